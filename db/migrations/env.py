@@ -1,0 +1,18 @@
+"""Runs migrations, on the connection that agree hands over or on the one that `alembic` is told of."""
+
+import os
+from contextlib import nullcontext
+
+from alembic import context
+
+from db.engine import parse_url, transaction
+from db.schema import metadata
+
+config = context.config
+given = config.attributes.get("connection")
+url = os.environ.get("AGREE_DATABASE_URL") or config.get_main_option("sqlalchemy.url", "")
+
+with nullcontext(given) if given else transaction(parse_url(url), writes=True, foreign_keys=False) as connection:
+    context.configure(connection=connection, target_metadata=metadata, render_as_batch=True)
+    with context.begin_transaction():
+        context.run_migrations()

@@ -1,0 +1,119 @@
+"""Queries on a campaign, inside one transaction."""
+
+import datetime as dt
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import polars as pl
+from sqlalchemy import URL, Column, Connection, bindparam, delete, func, insert, select, update
+
+from db import schema
+from db.engine import transaction
+from db.frames import insert_frame, read_frame
+from db.upgrade import upgrade
+
+
+class Store:
+    """Tables are named as in `db.schema`."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def table(self, name: str) -> pl.DataFrame:
+        table = schema.metadata.tables[name]
+        return read_frame(self._connection, select(table).order_by(table.c.id))
+
+    def current_judgments(self) -> pl.DataFrame:
+        judgments, submissions = schema.label_judgments, schema.submissions
+        columns = [column for column in judgments.c if column.name != "id"]
+        query = select(*columns).select_from(judgments.join(submissions)).where(submissions.c.superseded_by.is_(None))
+        return read_frame(self._connection, query)
+
+    def judgments_per_import(self) -> pl.DataFrame:
+        """How many judgments each import stored, and how many of them are current."""
+        files, submissions = schema.import_files, schema.submissions
+        stored, replaced = func.count(), func.count(submissions.c.superseded_by)
+        query = select(files.c.import_id, stored.label("stored"), (stored - replaced).label("current"))
+        query = query.select_from(schema.label_judgments.join(submissions).join(files)).group_by(files.c.import_id)
+        return read_frame(self._connection, query)
+
+    def add(self, name: str, rows: pl.DataFrame) -> None:
+        insert_frame(self._connection, schema.metadata.tables[name], rows)
+
+    def add_row(self, name: str, /, **values: object) -> int:
+        table = schema.metadata.tables[name]
+        return int(self._connection.execute(insert(table).values(values).returning(table.c.id)).scalar_one())
+
+    def ids(self, name: str, rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+        """`keys` and `id` of the table's rows, after adding those of `rows` that it lacks."""
+        table = schema.metadata.tables[name]
+        query = select(table.c.id, *(table.c[key] for key in keys))
+        present = read_frame(self._connection, query)
+        absent = rows.unique(keys).join(present, on=keys, how="anti", nulls_equal=True).sort(keys)
+        self.add(name, absent)
+        added = read_frame(self._connection, query.where(table.c.id > (present["id"].max() or 0)))
+        return pl.concat([present, added])
+
+    def change(self, name: str, row_id: int, values: Mapping[str, object], import_id: int | None = None) -> None:
+        """Change a row. What an import changes is recorded, so that undoing it can put it back."""
+        table = schema.metadata.tables[name]
+        before = self._connection.execute(select(table).where(table.c.id == row_id)).mappings().one()
+        for column, value in values.items():
+            if before[column] == value:
+                continue
+            self._connection.execute(update(table).where(table.c.id == row_id).values({column: value}))
+            if import_id is not None:
+                place = {"import_id": import_id, "table_name": name, "row_id": row_id, "column_name": column}
+                self.add_row("import_changes", **place, old_value=_as_text(before[column]), new_value=_as_text(value))
+
+    def supersede(self, submission_ids: Sequence[int], import_id: int) -> None:
+        table = schema.submissions
+        statement = update(table).where(table.c.id == bindparam("old")).values(superseded_by=import_id)
+        if submission_ids:
+            self._connection.execute(statement, [{"old": old} for old in submission_ids])
+
+    def remove_import(self, import_id: int) -> None:
+        """Its rows go, what it superseded is current again, and its changes are put back unless changed since."""
+        changes = self.table("import_changes").filter(pl.col("import_id") == import_id)
+        for change in changes.reverse().iter_rows(named=True):
+            table = schema.metadata.tables[change["table_name"]]
+            column = table.c[change["column_name"]]
+            untouched = column.is_not_distinct_from(_from_text(change["new_value"], column))
+            restore = update(table).where(table.c.id == change["row_id"], untouched)
+            self._connection.execute(restore.values({column: _from_text(change["old_value"], column)}))
+        self._connection.execute(delete(schema.imports).where(schema.imports.c.id == import_id))
+        self._remove_unused()
+
+    def _remove_unused(self) -> None:
+        """Rounds and coders with no submission go too, so that importing them again starts afresh."""
+        rounds, coders, submissions = schema.rounds, schema.coders, schema.submissions
+
+        def used(column: Column[Any]) -> Any:
+            return select(column).where(column.is_not(None))
+
+        self._connection.execute(delete(rounds).where(rounds.c.id.not_in(used(submissions.c.round_id))))
+        idle = coders.c.id.not_in(used(submissions.c.coder_id))
+        self._connection.execute(delete(coders).where(idle, coders.c.same_as_id.is_not(None)))
+        self._connection.execute(delete(coders).where(idle, coders.c.id.not_in(used(coders.alias().c.same_as_id))))
+
+
+def _as_text(value: object) -> str | None:
+    return None if value is None else str(value)
+
+
+def _from_text(text: str | None, column: Column[Any]) -> object:
+    kind = column.type.python_type
+    if text is None:
+        return None
+    if kind is bool:
+        return text == "True"
+    return dt.date.fromisoformat(text) if kind is dt.date else kind(text)
+
+
+@contextmanager
+def open_store(url: URL, writes: bool = False) -> Iterator[Store]:
+    """Everything done with the store is committed together when the block ends well, or not at all."""
+    upgrade(url)
+    with transaction(url, writes) as connection:
+        yield Store(connection)
