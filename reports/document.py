@@ -1,0 +1,108 @@
+"""The blocks that a report is made of."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Tone = Literal["good", "open", "bad", "neutral"]
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 1
+
+
+@dataclass(frozen=True)
+class Text:
+    text: str
+    # An aside, such as how to read a chart.
+    quiet: bool = False
+
+
+@dataclass(frozen=True)
+class Card:
+    """A verdict, with questions and their answers under it."""
+
+    title: str
+    verdict: str
+    tone: Tone
+    answers: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Table:
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    # One letter a column: `l` for text, which may wrap, and `r` for figures, which don't.
+    align: str
+
+
+@dataclass(frozen=True)
+class Point:
+    name: str
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    # Printed with the point.
+    text: str = ""
+    # Drawn hollow: for a point that should carry less weight.
+    hollow: bool = False
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A line across a chart."""
+
+    value: float
+    text: str
+
+
+@dataclass(frozen=True)
+class Trend:
+    """Points from left to right, with their intervals as a band."""
+
+    points: Sequence[Point]
+    marks: Sequence[Mark]
+    x_title: str
+    y_title: str
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """Points from top to bottom, each with its interval as a bar."""
+
+    points: Sequence[Point]
+    marks: Sequence[Mark]
+    axis_title: str
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    # From 0 (white) to 1.
+    shade: float
+    tone: Tone = "neutral"
+
+
+@dataclass(frozen=True)
+class Matrix:
+    rows: Sequence[str]
+    columns: Sequence[str]
+    cells: Sequence[Sequence[Cell | None]]
+
+
+@dataclass(frozen=True)
+class PageBreak:
+    pass
+
+
+Block = Heading | Text | Card | Table | Trend | Intervals | Matrix | PageBreak
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    subtitle: str
+    footer: str
+    blocks: Sequence[Block]

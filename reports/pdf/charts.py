@@ -1,0 +1,183 @@
+"""Charts as vector drawings, with their text as text."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from reportlab.graphics.shapes import Circle, Drawing, Group, Line, Polygon, PolyLine, Rect, String
+from reportlab.lib.colors import Color
+
+from reports.document import Intervals, Mark, Matrix, Point, Trend
+from reports.pdf.fonts import REGULAR, Lettering
+from reports.pdf.style import ACCENT, INK, QUIET, RULE, TONES, WHITE, WIDTH, tint
+
+_SIZE = 8.0
+_ROW = 15.0
+_ROWS_A_DRAWING = 36
+
+
+class Axis:
+    """From 0, or the round number under the lowest value, to 1, or the one over the highest."""
+
+    def __init__(self, points: Sequence[Point], start: float, end: float) -> None:
+        values = [x for point in points for x in (point.value, point.low, point.high) if x is not None]
+        lowest, highest = min([0.0, *values]), max([1.0, *values])
+        self._step: float = 0.2 * 2 ** max(0, math.ceil(math.log2((highest - lowest) / 2)))
+        self._first, self._last = (math.floor(lowest / self._step + 1e-9), math.ceil(highest / self._step - 1e-9))
+        self._start, self._end = start, end
+
+    def __call__(self, value: float) -> float:
+        share = (value / self._step - self._first) / (self._last - self._first)
+        return self._start + share * (self._end - self._start)
+
+    @property
+    def ticks(self) -> list[tuple[float, str]]:
+        values = [index * self._step for index in range(self._first, self._last + 1)]
+        return [(self(value), f"{value:.1f}".replace("-", "−")) for value in values]
+
+
+class Canvas:
+    def __init__(self, height: float, lettering: Lettering) -> None:
+        self.drawing = Drawing(WIDTH, height)
+        self._lettering = lettering
+
+    def _string(
+        self, x: float, y: float, text: str, anchor: Literal["start", "middle", "end"], colour: Color, size: float
+    ) -> String:
+        plain = self._lettering.plain(text)
+        return String(x, y, plain, fontName=REGULAR, fontSize=size, fillColor=colour, textAnchor=anchor)
+
+    def text(
+        self,
+        x: float,
+        y: float,
+        text: str,
+        anchor: Literal["start", "middle", "end"] = "middle",
+        colour: Color = QUIET,
+        size: float = _SIZE,
+    ) -> None:
+        """`y` is the middle of the line."""
+        self.drawing.add(self._string(x, y - 0.35 * size, text, anchor, colour, size))
+
+    def slanted(
+        self, x: float, y: float, text: str, degrees: float, anchor: Literal["start", "middle"], colour: Color
+    ) -> None:
+        group = Group(self._string(0, 0, text, anchor, colour, _SIZE))
+        group.translate(x, y)
+        group.rotate(degrees)
+        self.drawing.add(group)
+
+    def line(
+        self, start: tuple[float, float], end: tuple[float, float], colour: Color = RULE, width: float = 0.4
+    ) -> None:
+        self.drawing.add(Line(*start, *end, strokeColor=colour, strokeWidth=width))
+
+    def dashes(self, start: tuple[float, float], end: tuple[float, float], first: bool) -> None:
+        self.drawing.add(
+            Line(*start, *end, strokeColor=INK, strokeWidth=0.6, strokeDashArray=[4, 2] if first else [1, 2])
+        )
+
+    def dot(self, x: float, y: float, hollow: bool) -> None:
+        self.drawing.add(Circle(x, y, 2.6, fillColor=WHITE if hollow else ACCENT, strokeColor=ACCENT, strokeWidth=0.9))
+
+
+def trend(chart: Trend, lettering: Lettering) -> Drawing:
+    canvas, left, right, bottom, top = Canvas(170, lettering), 40.0, WIDTH - 72, 32.0, 160.0
+    y = Axis(chart.points, bottom, top)
+    step = (right - left) / len(chart.points)
+    xs = [left + step * (index + 0.5) for index in range(len(chart.points))]
+    placed = list(zip(xs, chart.points, strict=True))
+    for level, text in y.ticks:
+        canvas.line((left, level), (right, level))
+        canvas.text(left - 5, level, text, "end")
+    for has_band, run in itertools.groupby(placed, lambda pair: pair[1].low is not None):
+        if has_band:
+            edges = [(x, y(point.low or 0), y(point.high or 0)) for x, point in run]
+            edges = edges if len(edges) > 1 else [(edges[0][0] + side, *edges[0][1:]) for side in (-4, 4)]
+            outline = [*((x, low) for x, low, _ in edges), *((x, high) for x, _, high in reversed(edges))]
+            canvas.drawing.add(
+                Polygon([c for corner in outline for c in corner], fillColor=tint(ACCENT, 0.2), strokeColor=None)
+            )
+    _level_marks(canvas, chart.marks, y, left, right)
+    for has_value, run in itertools.groupby(placed, lambda pair: pair[1].value is not None):
+        if has_value and len(path := [c for x, point in run for c in (x, y(point.value or 0))]) > 2:
+            canvas.drawing.add(PolyLine(path, strokeColor=ACCENT, strokeWidth=1.4))
+    every = math.ceil(min(max(lettering.width(point.name, _SIZE) for point in chart.points) + 6, 70) / step)
+    for index, (x, point) in enumerate(placed):
+        if point.value is not None:
+            canvas.dot(x, y(point.value), point.hollow)
+        # Counted from the end, so that the latest point always has its name.
+        if (len(placed) - 1 - index) % every == 0:
+            canvas.text(x, bottom - 9, lettering.fitted(point.name, _SIZE, every * step - 4), colour=INK)
+    canvas.text((left + right) / 2, 8, chart.x_title)
+    canvas.slanted(8, (bottom + top) / 2, chart.y_title, 90, "middle", QUIET)
+    return canvas.drawing
+
+
+def _level_marks(canvas: Canvas, marks: Sequence[Mark], y: Axis, left: float, right: float) -> None:
+    for index, mark in enumerate(marks):
+        canvas.dashes((left, y(mark.value)), (right, y(mark.value)), first=index == 0)
+        canvas.text(right + 4, y(mark.value), mark.text, "start", INK, 7.5)
+
+
+def intervals(chart: Intervals, lettering: Lettering) -> list[Drawing]:
+    """One drawing for each pageful, all on the same axis."""
+    names = min(max(lettering.width(point.name, _SIZE) for point in chart.points) + 10, 0.36 * WIDTH)
+    figures = max(lettering.width(point.text, _SIZE) for point in chart.points) + 14
+    x = Axis(chart.points, names + 4, WIDTH - figures)
+    drawings = []
+    for start in range(0, len(chart.points), _ROWS_A_DRAWING):
+        points = chart.points[start : start + _ROWS_A_DRAWING]
+        bottom, top = 28.0, 28.0 + _ROW * len(points)
+        canvas = Canvas(top + 14, lettering)
+        for place, text in x.ticks:
+            canvas.line((place, bottom), (place, top))
+            canvas.text(place, bottom - 8, text)
+        for index, mark in enumerate(chart.marks):
+            canvas.dashes((x(mark.value), bottom), (x(mark.value), top + 2), first=index == 0)
+            canvas.text(x(mark.value), top + 8, mark.text, colour=INK, size=7.5)
+        for index, point in enumerate(points):
+            middle = top - _ROW * (index + 0.5)
+            canvas.text(names - 6, middle, lettering.fitted(point.name, _SIZE, names - 8), "end", INK)
+            canvas.text(WIDTH - figures + 12, middle, point.text, "start", QUIET if point.hollow else INK)
+            if point.low is not None and point.high is not None:
+                canvas.line(
+                    (x(point.low), middle), (x(point.high), middle), tint(ACCENT, 0.3 if point.hollow else 0.55), 2.6
+                )
+            if point.value is not None:
+                canvas.dot(x(point.value), middle, point.hollow)
+        canvas.text((names + WIDTH - figures) / 2, 6, chart.axis_title)
+        drawings.append(canvas.drawing)
+    return drawings
+
+
+def matrix(chart: Matrix, lettering: Lettering) -> Drawing:
+    names = min(max(lettering.width(name, _SIZE) for name in chart.rows) + 8, 0.3 * WIDTH)
+    widest = max(lettering.width(name, _SIZE) for name in chart.columns)
+    width = min(56.0, (WIDTH - names) / len(chart.columns))
+    slanted = widest > width - 3
+    header = min(widest, 100) * math.sqrt(0.5) + 10 if slanted else 14.0
+    if slanted:
+        width = min(44.0, (WIDTH - names - header) / (len(chart.columns) - 0.5), width)
+    height = min(17.0, max(width, 12))
+    top = height * len(chart.rows)
+    longest = max((lettering.width(cell.text, 1) for row in chart.cells for cell in row if cell), default=1.0)
+    size = min(_SIZE, (width - 2.5) / max(longest, 0.1))
+    canvas = Canvas(top + header, lettering)
+    for column, name in enumerate(chart.columns):
+        middle = names + width * (column + 0.5)
+        if slanted:
+            canvas.slanted(middle, top + 3, lettering.fitted(name, _SIZE, 100), 45, "start", INK)
+        else:
+            canvas.text(middle, top + 7, name, colour=INK)
+    for row, (name, cells) in enumerate(zip(chart.rows, chart.cells, strict=True)):
+        floor = top - height * (row + 1)
+        canvas.text(names - 5, floor + height / 2, lettering.fitted(name, _SIZE, names - 6), "end", INK)
+        for column, cell in enumerate(cells):
+            if cell:
+                strength = 0.04 + 0.56 * min(max(cell.shade, 0), 1)
+                paint: dict[str, Any] = {"fillColor": tint(TONES[cell.tone], strength), "strokeColor": WHITE}
+                canvas.drawing.add(Rect(names + width * column, floor, width, height, **paint))
+                canvas.text(names + width * (column + 0.5), floor + height / 2, cell.text, colour=INK, size=size)
+    return canvas.drawing

@@ -1,0 +1,52 @@
+"""Blocks as terminal text."""
+
+import re
+from collections.abc import Iterable
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text as RichText
+
+from reports.document import Block, Card, Heading, Table, Text
+
+# Control codes could move the cursor, and direction overrides could reorder a line.
+_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_PIPE_WIDTH = 160
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def _plain(text: str, style: str = "") -> RichText:
+    """Rich reads a plain string as markup."""
+    return RichText(printable(text), style)
+
+
+def print_blocks(blocks: Iterable[Block]) -> None:
+    """Charts are for the page, and are left out."""
+    console = Console(highlight=False)
+    if not console.is_terminal:
+        console.width = _PIPE_WIDTH
+    for index, block in enumerate(blocks):
+        match block:
+            case Heading():
+                console.print(_plain("\n" * bool(index) + block.text, "bold"), soft_wrap=True)
+            case Text():
+                console.print(_plain(block.text, "dim" if block.quiet else ""), soft_wrap=not console.is_terminal)
+            case Card():
+                console.print(_plain(f"{block.title}: {block.verdict}", "bold"), soft_wrap=True)
+                for question, answer in block.answers:
+                    console.print(_plain(f"{question} {answer}"), soft_wrap=not console.is_terminal)
+            case Table():
+                console.print(_table(block))
+
+
+def _table(block: Table) -> RichTable:
+    table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for name, align in zip(block.header, block.align, strict=True):
+        table.add_column(_plain(name), justify="right" if align == "r" else "left", overflow="fold")
+    for row in block.rows:
+        table.add_row(*map(_plain, row))
+    return table
