@@ -1,0 +1,25 @@
+"""Annotation agreement for campaign managers. The names in `__all__` are the whole public API."""
+
+from typing import TYPE_CHECKING
+
+from agree.errors import AgreeError
+from agree.version import VERSION
+
+if TYPE_CHECKING:
+    from agree.api import Campaign, Result, Results, Study, compare, read, report, score
+
+__version__ = VERSION
+__all__ = ["AgreeError", "Campaign", "Result", "Results", "Study", "compare", "read", "report", "score"]
+
+
+def __getattr__(name: str) -> object:
+    # Handed on lazily, so that `agree --help` loads no data library.
+    if name not in __all__:
+        raise AttributeError(f"module 'agree' has no attribute {name!r}")
+    from agree import api
+
+    return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

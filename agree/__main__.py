@@ -1,0 +1,3 @@
+from agree.cli import main
+
+main()

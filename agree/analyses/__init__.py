@@ -1,0 +1,1 @@
+"""Analyses of a study. Each is written once, for every task."""

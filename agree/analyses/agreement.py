@@ -1,0 +1,108 @@
+"""Agreement of all coders, of each pair, per label, and against the reference, round by round."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from agree.analyses import breakdowns
+from agree.analyses.estimates import estimate, with_extra
+from agree.analyses.findings import Findings
+from agree.analyses.panel import Panel, panel
+from agree.analyses.selection import questions_and_rounds
+from agree.errors import AgreeError
+from agree.measure import Measure, Scope
+from agree.results import Result, Results, Table
+from agree.settings import Settings
+from agree.study import Study
+from agree.tasks.base import Comparison, Sample
+from agree.text import quote
+
+Choice = Callable[[Sample, Scope], Sequence[Measure[Any]]]
+
+
+def score(study: Study, settings: Settings, require: float | None = None) -> Results:
+    """With `require`, the table `requirement` says whether each question's headline clears that bar."""
+    if require is not None and settings.resamples == 0:
+        raise AgreeError("--require tests the lower end of an interval, so it can't go with --resamples 0.")
+    findings = Findings(study, settings)
+    choice = findings.choice
+    confusions = findings.tables["confusions"] = []
+    if settings.by:
+        breakdowns.check_available(study, settings.by)
+    for question, rounds in questions_and_rounds(study, settings):
+        for name in rounds:
+            sample = findings.sample(question, [name])
+            blank, people = Result("", "", question.name, name), panel(study, sample, settings)
+            rows = score_sample(sample, people, choice, blank, settings, confusions)
+            findings.rows += rows
+            findings.note(question.name, name, people.unlisted)
+            for row in rows:
+                if row.extra["items"] == 1 and not row.coders and row.label is None:
+                    findings.note(question.name, name, f"only one {sample.units.noun} has two annotations")
+            if settings.by:
+                _break_down(findings, sample, choice, blank, settings.by)
+        if require is not None:
+            latest = headline(sample, people, blank, settings)
+            findings.tables.setdefault("requirement", []).append(_against_bar(latest, require))
+    return findings.results()
+
+
+def _against_bar(row: Result, bar: float) -> dict[str, Any]:
+    keys = {key: row[key] for key in ("question", "round", "measure", "value", "low", "undefined")}
+    return keys | {"required": bar, "met": row.low is not None and row.low >= bar}
+
+
+def unmet(results: Results) -> list[str]:
+    """Why each question that failed `--require` did."""
+    return [
+        f"{quote(row['question'])}, round {quote(row['round'])}: "
+        + (
+            f"the lower bound of {row['measure']} is {row['low']:.3f}, under the required {row['required']}."
+            if row["low"] is not None
+            else f"{row['measure']} has no lower bound: {row['undefined'] or 'there is only one item'}."
+        )
+        for row in results.tables.get("requirement", [])
+        if not row["met"]
+    ]
+
+
+def headline(sample: Sample, people: Panel, blank: Result, settings: Settings) -> Result:
+    lead = sample.measures("all")[:1]
+    return estimate(lead, sample.group(people.coders), sample.units, replace(blank, kind="all"), settings)[0]
+
+
+def score_sample(
+    sample: Sample, people: Panel, choice: Choice, blank: Result, settings: Settings, confusions: Table | None = None
+) -> list[Result]:
+    """Every chosen measure on one sample. Confusion counts are added to `confusions`."""
+    rows: list[Result] = []
+
+    def add(view: Comparison, kind: Scope, coders: tuple[str, ...], per_label: Scope | None = None) -> None:
+        own = replace(blank, kind=kind, coders=coders)
+        overall, by_label = choice(sample, kind), choice(sample, per_label) if per_label else []
+        rows.extend(estimate(overall, view, sample.units, own, settings))
+        for label in sample.labels if by_label else ():
+            rows.extend(estimate(by_label, view.of_label(label), sample.units, replace(own, label=label), settings))
+        if confusions is not None and (overall or by_label):
+            keys = {key: own[key] for key in ("question", "round", "kind", "coders")}
+            confusions.extend(keys | {"first": a, "second": b, "count": n} for a, b, n in view.confusions())
+
+    add(sample.group(people.coders, people.pairs), "all", (), "label")
+    if choice(sample, "pair"):
+        for first, second in people.pairs:
+            add(sample.pair([first], second), "pair", (first, second))
+    for reference, coder in people.reference_pairs:
+        add(sample.pair([reference], coder), "reference", (reference, coder), "reference_label")
+    return rows
+
+
+def _break_down(findings: Findings, sample: Sample, choice: Choice, blank: Result, by: str) -> None:
+    study, settings = findings.study, findings.settings
+    findings.note(blank.question, blank.round, breakdowns.left_out(study, sample, by))
+    for part in breakdowns.parts(study, sample, by):
+        people = panel(study, part.sample, settings, part.coders)
+        if people.coders or people.reference_pairs:
+            findings.rows += score_sample(part.sample, people, choice, with_extra(blank, **{by: part.name}), settings)
+            findings.note(
+                blank.question, blank.round, people.unlisted and f"{by} {quote(part.name)}, {people.unlisted}"
+            )

@@ -1,0 +1,47 @@
+"""Collect rows, tables and warnings into `Results`."""
+
+from dataclasses import asdict
+
+from agree.analyses.checks import overlap_problems, study_problems
+from agree.analyses.selection import MeasureChoice
+from agree.problems import as_warnings
+from agree.results import Result, Results, Table
+from agree.settings import Settings
+from agree.study import Question, Study
+from agree.tasks import sample
+from agree.tasks.base import Sample
+from agree.text import quote
+
+
+class Findings:
+    def __init__(self, study: Study, settings: Settings) -> None:
+        self.study, self.settings = study, settings
+        self.rows: list[Result] = []
+        self.tables: dict[str, Table] = {}
+        self.problems = study_problems(study, settings)
+        self.notes: list[str] = []
+        self.choice = MeasureChoice(settings.measure)
+
+    def sample(self, question: Question, rounds: list[str]) -> Sample:
+        """A sample, with its problems noted."""
+        found = sample(self.study, question, rounds)
+        self.problems += [*found.problems, *overlap_problems(found, question.name, ", ".join(rounds))]
+        return found
+
+    def note(self, question: str, round_name: str | None, text: str | None) -> None:
+        if text:
+            where = f"{quote(question)}, round {quote(round_name)}" if round_name else quote(question)
+            self.notes.append(f"{where}: {text}.")
+
+    def results(self) -> Results:
+        self.choice.check()
+        problems = sorted(set(self.problems))
+        measures, questions = (dict.fromkeys(getattr(row, key) for row in self.rows) for key in ("measure", "question"))
+        offered = self.choice.offered
+        tables = self.tables | {
+            "questions": [asdict(self.study.questions[name]) for name in questions],
+            "measures": [{"name": m, "title": offered[m].title, "citation": offered[m].citation} for m in measures],
+            "problems": [asdict(problem) for problem in problems],
+        }
+        warnings = [*as_warnings(problems), *dict.fromkeys(self.notes)]
+        return Results(self.rows, tables, warnings, {**self.study.options, **self.settings.record()})

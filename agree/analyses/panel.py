@@ -1,0 +1,69 @@
+"""Who takes part in a sample, in which role, and which pairs are worth listing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from agree.settings import Settings
+from agree.study import Study
+from agree.tasks.base import Sample
+from agree.text import counted
+
+CROWD = 30
+CROWD_OVERLAP = 20
+MOST_PAIRS = 5_000
+
+
+@dataclass(frozen=True)
+class Panel:
+    coders: Sequence[str]
+    references: Sequence[str]
+    pairs: Sequence[tuple[str, str]]
+    reference_pairs: Sequence[tuple[str, str]]
+    # Says how many pairs are counted and not listed, if any.
+    unlisted: str | None
+
+
+def panel(study: Study, sample: Sample, settings: Settings, among: Sequence[str] | None = None) -> Panel:
+    """Only coders enter agreement. Models are scored against a reference as coders are."""
+
+    def having(*roles: str) -> list[str]:
+        return [name for name in sample.coders if study.coders[name].role in roles]
+
+    wanted = set(sample.coders if among is None else among)
+    coders, references = [name for name in having("coder") if name in wanted], having("reference")
+    scored = [name for name in having("coder", "model") if name in wanted]
+    least = settings.min_overlap
+    if least is None:
+        least = CROWD_OVERLAP if len(coders) > CROWD else 0
+    pairs, least_in_pair = _overlapping(sample, coders, coders, least)
+    reference_pairs, _ = _overlapping(sample, references, scored, least)
+    left = len(coders) * (len(coders) - 1) // 2 - len(pairs)
+    left_against = len(references) * len(scored) - len(reference_pairs)
+    parts = []
+    if left:
+        parts.append(f"{counted(left, 'pair')} of coders with fewer than {least_in_pair:,} shared {sample.units.noun}s")
+    if left_against:
+        parts.append(f"{counted(left_against, 'coder')} with fewer than {least:,} in the reference")
+    unlisted = f"counted but not listed: {' and '.join(parts)} (see --min-overlap)" if parts else None
+    return Panel(coders, references, pairs, reference_pairs, unlisted)
+
+
+def _overlapping(
+    sample: Sample, firsts: Sequence[str], seconds: Sequence[str], least: int
+) -> tuple[list[tuple[str, str]], int]:
+    """Pairs that share at least `least` units. The bar rises until no more than `MOST_PAIRS` pass."""
+    within = firsts is seconds
+    if least == 0 and len(firsts) * len(seconds) <= (2 if within else 1) * MOST_PAIRS:
+        return [(a, b) for a in firsts for b in seconds if not within or a < b], 0
+    number = {name: index for index, name in enumerate(sample.coders)}
+    rows = [sample.coverage[np.array([number[name] for name in side], np.intp)] for side in (firsts, seconds)]
+    product = rows[0] @ rows[1].T
+    shared = sparse.triu(product, k=1, format="coo") if within else product.tocoo()
+    least = max(least, 1)
+    if (shared.data >= least).sum() > MOST_PAIRS:
+        least = int(np.sort(shared.data)[-MOST_PAIRS - 1]) + 1
+    kept = shared.data >= least
+    return sorted((firsts[a], seconds[b]) for a, b in zip(shared.row[kept], shared.col[kept], strict=True)), least

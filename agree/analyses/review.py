@@ -1,0 +1,137 @@
+"""Everything that the campaign report shows: the latest round in full, and its history in brief."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, get_args
+
+import numpy as np
+
+from agree.analyses.agreement import headline, score_sample
+from agree.analyses.differences import corrected
+from agree.analyses.findings import Findings
+from agree.analyses.panel import Panel, panel
+from agree.analyses.selection import MeasureChoice, questions_and_rounds
+from agree.analyses.two_rounds import RoundChange, Side
+from agree.measure import Measure, Scope
+from agree.problems import Problem
+from agree.results import Result, Results
+from agree.settings import Settings
+from agree.study import Question, Study
+from agree.tasks.base import Sample
+
+Confusions = Sequence[tuple[str, str, int]]
+
+
+@dataclass(frozen=True)
+class RoundReview:
+    headline: Result
+    coders: int
+    units: int
+
+
+@dataclass(frozen=True)
+class QuestionReview:
+    question: Question
+    noun: str
+    history: Sequence[RoundReview]
+    # The latest round.
+    rows: Sequence[Result]
+    measures: Mapping[Scope, Sequence[Measure[Any]]]
+    people: Panel
+    volumes: Mapping[str, int]
+    label_counts: Mapping[str, int]
+    confusions: Confusions
+    reference_confusions: Mapping[str, Confusions]
+    # Since the round before, if there is one.
+    change: Result | None
+    caveats: Sequence[str]
+
+    @property
+    def headline(self) -> Result:
+        return self.history[-1].headline
+
+    def lead(self, scope: Scope) -> Measure[Any]:
+        return self.measures[scope][0]
+
+    def select(self, kind: str, per_label: bool = False, measure: str | None = None) -> list[Result]:
+        return [
+            row
+            for row in self.rows
+            if row.kind == kind and (row.label is not None) == per_label and measure in (None, row.measure)
+        ]
+
+
+@dataclass(frozen=True)
+class Review:
+    study: Study
+    settings: Settings
+    round: str
+    questions: Sequence[QuestionReview]
+    problems: Sequence[Problem]
+    results: Results
+
+
+def review(study: Study, settings: Settings) -> Review:
+    # Page one reports changes in either direction, so a one-sided test would hide half of them.
+    settings = settings.overridden(alternative="two-sided", by=None)
+    findings = Findings(study, settings)
+    choice = findings.choice
+    reviews = []
+    for question, rounds in questions_and_rounds(study, settings):
+        history = study.rounds_of(question.name)
+        reviews.append(_review_question(findings, question, history[: history.index(rounds[-1]) + 1], choice))
+    changes = iter(corrected([own.change for own in reviews if own.change]))
+    reviews = [replace(own, change=next(changes)) if own.change else own for own in reviews]
+    for own in reviews:
+        findings.rows += [*(past.headline for past in own.history[:-1]), *own.rows]
+        findings.rows += [own.change] if own.change else []
+    latest = max((str(own.headline.round) for own in reviews), key=study.round_order.index)
+    return Review(study, settings, latest, reviews, findings.problems, findings.results())
+
+
+def _review_question(
+    findings: Findings, question: Question, rounds: list[str], chosen: MeasureChoice
+) -> QuestionReview:
+    study, settings = findings.study, findings.settings
+    history: list[RoundReview] = []
+    sides: list[Side] = []
+    for name in rounds:
+        sample = findings.sample(question, [name])
+        people, blank = panel(study, sample, settings), Result("", "", question.name, name)
+        sides = [*sides[-1:], Side(name, sample, people)]
+        by_coders = np.isin(sample.coders, people.coders) @ sample.coverage
+        history.append(
+            RoundReview(headline(sample, people, blank, settings), len(people.coders), int((by_coders > 0).sum()))
+        )
+
+    def shown(sample: Sample, scope: Scope) -> Sequence[Measure[Any]]:
+        leading = sample.measures(scope)[: 2 if scope == "reference" else 1]
+        others = chosen(sample, scope)
+        return [*leading, *(m for m in others if scope == "all" and m not in leading)]
+
+    change = RoundChange(question.name, sides, settings) if len(sides) > 1 else None
+    group = sample.group(people.coders)
+    findings.note(question.name, rounds[-1], people.unlisted)
+    return QuestionReview(
+        question=question,
+        noun=sample.units.noun,
+        history=history,
+        rows=score_sample(sample, people, shown, blank, settings),
+        measures={scope: shown(sample, scope) for scope in get_args(Scope)},
+        people=people,
+        volumes=dict(zip(sample.coders, sample.coverage.sum(axis=1).astype(int).tolist(), strict=True)),
+        label_counts=group.label_counts() if sample.labels else {},
+        confusions=group.confusions(),
+        reference_confusions={name: _against(sample, name, people) for name in people.references},
+        change=change.rows(_headline_only)[0] if change else None,
+        caveats=change.caveats() if change else [],
+    )
+
+
+def _headline_only(sample: Sample, scope: Scope) -> Sequence[Measure[Any]]:
+    return sample.measures(scope)[:1] if scope == "all" else []
+
+
+def _against(sample: Sample, reference: str, people: Panel) -> Confusions:
+    """The reference's answer against the coders', pooled."""
+    return [(theirs, own, count) for own, theirs, count in sample.pair(people.coders, reference).confusions()]

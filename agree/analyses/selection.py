@@ -1,0 +1,47 @@
+"""Which rounds and measures an analysis was asked for."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from agree.errors import AgreeError
+from agree.measure import Measure, Scope
+from agree.settings import Settings
+from agree.study import Question, Study, require
+from agree.tasks.base import Sample
+from agree.text import quote, quoted
+
+
+def questions_and_rounds(study: Study, settings: Settings) -> list[tuple[Question, list[str]]]:
+    """The chosen questions, each with its rounds in order, or with the one that `--round` selects."""
+    if not study.rounds:
+        raise AgreeError("There are no coders' annotations to analyse. Name their files, or import them first.")
+    if settings.round:
+        require("round", settings.round, study.rounds)
+    chosen = [
+        (question, [name for name in study.rounds_of(question.name) if settings.round in (None, name)])
+        for question in study.chosen_questions(settings.question)
+    ]
+    if not any(rounds for _, rounds in chosen):
+        where = f" in round {quote(settings.round)}" if settings.round else ""
+        raise AgreeError(f"No coder answered {quoted(question.name for question, _ in chosen)}{where}.")
+    return [(question, rounds) for question, rounds in chosen if rounds]
+
+
+class MeasureChoice:
+    """Filters measures by `--measure`, and afterwards refuses names that never applied."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._wanted = {name.lower() for name in names}
+        self.offered: dict[str, Measure[Any]] = {}
+
+    def __call__(self, sample: Sample, scope: Scope) -> Sequence[Measure[Any]]:
+        measures = sample.measures(scope)
+        self.offered |= {measure.name: measure for measure in measures}
+        return [measure for measure in measures if not self._wanted or measure.name in self._wanted]
+
+    def check(self) -> None:
+        if unknown := sorted(self._wanted - set(self.offered)):
+            raise AgreeError(
+                f"--measure {unknown[0]} is not among the measures that apply here: {', '.join(self.offered)}. "
+                "Others need another --scale, or a --reference."
+            )

@@ -1,0 +1,112 @@
+"""Do two coders differ: against the reference, or else against their colleagues?"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from agree.analyses.differences import corrected, design_of, difference_row, tested
+from agree.analyses.estimates import FEW_DISPUTED, estimate, resampled_clusters, sized, statistic_of, with_extra
+from agree.analyses.findings import Findings
+from agree.analyses.selection import questions_and_rounds
+from agree.counts import Counts
+from agree.errors import AgreeError
+from agree.measure import Measure, Scope
+from agree.results import Result, Results
+from agree.settings import Settings
+from agree.stats.clusters import clusters
+from agree.stats.intervals import intervals, wilson
+from agree.stats.randomization import SIGNIFICANCE, differing, gap, swap_test
+from agree.study import Study, require
+from agree.tasks.base import Sample, Units, View
+from agree.text import counted, quote, quoted
+
+
+def compare_coders(study: Study, settings: Settings, first: str, second: str) -> Results:
+    for name in (first, second):
+        if study.coders[require("coder", name, study.coders)].role == "reference":
+            raise AgreeError(f"{quote(name)} is the reference. Name two coders; both are scored against it.")
+    findings = Findings(study, settings)
+    choice = findings.choice
+    for question, rounds in questions_and_rounds(study, settings):
+        rounds = rounds if settings.round else _current(study, rounds)
+        sample = findings.sample(question, rounds)
+        reference = _reference(study, sample, settings)
+        others = [n for n in sample.coders if study.coders[n].role == "coder" and n not in (first, second)]
+        against = [reference] if reference else others
+        views = [sample.pair(against, first, second), sample.pair(against, second, first)]
+        blank = Result("", "test", question.name, rounds[0] if len(rounds) == 1 else None, (first, second))
+        blank = with_extra(blank, rounds=rounds, against=reference or "the other coders")
+        scope: Scope = "reference" if reference else "pair"
+        rows = _compare(choice(sample, scope), views, sample.units, blank, settings)
+        by_label = choice(sample, "reference_label") if reference else []
+        for label in sample.labels if by_label else ():
+            own = [view.of_label(label) for view in views]
+            rows += _compare(by_label, own, sample.units, replace(blank, label=label), settings)
+        findings.rows += rows
+        findings.note(question.name, blank.round, _too_few_to_tell(rows, settings))
+    findings.rows = corrected(findings.rows)
+    return findings.results()
+
+
+def _current(study: Study, rounds: Sequence[str]) -> list[str]:
+    """The rounds under the latest round's guideline, without training rounds."""
+    regular = [study.rounds[name] for name in rounds if not study.rounds[name].training]
+    if not regular:
+        raise AgreeError(f"There are only training rounds ({quoted(rounds)}). Choose one with --round.")
+    return [known.name for known in regular if known.guideline == regular[-1].guideline]
+
+
+def _reference(study: Study, sample: Sample, settings: Settings) -> str | None:
+    references = [name for name in study.with_role("reference") if name in sample.coders]
+    if settings.reference in references:
+        return settings.reference
+    if len(references) > 1:
+        raise AgreeError(f"There are several references ({quoted(references)}). Choose one with --reference.")
+    return references[0] if references else None
+
+
+def _compare(
+    measures: Sequence[Measure[Any]], views: Sequence[View], units: Units, blank: Result, settings: Settings
+) -> list[Result]:
+    sides = [estimate(measures, view, units, blank, settings) for view in views]
+    rows = []
+    for measure, first, second in zip(measures, *sides, strict=True):
+        row = difference_row(blank, blank.coders, first, second)
+        both = measure.counts(views[0]).per_unit().beside(measure.counts(views[1]).per_unit())
+        groups = clusters(both, units.document_of)
+        row = sized(row, groups, units.noun, len(both))
+        if not len(both):
+            reason = f"no {units.noun} was annotated by both and by the reference or a third coder"
+            row = replace(row, undefined=reason)
+        elif row.value is not None:
+            row = tested(row, swap_test(groups.pool(both), statistic_of(measure, views[0]), design_of(settings)))
+            if settings.resamples != 0 and len(both) > 1:
+                row = _with_interval(row, both, measure, views, units, settings)
+        rows.append(row)
+    return rows
+
+
+def _with_interval(
+    row: Result, both: Counts, measure: Measure[Any], views: Sequence[View], units: Units, settings: Settings
+) -> Result:
+    groups, statistic = resampled_clusters(both, units, settings), gap(statistic_of(measure, views[0]))
+    [interval] = intervals(both, groups, [statistic], ["none"], settings.resamples, settings.seed)
+    value, method = row.value or 0.0, interval.method
+    if np.sum(both.frequencies[differing(both)]) < FEW_DISPUTED or interval.low == interval.high:
+        # Resampling can't show differences that happened not to occur.
+        unseen = wilson(0, min(measure.evidence(view).trials for view in views))[1]
+        interval, method = interval.including(value - unseen, value + unseen), f"{method}+wilson"
+    span = measure.bounds[1] - measure.bounds[0]
+    interval = interval.including(value)
+    return with_extra(replace(row, low=max(interval.low, -span), high=min(interval.high, span)), interval=method)
+
+
+def _too_few_to_tell(rows: Sequence[Result], settings: Settings) -> str | None:
+    tails = 2 if settings.alternative == "two-sided" else 1
+    for row in rows:
+        if row.extra["p"] is not None and row.n < math.log2(tails / SIGNIFICANCE):
+            return f"with only {counted(row.n, row.unit)} to swap, no difference can reach p < {SIGNIFICANCE}"
+    return None

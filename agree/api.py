@@ -1,0 +1,205 @@
+"""The public functions. Options have the names of the commands' flags, with underscores."""
+
+import datetime as dt
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from agree import outputs
+from agree.analyses import agreement
+from agree.analyses.review import review
+from agree.analyses.two_coders import compare_coders
+from agree.analyses.two_rounds import compare_rounds
+from agree.errors import AgreeError
+from agree.formats import exchange
+from agree.formats.meanings import interpret
+from agree.formats.reading import Contents, read_files, read_frame, to_study
+from agree.formats.typed import is_frame
+from agree.problems import Problem
+from agree.receipts import Imported, Status, Undone
+from agree.results import Result, Results
+from agree.settings import TABLE_OPTIONS, Settings, load
+from agree.study import Study
+from agree.text import listing, quoted, tidy
+
+if TYPE_CHECKING:
+    pass
+
+__all__ = ["Campaign", "Result", "Results", "Study", "compare", "read", "report", "score"]
+
+File = str | os.PathLike[str]
+# A path or several, a pandas or polars frame, a `Study` or a `Campaign`.
+Source = Any
+
+
+def read(source: Source, *, settings: File | None = None, **options: Any) -> Study:
+    """Read files, folders, zips, globs, a data frame or a campaign once, for several analyses."""
+    return _study(source, settings, options)[0]
+
+
+def score(source: Source, *, settings: File | None = None, require: float | None = None, **options: Any) -> Results:
+    """Agreement of all coders, of each pair, per label, and against the reference, in each round.
+
+    With `require`, `tables["requirement"]` says whether each question's lower bound reaches it.
+    """
+    return agreement.score(*_study(source, settings, options), require)
+
+
+def compare(
+    source: Source,
+    *,
+    coders: Sequence[object] | None = None,
+    rounds: Sequence[object] | None = None,
+    settings: File | None = None,
+    **options: Any,
+) -> Results:
+    """The difference between two coders or two rounds (second minus first), with a randomization test."""
+    given = coders or rounds or ()
+    names = [] if isinstance(given, str) else [tidy(str(name)) for name in given]
+    if (coders and rounds) or len(names) != 2:
+        raise AgreeError("Say what to compare: either --coders A B or --rounds A B.")
+    if names[0] == names[1]:
+        raise AgreeError(f"Both sides of the comparison are {quoted(names[:1])}. Name two different ones.")
+    return (compare_coders if coders else compare_rounds)(*_study(source, settings, options), *names)
+
+
+def report(source: Source, output: File, *, settings: File | None = None, **options: Any) -> Results:
+    """Write the PDF report on the latest round, with its history. Returns the figures in it."""
+    from agree.sections.report import campaign_report
+    from reports.pdf import render_pdf
+
+    if Path(output).suffix.lower() != ".pdf":
+        raise AgreeError(f"{output}: a report is written as PDF, so its name must end in .pdf.")
+    reviewed = review(*_study(source, settings, options))
+    content, missing = render_pdf(campaign_report(reviewed))
+    outputs.write(Path(output), content)
+    lacking = f"The report's font lacks {quoted(sorted(missing), 8)}; they are printed as code points, like [U+4E2D]."
+    return replace(reviewed.results, warnings=[*reviewed.results.warnings, *[lacking] * bool(missing)])
+
+
+class Campaign:
+    """A folder with `agree.toml` and a database. Pass it to `score`, `compare` or `report`."""
+
+    def __init__(self, folder: File = ".", *, settings: File | None = None) -> None:
+        from agree.campaign.folder import Folder
+
+        self._folder: Folder = Folder(Path(folder), Path(settings) if settings else None)
+
+    def __repr__(self) -> str:
+        return f"Campaign({str(self._folder.path)!r})"
+
+    def init(self) -> bool:
+        """Start the campaign, or upgrade it. Returns whether it is new."""
+        from agree.campaign.importing import init
+
+        return init(self._folder)
+
+    def import_files(
+        self, source: Source, *, date: str | dt.date | None = None, guideline: str | None = None, **options: Any
+    ) -> Imported:
+        """Store files or a data frame, whole or not at all. Starts the campaign if there is none."""
+        from agree.campaign.editing import as_date
+        from agree.campaign.importing import import_contents
+        from agree.campaign.planning import Request
+
+        chosen = self._folder.settings(options)
+        request = Request(chosen, self._folder.own_settings(), as_date(date), guideline and tidy(guideline))
+        return import_contents(self._folder, _contents(source, chosen), request)
+
+    def undo(self) -> Undone:
+        """Take back the last import, and restore what it replaced."""
+        from agree.campaign.importing import undo
+
+        return undo(self._folder)
+
+    def status(self) -> Status:
+        from agree.campaign.status import status
+
+        return status(self._folder)
+
+    def export(self, output: File, *, round: str | None = None, question: str | Sequence[str] | None = None) -> int:
+        """Write the current judgments as CSV, TSV, XLSX or JSON Lines. Returns how many."""
+        ending = Path(output).suffix.lower()
+        if ending not in exchange.ENDINGS:
+            raise AgreeError(f"{output}: the name of an export must end in one of {listing(exchange.ENDINGS)}.")
+        content, judgments = exported(self, ending, round, question)
+        outputs.write(Path(output), content)
+        return judgments
+
+    def set_round(
+        self,
+        name: str,
+        *,
+        date: str | dt.date | None = None,
+        guideline: str | None = None,
+        training: bool | None = None,
+    ) -> None:
+        """None leaves a value as it is, and an empty string clears it."""
+        from agree.campaign.editing import set_round
+
+        set_round(self._folder, str(name), date, guideline, training)
+
+    def set_coder(
+        self, name: str, *, role: str | None = None, team: str | None = None, same_as: str | None = None
+    ) -> None:
+        """None leaves a value as it is, and an empty string clears it."""
+        from agree.campaign.editing import set_coder
+
+        set_coder(self._folder, str(name), role, team, same_as)
+
+    def add_guideline(
+        self, name: str, file: File, *, date: str | dt.date | None = None, note: str | None = None
+    ) -> None:
+        """Store a guideline version. Rounds imported from now on are tied to it."""
+        from agree.campaign.editing import add_guideline
+
+        add_guideline(self._folder, str(name), Path(file), date, note)
+
+
+def exported(
+    campaign: Campaign, ending: str, round_name: str | None, question: str | Sequence[str] | None
+) -> tuple[bytes, int]:
+    """An export's bytes and its number of judgments. For the command line; not public."""
+    study, chosen = _study(campaign, None, {"round": round_name, "question": question})
+    study = study.selecting(chosen.round if round_name else None, chosen.question if question else ())
+    return exchange.export_bytes(study, ending), study.judgments.height
+
+
+def demo_campaign(path: Path, seed: int) -> Campaign:
+    """For the command line; not public."""
+    from agree.demo import make_demo
+
+    campaign = Campaign(path)
+    campaign._folder = make_demo(path, seed)
+    return campaign
+
+
+def _contents(source: Source, settings: Settings) -> Contents:
+    if is_frame(source):
+        return read_frame(source, settings)
+    paths = source if isinstance(source, list | tuple) else [source]
+    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise AgreeError(f"Expected paths or a pandas or polars frame, and got {type(source).__name__}.")
+    return read_files([Path(path) for path in paths], settings)
+
+
+def _study(source: Source, settings_file: File | None, options: dict[str, Any]) -> tuple[Study, Settings]:
+    file = Path(settings_file) if settings_file else None
+    if isinstance(source, Campaign):
+        from agree.campaign.loading import load as load_campaign
+
+        folder = replace(source._folder, other_settings=file) if file else source._folder
+        settings = folder.settings(options)
+        with folder.open() as store:
+            study = load_campaign(store).study
+    elif isinstance(source, Study):
+        study, settings = source, load(options, file)
+    else:
+        settings = load(options, file)
+        return to_study(_contents(source, settings), settings), settings
+    if idle := sorted(settings.flags & set(TABLE_OPTIONS) - {"reference", "ignore_case"}):
+        names = listing("--" + name.replace("_", "-") for name in idle)
+        study = replace(study, problems=(*study.problems, Problem(f"No files were named, so {names} had no effect.")))
+    return interpret(study, settings), settings

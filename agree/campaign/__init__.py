@@ -1,0 +1,1 @@
+"""A campaign folder: a `Study` to and from its database, and the options that it remembers."""

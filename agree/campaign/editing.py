@@ -1,0 +1,100 @@
+"""Correct what is known about rounds and coders, and add guideline versions."""
+
+import datetime as dt
+from contextlib import ExitStack
+from pathlib import Path
+
+import polars as pl
+
+from agree.campaign import remembering
+from agree.campaign.folder import Folder
+from agree.campaign.importing import settings_update
+from agree.campaign.storing import ids_by_name
+from agree.errors import AgreeError
+from agree.formats.decoding import decode
+from agree.formats.sources import file_source
+from agree.study import ROLES, require
+from agree.text import quote, tidy
+from db.store import Store
+
+
+def _id_of(store: Store, kind: str, name: str) -> int:
+    ids = ids_by_name(store, f"{kind}s")
+    return ids[require(kind, tidy(name), ids)]
+
+
+def as_date(value: str | dt.date | None) -> dt.date | None:
+    if not isinstance(value, str):
+        return value.date() if isinstance(value, dt.datetime) else value
+    try:
+        return dt.date.fromisoformat(value.strip()) if value.strip() else None
+    except ValueError as error:
+        raise AgreeError(f"--date {quote(value)} is not a date. Write it year first, as 2026-03-31.") from error
+
+
+def set_round(
+    folder: Folder, name: str, date: str | dt.date | None, guideline: str | None, training: bool | None
+) -> None:
+    """None leaves a value as it is, and an empty string clears it."""
+    values: dict[str, object] = {} if training is None else {"training": training}
+    if date is not None:
+        values["date"] = as_date(date)
+    with folder.open(writes=True) as store:
+        if guideline is not None:
+            values["guideline_id"] = _id_of(store, "guideline", guideline) if guideline else None
+        number = _id_of(store, "round", name)
+        if not values:
+            raise AgreeError("Say what to set: --date, --guideline, --training or --no-training.")
+        store.change("rounds", number, values)
+
+
+def set_coder(folder: Folder, name: str, role: str | None, team: str | None, same_as: str | None) -> None:
+    """None leaves a value as it is, and an empty string clears it."""
+    values: dict[str, object] = {} if role is None else {"role": require("role", role, ROLES)}
+    if team is not None:
+        values["team"] = tidy(team) or None
+    with ExitStack() as after_commit, folder.open(writes=True) as store:
+        number = _id_of(store, "coder", name)
+        if not values and same_as is None:
+            raise AgreeError("Say what to set: --role, --team or --same-as.")
+        if same_as is not None:
+            _join(store, number, _id_of(store, "coder", same_as) if same_as else number)
+        store.change("coders", _person(store, number), values)
+        if role not in (None, "reference") and folder.own_settings().reference == tidy(name):
+            after_commit.enter_context(settings_update(folder, remembering.without(folder, "reference")))
+
+
+def _person(store: Store, number: int) -> int:
+    return int(store.table("coders").filter(id=number)["same_as_id"][0] or number)
+
+
+def _join(store: Store, number: int, other: int) -> None:
+    """Every alias points straight at the name that counts. Joining a coder to themselves parts them again."""
+    if other != number and _person(store, other) == number:
+        store.change("coders", other, {"same_as_id": None})
+    person = None if other == number else _person(store, other)
+    store.change("coders", number, {"same_as_id": person})
+    for follower in store.table("coders").filter(same_as_id=number)["id"] if person else ():
+        store.change("coders", follower, {"same_as_id": person})
+
+
+def add_guideline(folder: Folder, name: str, file: Path, date: str | dt.date | None, note: str | None) -> None:
+    """The first version adopts the rounds that have none."""
+    if file.suffix.lower() in (".docx", ".doc", ".pdf", ".odt", ".rtf"):
+        raise AgreeError(f"{file}: a guideline is read as Markdown or plain text. Save it as one of those.")
+    text, _ = decode(file_source(file).read(), str(file), None)
+    values = {"name": tidy(name), "date": as_date(date), "note": note, "text": text}
+    if not text.strip() or not values["name"]:
+        raise AgreeError(f"A guideline version needs a name and some text; check the name and {file}.")
+    with folder.open(writes=True, create=True) as store:
+        versions = store.table("guidelines")
+        same = versions.filter(name=values["name"])
+        if same.height and same["text"][0]:
+            raise AgreeError(f"There is already a guideline version {quote(name)}. Give this one another name.")
+        if same.height:
+            store.change("guidelines", same["id"][0], values)
+            return
+        number = store.add_row("guidelines", **values)
+        if not versions.height:
+            for round_id in store.table("rounds").filter(pl.col("guideline_id").is_null())["id"]:
+                store.change("rounds", round_id, {"guideline_id": number})

@@ -1,0 +1,95 @@
+"""`init`, `import` and `undo`."""
+
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+
+import polars as pl
+
+from agree.analyses.checks import spelling_problems
+from agree.campaign import remembering
+from agree.campaign.folder import Folder
+from agree.campaign.loading import Stored, load
+from agree.campaign.planning import Plan, Request, make_plan
+from agree.campaign.storing import store_plan
+from agree.errors import AgreeError
+from agree.formats.identity import text_problems
+from agree.formats.reading import Contents, to_study
+from agree.outputs import replacing
+from agree.problems import as_warnings
+from agree.receipts import Imported, Undone
+from agree.tasks import sample
+from agree.text import natural_key
+
+
+def settings_update(folder: Folder, text: str) -> AbstractContextManager[None]:
+    """Enter it inside a transaction and leave it after, so that the file changes only with the database."""
+    unchanged = folder.settings_file.exists() and remembering.current_text(folder) == text
+    return nullcontext() if unchanged else replacing(folder.settings_file, text.encode())
+
+
+def init(folder: Folder) -> bool:
+    """Whether the campaign is new."""
+    new = not folder.exists()
+    with ExitStack() as after_commit, folder.open(create=True):
+        after_commit.enter_context(settings_update(folder, remembering.current_text(folder)))
+    return new
+
+
+def import_contents(folder: Folder, contents: Contents, request: Request) -> Imported:
+    def planned(stored: Stored) -> tuple[Plan, list[str]]:
+        plan = make_plan(to_study(contents, request.settings, stored.study), stored, request)
+        return plan, _warnings(plan)
+
+    # A first import is checked before the database is made, so that a refusal leaves nothing behind.
+    first = None if folder.exists() else planned(Stored())
+    with ExitStack() as after_commit, folder.open(writes=True, create=True) as store:
+        stored = load(store)
+        plan, warnings = first if first and not stored.study.coders else planned(stored)
+        incoming, number = plan.incoming, None
+        reference_only = all(plan.merged.coders.get(n, c).role == "reference" for n, c in incoming.coders.items())
+        before = remembering.current_text(folder)
+        after = remembering.with_options(folder, request.settings, incoming.questions, reference_only)
+        after_commit.enter_context(settings_update(folder, after))
+        if plan.changes_anything:
+            number = store_plan(store, plan, stored, (before, after))
+    coders = sorted(incoming.coders, key=natural_key)
+    return Imported(
+        number=number,
+        files=len(set(incoming.judgments["file"].unique())),
+        rounds=incoming.round_order,
+        questions=sorted(incoming.questions, key=natural_key),
+        coders=coders,
+        new_coders=[name for name in coders if name not in {*stored.study.coders, *stored.aliases}],
+        read=incoming.judgments.height,
+        stored=plan.fresh.height,
+        replaced=plan.replaced.height,
+        unchanged=plan.unchanged,
+        notes=plan.notes,
+        warnings=warnings,
+    )
+
+
+def _warnings(plan: Plan) -> list[str]:
+    """What the analyses will say about these rounds, said now, while the files are at hand."""
+    study = plan.merged
+    touched = study.keeping(study.judgments.filter(pl.col("round").is_in(list(plan.incoming.rounds))))
+    problems = [*plan.incoming.problems, *spelling_problems(study), *text_problems(touched)]
+    for name in plan.incoming.questions.keys() & touched.questions.keys():
+        for round_name in touched.rounds_of(name):
+            problems += sample(study, study.questions[name], [round_name]).problems
+    return as_warnings(problems)
+
+
+def undo(folder: Folder) -> Undone:
+    with ExitStack() as after_commit, folder.open(writes=True) as store:
+        imports = store.table("imports")
+        if not imports.height:
+            raise AgreeError("There is no import to undo.")
+        last = imports.row(-1, named=True)
+        files = store.table("import_files").filter(import_id=last["id"])["name"].to_list()
+        before = store.judgments_per_import()
+        store.remove_import(last["id"])
+        removed = int(before.filter(import_id=last["id"])["stored"].sum())
+        restored = int(store.judgments_per_import()["current"].sum()) - int(before["current"].sum()) + removed
+        if last["settings_after"] == remembering.current_text(folder):
+            after_commit.enter_context(settings_update(folder, last["settings_before"]))
+    return Undone(last["id"], files, removed, restored)

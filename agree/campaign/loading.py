@@ -1,0 +1,92 @@
+"""From the database to a `Study`."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from agree.problems import Problem
+from agree.study import JUDGMENTS, Coder, Guideline, Question, Round, Study
+from db.store import Store
+
+# What an import replaces.
+SUBMISSION = ["round", "question", "coder", "document"]
+
+
+@dataclass(frozen=True)
+class Stored:
+    study: Study = field(default_factory=Study)
+    # The current submissions: `submission_id` and the columns of `SUBMISSION`.
+    submissions: pl.DataFrame = field(default_factory=pl.DataFrame)
+    # Names that `coder set --same-as` joined to another.
+    aliases: dict[str, str] = field(default_factory=dict)
+
+
+def _names(table: pl.DataFrame, role: str) -> pl.DataFrame:
+    return table.select(pl.col("id").alias(f"{role}_id"), pl.col("name").cast(pl.Categorical).alias(role))
+
+
+def _with_names(rows: pl.DataFrame, **tables: pl.DataFrame) -> pl.DataFrame:
+    for role, table in tables.items():
+        rows = rows.join(_names(table, role), on=f"{role}_id", how="left", maintain_order="left")
+    return rows
+
+
+def load(store: Store) -> Stored:
+    coders, questions, rounds, labels, files = map(
+        store.table, ("coders", "questions", "rounds", "labels", "import_files")
+    )
+    coder_names = dict(coders.select("id", "name").iter_rows())
+    aliases = {name: coder_names[same] for name, same in coders.select("name", "same_as_id").drop_nulls().iter_rows()}
+    current = store.table("submissions").filter(pl.col("superseded_by").is_null()).rename({"id": "submission_id"})
+    people = coders.with_columns(pl.col("name").replace(aliases))
+    current = _with_names(
+        current, round=rounds, question=questions, coder=people, document=store.table("documents"), file=files
+    )
+    judgments = store.current_judgments().join(current.select("submission_id", *SUBMISSION, "file"), on="submission_id")
+    judgments = _with_names(judgments, item=store.table("items"), label=labels)
+    judgments = judgments.join(store.table("item_texts").select("text", text_id="id"), on="text_id", how="left")
+    judgments = judgments.rename({"annotated_at": "time"}).select(JUDGMENTS.names()).cast(JUDGMENTS)
+    guidelines = store.table("guidelines")
+    versions = dict(guidelines.select("id", "name").iter_rows())
+    live = files.filter(pl.col("id").is_in(current["file_id"].implode()))
+    study = Study(
+        questions={
+            name: Question(name, task, scale) for name, task, scale in questions.select("name", "task", "scale").rows()
+        },
+        coders={name: Coder(name, role, team) for name, role, team in coders.select("name", "role", "team").rows()},
+        rounds={
+            row["name"]: Round(
+                row["name"], row["date"], versions.get(row["guideline_id"]), row["training"], row["item_scope"]
+            )
+            for row in rounds.iter_rows(named=True)
+        },
+        label_sets=_label_sets(store, judgments, rounds, questions, labels),
+        guidelines=tuple(Guideline(*row) for row in guidelines.select("name", "date", "note", "text").rows()),
+        checksums=dict(live.select("name", "checksum").drop_nulls().iter_rows()),
+        problems=_problems(store, files, live),
+    )
+    return Stored(study.keeping(judgments), current.select("submission_id", *SUBMISSION), aliases)
+
+
+def _label_sets(
+    store: Store, judgments: pl.DataFrame, rounds: pl.DataFrame, questions: pl.DataFrame, labels: pl.DataFrame
+) -> dict[tuple[str | None, str], tuple[str, ...]]:
+    members = _with_names(store.table("label_set_members").sort("position"), label=labels)
+    ordered = dict(members.group_by("label_set_id").agg("label").iter_rows())
+    sets = _with_names(store.table("label_sets"), round=rounds, question=questions).select("id", "round", "question")
+    found: dict[tuple[str | None, str], tuple[str, ...]] = {
+        (round_name, question): tuple(ordered.get(number, ())) for number, round_name, question in sets.iter_rows()
+    }
+    # Answers without a round have no set of their own; each round that they serve checks them against its.
+    roundless = (
+        judgments.filter(pl.col("round").is_null()).group_by("question").agg(pl.col("label").drop_nulls().unique())
+    )
+    return found | {(None, question): tuple(sorted(used)) for question, used in roundless.iter_rows()}
+
+
+def _problems(store: Store, files: pl.DataFrame, live: pl.DataFrame) -> tuple[Problem, ...]:
+    """A problem lasts as long as its file, or failing one its import, has current judgments."""
+    problems = store.table("import_problems").filter(pl.col("import_id").is_in(live["import_id"].implode()))
+    replaced = files.join(live, on="id", how="anti").select("import_id", file="name")
+    problems = problems.join(replaced, on=["import_id", "file"], how="anti")
+    return tuple(sorted({Problem(*row) for row in problems.select("reason", "file", "place", "count").iter_rows()}))

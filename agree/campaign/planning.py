@@ -1,0 +1,239 @@
+"""Decide what an import adds, replaces and refuses, before anything is written."""
+
+import datetime as dt
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from agree.campaign.loading import SUBMISSION, Stored
+from agree.columns import distinct, rename
+from agree.errors import AgreeError
+from agree.formats.identity import check_across_rounds
+from agree.settings import Settings
+from agree.study import Coder, Question, Round, Study, require
+from agree.text import counted, quote, quoted
+
+_CONTENT = ["item", "label", "skipped", "time", "text", "tool_id"]
+
+
+@dataclass
+class Plan:
+    incoming: Study
+    # The judgments to store, with `written_coder`: the name in the file, before aliases.
+    fresh: pl.DataFrame
+    replaced: pl.DataFrame
+    unchanged: int
+    # The campaign as it will be.
+    merged: Study
+    # Only what is new or differs.
+    coders: list[Coder]
+    questions: list[Question]
+    rounds: list[Round]
+    label_sets: dict[tuple[str | None, str], tuple[str, ...]]
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def changes_anything(self) -> bool:
+        return bool(self.fresh.height or self.coders or self.questions or self.rounds or self.label_sets)
+
+
+@dataclass(frozen=True)
+class Request:
+    settings: Settings
+    # The campaign's own file, without this call's flags.
+    remembered: Settings
+    date: dt.date | None = None
+    guideline: str | None = None
+
+
+def _matching(rows: pl.DataFrame, keys: pl.DataFrame, keep: bool = True) -> pl.DataFrame:
+    return rows.join(keys.select(SUBMISSION), on=SUBMISSION, how="semi" if keep else "anti", nulls_equal=True)
+
+
+def make_plan(incoming: Study, stored: Stored, request: Request) -> Plan:
+    before, notes = stored.study, list[str]()
+    incoming = _selected_round(incoming, request.settings.round, notes)
+    rows = incoming.judgments.with_columns(rename(incoming.judgments["coder"], stored.aliases), written_coder="coder")
+    rows = _without_earlier_exports(rows, before, notes)
+    rows = _without_blank_corrections(rows, before, notes)
+    same = _unchanged(rows, before.judgments)
+    fresh = _matching(rows, same, keep=False)
+    replaced, untouched = _matching(before.judgments, fresh), _matching(before.judgments, rows, keep=False)
+    supplied = incoming.keeping(rows.with_columns(coder="written_coder"))
+    coders = _coders(supplied, stored, request.settings, notes)
+    questions = _questions(supplied, before, untouched, request)
+    rounds = _rounds(supplied, before, untouched, request, notes)
+    label_sets = _label_sets(supplied, before, untouched)
+    merged = Study(
+        judgments=pl.concat([untouched, rows.drop("written_coder")]),
+        questions={**before.questions, **{own.name: own for own in questions}},
+        coders={**before.coders, **{own.name: own for own in coders}},
+        rounds={**before.rounds, **{own.name: own for own in rounds}},
+        label_sets={**before.label_sets, **label_sets},
+    )
+    if before.rounds:
+        check_across_rounds(merged)
+    notes += [*_dropped_items(replaced, fresh), *_recurring_ids(fresh, merged)]
+    return Plan(
+        incoming, fresh, replaced, rows.height - fresh.height, merged, coders, questions, rounds, label_sets, notes
+    )
+
+
+def _selected_round(incoming: Study, name: str | None, notes: list[str]) -> Study:
+    kept = incoming.selecting(name)
+    if others := incoming.judgments.height - kept.judgments.height:
+        notes.append(f"Left out {counted(others, 'judgment')} of rounds other than {quote(name or '')}.")
+    return kept
+
+
+def _without_earlier_exports(rows: pl.DataFrame, before: Study, notes: list[str]) -> pl.DataFrame:
+    """A tool exports its whole project each week. What another round already holds stays there."""
+    if rows["tool_id"].null_count() == rows.height:
+        return rows
+    annotation = ["tool_id", "question", "coder", "document", "item"]
+
+    def contents(judgments: pl.DataFrame) -> pl.DataFrame:
+        answers = pl.col("label").cast(pl.String).unique().sort()
+        return judgments.drop_nulls("tool_id").group_by("round", *annotation).agg(answers)
+
+    known = contents(rows).join(contents(before.judgments), on=[*annotation, "label"], suffix="_first")
+    elsewhere = known.filter(pl.col("round").ne_missing(pl.col("round_first")).all().over("round", *annotation))
+    kept = rows.join(elsewhere, on=["round", *annotation], how="anti", nulls_equal=True)
+    if repeated := rows.height - kept.height:
+        notes.append(
+            f"{counted(repeated, 'judgment')} with the same annotation id and answer stay in their first round."
+        )
+    return kept
+
+
+def _without_blank_corrections(rows: pl.DataFrame, before: Study, notes: list[str]) -> pl.DataFrame:
+    """A column left empty supplies nothing, so it replaces nothing."""
+    blank = rows.group_by(SUBMISSION).agg(pl.col("skipped").all()).filter("skipped")
+    spared = _matching(before.judgments.filter(~pl.col("skipped")), blank)
+    if spared.height:
+        notes.append(
+            f"Kept {counted(spared.height, 'judgment')} of {quoted(distinct(spared['coder']), 5)}, whose new "
+            "answers are all empty."
+        )
+    return _matching(rows, spared, keep=False)
+
+
+def _unchanged(rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+    """The submissions that are stored already, whatever their file was called and however it was ordered."""
+    stored = _matching(stored, rows)
+
+    def digests(judgments: pl.DataFrame) -> pl.DataFrame:
+        content = pl.struct(pl.col(_CONTENT).cast(pl.String)).hash().cast(pl.Int128)
+        return judgments.group_by(SUBMISSION).agg(pl.len(), digest=content.sum())
+
+    return digests(_matching(rows, stored)).join(digests(stored), on=[*SUBMISSION, "len", "digest"], nulls_equal=True)
+
+
+def _coders(incoming: Study, stored: Stored, settings: Settings, notes: list[str]) -> list[Coder]:
+    """Files fill in what isn't known about a coder, and never undo a `coder set`."""
+    changed = []
+    for name, coder in incoming.coders.items():
+        known = stored.study.coders.get(stored.aliases.get(name, name))
+        if known is None:
+            changed.append(coder)
+            continue
+        if known.team and coder.team and known.team != coder.team:
+            notes.append(
+                f"{quote(name)} stays in team {quote(known.team)}, not {quote(coder.team)}; see `agree coder set`."
+            )
+        role = "reference" if name == settings.reference else known.role
+        if (updated := replace(known, role=role, team=known.team or coder.team)) != known:
+            changed.append(updated)
+    return changed
+
+
+def _questions(incoming: Study, before: Study, untouched: pl.DataFrame, request: Request) -> list[Question]:
+    changed = [own for name, own in incoming.questions.items() if own != before.questions.get(name)]
+    for own in changed:
+        if own.name in before.questions and (untouched["question"] == own.name).any():
+            scale = request.remembered.for_question(own.name).scale or before.questions[own.name].scale
+            if scale != own.scale:
+                raise AgreeError(
+                    f"{quote(own.name)} is stored on the {scale} scale, and this import reads it as {own.scale}. "
+                    "To change the scale of all its rounds, set it in agree.toml first."
+                )
+    return changed
+
+
+def _rounds(incoming: Study, before: Study, untouched: pl.DataFrame, request: Request, notes: list[str]) -> list[Round]:
+    if request.date and len(incoming.rounds) != 1:
+        raise AgreeError(
+            f"--date needs exactly one round, and the files hold {quoted(incoming.rounds)}. Use `agree round set`."
+        )
+    versions = [guideline.name for guideline in before.guidelines]
+    if request.guideline:
+        require("guideline", request.guideline, versions)
+    changed = []
+    for name, own in incoming.rounds.items():
+        known = before.rounds.get(name)
+        if known is None:
+            guideline = request.guideline or own.guideline or (versions[-1] if versions else None)
+            changed.append(replace(own, date=request.date or own.date, guideline=guideline))
+            continue
+        if request.guideline and request.guideline != known.guideline:
+            notes.append(f"Round {quote(name)} keeps the guideline of its first import; `agree round set` changes it.")
+        by_row = [scope == "row" for scope in (own.item_scope, known.item_scope)]
+        if by_row[0] != by_row[1] and (others := untouched.filter(pl.col("round") == name)).height:
+            files = [incoming.judgments.filter(pl.col("round") == name)["file"][0], others["file"][0]]
+            raise AgreeError(
+                f"{files[by_row[0]]} has an item column and {files[by_row[1]]} has none, so their rows can't be "
+                f"matched in round {quote(name)}. Give both the same id column."
+            )
+        scope = own.item_scope if any(by_row) or "item_scope" in request.settings.flags else known.item_scope
+        if (updated := replace(known, date=request.date or known.date, item_scope=scope)) != known:
+            changed.append(updated)
+    return changed
+
+
+def _label_sets(
+    incoming: Study, before: Study, untouched: pl.DataFrame
+) -> dict[tuple[str | None, str], tuple[str, ...]]:
+    changed = {}
+    for round_name, question in incoming.judgments.select("round", "question").drop_nulls().unique().iter_rows():
+        labels, kept = (incoming.label_sets[round_name, question], before.label_sets.get((round_name, question)))
+        if labels == kept:
+            continue
+        others = untouched.filter(round=round_name, question=question)
+        if others.height and (kept or not set(labels).issuperset(distinct(others["label"]))):
+            raise AgreeError(
+                f"Round {quote(round_name)} keeps the labels of {quote(question)} that it was imported under "
+                f"({quoted(kept or distinct(others['label']))}). Drop --labels, or import all its coders again."
+            )
+        changed[round_name, question] = labels
+    return changed
+
+
+def _dropped_items(replaced: pl.DataFrame, fresh: pl.DataFrame) -> list[str]:
+    gone = replaced.join(fresh, on=[*SUBMISSION, "item"], how="anti", nulls_equal=True)
+    if not gone.height:
+        return []
+    return [
+        f"The new files lack the items of {counted(gone.height, 'replaced judgment')} by "
+        f"{quoted(distinct(gone['coder']), 5)}. "
+        "If they were meant to add to those, run `agree undo` and import old and new files together."
+    ]
+
+
+def _recurring_ids(fresh: pl.DataFrame, merged: Study) -> list[str]:
+    lasting = [name for name, own in merged.rounds.items() if own.item_scope == "campaign"]
+    if len(lasting) < 2:
+        return []
+    item = ["document", "item"]
+    rounds = (
+        merged.judgments.filter(pl.col("round").is_in(lasting))
+        .group_by(*item, "round")
+        .agg(pl.col("text").is_null().all())
+    )
+    recurring = rounds.group_by(item).agg(pl.len(), pl.col("text").any()).filter("text", pl.col("len") > 1)
+    count = recurring.join(fresh.filter(pl.col("round").is_in(lasting)), on=item, how="semi").height
+    if not count:
+        return []
+    return [
+        f"Ids that recur in another round, and count as the same items: {count:,}. "
+        "If ids start again in each round, import with --item-scope round."
+    ]

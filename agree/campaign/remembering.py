@@ -1,0 +1,53 @@
+"""Keep options in `agree.toml`, leaving its owner's comments and layout alone."""
+
+from collections.abc import Iterable
+
+import tomlkit
+
+from agree.campaign.folder import Folder
+from agree.settings import QUESTION_OPTIONS, TABLE_OPTIONS, Settings, displaced_by
+from agree.text import name_key
+
+FRESH = """\
+# Settings of this campaign. Any option of `agree` can stand here, and a flag wins over it.
+# `agree import` adds the reading options that it is given. What differs by question goes under
+# [questions.NAME]: scale, labels, missing, separator and target.
+"""
+
+
+def current_text(folder: Folder) -> str:
+    return folder.settings_file.read_bytes().decode("utf-8-sig") if folder.settings_file.exists() else FRESH
+
+
+def with_options(folder: Folder, settings: Settings, questions: Iterable[str], reference_only: bool) -> str:
+    """The file with this import's reading options. A reference file's layout says nothing about coders' files."""
+    document, own = tomlkit.parse(current_text(folder)), folder.own_settings()
+    for option in ("reference",) if reference_only else TABLE_OPTIONS:
+        value = getattr(settings, option)
+        displaced = option in displaced_by(settings.flags)
+        if value != getattr(own, option) and (value or displaced or option in settings.flags):
+            _set(document, option, value)
+    for name in questions:
+        wanted, known = settings.for_question(name), own.for_question(name)
+        for option in QUESTION_OPTIONS:
+            value = getattr(wanted, option)
+            if value != getattr(known, option) and (value or option in settings.flags):
+                tables = document.setdefault("questions", tomlkit.table(is_super_table=True))
+                key = next((key for key in tables if name_key(key) == name_key(name)), name)
+                tables.setdefault(key, tomlkit.table())[option] = list(value) if isinstance(value, tuple) else value
+    return tomlkit.dumps(document)
+
+
+def without(folder: Folder, option: str) -> str:
+    document = tomlkit.parse(current_text(folder))
+    _set(document, option, None)
+    return tomlkit.dumps(document)
+
+
+def _set(document: tomlkit.TOMLDocument, option: str, value: object) -> None:
+    hyphenated = option.replace("_", "-")
+    key = hyphenated if hyphenated in document else option
+    if value:
+        document[key] = list(value) if isinstance(value, tuple) else value
+    else:
+        document.pop(key, None)

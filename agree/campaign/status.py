@@ -1,0 +1,74 @@
+"""What a campaign holds."""
+
+import polars as pl
+
+from agree.analyses.checks import study_problems
+from agree.campaign.folder import Folder
+from agree.campaign.loading import load
+from agree.formats.meanings import interpret
+from agree.problems import as_warnings
+from agree.receipts import Status
+from agree.results import Table
+from agree.study import Study
+from agree.text import natural_key
+from db.store import Store
+
+
+def status(folder: Folder) -> Status:
+    settings = folder.settings({})
+    with folder.open() as store:
+        stored, imports = load(store), _imports(store)
+    study = interpret(stored.study, settings)
+    answers = study.judgments.filter(~pl.col("skipped"))
+    volumes = dict(answers.group_by("coder").len().iter_rows())
+    coders = [
+        {"name": name, "role": study.coders[name].role, "team": study.coders[name].team}
+        | {"judgments": volumes.get(name, 0), "also_called": sorted(a for a, b in stored.aliases.items() if b == name)}
+        for name in sorted(study.coders, key=natural_key)
+    ]
+    questions = [
+        {"name": own.name, "task": own.task, "scale": own.scale, "labels": _latest_labels(study, own.name)}
+        for own in study.chosen_questions(())
+    ]
+    guidelines = [
+        {"name": own.name, "date": own.date and own.date.isoformat(), "note": own.note}
+        | {"rounds": [name for name in study.round_order if study.rounds[name].guideline == own.name]}
+        for own in study.guidelines
+    ]
+    warnings = as_warnings(study_problems(study, settings)) if study.coders else []
+    return Status(_rounds(study, answers), questions, coders, guidelines, imports, warnings)
+
+
+def _latest_labels(study: Study, question: str) -> list[str]:
+    return list(study.label_sets.get(([None, *study.rounds_of(question)][-1], question), ()))
+
+
+def _rounds(study: Study, answers: pl.DataFrame) -> Table:
+    by_coders = answers.filter(pl.col("coder").is_in(study.with_role("coder")))
+    raters = by_coders.group_by("round", "document", "item").agg(pl.col("coder").n_unique())
+    counts = {
+        "coders": by_coders.group_by("round").agg(pl.col("coder").n_unique()),
+        "items": raters.group_by("round").len(),
+        "double_annotated": raters.filter(pl.col("coder") > 1).group_by("round").len(),
+        "judgments": answers.group_by("round").len(),
+    }
+    by_round = {key: dict(table.iter_rows()) for key, table in counts.items()}
+    return [
+        {"name": name, "date": study.round_dates[name].isoformat() if name in study.round_dates else None}
+        | {"guideline": study.rounds[name].guideline, "training": study.rounds[name].training}
+        | {key: values.get(name, 0) for key, values in by_round.items()}
+        for name in study.round_order
+    ]
+
+
+def _imports(store: Store) -> Table:
+    files = store.table("import_files").group_by("import_id").agg(files=pl.col("name").sort())
+    imports = store.table("imports").join(files, left_on="id", right_on="import_id", how="left")
+    imports = imports.join(store.judgments_per_import(), left_on="id", right_on="import_id", how="left").sort("id")
+    return imports.select(
+        number="id",
+        time=pl.col("imported_at").dt.strftime("%Y-%m-%d %H:%M UTC"),
+        files=pl.col("files").fill_null([]),
+        stored=pl.col("stored").fill_null(0),
+        current=pl.col("current").fill_null(0),
+    ).to_dicts()

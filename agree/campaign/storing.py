@@ -1,0 +1,92 @@
+"""Write a planned import to the database."""
+
+import datetime as dt
+from dataclasses import asdict
+
+import polars as pl
+
+from agree.campaign.loading import SUBMISSION, Stored
+from agree.campaign.planning import Plan
+from db.store import Store
+
+
+def store_plan(store: Store, plan: Plan, stored: Stored, settings_text: tuple[str, str]) -> int:
+    """Returns the import's number. `settings_text` is agree.toml before and after."""
+    now = dt.datetime.now(dt.UTC).replace(tzinfo=None, microsecond=0)
+    before, after = settings_text if settings_text[0] != settings_text[1] else (None, None)
+    number = store.add_row("imports", imported_at=now, settings_before=before, settings_after=after)
+    _store_facts(store, plan, number)
+    _store_label_sets(store, plan, number)
+    if plan.replaced.height:
+        old = stored.submissions.join(plan.replaced, on=SUBMISSION, how="semi", nulls_equal=True)
+        store.supersede(old["submission_id"].to_list(), number)
+    _store_judgments(store, plan, number)
+    # Files that brought nothing new have their problems on record from the import that stored them.
+    idle = set(plan.incoming.judgments["file"].unique()) - set(plan.fresh["file"].unique())
+    problems = [asdict(problem) for problem in sorted(set(plan.incoming.problems)) if problem.file not in idle]
+    store.add("import_problems", pl.DataFrame([problem | {"import_id": number} for problem in problems]))
+    return number
+
+
+def ids_by_name(store: Store, table: str) -> dict[str, int]:
+    return dict(store.table(table).select("name", "id").iter_rows())
+
+
+def _store_facts(store: Store, plan: Plan, number: int) -> None:
+    guidelines = ids_by_name(store, "guidelines")
+    rounds = []
+    for own in plan.rounds:
+        # An export names its guideline versions and doesn't hold their text.
+        if own.guideline and own.guideline not in guidelines:
+            guidelines[own.guideline] = store.add_row("guidelines", name=own.guideline, text="")
+        values = asdict(own)
+        values["guideline_id"] = guidelines.get(values.pop("guideline"))
+        rounds.append(values)
+    facts = {"coders": map(asdict, plan.coders), "questions": map(asdict, plan.questions), "rounds": rounds}
+    for table, rows in facts.items():
+        known = ids_by_name(store, table)
+        for values in sorted(rows, key=lambda row: row["name"]):
+            if values["name"] in known:
+                store.change(table, known[values["name"]], values, number)
+            else:
+                store.add_row(table, **values)
+
+
+def _store_label_sets(store: Store, plan: Plan, number: int) -> None:
+    rounds, questions = ids_by_name(store, "rounds"), ids_by_name(store, "questions")
+    for (round_name, question), labels in sorted(plan.label_sets.items()):
+        owner = {"round_id": rounds[round_name or ""], "question_id": questions[question]}
+        label_set = store.add_row("label_sets", import_id=number, **owner)
+        members = pl.DataFrame({"label": labels}, {"label": pl.String}).with_row_index("position", 1)
+        members = members.with_columns(
+            label_set_id=pl.lit(label_set), question_id=pl.lit(questions[question], pl.Int64)
+        )
+        store.add("label_set_members", _with_ids(store, members, "labels", "label", "question_id"))
+
+
+def _with_ids(
+    store: Store, rows: pl.DataFrame, table: str, role: str, *parents: str, column: str = "name"
+) -> pl.DataFrame:
+    """Add `{role}_id`, storing the names that are new. A null name has a null id."""
+    names = (
+        rows.select(*parents, role).drop_nulls().unique().select(*parents, pl.col(role).cast(pl.String).alias(column))
+    )
+    ids = store.ids(table, names, [*parents, column])
+    ids = ids.select(*parents, pl.col(column).cast(rows.schema[role]).alias(role), pl.col("id").alias(f"{role}_id"))
+    return rows.join(ids, on=[*parents, role], how="left", maintain_order="left")
+
+
+def _store_judgments(store: Store, plan: Plan, number: int) -> None:
+    rows = plan.fresh.with_columns(coder="written_coder", import_id=pl.lit(number, pl.Int64))
+    for name in sorted(rows["file"].unique()):
+        store.add_row("import_files", import_id=number, name=name, checksum=plan.incoming.checksums.get(name))
+    rows = _with_ids(store, rows, "import_files", "file", "import_id")
+    for role in SUBMISSION:
+        rows = _with_ids(store, rows, f"{role}s", role)
+    rows = _with_ids(store, rows, "items", "item", "document_id")
+    rows = _with_ids(store, rows, "labels", "label", "question_id")
+    rows = _with_ids(store, rows, "item_texts", "text", "item_id", column="text")
+    owner = ["file_id", *(f"{role}_id" for role in SUBMISSION)]
+    submissions = store.ids("submissions", rows.select(owner), owner).rename({"id": "submission_id"})
+    rows = rows.join(submissions, on=owner, nulls_equal=True).sort("submission_id", "line")
+    store.add("label_judgments", rows.rename({"time": "annotated_at"}))

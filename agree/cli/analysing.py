@@ -1,0 +1,119 @@
+"""The commands that analyse files or a campaign."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import agree
+from agree.cli.app import app
+from agree.cli.options import ANALYSING, READING, TESTING, AsJson, Files, with_flags
+from agree.cli.printing import print_error, print_warnings, show
+
+Two = tuple[str, str] | None
+
+
+def _source(context: typer.Context, files: list[Path] | None, options: dict[str, Any]) -> object:
+    """Files named in a campaign's folder are read with its settings."""
+    if not files:
+        return agree.Campaign(context.obj)
+    from agree.settings import SETTINGS_FILE
+
+    if not options["settings"] and (context.obj / SETTINGS_FILE).exists():
+        options["settings"] = context.obj / SETTINGS_FILE
+    return files
+
+
+@app.command()
+@with_flags(READING, ANALYSING)
+def score(
+    context: typer.Context,
+    files: Files = None,
+    as_json: AsJson = False,
+    by: Annotated[
+        str | None, typer.Option(metavar="PART", help="Also score each document, team, week or month.")
+    ] = None,
+    require: Annotated[
+        float | None,
+        typer.Option(
+            metavar="VALUE", min=-1, max=1, help="Exit with 3 unless each question's lower bound reaches this."
+        ),
+    ] = None,
+    **options: Any,
+) -> None:
+    """Agreement of all coders, of each pair, per label, and against the reference.
+
+    Example: agree score ratings.csv --scale ordinal --labels 1,2,3,4,5
+    """
+    from agree.analyses.agreement import unmet
+    from agree.sections.summaries import score_summary
+
+    source = _source(context, files, options)
+    results = agree.score(source, by=by, require=require, **options)
+    print_warnings(results.warnings)
+    print(results.to_json()) if as_json else show(score_summary(results))
+    if failures := unmet(results):
+        print_error("\n".join(f"Not met: {failure}" for failure in failures))
+        raise typer.Exit(3)
+
+
+@app.command()
+@with_flags(READING, ANALYSING, TESTING)
+def compare(
+    context: typer.Context,
+    files: Files = None,
+    coders: Annotated[
+        Two, typer.Option(metavar="A B", help="Two coders, against the reference or else the others.")
+    ] = None,
+    rounds: Annotated[Two, typer.Option(metavar="A B", help="Two rounds.")] = None,
+    alternative: Annotated[
+        str | None, typer.Option(metavar="SIDE", help="two-sided (the default), greater (B > A) or less.")
+    ] = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """The difference B minus A, with its interval and a randomization test.
+
+    Example: agree compare --rounds 1 2
+    """
+    from agree.sections.summaries import comparison_summary
+
+    source = _source(context, files, options)
+    results = agree.compare(source, coders=coders, rounds=rounds, alternative=alternative, **options)
+    print_warnings(results.warnings)
+    print(results.to_json()) if as_json else show(comparison_summary(results))
+
+
+@app.command()
+@with_flags(READING, ANALYSING, TESTING)
+def report(
+    context: typer.Context,
+    files: Files = None,
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The PDF to write.")] = Path(
+        "report.pdf"
+    ),
+    title: Annotated[str | None, typer.Option(metavar="TEXT", help="The report's title.")] = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Write the PDF report on the latest round, with its history.
+
+    Example: agree report sheets --pattern '{round}/{coder}.xlsx' -o week.pdf
+    """
+    source = _source(context, files, options)
+    results = agree.report(source, output, title=title, **options)
+    print_warnings(results.warnings)
+    print(results.to_json()) if as_json else show(f"Wrote {output}.")
+
+
+@app.command()
+def demo(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to put it.")] = Path("agree-demo"),
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="The seed of the simulation.")] = 0,
+) -> None:
+    """Simulate a six-week campaign, import it, and report on it."""
+    from agree.api import demo_campaign
+
+    agree.report(demo_campaign(folder, seed), folder / "report.pdf")
+    show(f"Simulated a campaign in {folder}. The coders' files are in {folder / 'input'}.")
+    show(f"Wrote {folder / 'report.pdf'}. Next, try: agree -C {folder} score")

@@ -1,0 +1,82 @@
+"""Flags that several commands share. Their values are checked in `agree.settings`."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+Command = TypeVar("Command", bound=Callable[..., None])
+# A flag's type, what stands for its value in the help, and the help.
+Flags = Mapping[str, tuple[Any, str | None, str]]
+
+Files = Annotated[
+    list[Path] | None,
+    typer.Argument(help="Files, folders, zips or globs. With none, the campaign is read.", show_default=False),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print everything, as JSON.")]
+
+READING: Flags = {
+    "pattern": (
+        str,
+        "PATTERN",
+        "Fields from the end of each path: 'round{round}/{team}/{coder}.xlsx'; also {document}.",
+    ),
+    "wide": (list[str], "PATTERN", "One column per coder: 'A*', 'label_{coder}' or '{question}_{coder}'. Repeats."),
+    "item_col": (list[str], "NAME", "The column of item ids. Repeats, for a compound id."),
+    "coder_col": (str, "NAME", "The column of coders."),
+    "label_col": (list[str], "NAME", "A column of labels. Repeats, and each is a question."),
+    "question_col": (str, "NAME", "The column that names each row's question."),
+    "round_col": (str, "NAME", "The column of rounds."),
+    "document_col": (str, "NAME", "The column of documents."),
+    "team_col": (str, "NAME", "The column of teams."),
+    "date_col": (str, "NAME", "The column that says when each answer was given."),
+    "text_col": (str, "NAME", "The column of the items' text."),
+    "annotation_id_col": (str, "NAME", "The column of a tool's annotation ids, for exports that repeat earlier weeks."),
+    "sheet": (str, "NAME", "The sheet of a workbook, or a pattern such as '{coder}'."),
+    "scale": (str, "SCALE", "nominal (the default), ordinal, interval, ratio or set."),
+    "labels": (str, "A,B,C", "The label set, in order."),
+    "missing": (list[str], "VALUE", "A value that means no answer, as an empty cell does. Repeats."),
+    "separator": (str, "TEXT", "What separates the labels in one cell, on the set scale."),
+    "ignore_case": (bool, None, "Join labels, and coders, that differ only in letter case."),
+    "reference": (str, "CODER", "Score each coder against this one, who is left out of agreement."),
+    "round": (str, "NAME", "Name the round of files that carry none; otherwise select one."),
+    "question": (list[str], "NAME", "Only this question. Repeats."),
+    "item_scope": (str, "SCOPE", "campaign (the default): an id is the same item in every round; or round."),
+    "date_order": (str, "ORDER", "dmy or mdy, for dates such as 03/04/2026."),
+    "delimiter": (str, "CHARACTER", "What separates cells, if it isn't found."),
+    "encoding": (str, "NAME", "The encoding of text files, if it isn't found."),
+    "format": (str, "NAME", "table or export, if it isn't found."),
+    "task": (str, "NAME", "labels."),
+    "settings": (Path, "FILE", "Take options from this file instead of agree.toml."),
+}
+ANALYSING: Flags = {
+    "measure": (list[str], "NAME", "Only this measure. Repeats."),
+    "target": (float, "VALUE", "What a chance-corrected measure must reach (0.8)."),
+    "resamples": (int, "N", "Force a bootstrap of N resamples of the items. 0: no intervals."),
+    "seed": (int, "N", "The seed of everything random (0)."),
+    "min_overlap": (int, "N", "List only pairs that share N items (20 when there are over 30 coders)."),
+}
+TESTING: Flags = {"permutations": (int, "N", "Reassignments in a randomization test (10,000).")}
+
+
+def with_flags(*groups: Flags) -> Callable[[Command], Command]:
+    """Give Typer these flags in place of the command's `**options`. One that isn't given is None."""
+
+    def decorate(command: Command) -> Command:
+        signature = inspect.signature(command)
+        own = [p for p in signature.parameters.values() if p.kind is not inspect.Parameter.VAR_KEYWORD]
+        shared = [_parameter(name, *flag) for group in groups for name, flag in group.items()]
+        command.__dict__["__signature__"] = signature.replace(parameters=[*own, *shared])
+        command.__annotations__ |= {parameter.name: parameter.annotation for parameter in shared}
+        return command
+
+    return decorate
+
+
+def _parameter(name: str, kind: Any, metavar: str | None, text: str) -> inspect.Parameter:
+    option = typer.Option("--" + name.replace("_", "-"), metavar=metavar, help=text, show_default=False)
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, option]
+    )

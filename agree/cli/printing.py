@@ -1,0 +1,20 @@
+"""Results go to standard output; warnings and errors go to standard error."""
+
+import sys
+from collections.abc import Iterable
+
+from reports.document import Block, Text
+from reports.terminal import print_blocks, printable
+
+
+def print_error(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print_error(f"Warning: {warning}")
+
+
+def show(blocks: Iterable[Block] | str) -> None:
+    print_blocks([Text(blocks)] if isinstance(blocks, str) else blocks)

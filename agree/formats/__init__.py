@@ -1,0 +1,1 @@
+"""Readers: files and data frames in, a `Study` out."""

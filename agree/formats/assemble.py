@@ -1,0 +1,151 @@
+"""Join tables into one study: name their rounds and questions, and check that their items line up."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from agree.columns import distinct, rename
+from agree.errors import AgreeError
+from agree.formats.dates import with_times
+from agree.formats.layout import UNNAMED_QUESTION
+from agree.formats.table import Table
+from agree.problems import Problem, first_place
+from agree.settings import Settings
+from agree.study import FIRST_ROUND, JUDGMENTS, Coder, ItemScope, Question, Round, Study
+from agree.text import listing, name_key, natural_key, quote, quoted
+
+
+def assemble(tables: Sequence[Table], settings: Settings, stored: Study) -> Study:
+    """`stored` is the campaign that the tables are to join; it is empty when there is none."""
+    tables = _with_common_questions(tables, stored)
+    rows = pl.concat(table.rows for table in tables)
+    problems = [problem for table in tables for problem in table.problems]
+    positional = [table.name for table in tables if table.by_position]
+    references = {*stored.with_role("reference"), settings.reference or ""}
+    rows = _with_rounds(rows, settings, sorted(references), positional, has_rounds=bool(stored.rounds))
+    rows, undated = with_times(rows, settings)
+    scopes = _item_scopes(rows, positional, settings)
+    teams, changed_teams = _teams(rows, settings)
+    return Study(
+        judgments=rows.select(JUDGMENTS.names()),
+        questions={name: stored.questions.get(name, Question(name)) for name in distinct(rows["question"])},
+        coders={name: Coder(name, team=teams.get(name)) for name in distinct(rows["coder"])},
+        rounds={name: Round(name, item_scope=scope) for name, scope in scopes.items()},
+        problems=(*problems, *undated, *changed_teams, *_position_problems(rows, positional)),
+    )
+
+
+def _with_common_questions(tables: Sequence[Table], stored: Study) -> list[Table]:
+    """One spelling for each question. A column called `label` or `value` answers the only question named."""
+    present = [distinct(table.rows["question"]) for table in tables]
+    pairs = list(zip(tables, present, strict=True))
+    named = sorted({name for table, names in pairs for name in names if name not in table.generic_questions})
+    spelling = {name_key(name): name for name in [*reversed(named), *stored.questions]}
+    # Names that one table keeps apart are different questions, however alike.
+    apart = {name for names in present for name in names if [*map(name_key, names)].count(name_key(name)) > 1}
+    renames = {name: spelling[name_key(name)] for name in named if name not in apart}
+    generic = sorted({name for table in tables for name in table.generic_questions})
+    candidates = {renames.get(name, name) for name in named} or set(stored.questions)
+    if not candidates and len(generic) > 1:
+        candidates = {UNNAMED_QUESTION}
+    common = {name: spelling.get(name, name) for name in generic}
+    if generic and len(candidates) == 1 and _coders_answer_one_question(tables):
+        common = dict.fromkeys(generic, candidates.pop())
+    return [
+        replace(table, rows=table.rows.with_columns(rename(table.rows["question"], changes)))
+        for table, names in pairs
+        for own in [renames | {name: common[name] for name in table.generic_questions}]
+        for changes in [{name: own[name] for name in names if own.get(name, name) != name}]
+    ]
+
+
+def _coders_answer_one_question(tables: Sequence[Table]) -> bool:
+    answered = pl.concat(table.rows.select("round", "coder", "question") for table in tables).unique()
+    return not answered.select("round", "coder").is_duplicated().any()
+
+
+def _with_rounds(
+    rows: pl.DataFrame, settings: Settings, references: list[str], positional: list[str], has_rounds: bool
+) -> pl.DataFrame:
+    """Rows without a round go to `--round`. Failing that, a reference keeps none, and the rest are the first."""
+    if not rows["round"].has_nulls():
+        return rows
+    if settings.round:
+        return rows.with_columns(pl.col("round").fill_null(settings.round))
+    serves_all = pl.col("coder").is_in(references) & ~pl.col("file").is_in(positional)
+    needs_round = pl.col("round").is_null() & ~(serves_all & (settings.item_scope != "round"))
+    unnamed, named = rows.filter(needs_round), distinct(rows["round"])
+    if not unnamed.height:
+        return rows
+    if named and not (len(named) == 1 and unnamed["coder"].is_in(references).all()):
+        raise AgreeError(
+            f"{first_place(unnamed)} names no round, but {first_place(rows.drop_nulls('round'))} does. "
+            "Fill it in, or name it with --round."
+        )
+    if not named and has_rounds:
+        raise AgreeError(
+            f"{unnamed['file'][0]} doesn't say which round it belongs to, and the campaign already has rounds. "
+            "Add --round NAME: a new name adds a round, and an old one corrects it."
+        )
+    name = pl.lit(named[0] if named else FIRST_ROUND, pl.Categorical)
+    return rows.with_columns(round=pl.when(needs_round).then(name).otherwise("round"))
+
+
+def _item_scopes(rows: pl.DataFrame, positional: list[str], settings: Settings) -> dict[str, ItemScope]:
+    scopes: dict[str, ItemScope] = dict.fromkeys(distinct(rows["round"]), settings.item_scope or "campaign")
+    if not positional:
+        return scopes
+    for name, files in rows.drop_nulls("round").group_by("round").agg(pl.col("file").unique()).iter_rows():
+        without, with_ids = sorted(set(files) & set(positional)), sorted(set(files) - set(positional))
+        if without and with_ids:
+            raise AgreeError(
+                f"{with_ids[0]} has an item column and {without[0]} has none, so their rows can't be matched. "
+                "Give both the same id column, or name it with --item-col."
+            )
+        if without:
+            scopes[name] = "row"
+    return scopes
+
+
+def _position_problems(rows: pl.DataFrame, positional: list[str]) -> list[Problem]:
+    if not positional:
+        return []
+    reason = "Files with no item column, whose rows are lined up by position (if they have ids, add --item-col)"
+    problems = [Problem(reason, name) for name in positional]
+    lengths = (
+        rows.filter(pl.col("file").is_in(positional))
+        .group_by("round", "document", "file")
+        .agg(pl.col("item").n_unique())
+    )
+    for part in lengths.sort("item", pl.col("file").cast(pl.String)).partition_by("round", "document"):
+        if part["item"].n_unique() > 1:
+            place = " and ".join(f"{part['file'][end]} has {part['item'][end]:,} rows" for end in (0, -1))
+            reason = "Rounds whose files differ in length; a row missing in the middle shifts all that follow"
+            problems.append(Problem(reason, place=place))
+    return problems
+
+
+def _teams(rows: pl.DataFrame, settings: Settings) -> tuple[dict[str, str], list[Problem]]:
+    """A coder's team is the one in their last round."""
+    if rows["team"].null_count() == rows.height:
+        return {}, []
+    members = rows.select("round", "coder", "team").drop_nulls("team").unique()
+    torn = members.filter(pl.struct("round", "coder").is_duplicated())
+    if torn.height:
+        coder = distinct(torn["coder"])[0]
+        teams = quoted(distinct(torn.filter(pl.col("coder") == coder)["team"]), 4)
+        fault = f"{first_place(rows.filter(pl.col('coder') == coder))}: {quote(coder)} is in teams {teams} in one round"
+        if settings.team_col or "{team}" in (settings.pattern or ""):
+            raise AgreeError(f"{fault}. If these are different people, give them different names.")
+        return {}, [Problem(f"The team column is not used, as it doesn't describe coders ({fault}).")]
+    history: dict[str, list[str]] = {}
+    for _, coder, team in sorted(members.iter_rows(), key=lambda row: natural_key(row[0] or "")):
+        history.setdefault(coder, []).append(team)
+    reason = "Coders who changed teams, and count in their last"
+    moved = [
+        Problem(reason, place=f"{quote(coder)} in {listing(dict.fromkeys(teams))}")
+        for coder, teams in history.items()
+        if len(set(teams)) > 1
+    ]
+    return {coder: teams[-1] for coder, teams in history.items()}, moved

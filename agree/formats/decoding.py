@@ -1,0 +1,29 @@
+"""Bytes to text."""
+
+import chardet
+
+from agree.errors import AgreeError
+from agree.problems import Problem
+
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+
+
+def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[Problem]]:
+    used = encoding or chardet.detect(data, include_encodings=_ENCODINGS)["encoding"]
+    if used is None:
+        raise AgreeError(
+            f"{name} doesn't look like text: it holds NUL or other control bytes. "
+            "Save it as CSV or XLSX, or name its encoding with --encoding."
+        )
+    try:
+        text = data.decode(used)
+    except LookupError as error:
+        raise AgreeError(f"--encoding {used} is not known. Try utf-8, utf-16, cp1252 or latin-1.") from error
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise AgreeError(
+            f"{name}, line {line}: these bytes are not {used}. Name the encoding with --encoding, such as cp1252."
+        ) from error
+    guessed = not encoding and not used.lower().startswith("utf")
+    reason = f"Files that are not Unicode and were read as {used} (if accents look wrong, give --encoding)"
+    return text.removeprefix("\ufeff"), [Problem(reason, name)] if guessed else []

@@ -1,0 +1,72 @@
+"""CSV and TSV."""
+
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterator
+
+import polars as pl
+
+from agree import limits
+from agree.errors import AgreeError
+from agree.formats.decoding import decode
+from agree.formats.grid import Grid
+from agree.settings import Settings
+
+_DELIMITERS = [",", ";", "\t", "|"]
+_SAMPLE_ROWS = 60
+_SAMPLE_CHARACTERS = 20_000
+_BATCH_ROWS = 20_000
+
+
+def read_delimited(data: bytes, name: str, settings: Settings) -> list[Grid]:
+    text, problems = decode(data, name, settings.encoding)
+    lines = io.StringIO(text, newline=None).readlines()
+    # Excel writes and obeys a first line such as `sep=;`.
+    declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0], re.IGNORECASE) if lines else None
+    if declared:
+        lines[0] = "\n"
+    delimiter = settings.delimiter or (declared[1] if declared else _detect_delimiter(lines))
+    records = _records(lines, delimiter, name)
+    parts = [pl.DataFrame(schema={"line": pl.UInt32, "width": pl.UInt32})]
+    while batch := list(itertools.islice(records, _BATCH_ROWS)):
+        starts, rows = zip(*batch, strict=True)
+        columns = {str(i): pl.Series(cells, dtype=pl.String) for i, cells in enumerate(itertools.zip_longest(*rows))}
+        places = {"line": starts, "width": list(map(len, rows))}
+        parts.append(pl.DataFrame({key: pl.Series(v, dtype=pl.UInt32) for key, v in places.items()} | columns))
+    table = pl.concat(parts, how="diagonal", rechunk=True)
+    return [Grid(table.drop("line", "width"), table["line"], widths=table["width"], problems=problems)]
+
+
+def _detect_delimiter(lines: list[str]) -> str:
+    import clevercsv
+
+    sample = "".join(itertools.islice((line for line in lines if line.strip()), _SAMPLE_ROWS))
+    dialect = clevercsv.Detector().detect(sample[:_SAMPLE_CHARACTERS], _DELIMITERS) if sample else None
+    return (dialect and dialect.delimiter) or ","
+
+
+def _records(lines: list[str], delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row with its first line. A stray quotation mark is text, unless it would swallow other rows."""
+    csv.field_size_limit(limits.FILE_BYTES)
+    try:
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
+    except ValueError as error:
+        raise AgreeError(f"{name}: {delimiter!r} can't be the delimiter. Name another with --delimiter.") from error
+    start = 1
+    for row in reader:
+        end = reader.line_num
+        if end > start or (end == len(lines) and row and row[-1].endswith("\n")):
+            _check_quoting(lines[start - 1 : end], delimiter, f"{name}, line {start}")
+        yield start, row
+        start = end + 1
+
+
+def _check_quoting(lines: list[str], delimiter: str, place: str) -> None:
+    try:
+        next(csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True))
+    except csv.Error as error:
+        raise AgreeError(
+            f"{place}: a quotation mark opens a cell and is not closed. Close it, or save the table as XLSX."
+        ) from error

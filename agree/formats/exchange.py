@@ -1,0 +1,166 @@
+"""The table that `agree export` writes: judgments with all that is needed to score them again."""
+
+import datetime as dt
+import io
+import json
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, get_args
+
+import polars as pl
+
+from agree.columns import codes, natural_order, tidy
+from agree.errors import AgreeError
+from agree.formats.dates import parse_times
+from agree.formats.rows import Body
+from agree.problems import first_place, locate
+from agree.study import JUDGMENTS, ROLES, SCALES, Coder, ItemScope, Question, Round, Study
+from agree.text import listing, name_key, quote
+
+COLUMNS = (
+    *("round", "document", "item", "coder", "question", "label", "annotated_at", "text", "annotation_id"),
+    *("team", "role", "scale", "label_set", "item_scope", "round_date", "training", "guideline"),
+)
+ENDINGS = (".csv", ".tsv", ".xlsx", ".jsonl")
+_SIGNATURE = {"question", "scale", "labelset", "itemscope", "role"}
+_SHEET_ROWS = 1_048_575
+# A spreadsheet runs a CSV cell that starts like this, unless an apostrophe comes first.
+_FORMULA = r"^[=+\-@']"
+_PLAIN_NUMBER = r"^-[0-9]+(\.[0-9]+)?$"
+Fact = TypeVar("Fact")
+
+
+def is_export(header: Sequence[str]) -> bool:
+    return {name_key(name) for name in header} >= _SIGNATURE
+
+
+def export_bytes(study: Study, ending: str) -> bytes:
+    table = _as_table(study)
+    if ending == ".jsonl":
+        return table.write_ndjson().encode()
+    if ending == ".xlsx":
+        return _as_workbook(table)
+    risky = pl.all().str.contains(_FORMULA) & ~pl.all().str.contains(_PLAIN_NUMBER)
+    table = table.select(pl.when(risky).then(pl.all().str.replace("^", "'")).otherwise(pl.all()))
+    # Excel needs the byte-order mark to recognise UTF-8.
+    return table.write_csv(separator="\t" if ending == ".tsv" else ",").encode("utf-8-sig")
+
+
+def _as_table(study: Study) -> pl.DataFrame:
+    def known(key: str, facts: dict[str, Any]) -> pl.Expr:
+        texts = {name: None if fact is None else str(fact) for name, fact in facts.items()}
+        return pl.col(key).replace_strict(texts, default=None, return_dtype=pl.String)
+
+    rows = study.judgments.with_columns(order=codes(study.judgments["round"], study.round_order or [""]))
+    rows = rows.with_columns(pl.col(pl.Categorical).cast(pl.String))
+    by_name = [natural_order(name) for name in ("question", "coder", "document", "item")]
+    rows = rows.sort("order", "round", *by_name, "item", "time", "label")
+    sets = [(*key, json.dumps(labels, ensure_ascii=False)) for key, labels in study.label_sets.items() if labels]
+    sets_table = pl.DataFrame(sets, dict.fromkeys(("round", "question", "label_set"), pl.String), orient="row")
+    rows = rows.join(sets_table, on=["round", "question"], how="left", nulls_equal=True, maintain_order="left")
+    rounds, coders = study.rounds.items(), study.coders.items()
+    return rows.with_columns(
+        document=pl.col("document").replace("", None),
+        label=pl.when("skipped").then(None).otherwise(pl.col("label").fill_null("[]")),
+        annotated_at=pl.col("time").dt.strftime("%Y-%m-%d %H:%M:%S%.f"),
+        annotation_id="tool_id",
+        team=known("coder", {name: coder.team for name, coder in coders}),
+        role=known("coder", {name: coder.role for name, coder in coders}),
+        scale=known("question", {name: question.scale for name, question in study.questions.items()}),
+        label_set=pl.when(pl.struct("round", "question", "coder").is_first_distinct()).then("label_set"),
+        item_scope=known("round", {name: own.item_scope for name, own in rounds}),
+        round_date=known("round", {name: own.date for name, own in rounds}),
+        training=known("round", {name: "yes" if own.training else None for name, own in rounds}),
+        guideline=known("round", {name: own.guideline for name, own in rounds}),
+    ).select(COLUMNS)
+
+
+def _as_workbook(table: pl.DataFrame) -> bytes:
+    import xlsxwriter
+
+    if table.height > _SHEET_ROWS:
+        raise AgreeError(f"A sheet holds {_SHEET_ROWS:,} rows and this export has {table.height:,}. Export as CSV.")
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+        sheet = book.add_worksheet("judgments")
+        sheet.freeze_panes(1, 0)
+        for column, values in enumerate(table):
+            sheet.write_string(0, column, values.name, book.add_format({"bold": True}))
+            for row, value in enumerate(values, 1):
+                if value is not None:
+                    sheet.write_string(row, column, value)
+    return buffer.getvalue()
+
+
+def read_export(body: Body) -> Study:
+    position = {name_key(name): index for index, name in enumerate(body.header)}
+    if lacking := [name for name in COLUMNS if name_key(name) not in position]:
+        raise AgreeError(
+            f"{body.header_place}: an export needs the columns {listing(lacking)}. "
+            "To read it as an ordinary table, add --format table."
+        )
+    table = pl.DataFrame({name: tidy(body.cells[:, position[name_key(name)]]) for name in COLUMNS})
+    if body.delimited:
+        table = table.select(pl.all().str.replace(r"^'([=+\-@'])", "$1"))
+    table = table.with_columns(line=body.lines, file=pl.lit(body.name), time=parse_times(table["annotated_at"]))
+    table = table.filter(pl.any_horizontal(pl.col(COLUMNS).is_not_null()))
+    faults = {f"the {name} is empty": pl.col(name).is_null() for name in ("item", "coder", "question")}
+    faults["annotated_at is not a date"] = pl.col("annotated_at").is_not_null() & pl.col("time").is_null()
+    for fault, rows in faults.items():
+        if (wrong := table.filter(rows)).height:
+            raise AgreeError(f"{first_place(wrong)}: {fault}.")
+    judgments = table.with_columns(
+        document=pl.col("document").fill_null(""), skipped=pl.col("label").is_null(), tool_id="annotation_id"
+    )
+    label_sets = dict.fromkeys(table.select("round", "question").unique().iter_rows(), ())
+    declared = _facts(table.drop_nulls("label_set"), ["round", "question"], ["label_set"], _label_set)
+    rounds = _facts(table.drop_nulls("round"), ["round"], ["round_date", "guideline", "training", "item_scope"], _round)
+    return Study(
+        judgments=judgments.select(JUDGMENTS.names()).cast(JUDGMENTS),
+        questions={q.name: q for q in _facts(table, ["question"], ["scale"], _question).values()},
+        coders={coder.name: coder for coder in _facts(table, ["coder"], ["role", "team"], _coder).values()},
+        rounds={own.name: own for own in rounds.values()},
+        label_sets=label_sets | declared,
+        problems=tuple(body.problems),
+    )
+
+
+def _facts(table: pl.DataFrame, keys: list[str], columns: list[str], build: Callable[..., Fact]) -> dict[Any, Fact]:
+    """One fact for each key, from columns that must not contradict themselves."""
+    facts: dict[Any, Fact] = {}
+    for file, line, *cells in (
+        table.unique(keys + columns, keep="first").sort("line").select("file", "line", *keys, *columns).rows()
+    ):
+        try:
+            fact = build(*cells)
+            if facts.setdefault(tuple(cells[: len(keys)]), fact) != fact:
+                raise ValueError(f"an earlier row gives this {keys[-1]} another {' or '.join(columns)}")
+        except ValueError as error:
+            raise AgreeError(f"{locate(file, line)}: {error}.") from error
+    return facts
+
+
+def _one_of(value: str | None, allowed: Sequence[str]) -> Any:
+    if value not in allowed:
+        raise ValueError(f"{quote(value or '')} is none of {listing(allowed)}")
+    return value
+
+
+def _question(name: str, scale: str | None) -> Question:
+    return Question(name, scale=_one_of(scale, SCALES))
+
+
+def _coder(name: str, role: str | None, team: str | None) -> Coder:
+    return Coder(name, _one_of(role, ROLES), team)
+
+
+def _round(name: str, date: str | None, guideline: str | None, training: str | None, scope: str | None) -> Round:
+    day = dt.date.fromisoformat(date) if date else None
+    is_training = _one_of((training or "no").lower(), ("yes", "no")) == "yes"
+    return Round(name, day, guideline, is_training, _one_of(scope, get_args(ItemScope)))
+
+
+def _label_set(_round: str | None, _question: str, written: str) -> tuple[str, ...]:
+    labels = json.loads(written) if written.startswith("[") else None
+    if not isinstance(labels, list) or not all(isinstance(label, str) for label in labels):
+        raise ValueError("label_set is not a JSON list of labels")
+    return tuple(dict.fromkeys(labels))

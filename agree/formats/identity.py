@@ -1,0 +1,59 @@
+"""Check, by their texts, that equal ids mean equal items."""
+
+import polars as pl
+
+from agree.errors import AgreeError
+from agree.problems import Problem, locate
+from agree.study import Study
+from agree.text import quote
+
+_ITEM = ["document", "item"]
+_SHOWN = 200
+
+
+def _wordings(study: Study) -> pl.DataFrame:
+    """Each item's different texts in each round, with the first place of each."""
+    rows = study.judgments.select("round", *_ITEM, "text", "file", "line").drop_nulls("text")
+    rows = rows.with_columns(pl.col("file").cast(pl.String)).sort("file", "line")
+    rows = rows.unique(["round", *_ITEM, "text"], keep="first", maintain_order=True)
+    rows = rows.with_columns(pl.col("text").str.replace_all(r"\s+", " "))
+    return rows.unique(["round", *_ITEM, "text"], keep="first", maintain_order=True)
+
+
+def _both_places(rows: pl.DataFrame) -> str:
+    return " but ".join(
+        f"{quote(row['text'])} in {locate(row['file'], row['line'])}" for row in rows.head(2).iter_rows(named=True)
+    )
+
+
+def check_across_rounds(study: Study) -> None:
+    """Weekly sheets often restart at id 1; pairing those as one item would be wrong."""
+    lasting = [name for name, known in study.rounds.items() if known.item_scope == "campaign"]
+    if len(lasting) < 2:
+        return
+    wordings = _wordings(study).filter(pl.col("round").is_in(lasting))
+    # A coder's slip leaves some text that all the item's rounds share.
+    rounds_sharing = wordings.with_columns(sharing=pl.len().over(*_ITEM, "text"))
+    clashing = rounds_sharing.filter(pl.col("sharing").max().over(_ITEM) < pl.col("round").n_unique().over(_ITEM))
+    if clashing.height:
+        own = clashing.join(clashing.head(1), on=_ITEM, how="semi", maintain_order="left")
+        own = own.unique("text", keep="first", maintain_order=True)
+        raise AgreeError(
+            f"Item {quote(own['item'][0])} is {_both_places(own)}, in another round. "
+            "If ids start again in each round, add --item-scope round; otherwise correct the text."
+        )
+
+
+def text_problems(study: Study) -> list[Problem]:
+    """Items whose text differs between the files of a round."""
+    if study.judgments["text"].null_count() == study.judgments.height:
+        return []
+    wordings = _wordings(study)
+    differing = wordings.filter(pl.len().over("round", *_ITEM) > 1)
+    reason = "Items whose text differs between rows of one round; check that the rows line up"
+    keys = differing.select("round", *_ITEM).unique(maintain_order=True)
+    shown = differing.join(keys.head(_SHOWN), on=keys.columns, how="semi", nulls_equal=True, maintain_order="left")
+    problems = [Problem(reason, place=_both_places(part)) for part in shown.partition_by(keys.columns)]
+    if keys.height > _SHOWN:
+        problems.append(Problem(reason, place="further items", count=keys.height - _SHOWN))
+    return problems

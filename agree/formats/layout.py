@@ -1,0 +1,216 @@
+"""Find a table's header, and decide what each column means."""
+
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from agree.errors import AgreeError
+from agree.formats.grid import Grid
+from agree.formats.patterns import compile_pattern, fields_of, literal_part
+from agree.settings import Settings
+from agree.text import name_key, quote, quoted, tidy
+
+# For each role, names in order of preference. Two columns of equal preference can't be told apart.
+_CODERS = ["coder", "annotator", "rater", "worker", "judge", "labeler", "labeller"]
+USUAL_NAMES: dict[str, list[list[str]]] = {
+    "item": [["itemid"], ["item"], ["id"], ["key", "unit", "unitid", "taskid", "uid"]],
+    "coder": [[f"{name}{ending}" for name in _CODERS for ending in ("", "id", "name")]],
+    "label": [
+        ["label", "labels"],
+        [
+            "rating",
+            "answer",
+            "annotation",
+            "category",
+            "class",
+            "code",
+            "tag",
+            "value",
+            "score",
+            "judgment",
+            "judgement",
+        ],
+    ],
+    "round": [["round", "roundid"], ["week", "wave"]],
+    "document": [["documentid", "docid"], ["document", "doc"]],
+    "team": [["team"], ["group"]],
+    "date": [["annotatedat", "timestamp"], ["updatedat"], ["createdat"], ["date"]],
+    "text": [["text"], ["sentence"], ["utterance"], ["tweet"], ["headline"]],
+    "question": [],
+    "annotation_id": [],
+}
+_ALL_USUAL = {name for tiers in USUAL_NAMES.values() for tier in tiers for name in tier}
+_LABEL_NAMES = {name for tier in USUAL_NAMES["label"] for name in tier}
+_REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "confidence"}
+# Without ids, any wording of the item helps to check that rows line up.
+_WORDINGS = ("response", "prompt", "content", "question")
+_ID_ENDING = re.compile(r"(?:[ _\-.](?i:id)|[a-z]I[dD])$")
+_HEADER_ROWS = 30
+UNNAMED_QUESTION = "label"
+
+
+@dataclass(frozen=True)
+class AnswerColumn:
+    index: int
+    question: str
+    # Whether the question's name says nothing, as `label` does, so that it may join another file's.
+    generic: bool = False
+    coder: str | None = None
+
+
+@dataclass
+class Layout:
+    answers: list[AnswerColumn] = field(default_factory=list)
+    roles: dict[str, list[int]] = field(default_factory=dict)
+    unused: list[str] = field(default_factory=list)
+
+
+def _named_columns(settings: Settings, role: str) -> tuple[str, ...]:
+    named: str | tuple[str, ...] | None = getattr(settings, f"{role}_col")
+    return (named,) if isinstance(named, str) and named else tuple(named or ())
+
+
+def _wide_expression(pattern: str) -> str:
+    return compile_pattern(pattern, ("coder", "question"), "--wide")
+
+
+def find_header(grid: Grid, settings: Settings) -> tuple[int, list[str]]:
+    """The row with most column names that we know, and its cells. A given header is row -1."""
+    if grid.header is not None:
+        return -1, [tidy(name) for name in grid.header]
+    rows = [[tidy(cell or "") for cell in row] for row in grid.cells.head(_HEADER_ROWS).iter_rows()]
+    named = {name_key(name) for role in USUAL_NAMES for name in _named_columns(settings, role)}
+    wide = [re.compile(_wide_expression(pattern), re.IGNORECASE) for pattern in settings.wide]
+    fullest = max((sum(map(bool, row)) for row in rows), default=0)
+
+    def likeness(index: int) -> tuple[int, bool, int]:
+        cells = set(rows[index]) - {""}
+        keys = {name_key(cell) for cell in cells}
+        coders = sum(any(pattern.fullmatch(cell) for pattern in wide) for cell in cells)
+        known = 2 * len(keys & named) + len(keys & _ALL_USUAL - named) + min(coders, 2)
+        return known, 2 * sum(map(bool, rows[index])) > fullest, -index
+
+    best = max(range(len(rows)), key=likeness, default=0)
+    return best, rows[best] if rows else []
+
+
+class LayoutFinder:
+    """Options first, then usual names, then what is left."""
+
+    def __init__(
+        self, header: Sequence[str], place: str, settings: Settings, given: Mapping[str, str], reference: bool
+    ):
+        """`given` has the fields of the path. A `reference` file may lack what only coders' files have."""
+        self._header, self._place, self._settings = header, place, settings
+        self._given, self._reference = given, reference
+        self._keys = [name_key(name) for name in header]
+        self._layout = Layout()
+        self._taken: set[int] = set()
+
+    def find(self) -> Layout:
+        roles, settings = self._layout.roles, self._settings
+        for role in USUAL_NAMES:
+            self._claim(role, [index for name in _named_columns(settings, role) for index in self._named(name, role)])
+        self._claim_usual([role for role in USUAL_NAMES if role not in ("coder", "label")])
+        self._find_wide()
+        if not self._layout.answers:
+            self._claim_usual(["coder", "label"])
+        if "item" not in roles:
+            self._infer_item()
+        if not self._layout.answers:
+            self._find_long()
+        if "item" not in roles and "text" not in roles:
+            self._claim("text", [i for name in _WORDINGS for i in self._free() if self._keys[i] == name][:1])
+        self._layout.unused = [self._header[index] for index in self._free()]
+        return self._layout
+
+    def _free(self) -> list[int]:
+        return [index for index, name in enumerate(self._header) if name and index not in self._taken]
+
+    def _claim(self, role: str, columns: list[int]) -> None:
+        if columns:
+            self._layout.roles[role] = list(dict.fromkeys(columns))
+            self._taken.update(columns)
+
+    def _refusal(self, fault: str, remedy: str) -> AgreeError:
+        return AgreeError(f"{self._place}: {fault}. Its columns are {quoted(filter(None, self._header))}. {remedy}")
+
+    def _named(self, name: str, role: str) -> list[int]:
+        found = [index for index, own in enumerate(self._header) if own == name]
+        found = found or [index for index, key in enumerate(self._keys) if key == name_key(name)]
+        option = f"--{role.replace('_', '-')}-col"
+        if len(found) > 1:
+            raise self._refusal(f"{len(found)} columns are called {quote(name)}", "Rename all but one.")
+        if not found and not (self._reference and role not in ("item", "document")) and role not in self._given:
+            source = "" if f"{role}_col" in self._settings.flags else ", which stands in the settings file"
+            raise self._refusal(f"there is no column {quote(name)}", f"Correct {option}{source}.")
+        return found
+
+    def _claim_usual(self, roles: Sequence[str]) -> None:
+        for role in roles:
+            for names in USUAL_NAMES[role]:
+                found = [index for index in self._free() if self._keys[index] in names]
+                if role in self._layout.roles or not found:
+                    continue
+                if len(found) > 1 and role not in self._given:
+                    rivals = [self._header[index] for index in found]
+                    options = " or ".join(f"--{role}-col {shlex.quote(name)}" for name in dict.fromkeys(rivals))
+                    remedy = f"Add {options}." if len(set(rivals)) > 1 else "Rename all but one."
+                    raise self._refusal(f"the {role} could be in {quoted(rivals)}", remedy)
+                self._claim(role, found[:1])
+
+    def _infer_item(self) -> None:
+        """A lone column such as `tweet_id` is the item: lining rows up by position would be a worse guess."""
+        ids = [index for index in self._free() if _ID_ENDING.search(self._header[index])]
+        if len(ids) > 1:
+            options = " or ".join(f"--item-col {shlex.quote(self._header[index])}" for index in ids)
+            raise self._refusal("several columns could hold the item", f"Add {options}, or several for a compound id.")
+        self._claim("item", ids)
+
+    def _find_wide(self) -> None:
+        for pattern in self._settings.wide:
+            free, expression = self._free(), _wide_expression(pattern)
+            if expression == re.escape(pattern):
+                free += [index for index in self._taken if self._header[index] == pattern]
+            for flags in (re.NOFLAG, re.IGNORECASE):
+                matches = {index: re.fullmatch(expression, self._header[index], flags) for index in free}
+                if found := {index: fields_of(match) for index, match in matches.items() if match}:
+                    break
+            stem = literal_part(pattern) if "{coder}" in pattern else ""
+            generic = not stem or name_key(stem) in _ALL_USUAL
+            for index, fields in found.items():
+                question = fields.get("question", UNNAMED_QUESTION if generic else stem)
+                coder = fields.get("coder", self._header[index])
+                self._layout.answers.append(AnswerColumn(index, question, generic and "question" not in fields, coder))
+                self._taken.add(index)
+        answers = [(column.question, column.coder) for column in self._layout.answers]
+        if len(set(answers)) < len(answers):
+            twice = next(coder for question, coder in answers if answers.count((question, coder)) > 1)
+            raise self._refusal(f"coder {quote(twice or '')} has two columns for one question", "Rename one.")
+        if self._settings.wide and not answers and not self._reference:
+            raise self._refusal(f"no column matches --wide {quoted(self._settings.wide)}", "Correct the pattern.")
+
+    def _find_long(self) -> None:
+        roles = self._layout.roles
+        if "label" not in roles:
+            rest = [index for index in self._free() if self._keys[index] not in _REMARKS]
+            if len(rest) != 1 or not roles.keys() & {"item", "text", "coder", "document"}:
+                raise self._refusal("it is not clear which column holds the labels", self._options_for(rest))
+            self._claim("label", rest)
+        asked = {name_key(name): name for name in self._settings.label_col}
+        for index in roles.pop("label"):
+            key, name = self._keys[index], self._header[index]
+            generic = (key in _LABEL_NAMES or self._reference) and key not in asked
+            spelled = name if name in self._settings.label_col else asked.get(key, name)
+            self._layout.answers.append(AnswerColumn(index, key if generic else spelled, generic))
+
+    def _options_for(self, candidates: Sequence[int]) -> str:
+        names = [shlex.quote(self._header[index]) for index in candidates] or ["NAME"]
+        roles = [role for role in ("item", "coder") if role not in self._layout.roles and role not in self._given]
+        others = "".join(f", --{role}-col NAME for the {role}s" for role in roles)
+        remedy = f"Add --label-col NAME for each question (such as --label-col {names[-1]}){others}"
+        if "coder" in roles and len(names) > 1:
+            wide = " ".join(f"--wide {name}" for name in names[-2:])
+            return f"{remedy}; or, if each coder has a column, {wide} or a pattern such as --wide 'label_{{coder}}'."
+        return f"{remedy}."

@@ -1,0 +1,205 @@
+"""Give a study's cells their meaning: missing values, sets, numbers, label sets and roles.
+
+Files and campaigns both pass through here, so that an option does the same on either.
+"""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from agree import limits
+from agree.columns import distinct, rename
+from agree.errors import AgreeError
+from agree.formats.typed import cell_text
+from agree.problems import Problem, first_place
+from agree.settings import QuestionSettings, Settings
+from agree.study import ORDERED_SCALES, Question, Study, require
+from agree.text import as_number, number_text, quote, quoted, tidy
+
+
+def interpret(study: Study, settings: Settings, known: Study | None = None) -> Study:
+    """`known` is a campaign whose spellings win under `--ignore-case`."""
+    known = known or Study()
+    if settings.ignore_case:
+        study = _with_one_case_of_coders(study, known, settings)
+    questions, parts, problems = {}, [], list(study.problems)
+    label_sets: dict[tuple[str | None, str], tuple[str, ...]] = {}
+    for (name,), rows in sorted(study.judgments.partition_by("question", as_dict=True).items()):
+        own = settings.for_question(str(name))
+        question = replace(study.questions[str(name)], scale=own.scale or study.questions[str(name)].scale)
+        questions[question.name] = question
+        rows = _without_missing(rows, own.missing)
+        if question.scale == "set":
+            rows = _without_missing(_as_members(rows, own.separator), own.missing)
+        problems += _unsplit_sets(rows, question, own)
+        sets = {
+            round_name: _label_set(study, settings, question, round_name, rows) for round_name in rows["round"].unique()
+        }
+        if settings.ignore_case:
+            preferred = [*(label for labels in sets.values() for label in labels), *_labels_in(known, question.name)]
+            rows = rows.with_columns(rename(rows["label"], _one_case(rows["label"], preferred)))
+        for declared in sorted(set(sets.values())):
+            rounds = pl.Series([key for key, labels in sets.items() if labels == declared], dtype=pl.Categorical)
+            part = (
+                rows
+                if len(rounds) == len(sets)
+                else rows.filter(pl.col("round").is_in(rounds.implode(), nulls_equal=True))
+            )
+            parts.append(_on_scale(part, question, declared))
+        label_sets |= {(round_name, question.name): labels for round_name, labels in sets.items()}
+    study = replace(
+        study,
+        judgments=pl.concat(parts) if parts else study.judgments,
+        questions=questions,
+        label_sets=label_sets,
+        problems=tuple(problems),
+    )
+    return _with_reference(study, settings, known)
+
+
+def _labels_in(study: Study, question: str) -> list[str]:
+    return distinct(study.judgments.filter(pl.col("question") == question)["label"])
+
+
+def _with_reference(study: Study, settings: Settings, known: Study) -> Study:
+    """A reference from the settings file may be absent from this week's files; one from a flag may not."""
+    name = settings.reference
+    if name and "reference" in settings.flags and name not in known.coders:
+        require("coder", name, study.coders)
+    if name is None or name not in study.coders:
+        return study
+    return replace(study, coders={**study.coders, name: replace(study.coders[name], role="reference")})
+
+
+def _one_case(column: pl.Series, preferred: Iterable[str]) -> dict[str, str]:
+    """Map each spelling to a preferred one, or else to the commonest."""
+    counts = column.drop_nulls().cast(pl.String).value_counts().rows()
+    spellings = [name for name, _ in sorted(counts, key=lambda row: (-row[1], row[0]))]
+    preferred = list(preferred)
+    best = {name.casefold(): name for name in reversed([*preferred, *spellings])}
+    return {name: best[name.casefold()] for name in spellings if best[name.casefold()] != name}
+
+
+def _with_one_case_of_coders(study: Study, known: Study, settings: Settings) -> Study:
+    renames = _one_case(study.judgments["coder"], [*filter(None, [settings.reference]), *known.coders])
+    coders = {renames[name]: replace(study.coders[name], name=renames[name]) for name in renames}
+    coders |= {name: coder for name, coder in study.coders.items() if name not in renames}
+    return replace(
+        study, judgments=study.judgments.with_columns(rename(study.judgments["coder"], renames)), coders=coders
+    )
+
+
+def _without_missing(rows: pl.DataFrame, missing: Sequence[str]) -> pl.DataFrame:
+    if not missing:
+        return rows
+    is_missing = pl.col("label").is_in(missing).fill_null(False)
+    return rows.with_columns(skipped=pl.col("skipped") | is_missing, label=pl.when(~is_missing).then("label"))
+
+
+def _json_list(cell: str) -> list[object] | None:
+    try:
+        members = json.loads(cell) if cell.startswith("[") else None
+    except (ValueError, RecursionError):
+        return None
+    return members if isinstance(members, list) else None
+
+
+def _as_members(rows: pl.DataFrame, separator: str | None) -> pl.DataFrame:
+    """A row for each member of a cell that is a JSON list or holds the separator. `[]` is nothing marked."""
+    members: dict[str, list[str | None]] = {}
+    for cell in distinct(rows["label"]):
+        listed = _json_list(cell)
+        parts = (cell.split(separator) if separator else [cell]) if listed is None else listed
+        labels = dict.fromkeys(tidy(cell_text(part) or "") for part in parts)
+        members[cell] = [label for label in labels if label] or [None]
+    pairs = [(cell, label) for cell, labels in members.items() for label in labels]
+    table = pl.DataFrame(pairs, {"label": pl.Categorical, "member": pl.Categorical}, orient="row")
+    return rows.join(table, on="label", how="left", maintain_order="left").with_columns(label="member").drop("member")
+
+
+def _unsplit_sets(rows: pl.DataFrame, question: Question, own: QuestionSettings) -> list[Problem]:
+    """Cells that look like several labels, and count as one."""
+    if question.scale in ORDERED_SCALES or own.separator:
+        return []
+    labels = distinct(rows["label"])
+    if question.scale == "set":
+        alone = set(labels)
+        found = [x for x in labels if len(parts := re.split("[;,|]", x)) > 1 and alone.issuperset(map(tidy, parts))]
+    else:
+        found = [label for label in labels if _json_list(label) is not None and '"' in label]
+    if not found:
+        return []
+    remedy = "--separator" if question.scale == "set" else "--scale set"
+    several = rows.filter(pl.col("label").is_in(found))
+    reason = f"Cells of {quote(question.name)} that look like several labels, and count as one (add {remedy})"
+    return [Problem(reason, place=f"first in {first_place(several)}", count=several.height)]
+
+
+def _label_set(
+    study: Study, settings: Settings, question: Question, round_name: str | None, rows: pl.DataFrame
+) -> tuple[str, ...]:
+    """A stored round keeps its label set against the settings file, though not against a flag."""
+    kept, given = (study.label_sets.get((round_name, question.name)), settings.for_question(question.name).labels)
+    if kept is None or "labels" in settings.flags:
+        return given
+    if not kept and given and question.scale in ORDERED_SCALES:
+        own = rows.filter(pl.col("round").eq_missing(round_name))
+        return given if any(as_number(label) is None for label in distinct(own["label"])) else ()
+    return kept
+
+
+def _on_scale(rows: pl.DataFrame, question: Question, declared: Sequence[str]) -> pl.DataFrame:
+    """Give each number one spelling, and refuse labels that the scale has no place for."""
+    labels = distinct(rows["label"])
+    if question.scale in ORDERED_SCALES:
+        spellings = _number_spellings(rows, labels, question, declared)
+        rows = rows.with_columns(rename(rows["label"], spellings))
+        labels = sorted({spellings.get(label, label) for label in labels})
+    if declared and (outside := sorted(set(labels) - set(declared))):
+        place, label = _first_of(rows, outside)
+        if label.casefold() in {known.casefold() for known in declared}:
+            remedy = "It differs only in letter case: correct it, or add --ignore-case."
+        else:
+            remedy = "Correct it, add it to --labels, or name it with --missing if it means no answer."
+        raise AgreeError(
+            f"{place}: {quote(label)} is not among the labels of {quote(question.name)} ({quoted(declared)}). {remedy}"
+        )
+    limit = {"interval": math.inf, "ratio": limits.DISTANCES}.get(question.scale, limits.LABELS)
+    if len(labels) > limit:
+        raise AgreeError(
+            f"{rows['file'][0]}: {quote(question.name)} has {len(labels):,} different labels; the limit on the "
+            f"{question.scale} scale is {limit:,}. Check --label-col, or use --scale interval for measurements."
+        )
+    return rows
+
+
+def _number_spellings(
+    rows: pl.DataFrame, labels: Sequence[str], question: Question, declared: Sequence[str]
+) -> Mapping[str, str]:
+    numbers = {label: as_number(label) for label in labels}
+    if question.scale == "ratio" and (negative := [x for x, n in numbers.items() if n is not None and n < 0]):
+        place, label = _first_of(rows, negative)
+        raise AgreeError(f"{place}: {quote(label)} is below zero, which a ratio scale can't be. Use --scale interval.")
+    if not declared and (words := [label for label, number in numbers.items() if number is None]):
+        place, label = _first_of(rows, words)
+        raise AgreeError(
+            f"{place}: {quote(label)} is not a plain number, so its place on the {question.scale} scale of "
+            f"{quote(question.name)} is unknown. Give all labels in order with --labels, or correct it, or name it "
+            f"with --missing if it means no answer. The labels are {quoted(labels, 15)}."
+        )
+    as_declared = {as_number(label): label for label in declared}
+    spelled = {
+        label: as_declared.get(number) or (label if declared else number_text(number))
+        for label, number in numbers.items()
+        if number is not None and label not in declared
+    }
+    return {label: spelling for label, spelling in spelled.items() if spelling != label}
+
+
+def _first_of(rows: pl.DataFrame, labels: Sequence[str]) -> tuple[str, str]:
+    first = rows.filter(pl.col("label").is_in(labels)).sort(pl.col("file").cast(pl.String), "line").head(1)
+    return first_place(first), first["label"][0]

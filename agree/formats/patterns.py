@@ -1,0 +1,46 @@
+"""Patterns over paths, column names and sheet names: `{field}` and `*`; all else is literal."""
+
+import re
+from collections.abc import Collection
+
+from agree.errors import AgreeError
+from agree.text import listing, quote, tidy
+
+PATH_FIELDS = ("round", "team", "coder", "document")
+_TOKEN = re.compile(r"(\{[^{}]*\}|\*)")
+
+
+def compile_pattern(pattern: str, fields: Collection[str], option: str, character: str = ".") -> str:
+    """A regular expression. Fields take as little as they can, except a question, whose name is the long one."""
+    seen: set[str] = set()
+    expression = ""
+    for index, token in enumerate(_TOKEN.split(tidy(pattern))):
+        field = token[1:-1]
+        if index % 2 == 0:
+            expression += re.escape(token)
+        elif token == "*":
+            expression += f"{character}*?"
+        elif field not in fields:
+            known = listing("{" + name + "}" for name in fields)
+            raise AgreeError(f"{option} {quote(pattern)} has the field {token}. Its fields are {known}.")
+        elif field in seen:
+            expression += f"(?P={field})"
+        else:
+            seen.add(field)
+            expression += f"(?P<{field}>{character}+{'' if field == 'question' else '?'})"
+    return expression
+
+
+def path_pattern(pattern: str) -> re.Pattern[str]:
+    """Matches the end of a path, in any letter case, as file systems often do."""
+    portable = pattern.replace("\\", "/").removeprefix("./").lstrip("/")
+    return re.compile(f"(?:^|/){compile_pattern(portable, PATH_FIELDS, '--pattern', '[^/]')}$", re.IGNORECASE)
+
+
+def fields_of(match: re.Match[str]) -> dict[str, str]:
+    return {name: tidy(value) for name, value in match.groupdict().items() if tidy(value)}
+
+
+def literal_part(pattern: str) -> str:
+    """`sl_v` for `sl_v_{coder}`."""
+    return " ".join(part.strip(" _-.:()[]") for part in _TOKEN.split(pattern)[::2]).strip()

@@ -1,0 +1,171 @@
+"""From paths or a data frame to a `Study`."""
+
+import hashlib
+import re
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import polars as pl
+
+from agree.errors import AgreeError
+from agree.formats.assemble import assemble
+from agree.formats.delimited import read_delimited
+from agree.formats.exchange import is_export, read_export
+from agree.formats.grid import Grid
+from agree.formats.identity import check_across_rounds
+from agree.formats.json_lines import read_json_lines
+from agree.formats.meanings import interpret
+from agree.formats.patterns import PATH_FIELDS, compile_pattern, fields_of
+from agree.formats.rows import body_of
+from agree.formats.sources import Source, find_sources
+from agree.formats.table import Table, read_table, table_layout
+from agree.formats.typed import frame_grid
+from agree.formats.workbook import read_workbook
+from agree.problems import Problem, at_rows
+from agree.settings import QUESTION_OPTIONS, TABLE_OPTIONS, Settings
+from agree.study import Study
+from agree.text import listing, quote, quoted, tidy
+
+READERS: dict[str, Callable[[bytes, str, Settings], list[Grid]]] = {
+    **dict.fromkeys((".csv", ".tsv", ".tab"), read_delimited),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
+    **dict.fromkeys((".jsonl", ".ndjson"), read_json_lines),
+}
+_FRAME = "data frame"
+
+
+@dataclass
+class Contents:
+    """What the files hold, before rounds, questions and labels are settled."""
+
+    tables: list[Table] = field(default_factory=list)
+    exports: list[Study] = field(default_factory=list)
+    checksums: dict[str, str] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def read_files(paths: Sequence[Path], settings: Settings) -> Contents:
+    contents = Contents()
+    by_file_name: dict[tuple[str, ...], Source] = {}
+    with ExitStack() as open_zips:
+        sources, contents.problems = find_sources(paths, settings, READERS, open_zips)
+        for source in sources:
+            data = source.read()
+            if not data.strip():
+                raise AgreeError(f"{source.name} is empty. Remove it, or export it again.")
+            contents.checksums[source.name] = hashlib.sha256(data).hexdigest()
+            reader = READERS.get(source.ending, read_json_lines if source.ending == ".json" else read_delimited)
+            before = len(contents.tables)
+            _add_grids(contents, reader(data, source.name, settings), source, settings)
+            for table in contents.tables[before:]:
+                if table.named_after_file:
+                    _check_namesakes(table, source, by_file_name)
+    return contents
+
+
+def read_frame(frame: object, settings: Settings) -> Contents:
+    contents = Contents()
+    _add_grid(contents, frame_grid(frame), _FRAME, None, {}, settings)
+    return contents
+
+
+def _add_grid(
+    contents: Contents, grid: Grid, name: str, stem: str | None, fields: dict[str, str], settings: Settings
+) -> None:
+    body = body_of(grid, name, settings)
+    if settings.format == "export" or (settings.format is None and is_export(body.header)):
+        contents.exports.append(read_export(body))
+        return
+    table = read_table(body, table_layout(body, stem, fields, settings), stem, fields, settings)
+    if table.rows["label"].null_count() < table.rows.height:
+        contents.tables.append(table)
+    else:
+        contents.problems += [*table.problems, Problem("Files with no answer at all", place=name)]
+
+
+def _add_grids(contents: Contents, grids: list[Grid], source: Source, settings: Settings) -> None:
+    """A file's table, or the sheets that `--sheet` names, or else the one sheet that reads as a table."""
+    titles = [grid.sheet or "" for grid in grids]
+    if grids[0].sheet is None or (len(grids) == 1 and not settings.sheet):
+        _add_grid(contents, grids[0], source.name, source.stem, source.fields, settings)
+    elif settings.sheet:
+        expression = compile_pattern(settings.sheet, PATH_FIELDS, "--sheet")
+        matches = [(grid, re.fullmatch(expression, tidy(grid.sheet or ""), re.IGNORECASE)) for grid in grids]
+        if not (chosen := [(grid, fields_of(match)) for grid, match in matches if match]):
+            raise AgreeError(f"{source.name} has no sheet {quote(settings.sheet)}. Its sheets are {quoted(titles)}.")
+        for grid, fields in chosen:
+            name = source.name if len(chosen) == 1 else f"sheet {quote(grid.sheet or '')} of {source.name}"
+            contents.checksums[name] = contents.checksums[source.name]
+            _add_grid(contents, grid, name, source.stem, source.fields | fields, settings)
+    else:
+        grid = _only_table(grids, source, settings)
+        _add_grid(contents, grid, source.name, source.stem, source.fields, settings)
+        if others := [other.sheet or "" for other in grids if other is not grid and other.cells.height]:
+            contents.problems.append(
+                Problem("Sheets passed over (see --sheet)", source.name, quoted(others), len(others))
+            )
+
+
+def _only_table(grids: list[Grid], source: Source, settings: Settings) -> Grid:
+    usable, refusals = [], []
+    for grid in [grid for grid in grids if not grid.hidden] or grids:
+        try:
+            body = body_of(grid, f"sheet {quote(grid.sheet or '')} of {source.name}", settings)
+            if not is_export(body.header):
+                table_layout(body, source.stem, source.fields, settings)
+            usable.append(grid)
+        except AgreeError as refusal:
+            refusals.append((grid.cells.height * grid.cells.width, str(refusal)))
+    titles = quoted(grid.sheet or "" for grid in usable or grids)
+    if not usable:
+        raise AgreeError(f"{max(refusals)[1]} (Its sheets are {titles}; --sheet names one.)")
+    if len(usable) > 1:
+        raise AgreeError(
+            f"{source.name} has tables on the sheets {titles}. Name one with --sheet, or read them all with "
+            "--sheet '{coder}' or --sheet '{round}'."
+        )
+    return usable[0]
+
+
+def _check_namesakes(table: Table, source: Source, seen: dict[tuple[str, ...], Source]) -> None:
+    """Two `anna.csv` in different folders could be two rounds or two documents."""
+    for key in table.rows.select("coder", "round", "document").unique().sort(pl.all()).iter_rows():
+        other = seen.setdefault(key, source)
+        if other.path.parent != source.path.parent:
+            pairs = zip(reversed(source.path.parts), reversed(other.path.parts), strict=False)
+            depth = next((index for index, (a, b) in enumerate(pairs) if index and a != b), 1)
+            middle, name = "*/" * (depth - 1), f"{{coder}}{source.path.suffix}"
+            raise AgreeError(
+                f"{other.name} and {source.name} have the same name. Say what their folders are: "
+                f"--pattern '{{round}}/{middle}{name}' for rounds, --pattern '{{document}}/{middle}{name}' for "
+                f"documents, or --pattern '{{coder}}/{middle}*{source.path.suffix}' for coders."
+            )
+
+
+def to_study(contents: Contents, settings: Settings, stored: Study | None = None) -> Study:
+    """Settle what the contents mean, in the light of the campaign that they are to join, if any."""
+    stored = stored or Study()
+    studies = [*contents.exports, *([assemble(contents.tables, settings, stored)] if contents.tables else [])]
+    if not any(study.judgments.height for study in studies):
+        raise AgreeError(f"There are no answers in {listing(contents.checksums or [_FRAME], 5)}.")
+    study = interpret(_merged(studies, contents, stored).selecting(questions=settings.question), settings, stored)
+    check_across_rounds(study)
+    skips = at_rows("Answers that are empty or named by --missing", study.judgments.filter("skipped"))
+    options = {k: v for k, v in settings.record().items() if k in (*TABLE_OPTIONS, *QUESTION_OPTIONS, "questions")}
+    return replace(study, problems=(*study.problems, *skips), options=options)
+
+
+def _merged(studies: Sequence[Study], contents: Contents, stored: Study) -> Study:
+    """An export knows more about its coders, rounds and questions than a plain table, so the first wins."""
+    return Study(
+        judgments=pl.concat(study.judgments for study in studies),
+        questions={name: own for study in reversed(studies) for name, own in study.questions.items()},
+        coders={name: own for study in reversed(studies) for name, own in study.coders.items()},
+        rounds={name: own for study in reversed(studies) for name, own in study.rounds.items()},
+        label_sets={key: own for key, own in stored.label_sets.items() if key[0] is not None}
+        | {key: own for study in reversed(studies) for key, own in study.label_sets.items()},
+        checksums=contents.checksums,
+        problems=(*contents.problems, *(problem for study in studies for problem in study.problems)),
+    )

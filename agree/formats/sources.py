@@ -1,0 +1,141 @@
+"""Files, folders, zips and globs, as a flat list of files with their pattern fields."""
+
+import glob
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from agree import limits
+from agree.errors import AgreeError
+from agree.formats.patterns import fields_of, path_pattern
+from agree.problems import Problem
+from agree.settings import Settings
+from agree.text import listing, quote, tidy
+
+_ZIP_FAULTS = (zipfile.BadZipFile, RuntimeError, NotImplementedError, EOFError, zlib.error)
+
+
+@dataclass(frozen=True)
+class Source:
+    # As the user would write it.
+    name: str
+    # From the root, for patterns. A zip counts as a folder without its ending.
+    path: PurePosixPath
+    size: int
+    load: Callable[[], bytes]
+    # Whether the user named this very file.
+    named: bool = False
+    fields: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def ending(self) -> str:
+        return self.path.suffix.lower()
+
+    @property
+    def stem(self) -> str:
+        return tidy(self.path.stem)
+
+    def read(self) -> bytes:
+        if self.size > limits.FILE_BYTES:
+            raise AgreeError(f"{self.name} has {self.size:,} bytes; the limit is {limits.FILE_BYTES:,}. Split it.")
+        try:
+            return self.load()
+        except (OSError, *_ZIP_FAULTS) as error:
+            raise AgreeError(f"{self.name} can't be read ({getattr(error, 'strerror', None) or error}).") from error
+
+
+def find_sources(
+    paths: Sequence[Path], settings: Settings, endings: Collection[str], open_zips: ExitStack
+) -> tuple[list[Source], list[Problem]]:
+    """The files to read, in name order, and a count of those passed over."""
+    found: dict[PurePosixPath, Source] = {}
+    for path in paths:
+        for source in _expand(path, open_zips):
+            if source.named or source.path not in found:
+                found[source.path] = source
+            _check_number(len(found), path)
+    pattern = path_pattern(settings.pattern) if settings.pattern else None
+    # A pattern that spells out an ending vouches for it.
+    any_ending = settings.format or (settings.pattern and Path(settings.pattern).suffix[1:].isalnum())
+    sources, problems = [], []
+    for source in sorted(found.values(), key=lambda source: source.name):
+        match = pattern.search(tidy(source.path.as_posix())) if pattern else None
+        if pattern and not match and source.stem != settings.reference:
+            if not source.named:
+                problems.append(Problem("Files passed over because they miss --pattern", place=source.name))
+                continue
+            if "pattern" in settings.flags:
+                raise AgreeError(f"{source.name} doesn't match --pattern {quote(settings.pattern or '')}.")
+            problems.append(Problem("Files read without the pattern in the settings, which they miss", source.name))
+        if source.named or source.ending in endings or (any_ending and (match or not pattern)):
+            sources.append(replace(source, fields=fields_of(match) if match else {}))
+        else:
+            problems.append(Problem("Files passed over because their format is not known", place=source.name))
+    if not sources:
+        wanted = f"matches --pattern {quote(settings.pattern)}" if settings.pattern else "is a table"
+        present = listing(sorted(source.name for source in found.values()), 5)
+        raise AgreeError(f"No file in {listing(map(str, paths), 3)} {wanted}. The files there are: {present}.")
+    return sources, problems
+
+
+def _check_number(files: int, path: Path) -> None:
+    if files > limits.FILES:
+        raise AgreeError(f"{path} brings the files to more than the limit of {limits.FILES:,}. Name a smaller folder.")
+
+
+def _expand(path: Path, open_zips: ExitStack, named: bool = True) -> Iterator[Source]:
+    try:
+        if path.is_dir():
+            for file in path.rglob("*"):
+                if file.is_file() and not _is_litter(file.relative_to(path).parts):
+                    yield file_source(file)
+        elif path.exists() and path.suffix.lower() == ".zip":
+            yield from _members(path, open_zips)
+        elif path.exists():
+            yield file_source(path, named)
+        elif named and (matches := glob.glob(str(path), recursive=True)):  # noqa: PTH207 (takes absolute patterns)
+            for match in map(Path, matches):
+                if not _is_litter([match.name]):
+                    yield from _expand(match, open_zips, named=False)
+        else:
+            raise AgreeError(f"{path} doesn't exist, and as a glob it matches nothing.")
+    except OSError as error:
+        raise AgreeError(f"{path} can't be read ({error.strerror}).") from error
+
+
+def _is_litter(parts: Sequence[str]) -> bool:
+    """Hidden files, Office's lock files and macOS's resource forks are nobody's annotations."""
+    return any(part.startswith((".", "~$")) or part == "__MACOSX" for part in parts)
+
+
+def _absolute(path: Path) -> PurePosixPath:
+    return PurePosixPath(path.parent.resolve().as_posix(), path.name)
+
+
+def file_source(path: Path, named: bool = False) -> Source:
+    name = str(path).encode(errors="backslashreplace").decode()
+    return Source(name, _absolute(path), path.stat().st_size if path.exists() else 0, path.read_bytes, named)
+
+
+def _members(path: Path, open_zips: ExitStack) -> Iterator[Source]:
+    """Members are read in memory. `zipfile` stops at each one's declared size, so the limit holds."""
+    try:
+        archive = open_zips.enter_context(zipfile.ZipFile(path))
+    except _ZIP_FAULTS as error:
+        raise AgreeError(f"{path} is not a readable zip ({error}).") from error
+    check_unpacked_size(archive, str(path))
+    for member in archive.infolist():
+        inner = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
+        if not member.is_dir() and not _is_litter([part for part in inner.parts if part != ".."]):
+            full = _absolute(path).with_suffix("") / inner
+            yield Source(f"{path}/{inner}", full, member.file_size, partial(archive.read, member))
+
+
+def check_unpacked_size(archive: zipfile.ZipFile, name: str) -> None:
+    size = sum(member.file_size for member in archive.infolist())
+    if size > limits.UNPACKED_BYTES:
+        raise AgreeError(f"{name} unpacks to {size:,} bytes; the limit is {limits.UNPACKED_BYTES:,}. Split it.")

@@ -1,0 +1,10 @@
+"""Sizes past which input is refused. docs/formats.md states them for users."""
+
+FILE_BYTES = 1_000_000_000
+UNPACKED_BYTES = 2_000_000_000
+FILES = 100_000
+# Categories. Numbers on an interval scale have no limit, since their α needs only sums.
+LABELS = 2_000
+# Ratio values and distinct sets need a matrix of distances.
+DISTANCES = 5_000
+RESAMPLES = 1_000_000

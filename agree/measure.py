@@ -1,0 +1,84 @@
+"""What a measure is: counts per unit, and a value from their sum."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, Literal, TypeVar
+
+import numpy as np
+
+from agree.counts import Counts, Floats, Transform
+
+Data = TypeVar("Data")
+Scope = Literal["all", "label", "pair", "reference", "reference_label"]
+
+CHANCE_CORRECTED_TARGET = 0.8
+LOWER_BAR = 0.667
+# Sums of floats leave a residue where the exact result is zero.
+_ZERO = 1e-11
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """How much the data can show. An interval is widened when this is little."""
+
+    # Units that bear on the measure: for a label, those on which it was used (or wasn't, if fewer).
+    support: int
+    # Units that show disagreement.
+    disputed: int
+    # Chances to disagree: units × expected disagreement, or a share's own denominator.
+    trials: float
+
+
+@dataclass(frozen=True)
+class Measure(Generic[Data]):
+    name: str
+    title: str
+    citation: str
+    counts: Callable[[Data], Counts]
+    # Vectorised over the leading axes of the sums; NaN where undefined. It may use the data only for
+    # the layout of the columns and the label scheme.
+    value: Callable[[Floats, Data], Floats]
+    evidence: Callable[[Data], Evidence]
+    # Why the value is NaN although there are units.
+    undefined: str
+    chance_corrected: bool = True
+    bounds: tuple[float, float] = (-1.0, 1.0)
+    higher_is_better: bool = True
+    # Which form this is, when one name covers several.
+    form: str | None = None
+    # Why there are no units, when it isn't that the coders share none.
+    no_units: Callable[[Data], str | None] | None = None
+    # What a reader must know about this value, such as units that it left out.
+    note: Callable[[Data], str | None] | None = None
+
+    @property
+    def transform(self) -> Transform:
+        if self.chance_corrected:
+            return "atanh"
+        return "logit" if self.bounds == (0, 1) else "none"
+
+    @property
+    def default_target(self) -> float | None:
+        return CHANCE_CORRECTED_TARGET if self.chance_corrected else None
+
+
+def share(
+    name: str,
+    title: str,
+    citation: str,
+    counts: Callable[[Data], Counts],
+    value: Callable[[Floats, Data], Floats],
+    evidence: Callable[[Data], Evidence],
+    undefined: str,
+) -> Measure[Data]:
+    """A measure from 0 to 1 with no chance model."""
+    return Measure(name, title, citation, counts, value, evidence, undefined, False, (0.0, 1.0))
+
+
+def divide(numerator: Floats, denominator: Floats | float) -> Floats:
+    """NaN unless the denominator is positive."""
+    return numerator / np.where(np.asarray(denominator) > _ZERO, denominator, np.nan)
+
+
+def beyond_chance(observed: Floats, expected: Floats | float) -> Floats:
+    return divide(observed - expected, 1 - expected)

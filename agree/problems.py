@@ -1,0 +1,91 @@
+"""What was skipped or looked wrong in the data, counted by reason and located."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from agree.text import listing
+
+_MOST_RANGES = 500
+_ROW_ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods", "data frame")
+
+
+@dataclass(frozen=True, order=True)
+class Problem:
+    """`count` cases of `reason`, found at `place`, in `file` if there is one to name."""
+
+    reason: str
+    file: str = ""
+    place: str = ""
+    count: int = 1
+
+    @property
+    def where(self) -> str:
+        return ", ".join(part for part in (self.file, self.place) if part)
+
+
+def line_noun(file: str) -> str:
+    return "row" if file.lower().endswith(_ROW_ENDINGS) else "line"
+
+
+def locate(file: str, line: int) -> str:
+    return f"{file}, {line_noun(file)} {line}"
+
+
+def first_place(rows: pl.DataFrame) -> str:
+    """Where the earliest of these rows stands; they have `file` and `line`."""
+    return locate(*rows.select(pl.col("file").cast(pl.String), "line").sort("file", "line").row(0))
+
+
+def at_lines(reason: str, file: str, lines: Iterable[int], count: int | None = None) -> list[Problem]:
+    """One problem for these lines of a file, or none when there are no lines."""
+    numbers = np.unique(np.fromiter(lines, np.int64))
+    if not len(numbers):
+        return []
+    gaps = np.diff(numbers) > 1
+    starts, ends = numbers[np.r_[True, gaps]], numbers[np.r_[gaps, True]]
+    ranges = [str(a) if a == b else f"{a}-{b}" for a, b in zip(starts[:_MOST_RANGES], ends, strict=False)]
+    if len(starts) > _MOST_RANGES:
+        ranges.append("…")
+    noun = line_noun(file) + ("s" if len(numbers) > 1 else "")
+    return [Problem(reason, file, f"{noun} {', '.join(ranges)}", count or len(numbers))]
+
+
+def at_rows(reason: str, rows: pl.DataFrame) -> list[Problem]:
+    """One problem for each file among rows that have `file` and `line`."""
+    by_file = rows.select("file", "line").partition_by("file", as_dict=True)
+    return [
+        problem
+        for (file,), part in by_file.items()
+        for problem in at_lines(reason, str(file), part["line"], part.height)
+    ]
+
+
+def summarise(problems: Iterable[Problem], most: int = 3) -> list[tuple[str, int, str]]:
+    """Each reason with its total and its first few places."""
+    by_reason: dict[str, list[Problem]] = {}
+    for problem in sorted(set(problems)):
+        by_reason.setdefault(problem.reason, []).append(problem)
+    return [
+        (reason, sum(p.count for p in found), _places([p for p in found if p.where], most))
+        for reason, found in by_reason.items()
+    ]
+
+
+def _places(problems: list[Problem], most: int) -> str:
+    shown = [_shortened(problem) for problem in problems[:most]]
+    if len(problems) > most:
+        shown.append(f"and {len(problems) - most:,} more")
+    return "; ".join(shown)
+
+
+def _shortened(problem: Problem) -> str:
+    if problem.place.startswith(("lines ", "rows ")):
+        return f"{problem.file}, {listing(problem.place.split(', '), 6)}"
+    return problem.where
+
+
+def as_warnings(problems: Iterable[Problem]) -> list[str]:
+    return [f"{reason}: {count:,} ({places})" if places else reason for reason, count, places in summarise(problems)]

@@ -1,0 +1,44 @@
+"""What the commands that keep a campaign return."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agree.results import Table
+
+
+@dataclass(frozen=True)
+class Imported:
+    """What an import did. Its counts are of judgments; `number` is None when it changed nothing."""
+
+    number: int | None
+    files: int
+    rounds: Sequence[str]
+    questions: Sequence[str]
+    coders: Sequence[str]
+    new_coders: Sequence[str]
+    read: int
+    stored: int
+    replaced: int
+    unchanged: int
+    notes: Sequence[str]
+    warnings: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Undone:
+    number: int
+    files: Sequence[str]
+    removed: int
+    restored: int
+
+
+@dataclass(frozen=True)
+class Status:
+    """What a campaign holds, as lists of flat rows."""
+
+    rounds: Table
+    questions: Table
+    coders: Table
+    guidelines: Table
+    imports: Table
+    warnings: Sequence[str]

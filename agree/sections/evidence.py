@@ -1,0 +1,256 @@
+"""A question's pages: the trend, the pairs, the labels, and the coders against the reference."""
+
+from collections.abc import Sequence
+
+from agree.analyses.estimates import TOO_FEW, TOO_FEW_SUPPORT
+from agree.analyses.review import QuestionReview
+from agree.measure import CHANCE_CORRECTED_TARGET, LOWER_BAR
+from agree.results import Result
+from agree.sections import confusions, figures
+from agree.sections.figures import DASH, named, round_name
+from agree.sections.verdicts import FEW_SHARED, ranked_pairs
+from agree.study import ORDERED_SCALES, Study
+from agree.text import capitalised, counted, listing, natural_key
+from reports.document import Block, Cell, Heading, Intervals, Mark, Matrix, Point, Table, Text, Trend
+
+_MATRIX_CODERS = 25
+_MATRIX_LABELS = 16
+_LOWEST = 15
+_MOST_POINTS = 72
+
+
+def question_blocks(review: QuestionReview, study: Study) -> list[Block]:
+    return [
+        *_trend(review, study),
+        *_pairs(review, study),
+        *_labels(review),
+        *confusions.among_coders(review),
+        *_reference(review),
+        *_other_measures(review),
+    ]
+
+
+def _marks(rows: Sequence[Result], with_lower_bar: bool = False) -> list[Mark]:
+    target = next((row.extra["target"] for row in rows if "target" in row.extra), None)
+    marks = [Mark(target, f"target {target:g}")] if target else []
+    return marks + (
+        [Mark(LOWER_BAR, f"lower bar {LOWER_BAR}")] if with_lower_bar and target == CHANCE_CORRECTED_TARGET else []
+    )
+
+
+def _trend(review: QuestionReview, study: Study) -> list[Block]:
+    title, rows = review.lead("all").title, [past.headline for past in review.history]
+    training = {name for name, known in study.rounds.items() if known.training}
+    dated = any(row.round in study.round_dates for row in rows)
+    table = Table(
+        [
+            "Round",
+            *["Date"] * dated,
+            "Coders",
+            f"{capitalised(review.noun)}s",
+            "Rated twice",
+            "Raw",
+            title,
+            "95% interval",
+            "Target",
+        ],
+        [
+            [
+                f"{row.round}{' (training)' * (row.round in training)}",
+                *[str(study.round_dates.get(row.round or "", DASH))] * dated,
+                *(f"{count:,}" for count in (past.coders, past.units, row.extra["items"])),
+                figures.percent(row.extra.get("agreement")),
+                figures.value(row),
+                figures.interval(row),
+                row.verdict or DASH,
+            ]
+            for past, row in zip(review.history, rows, strict=True)
+        ],
+        "l" + "l" * dated + "rrrrrrl",
+    )
+    undefined = [
+        Text(f"{capitalised(round_name(r.round))} is undefined: {r.undefined}.", quiet=True)
+        for r in rows
+        if r.undefined
+    ]
+    if len(rows) == 1:
+        return [
+            Heading("Trend", 2),
+            Text("There is one round so far; the trend starts with the second."),
+            table,
+            *undefined,
+        ]
+    points = [Point(row.round or "", row.value, row.low, row.high, hollow=row.round in training) for row in rows]
+    reading = f"{title} of all coders in each round"
+    reading += "; the band is its 95% interval." if any(row.low is not None for row in rows) else "."
+    reading += " Hollow points are training rounds." if any(point.hollow for point in points) else ""
+    return [Heading("Trend", 2), Text(reading), Trend(points, _marks(rows, True), "Round", title), table, *undefined]
+
+
+def _pair_phrase(row: Result) -> str:
+    return f"{listing(map(named, row.coders))} at {figures.with_interval(row)}"
+
+
+def _pairs(review: QuestionReview, study: Study) -> list[Block]:
+    title, rows, coders = review.lead("pair").title, review.select("pair"), review.people.coders
+    blocks: list[Block] = [Heading("Pairs of coders", 2)]
+    unlisted = f" {capitalised(review.people.unlisted)}." if review.people.unlisted else ""
+    defined, solid = [row for row in rows if row.value is not None], ranked_pairs(rows)
+    if not defined:
+        reasons = listing(sorted({row.undefined or "" for row in rows})) if rows else "none can be listed"
+        return [*blocks, Text(f"No pair has a value in this round: {reasons}.{unlisted}")]
+    reading = f"{title} in {round_name(review.headline.round)}, on the {review.noun}s that both coders rated."
+    if len(rows) == 1:
+        return [*blocks, Text(f"{reading} There is one pair: {_pair_phrase(solid[0])}.{unlisted}")]
+    reading += f" Lowest: {_pair_phrase(solid[0])}. Highest: {_pair_phrase(solid[-1])}.{unlisted}"
+    if len(coders) > _MATRIX_CODERS:
+        lowest = [
+            [
+                *row.coders,
+                f"{row.extra['items']:,}",
+                figures.percent(row.extra.get("agreement")),
+                figures.value(row),
+                figures.interval(row),
+            ]
+            for row in solid[:_LOWEST]
+        ]
+        header = ["Coder", "Coder", "Shared", "Raw", title, "95% interval"]
+        listed = (
+            f"{len(coders):,} coders are too many for a matrix, so these are the lowest of "
+            f"{counted(len(solid), 'pair')}."
+        )
+        return [*blocks, Text(f"{reading} {listed}"), Table(header, lowest, "llrrrr")]
+    notes = ["Darker is closer agreement."]
+    if len(solid) < len(defined):
+        notes.append(f"Unshaded pairs share fewer than {FEW_SHARED} {review.noun}s, and are not ranked.")
+    if len(defined) < len(rows):
+        notes.append("A dash is a pair with nothing in common, or with one and the same answer throughout.")
+    return [*blocks, Text(f"{reading} {' '.join(notes)}"), _pair_matrix(rows, solid, coders, study)]
+
+
+def _pair_matrix(rows: Sequence[Result], solid: Sequence[Result], coders: Sequence[str], study: Study) -> Matrix:
+    ranked = {row.coders for row in solid}
+    cells = {
+        frozenset(row.coders): Cell(figures.number(row.value), (row.value or 0) * (row.coders in ranked))
+        for row in rows
+    }
+    team = {name: study.coders[name].team for name in coders}
+    order = sorted(coders, key=lambda name: (natural_key(team[name] or ""), natural_key(name)))
+    return Matrix(
+        [f"{name} ({team[name]})" if team[name] else name for name in order],
+        order,
+        [[cells.get(frozenset((row, column))) for column in order] for row in order],
+    )
+
+
+def _labels(review: QuestionReview) -> list[Block]:
+    rows = review.select("all", per_label=True)
+    scored = [row for row in rows if row.value is not None]
+    if not scored:
+        return []
+    title, total = review.lead("label").title, sum(review.label_counts.values())
+    reading = f"{title} for each label against all the others, with its 95% interval and its share of all answers."
+    if review.question.scale in ORDERED_SCALES:
+        reading += " Here a near miss counts as a full disagreement, so these values tend to lie below the overall one."
+    if review.question.scale not in ORDERED_SCALES or len(scored) > _MOST_POINTS:
+        scored.sort(key=lambda row: (row.extra["support"] < TOO_FEW_SUPPORT, row.value))
+    if len(scored) > _MOST_POINTS:
+        reading += f" Shown are the weakest {_MOST_POINTS} of {len(scored):,}; `agree score --json` has all."
+    if undefined := [named(row.label) for row in rows if row.value is None]:
+        reading += f" No value for {listing(undefined, 6)}: given never, or always, on {review.noun}s rated twice."
+    points = []
+    for row in scored[:_MOST_POINTS]:
+        uses, support = review.label_counts[row.label or ""], row.extra["support"]
+        few = support < TOO_FEW_SUPPORT
+        figure = f"{TOO_FEW}: {counted(support, review.noun)}" if few else figures.with_interval(row)
+        points.append(
+            Point(row.label or "", row.value, row.low, row.high, f"{figure} · {figures.percent(uses / total)}", few)
+        )
+    return [Heading("Labels", 2), Text(reading), Intervals(points, _marks(scored), title)]
+
+
+def _reference(review: QuestionReview) -> list[Block]:
+    blocks: list[Block] = [Heading("Coders against the reference", 2)]
+    lead, second = review.measures["reference"][:2]
+    for reference in review.people.references:
+        own = [row for row in review.select("reference") if row.coders[0] == reference]
+        rows = sorted(
+            (row for row in own if row.measure == lead.name and row.value is not None), key=lambda row: row.value or 0
+        )
+        if not rows:
+            continue
+        beside = {row.coders: figures.value(row) for row in own if row.measure == second.name}
+        points = [
+            Point(
+                row.coders[1],
+                row.value,
+                row.low,
+                row.high,
+                f"{figures.with_interval(row)} · n = {row.extra['items']:,} · {beside[row.coders]}",
+                row.extra["items"] < FEW_SHARED,
+            )
+            for row in rows[:_MOST_POINTS]
+        ]
+        reading = (
+            f"Each coder's {lead.title} against {named(reference)}, with its 95% interval, the number of "
+            f"{review.noun}s, and {second.title}."
+        )
+        if len(rows) > _MOST_POINTS:
+            reading += f" Shown are the lowest {_MOST_POINTS} of {len(rows):,}."
+        blocks += [Text(reading), Intervals(points, [], capitalised(lead.title))]
+        blocks += _reference_labels(review, reference, [row.coders[1] for row in rows])
+        blocks += confusions.with_reference(review, reference)
+    if len(blocks) == 1:
+        blocks.append(
+            Text(
+                f"No reference covers these {review.noun}s, so the figures show whether coders are consistent, not "
+                "whether they are right. Name a reference with --reference."
+            )
+        )
+    return blocks
+
+
+def _reference_labels(review: QuestionReview, reference: str, coders: Sequence[str]) -> list[Block]:
+    rows = [row for row in review.select("reference", per_label=True) if row.coders[0] == reference]
+    labels = list(dict.fromkeys(row.label or "" for row in rows if row.value is not None))
+    if not labels or len(labels) > _MATRIX_LABELS or len(coders) > _MATRIX_CODERS:
+        return []
+    cells = {
+        (row.coders[1], row.label): Cell(
+            figures.number(row.value), (row.value or 0) * (row.extra.get("support", 0) >= TOO_FEW_SUPPORT)
+        )
+        for row in rows
+    }
+    reading = (
+        f"{review.lead('reference_label').title} against the reference for each label. Darker is better. "
+        "Unshaded cells "
+        f"rest on fewer than {TOO_FEW_SUPPORT} {review.noun}s, and a dash is a label that neither gave."
+    )
+    return [Text(reading), Matrix(coders, labels, [[cells[coder, label] for label in labels] for coder in coders])]
+
+
+def _other_measures(review: QuestionReview) -> list[Block]:
+    titles = {measure.name: measure.title for measure in review.measures["all"]}
+    rows = review.select("all")
+    remarks = [row.undefined or row.extra.get("note", "") for row in rows]
+    table = Table(
+        ["Measure", "Value", "95% interval", f"{capitalised(review.noun)}s", *["Note"] * any(remarks)],
+        [
+            [
+                capitalised(titles[row.measure]),
+                figures.value(row),
+                figures.interval(row),
+                f"{row.extra['items']:,}",
+                *[remark] * any(remarks),
+            ]
+            for row, remark in zip(rows, remarks, strict=True)
+        ],
+        "lrrr" + "l" * any(remarks),
+    )
+    reading = (
+        "The verdict rests on the first. The others are for comparison with published figures; they allow "
+        "for chance in different ways."
+    )
+    if review.question.scale in ORDERED_SCALES and review.measures["label"]:
+        reading += " The κs, S and AC1 count exact matches only, and ICC(·,k) is for the mean of all coders' ratings."
+    return [Heading(f"All measures for {round_name(review.headline.round)}", 2), Text(reading), table]

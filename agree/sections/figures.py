@@ -1,0 +1,64 @@
+"""Numbers as they are printed."""
+
+from agree.results import Result
+
+DASH = "–"
+
+
+def number(value: float | None, digits: int = 2, signed: bool = False) -> str:
+    if value is None:
+        return DASH
+    rounded = round(value, digits) + 0.0
+    return f"{rounded:{'+' if signed and rounded else ''}.{digits}f}".replace("-", "−")
+
+
+def _digits(row: Result) -> int:
+    """More digits where rounding would seem to contradict the verdict, or pass for perfection."""
+    edges = [x for x in (row.extra.get("target"), 1.0) if x is not None]
+    figures = [x for x in (row.value, row.low, row.high) if x is not None]
+    return 3 if any(x != edge and round(x, 2) == edge for x in figures for edge in edges) else 2
+
+
+def value(row: Result) -> str:
+    return "undefined" if row.value is None else number(row.value, _digits(row), signed=row.kind == "test")
+
+
+def interval(row: Result) -> str:
+    if row.low is None:
+        return DASH
+    return " to ".join(number(bound, _digits(row), signed=row.kind == "test") for bound in (row.low, row.high))
+
+
+def with_interval(row: Result, named: bool = False) -> str:
+    """`0.71 (0.62 to 0.79)`."""
+    return value(row) if row.low is None else f"{value(row)} ({'95% interval ' * named}{interval(row)})"
+
+
+def percent(share: float | None) -> str:
+    if share is None:
+        return DASH
+    return f"{share:.1%}" if 0.995 <= share < 1 or 0 < share < 0.005 else f"{share:.0%}"
+
+
+def p_value(p: float | None) -> str:
+    if p is None:
+        return DASH
+    return "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+
+
+def p_phrase(p: float) -> str:
+    return f"p\xa0{p_value(p)}" if p < 0.001 else f"p\xa0=\xa0{p_value(p)}"
+
+
+def named(text: str | None) -> str:
+    """A user's word inside a sentence."""
+    text = text or ""
+    return f"“{text if len(text) <= 70 else text[:69] + '…'}”"
+
+
+def round_name(name: str | None) -> str:
+    """`round 3`, but `week 3` and `round “pilot”`."""
+    name = name or ""
+    if name.lower().startswith(("round", "week")):
+        return name
+    return f"round {name}" if name[:1].isdigit() else f"round {named(name)}"

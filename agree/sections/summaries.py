@@ -1,0 +1,178 @@
+"""What `score` and `compare` print."""
+
+from collections.abc import Sequence
+
+from agree.results import Result, Results
+from agree.sections import figures, verdicts
+from agree.sections.figures import DASH, named, round_name
+from agree.text import as_number, capitalised, counted, listing
+from reports.document import Block, Heading, Table, Text
+
+_MOST_ROWS = 40
+
+
+def _by_question(results: Results) -> list[tuple[Heading, str, list[Result]]]:
+    return [
+        (
+            Heading(f"{own['name']} ({own['scale']} scale)"),
+            own["scale"],
+            [r for r in results.results if r.question == own["name"]],
+        )
+        for own in results.tables["questions"]
+    ]
+
+
+def _titles(results: Results) -> dict[str, str]:
+    return {measure["name"]: measure["title"] for measure in results.tables["measures"]}
+
+
+def _signature(results: Results) -> Text:
+    return Text(f"\nagree {results.version}, seed {results.settings['seed']}. Add --json for every figure.", quiet=True)
+
+
+def _figures(row: Result) -> list[str]:
+    raw = figures.percent(row.extra.get("agreement"))
+    return [f"{row.extra['items']:,}", raw, figures.value(row), figures.interval(row), row.verdict or DASH]
+
+
+def _limited(table: Table) -> list[Block]:
+    """Without columns that say nothing, and cut short if it is long."""
+    kept = [index for index in range(len(table.header)) if any(row[index] != DASH for row in table.rows)]
+    rows = [[row[index] for index in kept] for row in table.rows[:_MOST_ROWS]]
+    shown = Table([table.header[index] for index in kept], rows, "".join(table.align[index] for index in kept))
+    more = len(table.rows) - _MOST_ROWS
+    return [shown, *([Text(f"… and {counted(more, 'more row')}.")] if more > 0 else [])]
+
+
+def _reasons(rows: Sequence[Result], titles: dict[str, str]) -> list[Block]:
+    reasons = dict.fromkeys(
+        f"{capitalised(titles[row.measure])} is undefined where {row.undefined}." for row in rows if row.undefined
+    )
+    notes = dict.fromkeys(
+        f"{capitalised(titles[row.measure])}: {row.extra['note']}." for row in rows if "note" in row.extra
+    )
+    return [Text(said) for said in (*reasons, *notes)]
+
+
+def score_summary(results: Results) -> list[Block]:
+    titles, by = _titles(results), results.settings.get("by")
+    blocks: list[Block] = []
+    for heading, scale, rows in _by_question(results):
+        blocks.append(heading)
+        if results.settings.get("measure"):
+            blocks += _chosen_rows(rows, titles, by)
+            continue
+        lead = [row for row in rows if (row.measure, row.kind, row.label) == (rows[0].measure, "all", None)]
+        header = ["Round", capitalised(by or ""), "Items", "Raw", titles[rows[0].measure], "95% interval", "Target"]
+        cells = [[row.round or DASH, row.extra.get(by, "all") if by else DASH, *_figures(row)] for row in lead]
+        blocks += [
+            *_limited(Table(header, cells[-_MOST_ROWS:] if not by else cells, "llrrrrl")),
+            *_reasons(lead, titles),
+        ]
+        latest = [row for row in rows if row.round == lead[-1].round and by not in row.extra]
+        blocks += _latest_round(latest, results, titles)
+        labels = [row.label for row in latest if row.label is not None]
+        chosen = "scale" in results.settings or "questions" in results.settings
+        if scale == "nominal" and not chosen and len(set(labels)) > 2 and None not in map(as_number, labels):
+            blocks.append(Text("These numbers count as unordered codes. If they are ratings, add --scale ordinal."))
+    return [*blocks, _signature(results)]
+
+
+def _leading(rows: Sequence[Result], kind: str, per_label: bool = False) -> list[Result]:
+    found = [row for row in rows if row.kind == kind and (row.label is not None) == per_label]
+    return [row for row in found if row.measure == found[0].measure]
+
+
+def _latest_round(rows: Sequence[Result], results: Results, titles: dict[str, str]) -> list[Block]:
+    lead = rows[0]
+    said = [
+        f"\n{capitalised(round_name(lead.round))}. Good enough? "
+        f"{verdicts.good_enough(lead, titles[lead.measure], 'item')}"
+    ]
+    if labels := _leading(rows, "all", per_label=True):
+        confusions = [
+            (met["first"], met["second"], met["count"])
+            for met in results.tables["confusions"]
+            if (met["question"], met["round"], met["kind"]) == (lead.question, lead.round, "all")
+        ]
+        said.append(f"Weakest labels: {verdicts.weakest(labels, confusions, 'item')}")
+    if pairs := verdicts.ranked_pairs(_leading(rows, "pair")):
+        ends = [
+            f"{figures.with_interval(row)} for {listing(map(named, row.coders))}" for row in pairs[:1] + pairs[1:][-1:]
+        ]
+        said.append(
+            f"Pairs: {titles[pairs[0].measure]} {'runs from ' + ' to '.join(ends) if ends[1:] else 'is ' + ends[0]}."
+        )
+    if against := _leading(rows, "reference"):
+        said.append(verdicts.against_reference(against, titles[against[0].measure]) or "")
+    return [Text(line) for line in said if line]
+
+
+def _chosen_rows(rows: Sequence[Result], titles: dict[str, str], by: str | None) -> list[Block]:
+    header = [
+        "Round",
+        capitalised(by or ""),
+        "Measure",
+        "Coders",
+        "Label",
+        "Items",
+        "Raw",
+        "Value",
+        "95% interval",
+        "Target",
+    ]
+    cells = [
+        [
+            row.round or DASH,
+            row.extra.get(by or "", DASH),
+            titles[row.measure],
+            ", ".join(row.coders) or "all",
+            row.label or DASH,
+            *_figures(row),
+        ]
+        for row in rows
+    ]
+    return [*_limited(Table(header, cells, "lllllrrrrl")), *_reasons(rows, titles)]
+
+
+def comparison_summary(results: Results) -> list[Block]:
+    titles = _titles(results)
+    blocks: list[Block] = []
+    for heading, _, rows in _by_question(results):
+        lead, (first, second) = rows[0], rows[0].extra["between"]
+        shown = [row for row in rows if row.label is None] + _leading(rows, "test", per_label=True)
+        shown = rows if results.settings.get("measure") else shown
+        sides = [first, second] if lead.coders else [capitalised(round_name(name)) for name in (first, second)]
+        cells = [
+            [
+                titles[row.measure] + (f" of {named(row.label)}" if row.label is not None else ""),
+                *(figures.number(side["value"]) for side in row.extra["sides"]),
+                figures.value(row),
+                figures.interval(row),
+                *(figures.p_value(row.extra[key]) for key in ("p", "p_adjusted")),
+            ]
+            for row in shown
+        ]
+        table = Table(["Measure", *sides, "Difference", "95% interval", "p", "Holm p"], cells, "lrrrrrr")
+        blocks += [heading, Text(_conclusion(lead, titles[lead.measure])), *_limited(table), *_reasons(shown, titles)]
+    return [*blocks, _signature(results)]
+
+
+def _conclusion(row: Result, title: str) -> str:
+    first, second = (named(name) if row.coders else round_name(name) for name in row.extra["between"])
+    if row.coders:
+        against = row.extra["against"]
+        title += f" against {against if against == 'the other coders' else named(against)}"
+    title += f" of {named(row.label)}" if row.label is not None else ""
+    if row.extra["p"] is None:
+        return f"{capitalised(first)} and {second} can't be tested on {title}: {row.undefined or row.extra['note']}."
+    finding = (
+        f"is {row.verdict} for {second} than for {first}"
+        if row.verdict in ("higher", "lower")
+        else f"shows no clear difference between {first} and {second}"
+    )
+    pooled = f", rounds {listing(row.extra['rounds'], 8)}" if len(row.extra.get("rounds", ())) > 1 else ""
+    test = (
+        f"{figures.p_phrase(row.extra['p_adjusted'])}, {row.extra['test']} test on {counted(row.n, row.unit)}{pooled}"
+    )
+    return " ".join([f"{capitalised(title)} {finding} ({test}).", *verdicts.common_coders(row)])

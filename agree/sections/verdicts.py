@@ -1,0 +1,174 @@
+"""The three answers of page one: good enough, changed, weakest."""
+
+from collections.abc import Sequence
+
+from agree.analyses.differences import HIGHER, UNCLEAR
+from agree.analyses.estimates import TOO_FEW, TOO_FEW_SUPPORT
+from agree.analyses.review import Confusions, QuestionReview
+from agree.measure import CHANCE_CORRECTED_TARGET, LOWER_BAR
+from agree.results import Result
+from agree.sections import figures
+from agree.sections.figures import named, round_name
+from agree.stats.targets import MET, NOT_MET, TOO_EARLY
+from agree.text import capitalised, counted, listing
+from reports.document import Card, Tone
+
+_TONES: dict[str | None, Tone] = {MET: "good", TOO_EARLY: "open", NOT_MET: "bad"}
+_BADGES: dict[str | None, str] = {MET: "Target met", TOO_EARLY: "Too early to tell", NOT_MET: "Target not met"}
+_WEAKEST = 3
+FEW_SHARED = 10
+# Raw agreement this high with a missed target is the prevalence paradox, which needs explaining.
+_HIGH_RAW_AGREEMENT = 0.9
+
+
+def badge(row: Result) -> str:
+    return _BADGES.get(row.verdict, "No verdict")
+
+
+def card(review: QuestionReview, latest_round: str) -> Card:
+    row = review.headline
+    title = review.question.name + ("" if row.round == latest_round else f" (last seen in {round_name(row.round)})")
+    answers = [
+        ("Good enough?", good_enough(row, review.lead("all").title, review.noun)),
+        ("Did it change?", change(review)),
+    ]
+    if review.measures["label"]:
+        answers.append(
+            ("Weakest labels?", weakest(review.select("all", per_label=True), review.confusions, review.noun))
+        )
+    if against := against_reference(
+        review.select("reference", measure=review.lead("reference").name), review.lead("reference").title
+    ):
+        answers.append(("And correct?", against))
+    return Card(title, badge(row), _TONES.get(row.verdict, "neutral"), answers)
+
+
+def good_enough(row: Result, title: str, noun: str) -> str:
+    if row.value is None:
+        raw = row.extra.get("agreement")
+        return f"{title} is undefined: {row.undefined}." + (
+            f" Raw agreement is {figures.percent(raw)}." if raw is not None else ""
+        )
+    found = f"{title} is {figures.with_interval(row, named=True)} on {counted(row.extra['items'], noun)}"
+    target = row.extra.get("target")
+    if row.verdict == MET:
+        answer = f"Yes. {found}, above the target of {target:g}."
+    elif row.verdict == NOT_MET:
+        under_bar = target == CHANCE_CORRECTED_TARGET and (row.high or 0) < LOWER_BAR
+        answer = f"No. {found}, below the target of {target:g}" + (
+            f" and the usual lower bar of {LOWER_BAR}." if under_bar else "."
+        )
+    elif row.verdict == TOO_EARLY:
+        more = row.extra["more_items"]
+        outlook = (
+            f"If the value holds, about {counted(_rounded_up(more), f'more {noun}')} would settle it."
+            if more
+            else f"The value is so close to the target that more {noun}s are unlikely to settle it."
+        )
+        answer = f"Too early to tell. {found}, and the target of {target:g} lies inside that interval. {outlook}"
+    else:
+        answer = f"{found}. " + ("With no interval there is no verdict." if row.low is None else "No target is set.")
+    return " ".join([answer, *_qualifications(row)])
+
+
+def _rounded_up(number: int) -> int:
+    """To two significant digits: the estimate is no finer."""
+    step = int(10 ** max(len(str(number)) - 2, 0))
+    return -(-number // step) * step
+
+
+def _qualifications(row: Result) -> list[str]:
+    said = []
+    if (raw := row.extra.get("agreement")) is not None:
+        said.append(f"Two coders give the very same answer {figures.percent(raw)} of the time.")
+        if raw >= _HIGH_RAW_AGREEMENT and (row.value or 0) < LOWER_BAR:
+            said.append(
+                "The value is low all the same, because one label is so common that chance would do nearly as well."
+            )
+    if "holds_for" in row.extra and row.low is not None:
+        said.append("With so few documents, the interval holds for these documents only.")
+    return said + ([f"Note that {row.extra['note']}."] if "note" in row.extra else [])
+
+
+def change(review: QuestionReview) -> str:
+    row = review.change
+    if row is None:
+        return "There is no earlier round to compare with."
+    before = row.extra["sides"][0]
+    earlier = round_name(before["name"])
+    if row.value is None:
+        return f"It can't be compared with {earlier}: {row.undefined}."
+    moved = f"{figures.number(before['value'])} in {earlier} to {figures.number(review.headline.value)}"
+    evidence = [
+        f"change {figures.value(row)}",
+        *([f"95% interval {figures.interval(row)}"] if row.low is not None else []),
+    ]
+    if row.extra["p"] is None:
+        answer = f"It went from {moved} ({', '.join(evidence)}). There is {row.extra['note']}."
+    else:
+        corrected = " after correction" if row.extra["p_adjusted"] != row.extra["p"] else ""
+        test = f"{', '.join(evidence)}; randomization test, {figures.p_phrase(row.extra['p_adjusted'])}{corrected}"
+        if row.verdict == UNCLEAR:
+            answer = f"No clear change. It went from {moved}, which chance could explain ({test})."
+        else:
+            answer = f"Yes, it {'rose' if row.verdict == HIGHER else 'fell'} from {moved} ({test})."
+    return " ".join([answer, *(f"{capitalised(caveat)}." for caveat in review.caveats), *common_coders(row)])
+
+
+def common_coders(row: Result) -> list[str]:
+    common = row.extra.get("common_coders")
+    if not common or common["value"] is None:
+        return []
+    test = f" ({figures.p_phrase(common['p'])})" if common["p"] is not None else ""
+    return [
+        f"Among the {len(common['coders'])} coders in both rounds the change is "
+        f"{figures.number(common['value'], signed=True)}{test}."
+    ]
+
+
+def ranked_labels(rows: Sequence[Result]) -> list[Result]:
+    """The labels with enough support to judge, weakest first."""
+    judged = [row for row in rows if row.value is not None and row.extra["support"] >= TOO_FEW_SUPPORT]
+    return sorted(judged, key=lambda row: row.value or 0)
+
+
+def ranked_pairs(rows: Sequence[Result]) -> list[Result]:
+    """Lowest first, and without pairs that share a handful of items, whose extremes are noise."""
+    defined = sorted((row for row in rows if row.value is not None), key=lambda row: row.value or 0)
+    return [row for row in defined if row.extra["items"] >= FEW_SHARED] or defined
+
+
+def weakest(rows: Sequence[Result], confusions: Confusions, noun: str) -> str:
+    ranked = ranked_labels(rows)
+    rare = [row for row in rows if row.value is not None and row not in ranked]
+    too_few = (
+        f"{capitalised(TOO_FEW)} {noun}s to judge {listing((named(row.label) for row in rare), 4)}." if rare else ""
+    )
+    if not ranked:
+        return too_few or "No label can be scored."
+    if len(rows) == len(ranked) == 2 and figures.value(ranked[0]) == figures.value(ranked[1]):
+        return f"With two labels, both score the same: {figures.with_interval(ranked[0])}."
+    short = [row for row in ranked if row.verdict != MET][:_WEAKEST]
+    shown = listing(f"{named(row.label)} at {figures.with_interval(row)}" for row in short or ranked[:1])
+    said = [f"{shown}." if short else f"Every label that can be judged meets the target; the lowest is {shown}."]
+    rivals = [
+        (count, b if a == ranked[0].label else a) for a, b, count in confusions if a != b and ranked[0].label in (a, b)
+    ]
+    if rivals:
+        most = [named(other) for count, other in rivals if count == max(rivals)[0]]
+        said.append(f"{named(ranked[0].label)} is most often confused with {listing(most, 3)}.")
+    return " ".join([*said, too_few]).strip()
+
+
+def against_reference(rows: Sequence[Result], title: str) -> str | None:
+    said = []
+    for reference in dict.fromkeys(row.coders[0] for row in rows):
+        scored = ranked_pairs([row for row in rows if row.coders[0] == reference])
+        ends = [
+            f"{figures.value(row)} for {named(row.coders[1])} (n\xa0=\xa0{row.extra['items']:,})"
+            for row in scored[:1] + scored[1:][-1:]
+        ]
+        if ends:
+            span = f"runs from {ends[0]} to {ends[1]}" if len(ends) > 1 else f"is {ends[0]}"
+            said.append(f"Against the reference {named(reference)}, {title} {span}.")
+    return " ".join(said) or None

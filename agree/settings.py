@@ -1,0 +1,169 @@
+"""One validated model for flags, API arguments and `agree.toml`."""
+
+import csv
+import difflib
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from agree import limits
+from agree.errors import AgreeError
+from agree.text import name_key, quote, tidy
+
+SETTINGS_FILE = "agree.toml"
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str | int | float) else value
+
+
+def _split_labels(value: object) -> object:
+    return next(csv.reader(value.splitlines() or [""], skipinitialspace=True)) if isinstance(value, str) else value
+
+
+def _check_labels(labels: tuple[str, ...]) -> tuple[str, ...]:
+    if "" in labels:
+        raise ValueError("a label is empty")
+    if len(set(labels)) < len(labels):
+        raise ValueError("a label is listed twice")
+    if len(labels) > limits.LABELS:
+        raise ValueError(f"the limit is {limits.LABELS:,} labels")
+    return labels
+
+
+def _unescape_tab(value: object) -> object:
+    return "\t" if value in ("tab", "\\t") else value
+
+
+Name = Annotated[str, AfterValidator(tidy)]
+Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
+Labels = Annotated[tuple[Name, ...], BeforeValidator(_split_labels), AfterValidator(_check_labels)]
+Character = Annotated[str, Field(min_length=1, max_length=1), BeforeValidator(_unescape_tab)]
+
+
+class QuestionSettings(BaseModel):
+    """What may differ by question."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    task: Literal["labels"] | None = None
+    scale: Literal["nominal", "ordinal", "interval", "ratio", "set"] | None = None
+    labels: Labels = ()
+    missing: Names = ()
+    separator: str | None = None
+    target: Annotated[float, Field(gt=0, lt=1)] | None = None
+
+
+class Options(QuestionSettings):
+    """Every option, under the name that it has in the API and in `agree.toml`."""
+
+    format: Literal["table", "export"] | None = None
+    encoding: str | None = None
+    delimiter: Character | None = None
+    pattern: str | None = None
+    sheet: Name | None = None
+    wide: Names = ()
+    item_col: Names = ()
+    label_col: Names = ()
+    coder_col: Name | None = None
+    question_col: Name | None = None
+    round_col: Name | None = None
+    document_col: Name | None = None
+    team_col: Name | None = None
+    date_col: Name | None = None
+    text_col: Name | None = None
+    annotation_id_col: Name | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    ignore_case: bool = False
+    reference: Name | None = None
+    item_scope: Literal["campaign", "round"] | None = None
+    round: Name | None = None
+
+    measure: Names = ()
+    question: Names = ()
+    by: Literal["document", "team", "week", "month"] | None = None
+    resamples: Annotated[int, Field(ge=0, le=limits.RESAMPLES)] | None = None
+    permutations: Annotated[int, Field(ge=1, le=limits.RESAMPLES)] | None = None
+    seed: Annotated[int, Field(ge=0)] = 0
+    alternative: Literal["two-sided", "greater", "less"] = "two-sided"
+    min_overlap: Annotated[int, Field(ge=0)] | None = None
+
+    title: str | None = None
+    database_url: str | None = None
+    questions: dict[str, QuestionSettings] = {}
+
+
+_NAMES = list(Options.model_fields)
+QUESTION_OPTIONS = tuple(QuestionSettings.model_fields)
+TABLE_OPTIONS = tuple(_NAMES[_NAMES.index("format") : _NAMES.index("round")])
+_LONG_LAYOUT = ("label_col", "coder_col")
+
+
+class Settings(Options):
+    """Options from the file and from flags. `flags` names those given in this call."""
+
+    flags: frozenset[str] = frozenset()
+
+    def for_question(self, name: str) -> QuestionSettings:
+        """A flag wins over `[questions.NAME]`, which wins over the top of the file."""
+        values = {option: getattr(self, option) for option in QUESTION_OPTIONS}
+        for key, own in self.questions.items():
+            if name_key(key) == name_key(name):
+                values |= {option: getattr(own, option) for option in own.model_fields_set - self.flags}
+        return QuestionSettings.model_construct(**values)
+
+    def record(self) -> dict[str, Any]:
+        """The settings that an output cites. The database URL may hold a password."""
+        given = self.model_dump(mode="json", exclude_defaults=True, exclude={"flags", "database_url"})
+        return {"seed": self.seed} | given
+
+    def overridden(self, **values: object) -> "Settings":
+        return self.model_copy(update=values)
+
+
+def load(flags: Mapping[str, object], file: Path | None = None) -> Settings:
+    """Lay the flags over the file. A flag that is `None` was not given."""
+    given = _validated({name: value for name, value in flags.items() if value is not None}, None)
+    stored = _validated(_read_file(file), file) if file else {}
+    for name in set(displaced_by(given)) - set(given):
+        stored.pop(name, None)
+    settings = Settings(**(stored | given), flags=frozenset(given))
+    if settings.wide and (settings.label_col or settings.coder_col):
+        raise AgreeError("--wide finds coders and labels in the column names: drop --label-col and --coder-col.")
+    return settings
+
+
+def displaced_by(flags: Mapping[str, object] | frozenset[str]) -> tuple[str, ...]:
+    """A table is wide or long, so naming one layout sets the other aside."""
+    if "wide" in flags:
+        return _LONG_LAYOUT
+    return ("wide",) if any(name in flags for name in _LONG_LAYOUT) else ()
+
+
+def _read_file(file: Path) -> dict[str, Any]:
+    try:
+        content = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise AgreeError(f"{file} can't be read ({error.strerror}).") from error
+    except ValueError as error:
+        raise AgreeError(f"{file} is not valid TOML in UTF-8: {error}.") from error
+    return {key.replace("-", "_"): value for key, value in content.items()}
+
+
+def _validated(values: dict[str, Any], file: Path | None) -> dict[str, Any]:
+    try:
+        return Options(**values).model_dump(exclude_unset=True)
+    except ValidationError as error:
+        fault = error.errors()[0]
+    path = [part for part in fault["loc"] if isinstance(part, str)]
+    if fault["type"] == "extra_forbidden":
+        known = QUESTION_OPTIONS if len(path) > 1 else _NAMES
+        close = difflib.get_close_matches(path[-1], known, 1)
+        hint = f"Did you mean {quote(close[0])}?" if close else f"The settings are {', '.join(known)}."
+        raise AgreeError(f"{f'{file}: ' if file else ''}{quote('.'.join(path))} is not a setting. {hint}")
+    name = f"{file}: {'.'.join(path)}" if file else "--" + path[0].replace("_", "-")
+    cause = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+    raise AgreeError(f"{name} can't be {quote(str(fault['input']))}: {cause}.")

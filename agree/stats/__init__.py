@@ -1,0 +1,1 @@
+"""Intervals, randomization tests and corrections. This layer knows arrays only."""

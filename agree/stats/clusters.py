@@ -1,0 +1,64 @@
+"""Which units move together when data are resampled."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from agree.counts import Counts, Ints, Mask
+
+ENOUGH_DOCUMENTS = 5
+BLOCKS = 10
+# Above this many units, resampling gives way to its normal limit.
+LARGE = 5_000
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """`group_of` gives each row's cluster, and `sizes` the scored rows in each cluster that has any."""
+
+    kind: Literal["unit", "document", "block"]
+    group_of: Ints
+    sizes: Ints
+
+    @property
+    def degrees_of_freedom(self) -> float:
+        """Fewer than the clusters when a few large ones hold most units."""
+        sizes = self.sizes.astype(np.float64)
+        return max(1.0, float(sizes.sum() ** 2 / (sizes**2).sum()) - 1)
+
+    def pool(self, counts: Counts) -> Counts:
+        return counts if self.kind == "unit" else counts.grouped(self.group_of)
+
+
+def clusters(counts: Counts, document_of: Ints | None) -> Clusters:
+    """Units themselves when no document is named, else documents, or blocks when those are few."""
+    scored = counts.scored_rows
+    if document_of is None:
+        return Clusters("unit", counts.units, np.ones(scored.sum(), np.intp))
+    documents = document_of[counts.units]
+    sizes = _sizes(documents, scored)
+    if len(sizes) >= ENOUGH_DOCUMENTS:
+        return Clusters("document", documents, sizes)
+    blocks = np.maximum(np.cumsum(scored) - 1, 0) * BLOCKS // max(int(scored.sum()), 1)
+    return Clusters("block", blocks, _sizes(blocks, scored))
+
+
+def _sizes(group_of: Ints, scored: Mask) -> Ints:
+    return np.unique(group_of[scored], return_counts=True)[1]
+
+
+def aligned_blocks(first: Ints, second: Ints, blocks: int, rng: np.random.Generator | None = None) -> Ints:
+    """Cut two sets of units into about `blocks` each, so that shared units share their blocks.
+
+    Blocks are contiguous, or drawn at random if `rng` is given. Returns a block for each unit number.
+    """
+    shared = np.intersect1d(first, second)
+    of_shared = max(1, round(blocks * len(shared) / max(len(first), len(second)))) if len(shared) else 0
+    of_own = max(1, blocks - of_shared)
+    block_of = np.zeros(max(first.max(), second.max()) + 1, np.intp)
+    parts = [(shared, of_shared), *((np.setdiff1d(side, shared), of_own) for side in (first, second))]
+    for part, (units, count) in enumerate(parts):
+        order = rng.permutation(units) if rng else units
+        block_of[order] = part * blocks + np.arange(len(units)) * count // max(len(units), 1)
+    return block_of

@@ -1,0 +1,97 @@
+"""95% intervals for any statistic of summed counts."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, ndtri, stdtrit
+
+from agree.counts import Counts, Floats, Transform
+from agree.stats.clusters import LARGE, Clusters
+from agree.stats.resampling import Statistic, bootstrap, jackknife
+from agree.stats.transforms import scaled
+
+DEFAULT_RESAMPLES = 2_000
+_UPPER = 0.975
+NORMAL_QUANTILE = float(ndtri(_UPPER))
+_TIE = 1e-12
+
+
+@dataclass(frozen=True)
+class Interval:
+    low: float
+    high: float
+    method: str
+
+    def including(self, *values: float) -> "Interval":
+        return Interval(min(self.low, *values), max(self.high, *values), self.method)
+
+
+def intervals(
+    counts: Counts,
+    groups: Clusters,
+    statistics: Sequence[Statistic],
+    transforms: Sequence[Transform],
+    resamples: int | None,
+    seed: int,
+) -> list[Interval]:
+    """One interval for each statistic. All must be defined on the total of `counts`, one row a unit."""
+    values = [float(statistic(counts.total)) for statistic in statistics]
+    by_unit = jackknife(counts, statistics, seed)
+    if groups.kind == "unit" and (resamples or len(groups.sizes) <= LARGE):
+        resampled = bootstrap(counts, statistics, resamples or DEFAULT_RESAMPLES, seed)
+        return [
+            _bca(value, draws, spread.acceleration)
+            for value, draws, spread in zip(values, resampled, by_unit, strict=True)
+        ]
+    by_group = by_unit if groups.kind == "unit" else jackknife(groups.pool(counts), statistics, seed)
+    found = []
+    for value, transform, units, pooled in zip(values, transforms, by_unit, by_group, strict=True):
+        point = scaled(value, transform)
+        freedom = min(groups.degrees_of_freedom, max(1, pooled.groups - 1))
+        reach = float(stdtrit(freedom, _UPPER)) * point.slope * math.sqrt(max(units.variance, pooled.variance))
+        found.append(Interval(point.back(point.z - reach), point.back(point.z + reach), "jackknife"))
+    return [interval.including(value) for interval, value in zip(found, values, strict=True)]
+
+
+def _bca(value: float, draws: Floats, acceleration: float) -> Interval:
+    """Efron's bias-corrected and accelerated interval. Draws equal to the value count half."""
+    draws = draws[np.isfinite(draws)]
+    if not len(draws):
+        return Interval(value, value, "bca")
+    below = (np.sum(draws < value - _TIE) + np.sum(draws <= value + _TIE)) / (2 * len(draws))
+    bias = ndtri(np.clip(below, 0.5 / len(draws), 1 - 0.5 / len(draws)))
+    shifted = bias + np.array([-NORMAL_QUANTILE, NORMAL_QUANTILE])
+    low, high = np.quantile(draws, ndtr(bias + shifted / np.maximum(1 - acceleration * shifted, _TIE)))
+    return Interval(float(low), float(high), "bca").including(value)
+
+
+def wilson(proportion: float, trials: float) -> tuple[float, float]:
+    """Wilson's score interval. Written out, as importing statsmodels would double a small run's time."""
+    if trials <= 0:
+        return 0.0, 1.0
+    pull = NORMAL_QUANTILE**2 / trials
+    reach = math.sqrt(pull * proportion * (1 - proportion) + pull**2 / 4)
+    return max(0.0, (proportion + pull / 2 - reach) / (1 + pull)), min(
+        1.0, (proportion + pull / 2 + reach) / (1 + pull)
+    )
+
+
+def widened(interval: Interval, value: float, trials: float) -> Interval:
+    """Allow for disagreements that so few units could not have shown."""
+    fewest, most = wilson(min(max(1 - value, 0.0), 1.0), trials)
+    return Interval(min(interval.low, 1 - most), max(interval.high, 1 - fewest), f"{interval.method}+wilson")
+
+
+def difference(
+    first: float, around_first: Interval, second: float, around_second: Interval, correlation: float
+) -> Interval:
+    """The interval of `second - first` from each side's own (Zou and Donner's MOVER)."""
+
+    def reach(a: float, b: float) -> float:
+        return math.sqrt(max(a * a + b * b - 2 * correlation * a * b, 0.0))
+
+    down = reach(second - around_second.low, around_first.high - first)
+    up = reach(around_second.high - second, first - around_first.low)
+    return Interval(second - first - down, second - first + up, "mover")

@@ -1,0 +1,84 @@
+"""Jackknife and bootstrap values of any statistic of summed counts."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from agree.counts import Counts, Floats, Ints
+
+Statistic = Callable[[Floats], Floats]
+
+_CHUNK_CELLS = 1_000_000
+_JACKKNIFE_CELLS = 50_000_000
+RANDOM_GROUPS = 200
+# One binomial draw costs about as much as this many uniform ones.
+DRAW_COST = 8
+
+
+def chunks(total: int, width: int) -> Iterator[tuple[int, int]]:
+    """Ranges of rows small enough to hold densely."""
+    step = max(1, _CHUNK_CELLS // max(width, 1))
+    for start in range(0, total, step):
+        yield start, min(start + step, total)
+
+
+def too_wide(counts: Counts) -> bool:
+    """Whether leaving out each unit in turn would cost far more than counting did."""
+    patterns = counts.patterns.shape[0]
+    return patterns > RANDOM_GROUPS and patterns * counts.width > max(_JACKKNIFE_CELLS, 10 * counts.patterns.nnz)
+
+
+def leave_one_out(counts: Counts, statistics: Sequence[Statistic]) -> Floats:
+    """Each statistic (rows) without one unit of each pattern (columns)."""
+    values = np.empty((len(statistics), counts.patterns.shape[0]))
+    for start, stop in chunks(values.shape[1], counts.width):
+        sums = counts.total - counts.dense(start, stop)
+        values[:, start:stop] = [statistic(sums) for statistic in statistics]
+    return values
+
+
+@dataclass(frozen=True)
+class Jackknife:
+    variance: float
+    acceleration: float
+    groups: int
+
+
+def jackknife(counts: Counts, statistics: Sequence[Statistic], seed: int) -> list[Jackknife]:
+    """Leave out one unit at a time, or, when the counts are too wide, one random group at a time."""
+    if too_wide(counts):
+        counts = counts.grouped(np.random.default_rng(seed).permutation(len(counts)) % RANDOM_GROUPS)
+    return [_spread(values, counts.frequencies) for values in leave_one_out(counts, statistics)]
+
+
+def _spread(values: Floats, frequencies: Ints) -> Jackknife:
+    defined = np.isfinite(values)
+    values, weights = values[defined], frequencies[defined]
+    groups = int(weights.sum())
+    if groups < 2:
+        return Jackknife(0.0, 0.0, groups)
+    deviations = np.average(values, weights=weights) - values
+    squares = float(weights @ deviations**2)
+    acceleration = float(weights @ deviations**3) / (6 * squares**1.5) if squares > 1e-24 else 0.0
+    return Jackknife(squares * (groups - 1) / groups, acceleration, groups)
+
+
+def bootstrap(counts: Counts, statistics: Sequence[Statistic], resamples: int, seed: int) -> Floats:
+    """Each statistic (rows) on each resample of the units (columns)."""
+    rng = np.random.default_rng(seed)
+    values = np.empty((len(statistics), resamples))
+    draws = min(len(counts), DRAW_COST * counts.patterns.shape[0])
+    for start, stop in chunks(resamples, max(draws, counts.width)):
+        sums = counts.weighted(_weights(counts, stop - start, rng))
+        values[:, start:stop] = [statistic(sums) for statistic in statistics]
+    return values
+
+
+def _weights(counts: Counts, resamples: int, rng: np.random.Generator) -> Ints:
+    units, patterns = len(counts), counts.patterns.shape[0]
+    if DRAW_COST * patterns < units:
+        return rng.multinomial(units, counts.frequencies / units, size=resamples)
+    drawn = counts.pattern_of[rng.integers(units, size=(resamples, units))]
+    drawn += np.arange(resamples)[:, None] * patterns
+    return np.bincount(drawn.ravel(), minlength=resamples * patterns).reshape(resamples, patterns)

@@ -1,0 +1,35 @@
+"""Judge an interval against a target."""
+
+import math
+
+from agree.counts import Transform
+from agree.stats.intervals import Interval
+from agree.stats.transforms import scaled
+
+MET, NOT_MET, TOO_EARLY = "met", "not met", "too early to tell"
+_HOPELESS_GROWTH = 100
+
+
+def verdict(interval: Interval, target: float) -> str:
+    if interval.low > target:
+        return MET
+    return NOT_MET if interval.high < target else TOO_EARLY
+
+
+def more_units(value: float, interval: Interval, target: float, transform: Transform, units: int) -> int | None:
+    """How many more units would move the interval off the target if the value stayed.
+
+    None when the value is so close to the target that no realistic number would.
+    """
+    bound = interval.low if value > target else interval.high
+    points = [scaled(x, transform) for x in (value, bound, target)]
+    if value >= 1 - 1e-12 and bound > 0:
+        # With no disagreement the Wilson bound holds, whose odds grow in step with the units.
+        growth = target / (1 - target) * (1 - bound) / bound
+    elif math.isclose(value, target):
+        return None
+    elif all(point.transform == transform for point in points):
+        growth = ((points[1].z - points[0].z) / (points[2].z - points[0].z)) ** 2
+    else:
+        growth = ((bound - value) / (target - value)) ** 2
+    return max(1, math.ceil(units * (growth - 1))) if growth <= _HOPELESS_GROWTH else None

@@ -1,0 +1,130 @@
+"""The studentised randomization test of two rounds, which may share no, some or all units."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc
+
+from agree.counts import Counts, Floats, Ints, Transform
+from agree.stats.randomization import Design, Outcome, all_swaps, normal_tail, random_swaps, tail_share
+from agree.stats.resampling import DRAW_COST, Statistic, chunks, leave_one_out
+from agree.stats.transforms import scaled
+
+_ZERO = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class PseudoValues:
+    units: Ints
+    values: Floats
+
+
+def pseudo_values(counts: Counts, statistic: Statistic, transform: Transform) -> PseudoValues | None:
+    """Jackknife pseudo-values on the transformed scale; None if the value hangs on a single unit."""
+    without = leave_one_out(counts, [statistic])[0][counts.pattern_of]
+    if len(counts) < 2 or not np.isfinite(without).all():
+        return None
+    point = scaled(float(statistic(counts.total)), transform)
+    return PseudoValues(counts.units, point.z + (len(counts) - 1) * (without.mean() - without) * point.slope)
+
+
+class TwoSamples:
+    """The statistic depends on three sums over the first side, so a reassignment is a matrix product."""
+
+    def __init__(self, first: PseudoValues, second: PseudoValues) -> None:
+        centre = np.concatenate([first.values, second.values]).mean()
+        a, b = first.values - centre, second.values - centre
+        _, in_a, in_b = np.intersect1d(first.units, second.units, return_indices=True)
+        self.sizes = len(a), len(b)
+        self.shared = np.column_stack([a[in_a], b[in_b]])
+        self.unshared = np.concatenate([np.delete(a, in_a), np.delete(b, in_b)])
+        self.own_first = len(a) - len(in_a)
+        self.shared_first = _terms(a[in_a], shared=True).sum(axis=0)
+        self.observed = self.shared_first + _terms(self.unshared[: self.own_first], shared=False).sum(axis=0)
+        self.total = _terms(self.shared.ravel(), True).sum(axis=0) + _terms(self.unshared, False).sum(axis=0)
+        self.products = float(a[in_a] @ b[in_b])
+
+    def _moments(self, first: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """The difference of the means, the variance of each mean, and their covariance."""
+        (n_a, n_b), second = self.sizes, self.total - first
+        mean_a, mean_b = first[..., 0] / n_a, second[..., 0] / n_b
+        scale_a, scale_b = n_a * (n_a - 1), n_b * (n_b - 1)
+        cross = self.products - mean_b * first[..., 2] - mean_a * second[..., 2]
+        return (
+            mean_b - mean_a,
+            (first[..., 1] - n_a * mean_a**2) / scale_a,
+            (second[..., 1] - n_b * mean_b**2) / scale_b,
+            (cross + len(self.shared) * mean_a * mean_b) / math.sqrt(scale_a * scale_b),
+        )
+
+    def _statistic(self, first: Floats) -> Floats:
+        change, variance_a, variance_b, covariance = self._moments(first)
+        error = np.sqrt(np.maximum(variance_a + variance_b - 2 * covariance, _ZERO))
+        return np.where(np.abs(change) > _ZERO, change / error, 0.0)
+
+    @property
+    def correlation(self) -> float:
+        _, variance_a, variance_b, covariance = self._moments(self.observed)
+        if min(variance_a, variance_b) <= _ZERO:
+            return 0.0
+        return float(np.clip(covariance / np.sqrt(variance_a * variance_b), -1, 1))
+
+    def test(self, design: Design) -> Outcome:
+        observed = float(self._statistic(self.observed))
+        if design.uses_normal_limit(min(self.sizes)):
+            return normal_tail(observed, design.alternative)
+        exact = self._reassignments_at_most(design.draws)
+        sums = self._enumerated() if exact else self._sampled(design)
+        return tail_share(observed, map(self._statistic, sums), design, exact)
+
+    def _reassignments_at_most(self, limit: int) -> bool:
+        if len(self.shared) > 30 or min(self.own_first, len(self.unshared) - self.own_first) > 30:
+            return False
+        return bool(2 ** len(self.shared) * math.comb(len(self.unshared), self.own_first) <= limit)
+
+    def _enumerated(self) -> Iterator[Floats]:
+        swaps = all_swaps(0, 2 ** len(self.shared), len(self.shared))
+        swapped = self.shared_first + swaps @ _swap_shift(self.shared)
+        terms = _terms(self.unshared, shared=False)
+        for chosen in itertools.combinations(range(len(terms)), self.own_first):
+            yield swapped + terms[list(chosen)].sum(axis=0)
+
+    def _sampled(self, design: Design) -> Iterator[Floats]:
+        rng = np.random.default_rng(design.seed)
+        pairs, pair_counts = np.unique(self.shared, axis=0, return_counts=True)
+        singles, single_counts = np.unique(self.unshared, return_counts=True)
+        few_distinct = 2 * DRAW_COST * len(singles) < len(self.unshared)
+        width = min(sum(self.sizes), DRAW_COST * (len(pairs) + len(singles)))
+        for start, stop in chunks(design.draws, width):
+            sums = np.tile(self.shared_first, (stop - start, 1))
+            if len(pairs):
+                sums += random_swaps(pair_counts, stop - start, rng) @ _swap_shift(pairs)
+            if len(singles):
+                dealt = rng.multivariate_hypergeometric(
+                    single_counts, self.own_first, stop - start, "marginals" if few_distinct else "count"
+                )
+                sums += dealt @ _terms(singles, shared=False)
+            yield sums
+
+
+def _terms(values: Floats, shared: bool) -> Floats:
+    return np.column_stack([values, values**2, values * shared])
+
+
+def _swap_shift(pairs: Floats) -> Floats:
+    return _terms(pairs[:, 1], shared=True) - _terms(pairs[:, 0], shared=True)
+
+
+def mix_change(first: Floats, first_units: int, second: Floats, second_units: int) -> tuple[float, float]:
+    """The share that moved between two distributions, and a chi-squared p.
+
+    Each unit counts once, however many coders rated it, which errs towards no change.
+    """
+    used = (first + second) > 0
+    first, second = first[used] / first.sum(), second[used] / second.sum()
+    pooled = (first_units * first + second_units * second) / (first_units + second_units)
+    chi_squared = ((first - second) ** 2 / pooled).sum() / (1 / first_units + 1 / second_units)
+    return float(np.abs(first - second).sum() / 2), float(chdtrc(max(used.sum() - 1, 1), chi_squared))

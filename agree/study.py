@@ -1,0 +1,159 @@
+"""The annotations of a campaign and what is known about them: the only input of an analysis."""
+
+import datetime as dt
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import polars as pl
+
+from agree.errors import AgreeError
+from agree.problems import Problem
+from agree.text import name_key, natural_key, quote, quoted
+
+ROLES = ("coder", "reference", "adjudication", "model")
+ORDERED_SCALES = ("ordinal", "interval", "ratio")
+SCALES = ("nominal", *ORDERED_SCALES, "set")
+FIRST_ROUND = "1"
+
+# `row` is `round` for items that are known only by their position.
+ItemScope = Literal["campaign", "round", "row"]
+
+# One row per answer, or per member of a set. No row means not assigned. A null label is a skip when
+# `skipped` is true, and else a set with nothing marked. A null round serves every round that holds
+# the item. An item is (document, item); the unnamed document is "".
+JUDGMENTS = pl.Schema(
+    {
+        "round": pl.Categorical(),
+        "question": pl.Categorical(),
+        "coder": pl.Categorical(),
+        "document": pl.Categorical(),
+        "item": pl.Categorical(),
+        "label": pl.Categorical(),
+        "skipped": pl.Boolean(),
+        "time": pl.Datetime("us"),
+        "text": pl.String(),
+        "tool_id": pl.String(),
+        "file": pl.Categorical(),
+        "line": pl.UInt32(),
+    }
+)
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str
+    task: str = "labels"
+    scale: str = "nominal"
+
+
+@dataclass(frozen=True)
+class Coder:
+    name: str
+    role: str = "coder"
+    team: str | None = None
+
+
+@dataclass(frozen=True)
+class Round:
+    name: str
+    date: dt.date | None = None
+    guideline: str | None = None
+    training: bool = False
+    item_scope: ItemScope = "campaign"
+
+
+@dataclass(frozen=True)
+class Guideline:
+    name: str
+    date: dt.date | None
+    note: str | None
+    text: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """Annotations from files or from a campaign. Get one from `agree.read`; its fields are not public."""
+
+    judgments: pl.DataFrame = field(default_factory=JUDGMENTS.to_frame)
+    questions: Mapping[str, Question] = field(default_factory=dict)
+    coders: Mapping[str, Coder] = field(default_factory=dict)
+    rounds: Mapping[str, Round] = field(default_factory=dict)
+    # Declared labels in their order, by (round, question).
+    label_sets: Mapping[tuple[str | None, str], tuple[str, ...]] = field(default_factory=dict)
+    guidelines: tuple[Guideline, ...] = ()
+    checksums: Mapping[str, str] = field(default_factory=dict)
+    problems: tuple[Problem, ...] = ()
+    # The options that it was read with, for outputs to cite.
+    options: Mapping[str, object] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return (
+            f"Study(judgments={self.judgments.height}, coders={len(self.coders)}, "
+            f"rounds={self.round_order}, questions={list(self.questions)})"
+        )
+
+    @cached_property
+    def round_dates(self) -> dict[str, dt.date]:
+        """A round's own date, else the day of its median timestamp."""
+        timed = self.judgments.select("round", "time").drop_nulls()
+        medians = timed.group_by("round").agg(pl.col("time").median().dt.date())
+        return dict(medians.iter_rows()) | {r.name: r.date for r in self.rounds.values() if r.date}
+
+    @cached_property
+    def round_order(self) -> list[str]:
+        """By name, and then the dated rounds change places to stand in the order of their dates."""
+        by_name = sorted(self.rounds, key=natural_key)
+        dates = self.round_dates
+        by_date = iter(sorted((name for name in by_name if name in dates), key=dates.__getitem__))
+        return [next(by_date) if name in dates else name for name in by_name]
+
+    @cached_property
+    def _parts(self) -> dict[tuple[str | None, ...], pl.DataFrame]:
+        return self.judgments.partition_by("round", "question", as_dict=True)
+
+    def keeping(self, judgments: pl.DataFrame) -> "Study":
+        """The study of only these judgments."""
+        rounds, questions, coders = (set(judgments[name].unique()) for name in ("round", "question", "coder"))
+        return replace(
+            self,
+            judgments=judgments,
+            questions={name: own for name, own in self.questions.items() if name in questions},
+            coders={name: own for name, own in self.coders.items() if name in coders},
+            rounds={name: own for name, own in self.rounds.items() if name in rounds},
+        )
+
+    def selecting(self, round_name: str | None = None, questions: Sequence[str] = ()) -> "Study":
+        """One round, with the answers that serve every round, and some questions. Nothing named means all."""
+        rows = self.judgments
+        if round_name:
+            rows = rows.filter(
+                pl.col("round").is_null() | (pl.col("round") == require("round", round_name, self.rounds))
+            )
+        if questions:
+            rows = rows.filter(pl.col("question").is_in([own.name for own in self.chosen_questions(questions)]))
+        return self if rows is self.judgments else self.keeping(rows)
+
+    def rows(self, round_name: str | None, question: str) -> pl.DataFrame:
+        return self._parts.get((round_name, question), self.judgments.clear())
+
+    def rounds_of(self, question: str) -> list[str]:
+        return [name for name in self.round_order if (name, question) in self._parts]
+
+    def with_role(self, role: str) -> list[str]:
+        return sorted(coder.name for coder in self.coders.values() if coder.role == role)
+
+    def chosen_questions(self, names: Iterable[str]) -> list[Question]:
+        by_key = {name_key(name): name for name in self.questions}
+        wanted = [name if name in self.questions else by_key.get(name_key(name), name) for name in names]
+        chosen = {require("question", name, self.questions) for name in wanted} or set(self.questions)
+        return [self.questions[name] for name in sorted(chosen, key=natural_key)]
+
+
+def require(kind: str, name: str, present: Iterable[str]) -> str:
+    """Refuse an unknown name with a list of those present."""
+    if name not in present:
+        names = quoted(sorted(present, key=natural_key))
+        raise AgreeError(f"There is no {kind} {quote(name)}. The {kind}s are: {names}.")
+    return name

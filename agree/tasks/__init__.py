@@ -1,0 +1,14 @@
+"""The kinds of annotation that can be scored. A task is a function from a study to a `Sample`."""
+
+from collections.abc import Callable, Sequence
+
+from agree.study import Question, Study
+from agree.tasks.base import Sample
+from agree.tasks.labels.sample import label_sample
+
+TASKS: dict[str, Callable[[Study, Question, Sequence[str]], Sample]] = {"labels": label_sample}
+
+
+def sample(study: Study, question: Question, rounds: Sequence[str]) -> Sample:
+    """One question's annotations in these rounds."""
+    return TASKS[question.task](study, question, rounds)

@@ -1,0 +1,123 @@
+"""What a task gives the analyses. They use nothing else of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from agree.columns import codes, distinct, natural_order, rename
+from agree.counts import Ints, Mask
+from agree.measure import Measure, Scope
+from agree.problems import Problem
+from agree.study import Study
+from agree.text import natural_key
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """The things annotated, in reading order. A unit's number is its row.
+
+    `table` has `scope` (the round that an id belongs to, or "" for the campaign), `document` and
+    `item`, which identify a unit across samples, and `time`, when it was last annotated.
+    """
+
+    noun: str
+    table: pl.DataFrame
+
+    def __len__(self) -> int:
+        return self.table.height
+
+    @cached_property
+    def document_of(self) -> Ints | None:
+        """None when no document is named."""
+        names = distinct(self.table["document"])
+        return codes(self.table["document"], names) if any(names) else None
+
+    def united(self, other: "Units") -> tuple["Units", Ints, Ints]:
+        """The units of both samples, and the number there of each unit here and in `other`."""
+        both, number = _numbered(self.noun, pl.concat([self.table, other.table]))
+        return both, number[: len(self)], number[len(self) :]
+
+
+def number_units(noun: str, rows: pl.DataFrame, study: Study) -> tuple[Units, Ints]:
+    """The units of rows that have `round`, `document`, `item` and `time`, and each row's unit."""
+    scopes = {name: "" for name, known in study.rounds.items() if known.item_scope == "campaign"}
+    return _numbered(noun, rows.select("document", "item", "time", scope=rename(rows["round"], scopes)))
+
+
+def _numbered(noun: str, rows: pl.DataFrame) -> tuple[Units, Ints]:
+    """Reading order comes from the ids, so that it doesn't depend on the order of files or rows."""
+    places = [sorted(distinct(rows[name]), key=natural_key) for name in ("document", "scope")]
+    items = rows["item"].unique().to_frame()
+    # Only blocks within documents need neighbours side by side; without them any fixed order will do.
+    order = [natural_order("item")] if any(places[0]) else []
+    names = items.sort(*order, pl.col("item").cast(pl.String))["item"]
+    number = codes(rows["item"], names)
+    if len(places[0]) * len(places[1]) > 1:
+        place = codes(rows["document"], places[0]) * len(places[1]) + codes(rows["scope"], places[1])
+        number = np.unique(place * len(names) + number, return_inverse=True)[1]
+    any_row = np.zeros(number.max(initial=-1) + 1, np.intp)
+    any_row[number] = np.arange(len(number))
+    table = rows.select("scope", "document", "item", "time")[any_row]
+    if rows["time"].null_count() < rows.height:
+        latest = rows.group_by(pl.Series("number", number)).agg(pl.col("time").max()).sort("number")
+        table = table.with_columns(latest["time"])
+    return Units(noun, table), number
+
+
+class View(Protocol):
+    """Some coders' annotations, in the form that the task's measures count."""
+
+    @property
+    def raw_agreement(self) -> float | None:
+        """The share of agreement with no allowance for chance."""
+
+
+class Comparison(View, Protocol):
+    """A group's or a pair's annotations."""
+
+    def of_label(self, label: str) -> View: ...
+
+    def confusions(self) -> list[tuple[str, str, int]]:
+        """How often two answers met on a unit. For a group, each unordered pair of coders counts once."""
+
+    def label_counts(self) -> dict[str, int]:
+        """How often each label was given."""
+
+
+class Sample(Protocol):
+    """One question's annotations in one or more rounds."""
+
+    @property
+    def units(self) -> Units: ...
+
+    @property
+    def coders(self) -> Sequence[str]:
+        """Everyone with an answer, whatever their role, in name order."""
+
+    @property
+    def labels(self) -> Sequence[str]:
+        """The labels that can be scored one by one, in their order."""
+
+    @property
+    def problems(self) -> Sequence[Problem]: ...
+
+    @property
+    def coverage(self) -> sparse.csr_array:
+        """A row for each coder, with 1 for each thing they annotated; its square gives the overlaps."""
+
+    def measures(self, scope: Scope) -> Sequence[Measure[Any]]:
+        """The measures that apply. The first leads: for all coders, it is the headline."""
+
+    def group(self, coders: Sequence[str], pairs: Sequence[tuple[str, str]] = ()) -> Comparison:
+        """These coders together. `pairs` are those whose own values may be averaged."""
+
+    def pair(self, firsts: Sequence[str], second: str, alongside: str | None = None) -> Comparison:
+        """`second` against each of `firsts`, pooled, on units that `alongside` annotated too."""
+
+    def only(self, units: Mask) -> "Sample":
+        """The same sample, with the same unit numbers and label set, cut down to these units."""

@@ -1,0 +1,130 @@
+"""From stored judgments to one answer per coder, item and round."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from agree import limits
+from agree.columns import codes, distinct
+from agree.counts import Ints, cells
+from agree.errors import AgreeError
+from agree.problems import Problem, at_rows, line_noun
+from agree.study import ORDERED_SCALES, Question, Study
+from agree.tasks.labels.scheme import Scheme
+from agree.text import as_number, listing, natural_key, quote, quoted
+
+_ANSWER = ["round", "coder", "document", "item"]
+NOTHING_MARKED = "(nothing marked)"
+
+
+def gather(study: Study, question: Question, rounds: Sequence[str]) -> tuple[pl.DataFrame, list[Problem]]:
+    """The rounds' answers, joined by those without a round on the items that each round holds."""
+    roundless = study.rows(None, question.name).filter(~pl.col("skipped"))
+    parts, problems = [], []
+    for name in rounds:
+        own = study.rows(name, question.name)
+        parts.append(own.filter(~pl.col("skipped")))
+        if not roundless.height:
+            continue
+        served = roundless.join(own, on=["document", "item"], how="semi")
+        served = served.join(parts[-1], on=_ANSWER[1:], how="anti")
+        left_out = f"Reference answers left out of round {quote(name)}"
+        if study.rounds[name].item_scope != "campaign":
+            problems += at_rows(f"{left_out}, whose ids are its own (give the reference that round)", served)
+            continue
+        if declared := study.label_sets.get((name, question.name)):
+            outside = served.filter(pl.col("label").is_not_null() & ~pl.col("label").is_in(declared))
+            problems += at_rows(f"{left_out}, whose label set lacks their label", outside)
+            served = served.join(outside, on=_ANSWER[1:], how="anti")
+        parts.append(served.with_columns(round=pl.lit(name, pl.Categorical)))
+    return pl.concat(parts), problems
+
+
+def without_repeats(rows: pl.DataFrame, question: Question) -> tuple[pl.DataFrame, list[Problem]]:
+    """The latest answer counts. Answers that conflict and can't be put in order are left out."""
+    repeated = pl.len().over(_ANSWER) > 1
+    once, repeats = rows.filter(~repeated), rows.filter(repeated).sort("time", "file", "line")
+    time = pl.col("time")
+    latest = repeats.filter(time.is_null() | (time == time.max().over(_ANSWER)))
+    conflicts = latest.filter(pl.col("label").n_unique().over(_ANSWER) > 1)
+    settled = repeats.join(conflicts, on=_ANSWER, how="anti", maintain_order="left")
+    last = pl.struct(_ANSWER).is_last_distinct()
+    reason = f"Repeated answers to {quote(question.name)} that count once, as the coder's latest"
+    return (
+        pl.concat([once, settled.filter(last)]),
+        at_rows(reason, settled.filter(~last)) + _conflicts(conflicts, question),
+    )
+
+
+def _conflicts(conflicts: pl.DataFrame, question: Question) -> list[Problem]:
+    reason = (
+        f"Answers to {quote(question.name)} left out because one coder answered an item in different ways "
+        "and no timestamp says which came last (keep one row, or name --date-col or --round-col)"
+    )
+    grouped = conflicts.sort("file", "line").group_by(_ANSWER).agg("label", "file", "line")
+    problems = []
+    for _, coder, _, item, labels, files, lines in grouped.iter_rows():
+        places = [
+            f"{'' if file == files[0] else file + ' '}{line_noun(file)} {line}"
+            for file, line in zip(files, lines, strict=True)
+        ]
+        place = f"{listing(places, 6)}: {quote(coder)} gave item {quote(item)} {quoted(dict.fromkeys(labels), 6)}"
+        problems.append(Problem(reason, files[0], place, len(lines)))
+    return problems
+
+
+def declared_labels(study: Study, question: Question, rounds: Sequence[str]) -> tuple[str, ...]:
+    """The label set of these rounds. On an ordered scale, pooled rounds must agree on the order."""
+    sets = [study.label_sets.get((name, question.name), ()) for name in rounds]
+    widest = max(sets, key=len)
+    if question.scale not in ORDERED_SCALES:
+        return tuple(dict.fromkeys(label for labels in (widest, *sets) for label in labels))
+    if any(labels != tuple(label for label in widest if label in labels) for labels in sets):
+        raise AgreeError(
+            f"Rounds {quoted(rounds)} have different scales for {quote(question.name)}, "
+            "so they can't be pooled. Choose one with --round."
+        )
+    return widest
+
+
+def single_scheme(rows: pl.DataFrame, scale: str, declared: Sequence[str], by_coders: pl.Series) -> tuple[Scheme, Ints]:
+    """The scheme of one-label answers, and each row's answer in it."""
+    labels = [*declared, *sorted(set(distinct(rows["label"])) - set(declared))]
+    numbers = pl.Series(map(as_number, labels), dtype=pl.Float64)
+    values = np.arange(1.0, len(labels) + 1)
+    by_position = scale == "ordinal" and len(labels) == len(declared)
+    if scale in ORDERED_SCALES and numbers.has_nulls() and len(labels) > len(declared):
+        raise AgreeError(f"The labels {quoted(labels)} have no declared order in this round. Give it with --labels.")
+    if scale in ORDERED_SCALES and not by_position and not numbers.has_nulls():
+        order = numbers.arg_sort()
+        labels, values = [labels[index] for index in order], numbers.gather(order).to_numpy()
+    elif not declared:
+        labels.sort(key=natural_key)
+    answers = codes(rows["label"], labels)
+    offered = np.bincount(answers[by_coders.to_numpy()], minlength=len(labels)) > 0
+    members = sparse.eye_array(len(labels), format="csc")
+    return Scheme(scale, tuple(labels), tuple(labels), members, values, offered | bool(declared)), answers
+
+
+def set_scheme(rows: pl.DataFrame, question: Question, declared: Sequence[str]) -> tuple[pl.DataFrame, Scheme, Ints]:
+    """One row for each coder's union of labels, the scheme of those sets, and each row's answer in it."""
+    labels = [*declared, *sorted(set(distinct(rows["label"])) - set(declared), key=natural_key)]
+    member = pl.Series("member", codes(rows["label"], labels)).set(rows["label"].is_null(), None)
+    united = rows.with_columns(member).group_by(_ANSWER)
+    sets = united.agg(pl.col("member").drop_nulls().unique().sort(), pl.col("time").max())
+    kinds = sets.select("member").unique().sort("member").with_row_index("answer")
+    if kinds.height > limits.DISTANCES:
+        raise AgreeError(
+            f"{quote(question.name)} has {kinds.height:,} different sets of labels in one round; the limit is "
+            f"{limits.DISTANCES:,}. Merge rare labels, or split the question."
+        )
+    sets = sets.join(kinds, on="member")
+    contents: list[list[int]] = kinds["member"].to_list()
+    names = tuple(" + ".join(labels[index] for index in members) or NOTHING_MARKED for members in contents)
+    owners = np.repeat(np.arange(len(contents)), np.array([len(members) for members in contents], np.intp))
+    held = np.array([index for members in contents for index in members], np.intp)
+    members = cells(owners, held, (len(contents), len(labels))).tocsc()
+    scheme = Scheme("set", names, tuple(labels), members, np.arange(len(names), dtype=float), np.ones(len(names), bool))
+    return sets, scheme, sets["answer"].to_numpy().astype(np.intp)

@@ -1,0 +1,128 @@
+"""Agreement of any number of coders, and the coefficients that correct it for chance.
+
+Observed agreement is the share of agreeing coder pairs, averaged over items with two or more ratings.
+Chance terms follow Gwet's forms for missing ratings: they use items with a single rating too.
+"""
+
+import numpy as np
+
+from agree.counts import Counts, Floats, Ints, cells, from_rows, side_by_side
+from agree.measure import Evidence, Measure, beyond_chance, divide, share
+from agree.tasks.labels.alpha import ONE_ANSWER
+from agree.tasks.labels.views import Group
+
+_ONE_OPTION = "only one label occurs; declare the others with --labels"
+_NO_ITEMS = "no item has two ratings"
+
+
+def _observed(sums: Floats) -> Floats:
+    return divide(sums[..., 1], sums[..., 0])
+
+
+def _agreement_counts(group: Group) -> Counts:
+    return group.by_profile(side_by_side(group.paired, group.agreeing))
+
+
+def _with_label_shares(group: Group, agreeing: Floats) -> Counts:
+    shares = (group.profiles.patterns / group.raters[:, None]).tocsr()
+    return group.by_profile(side_by_side(group.paired, agreeing, shares), singles=True)
+
+
+def _pooled_counts(group: Group) -> Counts:
+    return _with_label_shares(group, group.agreeing)
+
+
+def _pooled_chance(sums: Floats) -> Floats:
+    return divide((sums[..., 2:] ** 2).sum(axis=-1), sums[..., 2:].sum(axis=-1) ** 2)
+
+
+def _options(group: Group) -> int:
+    return int(group.scheme.offered.sum())
+
+
+def _gwet_chance(sums: Floats, group: Group) -> Floats:
+    return divide(1 - _pooled_chance(sums), _options(group) - 1)
+
+
+def _gwet_evidence(group: Group) -> Evidence:
+    return group.evidence(1 - float(_gwet_chance(_pooled_counts(group).total, group)))
+
+
+def _quadratic_counts(group: Group) -> Counts:
+    profiles, positions = group.profiles.patterns, group.scheme.positions
+    apart = 2 * (group.raters * (profiles @ positions**2) - (profiles @ positions) ** 2)
+    apart *= (group.agreeing < 1) / np.maximum(group.raters * (group.raters - 1), 1)
+    return _with_label_shares(group, group.paired * (1 - apart))
+
+
+def _ac2(sums: Floats, group: Group) -> Floats:
+    weight_per_option = _options(group) * (1 - 2 * group.scheme.positions[group.scheme.offered].var())
+    return beyond_chance(_observed(sums), weight_per_option * _gwet_chance(sums, group))
+
+
+def _conger_counts(group: Group) -> Counts:
+    coders, _, cell_of = group.coder_answers
+    profile = group.profiles.pattern_of
+    given = cells(group.slot, cell_of, (len(profile), len(coders)))
+    rows = side_by_side(group.paired[profile], group.agreeing[profile], given)
+    return from_rows(rows, group.unit_of, group.paired[profile])
+
+
+def summed_by(group_of: Ints, columns: Floats, groups: int) -> Floats:
+    """Add up the columns (the last axis) that belong to each group."""
+    return np.asarray(columns @ cells(np.arange(len(group_of)), group_of, (len(group_of), groups)))
+
+
+def _conger(sums: Floats, group: Group) -> Floats:
+    """Chance is Cohen's, averaged over the pairs of coders who have any rating."""
+    coders, answers, _ = group.coder_answers
+    given = sums[..., 2:]
+    volumes = summed_by(coders, given, coders.max() + 1)
+    shares = given / np.maximum(volumes, 1)[..., coders]
+    active = (volumes > 0).sum(axis=-1)
+    between = (summed_by(answers, shares, len(group.scheme)) ** 2).sum(axis=-1) - (shares**2).sum(axis=-1)
+    return beyond_chance(_observed(sums), divide(between, active * (active - 1.0)))
+
+
+AGREEMENT = share(
+    "agreement",
+    "raw agreement",
+    "Artstein and Poesio 2008",
+    _agreement_counts,
+    lambda sums, _: _observed(sums),
+    lambda group: group.evidence(1.0),
+    _NO_ITEMS,
+)
+FLEISS = Measure[Group](
+    "fleiss_kappa",
+    "Fleiss' κ",
+    "Fleiss 1971",
+    _pooled_counts,
+    lambda sums, _: beyond_chance(_observed(sums), _pooled_chance(sums)),
+    Group.evidence,
+    ONE_ANSWER,
+)
+CONGER = Measure[Group](
+    "conger_kappa", "Conger's κ", "Conger 1980", _conger_counts, _conger, Group.evidence, ONE_ANSWER
+)
+BENNETT = Measure[Group](
+    "bennett_s",
+    "Bennett's S",
+    "Bennett, Alpert and Goldstein 1954",
+    _agreement_counts,
+    lambda sums, group: beyond_chance(_observed(sums), 1 / _options(group)),
+    lambda group: group.evidence(1 - 1 / _options(group)),
+    _ONE_OPTION,
+)
+AC1 = Measure[Group](
+    "gwet_ac1",
+    "Gwet's AC1",
+    "Gwet 2008",
+    _pooled_counts,
+    lambda sums, group: beyond_chance(_observed(sums), _gwet_chance(sums, group)),
+    _gwet_evidence,
+    _ONE_OPTION,
+)
+AC2 = Measure[Group](
+    "gwet_ac2", "Gwet's AC2 (quadratic)", "Gwet 2014", _quadratic_counts, _ac2, _gwet_evidence, _ONE_OPTION
+)

@@ -1,0 +1,85 @@
+"""Agreement of two coders. Observed and chance terms both come from the items that both rated."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from agree.counts import Counts, Floats, cells, side_by_side
+from agree.measure import Evidence, Measure, beyond_chance, divide, share
+from agree.tasks.labels.alpha import ONE_ANSWER
+from agree.tasks.labels.views import Pair
+
+
+def _match_counts(pair: Pair) -> Counts:
+    matches = np.array([False, True])
+    return Counts(side_by_side(np.ones(2), matches), (pair.first == pair.second).astype(np.intp), pair.units)
+
+
+def _table_counts(pair: Pair) -> Counts:
+    """Columns: items, agreements, distance, then each coder's answers."""
+    first, second, _ = pair.table
+    cell, shape = np.arange(len(first)), (len(first), len(pair.scheme))
+    distance = np.abs(pair.scheme.positions[first] - pair.scheme.positions[second])
+    margins = cells(cell, first, shape), cells(cell, second, shape)
+    return pair.by_cell(side_by_side(np.ones(len(cell)), first == second, distance, *margins))
+
+
+def _margins(sums: Floats) -> list[Floats]:
+    return np.split(divide(sums[..., 3:], sums[..., :1]), 2, axis=-1)
+
+
+def _observed(sums: Floats, _: Pair) -> Floats:
+    return divide(sums[..., 1], sums[..., 0])
+
+
+def _cohen(sums: Floats, pair: Pair) -> Floats:
+    first, second = _margins(sums)
+    return beyond_chance(_observed(sums, pair), (first * second).sum(axis=-1))
+
+
+def _scott(sums: Floats, pair: Pair) -> Floats:
+    first, second = _margins(sums)
+    return beyond_chance(_observed(sums, pair), (((first + second) / 2) ** 2).sum(axis=-1))
+
+
+def _linear(sums: Floats, pair: Pair) -> Floats:
+    """Two chance ratings are as far apart as the steps that lie between them."""
+    first, second = (margin.cumsum(axis=-1)[..., :-1] for margin in _margins(sums))
+    expected = (first * (1 - second) + second * (1 - first)) @ np.diff(pair.scheme.positions)
+    return 1 - divide(divide(sums[..., 2], sums[..., 0]), expected)
+
+
+def _moment_counts(pair: Pair) -> Counts:
+    first, second = (pair.scheme.positions[answers] for answers in pair.table[:2])
+    return pair.by_cell(side_by_side(np.ones(len(first)), (first - second) ** 2, first, second, first**2 + second**2))
+
+
+def _quadratic(sums: Floats, _: Pair) -> Floats:
+    observed, first, second, squares = np.moveaxis(divide(sums[..., 1:], sums[..., :1]), -1, 0)
+    return 1 - divide(observed, squares - 2 * first * second)
+
+
+def _evidence(pair: Pair) -> Evidence:
+    first, second = (np.bincount(side, minlength=len(pair.scheme)) for side in (pair.first, pair.second))
+    items = len(pair.units)
+    return Evidence(items, pair.disputed, items - float(first @ second) / items)
+
+
+PAIR_AGREEMENT = share(
+    "agreement",
+    "raw agreement",
+    "Artstein and Poesio 2008",
+    _match_counts,
+    _observed,
+    lambda pair: Evidence(len(pair.units), pair.disputed, len(pair.units)),
+    "the coders share no item",
+)
+ACCURACY = replace(PAIR_AGREEMENT, name="accuracy", title="accuracy")
+COHEN = Measure("cohen_kappa", "Cohen's κ", "Cohen 1960", _table_counts, _cohen, _evidence, ONE_ANSWER)
+SCOTT = Measure("scott_pi", "Scott's π", "Scott 1955", _table_counts, _scott, _evidence, ONE_ANSWER)
+LINEAR = Measure(
+    "cohen_kappa_linear", "Cohen's κ (linear)", "Cohen 1968", _table_counts, _linear, _evidence, ONE_ANSWER
+)
+QUADRATIC = Measure(
+    "cohen_kappa_quadratic", "Cohen's κ (quadratic)", "Cohen 1968", _moment_counts, _quadratic, _evidence, ONE_ANSWER
+)

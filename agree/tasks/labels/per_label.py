@@ -1,0 +1,88 @@
+"""One label against all the others: among the coders, and against a reference."""
+
+import numpy as np
+
+from agree.counts import Counts, Floats, side_by_side
+from agree.measure import Evidence, Measure, beyond_chance, divide, share
+from agree.tasks.labels.alpha import CITATION, alpha
+from agree.tasks.labels.views import GroupLabel, PairLabel
+
+_NEVER_OR_ALWAYS = "the label was given never, or always, on items with two ratings"
+
+
+def _group_counts(view: GroupLabel) -> Counts:
+    group, chose = view.group, view.chose
+    raters, paired = group.raters, group.paired
+    split = 2 * chose * (raters - chose) / np.maximum(raters - 1, 1)
+    for_alpha = (split, raters * paired, chose * paired)
+    for_fleiss = (paired, split / raters, np.ones(len(raters)), chose / raters)
+    for_specific = (chose * (chose - 1), chose * (raters - 1))
+    return group.by_profile(side_by_side(*for_alpha, *for_fleiss, *for_specific), singles=True)
+
+
+def _alpha(sums: Floats, _: GroupLabel) -> Floats:
+    split, ratings, chosen = np.moveaxis(sums[..., :3], -1, 0)
+    return alpha(split, 2 * chosen * (ratings - chosen), ratings)
+
+
+def _fleiss(sums: Floats, _: GroupLabel) -> Floats:
+    paired, disagreement, rated, shares = np.moveaxis(sums[..., 3:7], -1, 0)
+    prevalence = divide(shares, rated)
+    return beyond_chance(1 - divide(disagreement, paired), 1 - 2 * prevalence * (1 - prevalence))
+
+
+def _group_evidence(view: GroupLabel, trials: float) -> Evidence:
+    used, withheld = view.chose > 0, view.chose < view.group.raters
+    support = min(view.items_where(used), view.items_where(withheld))
+    return Evidence(support, view.items_where(used & withheld), trials)
+
+
+def _chance_evidence(view: GroupLabel) -> Evidence:
+    frequencies = view.group.paired_frequencies
+    prevalence = float(frequencies @ view.chose / (frequencies @ view.group.raters))
+    return _group_evidence(view, int(frequencies.sum()) * 2 * prevalence * (1 - prevalence))
+
+
+GROUP_LABEL_MEASURES = (
+    Measure(
+        "krippendorff_alpha", "Krippendorff's α", CITATION, _group_counts, _alpha, _chance_evidence, _NEVER_OR_ALWAYS
+    ),
+    Measure("fleiss_kappa", "Fleiss' κ", "Fleiss 1971", _group_counts, _fleiss, _chance_evidence, _NEVER_OR_ALWAYS),
+    share(
+        "specific_agreement",
+        "specific agreement",
+        "Cicchetti and Feinstein 1990",
+        _group_counts,
+        lambda sums, _: divide(sums[..., 7], sums[..., 8]),
+        lambda view: _group_evidence(view, view.items_where(view.chose > 0)),
+        "the label was never given on an item with two ratings",
+    ),
+)
+
+
+def _reference_counts(view: PairLabel) -> Counts:
+    """Columns: given by both, by the reference, by the coder."""
+    in_reference, in_coder = np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1])
+    patterns = side_by_side(in_reference * in_coder, in_reference, in_coder)
+    return Counts(patterns, 2 * view.in_reference.astype(np.intp) + view.in_coder, view.units)
+
+
+def _against_reference(name: str, title: str, weights: tuple[float, float], undefined: str) -> Measure[PairLabel]:
+    """Hits over a weighted sum of the reference's and the coder's uses of the label."""
+
+    def evidence(view: PairLabel) -> Evidence:
+        counted = (view.in_reference & bool(weights[0])) | (view.in_coder & bool(weights[1]))
+        missed = counted & (view.in_reference != view.in_coder)
+        return Evidence(int(counted.sum()), int(missed.sum()), int(counted.sum()))
+
+    def value(sums: Floats, _: PairLabel) -> Floats:
+        return divide(sums[..., 0], sums[..., 1:] @ np.array(weights))
+
+    return share(name, title, "van Rijsbergen 1979", _reference_counts, value, evidence, undefined)
+
+
+REFERENCE_LABEL_MEASURES = (
+    _against_reference("f1", "F1", (0.5, 0.5), "neither the coder nor the reference gave the label"),
+    _against_reference("precision", "precision", (0, 1), "the coder never gave the label"),
+    _against_reference("recall", "recall", (1, 0), "the reference never gave the label"),
+)

@@ -1,0 +1,67 @@
+"""The possible answers to a question, and the distances between them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from agree.counts import Floats, Mask
+
+# Numbers with more distinct values than this are measurements, which nobody expects to match exactly.
+MOST_NUMERIC_CATEGORIES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Scheme:
+    """Answers are numbered in the order of `answers`, which on an ordered scale is the scale's."""
+
+    scale: str
+    answers: tuple[str, ...]
+    labels: tuple[str, ...]
+    # 1 where an answer (row) holds a label (column). Only a set holds other than one.
+    members: sparse.csc_array
+    # Where each answer stands on an ordered scale.
+    values: Floats
+    # The answers that a coder could choose from: those declared, else those that the coders gave.
+    offered: Mask
+
+    def __len__(self) -> int:
+        return len(self.answers)
+
+    @property
+    def is_continuous(self) -> bool:
+        return self.scale in ("interval", "ratio") and len(self) > MOST_NUMERIC_CATEGORIES
+
+    @cached_property
+    def label_numbers(self) -> dict[str, int]:
+        return {label: number for number, label in enumerate(self.labels)}
+
+    def holds(self, label: str) -> Mask:
+        """Which answers hold this label."""
+        column = self.label_numbers[label]
+        found = np.zeros(len(self), bool)
+        found[self.members.indices[self.members.indptr[column] : self.members.indptr[column + 1]]] = True
+        return found
+
+    @cached_property
+    def positions(self) -> Floats:
+        """The values, centred, on a scale of length 1, so that sums of squares keep their precision."""
+        values = self.values[self.offered] if self.offered.any() else self.values
+        return np.asarray((self.values - np.median(values)) / (np.ptp(values) or 1.0))
+
+    @cached_property
+    def distances(self) -> Floats:
+        """Krippendorff's ratio distance, or MASI for sets."""
+        if self.scale == "ratio":
+            sums = np.add.outer(self.values, self.values)
+            gaps = np.subtract.outer(self.values, self.values)
+            return np.square(np.divide(gaps, sums, out=gaps, where=sums > 0), out=gaps)
+        sizes = self.members.sum(axis=1)
+        common = (self.members @ self.members.T).tocoo()
+        first, second = sizes[common.row], sizes[common.col]
+        monotonicity = np.where(common.data == np.minimum(first, second), 2 / 3, 1 / 3)
+        distances = np.ones((len(self), len(self)))
+        distances[common.row, common.col] -= monotonicity * common.data / (first + second - common.data)
+        np.fill_diagonal(distances, 0)
+        return distances

@@ -1,0 +1,204 @@
+"""A group's or a pair's answers as arrays. A slot is an item in a round."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from agree.counts import Counts, Floats, Ints, Mask, cells, distinct_codes, from_rows
+from agree.measure import Evidence
+from agree.tasks.labels.scheme import Scheme
+
+MOST_PAIR_COMPARISONS = 10_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """Ratings by any number of coders. Slots are numbered from 0, and each has a rating."""
+
+    scheme: Scheme
+    unit_of: Ints
+    slot: Ints
+    coder: Ints
+    answer: Ints
+    # The pairs whose own values may be averaged. They are built on demand, as few measures need them.
+    pair_makers: Sequence[Callable[[], "Pair"]] = ()
+
+    @cached_property
+    def pairs(self) -> list["Pair"]:
+        """Empty when they would hold too many comparisons to keep."""
+        pairs, comparisons = [], 0
+        for make in self.pair_makers:
+            pairs.append(make())
+            comparisons += len(pairs[-1].units)
+            if comparisons > MOST_PAIR_COMPARISONS:
+                return []
+        return pairs
+
+    @cached_property
+    def answers_in_common(self) -> Ints:
+        """The answers that both coders of a pair gave somewhere, as pair × answers + answer."""
+        common = [number * len(self.scheme) + np.intersect1d(*pair.table[:2]) for number, pair in enumerate(self.pairs)]
+        return np.concatenate([np.zeros(0, np.intp), *common])
+
+    @cached_property
+    def profiles(self) -> Counts:
+        """How many coders gave each answer. Most measures need no more, and few profiles are distinct."""
+        return from_rows(cells(self.slot, self.answer, (len(self.unit_of), len(self.scheme))), self.unit_of)
+
+    @cached_property
+    def raters(self) -> Floats:
+        return np.asarray(self.profiles.patterns.sum(axis=1))
+
+    @cached_property
+    def paired(self) -> Mask:
+        return self.raters >= 2
+
+    @cached_property
+    def agreeing(self) -> Floats:
+        """The share of coder pairs that agree, for each profile; 0 for a single rating."""
+        same = self.profiles.patterns.power(2).sum(axis=1) - self.raters
+        return np.asarray(same / np.maximum(self.raters * (self.raters - 1), 1))
+
+    @cached_property
+    def paired_frequencies(self) -> Ints:
+        return self.profiles.frequencies * self.paired
+
+    @cached_property
+    def answer_pairs(self) -> tuple[Ints, Ints, Ints, Floats]:
+        """Each two different answers in a profile: the profile, both answers, and the coder pairs."""
+        profiles = self.profiles.patterns
+        entry = np.arange(profiles.nnz)
+        profile = np.repeat(np.arange(profiles.shape[0]), np.diff(profiles.indptr))
+        later = profiles.indptr[profile + 1] - entry - 1
+        first = np.repeat(entry, later)
+        second = first + 1 + np.arange(len(first)) - np.repeat(np.cumsum(later) - later, later)
+        answers = profiles.indices.astype(np.intp)
+        return profile[first], answers[first], answers[second], profiles.data[first] * profiles.data[second]
+
+    @cached_property
+    def answers_that_met(self) -> Ints:
+        """The distinct pairs among `answer_pairs`, as first × answers + second."""
+        return np.unique(self.answer_pairs[1] * len(self.scheme) + self.answer_pairs[2])
+
+    @cached_property
+    def coder_answers(self) -> tuple[Ints, Ints, Ints]:
+        """The distinct (coder, answer) cells as two arrays, and each rating's cell."""
+        used, cell_of = np.unique(self.coder * len(self.scheme) + self.answer, return_inverse=True)
+        return used // len(self.scheme), used % len(self.scheme), cell_of
+
+    def by_profile(self, rows: sparse.csr_array, singles: bool = False) -> Counts:
+        """Counts from one row per profile. Items with one rating are dropped unless `singles`."""
+        kept = self.paired | singles
+        merged = from_rows(rows[np.flatnonzero(kept)], np.flatnonzero(kept), self.paired[kept])
+        slots = kept[self.profiles.pattern_of]
+        pattern_of = merged.pattern_of[(np.cumsum(kept) - 1)[self.profiles.pattern_of[slots]]]
+        return Counts(merged.patterns, pattern_of, self.unit_of[slots], merged.scored)
+
+    @cached_property
+    def raw_agreement(self) -> float | None:
+        weights = self.paired_frequencies
+        return float(np.average(self.agreeing, weights=weights)) if weights.any() else None
+
+    def evidence(self, expected_disagreement: float | None = None) -> Evidence:
+        """By default, disagreement is expected as between two ratings drawn from the pool."""
+        items = int(self.paired_frequencies.sum())
+        if expected_disagreement is None:
+            totals = self.profiles.weighted(self.paired_frequencies[None])[0]
+            expected_disagreement = 1 - float(((totals / totals.sum()) ** 2).sum())
+        return Evidence(items, int(self.paired_frequencies @ (self.agreeing < 1)), items * expected_disagreement)
+
+    def of_label(self, label: str) -> "GroupLabel":
+        return GroupLabel(self, self.profiles.patterns @ self.scheme.holds(label).astype(np.float64))
+
+    def confusions(self) -> list[tuple[str, str, int]]:
+        if self.scheme.is_continuous:
+            return []
+        weighted = self.profiles.patterns * self.profiles.frequencies[:, None]
+        met = sparse.triu(weighted.T @ self.profiles.patterns, format="coo")
+        pairs = np.where(met.row == met.col, (met.data - self.profiles.total[met.row]) / 2, met.data)
+        return _named(self.scheme, met.row, met.col, pairs)
+
+    def label_counts(self) -> dict[str, int]:
+        return _label_counts(self.scheme, self.answer)
+
+
+@dataclass(frozen=True, eq=False)
+class GroupLabel:
+    """One label against the rest. `chose` is how many coders gave it, for each profile."""
+
+    group: Group
+    chose: Floats
+
+    @cached_property
+    def raw_agreement(self) -> float | None:
+        weights = self.group.profiles.frequencies * self.chose
+        possible = float(weights @ (self.group.raters - 1))
+        return float(weights @ (self.chose - 1)) / possible if possible else None
+
+    def items_where(self, profiles: Mask) -> int:
+        return int(self.group.paired_frequencies @ profiles)
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """Two coders' answers on the slots that both rated. `first` serves as the reference."""
+
+    scheme: Scheme
+    units: Ints
+    first: Ints
+    second: Ints
+
+    @cached_property
+    def table(self) -> tuple[Ints, Ints, Ints]:
+        """The distinct pairs of answers, and which of them each slot has."""
+        where, cell_of = distinct_codes(self.first * len(self.scheme) + self.second)
+        return self.first[where], self.second[where], cell_of
+
+    def by_cell(self, rows: sparse.csr_array) -> Counts:
+        """Counts from one row per distinct pair of answers."""
+        return Counts(rows, self.table[2], self.units)
+
+    @cached_property
+    def disputed(self) -> int:
+        return int((self.first != self.second).sum())
+
+    @property
+    def raw_agreement(self) -> float | None:
+        return 1 - self.disputed / len(self.units) if len(self.units) else None
+
+    def of_label(self, label: str) -> "PairLabel":
+        holds = self.scheme.holds(label)
+        return PairLabel(self.units, holds[self.first], holds[self.second])
+
+    def confusions(self) -> list[tuple[str, str, int]]:
+        first, second, cell_of = self.table
+        return [] if self.scheme.is_continuous else _named(self.scheme, first, second, np.bincount(cell_of))
+
+    def label_counts(self) -> dict[str, int]:
+        return _label_counts(self.scheme, self.second)
+
+
+@dataclass(frozen=True, eq=False)
+class PairLabel:
+    """Whether the reference and the coder gave one label."""
+
+    units: Ints
+    in_reference: Mask
+    in_coder: Mask
+
+    @property
+    def raw_agreement(self) -> float | None:
+        return float((self.in_reference == self.in_coder).mean()) if len(self.units) else None
+
+
+def _named(scheme: Scheme, first: Ints, second: Ints, counts: Floats | Ints) -> list[tuple[str, str, int]]:
+    found = sorted(zip(first.tolist(), second.tolist(), counts.tolist(), strict=True))
+    return [(scheme.answers[a], scheme.answers[b], round(count)) for a, b, count in found if count]
+
+
+def _label_counts(scheme: Scheme, answers: Ints) -> dict[str, int]:
+    totals = np.bincount(answers, minlength=len(scheme)) @ scheme.members
+    return {label: round(total) for label, total in zip(scheme.labels, totals.tolist(), strict=True)}

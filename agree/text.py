@@ -1,0 +1,66 @@
+"""Small helpers for names and sentences."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_LONGEST_QUOTE = 80
+_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+_LARGEST = 1e100
+
+
+def natural_key(name: str) -> tuple[tuple[str, ...], str]:
+    """Sort key that puts `week2` before `week10`."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return tuple(part.zfill(30) if index % 2 else part for index, part in enumerate(parts)), name
+
+
+def name_key(name: str) -> str:
+    """What is left of a column name without letter case, spaces and word separators."""
+    return re.sub(r"[\s_\-]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def tidy(text: str) -> str:
+    """One spelling for text that looks the same; `columns.tidy` does this for a whole column."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip().strip("\u200b\ufeff\0 ")
+
+
+def quote(text: str) -> str:
+    shown = text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + "…"
+    return "'" + shown.replace("\n", "\\n") + "'"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    """`a, b and c`, cut short after `most` names."""
+    names = list(names)
+    if len(names) > most:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    if len(names) < 2:
+        return names[0] if names else "none"
+    return f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def quoted(names: Iterable[str], most: int = 40) -> str:
+    return listing(map(quote, names), most)
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:] if text[:1].isascii() else text
+
+
+def number_text(number: float) -> str:
+    """A number as a label: 3.0 is `3`, as a spreadsheet shows it."""
+    return str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(number)
+
+
+def as_number(label: str) -> float | None:
+    """Takes a decimal comma and a typographic minus. `1,234` is ambiguous, so it is no number."""
+    plain = label if label.isascii() else unicodedata.normalize("NFKC", label).replace("−", "-")
+    if "," in plain and not _COULD_BE_THOUSANDS.fullmatch(plain):
+        plain = plain.replace(",", ".")
+    return float(plain) if _NUMBER.fullmatch(plain) and abs(float(plain)) < _LARGEST else None
