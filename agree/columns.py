@@ -1,25 +1,50 @@
 """Work on columns of repeated names once for each distinct name."""
 
 from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-_INVISIBLE = "\u200b\ufeff\0 "
+from agree.text import INVISIBLE, LOOKALIKES
 
 
 def tidy(column: pl.Series) -> pl.Series:
     """Trim and normalise text, as `text.tidy` does; nothing left is null."""
     trimmed = column.str.strip_chars()
     if trimmed.str.contains(r"[^ -~]").any():
-        trimmed = trimmed.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
-        trimmed = trimmed.str.strip_chars(_INVISIBLE)
+        trimmed = trimmed.str.normalize("NFC").str.replace_many(LOOKALIKES).str.strip_chars(INVISIBLE)
     return trimmed.set(trimmed == "", None)
 
 
+def is_constant(column: pl.Series) -> bool:
+    """Most studies have one round, question or document, and this is far quicker than grouping to find out."""
+    if column.dtype != pl.Categorical or column.has_nulls() or column.is_empty():
+        return False
+    physical = column.to_physical()
+    return physical.min() == physical.max()
+
+
+def present(column: pl.Series) -> pl.Series:
+    """A categorical column's distinct values, in no set order. Ticking codes off beats hashing them."""
+    if is_constant(column):
+        return column.head(1)
+    chunks = [chunk.to_numpy() for chunk in column.to_physical().drop_nulls().get_chunks()]
+    seen = np.zeros(max(chunk.max(initial=0) for chunk in chunks) + 1, bool)
+    for chunk in chunks:
+        seen[chunk] = True
+    return pl.Series(column.name, np.flatnonzero(seen), pl.UInt32).cat.to(pl.Categorical)
+
+
 def distinct(column: pl.Series) -> list[str]:
-    return sorted(column.unique().drop_nulls().cast(pl.String))
+    return sorted(present(column).cast(pl.String))
+
+
+def parts(rows: pl.DataFrame, *keys: str) -> dict[tuple[Any, ...], pl.DataFrame]:
+    if all(is_constant(rows[key]) for key in keys):
+        return {rows.select(keys).row(0): rows}
+    return rows.partition_by(*keys, as_dict=True)
 
 
 def codes(column: pl.Series, names: Sequence[str] | pl.Series) -> NDArray[np.intp]:
@@ -29,24 +54,25 @@ def codes(column: pl.Series, names: Sequence[str] | pl.Series) -> NDArray[np.int
         return np.zeros(0, np.intp)
     position = np.zeros(known.max() + 1, np.intp)
     position[known] = np.arange(len(known))
-    found: NDArray[np.intp] = position[column.to_physical().fill_null(int(known[0])).to_numpy()]
-    return found
+    return pl.Series(position).gather(column.to_physical()).fill_null(0).to_numpy()
 
 
 def recode(column: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """Apply `change` to the distinct strings of a column. Nulls stay; the result is categorical."""
     column = column.cast(pl.Categorical)
-    present = column.unique().drop_nulls()
-    before = present.cast(pl.String)
+    values = present(column)
+    before = values.cast(pl.String)
     after = change(before)
     if after.equals(before):
         return column
-    changed = after.cast(pl.Categorical).gather(codes(column, present))
+    if is_constant(column):
+        return pl.repeat(after[0], len(column), dtype=pl.Categorical, eager=True).alias(column.name)
+    changed = after.cast(pl.Categorical).gather(codes(column, values))
     return changed.set(column.is_null(), None).alias(column.name)
 
 
 def rename(column: pl.Series, names: Mapping[str, str | None]) -> pl.Series:
-    return recode(column, lambda present: present.replace(dict(names))) if names else column
+    return recode(column, lambda values: values.replace(dict(names))) if names else column
 
 
 def natural_order(name: str) -> pl.Expr:

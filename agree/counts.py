@@ -85,11 +85,12 @@ def cells(rows: Ints, columns: Ints, shape: tuple[int, int], values: Floats | No
 
 
 def side_by_side(*parts: Floats | Ints | Mask | sparse.csr_array) -> sparse.csr_array:
-    """Join single columns and sparse blocks."""
-    blocks = [
-        sparse.csr_array(part.astype(np.float64)[:, None]) if isinstance(part, np.ndarray) else part for part in parts
-    ]
-    return sparse.hstack(blocks, format="csr")
+    """Single columns, and after them any sparse blocks."""
+    columns = np.column_stack(
+        [part for part in parts if isinstance(part, np.ndarray)] or [np.zeros((parts[0].shape[0], 0))]
+    )
+    blocks = [sparse.csr_array(columns.astype(np.float64)), *(p for p in parts if not isinstance(p, np.ndarray))]
+    return sparse.hstack(blocks, format="csr") if len(blocks) > 1 else blocks[0]
 
 
 def distinct_codes(codes: Ints | NDArray[np.uint64]) -> tuple[Ints, Ints]:
@@ -100,13 +101,13 @@ def distinct_codes(codes: Ints | NDArray[np.uint64]) -> tuple[Ints, Ints]:
     if len(codes) and codes.max() < 4 * len(codes):
         index = codes.astype(np.intp, copy=False)
         first = np.full(index.max() + 1, len(codes))
-        first[index[::-1]] = np.arange(len(codes) - 1, -1, -1)
+        np.minimum.at(first, index, np.arange(len(codes)))
     else:
         _, first, index = np.unique(codes, return_index=True, return_inverse=True)
     order = np.argsort(first)
     number = np.empty_like(order)
     number[order] = np.arange(len(order))
-    return first[order[first[order] < len(codes)]], number[index]
+    return first[order[first[order] < len(codes)]], number.take(index)
 
 
 def from_rows(rows: sparse.csr_array, units: Ints, scored: Mask | None = None) -> Counts:

@@ -19,7 +19,7 @@ _FIRST_MONDAY = dt.date(2026, 3, 2)
 _ITEMS_A_WEEK = 300
 _REFERENCE_A_WEEK = 120
 # How hard the task is in each week: the coders learn, and most of all in the last.
-_DIFFICULTY = (1.0, 0.85, 0.72, 0.66, 0.66, 0.34)
+_DIFFICULTY = (1.6, 1.2, 0.95, 0.75, 0.72, 0.38)
 # How error-prone each coder is.
 _CODERS = {"coder-a": 0.8, "coder-b": 0.9, "coder-c": 1.0, "coder-d": 1.05, "coder-e": 1.5}
 # Each topic's share, its error rate, the topic it is mistaken for, and what its messages say.
@@ -36,7 +36,7 @@ _SETTINGS = f"""\
 # A simulated campaign: `agree demo` generated every message and every label in input/.
 title = "{TITLE}"
 pattern = "{{round}}/{{coder}}.csv"
-reference = "reference"
+reference = "gold"
 
 [questions.topic]
 labels = [{", ".join(f'"{topic}"' for topic in _TOPICS)}]
@@ -69,7 +69,7 @@ def _simulate_week(week: int, difficulty: float, rng: np.random.Generator) -> di
     """Three of the five coders get each message. Some messages are hard for all of them."""
     topics = list(_TOPICS)
     monday = dt.datetime.combine(_FIRST_MONDAY + dt.timedelta(weeks=week), dt.time(9))
-    files: dict[str, list[tuple[str, ...]]] = {name: [] for name in (*_CODERS, "reference")}
+    files: dict[str, list[tuple[str, ...]]] = {name: [] for name in (*_CODERS, "gold")}
     for number, truth in enumerate(rng.choice(topics, _ITEMS_A_WEEK, p=[own[0] for own in _TOPICS.values()])):
         _, error_rate, rival, wordings = _TOPICS[truth]
         item = (f"m{week * _ITEMS_A_WEEK + number + 1:04}", str(rng.choice(wordings)).format(rng.choice(_PRODUCTS)))
@@ -82,5 +82,5 @@ def _simulate_week(week: int, difficulty: float, rng: np.random.Generator) -> di
             time = day + dt.timedelta(minutes=int(rng.integers(480)))
             files[coder].append((*item, "" if rng.random() < 0.003 else str(answer), f"{time:%Y-%m-%d %H:%M}"))
         if number < _REFERENCE_A_WEEK:
-            files["reference"].append((*item, str(truth), ""))
+            files["gold"].append((*item, str(truth), ""))
     return files

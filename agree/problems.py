@@ -75,6 +75,7 @@ def summarise(problems: Iterable[Problem], most: int = 3) -> list[tuple[str, int
 
 
 def _places(problems: list[Problem], most: int) -> str:
+    most += len(problems) == most + 1
     shown = [_shortened(problem) for problem in problems[:most]]
     if len(problems) > most:
         shown.append(f"and {len(problems) - most:,} more")

@@ -8,6 +8,7 @@ from typing import Literal
 
 import polars as pl
 
+from agree.columns import parts
 from agree.errors import AgreeError
 from agree.problems import Problem
 from agree.text import name_key, natural_key, quote, quoted
@@ -111,7 +112,7 @@ class Study:
 
     @cached_property
     def _parts(self) -> dict[tuple[str | None, ...], pl.DataFrame]:
-        return self.judgments.partition_by("round", "question", as_dict=True)
+        return parts(self.judgments, "round", "question")
 
     def keeping(self, judgments: pl.DataFrame) -> "Study":
         """The study of only these judgments."""

@@ -1,10 +1,15 @@
 """Small helpers for names and sentences."""
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterable
 
 _LONGEST_QUOTE = 80
+INVISIBLE = "\u200b\ufeff\0 "
+# What a keyboard leaves in place of ordinary characters: no-break spaces, and full-width letters and digits.
+LOOKALIKES = {"\xa0": " "} | {chr(ord(plain) + 0xFEE0): plain for plain in string.ascii_letters + string.digits}
+_TO_PLAIN = str.maketrans(LOOKALIKES)
 _NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 _LARGEST = 1e100
@@ -23,12 +28,18 @@ def name_key(name: str) -> str:
 
 def tidy(text: str) -> str:
     """One spelling for text that looks the same; `columns.tidy` does this for a whole column."""
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip().strip("\u200b\ufeff\0 ")
+    return unicodedata.normalize("NFC", text).translate(_TO_PLAIN).strip().strip(INVISIBLE)
 
 
 def quote(text: str) -> str:
     shown = text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + "…"
     return "'" + shown.replace("\n", "\\n") + "'"
+
+
+def named(text: str | None) -> str:
+    """A user's word inside a sentence."""
+    text = text or ""
+    return f"“{text if len(text) <= 70 else text[:69] + '…'}”"
 
 
 def counted(number: int, noun: str) -> str:

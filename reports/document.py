@@ -92,12 +92,7 @@ class Matrix:
     cells: Sequence[Sequence[Cell | None]]
 
 
-@dataclass(frozen=True)
-class PageBreak:
-    pass
-
-
-Block = Heading | Text | Card | Table | Trend | Intervals | Matrix | PageBreak
+Block = Heading | Text | Card | Table | Trend | Intervals | Matrix
 
 
 @dataclass(frozen=True)

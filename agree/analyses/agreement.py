@@ -87,7 +87,8 @@ def score_sample(
             keys = {key: own[key] for key in ("question", "round", "kind", "coders")}
             confusions.extend(keys | {"first": a, "second": b, "count": n} for a, b, n in view.confusions())
 
-    add(sample.group(people.coders, people.pairs), "all", (), "label")
+    if [*choice(sample, "all"), *choice(sample, "label")]:
+        add(sample.group(people.coders, people.pairs), "all", (), "label")
     if choice(sample, "pair"):
         for first, second in people.pairs:
             add(sample.pair([first], second), "pair", (first, second))

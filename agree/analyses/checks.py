@@ -1,6 +1,7 @@
 """Signs that the data are not what their owner thinks."""
 
-from collections.abc import Callable, Hashable, Iterable
+import re
+from collections.abc import Iterable
 
 import numpy as np
 import polars as pl
@@ -34,38 +35,38 @@ def study_problems(study: Study, settings: Settings) -> list[Problem]:
 
 
 def spelling_problems(study: Study) -> list[Problem]:
-    rows = study.judgments
-    kept_apart = "that differ only in letter case count as different"
-    problems = _alike(rows, "coder", study.coders, str.casefold, f"Coders {kept_apart} (--ignore-case joins them)")
-    problems += _alike(rows, "round", study.rounds, str.casefold, f"Rounds {kept_apart}")
-    used = rows.select("question", "label").unique().partition_by("question", as_dict=True)
-    for (question,), part in used.items():
-        if study.questions[str(question)].scale in ("interval", "ratio"):
-            continue
-        labels, of = distinct(part["label"]), f"Labels of {quote(str(question))}"
-        own = rows.lazy().filter(pl.col("question") == question)
-        problems += _alike(own, "label", labels, str.casefold, f"{of} {kept_apart} (--ignore-case joins them)")
-        reason = f"{of} that spell one number in several ways count as different (an ordered --scale joins them)"
-        problems += _alike(own, "label", labels, _as_number, reason)
+    rows = study.judgments.lazy()
+    problems = _alike(rows, "coder", study.coders, "Coders", "--ignore-case or `agree coder set --same-as` joins them")
+    problems += _alike(rows, "round", study.rounds, "Rounds", "correct the files")
+    for name, question in study.questions.items():
+        if question.scale not in ("interval", "ratio"):
+            own, remedy = rows.filter(question=name), "--ignore-case joins cases, and an ordered --scale joins numbers"
+            labels = {
+                x for round_name in (None, *study.rounds) for x in distinct(study.rows(round_name, name)["label"])
+            }
+            problems += _alike(own, "label", labels, f"Labels of {quote(name)}", remedy)
     return problems
 
 
-def _as_number(label: str) -> float | str:
-    number = as_number(label)
-    return label if number is None else number
+def _likeness(name: str) -> float | str:
+    """What `Very good`, `very_good` and `very good.` have in common, and `1` with `1.0`."""
+    number = as_number(name)
+    # Long ids lose digits as floats.
+    if number is not None and len(name) < 16:
+        return number
+    return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", name.casefold()).rstrip(".,; ")
 
 
-def _alike(
-    rows: pl.DataFrame | pl.LazyFrame, column: str, names: Iterable[str], key: Callable[[str], Hashable], reason: str
-) -> list[Problem]:
-    spellings: dict[Hashable, list[str]] = {}
+def _alike(rows: pl.LazyFrame, column: str, names: Iterable[str], subject: str, remedy: str) -> list[Problem]:
+    spellings: dict[float | str, list[str]] = {}
     for name in sorted(names):
-        spellings.setdefault(key(name), []).append(name)
+        spellings.setdefault(_likeness(name), []).append(name)
     groups = [group for group in spellings.values() if len(group) > 1]
     if not groups:
         return []
-    found = rows.lazy().filter(pl.col(column).is_in([name for group in groups for name in group])).collect()
+    found = rows.filter(pl.col(column).is_in([name for group in groups for name in group])).collect()
     place = {name: first_place(part) for (name,), part in found.partition_by(column, as_dict=True).items()}
+    reason = f"{subject} that differ only in letter case or spelling, and count as different ({remedy})"
     return [
         Problem(reason, place=listing(f"{quote(name)} in {place[name]}" for name in group), count=len(group))
         for group in groups
@@ -76,7 +77,7 @@ def overlap_problems(sample: Sample, question: str, round_name: str) -> list[Pro
     """Coders whose ids match nobody else's have usually been given different ids for the same items."""
     if len(sample.coders) < 2:
         return []
-    shared = sample.coverage @ (np.asarray(sample.coverage.sum(axis=0)) > 1)
+    shared = sample.coverage @ (np.ones(len(sample.coders)) @ sample.coverage > 1)
     alone = [name for name, count in zip(sample.coders, shared, strict=True) if not count]
     reason = f"Coders who share no {sample.units.noun} with anyone, and so add nothing to observed agreement"
     place = f"{quoted(alone, 6)} on {quote(question)} in round {quote(round_name)}"

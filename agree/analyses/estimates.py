@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from agree.counts import Counts, Floats
 from agree.measure import Evidence, Measure
 from agree.results import Result
@@ -63,7 +65,7 @@ def estimate(
 def _from_counts(
     measures: Sequence[Measure[Any]], counts: Counts, view: View, units: Units, blank: Result, settings: Settings
 ) -> dict[str, Result]:
-    scored = int(counts.scored_rows.sum())
+    scored = int(np.count_nonzero(counts.scored_rows))
     groups = resampled_clusters(counts, units, settings)
     blank = sized(blank, groups, units.noun, scored)
     statistics = {measure.name: statistic_of(measure, view) for measure in measures}
@@ -105,9 +107,11 @@ def is_thin(evidence: Evidence) -> bool:
 def _judged(
     row: Result, value: float, interval: Interval | None, measure: Measure[Any], view: View, settings: Settings
 ) -> Result:
-    evidence = measure.evidence(view)
     if measure.note and (note := measure.note(view)):
         row = with_extra(row, note=note)
+    if interval is None and row.label is None:
+        return row
+    evidence = measure.evidence(view)
     if row.label is not None:
         row = with_extra(row, support=evidence.support)
     target = measure.default_target and (settings.for_question(row.question).target or measure.default_target)

@@ -24,7 +24,7 @@ from agree.stats.transforms import scaled
 from agree.stats.two_samples import TwoSamples, mix_change, pseudo_values
 from agree.study import Study, require
 from agree.tasks.base import Comparison, Sample, Units, View
-from agree.text import quote, quoted
+from agree.text import listing, named, quote, quoted
 
 _NOTABLE_MIX_CHANGE = 0.10
 
@@ -103,7 +103,9 @@ class RoundChange:
         """What else changed between the rounds, and could explain a difference."""
         caveats = []
         moves = [
-            f"{quoted(names, 5)} {verb}" for names, verb in ((self._left, "left"), (self._joined, "joined")) if names
+            f"{listing(map(named, names), 5)} {verb}"
+            for names, verb in ((self._left, "left"), (self._joined, "joined"))
+            if names
         ]
         if moves:
             caveats.append(f"the coders changed too: {'; '.join(moves)}")
@@ -113,7 +115,9 @@ class RoundChange:
         )
         labels = list(before | after)
         if in_one := [label for label in labels if before and after and (label in before) != (label in after)]:
-            caveats.append(f"only one of the rounds has the label{'s' * (len(in_one) > 1)} {quoted(in_one, 5)}")
+            caveats.append(
+                f"only one of the rounds has the label{'s' * (len(in_one) > 1)} {listing(map(named, in_one), 5)}"
+            )
         mixes = [np.array([counts.get(label, 0) for label in labels], float) for counts in (before, after)]
         if all(mix.sum() for mix in mixes):
             sizes = [len(side.sample.units) for side in self._sides]

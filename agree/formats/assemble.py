@@ -73,6 +73,8 @@ def _with_rounds(
         return rows
     if settings.round:
         return rows.with_columns(pl.col("round").fill_null(settings.round))
+    if not any(references) and not has_rounds and rows["round"].null_count() == rows.height:
+        return rows.with_columns(round=pl.lit(FIRST_ROUND, pl.Categorical))
     serves_all = pl.col("coder").is_in(references) & ~pl.col("file").is_in(positional)
     needs_round = pl.col("round").is_null() & ~(serves_all & (settings.item_scope != "round"))
     unnamed, named = rows.filter(needs_round), distinct(rows["round"])

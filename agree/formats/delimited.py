@@ -43,7 +43,8 @@ def _detect_delimiter(lines: list[str]) -> str:
     import clevercsv
 
     sample = "".join(itertools.islice((line for line in lines if line.strip()), _SAMPLE_ROWS))
-    dialect = clevercsv.Detector().detect(sample[:_SAMPLE_CHARACTERS], _DELIMITERS) if sample else None
+    sample = sample[:_SAMPLE_CHARACTERS].replace("\0", "")
+    dialect = clevercsv.Detector().detect(sample, _DELIMITERS) if sample else None
     return (dialect and dialect.delimiter) or ","
 
 

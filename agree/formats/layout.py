@@ -71,8 +71,10 @@ def _named_columns(settings: Settings, role: str) -> tuple[str, ...]:
     return (named,) if isinstance(named, str) and named else tuple(named or ())
 
 
-def _wide_expression(pattern: str) -> str:
-    return compile_pattern(pattern, ("coder", "question"), "--wide")
+def _wide_expression(pattern: str, loosely: bool = False) -> str:
+    """Loosely, `label_{coder}` matches `Label A` too."""
+    expression = compile_pattern(pattern, ("coder", "question"), "--wide")
+    return "(?i)" + re.sub(r"_|\\[ -]", "[ _-]", expression) if loosely else expression
 
 
 def find_header(grid: Grid, settings: Settings) -> tuple[int, list[str]]:
@@ -81,7 +83,7 @@ def find_header(grid: Grid, settings: Settings) -> tuple[int, list[str]]:
         return -1, [tidy(name) for name in grid.header]
     rows = [[tidy(cell or "") for cell in row] for row in grid.cells.head(_HEADER_ROWS).iter_rows()]
     named = {name_key(name) for role in USUAL_NAMES for name in _named_columns(settings, role)}
-    wide = [re.compile(_wide_expression(pattern), re.IGNORECASE) for pattern in settings.wide]
+    wide = [re.compile(_wide_expression(pattern, loosely=True)) for pattern in settings.wide]
     fullest = max((sum(map(bool, row)) for row in rows), default=0)
 
     def likeness(index: int) -> tuple[int, bool, int]:
@@ -173,8 +175,8 @@ class LayoutFinder:
             free, expression = self._free(), _wide_expression(pattern)
             if expression == re.escape(pattern):
                 free += [index for index in self._taken if self._header[index] == pattern]
-            for flags in (re.NOFLAG, re.IGNORECASE):
-                matches = {index: re.fullmatch(expression, self._header[index], flags) for index in free}
+            for attempt in (expression, _wide_expression(pattern, loosely=True)):
+                matches = {index: re.fullmatch(attempt, self._header[index]) for index in free}
                 if found := {index: fields_of(match) for index, match in matches.items() if match}:
                     break
             stem = literal_part(pattern) if "{coder}" in pattern else ""

@@ -12,7 +12,7 @@ from dataclasses import replace
 import polars as pl
 
 from agree import limits
-from agree.columns import distinct, rename
+from agree.columns import distinct, parts, rename
 from agree.errors import AgreeError
 from agree.formats.typed import cell_text
 from agree.problems import Problem, first_place
@@ -26,18 +26,18 @@ def interpret(study: Study, settings: Settings, known: Study | None = None) -> S
     known = known or Study()
     if settings.ignore_case:
         study = _with_one_case_of_coders(study, known, settings)
-    questions, parts, problems = {}, [], list(study.problems)
+    questions, pieces, problems = {}, [], list(study.problems)
     label_sets: dict[tuple[str | None, str], tuple[str, ...]] = {}
-    for (name,), rows in sorted(study.judgments.partition_by("question", as_dict=True).items()):
+    for (name,), rows in sorted(parts(study.judgments, "question").items()):
         own = settings.for_question(str(name))
         question = replace(study.questions[str(name)], scale=own.scale or study.questions[str(name)].scale)
         questions[question.name] = question
         rows = _without_missing(rows, own.missing)
         if question.scale == "set":
             rows = _without_missing(_as_members(rows, own.separator), own.missing)
-        problems += _unsplit_sets(rows, question, own)
         sets = {
-            round_name: _label_set(study, settings, question, round_name, rows) for round_name in rows["round"].unique()
+            round_name: _label_set(study, settings, question, round_name, rows)
+            for round_name in (*distinct(rows["round"]), *[None] * rows["round"].has_nulls())
         }
         if settings.ignore_case:
             preferred = [*(label for labels in sets.values() for label in labels), *_labels_in(known, question.name)]
@@ -49,11 +49,13 @@ def interpret(study: Study, settings: Settings, known: Study | None = None) -> S
                 if len(rounds) == len(sets)
                 else rows.filter(pl.col("round").is_in(rounds.implode(), nulls_equal=True))
             )
-            parts.append(_on_scale(part, question, declared))
+            labels = distinct(part["label"])
+            problems += _unsplit_sets(part, labels, question, own)
+            pieces.append(_on_scale(part, labels, question, declared))
         label_sets |= {(round_name, question.name): labels for round_name, labels in sets.items()}
     study = replace(
         study,
-        judgments=pl.concat(parts) if parts else study.judgments,
+        judgments=pl.concat(pieces) if pieces else study.judgments,
         questions=questions,
         label_sets=label_sets,
         problems=tuple(problems),
@@ -113,22 +115,21 @@ def _as_members(rows: pl.DataFrame, separator: str | None) -> pl.DataFrame:
     members: dict[str, list[str | None]] = {}
     for cell in distinct(rows["label"]):
         listed = _json_list(cell)
-        parts = (cell.split(separator) if separator else [cell]) if listed is None else listed
-        labels = dict.fromkeys(tidy(cell_text(part) or "") for part in parts)
+        written = (cell.split(separator) if separator else [cell]) if listed is None else listed
+        labels = dict.fromkeys(tidy(cell_text(part) or "") for part in written)
         members[cell] = [label for label in labels if label] or [None]
     pairs = [(cell, label) for cell, labels in members.items() for label in labels]
     table = pl.DataFrame(pairs, {"label": pl.Categorical, "member": pl.Categorical}, orient="row")
     return rows.join(table, on="label", how="left", maintain_order="left").with_columns(label="member").drop("member")
 
 
-def _unsplit_sets(rows: pl.DataFrame, question: Question, own: QuestionSettings) -> list[Problem]:
+def _unsplit_sets(rows: pl.DataFrame, labels: list[str], question: Question, own: QuestionSettings) -> list[Problem]:
     """Cells that look like several labels, and count as one."""
     if question.scale in ORDERED_SCALES or own.separator:
         return []
-    labels = distinct(rows["label"])
     if question.scale == "set":
         alone = set(labels)
-        found = [x for x in labels if len(parts := re.split("[;,|]", x)) > 1 and alone.issuperset(map(tidy, parts))]
+        found = [x for x in labels if len(split := re.split("[;,|]", x)) > 1 and alone.issuperset(map(tidy, split))]
     else:
         found = [label for label in labels if _json_list(label) is not None and '"' in label]
     if not found:
@@ -152,9 +153,8 @@ def _label_set(
     return kept
 
 
-def _on_scale(rows: pl.DataFrame, question: Question, declared: Sequence[str]) -> pl.DataFrame:
+def _on_scale(rows: pl.DataFrame, labels: list[str], question: Question, declared: Sequence[str]) -> pl.DataFrame:
     """Give each number one spelling, and refuse labels that the scale has no place for."""
-    labels = distinct(rows["label"])
     if question.scale in ORDERED_SCALES:
         spellings = _number_spellings(rows, labels, question, declared)
         rows = rows.with_columns(rename(rows["label"], spellings))

@@ -54,7 +54,7 @@ def _filled(cells: pl.DataFrame) -> pl.Series:
     """Which rows hold anything. The first column usually settles it."""
     filled = pl.repeat(False, cells.height, eager=True)
     for column in cells:
-        filled |= (column.str.strip_chars() != "").fill_null(False)
+        filled |= (column.str.strip_chars().str.len_bytes() > 0).fill_null(False)
         if filled.all():
             break
     return filled

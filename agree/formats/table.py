@@ -49,7 +49,8 @@ def read_table(body: Body, layout: Layout, stem: str | None, fields: Mapping[str
         shared = _by_position(shared, body)
     elif "item" not in layout.roles:
         shared = shared.with_columns(item="document", document=_constant(None))
-    answers = [recode(body.cells[:, column.index], tidy) for column in layout.answers]
+    written = body.cells.select(pl.nth(column.index).cast(pl.Categorical) for column in layout.answers)
+    answers = [recode(column, tidy) for column in written]
     if shared["item"].has_nulls():
         has_id = shared["item"].is_not_null()
         problems += at_lines("Rows skipped because their id is empty", body.name, shared["line"].filter(~has_id))
@@ -85,14 +86,15 @@ def _constant(value: str | None) -> pl.Expr:
 def _identifier(column: pl.Series) -> pl.Series:
     """Programs write whole numbers as `12.0` once a column has a gap."""
     names = tidy(column)
-    return names.str.strip_suffix(".0") if names.str.contains(r"^[0-9]+\.0$").all() else names
+    is_float = all(part.str.contains(r"^[0-9]+\.0$").all() for part in (names.head(10), names))
+    return names.str.strip_suffix(".0") if is_float else names
 
 
 def _shared_columns(body: Body, layout: Layout, fields: Mapping[str, str]) -> pl.DataFrame:
     """What all of a row's answers have in common."""
     columns: dict[str, pl.Expr | pl.Series] = {"file": _constant(body.name)}
     for role in ("round", "question", "coder", "document", "item", "team", "date"):
-        parts = [recode(body.cells[:, index], _identifier) for index in layout.roles.get(role, ())]
+        parts = [_identifier(body.cells[:, index]).cast(pl.Categorical) for index in layout.roles.get(role, ())]
         if role in fields or not parts:
             columns[role] = _constant(fields.get(role))
         elif len(parts) == 1:

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from agree.analyses.review import Confusions, QuestionReview
 from agree.sections import figures
-from agree.sections.figures import named
-from agree.text import listing, natural_key
+from agree.text import listing, named, natural_key
 from reports.document import Block, Cell, Heading, Matrix, Table, Text
 
 _MATRIX_ANSWERS = 14

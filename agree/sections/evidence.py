@@ -7,10 +7,10 @@ from agree.analyses.review import QuestionReview
 from agree.measure import CHANCE_CORRECTED_TARGET, LOWER_BAR
 from agree.results import Result
 from agree.sections import confusions, figures
-from agree.sections.figures import DASH, named, round_name
+from agree.sections.figures import DASH, round_name
 from agree.sections.verdicts import FEW_SHARED, ranked_pairs
 from agree.study import ORDERED_SCALES, Study
-from agree.text import capitalised, counted, listing, natural_key
+from agree.text import capitalised, counted, listing, named, natural_key
 from reports.document import Block, Cell, Heading, Intervals, Mark, Matrix, Point, Table, Text, Trend
 
 _MATRIX_CODERS = 25
@@ -48,7 +48,7 @@ def _trend(review: QuestionReview, study: Study) -> list[Block]:
             *["Date"] * dated,
             "Coders",
             f"{capitalised(review.noun)}s",
-            "Rated twice",
+            "Rated by 2+",
             "Raw",
             title,
             "95% interval",
@@ -155,9 +155,9 @@ def _labels(review: QuestionReview) -> list[Block]:
     if review.question.scale not in ORDERED_SCALES or len(scored) > _MOST_POINTS:
         scored.sort(key=lambda row: (row.extra["support"] < TOO_FEW_SUPPORT, row.value))
     if len(scored) > _MOST_POINTS:
-        reading += f" Shown are the weakest {_MOST_POINTS} of {len(scored):,}; `agree score --json` has all."
+        reading += f" Shown are the weakest {_MOST_POINTS} of {len(scored):,}; agree score --json has all."
     if undefined := [named(row.label) for row in rows if row.value is None]:
-        reading += f" No value for {listing(undefined, 6)}: given never, or always, on {review.noun}s rated twice."
+        reading += f" No value for {listing(undefined, 6)}: given never, or always, on {review.noun}s with two ratings."
     points = []
     for row in scored[:_MOST_POINTS]:
         uses, support = review.label_counts[row.label or ""], row.extra["support"]

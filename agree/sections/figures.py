@@ -1,6 +1,7 @@
 """Numbers as they are printed."""
 
 from agree.results import Result
+from agree.text import named
 
 DASH = "–"
 
@@ -13,7 +14,10 @@ def number(value: float | None, digits: int = 2, signed: bool = False) -> str:
 
 
 def _digits(row: Result) -> int:
-    """More digits where rounding would seem to contradict the verdict, or pass for perfection."""
+    """More digits where rounding would seem to contradict a verdict or a subtraction, or pass for perfection."""
+    if "sides" in row.extra and row.value is not None:
+        first, second = (round(side["value"], 2) for side in row.extra["sides"])
+        return 2 if round(second - first, 2) == round(row.value, 2) else 3
     edges = [x for x in (row.extra.get("target"), 1.0) if x is not None]
     figures = [x for x in (row.value, row.low, row.high) if x is not None]
     return 3 if any(x != edge and round(x, 2) == edge for x in figures for edge in edges) else 2
@@ -21,6 +25,11 @@ def _digits(row: Result) -> int:
 
 def value(row: Result) -> str:
     return "undefined" if row.value is None else number(row.value, _digits(row), signed=row.kind == "test")
+
+
+def sides(row: Result) -> list[str]:
+    """The two values of which a test row is the difference."""
+    return [number(side["value"], _digits(row)) for side in row.extra["sides"]]
 
 
 def interval(row: Result) -> str:
@@ -48,12 +57,6 @@ def p_value(p: float | None) -> str:
 
 def p_phrase(p: float) -> str:
     return f"p\xa0{p_value(p)}" if p < 0.001 else f"p\xa0=\xa0{p_value(p)}"
-
-
-def named(text: str | None) -> str:
-    """A user's word inside a sentence."""
-    text = text or ""
-    return f"“{text if len(text) <= 70 else text[:69] + '…'}”"
 
 
 def round_name(name: str | None) -> str:

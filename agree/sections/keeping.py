@@ -80,7 +80,7 @@ def status_summary(status: Status) -> list[Block]:
     more = len(coders) - _MOST_CODERS
     return [
         Heading("Rounds"),
-        Table(["Round", "Date", "Guideline", "Coders", "Items", "Rated twice", "Judgments"], rounds, "lllrrrr"),
+        Table(["Round", "Date", "Guideline", "Coders", "Items", "Rated by 2+", "Judgments"], rounds, "lllrrrr"),
         Heading("Questions"),
         Table(["Question", "Scale", "Labels"], questions, "lll"),
         Heading("Coders"),

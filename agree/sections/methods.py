@@ -9,10 +9,10 @@ from typing import Any
 from agree.analyses.estimates import FEW_DISPUTED, SMALL_SUPPORT
 from agree.analyses.review import QuestionReview, Review
 from agree.problems import summarise
-from agree.sections.figures import named, round_name
+from agree.sections.figures import round_name
 from agree.stats.intervals import DEFAULT_RESAMPLES
 from agree.stats.randomization import DEFAULT_PERMUTATIONS, SIGNIFICANCE
-from agree.text import counted, listing
+from agree.text import counted, listing, named
 from reports.document import Block, Heading, Table, Text
 
 
@@ -56,7 +56,7 @@ def problem_blocks(review: Review) -> list[Block]:
     blocks: list[Block] = [Heading("Data problems"), *(Text(_completeness(own)) for own in review.questions)]
     if not rows:
         return [*blocks, Text("Nothing was skipped in reading, and no spelling or alignment problem was found.")]
-    reading = "What was skipped or looked wrong, over all rounds. `agree score --json` lists the places in full."
+    reading = "What was skipped or looked wrong, over all rounds. agree score --json lists the places in full."
     return [*blocks, Text(reading), Table(["Problem", "Count", "Where"], rows, "lrl")]
 
 

@@ -6,8 +6,8 @@ from agree.sections import figures, verdicts
 from agree.sections.evidence import question_blocks
 from agree.sections.figures import DASH, round_name
 from agree.sections.methods import method_blocks, problem_blocks
-from agree.text import capitalised, counted, listing
-from reports.document import Block, Document, Heading, PageBreak, Table, Text
+from agree.text import capitalised, counted, listing, named
+from reports.document import Block, Document, Heading, Table, Text
 
 # More cards than this don't fit on page one.
 _CARDS_ON_PAGE_ONE = 2
@@ -19,7 +19,7 @@ def campaign_report(review: Review) -> Document:
     blocks: list[Block] = (
         [*cards] if in_front else [Table(["Question", "Answers"], list(map(_in_brief, review.questions)), "ll")]
     )
-    blocks += [*_footnotes(review), PageBreak()]
+    blocks += _footnotes(review)
     for own, card in zip(review.questions, cards, strict=True):
         blocks += [Heading(own.question.name), *([] if in_front else [card]), *question_blocks(own, review.study)]
     title = review.settings.title or "Annotation agreement"
@@ -48,7 +48,7 @@ def _in_brief(own: QuestionReview) -> list[str]:
         earlier, p = round_name(change.extra["between"][0]), figures.p_phrase(change.extra["p_adjusted"])
         said.append(f"{capitalised(change.verdict)} compared with {earlier} ({figures.value(change)}, {p}).")
     if weakest := verdicts.ranked_labels(own.select("all", per_label=True))[:2]:
-        said.append(f"Weakest: {listing(f'{figures.named(r.label)} ({figures.value(r)})' for r in weakest)}.")
+        said.append(f"Weakest: {listing(f'{named(r.label)} ({figures.value(r)})' for r in weakest)}.")
     return [own.question.name or DASH, " ".join(said)]
 
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from agree.results import Result, Results
 from agree.sections import figures, verdicts
-from agree.sections.figures import DASH, named, round_name
-from agree.text import as_number, capitalised, counted, listing
+from agree.sections.figures import DASH, round_name
+from agree.text import as_number, capitalised, counted, listing, named
 from reports.document import Block, Heading, Table, Text
 
 _MOST_ROWS = 40
@@ -96,13 +96,8 @@ def _latest_round(rows: Sequence[Result], results: Results, titles: dict[str, st
             if (met["question"], met["round"], met["kind"]) == (lead.question, lead.round, "all")
         ]
         said.append(f"Weakest labels: {verdicts.weakest(labels, confusions, 'item')}")
-    if pairs := verdicts.ranked_pairs(_leading(rows, "pair")):
-        ends = [
-            f"{figures.with_interval(row)} for {listing(map(named, row.coders))}" for row in pairs[:1] + pairs[1:][-1:]
-        ]
-        said.append(
-            f"Pairs: {titles[pairs[0].measure]} {'runs from ' + ' to '.join(ends) if ends[1:] else 'is ' + ends[0]}."
-        )
+    if (pairs := _leading(rows, "pair")) and (spread := verdicts.pair_range(pairs, titles[pairs[0].measure])):
+        said.append(f"Pairs: {spread}")
     if against := _leading(rows, "reference"):
         said.append(verdicts.against_reference(against, titles[against[0].measure]) or "")
     return [Text(line) for line in said if line]
@@ -146,7 +141,7 @@ def comparison_summary(results: Results) -> list[Block]:
         cells = [
             [
                 titles[row.measure] + (f" of {named(row.label)}" if row.label is not None else ""),
-                *(figures.number(side["value"]) for side in row.extra["sides"]),
+                *figures.sides(row),
                 figures.value(row),
                 figures.interval(row),
                 *(figures.p_value(row.extra[key]) for key in ("p", "p_adjusted")),

@@ -8,9 +8,9 @@ from agree.analyses.review import Confusions, QuestionReview
 from agree.measure import CHANCE_CORRECTED_TARGET, LOWER_BAR
 from agree.results import Result
 from agree.sections import figures
-from agree.sections.figures import named, round_name
+from agree.sections.figures import round_name
 from agree.stats.targets import MET, NOT_MET, TOO_EARLY
-from agree.text import capitalised, counted, listing
+from agree.text import capitalised, counted, listing, named
 from reports.document import Card, Tone
 
 _TONES: dict[str | None, Tone] = {MET: "good", TOO_EARLY: "open", NOT_MET: "bad"}
@@ -36,6 +36,8 @@ def card(review: QuestionReview, latest_round: str) -> Card:
         answers.append(
             ("Weakest labels?", weakest(review.select("all", per_label=True), review.confusions, review.noun))
         )
+    if len(review.people.coders) > 2 and (pairs := pair_range(review.select("pair"), review.lead("pair").title)):
+        answers.append(("Which pairs?", pairs))
     if against := against_reference(
         review.select("reference", measure=review.lead("reference").name), review.lead("reference").title
     ):
@@ -94,11 +96,10 @@ def change(review: QuestionReview) -> str:
     row = review.change
     if row is None:
         return "There is no earlier round to compare with."
-    before = row.extra["sides"][0]
-    earlier = round_name(before["name"])
+    earlier = round_name(row.extra["between"][0])
     if row.value is None:
         return f"It can't be compared with {earlier}: {row.undefined}."
-    moved = f"{figures.number(before['value'])} in {earlier} to {figures.number(review.headline.value)}"
+    moved = f" in {earlier} to ".join(figures.sides(row))
     evidence = [
         f"change {figures.value(row)}",
         *([f"95% interval {figures.interval(row)}"] if row.low is not None else []),
@@ -138,6 +139,16 @@ def ranked_pairs(rows: Sequence[Result]) -> list[Result]:
     return [row for row in defined if row.extra["items"] >= FEW_SHARED] or defined
 
 
+def pair_range(rows: Sequence[Result], title: str) -> str | None:
+    ranked = ranked_pairs(rows)
+    ends = [
+        f"{figures.with_interval(row)} for {listing(map(named, row.coders))}" for row in ranked[:1] + ranked[1:][-1:]
+    ]
+    if len(ends) < 2:
+        return f"{title} is {ends[0]}." if ends else None
+    return f"{title} runs from {ends[0]} to {ends[1]}."
+
+
 def weakest(rows: Sequence[Result], confusions: Confusions, noun: str) -> str:
     ranked = ranked_labels(rows)
     rare = [row for row in rows if row.value is not None and row not in ranked]
@@ -150,7 +161,8 @@ def weakest(rows: Sequence[Result], confusions: Confusions, noun: str) -> str:
         return f"With two labels, both score the same: {figures.with_interval(ranked[0])}."
     short = [row for row in ranked if row.verdict != MET][:_WEAKEST]
     shown = listing(f"{named(row.label)} at {figures.with_interval(row)}" for row in short or ranked[:1])
-    said = [f"{shown}." if short else f"Every label that can be judged meets the target; the lowest is {shown}."]
+    lead = "Scored label by label, agreement is lowest for" if short else "Each meets the target; the lowest is"
+    said = [f"{lead} {shown}."]
     rivals = [
         (count, b if a == ranked[0].label else a) for a, b, count in confusions if a != b and ranked[0].label in (a, b)
     ]

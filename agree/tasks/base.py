@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from agree.columns import codes, distinct, natural_order, rename
+from agree.columns import codes, distinct, natural_order, present, rename
 from agree.counts import Ints, Mask
 from agree.measure import Measure, Scope
 from agree.problems import Problem
@@ -52,7 +52,7 @@ def number_units(noun: str, rows: pl.DataFrame, study: Study) -> tuple[Units, In
 def _numbered(noun: str, rows: pl.DataFrame) -> tuple[Units, Ints]:
     """Reading order comes from the ids, so that it doesn't depend on the order of files or rows."""
     places = [sorted(distinct(rows[name]), key=natural_key) for name in ("document", "scope")]
-    items = rows["item"].unique().to_frame()
+    items = present(rows["item"]).to_frame()
     # Only blocks within documents need neighbours side by side; without them any fixed order will do.
     order = [natural_order("item")] if any(places[0]) else []
     names = items.sort(*order, pl.col("item").cast(pl.String))["item"]
@@ -60,9 +60,11 @@ def _numbered(noun: str, rows: pl.DataFrame) -> tuple[Units, Ints]:
     if len(places[0]) * len(places[1]) > 1:
         place = codes(rows["document"], places[0]) * len(places[1]) + codes(rows["scope"], places[1])
         number = np.unique(place * len(names) + number, return_inverse=True)[1]
-    any_row = np.zeros(number.max(initial=-1) + 1, np.intp)
-    any_row[number] = np.arange(len(number))
-    table = rows.select("scope", "document", "item", "time")[any_row]
+        any_row = np.zeros(number.max() + 1, np.intp)
+        any_row[number] = np.arange(len(number))
+        table = rows.select("scope", "document", "item", "time")[any_row]
+    else:
+        table = rows.select("scope", "document", "item", "time").head(len(names)).with_columns(item=names)
     if rows["time"].null_count() < rows.height:
         latest = rows.group_by(pl.Series("number", number)).agg(pl.col("time").max()).sort("number")
         table = table.with_columns(latest["time"])

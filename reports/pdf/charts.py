@@ -29,7 +29,7 @@ class Axis:
 
     def __call__(self, value: float) -> float:
         share = (value / self._step - self._first) / (self._last - self._first)
-        return self._start + share * (self._end - self._start)
+        return float(self._start + share * (self._end - self._start))
 
     @property
     def ticks(self) -> list[tuple[float, str]]:
@@ -37,9 +37,14 @@ class Axis:
         return [(self(value), f"{value:.1f}".replace("-", "−")) for value in values]
 
 
+class _Chart(Drawing):
+    def getSpaceAfter(self) -> float:  # noqa: N802 (reportlab's name)
+        return 8.0
+
+
 class Canvas:
     def __init__(self, height: float, lettering: Lettering) -> None:
-        self.drawing = Drawing(WIDTH, height)
+        self.drawing = _Chart(WIDTH, height, initialFontName=REGULAR)
         self._lettering = lettering
 
     def _string(
@@ -126,7 +131,7 @@ def intervals(chart: Intervals, lettering: Lettering) -> list[Drawing]:
     names = min(max(lettering.width(point.name, _SIZE) for point in chart.points) + 10, 0.36 * WIDTH)
     figures = max(lettering.width(point.text, _SIZE) for point in chart.points) + 14
     x = Axis(chart.points, names + 4, WIDTH - figures)
-    drawings = []
+    drawings: list[Drawing] = []
     for start in range(0, len(chart.points), _ROWS_A_DRAWING):
         points = chart.points[start : start + _ROWS_A_DRAWING]
         bottom, top = 28.0, 28.0 + _ROW * len(points)

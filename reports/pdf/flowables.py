@@ -1,21 +1,19 @@
 """Blocks as reportlab flowables."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from reportlab.lib.enums import TA_RIGHT
 from reportlab.lib.styles import ParagraphStyle
-from reportlab.platypus import Flowable, Paragraph, Spacer
-from reportlab.platypus import PageBreak as NewPage
+from reportlab.platypus import Flowable, Paragraph
 from reportlab.platypus import Table as Grid
 
-from reports.document import Block, Card, Heading, Intervals, Matrix, PageBreak, Table, Text, Trend
+from reports.document import Block, Card, Heading, Intervals, Matrix, Table, Text, Trend
 from reports.pdf import charts
 from reports.pdf.fonts import BOLD, REGULAR, Lettering
 from reports.pdf.style import ACCENT, INK, PANEL, QUIET, RULE, TONES, WHITE, WIDTH
 
 _CELL_SIZE = 8.5
-_PADDING = 4.0
+_PADDING = 6.0
 
 
 def _style(size: float, bold: bool = False, **more: Any) -> ParagraphStyle:
@@ -66,13 +64,11 @@ class Typesetter:
             case Table():
                 return [self._table(block)]
             case Trend():
-                return _spaced([charts.trend(block, self.lettering)])
+                return [charts.trend(block, self.lettering)]
             case Intervals():
-                return _spaced(charts.intervals(block, self.lettering))
+                return [*charts.intervals(block, self.lettering)]
             case Matrix():
-                return _spaced([charts.matrix(block, self.lettering)])
-            case PageBreak():
-                return [NewPage()]
+                return [charts.matrix(block, self.lettering)]
 
     def _card(self, card: Card) -> Flowable:
         rows: list[list[Any]] = [
@@ -129,7 +125,3 @@ class Typesetter:
             widths[index] = min(needs[index], room / (len(needs) - served))
             room -= widths[index]
         return widths
-
-
-def _spaced(drawings: Sequence[Flowable]) -> list[Flowable]:
-    return [part for drawing in drawings for part in (drawing, Spacer(0, 8))]

@@ -56,8 +56,8 @@ def _story(blocks: Sequence[Block], typesetter: Typesetter) -> list[Flowable]:
     waiting: list[Flowable] = []
     for index, block in enumerate(blocks):
         flowables = typesetter.flowables(block)
-        follows = blocks[index + 1] if index + 1 < len(blocks) else None
-        if isinstance(block, Heading) or (isinstance(block, Text) and not isinstance(follows, Heading | Text | None)):
+        follows = next((later for later in blocks[index + 1 :] if not isinstance(later, Text)), None)
+        if isinstance(block, Heading) or (isinstance(block, Text) and not isinstance(follows, Heading | None)):
             waiting += flowables
             continue
         first = _height(flowables[0])
@@ -70,6 +70,4 @@ def _story(blocks: Sequence[Block], typesetter: Typesetter) -> list[Flowable]:
 
 
 def _height(flowable: Flowable) -> float:
-    if getattr(flowable, "locChanger", False):
-        return 0.0
     return float(flowable.wrap(WIDTH, _HEIGHT)[1] + flowable.getSpaceBefore() + flowable.getSpaceAfter())

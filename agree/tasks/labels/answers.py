@@ -89,9 +89,12 @@ def declared_labels(study: Study, question: Question, rounds: Sequence[str]) -> 
     return widest
 
 
-def single_scheme(rows: pl.DataFrame, scale: str, declared: Sequence[str], by_coders: pl.Series) -> tuple[Scheme, Ints]:
+def single_scheme(
+    rows: pl.DataFrame, scale: str, declared: Sequence[str], non_coders: Sequence[str]
+) -> tuple[Scheme, Ints]:
     """The scheme of one-label answers, and each row's answer in it."""
-    labels = [*declared, *sorted(set(distinct(rows["label"])) - set(declared))]
+    given = distinct(rows["label"])
+    labels = [*declared, *sorted(set(given) - set(declared))]
     numbers = pl.Series(map(as_number, labels), dtype=pl.Float64)
     values = np.arange(1.0, len(labels) + 1)
     by_position = scale == "ordinal" and len(labels) == len(declared)
@@ -103,9 +106,11 @@ def single_scheme(rows: pl.DataFrame, scale: str, declared: Sequence[str], by_co
     elif not declared:
         labels.sort(key=natural_key)
     answers = codes(rows["label"], labels)
-    offered = np.bincount(answers[by_coders.to_numpy()], minlength=len(labels)) > 0
+    if non_coders and not declared:
+        given = distinct(rows["label"].filter(~rows["coder"].is_in(non_coders)))
+    offered = pl.Series(labels, dtype=pl.String).is_in(list(declared or given)).to_numpy()
     members = sparse.eye_array(len(labels), format="csc")
-    return Scheme(scale, tuple(labels), tuple(labels), members, values, offered | bool(declared)), answers
+    return Scheme(scale, tuple(labels), tuple(labels), members, values, offered), answers
 
 
 def set_scheme(rows: pl.DataFrame, question: Question, declared: Sequence[str]) -> tuple[pl.DataFrame, Scheme, Ints]:

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
-from agree.counts import Counts, Floats, cells, side_by_side
+from agree.counts import Counts, Floats, side_by_side
 from agree.measure import Evidence, Measure, beyond_chance, divide, share
 from agree.tasks.labels.alpha import ONE_ANSWER
 from agree.tasks.labels.views import Pair
@@ -18,10 +19,12 @@ def _match_counts(pair: Pair) -> Counts:
 def _table_counts(pair: Pair) -> Counts:
     """Columns: items, agreements, distance, then each coder's answers."""
     first, second, _ = pair.table
-    cell, shape = np.arange(len(first)), (len(first), len(pair.scheme))
+    size, ones = len(pair.scheme), np.ones_like(first)
     distance = np.abs(pair.scheme.positions[first] - pair.scheme.positions[second])
-    margins = cells(cell, first, shape), cells(cell, second, shape)
-    return pair.by_cell(side_by_side(np.ones(len(cell)), first == second, distance, *margins))
+    values = np.column_stack([ones, first == second, distance, ones, ones])
+    columns = np.column_stack([0 * ones, ones, 2 * ones, 3 + first, 3 + size + second])
+    starts = np.arange(len(first) + 1) * values.shape[1]
+    return pair.by_cell(sparse.csr_array((values.ravel(), columns.ravel(), starts), (len(first), 3 + 2 * size)))
 
 
 def _margins(sums: Floats) -> list[Floats]:

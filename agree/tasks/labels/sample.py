@@ -10,7 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from agree.columns import codes, distinct
-from agree.counts import Ints, Mask, cells
+from agree.counts import Ints, Mask
 from agree.measure import Measure, Scope
 from agree.problems import Problem
 from agree.study import Question, Study
@@ -39,12 +39,17 @@ class LabelSample:
 
     @cached_property
     def coverage(self) -> sparse.csr_array:
-        return cells(self.coder, self.slot, (len(self.coders), len(self.unit_of)))
+        return sparse.csr_array(
+            (np.ones(len(self.slot)), self.slot, self._edges), (len(self.coders), len(self.unit_of))
+        )
+
+    @cached_property
+    def _edges(self) -> Ints:
+        return np.searchsorted(self.coder, np.arange(len(self.coders) + 1))
 
     @cached_property
     def _rows_of(self) -> dict[str, slice]:
-        edges = np.searchsorted(self.coder, np.arange(len(self.coders) + 1))
-        return {name: slice(edges[number], edges[number + 1]) for number, name in enumerate(self.coders)}
+        return {name: slice(*self._edges[number : number + 2]) for number, name in enumerate(self.coders)}
 
     def measures(self, scope: Scope) -> Sequence[Measure[Any]]:
         return registry.measures(self.scheme, scope)
@@ -63,15 +68,15 @@ class LabelSample:
         if alongside is not None:
             shared = np.isin(slots, self.slot[self._rows_of.get(alongside, slice(0))])
             slots, given = slots[shared], given[shared]
-        theirs = [slice(0), *(self._rows_of.get(name, slice(0)) for name in firsts)]
-        their_slots, their_answers = (np.concatenate([x[rows] for rows in theirs]) for x in (self.slot, self.answer))
+        theirs: slice | Ints = self._rows_of.get(firsts[0], slice(0)) if firsts else slice(0)
         if len(firsts) > 1:
-            order = np.argsort(their_slots, kind="stable")
-            their_slots, their_answers = their_slots[order], their_answers[order]
-        answer_at = np.full(len(self.unit_of), -1, np.int32)
+            theirs = np.flatnonzero(np.isin(self.coders, firsts)[self.coder])
+            theirs = theirs[np.argsort(self.slot[theirs], kind="stable")]
+        their_slots, their_answers = self.slot[theirs], self.answer[theirs]
+        answer_at = np.full(len(self.unit_of), -1)
         answer_at[slots] = given
-        second_answers = answer_at[their_slots].astype(np.intp)
-        both = second_answers >= 0
+        second_answers = answer_at.take(their_slots)
+        both = slice(None) if second_answers.min(initial=0) >= 0 else np.flatnonzero(second_answers >= 0)
         return Pair(self.scheme, self.unit_of[their_slots[both]], their_answers[both], second_answers[both])
 
     def only(self, units: Mask) -> "LabelSample":
@@ -86,17 +91,41 @@ def label_sample(study: Study, question: Question, rounds: Sequence[str]) -> Lab
     declared = answers.declared_labels(study, question, rounds)
     if question.scale == "set":
         rows, scheme, answer = answers.set_scheme(rows, question, declared)
-    else:
+    grid = _Grid(rows, study, rounds)
+    if grid.has_repeats:
         rows, repeats = answers.without_repeats(rows, question)
-        problems += repeats
-        by_coders = rows["coder"].is_in(study.with_role("coder"))
-        scheme, answer = answers.single_scheme(rows, question.scale, declared, by_coders)
-    units, unit = number_units("item", rows, study)
-    coders = distinct(rows["coder"])
-    coder = codes(rows["coder"], coders)
-    unit_of, slot = np.arange(len(units)), unit
-    if len(rounds) > 1:
-        slots, slot = np.unique(unit * len(rounds) + codes(rows["round"], rounds), return_inverse=True)
-        unit_of = slots // len(rounds)
-    order = pl.Series(coder * len(unit_of) + slot).arg_sort().to_numpy()
-    return LabelSample(units, coders, problems, scheme, unit_of, slot[order], coder[order], answer[order])
+        problems, grid = problems + repeats, _Grid(rows, study, rounds)
+    if question.scale != "set":
+        others = [name for name in grid.coders if study.coders[name].role != "coder"]
+        scheme, answer = answers.single_scheme(rows, question.scale, declared, others)
+    answer = grid.sorted(answer)
+    return LabelSample(grid.units, grid.coders, problems, scheme, grid.unit_of, grid.slot, grid.coder, answer)
+
+
+class _Grid:
+    """Where each row stands among coders and slots. `order` sorts the rows by coder, then slot."""
+
+    def __init__(self, rows: pl.DataFrame, study: Study, rounds: Sequence[str]) -> None:
+        self.units, slot = number_units("item", rows, study)
+        self.coders = distinct(rows["coder"])
+        self.unit_of = np.arange(len(self.units))
+        if len(rounds) > 1:
+            slots, slot = np.unique(slot * len(rounds) + codes(rows["round"], rounds), return_inverse=True)
+            self.unit_of = slots // len(rounds)
+        coder = codes(rows["coder"], self.coders)
+        cell = (pl.Series(coder) * len(self.unit_of) + pl.Series(slot)).to_numpy()
+        self.order = _distinct_in_order(cell, len(self.coders) * len(self.unit_of))
+        self.has_repeats = len(self.order) < rows.height
+        self.coder, self.slot = self.sorted(coder), self.sorted(slot)
+
+    def sorted(self, values: Ints) -> Ints:
+        return pl.Series(values).gather(self.order).to_numpy()
+
+
+def _distinct_in_order(cells: Ints, size: int) -> pl.Series:
+    """One index for each distinct cell, by cell. Where most cells are filled, placing them beats sorting."""
+    if size > 4 * len(cells):
+        return pl.Series(np.unique(cells, return_index=True)[1])
+    index = np.full(size, -1, np.int32)
+    index[cells] = np.arange(len(cells), dtype=np.int32)
+    return pl.Series(index[index >= 0])

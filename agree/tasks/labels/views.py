@@ -163,7 +163,7 @@ class Pair:
 
     @cached_property
     def disputed(self) -> int:
-        return int((self.first != self.second).sum())
+        return int(np.count_nonzero(self.first != self.second))
 
     @property
     def raw_agreement(self) -> float | None:

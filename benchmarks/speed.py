@@ -1,0 +1,129 @@
+"""Speed and memory beside the peers, on simulated data: python benchmarks/speed.py
+
+Each side's time is the fastest of several warm runs, by the wall clock, in one process. Ours is the whole
+public call: reading and checking the frame as well as scoring it. Exits with 1 if a requirement is missed.
+"""
+
+import resource
+import subprocess
+import sys
+import time
+from itertools import chain, combinations
+from pathlib import Path
+
+import krippendorff
+import numpy as np
+import polars as pl
+from sklearn.metrics import cohen_kappa_score
+
+import agree
+
+ITEMS, CODERS, LABELS = 100_000, 5, 10
+RESAMPLES = 10_000
+GIGABYTE = 1e9
+
+
+def simulate(coders=CODERS, labels=LABELS):
+    """Codes of shape (items, coders): the truth four times in five, and else anything."""
+    rng = np.random.default_rng(0)
+    truth = rng.integers(labels, size=(ITEMS, 1))
+    return np.where(rng.random((ITEMS, coders)) < 0.8, truth, rng.integers(labels, size=(ITEMS, coders)))
+
+
+def as_strings(codes):
+    names = np.array([f"label {number}" for number in range(LABELS)])
+    return {f"coder_{coder}": names[codes[:, coder]] for coder in range(codes.shape[1])}
+
+
+def race(runs, *works):
+    """Each work's fastest time. They take turns, so that a busy spell on the machine hits all alike."""
+    times = [[] for _ in works]
+    for _ in range(runs + 1):
+        for work, own in zip(works, times, strict=True):
+            start = time.perf_counter()
+            work()
+            own.append(time.perf_counter() - start)
+    return [min(own[1:]) for own in times]
+
+
+def alpha_with_interval():
+    codes = simulate()
+    frame = pl.DataFrame({"item": np.arange(ITEMS)} | as_strings(codes))
+    rng, matrix = np.random.default_rng(0), codes.T.astype(float)
+
+    def one_resample():
+        return krippendorff.alpha(matrix[:, rng.integers(ITEMS, size=ITEMS)], level_of_measurement="nominal")
+
+    def ours():
+        return agree.score(frame, wide="coder_*", measure="krippendorff_alpha", resamples=RESAMPLES)
+
+    expected = krippendorff.alpha(matrix, level_of_measurement="nominal")
+    assert abs(ours().get("krippendorff_alpha").value - expected) < 1e-9
+    own, peer = race(5, ours, one_resample)
+    yield f"α with a {RESAMPLES:,}-resample interval, against looping krippendorff", own, peer * RESAMPLES, 300
+
+
+def kappa_for_all_pairs():
+    columns = as_strings(simulate())
+    frame = pl.DataFrame({"item": np.arange(ITEMS)} | columns)
+
+    def ours():
+        return agree.score(frame, wide="coder_*", measure="cohen_kappa", resamples=0)
+
+    def theirs(table):
+        return {(a, b): cohen_kappa_score(table[a], table[b]) for a, b in combinations(columns, 2)}
+
+    results = ours()
+    assert all(abs(results.get("cohen_kappa", coders=pair).value - k) < 1e-9 for pair, k in theirs(columns).items())
+    title = "κ for all pairs from strings, against scikit-learn"
+    yield f"{title} on the same frame", *race(3, ours, lambda: theirs(frame)), 10
+    yield f"{title} on NumPy string arrays, its fastest input", *race(15, ours, lambda: theirs(columns)), 10
+
+
+def score_long(coder_of, codes, **options):
+    items = np.repeat(np.arange(ITEMS), CODERS)
+    return agree.score(pl.DataFrame({"item": items, "coder": coder_of.ravel(), "label": codes.ravel()}), **options)
+
+
+def many_values():
+    score_long(np.tile(np.arange(CODERS), ITEMS), simulate(labels=1_000), scale="interval")
+
+
+def many_coders():
+    rng = np.random.default_rng(0)
+    # Distinct coders for each item: a random start, and random steps that stay under one lap.
+    score_long(
+        (rng.integers(1_000, size=(ITEMS, 1)) + rng.integers(1, 200, size=(ITEMS, CODERS)).cumsum(1)) % 1_000,
+        simulate(),
+    )
+
+
+def peak_bytes():
+    """Linux's own high-water mark, as ru_maxrss would start at the parent's size."""
+    if sys.platform == "linux":
+        status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+        return int(status["VmHWM"].split()[0]) * 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
+def main():
+    met = []
+    for title, own, peer, required in chain(alpha_with_interval(), kappa_for_all_pairs()):
+        met.append(peer / own >= required)
+        print(f"{title}: {own:.3f} s against {peer:.2f} s, {peer / own:.1f}× (required: {required}×)")
+    for title, case in [
+        ("1,000 distinct values, interval scale", many_values),
+        ("1,000 coders, 5 an item", many_coders),
+    ]:
+        peak, seconds = map(float, subprocess.check_output([sys.executable, __file__, case.__name__]).split())
+        met.append(peak < GIGABYTE)
+        print(f"{title}, all measures with intervals: {peak / GIGABYTE:.2f} GB, {seconds:.1f} s (required: under 1 GB)")
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 1:
+        sys.exit(main())
+    began = time.perf_counter()
+    {case.__name__: case for case in (many_values, many_coders)}[sys.argv[1]]()
+    print(peak_bytes(), time.perf_counter() - began)
