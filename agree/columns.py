@@ -12,10 +12,14 @@ from agree.text import INVISIBLE, LOOKALIKES
 
 def tidy(column: pl.Series) -> pl.Series:
     """Trim and normalise text, as `text.tidy` does; nothing left is null."""
-    trimmed = column.str.strip_chars()
-    if trimmed.str.contains(r"[^ -~]").any():
-        trimmed = trimmed.str.normalize("NFC").str.replace_many(LOOKALIKES).str.strip_chars(INVISIBLE)
-    return trimmed.set(trimmed == "", None)
+    # One scan of all the text shows which of the slow steps are needed; for ids, usually none.
+    joined = column.str.join("").item() or ""
+    if joined.isascii() and joined.isprintable():
+        trimmed = column.str.strip_chars(" ") if " " in joined else column
+    else:
+        trimmed = column.str.normalize("NFC").str.replace_many(LOOKALIKES).str.strip_chars().str.strip_chars(INVISIBLE)
+    empty = trimmed.str.len_bytes() == 0
+    return trimmed.set(empty, None) if empty.any() else trimmed
 
 
 def is_constant(column: pl.Series) -> bool:

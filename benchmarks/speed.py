@@ -8,11 +8,13 @@ import resource
 import subprocess
 import sys
 import time
+import timeit
 from itertools import chain, combinations
 from pathlib import Path
 
 import krippendorff
 import numpy as np
+import pandas as pd
 import polars as pl
 from sklearn.metrics import cohen_kappa_score
 
@@ -35,15 +37,13 @@ def as_strings(codes):
     return {f"coder_{coder}": names[codes[:, coder]] for coder in range(codes.shape[1])}
 
 
-def race(runs, *works):
-    """Each work's fastest time. They take turns, so that a busy spell on the machine hits all alike."""
+def race(turns, *works):
+    """Each work's fastest warm time. They take turns, so that a busy spell on the machine hits all alike."""
     times = [[] for _ in works]
-    for _ in range(runs + 1):
+    for _ in range(turns):
         for work, own in zip(works, times, strict=True):
-            start = time.perf_counter()
-            work()
-            own.append(time.perf_counter() - start)
-    return [min(own[1:]) for own in times]
+            own += timeit.repeat(work, setup="gc.enable()", number=1, repeat=3)[1:]
+    return [min(own) for own in times]
 
 
 def alpha_with_interval():
@@ -59,7 +59,7 @@ def alpha_with_interval():
 
     expected = krippendorff.alpha(matrix, level_of_measurement="nominal")
     assert abs(ours().get("krippendorff_alpha").value - expected) < 1e-9
-    own, peer = race(5, ours, one_resample)
+    own, peer = race(2, ours, one_resample)
     yield f"α with a {RESAMPLES:,}-resample interval, against looping krippendorff", own, peer * RESAMPLES, 300
 
 
@@ -67,17 +67,18 @@ def kappa_for_all_pairs():
     columns = as_strings(simulate())
     frame = pl.DataFrame({"item": np.arange(ITEMS)} | columns)
 
-    def ours():
-        return agree.score(frame, wide="coder_*", measure="cohen_kappa", resamples=0)
+    def ours(table):
+        return agree.score(table, wide="coder_*", measure="cohen_kappa", resamples=0)
 
     def theirs(table):
         return {(a, b): cohen_kappa_score(table[a], table[b]) for a, b in combinations(columns, 2)}
 
-    results = ours()
+    results = ours(frame)
     assert all(abs(results.get("cohen_kappa", coders=pair).value - k) < 1e-9 for pair, k in theirs(columns).items())
     title = "κ for all pairs from strings, against scikit-learn"
-    yield f"{title} on the same frame", *race(3, ours, lambda: theirs(frame)), 10
-    yield f"{title} on NumPy string arrays, its fastest input", *race(15, ours, lambda: theirs(columns)), 10
+    in_pandas = pd.DataFrame({"item": np.arange(ITEMS)} | columns)
+    yield f"{title}, both on one pandas frame", *race(2, lambda: ours(in_pandas), lambda: theirs(in_pandas)), 10
+    yield f"{title} on NumPy arrays, its fastest input", *race(6, lambda: ours(frame), lambda: theirs(columns)), 10
 
 
 def score_long(coder_of, codes, **options):

@@ -36,9 +36,8 @@ def score(study: Study, settings: Settings, require: float | None = None) -> Res
             rows = score_sample(sample, people, choice, blank, settings, confusions)
             findings.rows += rows
             findings.note(question.name, name, people.unlisted)
-            for row in rows:
-                if row.extra["items"] == 1 and not row.coders and row.label is None:
-                    findings.note(question.name, name, f"only one {sample.units.noun} has two annotations")
+            if rows and rows[0].extra["items"] == 1 and not rows[0].coders:
+                findings.note(question.name, name, f"only one {sample.units.noun} has two annotations")
             if settings.by:
                 _break_down(findings, sample, choice, blank, settings.by)
         if require is not None:

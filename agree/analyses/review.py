@@ -120,7 +120,7 @@ def _review_question(
         measures={scope: shown(sample, scope) for scope in get_args(Scope)},
         people=people,
         volumes=dict(zip(sample.coders, sample.coverage.sum(axis=1).astype(int).tolist(), strict=True)),
-        label_counts=group.label_counts() if sample.labels else {},
+        label_counts=group.label_counts(),
         confusions=group.confusions(),
         reference_confusions={name: _against(sample, name, people) for name in people.references},
         change=change.rows(_headline_only)[0] if change else None,

@@ -109,14 +109,11 @@ class RoundChange:
         ]
         if moves:
             caveats.append(f"the coders changed too: {'; '.join(moves)}")
-        before, after = (
-            group.label_counts() if side.sample.labels else {}
-            for group, side in zip(self._groups, self._sides, strict=True)
-        )
+        before, after = (group.label_counts() for group in self._groups)
         labels = list(before | after)
         if in_one := [label for label in labels if before and after and (label in before) != (label in after)]:
             caveats.append(
-                f"only one of the rounds has the label{'s' * (len(in_one) > 1)} {listing(map(named, in_one), 5)}"
+                f"only one of the rounds has the label{'s' * (len(in_one) > 1)} {listing(map(named, in_one), 2)}"
             )
         mixes = [np.array([counts.get(label, 0) for label in labels], float) for counts in (before, after)]
         if all(mix.sum() for mix in mixes):

@@ -9,7 +9,7 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"
 
 
 def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[Problem]]:
-    used = encoding or chardet.detect(data, include_encodings=_ENCODINGS)["encoding"]
+    used = encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
     if used is None:
         raise AgreeError(
             f"{name} doesn't look like text: it holds NUL or other control bytes. "
@@ -24,6 +24,6 @@ def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[Prob
         raise AgreeError(
             f"{name}, line {line}: these bytes are not {used}. Name the encoding with --encoding, such as cp1252."
         ) from error
-    guessed = not encoding and not used.lower().startswith("utf")
+    guessed = not (encoding or text.isascii() or used.lower().startswith("utf"))
     reason = f"Files that are not Unicode and were read as {used} (if accents look wrong, give --encoding)"
     return text.removeprefix("\ufeff"), [Problem(reason, name)] if guessed else []

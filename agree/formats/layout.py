@@ -63,7 +63,7 @@ class AnswerColumn:
 class Layout:
     answers: list[AnswerColumn] = field(default_factory=list)
     roles: dict[str, list[int]] = field(default_factory=dict)
-    unused: list[str] = field(default_factory=list)
+    unused: list[int] = field(default_factory=list)
 
 
 def _named_columns(settings: Settings, role: str) -> tuple[str, ...]:
@@ -124,7 +124,7 @@ class LayoutFinder:
             self._find_long()
         if "item" not in roles and "text" not in roles:
             self._claim("text", [i for name in _WORDINGS for i in self._free() if self._keys[i] == name][:1])
-        self._layout.unused = [self._header[index] for index in self._free()]
+        self._layout.unused = self._free()
         return self._layout
 
     def _free(self) -> list[int]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from agree import columns
 from agree.errors import AgreeError
 from agree.formats.grid import Grid
 from agree.formats.layout import Layout, find_header
@@ -54,7 +55,7 @@ def _filled(cells: pl.DataFrame) -> pl.Series:
     """Which rows hold anything. The first column usually settles it."""
     filled = pl.repeat(False, cells.height, eager=True)
     for column in cells:
-        filled |= (column.str.strip_chars().str.len_bytes() > 0).fill_null(False)
+        filled |= columns.tidy(column).is_not_null()
         if filled.all():
             break
     return filled

@@ -145,7 +145,15 @@ def _check_one_coder(shared: pl.DataFrame, body: Body, layout: Layout, settings:
     if layout.unused and not sets and shared.height > 2:
         recurring = shared.select("round", "question", "document", "item").is_duplicated().sum()
         if 2 * recurring > shared.height:
-            options = " or ".join(f"--coder-col {shlex.quote(name)}" for name in layout.unused[:6])
+            # The likeliest coder column leaves the fewest repeats, with the fewest names.
+            ids = body.cells[:, (layout.roles.get("item") or layout.unused)[0]]
+            fit = {
+                i: (-pl.DataFrame({"id": ids, "coder": body.cells[:, i]}).n_unique(), body.cells[:, i].n_unique())
+                for i in layout.unused
+            }
+            options = " or ".join(
+                f"--coder-col {shlex.quote(body.header[i])}" for i in sorted(fit, key=fit.__getitem__)[:3]
+            )
             raise AgreeError(
                 f"{body.name} has no coder column, yet most ids recur. Its columns are "
                 f"{quoted(filter(None, body.header))}. Add {options}."

@@ -18,9 +18,8 @@ def _digits(row: Result) -> int:
     if "sides" in row.extra and row.value is not None:
         first, second = (round(side["value"], 2) for side in row.extra["sides"])
         return 2 if round(second - first, 2) == round(row.value, 2) else 3
-    edges = [x for x in (row.extra.get("target"), 1.0) if x is not None]
-    figures = [x for x in (row.value, row.low, row.high) if x is not None]
-    return 3 if any(x != edge and round(x, 2) == edge for x in figures for edge in edges) else 2
+    edges = [(row.value, 1.0), (row.low, row.extra.get("target")), (row.high, row.extra.get("target"))]
+    return 3 if any(x is not None and x != edge and round(x, 2) == edge for x, edge in edges) else 2
 
 
 def value(row: Result) -> str:

@@ -1,10 +1,11 @@
 """The campaign report, from page one to the methods."""
 
+from agree.analyses.differences import HIGHER, LOWER
 from agree.analyses.review import QuestionReview, Review
 from agree.problems import summarise
 from agree.sections import figures, verdicts
 from agree.sections.evidence import question_blocks
-from agree.sections.figures import DASH, round_name
+from agree.sections.figures import round_name
 from agree.sections.methods import method_blocks, problem_blocks
 from agree.text import capitalised, counted, listing, named
 from reports.document import Block, Document, Heading, Table, Text
@@ -46,10 +47,11 @@ def _in_brief(own: QuestionReview) -> list[str]:
     said = [f"{verdicts.badge(row)}: {own.lead('all').title} is {figures.with_interval(row)}."]
     if change and change.verdict:
         earlier, p = round_name(change.extra["between"][0]), figures.p_phrase(change.extra["p_adjusted"])
-        said.append(f"{capitalised(change.verdict)} compared with {earlier} ({figures.value(change)}, {p}).")
+        moved = {HIGHER: "It rose", LOWER: "It fell"}.get(change.verdict, "No clear change")
+        said.append(f"{moved} since {earlier} ({figures.value(change)}, {p}).")
     if weakest := verdicts.ranked_labels(own.select("all", per_label=True))[:2]:
         said.append(f"Weakest: {listing(f'{named(r.label)} ({figures.value(r)})' for r in weakest)}.")
-    return [own.question.name or DASH, " ".join(said)]
+    return [own.question.name, " ".join(said)]
 
 
 def _footnotes(review: Review) -> list[Block]:

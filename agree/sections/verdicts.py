@@ -153,7 +153,7 @@ def weakest(rows: Sequence[Result], confusions: Confusions, noun: str) -> str:
     ranked = ranked_labels(rows)
     rare = [row for row in rows if row.value is not None and row not in ranked]
     too_few = (
-        f"{capitalised(TOO_FEW)} {noun}s to judge {listing((named(row.label) for row in rare), 4)}." if rare else ""
+        f"{capitalised(TOO_FEW)} {noun}s to judge {listing((named(row.label) for row in rare), 3)}." if rare else ""
     )
     if not ranked:
         return too_few or "No label can be scored."

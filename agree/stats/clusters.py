@@ -35,7 +35,7 @@ def clusters(counts: Counts, document_of: Ints | None) -> Clusters:
     """Units themselves when no document is named, else documents, or blocks when those are few."""
     scored = counts.scored_rows
     if document_of is None:
-        return Clusters("unit", counts.units, np.broadcast_to(np.intp(1), np.count_nonzero(scored)))
+        return Clusters("unit", counts.units, np.broadcast_to(np.intp(1), int(np.count_nonzero(scored))))
     documents = document_of[counts.units]
     sizes = _sizes(documents, scored)
     if len(sizes) >= ENOUGH_DOCUMENTS:

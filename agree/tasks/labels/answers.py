@@ -12,11 +12,13 @@ from agree.counts import Ints, cells
 from agree.errors import AgreeError
 from agree.problems import Problem, at_rows, line_noun
 from agree.study import ORDERED_SCALES, Question, Study
-from agree.tasks.labels.scheme import Scheme
+from agree.tasks.labels.scheme import MOST_NUMERIC_LABELS, Scheme
 from agree.text import as_number, listing, natural_key, quote, quoted
 
 _ANSWER = ["round", "coder", "document", "item"]
 NOTHING_MARKED = "(nothing marked)"
+# When conflicts are this many and the majority, the table has been misread, and what is left is no fair sample.
+_MANY_CONFLICTS = 50
 
 
 def gather(study: Study, question: Question, rounds: Sequence[str]) -> tuple[pl.DataFrame, list[Problem]]:
@@ -49,6 +51,13 @@ def without_repeats(rows: pl.DataFrame, question: Question) -> tuple[pl.DataFram
     time = pl.col("time")
     latest = repeats.filter(time.is_null() | (time == time.max().over(_ANSWER)))
     conflicts = latest.filter(pl.col("label").n_unique().over(_ANSWER) > 1)
+    if conflicts.height >= _MANY_CONFLICTS and 2 * conflicts.height > rows.height:
+        one = conflicts.join(conflicts.sort("file", "line").head(1), on=_ANSWER, how="semi")
+        raise AgreeError(
+            f"Most answers to {quote(question.name)} repeat an item and coder with another label, as at "
+            f"{_conflicts(one, question)[0].where}. Say what tells "
+            "them apart with --round-col, --question-col, --document-col, --date-col or --pattern, or add --scale set."
+        )
     settled = repeats.join(conflicts, on=_ANSWER, how="anti", maintain_order="left")
     last = pl.struct(_ANSWER).is_last_distinct()
     reason = f"Repeated answers to {quote(question.name)} that count once, as the coder's latest"
@@ -104,13 +113,15 @@ def single_scheme(
         order = numbers.arg_sort()
         labels, values = [labels[index] for index in order], numbers.gather(order).to_numpy()
     elif not declared:
-        labels.sort(key=natural_key)
+        labels.sort(key=natural_key if numbers.has_nulls() else lambda label: as_number(label) or 0)
     answers = codes(rows["label"], labels)
     if non_coders and not declared:
         given = distinct(rows["label"].filter(~rows["coder"].is_in(non_coders)))
     offered = pl.Series(labels, dtype=pl.String).is_in(list(declared or given)).to_numpy()
-    members = sparse.eye_array(len(labels), format="csc")
-    return Scheme(scale, tuple(labels), tuple(labels), members, values, offered), answers
+    too_fine = scale in ORDERED_SCALES and not declared and len(labels) > MOST_NUMERIC_LABELS
+    scored = () if too_fine else tuple(labels)
+    members = sparse.eye_array(len(labels), len(scored), format="csc")
+    return Scheme(scale, tuple(labels), scored, members, values, offered), answers
 
 
 def set_scheme(rows: pl.DataFrame, question: Question, declared: Sequence[str]) -> tuple[pl.DataFrame, Scheme, Ints]:

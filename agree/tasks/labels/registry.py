@@ -37,9 +37,9 @@ def measures(scheme: Scheme, scope: Scope) -> list[Measure[Any]]:
             (AC2, closed and ordered),
             *((icc, ordered) for icc in ICCS),
         ],
-        "label": [(measure, categories) for measure in GROUP_LABEL_MEASURES],
+        "label": [(measure, bool(scheme.labels)) for measure in GROUP_LABEL_MEASURES],
         "pair": pairs,
         "reference": [(ACCURACY, True), *pairs] if categories else [*pairs, (ACCURACY, True)],
-        "reference_label": [(measure, categories) for measure in REFERENCE_LABEL_MEASURES],
+        "reference_label": [(measure, bool(scheme.labels)) for measure in REFERENCE_LABEL_MEASURES],
     }
     return [measure for measure, applies in candidates[scope] if applies]

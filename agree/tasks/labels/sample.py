@@ -35,7 +35,7 @@ class LabelSample:
 
     @property
     def labels(self) -> Sequence[str]:
-        return () if self.scheme.is_continuous else self.scheme.labels
+        return self.scheme.labels
 
     @cached_property
     def coverage(self) -> sparse.csr_array:
@@ -77,7 +77,7 @@ class LabelSample:
         answer_at[slots] = given
         second_answers = answer_at.take(their_slots)
         both = slice(None) if second_answers.min(initial=0) >= 0 else np.flatnonzero(second_answers >= 0)
-        return Pair(self.scheme, self.unit_of[their_slots[both]], their_answers[both], second_answers[both])
+        return Pair(self.scheme, self.unit_of.take(their_slots[both]), their_answers[both], second_answers[both])
 
     def only(self, units: Mask) -> "LabelSample":
         kept = units[self.unit_of[self.slot]]

@@ -10,6 +10,8 @@ from agree.counts import Floats, Mask
 
 # Numbers with more distinct values than this are measurements, which nobody expects to match exactly.
 MOST_NUMERIC_CATEGORIES = 200
+# Nor is it any use to score each of more numbers than this on its own, unless they were declared as labels.
+MOST_NUMERIC_LABELS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +20,7 @@ class Scheme:
 
     scale: str
     answers: tuple[str, ...]
+    # Empty when the answers are too fine to be scored one by one.
     labels: tuple[str, ...]
     # 1 where an answer (row) holds a label (column). Only a set holds other than one.
     members: sparse.csc_array

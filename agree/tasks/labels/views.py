@@ -114,7 +114,7 @@ class Group:
         return GroupLabel(self, self.profiles.patterns @ self.scheme.holds(label).astype(np.float64))
 
     def confusions(self) -> list[tuple[str, str, int]]:
-        if self.scheme.is_continuous:
+        if not self.scheme.labels:
             return []
         weighted = self.profiles.patterns * self.profiles.frequencies[:, None]
         met = sparse.triu(weighted.T @ self.profiles.patterns, format="coo")
@@ -175,7 +175,7 @@ class Pair:
 
     def confusions(self) -> list[tuple[str, str, int]]:
         first, second, cell_of = self.table
-        return [] if self.scheme.is_continuous else _named(self.scheme, first, second, np.bincount(cell_of))
+        return _named(self.scheme, first, second, np.bincount(cell_of)) if self.scheme.labels else []
 
     def label_counts(self) -> dict[str, int]:
         return _label_counts(self.scheme, self.second)

@@ -1,0 +1,99 @@
+"""Coverage, false alarms and power on simulated labels with known truth: python benchmarks/error_rates.py [RUNS]
+
+Everything goes through the public API with default settings. Prints a Markdown table.
+"""
+
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+
+import numpy as np
+import polars as pl
+
+import agree
+
+ALPHA = "krippendorff_alpha"
+EVEN, SKEWED = (0.4, 0.3, 0.2, 0.1), (0.9, 0.06, 0.04)
+
+
+def simulate(rng, items, skill=0.8, shares=EVEN, coders=3, documents=0, round_name="1", first_id=0, own_luck=False):
+    """A coder gives the truth with probability `skill`, and else draws a label by its share.
+
+    So α is skill², and with documents the mean of skill², as skill then varies by document.
+    """
+    document = np.arange(items) * max(documents, 1) // items
+    luck = rng.uniform(-0.2, 0.2, (max(documents, 1), coders if own_luck else 1))[document] * bool(documents)
+    truth = rng.choice(len(shares), (items, 1), p=shares)
+    guesses = rng.choice(len(shares), (items, coders), p=shares)
+    answers = np.where(rng.random((items, coders)) < np.asarray(skill) + luck, truth, guesses)
+    columns = {"item": np.arange(items) + first_id, "round": [round_name] * items, "c_gold": truth[:, 0]}
+    columns |= {"document": document} if documents else {}
+    return pl.DataFrame(columns | {f"c_{coder}": answers[:, coder] for coder in range(coders)})
+
+
+def covers(seed, label=None, scale=None, **design):
+    truth = design.get("skill", 0.8) ** 2 + (0.2**2 / 3 if design.get("documents") else 0)
+    frame = simulate(np.random.default_rng(seed), **design).drop("c_gold")
+    labels = [str(number) for number in range(len(design.get("shares", EVEN)))]
+    row = agree.score(frame, wide="c_{coder}", measure=ALPHA, scale=scale, labels=labels).get(ALPHA, label=label)
+    return None if row.low is None else row.low <= truth <= row.high
+
+
+def rounds_differ(seed, first, second, covered=None):
+    rng = np.random.default_rng(seed)
+    frame = pl.concat([simulate(rng, **first), simulate(rng, **{"round_name": "2", "first_id": 10_000} | second)])
+    row = agree.compare(frame.drop("c_gold"), wide="c_{coder}", rounds=(1, 2), measure=ALPHA, permutations=999).get(
+        ALPHA
+    )
+    return row["p"] < 0.05 if covered is None else row.low <= covered <= row.high
+
+
+def coders_differ(seed, **design):
+    frame = simulate(np.random.default_rng(seed), own_luck=True, **design)
+    options = {"wide": "c_{coder}", "reference": "gold", "measure": "accuracy", "resamples": 0}
+    return agree.compare(frame, coders=(0, 1), **options).results[0]["p"] < 0.05
+
+
+BETTER = {"items": 200, "skill": 0.877}
+DESIGNS = [
+    ("Coverage of α", "30 items", partial(covers, items=30)),
+    ("Coverage of α", "200 items", partial(covers, items=200)),
+    ("Coverage of α", "200 items, ordinal", partial(covers, items=200, scale="ordinal")),
+    ("Coverage of α", "50 items, α = 0.96", partial(covers, items=50, skill=0.98)),
+    ("Coverage of α", "6,000 items", partial(covers, items=6_000)),
+    ("Coverage of α", "8 documents of 40 items", partial(covers, items=320, documents=8)),
+    ("Coverage of α", "a label on 4% of 200 items", partial(covers, items=200, shares=SKEWED, label="2")),
+    (
+        "Coverage of a change",
+        "0.64 to 0.77 on 200 items",
+        partial(rounds_differ, first={"items": 200}, second=BETTER, covered=0.877**2 - 0.64),
+    ),
+    ("False alarms, rounds", "50 and 400 items", partial(rounds_differ, first={"items": 50}, second={"items": 400})),
+    (
+        "False alarms, rounds",
+        "another label mix",
+        partial(rounds_differ, first={"items": 300}, second={"items": 100, "shares": SKEWED}),
+    ),
+    (
+        "False alarms, rounds",
+        "half the ids shared",
+        partial(rounds_differ, first={"items": 200}, second={"items": 200, "first_id": 100}),
+    ),
+    ("False alarms, coders", "200 items", partial(coders_differ, items=200)),
+    ("False alarms, coders", "errors cluster in 12 documents", partial(coders_differ, items=600, documents=12)),
+    ("Power, rounds", "0.64 to 0.77 on 200 items", partial(rounds_differ, first={"items": 200}, second=BETTER)),
+    ("Power, coders", "accuracy 0.86 and 0.75 on 200 items", partial(coders_differ, items=200, skill=(0.8, 0.64, 0.8))),
+]
+
+
+def main(runs):
+    print("| What | Design | Rate |\n|---|---|---|")
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        for what, design, trial in DESIGNS:
+            outcomes = [outcome for outcome in pool.map(trial, range(runs), chunksize=25) if outcome is not None]
+            print(f"| {what} | {design} | {np.mean(outcomes):.1%} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000)
