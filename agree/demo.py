@@ -19,7 +19,7 @@ _FIRST_MONDAY = dt.date(2026, 3, 2)
 _ITEMS_A_WEEK = 300
 _REFERENCE_A_WEEK = 120
 # How hard the task is in each week: the coders learn, and most of all in the last.
-_DIFFICULTY = (1.6, 1.2, 0.95, 0.75, 0.72, 0.38)
+_DIFFICULTY = (1.6, 1.2, 0.95, 0.75, 0.72, 0.32)
 # How error-prone each coder is.
 _CODERS = {"coder-a": 0.8, "coder-b": 0.9, "coder-c": 1.0, "coder-d": 1.05, "coder-e": 1.5}
 # Each topic's share, its error rate, the topic it is mistaken for, and what its messages say.

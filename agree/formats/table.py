@@ -48,7 +48,7 @@ def read_table(body: Body, layout: Layout, stem: str | None, fields: Mapping[str
     if by_position:
         shared = _by_position(shared, body)
     elif "item" not in layout.roles:
-        shared = shared.with_columns(item="document", document=_constant(None))
+        shared = shared.with_columns(item="document", document=_constant(""))
     written = body.cells.select(pl.nth(column.index).cast(pl.Categorical) for column in layout.answers)
     answers = [recode(column, tidy) for column in written]
     if shared["item"].has_nulls():

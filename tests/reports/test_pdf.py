@@ -1,0 +1,94 @@
+import re
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from pypdf import PdfReader
+
+import agree
+from tests.helpers import long_frame, matrix_frame, simulated
+
+
+def pages(source, **options):
+    agree.report(source, "r.pdf", **{"resamples": 200, "permutations": 999} | options)
+    return [re.sub(r"\s+", " ", page.extract_text()) for page in PdfReader("r.pdf").pages]
+
+
+def weeks(*skills):
+    return pl.concat(
+        matrix_frame(simulated(week, items=150, skill=skill), round=str(week)).with_columns(
+            pl.col("item") + 1000 * week
+        )
+        for week, skill in enumerate(skills, 1)
+    )
+
+
+def test_page_one_answers_the_three_questions_with_the_figures_of_score():
+    frame = weeks(0.6, 0.7, 0.97)
+    first = pages(frame)[0]
+    results = agree.score(frame, resamples=200, round="3")
+    alpha = results.get("krippendorff_alpha")
+    weakest = min((results.get("krippendorff_alpha", label=label) for label in "1234"), key=lambda row: row.value)
+    assert f"Yes. Krippendorff's α is {alpha.value:.2f} (95% interval {alpha.low:.2f} to {alpha.high:.2f})" in first
+    assert re.search(r"Yes, it rose from \S+ in round 2 .*randomization test, p = 0\.001", first)
+    assert f"“{weakest.label}” at {weakest.value:.2f}" in first
+
+
+def test_an_earlier_round_can_be_reported_with_its_own_history():
+    text = " ".join(pages(weeks(0.9, 0.5, 0.9), round="2"))
+    assert "it fell" in text
+    assert "round 3" not in text.lower()
+
+
+def test_sections_come_in_order_with_embedded_fonts_and_no_bitmaps():
+    text = " ".join(pages(weeks(0.6, 0.7), reference="c0"))
+    sections = ["Trend", "Pairs of coders", "Labels Kripp", "Confusions", "Coders against the reference", "Methods and"]
+    assert sorted(sections, key=text.index) == sections
+    assert all(words in text for words in ("Cohen's κ", "Data problems", f"agree {agree.__version__}", "seed 0"))
+    for page in PdfReader("r.pdf").pages:
+        assert not page.images
+        assert all("/FontFile2" in font["/FontDescriptor"] for font in page["/Resources"]["/Font"].values())
+
+
+def test_users_text_stays_text():
+    labels = ["<b>é</b>", "a & b", "[red]", "Ωμέγα", "да"]
+    text = " ".join(pages(long_frame({"<i>": labels * 4, "&amp;": labels * 3 + labels[::-1]}), title="<font size=90>"))
+    assert all(word in text for word in [*labels, "<i>", "&amp;", "<font size=90>"])
+
+
+def test_a_missing_glyph_is_named_and_warned_of():
+    results = agree.report(long_frame({"A": "中文中", "B": "中文文"}), "r.pdf")
+    assert "'中'" in results.warnings[-1]
+    assert "[U+4E2D]" in "".join(page.extract_text() for page in PdfReader("r.pdf").pages)
+
+
+def test_the_same_data_give_the_same_bytes():
+    frame = weeks(0.6, 0.7)
+    for name, rows in (("a.pdf", frame), ("b.pdf", frame.reverse())):
+        agree.report(rows, name, resamples=50)
+    assert Path("a.pdf").read_bytes() == Path("b.pdf").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("ratings", "options", "said"),
+    [
+        ({"A": "xxx", "B": "xxx"}, {}, "undefined: every rating is the same"),
+        ({"A": "xy"}, {}, "no item was annotated by two coders"),
+        ({"A": "xyx", "gold": "xyy"}, {"reference": "gold"}, "accuracy is 0.67"),
+        ({"A": "x", "B": "y"}, {}, "single item"),
+        ({"A": "xyxy", "B": "xyyy"}, {"resamples": 0}, "no verdict"),
+        ({"A": "x" * 98 + "yx", "B": "x" * 99 + "y"}, {}, "one label is so common"),
+        ({"A": np.arange(300) / 7, "B": np.arange(300) / 7 + 0.01}, {"scale": "ratio"}, "Target met"),
+        ({"A": [["a", "b"], []], "B": [["a"], ["b"]]}, {"scale": "set"}, "(nothing marked)"),
+        ({"A": [f"{'long ' * 90}{n}" for n in range(90)], "B": ["z"] * 90}, {}, "weakest 72 of 91"),
+        ({f"c{n}": "xyxz"[n % 2 :] * 8 for n in range(32)}, {}, "too many for a matrix"),
+    ],
+)
+def test_unusual_data_get_a_report_that_explains_itself(ratings, options, said):
+    assert said in " ".join(pages(long_frame(ratings), **options))
+
+
+def test_many_questions_are_summed_up_on_page_one():
+    frame = weeks(0.6, 0.9).with_columns(q2="label", q3="label", q4="label")
+    assert pages(frame, label_col=["label", "q2", "q3", "q4"])[0].count("It rose since round 1") == 4
