@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo test lint benchmarks
+
+demo: .venv/run.ready
+	$(BIN)/agree demo agree-demo
+
+test: .venv/test.ready
+	$(BIN)/python -m pytest
+
+lint: .venv/lint.ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: .venv/test.ready
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/error_rates.py
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+.venv/run.ready: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(INSTALL) .
+	touch $@
+
+.venv/%.ready: pyproject.toml constraints.txt | .venv/pyvenv.cfg
+	$(INSTALL) '.[$*]'
+	touch $@
