@@ -17,7 +17,8 @@ from agree.settings import Settings
 _DELIMITERS = [",", ";", "\t", "|"]
 _SAMPLE_ROWS = 60
 _SAMPLE_CHARACTERS = 20_000
-_BATCH_ROWS = 20_000
+# Small enough that a batch's rows are gone before the garbage collector takes an interest in them.
+_BATCH_ROWS = 500
 
 
 def read_delimited(data: bytes, name: str, settings: Settings) -> list[Grid]:

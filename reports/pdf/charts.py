@@ -131,6 +131,7 @@ def intervals(chart: Intervals, lettering: Lettering) -> list[Drawing]:
     names = min(max(lettering.width(point.name, _SIZE) for point in chart.points) + 10, 0.36 * WIDTH)
     figures = max(lettering.width(point.text, _SIZE) for point in chart.points) + 14
     x = Axis(chart.points, names + 4, WIDTH - figures)
+    shown = lettering.fitted_apart([point.name for point in chart.points], _SIZE, names - 8)
     drawings: list[Drawing] = []
     for start in range(0, len(chart.points), _ROWS_A_DRAWING):
         points = chart.points[start : start + _ROWS_A_DRAWING]
@@ -144,7 +145,7 @@ def intervals(chart: Intervals, lettering: Lettering) -> list[Drawing]:
             canvas.text(x(mark.value), top + 8, mark.text, colour=INK, size=7.5)
         for index, point in enumerate(points):
             middle = top - _ROW * (index + 0.5)
-            canvas.text(names - 6, middle, lettering.fitted(point.name, _SIZE, names - 8), "end", INK)
+            canvas.text(names - 6, middle, shown[start + index], "end", INK)
             canvas.text(WIDTH - figures + 12, middle, point.text, "start", QUIET if point.hollow else INK)
             if point.low is not None and point.high is not None:
                 canvas.line(
@@ -170,15 +171,16 @@ def matrix(chart: Matrix, lettering: Lettering) -> Drawing:
     longest = max((lettering.width(cell.text, 1) for row in chart.cells for cell in row if cell), default=1.0)
     size = min(_SIZE, (width - 2.5) / max(longest, 0.1))
     canvas = Canvas(top + header, lettering)
-    for column, name in enumerate(chart.columns):
+    for column, name in enumerate(lettering.fitted_apart(chart.columns, _SIZE, 100)):
         middle = names + width * (column + 0.5)
         if slanted:
-            canvas.slanted(middle, top + 3, lettering.fitted(name, _SIZE, 100), 45, "start", INK)
+            canvas.slanted(middle, top + 3, name, 45, "start", INK)
         else:
             canvas.text(middle, top + 7, name, colour=INK)
-    for row, (name, cells) in enumerate(zip(chart.rows, chart.cells, strict=True)):
+    row_names = lettering.fitted_apart(chart.rows, _SIZE, names - 6)
+    for row, (name, cells) in enumerate(zip(row_names, chart.cells, strict=True)):
         floor = top - height * (row + 1)
-        canvas.text(names - 5, floor + height / 2, lettering.fitted(name, _SIZE, names - 6), "end", INK)
+        canvas.text(names - 5, floor + height / 2, name, "end", INK)
         for column, cell in enumerate(cells):
             if cell:
                 strength = 0.04 + 0.56 * min(max(cell.shade, 0), 1)

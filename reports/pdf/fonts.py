@@ -2,7 +2,9 @@
 
 import io
 import re
+from collections.abc import Sequence
 from functools import cache
+from itertools import takewhile
 from xml.sax.saxutils import escape
 
 import pymupdf_fonts
@@ -48,4 +50,15 @@ class Lettering:
         while kept > 2 and pdfmetrics.stringWidth(shown, REGULAR, size) > room:
             kept = min(kept - 1, 200)
             shown = text[: kept - kept // 3] + "…" + text[len(text) - kept // 3 :]
+        return shown
+
+    def fitted_apart(self, names: Sequence[str], size: float, room: float) -> list[str]:
+        """Names that shortening would make alike lose the start that they share instead."""
+        shown = [self.fitted(name, size, room) for name in names]
+        for alike in {short for short in shown if shown.count(short) > 1}:
+            group = [index for index, short in enumerate(shown) if short == alike]
+            letters = zip(*(names[index] for index in group), strict=False)
+            shared = len(list(takewhile(lambda column: len(set(column)) == 1, letters)))
+            for index in group:
+                shown[index] = self.fitted("…" + names[index][max(shared - 8, 0) :], size, room)
         return shown

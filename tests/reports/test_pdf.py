@@ -92,3 +92,9 @@ def test_unusual_data_get_a_report_that_explains_itself(ratings, options, said):
 def test_many_questions_are_summed_up_on_page_one():
     frame = weeks(0.6, 0.9).with_columns(q2="label", q3="label", q4="label")
     assert pages(frame, label_col=["label", "q2", "q3", "q4"])[0].count("It rose since round 1") == 4
+
+
+def test_long_names_that_differ_in_the_middle_stay_apart_in_charts():
+    names = [f"a coder with a very long name, number {n} of those who work in the northern office" for n in range(3)]
+    text = " ".join(pages(long_frame(dict.fromkeys(names, "xyxy"))))
+    assert all(f"… number {n} of" in text for n in range(3))
