@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from agree import outputs
 from agree.analyses import agreement
@@ -23,9 +23,6 @@ from agree.results import Result, Results
 from agree.settings import TABLE_OPTIONS, Settings, load
 from agree.study import Study
 from agree.text import listing, quoted, tidy
-
-if TYPE_CHECKING:
-    pass
 
 __all__ = ["Campaign", "Result", "Results", "Study", "compare", "read", "report", "score"]
 

@@ -55,7 +55,7 @@ def codes(column: pl.Series, names: Sequence[str] | pl.Series) -> NDArray[np.int
     """Each value's position among `names`. The column is categorical and has no other values."""
     known = pl.Series(names).cast(pl.Categorical).to_physical().to_numpy()
     if not len(known):
-        return np.zeros(0, np.intp)
+        return np.zeros(len(column), np.intp)
     position = np.zeros(known.max() + 1, np.intp)
     position[known] = np.arange(len(known))
     return pl.Series(position).gather(column.to_physical()).fill_null(0).to_numpy()

@@ -27,6 +27,8 @@ class Evidence:
     disputed: int
     # Chances to disagree: units × expected disagreement, or a share's own denominator.
     trials: float
+    # False when resampling these data would mislead. The measure's note then says why.
+    resamplable: bool = True
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ def simulate(rng, items, skill=0.8, shares=EVEN, coders=3, documents=0, round_na
     So α is skill², and with documents the mean of skill², as skill then varies by document.
     """
     document = np.arange(items) * max(documents, 1) // items
-    luck = rng.uniform(-0.2, 0.2, (max(documents, 1), coders if own_luck else 1))[document] * bool(documents)
+    luck = rng.uniform(-0.2, 0.2, (max(documents, 1), coders if own_luck else 1))[document] * (documents > 1)
     truth = rng.choice(len(shares), (items, 1), p=shares)
     guesses = rng.choice(len(shares), (items, coders), p=shares)
     answers = np.where(rng.random((items, coders)) < np.asarray(skill) + luck, truth, guesses)
@@ -55,6 +55,7 @@ def coders_differ(seed, **design):
     return agree.compare(frame, coders=(0, 1), **options).results[0]["p"] < 0.05
 
 
+ONE_DOCUMENT = {"documents": 1}
 BETTER = {"items": 200, "skill": 0.877}
 DESIGNS = [
     ("Coverage of α", "30 items", partial(covers, items=30)),
@@ -79,6 +80,13 @@ DESIGNS = [
         "False alarms, rounds",
         "half the ids shared",
         partial(rounds_differ, first={"items": 200}, second={"items": 200, "first_id": 100}),
+    ),
+    (
+        "False alarms, rounds",
+        "one document, 100 of 400 ids shared",
+        partial(
+            rounds_differ, first=ONE_DOCUMENT | {"items": 100}, second=ONE_DOCUMENT | {"items": 400, "first_id": 0}
+        ),
     ),
     ("False alarms, coders", "200 items", partial(coders_differ, items=200)),
     ("False alarms, coders", "errors cluster in 12 documents", partial(coders_differ, items=600, documents=12)),

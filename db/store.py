@@ -93,6 +93,11 @@ class Store:
             return select(column).where(column.is_not(None))
 
         self._connection.execute(delete(rounds).where(rounds.c.id.not_in(used(submissions.c.round_id))))
+        # A guideline with no text was only named, by an export.
+        versions = schema.guidelines
+        self._connection.execute(
+            delete(versions).where(versions.c.text == "", versions.c.id.not_in(used(rounds.c.guideline_id)))
+        )
         idle = coders.c.id.not_in(used(submissions.c.coder_id))
         self._connection.execute(delete(coders).where(idle, coders.c.same_as_id.is_not(None)))
         self._connection.execute(delete(coders).where(idle, coders.c.id.not_in(used(coders.alias().c.same_as_id))))

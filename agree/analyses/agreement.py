@@ -40,9 +40,9 @@ def score(study: Study, settings: Settings, require: float | None = None) -> Res
                 findings.note(question.name, name, f"only one {sample.units.noun} has two annotations")
             if settings.by:
                 _break_down(findings, sample, choice, blank, settings.by)
-        if require is not None:
-            latest = headline(sample, people, blank, settings)
-            findings.tables.setdefault("requirement", []).append(_against_bar(latest, require))
+            if require is not None and name == rounds[-1]:
+                latest = headline(sample, people, blank, settings)
+                findings.tables.setdefault("requirement", []).append(_against_bar(latest, require))
     return findings.results()
 
 

@@ -53,10 +53,8 @@ def parts(study: Study, sample: Sample, by: str) -> Iterator[Part]:
         return
     keys = _keys(sample, by)
     names = sorted(distinct(keys), key=natural_key)
-    part_of = codes(keys, names)
-    for number, name in enumerate(names):
-        if name:
-            yield Part(name, sample.only(part_of == number))
+    pieces = zip(names, sample.split(codes(keys, names), len(names)), strict=False)
+    yield from (Part(name, piece) for name, piece in pieces if name)
 
 
 def left_out(study: Study, sample: Sample, by: str) -> str | None:

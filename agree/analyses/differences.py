@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from agree.analyses.estimates import with_extra
+from agree.analyses.estimates import TOO_FEW, with_extra
 from agree.results import Result
 from agree.settings import Settings
 from agree.stats.corrections import holm
 from agree.stats.randomization import SIGNIFICANCE, Design, Outcome
-from agree.text import quote
+from agree.text import counted, quote
 
 HIGHER, LOWER, UNCLEAR = "higher", "lower", "no clear difference"
 
@@ -32,8 +32,18 @@ def difference_row(blank: Result, between: Sequence[str], first: Result, second:
     return replace(row, undefined=f"for {quote(name)}, {side.undefined}")
 
 
-def tested(row: Result, outcome: Outcome) -> Result:
-    return with_extra(row, p=outcome.p, test=outcome.method, reassignments=outcome.reassignments)
+def tested(row: Result, outcome: Outcome, ways: int | None, settings: Settings) -> Result:
+    """`ways` is how many reassignments the design allows, where they are few."""
+    row = with_extra(row, p=outcome.p, test=outcome.method, reassignments=outcome.reassignments)
+    tails = 2 if settings.alternative == "two-sided" else 1
+    if ways and min(outcome.p, tails / ways) >= SIGNIFICANCE:
+        note = f"with only {counted(row.n, row.unit)} to reassign, no difference can reach p < {SIGNIFICANCE}"
+        return with_extra(replace(row, verdict=TOO_FEW), note=note)
+    return row
+
+
+def too_few_to_tell(rows: Sequence[Result]) -> str | None:
+    return next((row.extra["note"] for row in rows if row.verdict == TOO_FEW), None)
 
 
 def corrected(rows: Sequence[Result]) -> list[Result]:
@@ -46,6 +56,6 @@ def corrected(rows: Sequence[Result]) -> list[Result]:
     for members in families.values():
         for index, p in zip(members, holm([rows[index].extra["p"] for index in members]), strict=True):
             direction = HIGHER if (rows[index].value or 0) > 0 else LOWER
-            row = replace(rows[index], verdict=direction if p < SIGNIFICANCE else UNCLEAR)
+            row = replace(rows[index], verdict=direction if p < SIGNIFICANCE else rows[index].verdict or UNCLEAR)
             rows[index] = with_extra(row, p_adjusted=p)
     return rows

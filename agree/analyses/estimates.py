@@ -71,8 +71,8 @@ def _from_counts(
     statistics = {measure.name: statistic_of(measure, view) for measure in measures}
     values = {name: value_of(statistic, counts) for name, statistic in statistics.items()}
     around: dict[str, Interval] = {}
-    defined = [measure for measure in measures if values[measure.name] is not None]
-    if defined and scored > 1 and settings.resamples != 0:
+    wanted = scored > 1 and settings.resamples != 0
+    if defined := [m for m in measures if wanted and values[m.name] is not None and m.evidence(view).resamplable]:
         names = [measure.name for measure in defined]
         transforms = [measure.transform for measure in defined]
         found = intervals(counts, groups, [statistics[n] for n in names], transforms, settings.resamples, settings.seed)

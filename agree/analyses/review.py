@@ -109,6 +109,8 @@ def _review_question(
         others = chosen(sample, scope)
         return [*leading, *(m for m in others if scope == "all" and m not in leading)]
 
+    sample, people = sides[-1].sample, sides[-1].people
+    blank = Result("", "", question.name, rounds[-1])
     change = RoundChange(question.name, sides, settings) if len(sides) > 1 else None
     group = sample.group(people.coders)
     findings.note(question.name, rounds[-1], people.unlisted)

@@ -1,13 +1,12 @@
 """Do two coders differ: against the reference, or else against their colleagues?"""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from agree.analyses.differences import corrected, design_of, difference_row, tested
+from agree.analyses.differences import corrected, design_of, difference_row, tested, too_few_to_tell
 from agree.analyses.estimates import FEW_DISPUTED, estimate, resampled_clusters, sized, statistic_of, with_extra
 from agree.analyses.findings import Findings
 from agree.analyses.selection import questions_and_rounds
@@ -18,10 +17,10 @@ from agree.results import Result, Results
 from agree.settings import Settings
 from agree.stats.clusters import clusters
 from agree.stats.intervals import intervals, wilson
-from agree.stats.randomization import SIGNIFICANCE, differing, gap, swap_test
+from agree.stats.randomization import differing, gap, swap_test
 from agree.study import Study, require
 from agree.tasks.base import Sample, Units, View
-from agree.text import counted, quote, quoted
+from agree.text import quote, quoted
 
 
 def compare_coders(study: Study, settings: Settings, first: str, second: str) -> Results:
@@ -46,7 +45,7 @@ def compare_coders(study: Study, settings: Settings, first: str, second: str) ->
             own = [view.of_label(label) for view in views]
             rows += _compare(by_label, own, sample.units, replace(blank, label=label), settings)
         findings.rows += rows
-        findings.note(question.name, blank.round, _too_few_to_tell(rows, settings))
+        findings.note(question.name, blank.round, too_few_to_tell(rows))
     findings.rows = corrected(findings.rows)
     return findings.results()
 
@@ -82,7 +81,8 @@ def _compare(
             reason = f"no {units.noun} was annotated by both and by the reference or a third coder"
             row = replace(row, undefined=reason)
         elif row.value is not None:
-            row = tested(row, swap_test(groups.pool(both), statistic_of(measure, views[0]), design_of(settings)))
+            outcome = swap_test(groups.pool(both), statistic_of(measure, views[0]), design_of(settings))
+            row = tested(row, outcome, 2 ** min(row.n, 30), settings)
             if settings.resamples != 0 and len(both) > 1:
                 row = _with_interval(row, both, measure, views, units, settings)
         rows.append(row)
@@ -102,11 +102,3 @@ def _with_interval(
     span = measure.bounds[1] - measure.bounds[0]
     interval = interval.including(value)
     return with_extra(replace(row, low=max(interval.low, -span), high=min(interval.high, span)), interval=method)
-
-
-def _too_few_to_tell(rows: Sequence[Result], settings: Settings) -> str | None:
-    tails = 2 if settings.alternative == "two-sided" else 1
-    for row in rows:
-        if row.extra["p"] is not None and row.n < math.log2(tails / SIGNIFICANCE):
-            return f"with only {counted(row.n, row.unit)} to swap, no difference can reach p < {SIGNIFICANCE}"
-    return None

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from agree.analyses.agreement import Choice
-from agree.analyses.differences import corrected, design_of, difference_row, tested
+from agree.analyses.differences import corrected, design_of, difference_row, tested, too_few_to_tell
 from agree.analyses.estimates import estimate, statistic_of, with_extra
 from agree.analyses.findings import Findings
 from agree.analyses.panel import Panel, panel
@@ -41,6 +41,8 @@ class Side:
 
 
 def compare_rounds(study: Study, settings: Settings, first: str, second: str) -> Results:
+    if settings.round:
+        require("round", settings.round, study.rounds)
     between = [require("round", name, study.rounds) for name in (first, second)]
     findings = Findings(study, settings)
     choice = findings.choice
@@ -52,7 +54,8 @@ def compare_rounds(study: Study, settings: Settings, first: str, second: str) ->
         samples = [findings.sample(question, [name]) for name in between]
         sides = [Side(name, s, panel(study, s, settings)) for name, s in zip(between, samples, strict=True)]
         change = RoundChange(question.name, sides, settings)
-        findings.rows += change.rows(choice)
+        findings.rows += (rows := change.rows(choice))
+        findings.note(question.name, None, too_few_to_tell(rows))
         for caveat in change.caveats():
             findings.note(question.name, None, caveat)
         compared = True
@@ -146,6 +149,8 @@ class RoundChange:
         scored = [own.units[own.scored_rows] for own in counts]
         row = replace(row, n=len(np.union1d(*scored)), unit=unit)
         row = with_extra(row, items=items, shared=len(np.intersect1d(scored[0], scored[1])))
+        if not all(measure.evidence(view).resamplable for view in views):
+            return with_extra(row, note="no test or interval, as a round's pairs can't be resampled")
         on_scale = all(scaled(v, measure.transform).transform == measure.transform for v in (first.value, second.value))
         before, after = (
             pseudo_values(own, statistic_of(measure, view), measure.transform if on_scale else "none")
@@ -160,7 +165,8 @@ class RoundChange:
             return with_extra(row, note="no test, as a round with perfect agreement has no spread to test against")
         if samples is None:
             return with_extra(row, note=f"no test, as a round's value hangs on a single {unit}")
-        return tested(row, samples.test(design_of(self._settings)))
+        outcome = samples.test(design_of(self._settings))
+        return tested(row, outcome, outcome.reassignments if outcome.method == "exact" else None, self._settings)
 
     def _exchangeable(self, counts: list[Counts]) -> tuple[str, list[Counts]]:
         """Pool units into what the test may swap, in the same way in both rounds."""

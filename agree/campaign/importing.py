@@ -50,7 +50,7 @@ def import_contents(folder: Folder, contents: Contents, request: Request) -> Imp
         after = remembering.with_options(folder, request.settings, incoming.questions, reference_only)
         after_commit.enter_context(settings_update(folder, after))
         if plan.changes_anything:
-            number = store_plan(store, plan, stored, (before, after))
+            number = store_plan(store, plan, (before, after))
     coders = sorted(incoming.coders, key=natural_key)
     return Imported(
         number=number,
@@ -71,7 +71,8 @@ def import_contents(folder: Folder, contents: Contents, request: Request) -> Imp
 def _warnings(plan: Plan) -> list[str]:
     """What the analyses will say about these rounds, said now, while the files are at hand."""
     study = plan.merged
-    touched = study.keeping(study.judgments.filter(pl.col("round").is_in(list(plan.incoming.rounds))))
+    rounds = study.rounds if plan.incoming.judgments["round"].has_nulls() else plan.incoming.rounds
+    touched = study.keeping(study.judgments.filter(pl.col("round").is_in(list(rounds))))
     problems = [*plan.incoming.problems, *spelling_problems(study), *text_problems(touched)]
     for name in plan.incoming.questions.keys() & touched.questions.keys():
         for round_name in touched.rounds_of(name):

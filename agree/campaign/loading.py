@@ -10,13 +10,14 @@ from db.store import Store
 
 # What an import replaces.
 SUBMISSION = ["round", "question", "coder", "document"]
+_ORIGINS = pl.Schema({"submission_id": pl.Int64(), "written_coder": pl.Categorical()})
 
 
 @dataclass(frozen=True)
 class Stored:
     study: Study = field(default_factory=Study)
-    # The current submissions: `submission_id` and the columns of `SUBMISSION`.
-    submissions: pl.DataFrame = field(default_factory=pl.DataFrame)
+    # For each of the study's judgments, its `submission_id` and `written_coder`: the name before aliases.
+    origins: pl.DataFrame = field(default_factory=_ORIGINS.to_frame)
     # Names that `coder set --same-as` joined to another.
     aliases: dict[str, str] = field(default_factory=dict)
 
@@ -42,9 +43,11 @@ def load(store: Store) -> Stored:
     current = _with_names(
         current, round=rounds, question=questions, coder=people, document=store.table("documents"), file=files
     )
-    judgments = store.current_judgments().join(current.select("submission_id", *SUBMISSION, "file"), on="submission_id")
+    current = _with_names(current.with_columns(written_coder_id="coder_id"), written_coder=coders)
+    judgments = store.current_judgments().join(current.select(*_ORIGINS, *SUBMISSION, "file"), on="submission_id")
     judgments = _with_names(judgments, item=store.table("items"), label=labels)
     judgments = judgments.join(store.table("item_texts").select("text", text_id="id"), on="text_id", how="left")
+    origins = judgments.select(_ORIGINS.names())
     judgments = judgments.rename({"annotated_at": "time"}).select(JUDGMENTS.names()).cast(JUDGMENTS)
     guidelines = store.table("guidelines")
     versions = dict(guidelines.select("id", "name").iter_rows())
@@ -65,7 +68,7 @@ def load(store: Store) -> Stored:
         checksums=dict(live.select("name", "checksum").drop_nulls().iter_rows()),
         problems=_problems(store, files, live),
     )
-    return Stored(study.keeping(judgments), current.select("submission_id", *SUBMISSION), aliases)
+    return Stored(study.keeping(judgments), origins, aliases)
 
 
 def _label_sets(
@@ -77,11 +80,8 @@ def _label_sets(
     found: dict[tuple[str | None, str], tuple[str, ...]] = {
         (round_name, question): tuple(ordered.get(number, ())) for number, round_name, question in sets.iter_rows()
     }
-    # Answers without a round have no set of their own; each round that they serve checks them against its.
-    roundless = (
-        judgments.filter(pl.col("round").is_null()).group_by("question").agg(pl.col("label").drop_nulls().unique())
-    )
-    return found | {(None, question): tuple(sorted(used)) for question, used in roundless.iter_rows()}
+    roundless = judgments.filter(pl.col("round").is_null())["question"].unique()
+    return found | {(None, question): () for question in roundless}
 
 
 def _problems(store: Store, files: pl.DataFrame, live: pl.DataFrame) -> tuple[Problem, ...]:

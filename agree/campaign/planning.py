@@ -10,9 +10,10 @@ from agree.columns import distinct, rename
 from agree.errors import AgreeError
 from agree.formats.identity import check_across_rounds
 from agree.settings import Settings
-from agree.study import Coder, Question, Round, Study, require
+from agree.study import JUDGMENTS, Coder, Question, Round, Study, require
 from agree.text import counted, quote, quoted
 
+_AS_WRITTEN = ["round", "question", "written_coder", "document"]
 _CONTENT = ["item", "label", "skipped", "time", "text", "tool_id"]
 
 
@@ -46,8 +47,8 @@ class Request:
     guideline: str | None = None
 
 
-def _matching(rows: pl.DataFrame, keys: pl.DataFrame, keep: bool = True) -> pl.DataFrame:
-    return rows.join(keys.select(SUBMISSION), on=SUBMISSION, how="semi" if keep else "anti", nulls_equal=True)
+def _matching(rows: pl.DataFrame, others: pl.DataFrame, on: list[str], keep: bool = True) -> pl.DataFrame:
+    return rows.join(others.select(on), on=on, how="semi" if keep else "anti", nulls_equal=True)
 
 
 def make_plan(incoming: Study, stored: Stored, request: Request) -> Plan:
@@ -56,21 +57,23 @@ def make_plan(incoming: Study, stored: Stored, request: Request) -> Plan:
     rows = incoming.judgments.with_columns(rename(incoming.judgments["coder"], stored.aliases), written_coder="coder")
     rows = _without_earlier_exports(rows, before, notes)
     rows = _without_blank_corrections(rows, before, notes)
-    same = _unchanged(rows, before.judgments)
-    fresh = _matching(rows, same, keep=False)
-    replaced, untouched = _matching(before.judgments, fresh), _matching(before.judgments, rows, keep=False)
+    fresh, replaced, untouched = _sorted_out(rows, before.judgments.hstack(stored.origins))
     supplied = incoming.keeping(rows.with_columns(coder="written_coder"))
     coders = _coders(supplied, stored, request.settings, notes)
     questions = _questions(supplied, before, untouched, request)
     rounds = _rounds(supplied, before, untouched, request, notes)
-    label_sets = _label_sets(supplied, before, untouched)
+    label_sets = _label_sets(supplied, before, untouched, notes)
     merged = Study(
-        judgments=pl.concat([untouched, rows.drop("written_coder")]),
+        judgments=pl.concat(part.select(JUDGMENTS.names()) for part in (untouched, rows)),
         questions={**before.questions, **{own.name: own for own in questions}},
         coders={**before.coders, **{own.name: own for own in coders}},
         rounds={**before.rounds, **{own.name: own for own in rounds}},
         label_sets={**before.label_sets, **label_sets},
     )
+    if before.questions and (new := sorted(supplied.questions.keys() - before.questions.keys())):
+        notes.append(
+            f"New questions: {quoted(new)}, beside {quoted(before.questions, 5)}. A question is named by its column."
+        )
     if before.rounds:
         check_across_rounds(merged)
     notes += [*_dropped_items(replaced, fresh), *_recurring_ids(fresh, merged)]
@@ -97,7 +100,8 @@ def _without_earlier_exports(rows: pl.DataFrame, before: Study, notes: list[str]
         return judgments.drop_nulls("tool_id").group_by("round", *annotation).agg(answers)
 
     known = contents(rows).join(contents(before.judgments), on=[*annotation, "label"], suffix="_first")
-    elsewhere = known.filter(pl.col("round").ne_missing(pl.col("round_first")).all().over("round", *annotation))
+    here = known.filter(pl.col("round").eq_missing(pl.col("round_first")))
+    elsewhere = _matching(known, here, ["round", *annotation], keep=False)
     kept = rows.join(elsewhere, on=["round", *annotation], how="anti", nulls_equal=True)
     if repeated := rows.height - kept.height:
         notes.append(
@@ -109,24 +113,36 @@ def _without_earlier_exports(rows: pl.DataFrame, before: Study, notes: list[str]
 def _without_blank_corrections(rows: pl.DataFrame, before: Study, notes: list[str]) -> pl.DataFrame:
     """A column left empty supplies nothing, so it replaces nothing."""
     blank = rows.group_by(SUBMISSION).agg(pl.col("skipped").all()).filter("skipped")
-    spared = _matching(before.judgments.filter(~pl.col("skipped")), blank)
+    spared = _matching(before.judgments.filter(~pl.col("skipped")), blank, SUBMISSION)
     if spared.height:
         notes.append(
             f"Kept {counted(spared.height, 'judgment')} of {quoted(distinct(spared['coder']), 5)}, whose new "
             "answers are all empty."
         )
-    return _matching(rows, spared, keep=False)
+    return _matching(rows, spared, SUBMISSION, keep=False)
 
 
-def _unchanged(rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
+def _sorted_out(rows: pl.DataFrame, stored: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """The rows to store, the stored ones that they replace, and the stored ones that the import doesn't bring.
+
+    Work under a coder's other name is replaced only if it is on some of the same items.
+    """
+    for keys in (SUBMISSION, _AS_WRITTEN):
+        same = _unchanged(rows, stored, keys)
+        rows, stored = _matching(rows, same, keys, keep=False), _matching(stored, same, keys, keep=False)
+    old = pl.concat([_matching(stored, rows, _AS_WRITTEN), _matching(stored, rows, [*SUBMISSION, "item"])])
+    return rows, _matching(stored, old, ["submission_id"]), _matching(stored, old, ["submission_id"], keep=False)
+
+
+def _unchanged(rows: pl.DataFrame, stored: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     """The submissions that are stored already, whatever their file was called and however it was ordered."""
-    stored = _matching(stored, rows)
+    stored = _matching(stored, rows, keys)
 
     def digests(judgments: pl.DataFrame) -> pl.DataFrame:
         content = pl.struct(pl.col(_CONTENT).cast(pl.String)).hash().cast(pl.Int128)
-        return judgments.group_by(SUBMISSION).agg(pl.len(), digest=content.sum())
+        return judgments.group_by(keys).agg(pl.len(), digest=content.sum())
 
-    return digests(_matching(rows, stored)).join(digests(stored), on=[*SUBMISSION, "len", "digest"], nulls_equal=True)
+    return digests(_matching(rows, stored, keys)).join(digests(stored), on=[*keys, "len", "digest"], nulls_equal=True)
 
 
 def _coders(incoming: Study, stored: Stored, settings: Settings, notes: list[str]) -> list[Coder]:
@@ -191,20 +207,29 @@ def _rounds(incoming: Study, before: Study, untouched: pl.DataFrame, request: Re
 
 
 def _label_sets(
-    incoming: Study, before: Study, untouched: pl.DataFrame
+    incoming: Study, before: Study, untouched: pl.DataFrame, notes: list[str]
 ) -> dict[tuple[str | None, str], tuple[str, ...]]:
+    """Labels given along with a new round are meant for it. Given for old rounds alone, they are a correction."""
+    adds_round = bool(incoming.rounds.keys() - before.rounds.keys())
     changed = {}
-    for round_name, question in incoming.judgments.select("round", "question").drop_nulls().unique().iter_rows():
-        labels, kept = (incoming.label_sets[round_name, question], before.label_sets.get((round_name, question)))
+    for round_name, question in sorted(incoming.judgments.select("round", "question").drop_nulls().unique().rows()):
+        labels, kept = incoming.label_sets[round_name, question], before.label_sets.get((round_name, question))
         if labels == kept:
             continue
-        others = untouched.filter(round=round_name, question=question)
-        if others.height and (kept or not set(labels).issuperset(distinct(others["label"]))):
+        others, whose = untouched.filter(round=round_name, question=question), f"Round {quote(round_name)}"
+        if adds_round and kept is not None:
+            refused = bool(kept) and not set(kept).issuperset(distinct(incoming.rows(round_name, question)["label"]))
+            notes.append(f"{whose} keeps its own labels for {quote(question)}.")
+        else:
+            refused = bool(others.height and (kept or not set(labels).issuperset(distinct(others["label"]))))
+            changed[round_name, question] = labels
+            notes += [f"{whose} now has the labels {quoted(labels)} for {quote(question)}."] * (kept is not None)
+        if refused:
             raise AgreeError(
-                f"Round {quote(round_name)} keeps the labels of {quote(question)} that it was imported under "
-                f"({quoted(kept or distinct(others['label']))}). Drop --labels, or import all its coders again."
+                f"{whose} keeps the labels of {quote(question)} that it was imported under "
+                f"({quoted(kept or distinct(others['label']))}). To change them, import that round alone, "
+                "with all its coders."
             )
-        changed[round_name, question] = labels
     return changed
 
 

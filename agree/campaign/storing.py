@@ -5,21 +5,19 @@ from dataclasses import asdict
 
 import polars as pl
 
-from agree.campaign.loading import SUBMISSION, Stored
+from agree.campaign.loading import SUBMISSION
 from agree.campaign.planning import Plan
 from db.store import Store
 
 
-def store_plan(store: Store, plan: Plan, stored: Stored, settings_text: tuple[str, str]) -> int:
+def store_plan(store: Store, plan: Plan, settings_text: tuple[str, str]) -> int:
     """Returns the import's number. `settings_text` is agree.toml before and after."""
     now = dt.datetime.now(dt.UTC).replace(tzinfo=None, microsecond=0)
     before, after = settings_text if settings_text[0] != settings_text[1] else (None, None)
     number = store.add_row("imports", imported_at=now, settings_before=before, settings_after=after)
     _store_facts(store, plan, number)
     _store_label_sets(store, plan, number)
-    if plan.replaced.height:
-        old = stored.submissions.join(plan.replaced, on=SUBMISSION, how="semi", nulls_equal=True)
-        store.supersede(old["submission_id"].to_list(), number)
+    store.supersede(plan.replaced["submission_id"].unique().to_list(), number)
     _store_judgments(store, plan, number)
     # Files that brought nothing new have their problems on record from the import that stored them.
     idle = set(plan.incoming.judgments["file"].unique()) - set(plan.fresh["file"].unique())

@@ -18,11 +18,11 @@ from agree.text import listing, name_key, natural_key, quote, quoted
 
 def assemble(tables: Sequence[Table], settings: Settings, stored: Study) -> Study:
     """`stored` is the campaign that the tables are to join; it is empty when there is none."""
-    tables = _with_common_questions(tables, stored)
+    references = {*stored.with_role("reference"), settings.reference or ""}
+    tables = _with_common_questions(tables, stored, references)
     rows = pl.concat(table.rows for table in tables)
     problems = [problem for table in tables for problem in table.problems]
     positional = [table.name for table in tables if table.by_position]
-    references = {*stored.with_role("reference"), settings.reference or ""}
     rows = _with_rounds(rows, settings, sorted(references), positional, has_rounds=bool(stored.rounds))
     rows, undated = with_times(rows, settings)
     scopes = _item_scopes(rows, positional, settings)
@@ -36,7 +36,7 @@ def assemble(tables: Sequence[Table], settings: Settings, stored: Study) -> Stud
     )
 
 
-def _with_common_questions(tables: Sequence[Table], stored: Study) -> list[Table]:
+def _with_common_questions(tables: Sequence[Table], stored: Study, references: set[str]) -> list[Table]:
     """One spelling for each question. A column called `label` or `value` answers the only question named."""
     present = [distinct(table.rows["question"]) for table in tables]
     pairs = list(zip(tables, present, strict=True))
@@ -46,18 +46,21 @@ def _with_common_questions(tables: Sequence[Table], stored: Study) -> list[Table
     apart = {name for names in present for name in names if [*map(name_key, names)].count(name_key(name)) > 1}
     renames = {name: spelling[name_key(name)] for name in named if name not in apart}
     generic = sorted({name for table in tables for name in table.generic_questions})
-    candidates = {renames.get(name, name) for name in named} or set(stored.questions)
+    candidates = {renames.get(name, name) for name in named}
+    if not candidates and all(references.issuperset(distinct(table.rows["coder"])) for table in tables):
+        # Only a reference may join a stored question unasked: a coder's file would replace its answers.
+        candidates = set(stored.questions)
     if not candidates and len(generic) > 1:
         candidates = {UNNAMED_QUESTION}
     common = {name: spelling.get(name, name) for name in generic}
     if generic and len(candidates) == 1 and _coders_answer_one_question(tables):
         common = dict.fromkeys(generic, candidates.pop())
-    return [
-        replace(table, rows=table.rows.with_columns(rename(table.rows["question"], changes)))
-        for table, names in pairs
-        for own in [renames | {name: common[name] for name in table.generic_questions}]
-        for changes in [{name: own[name] for name in names if own.get(name, name) != name}]
-    ]
+    joined = []
+    for table, names in pairs:
+        own = renames | {name: common[name] for name in table.generic_questions}
+        changes = {name: own[name] for name in names if own.get(name, name) != name}
+        joined.append(replace(table, rows=table.rows.with_columns(rename(table.rows["question"], changes))))
+    return joined
 
 
 def _coders_answer_one_question(tables: Sequence[Table]) -> bool:

@@ -32,6 +32,9 @@ def interpret(study: Study, settings: Settings, known: Study | None = None) -> S
         own = settings.for_question(str(name))
         question = replace(study.questions[str(name)], scale=own.scale or study.questions[str(name)].scale)
         questions[question.name] = question
+        if question.scale != "set" and rows["label"].null_count() > rows["skipped"].sum():
+            # Sets that are read on another scale: nothing marked is an answer of its own.
+            rows = rows.with_columns(label=pl.when(~pl.col("skipped")).then(pl.col("label").fill_null("[]")))
         rows = _without_missing(rows, own.missing)
         if question.scale == "set":
             rows = _without_missing(_as_members(rows, own.separator), own.missing)
@@ -42,6 +45,11 @@ def interpret(study: Study, settings: Settings, known: Study | None = None) -> S
         if settings.ignore_case:
             preferred = [*(label for labels in sets.values() for label in labels), *_labels_in(known, question.name)]
             rows = rows.with_columns(rename(rows["label"], _one_case(rows["label"], preferred)))
+        label_sets |= {(round_name, question.name): labels for round_name, labels in sets.items()}
+        if None in sets and (None, question.name) in study.label_sets:
+            del sets[None]
+            pieces.append(_serving(rows.filter(pl.col("round").is_null()), question, sets.values()))
+            rows = rows.drop_nulls("round")
         for declared in sorted(set(sets.values())):
             rounds = pl.Series([key for key, labels in sets.items() if labels == declared], dtype=pl.Categorical)
             part = (
@@ -52,7 +60,6 @@ def interpret(study: Study, settings: Settings, known: Study | None = None) -> S
             labels = distinct(part["label"])
             problems += _unsplit_sets(part, labels, question, own)
             pieces.append(_on_scale(part, labels, question, declared))
-        label_sets |= {(round_name, question.name): labels for round_name, labels in sets.items()}
     study = replace(
         study,
         judgments=pl.concat(pieces) if pieces else study.judgments,
@@ -115,8 +122,10 @@ def _as_members(rows: pl.DataFrame, separator: str | None) -> pl.DataFrame:
     members: dict[str, list[str | None]] = {}
     for cell in distinct(rows["label"]):
         listed = _json_list(cell)
-        written = (cell.split(separator) if separator else [cell]) if listed is None else listed
-        labels = dict.fromkeys(tidy(cell_text(part) or "") for part in written)
+        texts = [cell] if listed is None else [cell_text(member) or "" for member in listed]
+        # Splitting a list's members too means that stored members never split any further.
+        written = [part for text in texts for part in (text.split(separator) if separator else [text])]
+        labels = dict.fromkeys(map(tidy, written))
         members[cell] = [label for label in labels if label] or [None]
     pairs = [(cell, label) for cell, labels in members.items() for label in labels]
     table = pl.DataFrame(pairs, {"label": pl.Categorical, "member": pl.Categorical}, orient="row")
@@ -151,6 +160,15 @@ def _label_set(
         own = rows.filter(pl.col("round").eq_missing(round_name))
         return given if any(as_number(label) is None for label in distinct(own["label"])) else ()
     return kept
+
+
+def _serving(rows: pl.DataFrame, question: Question, sets: Iterable[Sequence[str]]) -> pl.DataFrame:
+    """Stored answers without a round are only respelled. Each round that they serve checks them itself."""
+    if question.scale not in ORDERED_SCALES:
+        return rows
+    numbers = [label for label in distinct(rows["label"]) if as_number(label) is not None]
+    declared = [label for labels in sets for label in labels]
+    return rows.with_columns(rename(rows["label"], _number_spellings(rows, numbers, question, declared)))
 
 
 def _on_scale(rows: pl.DataFrame, labels: list[str], question: Question, declared: Sequence[str]) -> pl.DataFrame:

@@ -1,6 +1,6 @@
 """The campaign report, from page one to the methods."""
 
-from agree.analyses.differences import HIGHER, LOWER
+from agree.analyses.differences import HIGHER, LOWER, UNCLEAR
 from agree.analyses.review import QuestionReview, Review
 from agree.problems import summarise
 from agree.sections import figures, verdicts
@@ -47,7 +47,7 @@ def _in_brief(own: QuestionReview) -> list[str]:
     said = [f"{verdicts.badge(row)}: {own.lead('all').title} is {figures.with_interval(row)}."]
     if change and change.verdict:
         earlier, p = round_name(change.extra["between"][0]), figures.p_phrase(change.extra["p_adjusted"])
-        moved = {HIGHER: "It rose", LOWER: "It fell"}.get(change.verdict, "No clear change")
+        moved = {HIGHER: "It rose", LOWER: "It fell", UNCLEAR: "No clear change"}.get(change.verdict, "Too few to test")
         said.append(f"{moved} since {earlier} ({figures.value(change)}, {p}).")
     if weakest := verdicts.ranked_labels(own.select("all", per_label=True))[:2]:
         said.append(f"Weakest: {listing(f'{named(r.label)} ({figures.value(r)})' for r in weakest)}.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from agree.analyses.estimates import TOO_FEW
 from agree.results import Result, Results
 from agree.sections import figures, verdicts
 from agree.sections.figures import DASH, round_name
@@ -159,7 +160,7 @@ def _conclusion(row: Result, title: str) -> str:
         against = row.extra["against"]
         title += f" against {against if against == 'the other coders' else named(against)}"
     title += f" of {named(row.label)}" if row.label is not None else ""
-    if row.extra["p"] is None:
+    if row.extra["p"] is None or row.verdict == TOO_FEW:
         return f"{capitalised(first)} and {second} can't be tested on {title}: {row.undefined or row.extra['note']}."
     finding = (
         f"is {row.verdict} for {second} than for {first}"

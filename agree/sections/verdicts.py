@@ -1,5 +1,6 @@
 """The three answers of page one: good enough, changed, weakest."""
 
+import math
 from collections.abc import Sequence
 
 from agree.analyses.differences import HIGHER, UNCLEAR
@@ -62,6 +63,8 @@ def good_enough(row: Result, title: str, noun: str) -> str:
         )
     elif row.verdict == TOO_EARLY:
         more = row.extra["more_items"]
+        if more and row.unit == "document":
+            more, noun = math.ceil(more * row.n / row.extra["items"]), "document"
         outlook = (
             f"If the value holds, about {counted(_rounded_up(more), f'more {noun}')} would settle it."
             if more
@@ -109,7 +112,9 @@ def change(review: QuestionReview) -> str:
     else:
         corrected = " after correction" if row.extra["p_adjusted"] != row.extra["p"] else ""
         test = f"{', '.join(evidence)}; randomization test, {figures.p_phrase(row.extra['p_adjusted'])}{corrected}"
-        if row.verdict == UNCLEAR:
+        if row.verdict == TOO_FEW:
+            answer = f"The test can't tell: {row.extra['note']}. It went from {moved} ({', '.join(evidence)})."
+        elif row.verdict == UNCLEAR:
             answer = f"No clear change. It went from {moved}, which chance could explain ({test})."
         else:
             answer = f"Yes, it {'rose' if row.verdict == HIGHER else 'fell'} from {moved} ({test})."

@@ -54,11 +54,13 @@ def aligned_blocks(first: Ints, second: Ints, blocks: int, rng: np.random.Genera
     Blocks are contiguous, or drawn at random if `rng` is given. Returns a block for each unit number.
     """
     shared = np.intersect1d(first, second)
-    of_shared = max(1, round(blocks * len(shared) / max(len(first), len(second)))) if len(shared) else 0
-    of_own = max(1, blocks - of_shared)
     block_of = np.zeros(max(first.max(), second.max()) + 1, np.intp)
-    parts = [(shared, of_shared), *((np.setdiff1d(side, shared), of_own) for side in (first, second))]
-    for part, (units, count) in enumerate(parts):
+    parts = [
+        (shared, min(len(first), len(second))),
+        *((np.setdiff1d(side, shared), len(side)) for side in (first, second)),
+    ]
+    for part, (units, whole) in enumerate(parts):
+        count = max(1, round(blocks * len(units) / whole))
         order = rng.permutation(units) if rng else units
         block_of[order] = part * blocks + np.arange(len(units)) * count // max(len(units), 1)
     return block_of

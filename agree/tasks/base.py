@@ -1,6 +1,6 @@
 """What a task gives the analyses. They use nothing else of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
@@ -10,7 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from agree.columns import codes, distinct, natural_order, present, rename
-from agree.counts import Ints, Mask
+from agree.counts import Ints
 from agree.measure import Measure, Scope
 from agree.problems import Problem
 from agree.study import Study
@@ -22,7 +22,7 @@ class Units:
     """The things annotated, in reading order. A unit's number is its row.
 
     `table` has `scope` (the round that an id belongs to, or "" for the campaign), `document` and
-    `item`, which identify a unit across samples, and `time`, when it was last annotated.
+    `item`, which identify a unit across samples, and `time`, when a coder last annotated it.
     """
 
     noun: str
@@ -44,8 +44,10 @@ class Units:
 
 
 def number_units(noun: str, rows: pl.DataFrame, study: Study) -> tuple[Units, Ints]:
-    """The units of rows that have `round`, `document`, `item` and `time`, and each row's unit."""
+    """The units of rows that have `round`, `coder`, `document`, `item` and `time`, and each row's unit."""
     scopes = {name: "" for name, known in study.rounds.items() if known.item_scope == "campaign"}
+    if rows["time"].null_count() < rows.height:
+        rows = rows.with_columns(time=pl.when(pl.col("coder").is_in(study.with_role("coder"))).then("time"))
     return _numbered(noun, rows.select("document", "item", "time", scope=rename(rows["round"], scopes)))
 
 
@@ -121,5 +123,5 @@ class Sample(Protocol):
     def pair(self, firsts: Sequence[str], second: str, alongside: str | None = None) -> Comparison:
         """`second` against each of `firsts`, pooled, on units that `alongside` annotated too."""
 
-    def only(self, units: Mask) -> "Sample":
-        """The same sample, with the same unit numbers and label set, cut down to these units."""
+    def split(self, part_of: Ints, parts: int) -> Iterator["Sample"]:
+        """The sample of each part, given each unit's. They keep the unit numbers and the label set."""

@@ -24,6 +24,9 @@ def test_same_as_joins_two_names_and_can_be_taken_back():
     apart = values(campaign)
     campaign.set_coder("ann2", same_as="ann")
     assert values(campaign) == values(long_frame({"ann": "xyxy", "ben": "xyyy"}))
+    assert campaign.import_files(long_frame({"ann2": "..xy"}), round="1").number is None
+    assert campaign.import_files(long_frame({"ann2": "..yy"}), round="1").replaced == 2
+    campaign.undo()
     assert campaign.import_files(long_frame({"ann2": "yyyy"}), round="1").replaced == 4
     campaign.undo()
     campaign.set_coder("ann2", same_as="")

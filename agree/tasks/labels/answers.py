@@ -1,6 +1,7 @@
 """From stored judgments to one answer per coder, item and round."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -27,12 +28,15 @@ def gather(study: Study, question: Question, rounds: Sequence[str]) -> tuple[pl.
     parts, problems = [], []
     for name in rounds:
         own = study.rows(name, question.name)
-        parts.append(own.filter(~pl.col("skipped")))
+        parts.append(_standing(own, question, problems))
         if not roundless.height:
             continue
         served = roundless.join(own, on=["document", "item"], how="semi")
-        served = served.join(parts[-1], on=_ANSWER[1:], how="anti")
         left_out = f"Reference answers left out of round {quote(name)}"
+        overruled = served.join(parts[-1], on=_ANSWER[1:], how="semi")
+        overruled = overruled.join(parts[-1], on=[*_ANSWER[1:], "label"], how="anti", nulls_equal=True)
+        problems += at_rows(f"{left_out}, whose own reference differs (to correct that, give it --round)", overruled)
+        served = served.join(parts[-1], on=_ANSWER[1:], how="anti")
         if study.rounds[name].item_scope != "campaign":
             problems += at_rows(f"{left_out}, whose ids are its own (give the reference that round)", served)
             continue
@@ -42,6 +46,18 @@ def gather(study: Study, question: Question, rounds: Sequence[str]) -> tuple[pl.
             served = served.join(outside, on=_ANSWER[1:], how="anti")
         parts.append(served.with_columns(round=pl.lit(name, pl.Categorical)))
     return pl.concat(parts), problems
+
+
+def _standing(rows: pl.DataFrame, question: Question, problems: list[Problem]) -> pl.DataFrame:
+    """The answers, without those that their coder took back by skipping the item later."""
+    answered, skips = rows.filter(~pl.col("skipped")), rows.filter("skipped").drop_nulls("time")
+    if not skips.height or question.scale == "set":
+        return answered
+    last_skip = skips.group_by(_ANSWER).agg(skipped_at=pl.col("time").max())
+    answered = answered.join(last_skip, on=_ANSWER, how="left")
+    withdrawn = (pl.col("time") < pl.col("skipped_at")).fill_null(False)
+    problems += at_rows("Answers left out because their coder later gave no answer", answered.filter(withdrawn))
+    return answered.filter(~withdrawn).drop("skipped_at")
 
 
 def without_repeats(rows: pl.DataFrame, question: Question) -> tuple[pl.DataFrame, list[Problem]]:
@@ -118,10 +134,12 @@ def single_scheme(
     if non_coders and not declared:
         given = distinct(rows["label"].filter(~rows["coder"].is_in(non_coders)))
     offered = pl.Series(labels, dtype=pl.String).is_in(list(declared or given)).to_numpy()
-    too_fine = scale in ORDERED_SCALES and not declared and len(labels) > MOST_NUMERIC_LABELS
-    scored = () if too_fine else tuple(labels)
-    members = sparse.eye_array(len(labels), len(scored), format="csc")
-    return Scheme(scale, tuple(labels), scored, members, values, offered), answers
+    scored = np.ones(len(labels), bool)
+    if scale in ORDERED_SCALES and not declared and len(labels) > MOST_NUMERIC_LABELS:
+        # A model's fine values must not cost the coders their labels.
+        scored = offered & (len(given) <= MOST_NUMERIC_LABELS)
+    members = sparse.eye_array(len(labels), format="csc")[:, np.flatnonzero(scored)]
+    return Scheme(scale, tuple(labels), tuple(compress(labels, scored)), members, values, offered), answers
 
 
 def set_scheme(rows: pl.DataFrame, question: Question, declared: Sequence[str]) -> tuple[pl.DataFrame, Scheme, Ints]:

@@ -49,14 +49,14 @@ def _gwet_evidence(group: Group) -> Evidence:
 
 
 def _quadratic_counts(group: Group) -> Counts:
-    profiles, positions = group.profiles.patterns, group.scheme.positions
+    profiles, positions = group.profiles.patterns, group.scheme.relative_positions
     apart = 2 * (group.raters * (profiles @ positions**2) - (profiles @ positions) ** 2)
     apart *= (group.agreeing < 1) / np.maximum(group.raters * (group.raters - 1), 1)
     return _with_label_shares(group, group.paired * (1 - apart))
 
 
 def _ac2(sums: Floats, group: Group) -> Floats:
-    weight_per_option = _options(group) * (1 - 2 * group.scheme.positions[group.scheme.offered].var())
+    weight_per_option = _options(group) * (1 - 2 * group.scheme.relative_positions[group.scheme.offered].var())
     return beyond_chance(_observed(sums), weight_per_option * _gwet_chance(sums, group))
 
 

@@ -1,41 +1,72 @@
-"""Light's κ: the mean of the pairs' Cohen κ, each on the items that both coders rated."""
+"""Light's κ: the mean of the pairs' Cohen κ, each on the items that both coders rated.
+
+Columns: each pair's items, its agreements, then each side's totals of the answers that both gave.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
-from agree.counts import Counts, Floats, cells, from_rows
-from agree.measure import Measure, beyond_chance, divide
+from agree.counts import Counts, Floats, cells, from_rows, side_by_side
+from agree.measure import Evidence, Measure, beyond_chance, divide
 from agree.tasks.labels.alpha import ONE_ANSWER
 from agree.tasks.labels.group_kappas import summed_by
-from agree.tasks.labels.views import MOST_PAIR_COMPARISONS, Group
+from agree.tasks.labels.views import Group
 from agree.text import counted
+
+# Counts per item grow with the square of the coders.
+_MOST_COMPARISONS = 2_000_000
+# A pair with fewer items drops in and out of resamples, which biases them.
+_FEWEST_SHARED = 10
+
+
+def _why_no_interval(group: Group) -> str | None:
+    items = group.pair_totals.items
+    if items.sum() > _MOST_COMPARISONS:
+        return f"no interval, as the pairs hold over {_MOST_COMPARISONS:,} comparisons"
+    if ((items > 0) & (items < _FEWEST_SHARED)).any():
+        return f"no interval, as some pairs share under {_FEWEST_SHARED} items, which also biases the mean"
+    return None
+
+
+def _total(group: Group) -> Floats:
+    totals = group.pair_totals
+    return np.concatenate([totals.items, totals.agreed, totals.first, totals.second])
 
 
 def _counts(group: Group) -> Counts:
-    """Columns: each pair's items, its agreements, then each side's totals of `answers_in_common`."""
-    pairs, common = len(group.pairs), group.answers_in_common
-    units, columns = [np.zeros(0, np.intp)], [np.zeros(0, np.intp)]
-    for number, pair in enumerate(group.pairs):
+    paired = group.unit_of[group.paired[group.profiles.pattern_of]]
+    totals = group.pair_totals
+    if not totals.items.any():
+        return Counts(side_by_side(np.zeros(0)), paired[:0], paired[:0])
+    if _why_no_interval(group):
+        # Nothing will be resampled, so every item may stand for an equal share of the total.
+        mean = _total(group) / len(paired)
+        columns = np.arange(len(mean))
+        return Counts(cells(0 * columns, columns, (1, len(mean)), mean), np.zeros_like(paired), paired)
+    pairs, common = len(totals.items), len(totals.answer)
+    units, columns_of = [], []
+    for number, make in enumerate(group.pair_makers):
+        pair = make()
         agreed = pair.units[pair.first == pair.second]
         units += [pair.units, agreed]
-        columns += [np.full(len(pair.units), number), np.full(len(agreed), pairs + number)]
-        start, stop = np.searchsorted(common, np.array([number, number + 1]) * len(group.scheme))
+        columns_of += [np.full(len(pair.units), number), np.full(len(agreed), pairs + number)]
+        start, stop = np.searchsorted(totals.pair, [number, number + 1])
         column_of = np.full(len(group.scheme), -1)
-        column_of[common[start:stop] % len(group.scheme)] = np.arange(start, stop)
+        column_of[totals.answer[start:stop]] = np.arange(start, stop)
         for side, answers in enumerate((pair.first, pair.second)):
             kept = column_of[answers] >= 0
             units.append(pair.units[kept])
-            columns.append(2 * pairs + side * len(common) + column_of[answers[kept]])
-    shape = (int(group.unit_of.max(initial=0)) + 1, 2 * (pairs + len(common)))
-    rows = cells(np.concatenate(units), np.concatenate(columns), shape)
-    rated = np.flatnonzero(np.diff(rows.indptr))
-    return from_rows(rows[rated], rated)
+            columns_of.append(2 * pairs + side * common + column_of[answers[kept]])
+    rated, row = np.unique(np.concatenate(units), return_inverse=True)
+    return from_rows(cells(row, np.concatenate(columns_of), (len(rated), 2 * (pairs + common))), rated)
 
 
 def _kappas(sums: Floats, group: Group) -> Floats:
-    pairs, common = len(group.pairs), group.answers_in_common
-    items, agreed, first, second = np.split(sums, [pairs, 2 * pairs, 2 * pairs + len(common)], axis=-1)
-    chance = summed_by(common // len(group.scheme), first * second, pairs)
-    return beyond_chance(divide(agreed, items), divide(chance, items**2))
+    totals = group.pair_totals
+    pairs = len(totals.items)
+    items, agreed, first, second = np.split(sums, [pairs, 2 * pairs, 2 * pairs + len(totals.answer)], axis=-1)
+    return beyond_chance(divide(agreed, items), divide(summed_by(totals.pair, first * second, pairs), items**2))
 
 
 def _value(sums: Floats, group: Group) -> Floats:
@@ -43,31 +74,21 @@ def _value(sums: Floats, group: Group) -> Floats:
     return divide(np.nansum(kappas, axis=-1), np.isfinite(kappas).sum(axis=-1))
 
 
+def _evidence(group: Group) -> Evidence:
+    return replace(group.evidence(), resamplable=_why_no_interval(group) is None)
+
+
 def _no_units(group: Group) -> str | None:
-    if not group.paired.any():
-        return None
-    if group.pair_makers:
-        return f"the pairs hold more than {MOST_PAIR_COMPARISONS:,} comparisons; use conger_kappa"
-    return "no pair of coders shares enough items; lower --min-overlap"
+    return "no pair of coders shares enough items; lower --min-overlap" if group.paired.any() else None
 
 
 def _note(group: Group) -> str | None:
     coders = len(np.unique(group.coder_answers[0]))
-    possible = coders * (coders - 1) // 2
-    defined = sum(len(pair.units) > 0 and (pair.disputed > 0 or np.ptp(pair.first) > 0) for pair in group.pairs)
-    if defined == possible:
-        return None
-    return f"the mean of {defined:,} of {counted(possible, 'pair')}; the others have no κ or too little overlap"
+    possible, defined = coders * (coders - 1) // 2, int(np.isfinite(_kappas(_total(group), group)).sum())
+    some = f"the mean of {defined:,} of {counted(possible, 'pair')}, as the others have no κ or too little overlap"
+    return "; ".join(filter(None, [some * (defined < possible), _why_no_interval(group)])) or None
 
 
 LIGHT = Measure[Group](
-    "light_kappa",
-    "Light's κ",
-    "Light 1971",
-    _counts,
-    _value,
-    Group.evidence,
-    ONE_ANSWER,
-    no_units=_no_units,
-    note=_note,
+    "light_kappa", "Light's κ", "Light 1971", _counts, _value, _evidence, ONE_ANSWER, no_units=_no_units, note=_note
 )

@@ -63,7 +63,7 @@ def _quadratic(sums: Floats, _: Pair) -> Floats:
 
 
 def _evidence(pair: Pair) -> Evidence:
-    first, second = (np.bincount(side, minlength=len(pair.scheme)) for side in (pair.first, pair.second))
+    first, second = pair.margins
     items = len(pair.units)
     return Evidence(items, pair.disputed, items - float(first @ second) / items)
 

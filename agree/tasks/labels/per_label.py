@@ -10,6 +10,10 @@ from agree.tasks.labels.views import GroupLabel, PairLabel
 _NEVER_OR_ALWAYS = "the label was given never, or always, on items with two ratings"
 
 
+# Where each measure's columns stand among the counts that the three share.
+_FOR_ALPHA, _FOR_FLEISS, _FOR_SPECIFIC = slice(0, 3), slice(3, 7), slice(7, 9)
+
+
 def _group_counts(view: GroupLabel) -> Counts:
     group, chose = view.group, view.chose
     raters, paired = group.raters, group.paired
@@ -21,12 +25,12 @@ def _group_counts(view: GroupLabel) -> Counts:
 
 
 def _alpha(sums: Floats, _: GroupLabel) -> Floats:
-    split, ratings, chosen = np.moveaxis(sums[..., :3], -1, 0)
+    split, ratings, chosen = np.moveaxis(sums[..., _FOR_ALPHA], -1, 0)
     return alpha(split, 2 * chosen * (ratings - chosen), ratings)
 
 
 def _fleiss(sums: Floats, _: GroupLabel) -> Floats:
-    paired, disagreement, rated, shares = np.moveaxis(sums[..., 3:7], -1, 0)
+    paired, disagreement, rated, shares = np.moveaxis(sums[..., _FOR_FLEISS], -1, 0)
     prevalence = divide(shares, rated)
     return beyond_chance(1 - divide(disagreement, paired), 1 - 2 * prevalence * (1 - prevalence))
 
@@ -53,7 +57,7 @@ GROUP_LABEL_MEASURES = (
         "specific agreement",
         "Cicchetti and Feinstein 1990",
         _group_counts,
-        lambda sums, _: divide(sums[..., 7], sums[..., 8]),
+        lambda sums, _: divide(*np.moveaxis(sums[..., _FOR_SPECIFIC], -1, 0)),
         lambda view: _group_evidence(view, view.items_where(view.chose > 0)),
         "the label was never given on an item with two ratings",
     ),

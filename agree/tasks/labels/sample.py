@@ -1,6 +1,6 @@
 """The labels task's `Sample`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -10,7 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from agree.columns import codes, distinct
-from agree.counts import Ints, Mask
+from agree.counts import Ints
 from agree.measure import Measure, Scope
 from agree.problems import Problem
 from agree.study import Question, Study
@@ -79,11 +79,16 @@ class LabelSample:
         both = slice(None) if second_answers.min(initial=0) >= 0 else np.flatnonzero(second_answers >= 0)
         return Pair(self.scheme, self.unit_of.take(their_slots[both]), their_answers[both], second_answers[both])
 
-    def only(self, units: Mask) -> "LabelSample":
-        kept = units[self.unit_of[self.slot]]
-        present, coder = np.unique(self.coder[kept], return_inverse=True)
-        coders = [self.coders[number] for number in present]
-        return replace(self, coders=coders, slot=self.slot[kept], coder=coder, answer=self.answer[kept])
+    def split(self, part_of: Ints, parts: int) -> Iterator["LabelSample"]:
+        part = part_of[self.unit_of[self.slot]]
+        order = np.argsort(part, kind="stable")
+        for rows in np.split(order, np.searchsorted(part[order], np.arange(1, parts))):
+            present, coder = np.unique(self.coder[rows], return_inverse=True)
+            slots, slot = np.unique(self.slot[rows], return_inverse=True)
+            coders = [self.coders[number] for number in present]
+            yield replace(
+                self, coders=coders, unit_of=self.unit_of[slots], slot=slot, coder=coder, answer=self.answer[rows]
+            )
 
 
 def label_sample(study: Study, question: Question, rounds: Sequence[str]) -> LabelSample:

@@ -34,7 +34,7 @@ class Scheme:
 
     @property
     def is_continuous(self) -> bool:
-        return self.scale in ("interval", "ratio") and len(self) > MOST_NUMERIC_CATEGORIES
+        return self.scale in ("interval", "ratio") and int(self.offered.sum()) > MOST_NUMERIC_CATEGORIES
 
     @cached_property
     def label_numbers(self) -> dict[str, int]:
@@ -49,9 +49,18 @@ class Scheme:
 
     @cached_property
     def positions(self) -> Floats:
-        """The values, centred, on a scale of length 1, so that sums of squares keep their precision."""
-        values = self.values[self.offered] if self.offered.any() else self.values
-        return np.asarray((self.values - np.median(values)) / (np.ptp(values) or 1.0))
+        """The values in units of their usual spread, so that sums of squares keep their precision.
+
+        Medians keep one stray number, such as a pasted date, from squeezing the others together.
+        """
+        centred = self.values - (np.median(self.values) if len(self) else 0)
+        return np.asarray(centred / (np.median(np.abs(centred)) if len(self) > 1 else 1))
+
+    @cached_property
+    def relative_positions(self) -> Floats:
+        """The positions on a scale whose offered ends lie 1 apart."""
+        length = np.ptp(self.positions[self.offered]) if self.offered.any() else 0
+        return np.asarray(self.positions / (length or 1.0))
 
     @cached_property
     def distances(self) -> Floats:

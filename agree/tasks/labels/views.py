@@ -11,7 +11,17 @@ from agree.counts import Counts, Floats, Ints, Mask, cells, distinct_codes, from
 from agree.measure import Evidence
 from agree.tasks.labels.scheme import Scheme
 
-MOST_PAIR_COMPARISONS = 10_000_000
+
+@dataclass(frozen=True, eq=False)
+class PairTotals:
+    """Each pair's items and agreements, and for each answer that both its coders gave, how often each did."""
+
+    items: Floats
+    agreed: Floats
+    pair: Ints
+    answer: Ints
+    first: Floats
+    second: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,21 +37,17 @@ class Group:
     pair_makers: Sequence[Callable[[], "Pair"]] = ()
 
     @cached_property
-    def pairs(self) -> list["Pair"]:
-        """Empty when they would hold too many comparisons to keep."""
-        pairs, comparisons = [], 0
-        for make in self.pair_makers:
-            pairs.append(make())
-            comparisons += len(pairs[-1].units)
-            if comparisons > MOST_PAIR_COMPARISONS:
-                return []
-        return pairs
-
-    @cached_property
-    def answers_in_common(self) -> Ints:
-        """The answers that both coders of a pair gave somewhere, as pair × answers + answer."""
-        common = [number * len(self.scheme) + np.intersect1d(*pair.table[:2]) for number, pair in enumerate(self.pairs)]
-        return np.concatenate([np.zeros(0, np.intp), *common])
+    def pair_totals(self) -> PairTotals:
+        sizes, common = [], [np.zeros((4, 0), np.intp)]
+        for number, make in enumerate(self.pair_makers):
+            pair = make()
+            first, second = pair.margins
+            both = np.flatnonzero(first * second)
+            sizes.append((len(pair.units), len(pair.units) - pair.disputed))
+            common.append(np.array([np.full_like(both, number), both, first[both], second[both]]))
+        items, agreed = np.array(sizes, float).reshape(-1, 2).T
+        pair_of, answer, first, second = np.hstack(common)
+        return PairTotals(items, agreed, pair_of, answer, first.astype(float), second.astype(float))
 
     @cached_property
     def profiles(self) -> Counts:
@@ -160,6 +166,10 @@ class Pair:
     def by_cell(self, rows: sparse.csr_array) -> Counts:
         """Counts from one row per distinct pair of answers."""
         return Counts(rows, self.table[2], self.units)
+
+    @property
+    def margins(self) -> list[Ints]:
+        return [np.bincount(side, minlength=len(self.scheme)) for side in (self.first, self.second)]
 
     @cached_property
     def disputed(self) -> int:
