@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from agree.text import INVISIBLE, LOOKALIKES
 
+_FIRST_ROWS = 1_000
+
 
 def tidy(column: pl.Series) -> pl.Series:
     """Trim and normalise text, as `text.tidy` does; nothing left is null."""
@@ -37,7 +39,10 @@ def present(column: pl.Series) -> pl.Series:
     chunks = [chunk.to_numpy() for chunk in column.to_physical().drop_nulls().get_chunks()]
     seen = np.zeros(max(chunk.max(initial=0) for chunk in chunks) + 1, bool)
     for chunk in chunks:
-        seen[chunk] = True
+        # A column of few names shows them all in its first rows.
+        seen[chunk[:_FIRST_ROWS]] = True
+        if len(chunk) > _FIRST_ROWS and not seen[chunk.min() : chunk.max() + 1].all():
+            seen[chunk] = True
     return pl.Series(column.name, np.flatnonzero(seen), pl.UInt32).cat.to(pl.Categorical)
 
 

@@ -38,7 +38,11 @@ def _unescape_tab(value: object) -> object:
     return "\t" if value in ("tab", "\\t") else value
 
 
-Name = Annotated[str, AfterValidator(tidy)]
+def _truth_as_text(value: object) -> object:
+    return str(value).lower() if isinstance(value, bool) else value
+
+
+Name = Annotated[str, BeforeValidator(_truth_as_text), AfterValidator(tidy)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
 Labels = Annotated[tuple[Name, ...], BeforeValidator(_split_labels), AfterValidator(_check_labels)]
 Character = Annotated[str, Field(min_length=1, max_length=1), BeforeValidator(_unescape_tab)]

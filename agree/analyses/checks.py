@@ -8,7 +8,7 @@ import polars as pl
 
 from agree.columns import distinct
 from agree.formats.identity import text_problems
-from agree.problems import Problem, first_place
+from agree.problems import Problem, at_rows, first_place
 from agree.settings import Settings
 from agree.study import Study
 from agree.tasks.base import Sample
@@ -20,18 +20,39 @@ def study_problems(study: Study, settings: Settings) -> list[Problem]:
     problems = [*study.problems, *spelling_problems(study), *text_problems(study)]
     if unanswered := [name for name in study.questions if not study.rounds_of(name)]:
         problems.append(Problem(f"Only the reference answers {quoted(unanswered)}; check the names of its columns."))
-    by_name = sorted(study.rounds, key=natural_key)
-    if study.round_order != by_name and not all(study.rounds[name].date for name in study.round_dates):
-        problems.append(
-            Problem(
-                f"The rounds are ordered by their timestamps, as {quoted(study.round_order)}, not by name. "
-                "If that is wrong, name the right column with --date-col, or use `agree round set --date`."
-            )
-        )
+    problems += [*order_problems(study), *_idle_references(study)]
     known = {name_key(name) for name in study.questions}
     if not settings.question and (unknown := [n for n in settings.questions if name_key(n) not in known]):
         problems.append(Problem(f"The settings for {quoted(unknown)} match no question in these data."))
     return problems
+
+
+def order_problems(study: Study) -> list[Problem]:
+    """The latest round decides page one and `--require`, so say when the order is a guess."""
+    order, dates = study.round_order, study.round_dates
+    if order != sorted(order, key=natural_key) and not all(study.rounds[name].date for name in dates):
+        remedy = "name the right column with --date-col, or use `agree round set --date`"
+        return [Problem(f"The rounds are ordered by their timestamps, as {quoted(order)}. If that is wrong, {remedy}.")]
+    if len(dates) < len(order) and len({re.sub("[0-9]+", "0", name) for name in order}) > 1:
+        found = (
+            f"Rounds without a date are ordered by name, which gives {quoted(order)}, so {quote(order[-1])} "
+            "is the latest"
+        )
+        return [
+            Problem(f"{found}. If that is wrong, number the rounds, or date them all with `agree round set --date`.")
+        ]
+    return []
+
+
+def _idle_references(study: Study) -> list[Problem]:
+    rows = study.judgments
+    if not rows["round"].has_nulls() or not study.rounds:
+        return []
+    roundless = rows.filter(pl.col("round").is_null())
+    used = roundless.join(rows.drop_nulls("round"), on=["document", "item"], how="semi")
+    idle = roundless.join(used, on="coder", how="anti")
+    reason = "Reference answers whose ids match no coder's; check the item and document columns"
+    return at_rows(reason, idle)
 
 
 def spelling_problems(study: Study) -> list[Problem]:
@@ -74,11 +95,20 @@ def _alike(rows: pl.LazyFrame, column: str, names: Iterable[str], subject: str, 
 
 
 def overlap_problems(sample: Sample, question: str, round_name: str) -> list[Problem]:
-    """Coders whose ids match nobody else's have usually been given different ids for the same items."""
+    """What nobody else annotated has often just been given another id."""
     if len(sample.coders) < 2:
         return []
-    shared = sample.coverage @ (np.ones(len(sample.coders)) @ sample.coverage > 1)
-    alone = [name for name, count in zip(sample.coders, shared, strict=True) if not count]
+    is_shared = np.ones(len(sample.coders)) @ sample.coverage > 1
+    if is_shared.all():
+        return []
+    alone = [name for name, count in zip(sample.coders, sample.coverage @ is_shared, strict=True) if not count]
     reason = f"Coders who share no {sample.units.noun} with anyone, and so add nothing to observed agreement"
-    place = f"{quoted(alone, 6)} on {quote(question)} in round {quote(round_name)}"
-    return [Problem(reason, place=place, count=len(alone))] if alone else []
+    where = f"on {quote(question)} in round {quote(round_name)}"
+    problems = [Problem(reason, place=f"{quoted(alone, 6)} {where}", count=len(alone))] if alone else []
+    plain = pl.col("item").cast(pl.String).str.to_lowercase().str.replace(r"^0*([0-9]+)(\.0)?$", "$1")
+    spellings = sample.units.table.group_by("scope", "document", plain=plain).agg(pl.col("item").cast(pl.String).sort())
+    alike = spellings.filter(pl.col("item").list.len() > 1).sort("document", "plain")
+    if alike.height:
+        reason = "Ids that differ only in leading zeros, letter case or a final .0, and count as different items"
+        problems.append(Problem(reason, place=f"such as {quoted(alike['item'][0])} {where}", count=alike.height))
+    return problems

@@ -4,7 +4,7 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext
 
 import polars as pl
 
-from agree.analyses.checks import spelling_problems
+from agree.analyses.checks import order_problems, spelling_problems
 from agree.campaign import remembering
 from agree.campaign.folder import Folder
 from agree.campaign.loading import Stored, load
@@ -73,7 +73,7 @@ def _warnings(plan: Plan) -> list[str]:
     study = plan.merged
     rounds = study.rounds if plan.incoming.judgments["round"].has_nulls() else plan.incoming.rounds
     touched = study.keeping(study.judgments.filter(pl.col("round").is_in(list(rounds))))
-    problems = [*plan.incoming.problems, *spelling_problems(study), *text_problems(touched)]
+    problems = [*plan.incoming.problems, *spelling_problems(study), *order_problems(study), *text_problems(touched)]
     for name in plan.incoming.questions.keys() & touched.questions.keys():
         for round_name in touched.rounds_of(name):
             problems += sample(study, study.questions[name], [round_name]).problems

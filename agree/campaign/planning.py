@@ -260,5 +260,6 @@ def _recurring_ids(fresh: pl.DataFrame, merged: Study) -> list[str]:
         return []
     return [
         f"Ids that recur in another round, and count as the same items: {count:,}. "
-        "If ids start again in each round, import with --item-scope round."
+        "If ids start again in each round, import with --item-scope round; if the files repeat earlier weeks, "
+        "with --annotation-id-col."
     ]

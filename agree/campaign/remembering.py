@@ -25,7 +25,7 @@ def with_options(folder: Folder, settings: Settings, questions: Iterable[str], r
     for option in ("reference",) if reference_only else TABLE_OPTIONS:
         value = getattr(settings, option)
         displaced = option in displaced_by(settings.flags)
-        if value != getattr(own, option) and (value or displaced or option in settings.flags):
+        if value != getattr(own, option) and (value or displaced):
             _set(document, option, value)
     for name in questions:
         wanted, known = settings.for_question(name), own.for_question(name)

@@ -7,7 +7,7 @@ import polars as pl
 
 from agree.columns import distinct, rename
 from agree.errors import AgreeError
-from agree.formats.dates import with_times
+from agree.formats.dates import days_named, with_times
 from agree.formats.layout import UNNAMED_QUESTION
 from agree.formats.table import Table
 from agree.problems import Problem, first_place
@@ -19,6 +19,10 @@ from agree.text import listing, name_key, natural_key, quote, quoted
 def assemble(tables: Sequence[Table], settings: Settings, stored: Study) -> Study:
     """`stored` is the campaign that the tables are to join; it is empty when there is none."""
     references = {*stored.with_role("reference"), settings.reference or ""}
+    matched = {pattern for table in tables for pattern in table.wide_patterns}
+    if "wide" in settings.flags and (idle := [pattern for pattern in settings.wide if pattern not in matched]):
+        columns = quoted(filter(None, tables[0].header))
+        raise AgreeError(f"No column matches --wide {quote(idle[0])}. The columns of {tables[0].name} are {columns}.")
     tables = _with_common_questions(tables, stored, references)
     rows = pl.concat(table.rows for table in tables)
     problems = [problem for table in tables for problem in table.problems]
@@ -26,12 +30,13 @@ def assemble(tables: Sequence[Table], settings: Settings, stored: Study) -> Stud
     rows = _with_rounds(rows, settings, sorted(references), positional, has_rounds=bool(stored.rounds))
     rows, undated = with_times(rows, settings)
     scopes = _item_scopes(rows, positional, settings)
+    days = days_named(list(scopes), settings)
     teams, changed_teams = _teams(rows, settings)
     return Study(
         judgments=rows.select(JUDGMENTS.names()),
         questions={name: stored.questions.get(name, Question(name)) for name in distinct(rows["question"])},
         coders={name: Coder(name, team=teams.get(name)) for name in distinct(rows["coder"])},
-        rounds={name: Round(name, item_scope=scope) for name, scope in scopes.items()},
+        rounds={name: Round(name, days.get(name), item_scope=scope) for name, scope in scopes.items()},
         problems=(*problems, *undated, *changed_teams, *_position_problems(rows, positional)),
     )
 

@@ -1,5 +1,8 @@
 """Timestamps as people and programs write them. Zones become UTC."""
 
+import datetime as dt
+from collections.abc import Sequence
+
 import polars as pl
 
 from agree.errors import AgreeError
@@ -10,7 +13,7 @@ from agree.text import quote
 _MONTH_FIRST = r"^(\d{1,2})[/-](\d{1,2})[/-](\d{2,4})\b"
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %B %Y", "%d-%b-%Y", "%B %d %Y")
 _TIMES = ("", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p")
-_ZONED = (" %H:%M:%S%.f%#z", " %H:%M%#z")
+_ZONED = (" %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S %p%#z")
 _EXCEL_EPOCH_DAYS = 25_569
 
 
@@ -35,6 +38,15 @@ def with_times(rows: pl.DataFrame, settings: Settings) -> tuple[pl.DataFrame, li
     return rows, at_rows(reason, unread)
 
 
+def days_named(names: Sequence[str], settings: Settings) -> dict[str, dt.date]:
+    """The dates of rounds that are all named by one, such as `26.01.2026`. A bare number is no date here."""
+    written = pl.DataFrame({"file": "", "date": names}, {"file": pl.String, "date": pl.String})
+    if len(names) < 2 or not written["date"].str.contains(r"\d\D+\w+\D+\d").all():
+        return {}
+    days = parse_times(_in_iso_order(written, settings.date_order)).dt.date()
+    return {} if days.has_nulls() else dict(zip(names, days, strict=True))
+
+
 def _in_iso_order(written: pl.DataFrame, order: str | None) -> pl.Series:
     """Rewrite 3/14/2026 year first. A day above 12 settles the order for its file, else for all files."""
     text = pl.col("date").cast(pl.String)
@@ -49,7 +61,10 @@ def _in_iso_order(written: pl.DataFrame, order: str | None) -> pl.Series:
         settled((first > 12).any(), (second > 12).any()),
         pl.when((first == second).all()).then(True),
     )
-    full_year = text.str.replace(r"^(\d{1,2}([/.-])\d{1,2}[/.-]|\d{1,2}-[A-Za-z]{3}-)(\d\d)\b", "${1}20${3}")
+    day_and_month = r"^(\d{1,2}[/.-](?:\d{1,2}|[A-Za-z]{3})[/.-])"
+    full_year = text.str.replace(day_and_month + r"([7-9]\d)\b", "${1}19${2}").str.replace(
+        day_and_month + r"(\d\d)\b", "${1}20${2}"
+    )
     plain = (
         pl.when(day_first)
         .then(full_year.str.replace(_MONTH_FIRST, "$3-$2-$1"))
@@ -65,6 +80,7 @@ def parse_times(texts: pl.Series) -> pl.Series:
     """Null for what is not a date with the year or a month's name to fix its order."""
     plain = texts.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r"^(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", "")
     plain = plain.str.replace_all(r"[,\s]+", " ").str.replace(r" ?(Z|UTC|GMT)$", "")
+    plain = plain.str.replace(r" ?(?:UTC|GMT)([+-])(\d)\b", "${1}0${2}").str.replace(r" ?(?:UTC|GMT)([+-])", "$1")
     plain = plain.str.replace(r"(\d)(st|nd|rd|th) ", "$1 ")
     times = _from_numbers(plain)
     for layout in (day + time for day in _DAYS for time in (*_TIMES, *_ZONED)):

@@ -12,6 +12,7 @@ from agree import limits
 from agree.errors import AgreeError
 from agree.formats.decoding import decode
 from agree.formats.grid import Grid
+from agree.problems import at_lines
 from agree.settings import Settings
 
 _DELIMITERS = [",", ";", "\t", "|"]
@@ -29,13 +30,16 @@ def read_delimited(data: bytes, name: str, settings: Settings) -> list[Grid]:
     if declared:
         lines[0] = "\n"
     delimiter = settings.delimiter or (declared[1] if declared else _detect_delimiter(lines))
-    records = _records(lines, delimiter, name)
+    suspects: list[int] = []
+    records = _records(lines, delimiter, name, suspects)
     parts = [pl.DataFrame(schema={"line": pl.UInt32, "width": pl.UInt32})]
     while batch := list(itertools.islice(records, _BATCH_ROWS)):
         starts, rows = zip(*batch, strict=True)
         columns = {str(i): pl.Series(cells, dtype=pl.String) for i, cells in enumerate(itertools.zip_longest(*rows))}
         places = {"line": starts, "width": list(map(len, rows))}
         parts.append(pl.DataFrame({key: pl.Series(v, dtype=pl.UInt32) for key, v in places.items()} | columns))
+    reason = "Quoted cells that hold what look like whole rows; check for a stray quotation mark"
+    problems += at_lines(reason, name, suspects)
     table = pl.concat(parts, how="diagonal", rechunk=True)
     return [Grid(table.drop("line", "width"), table["line"], widths=table["width"], problems=problems)]
 
@@ -49,7 +53,7 @@ def _detect_delimiter(lines: list[str]) -> str:
     return (dialect and dialect.delimiter) or ","
 
 
-def _records(lines: list[str], delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
+def _records(lines: list[str], delimiter: str, name: str, suspects: list[int]) -> Iterator[tuple[int, list[str]]]:
     """Each row with its first line. A stray quotation mark is text, unless it would swallow other rows."""
     csv.field_size_limit(limits.FILE_BYTES)
     try:
@@ -61,6 +65,8 @@ def _records(lines: list[str], delimiter: str, name: str) -> Iterator[tuple[int,
         end = reader.line_num
         if end > start or (end == len(lines) and row and row[-1].endswith("\n")):
             _check_quoting(lines[start - 1 : end], delimiter, f"{name}, line {start}")
+            if len(row) > 1 and all(line.count(delimiter) == len(row) - 1 for line in lines[start - 1 : end]):
+                suspects.append(start)
         yield start, row
         start = end + 1
 

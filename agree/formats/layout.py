@@ -47,6 +47,7 @@ _REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "confid
 _WORDINGS = ("response", "prompt", "content", "question")
 _ID_ENDING = re.compile(r"(?:[ _\-.](?i:id)|[a-z]I[dD])$")
 _HEADER_ROWS = 30
+_WIDE_SHOWN = 10
 UNNAMED_QUESTION = "label"
 
 
@@ -64,11 +65,19 @@ class Layout:
     answers: list[AnswerColumn] = field(default_factory=list)
     roles: dict[str, list[int]] = field(default_factory=dict)
     unused: list[int] = field(default_factory=list)
+    wide_patterns: list[str] = field(default_factory=list)
+    # Choices that could have gone another way, as reasons for a warning.
+    doubts: list[str] = field(default_factory=list)
 
 
 def _named_columns(settings: Settings, role: str) -> tuple[str, ...]:
     named: str | tuple[str, ...] | None = getattr(settings, f"{role}_col")
     return (named,) if isinstance(named, str) and named else tuple(named or ())
+
+
+def names_items(header: Sequence[str]) -> bool:
+    usual = {name for tier in USUAL_NAMES["item"] for name in tier}
+    return any(name_key(name) in usual or _ID_ENDING.search(name) for name in header)
 
 
 def _wide_expression(pattern: str, loosely: bool = False) -> str:
@@ -115,7 +124,9 @@ class LayoutFinder:
         for role in USUAL_NAMES:
             self._claim(role, [index for name in _named_columns(settings, role) for index in self._named(name, role)])
         self._claim_usual([role for role in USUAL_NAMES if role not in ("coder", "label")])
-        self._find_wide()
+        is_long = all(set(self._keys).intersection(*USUAL_NAMES[role][:1]) for role in ("coder", "label"))
+        if "wide" in settings.flags or not is_long:
+            self._find_wide()
         if not self._layout.answers:
             self._claim_usual(["coder", "label"])
         if "item" not in roles:
@@ -125,7 +136,23 @@ class LayoutFinder:
         if "item" not in roles and "text" not in roles:
             self._claim("text", [i for name in _WORDINGS for i in self._free() if self._keys[i] == name][:1])
         self._layout.unused = self._free()
+        self._note_doubts()
         return self._layout
+
+    def _note_doubts(self) -> None:
+        layout, rest = self._layout, [i for i in self._layout.unused if self._keys[i] not in _REMARKS]
+        label, ids = layout.answers[0], [i for i in rest if _ID_ENDING.search(self._header[i])]
+        if label.coder is not None:
+            return
+        rivals = [self._header[index] for index in rest if index not in ids]
+        if rivals and not self._settings.label_col and self._keys[label.index] in USUAL_NAMES["label"][1]:
+            chosen = quote(self._header[label.index])
+            layout.doubts.append(
+                f"Files whose labels were taken from {chosen}, not {quoted(rivals, 4)} (see --label-col)"
+            )
+        if ids and not self._settings.item_col and not layout.roles.keys() & {"coder", "text"}:
+            chosen, others = quote(self._header[layout.roles["item"][0]]), quoted(self._header[i] for i in ids)
+            layout.doubts.append(f"Files whose rows were matched on {chosen}, not {others} (see --item-col)")
 
     def _free(self) -> list[int]:
         return [index for index, name in enumerate(self._header) if name and index not in self._taken]
@@ -175,10 +202,13 @@ class LayoutFinder:
             free, expression = self._free(), _wide_expression(pattern)
             if expression == re.escape(pattern):
                 free += [index for index in self._taken if self._header[index] == pattern]
+            else:
+                free = [index for index in free if self._keys[index] not in _REMARKS]
             for attempt in (expression, _wide_expression(pattern, loosely=True)):
                 matches = {index: re.fullmatch(attempt, self._header[index]) for index in free}
                 if found := {index: fields_of(match) for index, match in matches.items() if match}:
                     break
+            self._layout.wide_patterns += [pattern] * bool(found)
             stem = literal_part(pattern) if "{coder}" in pattern else ""
             generic = not stem or name_key(stem) in _ALL_USUAL
             for index, fields in found.items():
@@ -213,6 +243,6 @@ class LayoutFinder:
         others = "".join(f", --{role}-col NAME for the {role}s" for role in roles)
         remedy = f"Add --label-col NAME for each question (such as --label-col {names[-1]}){others}"
         if "coder" in roles and len(names) > 1:
-            wide = " ".join(f"--wide {name}" for name in names[-2:])
-            return f"{remedy}; or, if each coder has a column, {wide} or a pattern such as --wide 'label_{{coder}}'."
+            each = " ".join(f"--wide {name}" for name in names) + " or " if len(names) <= _WIDE_SHOWN else ""
+            return f"{remedy}; or, if each coder has a column, {each}a pattern such as --wide 'label_{{coder}}'."
         return f"{remedy}."

@@ -6,6 +6,7 @@ Files and campaigns both pass through here, so that an option does the same on e
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
@@ -19,6 +20,8 @@ from agree.problems import Problem, first_place
 from agree.settings import QuestionSettings, Settings
 from agree.study import ORDERED_SCALES, Question, Study, require
 from agree.text import as_number, number_text, quote, quoted, tidy
+
+_PYTHON_LIST = re.compile(r"\['[^']*'(, ?'[^']*')*\]")
 
 
 def interpret(study: Study, settings: Settings, known: Study | None = None) -> Study:
@@ -110,6 +113,9 @@ def _without_missing(rows: pl.DataFrame, missing: Sequence[str]) -> pl.DataFrame
 
 
 def _json_list(cell: str) -> list[object] | None:
+    """Also a list of strings as pandas writes it, in single quotation marks."""
+    if _PYTHON_LIST.fullmatch(cell):
+        return list(re.findall("'([^']*)'", cell))
     try:
         members = json.loads(cell) if cell.startswith("[") else None
     except (ValueError, RecursionError):
@@ -137,10 +143,12 @@ def _unsplit_sets(rows: pl.DataFrame, labels: list[str], question: Question, own
     if question.scale in ORDERED_SCALES or own.separator:
         return []
     if question.scale == "set":
-        alone = set(labels)
-        found = [x for x in labels if len(split := re.split("[;,|]", x)) > 1 and alone.issuperset(map(tidy, split))]
+        # A comma is common inside one label, so it is suspect only if its parts stand elsewhere too.
+        split = {label: set(map(tidy, label.split(","))) for label in labels}
+        seen = Counter(part for own_parts in split.values() for part in own_parts)
+        found = [x for x in labels if re.search("[;|]", x) or ("," in x and all(seen[part] > 1 for part in split[x]))]
     else:
-        found = [label for label in labels if _json_list(label) is not None and '"' in label]
+        found = [label for label in labels if _json_list(label) and re.search("['\"]", label)]
     if not found:
         return []
     remedy = "--separator" if question.scale == "set" else "--scale set"
@@ -153,13 +161,21 @@ def _label_set(
     study: Study, settings: Settings, question: Question, round_name: str | None, rows: pl.DataFrame
 ) -> tuple[str, ...]:
     """A stored round keeps its label set against the settings file, though not against a flag."""
-    kept, given = (study.label_sets.get((round_name, question.name)), settings.for_question(question.name).labels)
-    if kept is None or "labels" in settings.flags:
-        return given
-    if not kept and given and question.scale in ORDERED_SCALES:
-        own = rows.filter(pl.col("round").eq_missing(round_name))
-        return given if any(as_number(label) is None for label in distinct(own["label"])) else ()
-    return kept
+    kept, own = study.label_sets.get((round_name, question.name)), settings.for_question(question.name)
+    given = tuple(label for label in own.labels if label not in own.missing)
+    labels = given if kept is None or "labels" in settings.flags else kept
+    if not labels and question.scale in ORDERED_SCALES:
+        used = distinct(rows.filter(pl.col("round").eq_missing(round_name))["label"])
+        if any(as_number(label) is None for label in used):
+            # Words need an order: that of the settings, or else of the latest round that has one.
+            earlier = [known for (_, name), known in study.label_sets.items() if name == question.name and known]
+            labels = given or (earlier[-1] if earlier else ())
+    if question.scale in ("interval", "ratio") and len({as_number(label) is None for label in labels}) > 1:
+        raise AgreeError(
+            f"The labels of {quote(question.name)} ({quoted(labels)}) mix numbers and words, which the "
+            f"{question.scale} scale can't. Name the words with --missing, or use --scale ordinal."
+        )
+    return labels
 
 
 def _serving(rows: pl.DataFrame, question: Question, sets: Iterable[Sequence[str]]) -> pl.DataFrame:
@@ -199,6 +215,9 @@ def _number_spellings(
     rows: pl.DataFrame, labels: Sequence[str], question: Question, declared: Sequence[str]
 ) -> Mapping[str, str]:
     numbers = {label: as_number(label) for label in labels}
+    if any("," in x and n is not None for x, n in numbers.items()) and not any("." in label for label in labels):
+        # Beside 3,25 the comma of 2,375 is a decimal one too.
+        numbers = {label: as_number(label.replace(",", ".")) for label in labels}
     if question.scale == "ratio" and (negative := [x for x, n in numbers.items() if n is not None and n < 0]):
         place, label = _first_of(rows, negative)
         raise AgreeError(f"{place}: {quote(label)} is below zero, which a ratio scale can't be. Use --scale interval.")
@@ -206,8 +225,8 @@ def _number_spellings(
         place, label = _first_of(rows, words)
         raise AgreeError(
             f"{place}: {quote(label)} is not a plain number, so its place on the {question.scale} scale of "
-            f"{quote(question.name)} is unknown. Give all labels in order with --labels, or correct it, or name it "
-            f"with --missing if it means no answer. The labels are {quoted(labels, 15)}."
+            f"{quote(question.name)} is unknown. Write it like 1234.5, or name it with --missing if it means no "
+            f"answer. If the labels are named steps, give them in order with --labels. They are {quoted(labels, 15)}."
         )
     as_declared = {as_number(label): label for label in declared}
     spelled = {

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 
 import polars as pl
@@ -16,6 +17,7 @@ from agree.formats.exchange import is_export, read_export
 from agree.formats.grid import Grid
 from agree.formats.identity import check_across_rounds
 from agree.formats.json_lines import read_json_lines
+from agree.formats.layout import find_header, names_items
 from agree.formats.meanings import interpret
 from agree.formats.patterns import PATH_FIELDS, compile_pattern, fields_of
 from agree.formats.rows import body_of
@@ -48,6 +50,7 @@ class Contents:
 
 def read_files(paths: Sequence[Path], settings: Settings) -> Contents:
     contents = Contents()
+    unasked_exports: list[Study] = []
     by_file_name: dict[tuple[str, ...], Source] = {}
     with ExitStack() as open_zips:
         sources, contents.problems = find_sources(paths, settings, READERS, open_zips)
@@ -57,16 +60,25 @@ def read_files(paths: Sequence[Path], settings: Settings) -> Contents:
                 raise AgreeError(f"{source.name} is empty. Remove it, or export it again.")
             contents.checksums[source.name] = hashlib.sha256(data).hexdigest()
             reader = READERS.get(source.ending, read_json_lines if source.ending == ".json" else read_delimited)
-            before = len(contents.tables)
+            before, exports = len(contents.tables), len(contents.exports)
             _add_grids(contents, reader(data, source.name, settings), source, settings)
+            unasked_exports += [] if source.named else contents.exports[exports:]
             for table in contents.tables[before:]:
                 if table.named_after_file:
                     _check_namesakes(table, source, by_file_name)
+    # An export that lies among coders' files is an old copy of them.
+    for export in unasked_exports if contents.tables else ():
+        contents.exports.remove(export)
+        reason = "Exports passed over because they lie among other tables"
+        contents.problems += [Problem(reason, place=name) for name in export.judgments["file"].head(1)]
     return contents
 
 
 def read_frame(frame: object, settings: Settings) -> Contents:
     contents = Contents()
+    index = getattr(getattr(frame, "index", None), "name", None)
+    if index is not None and settings.wide and not settings.item_col:
+        settings = settings.overridden(item_col=(str(index),))
     _add_grid(contents, frame_grid(frame), _FRAME, None, {}, settings)
     return contents
 
@@ -95,6 +107,9 @@ def _add_grids(contents: Contents, grids: list[Grid], source: Source, settings: 
         matches = [(grid, re.fullmatch(expression, tidy(grid.sheet or ""), re.IGNORECASE)) for grid in grids]
         if not (chosen := [(grid, fields_of(match)) for grid, match in matches if match]):
             raise AgreeError(f"{source.name} has no sheet {quote(settings.sheet)}. Its sheets are {quoted(titles)}.")
+        if len(chosen) > 1 and any(tables := [not _refusal(grid, source, settings) for grid, _ in chosen]):
+            _pass_over([grid for (grid, _), ok in zip(chosen, tables, strict=True) if not ok], source, contents)
+            chosen = list(compress(chosen, tables))
         for grid, fields in chosen:
             name = source.name if len(chosen) == 1 else f"sheet {quote(grid.sheet or '')} of {source.name}"
             contents.checksums[name] = contents.checksums[source.name]
@@ -102,22 +117,31 @@ def _add_grids(contents: Contents, grids: list[Grid], source: Source, settings: 
     else:
         grid = _only_table(grids, source, settings)
         _add_grid(contents, grid, source.name, source.stem, source.fields, settings)
-        if others := [other.sheet or "" for other in grids if other is not grid and other.cells.height]:
-            contents.problems.append(
-                Problem("Sheets passed over (see --sheet)", source.name, quoted(others), len(others))
-            )
+        _pass_over([other for other in grids if other is not grid], source, contents)
+
+
+def _pass_over(sheets: list[Grid], source: Source, contents: Contents) -> None:
+    if titles := [sheet.sheet or "" for sheet in sheets if sheet.cells.height]:
+        contents.problems.append(Problem("Sheets passed over (see --sheet)", source.name, quoted(titles), len(titles)))
+
+
+def _refusal(grid: Grid, source: Source, settings: Settings) -> str | None:
+    """Why this sheet doesn't read as a table, if it doesn't."""
+    try:
+        body = body_of(grid, f"sheet {quote(grid.sheet or '')} of {source.name}", settings)
+        if not is_export(body.header):
+            table_layout(body, source.stem, source.fields, settings)
+    except AgreeError as refusal:
+        return str(refusal)
+    return None
 
 
 def _only_table(grids: list[Grid], source: Source, settings: Settings) -> Grid:
-    usable, refusals = [], []
-    for grid in [grid for grid in grids if not grid.hidden] or grids:
-        try:
-            body = body_of(grid, f"sheet {quote(grid.sheet or '')} of {source.name}", settings)
-            if not is_export(body.header):
-                table_layout(body, source.stem, source.fields, settings)
-            usable.append(grid)
-        except AgreeError as refusal:
-            refusals.append((grid.cells.height * grid.cells.width, str(refusal)))
+    visible = [grid for grid in grids if not grid.hidden] or grids
+    # A sheet with ids outranks one without, such as a codebook, even if it needs more options.
+    candidates = [grid for grid in visible if names_items(find_header(grid, settings)[1])] or visible
+    refusals = [(grid.cells.height * grid.cells.width, _refusal(grid, source, settings) or "") for grid in candidates]
+    usable = [grid for grid, (_, refusal) in zip(candidates, refusals, strict=True) if not refusal]
     titles = quoted(grid.sheet or "" for grid in usable or grids)
     if not usable:
         raise AgreeError(f"{max(refusals)[1]} (Its sheets are {titles}; --sheet names one.)")

@@ -13,7 +13,22 @@ from agree.problems import Problem, at_lines, locate
 from agree.settings import Settings
 from agree.text import name_key, tidy
 
-_TOTALS = {"total", "totals", "grandtotal", "sum", "mean", "average"}
+_TOTALS = {
+    "total",
+    "totals",
+    "grandtotal",
+    "sum",
+    "count",
+    "mean",
+    "average",
+    "avg",
+    "median",
+    "sd",
+    "std",
+    "stdev",
+    "min",
+    "max",
+}
 _DASHES = set("-–—")
 
 
@@ -39,7 +54,7 @@ class Body:
             body = body._keeping(~is_header.to_series(), "Rows skipped because they repeat the header")
         if body.cells.height and not keep_empty_rows and _is_units_row(body.cells.row(0), layout):
             body = body._keeping(body.lines != body.lines[0], "Rows of dashes under the header, skipped")
-        if body.cells.height > 1 and _is_totals_row(body.cells, layout):
+        while body.cells.height > 1 and _is_totals_row(body.cells, layout):
             body = body._keeping(body.lines != body.lines[-1], "Totals rows skipped")
         return body
 

@@ -13,10 +13,10 @@ from agree import limits
 from agree.errors import AgreeError
 from agree.formats.patterns import fields_of, path_pattern
 from agree.problems import Problem
-from agree.settings import Settings
+from agree.settings import SETTINGS_FILE, Settings
 from agree.text import listing, quote, tidy
 
-_ZIP_FAULTS = (zipfile.BadZipFile, RuntimeError, NotImplementedError, EOFError, zlib.error)
+ZIP_FAULTS = (zipfile.BadZipFile, RuntimeError, NotImplementedError, EOFError, zlib.error)
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Source:
             raise AgreeError(f"{self.name} has {self.size:,} bytes; the limit is {limits.FILE_BYTES:,}. Split it.")
         try:
             return self.load()
-        except (OSError, *_ZIP_FAULTS) as error:
+        except (OSError, *ZIP_FAULTS) as error:
             raise AgreeError(f"{self.name} can't be read ({getattr(error, 'strerror', None) or error}).") from error
 
 
@@ -72,7 +72,11 @@ def find_sources(
                 raise AgreeError(f"{source.name} doesn't match --pattern {quote(settings.pattern or '')}.")
             problems.append(Problem("Files read without the pattern in the settings, which they miss", source.name))
         if source.named or source.ending in endings or (any_ending and (match or not pattern)):
-            sources.append(replace(source, fields=fields_of(match) if match else {}))
+            fields = fields_of(match) if match else {}
+            if source.named and "round" in settings.flags and "pattern" not in settings.flags:
+                # A correction may lie anywhere, so a remembered pattern doesn't outrank --round.
+                fields.pop("round", None)
+            sources.append(replace(source, fields=fields))
         else:
             problems.append(Problem("Files passed over because their format is not known", place=source.name))
     if not sources:
@@ -108,8 +112,8 @@ def _expand(path: Path, open_zips: ExitStack, named: bool = True) -> Iterator[So
 
 
 def _is_litter(parts: Sequence[str]) -> bool:
-    """Hidden files, Office's lock files and macOS's resource forks are nobody's annotations."""
-    return any(part.startswith((".", "~$")) or part == "__MACOSX" for part in parts)
+    """Hidden files, Office's lock files, macOS's resource forks and a campaign's own are nobody's annotations."""
+    return any(part.startswith((".", "~$", "agree.db", SETTINGS_FILE)) or part == "__MACOSX" for part in parts)
 
 
 def _absolute(path: Path) -> PurePosixPath:
@@ -125,7 +129,7 @@ def _members(path: Path, open_zips: ExitStack) -> Iterator[Source]:
     """Members are read in memory. `zipfile` stops at each one's declared size, so the limit holds."""
     try:
         archive = open_zips.enter_context(zipfile.ZipFile(path))
-    except _ZIP_FAULTS as error:
+    except ZIP_FAULTS as error:
         raise AgreeError(f"{path} is not a readable zip ({error}).") from error
     check_unpacked_size(archive, str(path))
     for member in archive.infolist():

@@ -1,7 +1,7 @@
 """A long, wide or single-coder table, as judgments."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -25,6 +25,8 @@ class Table:
     generic_questions: frozenset[str] = frozenset()
     by_position: bool = False
     named_after_file: bool = False
+    header: Sequence[str] = ()
+    wide_patterns: Sequence[str] = ()
 
 
 def table_layout(body: Body, stem: str | None, fields: Mapping[str, str], settings: Settings) -> Layout:
@@ -36,7 +38,7 @@ def read_table(body: Body, layout: Layout, stem: str | None, fields: Mapping[str
     """`fields` come from the path or the sheet's name, and win over columns. A data frame has no `stem`."""
     only_answers = not layout.roles and not layout.unused
     body = body.without_clutter(layout, keep_empty_rows=only_answers)
-    problems = list(body.problems)
+    problems = [*body.problems, *(Problem(doubt, body.name) for doubt in layout.doubts)]
     wide = layout.answers[0].coder is not None
     named_after_file = not wide and "coder" not in layout.roles and "coder" not in fields
     if named_after_file and stem is None:
@@ -63,6 +65,9 @@ def read_table(body: Body, layout: Layout, stem: str | None, fields: Mapping[str
         if column.coder is not None:
             # An empty cell in a coder's column is an item that wasn't assigned.
             part = part.with_columns(coder=_constant(column.coder)).drop_nulls("label")
+            if not part.height:
+                reason = "Coders' columns with no answer, which supply and replace nothing"
+                problems.append(Problem(reason, body.name, quoted([body.header[column.index]])))
         parts.append(part)
     if "question" in layout.roles and len({column.question for column in layout.answers}) > 1:
         raise AgreeError(f"{body.name}: --question-col names the question of each row, so give one label column.")
@@ -76,7 +81,7 @@ def read_table(body: Body, layout: Layout, stem: str | None, fields: Mapping[str
     generic = frozenset(
         column.question for column in layout.answers if column.generic and "question" not in layout.roles
     )
-    return Table(body.name, rows, problems, generic, by_position, named_after_file)
+    return Table(body.name, rows, problems, generic, by_position, named_after_file, body.header, layout.wide_patterns)
 
 
 def _constant(value: str | None) -> pl.Expr:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from agree.analyses.review import Confusions, QuestionReview
 from agree.sections import figures
-from agree.text import listing, named, natural_key
+from agree.text import counted, listing, named, natural_key
 from reports.document import Block, Cell, Heading, Matrix, Table, Text
 
 _MATRIX_ANSWERS = 14
+_LONGEST_ANSWER = 40
 _TOP = 12
 
 
@@ -21,6 +22,10 @@ def _answers(review: QuestionReview, confusions: Confusions) -> list[str]:
     return [label for label in review.label_counts if label in used] + sorted(
         used - set(review.label_counts), key=natural_key
     )
+
+
+def _fit_a_matrix(answers: Sequence[str]) -> bool:
+    return len(answers) <= _MATRIX_ANSWERS and max(map(len, answers)) <= _LONGEST_ANSWER
 
 
 def _matrix(answers: Sequence[str], confusions: Confusions, mirrored: bool) -> Matrix:
@@ -55,7 +60,9 @@ def among_coders(review: QuestionReview) -> list[Block]:
     total = sum(count for _, _, count in wrong)
     top = listing(f"{named(a)} with {named(b)} ({figures.percent(count / total)})" for a, b, count in wrong[:3])
     reading = f"Two coders' answers to one {review.noun} differed {total:,} times. The commonest confusions are {top}."
-    if len(answers) > _MATRIX_ANSWERS or max(map(len, answers)) > 40:
+    if len(wrong) == 1:
+        reading = f"Two coders' answers differed {counted(total, 'time')}, between {listing(map(named, wrong[0][:2]))}."
+    if not _fit_a_matrix(answers):
         return [Heading("Confusions", 2), Text(reading), _top_table(["One coder", "The other"], wrong)]
     reading += " Each cell counts pairs of coders: on the diagonal they agreed, and under it they did not."
     return [Heading("Confusions", 2), Text(reading), _matrix(answers, review.confusions, mirrored=True)]
@@ -71,7 +78,7 @@ def with_reference(review: QuestionReview, reference: str) -> list[Block]:
         f"The commonest error is {named(given)} where the reference has {named(theirs)} ({count:,} of "
         f"{sum(n for _, _, n in wrong):,})."
     )
-    if len(answers) > _MATRIX_ANSWERS or max(map(len, answers)) > 40:
+    if not _fit_a_matrix(answers):
         return [Text(reading), _top_table(["Reference", "Coder"], wrong)]
     return [
         Text(f"{reading} Rows are the reference's answers, and columns the coders'."),

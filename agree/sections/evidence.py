@@ -8,7 +8,7 @@ from agree.measure import CHANCE_CORRECTED_TARGET, LOWER_BAR
 from agree.results import Result
 from agree.sections import confusions, figures
 from agree.sections.figures import DASH, round_name
-from agree.sections.verdicts import FEW_SHARED, ranked_pairs
+from agree.sections.verdicts import FEW_SHARED, pair_phrase, ranked_pairs
 from agree.study import ORDERED_SCALES, Study
 from agree.text import capitalised, counted, listing, named, natural_key
 from reports.document import Block, Cell, Heading, Intervals, Mark, Matrix, Point, Table, Text, Trend
@@ -25,7 +25,7 @@ def question_blocks(review: QuestionReview, study: Study) -> list[Block]:
         *_pairs(review, study),
         *_labels(review),
         *confusions.among_coders(review),
-        *_reference(review),
+        *_reference(review, bool(study.with_role("reference"))),
         *_other_measures(review),
     ]
 
@@ -87,10 +87,6 @@ def _trend(review: QuestionReview, study: Study) -> list[Block]:
     return [Heading("Trend", 2), Text(reading), Trend(points, _marks(rows, True), "Round", title), table, *undefined]
 
 
-def _pair_phrase(row: Result) -> str:
-    return f"{listing(map(named, row.coders))} at {figures.with_interval(row)}"
-
-
 def _pairs(review: QuestionReview, study: Study) -> list[Block]:
     title, rows, coders = review.lead("pair").title, review.select("pair"), review.people.coders
     blocks: list[Block] = [Heading("Pairs of coders", 2)]
@@ -101,8 +97,8 @@ def _pairs(review: QuestionReview, study: Study) -> list[Block]:
         return [*blocks, Text(f"No pair has a value in this round: {reasons}.{unlisted}")]
     reading = f"{title} in {round_name(review.headline.round)}, on the {review.noun}s that both coders rated."
     if len(rows) == 1:
-        return [*blocks, Text(f"{reading} There is one pair: {_pair_phrase(solid[0])}.{unlisted}")]
-    reading += f" Lowest: {_pair_phrase(solid[0])}. Highest: {_pair_phrase(solid[-1])}.{unlisted}"
+        return [*blocks, Text(f"{reading} There is one pair: {pair_phrase(solid[0])}.{unlisted}")]
+    reading += f" Lowest: {pair_phrase(solid[0])}. Highest: {pair_phrase(solid[-1])}.{unlisted}"
     if len(coders) > _MATRIX_CODERS:
         lowest = [
             [
@@ -169,7 +165,7 @@ def _labels(review: QuestionReview) -> list[Block]:
     return [Heading("Labels", 2), Text(reading), Intervals(points, _marks(scored), title)]
 
 
-def _reference(review: QuestionReview) -> list[Block]:
+def _reference(review: QuestionReview, has_reference: bool) -> list[Block]:
     blocks: list[Block] = [Heading("Coders against the reference", 2)]
     lead, second = review.measures["reference"][:2]
     for reference in review.people.references:
@@ -204,7 +200,7 @@ def _reference(review: QuestionReview) -> list[Block]:
         blocks.append(
             Text(
                 f"No reference covers these {review.noun}s, so the figures show whether coders are consistent, not "
-                "whether they are right. Name a reference with --reference."
+                "whether they are right." + " Name a reference with --reference." * (not has_reference)
             )
         )
     return blocks

@@ -14,12 +14,13 @@ def number(value: float | None, digits: int = 2, signed: bool = False) -> str:
 
 
 def _digits(row: Result) -> int:
-    """More digits where rounding would seem to contradict a verdict or a subtraction, or pass for perfection."""
-    if "sides" in row.extra and row.value is not None:
+    """A third digit where two would pass for perfection, or seem to contradict a subtraction."""
+    if row.value is None:
+        return 2
+    if "sides" in row.extra:
         first, second = (round(side["value"], 2) for side in row.extra["sides"])
         return 2 if round(second - first, 2) == round(row.value, 2) else 3
-    edges = [(row.value, 1.0), (row.low, row.extra.get("target")), (row.high, row.extra.get("target"))]
-    return 3 if any(x is not None and x != edge and round(x, 2) == edge for x, edge in edges) else 2
+    return 3 if 0.995 <= row.value < 1 else 2
 
 
 def value(row: Result) -> str:
@@ -28,18 +29,26 @@ def value(row: Result) -> str:
 
 def sides(row: Result) -> list[str]:
     """The two values of which a test row is the difference."""
-    return [number(side["value"], _digits(row)) for side in row.extra["sides"]]
+    return [number(side["value"]) for side in row.extra["sides"]]
 
 
-def interval(row: Result) -> str:
+def interval(row: Result, digits: int = 2) -> str:
     if row.low is None:
         return DASH
-    return " to ".join(number(bound, _digits(row), signed=row.kind == "test") for bound in (row.low, row.high))
+    return " to ".join(number(bound, digits, signed=row.kind == "test") for bound in (row.low, row.high))
 
 
-def with_interval(row: Result, named: bool = False) -> str:
+def with_interval(row: Result) -> str:
     """`0.71 (0.62 to 0.79)`."""
-    return value(row) if row.low is None else f"{value(row)} ({'95% interval ' * named}{interval(row)})"
+    return value(row) if row.low is None else f"{value(row)} ({interval(row)})"
+
+
+def against_target(row: Result) -> str:
+    """The same for a verdict, whose bounds must not round onto the target."""
+    if row.low is None or row.high is None:
+        return value(row)
+    close = row.extra.get("target") in (round(row.low, 2), round(row.high, 2))
+    return f"{value(row)} (95% interval {interval(row, 3 if close else 2)})"
 
 
 def percent(share: float | None) -> str:

@@ -34,10 +34,8 @@ def _completeness(own: QuestionReview) -> str:
             f"{where} is complete: {counted(latest.coders, 'coder')}, each with all {counted(latest.units, own.noun)}."
         )
     fewest, most = min(volumes, key=volumes.__getitem__), max(volumes.values())
-    said = (
-        f"{where}: coders rated from {volumes[fewest]:,} ({named(fewest)}) to {most:,} of "
-        f"{counted(latest.units, own.noun)}."
-    )
+    span = f"from {volumes[fewest]:,} ({named(fewest)}) to {most:,}" if volumes[fewest] < most else f"{most:,}"
+    said = f"{where}: each coder rated {span} of {counted(latest.units, own.noun)}."
     if single := latest.units - latest.headline.extra["items"]:
         said += f" Those with one rating ({single:,}) add nothing to observed agreement."
     return said

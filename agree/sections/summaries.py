@@ -161,7 +161,7 @@ def _conclusion(row: Result, title: str) -> str:
         title += f" against {against if against == 'the other coders' else named(against)}"
     title += f" of {named(row.label)}" if row.label is not None else ""
     if row.extra["p"] is None or row.verdict == TOO_FEW:
-        return f"{capitalised(first)} and {second} can't be tested on {title}: {row.undefined or row.extra['note']}."
+        return f"No verdict on {title} for {first} and {second}: {row.undefined or row.extra['note']}."
     finding = (
         f"is {row.verdict} for {second} than for {first}"
         if row.verdict in ("higher", "lower")

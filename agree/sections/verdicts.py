@@ -1,7 +1,7 @@
 """The three answers of page one: good enough, changed, weakest."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from agree.analyses.differences import HIGHER, UNCLEAR
 from agree.analyses.estimates import TOO_FEW, TOO_FEW_SUPPORT
@@ -17,6 +17,7 @@ from reports.document import Card, Tone
 _TONES: dict[str | None, Tone] = {MET: "good", TOO_EARLY: "open", NOT_MET: "bad"}
 _BADGES: dict[str | None, str] = {MET: "Target met", TOO_EARLY: "Too early to tell", NOT_MET: "Target not met"}
 _WEAKEST = 3
+_RARELY_EQUAL = 0.05
 FEW_SHARED = 10
 # Raw agreement this high with a missed target is the prevalence paradox, which needs explaining.
 _HIGH_RAW_AGREEMENT = 0.9
@@ -52,7 +53,7 @@ def good_enough(row: Result, title: str, noun: str) -> str:
         return f"{title} is undefined: {row.undefined}." + (
             f" Raw agreement is {figures.percent(raw)}." if raw is not None else ""
         )
-    found = f"{title} is {figures.with_interval(row, named=True)} on {counted(row.extra['items'], noun)}"
+    found = f"{title} is {figures.against_target(row)} on {counted(row.extra['items'], noun)}"
     target = row.extra.get("target")
     if row.verdict == MET:
         answer = f"Yes. {found}, above the target of {target:g}."
@@ -70,6 +71,8 @@ def good_enough(row: Result, title: str, noun: str) -> str:
             if more
             else f"The value is so close to the target that more {noun}s are unlikely to settle it."
         )
+        if row.extra["items"] < FEW_SHARED:
+            outlook = "So few can't say how many more would settle it."
         answer = f"Too early to tell. {found}, and the target of {target:g} lies inside that interval. {outlook}"
     else:
         answer = f"{found}. " + ("With no interval there is no verdict." if row.low is None else "No target is set.")
@@ -84,7 +87,8 @@ def _rounded_up(number: int) -> int:
 
 def _qualifications(row: Result) -> list[str]:
     said = []
-    if (raw := row.extra.get("agreement")) is not None:
+    # Measurements can agree well and hardly ever be equal.
+    if (raw := row.extra.get("agreement")) is not None and raw >= _RARELY_EQUAL:
         said.append(f"Two coders give the very same answer {figures.percent(raw)} of the time.")
         if raw >= _HIGH_RAW_AGREEMENT and (row.value or 0) < LOWER_BAR:
             said.append(
@@ -144,14 +148,22 @@ def ranked_pairs(rows: Sequence[Result]) -> list[Result]:
     return [row for row in defined if row.extra["items"] >= FEW_SHARED] or defined
 
 
+def pair_phrase(row: Result) -> str:
+    thin = f" on only {row.extra['items']} shared" if row.extra["items"] < FEW_SHARED else ""
+    return f"{figures.with_interval(row)} for {listing(map(named, row.coders))}{thin}"
+
+
+def _span(ranked: Sequence[Result], phrase: Callable[[Result], str], everyone: str) -> str:
+    if len(ranked) == 1:
+        return f"is {phrase(ranked[0])}"
+    if figures.value(ranked[0]) == figures.value(ranked[-1]):
+        return f"is {figures.value(ranked[0])} for {everyone}"
+    return f"runs from {phrase(ranked[0])} to {phrase(ranked[-1])}"
+
+
 def pair_range(rows: Sequence[Result], title: str) -> str | None:
     ranked = ranked_pairs(rows)
-    ends = [
-        f"{figures.with_interval(row)} for {listing(map(named, row.coders))}" for row in ranked[:1] + ranked[1:][-1:]
-    ]
-    if len(ends) < 2:
-        return f"{title} is {ends[0]}." if ends else None
-    return f"{title} runs from {ends[0]} to {ends[1]}."
+    return f"{title} {_span(ranked, pair_phrase, counted(len(ranked), 'pair'))}." if ranked else None
 
 
 def weakest(rows: Sequence[Result], confusions: Confusions, noun: str) -> str:
@@ -178,14 +190,12 @@ def weakest(rows: Sequence[Result], confusions: Confusions, noun: str) -> str:
 
 
 def against_reference(rows: Sequence[Result], title: str) -> str | None:
+    def phrase(row: Result) -> str:
+        return f"{figures.value(row)} for {named(row.coders[1])} (n\xa0=\xa0{row.extra['items']:,})"
+
     said = []
     for reference in dict.fromkeys(row.coders[0] for row in rows):
-        scored = ranked_pairs([row for row in rows if row.coders[0] == reference])
-        ends = [
-            f"{figures.value(row)} for {named(row.coders[1])} (n\xa0=\xa0{row.extra['items']:,})"
-            for row in scored[:1] + scored[1:][-1:]
-        ]
-        if ends:
-            span = f"runs from {ends[0]} to {ends[1]}" if len(ends) > 1 else f"is {ends[0]}"
+        if ranked := ranked_pairs([row for row in rows if row.coders[0] == reference]):
+            span = _span(ranked, phrase, counted(len(ranked), "coder"))
             said.append(f"Against the reference {named(reference)}, {title} {span}.")
     return " ".join(said) or None

@@ -109,12 +109,13 @@ def trend(chart: Trend, lettering: Lettering) -> Drawing:
         if has_value and len(path := [c for x, point in run for c in (x, y(point.value or 0))]) > 2:
             canvas.drawing.add(PolyLine(path, strokeColor=ACCENT, strokeWidth=1.4))
     every = math.ceil(min(max(lettering.width(point.name, _SIZE) for point in chart.points) + 6, 70) / step)
+    names = lettering.fitted_apart([point.name for point in chart.points], _SIZE, every * step - 4)
     for index, (x, point) in enumerate(placed):
         if point.value is not None:
             canvas.dot(x, y(point.value), point.hollow)
         # Counted from the end, so that the latest point always has its name.
         if (len(placed) - 1 - index) % every == 0:
-            canvas.text(x, bottom - 9, lettering.fitted(point.name, _SIZE, every * step - 4), colour=INK)
+            canvas.text(x, bottom - 9, names[index], colour=INK)
     canvas.text((left + right) / 2, 8, chart.x_title)
     canvas.slanted(8, (bottom + top) / 2, chart.y_title, 90, "middle", QUIET)
     return canvas.drawing

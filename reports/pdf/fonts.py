@@ -60,5 +60,5 @@ class Lettering:
             letters = zip(*(names[index] for index in group), strict=False)
             shared = len(list(takewhile(lambda column: len(set(column)) == 1, letters)))
             for index in group:
-                shown[index] = self.fitted("…" + names[index][max(shared - 8, 0) :], size, room)
+                shown[index] = self.fitted("…" + names[index][max(shared - 4, 0) :], size, room)
         return shown

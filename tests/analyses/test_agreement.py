@@ -83,3 +83,27 @@ def test_coders_whose_ids_match_nobodys_are_named():
     results = agree.score(long_frame({"A": "ab..", "B": "ab..", "C": "..ab"}))
     assert "'C'" in results.warnings[0]
     assert results.get("cohen_kappa", coders="AC").undefined == "the two share no item"
+
+
+def test_the_references_timestamps_move_no_item_to_another_month():
+    frame = pl.concat([long_frame(TEAM, date="2026-03-02"), long_frame({"gold": "aabbabab"}, date="2026-06-01")])
+    results = agree.score(frame, reference="gold", by="month", resamples=0)
+    assert {row.extra.get("month") for row in results.results} == {None, "2026-03"}
+
+
+@pytest.mark.parametrize(
+    ("frame", "said"),
+    [
+        (long_frame({"A": "xyxy", "B": "xyxy", "source": "uuvv"}), "share no label of 'label' with anyone"),
+        (pl.DataFrame({"id": ["01", "1", "10", "10"], "coder": list("ABAB"), "label": "x"}), "'01' and '1'"),
+        (pl.concat(long_frame(TEAM, round=name) for name in ("pilot", "1")), "so 'pilot' is the latest"),
+        (long_frame(TEAM, tone="x").rename({"label": "category"}), "from 'category', not 'tone'"),
+    ],
+)
+def test_signs_of_a_misreading_are_reported(frame, said):
+    assert said in " ".join(agree.score(frame, resamples=0).warnings)
+
+
+def test_a_reference_that_matches_no_item_is_reported():
+    frame = pl.concat([long_frame(TEAM), long_frame({"gold": "." * 8 + "ab"})])
+    assert "ids match no coder's" in agree.score(frame, reference="gold", resamples=0).warnings[0]

@@ -46,7 +46,7 @@ def test_whole_documents_are_swapped():
     frame = long_frame({"A": "x" * 50, "B": "y" * 50, "gold": "x" * 50}).with_columns(document=pl.col("item") % 5)
     results = agree.compare(frame, coders=("A", "B"), reference="gold", measure="accuracy")
     assert (results.results[0]["p"], results.results[0].unit) == (2 / 32, "document")
-    assert "no difference can reach" in results.warnings[0]
+    assert "no difference can reach" in results.warnings[-1]
 
 
 def test_an_item_annotated_in_two_rounds_is_swapped_as_one():
@@ -119,3 +119,15 @@ def test_holm_corrects_across_questions():
 def test_refusals(options, message):
     with pytest.raises(AgreeError, match=message):
         agree.compare(matrix_frame(simulated(0)), **options)
+
+
+def test_a_round_that_extends_an_earlier_one_keeps_its_ten_blocks():
+    frame = two_rounds(simulated(0, items=100, skill=0.5), simulated(1, items=1000, skill=0.9), shift=0)
+    row = change(frame.with_columns(document=pl.lit("d")))
+    assert (row["shared"], row.verdict) == (10, "higher")
+
+
+def test_five_shared_documents_are_too_few_to_say_that_nothing_changed():
+    frame = two_rounds(simulated(0, items=100, skill=0.5), simulated(1, items=100, skill=0.95), shift=0)
+    row = change(frame.with_columns(document=pl.col("item") % 5))
+    assert (row["p"], row.verdict) == (2 / 32, "too few")

@@ -108,6 +108,8 @@ def test_an_export_imports_again_to_the_same_results(ending, write):
     assert rows(second, by="team") == rows(first, by="team") == rows(f"all.{ending}", by="team")
     assert (second.status().rounds, second.status().coders) == (first.status().rounds, first.status().coders)
     assert first.import_files(f"all.{ending}").number is None
+    second.undo()
+    assert not second.status().guidelines
     if ending == "csv":
         cells = pl.read_csv(Path("all.csv"), infer_schema=False)
         assert {"'=1+1", "-1"} <= set(cells["label"])

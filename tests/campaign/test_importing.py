@@ -191,3 +191,55 @@ def test_the_database_url_overrides_the_folders(monkeypatch):
     monkeypatch.setenv("AGREE_DATABASE_URL", "sqlite:///elsewhere.db")
     agree.Campaign().import_files(long_frame(WEEK))
     assert (Path("elsewhere.db").exists(), Path("agree.db").exists()) == (True, False)
+
+
+def test_labels_given_with_a_new_round_leave_old_rounds_alone():
+    campaign, frames = agree.Campaign(), [long_frame(WEEK, round=name) for name in "12"]
+    campaign.import_files(frames[0], labels="x,y")
+    before = values(campaign)
+    assert "keeps its own labels" in campaign.import_files(pl.concat(frames), labels="x,y,z").notes[0]
+    assert values(campaign, round="1") == before
+
+
+def test_a_column_with_a_usual_name_replaces_no_other_question(campaign):
+    done = campaign.import_files(long_frame({"ann": "uuvv"}).rename({"label": "category"}), round="1")
+    assert (done.replaced, done.notes[0][:25]) == (0, "New questions: 'category'")
+
+
+def test_a_reference_that_a_rounds_own_overrules_is_reported():
+    campaign = agree.Campaign()
+    campaign.import_files(long_frame(WEEK | {"gold": "xyxx"}), round="1", reference="gold")
+    assert "own reference differs" in campaign.import_files(long_frame({"gold": "xyxy"})).warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("ratings", "first", "later"),
+    [
+        ({"A": ["1", "2"], "gold": ["1.0", "2.0"]}, {"reference": "gold"}, {"scale": "ordinal"}),
+        ({"A": ["x;y", "y"], "gold": ["y;x", "y"]}, {"reference": "gold"}, {"scale": "set", "separator": ";"}),
+        ({"A": ["x", "y"], "B": ["[]", "y"]}, {"scale": "set"}, {"scale": "nominal"}),
+        ({"A": ['["x, y"]', "y"], "B": ["x,y", "z"]}, {"scale": "set", "separator": ","}, {}),
+    ],
+)
+def test_options_do_the_same_on_a_campaign_as_on_its_files(ratings, first, later):
+    agree.Campaign().import_files(long_frame(ratings), **first)
+    assert values(agree.Campaign(), **later) == values(long_frame(ratings), **first | later)
+
+
+def test_a_correction_may_lie_outside_the_remembered_pattern(write):
+    campaign = agree.Campaign()
+    campaign.import_files(write("week1/ann.csv", "id,label\n1,x\n"), pattern="{round}/{coder}.csv")
+    assert campaign.import_files(write("Downloads/ann.csv", "id,label\n1,y\n"), round="week1").replaced == 1
+
+
+def test_an_export_among_the_coders_files_is_passed_over(campaign, write):
+    campaign.export("all.csv")
+    write("one.csv", csv_text(WEEK | {"ben": "xxxx"}))
+    assert len(campaign.import_files(".", round="1").warnings) == 1
+    assert values(campaign) == values("one.csv")
+
+
+def test_a_remembered_wide_pattern_leaves_a_long_table_long():
+    campaign = agree.Campaign()
+    campaign.import_files(pl.DataFrame({"id": [1], "ann": ["x"]}), wide="*")
+    assert campaign.import_files(long_frame(WEEK), round="2").coders == ["ann", "ben"]

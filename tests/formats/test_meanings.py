@@ -105,7 +105,7 @@ def time_of(written, **options):
     [
         *("2026-03-14 15:30", "2026-03-14T15:30:00Z", "2026-03-14T17:30:00.000+02:00", "2026/03/14 15:30:00"),
         *("14/3/2026 15:30", "3/14/26 3:30 PM", "14.03.2026 15:30", "14-Mar-26 15:30", "14 March 2026, 15:30"),
-        *("Sat, March 14th, 2026 15:30", "1773502200", "1773502200000", "46095.6458333"),
+        *("Sat, March 14th, 2026 15:30", "1773502200", "1773502200000", "46095.6458333", "2026/03/14 4:30:00 PM GMT+1"),
     ],
 )
 def test_date_spellings(written):
@@ -125,3 +125,32 @@ def test_rounds_are_ordered_by_date_and_it_is_said_when_names_disagree():
     )
     assert agree.read(frame).round_order == ["pilot", "main"]
     assert "ordered by their timestamps" in warnings_of(frame)
+
+
+def test_rounds_named_by_dates_are_in_date_order():
+    frame = pl.concat(long_frame({"A": "x"}, week=day) for day in ("02.02.2026", "26.01.2026"))
+    assert agree.read(frame).round_order == ["26.01.2026", "02.02.2026"]
+
+
+def test_a_later_skip_takes_an_answer_back():
+    frame = pl.concat(
+        [long_frame({"A": "xyx", "B": "yyx"}, date="2026-01-01"), long_frame({"A": "?"}, date="2026-01-02")]
+    )
+    assert values(frame, missing="?") == values(long_frame({"A": ".yx", "B": "yyx"}))
+
+
+def test_a_missing_value_among_the_labels_is_no_step_of_the_scale():
+    frame = long_frame({"A": [0, 1, 2, 100], "B": [1, 0, 1, 100]})
+    assert values(frame, scale="interval", labels="0,1,2,100,NA", missing="NA") == values(frame, scale="interval")
+    with pytest.raises(AgreeError, match="mix numbers and words"):
+        agree.read(frame, scale="interval", labels="0,1,2,100,NA")
+
+
+def test_other_decimal_commas_settle_an_ambiguous_one():
+    commas, points = long_frame({"A": ["2,375", "3,25"], "B": "23"}), long_frame({"A": ["2.375", "3.25"], "B": "23"})
+    assert values(commas, scale="interval") == values(points, scale="interval")
+
+
+def test_lists_as_pandas_writes_them():
+    frame = long_frame({"A": ["['x', 'y']", "['z']"], "B": ["['y', 'x']", "z"]})
+    assert agree.score(frame, scale="set").get("agreement").value == 1

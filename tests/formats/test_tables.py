@@ -99,9 +99,9 @@ def test_several_sheets_need_a_choice(write):
 
 
 def test_a_totals_row_is_skipped_and_located(write):
-    write("a.xlsx", workbook(Data=[["id", "A", "B"], [1, 1, 2], [2, 3, 3], ["Total", 4, 5]]))
+    write("a.xlsx", workbook(Data=[["id", "A", "B"], [1, 1, 2], [2, 3, 3], ["Total", 4, 5], ["SD", 1.4, 0.7]]))
     assert values("a.xlsx", wide="*") == values(long_frame({"A": "13", "B": "23"}))
-    assert "Totals rows skipped: 1 (a.xlsx, row 4)" in warnings_of("a.xlsx", wide="*")
+    assert "Totals rows skipped: 2 (a.xlsx, row 4; a.xlsx, row 5)" in warnings_of("a.xlsx", wide="*")
 
 
 def test_json_lines(write):
@@ -178,3 +178,28 @@ def test_bad_input_is_refused_with_its_place(name, content, message, write):
 def test_an_unknown_column_lists_those_present(write):
     with pytest.raises(AgreeError, match=r"a\.csv, line 1: there is no column 'verdict'.*'item', 'coder' and 'label'"):
         agree.read(write("a.csv", CLEAN), label_col="verdict")
+
+
+def test_wide_leaves_notes_and_an_index_alone_and_refuses_a_misspelt_column():
+    assert values(WIDE.with_columns(notes=pl.lit("hmm")), wide="*") == values(FRAME)
+    assert values(pd.DataFrame(RATINGS).rename_axis("sent"), wide="*") == values(FRAME)
+    with pytest.raises(AgreeError, match=r"--wide 'bne'.*'ben'"):
+        agree.read(WIDE, wide=["Zoë", "bne"])
+
+
+def test_a_codebook_sheet_is_never_scored(write):
+    data, codebook = [["id", "tone", "topic"], [1, "x", "u"]], [["Code", "Meaning"], ["x", "good"]]
+    with pytest.raises(AgreeError, match=r"sheet 'Data'.*--label-col"):
+        agree.read(write("a.xlsx", workbook(Codebook=codebook, Data=data)))
+    sheets = {name: as_rows(FRAME.filter(coder=name).drop("coder")) for name in RATINGS}
+    assert values(write("b.xlsx", workbook(Help=[["Read me"]], **sheets)), sheet="{coder}") == values(FRAME)
+
+
+def test_error_cells_and_formulas_without_results_are_counted(write):
+    write("a.xlsx", workbook(Data=[["id", "A", "B"], [1, "x", "#N/A"], [2, "y", "=B3"], [3, "x", "x"]]))
+    assert "read as empty: 2 (a.xlsx, C2 and C3)" in warnings_of("a.xlsx", wide="*")
+
+
+def test_rows_swallowed_between_two_stray_quotation_marks_are_reported(write):
+    write("a.tsv", 'id\ttext\tlabel\n1\t"Hello\tx\n2\tfine\ty\n3\the is 6"\tx\n4\tok\ty\n')
+    assert "stray quotation mark: 1 (a.tsv, line 2)" in warnings_of("a.tsv")

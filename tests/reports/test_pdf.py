@@ -97,4 +97,4 @@ def test_many_questions_are_summed_up_on_page_one():
 def test_long_names_that_differ_in_the_middle_stay_apart_in_charts():
     names = [f"a coder with a very long name, number {n} of those who work in the northern office" for n in range(3)]
     text = " ".join(pages(long_frame(dict.fromkeys(names, "xyxy"))))
-    assert all(f"… number {n} of" in text for n in range(3))
+    assert all(f"…ber {n} of" in text for n in range(3))

@@ -90,3 +90,39 @@ def test_confusions_count_pairs_of_coders():
     assert {key[1:]: n for key, n in found.items() if not key[0]} == {("a", "a"): 3, ("a", "b"): 2, ("b", "b"): 2}
     assert found[("A", "B"), "a", "b"] == 1
     assert (("A", "B"), "b", "a") not in found
+
+
+def test_lights_kappa_has_no_interval_when_pairs_are_thin_or_huge(monkeypatch):
+    thin = agree.score(matrix_frame(simulated(0, coders=8, gaps=0.6))).get("light_kappa")
+    assert (thin.low, thin.verdict, "under 10 items" in thin["note"]) == (None, None, True)
+    whole = agree.score(matrix_frame(simulated(0))).get("light_kappa")
+    monkeypatch.setattr("agree.tasks.labels.light._MOST_COMPARISONS", 10)
+    huge = agree.score(matrix_frame(simulated(0))).get("light_kappa")
+    assert (huge.value, huge.n, huge.low) == (pytest.approx(whole.value), 40, None)
+
+
+def test_a_stray_huge_number_leaves_other_values_alone():
+    ratings = {"A": [0, 1, 2, 3, 1], "B": [0, 1, 3, 3, 2]}
+    clean, stray = (
+        values(long_frame(ratings | more), scale="interval") for more in ({}, {"C": [None] * 5 + [20260314]})
+    )
+    for key in clean:
+        if key[0] in ("krippendorff_alpha", "cohen_kappa_quadratic", "icc_1_1"):
+            assert stray[key] == pytest.approx(clean[key])
+
+
+@pytest.mark.parametrize("scale", SCALES)
+def test_a_round_with_no_answers_is_undefined(scale):
+    frame = pl.concat(long_frame({"A": own, "B": own}, round=name) for name, own in (("1", "123"), ("2", "???")))
+    results = agree.report(frame, "r.pdf", scale=scale, missing="?", resamples=20)
+    assert results.get("krippendorff_alpha", round="2").undefined == "no item was annotated by two coders"
+
+
+def test_sets_with_nothing_marked_anywhere():
+    frame = long_frame({coder: ["[]", "[]"] for coder in "AB"})
+    assert agree.report(frame, "r.pdf", scale="set").get("agreement").value == 1
+
+
+def test_with_two_labels_a_rare_one_widens_the_headline_too():
+    results = agree.score(long_frame({"A": "y" * 7 + "n" * 293, "B": "n" * 7 + "y" * 7 + "n" * 286}))
+    assert results.get("krippendorff_alpha").high == pytest.approx(results.get("krippendorff_alpha", label="y").high)

@@ -25,7 +25,8 @@ _MANY_CONFLICTS = 50
 def gather(study: Study, question: Question, rounds: Sequence[str]) -> tuple[pl.DataFrame, list[Problem]]:
     """The rounds' answers, joined by those without a round on the items that each round holds."""
     roundless = study.rows(None, question.name).filter(~pl.col("skipped"))
-    parts, problems = [], []
+    parts = []
+    problems: list[Problem] = []
     for name in rounds:
         own = study.rows(name, question.name)
         parts.append(_standing(own, question, problems))

@@ -74,7 +74,9 @@ def _two_way(absolute: bool, single: bool) -> Callable[[Floats, Group], Floats]:
 def _two_way_evidence(group: Group) -> Evidence:
     overall, frequencies = group.evidence(), group.profiles.frequencies * _complete(group)
     items = int(frequencies.sum())
-    return Evidence(items, int(frequencies @ (group.agreeing < 1)), overall.trials * items / overall.support)
+    return Evidence(
+        items, int(frequencies @ (group.agreeing < 1)), overall.trials * items / int(group.paired_frequencies.sum())
+    )
 
 
 def _none_complete(group: Group) -> str | None:

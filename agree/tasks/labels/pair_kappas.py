@@ -8,7 +8,7 @@ from scipy import sparse
 from agree.counts import Counts, Floats, side_by_side
 from agree.measure import Evidence, Measure, beyond_chance, divide, share
 from agree.tasks.labels.alpha import ONE_ANSWER
-from agree.tasks.labels.views import Pair
+from agree.tasks.labels.views import Pair, support
 
 
 def _match_counts(pair: Pair) -> Counts:
@@ -65,7 +65,9 @@ def _quadratic(sums: Floats, _: Pair) -> Floats:
 def _evidence(pair: Pair) -> Evidence:
     first, second = pair.margins
     items = len(pair.units)
-    return Evidence(items, pair.disputed, items - float(first @ second) / items)
+    commonest = (first + second).argmax()
+    unusual = int(np.count_nonzero((pair.first != commonest) | (pair.second != commonest)))
+    return Evidence(support(items, unusual), pair.disputed, items - float(first @ second) / items)
 
 
 PAIR_AGREEMENT = share(

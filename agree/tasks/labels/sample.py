@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import polars as pl
 from scipy import sparse
 
 from agree.columns import codes, distinct
-from agree.counts import Ints
+from agree.counts import Ints, cells
 from agree.measure import Measure, Scope
 from agree.problems import Problem
 from agree.study import Question, Study
@@ -18,6 +19,9 @@ from agree.tasks.base import Units, number_units
 from agree.tasks.labels import answers, registry
 from agree.tasks.labels.scheme import Scheme
 from agree.tasks.labels.views import Group, Pair
+from agree.text import quote, quoted
+
+_EARLY_ANSWERS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +108,13 @@ def label_sample(study: Study, question: Question, rounds: Sequence[str]) -> Lab
         others = [name for name in grid.coders if study.coders[name].role != "coder"]
         scheme, answer = answers.single_scheme(rows, question.scale, declared, others)
     answer = grid.sorted(answer)
+    if question.scale in ("nominal", "set") and (strangers := _strangers(grid, answer, scheme)):
+        reason = (
+            f"Coders who share no label of {quote(question.name)} with anyone; check that each is a coder's own column"
+        )
+        problems.append(
+            Problem(reason, place=f"{quoted(strangers, 6)} in round {quoted(rounds)}", count=len(strangers))
+        )
     return LabelSample(grid.units, grid.coders, problems, scheme, grid.unit_of, grid.slot, grid.coder, answer)
 
 
@@ -125,6 +136,18 @@ class _Grid:
 
     def sorted(self, values: Ints) -> Ints:
         return pl.Series(values).gather(self.order).to_numpy()
+
+
+def _strangers(grid: _Grid, answer: Ints, scheme: Scheme) -> list[str]:
+    """Those whose labels nobody else gave. Each coder's first answers nearly always clear them."""
+    edges = np.searchsorted(grid.coder, np.arange(len(grid.coders) + 1))
+    early = np.minimum(edges[:-1, None] + np.arange(_EARLY_ANSWERS), edges[1:, None] - 1).ravel()
+    for rows in (early, slice(None)):
+        gave = cells(grid.coder[rows], answer[rows], (len(grid.coders), len(scheme))) @ scheme.members > 0
+        alone = (gave @ (gave.sum(axis=0) > 1) == 0) & (gave.sum(axis=1) > 0) & (np.diff(edges) > 1)
+        if len(grid.coders) < 2 or not alone.any():
+            return []
+    return list(compress(grid.coders, alone))
 
 
 def _distinct_in_order(cells: Ints, size: int) -> pl.Series:

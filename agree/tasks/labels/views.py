@@ -111,10 +111,13 @@ class Group:
     def evidence(self, expected_disagreement: float | None = None) -> Evidence:
         """By default, disagreement is expected as between two ratings drawn from the pool."""
         items = int(self.paired_frequencies.sum())
-        if expected_disagreement is None:
-            totals = self.profiles.weighted(self.paired_frequencies[None])[0]
-            expected_disagreement = 1 - float(((totals / totals.sum()) ** 2).sum())
-        return Evidence(items, int(self.paired_frequencies @ (self.agreeing < 1)), items * expected_disagreement)
+        disputed = int(self.paired_frequencies @ (self.agreeing < 1))
+        if expected_disagreement is not None:
+            return Evidence(items, disputed, items * expected_disagreement)
+        totals = self.profiles.weighted(self.paired_frequencies[None])[0]
+        commonest = self.profiles.patterns @ (np.arange(len(totals)) == totals.argmax())
+        unusual = int(self.paired_frequencies @ (commonest < self.raters))
+        return Evidence(support(items, unusual), disputed, items * (1 - float(((totals / totals.sum()) ** 2).sum())))
 
     def of_label(self, label: str) -> "GroupLabel":
         return GroupLabel(self, self.profiles.patterns @ self.scheme.holds(label).astype(np.float64))
@@ -202,6 +205,11 @@ class PairLabel:
     @property
     def raw_agreement(self) -> float | None:
         return float((self.in_reference == self.in_coder).mean()) if len(self.units) else None
+
+
+def support(items: int, unusual: int) -> int:
+    """When one answer dominates, a chance-corrected value rests on the `unusual` items that have another."""
+    return unusual if 4 * unusual < items else items
 
 
 def _named(scheme: Scheme, first: Ints, second: Ints, counts: Floats | Ints) -> list[tuple[str, str, int]]:
