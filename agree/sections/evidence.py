@@ -151,7 +151,7 @@ def _labels(review: QuestionReview) -> list[Block]:
     if review.question.scale not in ORDERED_SCALES or len(scored) > _MOST_POINTS:
         scored.sort(key=lambda row: (row.extra["support"] < TOO_FEW_SUPPORT, row.value))
     if len(scored) > _MOST_POINTS:
-        reading += f" Shown are the weakest {_MOST_POINTS} of {len(scored):,}; agree score --json has all."
+        reading += f" Shown are the weakest {_MOST_POINTS} of {len(scored):,}; the JSON output has all."
     if undefined := [named(row.label) for row in rows if row.value is None]:
         reading += f" No value for {listing(undefined, 6)}: given never, or always, on {review.noun}s with two ratings."
     points = []

@@ -54,7 +54,7 @@ def problem_blocks(review: Review) -> list[Block]:
     blocks: list[Block] = [Heading("Data problems"), *(Text(_completeness(own)) for own in review.questions)]
     if not rows:
         return [*blocks, Text("Nothing was skipped in reading, and no spelling or alignment problem was found.")]
-    reading = "What was skipped or looked wrong, over all rounds. agree score --json lists the places in full."
+    reading = "What was skipped or looked wrong, over all rounds. The JSON output lists every place."
     return [*blocks, Text(reading), Table(["Problem", "Count", "Where"], rows, "lrl")]
 
 
