@@ -16,7 +16,7 @@ from agree.problems import Problem
 from agree.settings import SETTINGS_FILE, Settings
 from agree.text import listing, quote, tidy
 
-ZIP_FAULTS = (zipfile.BadZipFile, RuntimeError, NotImplementedError, EOFError, zlib.error)
+ZIP_FAULTS = (zipfile.BadZipFile, RuntimeError, EOFError, zlib.error)
 
 
 @dataclass(frozen=True)
