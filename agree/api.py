@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from agree import outputs
-from agree.analyses import agreement
+from agree.analyses import agreement, calibration
 from agree.analyses.review import review
 from agree.analyses.two_coders import compare_coders
 from agree.analyses.two_rounds import compare_rounds
@@ -20,11 +20,11 @@ from agree.formats.typed import is_frame
 from agree.problems import Problem
 from agree.receipts import Imported, Status, Undone
 from agree.results import Result, Results
-from agree.settings import TABLE_OPTIONS, Settings, load
+from agree.settings import FINDING_OPTIONS, TABLE_OPTIONS, Settings, load
 from agree.study import Study
 from agree.text import listing, quoted, tidy
 
-__all__ = ["Campaign", "Result", "Results", "Study", "compare", "read", "report", "score"]
+__all__ = ["Campaign", "Result", "Results", "Study", "calibrate", "compare", "read", "report", "score"]
 
 File = str | os.PathLike[str]
 # A path or several, a pandas or polars frame, a `Study` or a `Campaign`.
@@ -62,6 +62,11 @@ def compare(
     return (compare_coders if coders else compare_rounds)(*_study(source, settings, options), *names)
 
 
+def calibrate(source: Source, *, settings: File | None = None, **options: Any) -> Results:
+    """Each measure under known damage, and the damage that gives the latest round's real score."""
+    return calibration.calibrate(*_study(source, settings, options))
+
+
 def report(source: Source, output: File, *, settings: File | None = None, **options: Any) -> Results:
     """Write the PDF report on the latest round, with its history. Returns the figures in it."""
     from agree.sections.report import campaign_report
@@ -77,7 +82,7 @@ def report(source: Source, output: File, *, settings: File | None = None, **opti
 
 
 class Campaign:
-    """A folder with `agree.toml` and a database. Pass it to `score`, `compare` or `report`."""
+    """A folder with `agree.toml` and a database. Pass it to `score`, `compare`, `calibrate` or `report`."""
 
     def __init__(self, folder: File = ".", *, settings: File | None = None) -> None:
         from agree.campaign.folder import Folder
@@ -196,7 +201,7 @@ def _study(source: Source, settings_file: File | None, options: dict[str, Any]) 
     else:
         settings = load(options, file)
         return to_study(_contents(source, settings), settings), settings
-    if idle := sorted(settings.flags & set(TABLE_OPTIONS) - {"reference", "ignore_case"}):
+    if idle := sorted(settings.flags & {*TABLE_OPTIONS, *FINDING_OPTIONS} - {"reference", "ignore_case"}):
         names = listing("--" + name.replace("_", "-") for name in idle)
         study = replace(study, problems=(*study.problems, Problem(f"No files were named, so {names} had no effect.")))
     return interpret(study, settings), settings

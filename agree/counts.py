@@ -93,6 +93,11 @@ def side_by_side(*parts: Floats | Ints | Mask | sparse.csr_array) -> sparse.csr_
     return sparse.hstack(blocks, format="csr") if len(blocks) > 1 else blocks[0]
 
 
+def from_columns(units: Ints, *columns: Floats | Ints | sparse.csr_array) -> Counts:
+    """Counts for units that seldom repeat one another."""
+    return Counts(side_by_side(*columns), np.arange(len(units)), units)
+
+
 def distinct_codes(codes: Ints | NDArray[np.uint64]) -> tuple[Ints, Ints]:
     """Where each distinct code first stands, and each code's number among those.
 

@@ -8,3 +8,11 @@ LABELS = 2_000
 # Ratio values and distinct sets need a matrix of distances.
 DISTANCES = 5_000
 RESAMPLES = 1_000_000
+REPEATS = 1_000
+# The length of a segmented document. Offsets of many documents must add up within 64 bits.
+POSITIONS = 1_000_000_000
+SECONDS = 1_000_000
+NEAR_MISS = 1_000
+BOUNDARY_TYPES = 12
+# Segments in one comparison, each counted once for each coder that it is compared with.
+COMPARED_SEGMENTS = 100_000_000

@@ -1,15 +1,16 @@
 """What a measure is: counts per unit, and a value from their sum."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Generic, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 
 from agree.counts import Counts, Floats, Transform
 
 Data = TypeVar("Data")
-Scope = Literal["all", "label", "pair", "reference", "reference_label"]
+# `pooled` is for a report that sets measures side by side, each over all pairs at once.
+Scope = Literal["all", "label", "pair", "reference", "reference_label", "pooled"]
 
 CHANCE_CORRECTED_TARGET = 0.8
 LOWER_BAR = 0.667
@@ -29,6 +30,8 @@ class Evidence:
     trials: float
     # False when resampling these data would mislead. The measure's note then says why.
     resamplable: bool = True
+    # The worst value that the data allow, for a measure that is not a share.
+    scale: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,10 @@ class Measure(Generic[Data]):
     no_units: Callable[[Data], str | None] | None = None
     # What a reader must know about this value, such as units that it left out.
     note: Callable[[Data], str | None] | None = None
+    # Side figures, as extra keys of the result: the window that was used, or a baseline.
+    details: Callable[[Data], Mapping[str, Any]] | None = None
+    # Whether `--target` applies although the measure has no target of its own.
+    takes_target: bool = False
 
     @property
     def transform(self) -> Transform:
@@ -59,9 +66,10 @@ class Measure(Generic[Data]):
             return "atanh"
         return "logit" if self.bounds == (0, 1) else "none"
 
-    @property
-    def default_target(self) -> float | None:
-        return CHANCE_CORRECTED_TARGET if self.chance_corrected else None
+    def target(self, given: float | None) -> float | None:
+        if self.chance_corrected:
+            return given or CHANCE_CORRECTED_TARGET
+        return given if self.takes_target else None
 
 
 def share(

@@ -14,6 +14,7 @@ from agree.errors import AgreeError
 from agree.text import name_key, quote, tidy
 
 SETTINGS_FILE = "agree.toml"
+Format = Literal["table", "export", "textgrid", "eaf", "rttm", "audacity", "times", "masses", "lines"]
 
 
 def _as_list(value: object) -> object:
@@ -53,18 +54,24 @@ class QuestionSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
-    task: Literal["labels"] | None = None
+    task: Literal["labels", "segments"] | None = None
     scale: Literal["nominal", "ordinal", "interval", "ratio", "set"] | None = None
     labels: Labels = ()
     missing: Names = ()
     separator: str | None = None
     target: Annotated[float, Field(gt=0, lt=1)] | None = None
+    tier: Names = ()
+    base_tier: Name | None = None
+    near_miss: Annotated[int, Field(ge=1, le=limits.NEAR_MISS)] | None = None
+    step: Annotated[float, Field(ge=0.001, le=limits.SECONDS)] | None = None
+    tolerance: Annotated[float, Field(ge=0, le=limits.SECONDS)] | None = None
+    window: Annotated[int, Field(ge=1, le=limits.POSITIONS)] | None = None
 
 
 class Options(QuestionSettings):
     """Every option, under the name that it has in the API and in `agree.toml`."""
 
-    format: Literal["table", "export"] | None = None
+    format: Format | None = None
     encoding: str | None = None
     delimiter: Character | None = None
     pattern: str | None = None
@@ -91,6 +98,7 @@ class Options(QuestionSettings):
     by: Literal["document", "team", "week", "month"] | None = None
     resamples: Annotated[int, Field(ge=0, le=limits.RESAMPLES)] | None = None
     permutations: Annotated[int, Field(ge=1, le=limits.RESAMPLES)] | None = None
+    repeats: Annotated[int, Field(ge=1, le=limits.REPEATS)] | None = None
     seed: Annotated[int, Field(ge=0)] = 0
     alternative: Literal["two-sided", "greater", "less"] = "two-sided"
     min_overlap: Annotated[int, Field(ge=0)] | None = None
@@ -103,6 +111,8 @@ class Options(QuestionSettings):
 _NAMES = list(Options.model_fields)
 QUESTION_OPTIONS = tuple(QuestionSettings.model_fields)
 TABLE_OPTIONS = tuple(_NAMES[_NAMES.index("format") : _NAMES.index("round")])
+# These are needed to find the questions in a file, so an import remembers them for the whole campaign.
+FINDING_OPTIONS = ("task", "tier", "base_tier")
 _LONG_LAYOUT = ("label_col", "coder_col")
 
 
@@ -154,7 +164,15 @@ def _read_file(file: Path) -> dict[str, Any]:
         raise AgreeError(f"{file} can't be read ({error.strerror}).") from error
     except ValueError as error:
         raise AgreeError(f"{file} is not valid TOML in UTF-8: {error}.") from error
-    return {key.replace("-", "_"): value for key, value in content.items()}
+    if isinstance(questions := content.get("questions"), dict):
+        content["questions"] = {
+            name: _underscored(own) if isinstance(own, dict) else own for name, own in questions.items()
+        }
+    return _underscored(content)
+
+
+def _underscored(table: dict[str, Any]) -> dict[str, Any]:
+    return {key.replace("-", "_"): value for key, value in table.items()}
 
 
 def _validated(values: dict[str, Any], file: Path | None) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from agree.text import name_key, natural_key, quote, quoted
 ROLES = ("coder", "reference", "adjudication", "model")
 ORDERED_SCALES = ("ordinal", "interval", "ratio")
 SCALES = ("nominal", *ORDERED_SCALES, "set")
+TASK_NAMES = ("labels", "segments")
 FIRST_ROUND = "1"
 
 # `row` is `round` for items that are known only by their position.
@@ -41,12 +42,41 @@ JUDGMENTS = pl.Schema(
     }
 )
 
+# The further columns of a study with segments. A row is then a piece of a document, and its item is "".
+# Where the words are known a piece is one token, and else a whole segment. `position` counts the tokens up
+# to its end, and is null in continuous time; `start` and `end` are in seconds. `boundary` is the type of the
+# boundary that follows it, if one does, and `marked_at` is where the coder put that before it was snapped.
+SEGMENT_COLUMNS = pl.Schema(
+    {
+        "position": pl.Int64(),
+        "start": pl.Float64(),
+        "end": pl.Float64(),
+        "boundary": pl.Categorical(),
+        "marked_at": pl.Float64(),
+    }
+)
+PLAIN_BOUNDARY = "1"
+# Segments with more undeclared labels than this carry a transcript, not categories.
+MOST_CATEGORIES = 30
+# The text of a piece in which nothing is said or marked.
+PAUSE = "(pause)"
+
+
+def stacked(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """The judgments of all these frames, with the columns of every task among them."""
+    schema = pl.Schema({**JUDGMENTS, **SEGMENT_COLUMNS})
+    parts = (
+        frame.select(pl.col(name).cast(kind) for name, kind in schema.items() if name in frame) for frame in frames
+    )
+    return pl.concat(parts, how="diagonal")
+
 
 @dataclass(frozen=True)
 class Question:
     name: str
     task: str = "labels"
-    scale: str = "nominal"
+    # Only labels have one.
+    scale: str = ""
 
 
 @dataclass(frozen=True)
@@ -109,6 +139,11 @@ class Study:
         dates = self.round_dates
         by_date = iter(sorted((name for name in by_name if name in dates), key=dates.__getitem__))
         return [next(by_date) if name in dates else name for name in by_name]
+
+    @cached_property
+    def itemised(self) -> pl.DataFrame:
+        """The judgments on items, as opposed to whole documents."""
+        return self.judgments.filter(pl.col("item") != "") if "position" in self.judgments else self.judgments
 
     @cached_property
     def _parts(self) -> dict[tuple[str | None, ...], pl.DataFrame]:

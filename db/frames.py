@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Select, Table
 _BATCH_ROWS = 50_000
 _DTYPES: dict[str, pl.DataType] = {
     "int": pl.Int64(),
+    "float": pl.Float64(),
     "str": pl.String(),
     "bool": pl.Boolean(),
     "date": pl.Date(),

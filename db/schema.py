@@ -8,6 +8,7 @@ from sqlalchemy import (
     Column,
     Date,
     DateTime,
+    Double,
     ForeignKey,
     Integer,
     MetaData,
@@ -145,3 +146,19 @@ label_judgments = _table(
     Column("tool_id", Text),
     Column("line", Integer, nullable=False),
 )
+# One row per token where the words are known, and else per segment. `position` counts the tokens up to its end.
+segment_judgments = _table(
+    "segment_judgments",
+    _part_of("submission_id", "submissions"),
+    Column("position", Integer),
+    Column("start_seconds", Double),
+    Column("end_seconds", Double),
+    Column("text", Text),
+    _link("label_id", "labels", nullable=True),
+    # The type of the boundary that follows, if one does, and where it was before it was snapped to a token.
+    Column("boundary", Text),
+    Column("marked_seconds", Double),
+    Column("annotated_at", DateTime),
+    Column("line", Integer, nullable=False),
+)
+JUDGMENT_TABLES = (label_judgments, segment_judgments)

@@ -24,8 +24,8 @@ class Store:
         table = schema.metadata.tables[name]
         return read_frame(self._connection, select(table).order_by(table.c.id))
 
-    def current_judgments(self) -> pl.DataFrame:
-        judgments, submissions = schema.label_judgments, schema.submissions
+    def current_judgments(self, name: str) -> pl.DataFrame:
+        judgments, submissions = schema.metadata.tables[name], schema.submissions
         columns = [column for column in judgments.c if column.name != "id"]
         query = select(*columns).select_from(judgments.join(submissions)).where(submissions.c.superseded_by.is_(None))
         return read_frame(self._connection, query)
@@ -35,8 +35,11 @@ class Store:
         files, submissions = schema.import_files, schema.submissions
         stored, replaced = func.count(), func.count(submissions.c.superseded_by)
         query = select(files.c.import_id, stored.label("stored"), (stored - replaced).label("current"))
-        query = query.select_from(schema.label_judgments.join(submissions).join(files)).group_by(files.c.import_id)
-        return read_frame(self._connection, query)
+        queries = [
+            query.select_from(table.join(submissions).join(files)).group_by(files.c.import_id)
+            for table in schema.JUDGMENT_TABLES
+        ]
+        return pl.concat(read_frame(self._connection, own) for own in queries).group_by("import_id").sum()
 
     def add(self, name: str, rows: pl.DataFrame) -> None:
         insert_frame(self._connection, schema.metadata.tables[name], rows)

@@ -1,6 +1,6 @@
 """The blocks that a report is made of."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -92,7 +92,55 @@ class Matrix:
     cells: Sequence[Sequence[Cell | None]]
 
 
-Block = Heading | Text | Card | Table | Trend | Intervals | Matrix
+@dataclass(frozen=True)
+class Bars:
+    """A histogram. Each bar is a name and a count."""
+
+    bars: Sequence[tuple[str, float]]
+    x_title: str
+    y_title: str
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Lines by name, as points whose x is a share."""
+
+    title: str
+    lines: Mapping[str, Sequence[tuple[float, float]]]
+    marks: Sequence[Mark]
+
+
+@dataclass(frozen=True)
+class Curves:
+    """Small plots side by side, with one key."""
+
+    plots: Sequence[Plot]
+    x_title: str
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Part of a lane, up to `end`. `mark` is written at the boundary there; None means that there is none."""
+
+    end: float
+    mark: str | None
+    text: str = ""
+
+
+@dataclass(frozen=True)
+class Strip:
+    """Lanes cut into stretches, from `start` to `end`. With `words`, the k-th word ends at `start` + k."""
+
+    title: str
+    start: float
+    end: float
+    lanes: Sequence[tuple[str, Sequence[Stretch]]]
+    words: Sequence[str] = ()
+    # Written after each number of the axis that stands in for words.
+    unit: str = ""
+
+
+Block = Heading | Text | Card | Table | Trend | Intervals | Matrix | Bars | Curves | Strip
 
 
 @dataclass(frozen=True)

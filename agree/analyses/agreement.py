@@ -35,6 +35,8 @@ def score(study: Study, settings: Settings, require: float | None = None) -> Res
             blank, people = Result("", "", question.name, name), panel(study, sample, settings)
             rows = score_sample(sample, people, choice, blank, settings, confusions)
             findings.rows += rows
+            if not settings.measure:
+                findings.add_tables(sample.tables(people.coders, people.references), question.name, name)
             findings.note(question.name, name, people.unlisted)
             if rows and rows[0].extra["items"] == 1 and not rows[0].coders:
                 findings.note(question.name, name, f"only one {sample.units.noun} has two annotations")

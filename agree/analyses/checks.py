@@ -10,7 +10,7 @@ from agree.columns import distinct
 from agree.formats.identity import text_problems
 from agree.problems import Problem, at_rows, first_place
 from agree.settings import Settings
-from agree.study import Study
+from agree.study import MOST_CATEGORIES, Study
 from agree.tasks.base import Sample
 from agree.text import as_number, listing, name_key, natural_key, quote, quoted
 
@@ -65,7 +65,8 @@ def spelling_problems(study: Study) -> list[Problem]:
             labels = {
                 x for round_name in (None, *study.rounds) for x in distinct(study.rows(round_name, name)["label"])
             }
-            problems += _alike(own, "label", labels, f"Labels of {quote(name)}", remedy)
+            if question.task == "labels" or len(labels) <= MOST_CATEGORIES:
+                problems += _alike(own, "label", labels, f"Labels of {quote(name)}", remedy)
     return problems
 
 
@@ -102,7 +103,7 @@ def overlap_problems(sample: Sample, question: str, round_name: str) -> list[Pro
     if is_shared.all():
         return []
     alone = [name for name, count in zip(sample.coders, sample.coverage @ is_shared, strict=True) if not count]
-    reason = f"Coders who share no {sample.units.noun} with anyone, and so add nothing to observed agreement"
+    reason = f"Coders who share no {sample.units.assigned} with anyone, and so add nothing to observed agreement"
     where = f"on {quote(question)} in round {quote(round_name)}"
     problems = [Problem(reason, place=f"{quoted(alone, 6)} {where}", count=len(alone))] if alone else []
     plain = pl.col("item").cast(pl.String).str.to_lowercase().str.replace(r"^0*([0-9]+)(\.0)?$", "$1")

@@ -40,8 +40,9 @@ def value_of(statistic: Statistic, counts: Counts) -> float | None:
 
 
 def resampled_clusters(counts: Counts, units: Units, settings: Settings) -> Clusters:
-    """Asking for resamples forces the bootstrap on items."""
-    return clusters(counts, None if settings.resamples else units.document_of)
+    """Asking for resamples forces the bootstrap on items, where there are any."""
+    by_item = settings.resamples and units.lengths is None
+    return clusters(counts, None if by_item else units.document_of, units.lengths)
 
 
 def sized(row: Result, groups: Clusters, noun: str, scored: int) -> Result:
@@ -65,13 +66,13 @@ def estimate(
 def _from_counts(
     measures: Sequence[Measure[Any]], counts: Counts, view: View, units: Units, blank: Result, settings: Settings
 ) -> dict[str, Result]:
-    scored = int(np.count_nonzero(counts.scored_rows))
+    scored = units.amount(counts.units[counts.scored_rows])
     groups = resampled_clusters(counts, units, settings)
     blank = sized(blank, groups, units.noun, scored)
     statistics = {measure.name: statistic_of(measure, view) for measure in measures}
     values = {name: value_of(statistic, counts) for name, statistic in statistics.items()}
     around: dict[str, Interval] = {}
-    wanted = scored > 1 and settings.resamples != 0
+    wanted = np.count_nonzero(counts.scored_rows) > 1 and settings.resamples != 0
     if defined := [m for m in measures if wanted and values[m.name] is not None and m.evidence(view).resamplable]:
         names = [measure.name for measure in defined]
         transforms = [measure.transform for measure in defined]
@@ -82,6 +83,8 @@ def _from_counts(
         row = replace(blank, measure=measure.name, value=values[measure.name])
         if measure.chance_corrected:
             row = with_extra(row, agreement=view.raw_agreement)
+        if measure.details and scored:
+            row = with_extra(row, **measure.details(view))
         if row.value is None:
             row = replace(row, undefined=measure.undefined if scored else _why_no_units(measure, view, row, units))
         else:
@@ -92,7 +95,9 @@ def _from_counts(
 
 def _why_no_units(measure: Measure[Any], view: View, row: Result, units: Units) -> str:
     own = measure.no_units(view) if measure.no_units else None
-    shared_none = f"the two share no {units.noun}" if row.coders else f"no {units.noun} was annotated by two coders"
+    shared_none = (
+        f"the two share no {units.assigned}" if row.coders else f"no {units.assigned} was annotated by two coders"
+    )
     return own or shared_none
 
 
@@ -114,11 +119,11 @@ def _judged(
     evidence = measure.evidence(view)
     if row.label is not None:
         row = with_extra(row, support=evidence.support)
-    target = measure.default_target and (settings.for_question(row.question).target or measure.default_target)
+    target = measure.target(settings.for_question(row.question).target)
     if interval is None:
         return row
     if is_thin(evidence) or interval.high - interval.low < _RESIDUE:
-        interval = widened(interval, value, evidence.trials)
+        interval = widened(interval, value, evidence.trials, evidence.scale)
     low, high = max(interval.low, measure.bounds[0]), min(interval.high, measure.bounds[1])
     interval = Interval(low, high, interval.method).including(value)
     row = with_extra(replace(row, low=interval.low, high=interval.high), interval=interval.method)

@@ -1,5 +1,6 @@
 """Collect rows, tables and warnings into `Results`."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 
 from agree.analyses.checks import overlap_problems, study_problems
@@ -12,6 +13,8 @@ from agree.tasks import sample
 from agree.tasks.base import Sample
 from agree.text import quote
 
+_MEASURE_KEYS = ("name", "title", "citation", "higher_is_better")
+
 
 class Findings:
     def __init__(self, study: Study, settings: Settings) -> None:
@@ -20,13 +23,19 @@ class Findings:
         self.tables: dict[str, Table] = {}
         self.problems = study_problems(study, settings)
         self.notes: list[str] = []
+        self._nouns: dict[str, dict[str, str]] = {}
         self.choice = MeasureChoice(settings.measure)
 
     def sample(self, question: Question, rounds: list[str]) -> Sample:
         """A sample, with its problems noted."""
-        found = sample(self.study, question, rounds)
+        found = sample(self.study, question, rounds, self.settings)
         self.problems += [*found.problems, *overlap_problems(found, question.name, ", ".join(rounds))]
+        self._nouns[question.name] = {"counted": found.units.noun, "labelled": found.labelled}
         return found
+
+    def add_tables(self, tables: Mapping[str, Table], question: str, round_name: str | None) -> None:
+        for name, rows in tables.items():
+            self.tables.setdefault(name, []).extend({"question": question, "round": round_name} | row for row in rows)
 
     def note(self, question: str, round_name: str | None, text: str | None) -> None:
         if text:
@@ -39,8 +48,8 @@ class Findings:
         measures, questions = (dict.fromkeys(getattr(row, key) for row in self.rows) for key in ("measure", "question"))
         offered = self.choice.offered
         tables = self.tables | {
-            "questions": [asdict(self.study.questions[name]) for name in questions],
-            "measures": [{"name": m, "title": offered[m].title, "citation": offered[m].citation} for m in measures],
+            "questions": [asdict(self.study.questions[name]) | self._nouns[name] for name in questions],
+            "measures": [{key: getattr(offered[name], key) for key in _MEASURE_KEYS} for name in measures],
             "problems": [asdict(problem) for problem in problems],
         }
         warnings = [*as_warnings(problems), *dict.fromkeys(self.notes)]

@@ -60,7 +60,7 @@ def _overlapping(
         return [(a, b) for a in firsts for b in seconds if not within or a < b], 0
     number = {name: index for index, name in enumerate(sample.coders)}
     rows = [sample.coverage[np.array([number[name] for name in side], np.intp)] for side in (firsts, seconds)]
-    product = rows[0] @ rows[1].T
+    product = sparse.csr_array(rows[0] * sample.slot_sizes) @ rows[1].T
     shared = sparse.triu(product, k=1, format="coo") if within else product.tocoo()
     least = max(least, 1)
     if (shared.data >= least).sum() > MOST_PAIRS:

@@ -7,17 +7,19 @@ from typing import Any, get_args
 import numpy as np
 
 from agree.analyses.agreement import headline, score_sample
+from agree.analyses.calibration import both_ways, calibration
 from agree.analyses.differences import corrected
+from agree.analyses.estimates import estimate
 from agree.analyses.findings import Findings
 from agree.analyses.panel import Panel, panel
 from agree.analyses.selection import MeasureChoice, questions_and_rounds
 from agree.analyses.two_rounds import RoundChange, Side
 from agree.measure import Measure, Scope
 from agree.problems import Problem
-from agree.results import Result, Results
+from agree.results import Result, Results, Table
 from agree.settings import Settings
 from agree.study import Question, Study
-from agree.tasks.base import Sample
+from agree.tasks.base import Pairs, Sample
 
 Confusions = Sequence[tuple[str, str, int]]
 
@@ -33,6 +35,7 @@ class RoundReview:
 class QuestionReview:
     question: Question
     noun: str
+    labelled: str
     history: Sequence[RoundReview]
     # The latest round.
     rows: Sequence[Result]
@@ -45,6 +48,11 @@ class QuestionReview:
     # Since the round before, if there is one.
     change: Result | None
     caveats: Sequence[str]
+    # Each measure over all pairs of coders (under None), and over all coders against each reference.
+    pooled: Mapping[str | None, Sequence[Result]]
+    curves: Sequence[Result]
+    # The task's own tables, and those of the calibration.
+    tables: Mapping[str, Table]
 
     @property
     def headline(self) -> Result:
@@ -101,11 +109,15 @@ def _review_question(
         sides = [*sides[-1:], Side(name, sample, people)]
         by_coders = np.isin(sample.coders, people.coders) @ sample.coverage
         history.append(
-            RoundReview(headline(sample, people, blank, settings), len(people.coders), int((by_coders > 0).sum()))
+            RoundReview(
+                headline(sample, people, blank, settings),
+                len(people.coders),
+                int(sample.slot_sizes[by_coders > 0].sum()),
+            )
         )
 
     def shown(sample: Sample, scope: Scope) -> Sequence[Measure[Any]]:
-        leading = sample.measures(scope)[: 2 if scope == "reference" else 1]
+        leading = sample.measures(scope)[: {"reference": 2, "pooled": None}.get(scope, 1)]
         others = chosen(sample, scope)
         return [*leading, *(m for m in others if scope == "all" and m not in leading)]
 
@@ -114,20 +126,46 @@ def _review_question(
     change = RoundChange(question.name, sides, settings) if len(sides) > 1 else None
     group = sample.group(people.coders)
     findings.note(question.name, rounds[-1], people.unlisted)
+    calibrated = calibration(sample, people, None, replace(blank, kind="all"), settings)
+    pooled = _pooled(sample, people, blank, settings)
+    tables = {**sample.tables(people.coders, people.references, passages=True), **calibrated.tables}
+    figures = {
+        "calibration": [row.to_dict() for row in calibrated.rows],
+        "pooled_pairs": [row.to_dict() | {"reference": name} for name, rows in pooled.items() for row in rows],
+    }
+    findings.add_tables(tables | figures, question.name, rounds[-1])
     return QuestionReview(
         question=question,
         noun=sample.units.noun,
+        labelled=sample.labelled,
         history=history,
         rows=score_sample(sample, people, shown, blank, settings),
         measures={scope: shown(sample, scope) for scope in get_args(Scope)},
         people=people,
-        volumes=dict(zip(sample.coders, sample.coverage.sum(axis=1).astype(int).tolist(), strict=True)),
+        volumes=dict(zip(sample.coders, (sample.coverage @ sample.slot_sizes).astype(int).tolist(), strict=True)),
         label_counts=group.label_counts(),
         confusions=group.confusions(),
         reference_confusions={name: _against(sample, name, people) for name in people.references},
         change=change.rows(_headline_only)[0] if change else None,
         caveats=change.caveats() if change else [],
+        pooled=pooled,
+        curves=calibrated.rows,
+        tables=tables,
     )
+
+
+def _pooled(sample: Sample, people: Panel, blank: Result, settings: Settings) -> dict[str | None, Sequence[Result]]:
+    """A single pair keeps its order, so that its figures are those of `agree score`."""
+    pools: dict[str | None, Pairs] = {None: both_ways(people.pairs) if len(people.pairs) > 1 else people.pairs}
+    pools |= {name: [pair for pair in people.reference_pairs if pair[0] == name] for name in people.references}
+    measures = sample.measures("pooled")
+    return {
+        name: estimate(
+            measures, sample.pooled(pairs), sample.units, replace(blank, kind="reference" if name else "pair"), settings
+        )
+        for name, pairs in pools.items()
+        if pairs and measures
+    }
 
 
 def _headline_only(sample: Sample, scope: Scope) -> Sequence[Measure[Any]]:

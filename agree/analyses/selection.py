@@ -43,5 +43,5 @@ class MeasureChoice:
         if unknown := sorted(self._wanted - set(self.offered)):
             raise AgreeError(
                 f"--measure {unknown[0]} is not among the measures that apply here: {', '.join(self.offered)}. "
-                "Others need another --scale, or a --reference."
+                "Others need another --task or --scale, or a --reference."
             )

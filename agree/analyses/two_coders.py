@@ -75,10 +75,10 @@ def _compare(
     for measure, first, second in zip(measures, *sides, strict=True):
         row = difference_row(blank, blank.coders, first, second)
         both = measure.counts(views[0]).per_unit().beside(measure.counts(views[1]).per_unit())
-        groups = clusters(both, units.document_of)
-        row = sized(row, groups, units.noun, len(both))
+        groups = clusters(both, units.document_of, units.lengths)
+        row = sized(row, groups, units.noun, units.amount(both.units))
         if not len(both):
-            reason = f"no {units.noun} was annotated by both and by the reference or a third coder"
+            reason = f"no {units.assigned} was annotated by both and by the reference or a third coder"
             row = replace(row, undefined=reason)
         elif row.value is not None:
             outcome = swap_test(groups.pool(both), statistic_of(measure, views[0]), design_of(settings))
@@ -97,7 +97,7 @@ def _with_interval(
     value, method = row.value or 0.0, interval.method
     if np.sum(both.frequencies[differing(both)]) < FEW_DISPUTED or interval.low == interval.high:
         # Resampling can't show differences that happened not to occur.
-        unseen = wilson(0, min(measure.evidence(view).trials for view in views))[1]
+        unseen = max(own.scale * wilson(0, own.trials)[1] for own in map(measure.evidence, views))
         interval, method = interval.including(value - unseen, value + unseen), f"{method}+wilson"
     span = measure.bounds[1] - measure.bounds[0]
     interval = interval.including(value)

@@ -112,6 +112,8 @@ class RoundChange:
         ]
         if moves:
             caveats.append(f"the coders changed too: {'; '.join(moves)}")
+        if len(set(nouns := [side.sample.units.noun for side in self._sides])) > 1:
+            caveats.append(f"the first round counts {nouns[0]}s and the second {nouns[1]}s")
         before, after = (group.label_counts() for group in self._groups)
         labels = list(before | after)
         if in_one := [label for label in labels if before and after and (label in before) != (label in after)]:
@@ -123,7 +125,10 @@ class RoundChange:
             sizes = [len(side.sample.units) for side in self._sides]
             moved, p = mix_change(mixes[0], sizes[0], mixes[1], sizes[1])
             if moved >= _NOTABLE_MIX_CHANGE and p < SIGNIFICANCE:
-                caveats.append(f"the label mix changed too: {moved:.0%} of the answers shifted to other labels")
+                caveats.append(
+                    f"the label mix changed too: {moved:.0%} of the {self._sides[1].sample.labelled}s shifted to "
+                    "other labels"
+                )
         return caveats
 
     def _compare(self, measures: Sequence[Measure[Any]], views: Sequence[View], blank: Result) -> list[Result]:
@@ -144,7 +149,7 @@ class RoundChange:
             return with_extra(row, items=0)
         counts = [measure.counts(view).per_unit() for view in views]
         counts = [replace(own, units=numbers[own.units]) for own, numbers in zip(counts, self._numbers, strict=True)]
-        items = len(np.union1d(*(own.units[own.scored_rows] for own in counts)))
+        items = self._units.amount(np.union1d(*(own.units[own.scored_rows] for own in counts)))
         unit, counts = self._exchangeable(counts)
         scored = [own.units[own.scored_rows] for own in counts]
         row = replace(row, n=len(np.union1d(*scored)), unit=unit)

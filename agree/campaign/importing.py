@@ -16,6 +16,7 @@ from agree.formats.reading import Contents, to_study
 from agree.outputs import replacing
 from agree.problems import as_warnings
 from agree.receipts import Imported, Undone
+from agree.settings import Settings
 from agree.tasks import sample
 from agree.text import natural_key
 
@@ -37,7 +38,7 @@ def init(folder: Folder) -> bool:
 def import_contents(folder: Folder, contents: Contents, request: Request) -> Imported:
     def planned(stored: Stored) -> tuple[Plan, list[str]]:
         plan = make_plan(to_study(contents, request.settings, stored.study), stored, request)
-        return plan, _warnings(plan)
+        return plan, _warnings(plan, request.settings)
 
     # A first import is checked before the database is made, so that a refusal leaves nothing behind.
     first = None if folder.exists() else planned(Stored())
@@ -68,7 +69,7 @@ def import_contents(folder: Folder, contents: Contents, request: Request) -> Imp
     )
 
 
-def _warnings(plan: Plan) -> list[str]:
+def _warnings(plan: Plan, settings: Settings) -> list[str]:
     """What the analyses will say about these rounds, said now, while the files are at hand."""
     study = plan.merged
     rounds = study.rounds if plan.incoming.judgments["round"].has_nulls() else plan.incoming.rounds
@@ -76,7 +77,7 @@ def _warnings(plan: Plan) -> list[str]:
     problems = [*plan.incoming.problems, *spelling_problems(study), *order_problems(study), *text_problems(touched)]
     for name in plan.incoming.questions.keys() & touched.questions.keys():
         for round_name in touched.rounds_of(name):
-            problems += sample(study, study.questions[name], [round_name]).problems
+            problems += sample(study, study.questions[name], [round_name], settings).problems
     return as_warnings(problems)
 
 

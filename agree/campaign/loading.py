@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from agree.problems import Problem
-from agree.study import JUDGMENTS, Coder, Guideline, Question, Round, Study
+from agree.study import Coder, Guideline, Question, Round, Study, stacked
 from db.store import Store
 
 # What an import replaces.
 SUBMISSION = ["round", "question", "coder", "document"]
+STORED_TIMES = {"start": "start_seconds", "end": "end_seconds", "marked_at": "marked_seconds"}
 _ORIGINS = pl.Schema({"submission_id": pl.Int64(), "written_coder": pl.Categorical()})
 
 
@@ -32,6 +33,16 @@ def _with_names(rows: pl.DataFrame, **tables: pl.DataFrame) -> pl.DataFrame:
     return rows
 
 
+def _current_rows(store: Store) -> list[pl.DataFrame]:
+    """A frame for labels, and one for each other task that the campaign has."""
+    answers = _with_names(store.current_judgments("label_judgments"), item=store.table("items"))
+    frames = [answers.join(store.table("item_texts").select("text", text_id="id"), on="text_id", how="left")]
+    if (pieces := store.current_judgments("segment_judgments")).height:
+        pieces = pieces.rename({stored: name for name, stored in STORED_TIMES.items()})
+        frames.append(pieces.with_columns(item=pl.lit(""), skipped=False, tool_id=None))
+    return [rows.rename({"annotated_at": "time"}) for rows in frames]
+
+
 def load(store: Store) -> Stored:
     coders, questions, rounds, labels, files = map(
         store.table, ("coders", "questions", "rounds", "labels", "import_files")
@@ -44,11 +55,9 @@ def load(store: Store) -> Stored:
         current, round=rounds, question=questions, coder=people, document=store.table("documents"), file=files
     )
     current = _with_names(current.with_columns(written_coder_id="coder_id"), written_coder=coders)
-    judgments = store.current_judgments().join(current.select(*_ORIGINS, *SUBMISSION, "file"), on="submission_id")
-    judgments = _with_names(judgments, item=store.table("items"), label=labels)
-    judgments = judgments.join(store.table("item_texts").select("text", text_id="id"), on="text_id", how="left")
-    origins = judgments.select(_ORIGINS.names())
-    judgments = judgments.rename({"annotated_at": "time"}).select(JUDGMENTS.names()).cast(JUDGMENTS)
+    owners = current.select(*_ORIGINS, *SUBMISSION, "file")
+    by_task = [_with_names(rows.join(owners, on="submission_id"), label=labels) for rows in _current_rows(store)]
+    judgments, origins = stacked(by_task), pl.concat(rows.select(_ORIGINS.names()) for rows in by_task)
     guidelines = store.table("guidelines")
     versions = dict(guidelines.select("id", "name").iter_rows())
     live = files.filter(pl.col("id").is_in(current["file_id"].implode()))

@@ -10,7 +10,7 @@ from agree.columns import distinct, rename
 from agree.errors import AgreeError
 from agree.formats.identity import check_across_rounds
 from agree.settings import Settings
-from agree.study import JUDGMENTS, Coder, Question, Round, Study, require
+from agree.study import SEGMENT_COLUMNS, Coder, Question, Round, Study, require, stacked
 from agree.text import counted, quote, quoted
 
 _AS_WRITTEN = ["round", "question", "written_coder", "document"]
@@ -64,7 +64,7 @@ def make_plan(incoming: Study, stored: Stored, request: Request) -> Plan:
     rounds = _rounds(supplied, before, untouched, request, notes)
     label_sets = _label_sets(supplied, before, untouched, notes)
     merged = Study(
-        judgments=pl.concat(part.select(JUDGMENTS.names()) for part in (untouched, rows)),
+        judgments=stacked([untouched, rows]),
         questions={**before.questions, **{own.name: own for own in questions}},
         coders={**before.coders, **{own.name: own for own in coders}},
         rounds={**before.rounds, **{own.name: own for own in rounds}},
@@ -137,9 +137,10 @@ def _sorted_out(rows: pl.DataFrame, stored: pl.DataFrame) -> tuple[pl.DataFrame,
 def _unchanged(rows: pl.DataFrame, stored: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     """The submissions that are stored already, whatever their file was called and however it was ordered."""
     stored = _matching(stored, rows, keys)
+    columns = [*_CONTENT, *(name for name in SEGMENT_COLUMNS if name in rows and name in stored)]
 
     def digests(judgments: pl.DataFrame) -> pl.DataFrame:
-        content = pl.struct(pl.col(_CONTENT).cast(pl.String)).hash().cast(pl.Int128)
+        content = pl.struct(pl.col(columns).cast(pl.String)).hash().cast(pl.Int128)
         return judgments.group_by(keys).agg(pl.len(), digest=content.sum())
 
     return digests(_matching(rows, stored, keys)).join(digests(stored), on=[*keys, "len", "digest"], nulls_equal=True)
@@ -166,6 +167,11 @@ def _coders(incoming: Study, stored: Stored, settings: Settings, notes: list[str
 def _questions(incoming: Study, before: Study, untouched: pl.DataFrame, request: Request) -> list[Question]:
     changed = [own for name, own in incoming.questions.items() if own != before.questions.get(name)]
     for own in changed:
+        if own.name in before.questions and own.task != before.questions[own.name].task:
+            raise AgreeError(
+                f"{quote(own.name)} is stored as {before.questions[own.name].task}, and this import reads it as "
+                f"{own.task}. Give the question another name."
+            )
         if own.name in before.questions and (untouched["question"] == own.name).any():
             scale = request.remembered.for_question(own.name).scale or before.questions[own.name].scale
             if scale != own.scale:
@@ -250,7 +256,7 @@ def _recurring_ids(fresh: pl.DataFrame, merged: Study) -> list[str]:
         return []
     item = ["document", "item"]
     rounds = (
-        merged.judgments.filter(pl.col("round").is_in(lasting))
+        merged.itemised.filter(pl.col("round").is_in(lasting))
         .group_by(*item, "round")
         .agg(pl.col("text").is_null().all())
     )

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 import tomlkit
 
 from agree.campaign.folder import Folder
-from agree.settings import QUESTION_OPTIONS, TABLE_OPTIONS, Settings, displaced_by
+from agree.settings import FINDING_OPTIONS, QUESTION_OPTIONS, TABLE_OPTIONS, Settings, displaced_by
 from agree.text import name_key
 
 FRESH = """\
 # Settings of this campaign. Any option of `agree` can stand here, and a flag wins over it.
 # `agree import` adds the reading options that it is given. What differs by question goes under
-# [questions.NAME]: scale, labels, missing, separator and target.
+# [questions.NAME]: scale, labels, missing, target, tier, tolerance and the like.
 """
 
 
@@ -27,11 +27,14 @@ def with_options(folder: Folder, settings: Settings, questions: Iterable[str], r
         displaced = option in displaced_by(settings.flags)
         if value != getattr(own, option) and (value or displaced):
             _set(document, option, value)
+    for option in FINDING_OPTIONS:
+        if getattr(settings, option) != getattr(own, option) and not (reference_only and getattr(own, option)):
+            _set(document, option, getattr(settings, option))
     for name in questions:
         wanted, known = settings.for_question(name), own.for_question(name)
-        for option in QUESTION_OPTIONS:
+        for option in (option for option in QUESTION_OPTIONS if option not in FINDING_OPTIONS):
             value = getattr(wanted, option)
-            if value != getattr(known, option) and (value or option in settings.flags):
+            if value != getattr(known, option) and (value or value == 0 or option in settings.flags):
                 tables = document.setdefault("questions", tomlkit.table(is_super_table=True))
                 key = next((key for key in tables if name_key(key) == name_key(name)), name)
                 tables.setdefault(key, tomlkit.table())[option] = list(value) if isinstance(value, tuple) else value

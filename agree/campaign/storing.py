@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import polars as pl
 
-from agree.campaign.loading import SUBMISSION
+from agree.campaign.loading import STORED_TIMES, SUBMISSION
 from agree.campaign.planning import Plan
 from db.store import Store
 
@@ -81,10 +81,13 @@ def _store_judgments(store: Store, plan: Plan, number: int) -> None:
     rows = _with_ids(store, rows, "import_files", "file", "import_id")
     for role in SUBMISSION:
         rows = _with_ids(store, rows, f"{role}s", role)
-    rows = _with_ids(store, rows, "items", "item", "document_id")
     rows = _with_ids(store, rows, "labels", "label", "question_id")
-    rows = _with_ids(store, rows, "item_texts", "text", "item_id", column="text")
     owner = ["file_id", *(f"{role}_id" for role in SUBMISSION)]
     submissions = store.ids("submissions", rows.select(owner), owner).rename({"id": "submission_id"})
-    rows = rows.join(submissions, on=owner, nulls_equal=True).sort("submission_id", "line")
-    store.add("label_judgments", rows.rename({"time": "annotated_at"}))
+    rows = rows.join(submissions, on=owner, nulls_equal=True).rename({"time": "annotated_at"})
+    if "position" in rows:
+        pieces, rows = rows.filter(item=""), rows.filter(pl.col("item") != "")
+        store.add("segment_judgments", pieces.sort("submission_id", "position", "end").rename(STORED_TIMES))
+    rows = _with_ids(store, rows, "items", "item", "document_id")
+    rows = _with_ids(store, rows, "item_texts", "text", "item_id", column="text")
+    store.add("label_judgments", rows.sort("submission_id", "line"))

@@ -7,7 +7,7 @@ import typer
 
 import agree
 from agree.cli.app import app
-from agree.cli.options import ANALYSING, READING, TESTING, AsJson, Files, with_flags
+from agree.cli.options import ANALYSING, DAMAGING, READING, TESTING, AsJson, Files, with_flags
 from agree.cli.printing import print_error, print_warnings, show
 
 Two = tuple[str, str] | None
@@ -85,7 +85,22 @@ def compare(
 
 
 @app.command()
-@with_flags(READING, ANALYSING, TESTING)
+@with_flags(READING, ANALYSING, DAMAGING)
+def calibrate(context: typer.Context, files: Files = None, as_json: AsJson = False, **options: Any) -> None:
+    """What the score means on these data: how much damage would give it, and which errors the coders make.
+
+    Example: agree calibrate grids --pattern '{coder}/{document}.TextGrid' --tier phrases --base-tier words
+    """
+    from agree.sections.calibration import calibration_summary
+
+    source = _source(context, files, options)
+    results = agree.calibrate(source, **options)
+    print_warnings(results.warnings)
+    print(results.to_json()) if as_json else show(calibration_summary(results))
+
+
+@app.command()
+@with_flags(READING, ANALYSING, TESTING, DAMAGING)
 def report(
     context: typer.Context,
     files: Files = None,

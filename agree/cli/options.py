@@ -47,17 +47,24 @@ READING: Flags = {
     "date_order": (str, "ORDER", "dmy or mdy, for dates such as 03/04/2026."),
     "delimiter": (str, "CHARACTER", "What separates cells, if it isn't found."),
     "encoding": (str, "NAME", "The encoding of text files, if it isn't found."),
-    "format": (str, "NAME", "table or export, if it isn't found."),
-    "task": (str, "NAME", "labels."),
+    "format": (str, "NAME", "table, export, textgrid, eaf, rttm, audacity, times, masses or lines, if it isn't found."),
+    "task": (str, "NAME", "What a table holds: labels (the default) or segments."),
+    "tier": (list[str], "NAME", "A tier of segments, or one for each coder: 'A*' or 'phrases_{coder}'. Repeats."),
+    "base_tier": (str, "NAME", "The tier of tokens. Boundaries snap to their edges."),
+    "near_miss": (int, "N", "Boundaries fewer than N tokens or frames apart are a near miss (2)."),
+    "step": (float, "SECONDS", "The length of a frame (0.05)."),
+    "tolerance": (float, "SECONDS", "How far apart in time two boundaries may be."),
+    "window": (int, "N", "The window of WindowDiff and Pk, in tokens or frames (half the mean segment)."),
     "settings": (Path, "FILE", "Take options from this file instead of agree.toml."),
 }
 ANALYSING: Flags = {
     "measure": (list[str], "NAME", "Only this measure. Repeats."),
-    "target": (float, "VALUE", "What a chance-corrected measure must reach (0.8)."),
+    "target": (float, "VALUE", "What a chance-corrected measure (0.8) or boundary similarity must reach."),
     "resamples": (int, "N", "Force a bootstrap of N resamples of the items. 0: no intervals."),
     "seed": (int, "N", "The seed of everything random (0)."),
     "min_overlap": (int, "N", "List only pairs that share N items (20 when there are over 30 coders)."),
 }
+DAMAGING: Flags = {"repeats": (int, "N", "How often each rate of damage is tried (10).")}
 TESTING: Flags = {"permutations": (int, "N", "Reassignments in a randomization test (10,000).")}
 
 

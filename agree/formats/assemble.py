@@ -8,11 +8,11 @@ import polars as pl
 from agree.columns import distinct, rename
 from agree.errors import AgreeError
 from agree.formats.dates import days_named, with_times
-from agree.formats.layout import UNNAMED_QUESTION
+from agree.formats.layout import UNNAMED_QUESTIONS
 from agree.formats.table import Table
 from agree.problems import Problem, first_place
 from agree.settings import Settings
-from agree.study import FIRST_ROUND, JUDGMENTS, Coder, ItemScope, Question, Round, Study
+from agree.study import FIRST_ROUND, Coder, ItemScope, Question, Round, Study, stacked
 from agree.text import listing, name_key, natural_key, quote, quoted
 
 
@@ -23,8 +23,13 @@ def assemble(tables: Sequence[Table], settings: Settings, stored: Study) -> Stud
     if "wide" in settings.flags and (idle := [pattern for pattern in settings.wide if pattern not in matched]):
         columns = quoted(filter(None, tables[0].header))
         raise AgreeError(f"No column matches --wide {quote(idle[0])}. The columns of {tables[0].name} are {columns}.")
-    tables = _with_common_questions(tables, stored, references)
-    rows = pl.concat(table.rows for table in tables)
+    tables = [
+        table
+        for task in sorted({table.task for table in tables})
+        for table in _with_common_questions([t for t in tables if t.task == task], stored, references)
+    ]
+    questions = _questions(tables, stored)
+    rows = pl.concat((table.rows for table in tables), how="diagonal")
     problems = [problem for table in tables for problem in table.problems]
     positional = [table.name for table in tables if table.by_position]
     rows = _with_rounds(rows, settings, sorted(references), positional, has_rounds=bool(stored.rounds))
@@ -33,12 +38,25 @@ def assemble(tables: Sequence[Table], settings: Settings, stored: Study) -> Stud
     days = days_named(list(scopes), settings)
     teams, changed_teams = _teams(rows, settings)
     return Study(
-        judgments=rows.select(JUDGMENTS.names()),
-        questions={name: stored.questions.get(name, Question(name)) for name in distinct(rows["question"])},
+        judgments=stacked([rows]),
+        questions=questions,
         coders={name: Coder(name, team=teams.get(name)) for name in distinct(rows["coder"])},
         rounds={name: Round(name, days.get(name), item_scope=scope) for name, scope in scopes.items()},
         problems=(*problems, *undated, *changed_teams, *_position_problems(rows, positional)),
     )
+
+
+def _questions(tables: Sequence[Table], stored: Study) -> dict[str, Question]:
+    questions: dict[str, Question] = {}
+    for table in tables:
+        for name in distinct(table.rows["question"]):
+            question = questions.setdefault(name, stored.questions.get(name, Question(name, table.task)))
+            if question.task != table.task:
+                raise AgreeError(
+                    f"{table.name} holds {table.task} for {quote(name)}, which is a question of {question.task}. "
+                    "Check --task, or give the column or tier another name."
+                )
+    return dict(sorted(questions.items()))
 
 
 def _with_common_questions(tables: Sequence[Table], stored: Study, references: set[str]) -> list[Table]:
@@ -54,9 +72,9 @@ def _with_common_questions(tables: Sequence[Table], stored: Study, references: s
     candidates = {renames.get(name, name) for name in named}
     if not candidates and all(references.issuperset(distinct(table.rows["coder"])) for table in tables):
         # Only a reference may join a stored question unasked: a coder's file would replace its answers.
-        candidates = set(stored.questions)
+        candidates = {name for name, own in stored.questions.items() if own.task == tables[0].task}
     if not candidates and len(generic) > 1:
-        candidates = {UNNAMED_QUESTION}
+        candidates = {UNNAMED_QUESTIONS[tables[0].task]}
     common = {name: spelling.get(name, name) for name in generic}
     if generic and len(candidates) == 1 and _coders_answer_one_question(tables):
         common = dict.fromkeys(generic, candidates.pop())

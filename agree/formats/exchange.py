@@ -8,18 +8,21 @@ from typing import Any, TypeVar, get_args
 
 import polars as pl
 
+from agree import limits
 from agree.columns import codes, natural_order, tidy
 from agree.errors import AgreeError
 from agree.formats.dates import parse_times
 from agree.formats.rows import Body
 from agree.problems import first_place, locate
-from agree.study import JUDGMENTS, ROLES, SCALES, Coder, ItemScope, Question, Round, Study
+from agree.study import ROLES, SCALES, SEGMENT_COLUMNS, TASK_NAMES, Coder, ItemScope, Question, Round, Study, stacked
 from agree.text import listing, name_key, quote
 
 COLUMNS = (
     *("round", "document", "item", "coder", "question", "label", "annotated_at", "text", "annotation_id"),
     *("team", "role", "scale", "label_set", "item_scope", "round_date", "training", "guideline"),
 )
+# Only an export with segments has these.
+_SEGMENTS = ("task", *SEGMENT_COLUMNS)
 ENDINGS = (".csv", ".tsv", ".xlsx", ".jsonl")
 _SIGNATURE = {"question", "scale", "labelset", "itemscope", "role"}
 _SHEET_ROWS = 1_048_575
@@ -53,25 +56,29 @@ def _as_table(study: Study) -> pl.DataFrame:
     rows = study.judgments.with_columns(order=codes(study.judgments["round"], study.round_order or [""]))
     rows = rows.with_columns(pl.col(pl.Categorical).cast(pl.String))
     by_name = [natural_order(name) for name in ("question", "coder", "document", "item")]
-    rows = rows.sort("order", "round", *by_name, "item", "time", "label")
+    has_segments = any(question.task == "segments" for question in study.questions.values())
+    rows = rows.sort(
+        "order", "round", *by_name, "item", *(("position", "end") if has_segments else ()), "time", "label"
+    )
     sets = [(*key, json.dumps(labels, ensure_ascii=False)) for key, labels in study.label_sets.items() if labels]
     sets_table = pl.DataFrame(sets, dict.fromkeys(("round", "question", "label_set"), pl.String), orient="row")
     rows = rows.join(sets_table, on=["round", "question"], how="left", nulls_equal=True, maintain_order="left")
     rounds, coders = study.rounds.items(), study.coders.items()
     return rows.with_columns(
-        document=pl.col("document").replace("", None),
-        label=pl.when("skipped").then(None).otherwise(pl.col("label").fill_null("[]")),
+        pl.col("document", "item").replace("", None),
+        task=known("question", {name: question.task for name, question in study.questions.items()}),
+        label=pl.when("skipped").then(None).when(item="").then("label").otherwise(pl.col("label").fill_null("[]")),
         annotated_at=pl.col("time").dt.strftime("%Y-%m-%d %H:%M:%S%.f"),
         annotation_id="tool_id",
         team=known("coder", {name: coder.team for name, coder in coders}),
         role=known("coder", {name: coder.role for name, coder in coders}),
-        scale=known("question", {name: question.scale for name, question in study.questions.items()}),
+        scale=known("question", {name: question.scale or None for name, question in study.questions.items()}),
         label_set=pl.when(pl.struct("round", "question", "coder").is_first_distinct()).then("label_set"),
         item_scope=known("round", {name: own.item_scope for name, own in rounds}),
         round_date=known("round", {name: own.date for name, own in rounds}),
         training=known("round", {name: "yes" if own.training else None for name, own in rounds}),
         guideline=known("round", {name: own.guideline for name, own in rounds}),
-    ).select(COLUMNS)
+    ).select(pl.col(*COLUMNS, *(_SEGMENTS if has_segments else ())).cast(pl.String))
 
 
 def _as_workbook(table: pl.DataFrame) -> bytes:
@@ -93,35 +100,60 @@ def _as_workbook(table: pl.DataFrame) -> bytes:
 
 def read_export(body: Body) -> Study:
     position = {name_key(name): index for index, name in enumerate(body.header)}
-    if lacking := [name for name in COLUMNS if name_key(name) not in position]:
+    columns = (*COLUMNS, *(_SEGMENTS if "task" in position else ()))
+    if lacking := [name for name in columns if name_key(name) not in position]:
         raise AgreeError(
             f"{body.header_place}: an export needs the columns {listing(lacking)}. "
             "To read it as an ordinary table, add --format table."
         )
-    table = pl.DataFrame({name: tidy(body.cells[:, position[name_key(name)]]) for name in COLUMNS})
+    table = pl.DataFrame({name: tidy(body.cells[:, position[name_key(name)]]) for name in columns})
     if body.delimited:
         table = table.select(pl.all().str.replace(r"^'([=+\-@'])", "$1"))
     table = table.with_columns(line=body.lines, file=pl.lit(body.name), time=parse_times(table["annotated_at"]))
     table = table.filter(pl.any_horizontal(pl.col(COLUMNS).is_not_null()))
+    table = _with_segments(table) if "task" in table else table.with_columns(task=pl.lit("labels"))
     faults = {f"the {name} is empty": pl.col(name).is_null() for name in ("item", "coder", "question")}
     faults["annotated_at is not a date"] = pl.col("annotated_at").is_not_null() & pl.col("time").is_null()
     for fault, rows in faults.items():
         if (wrong := table.filter(rows)).height:
             raise AgreeError(f"{first_place(wrong)}: {fault}.")
     judgments = table.with_columns(
-        document=pl.col("document").fill_null(""), skipped=pl.col("label").is_null(), tool_id="annotation_id"
+        document=pl.col("document").fill_null(""),
+        skipped=pl.col("label").is_null() & (pl.col("task") == "labels"),
+        tool_id="annotation_id",
     )
     label_sets = dict.fromkeys(table.select("round", "question").unique().iter_rows(), ())
     declared = _facts(table.drop_nulls("label_set"), ["round", "question"], ["label_set"], _label_set)
     rounds = _facts(table.drop_nulls("round"), ["round"], ["round_date", "guideline", "training", "item_scope"], _round)
     return Study(
-        judgments=judgments.select(JUDGMENTS.names()).cast(JUDGMENTS),
-        questions={q.name: q for q in _facts(table, ["question"], ["scale"], _question).values()},
+        judgments=stacked([judgments]),
+        questions={q.name: q for q in _facts(table, ["question"], ["task", "scale"], _question).values()},
         coders={coder.name: coder for coder in _facts(table, ["coder"], ["role", "team"], _coder).values()},
         rounds={own.name: own for own in rounds.values()},
         label_sets=label_sets | declared,
         problems=tuple(body.problems),
     )
+
+
+def _with_segments(table: pl.DataFrame) -> pl.DataFrame:
+    numbers = {
+        name: pl.col(name).str.replace(",", ".").cast(kind, strict=False)
+        for name, kind in SEGMENT_COLUMNS.items()
+        if kind.is_numeric()
+    }
+    is_piece, track = pl.col("task") == "segments", ["round", "question", "coder", "document"]
+    position, start, end = (numbers[name] for name in ("position", "start", "end"))
+    timed = (start <= end) & (start.abs() <= limits.SECONDS) & (end.abs() <= limits.SECONDS)
+    faults = {f"{name} is not a number": pl.col(name).is_not_null() & own.is_null() for name, own in numbers.items()}
+    faults["a piece needs a position, or a start and an end"] = ~(
+        (position.is_between(1, limits.POSITIONS) & (timed | (start.is_null() & end.is_null())))
+        | (position.is_null() & timed)
+    ).fill_null(False)
+    faults["the piece stands twice"] = pl.struct(*track, pl.coalesce(position, end)).is_duplicated()
+    for fault, rows in faults.items():
+        if (wrong := table.filter(is_piece & rows)).height:
+            raise AgreeError(f"{first_place(wrong)}: {fault}.")
+    return table.with_columns(**numbers, item=pl.when(is_piece).then(pl.lit("")).otherwise("item"))
 
 
 def _facts(table: pl.DataFrame, keys: list[str], columns: list[str], build: Callable[..., Fact]) -> dict[Any, Fact]:
@@ -145,8 +177,8 @@ def _one_of(value: str | None, allowed: Sequence[str]) -> Any:
     return value
 
 
-def _question(name: str, scale: str | None) -> Question:
-    return Question(name, scale=_one_of(scale, SCALES))
+def _question(name: str, task: str | None, scale: str | None) -> Question:
+    return Question(name, _one_of(task, TASK_NAMES), _one_of(scale, SCALES) if task == "labels" else "")
 
 
 def _coder(name: str, role: str | None, team: str | None) -> Coder:

@@ -13,7 +13,7 @@ _SHOWN = 200
 
 def _wordings(study: Study) -> pl.DataFrame:
     """Each item's different texts in each round, with the first place of each."""
-    rows = study.judgments.select("round", *_ITEM, "text", "file", "line").drop_nulls("text")
+    rows = study.itemised.select("round", *_ITEM, "text", "file", "line").drop_nulls("text")
     rows = rows.with_columns(pl.col("file").cast(pl.String)).sort("file", "line")
     rows = rows.unique(["round", *_ITEM, "text"], keep="first", maintain_order=True)
     rows = rows.with_columns(pl.col("text").str.replace_all(r"\s+", " "))
@@ -46,7 +46,7 @@ def check_across_rounds(study: Study) -> None:
 
 def text_problems(study: Study) -> list[Problem]:
     """Items whose text differs between the files of a round."""
-    if study.judgments["text"].null_count() == study.judgments.height:
+    if study.itemised["text"].null_count() == study.itemised.height:
         return []
     wordings = _wordings(study)
     differing = wordings.filter(pl.len().over("round", *_ITEM) > 1)

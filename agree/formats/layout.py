@@ -40,15 +40,30 @@ USUAL_NAMES: dict[str, list[list[str]]] = {
     "question": [],
     "annotation_id": [],
 }
-_ALL_USUAL = {name for tiers in USUAL_NAMES.values() for tier in tiers for name in tier}
-_LABEL_NAMES = {name for tier in USUAL_NAMES["label"] for name in tier}
+_TIME_ENDINGS = ("", "time", "s", "(s)", "sec", "seconds", "ms", "(ms)", "timems", "time(s)", "time(ms)", "timess.msec")
+_SEGMENT_NAMES = USUAL_NAMES | {
+    "document": [*USUAL_NAMES["document"], ["recording"], ["file", "filename"]],
+    "text": [["word"], ["token"], ["form"], ["text"]],
+    "start": [[name + ending for name in ("start", "begin", "onset")] for ending in _TIME_ENDINGS] + [["tmin", "xmin"]],
+    "end": [[name + ending for name in ("end", "stop", "offset")] for ending in _TIME_ENDINGS] + [["tmax", "xmax"]],
+    "mark": [["boundary", "isboundary"], ["break"]],
+}
+_WORD_ENDING = re.compile(r"[ _\-.](?i:word|token)$")
+
+
+def _flat(*roles: list[list[str]]) -> set[str]:
+    return {name for tiers in roles for tier in tiers for name in tier}
+
+
+_ALL_USUAL = _flat(*USUAL_NAMES.values())
+_LABEL_NAMES = _flat(USUAL_NAMES["label"])
 _REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "confidence"}
 # Without ids, any wording of the item helps to check that rows line up.
 _WORDINGS = ("response", "prompt", "content", "question")
 _ID_ENDING = re.compile(r"(?:[ _\-.](?i:id)|[a-z]I[dD])$")
 _HEADER_ROWS = 30
 _WIDE_SHOWN = 10
-UNNAMED_QUESTION = "label"
+UNNAMED_QUESTIONS = {"labels": "label", "segments": "segments"}
 
 
 @dataclass(frozen=True)
@@ -71,18 +86,21 @@ class Layout:
 
 
 def _named_columns(settings: Settings, role: str) -> tuple[str, ...]:
-    named: str | tuple[str, ...] | None = getattr(settings, f"{role}_col")
+    named: str | tuple[str, ...] | None = getattr(settings, f"{role}_col", None)
     return (named,) if isinstance(named, str) and named else tuple(named or ())
 
 
 def names_items(header: Sequence[str]) -> bool:
-    usual = {name for tier in USUAL_NAMES["item"] for name in tier}
-    return any(name_key(name) in usual or _ID_ENDING.search(name) for name in header)
+    return any(name_key(name) in _flat(USUAL_NAMES["item"]) or _ID_ENDING.search(name) for name in header)
 
 
-def _wide_expression(pattern: str, loosely: bool = False) -> str:
+def _usual_names(settings: Settings) -> dict[str, list[list[str]]]:
+    return _SEGMENT_NAMES if settings.task == "segments" else USUAL_NAMES
+
+
+def wide_expression(pattern: str, loosely: bool = False, option: str = "--wide") -> str:
     """Loosely, `label_{coder}` matches `Label A` too."""
-    expression = compile_pattern(pattern, ("coder", "question"), "--wide")
+    expression = compile_pattern(pattern, ("coder", "question"), option)
     return "(?i)" + re.sub(r"_|\\[ -]", "[ _-]", expression) if loosely else expression
 
 
@@ -92,14 +110,15 @@ def find_header(grid: Grid, settings: Settings) -> tuple[int, list[str]]:
         return -1, [tidy(name) for name in grid.header]
     rows = [[tidy(cell or "") for cell in row] for row in grid.cells.head(_HEADER_ROWS).iter_rows()]
     named = {name_key(name) for role in USUAL_NAMES for name in _named_columns(settings, role)}
-    wide = [re.compile(_wide_expression(pattern, loosely=True)) for pattern in settings.wide]
+    wide = [re.compile(wide_expression(pattern, loosely=True)) for pattern in settings.wide]
+    usual = _flat(*_usual_names(settings).values())
     fullest = max((sum(map(bool, row)) for row in rows), default=0)
 
     def likeness(index: int) -> tuple[int, bool, int]:
         cells = set(rows[index]) - {""}
         keys = {name_key(cell) for cell in cells}
         coders = sum(any(pattern.fullmatch(cell) for pattern in wide) for cell in cells)
-        known = 2 * len(keys & named) + len(keys & _ALL_USUAL - named) + min(coders, 2)
+        known = 2 * len(keys & named) + len(keys & usual - named) + min(coders, 2)
         return known, 2 * sum(map(bool, rows[index])) > fullest, -index
 
     best = max(range(len(rows)), key=likeness, default=0)
@@ -116,6 +135,7 @@ class LayoutFinder:
         self._header, self._place, self._settings = header, place, settings
         self._given, self._reference = given, reference
         self._keys = [name_key(name) for name in header]
+        self._usual, self._task = _usual_names(settings), settings.task or "labels"
         self._layout = Layout()
         self._taken: set[int] = set()
 
@@ -123,12 +143,15 @@ class LayoutFinder:
         roles, settings = self._layout.roles, self._settings
         for role in USUAL_NAMES:
             self._claim(role, [index for name in _named_columns(settings, role) for index in self._named(name, role)])
-        self._claim_usual([role for role in USUAL_NAMES if role not in ("coder", "label")])
+        self._claim_usual([role for role in self._usual if role not in ("coder", "label")])
         is_long = all(set(self._keys).intersection(*USUAL_NAMES[role][:1]) for role in ("coder", "label"))
         if "wide" in settings.flags or not is_long:
             self._find_wide()
         if not self._layout.answers:
             self._claim_usual(["coder", "label"])
+        if self._task == "segments":
+            self._find_segments()
+            return self._layout
         if "item" not in roles:
             self._infer_item()
         if not self._layout.answers:
@@ -139,9 +162,26 @@ class LayoutFinder:
         self._note_doubts()
         return self._layout
 
+    def _find_segments(self) -> None:
+        """Tokens with a column of marks, or else, with no answer column, segments from `start` to `end`."""
+        roles = self._layout.roles
+        if "text" not in roles:
+            self._claim("text", [index for index in self._free() if _WORD_ENDING.search(self._header[index])][:1])
+        if "item" not in roles:
+            self._claim("item", [index for index in self._free() if _ID_ENDING.search(self._header[index])])
+        if not self._layout.answers and "mark" in roles and not self._settings.label_col:
+            self._layout.answers.append(AnswerColumn(roles.pop("mark")[0], UNNAMED_QUESTIONS["segments"], True))
+        elif not self._layout.answers and ("mark" in roles or not roles.keys() >= {"start", "end"}):
+            self._find_long()
+        self._layout.unused = self._free()
+
     def _note_doubts(self) -> None:
         layout, rest = self._layout, [i for i in self._layout.unused if self._keys[i] not in _REMARKS]
         label, ids = layout.answers[0], [i for i in rest if _ID_ENDING.search(self._header[i])]
+        if "item" not in layout.roles and all(
+            _flat(_SEGMENT_NAMES[role]) & set(self._keys) for role in ("start", "end")
+        ):
+            layout.doubts.append("Files with start and end columns that were read as labels (see --task segments)")
         if label.coder is not None:
             return
         rivals = [self._header[index] for index in rest if index not in ids]
@@ -178,14 +218,16 @@ class LayoutFinder:
 
     def _claim_usual(self, roles: Sequence[str]) -> None:
         for role in roles:
-            for names in USUAL_NAMES[role]:
+            for names in self._usual[role]:
                 found = [index for index in self._free() if self._keys[index] in names]
                 if role in self._layout.roles or not found:
                     continue
                 if len(found) > 1 and role not in self._given:
                     rivals = [self._header[index] for index in found]
                     options = " or ".join(f"--{role}-col {shlex.quote(name)}" for name in dict.fromkeys(rivals))
-                    remedy = f"Add {options}." if len(set(rivals)) > 1 else "Rename all but one."
+                    remedy = (
+                        f"Add {options}." if len(set(rivals)) > 1 and role in USUAL_NAMES else "Rename all but one."
+                    )
                     raise self._refusal(f"the {role} could be in {quoted(rivals)}", remedy)
                 self._claim(role, found[:1])
 
@@ -199,12 +241,12 @@ class LayoutFinder:
 
     def _find_wide(self) -> None:
         for pattern in self._settings.wide:
-            free, expression = self._free(), _wide_expression(pattern)
+            free, expression = self._free(), wide_expression(pattern)
             if expression == re.escape(pattern):
                 free += [index for index in self._taken if self._header[index] == pattern]
             else:
                 free = [index for index in free if self._keys[index] not in _REMARKS]
-            for attempt in (expression, _wide_expression(pattern, loosely=True)):
+            for attempt in (expression, wide_expression(pattern, loosely=True)):
                 matches = {index: re.fullmatch(attempt, self._header[index]) for index in free}
                 if found := {index: fields_of(match) for index, match in matches.items() if match}:
                     break
@@ -212,7 +254,7 @@ class LayoutFinder:
             stem = literal_part(pattern) if "{coder}" in pattern else ""
             generic = not stem or name_key(stem) in _ALL_USUAL
             for index, fields in found.items():
-                question = fields.get("question", UNNAMED_QUESTION if generic else stem)
+                question = fields.get("question", UNNAMED_QUESTIONS[self._task] if generic else stem)
                 coder = fields.get("coder", self._header[index])
                 self._layout.answers.append(AnswerColumn(index, question, generic and "question" not in fields, coder))
                 self._taken.add(index)
@@ -235,7 +277,8 @@ class LayoutFinder:
             key, name = self._keys[index], self._header[index]
             generic = (key in _LABEL_NAMES or self._reference) and key not in asked
             spelled = name if name in self._settings.label_col else asked.get(key, name)
-            self._layout.answers.append(AnswerColumn(index, key if generic else spelled, generic))
+            unnamed = key if self._task == "labels" else UNNAMED_QUESTIONS[self._task]
+            self._layout.answers.append(AnswerColumn(index, unnamed if generic else spelled, generic))
 
     def _options_for(self, candidates: Sequence[int]) -> str:
         names = [shlex.quote(self._header[index]) for index in candidates] or ["NAME"]

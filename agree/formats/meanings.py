@@ -33,21 +33,20 @@ def interpret(study: Study, settings: Settings, known: Study | None = None) -> S
     label_sets: dict[tuple[str | None, str], tuple[str, ...]] = {}
     for (name,), rows in sorted(parts(study.judgments, "question").items()):
         own = settings.for_question(str(name))
-        question = replace(study.questions[str(name)], scale=own.scale or study.questions[str(name)].scale)
-        questions[question.name] = question
+        question = questions[str(name)] = study.questions[str(name)]
+        if question.task == "segments":
+            rows, sets = _segment_labels(study, settings, question, rows, known)
+            label_sets |= {(round_name, question.name): labels for round_name, labels in sets.items()}
+            pieces.append(rows)
+            continue
+        question = questions[question.name] = replace(question, scale=own.scale or question.scale or "nominal")
         if question.scale != "set" and rows["label"].null_count() > rows["skipped"].sum():
             # Sets that are read on another scale: nothing marked is an answer of its own.
             rows = rows.with_columns(label=pl.when(~pl.col("skipped")).then(pl.col("label").fill_null("[]")))
         rows = _without_missing(rows, own.missing)
         if question.scale == "set":
             rows = _without_missing(_as_members(rows, own.separator), own.missing)
-        sets = {
-            round_name: _label_set(study, settings, question, round_name, rows)
-            for round_name in (*distinct(rows["round"]), *[None] * rows["round"].has_nulls())
-        }
-        if settings.ignore_case:
-            preferred = [*(label for labels in sets.values() for label in labels), *_labels_in(known, question.name)]
-            rows = rows.with_columns(rename(rows["label"], _one_case(rows["label"], preferred)))
+        rows, sets = _with_label_sets(study, settings, question, rows, known)
         label_sets |= {(round_name, question.name): labels for round_name, labels in sets.items()}
         if None in sets and (None, question.name) in study.label_sets:
             del sets[None]
@@ -71,6 +70,32 @@ def interpret(study: Study, settings: Settings, known: Study | None = None) -> S
         problems=tuple(problems),
     )
     return _with_reference(study, settings, known)
+
+
+def _with_label_sets(
+    study: Study, settings: Settings, question: Question, rows: pl.DataFrame, known: Study
+) -> tuple[pl.DataFrame, dict[str | None, tuple[str, ...]]]:
+    """The rows, in one letter case if that was asked for, and the label set of each round."""
+    sets = {
+        round_name: _label_set(study, settings, question, round_name, rows)
+        for round_name in (*distinct(rows["round"]), *[None] * rows["round"].has_nulls())
+    }
+    if settings.ignore_case:
+        preferred = [*(label for labels in sets.values() for label in labels), *_labels_in(known, question.name)]
+        rows = rows.with_columns(rename(rows["label"], _one_case(rows["label"], preferred)))
+    return rows, sets
+
+
+def _segment_labels(
+    study: Study, settings: Settings, question: Question, rows: pl.DataFrame, known: Study
+) -> tuple[pl.DataFrame, dict[str | None, tuple[str, ...]]]:
+    """A segment whose label is missing is still a segment. Labels may be transcripts, so they have no limit."""
+    rows = rows.with_columns(rename(rows["label"], dict.fromkeys(settings.for_question(question.name).missing)))
+    rows, sets = _with_label_sets(study, settings, question, rows, known)
+    for (round_name,), part in parts(rows, "round").items():
+        if sets[round_name]:
+            _on_scale(part, distinct(part["label"]), question, sets[round_name])
+    return rows, sets
 
 
 def _labels_in(study: Study, question: str) -> list[str]:

@@ -11,6 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from agree.errors import AgreeError
+from agree.formats import segments
 from agree.formats.assemble import assemble
 from agree.formats.delimited import read_delimited
 from agree.formats.exchange import is_export, read_export
@@ -21,13 +22,13 @@ from agree.formats.layout import find_header, names_items
 from agree.formats.meanings import interpret
 from agree.formats.patterns import PATH_FIELDS, compile_pattern, fields_of
 from agree.formats.rows import body_of
-from agree.formats.sources import Source, find_sources
+from agree.formats.sources import UNKNOWN_FORMAT, Source, find_sources
 from agree.formats.table import Table, read_table, table_layout
 from agree.formats.typed import frame_grid
 from agree.formats.workbook import read_workbook
 from agree.problems import Problem, at_rows
 from agree.settings import QUESTION_OPTIONS, TABLE_OPTIONS, Settings
-from agree.study import Study
+from agree.study import Study, stacked
 from agree.text import listing, quote, quoted, tidy
 
 READERS: dict[str, Callable[[bytes, str, Settings], list[Grid]]] = {
@@ -53,19 +54,21 @@ def read_files(paths: Sequence[Path], settings: Settings) -> Contents:
     unasked_exports: list[Study] = []
     by_file_name: dict[tuple[str, ...], Source] = {}
     with ExitStack() as open_zips:
-        sources, contents.problems = find_sources(paths, settings, READERS, open_zips)
+        endings = {*READERS, *segments.ENDINGS, *segments.SHARED_ENDINGS}
+        any_ending = settings.format not in (None, *segments.ENDINGS.values())
+        sources, contents.problems = find_sources(paths, settings, endings, any_ending, open_zips)
         for source in sources:
-            data = source.read()
-            if not data.strip():
-                raise AgreeError(f"{source.name} is empty. Remove it, or export it again.")
-            contents.checksums[source.name] = hashlib.sha256(data).hexdigest()
-            reader = READERS.get(source.ending, read_json_lines if source.ending == ".json" else read_delimited)
             before, exports = len(contents.tables), len(contents.exports)
-            _add_grids(contents, reader(data, source.name, settings), source, settings)
+            _add_file(contents, source, settings)
             unasked_exports += [] if source.named else contents.exports[exports:]
             for table in contents.tables[before:]:
                 if table.named_after_file:
                     _check_namesakes(table, source, by_file_name)
+    if not contents.checksums:
+        raise AgreeError(
+            f"No file in {listing(map(str, paths), 3)} has a known format. Name it with --format, such as `lines` for "
+            f"one segment a line. The files there are: {listing([source.name for source in sources], 5)}."
+        )
     # An export that lies among coders' files is an old copy of them.
     for export in unasked_exports if contents.tables else ():
         contents.exports.remove(export)
@@ -74,12 +77,34 @@ def read_files(paths: Sequence[Path], settings: Settings) -> Contents:
     return contents
 
 
+def _add_file(contents: Contents, source: Source, settings: Settings) -> None:
+    data = source.read()
+    segment_format = segments.format_of(source, data, settings, is_table=source.ending in READERS)
+    if not (segment_format or source.vouched or source.ending in READERS):
+        contents.problems.append(Problem(UNKNOWN_FORMAT, place=source.name))
+        return
+    if not data.strip():
+        raise AgreeError(f"{source.name} is empty. Remove it, or export it again.")
+    contents.checksums[source.name] = hashlib.sha256(data).hexdigest()
+    if segment_format:
+        _add_table(contents, segments.read(segment_format, data, source, settings))
+    else:
+        reader = READERS.get(source.ending, read_json_lines if source.ending == ".json" else read_delimited)
+        _add_grids(contents, reader(data, source.name, settings), source, _for_tables(settings))
+
+
+def _for_tables(settings: Settings) -> Settings:
+    """A table's task must be known before its questions are. It is that of the settings, if they name only one."""
+    tasks = {own.task for name, own in settings.questions.items() if name in (settings.question or settings.questions)}
+    return settings.overridden(task=tasks.pop()) if len(tasks) == 1 and not settings.task else settings
+
+
 def read_frame(frame: object, settings: Settings) -> Contents:
     contents = Contents()
     index = getattr(getattr(frame, "index", None), "name", None)
     if index is not None and settings.wide and not settings.item_col:
         settings = settings.overridden(item_col=(str(index),))
-    _add_grid(contents, frame_grid(frame), _FRAME, None, {}, settings)
+    _add_grid(contents, frame_grid(frame), _FRAME, None, {}, _for_tables(settings))
     return contents
 
 
@@ -90,11 +115,15 @@ def _add_grid(
     if settings.format == "export" or (settings.format is None and is_export(body.header)):
         contents.exports.append(read_export(body))
         return
-    table = read_table(body, table_layout(body, stem, fields, settings), stem, fields, settings)
-    if table.rows["label"].null_count() < table.rows.height:
-        contents.tables.append(table)
+    reader = segments.read_segment_table if settings.task == "segments" else read_table
+    _add_table(contents, reader(body, table_layout(body, stem, fields, settings), stem, fields, settings))
+
+
+def _add_table(contents: Contents, table: Table) -> None:
+    if table.rows["skipped"].all():
+        contents.problems += [*table.problems, Problem("Files with no answer at all", place=table.name)]
     else:
-        contents.problems += [*table.problems, Problem("Files with no answer at all", place=name)]
+        contents.tables.append(table)
 
 
 def _add_grids(contents: Contents, grids: list[Grid], source: Source, settings: Settings) -> None:
@@ -171,11 +200,13 @@ def _check_namesakes(table: Table, source: Source, seen: dict[tuple[str, ...], S
 def to_study(contents: Contents, settings: Settings, stored: Study | None = None) -> Study:
     """Settle what the contents mean, in the light of the campaign that they are to join, if any."""
     stored = stored or Study()
-    studies = [*contents.exports, *([assemble(contents.tables, settings, stored)] if contents.tables else [])]
+    tables = segments.with_documents(contents.tables)
+    studies = [*contents.exports, *([assemble(tables, settings, stored)] if tables else [])]
     if not any(study.judgments.height for study in studies):
         raise AgreeError(f"There are no answers in {listing(contents.checksums or [_FRAME], 5)}.")
     study = interpret(_merged(studies, contents, stored).selecting(questions=settings.question), settings, stored)
     check_across_rounds(study)
+    segments.check_single_versions(study)
     skips = at_rows("Answers that are empty or named by --missing", study.judgments.filter("skipped"))
     options = {k: v for k, v in settings.record().items() if k in (*TABLE_OPTIONS, *QUESTION_OPTIONS, "questions")}
     return replace(study, problems=(*study.problems, *skips), options=options)
@@ -184,7 +215,7 @@ def to_study(contents: Contents, settings: Settings, stored: Study | None = None
 def _merged(studies: Sequence[Study], contents: Contents, stored: Study) -> Study:
     """An export knows more about its coders, rounds and questions than a plain table, so the first wins."""
     return Study(
-        judgments=pl.concat(study.judgments for study in studies),
+        judgments=stacked(study.judgments for study in studies),
         questions={name: own for study in reversed(studies) for name, own in study.questions.items()},
         coders={name: own for study in reversed(studies) for name, own in study.coders.items()},
         rounds={name: own for study in reversed(studies) for name, own in study.rounds.items()},

@@ -17,6 +17,9 @@ from agree.settings import SETTINGS_FILE, Settings
 from agree.text import listing, quote, tidy
 
 ZIP_FAULTS = (zipfile.BadZipFile, RuntimeError, EOFError, zlib.error)
+UNKNOWN_FORMAT = "Files passed over because their format is not known"
+# What lies beside annotations of recordings, and is never read for them.
+_MEDIA = {".wav", ".mp3", ".flac", ".ogg", ".m4a", ".mp4", ".mov", ".avi", ".pfsx", ".aup3", ".pdf"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Source:
     load: Callable[[], bytes]
     # Whether the user named this very file.
     named: bool = False
+    # Whether the user's options say that it holds annotations, whatever its ending.
+    vouched: bool = False
     fields: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -49,7 +54,7 @@ class Source:
 
 
 def find_sources(
-    paths: Sequence[Path], settings: Settings, endings: Collection[str], open_zips: ExitStack
+    paths: Sequence[Path], settings: Settings, endings: Collection[str], any_ending: bool, open_zips: ExitStack
 ) -> tuple[list[Source], list[Problem]]:
     """The files to read, in name order, and a count of those passed over."""
     found: dict[PurePosixPath, Source] = {}
@@ -60,7 +65,7 @@ def find_sources(
             _check_number(len(found), path)
     pattern = path_pattern(settings.pattern) if settings.pattern else None
     # A pattern that spells out an ending vouches for it.
-    any_ending = settings.format or (settings.pattern and Path(settings.pattern).suffix[1:].isalnum())
+    spelled_out = bool(settings.pattern and Path(settings.pattern).suffix[1:].isalnum())
     sources, problems = [], []
     for source in sorted(found.values(), key=lambda source: source.name):
         match = pattern.search(tidy(source.path.as_posix())) if pattern else None
@@ -71,16 +76,19 @@ def find_sources(
             if "pattern" in settings.flags:
                 raise AgreeError(f"{source.name} doesn't match --pattern {quote(settings.pattern or '')}.")
             problems.append(Problem("Files read without the pattern in the settings, which they miss", source.name))
-        if source.named or source.ending in endings or (any_ending and (match or not pattern)):
+        vouched = source.named or bool((spelled_out and match) or (any_ending and (match or not pattern)))
+        if source.ending in endings or (vouched and (source.named or source.ending not in _MEDIA)):
             fields = fields_of(match) if match else {}
             if source.named and "round" in settings.flags and "pattern" not in settings.flags:
                 # A correction may lie anywhere, so a remembered pattern doesn't outrank --round.
                 fields.pop("round", None)
-            sources.append(replace(source, fields=fields))
+            sources.append(replace(source, fields=fields, vouched=vouched))
         else:
-            problems.append(Problem("Files passed over because their format is not known", place=source.name))
+            problems.append(Problem(UNKNOWN_FORMAT, place=source.name))
     if not sources:
-        wanted = f"matches --pattern {quote(settings.pattern)}" if settings.pattern else "is a table"
+        wanted = (
+            f"matches --pattern {quote(settings.pattern)}" if settings.pattern else "has a known format (see --format)"
+        )
         present = listing(sorted(source.name for source in found.values()), 5)
         raise AgreeError(f"No file in {listing(map(str, paths), 3)} {wanted}. The files there are: {present}.")
     return sources, problems

@@ -27,6 +27,11 @@ class Table:
     named_after_file: bool = False
     header: Sequence[str] = ()
     wide_patterns: Sequence[str] = ()
+    task: str = "labels"
+    # The name of the document, should the file turn out to hold one of its own.
+    stem: str | None = None
+    # Whether `start` and `end` came from columns of whole numbers, which may be positions.
+    whole_numbers: bool = False
 
 
 def table_layout(body: Body, stem: str | None, fields: Mapping[str, str], settings: Settings) -> Layout:
@@ -41,11 +46,7 @@ def read_table(body: Body, layout: Layout, stem: str | None, fields: Mapping[str
     problems = [*body.problems, *(Problem(doubt, body.name) for doubt in layout.doubts)]
     wide = layout.answers[0].coder is not None
     named_after_file = not wide and "coder" not in layout.roles and "coder" not in fields
-    if named_after_file and stem is None:
-        raise AgreeError(
-            f"The data frame has no coder column among {quoted(body.header)}. Name it with coder_col, or use wide."
-        )
-    shared = _shared_columns(body, layout, {"coder": stem or "", **fields} if named_after_file else fields)
+    shared = shared_columns(body, layout, with_file_as_coder(fields, stem, body) if named_after_file else fields)
     by_position = "item" not in layout.roles and not _documents_are_items(shared, layout, settings)
     if by_position:
         shared = _by_position(shared, body)
@@ -74,7 +75,7 @@ def read_table(body: Body, layout: Layout, stem: str | None, fields: Mapping[str
     rows = pl.concat(parts)
     for role in ("coder", "question", "document"):
         if role in layout.roles and role not in fields and rows[role].has_nulls():
-            rows = _require(rows, role, body, layout, problems)
+            rows = require_role(rows, role, body, layout, problems)
     if named_after_file:
         _check_one_coder(shared, body, layout, settings)
     rows = rows.with_columns(pl.col("document").fill_null(""), skipped=pl.col("label").is_null())
@@ -82,6 +83,14 @@ def read_table(body: Body, layout: Layout, stem: str | None, fields: Mapping[str
         column.question for column in layout.answers if column.generic and "question" not in layout.roles
     )
     return Table(body.name, rows, problems, generic, by_position, named_after_file, body.header, layout.wide_patterns)
+
+
+def with_file_as_coder(fields: Mapping[str, str], stem: str | None, body: Body) -> Mapping[str, str]:
+    if stem is None:
+        raise AgreeError(
+            f"The data frame has no coder column among {quoted(body.header)}. Name it with coder_col, or use wide."
+        )
+    return {"coder": stem, **fields}
 
 
 def _constant(value: str | None) -> pl.Expr:
@@ -95,7 +104,7 @@ def _identifier(column: pl.Series) -> pl.Series:
     return names.str.strip_suffix(".0") if is_float else names
 
 
-def _shared_columns(body: Body, layout: Layout, fields: Mapping[str, str]) -> pl.DataFrame:
+def shared_columns(body: Body, layout: Layout, fields: Mapping[str, str]) -> pl.DataFrame:
     """What all of a row's answers have in common."""
     columns: dict[str, pl.Expr | pl.Series] = {"file": _constant(body.name)}
     for role in ("round", "question", "coder", "document", "item", "team", "date"):
@@ -131,7 +140,7 @@ def _by_position(shared: pl.DataFrame, body: Body) -> pl.DataFrame:
     return shared.with_columns(item=pl.format("row {}", pl.col("line").cum_count().over(run)).cast(pl.Categorical))
 
 
-def _require(rows: pl.DataFrame, role: str, body: Body, layout: Layout, problems: list[Problem]) -> pl.DataFrame:
+def require_role(rows: pl.DataFrame, role: str, body: Body, layout: Layout, problems: list[Problem]) -> pl.DataFrame:
     """An answer that belongs to nobody is refused; a row with neither is only skipped."""
     lacking = rows.filter(pl.col(role).is_null())
     if (answered := lacking.drop_nulls("label")).height:

@@ -6,8 +6,9 @@ from agree.analyses.estimates import TOO_FEW, TOO_FEW_SUPPORT
 from agree.analyses.review import QuestionReview
 from agree.measure import CHANCE_CORRECTED_TARGET, LOWER_BAR
 from agree.results import Result
-from agree.sections import confusions, figures
+from agree.sections import calibration, confusions, figures
 from agree.sections.figures import DASH, round_name
+from agree.sections.tasks import TASK_WORDING
 from agree.sections.verdicts import FEW_SHARED, pair_phrase, ranked_pairs
 from agree.study import ORDERED_SCALES, Study
 from agree.text import capitalised, counted, listing, named, natural_key
@@ -23,9 +24,11 @@ def question_blocks(review: QuestionReview, study: Study) -> list[Block]:
     return [
         *_trend(review, study),
         *_pairs(review, study),
+        *TASK_WORDING[review.question.task].pages(review),
         *_labels(review),
         *confusions.among_coders(review),
         *_reference(review, bool(study.with_role("reference"))),
+        *calibration.pages(review),
         *_other_measures(review),
     ]
 
@@ -48,9 +51,9 @@ def _trend(review: QuestionReview, study: Study) -> list[Block]:
             *["Date"] * dated,
             "Coders",
             f"{capitalised(review.noun)}s",
-            "Rated by 2+",
+            "Done by 2+",
             "Raw",
-            title,
+            capitalised(title),
             "95% interval",
             "Target",
         ],
@@ -68,6 +71,7 @@ def _trend(review: QuestionReview, study: Study) -> list[Block]:
         ],
         "l" + "l" * dated + "rrrrrrl",
     )
+    table = figures.without_empty_columns(table)
     undefined = [
         Text(f"{capitalised(round_name(r.round))} is undefined: {r.undefined}.", quiet=True)
         for r in rows
@@ -81,7 +85,7 @@ def _trend(review: QuestionReview, study: Study) -> list[Block]:
             *undefined,
         ]
     points = [Point(row.round or "", row.value, row.low, row.high, hollow=row.round in training) for row in rows]
-    reading = f"{title} of all coders in each round"
+    reading = f"{capitalised(title)} of all coders in each round"
     reading += "; the band is its 95% interval." if any(row.low is not None for row in rows) else "."
     reading += " Hollow points are training rounds." if any(point.hollow for point in points) else ""
     return [Heading("Trend", 2), Text(reading), Trend(points, _marks(rows, True), "Round", title), table, *undefined]
@@ -95,7 +99,10 @@ def _pairs(review: QuestionReview, study: Study) -> list[Block]:
     if not defined:
         reasons = listing(sorted({row.undefined or "" for row in rows})) if rows else "none can be listed"
         return [*blocks, Text(f"No pair has a value in this round: {reasons}.{unlisted}")]
-    reading = f"{title} in {round_name(review.headline.round)}, on the {review.noun}s that both coders rated."
+    reading = (
+        f"{capitalised(title)} in {round_name(review.headline.round)}, on the {review.noun}s that both "
+        "coders annotated."
+    )
     if len(rows) == 1:
         return [*blocks, Text(f"{reading} There is one pair: {pair_phrase(solid[0])}.{unlisted}")]
     reading += f" Lowest: {pair_phrase(solid[0])}. Highest: {pair_phrase(solid[-1])}.{unlisted}"
@@ -110,12 +117,12 @@ def _pairs(review: QuestionReview, study: Study) -> list[Block]:
             ]
             for row in solid[:_LOWEST]
         ]
-        header = ["Coder", "Coder", "Shared", "Raw", title, "95% interval"]
+        header = ["Coder", "Coder", "Shared", "Raw", capitalised(title), "95% interval"]
         listed = (
             f"{len(coders):,} coders are too many for a matrix, so these are the lowest of "
             f"{counted(len(solid), 'pair')}."
         )
-        return [*blocks, Text(f"{reading} {listed}"), Table(header, lowest, "llrrrr")]
+        return [*blocks, Text(f"{reading} {listed}"), figures.without_empty_columns(Table(header, lowest, "llrrrr"))]
     notes = ["Darker is closer agreement."]
     if len(solid) < len(defined):
         notes.append(f"Unshaded pairs share fewer than {FEW_SHARED} {review.noun}s, and are not ranked.")
@@ -145,7 +152,7 @@ def _labels(review: QuestionReview) -> list[Block]:
     if not scored:
         return []
     title, total = review.lead("label").title, sum(review.label_counts.values())
-    reading = f"{title} for each label against all the others, with its 95% interval and its share of all answers."
+    reading = f"{title} for each label against all the others, with its 95% interval and its share of all labels given."
     if review.question.scale in ORDERED_SCALES:
         reading += " Here a near miss counts as a full disagreement, so these values tend to lie below the overall one."
     if review.question.scale not in ORDERED_SCALES or len(scored) > _MOST_POINTS:
@@ -153,12 +160,12 @@ def _labels(review: QuestionReview) -> list[Block]:
     if len(scored) > _MOST_POINTS:
         reading += f" Shown are the weakest {_MOST_POINTS} of {len(scored):,}; the JSON output has all."
     if undefined := [named(row.label) for row in rows if row.value is None]:
-        reading += f" No value for {listing(undefined, 6)}: given never, or always, on {review.noun}s with two ratings."
+        reading += f" No value for {listing(undefined, 6)}: given never, or always, on {review.noun}s with two coders."
     points = []
     for row in scored[:_MOST_POINTS]:
         uses, support = review.label_counts[row.label or ""], row.extra["support"]
         few = support < TOO_FEW_SUPPORT
-        figure = f"{TOO_FEW}: {counted(support, review.noun)}" if few else figures.with_interval(row)
+        figure = f"{TOO_FEW}: {counted(support, review.labelled)}" if few else figures.with_interval(row)
         points.append(
             Point(row.label or "", row.value, row.low, row.high, f"{figure} · {figures.percent(uses / total)}", few)
         )
@@ -220,7 +227,7 @@ def _reference_labels(review: QuestionReview, reference: str, coders: Sequence[s
     reading = (
         f"{review.lead('reference_label').title} against the reference for each label. Darker is better. "
         "Unshaded cells "
-        f"rest on fewer than {TOO_FEW_SUPPORT} {review.noun}s, and a dash is a label that neither gave."
+        f"rest on fewer than {TOO_FEW_SUPPORT} {review.labelled}s, and a dash is a label that neither gave."
     )
     return [Text(reading), Matrix(coders, labels, [[cells[coder, label] for label in labels] for coder in coders])]
 
@@ -230,18 +237,19 @@ def _other_measures(review: QuestionReview) -> list[Block]:
     rows = review.select("all")
     remarks = [row.undefined or row.extra.get("note", "") for row in rows]
     table = Table(
-        ["Measure", "Value", "95% interval", f"{capitalised(review.noun)}s", *["Note"] * any(remarks)],
+        ["Measure", "Value", "95% interval", "Shuffled", f"{capitalised(review.noun)}s", *["Note"] * any(remarks)],
         [
             [
                 capitalised(titles[row.measure]),
                 figures.value(row),
                 figures.interval(row),
+                figures.number(row.extra.get("shuffled")),
                 f"{row.extra['items']:,}",
                 *[remark] * any(remarks),
             ]
             for row, remark in zip(rows, remarks, strict=True)
         ],
-        "lrrr" + "l" * any(remarks),
+        "lrrrr" + "l" * any(remarks),
     )
     reading = (
         "The verdict rests on the first. The others are for comparison with published figures; they allow "
@@ -249,4 +257,7 @@ def _other_measures(review: QuestionReview) -> list[Block]:
     )
     if review.question.scale in ORDERED_SCALES and review.measures["label"]:
         reading += " The κs, S and AC1 count exact matches only, and ICC(·,k) is for the mean of all coders' ratings."
-    return [Heading(f"All measures for {round_name(review.headline.round)}", 2), Text(reading), table]
+    if any(row.extra.get("shuffled") is not None for row in rows):
+        reading += " Shuffled is the value for the same annotations placed at random: that, and not 0, is chance."
+    heading = Heading(f"Measures of all coders in {round_name(review.headline.round)}", 2)
+    return [heading, Text(reading), figures.without_empty_columns(table)]

@@ -2,8 +2,11 @@
 
 from agree.results import Result
 from agree.text import named
+from reports.document import Table
 
 DASH = "–"
+# Only a distance gets this large.
+_LARGE = 10
 
 
 def number(value: float | None, digits: int = 2, signed: bool = False) -> str:
@@ -17,6 +20,8 @@ def _digits(row: Result) -> int:
     """A third digit where two would pass for perfection, or seem to contradict a subtraction."""
     if row.value is None:
         return 2
+    if abs(row.value) >= _LARGE:
+        return 1
     if "sides" in row.extra:
         first, second = (round(side["value"], 2) for side in row.extra["sides"])
         return 2 if round(second - first, 2) == round(row.value, 2) else 3
@@ -32,9 +37,10 @@ def sides(row: Result) -> list[str]:
     return [number(side["value"]) for side in row.extra["sides"]]
 
 
-def interval(row: Result, digits: int = 2) -> str:
+def interval(row: Result, digits: int | None = None) -> str:
     if row.low is None:
         return DASH
+    digits = digits or (min(_digits(row), 2) if row.kind == "test" else _digits(row))
     return " to ".join(number(bound, digits, signed=row.kind == "test") for bound in (row.low, row.high))
 
 
@@ -48,7 +54,7 @@ def against_target(row: Result) -> str:
     if row.low is None or row.high is None:
         return value(row)
     close = row.extra.get("target") in (round(row.low, 2), round(row.high, 2))
-    return f"{value(row)} (95% interval {interval(row, 3 if close else 2)})"
+    return f"{value(row)} (95% interval {interval(row, 3 if close else None)})"
 
 
 def percent(share: float | None) -> str:
@@ -65,6 +71,21 @@ def p_value(p: float | None) -> str:
 
 def p_phrase(p: float) -> str:
     return f"p\xa0{p_value(p)}" if p < 0.001 else f"p\xa0=\xa0{p_value(p)}"
+
+
+def window(row: Result) -> str | None:
+    """`3 tokens`, or `2 to 4 tokens` where it differs by document or pair."""
+    if "window_range" not in row.extra:
+        return None
+    sizes = " to ".join(f"{size:,}" for size in dict.fromkeys(row.extra["window_range"]))
+    step = f" of {row.extra['step'] * 1000:g} ms" if "step" in row.extra else ""
+    return f"{sizes} {row.extra['window_unit']}{'s' * (sizes != '1')}{step}"
+
+
+def without_empty_columns(table: Table) -> Table:
+    kept = [index for index in range(len(table.header)) if any(row[index] != DASH for row in table.rows)]
+    rows = [[row[index] for index in kept] for row in table.rows]
+    return Table([table.header[index] for index in kept], rows, "".join(table.align[index] for index in kept))
 
 
 def round_name(name: str | None) -> str:

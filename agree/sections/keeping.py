@@ -61,7 +61,7 @@ def status_summary(status: Status) -> list[Block]:
         for own in status.rounds
     ]
     questions = [
-        [own["name"], own["scale"], listing(own["labels"]) if own["labels"] else "not declared"]
+        [own["name"], own["task"], own["scale"] or DASH, listing(own["labels"]) if own["labels"] else "not declared"]
         for own in status.questions
     ]
     coders = [
@@ -80,9 +80,9 @@ def status_summary(status: Status) -> list[Block]:
     more = len(coders) - _MOST_CODERS
     return [
         Heading("Rounds"),
-        Table(["Round", "Date", "Guideline", "Coders", "Items", "Rated by 2+", "Judgments"], rounds, "lllrrrr"),
+        Table(["Round", "Date", "Guideline", "Coders", "Items", "Done by 2+", "Judgments"], rounds, "lllrrrr"),
         Heading("Questions"),
-        Table(["Question", "Scale", "Labels"], questions, "lll"),
+        Table(["Question", "Task", "Scale", "Labels"], questions, "llll"),
         Heading("Coders"),
         Table(["Coder", "Role", "Team", "Judgments"], coders[:_MOST_CODERS], "lllr"),
         *([Text(f"… and {more:,} more; --json lists all.")] if more > 0 else []),

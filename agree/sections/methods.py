@@ -10,6 +10,7 @@ from agree.analyses.estimates import FEW_DISPUTED, SMALL_SUPPORT
 from agree.analyses.review import QuestionReview, Review
 from agree.problems import summarise
 from agree.sections.figures import round_name
+from agree.sections.tasks import TASK_WORDING
 from agree.stats.intervals import DEFAULT_RESAMPLES
 from agree.stats.randomization import DEFAULT_PERMUTATIONS, SIGNIFICANCE
 from agree.text import counted, listing, named
@@ -35,9 +36,9 @@ def _completeness(own: QuestionReview) -> str:
         )
     fewest, most = min(volumes, key=volumes.__getitem__), max(volumes.values())
     span = f"from {volumes[fewest]:,} ({named(fewest)}) to {most:,}" if volumes[fewest] < most else f"{most:,}"
-    said = f"{where}: each coder rated {span} of {counted(latest.units, own.noun)}."
+    said = f"{where}: each coder annotated {span} of {counted(latest.units, own.noun)}."
     if single := latest.units - latest.headline.extra["items"]:
-        said += f" Those with one rating ({single:,}) add nothing to observed agreement."
+        said += f" Those with one coder ({single:,}) add nothing to observed agreement."
     return said
 
 
@@ -82,7 +83,7 @@ def _interval_methods(review: Review) -> str:
     said = f"The 95% intervals come from {listing(methods)}."
     if any(row.extra["interval"].endswith("wilson") for row in rows):
         said += (
-            f" Where fewer than {FEW_DISPUTED} items show disagreement, or fewer than {SMALL_SUPPORT} bear "
+            f" Where fewer than {FEW_DISPUTED} cases show disagreement, or fewer than {SMALL_SUPPORT} bear "
             "on a figure, "
             "its interval is widened by Wilson's, since so few can't show how rare disagreement is."
         )
@@ -118,13 +119,11 @@ def _setting_rows(settings: Mapping[str, Any], prefix: str = "") -> list[list[st
 
 
 def method_blocks(review: Review) -> list[Block]:
-    headlines = [
-        f"{named(own.question.name)} is on the {own.question.scale} scale, and its headline is {own.lead('all').title}"
-        + (f" with the {own.lead('all').form}." if own.lead("all").form else ".")
-        for own in review.questions
-    ]
+    headlines = [TASK_WORDING[own.question.task].method(own) for own in review.questions]
     cited: dict[str, dict[str, None]] = {}
-    shown = {row.measure for row in review.results.results}
+    shown = {row.measure for row in review.results.results} | {
+        row["measure"] for row in review.results.tables["pooled_pairs"]
+    }
     for measure in (m for own in review.questions for scope in own.measures.values() for m in scope if m.name in shown):
         cited.setdefault(measure.citation, {})[measure.title] = None
     sources = "; ".join(f"{listing(titles)}: {citation}" for citation, titles in cited.items())

@@ -7,6 +7,7 @@ from agree.sections import figures, verdicts
 from agree.sections.evidence import question_blocks
 from agree.sections.figures import round_name
 from agree.sections.methods import method_blocks, problem_blocks
+from agree.sections.tasks import TASK_WORDING
 from agree.text import capitalised, counted, listing, named
 from reports.document import Block, Document, Heading, Table, Text
 
@@ -44,7 +45,7 @@ def _subtitle(review: Review) -> str:
 
 def _in_brief(own: QuestionReview) -> list[str]:
     row, change = own.headline, own.change
-    said = [f"{verdicts.badge(row)}: {own.lead('all').title} is {figures.with_interval(row)}."]
+    said = [f"{verdicts.badge(row)}: {capitalised(own.lead('all').title)} is {figures.with_interval(row)}."]
     if change and change.verdict:
         earlier, p = round_name(change.extra["between"][0]), figures.p_phrase(change.extra["p_adjusted"])
         moved = {HIGHER: "It rose", LOWER: "It fell", UNCLEAR: "No clear change"}.get(change.verdict, "Too few to test")
@@ -61,9 +62,10 @@ def _footnotes(review: Review) -> list[Block]:
         if kinds
         else "The data gave no warnings."
     )
+    scales = dict.fromkeys(TASK_WORDING[own.question.task].scale for own in review.questions)
     scale = (
-        "How to read the figures: 1 is perfect agreement, and 0 is what coders would reach by chance. A 95% interval "
-        "is the range in which the value could lie on other items like these. A p under 0.05 means that chance alone "
-        "would rarely give so large a change."
+        f"How to read the figures: {' '.join(scales)} A 95% interval is the range in which the value could "
+        "lie on other "
+        "material like this. A p under 0.05 means that chance alone would rarely give so large a change."
     )
     return [Text(data), Text(scale, quiet=True)]

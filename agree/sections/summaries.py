@@ -6,29 +6,12 @@ from agree.analyses.estimates import TOO_FEW
 from agree.results import Result, Results
 from agree.sections import figures, verdicts
 from agree.sections.figures import DASH, round_name
+from agree.sections.printed import QuestionPart, by_question, measure_titles, signature
+from agree.sections.tasks import TASK_WORDING
 from agree.text import as_number, capitalised, counted, listing, named
-from reports.document import Block, Heading, Table, Text
+from reports.document import Block, Table, Text
 
 _MOST_ROWS = 40
-
-
-def _by_question(results: Results) -> list[tuple[Heading, str, list[Result]]]:
-    return [
-        (
-            Heading(f"{own['name']} ({own['scale']} scale)"),
-            own["scale"],
-            [r for r in results.results if r.question == own["name"]],
-        )
-        for own in results.tables["questions"]
-    ]
-
-
-def _titles(results: Results) -> dict[str, str]:
-    return {measure["name"]: measure["title"] for measure in results.tables["measures"]}
-
-
-def _signature(results: Results) -> Text:
-    return Text(f"\nagree {results.version}, seed {results.settings['seed']}. Add --json for every figure.", quiet=True)
 
 
 def _figures(row: Result) -> list[str]:
@@ -38,9 +21,8 @@ def _figures(row: Result) -> list[str]:
 
 def _limited(table: Table) -> list[Block]:
     """Without columns that say nothing, and cut short if it is long."""
-    kept = [index for index in range(len(table.header)) if any(row[index] != DASH for row in table.rows)]
-    rows = [[row[index] for index in kept] for row in table.rows[:_MOST_ROWS]]
-    shown = Table([table.header[index] for index in kept], rows, "".join(table.align[index] for index in kept))
+    shown = figures.without_empty_columns(table)
+    shown = Table(shown.header, shown.rows[:_MOST_ROWS], shown.align)
     more = len(table.rows) - _MOST_ROWS
     return [shown, *([Text(f"… and {counted(more, 'more row')}.")] if more > 0 else [])]
 
@@ -56,27 +38,42 @@ def _reasons(rows: Sequence[Result], titles: dict[str, str]) -> list[Block]:
 
 
 def score_summary(results: Results) -> list[Block]:
-    titles, by = _titles(results), results.settings.get("by")
+    titles, by = measure_titles(results), results.settings.get("by")
     blocks: list[Block] = []
-    for heading, scale, rows in _by_question(results):
-        blocks.append(heading)
+    for part in by_question(results):
+        blocks.append(part.heading)
+        rows, amount = part.rows, f"{capitalised(part.facts['counted'])}s"
         if results.settings.get("measure"):
-            blocks += _chosen_rows(rows, titles, by)
+            blocks += _chosen_rows(rows, titles, by, amount)
             continue
         lead = [row for row in rows if (row.measure, row.kind, row.label) == (rows[0].measure, "all", None)]
-        header = ["Round", capitalised(by or ""), "Items", "Raw", titles[rows[0].measure], "95% interval", "Target"]
+        header = [
+            "Round",
+            capitalised(by or ""),
+            amount,
+            "Raw",
+            capitalised(titles[rows[0].measure]),
+            "95% interval",
+            "Target",
+        ]
         cells = [[row.round or DASH, row.extra.get(by, "all") if by else DASH, *_figures(row)] for row in lead]
         blocks += [
             *_limited(Table(header, cells[-_MOST_ROWS:] if not by else cells, "llrrrrl")),
             *_reasons(lead, titles),
         ]
         latest = [row for row in rows if row.round == lead[-1].round and by not in row.extra]
-        blocks += _latest_round(latest, results, titles)
+        blocks += _latest_round(latest, part, titles)
+        blocks += TASK_WORDING[part.facts["task"]].summary(latest, part.tables, titles)
         labels = [row.label for row in latest if row.label is not None]
         chosen = "scale" in results.settings or "questions" in results.settings
-        if scale == "nominal" and not chosen and len(set(labels)) > 2 and None not in map(as_number, labels):
+        if (
+            part.facts["scale"] == "nominal"
+            and not chosen
+            and len(set(labels)) > 2
+            and None not in map(as_number, labels)
+        ):
             blocks.append(Text("These numbers count as unordered codes. If they are ratings, add --scale ordinal."))
-    return [*blocks, _signature(results)]
+    return [*blocks, signature(results)]
 
 
 def _leading(rows: Sequence[Result], kind: str, per_label: bool = False) -> list[Result]:
@@ -84,19 +81,17 @@ def _leading(rows: Sequence[Result], kind: str, per_label: bool = False) -> list
     return [row for row in found if row.measure == found[0].measure]
 
 
-def _latest_round(rows: Sequence[Result], results: Results, titles: dict[str, str]) -> list[Block]:
+def _latest_round(rows: Sequence[Result], part: QuestionPart, titles: dict[str, str]) -> list[Block]:
     lead = rows[0]
     said = [
         f"\n{capitalised(round_name(lead.round))}. Good enough? "
-        f"{verdicts.good_enough(lead, titles[lead.measure], 'item')}"
+        f"{verdicts.good_enough(lead, titles[lead.measure], part.facts['counted'])}"
     ]
     if labels := _leading(rows, "all", per_label=True):
         confusions = [
-            (met["first"], met["second"], met["count"])
-            for met in results.tables["confusions"]
-            if (met["question"], met["round"], met["kind"]) == (lead.question, lead.round, "all")
+            (met["first"], met["second"], met["count"]) for met in part.tables["confusions"] if met["kind"] == "all"
         ]
-        said.append(f"Weakest labels: {verdicts.weakest(labels, confusions, 'item')}")
+        said.append(f"Weakest labels: {verdicts.weakest(labels, confusions, part.facts['labelled'])}")
     if (pairs := _leading(rows, "pair")) and (spread := verdicts.pair_range(pairs, titles[pairs[0].measure])):
         said.append(f"Pairs: {spread}")
     if against := _leading(rows, "reference"):
@@ -104,18 +99,20 @@ def _latest_round(rows: Sequence[Result], results: Results, titles: dict[str, st
     return [Text(line) for line in said if line]
 
 
-def _chosen_rows(rows: Sequence[Result], titles: dict[str, str], by: str | None) -> list[Block]:
+def _chosen_rows(rows: Sequence[Result], titles: dict[str, str], by: str | None, amount: str) -> list[Block]:
     header = [
         "Round",
         capitalised(by or ""),
         "Measure",
         "Coders",
         "Label",
-        "Items",
+        amount,
         "Raw",
         "Value",
         "95% interval",
         "Target",
+        "Window",
+        "Shuffled",
     ]
     cells = [
         [
@@ -125,23 +122,29 @@ def _chosen_rows(rows: Sequence[Result], titles: dict[str, str], by: str | None)
             ", ".join(row.coders) or "all",
             row.label or DASH,
             *_figures(row),
+            figures.window(row) or DASH,
+            figures.number(row.extra.get("shuffled")),
         ]
         for row in rows
     ]
-    return [*_limited(Table(header, cells, "lllllrrrrl")), *_reasons(rows, titles)]
+    return [*_limited(Table(header, cells, "lllllrrrrllr")), *_reasons(rows, titles)]
 
 
 def comparison_summary(results: Results) -> list[Block]:
-    titles = _titles(results)
+    titles = measure_titles(results)
     blocks: list[Block] = []
-    for heading, _, rows in _by_question(results):
+    downward = {own["name"] for own in results.tables["measures"] if not own["higher_is_better"]}
+    for part in by_question(results):
+        heading, rows = part.heading, part.rows
         lead, (first, second) = rows[0], rows[0].extra["between"]
         shown = [row for row in rows if row.label is None] + _leading(rows, "test", per_label=True)
         shown = rows if results.settings.get("measure") else shown
         sides = [first, second] if lead.coders else [capitalised(round_name(name)) for name in (first, second)]
         cells = [
             [
-                titles[row.measure] + (f" of {named(row.label)}" if row.label is not None else ""),
+                titles[row.measure]
+                + (f" of {named(row.label)}" if row.label is not None else "")
+                + " (lower is better)" * (row.measure in downward),
                 *figures.sides(row),
                 figures.value(row),
                 figures.interval(row),
@@ -151,7 +154,7 @@ def comparison_summary(results: Results) -> list[Block]:
         ]
         table = Table(["Measure", *sides, "Difference", "95% interval", "p", "Holm p"], cells, "lrrrrrr")
         blocks += [heading, Text(_conclusion(lead, titles[lead.measure])), *_limited(table), *_reasons(shown, titles)]
-    return [*blocks, _signature(results)]
+    return [*blocks, signature(results)]
 
 
 def _conclusion(row: Result, title: str) -> str:

@@ -8,7 +8,7 @@ from agree.analyses.estimates import TOO_FEW, TOO_FEW_SUPPORT
 from agree.analyses.review import Confusions, QuestionReview
 from agree.measure import CHANCE_CORRECTED_TARGET, LOWER_BAR
 from agree.results import Result
-from agree.sections import figures
+from agree.sections import calibration, figures
 from agree.sections.figures import round_name
 from agree.stats.targets import MET, NOT_MET, TOO_EARLY
 from agree.text import capitalised, counted, listing, named
@@ -24,7 +24,7 @@ _HIGH_RAW_AGREEMENT = 0.9
 
 
 def badge(row: Result) -> str:
-    return _BADGES.get(row.verdict, "No verdict")
+    return _BADGES.get(row.verdict, "No verdict" if row.low is None else "No target set")
 
 
 def card(review: QuestionReview, latest_round: str) -> Card:
@@ -36,7 +36,7 @@ def card(review: QuestionReview, latest_round: str) -> Card:
     ]
     if review.measures["label"]:
         answers.append(
-            ("Weakest labels?", weakest(review.select("all", per_label=True), review.confusions, review.noun))
+            ("Weakest labels?", weakest(review.select("all", per_label=True), review.confusions, review.labelled))
         )
     if len(review.people.coders) > 2 and (pairs := pair_range(review.select("pair"), review.lead("pair").title)):
         answers.append(("Which pairs?", pairs))
@@ -44,16 +44,18 @@ def card(review: QuestionReview, latest_round: str) -> Card:
         review.select("reference", measure=review.lead("reference").name), review.lead("reference").title
     ):
         answers.append(("And correct?", against))
+    if meaning := calibration.in_brief(review.tables, {own.name: own.title for own in review.measures["all"]}):
+        answers.append(("What does it mean?", meaning))
     return Card(title, badge(row), _TONES.get(row.verdict, "neutral"), answers)
 
 
 def good_enough(row: Result, title: str, noun: str) -> str:
     if row.value is None:
         raw = row.extra.get("agreement")
-        return f"{title} is undefined: {row.undefined}." + (
+        return f"{capitalised(title)} is undefined: {row.undefined}." + (
             f" Raw agreement is {figures.percent(raw)}." if raw is not None else ""
         )
-    found = f"{title} is {figures.against_target(row)} on {counted(row.extra['items'], noun)}"
+    found = f"{capitalised(title)} is {figures.against_target(row)} on {counted(row.extra['items'], noun)}"
     target = row.extra.get("target")
     if row.verdict == MET:
         answer = f"Yes. {found}, above the target of {target:g}."
@@ -75,7 +77,9 @@ def good_enough(row: Result, title: str, noun: str) -> str:
             outlook = "So few can't say how many more would settle it."
         answer = f"Too early to tell. {found}, and the target of {target:g} lies inside that interval. {outlook}"
     else:
-        answer = f"{found}. " + ("With no interval there is no verdict." if row.low is None else "No target is set.")
+        answer = f"{found}. " + (
+            "With no interval there is no verdict." if row.low is None else "No target is set; --target sets one."
+        )
     return " ".join([answer, *_qualifications(row)])
 
 
@@ -94,6 +98,8 @@ def _qualifications(row: Result) -> list[str]:
             said.append(
                 "The value is low all the same, because one label is so common that chance would do nearly as well."
             )
+    if (shuffled := row.extra.get("shuffled")) is not None:
+        said.append(f"The same annotations placed at random would score {figures.number(shuffled)}.")
     if "holds_for" in row.extra and row.low is not None:
         said.append("With so few documents, the interval holds for these documents only.")
     return said + ([f"Note that {row.extra['note']}."] if "note" in row.extra else [])
@@ -163,7 +169,7 @@ def _span(ranked: Sequence[Result], phrase: Callable[[Result], str], everyone: s
 
 def pair_range(rows: Sequence[Result], title: str) -> str | None:
     ranked = ranked_pairs(rows)
-    return f"{title} {_span(ranked, pair_phrase, counted(len(ranked), 'pair'))}." if ranked else None
+    return f"{capitalised(title)} {_span(ranked, pair_phrase, counted(len(ranked), 'pair'))}." if ranked else None
 
 
 def weakest(rows: Sequence[Result], confusions: Confusions, noun: str) -> str:

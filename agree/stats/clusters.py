@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from agree.counts import Counts, Ints, Mask
+from agree.counts import Counts, Ints
 
 ENOUGH_DOCUMENTS = 5
 BLOCKS = 10
@@ -20,6 +20,8 @@ class Clusters:
     kind: Literal["unit", "document", "block"]
     group_of: Ints
     sizes: Ints
+    # False when the rows are mere stretches of a continuum, which are never resampled one by one.
+    of_items: bool = True
 
     @property
     def degrees_of_freedom(self) -> float:
@@ -31,21 +33,27 @@ class Clusters:
         return counts if self.kind == "unit" else counts.grouped(self.group_of)
 
 
-def clusters(counts: Counts, document_of: Ints | None) -> Clusters:
-    """Units themselves when no document is named, else documents, or blocks when those are few."""
+def clusters(counts: Counts, document_of: Ints | None, lengths: Ints | None = None) -> Clusters:
+    """Units themselves when no document is named, else documents, or blocks when those are few.
+
+    With `lengths`, the units are stretches that long, and blocks are cut to be equally long.
+    """
     scored = counts.scored_rows
     if document_of is None:
         return Clusters("unit", counts.units, np.broadcast_to(np.intp(1), int(np.count_nonzero(scored))))
     documents = document_of[counts.units]
-    sizes = _sizes(documents, scored)
+    weights = scored * (1 if lengths is None else lengths[counts.units])
+    sizes = _sizes(documents, weights)
     if len(sizes) >= ENOUGH_DOCUMENTS:
-        return Clusters("document", documents, sizes)
-    blocks = np.maximum(np.cumsum(scored) - 1, 0) * BLOCKS // max(int(scored.sum()), 1)
-    return Clusters("block", blocks, _sizes(blocks, scored))
+        return Clusters("document", documents, sizes, lengths is None)
+    middles = np.maximum(np.cumsum(weights) - 1 - weights // 2, 0)
+    blocks = middles * BLOCKS // max(int(weights.sum()), 1)
+    return Clusters("block", blocks, _sizes(blocks, weights), lengths is None)
 
 
-def _sizes(group_of: Ints, scored: Mask) -> Ints:
-    return np.unique(group_of[scored], return_counts=True)[1]
+def _sizes(group_of: Ints, weights: Ints) -> Ints:
+    sizes = np.bincount(np.unique(group_of, return_inverse=True)[1], weights).astype(np.intp)
+    return sizes[sizes > 0]
 
 
 def aligned_blocks(first: Ints, second: Ints, blocks: int, rng: np.random.Generator | None = None) -> Ints:

@@ -38,14 +38,17 @@ def intervals(
 ) -> list[Interval]:
     """One interval for each statistic. All must be defined on the total of `counts`, one row a unit."""
     values = [float(statistic(counts.total)) for statistic in statistics]
+    counts = counts if groups.of_items else groups.pool(counts)
     by_unit = jackknife(counts, statistics, seed)
-    if groups.kind == "unit" and (resamples or len(groups.sizes) <= LARGE):
+    if resamples or (groups.kind == "unit" and len(groups.sizes) <= LARGE):
         resampled = bootstrap(counts, statistics, resamples or DEFAULT_RESAMPLES, seed)
         return [
             _bca(value, draws, spread.acceleration)
             for value, draws, spread in zip(values, resampled, by_unit, strict=True)
         ]
-    by_group = by_unit if groups.kind == "unit" else jackknife(groups.pool(counts), statistics, seed)
+    by_group = (
+        by_unit if groups.kind == "unit" or not groups.of_items else jackknife(groups.pool(counts), statistics, seed)
+    )
     found = []
     for value, transform, units, pooled in zip(values, transforms, by_unit, by_group, strict=True):
         point = scaled(value, transform)
@@ -78,10 +81,11 @@ def wilson(proportion: float, trials: float) -> tuple[float, float]:
     )
 
 
-def widened(interval: Interval, value: float, trials: float) -> Interval:
+def widened(interval: Interval, value: float, trials: float, scale: float = 1.0) -> Interval:
     """Allow for disagreements that so few units could not have shown."""
-    fewest, most = wilson(min(max(1 - value, 0.0), 1.0), trials)
-    return Interval(min(interval.low, 1 - most), max(interval.high, 1 - fewest), f"{interval.method}+wilson")
+    fewest, most = wilson(min(max(1 - value / scale, 0.0), 1.0), trials)
+    low, high = min(interval.low, scale * (1 - most)), max(interval.high, scale * (1 - fewest))
+    return Interval(low, high, f"{interval.method}+wilson")
 
 
 def difference(

@@ -2,13 +2,18 @@
 
 from collections.abc import Callable, Sequence
 
+from agree.settings import Settings
 from agree.study import Question, Study
 from agree.tasks.base import Sample
 from agree.tasks.labels.sample import label_sample
+from agree.tasks.segments.sample import segment_sample
 
-TASKS: dict[str, Callable[[Study, Question, Sequence[str]], Sample]] = {"labels": label_sample}
+TASKS: dict[str, Callable[[Study, Question, Sequence[str], Settings], Sample]] = {
+    "labels": label_sample,
+    "segments": segment_sample,
+}
 
 
-def sample(study: Study, question: Question, rounds: Sequence[str]) -> Sample:
+def sample(study: Study, question: Question, rounds: Sequence[str], settings: Settings) -> Sample:
     """One question's annotations in these rounds."""
-    return TASKS[question.task](study, question, rounds)
+    return TASKS[question.task](study, question, rounds, settings)

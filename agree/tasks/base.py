@@ -1,6 +1,6 @@
 """What a task gives the analyses. They use nothing else of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
@@ -13,6 +13,7 @@ from agree.columns import codes, distinct, natural_order, present, rename
 from agree.counts import Ints
 from agree.measure import Measure, Scope
 from agree.problems import Problem
+from agree.results import Table
 from agree.study import Study
 from agree.text import natural_key
 
@@ -22,7 +23,8 @@ class Units:
     """The things annotated, in reading order. A unit's number is its row.
 
     `table` has `scope` (the round that an id belongs to, or "" for the campaign), `document` and
-    `item`, which identify a unit across samples, and `time`, when a coder last annotated it.
+    `item`, which identify a unit across samples, and `time`, when a coder last annotated it. Where
+    there are no items, a unit is a stretch of a document, and `length` says how many of `noun` it holds.
     """
 
     noun: str
@@ -33,9 +35,22 @@ class Units:
 
     @cached_property
     def document_of(self) -> Ints | None:
-        """None when no document is named."""
+        """None for items of no named document."""
         names = distinct(self.table["document"])
-        return codes(self.table["document"], names) if any(names) else None
+        return codes(self.table["document"], names) if any(names) or self.lengths is not None else None
+
+    @cached_property
+    def lengths(self) -> Ints | None:
+        return self.table["length"].to_numpy() if "length" in self.table else None
+
+    @property
+    def assigned(self) -> str:
+        """What a coder is given to annotate."""
+        return self.noun if self.lengths is None else "document"
+
+    def amount(self, units: Ints) -> int:
+        """How many of `noun` these units hold."""
+        return len(units) if self.lengths is None else int(self.lengths[units].sum())
 
     def united(self, other: "Units") -> tuple["Units", Ints, Ints]:
         """The units of both samples, and the number there of each unit here and in `other`."""
@@ -44,11 +59,13 @@ class Units:
 
 
 def number_units(noun: str, rows: pl.DataFrame, study: Study) -> tuple[Units, Ints]:
-    """The units of rows that have `round`, `coder`, `document`, `item` and `time`, and each row's unit."""
+    """The units of rows that have `round`, `document`, `item` and `time`, and each row's unit."""
     scopes = {name: "" for name, known in study.rounds.items() if known.item_scope == "campaign"}
-    if rows["time"].null_count() < rows.height:
+    if "coder" in rows and rows["time"].null_count() < rows.height:
         rows = rows.with_columns(time=pl.when(pl.col("coder").is_in(study.with_role("coder"))).then("time"))
-    return _numbered(noun, rows.select("document", "item", "time", scope=rename(rows["round"], scopes)))
+    return _numbered(
+        noun, rows.select("document", "item", "time", pl.col("^length$"), scope=rename(rows["round"], scopes))
+    )
 
 
 def _numbered(noun: str, rows: pl.DataFrame) -> tuple[Units, Ints]:
@@ -59,14 +76,14 @@ def _numbered(noun: str, rows: pl.DataFrame) -> tuple[Units, Ints]:
     order = [natural_order("item")] if any(places[0]) else []
     names = items.sort(*order, pl.col("item").cast(pl.String))["item"]
     number = codes(rows["item"], names)
-    if len(places[0]) * len(places[1]) > 1:
+    if len(places[0]) * len(places[1]) > 1 or "length" in rows:
         place = codes(rows["document"], places[0]) * len(places[1]) + codes(rows["scope"], places[1])
         number = np.unique(place * len(names) + number, return_inverse=True)[1]
-        any_row = np.zeros(number.max() + 1, np.intp)
+        any_row = np.zeros(number.max(initial=-1) + 1, np.intp)
         any_row[number] = np.arange(len(number))
-        table = rows.select("scope", "document", "item", "time")[any_row]
+        table = rows[any_row]
     else:
-        table = rows.select("scope", "document", "item", "time").head(len(names)).with_columns(item=names)
+        table = rows.head(len(names)).with_columns(item=names)
     if rows["time"].null_count() < rows.height:
         latest = rows.group_by(pl.Series("number", number)).agg(pl.col("time").max()).sort("number")
         table = table.with_columns(latest["time"])
@@ -93,6 +110,59 @@ class Comparison(View, Protocol):
         """How often each label was given."""
 
 
+@dataclass(frozen=True)
+class Damage:
+    """A kind of error that can be made on purpose. `phrase` has a `{}` for the rate."""
+
+    name: str
+    title: str
+    phrase: str
+
+
+@dataclass(frozen=True)
+class Copies:
+    """Annotations beside damaged copies of them, as a group and as a pair. Each repeat is one unit."""
+
+    group: View
+    pair: View
+    # The rate that the data had room for.
+    rate: float
+
+
+class Trial(Protocol):
+    """Some coders' annotations, ready to be damaged."""
+
+    @property
+    def damages(self) -> Sequence[Damage]: ...
+
+    @property
+    def share_used(self) -> float:
+        """Under 1 when the annotations are so many that a seeded sample stands for them."""
+
+    @property
+    def charted(self) -> Sequence[str]:
+        """The measures whose curves a report draws, where they apply."""
+
+    def measures(self, scope: Scope) -> Sequence[Measure[Any]]:
+        """Those whose value for two annotations can be set beside their value for more."""
+
+    def damaged(self, damage: Damage, rate: float) -> Copies:
+        """A higher rate makes the same errors and more, which keeps the curves smooth."""
+
+
+@dataclass(frozen=True)
+class ErrorKind:
+    """A share of the real disagreement, and the damage that is like it, if one is."""
+
+    name: str
+    phrase: str
+    share: float
+    damage: str | None = None
+
+
+Pairs = Sequence[tuple[str, str]]
+
+
 class Sample(Protocol):
     """One question's annotations in one or more rounds."""
 
@@ -108,11 +178,19 @@ class Sample(Protocol):
         """The labels that can be scored one by one, in their order."""
 
     @property
+    def labelled(self) -> str:
+        """What a coder gives a label to."""
+
+    @property
     def problems(self) -> Sequence[Problem]: ...
 
     @property
     def coverage(self) -> sparse.csr_array:
-        """A row for each coder, with 1 for each thing they annotated; its square gives the overlaps."""
+        """A row for each coder, with 1 for each slot that they annotated: an item or a document in a round."""
+
+    @property
+    def slot_sizes(self) -> Ints:
+        """How many of `units.noun` each slot holds."""
 
     def measures(self, scope: Scope) -> Sequence[Measure[Any]]:
         """The measures that apply. The first leads: for all coders, it is the headline."""
@@ -122,6 +200,17 @@ class Sample(Protocol):
 
     def pair(self, firsts: Sequence[str], second: str, alongside: str | None = None) -> Comparison:
         """`second` against each of `firsts`, pooled, on units that `alongside` annotated too."""
+
+    def pooled(self, pairs: Pairs) -> View:
+        """All these pairs as one."""
+
+    def tables(self, coders: Sequence[str], references: Sequence[str], passages: bool = False) -> Mapping[str, Table]:
+        """What only this task can say about the annotations. `passages` adds excerpts of them."""
+
+    def trial(self, coders: Sequence[str], repeats: int, seed: int) -> Trial: ...
+
+    def error_kinds(self, pairs: Pairs, against_reference: bool) -> Sequence[ErrorKind]:
+        """These pairs' disagreements by kind. The shares add up to 1; with no disagreement there are none."""
 
     def split(self, part_of: Ints, parts: int) -> Iterator["Sample"]:
         """The sample of each part, given each unit's. They keep the unit numbers and the label set."""

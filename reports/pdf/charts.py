@@ -3,16 +3,15 @@
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
-from reportlab.graphics.shapes import Circle, Drawing, Group, Line, Polygon, PolyLine, Rect, String
-from reportlab.lib.colors import Color
+from reportlab.graphics.shapes import Drawing, Polygon, PolyLine, Rect
 
 from reports.document import Intervals, Mark, Matrix, Point, Trend
-from reports.pdf.fonts import REGULAR, Lettering
-from reports.pdf.style import ACCENT, INK, QUIET, RULE, TONES, WHITE, WIDTH, tint
+from reports.pdf.canvas import SIZE, Canvas
+from reports.pdf.fonts import Lettering
+from reports.pdf.style import ACCENT, INK, QUIET, TONES, WHITE, WIDTH, tint
 
-_SIZE = 8.0
 _ROW = 15.0
 _ROWS_A_DRAWING = 36
 
@@ -37,56 +36,6 @@ class Axis:
         return [(self(value), f"{value:.1f}".replace("-", "−")) for value in values]
 
 
-class _Chart(Drawing):
-    def getSpaceAfter(self) -> float:  # noqa: N802 (reportlab's name)
-        return 8.0
-
-
-class Canvas:
-    def __init__(self, height: float, lettering: Lettering) -> None:
-        self.drawing = _Chart(WIDTH, height, initialFontName=REGULAR)
-        self._lettering = lettering
-
-    def _string(
-        self, x: float, y: float, text: str, anchor: Literal["start", "middle", "end"], colour: Color, size: float
-    ) -> String:
-        plain = self._lettering.plain(text)
-        return String(x, y, plain, fontName=REGULAR, fontSize=size, fillColor=colour, textAnchor=anchor)
-
-    def text(
-        self,
-        x: float,
-        y: float,
-        text: str,
-        anchor: Literal["start", "middle", "end"] = "middle",
-        colour: Color = QUIET,
-        size: float = _SIZE,
-    ) -> None:
-        """`y` is the middle of the line."""
-        self.drawing.add(self._string(x, y - 0.35 * size, text, anchor, colour, size))
-
-    def slanted(
-        self, x: float, y: float, text: str, degrees: float, anchor: Literal["start", "middle"], colour: Color
-    ) -> None:
-        group = Group(self._string(0, 0, text, anchor, colour, _SIZE))
-        group.translate(x, y)
-        group.rotate(degrees)
-        self.drawing.add(group)
-
-    def line(
-        self, start: tuple[float, float], end: tuple[float, float], colour: Color = RULE, width: float = 0.4
-    ) -> None:
-        self.drawing.add(Line(*start, *end, strokeColor=colour, strokeWidth=width))
-
-    def dashes(self, start: tuple[float, float], end: tuple[float, float], first: bool) -> None:
-        self.drawing.add(
-            Line(*start, *end, strokeColor=INK, strokeWidth=0.6, strokeDashArray=[4, 2] if first else [1, 2])
-        )
-
-    def dot(self, x: float, y: float, hollow: bool) -> None:
-        self.drawing.add(Circle(x, y, 2.6, fillColor=WHITE if hollow else ACCENT, strokeColor=ACCENT, strokeWidth=0.9))
-
-
 def trend(chart: Trend, lettering: Lettering) -> Drawing:
     canvas, left, right, bottom, top = Canvas(170, lettering), 40.0, WIDTH - 72, 32.0, 160.0
     y = Axis(chart.points, bottom, top)
@@ -108,8 +57,8 @@ def trend(chart: Trend, lettering: Lettering) -> Drawing:
     for has_value, run in itertools.groupby(placed, lambda pair: pair[1].value is not None):
         if has_value and len(path := [c for x, point in run for c in (x, y(point.value or 0))]) > 2:
             canvas.drawing.add(PolyLine(path, strokeColor=ACCENT, strokeWidth=1.4))
-    every = math.ceil(min(max(lettering.width(point.name, _SIZE) for point in chart.points) + 6, 70) / step)
-    names = lettering.fitted_apart([point.name for point in chart.points], _SIZE, every * step - 4)
+    every = math.ceil(min(max(lettering.width(point.name, SIZE) for point in chart.points) + 6, 70) / step)
+    names = lettering.fitted_apart([point.name for point in chart.points], SIZE, every * step - 4)
     for index, (x, point) in enumerate(placed):
         if point.value is not None:
             canvas.dot(x, y(point.value), point.hollow)
@@ -129,10 +78,10 @@ def _level_marks(canvas: Canvas, marks: Sequence[Mark], y: Axis, left: float, ri
 
 def intervals(chart: Intervals, lettering: Lettering) -> list[Drawing]:
     """One drawing for each pageful, all on the same axis."""
-    names = min(max(lettering.width(point.name, _SIZE) for point in chart.points) + 10, 0.36 * WIDTH)
-    figures = max(lettering.width(point.text, _SIZE) for point in chart.points) + 14
+    names = min(max(lettering.width(point.name, SIZE) for point in chart.points) + 10, 0.36 * WIDTH)
+    figures = max(lettering.width(point.text, SIZE) for point in chart.points) + 14
     x = Axis(chart.points, names + 4, WIDTH - figures)
-    shown = lettering.fitted_apart([point.name for point in chart.points], _SIZE, names - 8)
+    shown = lettering.fitted_apart([point.name for point in chart.points], SIZE, names - 8)
     drawings: list[Drawing] = []
     for start in range(0, len(chart.points), _ROWS_A_DRAWING):
         points = chart.points[start : start + _ROWS_A_DRAWING]
@@ -160,8 +109,8 @@ def intervals(chart: Intervals, lettering: Lettering) -> list[Drawing]:
 
 
 def matrix(chart: Matrix, lettering: Lettering) -> Drawing:
-    names = min(max(lettering.width(name, _SIZE) for name in chart.rows) + 8, 0.3 * WIDTH)
-    widest = max(lettering.width(name, _SIZE) for name in chart.columns)
+    names = min(max(lettering.width(name, SIZE) for name in chart.rows) + 8, 0.3 * WIDTH)
+    widest = max(lettering.width(name, SIZE) for name in chart.columns)
     width = min(56.0, (WIDTH - names) / len(chart.columns))
     slanted = widest > width - 3
     header = min(widest, 100) * math.sqrt(0.5) + 10 if slanted else 14.0
@@ -170,15 +119,15 @@ def matrix(chart: Matrix, lettering: Lettering) -> Drawing:
     height = min(17.0, max(width, 12))
     top = height * len(chart.rows)
     longest = max((lettering.width(cell.text, 1) for row in chart.cells for cell in row if cell), default=1.0)
-    size = min(_SIZE, (width - 2.5) / max(longest, 0.1))
+    size = min(SIZE, (width - 2.5) / max(longest, 0.1))
     canvas = Canvas(top + header, lettering)
-    for column, name in enumerate(lettering.fitted_apart(chart.columns, _SIZE, 100)):
+    for column, name in enumerate(lettering.fitted_apart(chart.columns, SIZE, 100)):
         middle = names + width * (column + 0.5)
         if slanted:
             canvas.slanted(middle, top + 3, name, 45, "start", INK)
         else:
             canvas.text(middle, top + 7, name, colour=INK)
-    row_names = lettering.fitted_apart(chart.rows, _SIZE, names - 6)
+    row_names = lettering.fitted_apart(chart.rows, SIZE, names - 6)
     for row, (name, cells) in enumerate(zip(row_names, chart.cells, strict=True)):
         floor = top - height * (row + 1)
         canvas.text(names - 5, floor + height / 2, name, "end", INK)

@@ -7,8 +7,8 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.platypus import Flowable, Paragraph
 from reportlab.platypus import Table as Grid
 
-from reports.document import Block, Card, Heading, Intervals, Matrix, Table, Text, Trend
-from reports.pdf import charts
+from reports.document import Bars, Block, Card, Curves, Heading, Intervals, Matrix, Strip, Table, Text, Trend
+from reports.pdf import charts, plots, strips
 from reports.pdf.fonts import BOLD, REGULAR, Lettering
 from reports.pdf.style import ACCENT, INK, PANEL, QUIET, RULE, TONES, WHITE, WIDTH
 
@@ -69,6 +69,12 @@ class Typesetter:
                 return [*charts.intervals(block, self.lettering)]
             case Matrix():
                 return [charts.matrix(block, self.lettering)]
+            case Bars():
+                return [plots.bars(block, self.lettering)]
+            case Curves():
+                return [plots.curves(block, self.lettering)]
+            case Strip():
+                return [strips.strip(block, self.lettering)]
 
     def _card(self, card: Card) -> Flowable:
         rows: list[list[Any]] = [

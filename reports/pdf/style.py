@@ -21,6 +21,7 @@ TONES: dict[Tone, Color] = {
     "bad": HexColor("#b3430e"),
     "neutral": ACCENT,
 }
+SERIES = (ACCENT, TONES["bad"], TONES["good"], HexColor("#c08a00"), HexColor("#7a4a9e"), HexColor("#4f9fd6"))
 
 
 def tint(colour: Color, strength: float) -> Color:

@@ -1,6 +1,6 @@
 """The labels task's `Sample`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import compress
@@ -14,9 +14,11 @@ from agree.columns import codes, distinct
 from agree.counts import Ints, cells
 from agree.measure import Measure, Scope
 from agree.problems import Problem
+from agree.results import Table
+from agree.settings import Settings
 from agree.study import Question, Study
-from agree.tasks.base import Units, number_units
-from agree.tasks.labels import answers, registry
+from agree.tasks.base import ErrorKind, Pairs, Units, number_units
+from agree.tasks.labels import answers, damage, registry
 from agree.tasks.labels.scheme import Scheme
 from agree.tasks.labels.views import Group, Pair
 from agree.text import quote, quoted
@@ -36,10 +38,15 @@ class LabelSample:
     slot: Ints
     coder: Ints
     answer: Ints
+    labelled: str = "item"
 
     @property
     def labels(self) -> Sequence[str]:
         return self.scheme.labels
+
+    @property
+    def slot_sizes(self) -> Ints:
+        return np.ones(len(self.unit_of), np.intp)
 
     @cached_property
     def coverage(self) -> sparse.csr_array:
@@ -83,6 +90,29 @@ class LabelSample:
         both = slice(None) if second_answers.min(initial=0) >= 0 else np.flatnonzero(second_answers >= 0)
         return Pair(self.scheme, self.unit_of.take(their_slots[both]), their_answers[both], second_answers[both])
 
+    def pooled(self, pairs: Pairs) -> Pair:
+        views = [self.pair([first], second) for first, second in pairs]
+        units, first, second = (
+            np.concatenate([getattr(view, name) for view in views]) for name in ("units", "first", "second")
+        )
+        order = np.argsort(units, kind="stable")
+        return Pair(self.scheme, units[order], first[order], second[order])
+
+    def tables(self, coders: Sequence[str], references: Sequence[str], passages: bool = False) -> Mapping[str, Table]:
+        return {}
+
+    def trial(self, coders: Sequence[str], repeats: int, seed: int) -> damage.LabelTrial:
+        answers = self.answer[np.isin(self.coders, coders)[self.coder]]
+        return damage.LabelTrial(self.scheme, answers, self._closest, repeats, seed)
+
+    def error_kinds(self, pairs: Pairs, against_reference: bool) -> Sequence[ErrorKind]:
+        views = {(first, second): self.pair([first], second) for first, second in pairs}
+        return damage.error_kinds(self.scheme, views, self._closest, against_reference)
+
+    @cached_property
+    def _closest(self) -> tuple[int, int] | None:
+        return damage.closest_answers(self.group(self.coders))
+
     def split(self, part_of: Ints, parts: int) -> Iterator["LabelSample"]:
         part = part_of[self.unit_of[self.slot]]
         order = np.argsort(part, kind="stable")
@@ -95,7 +125,7 @@ class LabelSample:
             )
 
 
-def label_sample(study: Study, question: Question, rounds: Sequence[str]) -> LabelSample:
+def label_sample(study: Study, question: Question, rounds: Sequence[str], _: Settings) -> LabelSample:
     rows, problems = answers.gather(study, question, rounds)
     declared = answers.declared_labels(study, question, rounds)
     if question.scale == "set":

@@ -1,0 +1,86 @@
+"""What only all the files together can settle: which document a file holds, and what its numbers count."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from agree import limits
+from agree.columns import distinct
+from agree.errors import AgreeError
+from agree.formats.table import Table
+from agree.problems import Problem, first_place
+from agree.study import PAUSE, Study
+from agree.text import quote
+
+_TRACK = ["round", "question", "coder", "document"]
+
+
+def with_documents(tables: Sequence[Table]) -> list[Table]:
+    """A file with several coders is a document of its own. A lone coder's file joins it, if there is just one."""
+    unnamed = [table for table in tables if table.task == "segments" and distinct(table.rows["document"]) == [""]]
+    shared = {table: table.stem or "" for table in unnamed if len(distinct(table.rows["coder"])) > 1}
+    stems = set(shared.values())
+    if len(stems) == 1:
+        shared = dict.fromkeys(unnamed, stems.pop())
+    else:
+        shared |= {table: table.stem or "" for table in unnamed if stems and not table.named_after_file}
+    named = [
+        replace(table, rows=table.rows.with_columns(document=pl.lit(shared[table], pl.Categorical)))
+        if table in shared
+        else table
+        for table in tables
+    ]
+    return _counted_or_timed(named)
+
+
+def _counted_or_timed(tables: list[Table]) -> list[Table]:
+    """Whole numbers under `start` and `end` are positions, unless other files are in seconds."""
+    whole = [table for table in tables if table.whole_numbers]
+    if not whole:
+        return tables
+    others = [table.rows for table in tables if table.task == "segments" and not table.whole_numbers]
+    if any(rows["position"].has_nulls() for rows in others):
+        for table in whole:
+            if (late := table.rows.filter(pl.col("end") > limits.SECONDS)).height:
+                raise AgreeError(
+                    f"{first_place(late)}: this time is past the limit of {limits.SECONDS:,}. Times are in seconds."
+                )
+        return tables
+    rows = _as_positions(pl.concat(table.rows for table in whole)).partition_by("file", as_dict=True)
+    reason = "Files whose starts and ends are whole numbers, read as positions (if they are seconds, add --step 0.05)"
+    return [
+        replace(table, rows=rows[table.name,], problems=[*table.problems, Problem(reason, table.name)])
+        if table.whole_numbers
+        else table
+        for table in tables
+    ]
+
+
+def _as_positions(rows: pl.DataFrame) -> pl.DataFrame:
+    before_first = (pl.col("start") == 0) & (pl.col("end") == 1) & pl.col("text").eq_missing(PAUSE)
+    counts_from_one = rows.filter(start=0).select(before_first.all()).item()
+    rows = rows.filter(~before_first) if counts_from_one else rows
+    rows = rows.with_columns(position=pl.col("end").cast(pl.Int64) - int(counts_from_one))
+    # Where coders' ends differ, the later counts.
+    last = pl.col("position").max().over("round", "question", "document")
+    return rows.with_columns(
+        position=pl.when(pl.col("boundary").is_null()).then(last).otherwise("position"),
+        start=pl.lit(None, pl.Float64),
+        end=pl.lit(None, pl.Float64),
+    )
+
+
+def check_single_versions(study: Study) -> None:
+    """A coder has one segmentation of a document in a round."""
+    if "position" not in study.judgments:
+        return
+    owners = study.judgments.filter(pl.col("item") == "").select(*_TRACK, "file").unique()
+    twice = owners.filter(pl.struct(_TRACK).is_duplicated()).cast(pl.String).sort(pl.all())
+    if twice.height:
+        document = f"the document {quote(twice['document'][0])}" if twice["document"][0] else "one document"
+        raise AgreeError(
+            f"{twice['file'][0]} and {twice['file'][1]} both hold the segments of {quote(twice['coder'][0])} for "
+            f"{document}. If they are different documents or rounds, say so with {{document}} or {{round}} in "
+            "--pattern; otherwise keep one."
+        )

@@ -1,0 +1,179 @@
+"""What every reader of segments makes: a document cut into pieces, with no gap and no overlap."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+import polars as pl
+
+from agree import limits
+from agree.columns import distinct
+from agree.errors import AgreeError
+from agree.formats.layout import UNNAMED_QUESTIONS
+from agree.formats.table import Table
+from agree.problems import Problem, at_lines, locate
+from agree.study import JUDGMENTS, PAUSE, PLAIN_BOUNDARY, SEGMENT_COLUMNS
+from agree.text import as_number, quote, quoted, tidy
+
+UNNAMED = UNNAMED_QUESTIONS["segments"]
+_COLUMNS = {name: kind for name, kind in JUDGMENTS.items() if name != "time"} | {
+    "team": pl.Categorical(),
+    "date": pl.Categorical(),
+    **SEGMENT_COLUMNS,
+}
+_CLOCK = re.compile(r"(?:([0-9]+):)?([0-9]+):([0-5]?[0-9](?:[.,][0-9]+)?)")
+_MOST_OVERLAPPING = 8
+
+
+class Interval(NamedTuple):
+    """As a file has it. A point ends where it starts."""
+
+    start: float
+    end: float
+    text: str
+    line: int
+
+
+class Piece(NamedTuple):
+    start: float
+    end: float
+    label: str | None
+    text: str | None
+    boundary: str | None
+    line: int
+
+
+@dataclass
+class Pieces:
+    """Frames with some of the columns of a judgment. Those that are absent come from the file's path."""
+
+    frames: list[pl.DataFrame] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    def add(self, pieces: Sequence[Piece], **constants: str | None) -> None:
+        if pieces:
+            kinds = {name: pl.String if _COLUMNS[name] == pl.Categorical else _COLUMNS[name] for name in Piece._fields}
+            self.add_frame(pl.DataFrame(dict(zip(kinds, zip(*pieces, strict=True), strict=True)), kinds), **constants)
+
+    def add_frame(self, frame: pl.DataFrame, **constants: str | None) -> None:
+        self.frames.append(frame.with_columns(pl.lit(text, pl.String).alias(name) for name, text in constants.items()))
+
+
+def as_table(pieces: Pieces, name: str, stem: str | None, fields: Mapping[str, str]) -> Table:
+    rows = pl.concat([pl.DataFrame(schema={"line": pl.UInt32}), *pieces.frames], how="diagonal_relaxed")
+    rows = rows.with_columns(
+        (pl.col(column) if column in rows else pl.lit(None)).cast(kind).alias(column)
+        for column, kind in _COLUMNS.items()
+    )
+    for role in ("coder", "document"):
+        if role in fields and len(present := distinct(rows[role])) > 1:
+            raise AgreeError(
+                f"{name} holds the {role}s {quoted(present, 4)}, which {{{role}}} in the pattern would make one. "
+                "Write * in its place."
+            )
+    named_after_file = "coder" not in fields and rows["coder"].has_nulls()
+    constants = {"file": name, "item": "", **fields}
+    defaults = {"coder": stem, "question": UNNAMED, "document": ""}
+    rows = rows.with_columns(pl.lit(text, pl.Categorical).alias(role) for role, text in constants.items())
+    rows = rows.with_columns(
+        *(pl.col(role).fill_null(pl.lit(text, pl.Categorical)) for role, text in defaults.items()), skipped=False
+    )
+    generic = frozenset({UNNAMED} & set(distinct(rows["question"])))
+    return Table(
+        name,
+        rows.select(*_COLUMNS),
+        pieces.problems,
+        generic,
+        named_after_file=named_after_file,
+        task="segments",
+        stem=stem,
+    )
+
+
+def seconds(written: str, name: str, line: int) -> float:
+    """A number with a decimal point or comma, or a time such as 1:02:03.5."""
+    if clock := _CLOCK.fullmatch(written):
+        return 3600 * float(clock[1] or 0) + 60 * float(clock[2]) + float(clock[3].replace(",", "."))
+    number = as_number(written.replace(",", "."))
+    if number is None:
+        raise AgreeError(f"{locate(name, line)}: {quote(written)} is not a time. Write it in seconds, like 12.5.")
+    return number
+
+
+def _checked(intervals: Sequence[Interval], name: str, longest: float) -> list[Interval]:
+    """In order, and to the microsecond, which hides what adding a duration to a start leaves over."""
+    for start, end, _, line in intervals:
+        if not all(math.isfinite(edge) and abs(edge) <= longest for edge in (start, end)):
+            raise AgreeError(f"{locate(name, line)}: this time is past the limit of {longest:,}. Times are in seconds.")
+        if round(end, 6) < round(start, 6):
+            raise AgreeError(f"{locate(name, line)}: this ends at {end:g}, before its start at {start:g}. Correct it.")
+    return sorted(Interval(round(start, 6), round(end, 6), tidy(text), line) for start, end, text, line in intervals)
+
+
+def from_intervals(
+    intervals: Sequence[Interval],
+    name: str,
+    problems: list[Problem],
+    start: float = 0.0,
+    end: float = -math.inf,
+    longest: float = limits.SECONDS,
+) -> list[Piece]:
+    """Cut at every edge. What no interval covers is a pause, and so is an empty interval among labelled ones."""
+    intervals = _checked(intervals, name, longest)
+    problems += at_lines("Segments of no length, dropped", name, (i.line for i in intervals if i.start == i.end))
+    intervals = [interval for interval in intervals if interval.start < interval.end]
+    if not intervals:
+        return []
+    edges = {edge for interval in intervals for edge in interval[:2]}
+    extent = [round(edge, 6) for edge in (start, end) if abs(edge) <= longest]
+    edges |= {min([*edges, *extent[:1]]), max([*edges, *extent[1:]])}
+    labelled = any(interval.text for interval in intervals)
+    pieces: list[Piece] = []
+    overlapping: set[int] = set()
+    covering: list[Interval] = []
+    waiting, line = intervals[::-1], intervals[0].line
+    for left, right in pairwise(sorted(edges)):
+        covering = [interval for interval in covering if interval.end > left]
+        while waiting and waiting[-1].start <= left:
+            covering.append(waiting.pop())
+            line = covering[-1].line
+        if len(covering) > _MOST_OVERLAPPING:
+            raise AgreeError(
+                f"{locate(name, line)}: more than {_MOST_OVERLAPPING} segments overlap here. If they belong "
+                "to different "
+                "documents or coders, say so with --document-col or --coder-col, or put them in different files."
+            )
+        overlapping.update([line] * (len(covering) > 1))
+        label = " + ".join(sorted({interval.text for interval in covering} - {""})) or None
+        is_pause = not covering or (labelled and label is None)
+        pieces.append(Piece(left, right, label, PAUSE if is_pause else None, PLAIN_BOUNDARY, line))
+    problems += at_lines(
+        "Segments that overlap an earlier one; the overlap is a segment with both labels", name, overlapping
+    )
+    return [*pieces[:-1], pieces[-1]._replace(boundary=None)]
+
+
+def from_points(
+    points: Sequence[Interval], name: str, problems: list[Problem], start: float = 0.0, end: float | None = None
+) -> list[Piece]:
+    """Each point is a boundary, and its text the boundary's type."""
+    pieces: list[Piece] = []
+    dropped = []
+    points = _checked(points, name, limits.SECONDS)
+    extent = _checked(
+        [Interval(edge, edge, "", 1) for edge in (start, start if end is None else end)], name, limits.SECONDS
+    )
+    left, last = extent[0].start, math.inf if end is None else extent[-1].end
+    for point in points:
+        if left < point.start < last:
+            pieces.append(Piece(left, point.start, None, None, point.text or PLAIN_BOUNDARY, point.line))
+            left = point.start
+        else:
+            dropped.append(point.line)
+    problems += at_lines("Points at the start, at the end or on another point, dropped", name, dropped)
+    if points and end is not None and left < last:
+        pieces.append(Piece(left, last, None, None, None, points[-1].line))
+    return pieces

@@ -1,0 +1,71 @@
+"""Which format of segments a file has, and its reader."""
+
+import re
+from collections.abc import Callable
+
+from agree.errors import AgreeError
+from agree.formats.decoding import decode
+from agree.formats.segments.counted import read_lines, read_masses
+from agree.formats.segments.eaf import eaf_tiers
+from agree.formats.segments.pieces import Pieces, as_table
+from agree.formats.segments.textgrid import textgrid_tiers
+from agree.formats.segments.tiers import tier_pieces
+from agree.formats.segments.timed import read_audacity, read_rttm, read_times
+from agree.formats.sources import Source
+from agree.formats.table import Table
+from agree.settings import Settings
+
+ENDINGS = {".textgrid": "textgrid", ".eaf": "eaf", ".rttm": "rttm"}
+# Files with these endings may hold anything, so their first lines decide.
+SHARED_ENDINGS = (".txt", ".json", ".lab")
+
+_TIER_READERS = {"textgrid": textgrid_tiers, "eaf": eaf_tiers}
+_TEXT_READERS: dict[str, Callable[[str, str], Pieces]] = {
+    "rttm": read_rttm,
+    "audacity": read_audacity,
+    "times": read_times,
+    "masses": read_masses,
+    "lines": read_lines,
+}
+_HEAD_BYTES = 4_096
+_DECIMAL = r"-?[0-9]+[.,][0-9]+"
+_SIGNS = {
+    "textgrid": r'ooBinaryFile|\s*File type\s*=\s*"ooTextFile|"Praat chronological',
+    "eaf": r"(?s)\s*<.*<ANNOTATION_DOCUMENT",
+    "rttm": r"(\s*;;.*)*+\s*(SPEAKER|SPKR-INFO)[ \t]+\S+[ \t]+[0-9]",
+    "masses": r'(?is)\s*coder[\t,;](masses|positions)[\t,; ]*[\r\n]|\s*\{.*("segmentation_type"|"items"\s*:\s*\{)',
+    "audacity": rf"\s*{_DECIMAL}[ \t]+{_DECIMAL}\s",
+    "times": rf"\s*(0|{_DECIMAL})[ \t]+[^0-9\s].*[\r\n]\s*{_DECIMAL}\s",
+}
+
+
+def format_of(source: Source, data: bytes, settings: Settings, is_table: bool) -> str | None:
+    """None for a table, or for a file of unknown format."""
+    named = settings.format if settings.format in (*_TIER_READERS, *_TEXT_READERS) else None
+    if "format" in settings.flags and (source.vouched or not named):
+        return named
+    if source.ending in ENDINGS:
+        return ENDINGS[source.ending]
+    if named and source.vouched and not is_table:
+        return named
+    # The signs are ASCII, which this leaves of UTF-16 too.
+    head = data[:_HEAD_BYTES].replace(b"\0", b"").decode("ascii", "ignore")
+    found = next((name for name, sign in _SIGNS.items() if re.match(sign, head)), None)
+    if is_table:
+        return found if found in ("masses", named) else None
+    return found
+
+
+def read(file_format: str, data: bytes, source: Source, settings: Settings) -> Table:
+    if settings.task == "labels" and "task" in settings.flags:
+        raise AgreeError(f"{source.name} has the format {file_format}, which holds segments. Drop --task labels.")
+    if file_format in _TIER_READERS:
+        tiers, problems = _TIER_READERS[file_format](data, source.name, settings.encoding)
+        pieces = tier_pieces(tiers, source.name, settings)
+    else:
+        if settings.base_tier and "base_tier" in settings.flags:
+            raise AgreeError(f"{source.name} has no tiers, so --base-tier can't give it tokens. Drop that option.")
+        text, problems = decode(data, source.name, settings.encoding)
+        pieces = _TEXT_READERS[file_format](re.sub(r"\r\n?", "\n", text), source.name)
+    pieces.problems += problems
+    return as_table(pieces, source.name, source.stem, source.fields)

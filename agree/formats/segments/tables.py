@@ -1,0 +1,218 @@
+"""Segments in a table: a row for each token, or a row for each segment with its start and end."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import polars as pl
+
+from agree import limits
+from agree.columns import distinct, natural_order, recode, rename, tidy
+from agree.errors import AgreeError
+from agree.formats.layout import Layout
+from agree.formats.rows import Body
+from agree.formats.segments.pieces import UNNAMED, Interval, Pieces, as_table, from_intervals, seconds
+from agree.formats.table import Table, require_role, shared_columns, with_file_as_coder
+from agree.problems import Problem, at_rows, first_place
+from agree.settings import QuestionSettings, Settings
+from agree.study import PLAIN_BOUNDARY
+from agree.text import as_number, name_key, quote, quoted
+
+_TRACK = ["round", "question", "coder", "document"]
+_NONE = "0"
+_SPELLINGS = dict.fromkeys(("x", "y", "yes", "true", "|", "/", "✓"), PLAIN_BOUNDARY) | dict.fromkeys(
+    ("n", "no", "false", "-", "–", "_"), _NONE
+)
+
+
+def read_segment_table(
+    body: Body, layout: Layout, stem: str | None, fields: Mapping[str, str], settings: Settings
+) -> Table:
+    only_marks = not layout.roles and not layout.unused
+    body = body.without_clutter(layout, keep_empty_rows=only_marks)
+    found = Pieces(problems=list(body.problems))
+    wide = any(column.coder is not None for column in layout.answers)
+    named_after_file = not wide and "coder" not in layout.roles and "coder" not in fields
+    rows = shared_columns(body, layout, with_file_as_coder(fields, stem, body) if named_after_file else fields)
+    if "label" in layout.roles and len(layout.roles["label"]) > 1:
+        raise AgreeError(f"{body.name}: segments with a start and an end have one label. Give one --label-col.")
+    for role in layout.roles.keys() & {"start", "end", "label"}:
+        rows = rows.with_columns(tidy(body.cells[:, layout.roles[role][0]]).alias(role))
+    whole_numbers = False
+    if layout.answers:
+        found.frames.append(_tokens(rows, body, layout, fields, settings, found.problems))
+    else:
+        whole_numbers = _add_segments(found, rows, body, layout, fields, settings.for_question(UNNAMED))
+    table = as_table(found, body.name, stem, {})
+    return replace(
+        table,
+        generic_questions=table.generic_questions | {column.question for column in layout.answers if column.generic},
+        named_after_file=named_after_file,
+        header=body.header,
+        wide_patterns=layout.wide_patterns,
+        whole_numbers=whole_numbers,
+    )
+
+
+def _owned(rows: pl.DataFrame, body: Body, layout: Layout, fields: Mapping[str, str]) -> pl.DataFrame:
+    """Every row is part of the text, so none may lack its owner."""
+    for role in ("coder", "question", "document"):
+        if role in layout.roles and role not in fields and rows[role].has_nulls():
+            require_role(rows.with_columns(label=pl.lit("")), role, body, layout, [])
+    return rows
+
+
+def _in_milliseconds(body: Body, layout: Layout) -> bool:
+    return name_key(body.header[layout.roles["start"][0]]).rstrip(")").endswith("ms")
+
+
+def _with_seconds(rows: pl.DataFrame, body: Body, layout: Layout) -> pl.DataFrame:
+    scale = 1000 if _in_milliseconds(body, layout) else 1
+    return rows.with_columns(
+        pl.Series(
+            edge,
+            [seconds(text or "", body.name, line) / scale for text, line in rows.select(edge, "line").rows()],
+            pl.Float64,
+        )
+        for edge in ("start", "end")
+    )
+
+
+def _add_segments(
+    found: Pieces, rows: pl.DataFrame, body: Body, layout: Layout, fields: Mapping[str, str], own: QuestionSettings
+) -> bool:
+    """Returns whether the starts and ends are all plain whole numbers, and so may be positions."""
+    rows = _owned(rows, body, layout, fields)
+    header = name_key(body.header[layout.roles["start"][0]])
+    plain = all(rows[edge].str.contains("^[0-9]+$").all() for edge in ("start", "end"))
+    whole = plain and header in ("start", "begin") and not own.step and own.tolerance is None
+    rows = _with_seconds(rows, body, layout)
+    gaps = rows.sort("start").select((pl.col("start") - pl.col("end").shift()).over(_TRACK))["start"].drop_nulls()
+    if whole and len(gaps) and (gaps == 1).all():
+        # 1 to 3, then 4 to 6: each end is a segment's last position.
+        rows = rows.with_columns(pl.col("end") + 1)
+    words = pl.col("label" if "label" in rows else "text").fill_null("")
+    for keys, part in rows.partition_by(_TRACK, as_dict=True).items():
+        intervals = [Interval(*row) for row in part.select("start", "end", words, "line").rows()]
+        longest = limits.POSITIONS if whole else limits.SECONDS
+        known = {role: next(iter(part[role].drop_nulls().tail(1)), None) for role in ("team", "date")}
+        pieces = from_intervals(intervals, body.name, found.problems, longest=longest)
+        found.add(pieces, **dict(zip(_TRACK, keys, strict=True)), **known)
+    return whole
+
+
+def _tokens(
+    rows: pl.DataFrame,
+    body: Body,
+    layout: Layout,
+    fields: Mapping[str, str],
+    settings: Settings,
+    problems: list[Problem],
+) -> pl.DataFrame:
+    rows = _owned(rows, body, layout, fields)
+    rows = (
+        _with_seconds(rows, body, layout)
+        if layout.roles.keys() >= {"start", "end"}
+        else rows.drop("start", "end", strict=False)
+    )
+    parts = []
+    for column in layout.answers:
+        part = rows.with_columns(mark=recode(body.cells[:, column.index], tidy))
+        if "question" not in layout.roles:
+            part = part.with_columns(question=pl.lit(column.question or UNNAMED, pl.Categorical))
+        if column.coder is not None:
+            part = part.with_columns(coder=pl.lit(column.coder, pl.Categorical))
+        parts.append(_with_marks(part, settings.for_question(column.question), body.header[column.index]))
+    rows = _in_reading_order(_without_unmarked(pl.concat(parts), problems), problems)
+    rows = rows.with_columns(position=pl.int_range(1, pl.len() + 1).over(_TRACK))
+    if "start" in rows:
+        _check_times(rows)
+    is_boundary = (pl.col("mark") != _NONE) & (pl.col("position") < pl.col("position").max().over(_TRACK))
+    word = pl.col("text") if "text" in layout.roles else pl.col("item").cast(pl.String)
+    return rows.with_columns(
+        boundary=pl.when(is_boundary).then("mark"),
+        text=word.fill_null("_") if layout.roles.keys() & {"text", "item"} else None,
+    ).drop("mark", "tool_id")
+
+
+def _with_marks(rows: pl.DataFrame, own: QuestionSettings, column: str) -> pl.DataFrame:
+    """One spelling for each mark: 0 for no boundary, and else its types."""
+
+    def spelled(part: str) -> str | None:
+        number = as_number(part)
+        if part in own.labels:
+            return part
+        if number is not None:
+            return str(int(number)) if number >= 0 and number.is_integer() else None
+        return _SPELLINGS.get(part.lower())
+
+    spellings: dict[str, str | None] = dict.fromkeys(own.missing)
+    for mark in sorted(set(distinct(rows["mark"])) - set(own.missing)):
+        types = [spelled(part.strip()) for part in (mark.split(own.separator) if own.separator else [mark])]
+        if None in types:
+            raise AgreeError(
+                f"{first_place(rows.filter(pl.col('mark') == mark))}: {quote(mark)} in the column {quote(column)} is "
+                "not a boundary mark. Write 1 where a boundary follows the token and 0 elsewhere. For types of "
+                "boundary, use whole numbers, or list their names with --labels, weakest first."
+            )
+        spellings[mark] = "+".join(sorted(set(filter(None, types)) - {_NONE})) or _NONE
+    rows = rows.with_columns(rename(rows["mark"], spellings))
+    marks = distinct(rows["mark"])
+    kinds = {part for mark in marks for part in mark.split("+")} - {_NONE}
+    number = pl.col("mark").cast(pl.String).cast(pl.Int64, strict=False)
+    counts_up = (
+        len(marks) > 2
+        and rows.select(number.diff().over(_TRACK).is_in([0, 1]).all() & number.is_not_null().all()).item()
+    )
+    if counts_up or len(kinds) > limits.BOUNDARY_TYPES:
+        raise AgreeError(
+            f"{rows['file'][0]}: the column {quote(column)} holds {quoted(marks, 5)}, which look like "
+            "counts or segment "
+            f"numbers. Write 1 where a boundary follows the token and 0 elsewhere; up to {limits.BOUNDARY_TYPES} "
+            "numbers may stand for types of boundary."
+        )
+    return rows
+
+
+def _without_unmarked(rows: pl.DataFrame, problems: list[Problem]) -> pl.DataFrame:
+    """An empty cell is no boundary, but a document with only empty cells wasn't annotated."""
+    if not rows["mark"].has_nulls():
+        return rows
+    unmarked, writes_zeros = pl.col("mark").is_null().all().over(_TRACK), (pl.col("mark") == _NONE).any().over(_TRACK)
+    absent = rows.filter(unmarked).unique(_TRACK, keep="first", maintain_order=True)
+    for file, coder, document in absent.select("file", "coder", "document").rows():
+        reason = "Documents in which a coder's cells are all empty, and count as not annotated (0 means no boundary)"
+        problems.append(Problem(reason, file, quote(coder) + (f" in {quote(document)}" if document else "")))
+    reason = "Empty cells among a coder's 0s and 1s, read as no boundary; check that the work is finished"
+    is_last = pl.col("line") == pl.col("line").max().over(_TRACK)
+    problems += at_rows(reason, rows.filter(pl.col("mark").is_null() & writes_zeros & ~is_last))
+    return rows.filter(~unmarked).with_columns(pl.col("mark").fill_null(_NONE))
+
+
+def _in_reading_order(rows: pl.DataFrame, problems: list[Problem]) -> pl.DataFrame:
+    """The order of the file, unless times or numbered ids give another, as they do after a sheet was sorted."""
+    if "start" in rows:
+        return rows.sort("start", "end", "line")
+    ids = rows.select(pl.col("item").cast(pl.String).unique())
+    shapes = ids["item"].str.replace_all("[0-9]+", "0").unique()
+    if (
+        ids["item"].has_nulls()
+        or len(shapes) != 1
+        or "0" not in shapes[0]
+        or rows.select(*_TRACK, "item").is_duplicated().any()
+    ):
+        return rows
+    ranks = ids.sort(natural_order("item")).cast(pl.Categorical).with_row_index("rank")
+    rows = rows.join(ranks, on="item", maintain_order="left")
+    misplaced = rows.filter(pl.col("rank") < pl.col("rank").shift().over(_TRACK)).unique("line")
+    problems += at_rows("Tokens that stand after a higher id, and were put in the order of their ids", misplaced)
+    return (rows.sort("rank") if misplaced.height else rows).drop("rank")
+
+
+def _check_times(rows: pl.DataFrame) -> None:
+    start, end = pl.col("start"), pl.col("end")
+    wrong = (end < start) | (end < end.shift().over(_TRACK)) | (start.abs() > limits.SECONDS) | (end > limits.SECONDS)
+    if (found := rows.filter(wrong)).height:
+        raise AgreeError(
+            f"{first_place(found)}: this token ends before it starts, before the previous one ends, or past the limit "
+            f"of {limits.SECONDS:,} seconds. If the table holds several recordings, name them with --document-col."
+        )

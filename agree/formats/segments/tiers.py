@@ -1,0 +1,183 @@
+"""Choose among a file's tiers, and snap their boundaries to the tokens of a base tier."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from agree.errors import AgreeError
+from agree.formats.layout import wide_expression
+from agree.formats.patterns import fields_of, literal_part
+from agree.formats.segments.pieces import UNNAMED, Interval, Piece, Pieces, from_intervals, from_points
+from agree.problems import Problem, at_lines
+from agree.settings import Settings
+from agree.study import PAUSE, PLAIN_BOUNDARY
+from agree.text import name_key, quote, quoted, tidy
+
+
+@dataclass
+class Tier:
+    name: str
+    intervals: list[Interval]
+    start: float = 0.0
+    # None where the file doesn't say how long the recording is.
+    end: float | None = None
+    has_points: bool = False
+    # These matter only if the tier is used.
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def is_untouched(self) -> bool:
+        """Praat gives a new tier one empty interval."""
+        whole = [(self.start, self.end, "")]
+        return not self.intervals or [(i.start, i.end, i.text.strip()) for i in self.intervals] == whole
+
+    def pieces(self, file: str, problems: list[Problem]) -> list[Piece]:
+        problems += self.problems
+        if self.has_points:
+            return from_points(self.intervals, file, problems, self.start, self.end)
+        return from_intervals(self.intervals, file, problems, self.start, self.start if self.end is None else self.end)
+
+
+@dataclass(frozen=True)
+class _Choice:
+    tier: Tier
+    question: str
+    coder: str | None = None
+
+
+def tier_pieces(tiers: Sequence[Tier], file: str, settings: Settings) -> Pieces:
+    found = Pieces()
+    for choice in _chosen(tiers, file, settings):
+        base_name = settings.for_question(choice.question).base_tier
+        if choice.tier.is_untouched:
+            reason = "Tiers with nothing on them, which count as not annotated"
+            found.problems.append(Problem(reason, file, f"tier {quote(choice.tier.name)}"))
+        elif (pieces := choice.tier.pieces(file, found.problems)) and base_name:
+            tokens = _tokens(_one(tiers, base_name, file, "base_tier", settings), file, found.problems)
+            found.add_frame(
+                _snapped(pieces, tokens, file, found.problems), question=choice.question, coder=choice.coder
+            )
+        else:
+            found.add(pieces, question=choice.question, coder=choice.coder)
+    return found
+
+
+def _refusal(tiers: Sequence[Tier], file: str, fault: str, remedy: str) -> AgreeError:
+    return AgreeError(f"{file} {fault}. Its tiers are {quoted(tier.name for tier in tiers)}. {remedy}")
+
+
+def _called(tiers: Sequence[Tier], name: str) -> list[Tier]:
+    exactly = [tier for tier in tiers if tidy(tier.name) == name]
+    return exactly or [tier for tier in tiers if name_key(tier.name) == name_key(name)]
+
+
+def _correct(option: str, settings: Settings) -> str:
+    return (
+        "Correct "
+        f"--{option.replace('_', '-')}{'' if option in settings.flags else ', which stands in the settings file'}."
+    )
+
+
+def _one(tiers: Sequence[Tier], name: str, file: str, option: str, settings: Settings) -> Tier:
+    found = _called(tiers, name)
+    if len(found) > 1:
+        raise _refusal(tiers, file, f"has {len(found)} tiers called {quote(name)}", "Rename all but one.")
+    if not found:
+        raise _refusal(tiers, file, f"has no tier {quote(name)}", _correct(option, settings))
+    return found[0]
+
+
+def _chosen(tiers: Sequence[Tier], file: str, settings: Settings) -> list[_Choice]:
+    """A plain name is a question. A pattern finds coders, as `--wide` does among columns."""
+    own = {} if "tier" in settings.flags else settings.questions
+    wanted: dict[str, str | None] = dict.fromkeys(settings.tier)
+    wanted |= {pattern: question for question, known in own.items() for pattern in known.tier}
+    base_names = [settings.base_tier, *(known.base_tier for known in settings.questions.values())]
+    bases = {id(tier) for name in base_names if name for tier in _called(tiers, name)}
+    free = [tier for tier in tiers if id(tier) not in bases]
+    if not wanted and len(free) != 1:
+        remedy = "Name the one to score with --tier, or, if each coder has a tier, a pattern such as --tier '{coder}'."
+        raise _refusal(tiers, file, "doesn't say which tier holds the segments", remedy)
+    choices = [] if wanted else [_Choice(free[0], UNNAMED)]
+    for pattern, question in wanted.items():
+        if _called(tiers, pattern) or not re.search(r"\*|\{.*\}", pattern):
+            choices.append(_Choice(_one(tiers, pattern, file, "tier", settings), question or pattern or UNNAMED))
+        elif matching := _matching(free, pattern, question):
+            choices += matching
+        elif "{coder}" not in pattern or len(wanted) == 1:
+            raise _refusal(tiers, file, f"has no tier that matches {quote(pattern)}", _correct("tier", settings))
+    owners = [(choice.question, choice.coder) for choice in choices]
+    if not owners or len(set(owners)) < len(owners):
+        fault = "has two tiers for one coder and question" if owners else f"has no tier that matches {quoted(wanted)}"
+        raise _refusal(tiers, file, fault, _correct("tier", settings))
+    return choices
+
+
+def _matching(tiers: Sequence[Tier], pattern: str, question: str | None) -> list[_Choice]:
+    stem = literal_part(pattern).strip("@") if "{coder}" in pattern else ""
+    for loosely in (False, True):
+        expression = wide_expression(pattern, loosely, "--tier")
+        matches = [(tier, fields_of(match)) for tier in tiers if (match := re.fullmatch(expression, tidy(tier.name)))]
+        if matches:
+            break
+    by_file = "{question}" in pattern and "{coder}" not in pattern
+    return [
+        _Choice(
+            tier,
+            fields.get("question", question or stem or UNNAMED),
+            None if by_file else fields.get("coder", tidy(tier.name)),
+        )
+        for tier, fields in matches
+    ]
+
+
+def _tokens(base: Tier, file: str, problems: list[Problem]) -> list[Piece]:
+    """Each interval is a token, and each silence between them one more."""
+    pieces = [] if base.has_points else base.pieces(file, problems)
+    if not any(piece.label for piece in pieces):
+        raise AgreeError(f"{file}: the base tier {quote(base.name)} has no words. Name an interval tier of tokens.")
+    tokens = pieces[:1]
+    for piece in pieces[1:]:
+        if piece.label is None and tokens[-1].label is None:
+            tokens[-1] = tokens[-1]._replace(end=piece.end)
+        else:
+            tokens.append(piece)
+    return tokens
+
+
+def _snapped(pieces: Sequence[Piece], tokens: Sequence[Piece], file: str, problems: list[Problem]) -> pl.DataFrame:
+    """A row for each token. Where the coder stopped before the tokens do, the rest is one more segment."""
+    edges = np.array([tokens[0].start, *(token.end for token in tokens)])
+    if pieces[0].start > edges[0]:
+        pieces = [Piece(edges[0], pieces[0].start, None, PAUSE, PLAIN_BOUNDARY, pieces[0].line), *pieces]
+    times = np.array([piece.end for piece in pieces])
+    nearest = np.searchsorted(np.round((edges[:-1] + edges[1:]) / 2, 7), times)
+    labels: list[str | None] = [None] * len(tokens)
+    marks: list[str | None] = [None] * len(tokens)
+    marked_at: list[float | None] = [None] * len(tokens)
+    lost, left = [], 0
+    for piece, right in zip(pieces, nearest.tolist(), strict=True):
+        if right == left and piece.text != PAUSE:
+            lost.append(piece.line)
+        labels[left:right] = [piece.label] * (right - left)
+        if 0 < right < len(tokens):
+            marks[right - 1] = marks[right - 1] or piece.boundary or PLAIN_BOUNDARY
+            earlier = marked_at[right - 1]
+            if earlier is None or abs(piece.end - edges[right]) > abs(earlier - edges[right]):
+                marked_at[right - 1] = piece.end
+        left = right
+    problems += at_lines("Segments dropped because both their edges snap to the same token edge", file, lost)
+    columns = {
+        "start": edges[:-1],
+        "end": edges[1:],
+        "position": np.arange(1, len(tokens) + 1),
+        "text": [token.label or PAUSE for token in tokens],
+        "line": [token.line for token in tokens],
+    }
+    own = {"label": labels, "boundary": marks, "marked_at": marked_at}
+    return pl.DataFrame(
+        columns | own, schema_overrides={"label": pl.String, "boundary": pl.String, "marked_at": pl.Float64}
+    )

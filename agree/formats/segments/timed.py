@@ -1,0 +1,76 @@
+"""Lists of times: RTTM, Audacity's labels, and a start time a line."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from agree.errors import AgreeError
+from agree.formats.segments.pieces import Interval, Pieces, from_intervals, from_points, seconds
+from agree.problems import at_lines, locate
+from agree.text import quote, tidy
+
+_RTTM_NAME = 7
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    return ((number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+
+
+def read_rttm(text: str, name: str) -> Pieces:
+    """Speaker turns. The second field names the document."""
+    found = Pieces()
+    turns: dict[str, list[Interval]] = {}
+    others = []
+    for number, line in _lines(text):
+        fields = line.split()
+        if line.startswith((";;", "#")):
+            continue
+        if len(fields) <= _RTTM_NAME:
+            raise AgreeError(
+                f"{locate(name, number)} has {len(fields)} fields. An RTTM line has at least 8: SPEAKER, "
+                "the recording, "
+                "a channel, the start, the duration, two unused ones and the speaker."
+            )
+        if fields[0].upper() != "SPEAKER":
+            others.append(number)
+            continue
+        start, duration = (seconds(field, name, number) for field in fields[3:5])
+        speaker = "" if fields[_RTTM_NAME] == "<NA>" else fields[_RTTM_NAME]
+        turns.setdefault(tidy(fields[1]), []).append(Interval(start, start + duration, speaker, number))
+    found.problems += at_lines("RTTM lines other than SPEAKER, passed over", name, others)
+    for document, intervals in turns.items():
+        found.add(from_intervals(intervals, name, found.problems), document=document)
+    return found
+
+
+def read_audacity(text: str, name: str) -> Pieces:
+    """Regions, or else nothing but points."""
+    found, intervals = Pieces(), []
+    for number, line in _lines(text):
+        # Such a line gives the frequencies of the label above it.
+        if line.startswith("\\"):
+            continue
+        fields = line.split(None, 2)
+        if len(fields) < 2:
+            raise AgreeError(
+                f"{locate(name, number)}: {quote(line)} lacks a time. A line has a start, an end and a label."
+            )
+        start, end = (seconds(field, name, number) for field in fields[:2])
+        intervals.append(Interval(start, end, "".join(fields[2:]), number))
+    reader = from_points if all(interval.start == interval.end for interval in intervals) else from_intervals
+    found.add(reader(intervals, name, found.problems))
+    return found
+
+
+def read_times(text: str, name: str) -> Pieces:
+    found, starts = Pieces(), []
+    for number, line in _lines(text):
+        time, *label = line.split(None, 1)
+        starts.append((seconds(time, name, number), "".join(label), number))
+    if len(starts) < 2:
+        raise AgreeError(f"{name} needs a line for the start of each segment, and a last line for the end.")
+    for (earlier, _, _), (later, _, number) in pairwise(starts):
+        if later < earlier:
+            raise AgreeError(f"{locate(name, number)}: {later:g} comes after {earlier:g}. Put the times in order.")
+    intervals = [Interval(start, end, label, number) for (start, label, number), (end, _, _) in pairwise(starts)]
+    found.add(from_intervals(intervals, name, found.problems, starts[0][0]))
+    return found

@@ -1,0 +1,127 @@
+"""Errors of labelling: made on purpose, and found in the real answers."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from agree.counts import Floats, Ints
+from agree.measure import Measure, Scope
+from agree.tasks.base import Copies, Damage, ErrorKind
+from agree.tasks.labels import registry
+from agree.tasks.labels.scheme import Scheme
+from agree.tasks.labels.views import Group, Pair
+from agree.text import named
+
+_MOST_ANSWERS = 2_000
+# The mean of k ratings, and a mean over pairs, are other things for two coders than for more.
+_NOT_FOR_TWO = ("icc_1_k", "icc_a_k", "icc_c_k", "light_kappa")
+# Standard errors by which a coder must over-use a label. There are many coders and labels to try.
+_CLEAR_EXCESS = 3.0
+
+
+def closest_answers(group: Group) -> tuple[int, int] | None:
+    """The two that are confused most often, or else the two commonest. Of only two, there is no choice."""
+    totals = group.profiles.total
+    if np.count_nonzero(totals) < 3 or not group.scheme.labels:
+        return None
+    profile, first, second, pairs = group.answer_pairs
+    if not len(profile):
+        commonest = np.argsort(-totals, kind="stable")[:2]
+        return int(commonest.min()), int(commonest.max())
+    met, cell = np.unique(first * len(totals) + second, return_inverse=True)
+    return divmod(int(met[np.bincount(cell, pairs * group.profiles.frequencies[profile]).argmax()]), len(totals))
+
+
+class LabelTrial:
+    charted = ("krippendorff_alpha", "accuracy")
+
+    def __init__(self, scheme: Scheme, answers: Ints, closest: tuple[int, int] | None, repeats: int, seed: int) -> None:
+        rng = np.random.default_rng(seed)
+        given = np.sort(answers)
+        # Only the answers' shares matter, and evenly spaced ones keep those.
+        kept = given[np.linspace(0, len(given) - 1, min(len(given), _MOST_ANSWERS)).round().astype(np.intp)]
+        self.share_used = len(kept) / max(len(given), 1)
+        self._scheme, self._original = scheme, np.tile(kept, repeats)
+        self._repeat_of = np.repeat(np.arange(repeats), len(kept))
+        counts = np.bincount(kept, minlength=len(scheme))
+        self._errors: dict[Damage, tuple[Ints, Floats]] = {}
+        if np.count_nonzero(counts) < 2:
+            return
+        # A draw among the other answers: skip over the run of one's own.
+        drawn = rng.integers(len(kept) - counts[self._original])
+        drawn += counts[self._original] * (drawn >= np.searchsorted(kept, self._original))
+        self._prepare(Damage("relabel", "random labels", "relabelling {} of the answers at random"), kept[drawn], rng)
+        if closest and counts[list(closest)].any():
+            first, second = closest
+            swapped = np.select([self._original == first, self._original == second], [second, first], self._original)
+            both = f"{self._name(first)} and {self._name(second)}"
+            self._prepare(
+                Damage("confuse", "two labels confused", f"swapping {both} in {{}} of their uses"), swapped, rng
+            )
+        if scheme.labels:
+            favourite = int(counts.argmax())
+            phrase = f"giving {self._name(favourite)} in place of {{}} of the other answers"
+            self._prepare(Damage("favour", "one label favoured", phrase), np.full_like(self._original, favourite), rng)
+
+    def _name(self, answer: int) -> str:
+        return named(self._scheme.answers[answer]).replace("{", "{{").replace("}", "}}")
+
+    def _prepare(self, damage: Damage, wrong: Ints, rng: np.random.Generator) -> None:
+        """Give each answer that can go wrong the rate from which it does."""
+        able = np.flatnonzero(wrong != self._original).reshape(self._repeat_of[-1] + 1, -1)
+        from_rate = np.full(len(wrong), np.inf)
+        from_rate[rng.permuted(able, axis=1)] = (np.arange(able.shape[1]) + rng.random((len(able), 1))) / able.shape[1]
+        self._errors[damage] = wrong, from_rate
+
+    @property
+    def damages(self) -> Sequence[Damage]:
+        return list(self._errors)
+
+    def measures(self, scope: Scope) -> Sequence[Measure[Any]]:
+        return [measure for measure in registry.measures(self._scheme, scope) if measure.name not in _NOT_FOR_TWO]
+
+    def damaged(self, damage: Damage, rate: float) -> Copies:
+        wrong, from_rate = self._errors[damage]
+        copy, slots = np.where(from_rate < rate, wrong, self._original), np.arange(len(wrong))
+        coder = np.repeat([0, 1], len(slots))
+        group = Group(self._scheme, self._repeat_of, np.tile(slots, 2), coder, np.concatenate([self._original, copy]))
+        return Copies(group, Pair(self._scheme, self._repeat_of, self._original, copy), rate)
+
+
+def error_kinds(
+    scheme: Scheme, pairs: Mapping[tuple[str, str], Pair], closest: tuple[int, int] | None, against_reference: bool
+) -> list[ErrorKind]:
+    """A disagreement is put down to a favoured label as far as a coder gives that label more than it is given back."""
+    coders = {name: number for number, name in enumerate(sorted({name for pair in pairs for name in pair}))}
+    parts = [np.zeros((5, 0), np.intp)]
+    for names, pair in pairs.items():
+        differ = pair.first != pair.second
+        owners = [np.full(int(differ.sum()), coders[name] * len(scheme)) for name in names]
+        parts.append(np.array([pair.units[differ], *owners, pair.first[differ], pair.second[differ]]))
+    unit, first_owner, second_owner, first, second = np.hstack(parts)
+    if not len(unit):
+        return []
+    # Each disagreement, as each of its two coders sees it: their own answer counts for, and the other against.
+    sides = [(second_owner, second, first), *([] if against_reference else [(first_owner, first, second)])]
+    own = np.concatenate([owner + given for owner, given, _ in sides])
+    theirs = np.concatenate([owner + other for owner, _, other in sides])
+    favour = _excess(own, theirs, np.tile(unit, len(sides))).reshape(len(sides), -1).max(axis=0)
+    kinds = [ErrorKind("favour", "a coder's clear leaning towards a label", float(favour.mean()), "favour")]
+    if closest:
+        between = (np.minimum(first, second) == closest[0]) & (np.maximum(first, second) == closest[1])
+        phrase = f"{' and '.join(named(scheme.answers[answer]) for answer in closest)} confused in both directions"
+        kinds.append(ErrorKind("confuse", phrase, float((between * (1 - favour)).mean()), "confuse"))
+    rest = max(0.0, 1 - sum(kind.share for kind in kinds))
+    return [*kinds, ErrorKind("scattered", "scattered slips with no clear direction", rest, "relabel")]
+
+
+def _excess(own: Ints, theirs: Ints, unit: Ints) -> Floats:
+    """For each disagreement, the share of its coder's disputed uses of the label that is a clear surplus."""
+    _, cell = np.unique(np.concatenate([own, theirs]), return_inverse=True)
+    sign = np.repeat([1.0, -1.0], len(own))
+    # Several colleagues on one item are one piece of evidence.
+    cases, case = np.unique(cell * (unit.max() + 1) + np.tile(unit, 2), return_inverse=True)
+    spread = np.sqrt(np.bincount(cases // (unit.max() + 1), np.bincount(case, sign) ** 2))
+    net, gross = np.bincount(cell, sign), np.bincount(cell, sign > 0)
+    return np.asarray(np.where(net > _CLEAR_EXCESS * spread, net / np.maximum(gross, 1), 0)[cell[: len(own)]])

@@ -1,0 +1,1 @@
+"""Segmentations of a text or a recording: where coders put boundaries."""

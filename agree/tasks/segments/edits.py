@@ -1,0 +1,118 @@
+"""Fournier's boundary edit distance: matches, then near misses, then substitutions, and what is left."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from agree.counts import Ints, Mask
+
+_NOWHERE = np.iinfo(np.int64).max // 2
+
+
+@dataclass(frozen=True, eq=False)
+class Edits:
+    """The keys of each kind. Near misses have a row for each side."""
+
+    matched: Ints
+    near: Ints
+    substituted: Ints
+    # How far apart the types of each substitution are.
+    type_gaps: Ints
+    only_first: Ints
+    only_second: Ints
+
+
+def found_in(values: Ints, others: Ints) -> Mask:
+    """Which values stand among `others`, which ascend."""
+    return np.asarray(np.append(others, -1)[np.searchsorted(others, values)] == values)
+
+
+def align(
+    first: Ints, first_types: Ints, second: Ints, second_types: Ints, near_miss: int, type_values: Sequence[int]
+) -> Edits:
+    """The keys of both sides ascend. Each type gets a stretch of keys to itself, so that only equal types pair."""
+    typed = len(type_values) > 1
+    span = int(max(first.max(initial=0), second.max(initial=0))) + near_miss + 1
+    if typed:
+        first, second = (
+            np.concatenate([keys[types >> bit & 1 == 1] + bit * span for bit in range(len(type_values))])
+            for keys, types in ((first, first_types), (second, second_types))
+        )
+    shared = found_in(first, second)
+    matched = first[shared]
+    near, first, second = near_misses(
+        first[~shared], second[~found_in(second, matched)], near_miss, span if typed else None
+    )
+    if not typed:
+        return Edits(matched, near, matched[:0], matched[:0], first, second)
+    substituted, type_gaps, first, second = _substitutions(first, second, span, type_values)
+    return Edits(matched % span, near % span, substituted, type_gaps, first % span, second % span)
+
+
+def near_misses(first: Ints, second: Ints, near_miss: int, span: int | None = None) -> tuple[Ints, Ints, Ints]:
+    """Pair the nearest first, and from left to right. Returns the pairs, and what is left of each side."""
+    pairs, distance = [np.zeros((2, 0), np.intp)], 0
+    while len(first) and len(second) and distance + 1 < near_miss:
+        ahead = [np.searchsorted(other, own + distance, "right") for own, other in ((first, second), (second, first))]
+        apart = [np.append(second, _NOWHERE)[ahead[0]] - first, np.append(first, _NOWHERE)[ahead[1]] - second]
+        distance = int(min(apart[0].min(), apart[1].min()))
+        if distance >= near_miss:
+            break
+        leads = [np.flatnonzero(side == distance) for side in apart]
+        ours, theirs = np.concatenate([leads[0], ahead[1][leads[1]]]), np.concatenate([ahead[0][leads[0]], leads[1]])
+        taken = _taken(first, second, ours, theirs, span)
+        pairs.append(np.array([first[ours[taken]], second[theirs[taken]]]))
+        first, second = np.delete(first, ours[taken]), np.delete(second, theirs[taken])
+    return np.hstack(pairs), first, second
+
+
+def _taken(first: Ints, second: Ints, ours: Ints, theirs: Ints, span: int | None) -> Mask:
+    """Which candidate pairs a scan from the left takes. Most have no rival, and need no scan."""
+    lefts = np.minimum(first[ours], second[theirs])
+    if span is None:
+        taken = (np.bincount(ours)[ours] == 1) & (np.bincount(theirs)[theirs] == 1)
+        waiting: list[Counter[int]] = []
+    else:
+        taken, lefts = np.zeros(len(ours), bool), lefts % span
+        waiting = [Counter((side % span).tolist()) for side in (first, second)]
+    scanned = np.flatnonzero(~taken)
+    scanned = scanned[np.lexsort((first[ours[scanned]], lefts[scanned]))]
+    used: set[int] = set()
+    for index, a, b in zip(
+        scanned.tolist(), first[ours[scanned]].tolist(), second[theirs[scanned]].tolist(), strict=True
+    ):
+        if a in used or b in used:
+            continue
+        if span is not None:
+            # Two substitutions are preferred to a near miss that would spoil them both.
+            if waiting[1][a % span] and waiting[0][b % span]:
+                continue
+            waiting[0][a % span] -= 1
+            waiting[1][b % span] -= 1
+        used.update((a, b))
+        taken[index] = True
+    return np.asarray(taken)
+
+
+def _substitutions(first: Ints, second: Ints, span: int, values: Sequence[int]) -> tuple[Ints, Ints, Ints, Ints]:
+    """At each gap, pair the sides' leftover types with the smallest total difference."""
+    gaps: dict[int, tuple[list[int], list[int]]] = {
+        gap: ([], []) for gap in np.intersect1d(first % span, second % span).tolist()
+    }
+    for side, keys in enumerate((first, second)):
+        for key in keys[np.isin(keys % span, list(gaps))].tolist():
+            gaps[key % span][side].append(key)
+
+    def apart(a: int, b: int) -> int:
+        return abs(values[a // span] - values[b // span])
+
+    found = []
+    for gap, (ours, theirs) in gaps.items():
+        count = min(len(ours), len(theirs))
+        ways = (list(zip(a, b, strict=True)) for a in combinations(ours, count) for b in combinations(theirs, count))
+        found += [(gap, apart(a, b), a, b) for a, b in min(ways, key=lambda way: sum(apart(*pair) for pair in way))]
+    where, type_gaps, used_first, used_second = np.array(found, np.intp).reshape(-1, 4).T
+    return where, type_gaps, first[~np.isin(first, used_first)], second[~np.isin(second, used_second)]

@@ -1,0 +1,89 @@
+"""The errors that coders really make: missed, extra and misplaced boundaries."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from agree.counts import Floats, Ints
+from agree.results import Table
+from agree.tasks.base import ErrorKind
+from agree.tasks.segments.damage import reach_phrase, widest_shift
+from agree.tasks.segments.edits import near_misses
+from agree.tasks.segments.views import Matchups
+
+
+def by_coder(view: Matchups, names: Sequence[str], reference: str | None) -> Table:
+    """Each coder against the reference, or else against the average colleague on each document."""
+    edits, board = view.edits, view.board
+    both = {"matches": edits.matched, "near_misses": edits.near[0], "substitutions": edits.substituted}
+    sides = [(view.seconds, both | {"missed": edits.only_first, "extra": edits.only_second})]
+    if reference is None:
+        sides.append((view.firsts, both | {"missed": edits.only_second, "extra": edits.only_first}))
+    partners = np.bincount(np.concatenate([tracks for tracks, _ in sides]), minlength=len(board.coder))
+
+    def total(kind: str) -> Floats:
+        owners = np.concatenate([tracks[view.line.track_at(keys[kind])] for tracks, keys in sides])
+        return np.bincount(board.coder[owners], 1 / partners[owners], len(names)).astype(np.float64)
+
+    totals = {kind: total(kind) for kind in sides[0][1]}
+    return [
+        {"coder": names[coder], "reference": reference}
+        | {kind: round(float(own[coder]), 6) for kind, own in totals.items()}
+        for coder in np.unique(board.coder[partners > 0]).tolist()
+    ]
+
+
+def kinds(view: Matchups, against_reference: bool) -> list[ErrorKind]:
+    """Shares of what B loses. Two leftover boundaries within half a mean segment are one that was misplaced."""
+    edits, axis = view.edits, view.board.axis
+    widest = widest_shift(view.board.tracks.take(view.members), axis)
+    # Leftovers in different documents must stay out of each other's reach.
+    spread = [np.sort(keys + view.line.track_at(keys) * widest) for keys in (edits.only_first, edits.only_second)]
+    far, *left = (
+        near_misses(spread[0], spread[1], widest + 1) if widest >= axis.near_miss else (edits.near[:, :0], *spread)
+    )
+    missed, extra, split = len(left[0]), len(left[1]), 0
+    if not against_reference:
+        keys = [
+            np.sort(own)[np.isin(all_own, kept)]
+            for own, all_own, kept in zip((edits.only_first, edits.only_second), spread, left, strict=True)
+        ]
+        backing = _backing(view, keys)
+        missed, extra, split = (int(np.count_nonzero(found)) for found in (backing > 0, backing < 0, backing == 0))
+    whose = (
+        ("the reference has", "the reference lacks") if against_reference else ("most coders have", "most coders lack")
+    )
+    costs, near = view.edit_costs[1], edits.near.shape[1]
+    counts = [
+        (
+            "near_miss",
+            f"near misses, {reach_phrase(axis.near_miss - 1, axis, True)} apart",
+            float(costs[:near].sum()),
+            "shift",
+        ),
+        ("misplaced", f"boundaries misplaced by {reach_phrase(widest, axis, True)}", 2 * far.shape[1], "shift"),
+        ("missed", f"missed boundaries that {whose[0]}", missed, "remove"),
+        ("extra", f"extra boundaries that {whose[1]}", extra, "add"),
+        ("split", "boundaries that half the coders have, missed by one side or extra on the other", split, None),
+        ("type", "boundaries of another type", float(costs[near : near + len(edits.substituted)].sum()), None),
+    ]
+    total = sum(count for _, _, count, _ in counts)
+    return [ErrorKind(name, phrase, count / total, damage) for name, phrase, count, damage in counts if count]
+
+
+def _backing(view: Matchups, leftovers: Sequence[Ints]) -> Ints:
+    """For each of these keys of each side, how many more coders have that boundary than lack it."""
+    edits, line = view.edits, view.line
+    span = int(line.lengths.max(initial=0)) + 1
+
+    def identity(keys: Ints, tracks: Ints) -> Ints:
+        matchup = line.track_at(keys)
+        return tracks[matchup] * span + keys - line.offsets[matchup]
+
+    sides = (view.firsts, view.seconds)
+    partners = np.bincount(np.concatenate(sides))
+    shared = [np.unique(np.concatenate([edits.matched, edits.substituted, near])) for near in edits.near]
+    paired = np.sort(np.concatenate([identity(keys, tracks) for keys, tracks in zip(shared, sides, strict=True)]))
+    asked = np.concatenate([identity(keys, tracks) for keys, tracks in zip(leftovers, sides, strict=True)])
+    having = 1 + np.searchsorted(paired, asked, "right") - np.searchsorted(paired, asked)
+    return np.asarray(2 * having - (partners[asked // span] + 1))

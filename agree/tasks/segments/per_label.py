@@ -1,0 +1,84 @@
+"""One label against the others: by the positions that it covers, and by its whole segments."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from agree.counts import Counts, Floats, from_columns
+from agree.measure import Evidence, Measure, beyond_chance, divide, share
+from agree.tasks.segments.retrieval import RATIOS, found_counts, ratio, ratio_evidence
+from agree.tasks.segments.views import LabelMatchups
+
+_BOTH_SIDES = RATIOS["f1"][1]
+_NEVER = "neither side gave the label"
+
+
+def _cover_counts(view: LabelMatchups) -> Counts:
+    """Columns: positions under the label on both sides, on the first, on the second; all positions."""
+    line = view.matchups.line
+    return from_columns(line.units, *view.covered, line.by_unit(line.stops - line.starts))
+
+
+def _unit_counts(view: LabelMatchups) -> Counts:
+    return found_counts(view.matchups, lambda tracks: tracks.label == view.label, ("left", "right"))
+
+
+def _kappa(sums: Floats, _: LabelMatchups) -> Floats:
+    both, first, second = np.moveaxis(divide(sums[..., :3], sums[..., 3:]), -1, 0)
+    prevalence = (first + second) / 2
+    return beyond_chance(1 - (first + second - 2 * both), 1 - 2 * prevalence * (1 - prevalence))
+
+
+def _cover_evidence(view: LabelMatchups, weights: tuple[float, float] = _BOTH_SIDES) -> Evidence:
+    """A segment is one decision, however many positions it covers."""
+    matchups = view.matchups
+    segments = (
+        np.array([np.count_nonzero(side.label == view.label) for side in matchups.sides]) @ weights / matchups.depth
+    )
+    differing = (matchups.overlay.first == view.label) != (matchups.overlay.second == view.label)
+    disputed = np.count_nonzero(differing & ~np.append(False, differing[:-1])) / matchups.depth
+    return Evidence(int(np.ceil(segments)), round(float(disputed)), float(segments))
+
+
+def _of_cover(name: str, title: str, weights: tuple[float, float], undefined: str = _NEVER) -> Measure[LabelMatchups]:
+    return share(
+        name,
+        title,
+        "van Rijsbergen 1979",
+        _cover_counts,
+        lambda sums, _: ratio(sums, weights),
+        lambda view: _cover_evidence(view, weights),
+        undefined,
+    )
+
+
+_UNIT_F1: Measure[LabelMatchups] = share(
+    "unit_f1",
+    "unit F1",
+    "Tjong Kim Sang and Déjean 2001",
+    _unit_counts,
+    lambda sums, _: ratio(sums, _BOTH_SIDES),
+    lambda view: ratio_evidence(_unit_counts(view).total, _BOTH_SIDES, view.matchups.depth),
+    _NEVER,
+)
+GROUP_LABEL_MEASURES = (
+    Measure(
+        "fleiss_kappa",
+        "Fleiss' κ",
+        "Fleiss 1971",
+        _cover_counts,
+        _kappa,
+        _cover_evidence,
+        "the label covers nothing, or everything",
+    ),
+    replace(
+        _of_cover("specific_agreement", "specific agreement", _BOTH_SIDES), citation="Cicchetti and Feinstein 1990"
+    ),
+    _UNIT_F1,
+)
+REFERENCE_LABEL_MEASURES = (
+    _of_cover("f1", *RATIOS["f1"]),
+    _of_cover("precision", *RATIOS["precision"], "the coder never gave the label"),
+    _of_cover("recall", *RATIOS["recall"], "the reference never gave the label"),
+    _UNIT_F1,
+)

@@ -1,0 +1,121 @@
+"""Precision, recall and F1 of boundaries, left edges, right edges and whole units."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from agree.counts import Counts, Floats, Ints, Mask, from_columns
+from agree.measure import Evidence, Measure, divide, share
+from agree.tasks.segments.tracks import MICROSECONDS, Tracks, edges_of
+from agree.tasks.segments.views import Matchups, once
+
+# The weights of the reference's and the coder's counts in each denominator.
+RATIOS = {"f1": ("F1", (0.5, 0.5)), "precision": ("precision", (0.0, 1.0)), "recall": ("recall", (1.0, 0.0))}
+_TITLES = {"boundary": "boundary", "left": "left-edge", "right": "right-edge", "unit": "unit"}
+
+
+@dataclass(frozen=True, eq=False)
+class Segments:
+    """One side's segments: their edges as they are compared, and the keys that they are credited to."""
+
+    tracks: Tracks
+    left: Ints
+    right: Ints
+    keys: Ints
+
+
+def _tolerance(view: Matchups) -> int | None:
+    return None if view.board.tracks.time is None else view.board.axis.tolerance
+
+
+@once
+def segments_of(view: Matchups) -> list[Segments]:
+    """With a tolerance, edges are exact times; without one, positions."""
+    line, tolerance, found = view.line, _tolerance(view), []
+    for side in view.sides:
+        if tolerance is None or side.time is None:
+            side, offsets, ends = side.distinct, line.offsets, side.distinct.end
+        else:
+            offsets, ends = edges_of(side.time[side.edges[1:] - 1] + 2 * tolerance + 1)[:-1], side.time
+        shift = np.repeat(offsets, side.segments)
+        found.append(Segments(side, side.starts_of(ends) + shift, ends + shift, line.keys(side, side.end)))
+    return found
+
+
+def matching(first: tuple[Ints, Ints], second: tuple[Ints, Ints], tolerance: int | None) -> Ints:
+    """The most one-to-one pairs whose left and right edges both agree, as a row of indices for each side."""
+    if not tolerance:
+        place = np.searchsorted(second[0], first[0])
+        same = (np.append(second[0], -1)[place] == first[0]) & (np.append(second[1], -1)[place] == first[1])
+        return np.array([np.flatnonzero(same), place[same]])
+    (lefts, rights), (their_lefts, their_rights) = ([edge.tolist() for edge in side] for side in (first, second))
+    ours, theirs, pairs = 0, 0, []
+    while ours < len(lefts) and theirs < len(their_lefts):
+        left, right = lefts[ours] - their_lefts[theirs], rights[ours] - their_rights[theirs]
+        # Both sides ascend, so what is too early for this partner is too early for every later one.
+        if left < -tolerance or right < -tolerance:
+            ours += 1
+        elif left > tolerance or right > tolerance:
+            theirs += 1
+        else:
+            pairs.append((ours, theirs))
+            ours, theirs = ours + 1, theirs + 1
+    return np.array(pairs, np.intp).reshape(-1, 2).T
+
+
+def found_counts(view: Matchups, chosen: Callable[[Tracks], Mask], edges: tuple[str, str]) -> Counts:
+    """Columns: found on both sides, on the first, on the second. A hit counts half where each side has it."""
+    sides = [(side, np.flatnonzero(chosen(side.tracks))) for side in segments_of(view)]
+    first, second = ((getattr(side, edges[0])[rows], getattr(side, edges[1])[rows]) for side, rows in sides)
+    keys = [side.keys[rows] for side, rows in sides]
+    pairs = matching(first, second, _tolerance(view))
+    hits = (view.line.credit(keys[0][pairs[0]]) + view.line.credit(keys[1][pairs[1]])) / 2
+    return from_columns(view.line.units, hits, *map(view.line.credit, keys))
+
+
+def ratio(sums: Floats, weights: tuple[float, float]) -> Floats:
+    return divide(sums[..., 0], sums[..., 1:3] @ np.array(weights))
+
+
+def ratio_evidence(total: Floats, weights: tuple[float, float], depth: float) -> Evidence:
+    counted = float(total[1:3] @ np.array(weights)) / depth
+    return Evidence(round(counted), round(counted - total[0] / depth), counted)
+
+
+def _details(view: Matchups) -> Mapping[str, Any]:
+    tolerance = _tolerance(view)
+    return {} if tolerance is None else {"tolerance": tolerance / MICROSECONDS}
+
+
+def _family(kind: str, chosen: Callable[[Tracks], Mask], edges: tuple[str, str]) -> list[Measure[Matchups]]:
+    @once
+    def counts(view: Matchups) -> Counts:
+        return found_counts(view, chosen, edges)
+
+    def measure(name: str, title: str, weights: tuple[float, float]) -> Measure[Matchups]:
+        side = {"f1": "neither side has a", "precision": "the second side has no", "recall": "the first side has no"}[
+            name
+        ]
+        plain = share(
+            f"{kind}_{name}",
+            f"{_TITLES[kind]} {title}",
+            "van Rijsbergen 1979" if kind == "boundary" else "Tjong Kim Sang and Déjean 2001",
+            counts,
+            lambda sums, _: ratio(sums, weights),
+            lambda view: ratio_evidence(counts(view).total, weights, view.depth),
+            f"{side} {'boundary' if kind == 'boundary' else 'unit that is not a pause'}",
+        )
+        return replace(plain, details=_details)
+
+    return [measure(name, *ratio_of) for name, ratio_of in RATIOS.items()]
+
+
+# A pause is a unit, and has no edges of its own: they are those of the units around it.
+RETRIEVAL_MEASURES = (
+    *_family("boundary", lambda tracks: tracks.is_boundary, ("right", "right")),
+    *_family("unit", lambda tracks: np.ones(len(tracks.end), bool), ("left", "right")),
+    *_family("left", lambda tracks: ~tracks.pause, ("left", "left")),
+    *_family("right", lambda tracks: ~tracks.pause, ("right", "right")),
+)

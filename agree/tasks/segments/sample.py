@@ -1,0 +1,147 @@
+"""The segments task's `Sample`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from agree.counts import Ints, Mask, cells
+from agree.measure import Measure, Scope
+from agree.problems import Problem
+from agree.results import Table
+from agree.settings import Settings
+from agree.study import Question, Study
+from agree.tasks.base import ErrorKind, Pairs, Units, number_units
+from agree.tasks.segments import errors, profiles, registry
+from agree.tasks.segments.board import STRETCHES, Board, check_work, stretch_edge
+from agree.tasks.segments.building import Built, build
+from agree.tasks.segments.damage import SegmentTrial
+from agree.tasks.segments.documents import Pieces, gather
+from agree.tasks.segments.passages import disputed_passages
+from agree.tasks.segments.tracks import edges_of, runs
+from agree.tasks.segments.views import Group, Matchups
+
+
+@dataclass(frozen=True, eq=False)
+class SegmentSample:
+    units: Units
+    problems: Sequence[Problem]
+    board: Board
+    # The whole round, also in a part of it.
+    pieces: Pieces
+    built: Built
+    labelled: str = "segment"
+
+    @cached_property
+    def coders(self) -> Sequence[str]:
+        return [self.pieces.coders[number] for number in np.unique(self.board.coder)]
+
+    @property
+    def labels(self) -> Sequence[str]:
+        return self.board.axis.labels
+
+    @cached_property
+    def coverage(self) -> sparse.csr_array:
+        rows, columns = (np.unique(numbers, return_inverse=True)[1] for numbers in (self.board.coder, self.board.slot))
+        return cells(rows, columns, (len(self.coders), len(self.slot_sizes)))
+
+    @cached_property
+    def slot_sizes(self) -> Ints:
+        return self.board.axis.sizes(self.board.tracks.lengths[np.unique(self.board.slot, return_index=True)[1]])
+
+    @cached_property
+    def _tracks_of(self) -> dict[str, Ints]:
+        order = np.argsort(self.board.coder, kind="stable")
+        return dict(
+            zip(self.coders, np.split(order, np.flatnonzero(np.diff(self.board.coder[order])) + 1), strict=True)
+        )
+
+    def _chosen(self, coders: Sequence[str]) -> Mask:
+        return np.isin(self.pieces.coders, coders)[self.board.coder]
+
+    def _shared(self, first: str, second: str) -> Ints:
+        """A row for each coder, with their tracks of the slots that both have."""
+        tracks = [self._tracks_of.get(name, np.zeros(0, np.intp)) for name in (first, second)]
+        _, ours, theirs = np.intersect1d(self.board.slot[tracks[0]], self.board.slot[tracks[1]], True, True)
+        return np.array([tracks[0][ours], tracks[1][theirs]])
+
+    def measures(self, scope: Scope) -> Sequence[Measure[Any]]:
+        return registry.measures(self.board, scope)
+
+    def group(self, coders: Sequence[str], pairs: Pairs = ()) -> Group:
+        return Group(self.board, *self.board.all_pairs(self._chosen(coders)))
+
+    def pair(self, firsts: Sequence[str], second: str, alongside: str | None = None) -> Matchups:
+        both = self.pooled([(first, second) for first in firsts])
+        if alongside is None:
+            return both
+        kept = np.isin(both.seconds, self._shared(second, alongside)[0])
+        return Matchups(self.board, both.firsts[kept], both.seconds[kept])
+
+    def pooled(self, pairs: Pairs) -> Matchups:
+        tracks = np.hstack([np.zeros((2, 0), np.intp), *(self._shared(*pair) for pair in pairs)])
+        check_work(int(self.board.tracks.segments[tracks].sum()))
+        return Matchups(self.board, *tracks)
+
+    def tables(self, coders: Sequence[str], references: Sequence[str], passages: bool = False) -> Mapping[str, Table]:
+        names, group = self.pieces.coders, self.group(coders)
+        against = {
+            name: self.pooled([(name, coder) for coder in self.coders if coder not in references])
+            for name in references
+        }
+        tables = {
+            "segment_settings": [profiles.settings_row(self.pieces, self.built)],
+            "segment_statistics": profiles.statistics(self.board, names),
+            "segment_lengths": profiles.length_counts(self.board, self._chosen(coders or references)),
+            "boundary_errors": [
+                *errors.by_coder(group, names, None),
+                *(row for name, view in against.items() for row in errors.by_coder(view, names, name)),
+            ],
+        }
+        if passages:
+            disputes = group if len(group.firsts) else self.group(self.coders)
+            tables["disputed_passages"] = disputed_passages(disputes, self.pieces, self.built)
+        return tables
+
+    def trial(self, coders: Sequence[str], repeats: int, seed: int) -> SegmentTrial:
+        return SegmentTrial(self.board, self._chosen(coders), self.built.token_times, repeats, seed)
+
+    def error_kinds(self, pairs: Pairs, against_reference: bool) -> Sequence[ErrorKind]:
+        return errors.kinds(self.pooled(pairs), against_reference)
+
+    def split(self, part_of: Ints, parts: int) -> Iterator["SegmentSample"]:
+        part = part_of[self.board.first_unit]
+        order = np.argsort(part, kind="stable")
+        for tracks in np.split(order, np.searchsorted(part[order], np.arange(1, parts))):
+            yield replace(self, board=self.board.take(tracks))
+
+
+def segment_sample(study: Study, question: Question, rounds: Sequence[str], settings: Settings) -> SegmentSample:
+    pieces, problems = gather(study, question, rounds)
+    declared = tuple(dict.fromkeys(x for name in rounds for x in study.label_sets.get((name, question.name), ())))
+    built = build(pieces, question.name, settings.for_question(question.name), declared, settings.seed, problems)
+    problems += profiles.snapping_problems(pieces, question.name)
+    sizes = built.axis.sizes(built.tracks.lengths[pieces.first_of_slot])
+    stretches = np.minimum(sizes, STRETCHES)
+    units, unit_of = number_units(built.axis.noun, _stretch_rows(pieces, sizes, stretches, study), study)
+    first_unit = unit_of[edges_of(stretches)[:-1]]
+    board = Board(built.axis, built.tracks, pieces.coder, pieces.slot, first_unit[pieces.slot], stretches[pieces.slot])
+    return SegmentSample(units, problems, board, pieces, built)
+
+
+def _stretch_rows(pieces: Pieces, sizes: Ints, stretches: Ints, study: Study) -> pl.DataFrame:
+    """A stretch is known by its document's length and its place, so that a changed text pairs with nothing."""
+    slots = pieces.rows.select("round", "document", "time")[pieces.edges[pieces.first_of_slot]]
+    if pieces.rows["time"].null_count() < pieces.rows.height:
+        by_coders = pl.when(pl.col("coder").is_in(study.with_role("coder"))).then("time")
+        latest = pieces.rows.group_by("round", "document").agg(time=by_coders.max())
+        slots = slots.drop("time").join(latest, on=["round", "document"], maintain_order="left")
+    slot = np.repeat(np.arange(len(sizes)), stretches)
+    index = runs(np.zeros_like(stretches), stretches)
+    starts, stops = (stretch_edge(index + side, sizes[slot], stretches[slot]) for side in (0, 1))
+    item = pl.format("{} {}", pl.Series(sizes[slot]), pl.Series(index).cast(pl.String).str.zfill(2))
+    return slots[slot].with_columns(item=item.cast(pl.Categorical), length=stops - starts)

@@ -1,0 +1,186 @@
+"""Pairs of tracks, in the form that the measures count. A pair of coders, a pool of pairs and a group are all this."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, wraps
+from typing import Any, TypeVar
+
+import numpy as np
+
+from agree.counts import Floats, Ints
+from agree.tasks.segments.board import Board, Line
+from agree.tasks.segments.edits import Edits, align
+from agree.tasks.segments.tracks import NO_LABEL, Tracks
+
+UNLABELLED = "(no label)"
+Found = TypeVar("Found")
+
+
+@dataclass(frozen=True, eq=False)
+class Overlay:
+    """Both sides' labels, on pieces cut wherever either changes."""
+
+    keys: Ints
+    lengths: Ints
+    first: Ints
+    second: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Matchups:
+    """Track `firsts[i]` serves as the reference for track `seconds[i]`, which has the same slot."""
+
+    board: Board
+    firsts: Ints
+    seconds: Ints
+    # The gaps that a total is scaled to, when they are not those of the documents here.
+    full_extent: int | None = None
+    found: dict[object, Any] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def line(self) -> Line:
+        return Line(self.board, self.firsts)
+
+    @cached_property
+    def sides(self) -> tuple[Tracks, Tracks]:
+        return self.board.tracks.take(self.firsts), self.board.tracks.take(self.seconds)
+
+    @cached_property
+    def boundaries(self) -> tuple[Ints, Ints]:
+        first, second = (self.line.boundaries(side.distinct) for side in self.sides)
+        return first, second
+
+    @cached_property
+    def members(self) -> Ints:
+        return np.union1d(self.firsts, self.seconds)
+
+    @cached_property
+    def slot_gaps(self) -> int:
+        """The gaps of the documents, each counted once."""
+        return int((self.line.lengths - 1)[np.unique(self.board.slot[self.firsts], return_index=True)[1]].sum())
+
+    @cached_property
+    def depth(self) -> float:
+        """How many pairs the average gap has. More pairs are little more evidence."""
+        return max(1.0, float(self.line.gaps.sum()) / max(self.slot_gaps, 1))
+
+    @cached_property
+    def in_frames(self) -> "Matchups":
+        return replace(self, board=self.board.in_frames)
+
+    @cached_property
+    def edits(self) -> Edits:
+        axis, types = self.board.axis, [side.distinct.types[side.distinct.is_boundary] for side in self.sides]
+        return align(self.boundaries[0], types[0], self.boundaries[1], types[1], axis.near_miss, axis.type_values)
+
+    @cached_property
+    def types_used(self) -> Ints:
+        """For each matchup, 1 under each type that either side has."""
+        used = np.zeros(len(self.firsts), np.intp)
+        for side in self.sides if len(self.firsts) else ():
+            used |= np.bitwise_or.reduceat(side.types * side.is_boundary, side.edges[:-1])
+        return used[:, None] >> np.arange(len(self.board.axis.type_values)) & 1
+
+    @cached_property
+    def edit_costs(self) -> tuple[Ints, Floats]:
+        """Where each edit lies, and what it costs."""
+        edits, values = self.edits, np.array(self.board.axis.type_values)
+        costs = [np.abs(edits.near[0] - edits.near[1]) / self.board.axis.near_miss]
+        if len(edits.substituted):
+            used = self.types_used[self.line.track_at(edits.substituted)] > 0
+            spread = np.where(used, values, values[0]).max(axis=1) - np.where(used, values, values[-1]).min(axis=1)
+            costs.append(edits.type_gaps / (spread + 1))
+        costs.append(np.ones(len(edits.only_first) + len(edits.only_second)))
+        keys = [edits.near.min(axis=0), edits.substituted, edits.only_first, edits.only_second]
+        return np.concatenate(keys), np.concatenate(costs)
+
+    @property
+    def raw_agreement(self) -> float | None:
+        """Boundary similarity."""
+        costs = self.edit_costs[1]
+        pairs = len(costs) + len(self.edits.matched)
+        return 1 - float(costs.sum()) / pairs if pairs else None
+
+    @cached_property
+    def overlay(self) -> Overlay:
+        # A frame has the label of the segment that it ends in.
+        ends = [self.line.keys(side, side.end - self.board.axis.in_frames) for side in self.sides]
+        stops = self.line.offsets[self.line.track_of] + self.line.stops
+        keys = np.setdiff1d(np.concatenate([*ends, stops]), self.line.offsets)
+        lengths = keys - np.maximum(np.append(0, keys[:-1]), self.line.offsets[self.line.track_at(keys)])
+        first, second = (side.label[np.searchsorted(own, keys)] for side, own in zip(self.sides, ends, strict=True))
+        return Overlay(keys, lengths, first, second)
+
+    def of_label(self, label: str) -> "LabelMatchups":
+        return LabelMatchups(self, self.board.axis.labels.index(label))
+
+    def confusions(self) -> list[tuple[str, str, int]]:
+        names = [*self.board.axis.labels, UNLABELLED]
+        if len(names) == 1:
+            return []
+        first, second = (side % len(names) for side in (self.overlay.first, self.overlay.second))
+        met, cell = np.unique(self._cell(first, second, len(names)), return_inverse=True)
+        counts = np.bincount(cell, self.overlay.lengths).astype(np.intp).tolist()
+        return [
+            (names[code // len(names)], names[code % len(names)], n)
+            for code, n in zip(met.tolist(), counts, strict=True)
+        ]
+
+    def _cell(self, first: Ints, second: Ints, size: int) -> Ints:
+        return first * size + second
+
+    def label_counts(self) -> dict[str, int]:
+        labels, names = self.board.tracks.take(self._labellers).label, self.board.axis.labels
+        return dict(zip(names, np.bincount(labels[labels != NO_LABEL], minlength=len(names)).tolist(), strict=True))
+
+    @property
+    def _labellers(self) -> Ints:
+        return np.unique(self.seconds)
+
+
+class Group(Matchups):
+    """Every pair of some coders, with neither side a reference."""
+
+    def _cell(self, first: Ints, second: Ints, size: int) -> Ints:
+        return super()._cell(np.minimum(first, second), np.maximum(first, second), size)
+
+    @property
+    def _labellers(self) -> Ints:
+        return self.members
+
+
+@dataclass(frozen=True, eq=False)
+class LabelMatchups:
+    """One label against the rest."""
+
+    matchups: Matchups
+    label: int
+
+    @cached_property
+    def covered(self) -> tuple[Floats, Floats, Floats]:
+        """For each unit, the positions under the label on both sides, on the first and on the second."""
+        overlay, line = self.matchups.overlay, self.matchups.line
+        rows = np.flatnonzero((overlay.first == self.label) | (overlay.second == self.label))
+        first, second = overlay.first[rows] == self.label, overlay.second[rows] == self.label
+        both, ours, theirs = (
+            line.credit(overlay.keys[rows], overlay.lengths[rows] * side) for side in (first & second, first, second)
+        )
+        return both, ours, theirs
+
+    @property
+    def raw_agreement(self) -> float | None:
+        both, first, second = (float(column.sum()) for column in self.covered)
+        return 2 * both / (first + second) if first + second else None
+
+
+def once(work: Callable[[Matchups], Found]) -> Callable[[Matchups], Found]:
+    """Keep what a measure works out about a view, as its counts, evidence and details all need it."""
+
+    @wraps(work)
+    def kept(view: Matchups) -> Found:
+        if work not in view.found:
+            view.found[work] = work(view)
+        found: Found = view.found[work]
+        return found
+
+    return kept
