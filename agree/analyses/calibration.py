@@ -199,6 +199,6 @@ def _reading(
                 after if abs(now - was) < _EDGE else before + (after - before) * min(1.0, (value - was) / (now - was))
             )
             break
-    highest, there = points[-1] if points else (None, None)
+    highest, there = points[-1] if points and rate is None else (None, None)
     keys = {"reference": real.reference, "measure": measure.name, "observed": value, "damage": damage.name}
     return keys | {"rate": rate, "highest_rate": highest, "value_there": there}

@@ -27,8 +27,13 @@ _SPELLINGS = dict.fromkeys(("x", "y", "yes", "true", "|", "/", "✓"), PLAIN_BOU
 def read_segment_table(
     body: Body, layout: Layout, stem: str | None, fields: Mapping[str, str], settings: Settings
 ) -> Table:
-    only_marks = not layout.roles and not layout.unused
-    body = body.without_clutter(layout, keep_empty_rows=only_marks)
+    rows_given = body.cells.height
+    body = body.without_clutter(layout, keep_empty_rows=False)
+    if not layout.roles and not layout.unused and body.cells.height < rows_given and not _has_zeros(body):
+        raise AgreeError(
+            f"{body.name} has only marks, and its empty rows could be tokens or mere spacing. Add a column of words "
+            "or ids, or write 0 where no boundary follows."
+        )
     found = Pieces(problems=list(body.problems))
     wide = any(column.coder is not None for column in layout.answers)
     named_after_file = not wide and "coder" not in layout.roles and "coder" not in fields
@@ -51,6 +56,11 @@ def read_segment_table(
         wide_patterns=layout.wide_patterns,
         whole_numbers=whole_numbers,
     )
+
+
+def _has_zeros(body: Body) -> bool:
+    marks = {mark.lower() for column in body.cells for mark in tidy(column).drop_nulls().unique()}
+    return any(as_number(mark) == 0 or _SPELLINGS.get(mark) == _NONE for mark in marks)
 
 
 def _owned(rows: pl.DataFrame, body: Body, layout: Layout, fields: Mapping[str, str]) -> pl.DataFrame:

@@ -118,7 +118,7 @@ def _chosen(tiers: Sequence[Tier], file: str, settings: Settings) -> list[_Choic
 
 def _matching(tiers: Sequence[Tier], pattern: str, question: str | None) -> list[_Choice]:
     stem = literal_part(pattern).strip("@") if "{coder}" in pattern else ""
-    for loosely in (False, True):
+    for loosely in ("{coder}" in pattern, True):
         expression = wide_expression(pattern, loosely, "--tier")
         matches = [(tier, fields_of(match)) for tier in tiers if (match := re.fullmatch(expression, tidy(tier.name)))]
         if matches:

@@ -79,7 +79,7 @@ class Line:
 
     def keys(self, tracks: Tracks, positions: Ints) -> Ints:
         """`tracks` are those that the line was laid out for, or others of the same documents."""
-        return positions + np.repeat(self.offsets, tracks.segments)
+        return positions + np.repeat(self.offsets, tracks.segments) if len(self.offsets) != 1 else positions
 
     def boundaries(self, tracks: Tracks) -> Ints:
         return self.keys(tracks, tracks.end)[tracks.is_boundary]

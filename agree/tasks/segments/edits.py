@@ -25,9 +25,14 @@ class Edits:
     only_second: Ints
 
 
-def found_in(values: Ints, others: Ints) -> Mask:
-    """Which values stand among `others`, which ascend."""
-    return np.asarray(np.append(others, -1)[np.searchsorted(others, values)] == values)
+def without_shared(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
+    """The keys that both sides have, and what is left of each. Both ascend."""
+    if not len(first) or not len(second):
+        return first[:0], first, second
+    place = np.searchsorted(second, first)
+    shared, left = second.take(place, mode="clip") == first, np.ones(len(second), bool)
+    left[place[shared]] = False
+    return first[shared], first[~shared], second[left]
 
 
 def align(
@@ -41,11 +46,8 @@ def align(
             np.concatenate([keys[types >> bit & 1 == 1] + bit * span for bit in range(len(type_values))])
             for keys, types in ((first, first_types), (second, second_types))
         )
-    shared = found_in(first, second)
-    matched = first[shared]
-    near, first, second = near_misses(
-        first[~shared], second[~found_in(second, matched)], near_miss, span if typed else None
-    )
+    matched, first, second = without_shared(first, second)
+    near, first, second = near_misses(first, second, near_miss, span if typed else None)
     if not typed:
         return Edits(matched, near, matched[:0], matched[:0], first, second)
     substituted, type_gaps, first, second = _substitutions(first, second, span, type_values)

@@ -9,7 +9,6 @@ import numpy as np
 
 from agree.counts import Counts, Floats, Ints, from_columns
 from agree.measure import Evidence, Measure, beyond_chance, divide
-from agree.tasks.segments.edits import found_in
 from agree.tasks.segments.views import Matchups, once
 
 # A missing or extra boundary costs this, and moving one costs 1 a gap.
@@ -21,16 +20,10 @@ _SYMBOLS = 2 * _FAR
 
 
 @once
-def _unshared(view: Matchups) -> tuple[Ints, Ints]:
-    first, second = view.boundaries
-    return first[~found_in(first, second)], second[~found_in(second, first)]
-
-
-@once
 def _table_counts(view: Matchups) -> Counts:
     """Columns: gaps, gaps on which the sides differ, and each side's boundaries."""
     line = view.line
-    differing = line.credit(np.concatenate(_unshared(view)))
+    differing = line.credit(np.concatenate(view.unshared))
     return from_columns(line.units, line.by_unit(line.gaps), differing, *map(line.credit, view.boundaries))
 
 
@@ -80,7 +73,7 @@ def _automaton() -> tuple[list[int], Ints]:
 
 def _distance_counts(view: Matchups) -> Counts:
     """A boundary that both sides have is never worth moving, so only the others are edited."""
-    first, second = _unshared(view)
+    first, second = view.unshared
     keys = np.concatenate([first, second])
     order = np.argsort(keys, kind="stable")
     keys = keys[order]
@@ -96,7 +89,7 @@ def _extent(view: Matchups) -> int:
 
 def _distance_evidence(view: Matchups) -> Evidence:
     boundaries = max(sum(map(len, view.boundaries)), 1) / view.depth
-    disputed = round(sum(map(len, _unshared(view))) / view.depth)
+    disputed = round(sum(map(len, view.unshared)) / view.depth)
     return Evidence(round(boundaries), disputed, boundaries, scale=_MISS * boundaries)
 
 

@@ -87,12 +87,14 @@ class Tracks:
         starts[self.edges[:-1]] = 0
         return starts
 
-    def rows(self, rows: Ints, edges: Ints) -> "Tracks":
+    def rows(self, rows: Ints | slice, edges: Ints) -> "Tracks":
         time = None if self.time is None else self.time[rows]
         return Tracks(edges, self.end[rows], self.types[rows], self.pause[rows], self.label[rows], time)
 
     def take(self, tracks: Ints) -> "Tracks":
         counts = self.segments[tracks]
+        if len(tracks) and (np.diff(tracks) == 1).all():
+            return self.rows(slice(self.edges[tracks[0]], self.edges[tracks[-1] + 1]), edges_of(counts))
         return self.rows(runs(self.edges[tracks], counts), edges_of(counts))
 
     def keeping(self, kept: Mask) -> "Tracks":

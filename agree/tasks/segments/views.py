@@ -9,7 +9,7 @@ import numpy as np
 
 from agree.counts import Floats, Ints
 from agree.tasks.segments.board import Board, Line
-from agree.tasks.segments.edits import Edits, align
+from agree.tasks.segments.edits import Edits, align, without_shared
 from agree.tasks.segments.tracks import NO_LABEL, Tracks
 
 UNLABELLED = "(no label)"
@@ -49,6 +49,11 @@ class Matchups:
     def boundaries(self) -> tuple[Ints, Ints]:
         first, second = (self.line.boundaries(side.distinct) for side in self.sides)
         return first, second
+
+    @cached_property
+    def unshared(self) -> tuple[Ints, Ints]:
+        """Each side's boundaries in gaps where the other has none."""
+        return without_shared(*self.boundaries)[1:]
 
     @cached_property
     def members(self) -> Ints:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Counts, Floats, Ints, from_columns
+from agree.counts import Counts, Ints, Mask, from_columns
 from agree.measure import Evidence, Measure, divide
 from agree.tasks.segments.tracks import MICROSECONDS
 from agree.tasks.segments.views import Matchups, once
@@ -13,7 +13,7 @@ from agree.tasks.segments.views import Matchups, once
 _SHORTEST = 2
 _PEVZNER = "Pevzner and Hearst 2002"
 _PESHKOV = "Peshkov and Prévot 2014"
-_WINDOWS, _DIFFERING, _DIFFERENCE, _ONE_EMPTY = range(4)
+_WINDOWS, _DIFFERING, _DIFFERENCE = range(3)
 
 
 @once
@@ -25,41 +25,43 @@ def window_sizes(view: Matchups) -> Ints:
     return np.maximum(np.round(halves).astype(np.intp), _SHORTEST)
 
 
-@once
-def _window_counts(view: Matchups) -> Counts:
-    """Window `i` holds the gaps from `i + 1` to `i + k`. It is credited to the stretch at its middle."""
+def _counts(view: Matchups, boundaries: tuple[Ints, Ints], *errors: Callable[[Ints, Ints], Ints | Mask]) -> Counts:
+    """The windows, and each error's sum over them, given how many of these boundaries each side has in one.
+
+    Window `i` holds the gaps from `i + 1` to `i + k`. It is credited to the stretch at its middle.
+    """
     line, sizes = view.line, window_sizes(view)
     first, last = line.offsets, line.offsets + np.maximum(line.lengths - sizes, 0)
-    changes = []
-    for keys, side in zip(view.boundaries, view.sides, strict=True):
-        counts = side.distinct.segments - 1
-        changes += [
-            np.maximum(keys - np.repeat(sizes, counts), np.repeat(first, counts)),
-            np.minimum(keys, np.repeat(last, counts)),
-        ]
     track = line.track_of
-    cuts = np.clip(line.cuts - sizes[track] // 2, first[track], last[track])
-    places = np.concatenate([*changes, cuts, last[-1:]])
-    order = np.argsort(places, kind="stable")
-    steps = np.repeat(np.arange(6, dtype=np.int8), [*map(len, changes), len(cuts), len(last[-1:])])[order]
-    run_lengths = np.diff(places[order])
-    ours, theirs = (
-        np.cumsum(np.array(signs, np.int32)[steps[:-1]], dtype=np.int32)
-        for signs in ([1, -1, 0, 0, 0, 0], [0, 0, 1, -1, 0, 0])
-    )
-    cells = np.flatnonzero(steps >= 4)
+    cuts = np.append(np.clip(line.cuts - sizes[track] // 2, first[track], last[track]), last[-1:])
+    # An event is a window's number with its kind in the low bits, so that one plain sort orders them all.
+    # Kind 0 is a cut; 1 and 2 are a boundary of the first side entering and leaving; 3 and 4, of the second.
+    events = [cuts << 3]
+    for kind, keys in zip((1, 3), boundaries, strict=True):
+        counts = np.diff(np.searchsorted(keys, first), append=len(keys))
+        size, lowest, highest = (np.repeat(own, counts) for own in (sizes, first, last))
+        events += [np.maximum(keys - size, lowest) << 3 | kind, np.minimum(keys, highest) << 3 | kind + 1]
+    places = np.sort(np.concatenate(events))
+    kinds, run_lengths = places[:-1].astype(np.int8) & 7, np.diff(places >> 3)
+    ours, theirs = (np.cumsum((kinds == kind).view(np.int8) - (kinds == kind + 1), dtype=np.intp) for kind in (1, 3))
+    cells = np.flatnonzero(kinds == 0)[: len(track)]
+    sums = [np.add.reduceat(run_lengths * error(ours, theirs), cells) for error in errors]
+    return from_columns(line.units, *map(line.by_unit, (np.minimum(cuts[1:], last[track]) - cuts[:-1], *sums)))
 
-    def by_unit(errors: Any) -> Floats:
-        return line.by_unit(np.diff(np.append(0, np.cumsum(run_lengths * errors))[cells]))
 
-    windows = np.minimum(np.append(cuts[1:], last[-1:]), last[track]) - cuts
-    difference = np.abs(ours - theirs)
-    columns = [by_unit(difference > 0), by_unit(difference), by_unit((ours == 0) != (theirs == 0))]
-    return from_columns(line.units, line.by_unit(windows), *columns)
+@once
+def _difference_counts(view: Matchups) -> Counts:
+    """A boundary that both sides have changes no difference."""
+    return _counts(view, view.unshared, np.not_equal, lambda ours, theirs: np.abs(ours - theirs))
+
+
+@once
+def _emptiness_counts(view: Matchups) -> Counts:
+    return _counts(view, view.boundaries, lambda ours, theirs: (ours == 0) != (theirs == 0))
 
 
 def _timed_counts(view: Matchups) -> Counts:
-    return _window_counts(view.in_frames)
+    return _difference_counts(view.in_frames)
 
 
 def _details(view: Matchups) -> Mapping[str, Any]:
@@ -74,12 +76,16 @@ def _note(view: Matchups) -> str | None:
     return f"documents no longer than the window have none, and are left out ({len(short):,})" if len(short) else None
 
 
-def _measure(name: str, title: str, citation: str, column: int, timed: bool = False) -> Measure[Matchups]:
+def _measure(
+    name: str, title: str, citation: str, counts: Callable[[Matchups], Counts], column: int = _DIFFERING
+) -> Measure[Matchups]:
+    timed = counts is _timed_counts
+
     def on_axis(work: Callable[[Matchups], Any]) -> Callable[[Matchups], Any]:
         return (lambda view: work(view.in_frames)) if timed else work
 
     def evidence(view: Matchups) -> Evidence:
-        total, size = _window_counts(view).total, float(window_sizes(view).mean())
+        total, size = _difference_counts(view).total, float(window_sizes(view).mean())
         # One boundary spoils a window's length of windows.
         trials, disputed = (total[index] / size / view.depth for index in (_WINDOWS, _DIFFERING))
         worst = size * sum(map(len, view.boundaries)) / max(total[_WINDOWS], 1) if column == _DIFFERENCE else 1
@@ -91,7 +97,7 @@ def _measure(name: str, title: str, citation: str, column: int, timed: bool = Fa
         name,
         title,
         citation,
-        _timed_counts if timed else _window_counts,
+        counts,
         lambda sums, _: divide(sums[..., column], sums[..., _WINDOWS]),
         on_axis(evidence),
         "no document is longer than the window",
@@ -104,11 +110,11 @@ def _measure(name: str, title: str, citation: str, column: int, timed: bool = Fa
 
 
 WINDOW_MEASURES = (
-    _measure("windowdiff", "WindowDiff", _PEVZNER, _DIFFERING),
-    _measure("windowdiff_weighted", "weighted WindowDiff", _PEVZNER, _DIFFERENCE),
-    _measure("pk", "Pk", "Beeferman, Berger and Lafferty 1999", _ONE_EMPTY),
+    _measure("windowdiff", "WindowDiff", _PEVZNER, _difference_counts),
+    _measure("windowdiff_weighted", "weighted WindowDiff", _PEVZNER, _difference_counts, _DIFFERENCE),
+    _measure("pk", "Pk", "Beeferman, Berger and Lafferty 1999", _emptiness_counts),
 )
 TIMED_WINDOW_MEASURES = (
-    _measure("windowdiff_time", "WindowDiff in time", _PESHKOV, _DIFFERING, timed=True),
-    _measure("windowdiff_time_weighted", "weighted WindowDiff in time", _PESHKOV, _DIFFERENCE, timed=True),
+    _measure("windowdiff_time", "WindowDiff in time", _PESHKOV, _timed_counts),
+    _measure("windowdiff_time_weighted", "weighted WindowDiff in time", _PESHKOV, _timed_counts, _DIFFERENCE),
 )

@@ -1,0 +1,110 @@
+"""Segmentation measures beside segeval and nltk, on simulated data: python benchmarks/segment_speed.py
+
+Both sides start from two lists of segment lengths and end with the number. The whole `agree.score` call on a file
+is shown too. Exits with 1 if a requirement is missed.
+"""
+
+import json
+import sys
+import tempfile
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import segeval
+from nltk.metrics.segmentation import ghd
+from speed import race
+
+import agree
+from agree.tasks.segments import registry
+from agree.tasks.segments.board import STRETCHES, Board
+from agree.tasks.segments.tracks import NO_LABEL, Axis, Tracks, edges_of
+from agree.tasks.segments.views import Matchups
+
+POSITIONS = 100_000
+REQUIRED = 50
+# Ten times the positions may cost this many times the time.
+LINEAR = 15
+PEERS = {"boundary_similarity": segeval.boundary_similarity, "windowdiff": segeval.window_diff}
+
+
+def simulate(positions, mean_length):
+    """Two coders' segment lengths. The second decides anew on one gap in five."""
+    rng = np.random.default_rng(0)
+    first, other = rng.random((2, positions - 1)) < 1 / mean_length
+    second = np.where(rng.random(positions - 1) < 0.8, first, other)
+    return [np.diff(np.flatnonzero(np.r_[True, gaps, True])).tolist() for gaps in (first, second)]
+
+
+def measured(name, masses):
+    """A measure's own work, with the counts by stretch that an interval needs."""
+    end = np.concatenate([np.fromiter(own, np.intp, len(own)).cumsum() for own in masses])
+    plain = np.ones(len(end), np.intp), np.zeros(len(end), bool), np.full(len(end), NO_LABEL)
+    tracks = Tracks(edges_of(np.array([len(own) for own in masses])), end, *plain, None)
+    axis = Axis("position", False, 1, None, 2, None, (1,), (), 0)
+    board = Board(axis, tracks, np.arange(2), np.zeros(2, np.intp), np.zeros(2, np.intp), np.full(2, STRETCHES))
+    view = Matchups(board, np.array([0]), np.array([1]))
+    [measure] = [own for own in registry.measures(board, "pair") if own.name == name]
+    return float(measure.value(measure.counts(view).total, view))
+
+
+def saved(masses, folder):
+    file = Path(folder, "masses.json")
+    file.write_text(json.dumps({"items": {"text": dict(zip("ab", masses, strict=True))}}))
+    return file
+
+
+def against_segeval(name, mean_length, folder):
+    masses = simulate(POSITIONS, mean_length)
+    file = saved(masses, folder)
+
+    def whole():
+        return agree.score(file, measure=name, resamples=0).get(name, coders=("a", "b")).value
+
+    def peer():
+        return float(PEERS[name](masses[1], masses[0]))
+
+    assert abs(measured(name, masses) - peer()) < 1e-12
+    assert abs(whole() - peer()) < 1e-12
+    own, called, theirs = race(3, lambda: measured(name, masses), whole, peer)
+    print(
+        f"{name}, mean length {mean_length}: {own * 1000:.1f} ms against {theirs * 1000:.0f} ms, {theirs / own:.0f}× "
+        f"(required: {REQUIRED}×); the whole call takes {called * 1000:.0f} ms, {theirs / called:.0f}×"
+    )
+    return theirs / own >= REQUIRED
+
+
+def growth(folder):
+    times = []
+    for positions in (POSITIONS, 10 * POSITIONS, 100 * POSITIONS):
+        file = saved(simulate(positions, 5), folder)
+        times += race(1, lambda file=file: agree.score(file))
+        print(f"Every measure with intervals, from a file of {positions:,} positions: {times[-1]:.2f} s")
+    steps = [later / earlier for earlier, later in pairwise(times)]
+    print(f"Each tenfold step costs {' and '.join(f'{step:.1f}×' for step in steps)} (required: at most {LINEAR}×)")
+    return max(steps) <= LINEAR
+
+
+def hamming():
+    def gaps(masses):
+        return "".join("0" * (length - 1) + "1" for length in masses)[:-1]
+
+    short, long = simulate(1_000, 5), simulate(POSITIONS, 5)
+    assert measured("ghd", short) == ghd(*map(gaps, short))
+    try:
+        theirs = f"gives {ghd(*map(gaps, long))}"
+    except ValueError:
+        theirs = "refuses"
+    [own] = race(1, lambda: measured("ghd", long))
+    print(f"GHD at {POSITIONS:,} positions is {measured('ghd', long):,.0f}, in {own * 1000:.1f} ms; nltk {theirs}")
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        met = [against_segeval(name, mean_length, folder) for name in PEERS for mean_length in (5, 25)]
+        hamming()
+        return 0 if all([*met, growth(folder)]) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
