@@ -125,6 +125,10 @@ def segment_sample(study: Study, question: Question, rounds: Sequence[str], sett
     declared = tuple(dict.fromkeys(x for name in rounds for x in study.label_sets.get((name, question.name), ())))
     built = build(pieces, question.name, settings.for_question(question.name), declared, settings.seed, problems)
     problems += profiles.snapping_problems(pieces, question.name)
+    if len(study.coders) == 1 < len(study.questions) == len(settings.tier):
+        problems.append(
+            Problem("Each --tier is a question. If the tiers are coders, give patterns: --tier 'ann*' --tier 'ben*'.")
+        )
     sizes = built.axis.sizes(built.tracks.lengths[pieces.first_of_slot])
     stretches = np.minimum(sizes, STRETCHES)
     units, unit_of = number_units(built.axis.noun, _stretch_rows(pieces, sizes, stretches, study), study)
