@@ -18,7 +18,9 @@ lint: .venv/lint.ready
 
 benchmarks: .venv/test.ready
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/segment_speed.py
 	$(BIN)/python benchmarks/error_rates.py
+	$(BIN)/python benchmarks/segmentation_experiment.py docs/segmentation-experiment.svg
 
 .venv/pyvenv.cfg:
 	$(PYTHON) -m venv .venv

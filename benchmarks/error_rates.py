@@ -1,11 +1,11 @@
-"""Coverage, false alarms and power on simulated labels with known truth: python benchmarks/error_rates.py [RUNS]
+"""Coverage, false alarms and power on simulated data with known truth: python benchmarks/error_rates.py [RUNS [WORD]]
 
-Everything goes through the public API with default settings. Prints a Markdown table.
+Everything goes through the public API with default settings. Prints a Markdown table, of the rows that hold WORD.
 """
 
 import sys
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from functools import cache, partial
 from multiprocessing import get_context
 
 import numpy as np
@@ -13,7 +13,7 @@ import polars as pl
 
 import agree
 
-ALPHA = "krippendorff_alpha"
+ALPHA, B = "krippendorff_alpha", "boundary_similarity"
 EVEN, SKEWED = (0.4, 0.3, 0.2, 0.1), (0.9, 0.06, 0.04)
 
 
@@ -55,6 +55,46 @@ def coders_differ(seed, **design):
     return agree.compare(frame, coders=(0, 1), **options).results[0]["p"] < 0.05
 
 
+def segmented(rng, documents, tokens, noise=0.2, round_name="1", own_luck=False):
+    """One gap in five has a boundary. Where a coder is unsure, they decide anew; documents differ in how often."""
+    lengths = rng.integers(tokens // 2, 3 * tokens // 2, documents)
+    document = np.repeat(np.arange(documents), lengths)
+    luck = rng.uniform(0.5, 1.5, (documents, 3 if own_luck else 1))[document] if documents > 1 else 1
+    truth = rng.random((len(document), 1)) < 0.2
+    marks = np.where(rng.random((len(document), 3)) < noise * luck, rng.random((len(document), 3)) < 0.2, truth)
+    columns = {"document": document, "round": [round_name] * len(document), "c_gold": truth[:, 0].astype(int)}
+    return pl.DataFrame(columns | {f"c_{coder}": marks[:, coder].astype(int) for coder in range(3)})
+
+
+SEGMENTS = {"task": "segments", "wide": "c_{coder}", "measure": B}
+
+
+@cache
+def true_similarity(documents, tokens, **design):
+    """B has no closed form here, so the truth is its value on a million tokens."""
+    size = (1_000_000 // tokens, tokens) if documents > 1 else (1, 1_000_000)
+    frame = segmented(np.random.default_rng(0), *size, **design).drop("c_gold")
+    return agree.score(frame, resamples=0, **SEGMENTS).get(B).value
+
+
+def covers_similarity(seed, **design):
+    row = agree.score(segmented(np.random.default_rng(seed), **design).drop("c_gold"), **SEGMENTS).get(B)
+    return row.low <= true_similarity(**design) <= row.high
+
+
+def segment_rounds_differ(seed, first, second):
+    rng = np.random.default_rng(seed)
+    frame = pl.concat([segmented(rng, **first), segmented(rng, round_name="2", **second)]).drop("c_gold")
+    p = agree.compare(frame, rounds=(1, 2), permutations=999, resamples=0, **SEGMENTS).get(B)["p"]
+    return None if p is None else p < 0.05
+
+
+def segment_coders_differ(seed, **design):
+    frame = segmented(np.random.default_rng(seed), own_luck=True, **design)
+    return agree.compare(frame, coders=(0, 1), reference="gold", resamples=0, **SEGMENTS).results[0]["p"] < 0.05
+
+
+STORIES, LONG = {"documents": 12, "tokens": 150}, {"documents": 1, "tokens": 1_000}
 ONE_DOCUMENT = {"documents": 1}
 BETTER = {"items": 200, "skill": 0.877}
 DESIGNS = [
@@ -92,16 +132,41 @@ DESIGNS = [
     ("False alarms, coders", "errors cluster in 12 documents", partial(coders_differ, items=600, documents=12)),
     ("Power, rounds", "0.64 to 0.77 on 200 items", partial(rounds_differ, first={"items": 200}, second=BETTER)),
     ("Power, coders", "accuracy 0.86 and 0.75 on 200 items", partial(coders_differ, items=200, skill=(0.8, 0.64, 0.8))),
+    ("Coverage of B", "6 documents of about 150 tokens", partial(covers_similarity, documents=6, tokens=150)),
+    ("Coverage of B", "30 documents of about 40 tokens", partial(covers_similarity, documents=30, tokens=40)),
+    ("Coverage of B", "one document of about 1,000 tokens", partial(covers_similarity, **LONG)),
+    (
+        "Coverage of B",
+        "one of about 100 tokens, with few errors",
+        partial(covers_similarity, documents=1, tokens=100, noise=0.03),
+    ),
+    (
+        "False alarms, rounds, B",
+        "12 and 40 documents",
+        partial(segment_rounds_differ, first=STORIES, second=STORIES | {"documents": 40}),
+    ),
+    (
+        "False alarms, rounds, B",
+        "one document of about 1,000 tokens each",
+        partial(segment_rounds_differ, first=LONG, second=LONG),
+    ),
+    ("False alarms, coders, B", "12 documents", partial(segment_coders_differ, **STORIES)),
+    ("False alarms, coders, B", "one document of about 1,000 tokens", partial(segment_coders_differ, **LONG)),
+    (
+        "Power, rounds, B",
+        "errors halved, 12 documents",
+        partial(segment_rounds_differ, first=STORIES, second=STORIES | {"noise": 0.1}),
+    ),
 ]
 
 
-def main(runs):
+def main(runs="1000", word=""):
     print("| What | Design | Rate |\n|---|---|---|")
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        for what, design, trial in DESIGNS:
-            outcomes = [outcome for outcome in pool.map(trial, range(runs), chunksize=25) if outcome is not None]
+        for what, design, trial in (row for row in DESIGNS if word in row[0]):
+            outcomes = [outcome for outcome in pool.map(trial, range(int(runs)), chunksize=25) if outcome is not None]
             print(f"| {what} | {design} | {np.mean(outcomes):.1%} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1_000)
+    main(*sys.argv[1:])
