@@ -111,7 +111,7 @@ class Options(QuestionSettings):
 _NAMES = list(Options.model_fields)
 QUESTION_OPTIONS = tuple(QuestionSettings.model_fields)
 TABLE_OPTIONS = tuple(_NAMES[_NAMES.index("format") : _NAMES.index("round")])
-# These are needed to find the questions in a file, so an import remembers them for the whole campaign.
+# These find the questions in a file, and have no effect on stored ones.
 FINDING_OPTIONS = ("task", "tier", "base_tier")
 _LONG_LAYOUT = ("label_col", "coder_col")
 

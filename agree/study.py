@@ -18,6 +18,8 @@ ORDERED_SCALES = ("ordinal", "interval", "ratio")
 SCALES = ("nominal", *ORDERED_SCALES, "set")
 TASK_NAMES = ("labels", "segments")
 FIRST_ROUND = "1"
+# One coder's work on a document, which an import replaces as a whole.
+SUBMISSION = ["round", "question", "coder", "document"]
 
 # `row` is `round` for items that are known only by their position.
 ItemScope = Literal["campaign", "round", "row"]
@@ -46,6 +48,7 @@ JUDGMENTS = pl.Schema(
 # Where the words are known a piece is one token, and else a whole segment. `position` counts the tokens up
 # to its end, and is null in continuous time; `start` and `end` are in seconds. `boundary` is the type of the
 # boundary that follows it, if one does, and `marked_at` is where the coder put that before it was snapped.
+# A last piece has a boundary only if its file doesn't say where the document ends.
 SEGMENT_COLUMNS = pl.Schema(
     {
         "position": pl.Int64(),
@@ -55,7 +58,9 @@ SEGMENT_COLUMNS = pl.Schema(
         "marked_at": pl.Float64(),
     }
 )
-PLAIN_BOUNDARY = "1"
+# The edge of a segment, as opposed to a mark that a coder wrote. It counts as type 1.
+EDGE = "|"
+MARKED, UNMARKED = "1", "0"
 # Segments with more undeclared labels than this carry a transcript, not categories.
 MOST_CATEGORIES = 30
 # The text of a piece in which nothing is said or marked.

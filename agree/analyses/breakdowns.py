@@ -62,5 +62,5 @@ def left_out(study: Study, sample: Sample, by: str) -> str | None:
         coders = [study.coders[name] for name in sample.coders]
         number, noun = sum(coder.role == "coder" and not coder.team for coder in coders), "coder"
     else:
-        number, noun = int((_keys(sample, by) == "").sum()), sample.units.noun
+        number, noun = sample.units.amount((_keys(sample, by) == "").arg_true().to_numpy()), sample.units.noun
     return f"{counted(number, noun)} with no {by} count only in the overall rows" if number else None

@@ -16,13 +16,15 @@ from agree.measure import Measure, Scope
 from agree.results import Result, Results, Table
 from agree.settings import Settings
 from agree.study import Study
-from agree.tasks.base import Damage, Pairs, Sample, Trial, View
+from agree.tasks.base import MOST_OPEN_RATE, Damage, Pairs, Sample, Trial, View
 
 DEFAULT_REPEATS = 10
 PERCENTS = range(1, 50)
 # Curves are read between these, so that a report, which scores no others, reads the same as the command.
 _KNOTS = range(1, 50, 4)
 _BEYOND = range(55, 101, 5)
+# For the readings alone, since the rate of a row is a share.
+_OVER_ALL = range(110, 100 * MOST_OPEN_RATE + 1, 10)
 # A curve ends where the data have no room for this share of the damage.
 _ROOM = 0.97
 _EDGE = 1e-9
@@ -71,7 +73,7 @@ def calibration(sample: Sample, people: Panel, choice: Choice | None, blank: Res
             [], {}, ["there is nothing to damage, as no annotation makes a distinction"] * bool(scorer.measures)
         )
     against = [pair for pair in people.reference_pairs if pair[0] == reference]
-    observed = _observed(sample, people, scorer, reference, against)
+    observed = _observed(sample, people, trial, scorer, reference, against)
     blank = with_extra(replace(blank, n=repeats, unit="repeat"), damaged=sources)
     rows, readings, notes = [], [], []
     for damage in trial.damages:
@@ -79,7 +81,7 @@ def calibration(sample: Sample, people: Panel, choice: Choice | None, blank: Res
         rows += [
             _row(blank, name, damage, percent, own)
             for percent, at in curve.items()
-            if percent
+            if 0 < percent <= 100
             for name, own in at.items()
         ]
         readings += [
@@ -124,7 +126,8 @@ class _Scorer:
         return values
 
 
-def _totals(measures: Sequence[Measure[Any]], view: View) -> dict[str, float | None]:
+def _totals(measures: Sequence[Measure[Any]], view: View, trial: Trial) -> dict[str, float | None]:
+    measures = [measure for measure in measures if trial.can_read(measure, view)]
     counts: dict[object, Counts] = {count: count(view) for count in {measure.counts for measure in measures}}
     return {measure.name: value_of(statistic_of(measure, view), counts[measure.counts]) for measure in measures}
 
@@ -134,15 +137,17 @@ def both_ways(pairs: Pairs) -> Pairs:
     return [*pairs, *((second, first) for first, second in pairs)]
 
 
-def _observed(sample: Sample, people: Panel, scorer: _Scorer, reference: str | None, against: Pairs) -> list[_Observed]:
+def _observed(
+    sample: Sample, people: Panel, trial: Trial, scorer: _Scorer, reference: str | None, against: Pairs
+) -> list[_Observed]:
     observed = []
     if len(people.coders) > 1:
         among = {measure.name for measure in sample.measures("pair")}
         of_pairs = [measure for measure in scorer.measures[len(scorer.of_groups) :] if measure.name in among]
-        values = _totals(of_pairs, sample.pooled(both_ways(people.pairs))) if people.pairs and of_pairs else {}
-        observed.append(_Observed(None, _totals(scorer.of_groups, sample.group(people.coders)) | values))
+        values = _totals(of_pairs, sample.pooled(both_ways(people.pairs)), trial) if people.pairs and of_pairs else {}
+        observed.append(_Observed(None, _totals(scorer.of_groups, sample.group(people.coders), trial) | values))
     if against:
-        observed.append(_Observed(reference, _totals(scorer.of_pairs, sample.pooled(against))))
+        observed.append(_Observed(reference, _totals(scorer.of_pairs, sample.pooled(against), trial)))
     return observed
 
 
@@ -151,18 +156,21 @@ def _curve(
 ) -> Iterator[tuple[int, dict[str, Floats]]]:
     """Each measure's values in each repeat, from no damage up. It goes on past 49% until it meets the real scores."""
     latest: dict[str, Floats] = {}
-    for percent in (0, *percents, *_BEYOND):
+    done = 0
+    for percent in (0, *percents, *_BEYOND, *(_OVER_ALL if damage.open_ended else ())):
         if percent > PERCENTS[-1] and all(
             _is_past(measure, _mean(latest[measure.name]), real.values.get(measure.name))
             for real in observed
             for measure in scorer.measures
         ):
             return
-        copies = trial.damaged(damage, percent / 100)
-        if copies.rate < _ROOM * percent / 100:
+        for tried in range(percent, done - (percent == 0), -1):
+            if (copies := trial.damaged(damage, tried / 100)).rate >= _ROOM * tried / 100:
+                yield tried, (latest := scorer.by_repeat(copies.group, copies.pair))
+                done = tried
+                break
+        if done < percent:
             return
-        latest = scorer.by_repeat(copies.group, copies.pair)
-        yield percent, latest
 
 
 def _mean(values: Floats) -> float | None:
@@ -190,7 +198,7 @@ def _reading(
 ) -> dict[str, Any]:
     """The lowest rate that gives the real score. With none, `highest_rate` and `value_there` say how far it got."""
     value = real.values[measure.name] or 0.0
-    knots = [percent for percent in curve if percent in (0, *_KNOTS, *_BEYOND)]
+    knots = [percent for percent in curve if percent in (0, *_KNOTS, max(curve)) or percent > PERCENTS[-1]]
     points = [(percent / 100, mean) for percent in knots if (mean := _mean(curve[percent][measure.name])) is not None]
     rate = None
     for (before, was), (after, now) in zip(points[:1] + points, points, strict=False):

@@ -65,7 +65,7 @@ def spelling_problems(study: Study) -> list[Problem]:
             labels = {
                 x for round_name in (None, *study.rounds) for x in distinct(study.rows(round_name, name)["label"])
             }
-            if question.task == "labels" or len(labels) <= MOST_CATEGORIES:
+            if question.scale or len(labels) <= MOST_CATEGORIES:
                 problems += _alike(own, "label", labels, f"Labels of {quote(name)}", remedy)
     return problems
 

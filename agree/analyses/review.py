@@ -51,6 +51,7 @@ class QuestionReview:
     # Each measure over all pairs of coders (under None), and over all coders against each reference.
     pooled: Mapping[str | None, Sequence[Result]]
     curves: Sequence[Result]
+    curve_titles: Mapping[str, str]
     # The task's own tables, and those of the calibration.
     tables: Mapping[str, Table]
 
@@ -150,6 +151,7 @@ def _review_question(
         caveats=change.caveats() if change else [],
         pooled=pooled,
         curves=calibrated.rows,
+        curve_titles={own.name: own.title for own in (*sample.measures("reference"), *sample.measures("all"))},
         tables=tables,
     )
 

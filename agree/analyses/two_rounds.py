@@ -1,5 +1,6 @@
 """Did agreement change between two rounds?"""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -122,7 +123,12 @@ class RoundChange:
             )
         mixes = [np.array([counts.get(label, 0) for label in labels], float) for counts in (before, after)]
         if all(mix.sum() for mix in mixes):
-            sizes = [len(side.sample.units) for side in self._sides]
+            sizes = [
+                len(side.sample.units)
+                if side.sample.units.lengths is None
+                else math.ceil(mix.sum() / len(side.people.coders))
+                for side, mix in zip(self._sides, mixes, strict=True)
+            ]
             moved, p = mix_change(mixes[0], sizes[0], mixes[1], sizes[1])
             if moved >= _NOTABLE_MIX_CHANGE and p < SIGNIFICANCE:
                 caveats.append(

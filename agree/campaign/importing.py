@@ -48,7 +48,10 @@ def import_contents(folder: Folder, contents: Contents, request: Request) -> Imp
         incoming, number = plan.incoming, None
         reference_only = all(plan.merged.coders.get(n, c).role == "reference" for n, c in incoming.coders.items())
         before = remembering.current_text(folder)
-        after = remembering.with_options(folder, request.settings, incoming.questions, reference_only)
+        tabled = {table.task for table in contents.tables if table.header}
+        tasks = {name: own.task for name, own in plan.merged.questions.items() if own.task == "labels"}
+        tasks |= {name: own.task for name, own in incoming.questions.items() if own.task in tabled}
+        after = remembering.with_options(folder, request.settings, incoming.questions, reference_only, tasks)
         after_commit.enter_context(settings_update(folder, after))
         if plan.changes_anything:
             number = store_plan(store, plan, (before, after))

@@ -5,11 +5,9 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from agree.problems import Problem
-from agree.study import Coder, Guideline, Question, Round, Study, stacked
+from agree.study import SUBMISSION, Coder, Guideline, Question, Round, Study, stacked
 from db.store import Store
 
-# What an import replaces.
-SUBMISSION = ["round", "question", "coder", "document"]
 STORED_TIMES = {"start": "start_seconds", "end": "end_seconds", "marked_at": "marked_seconds"}
 _ORIGINS = pl.Schema({"submission_id": pl.Int64(), "written_coder": pl.Categorical()})
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 
-from agree.campaign.loading import SUBMISSION, Stored
+from agree.campaign.loading import Stored
 from agree.columns import distinct, rename
 from agree.errors import AgreeError
 from agree.formats.identity import check_across_rounds
 from agree.settings import Settings
-from agree.study import SEGMENT_COLUMNS, Coder, Question, Round, Study, require, stacked
+from agree.study import SEGMENT_COLUMNS, SUBMISSION, Coder, Question, Round, Study, require, stacked
 from agree.text import counted, quote, quoted
 
 _AS_WRITTEN = ["round", "question", "written_coder", "document"]

@@ -1,6 +1,6 @@
 """Keep options in `agree.toml`, leaving its owner's comments and layout alone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import tomlkit
 
@@ -19,15 +19,20 @@ def current_text(folder: Folder) -> str:
     return folder.settings_file.read_bytes().decode("utf-8-sig") if folder.settings_file.exists() else FRESH
 
 
-def with_options(folder: Folder, settings: Settings, questions: Iterable[str], reference_only: bool) -> str:
-    """The file with this import's reading options. A reference file's layout says nothing about coders' files."""
+def with_options(
+    folder: Folder, settings: Settings, questions: Iterable[str], reference_only: bool, tasks: Mapping[str, str]
+) -> str:
+    """The file with this import's reading options. A reference file's layout says nothing about coders' files.
+
+    `tasks` are those of the questions that come in tables, which don't show their task.
+    """
     document, own = tomlkit.parse(current_text(folder)), folder.own_settings()
     for option in ("reference",) if reference_only else TABLE_OPTIONS:
         value = getattr(settings, option)
         displaced = option in displaced_by(settings.flags)
         if value != getattr(own, option) and (value or displaced):
             _set(document, option, value)
-    for option in FINDING_OPTIONS:
+    for option in (option for option in FINDING_OPTIONS if option != "task"):
         if getattr(settings, option) != getattr(own, option) and not (reference_only and getattr(own, option)):
             _set(document, option, getattr(settings, option))
     for name in questions:
@@ -35,10 +40,21 @@ def with_options(folder: Folder, settings: Settings, questions: Iterable[str], r
         for option in (option for option in QUESTION_OPTIONS if option not in FINDING_OPTIONS):
             value = getattr(wanted, option)
             if value != getattr(known, option) and (value or value == 0 or option in settings.flags):
-                tables = document.setdefault("questions", tomlkit.table(is_super_table=True))
-                key = next((key for key in tables if name_key(key) == name_key(name)), name)
-                tables.setdefault(key, tomlkit.table())[option] = list(value) if isinstance(value, tuple) else value
+                _set_for(document, name, option, value)
+    if {*tasks.values(), *(known.task for known in own.questions.values())} - {"labels", None}:
+        for name, task in tasks.items():
+            if own.for_question(name).task != task:
+                _set_for(document, name, "task", task)
     return tomlkit.dumps(document)
+
+
+def _set_for(document: tomlkit.TOMLDocument, question: str, option: str, value: object) -> None:
+    tables = document.setdefault("questions", tomlkit.table(is_super_table=True))
+    table = tables.setdefault(
+        next((key for key in tables if name_key(key) == name_key(question)), question), tomlkit.table()
+    )
+    hyphenated = option.replace("_", "-")
+    table[hyphenated if hyphenated in table else option] = list(value) if isinstance(value, tuple) else value
 
 
 def without(folder: Folder, option: str) -> str:

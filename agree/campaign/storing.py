@@ -5,8 +5,9 @@ from dataclasses import asdict
 
 import polars as pl
 
-from agree.campaign.loading import STORED_TIMES, SUBMISSION
+from agree.campaign.loading import STORED_TIMES
 from agree.campaign.planning import Plan
+from agree.study import SUBMISSION
 from db.store import Store
 
 

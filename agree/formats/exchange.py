@@ -14,7 +14,19 @@ from agree.errors import AgreeError
 from agree.formats.dates import parse_times
 from agree.formats.rows import Body
 from agree.problems import first_place, locate
-from agree.study import ROLES, SCALES, SEGMENT_COLUMNS, TASK_NAMES, Coder, ItemScope, Question, Round, Study, stacked
+from agree.study import (
+    ROLES,
+    SCALES,
+    SEGMENT_COLUMNS,
+    SUBMISSION,
+    TASK_NAMES,
+    Coder,
+    ItemScope,
+    Question,
+    Round,
+    Study,
+    stacked,
+)
 from agree.text import listing, name_key, quote
 
 COLUMNS = (
@@ -141,7 +153,7 @@ def _with_segments(table: pl.DataFrame) -> pl.DataFrame:
         for name, kind in SEGMENT_COLUMNS.items()
         if kind.is_numeric()
     }
-    is_piece, track = pl.col("task") == "segments", ["round", "question", "coder", "document"]
+    is_piece = pl.col("task") == "segments"
     position, start, end = (numbers[name] for name in ("position", "start", "end"))
     timed = (start <= end) & (start.abs() <= limits.SECONDS) & (end.abs() <= limits.SECONDS)
     faults = {f"{name} is not a number": pl.col(name).is_not_null() & own.is_null() for name, own in numbers.items()}
@@ -149,7 +161,7 @@ def _with_segments(table: pl.DataFrame) -> pl.DataFrame:
         (position.is_between(1, limits.POSITIONS) & (timed | (start.is_null() & end.is_null())))
         | (position.is_null() & timed)
     ).fill_null(False)
-    faults["the piece stands twice"] = pl.struct(*track, pl.coalesce(position, end)).is_duplicated()
+    faults["the piece stands twice"] = pl.struct(*SUBMISSION, pl.coalesce(position, end)).is_duplicated()
     for fault, rows in faults.items():
         if (wrong := table.filter(is_piece & rows)).height:
             raise AgreeError(f"{first_place(wrong)}: {fault}.")

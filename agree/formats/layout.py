@@ -40,7 +40,22 @@ USUAL_NAMES: dict[str, list[list[str]]] = {
     "question": [],
     "annotation_id": [],
 }
-_TIME_ENDINGS = ("", "time", "s", "(s)", "sec", "seconds", "ms", "(ms)", "timems", "time(s)", "time(ms)", "timess.msec")
+_TIME_ENDINGS = (
+    "",
+    "time",
+    "s",
+    "(s)",
+    "sec",
+    "seconds",
+    "ms",
+    "(ms)",
+    "timems",
+    "time(s)",
+    "time(ms)",
+    "timess.msec",
+    "timemsec",
+    "timehh:mm:ss.ms",
+)
 _SEGMENT_NAMES = USUAL_NAMES | {
     "document": [*USUAL_NAMES["document"], ["recording"], ["file", "filename"]],
     "text": [["word"], ["token"], ["form"], ["text"]],
@@ -281,6 +296,11 @@ class LayoutFinder:
             self._layout.answers.append(AnswerColumn(index, unnamed if generic else spelled, generic))
 
     def _options_for(self, candidates: Sequence[int]) -> str:
+        if self._task == "segments":
+            return (
+                "For a row per token, name its marks with --label-col or --wide. For a row per segment, call the "
+                "columns start and end, or start_ms and end_ms. For one segment a line, add --format lines."
+            )
         names = [shlex.quote(self._header[index]) for index in candidates] or ["NAME"]
         roles = [role for role in ("item", "coder") if role not in self._layout.roles and role not in self._given]
         others = "".join(f", --{role}-col NAME for the {role}s" for role in roles)

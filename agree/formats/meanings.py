@@ -18,7 +18,7 @@ from agree.errors import AgreeError
 from agree.formats.typed import cell_text
 from agree.problems import Problem, first_place
 from agree.settings import QuestionSettings, Settings
-from agree.study import ORDERED_SCALES, Question, Study, require
+from agree.study import EDGE, MARKED, ORDERED_SCALES, UNMARKED, Question, Study, require
 from agree.text import as_number, number_text, quote, quoted, tidy
 
 _PYTHON_LIST = re.compile(r"\['[^']*'(, ?'[^']*')*\]")
@@ -89,12 +89,21 @@ def _with_label_sets(
 def _segment_labels(
     study: Study, settings: Settings, question: Question, rows: pl.DataFrame, known: Study
 ) -> tuple[pl.DataFrame, dict[str | None, tuple[str, ...]]]:
-    """A segment whose label is missing is still a segment. Labels may be transcripts, so they have no limit."""
-    rows = rows.with_columns(rename(rows["label"], dict.fromkeys(settings.for_question(question.name).missing)))
+    """A missing label leaves its segment, and a missing mark is no boundary.
+
+    Labels may be transcripts, so they have no limit."""
+    missing = settings.for_question(question.name).missing
+    no_boundary = {mark: UNMARKED for mark in missing if mark != EDGE}
+    rows = rows.with_columns(rename(rows["label"], dict.fromkeys(missing)), rename(rows["boundary"], no_boundary))
     rows, sets = _with_label_sets(study, settings, question, rows, known)
     for (round_name,), part in parts(rows, "round").items():
         if sets[round_name]:
             _on_scale(part, distinct(part["label"]), question, sets[round_name])
+            marks = set(distinct(part["boundary"])) - {EDGE, UNMARKED}
+            separator = settings.for_question(question.name).separator or "+"
+            outside = [x for x in marks if not set(x.replace(separator, "+").split("+")) <= set(sets[round_name])]
+            if outside and marks != {MARKED}:
+                _on_scale(part.with_columns(label="boundary"), outside, question, sets[round_name])
     return rows, sets
 
 

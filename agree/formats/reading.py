@@ -29,7 +29,7 @@ from agree.formats.workbook import read_workbook
 from agree.problems import Problem, at_rows
 from agree.settings import QUESTION_OPTIONS, TABLE_OPTIONS, Settings
 from agree.study import Study, stacked
-from agree.text import listing, quote, quoted, tidy
+from agree.text import listing, name_key, quote, quoted, tidy
 
 READERS: dict[str, Callable[[bytes, str, Settings], list[Grid]]] = {
     **dict.fromkeys((".csv", ".tsv", ".tab"), read_delimited),
@@ -93,10 +93,19 @@ def _add_file(contents: Contents, source: Source, settings: Settings) -> None:
         _add_grids(contents, reader(data, source.name, settings), source, _for_tables(settings))
 
 
+def _possible_tasks(settings: Settings) -> set[str]:
+    """A table's task must be known before its questions are, so all those in the settings have a say."""
+    asked = {name_key(name) for name in settings.question or settings.questions}
+    own = [known for name, known in settings.questions.items() if name_key(name) in asked]
+    if "task" in settings.flags:
+        own = []
+    tasks = {settings.task, *(known.task or (known.scale and "labels") for known in own)}
+    return {task for task in tasks if task}
+
+
 def _for_tables(settings: Settings) -> Settings:
-    """A table's task must be known before its questions are. It is that of the settings, if they name only one."""
-    tasks = {own.task for name, own in settings.questions.items() if name in (settings.question or settings.questions)}
-    return settings.overridden(task=tasks.pop()) if len(tasks) == 1 and not settings.task else settings
+    tasks = _possible_tasks(settings)
+    return settings.overridden(task=tasks.pop()) if len(tasks) == 1 else settings
 
 
 def read_frame(frame: object, settings: Settings) -> Contents:
@@ -115,6 +124,9 @@ def _add_grid(
     if settings.format == "export" or (settings.format is None and is_export(body.header)):
         contents.exports.append(read_export(body))
         return
+    if len(tasks := _possible_tasks(settings)) > 1:
+        options = " or ".join(f"--task {task}" for task in sorted(tasks))
+        raise AgreeError(f"{name} is a table, and the settings have questions of several tasks. Add {options}.")
     reader = segments.read_segment_table if settings.task == "segments" else read_table
     _add_table(contents, reader(body, table_layout(body, stem, fields, settings), stem, fields, settings))
 

@@ -30,8 +30,8 @@ class Table:
     task: str = "labels"
     # The name of the document, should the file turn out to hold one of its own.
     stem: str | None = None
-    # Whether `start` and `end` came from columns of whole numbers, which may be positions.
-    whole_numbers: bool = False
+    # When `start` and `end` are whole numbers, which may be positions: whether ends are `included` or `excluded`.
+    whole_ends: str | None = None
 
 
 def table_layout(body: Body, stem: str | None, fields: Mapping[str, str], settings: Settings) -> Layout:

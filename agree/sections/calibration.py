@@ -29,6 +29,14 @@ def _where(reference: str | None) -> str:
     return f"against {named(reference)}" if reference else "among the coders"
 
 
+def _rate(rate: float) -> str:
+    return figures.percent(rate) if rate < _MOST else f"{rate:.0%}"
+
+
+def _apart(value: float, other: float) -> str:
+    return figures.number(value, 2 + (round(value, 2) == round(other, 2)))
+
+
 def _either(phrases: list[str]) -> str:
     return f"{', '.join(phrases[:-1])}, or {phrases[-1]}" if len(phrases) > 1 else phrases[0]
 
@@ -41,10 +49,10 @@ def _reading(tables: Tables, titles: Mapping[str, str], reference: str | None, m
     subject = f"{capitalised(titles[rows[0]['measure']])} of {figures.number(rows[0]['observed'])} {_where(reference)}"
     if all(row["rate"] == 0 for row in rows):
         return f"{subject} is what undamaged copies score."
-    reached = [phrases[row["damage"]].format(figures.percent(row["rate"])) for row in rows if row["rate"] is not None]
+    reached = [phrases[row["damage"]].format(_rate(row["rate"])) for row in rows if row["rate"] is not None]
     short = [
         f"{phrases[row['damage']].format(figures.percent(row['highest_rate']))} still gives "
-        f"{figures.number(row['value_there'])}"
+        f"{_apart(row['value_there'], row['observed'])}"
         for row in rows
         if row["rate"] is None and row["highest_rate"]
     ]
@@ -72,30 +80,37 @@ def _kinds(tables: Tables, reference: str | None, most: int | None = None) -> st
     return found + (f"; then come {'; '.join(others)}." if others else ".")
 
 
-def in_brief(tables: Tables, titles: Mapping[str, str]) -> str | None:
-    """For page one: the headline among the coders."""
-    if not any(row["reference"] is None and row["measure"] in titles for row in tables.get("readings", ())[:1]):
+def in_brief(review: QuestionReview) -> str | None:
+    """For page one: the leading measure among the coders, or with one coder against the reference."""
+    tables, titles = review.tables, review.curve_titles
+    if not (sides := _sides(tables)):
         return None
-    return f"{_reading(tables, titles, None, 2)} {_kinds(tables, None, 1)}".strip()
+    return f"{_reading(tables, titles, sides[0], 2)} {_kinds(tables, sides[0], 1)}".strip()
 
 
-def _cell(row: Mapping[str, Any]) -> str:
+def _cell(row: Mapping[str, Any], open_ended: bool) -> str:
     if row["rate"] is not None:
-        return figures.percent(row["rate"])
+        return _rate(row["rate"])
     if not row["highest_rate"]:
         return DASH
-    return "never" if row["highest_rate"] == 1 else f"> {figures.percent(row['highest_rate'])}"
+    unmoved = row["value_there"] == 1 > row["observed"]
+    return (
+        "never"
+        if unmoved or (row["highest_rate"] == 1 and not open_ended)
+        else f"> {figures.percent(row['highest_rate'])}"
+    )
 
 
 def _findings(tables: Tables, titles: Mapping[str, str]) -> list[Block]:
     blocks: list[Block] = []
+    open_ended = {row["name"]: row["open_ended"] for row in tables["damages"]}
     for reference in _sides(tables):
         rows = [row for row in tables["readings"] if row["reference"] == reference]
         by_measure: dict[str, list[str]] = {}
         for row in rows:
             by_measure.setdefault(
                 row["measure"], [capitalised(titles[row["measure"]]), figures.number(row["observed"])]
-            ).append(_cell(row))
+            ).append(_cell(row, open_ended[row["damage"]]))
         header = ["Measure", "Real score", *(capitalised(row["title"]) for row in tables["damages"])]
         blocks.append(Text(f"{_reading(tables, titles, reference)} {_kinds(tables, reference)}".strip()))
         if len(by_measure) > 1:
@@ -116,15 +131,17 @@ def _method(tables: Tables, repeats: int) -> str:
         f"originals.{sampled}"
     )
     if len({row["measure"] for row in tables["readings"]}) > 1:
-        said += " A table gives the rate at which each measure reaches its real score, where one does."
+        said += (
+            " A table gives the rate at which each measure reaches its real score; “>” means that it had not at "
+            "the highest rate tried."
+        )
     return said + f" {_TWO_SIDES}" * (None in _sides(tables))
 
 
 def pages(review: QuestionReview) -> list[Block]:
     if not review.curves:
         return []
-    titles = {own.name: own.title for scope in ("reference", "pooled", "all") for own in review.measures[scope]}
-    tables, plots = review.tables, []
+    tables, titles, plots = review.tables, review.curve_titles, []
     names = {row["name"]: capitalised(row["title"]) for row in tables["damages"]}
     for measure in dict.fromkeys(row.measure for row in review.curves):
         lines: dict[str, list[tuple[float, float]]] = {}

@@ -38,7 +38,7 @@ def _subtitle(review: Review) -> str:
         date and f"{date.day} {date:%B %Y}",
         guideline and f"guideline {guideline}",
         counted(len(coders), "coder"),
-        counted(max(own.history[-1].units for own in current), current[0].noun),
+        counted(*max((own.history[-1].units, own.noun) for own in current)),
     ]
     return " · ".join(part for part in parts if part)
 

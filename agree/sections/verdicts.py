@@ -34,7 +34,10 @@ def card(review: QuestionReview, latest_round: str) -> Card:
         ("Good enough?", good_enough(row, review.lead("all").title, review.noun)),
         ("Did it change?", change(review)),
     ]
-    if review.measures["label"]:
+    alone = len(review.people.coders) < 2 and bool(review.people.reference_pairs)
+    if alone:
+        answers = [("Good enough?", "Agreement needs two coders, so this round is scored against the reference only.")]
+    if review.measures["label"] and not alone:
         answers.append(
             ("Weakest labels?", weakest(review.select("all", per_label=True), review.confusions, review.labelled))
         )
@@ -44,7 +47,7 @@ def card(review: QuestionReview, latest_round: str) -> Card:
         review.select("reference", measure=review.lead("reference").name), review.lead("reference").title
     ):
         answers.append(("And correct?", against))
-    if meaning := calibration.in_brief(review.tables, {own.name: own.title for own in review.measures["all"]}):
+    if meaning := calibration.in_brief(review):
         answers.append(("What does it mean?", meaning))
     return Card(title, badge(row), _TONES.get(row.verdict, "neutral"), answers)
 

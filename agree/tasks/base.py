@@ -117,6 +117,8 @@ class Damage:
     name: str
     title: str
     phrase: str
+    # Whether the rate can pass 1, as that of additions can.
+    open_ended: bool = False
 
 
 @dataclass(frozen=True)
@@ -146,6 +148,9 @@ class Trial(Protocol):
     def measures(self, scope: Scope) -> Sequence[Measure[Any]]:
         """Those whose value for two annotations can be set beside their value for more."""
 
+    def can_read(self, measure: Measure[Any], view: View) -> bool:
+        """Whether the measure's value on these real annotations is on the scale of the curves."""
+
     def damaged(self, damage: Damage, rate: float) -> Copies:
         """A higher rate makes the same errors and more, which keeps the curves smooth."""
 
@@ -161,6 +166,7 @@ class ErrorKind:
 
 
 Pairs = Sequence[tuple[str, str]]
+MOST_OPEN_RATE = 3
 
 
 class Sample(Protocol):

@@ -142,3 +142,18 @@ def test_score_says_which_window_was_used(run):
     file = masses_file({"d": {"a": [6, 6], "b": [4, 8]}})
     assert "3 positions" in run(f"score {file}").out
     assert "5 positions" in run(f"score {file} --measure pk --window 5").out
+
+
+def test_tables_of_both_tasks_must_say_which_they_are(write):
+    campaign = agree.Campaign("c")
+    marks = write("marks.csv", "id,coder,label\n1,a,1\n2,a,0\n1,b,1\n2,b,0\n")
+    campaign.import_files(marks, task="segments")
+    campaign.import_files(write("topics.csv", csv_text({"a": "xy", "b": "xy"})), task="labels", round="1")
+    with pytest.raises(AgreeError, match="--task labels or --task segments"):
+        campaign.import_files(marks, round="2")
+    assert campaign.import_files(marks, round="2", task="segments").questions == ["segments"]
+
+
+def test_two_names_of_one_coder_in_one_file_are_not_merged():
+    with pytest.raises(AgreeError, match="two segmentations of one document"):
+        agree.score(masses_file({"d": {"ann": [2, 3, 5], "Ann": [4, 1, 5], "ben": [2, 3, 5]}}), ignore_case=True)

@@ -134,6 +134,8 @@ SAME_TIMES = {
     "times.txt": "0.0\tsilence\n0.1\tx\n\n0.3\ty\n1.5\tEnd",
     "seconds.csv": "Turns\nStart Time;End Time;Label\n0,3;1,5;y\n0,1;0,3;x\n",
     "clock.csv": "begin,end,label\n00:00:00.100,00:00:00.300,x\n00:00:00.300,00:00:01.500,y\n",
+    "excel.csv": "start,end,label\n1899-12-31 00:00:00.100,0 days 00:00:00.3,x\n0:00.3,1899-12-31 00:00:01.500,y\n",
+    "headed.txt": "start\tend\tlabel\n0.1\t0.3\tx\n0.3\t1.5\ty\n",
     "millis.tsv": "start_ms\tend_ms\tlabel\n100\t300\tx\n300\t1500\ty\n",
 }
 
@@ -141,8 +143,8 @@ SAME_TIMES = {
 @pytest.mark.parametrize("name", SAME_TIMES)
 def test_lists_of_times(name, write):
     write(name, SAME_TIMES[name])
-    found = pieces(name, "end", "label", "boundary", task="segments", missing="silence")
-    assert found == [(0.1, None, "1"), (0.3, "x", "1"), (1.5, "y", None)]
+    found = pieces(name, "end", "label", task="segments", missing="silence")
+    assert found == [(0.1, None), (0.3, "x"), (1.5, "y")]
 
 
 def test_overlapping_turns_are_cut_at_every_edge(write):
@@ -214,8 +216,8 @@ def test_boundaries_snap_and_a_pause_is_one_token(write):
     options = {"tier": "phrases", "base_tier": "words"}
     assert pieces("a.TextGrid", "text", "label", "boundary", **options) == [
         ("one", "p", None),
-        ("two", "p", "1"),
-        ("(pause)", None, "1"),
+        ("two", "p", "|"),
+        ("(pause)", None, "|"),
         ("three", "q", None),
         ("four", "q", None),
     ]
@@ -325,3 +327,79 @@ def test_a_folder_is_read_past_its_recordings_and_notes(write):
     results = agree.score("in", tolerance=0.1)
     assert results.get("boundary_similarity").value == 1
     assert results.warnings == ["Files passed over because their format is not known: 2 (in/a.wav; in/notes.txt)"]
+
+
+def test_a_point_marked_0_is_no_boundary_whatever_the_others_are(write):
+    write("x.TextGrid", textgrid({"a": [(1, "0"), (2, "3-")], "b": [(1, "4"), (2, "0")]}, 3))
+    assert pair_values("x.TextGrid", tier="{coder}")["boundary_similarity"] == 0
+
+
+def test_times_within_the_tolerance_are_always_a_near_miss(write):
+    files = [write(f"{coder}.txt", f"0.0 x\n{time} x\n3.0 end\n") for coder, time in (("a", 1.04), ("b", 1.11))]
+    assert pair_values(files, tolerance=0.09)["boundary_similarity"] == pytest.approx(1 / 3)
+
+
+def test_a_token_left_out_of_inclusive_ranges_is_a_pause(write):
+    write("a.csv", "start,end\n1,3\n4,6\n8,10\n")
+    assert pieces("a.csv", "position", "text", task="segments") == [(3, None), (6, None), (7, "(pause)"), (10, None)]
+
+
+def test_one_label_makes_no_pauses_of_an_unlabelled_tier(write):
+    write(
+        "x.TextGrid",
+        textgrid({"a": intervals([0, 1, 2, 3], ["", "", "?"]), "b": intervals([0, 1, 2, 3], ["", "", ""])}, 3),
+    )
+    assert pair_values("x.TextGrid", tier="{coder}")["left_f1"] == 1
+
+
+@pytest.mark.parametrize("column", ["boundary", "label", "IU_end"])
+def test_marks_beside_times_are_not_labels(column, write):
+    for coder, marks in (("a", "1100"), ("b", "1000")):
+        write(
+            f"{coder}.csv", f"word,start,end,{column}\n" + "".join(f"w,{i}.0,{i}.5,{m}\n" for i, m in enumerate(marks))
+        )
+    found = pair_values(["a.csv", "b.csv"], task="segments", label_col=column if column == "IU_end" else None)
+    assert found["boundary_similarity"] == 0.5
+
+
+def test_missing_and_labels_apply_to_the_marks_of_points(write):
+    write("x.TextGrid", textgrid({"a": [(1, "1"), (2, "4"), (3, "3")], "b": [(1, "1"), (2, "4"), (3, "1")]}, 4))
+    assert pair_values("x.TextGrid", tier="{coder}", missing="1")["boundary_similarity"] == 0.5
+    with pytest.raises(AgreeError, match="'1' is not among the labels"):
+        agree.read("x.TextGrid", tier="{coder}", labels="3,4")
+
+
+def test_the_last_end_of_an_open_file_counts_when_the_recording_goes_on(write):
+    write("a.txt", "1.0\t2.0\tx\n3.0\t4.0\tx\n")
+    write("b.txt", "1.0\t2.0\tx\n3.0\t3.2\tx\n")
+    assert pair_values(["a.txt", "b.txt"], tolerance=0.1)["boundary_similarity"] == 0.75
+    assert pair_values(["a.txt", "b.txt"], tolerance=1)["boundary_similarity"] == 1
+    write("b.TextGrid", textgrid({"t": intervals([0, 1, 2, 3, 4, 5], ["", "x", "", "x", ""])}, 5))
+    found = pair_values(["a.txt", "b.TextGrid"])
+    assert [found[name] for name in ("boundary_similarity", "unit_f1", "right_f1")] == [1, 1, 1]
+
+
+def test_silences_are_no_difference_of_text(write):
+    phrases = intervals([0, 1.0, 1.6, 2.5], "ppp")
+    other = intervals([0, 0.38, 0.4, 1.0, 1.6, 2.0, 2.4, 2.5], ["one", "", "two", "sil", "three", "four", ""])
+    write("a.TextGrid", textgrid({"words": WORDS, "phrases": phrases}, 2.5))
+    write("b.TextGrid", textgrid({"words": other, "phrases": phrases}, 2.5))
+    row = agree.score(["a.TextGrid", "b.TextGrid"], base_tier="words", missing="sil").get("boundary_similarity")
+    assert (row.value, row["items"]) == (1, 5)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "warning"),
+    [
+        (
+            "c_a,c_b\n1,1\n0,0\n1,11\n0,0\n",
+            {"wide": "c_{coder}"},
+            "type '11', which only one coder uses: 1 (m.csv, line 4)",
+        ),
+        ("c_a,c_b\nB,I\nI,B\nI,I\n", {"wide": "c_{coder}", "labels": "I,B"}, "name it with --missing"),
+        ("start,end\n0,1500\n1500,4200\n", {"tolerance": 0.1}, "start_ms"),
+        ("story,boundary\n" + "s1,0\n" * 30 + "s2,1\n" * 30, {}, "'story' may name several"),
+    ],
+)
+def test_likely_misreadings_are_warned_of(text, options, warning, write):
+    assert warning in " ".join(agree.score(write("m.csv", text), task="segments", **options).warnings)

@@ -1,6 +1,7 @@
 """Intervals, tests and calibration of segments, through the shared analyses."""
 
 import numpy as np
+import polars as pl
 import pytest
 from pytest import approx
 from scipy.stats import t
@@ -182,3 +183,36 @@ def test_every_scale_is_calibrated(scale):
     results = agree.calibrate(matrix_frame(simulated(0, gaps=0.2)), scale=scale, repeats=1)
     curve = [row.value for row in results.results if (row.measure, row["damage"]) == ("krippendorff_alpha", "relabel")]
     assert curve[0] > 0.9 > 0.6 > curve[48]
+
+
+def test_additions_are_read_past_100_percent():
+    file = masses_file({"d": {"gold": [12] * 101, "a": [4] * 300 + [12]}})
+    results = agree.calibrate(file, reference="gold", measure=B, repeats=1)
+    assert {row["damage"]: row["rate"] for row in results.tables["readings"]}["add"] == approx(2)
+    assert max(row["rate"] for row in results.results) == 1
+
+
+def test_a_misplaced_boundary_still_counts_towards_the_majority():
+    file = masses_file({"d": {"a": [10, 10, 10], "b": [12, 8, 10], "c": [20, 10]}})
+    kinds = agree.calibrate(file, measure=B, repeats=1).tables["error_kinds"]
+    assert {row["name"]: row["share"] for row in kinds} == {"misplaced": 0.5, "missed": 0.5}
+
+
+def test_a_total_is_not_read_off_the_curves_of_other_documents():
+    documents = simulated_documents(0, documents=3, coders=2)
+    documents["d0"]["gold"] = documents["d0"]["c0"]
+    readings = agree.calibrate(masses_file(documents), reference="gold", measure="ghd", repeats=1).tables["readings"]
+    assert {row["reference"] for row in readings} == {"gold"}
+
+
+def test_a_changed_mix_of_labels_is_judged_by_segments():
+    rows = [
+        (name, coder, 2 * index, 2 * index + 2, "x" if index % 25 < share else "y")
+        for name, share in (("1", 11), ("2", 17))
+        for coder in "ab"
+        for index in range(500)
+    ]
+    frame = pl.DataFrame(rows, ["round", "coder", "start", "end", "label"], orient="row")
+    assert any(
+        "24% of the segments shifted" in said for said in agree.compare(frame, task="segments", rounds=(1, 2)).warnings
+    )

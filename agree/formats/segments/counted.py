@@ -14,7 +14,7 @@ from agree.columns import tidy as tidy_column
 from agree.errors import AgreeError
 from agree.formats.segments.pieces import Pieces
 from agree.problems import Problem, locate
-from agree.study import PLAIN_BOUNDARY
+from agree.study import EDGE
 from agree.text import quote, tidy
 
 # A document (None if the file names none), a coder, the segments' lengths, their line, and their place in words.
@@ -28,11 +28,7 @@ def read_lines(text: str, name: str) -> Pieces:
     tokens = tokens.with_columns(tidy_column(tokens["text"])).drop_nulls("text")
     ends_line = pl.col("line") != pl.col("line").shift(-1)
     return Pieces(
-        [
-            tokens.with_columns(
-                position=pl.int_range(1, pl.len() + 1), boundary=pl.when(ends_line).then(pl.lit(PLAIN_BOUNDARY))
-            )
-        ]
+        [tokens.with_columns(position=pl.int_range(1, pl.len() + 1), boundary=pl.when(ends_line).then(pl.lit(EDGE)))]
     )
 
 
@@ -65,7 +61,7 @@ def read_masses(text: str, name: str) -> Pieces:
         table = pl.DataFrame([(*owner, line) for owner, line in owners.items()], schema, orient="row")
         owner = np.repeat(np.arange(len(ends)), list(map(len, ends)))
         follows = pl.Series(np.append(owner[1:] == owner[:-1], False))
-        boundary = pl.when(follows).then(pl.lit(PLAIN_BOUNDARY, pl.Categorical))
+        boundary = pl.when(follows).then(pl.lit(EDGE, pl.Categorical))
         found.frames.append(table[owner].with_columns(position=np.concatenate(ends), boundary=boundary))
     return found
 

@@ -10,10 +10,8 @@ from agree.columns import distinct
 from agree.errors import AgreeError
 from agree.formats.table import Table
 from agree.problems import Problem, first_place
-from agree.study import PAUSE, Study
+from agree.study import PAUSE, SUBMISSION, Study
 from agree.text import quote
-
-_TRACK = ["round", "question", "coder", "document"]
 
 
 def with_documents(tables: Sequence[Table]) -> list[Table]:
@@ -36,10 +34,10 @@ def with_documents(tables: Sequence[Table]) -> list[Table]:
 
 def _counted_or_timed(tables: list[Table]) -> list[Table]:
     """Whole numbers under `start` and `end` are positions, unless other files are in seconds."""
-    whole = [table for table in tables if table.whole_numbers]
+    whole = [table for table in tables if table.whole_ends]
     if not whole:
         return tables
-    others = [table.rows for table in tables if table.task == "segments" and not table.whole_numbers]
+    others = [table.rows for table in tables if table.task == "segments" and not table.whole_ends]
     if any(rows["position"].has_nulls() for rows in others):
         for table in whole:
             if (late := table.rows.filter(pl.col("end") > limits.SECONDS)).height:
@@ -48,10 +46,17 @@ def _counted_or_timed(tables: list[Table]) -> list[Table]:
                 )
         return tables
     rows = _as_positions(pl.concat(table.rows for table in whole)).partition_by("file", as_dict=True)
-    reason = "Files whose starts and ends are whole numbers, read as positions (if they are seconds, add --step 0.05)"
+    reason = (
+        "Files whose starts and ends are whole numbers, read as positions, ends {} (if they are seconds, add "
+        "--step 0.05)"
+    )
     return [
-        replace(table, rows=rows[table.name,], problems=[*table.problems, Problem(reason, table.name)])
-        if table.whole_numbers
+        replace(
+            table,
+            rows=rows[table.name,],
+            problems=[*table.problems, Problem(reason.format(table.whole_ends), table.name)],
+        )
+        if table.whole_ends
         else table
         for table in tables
     ]
@@ -62,10 +67,13 @@ def _as_positions(rows: pl.DataFrame) -> pl.DataFrame:
     counts_from_one = rows.filter(start=0).select(before_first.all()).item()
     rows = rows.filter(~before_first) if counts_from_one else rows
     rows = rows.with_columns(position=pl.col("end").cast(pl.Int64) - int(counts_from_one))
-    # Where coders' ends differ, the later counts.
+    # Where coders' ends differ the later counts, and what a coder left is a pause.
     last = pl.col("position").max().over("round", "question", "document")
-    return rows.with_columns(
-        position=pl.when(pl.col("boundary").is_null()).then(last).otherwise("position"),
+    stops_early = (pl.col("position") == pl.col("position").max().over(SUBMISSION)) & (pl.col("position") < last)
+    rest = rows.with_columns(stops_early=stops_early, position=last).filter("stops_early")
+    rest = rest.with_columns(label=pl.lit(None, pl.Categorical), text=pl.lit(PAUSE)).drop("stops_early")
+    return pl.concat([rows, rest]).with_columns(
+        boundary=pl.when(pl.col("position") < last).then("boundary"),
         start=pl.lit(None, pl.Float64),
         end=pl.lit(None, pl.Float64),
     )
@@ -75,8 +83,8 @@ def check_single_versions(study: Study) -> None:
     """A coder has one segmentation of a document in a round."""
     if "position" not in study.judgments:
         return
-    owners = study.judgments.filter(pl.col("item") == "").select(*_TRACK, "file").unique()
-    twice = owners.filter(pl.struct(_TRACK).is_duplicated()).cast(pl.String).sort(pl.all())
+    owners = study.judgments.filter(pl.col("item") == "").select(*SUBMISSION, "file").unique()
+    twice = owners.filter(pl.struct(SUBMISSION).is_duplicated()).cast(pl.String).sort(pl.all())
     if twice.height:
         document = f"the document {quote(twice['document'][0])}" if twice["document"][0] else "one document"
         raise AgreeError(

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from agree.errors import AgreeError
 from agree.formats.layout import UNNAMED_QUESTIONS
 from agree.formats.table import Table
 from agree.problems import Problem, at_lines, locate
-from agree.study import JUDGMENTS, PAUSE, PLAIN_BOUNDARY, SEGMENT_COLUMNS
+from agree.study import EDGE, JUDGMENTS, MARKED, PAUSE, SEGMENT_COLUMNS
 from agree.text import as_number, quote, quoted, tidy
 
 UNNAMED = UNNAMED_QUESTIONS["segments"]
@@ -25,6 +25,8 @@ _COLUMNS = {name: kind for name, kind in JUDGMENTS.items() if name != "time"} | 
     **SEGMENT_COLUMNS,
 }
 _CLOCK = re.compile(r"(?:([0-9]+):)?([0-9]+):([0-5]?[0-9](?:[.,][0-9]+)?)")
+# What Excel and pandas put before a duration.
+_DAY_ZERO = re.compile(r"^(1899-12-3[01]|0 days) ?")
 _MOST_OVERLAPPING = 8
 
 
@@ -54,9 +56,16 @@ class Pieces:
     problems: list[Problem] = field(default_factory=list)
 
     def add(self, pieces: Sequence[Piece], **constants: str | None) -> None:
-        if pieces:
-            kinds = {name: pl.String if _COLUMNS[name] == pl.Categorical else _COLUMNS[name] for name in Piece._fields}
-            self.add_frame(pl.DataFrame(dict(zip(kinds, zip(*pieces, strict=True), strict=True)), kinds), **constants)
+        self.add_many([(tuple(constants.values()), pieces)], list(constants))
+
+    def add_many(self, tracks: Iterable[tuple[Sequence[str | None], Sequence[Piece]]], names: Sequence[str]) -> None:
+        """Each track's values of the columns `names`, and its pieces. One frame for all is far quicker."""
+        if rows := [(*piece, *values) for values, pieces in tracks for piece in pieces]:
+            kinds = {
+                name: pl.String if _COLUMNS[name] == pl.Categorical else _COLUMNS[name]
+                for name in (*Piece._fields, *names)
+            }
+            self.frames.append(pl.DataFrame(dict(zip(kinds, zip(*rows, strict=True), strict=True)), kinds))
 
     def add_frame(self, frame: pl.DataFrame, **constants: str | None) -> None:
         self.frames.append(frame.with_columns(pl.lit(text, pl.String).alias(name) for name, text in constants.items()))
@@ -95,9 +104,10 @@ def as_table(pieces: Pieces, name: str, stem: str | None, fields: Mapping[str, s
 
 def seconds(written: str, name: str, line: int) -> float:
     """A number with a decimal point or comma, or a time such as 1:02:03.5."""
-    if clock := _CLOCK.fullmatch(written):
+    plain = _DAY_ZERO.sub("", written) or "0" * bool(written)
+    if clock := _CLOCK.fullmatch(plain):
         return 3600 * float(clock[1] or 0) + 60 * float(clock[2]) + float(clock[3].replace(",", "."))
-    number = as_number(written.replace(",", "."))
+    number = as_number(plain.replace(",", "."))
     if number is None:
         raise AgreeError(f"{locate(name, line)}: {quote(written)} is not a time. Write it in seconds, like 12.5.")
     return number
@@ -118,18 +128,22 @@ def from_intervals(
     name: str,
     problems: list[Problem],
     start: float = 0.0,
-    end: float = -math.inf,
+    end: float | None = None,
     longest: float = limits.SECONDS,
 ) -> list[Piece]:
-    """Cut at every edge. What no interval covers is a pause, and so is an empty interval among labelled ones."""
+    """Cut at every edge. What no interval covers is a pause, and so is an empty interval between labelled ones."""
     intervals = _checked(intervals, name, longest)
     problems += at_lines("Segments of no length, dropped", name, (i.line for i in intervals if i.start == i.end))
     intervals = [interval for interval in intervals if interval.start < interval.end]
     if not intervals:
         return []
     edges = {edge for interval in intervals for edge in interval[:2]}
-    extent = [round(edge, 6) for edge in (start, end) if abs(edge) <= longest]
-    edges |= {min([*edges, *extent[:1]]), max([*edges, *extent[1:]])}
+    extent = [round(edge, 6) if edge is not None and abs(edge) <= longest else None for edge in (start, end)]
+    edges |= {choose(edge, *edges) for choose, edge in zip((min, max), extent, strict=True) if edge is not None}
+    # Two empty intervals in a row are units that the coder didn't label.
+    unlabelled = {
+        own for a, b in pairwise(intervals) if a.end == b.start and not a.text and not b.text for own in (a, b)
+    }
     labelled = any(interval.text for interval in intervals)
     pieces: list[Piece] = []
     overlapping: set[int] = set()
@@ -148,12 +162,12 @@ def from_intervals(
             )
         overlapping.update([line] * (len(covering) > 1))
         label = " + ".join(sorted({interval.text for interval in covering} - {""})) or None
-        is_pause = not covering or (labelled and label is None)
-        pieces.append(Piece(left, right, label, PAUSE if is_pause else None, PLAIN_BOUNDARY, line))
+        is_pause = not covering or (labelled and label is None and covering[0] not in unlabelled)
+        pieces.append(Piece(left, right, label, PAUSE if is_pause else None, EDGE, line))
     problems += at_lines(
         "Segments that overlap an earlier one; the overlap is a segment with both labels", name, overlapping
     )
-    return [*pieces[:-1], pieces[-1]._replace(boundary=None)]
+    return pieces if end is None else [*pieces[:-1], pieces[-1]._replace(boundary=None)]
 
 
 def from_points(
@@ -169,7 +183,7 @@ def from_points(
     left, last = extent[0].start, math.inf if end is None else extent[-1].end
     for point in points:
         if left < point.start < last:
-            pieces.append(Piece(left, point.start, None, None, point.text or PLAIN_BOUNDARY, point.line))
+            pieces.append(Piece(left, point.start, None, None, point.text or MARKED, point.line))
             left = point.start
         else:
             dropped.append(point.line)

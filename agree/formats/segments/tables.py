@@ -8,19 +8,20 @@ import polars as pl
 from agree import limits
 from agree.columns import distinct, natural_order, recode, rename, tidy
 from agree.errors import AgreeError
-from agree.formats.layout import Layout
+from agree.formats.layout import AnswerColumn, Layout
 from agree.formats.rows import Body
 from agree.formats.segments.pieces import UNNAMED, Interval, Pieces, as_table, from_intervals, seconds
 from agree.formats.table import Table, require_role, shared_columns, with_file_as_coder
 from agree.problems import Problem, at_rows, first_place
 from agree.settings import QuestionSettings, Settings
-from agree.study import PLAIN_BOUNDARY
+from agree.study import MARKED, SUBMISSION, UNMARKED
 from agree.text import as_number, name_key, quote, quoted
 
-_TRACK = ["round", "question", "coder", "document"]
-_NONE = "0"
-_SPELLINGS = dict.fromkeys(("x", "y", "yes", "true", "|", "/", "✓"), PLAIN_BOUNDARY) | dict.fromkeys(
-    ("n", "no", "false", "-", "–", "_"), _NONE
+_LONG_RUN = 20
+# Whole seconds past this many are more often milliseconds.
+_LONG_RECORDING = 1_000
+_SPELLINGS = dict.fromkeys(("x", "y", "yes", "true", "|", "/", "✓"), MARKED) | dict.fromkeys(
+    ("n", "no", "false", "-", "–", "_"), UNMARKED
 )
 
 
@@ -35,6 +36,8 @@ def read_segment_table(
             "or ids, or write 0 where no boundary follows."
         )
     found = Pieces(problems=list(body.problems))
+    layout = _with_label_as_marks(body, layout, found.problems)
+    found.problems += _document_hints(body, layout, fields)
     wide = any(column.coder is not None for column in layout.answers)
     named_after_file = not wide and "coder" not in layout.roles and "coder" not in fields
     rows = shared_columns(body, layout, with_file_as_coder(fields, stem, body) if named_after_file else fields)
@@ -42,11 +45,11 @@ def read_segment_table(
         raise AgreeError(f"{body.name}: segments with a start and an end have one label. Give one --label-col.")
     for role in layout.roles.keys() & {"start", "end", "label"}:
         rows = rows.with_columns(tidy(body.cells[:, layout.roles[role][0]]).alias(role))
-    whole_numbers = False
+    whole_ends = None
     if layout.answers:
         found.frames.append(_tokens(rows, body, layout, fields, settings, found.problems))
     else:
-        whole_numbers = _add_segments(found, rows, body, layout, fields, settings.for_question(UNNAMED))
+        whole_ends = _add_segments(found, rows, body, layout, fields, settings.for_question(UNNAMED))
     table = as_table(found, body.name, stem, {})
     return replace(
         table,
@@ -54,13 +57,46 @@ def read_segment_table(
         named_after_file=named_after_file,
         header=body.header,
         wide_patterns=layout.wide_patterns,
-        whole_numbers=whole_numbers,
+        whole_ends=whole_ends,
     )
+
+
+def _with_label_as_marks(body: Body, layout: Layout, problems: list[Problem]) -> Layout:
+    """Beside a start and an end, a label that is a boundary mark makes the rows tokens, if they are called so."""
+    if layout.answers or len(layout.roles.get("label", ())) != 1:
+        return layout
+    [index] = layout.roles["label"]
+    cells = tidy(body.cells[:, index]).drop_nulls().unique().str.to_lowercase()
+    marks = {_SPELLINGS.get(cell, cell.removesuffix(".0")) for cell in cells}
+    words = {name_key(body.header[own]) for own in layout.roles.get("text", ())} - {"text"}
+    if marks and words and all(map(str.isdecimal, marks)):
+        roles = {role: own for role, own in layout.roles.items() if role != "label"}
+        return replace(layout, roles=roles, answers=[AnswerColumn(index, UNNAMED, generic=True)])
+    if marks == {MARKED, UNMARKED}:
+        reason = (
+            "Files whose rows were read as segments labelled 0 and 1 (if they are tokens, call that column boundary)"
+        )
+        problems.append(Problem(reason, body.name))
+    return layout
+
+
+def _document_hints(body: Body, layout: Layout, fields: Mapping[str, str]) -> list[Problem]:
+    """A column that keeps each value for one long run of rows may name documents."""
+    if "document" in layout.roles or "document" in fields:
+        return []
+    for index in (*layout.unused, *layout.roles.get("item", ())):
+        column = body.cells[:, index]
+        if not column.has_nulls() and 1 < column.n_unique() == len(column.rle()) <= len(column) / _LONG_RUN:
+            reason = (
+                f"Files read as one document, though {quote(body.header[index])} may name several (see --document-col)"
+            )
+            return [Problem(reason, body.name)]
+    return []
 
 
 def _has_zeros(body: Body) -> bool:
     marks = {mark.lower() for column in body.cells for mark in tidy(column).drop_nulls().unique()}
-    return any(as_number(mark) == 0 or _SPELLINGS.get(mark) == _NONE for mark in marks)
+    return any(as_number(mark) == 0 or _SPELLINGS.get(mark) == UNMARKED for mark in marks)
 
 
 def _owned(rows: pl.DataFrame, body: Body, layout: Layout, fields: Mapping[str, str]) -> pl.DataFrame:
@@ -72,7 +108,8 @@ def _owned(rows: pl.DataFrame, body: Body, layout: Layout, fields: Mapping[str, 
 
 
 def _in_milliseconds(body: Body, layout: Layout) -> bool:
-    return name_key(body.header[layout.roles["start"][0]]).rstrip(")").endswith("ms")
+    name = name_key(body.header[layout.roles["start"][0]]).rstrip(")")
+    return name.endswith(("ms", "msec")) and "ss." not in name
 
 
 def _with_seconds(rows: pl.DataFrame, body: Body, layout: Layout) -> pl.DataFrame:
@@ -89,25 +126,39 @@ def _with_seconds(rows: pl.DataFrame, body: Body, layout: Layout) -> pl.DataFram
 
 def _add_segments(
     found: Pieces, rows: pl.DataFrame, body: Body, layout: Layout, fields: Mapping[str, str], own: QuestionSettings
-) -> bool:
-    """Returns whether the starts and ends are all plain whole numbers, and so may be positions."""
+) -> str | None:
+    """If the starts and ends are plain whole numbers, and so may be positions, says how the ends were read."""
     rows = _owned(rows, body, layout, fields)
     header = name_key(body.header[layout.roles["start"][0]])
     plain = all(rows[edge].str.contains("^[0-9]+$").all() for edge in ("start", "end"))
     whole = plain and header in ("start", "begin") and not own.step and own.tolerance is None
     rows = _with_seconds(rows, body, layout)
-    gaps = rows.sort("start").select((pl.col("start") - pl.col("end").shift()).over(_TRACK))["start"].drop_nulls()
-    if whole and len(gaps) and (gaps == 1).all():
-        # 1 to 3, then 4 to 6: each end is a segment's last position.
-        rows = rows.with_columns(pl.col("end") + 1)
-    words = pl.col("label" if "label" in rows else "text").fill_null("")
-    for keys, part in rows.partition_by(_TRACK, as_dict=True).items():
-        intervals = [Interval(*row) for row in part.select("start", "end", words, "line").rows()]
-        longest = limits.POSITIONS if whole else limits.SECONDS
-        known = {role: next(iter(part[role].drop_nulls().tail(1)), None) for role in ("team", "date")}
-        pieces = from_intervals(intervals, body.name, found.problems, longest=longest)
-        found.add(pieces, **dict(zip(_TRACK, keys, strict=True)), **known)
-    return whole
+    if plain and header in ("start", "begin") and not whole and (rows["end"] > _LONG_RECORDING).any():
+        reason = (
+            "Files whose whole numbers were read as seconds (for milliseconds, call the columns start_ms and end_ms)"
+        )
+        found.problems.append(Problem(reason, body.name))
+    gaps = rows.sort("start").select((pl.col("start") - pl.col("end").shift()).over(SUBMISSION))["start"].drop_nulls()
+    # 1 to 3, then 4 to 6: each end is a segment's last position.
+    inclusive = whole and (gaps == 1).any() and (gaps > 0).all()
+    owner = [*SUBMISSION, "team", "date"]
+    tracks = (
+        rows.with_columns(
+            pl.col("end") + int(inclusive), text=pl.col("label" if "label" in rows else "text").fill_null("")
+        )
+        .group_by(SUBMISSION)
+        .agg(pl.col("team", "date").drop_nulls().last(), *Interval._fields)
+    )
+    longest = limits.POSITIONS if whole else limits.SECONDS
+    cut = [
+        (
+            row[: len(owner)],
+            from_intervals(list(map(Interval, *row[len(owner) :])), body.name, found.problems, longest=longest),
+        )
+        for row in tracks.sort(pl.col(SUBMISSION).cast(pl.String)).iter_rows()
+    ]
+    found.add_many(cut, owner)
+    return ("included" if inclusive else "excluded") if whole else None
 
 
 def _tokens(
@@ -133,10 +184,10 @@ def _tokens(
             part = part.with_columns(coder=pl.lit(column.coder, pl.Categorical))
         parts.append(_with_marks(part, settings.for_question(column.question), body.header[column.index]))
     rows = _in_reading_order(_without_unmarked(pl.concat(parts), problems), problems)
-    rows = rows.with_columns(position=pl.int_range(1, pl.len() + 1).over(_TRACK))
+    rows = rows.with_columns(position=pl.int_range(1, pl.len() + 1).over(SUBMISSION))
     if "start" in rows:
         _check_times(rows)
-    is_boundary = (pl.col("mark") != _NONE) & (pl.col("position") < pl.col("position").max().over(_TRACK))
+    is_boundary = (pl.col("mark") != UNMARKED) & (pl.col("position") < pl.col("position").max().over(SUBMISSION))
     word = pl.col("text") if "text" in layout.roles else pl.col("item").cast(pl.String)
     return rows.with_columns(
         boundary=pl.when(is_boundary).then("mark"),
@@ -161,17 +212,19 @@ def _with_marks(rows: pl.DataFrame, own: QuestionSettings, column: str) -> pl.Da
         if None in types:
             raise AgreeError(
                 f"{first_place(rows.filter(pl.col('mark') == mark))}: {quote(mark)} in the column {quote(column)} is "
-                "not a boundary mark. Write 1 where a boundary follows the token and 0 elsewhere. For types of "
-                "boundary, use whole numbers, or list their names with --labels, weakest first."
+                "not a boundary mark. Write 1 on the last token of a segment, not its first, and 0 "
+                "elsewhere. For types "
+                "of boundary use whole numbers, or list their names with --labels, weakest first, and the mark for no "
+                "boundary with --missing. If the table holds labels, add --task labels."
             )
-        spellings[mark] = "+".join(sorted(set(filter(None, types)) - {_NONE})) or _NONE
+        spellings[mark] = "+".join(sorted(set(filter(None, types)) - {UNMARKED})) or UNMARKED
     rows = rows.with_columns(rename(rows["mark"], spellings))
     marks = distinct(rows["mark"])
-    kinds = {part for mark in marks for part in mark.split("+")} - {_NONE}
+    kinds = {part for mark in marks for part in mark.split("+")} - {UNMARKED}
     number = pl.col("mark").cast(pl.String).cast(pl.Int64, strict=False)
     counts_up = (
         len(marks) > 2
-        and rows.select(number.diff().over(_TRACK).is_in([0, 1]).all() & number.is_not_null().all()).item()
+        and rows.select(number.diff().over(SUBMISSION).is_in([0, 1]).all() & number.is_not_null().all()).item()
     )
     if counts_up or len(kinds) > limits.BOUNDARY_TYPES:
         raise AgreeError(
@@ -187,15 +240,18 @@ def _without_unmarked(rows: pl.DataFrame, problems: list[Problem]) -> pl.DataFra
     """An empty cell is no boundary, but a document with only empty cells wasn't annotated."""
     if not rows["mark"].has_nulls():
         return rows
-    unmarked, writes_zeros = pl.col("mark").is_null().all().over(_TRACK), (pl.col("mark") == _NONE).any().over(_TRACK)
-    absent = rows.filter(unmarked).unique(_TRACK, keep="first", maintain_order=True)
+    unmarked, writes_zeros = (
+        pl.col("mark").is_null().all().over(SUBMISSION),
+        (pl.col("mark") == UNMARKED).any().over(SUBMISSION),
+    )
+    absent = rows.filter(unmarked).unique(SUBMISSION, keep="first", maintain_order=True)
     for file, coder, document in absent.select("file", "coder", "document").rows():
         reason = "Documents in which a coder's cells are all empty, and count as not annotated (0 means no boundary)"
         problems.append(Problem(reason, file, quote(coder) + (f" in {quote(document)}" if document else "")))
     reason = "Empty cells among a coder's 0s and 1s, read as no boundary; check that the work is finished"
-    is_last = pl.col("line") == pl.col("line").max().over(_TRACK)
+    is_last = pl.col("line") == pl.col("line").max().over(SUBMISSION)
     problems += at_rows(reason, rows.filter(pl.col("mark").is_null() & writes_zeros & ~is_last))
-    return rows.filter(~unmarked).with_columns(pl.col("mark").fill_null(_NONE))
+    return rows.filter(~unmarked).with_columns(pl.col("mark").fill_null(UNMARKED))
 
 
 def _in_reading_order(rows: pl.DataFrame, problems: list[Problem]) -> pl.DataFrame:
@@ -208,19 +264,21 @@ def _in_reading_order(rows: pl.DataFrame, problems: list[Problem]) -> pl.DataFra
         ids["item"].has_nulls()
         or len(shapes) != 1
         or "0" not in shapes[0]
-        or rows.select(*_TRACK, "item").is_duplicated().any()
+        or rows.select(*SUBMISSION, "item").is_duplicated().any()
     ):
         return rows
     ranks = ids.sort(natural_order("item")).cast(pl.Categorical).with_row_index("rank")
     rows = rows.join(ranks, on="item", maintain_order="left")
-    misplaced = rows.filter(pl.col("rank") < pl.col("rank").shift().over(_TRACK)).unique("line")
+    misplaced = rows.filter(pl.col("rank") < pl.col("rank").shift().over(SUBMISSION)).unique("line")
     problems += at_rows("Tokens that stand after a higher id, and were put in the order of their ids", misplaced)
     return (rows.sort("rank") if misplaced.height else rows).drop("rank")
 
 
 def _check_times(rows: pl.DataFrame) -> None:
     start, end = pl.col("start"), pl.col("end")
-    wrong = (end < start) | (end < end.shift().over(_TRACK)) | (start.abs() > limits.SECONDS) | (end > limits.SECONDS)
+    wrong = (
+        (end < start) | (end < end.shift().over(SUBMISSION)) | (start.abs() > limits.SECONDS) | (end > limits.SECONDS)
+    )
     if (found := rows.filter(wrong)).height:
         raise AgreeError(
             f"{first_place(found)}: this token ends before it starts, before the previous one ends, or past the limit "

@@ -13,7 +13,7 @@ from agree.formats.patterns import fields_of, literal_part
 from agree.formats.segments.pieces import UNNAMED, Interval, Piece, Pieces, from_intervals, from_points
 from agree.problems import Problem, at_lines
 from agree.settings import Settings
-from agree.study import PAUSE, PLAIN_BOUNDARY
+from agree.study import EDGE, PAUSE
 from agree.text import name_key, quote, quoted, tidy
 
 
@@ -38,7 +38,7 @@ class Tier:
         problems += self.problems
         if self.has_points:
             return from_points(self.intervals, file, problems, self.start, self.end)
-        return from_intervals(self.intervals, file, problems, self.start, self.start if self.end is None else self.end)
+        return from_intervals(self.intervals, file, problems, self.start, self.end)
 
 
 @dataclass(frozen=True)
@@ -51,12 +51,12 @@ class _Choice:
 def tier_pieces(tiers: Sequence[Tier], file: str, settings: Settings) -> Pieces:
     found = Pieces()
     for choice in _chosen(tiers, file, settings):
-        base_name = settings.for_question(choice.question).base_tier
+        own = settings.for_question(choice.question)
         if choice.tier.is_untouched:
             reason = "Tiers with nothing on them, which count as not annotated"
             found.problems.append(Problem(reason, file, f"tier {quote(choice.tier.name)}"))
-        elif (pieces := choice.tier.pieces(file, found.problems)) and base_name:
-            tokens = _tokens(_one(tiers, base_name, file, "base_tier", settings), file, found.problems)
+        elif (pieces := choice.tier.pieces(file, found.problems)) and own.base_tier:
+            tokens = _tokens(_one(tiers, own.base_tier, file, "base_tier", settings), own.missing, file, found.problems)
             found.add_frame(
                 _snapped(pieces, tokens, file, found.problems), question=choice.question, coder=choice.coder
             )
@@ -98,6 +98,8 @@ def _chosen(tiers: Sequence[Tier], file: str, settings: Settings) -> list[_Choic
     base_names = [settings.base_tier, *(known.base_tier for known in settings.questions.values())]
     bases = {id(tier) for name in base_names if name for tier in _called(tiers, name)}
     free = [tier for tier in tiers if id(tier) not in bases]
+    if not wanted:
+        free = [tier for tier in free if not tier.is_untouched] or free
     if not wanted and len(free) != 1:
         remedy = "Name the one to score with --tier, or, if each coder has a tier, a pattern such as --tier '{coder}'."
         raise _refusal(tiers, file, "doesn't say which tier holds the segments", remedy)
@@ -134,9 +136,10 @@ def _matching(tiers: Sequence[Tier], pattern: str, question: str | None) -> list
     ]
 
 
-def _tokens(base: Tier, file: str, problems: list[Problem]) -> list[Piece]:
+def _tokens(base: Tier, silences: Sequence[str], file: str, problems: list[Problem]) -> list[Piece]:
     """Each interval is a token, and each silence between them one more."""
     pieces = [] if base.has_points else base.pieces(file, problems)
+    pieces = [piece._replace(label=None) if piece.label in silences else piece for piece in pieces]
     if not any(piece.label for piece in pieces):
         raise AgreeError(f"{file}: the base tier {quote(base.name)} has no words. Name an interval tier of tokens.")
     tokens = pieces[:1]
@@ -152,7 +155,7 @@ def _snapped(pieces: Sequence[Piece], tokens: Sequence[Piece], file: str, proble
     """A row for each token. Where the coder stopped before the tokens do, the rest is one more segment."""
     edges = np.array([tokens[0].start, *(token.end for token in tokens)])
     if pieces[0].start > edges[0]:
-        pieces = [Piece(edges[0], pieces[0].start, None, PAUSE, PLAIN_BOUNDARY, pieces[0].line), *pieces]
+        pieces = [Piece(edges[0], pieces[0].start, None, PAUSE, EDGE, pieces[0].line), *pieces]
     times = np.array([piece.end for piece in pieces])
     nearest = np.searchsorted(np.round((edges[:-1] + edges[1:]) / 2, 7), times)
     labels: list[str | None] = [None] * len(tokens)
@@ -164,7 +167,7 @@ def _snapped(pieces: Sequence[Piece], tokens: Sequence[Piece], file: str, proble
             lost.append(piece.line)
         labels[left:right] = [piece.label] * (right - left)
         if 0 < right < len(tokens):
-            marks[right - 1] = marks[right - 1] or piece.boundary or PLAIN_BOUNDARY
+            marks[right - 1] = marks[right - 1] or piece.boundary or EDGE
             earlier = marked_at[right - 1]
             if earlier is None or abs(piece.end - edges[right]) > abs(earlier - edges[right]):
                 marked_at[right - 1] = piece.end

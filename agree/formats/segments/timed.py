@@ -15,6 +15,13 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
     return ((number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip())
 
 
+def _under_header(text: str, name: str, found: Pieces) -> list[tuple[int, str]]:
+    lines = list(_lines(text))
+    if lines and lines[0][1][0].isalpha() and not any(map(str.isdecimal, lines[0][1])):
+        found.problems += at_lines("Header lines, passed over", name, [lines.pop(0)[0]])
+    return lines
+
+
 def read_rttm(text: str, name: str) -> Pieces:
     """Speaker turns. The second field names the document."""
     found = Pieces()
@@ -37,15 +44,16 @@ def read_rttm(text: str, name: str) -> Pieces:
         speaker = "" if fields[_RTTM_NAME] == "<NA>" else fields[_RTTM_NAME]
         turns.setdefault(tidy(fields[1]), []).append(Interval(start, start + duration, speaker, number))
     found.problems += at_lines("RTTM lines other than SPEAKER, passed over", name, others)
-    for document, intervals in turns.items():
-        found.add(from_intervals(intervals, name, found.problems), document=document)
+    found.add_many(
+        [((document,), from_intervals(own, name, found.problems)) for document, own in turns.items()], ["document"]
+    )
     return found
 
 
 def read_audacity(text: str, name: str) -> Pieces:
     """Regions, or else nothing but points."""
     found, intervals = Pieces(), []
-    for number, line in _lines(text):
+    for number, line in _under_header(text, name, found):
         # Such a line gives the frequencies of the label above it.
         if line.startswith("\\"):
             continue
@@ -63,7 +71,7 @@ def read_audacity(text: str, name: str) -> Pieces:
 
 def read_times(text: str, name: str) -> Pieces:
     found, starts = Pieces(), []
-    for number, line in _lines(text):
+    for number, line in _under_header(text, name, found):
         time, *label = line.split(None, 1)
         starts.append((seconds(time, name, number), "".join(label), number))
     if len(starts) < 2:
@@ -72,5 +80,5 @@ def read_times(text: str, name: str) -> Pieces:
         if later < earlier:
             raise AgreeError(f"{locate(name, number)}: {later:g} comes after {earlier:g}. Put the times in order.")
     intervals = [Interval(start, end, label, number) for (start, label, number), (end, _, _) in pairwise(starts)]
-    found.add(from_intervals(intervals, name, found.problems, starts[0][0]))
+    found.add(from_intervals(intervals, name, found.problems, starts[0][0], starts[-1][0]))
     return found

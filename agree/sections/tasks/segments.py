@@ -9,7 +9,7 @@ from agree.results import Result
 from agree.results import Table as Rows
 from agree.sections import figures
 from agree.sections.figures import DASH
-from agree.study import PLAIN_BOUNDARY
+from agree.study import EDGE, MARKED
 from agree.text import capitalised, counted, listing, named, natural_key
 from reports.document import Bars, Block, Heading, Stretch, Strip, Table, Text
 
@@ -19,6 +19,8 @@ SCALE = (
 )
 _MOST_CODERS = 30
 _MOST_LANES = 15
+# Averages under this need a decimal.
+_FEW = 3
 _ONE_SIDED = ("_precision", "_recall")
 _ERRORS = {
     "matches": "Same",
@@ -78,14 +80,13 @@ def _side_by_side(review: QuestionReview) -> list[Block]:
     rows = []
     for measure in measures:
         cells = [cell(name, own[measure.name]) for name, own in by_name]
-        windows = dict.fromkeys(filter(None, (figures.window(own[measure.name]) for _, own in by_name)))
         if set(cells) != {DASH}:
             rows.append(
                 [
                     capitalised(measure.title),
                     *cells,
                     "higher" if measure.higher_is_better else "lower",
-                    "; ".join(windows),
+                    _windows([own[measure.name] for _, own in by_name]).strip(DASH),
                 ]
             )
     header = ["Measure", *(f"Against {named(name)}" if name else among for name, _ in by_name), "Better", "Window"]
@@ -116,9 +117,13 @@ def _error_table(rows: Rows) -> Table:
     if len(rows) > _MOST_CODERS:
         rows = sorted(rows, key=lambda row: row["matches"] / max(sum(row[kind] for kind in kinds), 1e-9))[:_MOST_CODERS]
 
+    small = any(0 < row[kind] < _FEW and row[kind] % 1 for row in rows for kind in kinds)
+
     def cells(row: Mapping[str, Any]) -> list[str]:
         total = sum(row[kind] for kind in kinds)
-        return [f"{row[kind]:,.0f} ({figures.percent(row[kind] / total if total else None)})" for kind in kinds]
+        return [
+            f"{row[kind]:,.{int(small)}f} ({figures.percent(row[kind] / total if total else None)})" for kind in kinds
+        ]
 
     return Table(
         ["Coder", *map(_ERRORS.__getitem__, kinds)],
@@ -171,10 +176,10 @@ def _strip(passage: Mapping[str, Any], settings: Mapping[str, Any]) -> Strip:
     start, end, in_time = passage["start"], passage["end"], settings["unit"] == "frame"
     place = f"{start:,.2f} to {end:,.2f} s" if in_time else f"{settings['unit']}s {start + 1:,.0f} to {end:,.0f}"
     labels = {segment["label"] for coder in passage["coders"] for segment in coder["segments"]}
-    typed = len(settings["boundary_types"]) > 1
+    plain = (EDGE,) if len(settings["boundary_types"]) > 1 else (EDGE, MARKED)
 
     def stretch(segment: Mapping[str, Any]) -> Stretch:
-        mark = segment["boundary"] and (segment["boundary"] if typed or segment["boundary"] != PLAIN_BOUNDARY else "")
+        mark = segment["boundary"] and ("" if segment["boundary"] in plain else segment["boundary"])
         return Stretch(segment["end"], mark, segment["label"] or "" if len(labels) > 1 else "")
 
     coders = sorted(passage["coders"], key=lambda coder: natural_key(coder["coder"]))[:_MOST_LANES]
@@ -268,4 +273,9 @@ def _span(rows: Sequence[Result]) -> str:
 
 def _windows(rows: Sequence[Result]) -> str:
     sizes = [size for row in rows for size in row.extra.get("window_range", ())]
-    return (sizes and figures.window(with_extra(rows[0], window_range=[min(sizes), max(sizes)]))) or DASH
+    return (
+        sizes
+        and figures.window(
+            with_extra(next(r for r in rows if "window" in r.extra), window_range=[min(sizes), max(sizes)])
+        )
+    ) or DASH

@@ -7,7 +7,7 @@ import numpy as np
 
 from agree.counts import Floats, Ints
 from agree.measure import Measure, Scope
-from agree.tasks.base import Copies, Damage, ErrorKind
+from agree.tasks.base import Copies, Damage, ErrorKind, View
 from agree.tasks.labels import registry
 from agree.tasks.labels.scheme import Scheme
 from agree.tasks.labels.views import Group, Pair
@@ -81,6 +81,9 @@ class LabelTrial:
     def measures(self, scope: Scope) -> Sequence[Measure[Any]]:
         return [measure for measure in registry.measures(self._scheme, scope) if measure.name not in _NOT_FOR_TWO]
 
+    def can_read(self, measure: Measure[Any], view: View) -> bool:
+        return True
+
     def damaged(self, damage: Damage, rate: float) -> Copies:
         wrong, from_rate = self._errors[damage]
         copy, slots = np.where(from_rate < rate, wrong, self._original), np.arange(len(wrong))
@@ -106,11 +109,16 @@ def error_kinds(
     sides = [(second_owner, second, first), *([] if against_reference else [(first_owner, first, second)])]
     own = np.concatenate([owner + given for owner, given, _ in sides])
     theirs = np.concatenate([owner + other for owner, _, other in sides])
-    favour = _excess(own, theirs, np.tile(unit, len(sides))).reshape(len(sides), -1).max(axis=0)
-    kinds = [ErrorKind("favour", "a coder's clear leaning towards a label", float(favour.mean()), "favour")]
+    excess = _excess(own, theirs, np.tile(unit, len(sides)))
+    favour, phrase = excess.reshape(len(sides), -1).max(axis=0), "coders' leanings towards a label"
+    if excess.any():
+        cells, cell = np.unique(own, return_inverse=True)
+        coder, answer = divmod(int(cells[np.bincount(cell, excess).argmax()]), len(scheme))
+        phrase += f", above all that of {named(list(coders)[coder])} towards {named(scheme.answers[answer])}"
+    kinds = [ErrorKind("favour", phrase, float(favour.mean()), "favour")]
     if closest:
         between = (np.minimum(first, second) == closest[0]) & (np.maximum(first, second) == closest[1])
-        phrase = f"{' and '.join(named(scheme.answers[answer]) for answer in closest)} confused in both directions"
+        phrase = f"{' and '.join(named(scheme.answers[answer]) for answer in closest)} mixed up"
         kinds.append(ErrorKind("confuse", phrase, float((between * (1 - favour)).mean()), "confuse"))
     rest = max(0.0, 1 - sum(kind.share for kind in kinds))
     return [*kinds, ErrorKind("scattered", "scattered slips with no clear direction", rest, "relabel")]

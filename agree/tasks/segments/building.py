@@ -12,7 +12,7 @@ from agree.counts import Floats, Ints
 from agree.errors import AgreeError
 from agree.problems import Problem, at_rows
 from agree.settings import QuestionSettings
-from agree.study import MOST_CATEGORIES, PAUSE
+from agree.study import EDGE, MOST_CATEGORIES, PAUSE, UNMARKED
 from agree.tasks.segments.documents import Pieces
 from agree.tasks.segments.tracks import MICROSECONDS, NO_LABEL, Axis, Tracks, edges_of
 from agree.text import natural_key, quote, quoted
@@ -21,6 +21,7 @@ DEFAULT_STEP = 0.05
 DEFAULT_NEAR_MISS = 2
 # Tools disagree about a recording's length by less than this many seconds.
 _NOTABLE_SHORTFALL = 1.0
+_NEARLY_ALL = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ def build(
     axis = Axis(noun, pieces.in_frames, step, tolerance, near_miss, own.window, type_values, labels, seed)
     tracks = Tracks(np.searchsorted(rows, pieces.edges), rows, types[rows], pause, label, None)
     built = (_in_time if pieces.in_frames else _in_tokens)(pieces, axis, tracks, rows)
-    problems += _time_problems(pieces, built, question, own)
+    problems += [*_time_problems(pieces, built, question, own), *_mark_problems(pieces, built, question)]
     return built
 
 
@@ -61,12 +62,14 @@ def _micro(seconds: float) -> int:
 def _near_miss(own: QuestionSettings, step: int, tolerance: int | None) -> int:
     if own.near_miss or tolerance is None:
         return own.near_miss or DEFAULT_NEAR_MISS
-    if tolerance // step >= limits.NEAR_MISS:
+    # Two times this close can lie this many frames apart.
+    frames = -(-tolerance // step)
+    if frames >= limits.NEAR_MISS:
         raise AgreeError(
-            f"--tolerance {own.tolerance:g} is {tolerance // step:,} steps, and a near miss may span at most "
+            f"--tolerance {own.tolerance:g} is {frames:,} steps, and a near miss may span at most "
             f"{limits.NEAR_MISS - 1:,}. Both are in seconds; give a longer --step."
         )
-    return tolerance // step + 1
+    return frames + 1
 
 
 def _types(
@@ -78,21 +81,23 @@ def _types(
         mark: [mark] if mark in declared else mark.replace(own.separator or "+", "+").split("+") for mark in written
     }
     names = {name.strip() for parts in split.values() for name in parts}
-    if all(name.isdecimal() and len(name) < 10 for name in names):
-        value = {name: int(name) for name in names}
+    if all(name == EDGE or (name.isdecimal() and len(name) < 10) for name in names):
+        value = {name: 1 if name == EDGE else int(name) for name in names}
     else:
-        value = {name: number for number, name in enumerate(declared, 1) if name in names}
+        known = {EDGE: 1, UNMARKED: 0} | {name: number for number, name in enumerate(declared, 1)}
+        value = {name: known[name] for name in names & set(known)}
     values = tuple(sorted(set(value.values()) - {0})) or (1,)
     if len(value) < len(names) or len(values) > limits.BOUNDARY_TYPES:
         if len(names) > 1:
             problems.append(
                 Problem(
-                    f"The boundaries of {quote(question)} are marked {quoted(written, 5)}, and all count as one type. "
+                    f"The boundaries of {quote(question)} are marked {quoted(written, 5)}, and all but 0 count "
+                    "as one type. "
                     f"Types are up to {limits.BOUNDARY_TYPES} whole numbers, or names listed with --labels, "
                     "weakest first."
                 )
             )
-        return (1,), marks.is_not_null().to_numpy().astype(np.intp)
+        return (1,), (marks != UNMARKED).fill_null(False).to_numpy().astype(np.intp)
     bits = [
         sum({1 << values.index(value[name.strip()]) for name in split[mark] if value[name.strip()]}) for mark in written
     ]
@@ -128,19 +133,41 @@ def _in_tokens(pieces: Pieces, axis: Axis, tracks: Tracks, rows: Ints) -> Built:
 
 
 def _in_time(pieces: Pieces, axis: Axis, tracks: Tracks, rows: Ints) -> Built:
-    """The earliest start and the latest end count. A coder's own are no boundaries."""
+    """The earliest start and the latest end count."""
     starts, ends = (np.round(pieces.rows[edge].to_numpy() * MICROSECONDS).astype(np.intp) for edge in ("start", "end"))
     origins = np.minimum.reduceat(starts[pieces.edges[:-1]], pieces.first_of_slot)
     stops = np.maximum.reduceat(ends[pieces.edges[1:] - 1], pieces.first_of_slot) - origins
+    last_rows, is_open = pieces.edges[1:] - 1, tracks.types[tracks.edges[1:] - 1] > 0
+    own_ends = ends[last_rows] - origins[pieces.slot]
     # A list of points doesn't say where the recording ends, so it is taken to end just after the last.
-    open_ended = tracks.types[tracks.edges[1:] - 1] > 0
-    last_points = (ends[pieces.edges[1:] - 1] - origins[pieces.slot]) // axis.step * axis.step + axis.step
-    np.maximum.at(stops, pieces.slot[open_ended], last_points[open_ended])
-    copies = 1 + (~tracks.is_boundary & open_ended[tracks.track_of])
-    tracks = tracks.rows(np.repeat(np.arange(len(rows)), copies), edges_of(tracks.segments + open_ended))
+    is_point = is_open & pieces.rows["boundary"].gather(last_rows).ne_missing(EDGE).to_numpy()
+    np.maximum.at(stops, pieces.slot[is_point], (own_ends[is_point] // axis.step + 1) * axis.step)
+    # Nor does a list of intervals. Its last end is a boundary if another coder shows that the recording goes on.
+    goes_on = is_point | (is_open & (stops[pieces.slot] - own_ends > max(axis.step, axis.tolerance or 0)))
+    copies = 1 + (~tracks.is_boundary & goes_on[tracks.track_of])
+    tracks = tracks.rows(np.repeat(np.arange(len(rows)), copies), edges_of(tracks.segments + goes_on))
+    rest = ~tracks.is_boundary & (goes_on & ~is_point)[tracks.track_of]
     rows, slot = np.repeat(rows, copies), pieces.slot[tracks.track_of]
     time = np.where(tracks.is_boundary, ends[rows] - origins[slot], stops[slot])
-    return Built(axis, replace(tracks, time=time).in_frames(axis.step), rows, origins / MICROSECONDS, None)
+    tracks = replace(tracks, time=time, pause=tracks.pause | rest, label=np.where(rest, NO_LABEL, tracks.label))
+    return Built(axis, tracks.in_frames(axis.step), rows, origins / MICROSECONDS, None)
+
+
+def _mark_problems(pieces: Pieces, built: Built, question: str) -> list[Problem]:
+    """Signs of a slip of the finger, or of a mark that was meant as no boundary."""
+    tracks, problems = built.tracks, []
+    if len(built.axis.type_values) < 2:
+        return []
+    coder = pieces.coder[tracks.track_of]
+    for bit in range(len(built.axis.type_values) if len(pieces.coders) > 1 else 0):
+        used = tracks.is_boundary & (tracks.types >> bit & 1 == 1)
+        if len(np.unique(coder[used])) == 1:
+            rows = pieces.rows[built.rows[used]]
+            problems += at_rows(f"Boundaries of the type {quote(rows['boundary'][0])}, which only one coder uses", rows)
+    if not built.axis.in_frames and tracks.is_boundary.sum() >= _NEARLY_ALL * (tracks.lengths - 1).sum():
+        remedy = "If a mark means no boundary, name it with --missing."
+        problems.append(Problem(f"Nearly every gap of {quote(question)} has a boundary of some type. {remedy}"))
+    return problems
 
 
 def _time_problems(pieces: Pieces, built: Built, question: str, own: QuestionSettings) -> list[Problem]:

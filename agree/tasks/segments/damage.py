@@ -11,16 +11,18 @@ import numpy as np
 
 from agree.counts import Floats, Ints, Mask
 from agree.measure import Measure, Scope
-from agree.tasks.base import Copies, Damage
+from agree.tasks.base import MOST_OPEN_RATE, Copies, Damage, View
 from agree.tasks.segments import registry
 from agree.tasks.segments.board import Board
+from agree.tasks.segments.gaps import GHD
 from agree.tasks.segments.tracks import MICROSECONDS, Axis, Tracks, edges_of, runs
 from agree.tasks.segments.views import Matchups
 from agree.text import counted
 
 _MOST_SEGMENTS = 2_000
 _MOST_AMPLITUDES = 4
-ADD = Damage("add", "added", "adding {} more boundaries")
+_MOST_SPLITS = 6
+ADD = Damage("add", "added", "adding {} more boundaries", open_ended=True)
 REMOVE = Damage("remove", "removed", "removing {} of the boundaries")
 
 
@@ -83,6 +85,10 @@ class SegmentTrial:
     def measures(self, scope: Scope) -> Sequence[Measure[Any]]:
         return registry.measures(self._board, scope)
 
+    def can_read(self, measure: Measure[Any], view: View) -> bool:
+        """A total over other documents is another total."""
+        return measure is not GHD or (isinstance(view, Matchups) and view.slot_gaps == self._extent)
+
     def damaged(self, damage: Damage, rate: float) -> Copies:
         if damage not in self._plans:
             rng = np.random.default_rng([self._seed, self.damages.index(damage)])
@@ -137,7 +143,7 @@ class SegmentTrial:
         """Each segment is split in two before any is split again."""
         tracks = self._original
         passes = np.zeros(len(tracks.end))
-        for number in range(1, 5):
+        for number in range(1, _MOST_SPLITS + 1):
             starts = tracks.starts_of(tracks.end)
             copies = 1 + (tracks.end - starts > 1)
             rows = np.repeat(np.arange(len(copies)), copies)
@@ -146,7 +152,7 @@ class SegmentTrial:
             end[is_new] = rng.integers(starts[rows[is_new]] + 1, end[is_new])
             tracks = replace(tracks.rows(rows, np.searchsorted(rows, tracks.edges)), end=end)
             passes = np.where(is_new, number, passes[rows])
-            if (np.bincount(self._owner[tracks.track_of], passes > 0) >= self._boundaries).all():
+            if (np.bincount(self._owner[tracks.track_of], passes > 0) >= MOST_OPEN_RATE * self._boundaries).all():
                 break
         real = self._original.types[self._original.is_boundary]
         tracks = replace(tracks, types=np.where(passes > 0, rng.choice(real, len(passes)), tracks.types))

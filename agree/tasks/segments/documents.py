@@ -11,7 +11,7 @@ from agree.columns import codes, distinct
 from agree.counts import Floats, Ints, Mask
 from agree.errors import AgreeError
 from agree.problems import Problem, at_rows, locate
-from agree.study import Question, Study
+from agree.study import PAUSE, SUBMISSION, Question, Study
 from agree.tasks.segments.tracks import edges_of, runs
 from agree.text import natural_key, quote
 
@@ -96,7 +96,7 @@ def gather(study: Study, question: Question, rounds: Sequence[str]) -> tuple[Pie
             served = roundless.join(own, on="document", how="semi").join(own, on=["document", "coder"], how="anti")
             served = served.with_columns(round=pl.lit(name, pl.Categorical))
             parts.append(_fitting(served, own, study, question, problems))
-    pieces = _arranged(_one_version(pl.concat(parts), problems))
+    pieces = _arranged(_common_pauses(_one_version(pl.concat(parts), problems), problems))
     if fault := _first_fault(pieces):
         raise AgreeError(fault)
     return pieces, problems
@@ -109,11 +109,11 @@ def _fitting(
     if (
         not served.height
         or len(study.rounds_of(question.name)) < 2
-        or not _first_fault(_arranged(pl.concat([own, served])))
+        or not _first_fault(_arranged(_common_pauses(pl.concat([own, served]), [])))
     ):
         return served
     for (document,), part in served.partition_by("document", as_dict=True).items():
-        if _first_fault(_arranged(pl.concat([own.filter(document=document), part]))):
+        if _first_fault(_arranged(_common_pauses(pl.concat([own.filter(document=document), part]), []))):
             reason = f"References left out of round {quote(own['round'][0])}, where their document has another text"
             problems += at_rows(reason, part.head(1))
             served = served.filter(pl.col("document") != document)
@@ -122,14 +122,34 @@ def _fitting(
 
 def _one_version(rows: pl.DataFrame, problems: list[Problem]) -> pl.DataFrame:
     """Two names that were joined later can leave a coder with two files for one document."""
-    track = ["round", "document", "coder"]
-    owners = rows.select(*track, "file").unique() if len(distinct(rows["file"])) > 1 else rows.head(0)
-    if not owners.select(track).is_duplicated().any():
+    owners = rows.select(*SUBMISSION, "file").unique() if len(distinct(rows["file"])) > 1 else rows.head(0)
+    if not owners.select(SUBMISSION).is_duplicated().any():
         return rows
-    last = pl.col("file").cast(pl.String) == pl.col("file").cast(pl.String).max().over(track)
+    last = pl.col("file").cast(pl.String) == pl.col("file").cast(pl.String).max().over(SUBMISSION)
     for (file,) in owners.filter(~last).select("file").unique().rows():
         problems.append(Problem("Files left out of a document for which their coder has another, later by name", file))
     return rows.filter(last)
+
+
+def _common_pauses(rows: pl.DataFrame, problems: list[Problem]) -> pl.DataFrame:
+    """A silence that not every coder has goes, and leaves its boundary to the word before."""
+    is_token = pl.col("position").is_not_null() & pl.col("end").is_not_null()
+    is_pause = is_token & pl.col("text").eq_missing(PAUSE)
+    if rows["end"].null_count() == rows.height or not rows.select(is_pause.any()).item():
+        return rows
+    slot = ["round", "document"]
+    rows = rows.sort("position").with_columns(words=(~is_pause).cum_sum().over(SUBMISSION))
+    having = pl.col("coder").filter(is_pause).n_unique().over(*slot, "words")
+    rows = rows.with_columns(goes=is_pause & (having < pl.col("coder").filter(is_token).n_unique().over(slot)))
+    problems += at_rows("Pauses in a base tier that other coders lack, which are no tokens", rows.filter("goes"))
+    return (
+        rows.with_columns(
+            boundary=pl.coalesce("boundary", pl.when("goes").then("boundary").shift(-1).over(SUBMISSION)),
+            position=pl.col("position") - pl.col("goes").cum_sum().over(SUBMISSION),
+        )
+        .filter(~pl.col("goes"))
+        .drop("goes", "words")
+    )
 
 
 def _arranged(rows: pl.DataFrame) -> Pieces:
@@ -155,6 +175,12 @@ def _first_fault(pieces: Pieces) -> str | None:
         return (
             f"{counted} counts tokens and {timed} is in continuous time, so their boundaries can't be compared. "
             "Read both with --base-tier or both without, or score them as different questions."
+        )
+    overlaps = rows["start"][1:] < rows["end"][:-1] if pieces.in_frames else rows["position"].diff()[1:] == 0
+    if len(twice := np.setdiff1d(overlaps.arg_true().to_numpy() + 1, pieces.edges)):
+        return (
+            f"{pieces.place(twice[0])}: {quote(rows['coder'][int(twice[0])])} has two segmentations of one document, "
+            "under names that count as one. Keep one, or part the names (see --ignore-case and `agree coder set`)."
         )
     if pieces.in_frames:
         return None

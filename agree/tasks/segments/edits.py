@@ -47,14 +47,14 @@ def align(
             for keys, types in ((first, first_types), (second, second_types))
         )
     matched, first, second = without_shared(first, second)
-    near, first, second = near_misses(first, second, near_miss, span if typed else None)
+    near, first, second = _near_misses(first, second, near_miss, span if typed else None)
     if not typed:
         return Edits(matched, near, matched[:0], matched[:0], first, second)
     substituted, type_gaps, first, second = _substitutions(first, second, span, type_values)
     return Edits(matched % span, near % span, substituted, type_gaps, first % span, second % span)
 
 
-def near_misses(first: Ints, second: Ints, near_miss: int, span: int | None = None) -> tuple[Ints, Ints, Ints]:
+def _near_misses(first: Ints, second: Ints, near_miss: int, span: int | None) -> tuple[Ints, Ints, Ints]:
     """Pair the nearest first, and from left to right. Returns the pairs, and what is left of each side."""
     pairs, distance = [np.zeros((2, 0), np.intp)], 0
     while len(first) and len(second) and distance + 1 < near_miss:

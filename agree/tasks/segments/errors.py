@@ -8,8 +8,9 @@ from agree.counts import Floats, Ints
 from agree.results import Table
 from agree.tasks.base import ErrorKind
 from agree.tasks.segments.damage import reach_phrase, widest_shift
-from agree.tasks.segments.edits import near_misses
+from agree.tasks.segments.retrieval import matching
 from agree.tasks.segments.views import Matchups
+from agree.text import named
 
 
 def by_coder(view: Matchups, names: Sequence[str], reference: str | None) -> Table:
@@ -33,26 +34,27 @@ def by_coder(view: Matchups, names: Sequence[str], reference: str | None) -> Tab
     ]
 
 
-def kinds(view: Matchups, against_reference: bool) -> list[ErrorKind]:
+def kinds(view: Matchups, names: Sequence[str], against_reference: bool) -> list[ErrorKind]:
     """Shares of what B loses. Two leftover boundaries within half a mean segment are one that was misplaced."""
     edits, axis = view.edits, view.board.axis
     widest = widest_shift(view.board.tracks.take(view.members), axis)
+    leftovers = [np.sort(keys) for keys in (edits.only_first, edits.only_second)]
     # Leftovers in different documents must stay out of each other's reach.
-    spread = [np.sort(keys + view.line.track_at(keys) * widest) for keys in (edits.only_first, edits.only_second)]
-    far, *left = (
-        near_misses(spread[0], spread[1], widest + 1) if widest >= axis.near_miss else (edits.near[:, :0], *spread)
-    )
-    missed, extra, split = len(left[0]), len(left[1]), 0
+    first, second = (keys + view.line.track_at(keys) * widest for keys in leftovers)
+    pairs = matching((first, first), (second, second), widest) if widest >= axis.near_miss else edits.near[:, :0]
+    far = np.array([keys[rows] for keys, rows in zip(leftovers, pairs, strict=True)])
+    leftovers = [np.delete(keys, rows) for keys, rows in zip(leftovers, pairs, strict=True)]
+    missed, extra, split = len(leftovers[0]), len(leftovers[1]), 0
     if not against_reference:
-        keys = [
-            np.sort(own)[np.isin(all_own, kept)]
-            for own, all_own, kept in zip((edits.only_first, edits.only_second), spread, left, strict=True)
-        ]
-        backing = _backing(view, keys)
+        backing = _backing(view, leftovers, far)
         missed, extra, split = (int(np.count_nonzero(found)) for found in (backing > 0, backing < 0, backing == 0))
     whose = (
         ("the reference has", "the reference lacks") if against_reference else ("most coders have", "most coders lack")
     )
+    halves = "boundaries that exactly half the coders have"
+    if len(two := np.unique(view.board.coder[view.members]).tolist()) == 2:
+        own = [f"{len(keys):,} of {named(names[coder])}" for keys, coder in zip(leftovers, two, strict=True)]
+        halves = f"boundaries that only one coder has, {' and '.join(own)}"
     costs, near = view.edit_costs[1], edits.near.shape[1]
     counts = [
         (
@@ -64,14 +66,14 @@ def kinds(view: Matchups, against_reference: bool) -> list[ErrorKind]:
         ("misplaced", f"boundaries misplaced by {reach_phrase(widest, axis, True)}", 2 * far.shape[1], "shift"),
         ("missed", f"missed boundaries that {whose[0]}", missed, "remove"),
         ("extra", f"extra boundaries that {whose[1]}", extra, "add"),
-        ("split", "boundaries that half the coders have, missed by one side or extra on the other", split, None),
+        ("split", halves, split, None),
         ("type", "boundaries of another type", float(costs[near : near + len(edits.substituted)].sum()), None),
     ]
     total = sum(count for _, _, count, _ in counts)
     return [ErrorKind(name, phrase, count / total, damage) for name, phrase, count, damage in counts if count]
 
 
-def _backing(view: Matchups, leftovers: Sequence[Ints]) -> Ints:
+def _backing(view: Matchups, leftovers: Sequence[Ints], far: Ints) -> Ints:
     """For each of these keys of each side, how many more coders have that boundary than lack it."""
     edits, line = view.edits, view.line
     span = int(line.lengths.max(initial=0)) + 1
@@ -82,7 +84,9 @@ def _backing(view: Matchups, leftovers: Sequence[Ints]) -> Ints:
 
     sides = (view.firsts, view.seconds)
     partners = np.bincount(np.concatenate(sides))
-    shared = [np.unique(np.concatenate([edits.matched, edits.substituted, near])) for near in edits.near]
+    shared = [
+        np.unique(np.concatenate([edits.matched, edits.substituted, near])) for near in np.hstack([edits.near, far])
+    ]
     paired = np.sort(np.concatenate([identity(keys, tracks) for keys, tracks in zip(shared, sides, strict=True)]))
     asked = np.concatenate([identity(keys, tracks) for keys, tracks in zip(leftovers, sides, strict=True)])
     having = 1 + np.searchsorted(paired, asked, "right") - np.searchsorted(paired, asked)

@@ -63,7 +63,7 @@ def _passage(view: Matchups, pieces: Pieces, built: Built, slot: int, start: int
             {
                 "end": origin + scale * end,
                 "boundary": pieces.rows["boundary"][int(built.rows[row])] if tracks.is_boundary[row] else None,
-                "label": pieces.rows["label"][int(built.rows[row])],
+                "label": None if tracks.pause[row] else pieces.rows["label"][int(built.rows[row])],
             }
             for row, end in zip(rows[shown].tolist(), ends[shown].tolist(), strict=True)
         ]

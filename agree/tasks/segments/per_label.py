@@ -14,9 +14,9 @@ _NEVER = "neither side gave the label"
 
 
 def _cover_counts(view: LabelMatchups) -> Counts:
-    """Columns: positions under the label on both sides, on the first, on the second; all positions."""
+    """Columns: positions under the label on both sides (twice), on the first, on the second; all positions."""
     line = view.matchups.line
-    return from_columns(line.units, *view.covered, line.by_unit(line.stops - line.starts))
+    return from_columns(line.units, view.covered[0], *view.covered, line.by_unit(line.stops - line.starts))
 
 
 def _unit_counts(view: LabelMatchups) -> Counts:
@@ -24,7 +24,7 @@ def _unit_counts(view: LabelMatchups) -> Counts:
 
 
 def _kappa(sums: Floats, _: LabelMatchups) -> Floats:
-    both, first, second = np.moveaxis(divide(sums[..., :3], sums[..., 3:]), -1, 0)
+    both, first, second = np.moveaxis(divide(sums[..., 1:4], sums[..., 4:]), -1, 0)
     prevalence = (first + second) / 2
     return beyond_chance(1 - (first + second - 2 * both), 1 - 2 * prevalence * (1 - prevalence))
 

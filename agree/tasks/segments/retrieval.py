@@ -23,6 +23,7 @@ class Segments:
     tracks: Tracks
     left: Ints
     right: Ints
+    first_keys: Ints
     keys: Ints
 
 
@@ -40,7 +41,8 @@ def segments_of(view: Matchups) -> list[Segments]:
         else:
             offsets, ends = edges_of(side.time[side.edges[1:] - 1] + 2 * tolerance + 1)[:-1], side.time
         shift = np.repeat(offsets, side.segments)
-        found.append(Segments(side, side.starts_of(ends) + shift, ends + shift, line.keys(side, side.end)))
+        keys = [line.keys(side, own) for own in (np.maximum(side.starts_of(side.end), 1), side.end)]
+        found.append(Segments(side, side.starts_of(ends) + shift, ends + shift, *keys))
     return found
 
 
@@ -66,21 +68,20 @@ def matching(first: tuple[Ints, Ints], second: tuple[Ints, Ints], tolerance: int
 
 
 def found_counts(view: Matchups, chosen: Callable[[Tracks], Mask], edges: tuple[str, str]) -> Counts:
-    """Columns: found on both sides, on the first, on the second. A hit counts half where each side has it."""
+    """Columns: the hits where each side has them, then all that each side has."""
     sides = [(side, np.flatnonzero(chosen(side.tracks))) for side in segments_of(view)]
     first, second = ((getattr(side, edges[0])[rows], getattr(side, edges[1])[rows]) for side, rows in sides)
-    keys = [side.keys[rows] for side, rows in sides]
+    keys = [(side.first_keys if edges[1] == "left" else side.keys)[rows] for side, rows in sides]
     pairs = matching(first, second, _tolerance(view))
-    hits = (view.line.credit(keys[0][pairs[0]]) + view.line.credit(keys[1][pairs[1]])) / 2
-    return from_columns(view.line.units, hits, *map(view.line.credit, keys))
+    return from_columns(view.line.units, *map(view.line.credit, [keys[0][pairs[0]], keys[1][pairs[1]], *keys]))
 
 
 def ratio(sums: Floats, weights: tuple[float, float]) -> Floats:
-    return divide(sums[..., 0], sums[..., 1:3] @ np.array(weights))
+    return divide(sums[..., :2] @ np.array(weights), sums[..., 2:4] @ np.array(weights))
 
 
 def ratio_evidence(total: Floats, weights: tuple[float, float], depth: float) -> Evidence:
-    counted = float(total[1:3] @ np.array(weights)) / depth
+    counted = float(total[2:4] @ np.array(weights)) / depth
     return Evidence(round(counted), round(counted - total[0] / depth), counted)
 
 

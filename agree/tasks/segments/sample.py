@@ -111,7 +111,7 @@ class SegmentSample:
         return SegmentTrial(self.board, self._chosen(coders), self.built.token_times, repeats, seed)
 
     def error_kinds(self, pairs: Pairs, against_reference: bool) -> Sequence[ErrorKind]:
-        return errors.kinds(self.pooled(pairs), against_reference)
+        return errors.kinds(self.pooled(pairs), self.pieces.coders, against_reference)
 
     def split(self, part_of: Ints, parts: int) -> Iterator["SegmentSample"]:
         part = part_of[self.board.first_unit]
