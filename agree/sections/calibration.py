@@ -85,7 +85,7 @@ def in_brief(review: QuestionReview) -> str | None:
     tables, titles = review.tables, review.curve_titles
     if not (sides := _sides(tables)):
         return None
-    return f"{_reading(tables, titles, sides[0], 2)} {_kinds(tables, sides[0], 1)}".strip()
+    return f"{_reading(tables, titles, sides[0], 2)} {_kinds(tables, sides[0], 2)}".strip()
 
 
 def _cell(row: Mapping[str, Any], open_ended: bool) -> str:

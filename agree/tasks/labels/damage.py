@@ -121,7 +121,15 @@ def error_kinds(
         phrase = f"{' and '.join(named(scheme.answers[answer]) for answer in closest)} mixed up"
         kinds.append(ErrorKind("confuse", phrase, float((between * (1 - favour)).mean()), "confuse"))
     rest = max(0.0, 1 - sum(kind.share for kind in kinds))
-    return [*kinds, ErrorKind("scattered", "scattered slips with no clear direction", rest, "relabel")]
+    return [
+        *kinds,
+        ErrorKind(
+            "scattered",
+            "confusions spread over other pairs of labels" if closest else "slips in both directions",
+            rest,
+            "relabel",
+        ),
+    ]
 
 
 def _excess(own: Ints, theirs: Ints, unit: Ints) -> Floats:
