@@ -125,7 +125,7 @@ def error_kinds(
         *kinds,
         ErrorKind(
             "scattered",
-            "confusions spread over other pairs of labels" if closest else "slips in both directions",
+            "scattered confusions" if closest else "slips in both directions",
             rest,
             "relabel",
         ),
