@@ -6,10 +6,22 @@ from agree.errors import AgreeError
 from agree.version import VERSION
 
 if TYPE_CHECKING:
-    from agree.api import Campaign, Result, Results, Study, calibrate, compare, read, report, score
+    from agree.api import Campaign, Result, Results, Study, calibrate, compare, evald, read, report, score
 
 __version__ = VERSION
-__all__ = ["AgreeError", "Campaign", "Result", "Results", "Study", "calibrate", "compare", "read", "report", "score"]
+__all__ = [
+    "AgreeError",
+    "Campaign",
+    "Result",
+    "Results",
+    "Study",
+    "calibrate",
+    "compare",
+    "evald",
+    "read",
+    "report",
+    "score",
+]
 
 
 def __getattr__(name: str) -> object:

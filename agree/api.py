@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from agree import outputs
+from agree import evaluation, outputs
 from agree.analyses import agreement, calibration
 from agree.analyses.review import review
 from agree.analyses.two_coders import compare_coders
@@ -24,7 +24,7 @@ from agree.settings import FINDING_OPTIONS, TABLE_OPTIONS, Settings, load
 from agree.study import Study
 from agree.text import listing, quoted, tidy
 
-__all__ = ["Campaign", "Result", "Results", "Study", "calibrate", "compare", "read", "report", "score"]
+__all__ = ["Campaign", "Result", "Results", "Study", "calibrate", "compare", "evald", "read", "report", "score"]
 
 File = str | os.PathLike[str]
 # A path or several, a pandas or polars frame, a `Study` or a `Campaign`.
@@ -65,6 +65,20 @@ def compare(
 def calibrate(source: Source, *, settings: File | None = None, **options: Any) -> Results:
     """Each measure under known damage, and the damage that gives the latest round's real score."""
     return calibration.calibrate(*_study(source, settings, options))
+
+
+def evald(gold: File, system: File, *, settings: File | None = None, **options: Any) -> Results:
+    """Score one file of dependency trees against another, with an analysis of the errors.
+
+    `evalb=` names a file for Bikel's comparator, and `output=` one for the report in plain text.
+    """
+    from agree.sections.evald import evald_text
+
+    chosen = load(options, Path(settings) if settings else None)
+    results = evaluation.evald(Path(gold), Path(system), chosen)
+    if chosen.output:
+        outputs.write(Path(chosen.output), evald_text(results))
+    return results
 
 
 def report(source: Source, output: File, *, settings: File | None = None, **options: Any) -> Results:

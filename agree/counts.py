@@ -129,3 +129,19 @@ def _mix(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
     for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
         bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(multiplier)
     return bits ^ (bits >> np.uint64(29))
+
+
+def runs(starts: Ints, counts: Ints) -> Ints:
+    """The ranges of these lengths from these starts, one after another."""
+    return np.asarray(np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts))
+
+
+def edges_of(counts: Ints) -> Ints:
+    return np.concatenate([np.zeros(1, np.intp), np.cumsum(counts)])
+
+
+def pairs_within(group: Ints) -> tuple[Ints, Ints]:
+    """Each two indices of one group, the earlier first. The groups ascend."""
+    index = np.arange(len(group))
+    later = np.searchsorted(group, group, "right") - index - 1
+    return np.repeat(index, later), runs(index + 1, later)

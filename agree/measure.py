@@ -2,18 +2,29 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from functools import wraps
+from typing import Any, Generic, Literal, Protocol, TypeVar
 
 import numpy as np
 
 from agree.counts import Counts, Floats, Transform
 
+
+class _Keeping(Protocol):
+    @property
+    def found(self) -> dict[object, Any]: ...
+
+
 Data = TypeVar("Data")
+Found = TypeVar("Found")
+Kept = TypeVar("Kept", bound=_Keeping)
 # `pooled` is for a report that sets measures side by side, each over all pairs at once.
-Scope = Literal["all", "label", "pair", "reference", "reference_label", "pooled"]
+Scope = Literal["all", "label", "pair", "pair_label", "reference", "reference_label", "pooled"]
 
 CHANCE_CORRECTED_TARGET = 0.8
 LOWER_BAR = 0.667
+# The weights of the reference's and the coder's counts in each denominator.
+RATIOS = {"f1": ("F1", (0.5, 0.5)), "precision": ("precision", (0.0, 1.0)), "recall": ("recall", (1.0, 0.0))}
 # Sums of floats leave a residue where the exact result is zero.
 _ZERO = 1e-11
 
@@ -59,6 +70,8 @@ class Measure(Generic[Data]):
     details: Callable[[Data], Mapping[str, Any]] | None = None
     # Whether `--target` applies although the measure has no target of its own.
     takes_target: bool = False
+    # Computed only when `--measure` names it.
+    costly: bool = False
 
     @property
     def transform(self) -> Transform:
@@ -92,3 +105,21 @@ def divide(numerator: Floats, denominator: Floats | float) -> Floats:
 
 def beyond_chance(observed: Floats, expected: Floats | float) -> Floats:
     return divide(observed - expected, 1 - expected)
+
+
+def ratio(sums: Floats, weights: tuple[float, float]) -> Floats:
+    """From the columns: right on each side, then all of each side."""
+    return divide(sums[..., :2] @ np.array(weights), sums[..., 2:4] @ np.array(weights))
+
+
+def once(work: Callable[[Kept], Found]) -> Callable[[Kept], Found]:
+    """Keep what a measure works out about a view, as its counts, evidence and details all need it."""
+
+    @wraps(work)
+    def kept(view: Kept) -> Found:
+        if work not in view.found:
+            view.found[work] = work(view)
+        found: Found = view.found[work]
+        return found
+
+    return kept

@@ -2,8 +2,10 @@
 
 import csv
 import difflib
+import re
 import tomllib
 from collections.abc import Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -14,7 +16,12 @@ from agree.errors import AgreeError
 from agree.text import name_key, quote, tidy
 
 SETTINGS_FILE = "agree.toml"
-Format = Literal["table", "export", "textgrid", "eaf", "rttm", "audacity", "times", "masses", "lines"]
+Format = Literal[
+    "table", "export", "textgrid", "eaf", "rttm", "audacity", "times", "masses", "lines", "conllu", "conllx", "malt-tab"
+]
+TREE_FIELDS = ("id", "form", "lemma", "cpostag", "postag", "feats", "head", "deprel", "deps", "misc")
+_UNIVERSAL_NAMES = {"upos": "cpostag", "xpos": "postag", "phead": "deps", "pdeprel": "misc"}
+_EXCLUDABLE = ("FORM", "LEMMA", "CPOSTAG", "POSTAG", "FEATS", "FEAT", "DEPREL")
 
 
 def _as_list(value: object) -> object:
@@ -36,7 +43,48 @@ def _check_labels(labels: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _unescape_tab(value: object) -> object:
-    return "\t" if value in ("tab", "\\t") else value
+    return "\t" if value in ("tab", "\\t") else " " if value in ("blank", "space") else value
+
+
+def _tree_field(name: str) -> str:
+    return _UNIVERSAL_NAMES.get(name.lower(), name.lower())
+
+
+def _check_columns(names: tuple[str, ...]) -> tuple[str, ...]:
+    fields = tuple(map(_tree_field, names))
+    used = [name for name in fields if name not in ("_", "-")]
+    if unknown := [name for name in used if name not in TREE_FIELDS]:
+        raise ValueError(f"{unknown[0]} is none of {', '.join(TREE_FIELDS)}, or _ for a column to pass over")
+    if fields and (len(set(used)) < len(used) or not {"form", "head", "deprel"} <= set(used)):
+        raise ValueError("it needs form, head and deprel, and no name twice")
+    return fields
+
+
+def parse_exclusion(rule: str) -> tuple[str, str, str]:
+    """A field in capitals, a sign and a value."""
+    found = re.fullmatch(r"\s*(\w+)\s*([=<>])\s*(.+)", rule)
+    field = _tree_field(found[1]).upper() if found else None
+    if found and (found[3].isdecimal() if field == "HEAD" else field in _EXCLUDABLE and found[2] == "="):
+        return field or "", found[2], found[3]
+    raise ValueError(f"write FIELD=VALUE with one of {', '.join(_EXCLUDABLE)}; or HEAD=N, HEAD<N or HEAD>N")
+
+
+def _check_exclusions(rules: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple("".join(parse_exclusion(rule)) for rule in rules)
+
+
+def _check_bins(edges: tuple[int, ...]) -> tuple[int, ...]:
+    if any(low >= high for low, high in pairwise((0, *edges))):
+        raise ValueError("the upper edges must rise from 1")
+    return edges
+
+
+def _check_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError as error:
+        raise ValueError("no such encoding is known; try utf-8, utf-16 or latin-1") from error
+    return name
 
 
 def _truth_as_text(value: object) -> object:
@@ -46,6 +94,7 @@ def _truth_as_text(value: object) -> object:
 Name = Annotated[str, BeforeValidator(_truth_as_text), AfterValidator(tidy)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
 Labels = Annotated[tuple[Name, ...], BeforeValidator(_split_labels), AfterValidator(_check_labels)]
+Count = Annotated[int, Field(ge=0, le=limits.RESAMPLES)]
 Character = Annotated[str, Field(min_length=1, max_length=1), BeforeValidator(_unescape_tab)]
 
 
@@ -54,7 +103,7 @@ class QuestionSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
-    task: Literal["labels", "segments"] | None = None
+    task: Literal["labels", "segments", "dependencies"] | None = None
     scale: Literal["nominal", "ordinal", "interval", "ratio", "set"] | None = None
     labels: Labels = ()
     missing: Names = ()
@@ -66,6 +115,21 @@ class QuestionSettings(BaseModel):
     step: Annotated[float, Field(ge=0.001, le=limits.SECONDS)] | None = None
     tolerance: Annotated[float, Field(ge=0, le=limits.SECONDS)] | None = None
     window: Annotated[int, Field(ge=1, le=limits.POSITIONS)] | None = None
+    exclude: Annotated[Names, AfterValidator(_check_exclusions)] = ()
+    exclude_punctuation: bool = False
+    ignore_subtypes: bool = False
+    shorter_than: Annotated[int, Field(ge=2)] | None = None
+    align: bool = False
+    distance_bins: Annotated[
+        tuple[Count, ...], BeforeValidator(_as_list), BeforeValidator(_split_labels), AfterValidator(_check_bins)
+    ] = ()
+    examples: Count | None = None
+    top_frames: Annotated[Count, Field(ge=1)] | None = None
+    head_marker: Annotated[str, Field(min_length=1, max_length=5)] | None = None
+    frame_tag: Annotated[Literal["cpostag", "postag"], BeforeValidator(lambda name: _tree_field(str(name)))] | None = (
+        None
+    )
+    frame_tokens: bool = False
 
 
 class Options(QuestionSettings):
@@ -74,6 +138,7 @@ class Options(QuestionSettings):
     format: Format | None = None
     encoding: str | None = None
     delimiter: Character | None = None
+    columns: Annotated[tuple[Name, ...], BeforeValidator(_split_labels), AfterValidator(_check_columns)] = ()
     pattern: str | None = None
     sheet: Name | None = None
     wide: Names = ()
@@ -102,6 +167,14 @@ class Options(QuestionSettings):
     seed: Annotated[int, Field(ge=0)] = 0
     alternative: Literal["two-sided", "greater", "less"] = "two-sided"
     min_overlap: Annotated[int, Field(ge=0)] | None = None
+
+    ignore_documents: bool = False
+
+    top_confusions: Annotated[Count, Field(ge=1)] | None = None
+    list_errors: bool = False
+    evalb: Annotated[str, BeforeValidator(str)] | None = None
+    output: Annotated[str, BeforeValidator(str)] | None = None
+    output_encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
 
     title: str | None = None
     database_url: str | None = None

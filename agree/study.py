@@ -16,7 +16,7 @@ from agree.text import name_key, natural_key, quote, quoted
 ROLES = ("coder", "reference", "adjudication", "model")
 ORDERED_SCALES = ("ordinal", "interval", "ratio")
 SCALES = ("nominal", *ORDERED_SCALES, "set")
-TASK_NAMES = ("labels", "segments")
+TASK_NAMES = ("labels", "segments", "dependencies")
 FIRST_ROUND = "1"
 # One coder's work on a document, which an import replaces as a whole.
 SUBMISSION = ["round", "question", "coder", "document"]
@@ -65,11 +65,21 @@ MARKED, UNMARKED = "1", "0"
 MOST_CATEGORIES = 30
 # The text of a piece in which nothing is said or marked.
 PAUSE = "(pause)"
+# The further columns of a study with trees. A row is then a word, its item is "", its text the FORM and its label the
+# DEPREL. `sentence` counts within the document, and `position` within the sentence. The first word of a multiword
+# token has that token's form as its `surface`.
+TREE_COLUMNS = pl.Schema(
+    {"sentence": pl.Int64(), "sent_id": pl.String(), "position": pl.Int64(), "head": pl.Int64()}
+    | dict.fromkeys(("lemma", "cpostag", "postag", "feats", "deps", "misc", "surface"), pl.String())
+)
+EMPTY, CONTINUED = "_", "(continued)"
+TASK_COLUMNS = {"labels": pl.Schema(), "segments": SEGMENT_COLUMNS, "dependencies": TREE_COLUMNS}
+FURTHER_COLUMNS = pl.Schema({**SEGMENT_COLUMNS, **TREE_COLUMNS})
 
 
 def stacked(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """The judgments of all these frames, with the columns of every task among them."""
-    schema = pl.Schema({**JUDGMENTS, **SEGMENT_COLUMNS})
+    schema = pl.Schema({**JUDGMENTS, **FURTHER_COLUMNS})
     parts = (
         frame.select(pl.col(name).cast(kind) for name, kind in schema.items() if name in frame) for frame in frames
     )

@@ -16,9 +16,10 @@ from nltk.metrics.segmentation import ghd
 from speed import race
 
 import agree
+from agree.counts import edges_of
 from agree.tasks.segments import registry
 from agree.tasks.segments.board import STRETCHES, Board
-from agree.tasks.segments.tracks import NO_LABEL, Axis, Tracks, edges_of
+from agree.tasks.segments.tracks import NO_LABEL, Axis, Tracks
 from agree.tasks.segments.views import Matchups
 
 POSITIONS = 100_000

@@ -161,4 +161,20 @@ segment_judgments = _table(
     Column("annotated_at", DateTime),
     Column("line", Integer, nullable=False),
 )
-JUDGMENT_TABLES = (label_judgments, segment_judgments)
+# One row per word. `sentence` counts within the document, and `position` and `head` within the sentence.
+word_judgments = _table(
+    "word_judgments",
+    _part_of("submission_id", "submissions"),
+    Column("sentence", Integer, nullable=False),
+    Column("sent_id", Text),
+    Column("position", Integer, nullable=False),
+    Column("form", Text, nullable=False),
+    *(Column(name, Text, nullable=False) for name in ("lemma", "cpostag", "postag", "feats")),
+    Column("head", Integer, nullable=False),
+    _link("label_id", "labels"),
+    *(Column(name, Text, nullable=False) for name in ("deps", "misc")),
+    # The form of the multiword token that starts here, or '(continued)' inside one.
+    Column("surface", Text),
+    Column("line", Integer, nullable=False),
+)
+JUDGMENT_TABLES = (label_judgments, segment_judgments, word_judgments)

@@ -140,7 +140,26 @@ class Strip:
     unit: str = ""
 
 
-Block = Heading | Text | Card | Table | Trend | Intervals | Matrix | Bars | Curves | Strip
+@dataclass(frozen=True)
+class Arc:
+    """From a head to a word, both by index. The root has no head."""
+
+    word: int
+    head: int | None
+    label: str
+    marked: bool
+
+
+@dataclass(frozen=True)
+class Arcs:
+    """Words, with the named arcs to draw above them and those to draw below."""
+
+    title: str
+    words: Sequence[str]
+    sides: tuple[tuple[str, Sequence[Arc]], tuple[str, Sequence[Arc]]]
+
+
+Block = Heading | Text | Card | Table | Trend | Intervals | Matrix | Bars | Curves | Strip | Arcs
 
 
 @dataclass(frozen=True)

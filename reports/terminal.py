@@ -1,6 +1,5 @@
 """Blocks as terminal text."""
 
-import re
 from collections.abc import Iterable
 
 from rich import box
@@ -9,14 +8,9 @@ from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
 from reports.document import Block, Card, Heading, Table, Text
+from reports.plain import printable
 
-# Control codes could move the cursor, and direction overrides could reorder a line.
-_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PIPE_WIDTH = 160
-
-
-def printable(text: str) -> str:
-    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def _plain(text: str, style: str = "") -> RichText:

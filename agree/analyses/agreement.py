@@ -78,9 +78,9 @@ def score_sample(
     """Every chosen measure on one sample. Confusion counts are added to `confusions`."""
     rows: list[Result] = []
 
-    def add(view: Comparison, kind: Scope, coders: tuple[str, ...], per_label: Scope | None = None) -> None:
+    def add(view: Comparison, kind: Scope, coders: tuple[str, ...], per_label: Scope) -> None:
         own = replace(blank, kind=kind, coders=coders)
-        overall, by_label = choice(sample, kind), choice(sample, per_label) if per_label else []
+        overall, by_label = choice(sample, kind), choice(sample, per_label)
         rows.extend(estimate(overall, view, sample.units, own, settings))
         for label in sample.labels if by_label else ():
             rows.extend(estimate(by_label, view.of_label(label), sample.units, replace(own, label=label), settings))
@@ -90,9 +90,9 @@ def score_sample(
 
     if [*choice(sample, "all"), *choice(sample, "label")]:
         add(sample.group(people.coders, people.pairs), "all", (), "label")
-    if choice(sample, "pair"):
+    if choice(sample, "pair") or choice(sample, "pair_label"):
         for first, second in people.pairs:
-            add(sample.pair([first], second), "pair", (first, second))
+            add(sample.pair([first], second), "pair", (first, second), "pair_label")
     for reference, coder in people.reference_pairs:
         add(sample.pair([reference], coder), "reference", (reference, coder), "reference_label")
     return rows

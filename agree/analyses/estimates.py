@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Counts, Floats
+from agree.counts import Counts, Floats, Ints
 from agree.measure import Evidence, Measure
 from agree.results import Result
 from agree.settings import Settings
@@ -39,10 +39,15 @@ def value_of(statistic: Statistic, counts: Counts) -> float | None:
     return float(round(value)) if abs(value - round(value)) < _RESIDUE else value
 
 
+def documents_of(units: Units, settings: Settings) -> Ints | None:
+    """Stretches of a document are never independent, whatever the settings say."""
+    return None if settings.ignore_documents and units.lengths is None else units.document_of
+
+
 def resampled_clusters(counts: Counts, units: Units, settings: Settings) -> Clusters:
     """Asking for resamples forces the bootstrap on items, where there are any."""
     by_item = settings.resamples and units.lengths is None
-    return clusters(counts, None if by_item else units.document_of, units.lengths)
+    return clusters(counts, None if by_item else documents_of(units, settings), units.lengths)
 
 
 def sized(row: Result, groups: Clusters, noun: str, scored: int) -> Result:

@@ -13,8 +13,6 @@ from agree.tasks import sample
 from agree.tasks.base import Sample
 from agree.text import quote
 
-_MEASURE_KEYS = ("name", "title", "citation", "higher_is_better")
-
 
 class Findings:
     def __init__(self, study: Study, settings: Settings) -> None:
@@ -46,10 +44,9 @@ class Findings:
         self.choice.check()
         problems = sorted(set(self.problems))
         measures, questions = (dict.fromkeys(getattr(row, key) for row in self.rows) for key in ("measure", "question"))
-        offered = self.choice.offered
         tables = self.tables | {
             "questions": [asdict(self.study.questions[name]) | self._nouns[name] for name in questions],
-            "measures": [{key: getattr(offered[name], key) for key in _MEASURE_KEYS} for name in measures],
+            "measures": self.choice.table(measures),
             "problems": [asdict(problem) for problem in problems],
         }
         warnings = [*as_warnings(problems), *dict.fromkeys(self.notes)]

@@ -17,7 +17,7 @@ from agree.analyses.two_rounds import RoundChange, Side
 from agree.measure import Measure, Scope
 from agree.problems import Problem
 from agree.results import Result, Results, Table
-from agree.settings import Settings
+from agree.settings import QuestionSettings, Settings
 from agree.study import Question, Study
 from agree.tasks.base import Pairs, Sample
 
@@ -34,6 +34,7 @@ class RoundReview:
 @dataclass(frozen=True)
 class QuestionReview:
     question: Question
+    settings: QuestionSettings
     noun: str
     labelled: str
     history: Sequence[RoundReview]
@@ -118,7 +119,7 @@ def _review_question(
         )
 
     def shown(sample: Sample, scope: Scope) -> Sequence[Measure[Any]]:
-        leading = sample.measures(scope)[: {"reference": 2, "pooled": None}.get(scope, 1)]
+        leading = sample.measures(scope)[: {"reference": 2, "pair_label": 0, "pooled": None}.get(scope, 1)]
         others = chosen(sample, scope)
         return [*leading, *(m for m in others if scope == "all" and m not in leading)]
 
@@ -137,6 +138,7 @@ def _review_question(
     findings.add_tables(tables | figures, question.name, rounds[-1])
     return QuestionReview(
         question=question,
+        settings=settings.for_question(question.name),
         noun=sample.units.noun,
         labelled=sample.labelled,
         history=history,

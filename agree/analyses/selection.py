@@ -5,10 +5,13 @@ from typing import Any
 
 from agree.errors import AgreeError
 from agree.measure import Measure, Scope
+from agree.results import Table
 from agree.settings import Settings
 from agree.study import Question, Study, require
 from agree.tasks.base import Sample
 from agree.text import quote, quoted
+
+_MEASURE_KEYS = ("name", "title", "citation", "higher_is_better")
 
 
 def questions_and_rounds(study: Study, settings: Settings) -> list[tuple[Question, list[str]]]:
@@ -32,16 +35,25 @@ class MeasureChoice:
 
     def __init__(self, names: Iterable[str]) -> None:
         self._wanted = {name.lower() for name in names}
-        self.offered: dict[str, Measure[Any]] = {}
+        self._offered: dict[str, Measure[Any]] = {}
 
     def __call__(self, sample: Sample, scope: Scope) -> Sequence[Measure[Any]]:
-        measures = sample.measures(scope)
-        self.offered |= {measure.name: measure for measure in measures}
-        return [measure for measure in measures if not self._wanted or measure.name in self._wanted]
+        return self.among(sample.measures(scope))
 
-    def check(self) -> None:
-        if unknown := sorted(self._wanted - set(self.offered)):
+    def among(self, measures: Sequence[Measure[Any]]) -> list[Measure[Any]]:
+        self._offered |= {measure.name: measure for measure in measures if measure.name not in self._offered}
+        return [measure for measure in measures if self.wants(measure.name) and (self._wanted or not measure.costly)]
+
+    def wants(self, name: str) -> bool:
+        return not self._wanted or name in self._wanted
+
+    def check(self, also: Iterable[str] = ()) -> None:
+        names = [*self._offered, *sorted(set(also) - set(self._offered))]
+        if unknown := sorted(self._wanted - set(names)):
             raise AgreeError(
-                f"--measure {unknown[0]} is not among the measures that apply here: {', '.join(self.offered)}. "
+                f"--measure {unknown[0]} is not among the measures that apply here: {', '.join(names)}. "
                 "Others need another --task or --scale, or a --reference."
             )
+
+    def table(self, names: Iterable[str]) -> Table:
+        return [{key: getattr(self._offered[name], key) for key in _MEASURE_KEYS} for name in names]

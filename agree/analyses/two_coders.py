@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 
 from agree.analyses.differences import corrected, design_of, difference_row, tested, too_few_to_tell
-from agree.analyses.estimates import FEW_DISPUTED, estimate, resampled_clusters, sized, statistic_of, with_extra
+from agree.analyses.estimates import (
+    FEW_DISPUTED,
+    documents_of,
+    estimate,
+    resampled_clusters,
+    sized,
+    statistic_of,
+    with_extra,
+)
 from agree.analyses.findings import Findings
 from agree.analyses.selection import questions_and_rounds
 from agree.counts import Counts
@@ -75,7 +83,7 @@ def _compare(
     for measure, first, second in zip(measures, *sides, strict=True):
         row = difference_row(blank, blank.coders, first, second)
         both = measure.counts(views[0]).per_unit().beside(measure.counts(views[1]).per_unit())
-        groups = clusters(both, units.document_of, units.lengths)
+        groups = clusters(both, documents_of(units, settings), units.lengths)
         row = sized(row, groups, units.noun, units.amount(both.units))
         if not len(both):
             reason = f"no {units.assigned} was annotated by both and by the reference or a third coder"

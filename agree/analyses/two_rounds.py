@@ -9,7 +9,7 @@ import numpy as np
 
 from agree.analyses.agreement import Choice
 from agree.analyses.differences import corrected, design_of, difference_row, tested, too_few_to_tell
-from agree.analyses.estimates import estimate, statistic_of, with_extra
+from agree.analyses.estimates import documents_of, estimate, statistic_of, with_extra
 from agree.analyses.findings import Findings
 from agree.analyses.panel import Panel, panel
 from agree.counts import Counts, Ints
@@ -181,7 +181,7 @@ class RoundChange:
 
     def _exchangeable(self, counts: list[Counts]) -> tuple[str, list[Counts]]:
         """Pool units into what the test may swap, in the same way in both rounds."""
-        unit, documents = self._units.noun, self._units.document_of
+        unit, documents = self._units.noun, documents_of(self._units, self._settings)
         if documents is not None and all(clusters(own, documents).kind == "document" for own in counts):
             unit, counts = "document", [own.grouped(documents[own.units]) for own in counts]
         elif documents is not None:

@@ -38,6 +38,10 @@ def _current_rows(store: Store) -> list[pl.DataFrame]:
     if (pieces := store.current_judgments("segment_judgments")).height:
         pieces = pieces.rename({stored: name for name, stored in STORED_TIMES.items()})
         frames.append(pieces.with_columns(item=pl.lit(""), skipped=False, tool_id=None))
+    if (words := store.current_judgments("word_judgments")).height:
+        frames.append(
+            words.rename({"form": "text"}).with_columns(item=pl.lit(""), skipped=False, tool_id=None, annotated_at=None)
+        )
     return [rows.rename({"annotated_at": "time"}) for rows in frames]
 
 

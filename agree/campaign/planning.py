@@ -10,7 +10,7 @@ from agree.columns import distinct, rename
 from agree.errors import AgreeError
 from agree.formats.identity import check_across_rounds
 from agree.settings import Settings
-from agree.study import SEGMENT_COLUMNS, SUBMISSION, Coder, Question, Round, Study, require, stacked
+from agree.study import FURTHER_COLUMNS, SUBMISSION, Coder, Question, Round, Study, require, stacked
 from agree.text import counted, quote, quoted
 
 _AS_WRITTEN = ["round", "question", "written_coder", "document"]
@@ -137,7 +137,7 @@ def _sorted_out(rows: pl.DataFrame, stored: pl.DataFrame) -> tuple[pl.DataFrame,
 def _unchanged(rows: pl.DataFrame, stored: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     """The submissions that are stored already, whatever their file was called and however it was ordered."""
     stored = _matching(stored, rows, keys)
-    columns = [*_CONTENT, *(name for name in SEGMENT_COLUMNS if name in rows and name in stored)]
+    columns = [*_CONTENT, *(name for name in FURTHER_COLUMNS if name in rows and name in stored)]
 
     def digests(judgments: pl.DataFrame) -> pl.DataFrame:
         content = pl.struct(pl.col(columns).cast(pl.String)).hash().cast(pl.Int128)

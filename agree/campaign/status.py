@@ -45,7 +45,7 @@ def _latest_labels(study: Study, question: str) -> list[str]:
 
 def _rounds(study: Study, answers: pl.DataFrame) -> Table:
     by_coders = answers.filter(pl.col("coder").is_in(study.with_role("coder")))
-    raters = by_coders.group_by("round", "document", "item").agg(pl.col("coder").n_unique())
+    raters = by_coders.group_by("round", "document", "item", pl.col("^sentence$")).agg(pl.col("coder").n_unique())
     counts = {
         "coders": by_coders.group_by("round").agg(pl.col("coder").n_unique()),
         "items": raters.group_by("round").len(),

@@ -86,9 +86,16 @@ def _store_judgments(store: Store, plan: Plan, number: int) -> None:
     owner = ["file_id", *(f"{role}_id" for role in SUBMISSION)]
     submissions = store.ids("submissions", rows.select(owner), owner).rename({"id": "submission_id"})
     rows = rows.join(submissions, on=owner, nulls_equal=True).rename({"time": "annotated_at"})
-    if "position" in rows:
-        pieces, rows = rows.filter(item=""), rows.filter(pl.col("item") != "")
+    tasks = {own.name: own.task for own in plan.incoming.questions.values()}
+
+    def of_task(task: str) -> pl.DataFrame:
+        return rows.filter(pl.col("question").is_in([name for name, own in tasks.items() if own == task]))
+
+    if (pieces := of_task("segments")).height:
         store.add("segment_judgments", pieces.sort("submission_id", "position", "end").rename(STORED_TIMES))
+    if (words := of_task("dependencies")).height:
+        store.add("word_judgments", words.sort("submission_id", "sentence", "position").rename({"text": "form"}))
+    rows = of_task("labels")
     rows = _with_ids(store, rows, "items", "item", "document_id")
     rows = _with_ids(store, rows, "item_texts", "text", "item_id", column="text")
     store.add("label_judgments", rows.sort("submission_id", "line"))

@@ -3,21 +3,34 @@
 import io
 import sys
 
+import typer
+
 from agree.cli import analysing, keeping
-from agree.cli.app import app
+from agree.cli.app import BEHAVIOUR, app
 from agree.cli.printing import print_error
 from agree.errors import AgreeError
 
-__all__ = ["analysing", "keeping", "main"]
+__all__ = ["analysing", "evald_main", "keeping", "main"]
 
 
 def main() -> None:
+    _run(app, "agree")
+
+
+def evald_main() -> None:
+    """`agree evald` as a program of its own."""
+    alone = typer.Typer(**BEHAVIOUR)
+    alone.command()(analysing.evald)
+    _run(alone, "evald")
+
+
+def _run(program: typer.Typer, name: str) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Redirected output on Windows is otherwise in a code page with no κ.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        app(prog_name="agree")
+        program(prog_name=name)
     except AgreeError as error:
         print_error(f"Error: {error}")
         sys.exit(2)

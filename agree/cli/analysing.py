@@ -1,5 +1,6 @@
 """The commands that analyse files or a campaign."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,7 +8,7 @@ import typer
 
 import agree
 from agree.cli.app import app
-from agree.cli.options import ANALYSING, DAMAGING, READING, TESTING, AsJson, Files, with_flags
+from agree.cli.options import ANALYSING, DAMAGING, EVALD, READING, TESTING, TREES, AsJson, Files, with_flags
 from agree.cli.printing import print_error, print_warnings, show
 
 Two = tuple[str, str] | None
@@ -19,13 +20,13 @@ def _source(context: typer.Context, files: list[Path] | None, options: dict[str,
         return agree.Campaign(context.obj)
     from agree.settings import SETTINGS_FILE
 
-    if not options["settings"] and (context.obj / SETTINGS_FILE).exists():
-        options["settings"] = context.obj / SETTINGS_FILE
+    if not options["settings"] and (own := (context.obj or Path()) / SETTINGS_FILE).exists():
+        options["settings"] = own
     return files
 
 
 @app.command()
-@with_flags(READING, ANALYSING)
+@with_flags(READING, TREES, ANALYSING)
 def score(
     context: typer.Context,
     files: Files = None,
@@ -58,7 +59,7 @@ def score(
 
 
 @app.command()
-@with_flags(READING, ANALYSING, TESTING)
+@with_flags(READING, TREES, ANALYSING, TESTING)
 def compare(
     context: typer.Context,
     files: Files = None,
@@ -85,7 +86,7 @@ def compare(
 
 
 @app.command()
-@with_flags(READING, ANALYSING, DAMAGING)
+@with_flags(READING, TREES, ANALYSING, DAMAGING)
 def calibrate(context: typer.Context, files: Files = None, as_json: AsJson = False, **options: Any) -> None:
     """What the score means on these data: how much damage would give it, and which errors the coders make.
 
@@ -100,7 +101,7 @@ def calibrate(context: typer.Context, files: Files = None, as_json: AsJson = Fal
 
 
 @app.command()
-@with_flags(READING, ANALYSING, TESTING, DAMAGING)
+@with_flags(READING, TREES, ANALYSING, TESTING, DAMAGING)
 def report(
     context: typer.Context,
     files: Files = None,
@@ -119,6 +120,35 @@ def report(
     results = agree.report(source, output, title=title, **options)
     print_warnings(results.warnings)
     print(results.to_json()) if as_json else show(f"Wrote {output}.")
+
+
+@app.command()
+@with_flags(TREES, EVALD)
+def evald(
+    context: typer.Context,
+    gold: Annotated[Path, typer.Argument(help="The reference: CoNLL-U, CoNLL-X or Malt-TAB.", show_default=False)],
+    system: Annotated[Path, typer.Argument(help="The trees to score.", show_default=False)],
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="Write the report here.")
+    ] = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """Score dependency trees against a reference, and analyse the errors. Frame analysis is Sabine Buchholz's.
+
+    Example: agree evald gold.conllu parsed.conllu --exclude-punctuation
+    """
+    from agree.sections.evald import evald_text
+
+    _source(context, [gold], options)
+    results = agree.evald(gold, system, output=output, **options)
+    print_warnings(results.warnings)
+    if as_json:
+        print(results.to_json())
+    elif "output" in results.settings:
+        show(f"Wrote {results.settings['output']}.")
+    else:
+        sys.stdout.buffer.write(evald_text(results))
 
 
 @app.command()

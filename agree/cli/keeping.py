@@ -94,7 +94,7 @@ def export(
         show(f"Wrote {campaign.export(output, round=round_name, question=question):,} judgments to {output}.")
         return
     from agree.api import exported
-    from reports.terminal import printable
+    from reports.plain import printable
 
     text = exported(campaign, ".csv", round_name, question)[0].decode("utf-8-sig")
     sys.stdout.buffer.write((printable(text) if sys.stdout.isatty() else text).encode())

@@ -45,9 +45,15 @@ READING: Flags = {
     "question": (list[str], "NAME", "Only this question. Repeats."),
     "item_scope": (str, "SCOPE", "campaign (the default): an id is the same item in every round; or round."),
     "date_order": (str, "ORDER", "dmy or mdy, for dates such as 03/04/2026."),
-    "delimiter": (str, "CHARACTER", "What separates cells, if it isn't found."),
+    "delimiter": (str, "CHARACTER", "What separates cells, if it isn't found: a character, tab or blank."),
+    "columns": (str, "A,B,C", "The columns of a file of trees, such as form,postag,head,deprel; _ passes one over."),
     "encoding": (str, "NAME", "The encoding of text files, if it isn't found."),
-    "format": (str, "NAME", "table, export, textgrid, eaf, rttm, audacity, times, masses or lines, if it isn't found."),
+    "format": (
+        str,
+        "NAME",
+        "table, export, textgrid, eaf, rttm, audacity, times, masses, lines, conllu, conllx or malt-tab, if it "
+        "isn't found.",
+    ),
     "task": (str, "NAME", "What a table holds: labels (the default) or segments."),
     "tier": (list[str], "NAME", "A tier of segments, or one for each coder: 'A*' or 'phrases_{coder}'. Repeats."),
     "base_tier": (str, "NAME", "The tier of tokens. Boundaries snap to their edges."),
@@ -59,10 +65,36 @@ READING: Flags = {
 }
 ANALYSING: Flags = {
     "measure": (list[str], "NAME", "Only this measure. Repeats."),
-    "target": (float, "VALUE", "What a chance-corrected measure (0.8) or boundary similarity must reach."),
+    "target": (float, "VALUE", "What a chance-corrected measure (0.8), boundary similarity or LAS must reach."),
     "resamples": (int, "N", "Force a bootstrap of N resamples of the items. 0: no intervals."),
     "seed": (int, "N", "The seed of everything random (0)."),
     "min_overlap": (int, "N", "List only pairs that share N items (20 when there are over 30 coders)."),
+    "ignore_documents": (bool, None, "Resample and swap single items or sentences, as Bikel's comparator does."),
+}
+TREES: Flags = {
+    "exclude_punctuation": (bool, None, "Don't score words that consist of Unicode punctuation."),
+    "exclude": (
+        list[str],
+        "FIELD=VALUE",
+        "Don't score these words: FORM, LEMMA, CPOSTAG, POSTAG, FEATS, FEAT, DEPREL; HEAD<N, HEAD>N. Repeats.",
+    ),
+    "ignore_subtypes": (bool, None, "Cut each relation at its first colon."),
+    "shorter_than": (int, "Z", "Score only sentences of fewer than Z words."),
+    "align": (bool, None, "Score trees whose tokens differ, as the UD scorer does."),
+    "distance_bins": (str, "1,2,5", "The upper edges of the bins of distance to the head."),
+    "top_frames": (int, "Y", "How many frame confusions to list (10)."),
+    "head_marker": (str, "TEXT", "What stands on both sides of a frame's head (*)."),
+    "frame_tag": (str, "COLUMN", "Add the head's CPOSTAG or POSTAG to frames."),
+    "frame_tokens": (bool, None, "Count the right relation on the wrong child as a frame confusion: subj> or <subj."),
+    "examples": (int, "I", "How many places to list for each kind of error (3)."),
+}
+EVALD: Flags = {
+    **{name: READING[name] for name in ("format", "columns", "delimiter", "encoding", "settings")},
+    **{name: ANALYSING[name] for name in ("measure", "resamples", "seed", "ignore_documents")},
+    "top_confusions": (int, "X", "How many confusions to list for each relation, when there are 10 or more (5)."),
+    "list_errors": (bool, None, "List each sentence with its errors."),
+    "evalb": (Path, "FILE", "Write a row for each sentence, for Bikel's comparator."),
+    "output_encoding": (str, "NAME", "The encoding of the report (utf-8)."),
 }
 DAMAGING: Flags = {"repeats": (int, "N", "How often each rate of damage is tried (10).")}
 TESTING: Flags = {"permutations": (int, "N", "Reassignments in a randomization test (10,000).")}

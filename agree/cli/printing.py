@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 
 from reports.document import Block, Text
-from reports.terminal import print_blocks, printable
+from reports.plain import printable
 
 
 def print_error(message: str) -> None:
@@ -17,4 +17,6 @@ def print_warnings(warnings: Iterable[str]) -> None:
 
 
 def show(blocks: Iterable[Block] | str) -> None:
+    from reports.terminal import print_blocks
+
     print_blocks([Text(blocks)] if isinstance(blocks, str) else blocks)

@@ -3,7 +3,7 @@
 import datetime as dt
 import io
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeVar, get_args
 
 import polars as pl
@@ -15,10 +15,12 @@ from agree.formats.dates import parse_times
 from agree.formats.rows import Body
 from agree.problems import first_place, locate
 from agree.study import (
+    EMPTY,
+    FURTHER_COLUMNS,
     ROLES,
     SCALES,
-    SEGMENT_COLUMNS,
     SUBMISSION,
+    TASK_COLUMNS,
     TASK_NAMES,
     Coder,
     ItemScope,
@@ -33,8 +35,6 @@ COLUMNS = (
     *("round", "document", "item", "coder", "question", "label", "annotated_at", "text", "annotation_id"),
     *("team", "role", "scale", "label_set", "item_scope", "round_date", "training", "guideline"),
 )
-# Only an export with segments has these.
-_SEGMENTS = ("task", *SEGMENT_COLUMNS)
 ENDINGS = (".csv", ".tsv", ".xlsx", ".jsonl")
 _SIGNATURE = {"question", "scale", "labelset", "itemscope", "role"}
 _SHEET_ROWS = 1_048_575
@@ -60,6 +60,13 @@ def export_bytes(study: Study, ending: str) -> bytes:
     return table.write_csv(separator="\t" if ending == ".tsv" else ",").encode("utf-8-sig")
 
 
+def _further_columns(tasks: Iterable[str | None]) -> list[str]:
+    """An export of labels alone has none."""
+    used = set(tasks)
+    names = dict.fromkeys(name for task, columns in TASK_COLUMNS.items() if task in used for name in columns)
+    return ["task", *names] if names else []
+
+
 def _as_table(study: Study) -> pl.DataFrame:
     def known(key: str, facts: dict[str, Any]) -> pl.Expr:
         texts = {name: None if fact is None else str(fact) for name, fact in facts.items()}
@@ -68,10 +75,9 @@ def _as_table(study: Study) -> pl.DataFrame:
     rows = study.judgments.with_columns(order=codes(study.judgments["round"], study.round_order or [""]))
     rows = rows.with_columns(pl.col(pl.Categorical).cast(pl.String))
     by_name = [natural_order(name) for name in ("question", "coder", "document", "item")]
-    has_segments = any(question.task == "segments" for question in study.questions.values())
-    rows = rows.sort(
-        "order", "round", *by_name, "item", *(("position", "end") if has_segments else ()), "time", "label"
-    )
+    further = _further_columns(question.task for question in study.questions.values())
+    within = [name for name in ("sentence", "position", "end") if name in further]
+    rows = rows.sort("order", "round", *by_name, "item", *within, "time", "label")
     sets = [(*key, json.dumps(labels, ensure_ascii=False)) for key, labels in study.label_sets.items() if labels]
     sets_table = pl.DataFrame(sets, dict.fromkeys(("round", "question", "label_set"), pl.String), orient="row")
     rows = rows.join(sets_table, on=["round", "question"], how="left", nulls_equal=True, maintain_order="left")
@@ -90,7 +96,7 @@ def _as_table(study: Study) -> pl.DataFrame:
         round_date=known("round", {name: own.date for name, own in rounds}),
         training=known("round", {name: "yes" if own.training else None for name, own in rounds}),
         guideline=known("round", {name: own.guideline for name, own in rounds}),
-    ).select(pl.col(*COLUMNS, *(_SEGMENTS if has_segments else ())).cast(pl.String))
+    ).select(pl.col(*COLUMNS, *further).cast(pl.String))
 
 
 def _as_workbook(table: pl.DataFrame) -> bytes:
@@ -112,7 +118,8 @@ def _as_workbook(table: pl.DataFrame) -> bytes:
 
 def read_export(body: Body) -> Study:
     position = {name_key(name): index for index, name in enumerate(body.header)}
-    columns = (*COLUMNS, *(_SEGMENTS if "task" in position else ()))
+    tasks = set(tidy(body.cells[:, position["task"]])) if "task" in position else set()
+    columns = (*COLUMNS, *(_further_columns(tasks) or ["task"] * bool(tasks)))
     if lacking := [name for name in columns if name_key(name) not in position]:
         raise AgreeError(
             f"{body.header_place}: an export needs the columns {listing(lacking)}. "
@@ -123,12 +130,10 @@ def read_export(body: Body) -> Study:
         table = table.select(pl.all().str.replace(r"^'([=+\-@'])", "$1"))
     table = table.with_columns(line=body.lines, file=pl.lit(body.name), time=parse_times(table["annotated_at"]))
     table = table.filter(pl.any_horizontal(pl.col(COLUMNS).is_not_null()))
-    table = _with_segments(table) if "task" in table else table.with_columns(task=pl.lit("labels"))
+    table = _with_further_columns(table, tasks) if tasks else table.with_columns(task=pl.lit("labels"))
     faults = {f"the {name} is empty": pl.col(name).is_null() for name in ("item", "coder", "question")}
     faults["annotated_at is not a date"] = pl.col("annotated_at").is_not_null() & pl.col("time").is_null()
-    for fault, rows in faults.items():
-        if (wrong := table.filter(rows)).height:
-            raise AgreeError(f"{first_place(wrong)}: {fault}.")
+    _refuse(table, faults)
     judgments = table.with_columns(
         document=pl.col("document").fill_null(""),
         skipped=pl.col("label").is_null() & (pl.col("task") == "labels"),
@@ -147,25 +152,43 @@ def read_export(body: Body) -> Study:
     )
 
 
-def _with_segments(table: pl.DataFrame) -> pl.DataFrame:
+def _with_further_columns(table: pl.DataFrame, tasks: Collection[str | None]) -> pl.DataFrame:
     numbers = {
         name: pl.col(name).str.replace(",", ".").cast(kind, strict=False)
-        for name, kind in SEGMENT_COLUMNS.items()
-        if kind.is_numeric()
+        for name, kind in FURTHER_COLUMNS.items()
+        if kind.is_numeric() and name in table
     }
-    is_piece = pl.col("task") == "segments"
-    position, start, end = (numbers[name] for name in ("position", "start", "end"))
-    timed = (start <= end) & (start.abs() <= limits.SECONDS) & (end.abs() <= limits.SECONDS)
-    faults = {f"{name} is not a number": pl.col(name).is_not_null() & own.is_null() for name, own in numbers.items()}
-    faults["a piece needs a position, or a start and an end"] = ~(
-        (position.is_between(1, limits.POSITIONS) & (timed | (start.is_null() & end.is_null())))
-        | (position.is_null() & timed)
-    ).fill_null(False)
-    faults["the piece stands twice"] = pl.struct(*SUBMISSION, pl.coalesce(position, end)).is_duplicated()
+    _refuse(
+        table, {f"{name} is not a number": pl.col(name).is_not_null() & own.is_null() for name, own in numbers.items()}
+    )
+    table = table.with_columns(**numbers, item=pl.when(task="labels").then("item").otherwise(pl.lit("")))
+    position, start, end, head = map(pl.col, ("position", "start", "end", "head"))
+    if "segments" in tasks:
+        timed = (start <= end) & (start.abs() <= limits.SECONDS) & (end.abs() <= limits.SECONDS)
+        counted = position.is_between(1, limits.POSITIONS) & (timed | (start.is_null() & end.is_null()))
+        faults = {
+            "a piece needs a position, or a start and an end": ~(counted | (position.is_null() & timed)).fill_null(
+                False
+            ),
+            "the piece stands twice": pl.struct(*SUBMISSION, pl.coalesce(position, end)).is_duplicated(),
+        }
+        _refuse(table.filter(task="segments"), faults)
+    if "dependencies" in tasks:
+        tree = [*SUBMISSION, "sentence"]
+        faults = {
+            f"the {name} is empty": pl.col(name).is_null() for name in ("sentence", "position", "head", "label", "text")
+        }
+        faults["the positions of this sentence are not 1, 2, 3…"] = position != position.rank("ordinal").over(tree)
+        faults["the head is outside the sentence"] = ~head.is_between(0, pl.len().over(tree))
+        _refuse(table.filter(task="dependencies"), faults)
+        table = table.with_columns(pl.col("lemma", "cpostag", "postag", "feats", "deps", "misc").fill_null(EMPTY))
+    return table
+
+
+def _refuse(table: pl.DataFrame, faults: Mapping[str, pl.Expr]) -> None:
     for fault, rows in faults.items():
-        if (wrong := table.filter(is_piece & rows)).height:
+        if (wrong := table.filter(rows)).height:
             raise AgreeError(f"{first_place(wrong)}: {fault}.")
-    return table.with_columns(**numbers, item=pl.when(is_piece).then(pl.lit("")).otherwise("item"))
 
 
 def _facts(table: pl.DataFrame, keys: list[str], columns: list[str], build: Callable[..., Fact]) -> dict[Any, Fact]:

@@ -4,7 +4,7 @@ import polars as pl
 
 from agree.errors import AgreeError
 from agree.problems import Problem, locate
-from agree.study import Study
+from agree.study import SUBMISSION, Study
 from agree.text import quote
 
 _ITEM = ["document", "item"]
@@ -57,3 +57,18 @@ def text_problems(study: Study) -> list[Problem]:
     if keys.height > _SHOWN:
         problems.append(Problem(reason, place="further items", count=keys.height - _SHOWN))
     return problems
+
+
+def check_single_versions(study: Study) -> None:
+    """A coder has one version of a document in a round."""
+    if "position" not in study.judgments:
+        return
+    owners = study.judgments.filter(pl.col("item") == "").select(*SUBMISSION, "file").unique()
+    twice = owners.filter(pl.struct(SUBMISSION).is_duplicated()).cast(pl.String).sort(pl.all())
+    if twice.height:
+        document = f"the document {quote(twice['document'][0])}" if twice["document"][0] else "one document"
+        raise AgreeError(
+            f"{twice['file'][0]} and {twice['file'][1]} both hold the work of {quote(twice['coder'][0])} for "
+            f"{document}. If they are different documents or rounds, say so with {{document}} or {{round}} in "
+            "--pattern; otherwise keep one."
+        )

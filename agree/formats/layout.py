@@ -78,7 +78,7 @@ _WORDINGS = ("response", "prompt", "content", "question")
 _ID_ENDING = re.compile(r"(?:[ _\-.](?i:id)|[a-z]I[dD])$")
 _HEADER_ROWS = 30
 _WIDE_SHOWN = 10
-UNNAMED_QUESTIONS = {"labels": "label", "segments": "segments"}
+UNNAMED_QUESTIONS = {"labels": "label", "segments": "segments", "dependencies": "dependencies"}
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ class LayoutFinder:
         self._header, self._place, self._settings = header, place, settings
         self._given, self._reference = given, reference
         self._keys = [name_key(name) for name in header]
-        self._usual, self._task = _usual_names(settings), settings.task or "labels"
+        self._usual, self._task = _usual_names(settings), "segments" if settings.task == "segments" else "labels"
         self._layout = Layout()
         self._taken: set[int] = set()
 

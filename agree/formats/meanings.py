@@ -34,8 +34,10 @@ def interpret(study: Study, settings: Settings, known: Study | None = None) -> S
     for (name,), rows in sorted(parts(study.judgments, "question").items()):
         own = settings.for_question(str(name))
         question = questions[str(name)] = study.questions[str(name)]
-        if question.task == "segments":
-            rows, sets = _segment_labels(study, settings, question, rows, known)
+        if question.task != "labels":
+            rows, sets = (_segment_labels if question.task == "segments" else _relations)(
+                study, settings, question, rows, known
+            )
             label_sets |= {(round_name, question.name): labels for round_name, labels in sets.items()}
             pieces.append(rows)
             continue
@@ -104,6 +106,15 @@ def _segment_labels(
             outside = [x for x in marks if not set(x.replace(separator, "+").split("+")) <= set(sets[round_name])]
             if outside and marks != {MARKED}:
                 _on_scale(part.with_columns(label="boundary"), outside, question, sets[round_name])
+    return rows, sets
+
+
+def _relations(
+    study: Study, settings: Settings, question: Question, rows: pl.DataFrame, known: Study
+) -> tuple[pl.DataFrame, dict[str | None, tuple[str, ...]]]:
+    rows, sets = _with_label_sets(study, settings, question, rows, known)
+    for (round_name,), part in parts(rows, "round").items():
+        _on_scale(part, distinct(part["label"]), question, sets[round_name])
     return rows, sets
 
 

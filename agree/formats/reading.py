@@ -11,12 +11,12 @@ from pathlib import Path
 import polars as pl
 
 from agree.errors import AgreeError
-from agree.formats import segments
+from agree.formats import conll, segments
 from agree.formats.assemble import assemble
 from agree.formats.delimited import read_delimited
 from agree.formats.exchange import is_export, read_export
 from agree.formats.grid import Grid
-from agree.formats.identity import check_across_rounds
+from agree.formats.identity import check_across_rounds, check_single_versions
 from agree.formats.json_lines import read_json_lines
 from agree.formats.layout import find_header, names_items
 from agree.formats.meanings import interpret
@@ -54,7 +54,7 @@ def read_files(paths: Sequence[Path], settings: Settings) -> Contents:
     unasked_exports: list[Study] = []
     by_file_name: dict[tuple[str, ...], Source] = {}
     with ExitStack() as open_zips:
-        endings = {*READERS, *segments.ENDINGS, *segments.SHARED_ENDINGS}
+        endings = {*READERS, *segments.ENDINGS, *segments.SHARED_ENDINGS, *conll.ENDINGS}
         any_ending = settings.format not in (None, *segments.ENDINGS.values())
         sources, contents.problems = find_sources(paths, settings, endings, any_ending, open_zips)
         for source in sources:
@@ -80,17 +80,38 @@ def read_files(paths: Sequence[Path], settings: Settings) -> Contents:
 def _add_file(contents: Contents, source: Source, settings: Settings) -> None:
     data = source.read()
     segment_format = segments.format_of(source, data, settings, is_table=source.ending in READERS)
-    if not (segment_format or source.vouched or source.ending in READERS):
+    tree_format = _tree_format(source, data, settings)
+    if not (segment_format or tree_format or source.vouched or source.ending in READERS):
         contents.problems.append(Problem(UNKNOWN_FORMAT, place=source.name))
         return
     if not data.strip():
         raise AgreeError(f"{source.name} is empty. Remove it, or export it again.")
     contents.checksums[source.name] = hashlib.sha256(data).hexdigest()
-    if segment_format:
+    if tree_format:
+        _add_table(contents, conll.read_conll(data, source.name, source.stem, source.fields, tree_format, settings))
+    elif segment_format:
         _add_table(contents, segments.read(segment_format, data, source, settings))
     else:
         reader = READERS.get(source.ending, read_json_lines if source.ending == ".json" else read_delimited)
         _add_grids(contents, reader(data, source.name, settings), source, _for_tables(settings))
+
+
+def _tree_format(source: Source, data: bytes, settings: Settings) -> str | None:
+    """Files that the options or their ending call trees are read as such, so that a fault in them is located."""
+    flagged = settings.format if "format" in settings.flags else None
+    if flagged:
+        return flagged if flagged in conll.FORMATS and (source.vouched or source.ending in conll.ENDINGS) else None
+    task = settings.task if "task" in settings.flags else None
+    found = conll.format_of(data) or conll.ENDINGS.get(source.ending)
+    if task not in (None, "dependencies"):
+        if source.ending in conll.ENDINGS:
+            raise AgreeError(f"{source.name} holds trees. Drop --task {task}.")
+        return None
+    asked = settings.task == "dependencies" or settings.columns or settings.format in conll.FORMATS
+    plain = source.ending not in (*READERS, *segments.ENDINGS) or (
+        source.ending in (".tab", ".tsv") and (task or "columns" in settings.flags)
+    )
+    return found or ("conllu" if asked and source.vouched and plain else None)
 
 
 def _possible_tasks(settings: Settings) -> set[str]:
@@ -100,7 +121,7 @@ def _possible_tasks(settings: Settings) -> set[str]:
     if "task" in settings.flags:
         own = []
     tasks = {settings.task, *(known.task or (known.scale and "labels") for known in own)}
-    return {task for task in tasks if task}
+    return {task for task in tasks if task and (task != "dependencies" or "task" in settings.flags)}
 
 
 def _for_tables(settings: Settings) -> Settings:
@@ -127,6 +148,8 @@ def _add_grid(
     if len(tasks := _possible_tasks(settings)) > 1:
         options = " or ".join(f"--task {task}" for task in sorted(tasks))
         raise AgreeError(f"{name} is a table, and the settings have questions of several tasks. Add {options}.")
+    if settings.task == "dependencies" and "task" in settings.flags:
+        raise AgreeError(f"{name} is a table. Trees are read from CoNLL-U, CoNLL-X or Malt-TAB.")
     reader = segments.read_segment_table if settings.task == "segments" else read_table
     _add_table(contents, reader(body, table_layout(body, stem, fields, settings), stem, fields, settings))
 
@@ -218,7 +241,7 @@ def to_study(contents: Contents, settings: Settings, stored: Study | None = None
         raise AgreeError(f"There are no answers in {listing(contents.checksums or [_FRAME], 5)}.")
     study = interpret(_merged(studies, contents, stored).selecting(questions=settings.question), settings, stored)
     check_across_rounds(study)
-    segments.check_single_versions(study)
+    check_single_versions(study)
     skips = at_rows("Answers that are empty or named by --missing", study.judgments.filter("skipped"))
     options = {k: v for k, v in settings.record().items() if k in (*TABLE_OPTIONS, *QUESTION_OPTIONS, "questions")}
     return replace(study, problems=(*study.problems, *skips), options=options)

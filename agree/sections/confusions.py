@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from agree.analyses.review import Confusions, QuestionReview
 from agree.sections import figures
+from agree.sections.tasks import TASK_WORDING
 from agree.text import counted, listing, named, natural_key
 from reports.document import Block, Cell, Heading, Matrix, Table, Text
 
@@ -57,9 +58,9 @@ def among_coders(review: QuestionReview) -> list[Block]:
     wrong, answers = _worst_first(review.confusions), _answers(review, review.confusions)
     if not wrong:
         return [Heading("Confusions", 2), Text("The coders never disagreed in this round.")]
-    total = sum(count for _, _, count in wrong)
+    total, noun = sum(count for _, _, count in wrong), TASK_WORDING[review.question.task].confused or review.noun
     top = listing(f"{named(a)} with {named(b)} ({figures.percent(count / total)})" for a, b, count in wrong[:3])
-    reading = f"Two coders' answers to one {review.noun} differed {total:,} times. The commonest confusions are {top}."
+    reading = f"Two coders' answers to one {noun} differed {total:,} times. The commonest confusions are {top}."
     if len(wrong) == 1:
         reading = f"Two coders' answers differed {counted(total, 'time')}, between {listing(map(named, wrong[0][:2]))}."
     if not _fit_a_matrix(answers):

@@ -151,18 +151,22 @@ def _labels(review: QuestionReview) -> list[Block]:
     scored = [row for row in rows if row.value is not None]
     if not scored:
         return []
+    most = TASK_WORDING[review.question.task].most_labels or _MOST_POINTS
     title, total = review.lead("label").title, sum(review.label_counts.values())
-    reading = f"{title} for each label against all the others, with its 95% interval and its share of all labels given."
+    reading = (
+        f"{capitalised(title)} for each label against all the others, with its 95% interval and its share of "
+        "all labels given."
+    )
     if review.question.scale in ORDERED_SCALES:
         reading += " Here a near miss counts as a full disagreement, so these values tend to lie below the overall one."
-    if review.question.scale not in ORDERED_SCALES or len(scored) > _MOST_POINTS:
+    if review.question.scale not in ORDERED_SCALES or len(scored) > most:
         scored.sort(key=lambda row: (row.extra["support"] < TOO_FEW_SUPPORT, row.value))
-    if len(scored) > _MOST_POINTS:
-        reading += f" Shown are the weakest {_MOST_POINTS} of {len(scored):,}; the JSON output has all."
+    if len(scored) > most:
+        reading += f" Shown are the weakest {most} of {len(scored):,}; the JSON output has all."
     if undefined := [named(row.label) for row in rows if row.value is None]:
         reading += f" No value for {listing(undefined, 6)}: given never, or always, on {review.noun}s with two coders."
     points = []
-    for row in scored[:_MOST_POINTS]:
+    for row in scored[:most]:
         uses, support = review.label_counts[row.label or ""], row.extra["support"]
         few = support < TOO_FEW_SUPPORT
         figure = f"{TOO_FEW}: {counted(support, review.labelled)}" if few else figures.with_interval(row)

@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 from agree.settings import Settings
 from agree.study import Question, Study
 from agree.tasks.base import Sample
+from agree.tasks.dependencies.sample import tree_sample
 from agree.tasks.labels.sample import label_sample
 from agree.tasks.segments.sample import segment_sample
 
 TASKS: dict[str, Callable[[Study, Question, Sequence[str], Settings], Sample]] = {
     "labels": label_sample,
     "segments": segment_sample,
+    "dependencies": tree_sample,
 }
 
 

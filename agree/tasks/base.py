@@ -24,7 +24,8 @@ class Units:
 
     `table` has `scope` (the round that an id belongs to, or "" for the campaign), `document` and
     `item`, which identify a unit across samples, and `time`, when a coder last annotated it. Where
-    there are no items, a unit is a stretch of a document, and `length` says how many of `noun` it holds.
+    there are no items, a unit is a stretch of a document, and `length` says how many of `noun` it holds. Where ids
+    don't give the reading order, `place` does.
     """
 
     noun: str
@@ -64,7 +65,7 @@ def number_units(noun: str, rows: pl.DataFrame, study: Study) -> tuple[Units, In
     if "coder" in rows and rows["time"].null_count() < rows.height:
         rows = rows.with_columns(time=pl.when(pl.col("coder").is_in(study.with_role("coder"))).then("time"))
     return _numbered(
-        noun, rows.select("document", "item", "time", pl.col("^length$"), scope=rename(rows["round"], scopes))
+        noun, rows.select("document", "item", "time", pl.col("^(length|place)$"), scope=rename(rows["round"], scopes))
     )
 
 
@@ -76,7 +77,7 @@ def _numbered(noun: str, rows: pl.DataFrame) -> tuple[Units, Ints]:
     order = [natural_order("item")] if any(places[0]) else []
     names = items.sort(*order, pl.col("item").cast(pl.String))["item"]
     number = codes(rows["item"], names)
-    if len(places[0]) * len(places[1]) > 1 or "length" in rows:
+    if len(places[0]) * len(places[1]) > 1 or "length" in rows or "place" in rows:
         place = codes(rows["document"], places[0]) * len(places[1]) + codes(rows["scope"], places[1])
         number = np.unique(place * len(names) + number, return_inverse=True)[1]
         any_row = np.zeros(number.max(initial=-1) + 1, np.intp)
@@ -87,6 +88,10 @@ def _numbered(noun: str, rows: pl.DataFrame) -> tuple[Units, Ints]:
     if rows["time"].null_count() < rows.height:
         latest = rows.group_by(pl.Series("number", number)).agg(pl.col("time").max()).sort("number")
         table = table.with_columns(latest["time"])
+    if "place" in table:
+        place = codes(table["document"], places[0]) * len(places[1]) + codes(table["scope"], places[1])
+        in_place = np.lexsort((table["place"].to_numpy(), place))
+        table, number = table[in_place], np.argsort(in_place)[number]
     return Units(noun, table), number
 
 

@@ -7,8 +7,8 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.platypus import Flowable, Paragraph
 from reportlab.platypus import Table as Grid
 
-from reports.document import Bars, Block, Card, Curves, Heading, Intervals, Matrix, Strip, Table, Text, Trend
-from reports.pdf import charts, plots, strips
+from reports.document import Arcs, Bars, Block, Card, Curves, Heading, Intervals, Matrix, Strip, Table, Text, Trend
+from reports.pdf import arcs, charts, plots, strips
 from reports.pdf.fonts import BOLD, REGULAR, Lettering
 from reports.pdf.style import ACCENT, INK, PANEL, QUIET, RULE, TONES, WHITE, WIDTH
 
@@ -73,6 +73,8 @@ class Typesetter:
                 return [plots.bars(block, self.lettering)]
             case Curves():
                 return [plots.curves(block, self.lettering)]
+            case Arcs():
+                return [arcs.arcs(block, self.lettering)]
             case Strip():
                 return [strips.strip(block, self.lettering)]
 

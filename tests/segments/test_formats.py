@@ -297,7 +297,7 @@ REFUSED = [
     (
         {"a/x.txt": "0.0 a\n2.0 b\n", "a/y.txt": "0.0 a\n2.0 b\n"},
         {"pattern": "{coder}/*.txt"},
-        "both hold the segments of 'a'",
+        "both hold the work of 'a'",
     ),
     (
         {"a.csv": "word,boundary\nu,B\nv,I\n"},

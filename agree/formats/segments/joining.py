@@ -10,8 +10,7 @@ from agree.columns import distinct
 from agree.errors import AgreeError
 from agree.formats.table import Table
 from agree.problems import Problem, first_place
-from agree.study import PAUSE, SUBMISSION, Study
-from agree.text import quote
+from agree.study import PAUSE, SUBMISSION
 
 
 def with_documents(tables: Sequence[Table]) -> list[Table]:
@@ -77,18 +76,3 @@ def _as_positions(rows: pl.DataFrame) -> pl.DataFrame:
         start=pl.lit(None, pl.Float64),
         end=pl.lit(None, pl.Float64),
     )
-
-
-def check_single_versions(study: Study) -> None:
-    """A coder has one segmentation of a document in a round."""
-    if "position" not in study.judgments:
-        return
-    owners = study.judgments.filter(pl.col("item") == "").select(*SUBMISSION, "file").unique()
-    twice = owners.filter(pl.struct(SUBMISSION).is_duplicated()).cast(pl.String).sort(pl.all())
-    if twice.height:
-        document = f"the document {quote(twice['document'][0])}" if twice["document"][0] else "one document"
-        raise AgreeError(
-            f"{twice['file'][0]} and {twice['file'][1]} both hold the segments of {quote(twice['coder'][0])} for "
-            f"{document}. If they are different documents or rounds, say so with {{document}} or {{round}} in "
-            "--pattern; otherwise keep one."
-        )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from agree.analyses.review import QuestionReview
 from agree.results import Result, Table
-from agree.sections.tasks import labels, segments
+from agree.sections.tasks import dependencies, labels, segments
 from reports.document import Block
 
 
@@ -18,9 +18,16 @@ class Wording:
     pages: Callable[[QuestionReview], list[Block]] = lambda _: []
     # What `score` adds, from the latest round's rows and tables, and the measures' titles.
     summary: Callable[[Sequence[Result], Mapping[str, Table], Mapping[str, str]], list[Block]] = lambda *_: []
+    # What confusions count, if it is not the unit.
+    confused: str | None = None
+    # How many labels are charted, where the task's own pages have more on them.
+    most_labels: int | None = None
 
 
 TASK_WORDING = {
     "labels": Wording(labels.SCALE, labels.method),
     "segments": Wording(segments.SCALE, segments.method, segments.pages, segments.summary),
+    "dependencies": Wording(
+        dependencies.SCALE, dependencies.method, dependencies.pages, dependencies.summary, "word", 20
+    ),
 }

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from agree.analyses.estimates import with_extra
 from agree.analyses.review import QuestionReview
 from agree.results import Result
 from agree.results import Table as Rows
 from agree.sections import figures
 from agree.sections.figures import DASH
+from agree.sections.tasks.side_by_side import pooled_table, ranges_table
 from agree.study import EDGE, MARKED
 from agree.text import capitalised, counted, listing, named, natural_key
 from reports.document import Bars, Block, Heading, Stretch, Strip, Table, Text
@@ -21,7 +21,6 @@ _MOST_CODERS = 30
 _MOST_LANES = 15
 # Averages under this need a decimal.
 _FEW = 3
-_ONE_SIDED = ("_precision", "_recall")
 _ERRORS = {
     "matches": "Same",
     "near_misses": "Near miss",
@@ -68,28 +67,7 @@ def method(review: QuestionReview) -> str:
 def _side_by_side(review: QuestionReview) -> list[Block]:
     if not review.pooled:
         return []
-    pairs, measures = review.people.pairs, review.measures["pooled"]
-    among = listing(map(named, pairs[0])) if len(pairs) == 1 else "All pairs of coders"
-    by_name = [(name, {row.measure: row for row in rows}) for name, rows in review.pooled.items()]
-
-    def cell(name: str | None, row: Result) -> str:
-        return (
-            DASH if name is None and len(pairs) > 1 and row.measure.endswith(_ONE_SIDED) else figures.with_interval(row)
-        )
-
-    rows = []
-    for measure in measures:
-        cells = [cell(name, own[measure.name]) for name, own in by_name]
-        if set(cells) != {DASH}:
-            rows.append(
-                [
-                    capitalised(measure.title),
-                    *cells,
-                    "higher" if measure.higher_is_better else "lower",
-                    _windows([own[measure.name] for _, own in by_name]).strip(DASH),
-                ]
-            )
-    header = ["Measure", *(f"Against {named(name)}" if name else among for name, _ in by_name), "Better", "Window"]
+    pairs = review.people.pairs
     tolerance = review.tables["segment_settings"][0]["tolerance"]
     strict = "F1 and κ count" if tolerance is None else f"F1 matches edges within {tolerance:g} s; κ counts"
     said = [
@@ -104,11 +82,7 @@ def _side_by_side(review: QuestionReview) -> list[Block]:
         said.append("A pause is a unit, but has no left or right edge of its own.")
     undefined = dict.fromkeys(row.undefined for own in review.pooled.values() for row in own if row.undefined)
     said += [f"Undefined means that {listing(undefined)}."] * bool(undefined)
-    return [
-        Heading("The measures side by side", 2),
-        Text(" ".join(said)),
-        Table(header, rows, "l" + "r" * len(by_name) + "ll"),
-    ]
+    return [Heading("The measures side by side", 2), Text(" ".join(said)), pooled_table(review)]
 
 
 def _error_table(rows: Rows) -> Table:
@@ -247,35 +221,7 @@ def summary(rows: Sequence[Result], tables: Mapping[str, Rows], titles: Mapping[
         for row in overall
         if row.kind == "all" and row.measure != rows[0].measure
     ]
-    columns = {"pair": "Pairs of coders", "reference": "Against the reference"}
-    cells = []
-    for measure in dict.fromkeys(row.measure for row in overall if row.kind in columns):
-        own = [row for row in overall if row.measure == measure and row.kind in columns]
-        spans = [_span([row for row in own if row.kind == kind]) for kind in columns]
-        if measure.endswith(_ONE_SIDED) and sum(row.kind == "pair" for row in own) > 1:
-            spans[0] = DASH
-        if set(spans) != {DASH} and not measure.startswith(("left_", "right_")):
-            cells.append([capitalised(titles[measure]), *spans, _windows(own)])
     blocks: list[Block] = [Text(f"Corrected for chance: {'; '.join(corrected)}.")] if corrected else []
-    if cells:
-        blocks += [
-            Text(""),
-            figures.without_empty_columns(Table(["Measure", *columns.values(), "Window"], cells, "lrrl")),
-        ]
+    blocks += ranges_table(rows, titles, lambda name: not name.startswith(("left_", "right_")))
     errors = _error_blocks(tables["boundary_errors"])
     return [*blocks, *([Text(""), *errors, Text(_reach(tables["segment_settings"][0]))] if errors else [])]
-
-
-def _span(rows: Sequence[Result]) -> str:
-    ranked = sorted(rows, key=lambda row: row.value or 0)
-    return " to ".join(dict.fromkeys(map(figures.value, ranked[:1] + ranked[-1:]))) or DASH
-
-
-def _windows(rows: Sequence[Result]) -> str:
-    sizes = [size for row in rows for size in row.extra.get("window_range", ())]
-    return (
-        sizes
-        and figures.window(
-            with_extra(next(r for r in rows if "window" in r.extra), window_range=[min(sizes), max(sizes)])
-        )
-    ) or DASH

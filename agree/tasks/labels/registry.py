@@ -40,6 +40,7 @@ def measures(scheme: Scheme, scope: Scope) -> list[Measure[Any]]:
         "label": [(measure, bool(scheme.labels)) for measure in GROUP_LABEL_MEASURES],
         "pair": pairs,
         "reference": [(ACCURACY, True), *pairs] if categories else [*pairs, (ACCURACY, True)],
+        "pair_label": [],
         "pooled": [],
         "reference_label": [(measure, bool(scheme.labels)) for measure in REFERENCE_LABEL_MEASURES],
     }

@@ -10,9 +10,9 @@ from functools import cached_property
 import numpy as np
 
 from agree import limits
-from agree.counts import Floats, Ints, Mask
+from agree.counts import Floats, Ints, Mask, edges_of, pairs_within, runs
 from agree.errors import AgreeError
-from agree.tasks.segments.tracks import Axis, Tracks, edges_of, runs
+from agree.tasks.segments.tracks import Axis, Tracks
 
 # Twice the blocks of an interval, so that a few documents of unlike length still give even blocks.
 STRETCHES = 20
@@ -45,7 +45,8 @@ class Board:
         tracks = np.flatnonzero(chosen)
         later = np.searchsorted(self.slot[tracks], self.slot[tracks], "right") - np.arange(len(tracks)) - 1
         check_work(2 * int(later @ self.tracks.segments[tracks]))
-        return np.repeat(tracks, later), tracks[runs(np.arange(len(tracks)) + 1, later)]
+        firsts, seconds = pairs_within(self.slot[tracks])
+        return tracks[firsts], tracks[seconds]
 
 
 def check_work(segments: int) -> None:

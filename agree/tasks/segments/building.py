@@ -8,13 +8,13 @@ import polars as pl
 
 from agree import limits
 from agree.columns import codes, distinct
-from agree.counts import Floats, Ints
+from agree.counts import Floats, Ints, edges_of
 from agree.errors import AgreeError
 from agree.problems import Problem, at_rows
 from agree.settings import QuestionSettings
 from agree.study import EDGE, MOST_CATEGORIES, PAUSE, UNMARKED
 from agree.tasks.segments.documents import Pieces
-from agree.tasks.segments.tracks import MICROSECONDS, NO_LABEL, Axis, Tracks, edges_of
+from agree.tasks.segments.tracks import MICROSECONDS, NO_LABEL, Axis, Tracks
 from agree.text import natural_key, quote, quoted
 
 DEFAULT_STEP = 0.05

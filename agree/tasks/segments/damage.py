@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Floats, Ints, Mask
+from agree.counts import Floats, Ints, Mask, edges_of, runs
 from agree.measure import Measure, Scope
 from agree.tasks.base import MOST_OPEN_RATE, Copies, Damage, View
 from agree.tasks.segments import registry
 from agree.tasks.segments.board import Board
 from agree.tasks.segments.gaps import GHD
-from agree.tasks.segments.tracks import MICROSECONDS, Axis, Tracks, edges_of, runs
+from agree.tasks.segments.tracks import MICROSECONDS, Axis, Tracks
 from agree.tasks.segments.views import Matchups
 from agree.text import counted
 

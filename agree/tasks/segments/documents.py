@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from agree.columns import codes, distinct
-from agree.counts import Floats, Ints, Mask
+from agree.counts import Floats, Ints, Mask, edges_of, runs
 from agree.errors import AgreeError
 from agree.problems import Problem, at_rows, locate
 from agree.study import PAUSE, SUBMISSION, Question, Study
-from agree.tasks.segments.tracks import edges_of, runs
+from agree.tasks.documents import served_rows, single_versions
 from agree.text import natural_key, quote
 
 _CONTEXT = 4
@@ -87,16 +87,12 @@ class Pieces:
 
 def gather(study: Study, question: Question, rounds: Sequence[str]) -> tuple[Pieces, list[Problem]]:
     """The rounds' pieces, joined by those without a round on the documents that each round holds."""
-    roundless = study.rows(None, question.name)
     parts: list[pl.DataFrame] = []
     problems: list[Problem] = []
     for name in rounds:
         parts.append(own := study.rows(name, question.name))
-        if roundless.height:
-            served = roundless.join(own, on="document", how="semi").join(own, on=["document", "coder"], how="anti")
-            served = served.with_columns(round=pl.lit(name, pl.Categorical))
-            parts.append(_fitting(served, own, study, question, problems))
-    pieces = _arranged(_common_pauses(_one_version(pl.concat(parts), problems), problems))
+        parts.append(_fitting(served_rows(study, question, name), own, study, question, problems))
+    pieces = _arranged(_common_pauses(single_versions(pl.concat(parts), problems), problems))
     if fault := _first_fault(pieces):
         raise AgreeError(fault)
     return pieces, problems
@@ -118,17 +114,6 @@ def _fitting(
             problems += at_rows(reason, part.head(1))
             served = served.filter(pl.col("document") != document)
     return served
-
-
-def _one_version(rows: pl.DataFrame, problems: list[Problem]) -> pl.DataFrame:
-    """Two names that were joined later can leave a coder with two files for one document."""
-    owners = rows.select(*SUBMISSION, "file").unique() if len(distinct(rows["file"])) > 1 else rows.head(0)
-    if not owners.select(SUBMISSION).is_duplicated().any():
-        return rows
-    last = pl.col("file").cast(pl.String) == pl.col("file").cast(pl.String).max().over(SUBMISSION)
-    for (file,) in owners.filter(~last).select("file").unique().rows():
-        problems.append(Problem("Files left out of a document for which their coder has another, later by name", file))
-    return rows.filter(last)
 
 
 def _common_pauses(rows: pl.DataFrame, problems: list[Problem]) -> pl.DataFrame:

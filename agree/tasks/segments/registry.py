@@ -20,6 +20,8 @@ from agree.tasks.segments.windows import TIMED_WINDOW_MEASURES, WINDOW_MEASURES
 def measures(board: Board, scope: Scope) -> list[Measure[Any]]:
     if scope == "all":
         return [GROUP_SIMILARITY, BOUNDARY_PI, BOUNDARY_KAPPA]
+    if scope == "pair_label":
+        return []
     if scope in ("label", "reference_label"):
         return [*(GROUP_LABEL_MEASURES if scope == "label" else REFERENCE_LABEL_MEASURES)] if board.axis.labels else []
     timed_tokens = board.tracks.time is not None and not board.axis.in_frames

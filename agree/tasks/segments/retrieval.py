@@ -6,13 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Counts, Floats, Ints, Mask, from_columns
-from agree.measure import Evidence, Measure, divide, share
-from agree.tasks.segments.tracks import MICROSECONDS, Tracks, edges_of
-from agree.tasks.segments.views import Matchups, once
+from agree.counts import Counts, Floats, Ints, Mask, edges_of, from_columns
+from agree.measure import RATIOS, Evidence, Measure, once, ratio, share
+from agree.tasks.segments.tracks import MICROSECONDS, Tracks
+from agree.tasks.segments.views import Matchups
 
-# The weights of the reference's and the coder's counts in each denominator.
-RATIOS = {"f1": ("F1", (0.5, 0.5)), "precision": ("precision", (0.0, 1.0)), "recall": ("recall", (1.0, 0.0))}
 _TITLES = {"boundary": "boundary", "left": "left-edge", "right": "right-edge", "unit": "unit"}
 
 
@@ -74,10 +72,6 @@ def found_counts(view: Matchups, chosen: Callable[[Tracks], Mask], edges: tuple[
     keys = [(side.first_keys if edges[1] == "left" else side.keys)[rows] for side, rows in sides]
     pairs = matching(first, second, _tolerance(view))
     return from_columns(view.line.units, *map(view.line.credit, [keys[0][pairs[0]], keys[1][pairs[1]], *keys]))
-
-
-def ratio(sums: Floats, weights: tuple[float, float]) -> Floats:
-    return divide(sums[..., :2] @ np.array(weights), sums[..., 2:4] @ np.array(weights))
 
 
 def ratio_evidence(total: Floats, weights: tuple[float, float], depth: float) -> Evidence:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from agree.counts import Ints, Mask, cells
+from agree.counts import Ints, Mask, cells, edges_of, runs
 from agree.measure import Measure, Scope
 from agree.problems import Problem
 from agree.results import Table
@@ -22,7 +22,6 @@ from agree.tasks.segments.building import Built, build
 from agree.tasks.segments.damage import SegmentTrial
 from agree.tasks.segments.documents import Pieces, gather
 from agree.tasks.segments.passages import disputed_passages
-from agree.tasks.segments.tracks import edges_of, runs
 from agree.tasks.segments.views import Group, Matchups
 
 

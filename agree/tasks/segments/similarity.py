@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from agree.counts import Counts, Floats, cells, from_columns
-from agree.measure import Evidence, Measure, beyond_chance, divide, share
+from agree.measure import Evidence, Measure, beyond_chance, divide, once, share
 from agree.tasks.segments.board import Line
 from agree.tasks.segments.tracks import Tracks
-from agree.tasks.segments.views import Matchups, once
+from agree.tasks.segments.views import Matchups
 
 NO_BOUNDARY = "neither side has a boundary"
 _FOURNIER = "Fournier 2013"

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from agree.counts import Ints, Mask
+from agree.counts import Ints, Mask, edges_of, runs
 
 MICROSECONDS = 1_000_000
 NO_LABEL = -1
@@ -34,15 +34,6 @@ class Axis:
     def sizes(self, lengths: Ints) -> Ints:
         """Documents' lengths in tokens or frames."""
         return lengths - self.in_frames
-
-
-def runs(starts: Ints, counts: Ints) -> Ints:
-    """The ranges of these lengths from these starts, one after another."""
-    return np.asarray(np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts))
-
-
-def edges_of(counts: Ints) -> Ints:
-    return np.concatenate([np.zeros(1, np.intp), np.cumsum(counts)])
 
 
 @dataclass(frozen=True, eq=False)

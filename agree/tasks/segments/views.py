@@ -1,9 +1,8 @@
 """Pairs of tracks, in the form that the measures count. A pair of coders, a pool of pairs and a group are all this."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property, wraps
-from typing import Any, TypeVar
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from agree.tasks.segments.edits import Edits, align, without_shared
 from agree.tasks.segments.tracks import NO_LABEL, Tracks
 
 UNLABELLED = "(no label)"
-Found = TypeVar("Found")
 
 
 @dataclass(frozen=True, eq=False)
@@ -176,16 +174,3 @@ class LabelMatchups:
     def raw_agreement(self) -> float | None:
         both, first, second = (float(column.sum()) for column in self.covered)
         return 2 * both / (first + second) if first + second else None
-
-
-def once(work: Callable[[Matchups], Found]) -> Callable[[Matchups], Found]:
-    """Keep what a measure works out about a view, as its counts, evidence and details all need it."""
-
-    @wraps(work)
-    def kept(view: Matchups) -> Found:
-        if work not in view.found:
-            view.found[work] = work(view)
-        found: Found = view.found[work]
-        return found
-
-    return kept

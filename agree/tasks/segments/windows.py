@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from agree.counts import Counts, Ints, Mask, from_columns
-from agree.measure import Evidence, Measure, divide
+from agree.measure import Evidence, Measure, divide, once
 from agree.tasks.segments.tracks import MICROSECONDS
-from agree.tasks.segments.views import Matchups, once
+from agree.tasks.segments.views import Matchups
 
 _SHORTEST = 2
 _PEVZNER = "Pevzner and Hearst 2002"

@@ -1,0 +1,71 @@
+"""Tables of a task's pair measures, one to a row."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+
+from agree.analyses.estimates import with_extra
+from agree.analyses.review import QuestionReview
+from agree.results import Result
+from agree.sections import figures
+from agree.sections.figures import DASH
+from agree.text import capitalised, listing, named
+from reports.document import Block, Table, Text
+
+# Among several pairs, which side is which means nothing.
+_ONE_SIDED = ("_precision", "_recall")
+
+
+def pooled_table(review: QuestionReview, hidden: Collection[str] = ()) -> Table:
+    """Each measure over all pairs of coders, and against each reference."""
+    pairs, measures = review.people.pairs, review.measures["pooled"]
+    among = listing(map(named, pairs[0])) if len(pairs) == 1 else "All pairs of coders"
+    by_name = [(name, {row.measure: row for row in rows}) for name, rows in review.pooled.items()]
+    directed = not all(measure.higher_is_better for measure in measures)
+
+    def cell(name: str | None, row: Result) -> str:
+        return (
+            DASH if name is None and len(pairs) > 1 and row.measure.endswith(_ONE_SIDED) else figures.with_interval(row)
+        )
+
+    rows = []
+    for measure in measures:
+        cells = [cell(name, own[measure.name]) for name, own in by_name]
+        better = ("higher" if measure.higher_is_better else "lower") if directed else DASH
+        if set(cells) != {DASH} and measure.name not in hidden:
+            rows.append(
+                [capitalised(measure.title), *cells, better, _windows([own[measure.name] for _, own in by_name])]
+            )
+    header = ["Measure", *(f"Against {named(name)}" if name else among for name, _ in by_name), "Better", "Window"]
+    return figures.without_empty_columns(Table(header, rows, "l" + "r" * len(by_name) + "ll"))
+
+
+def ranges_table(rows: Sequence[Result], titles: Mapping[str, str], shown: Callable[[str], bool]) -> list[Block]:
+    """Each measure from its lowest pair to its highest."""
+    columns = {"pair": "Pairs of coders", "reference": "Against the reference"}
+    by_measure: dict[str, list[Result]] = {}
+    for row in rows:
+        if row.label is None and row.value is not None and row.kind in columns and shown(row.measure):
+            by_measure.setdefault(row.measure, []).append(row)
+    cells = []
+    for measure, own in by_measure.items():
+        spans = [_span([row for row in own if row.kind == kind]) for kind in columns]
+        if measure.endswith(_ONE_SIDED) and sum(row.kind == "pair" for row in own) > 1:
+            spans[0] = DASH
+        if set(spans) != {DASH}:
+            cells.append([capitalised(titles[measure]), *spans, _windows(own)])
+    table = figures.without_empty_columns(Table(["Measure", *columns.values(), "Window"], cells, "lrrl"))
+    return [Text(""), table] if cells else []
+
+
+def _span(rows: Sequence[Result]) -> str:
+    ranked = sorted(rows, key=lambda row: row.value or 0)
+    return " to ".join(dict.fromkeys(map(figures.value, ranked[:1] + ranked[-1:]))) or DASH
+
+
+def _windows(rows: Sequence[Result]) -> str:
+    sizes = [size for row in rows for size in row.extra.get("window_range", ())]
+    return (
+        sizes
+        and figures.window(
+            with_extra(next(r for r in rows if "window" in r.extra), window_range=[min(sizes), max(sizes)])
+        )
+    ) or DASH

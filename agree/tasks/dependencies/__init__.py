@@ -1,0 +1,1 @@
+"""Dependency trees: each word's head and relation."""

@@ -1,0 +1,233 @@
+"""The dependencies task's `Sample`."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from agree import limits
+from agree.columns import codes, distinct
+from agree.counts import Ints, cells, pairs_within
+from agree.errors import AgreeError
+from agree.measure import Measure, Scope
+from agree.problems import Problem, at_rows
+from agree.results import Table
+from agree.settings import Settings
+from agree.study import Question, Study
+from agree.tasks.base import ErrorKind, Pairs, Units, number_units
+from agree.tasks.dependencies import breakdowns, damage, disputes, registry
+from agree.tasks.dependencies.exclusion import exclusion
+from agree.tasks.dependencies.frames import frame_confusions
+from agree.tasks.dependencies.pairing import Tracks
+from agree.tasks.dependencies.treebank import Treebank
+from agree.tasks.dependencies.views import Corpus, Matchups, matchups
+from agree.tasks.documents import served_rows, single_versions
+from agree.text import natural_key, quote
+
+
+@dataclass(frozen=True, eq=False)
+class TreeSample:
+    units: Units
+    problems: Sequence[Problem]
+    corpus: Corpus
+    tracks: Tracks
+    names: Sequence[str]
+    by_scope: Mapping[Scope, Sequence[Measure[Any]]]
+    # For each tree of the round.
+    unit_of: Ints
+    # Those of this sample, in order of slot and then coder.
+    trees: Ints
+    labelled: str = "word"
+
+    @cached_property
+    def _trees_of(self) -> dict[str, Ints]:
+        coder = self.tracks.coder[self.trees]
+        order = np.argsort(coder, kind="stable")
+        present, starts = np.unique(coder[order], return_index=True)
+        return dict(
+            zip([self.names[number] for number in present], np.split(self.trees[order], starts[1:]), strict=True)
+        )
+
+    @property
+    def coders(self) -> Sequence[str]:
+        return list(self._trees_of)
+
+    @property
+    def labels(self) -> Sequence[str]:
+        bank = self.corpus.bank
+        return [label for label, excluded in zip(bank.labels, self.corpus.excluded.labels, strict=True) if not excluded]
+
+    @cached_property
+    def coverage(self) -> sparse.csr_array:
+        rows, columns = (
+            np.unique(own[self.trees], return_inverse=True)[1] for own in (self.tracks.coder, self.tracks.slot)
+        )
+        return cells(rows, columns, (len(self.coders), columns.max() + 1))
+
+    @property
+    def slot_sizes(self) -> Ints:
+        return np.ones(self.coverage.shape[1], np.intp)
+
+    def measures(self, scope: Scope) -> Sequence[Measure[Any]]:
+        return self.by_scope[scope]
+
+    def _chosen(self, coders: Sequence[str]) -> Ints:
+        return self.trees[np.isin(self.names, coders)[self.tracks.coder[self.trees]]]
+
+    def _shared(self, pairs: Pairs) -> Ints:
+        """A row for each side, with the trees of the slots that both coders of a pair have."""
+        found = [np.zeros((2, 0), np.intp)]
+        for pair in pairs:
+            first, second = (self._trees_of.get(name, self.trees[:0]) for name in pair)
+            _, ours, theirs = np.intersect1d(self.tracks.slot[first], self.tracks.slot[second], True, True)
+            found.append(np.array([first[ours], second[theirs]]))
+        return np.hstack(found)
+
+    def _comparable(self, firsts: Ints, seconds: Ints) -> tuple[Ints, Ints]:
+        if self.corpus.own.align:
+            return self.tracks.same_texts(firsts, seconds)
+        same = self.tracks.words[firsts] == self.tracks.words[seconds]
+        return firsts[same], seconds[same]
+
+    def _compare(self, firsts: Ints, seconds: Ints) -> Matchups:
+        _check_work(int(self.corpus.bank.lengths[firsts].sum()))
+        firsts, seconds = self._comparable(firsts, seconds)
+        return matchups(self.corpus, firsts, seconds, self.unit_of[firsts], self.corpus.own.align)
+
+    def group(self, coders: Sequence[str], pairs: Pairs = ()) -> Matchups:
+        trees, lengths = self._chosen(coders), self.corpus.bank.lengths
+        _, first, slot, size = np.unique(self.tracks.slot[trees], True, True, True)
+        _check_work(int(lengths[trees] @ (size[slot] - 1)) // 2)
+        ours, theirs = pairs_within(slot)
+        inside = (size[slot] > 1) & (lengths[trees[first]][slot] < (self.corpus.own.shorter_than or np.inf))
+        members = trees[inside], slot[inside], self.unit_of[trees[inside]]
+        return replace(self._compare(trees[ours], trees[theirs]), unordered=True, members=members)
+
+    def pair(self, firsts: Sequence[str], second: str, alongside: str | None = None) -> Matchups:
+        view = self.pooled([(first, second) for first in firsts])
+        if alongside is None:
+            return view
+        theirs = self._comparable(*self._shared([(first, alongside) for first in firsts]))[0]
+        return replace(view, active=view.active & np.isin(view.tree, theirs)[view.sentence])
+
+    def pooled(self, pairs: Pairs) -> Matchups:
+        return self._compare(*self._shared(pairs))
+
+    def tables(self, coders: Sequence[str], references: Sequence[str], passages: bool = False) -> Mapping[str, Table]:
+        views: dict[str | None, Matchups] = {None: self.group(coders)}
+        views |= {
+            name: self.pooled([(name, coder) for coder in self.coders if coder not in references])
+            for name in references
+        }
+        views = {name: view for name, view in views.items() if len(view.units)}
+        tables: dict[str, Table] = {"ill_formed": breakdowns.ill_formed(self.corpus.bank), "left_out": self.left_out()}
+        for name, view in views.items():
+            for title, rows in (breakdowns.tables(view) | {"frames": frame_confusions(view)}).items():
+                tables.setdefault(title, []).extend({"reference": name} | row for row in rows)
+        if passages and views:
+            tables["disputed_sentences"] = disputes.disputed_sentences(next(iter(views.values())))
+        return tables
+
+    def incomparable(self) -> tuple[Ints, Ints]:
+        """The pairs of trees of one slot that can't be compared."""
+        slot = np.unique(self.tracks.slot[self.trees], return_inverse=True)[1]
+        if (self.tracks.words[self.trees] == self.tracks.words[self.tracks.slot[self.trees]]).all():
+            return self.trees[:0], self.trees[:0]
+        firsts, seconds = (self.trees[side] for side in pairs_within(slot))
+        differ = self.tracks.words[firsts] != self.tracks.words[seconds]
+        for index in np.flatnonzero(differ).tolist() if self.corpus.own.align else ():
+            differ[index] = firsts[index] not in self._alignable(
+                self.tracks.coder[firsts[index]], self.tracks.coder[seconds[index]]
+            )
+        return firsts[differ], seconds[differ]
+
+    @cached_property
+    def _alignable(self) -> Callable[[int, int], set[int]]:
+        @cache
+        def trees(first: int, second: int) -> set[int]:
+            return set(self._comparable(*self._shared([(self.names[first], self.names[second])]))[0].tolist())
+
+        return trees
+
+    def left_out(self) -> Table:
+        bank, (firsts, seconds) = self.corpus.bank, self.incomparable()
+        places = [bank.trees.select("coder", "file", "line")[side].rows() for side in (firsts, seconds)]
+        return [
+            {"sentence": name}
+            | dict(zip(("coders", "files", "lines"), map(list, zip(*own, strict=True)), strict=True))
+            | {"words": words}
+            for name, words, *own in zip(
+                bank.names(firsts), bank.lengths[np.array([firsts, seconds]).T].tolist(), *places, strict=True
+            )
+        ]
+
+    def trial(self, coders: Sequence[str], repeats: int, seed: int) -> damage.TreeTrial:
+        closest = damage.closest_labels(self.group(self.coders))
+        return damage.TreeTrial(self.corpus, self._chosen(coders), self.by_scope, closest, repeats)
+
+    def error_kinds(self, pairs: Pairs, against_reference: bool) -> Sequence[ErrorKind]:
+        return damage.error_kinds(self.pooled(pairs), damage.closest_labels(self.group(self.coders)))
+
+    def split(self, part_of: Ints, parts: int) -> Iterator["TreeSample"]:
+        part = part_of[self.unit_of[self.trees]]
+        order = np.argsort(part, kind="stable")
+        for trees in np.split(self.trees[order], np.searchsorted(part[order], np.arange(1, parts))):
+            yield replace(self, trees=trees)
+
+
+def _check_work(words: int) -> None:
+    if words > limits.COMPARED_WORDS:
+        raise AgreeError(
+            f"Comparing each coder with each other means {words:,} words; the limit is {limits.COMPARED_WORDS:,}. "
+            "Score fewer documents or coders at a time."
+        )
+
+
+def tree_sample(study: Study, question: Question, rounds: Sequence[str], settings: Settings) -> TreeSample:
+    problems: list[Problem] = []
+    own = settings.for_question(question.name)
+    rows = pl.concat(
+        part for name in rounds for part in (study.rows(name, question.name), served_rows(study, question, name))
+    )
+    declared = tuple(dict.fromkeys(x for name in rounds for x in study.label_sets.get((name, question.name), ())))
+    tracks, names = _arranged(single_versions(rows, problems), own.ignore_subtypes, declared)
+    bank = tracks.bank
+    corpus = Corpus(bank, own, exclusion(bank, own, problems), settings.seed)
+    units, unit_of = _units(tracks, study)
+    order = np.argsort(tracks.slot, kind="stable")
+    sample = TreeSample(units, problems, corpus, tracks, names, registry.measures(bank), unit_of, order)
+    problems += breakdowns.tree_problems(bank)
+    firsts, seconds = sample.incomparable()
+    remedy = (
+        "whose texts differ"
+        if own.align
+        else "who tokenised them differently (--align scores them if the text is the same)"
+    )
+    odd = seconds[np.unique(tracks.slot[firsts], return_index=True)[1]]
+    problems += at_rows(f"Sentences of {quote(question.name)} left out for pairs of coders {remedy}", bank.trees[odd])
+    return sample
+
+
+def _arranged(rows: pl.DataFrame, ignore_subtypes: bool, declared: Sequence[str]) -> tuple[Tracks, list[str]]:
+    places = [sorted(distinct(rows[column]), key=natural_key) for column in ("document", "round")]
+    names = distinct(rows["coder"])
+    document = codes(rows["document"], places[0]) * len(places[1]) + codes(rows["round"], places[1])
+    rows = rows.with_columns(in_round=document, by=codes(rows["coder"], names)).sort(
+        "in_round", "by", "sentence", "position"
+    )
+    bank = Treebank(rows, ignore_subtypes, declared)
+    return Tracks(bank, bank.trees["in_round"].to_numpy(), bank.trees["by"].to_numpy()), names
+
+
+def _units(tracks: Tracks, study: Study) -> tuple[Units, Ints]:
+    """A sentence is known in other rounds by its text, and by how often its document had that before."""
+    slots, slot_of = np.unique(tracks.slot, return_inverse=True)
+    rows = tracks.bank.trees.select("round", "document", "time", place="sentence")[slots]
+    rows = rows.with_columns(text=tracks.texts.gather(slots).hash())
+    item = pl.format("{} {}", "text", pl.int_range(pl.len()).over("round", "document", "text")).cast(pl.Categorical)
+    units, unit_of = number_units("sentence", rows.with_columns(item=item), study)
+    return units, unit_of[slot_of]

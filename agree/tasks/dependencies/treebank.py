@@ -1,0 +1,130 @@
+"""Trees as arrays: a row for each word, and the rows of each tree side by side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from agree.columns import codes, distinct, present, recode
+from agree.counts import Ints, Mask, edges_of
+from agree.study import CONTINUED, EMPTY
+from agree.text import natural_key
+
+ROOT = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Treebank:
+    """`rows` are judgments, with each tree's words in order."""
+
+    rows: pl.DataFrame
+    ignore_subtypes: bool = False
+    declared: Sequence[str] = ()
+    _filled: dict[str, Mask] = field(default_factory=dict, init=False)
+
+    def __len__(self) -> int:
+        return len(self.edges) - 1
+
+    @cached_property
+    def position(self) -> Ints:
+        return self.rows["position"].to_numpy()
+
+    @cached_property
+    def edges(self) -> Ints:
+        return np.append(np.flatnonzero(self.position == 1), self.rows.height)
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.diff(self.edges)
+
+    @cached_property
+    def tree_of(self) -> Ints:
+        return np.repeat(np.arange(len(self)), self.lengths)
+
+    @cached_property
+    def parent(self) -> Ints:
+        """The row of each word's head."""
+        head = self.rows["head"].to_numpy()
+        return np.where(head > 0, np.arange(len(head)) + head - self.position, ROOT)
+
+    @cached_property
+    def _relations(self) -> pl.Series:
+        return recode(self.rows["label"], without_subtypes) if self.ignore_subtypes else self.rows["label"]
+
+    @cached_property
+    def labels(self) -> Sequence[str]:
+        declared = pl.Series(self.declared, dtype=pl.String)
+        known = dict.fromkeys(without_subtypes(declared) if self.ignore_subtypes else declared)
+        return (*known, *sorted(set(distinct(self._relations)) - set(known), key=natural_key))
+
+    @cached_property
+    def label(self) -> Ints:
+        return codes(self._relations, self.labels)
+
+    @cached_property
+    def trees(self) -> pl.DataFrame:
+        """The row of each tree's first word."""
+        return self.rows[self.edges[:-1]]
+
+    def has(self, column: str) -> Mask:
+        """The words of files that fill this column. A single word or sentence may rightly have nothing in it."""
+        if column not in self._filled:
+            filled = (self.rows[column] != EMPTY) & (self.rows[column] != "-")
+            self._filled[column] = (
+                self.rows["file"].is_in(present(self.rows["file"].filter(filled)).implode()).to_numpy()
+            )
+        return self._filled[column]
+
+    def by_tree(self, values: Mask | Ints) -> Ints:
+        return np.diff(edges_of(values.astype(np.intp))[self.edges])
+
+    @cached_property
+    def surface(self) -> pl.Series:
+        """Each word's share of the text without spaces: a multiword token gives all of its own to its first word."""
+        if self.rows["surface"].null_count() == self.rows.height:
+            return without_spaces(self.rows["text"])
+        own = self.rows.select(
+            pl.when(pl.col("surface").eq_missing(CONTINUED)).then(pl.lit("")).otherwise(pl.coalesce("surface", "text"))
+        )
+        return without_spaces(own.to_series())
+
+    def joined(self, words: pl.Series, separator: str) -> pl.Series:
+        """One string for each tree."""
+        lists = pl.DataFrame({"word": words, "tree": pl.Series(self.tree_of).set_sorted()}).group_by(
+            "tree", maintain_order=True
+        )
+        return lists.agg("word")["word"].list.join(separator)
+
+    @cached_property
+    def depth(self) -> Ints:
+        """Steps to the root, or -1 in or under a cycle. Each pass doubles how far every word has climbed."""
+        above, steps = np.append(self.parent, ROOT), np.append(np.ones(self.rows.height, np.intp), 0)
+        climbing = np.flatnonzero(above != ROOT)
+        for _ in range(int(self.lengths.max(initial=1)).bit_length() + 1):
+            steps[climbing] += steps[above[climbing]]
+            above[climbing] = above[above[climbing]]
+            climbing = climbing[above[climbing] != ROOT]
+        steps[climbing] = -1
+        return steps[:-1]
+
+    @cached_property
+    def faults(self) -> dict[str, Mask]:
+        """The trees that are ill-formed in each way. One with no root has a cycle."""
+        return {"a cycle": self.by_tree(self.depth < 0) > 0, "several roots": self.by_tree(self.parent == ROOT) > 1}
+
+    def names(self, trees: Ints) -> list[str]:
+        """A sentence's id, or else its number, after its document if it has one."""
+        own = self.rows.select("document", "sentence", "sent_id")[self.edges[trees]]
+        return [
+            sent_id or f"{document}{' ' * bool(document)}#{number}" for document, number, sent_id in own.iter_rows()
+        ]
+
+
+def without_subtypes(labels: pl.Series) -> pl.Series:
+    return labels.str.replace("^([^:]+):.*", "$1")
+
+
+def without_spaces(words: pl.Series) -> pl.Series:
+    return words.str.replace_all(r"\p{Zs}", "")

@@ -1,0 +1,124 @@
+"""CLAS, MLAS and BLEX: the scores of the CoNLL 2018 shared task, on the content words of Universal Dependencies."""
+
+from collections.abc import Callable, Collection
+
+import numpy as np
+import polars as pl
+
+from agree.counts import Ints, Mask
+from agree.measure import RATIOS, Measure, once
+from agree.study import EMPTY
+from agree.tasks.dependencies.attachment import same_value, word_share
+from agree.tasks.dependencies.exclusion import sorted_features
+from agree.tasks.dependencies.treebank import Treebank, without_subtypes
+from agree.tasks.dependencies.views import Matchups
+
+_CONTENT = [
+    "acl",
+    "advcl",
+    "advmod",
+    "amod",
+    "appos",
+    "ccomp",
+    "compound",
+    "conj",
+    "csubj",
+    "dep",
+    "discourse",
+    "dislocated",
+    "expl",
+    "fixed",
+    "flat",
+    "goeswith",
+    "iobj",
+    "list",
+    "nmod",
+    "nsubj",
+    "nummod",
+    "obj",
+    "obl",
+    "orphan",
+    "parataxis",
+    "reparandum",
+    "root",
+    "vocative",
+    "xcomp",
+]
+_FUNCTION = ("aux", "case", "cc", "clf", "cop", "det", "mark")
+_FEATURES = [
+    "Abbr",
+    "Animacy",
+    "Aspect",
+    "Case",
+    "Definite",
+    "Degree",
+    "Evident",
+    "Foreign",
+    "Gender",
+    "Mood",
+    "Number",
+    "NumType",
+    "Person",
+    "Polarity",
+    "Polite",
+    "Poss",
+    "PronType",
+    "Reflex",
+    "Tense",
+    "VerbForm",
+    "Voice",
+]
+
+
+def _relations(bank: Treebank) -> list[str]:
+    return without_subtypes(pl.Series(bank.labels, dtype=pl.String)).to_list()
+
+
+def _among(bank: Treebank, relations: Collection[str]) -> Mask:
+    """For each label, and last for no label."""
+    return np.array([*(relation in relations for relation in _relations(bank)), False])
+
+
+def is_universal(bank: Treebank) -> bool:
+    """Other schemes share a few names, such as `conj`, and a score on those alone would mislead."""
+    return bool(_among(bank, {*_CONTENT, *_FUNCTION, "punct"})[bank.label].mean() > 0.5)
+
+
+@once
+def _same_arc(view: Matchups) -> Mask:
+    relation = np.unique([*_relations(view.corpus.bank), ""], return_inverse=True)[1]
+    return np.asarray(view.same_head & (relation[view.first.label] == relation[view.second.label]))
+
+
+def _same_morphology(view: Matchups) -> Mask:
+    """The word's own tag and features, and all of that for each of its function words."""
+    bank = view.corpus.bank
+    same = (
+        _same_arc(view)
+        & same_value(view, bank.rows["cpostag"])
+        & same_value(view, sorted_features(bank.rows["feats"], _FEATURES))
+    )
+    right = same.copy()
+    for side in view.sides:
+        right[side.head[_among(bank, _FUNCTION)[side.label] & ~same & (side.head >= 0)]] = False
+    return right
+
+
+def _same_lemma(view: Matchups) -> Mask:
+    lemmas = view.corpus.bank.rows["lemma"]
+    return np.asarray(_same_arc(view) & (same_value(view, lemmas) | (lemmas == EMPTY).to_numpy()[view.first.word]))
+
+
+def _score(name: str, right: Callable[[Matchups], Mask]) -> Measure[Matchups]:
+    def columns(view: Matchups) -> list[Ints]:
+        content = _among(view.corpus.bank, _CONTENT)
+        return view.hits(
+            right(view), (view.kept[0] & content[view.first.label], view.kept[1] & content[view.second.label])
+        )
+
+    return word_share(
+        name, name.upper(), "Zeman and others 2018", columns, lambda _: RATIOS["f1"][1], "no content word is scored"
+    )
+
+
+UNIVERSAL_MEASURES = (_score("clas", _same_arc), _score("mlas", _same_morphology), _score("blex", _same_lemma))

@@ -1,0 +1,229 @@
+"""Two annotations of the same words, in the form that the measures count. A pair, a pool and a group are all this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from agree.counts import Counts, Floats, Ints, Mask, cells, from_rows, runs, side_by_side
+from agree.settings import QuestionSettings
+from agree.tasks.dependencies.alignment import ABSENT, align
+from agree.tasks.dependencies.exclusion import Exclusion
+from agree.tasks.dependencies.treebank import ROOT, Treebank
+
+NO_HEAD = -2
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Trees, with how they are to be scored."""
+
+    bank: Treebank
+    own: QuestionSettings
+    excluded: Exclusion
+    seed: int
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One entry for each place of a comparison. A head is a place too, or `ROOT`."""
+
+    word: Ints
+    head: Ints
+    label: Ints
+
+    @cached_property
+    def present(self) -> Mask:
+        return np.asarray(self.word != ABSENT)
+
+
+@dataclass(frozen=True, eq=False)
+class Matchups:
+    """A place for each word. The first side serves as the reference."""
+
+    corpus: Corpus
+    first: Side
+    second: Side
+    # For each place: which comparison of two sentences it belongs to, and whether it is in scope at all.
+    sentence: Ints
+    active: Mask
+    # For each comparison of two sentences: the first side's tree, and its unit.
+    tree: Ints
+    unit: Ints
+    # Each pair of coders counts once, with neither the reference.
+    unordered: bool = False
+    # The trees behind a group, with their slots and units, whatever their words.
+    members: tuple[Ints, Ints, Ints] | None = None
+    found: dict[object, Any] = field(default_factory=dict, init=False)
+
+    @property
+    def sides(self) -> tuple[Side, Side]:
+        return self.first, self.second
+
+    @property
+    def labels(self) -> Sequence[str]:
+        return self.corpus.bank.labels
+
+    @cached_property
+    def aligned(self) -> Mask:
+        return self.first.present & self.second.present
+
+    @cached_property
+    def word(self) -> Ints:
+        """The reference's word at each place, or else the other side's."""
+        return np.where(self.first.present, self.first.word, self.second.word)
+
+    @cached_property
+    def same_head(self) -> Mask:
+        return np.asarray(self.aligned & (self.first.head == self.second.head))
+
+    @cached_property
+    def same_label(self) -> Mask:
+        return np.asarray(self.aligned & (self.first.label == self.second.label))
+
+    @cached_property
+    def same_arc(self) -> Mask:
+        return self.same_head & self.same_label
+
+    def position(self, side: Side) -> Ints:
+        return self.corpus.bank.position[side.word]
+
+    def head_position(self, side: Side) -> Ints:
+        return np.where(side.head < 0, 0, self.position(side)[np.maximum(side.head, 0)])
+
+    @cached_property
+    def arcs_in_scope(self) -> tuple[Mask, Mask]:
+        """Each side's words that neither their sentence's length nor their own head or relation excludes."""
+        first, second = (
+            self.active & side.present & ~self.corpus.excluded.by_arc(side.label, partial(self.head_position, side))
+            for side in self.sides
+        )
+        return first, second
+
+    @cached_property
+    def kept(self) -> tuple[Mask, Mask]:
+        """The words that are scored on each side."""
+        allowed = ~self.corpus.excluded.words[self.word]
+        return self.arcs_in_scope[0] & allowed, self.arcs_in_scope[1] & allowed
+
+    @cached_property
+    def _rows(self) -> tuple[Ints, Ints]:
+        in_scope = np.bincount(self.sentence, self.active, len(self.unit)) > 0
+        units = np.unique(self.unit[in_scope])
+        return units, np.minimum(np.searchsorted(units, self.unit), len(units) - 1)[self.sentence]
+
+    @property
+    def units(self) -> Ints:
+        return self._rows[0]
+
+    @cached_property
+    def depth(self) -> float:
+        """How many comparisons the average sentence has. More of them are little more evidence."""
+        return max(1.0, np.count_nonzero(np.isin(self.unit, self.units)) / max(len(self.units), 1))
+
+    def by_unit(self, places: Mask) -> Ints:
+        return np.bincount(self._rows[1][places], minlength=len(self.units))
+
+    def by_unit_and_label(self, places: Mask, side: Side) -> sparse.csr_array:
+        return cells(self._rows[1][places], side.label[places], (len(self.units), len(self.labels)))
+
+    def counts(self, *columns: Ints | Floats | sparse.csr_array) -> Counts:
+        return from_rows(side_by_side(*columns), self.units)
+
+    def hits(self, right: Mask, among: tuple[Mask, Mask] | None = None) -> list[Ints]:
+        """For each unit: the right words of each side, then all those of each side."""
+        among = among or self.kept
+        return [self.by_unit(places) for places in (among[0] & right, among[1] & right, *among)]
+
+    @property
+    def raw_agreement(self) -> float | None:
+        """On relations alone."""
+        both = self.kept[0] & self.kept[1]
+        return float(self.same_label[both].mean()) if both.any() else None
+
+    @cached_property
+    def by_label(self) -> list[sparse.csc_array]:
+        """`hits` for the label alone, and then the two counts of right words with the head too."""
+        pairs = list(zip(self.kept, self.sides, strict=True))
+        wanted = [(kept & right, side) for right in (self.same_label, True, self.same_arc) for kept, side in pairs]
+        return [self.by_unit_and_label(*own).tocsc() for own in wanted]
+
+    def of_label(self, label: str) -> "LabelMatchups":
+        return LabelMatchups(self, self.labels.index(label))
+
+    def confusions(self) -> list[tuple[str, str, int]]:
+        both, size = self.kept[0] & self.kept[1], len(self.labels)
+        first, second = self.first.label[both], self.second.label[both]
+        if self.unordered:
+            first, second = np.minimum(first, second), np.maximum(first, second)
+        counts = np.bincount(first * size + second)
+        return [
+            (self.labels[code // size], self.labels[code % size], int(counts[code]))
+            for code in np.flatnonzero(counts).tolist()
+        ]
+
+    def label_counts(self) -> dict[str, int]:
+        sides = list(zip(self.kept, self.sides, strict=True))[0 if self.unordered else 1 :]
+        words = np.unique(np.concatenate([side.word[kept] for kept, side in sides]))
+        return dict(
+            zip(
+                self.labels,
+                np.bincount(self.corpus.bank.label[words], minlength=len(self.labels)).tolist(),
+                strict=True,
+            )
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class LabelMatchups:
+    matchups: Matchups
+    label: int
+
+    @cached_property
+    def columns(self) -> Floats:
+        """A row for each matrix of `Matchups.by_label`."""
+        columns = np.zeros((len(self.matchups.by_label), len(self.matchups.units)))
+        for column, matrix in zip(columns, self.matchups.by_label, strict=True):
+            entries = slice(*matrix.indptr[self.label : self.label + 2])
+            column[matrix.indices[entries]] = matrix.data[entries]
+        return columns
+
+    @property
+    def raw_agreement(self) -> float | None:
+        return None
+
+
+def matchups(corpus: Corpus, firsts: Ints, seconds: Ints, units: Ints, aligning: bool = False) -> Matchups:
+    """Compare these trees, whose words are the same; or with `aligning`, whose texts are when laid end to end.
+
+    `units` has one for each of `firsts`.
+    """
+    bank = corpus.bank
+    first, second = (runs(bank.edges[trees], bank.lengths[trees]) for trees in (firsts, seconds))
+    sentence = np.repeat(np.arange(len(firsts)), bank.lengths[firsts])
+    if aligning and len(first):
+        ours, theirs, near = align(bank, first, second)
+        sides, sentence = [_aligned_side(bank, first, ours), _aligned_side(bank, second, theirs)], sentence[near]
+    else:
+        sides = [_side(bank, words) for words in (first, second)]
+    short = bank.lengths[firsts] < (corpus.own.shorter_than or np.inf)
+    return Matchups(corpus, sides[0], sides[1], sentence, short[sentence], firsts, units)
+
+
+def _side(bank: Treebank, words: Ints) -> Side:
+    parent = bank.parent[words]
+    return Side(words, np.where(parent == ROOT, ROOT, parent - words + np.arange(len(words))), bank.label[words])
+
+
+def _aligned_side(bank: Treebank, words: Ints, index: Ints) -> Side:
+    """`index` says which of the words stands at each place."""
+    own, absent = _side(bank, words), index == ABSENT
+    head = np.append(np.flatnonzero(~absent), ROOT)[own.head]
+    return Side(
+        np.where(absent, ABSENT, words[index]),
+        np.where(absent, NO_HEAD, head[index]),
+        np.where(absent, ABSENT, own.label[index]),
+    )

@@ -1,0 +1,27 @@
+"""What the tasks share whose coders annotate whole documents."""
+
+import polars as pl
+
+from agree.columns import distinct
+from agree.problems import Problem
+from agree.study import SUBMISSION, Question, Study
+
+
+def served_rows(study: Study, question: Question, round_name: str) -> pl.DataFrame:
+    """The work without a round on the documents that this round holds, unless its coder has their own there."""
+    roundless, own = study.rows(None, question.name), study.rows(round_name, question.name)
+    if not roundless.height:
+        return roundless
+    served = roundless.join(own, on="document", how="semi").join(own, on=["document", "coder"], how="anti")
+    return served.with_columns(round=pl.lit(round_name, pl.Categorical))
+
+
+def single_versions(rows: pl.DataFrame, problems: list[Problem]) -> pl.DataFrame:
+    """Two names that were joined later can leave a coder with two files for one document."""
+    owners = rows.select(*SUBMISSION, "file").unique() if len(distinct(rows["file"])) > 1 else rows.head(0)
+    if not owners.select(SUBMISSION).is_duplicated().any():
+        return rows
+    last = pl.col("file").cast(pl.String) == pl.col("file").cast(pl.String).max().over(SUBMISSION)
+    for (file,) in owners.filter(~last).select("file").unique().rows():
+        problems.append(Problem("Files left out of a document for which their coder has another, later by name", file))
+    return rows.filter(last)

@@ -1,0 +1,142 @@
+"""A sentence with one side's arcs above its words, and the other's below."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+from reportlab.graphics.shapes import Drawing, Polygon, PolyLine
+
+from reports.document import Arc, Arcs
+from reports.pdf.canvas import SIZE, Canvas
+from reports.pdf.fonts import Lettering
+from reports.pdf.style import INK, QUIET, TONES, WHITE, WIDTH, tint
+
+_LEVEL = 11.0
+_SMALL = 6.5
+_GAP = 5.0
+_WIDEST = 80.0
+_LEFT_OUT = "…"
+_MARKED = TONES["bad"]
+
+
+def arcs(chart: Arcs, lettering: Lettering) -> Drawing:
+    def need(word: int) -> float:
+        labels = [arc.label for _, own in chart.sides for arc in own if arc.word == word]
+        widths = [lettering.width(chart.words[word], SIZE), *(lettering.width(label, _SMALL) for label in labels)]
+        return min(max(widths), _WIDEST) + _GAP
+
+    needs = [need(word) for word in range(len(chart.words))]
+    gap = lettering.width(_LEFT_OUT, SIZE) + _GAP
+    slots, hidden = _shown(chart, needs, gap)
+    widths = [gap if word is None else needs[word] for word in slots]
+    stretch = min(WIDTH / sum(widths), 1.6)
+    edges = [stretch * edge for edge in accumulate(widths, initial=0.0)]
+    x = {word: (edges[index] + edges[index + 1]) / 2 for index, word in enumerate(slots) if word is not None}
+    drawn = [
+        _levelled([arc for arc in own if arc.word in x and (arc.head is None or arc.head in x)])
+        for _, own in chart.sides
+    ]
+    above, below = (22 + _LEVEL * max((level for _, level in own), default=0) for own in drawn)
+    canvas = Canvas(above + below + 26, lettering)
+    middle, names = below + 10, [name for name, _ in chart.sides]
+    more = f" ({hidden} more disputed words don't fit)" if hidden else ""
+    canvas.text(
+        0,
+        middle + above + 10,
+        lettering.fitted(f"{chart.title}: {names[0]} above, {names[1]} below{more}", SIZE, WIDTH),
+        "start",
+        INK,
+    )
+    marked = {arc.word for _, own in chart.sides for arc in own if arc.marked}
+    for index, word in enumerate(slots):
+        if word in marked:
+            canvas.box(edges[index] + 1, middle - 6, edges[index + 1] - edges[index] - 2, 12, tint(_MARKED, 0.16))
+        text = _LEFT_OUT if word is None else lettering.fitted(chart.words[word], SIZE, _WIDEST)
+        canvas.text((edges[index] + edges[index + 1]) / 2, middle, text, colour=INK)
+    for own, sign in zip(drawn, (1, -1), strict=True):
+        for arc, level in own:
+            _draw(canvas, arc, x, middle + sign * 17, sign * _LEVEL * level, sign)
+        for arc, _ in own:
+            text = lettering.fitted(arc.label, _SMALL, _WIDEST)
+            width = lettering.width(text, _SMALL)
+            canvas.box(x[arc.word] - width / 2, middle + sign * 11.5 - 3.5, width, 7, WHITE)
+            canvas.text(x[arc.word], middle + sign * 11.5, text, colour=_MARKED if arc.marked else QUIET, size=_SMALL)
+    return canvas.drawing
+
+
+def _shown(chart: Arcs, needs: Sequence[float], gap: float) -> tuple[list[int | None], int]:
+    """The words that fit, with None for each run left out. The disputed and their heads come first."""
+
+    def slots(words: set[int]) -> list[int | None]:
+        return [
+            word if word in words else None
+            for word in range(len(needs))
+            if word in words or word == 0 or word - 1 in words
+        ]
+
+    def fits(words: set[int]) -> bool:
+        return sum(gap if word is None else needs[word] for word in slots(words)) <= WIDTH
+
+    groups: dict[int, set[int]] = {}
+    for arc in (arc for _, own in chart.sides for arc in own if arc.marked):
+        groups.setdefault(arc.word, {arc.word}).update([] if arc.head is None else [arc.head])
+    chosen: set[int] = set()
+    for word in sorted(groups):
+        chosen |= groups[word] if fits(chosen | groups[word]) else set()
+    core = set(chosen)
+    for word in sorted(range(len(needs)), key=lambda word: min((abs(word - other) for other in core), default=word))[
+        :200
+    ]:
+        chosen |= {word} if fits(chosen | {word}) else set()
+    return slots(chosen), sum(not group <= chosen for group in groups.values())
+
+
+def _levelled(own: Sequence[Arc]) -> list[tuple[Arc, int]]:
+    """Each arc stands above the shorter ones that it spans or crosses. A root's stands above all."""
+
+    def span(arc: Arc) -> tuple[int, int]:
+        head = arc.word if arc.head is None else arc.head
+        return min(arc.word, head), max(arc.word, head)
+
+    levels: list[tuple[Arc, int]] = []
+    for arc in sorted((arc for arc in own if arc.head is not None), key=lambda arc: span(arc)[1] - span(arc)[0]):
+        start, end = span(arc)
+        levels.append(
+            (
+                arc,
+                1
+                + max((level for other, level in levels if span(other)[0] < end and start < span(other)[1]), default=0),
+            )
+        )
+    top = 1 + max((level for _, level in levels), default=0)
+    return sorted([*levels, *((arc, top) for arc in own if arc.head is None)], key=lambda pair: pair[0].marked)
+
+
+def _draw(canvas: Canvas, arc: Arc, x: dict[int, float], floor: float, height: float, sign: int) -> None:
+    """From the head to an arrow at the word. A root's comes from nowhere."""
+    end, colour = x[arc.word], _MARKED if arc.marked else tint(QUIET, 0.6)
+    path = [end, floor + height]
+    if arc.head is not None:
+        start = x[arc.head] + (3.5 if end > x[arc.head] else -3.5)
+        bend = 2.5 if end > start else -2.5
+        path = [
+            start,
+            floor,
+            start,
+            floor + height - 2.5 * sign,
+            start + bend,
+            floor + height,
+            end - bend,
+            floor + height,
+            end,
+            floor + height - 2.5 * sign,
+        ]
+    canvas.drawing.add(
+        PolyLine([*path, end, floor + 2 * sign], strokeColor=colour, strokeWidth=1.3 if arc.marked else 0.5)
+    )
+    canvas.drawing.add(
+        Polygon(
+            [end, floor - sign, end - 2, floor + 3.5 * sign, end + 2, floor + 3.5 * sign],
+            fillColor=colour,
+            strokeColor=None,
+        )
+    )

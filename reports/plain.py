@@ -1,0 +1,33 @@
+"""Blocks as plain text, for a file or a pipe: no colour, no wrapping, and only ASCII of its own."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from reports.document import Block, Heading, Table, Text
+
+# Control codes could move the cursor, and direction overrides could reorder a line.
+_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def render_plain(blocks: Iterable[Block]) -> str:
+    return printable("\n".join(line for block in blocks for line in _lines(block))).lstrip("\n") + "\n"
+
+
+def _lines(block: Block) -> Iterator[str]:
+    match block:
+        case Heading():
+            yield from ("", block.text, ("=" if block.level == 1 else "-") * len(block.text))
+        case Text():
+            yield block.text
+        case Table():
+            rows = [block.header, *block.rows]
+            widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+            for row in rows:
+                cells = zip(row, widths, block.align, strict=True)
+                yield "  ".join(
+                    cell.rjust(width) if align == "r" else cell.ljust(width) for cell, width, align in cells
+                ).rstrip()
