@@ -79,7 +79,7 @@ def _read(path: Path, side: str, settings: Settings, problems: list[Problem]) ->
     if not words.height:
         raise AgreeError(f"{source.name} has no sentence with a HEAD. Name an annotated file.")
     problems += found
-    return words.with_columns(coder=pl.lit(side, pl.Categorical))
+    return words.drop("deps", "misc").with_columns(coder=pl.lit(side, pl.Categorical))
 
 
 def _around(bank: Treebank, word: int, stop: int) -> str:
@@ -98,7 +98,9 @@ def _around(bank: Treebank, word: int, stop: int) -> str:
 def _check_words(bank: Treebank, split: int) -> None:
     """Both files must hold the same FORMs in the same sentences. The first `split` words are gold's."""
     common = min(split, bank.rows.height - split)
-    gold, system = (bank.rows.select("text", "position").slice(start, common) for start in (0, split))
+    gold, system = (
+        {name: bank.rows[name].slice(start, common) for name in ("text", "position")} for start in (0, split)
+    )
     differing = ((gold["text"] != system["text"]) | (gold["position"] != system["position"])).arg_true()
     if len(differing) or 2 * split != bank.rows.height:
         at = differing[0] if len(differing) else common

@@ -69,8 +69,15 @@ PAUSE = "(pause)"
 # DEPREL. `sentence` counts within the document, and `position` within the sentence. The first word of a multiword
 # token has that token's form as its `surface`.
 TREE_COLUMNS = pl.Schema(
-    {"sentence": pl.Int64(), "sent_id": pl.String(), "position": pl.Int64(), "head": pl.Int64()}
-    | dict.fromkeys(("lemma", "cpostag", "postag", "feats", "deps", "misc", "surface"), pl.String())
+    {
+        "sentence": pl.Int32(),
+        "sent_id": pl.Categorical(),
+        "position": pl.Int64(),
+        "head": pl.Int32(),
+        "lemma": pl.String(),
+    }
+    | dict.fromkeys(("cpostag", "postag", "feats", "surface"), pl.Categorical())
+    | dict.fromkeys(("deps", "misc"), pl.String())
 )
 EMPTY, CONTINUED = "_", "(continued)"
 TASK_COLUMNS = {"labels": pl.Schema(), "segments": SEGMENT_COLUMNS, "dependencies": TREE_COLUMNS}

@@ -6,10 +6,12 @@ from agree.errors import AgreeError
 from agree.problems import Problem
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+# A first accent can come late in a file. Past this, one that isn't UTF-8 is refused with its line.
+_SAMPLE_BYTES = 10_000_000
 
 
 def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[Problem]]:
-    used = encoding or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    used = encoding or chardet.detect(data, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)["encoding"]
     if used is None:
         raise AgreeError(
             f"{name} doesn't look like text: it holds NUL or other control bytes. "

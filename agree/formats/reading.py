@@ -22,6 +22,7 @@ from agree.formats.layout import find_header, names_items
 from agree.formats.meanings import interpret
 from agree.formats.patterns import PATH_FIELDS, compile_pattern, fields_of
 from agree.formats.rows import body_of
+from agree.formats.sentences import with_common_documents
 from agree.formats.sources import UNKNOWN_FORMAT, Source, find_sources
 from agree.formats.table import Table, read_table, table_layout
 from agree.formats.typed import frame_grid
@@ -235,7 +236,7 @@ def _check_namesakes(table: Table, source: Source, seen: dict[tuple[str, ...], S
 def to_study(contents: Contents, settings: Settings, stored: Study | None = None) -> Study:
     """Settle what the contents mean, in the light of the campaign that they are to join, if any."""
     stored = stored or Study()
-    tables = segments.with_documents(contents.tables)
+    tables = with_common_documents(segments.with_documents(contents.tables), stored)
     studies = [*contents.exports, *([assemble(tables, settings, stored)] if tables else [])]
     if not any(study.judgments.height for study in studies):
         raise AgreeError(f"There are no answers in {listing(contents.checksums or [_FRAME], 5)}.")

@@ -77,7 +77,7 @@ def _kinds(tables: Tables, reference: str | None, most: int | None = None) -> st
         if rows[0]["share"] > _MOST
         else f"The largest part of the real disagreement is {lead}"
     )
-    return found + (f"; then come {'; '.join(others)}." if others else ".")
+    return found + (f". Next: {'; '.join(others)}." if others else ".")
 
 
 def in_brief(review: QuestionReview) -> str | None:

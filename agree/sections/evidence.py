@@ -164,7 +164,7 @@ def _labels(review: QuestionReview) -> list[Block]:
     if len(scored) > most:
         reading += f" Shown are the weakest {most} of {len(scored):,}; the JSON output has all."
     if undefined := [named(row.label) for row in rows if row.value is None]:
-        reading += f" No value for {listing(undefined, 6)}: given never, or always, on {review.noun}s with two coders."
+        reading += f" No value for {listing(undefined, 6)}: given never, or always, where two coders can be compared."
     points = []
     for row in scored[:most]:
         uses, support = review.label_counts[row.label or ""], row.extra["support"]

@@ -14,39 +14,50 @@ _LEVEL = 11.0
 _SMALL = 6.5
 _GAP = 5.0
 _WIDEST = 80.0
+_MOST_PARTS = 3
 _LEFT_OUT = "…"
 _MARKED = TONES["bad"]
 
 
-def arcs(chart: Arcs, lettering: Lettering) -> Drawing:
-    def need(word: int) -> float:
-        labels = [arc.label for _, own in chart.sides for arc in own if arc.word == word]
-        widths = [lettering.width(chart.words[word], SIZE), *(lettering.width(label, _SMALL) for label in labels)]
-        return min(max(widths), _WIDEST) + _GAP
+def arcs(chart: Arcs, lettering: Lettering) -> list[Drawing]:
+    """A long sentence takes several drawings, each with some of the marked words."""
+    needs = [lettering.width(word, SIZE) for word in chart.words]
+    groups: dict[int, set[int]] = {}
+    for arc in (arc for _, own in chart.sides for arc in own):
+        needs[arc.word] = max(needs[arc.word], lettering.width(arc.label, _SMALL))
+        if arc.marked:
+            groups.setdefault(arc.word, {arc.word}).update([] if arc.head is None else [arc.head])
+    needs = [min(need, _WIDEST) + _GAP for need in needs]
+    gap, waiting = lettering.width(_LEFT_OUT, SIZE) + _GAP, [groups[word] for word in sorted(groups)]
+    title, drawings = f"{chart.title}: {chart.sides[0][0]} above, {chart.sides[1][0]} below", list[Drawing]()
+    while not drawings or (waiting and len(drawings) < _MOST_PARTS):
+        slots = _shown(waiting, needs, gap)
+        waiting = [group for group in waiting if not group <= set(slots)]
+        more = f" ({len(waiting)} more marked words don't fit)" if waiting and len(drawings) + 1 == _MOST_PARTS else ""
+        drawings.append(_part(chart, f"Continued{more}" if drawings else title, slots, needs, gap, lettering))
+    return drawings
 
-    needs = [need(word) for word in range(len(chart.words))]
-    gap = lettering.width(_LEFT_OUT, SIZE) + _GAP
-    slots, hidden = _shown(chart, needs, gap)
+
+def _part(
+    chart: Arcs, title: str, slots: Sequence[int | None], needs: Sequence[float], gap: float, lettering: Lettering
+) -> Drawing:
     widths = [gap if word is None else needs[word] for word in slots]
     stretch = min(WIDTH / sum(widths), 1.6)
     edges = [stretch * edge for edge in accumulate(widths, initial=0.0)]
     x = {word: (edges[index] + edges[index + 1]) / 2 for index, word in enumerate(slots) if word is not None}
-    drawn = [
-        _levelled([arc for arc in own if arc.word in x and (arc.head is None or arc.head in x)])
+    # A disputed word has both its arcs or neither.
+    hidden = {
+        arc.word
         for _, own in chart.sides
-    ]
+        for arc in own
+        if arc.word not in x or not (arc.head is None or arc.head in x)
+    }
+    drawn = [_levelled([arc for arc in own if arc.word not in hidden]) for _, own in chart.sides]
     above, below = (22 + _LEVEL * max((level for _, level in own), default=0) for own in drawn)
     canvas = Canvas(above + below + 26, lettering)
-    middle, names = below + 10, [name for name, _ in chart.sides]
-    more = f" ({hidden} more disputed words don't fit)" if hidden else ""
-    canvas.text(
-        0,
-        middle + above + 10,
-        lettering.fitted(f"{chart.title}: {names[0]} above, {names[1]} below{more}", SIZE, WIDTH),
-        "start",
-        INK,
-    )
-    marked = {arc.word for _, own in chart.sides for arc in own if arc.marked}
+    middle = below + 10
+    canvas.text(0, middle + above + 10, lettering.fitted(title, SIZE, WIDTH), "start", INK)
+    marked = {arc.word for own in drawn for arc, _ in own if arc.marked}
     for index, word in enumerate(slots):
         if word in marked:
             canvas.box(edges[index] + 1, middle - 6, edges[index + 1] - edges[index] - 2, 12, tint(_MARKED, 0.16))
@@ -63,7 +74,7 @@ def arcs(chart: Arcs, lettering: Lettering) -> Drawing:
     return canvas.drawing
 
 
-def _shown(chart: Arcs, needs: Sequence[float], gap: float) -> tuple[list[int | None], int]:
+def _shown(groups: Sequence[set[int]], needs: Sequence[float], gap: float) -> list[int | None]:
     """The words that fit, with None for each run left out. The disputed and their heads come first."""
 
     def slots(words: set[int]) -> list[int | None]:
@@ -76,18 +87,17 @@ def _shown(chart: Arcs, needs: Sequence[float], gap: float) -> tuple[list[int | 
     def fits(words: set[int]) -> bool:
         return sum(gap if word is None else needs[word] for word in slots(words)) <= WIDTH
 
-    groups: dict[int, set[int]] = {}
-    for arc in (arc for _, own in chart.sides for arc in own if arc.marked):
-        groups.setdefault(arc.word, {arc.word}).update([] if arc.head is None else [arc.head])
     chosen: set[int] = set()
-    for word in sorted(groups):
-        chosen |= groups[word] if fits(chosen | groups[word]) else set()
+    for group in groups:
+        if not fits(chosen | group):
+            break
+        chosen |= group
     core = set(chosen)
-    for word in sorted(range(len(needs)), key=lambda word: min((abs(word - other) for other in core), default=word))[
-        :200
-    ]:
-        chosen |= {word} if fits(chosen | {word}) else set()
-    return slots(chosen), sum(not group <= chosen for group in groups.values())
+    for word in sorted(range(len(needs)), key=lambda word: min((abs(word - other) for other in core), default=word)):
+        if not fits(chosen | {word}):
+            break
+        chosen.add(word)
+    return slots(chosen)
 
 
 def _levelled(own: Sequence[Arc]) -> list[tuple[Arc, int]]:

@@ -74,7 +74,7 @@ class Typesetter:
             case Curves():
                 return [plots.curves(block, self.lettering)]
             case Arcs():
-                return [arcs.arcs(block, self.lettering)]
+                return [*arcs.arcs(block, self.lettering)]
             case Strip():
                 return [strips.strip(block, self.lettering)]
 

@@ -9,7 +9,7 @@ from agree.results import Result
 from agree.results import Table as Rows
 from agree.sections import figures
 from agree.sections.tasks.side_by_side import pooled_table, ranges_table
-from agree.text import capitalised, counted, listing, named
+from agree.text import counted, listing, named
 from reports.document import Arc, Arcs, Block, Heading, Table, Text
 
 SCALE = (
@@ -23,6 +23,7 @@ FRAME_CREDIT = (
 _RELATIONS = 20
 _FEATURES = 8
 _LISTED = 12
+_QUOTED_WORDS = 120
 _PLACES = {"to_root": "is the root", "left": "to the left", "right": "to the right", "self": "is the word itself"}
 Tables = Mapping[str, Rows]
 
@@ -166,7 +167,7 @@ def _tags(tables: Tables, where: str) -> list[Block]:
     rows = [
         [name, f"{words:,}", f"{differing:,}", _share(words - differing, words)] for name, words, differing in cells
     ]
-    reading = "The tags, by the first side's, and the features that differ most often."
+    reading = "The tags and features that differ most often. A word counts under the first side's tag."
     return [
         Heading(f"Tags and features {where}", 2),
         Text(reading),
@@ -191,7 +192,13 @@ def _disputes(rows: Rows) -> list[Block]:
         "Discuss these first. An arrow leads from a head to its word, and carries the word's relation. Shaded words, "
         "with thick arrows, have another head or relation on the other side. Dots stand for words left out."
     )
-    return [Heading("Most disputed sentences", 2), Text(reading), *map(drawn, rows)] if rows else []
+    blocks: list[Block] = [Heading("Most disputed sentences", 2), Text(reading)] if rows else []
+    for row in rows:
+        blocks += [
+            Text(" ".join(row["words"][:_QUOTED_WORDS]) + " …" * (len(row["words"]) > _QUOTED_WORDS), quiet=True),
+            drawn(row),
+        ]
+    return blocks
 
 
 def _ill_formed_table(rows: Rows) -> Table:
@@ -234,7 +241,7 @@ def _faults(tables: Tables) -> list[Block]:
 
 def summary(rows: Sequence[Result], tables: Tables, titles: Mapping[str, str]) -> list[Block]:
     overall = [
-        f"{capitalised(titles[row.measure])} is {figures.with_interval(row)}"
+        f"{titles[row.measure]} is {figures.with_interval(row)}"
         for row in rows[1:3]
         if row.kind == "all" and row.label is None
     ]

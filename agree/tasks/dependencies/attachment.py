@@ -75,7 +75,7 @@ LAS_PRECISION = word_share(
 
 
 def same_value(view: Matchups, values: pl.Series) -> Mask:
-    hashes = values.hash().to_numpy()
+    hashes = (values.to_physical() if values.dtype == pl.Categorical else values.hash()).to_numpy()
     return np.asarray(view.aligned & (hashes[view.first.word] == hashes[view.second.word]))
 
 
@@ -87,6 +87,8 @@ def same_tag(view: Matchups, column: str) -> Mask:
 
 def tagged(view: Matchups, column: str) -> tuple[Mask, Mask]:
     """The scored words of coders who filled this column."""
+    if view.corpus.bank.has(column).all():
+        return view.kept
     filled = view.corpus.bank.has(column)[view.word]
     both = np.where(view.aligned, filled & view.corpus.bank.has(column)[view.second.word], filled)
     return view.kept[0] & both, view.kept[1] & both

@@ -118,7 +118,7 @@ def _by_tag(view: Matchups, column: str) -> Table:
     places = np.flatnonzero(view.kept[0] & bank.has(column)[view.first.word])
     if not len(places):
         return []
-    tags = bank.rows[column].cast(pl.Categorical)
+    tags = bank.rows[column]
     names = distinct(tags)
     tag = codes(tags, names)[view.first.word[places]]
     both = tagged(view, column)[0]
@@ -148,7 +148,7 @@ def _features(view: Matchups) -> Table:
     if not both.any():
         return []
     sets = pl.DataFrame({"first": feats.gather(view.first.word[both]), "second": feats.gather(view.second.word[both])})
-    sets = sets.group_by("first", "second").len().with_columns(pl.col("first", "second").str.split("|"))
+    sets = sets.group_by("first", "second").len().with_columns(pl.col("first", "second").cast(pl.String).str.split("|"))
 
     def per_feature(members: pl.Expr) -> pl.DataFrame:
         names = members.list.eval(pl.element().str.extract("^([^=]*)")).list.unique()

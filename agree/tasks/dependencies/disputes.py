@@ -8,7 +8,7 @@ from agree.counts import Ints
 from agree.results import Table
 from agree.tasks.dependencies.views import Matchups, Side
 
-_SENTENCES = 4
+_SENTENCES = 3
 
 
 def disputed_sentences(view: Matchups) -> Table:

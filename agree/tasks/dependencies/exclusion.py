@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from agree.columns import recode
 from agree.counts import Ints, Mask
 from agree.problems import Problem
 from agree.settings import QuestionSettings, parse_exclusion
@@ -36,11 +37,14 @@ class Exclusion:
 
 def sorted_features(feats: pl.Series, kept: Sequence[str] | None = None) -> pl.Series:
     """One spelling for each set of features; with `kept`, of only those features."""
-    distinct = feats.unique()
-    members = distinct.str.split("|").list.eval(pl.element().filter(~pl.element().is_in(["_", "-"])))
-    if kept is not None:
-        members = members.list.eval(pl.element().filter(pl.element().str.extract("^([^=]*)").is_in(kept)))
-    return feats.replace_strict(distinct, members.list.sort().list.join("|")) if len(feats) else feats
+
+    def respelled(sets: pl.Series) -> pl.Series:
+        members = sets.str.split("|").list.eval(pl.element().filter(~pl.element().is_in(["_", "-"])))
+        if kept is not None:
+            members = members.list.eval(pl.element().filter(pl.element().str.extract("^([^=]*)").is_in(kept)))
+        return members.list.sort().list.join("|")
+
+    return recode(feats, respelled)
 
 
 def exclusion(bank: Treebank, own: QuestionSettings, problems: list[Problem]) -> Exclusion:
@@ -63,7 +67,7 @@ def exclusion(bank: Treebank, own: QuestionSettings, problems: list[Problem]) ->
 
 def _matching(rows: pl.DataFrame, field: str, value: str) -> Mask:
     if field == "FEAT":
-        return ("|" + rows["feats"] + "|").str.contains(f"|{value}|", literal=True).to_numpy()
+        return ("|" + rows["feats"].cast(pl.String) + "|").str.contains(f"|{value}|", literal=True).to_numpy()
     if field == "FEATS":
         return (sorted_features(rows["feats"]) == str(sorted_features(pl.Series([value]))[0])).to_numpy()
     return (rows[_COLUMNS[field]] == value).to_numpy()

@@ -69,7 +69,7 @@ def _heads(view: Matchups, owners: Ints) -> pl.DataFrame:
         np.where(view.first.present, view.first.label, view.second.label)[places]
     )
     if own.frame_tag:
-        labels += "/" + view.corpus.bank.rows[own.frame_tag].gather(view.word[places])
+        labels += "/" + view.corpus.bank.rows[own.frame_tag].gather(view.word[places]).cast(pl.String)
     marker = own.head_marker or DEFAULT_MARKER
     items = pl.concat([marker + labels + marker, pl.repeat(2 * marker, len(roots), eager=True)])
     return pl.DataFrame(

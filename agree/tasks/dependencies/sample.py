@@ -216,11 +216,10 @@ def _arranged(rows: pl.DataFrame, ignore_subtypes: bool, declared: Sequence[str]
     places = [sorted(distinct(rows[column]), key=natural_key) for column in ("document", "round")]
     names = distinct(rows["coder"])
     document = codes(rows["document"], places[0]) * len(places[1]) + codes(rows["round"], places[1])
-    rows = rows.with_columns(in_round=document, by=codes(rows["coder"], names)).sort(
-        "in_round", "by", "sentence", "position"
-    )
-    bank = Treebank(rows, ignore_subtypes, declared)
-    return Tracks(bank, bank.trees["in_round"].to_numpy(), bank.trees["by"].to_numpy()), names
+    coder = codes(rows["coder"], names)
+    order = np.lexsort((rows["position"].to_numpy(), rows["sentence"].to_numpy(), coder, document))
+    bank = Treebank(rows[order], ignore_subtypes, declared)
+    return Tracks(bank, document[order[bank.edges[:-1]]], coder[order[bank.edges[:-1]]]), names
 
 
 def _units(tracks: Tracks, study: Study) -> tuple[Units, Ints]:

@@ -13,6 +13,7 @@ from agree.study import CONTINUED, EMPTY
 from agree.text import natural_key
 
 ROOT = -1
+_OF_TREES = ("round", "coder", "document", "sentence", "sent_id", "time", "file", "line")
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +66,9 @@ class Treebank:
 
     @cached_property
     def trees(self) -> pl.DataFrame:
-        """The row of each tree's first word."""
-        return self.rows[self.edges[:-1]]
+        """Where each tree comes from."""
+        columns = [name for name in _OF_TREES if name in self.rows]
+        return pl.DataFrame([self.rows[name].gather(self.edges[:-1]) for name in columns]).rechunk()
 
     def has(self, column: str) -> Mask:
         """The words of files that fill this column. A single word or sentence may rightly have nothing in it."""
@@ -86,7 +88,9 @@ class Treebank:
         if self.rows["surface"].null_count() == self.rows.height:
             return without_spaces(self.rows["text"])
         own = self.rows.select(
-            pl.when(pl.col("surface").eq_missing(CONTINUED)).then(pl.lit("")).otherwise(pl.coalesce("surface", "text"))
+            pl.when(pl.col("surface").eq_missing(CONTINUED))
+            .then(pl.lit(""))
+            .otherwise(pl.coalesce(pl.col("surface").cast(pl.String), "text"))
         )
         return without_spaces(own.to_series())
 
@@ -116,7 +120,7 @@ class Treebank:
 
     def names(self, trees: Ints) -> list[str]:
         """A sentence's id, or else its number, after its document if it has one."""
-        own = self.rows.select("document", "sentence", "sent_id")[self.edges[trees]]
+        own = self.trees.select("document", "sentence", "sent_id")[trees]
         return [
             sent_id or f"{document}{' ' * bool(document)}#{number}" for document, number, sent_id in own.iter_rows()
         ]

@@ -110,14 +110,18 @@ class Matchups:
         return self.arcs_in_scope[0] & allowed, self.arcs_in_scope[1] & allowed
 
     @cached_property
-    def _rows(self) -> tuple[Ints, Ints]:
-        in_scope = np.bincount(self.sentence, self.active, len(self.unit)) > 0
-        units = np.unique(self.unit[in_scope])
-        return units, np.minimum(np.searchsorted(units, self.unit), len(units) - 1)[self.sentence]
-
-    @property
     def units(self) -> Ints:
-        return self._rows[0]
+        return np.unique(self.unit if self.active.all() else self.unit[np.unique(self.sentence[self.active])])
+
+    @cached_property
+    def _row_of_sentence(self) -> Ints:
+        return np.minimum(np.searchsorted(self.units, self.unit), len(self.units) - 1)
+
+    @cached_property
+    def _runs(self) -> tuple[Ints, Ints]:
+        """Where each run of one sentence's places starts, and its row. Summing runs is far quicker than places."""
+        starts = np.flatnonzero(np.diff(self.sentence, prepend=-1))
+        return starts, self._row_of_sentence[self.sentence[starts]]
 
     @cached_property
     def depth(self) -> float:
@@ -125,10 +129,15 @@ class Matchups:
         return max(1.0, np.count_nonzero(np.isin(self.unit, self.units)) / max(len(self.units), 1))
 
     def by_unit(self, places: Mask) -> Ints:
-        return np.bincount(self._rows[1][places], minlength=len(self.units))
+        if not len(self.units):
+            return self.units
+        starts, rows = self._runs
+        return np.bincount(rows, np.add.reduceat(places, starts, dtype=np.int32), len(self.units)).astype(np.intp)
 
     def by_unit_and_label(self, places: Mask, side: Side) -> sparse.csr_array:
-        return cells(self._rows[1][places], side.label[places], (len(self.units), len(self.labels)))
+        return cells(
+            self._row_of_sentence[self.sentence[places]], side.label[places], (len(self.units), len(self.labels))
+        )
 
     def counts(self, *columns: Ints | Floats | sparse.csr_array) -> Counts:
         return from_rows(side_by_side(*columns), self.units)

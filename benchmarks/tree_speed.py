@@ -1,0 +1,164 @@
+"""`evald` beside the UD scorer, and tree α beside apted, on simulated trees: python benchmarks/tree_speed.py
+
+Exits with 1 if a requirement is missed.
+"""
+
+import itertools
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from apted import APTED
+from apted.helpers import Tree
+
+import agree
+
+WORDS = 1_000_000
+RELATIONS = [
+    "nmod",
+    "case",
+    "punct",
+    "det",
+    "nsubj",
+    "obl",
+    "amod",
+    "obj",
+    "advmod",
+    "conj",
+    "cc",
+    "mark",
+    "aux",
+    "compound",
+    "cop",
+    "acl",
+    "xcomp",
+    "advcl",
+    "nummod",
+    "ccomp",
+    "flat",
+    "appos",
+    "fixed",
+    "nmod:poss",
+    "acl:relcl",
+    "nsubj:pass",
+    "aux:pass",
+    "parataxis",
+    "expl",
+    "iobj",
+    "csubj",
+    "discourse",
+]
+TAGS = ["NOUN", "VERB", "ADP", "DET", "PUNCT", "ADJ", "PRON", "ADV", "PROPN", "AUX", "CCONJ", "NUM", "PART", "SCONJ"]
+FEATURES = [
+    "_",
+    "Number=Sing",
+    "Number=Plur",
+    "Definite=Def|PronType=Art",
+    "Mood=Ind|Tense=Past|VerbForm=Fin",
+    "Degree=Pos",
+]
+UD_SCORER = (
+    "import sys; from udtools.udeval import evaluate, load_conllu_file as load; "
+    "print(evaluate(load(sys.argv[1]), load(sys.argv[2]))['CLAS'].f1)"
+)
+
+
+def zipf(rng, kinds, size):
+    shares = 1 / np.arange(1, kinds + 1)
+    return rng.choice(kinds, size, p=shares / shares.sum())
+
+
+def simulate(words):
+    """Two annotations of sentences of about 20 words, as (head, relation) lists. One word in eight differs."""
+    rng, sentences = np.random.default_rng(0), []
+    while words > 0:
+        length = min(int(rng.gamma(4, 5)) + 1, words)
+        words -= length
+        # Each word hangs on a near one among those placed before it, which keeps both sides trees.
+        order = rng.permutation(length) + 1
+        relations, noise = zipf(rng, len(RELATIONS), (2, length)), rng.random((2, length))
+        first, second = [(0, "root")] * length, [(0, "root")] * length
+        for index, word in enumerate(order[1:], 1):
+            near = order[:index][np.argsort(np.abs(order[:index] - word))[:2]]
+            first[word - 1] = (near[0], RELATIONS[relations[0, index]])
+            second[word - 1] = (
+                near[-int(noise[0, index] < 0.07)],
+                RELATIONS[relations[int(noise[1, index] < 0.07), index]],
+            )
+        sentences.append((first, second))
+    return sentences
+
+
+def saved(sentences, folder):
+    rng = np.random.default_rng(1)
+    words = zipf(rng, 50_000, sum(len(first) for first, _ in sentences)).tolist()
+    files = [Path(folder, name) for name in ("gold.conllu", "system.conllu")]
+    for side, file in enumerate(files):
+        lines, word = [], iter(words)
+        for number, trees in enumerate(sentences, 1):
+            own = list(itertools.islice(word, len(trees[side])))
+            lines += [f"# sent_id = s{number}", "# text = " + " ".join(f"wörd{w}" for w in own)]
+            for position, (w, (head, relation)) in enumerate(zip(own, trees[side], strict=True), 1):
+                tags = f"{TAGS[w % len(TAGS)]}\tT{w % 45}\t{FEATURES[w % len(FEATURES)]}"
+                lines.append(f"{position}\twörd{w}\tlemma{w // 2}\t{tags}\t{head}\t{relation}\t_\t_")
+            lines.append("")
+        file.write_text("\n".join([*lines, ""]), encoding="utf-8")
+    return files
+
+
+def process(*command):
+    """Seconds by the wall clock, peak gigabytes, and what it printed."""
+    began = time.perf_counter()
+    child = subprocess.Popen([sys.executable, *command], stdout=subprocess.PIPE, encoding="utf-8")
+    printed = child.stdout.read()
+    _, status, usage = os.wait4(child.pid, 0)
+    assert status == 0
+    return time.perf_counter() - began, usage.ru_maxrss * (1024 if sys.platform == "linux" else 1) / 1e9, printed
+
+
+def evald(folder):
+    files = saved(simulate(WORDS), folder)
+    runs = [process("-m", "agree", "evald", *files) for _ in range(3)]
+    theirs, their_peak, clas = process("-c", UD_SCORER, *files)
+    own, peak = min(run[0] for run in runs), max(run[1] for run in runs)
+    assert re.search(rf"^CLAS .* {100 * float(clas):.2f}$", runs[0][2], re.MULTILINE)
+    print(
+        f"evald on {WORDS:,} words: {own:.2f} s and {peak:.2f} GB against {theirs:.1f} s and {their_peak:.2f} GB, "
+        f"{theirs / own:.1f}× (required: 15×, and under 1.5 GB)"
+    )
+    return theirs / own >= 15 and peak < 1.5
+
+
+def as_tree(arcs, word=0):
+    return Tree(
+        arcs[word - 1][1] if word else "", *(as_tree(arcs, i) for i, (head, _) in enumerate(arcs, 1) if head == word)
+    )
+
+
+def tree_alpha(folder):
+    """apted would take half an hour, so its time is that of a random 3,000 of the pairs, scaled to them all."""
+    sentences = simulate(10_000)
+    trees, files = [as_tree(arcs) for both in sentences for arcs in both], saved(sentences, folder)
+    pairs = list(itertools.combinations(trees, 2))
+    began = time.perf_counter()
+    for index in np.random.default_rng(0).choice(len(pairs), 3_000, replace=False):
+        APTED(*pairs[index]).compute_edit_distance()
+    theirs = (time.perf_counter() - began) * len(pairs) / 3_000
+    began = time.perf_counter()
+    agree.score(files, measure="tree_alpha")
+    own = time.perf_counter() - began
+    print(
+        f"Tree α on {len(trees):,} trees, compiling included: {own:.1f} s against {theirs:,.0f} s, "
+        f"{theirs / own:.0f}× (required: 100×)"
+    )
+    return theirs / own >= 100
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        sys.exit(0 if all([evald(temporary), tree_alpha(temporary)]) else 1)
