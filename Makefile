@@ -19,6 +19,7 @@ lint: .venv/lint.ready
 benchmarks: .venv/test.ready
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/segment_speed.py
+	$(BIN)/python benchmarks/tree_speed.py
 	$(BIN)/python benchmarks/error_rates.py
 	$(BIN)/python benchmarks/segmentation_experiment.py docs/segmentation-experiment.svg
 

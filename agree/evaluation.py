@@ -1,7 +1,9 @@
 """`evald`: one file of trees against another, with the error analysis that Sabine Buchholz proposed."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -36,21 +38,24 @@ _CONTEXT = 3
 def evald(gold: Path, system: Path, settings: Settings) -> Results:
     problems: list[Problem] = []
     own = settings.for_question(_QUESTION)
-    files = [_read(path, name, settings, problems) for path, name in zip((gold, system), SIDES, strict=True)]
+    with ThreadPoolExecutor() as pool:
+        files = list(pool.map(partial(_read, settings=settings, problems=problems), (gold, system), SIDES))
     bank = Treebank(pl.concat(files), own.ignore_subtypes)
     firsts, seconds = np.split(np.arange(len(bank)), [bank.tree_of[files[0].height]])
     (_check_texts if own.align else _check_words)(bank, files[0].height)
     corpus = Corpus(bank, own, exclusion(bank, own, problems), settings.seed)
     view = matchups(corpus, firsts, seconds, firsts, own.align)
     units = Units("sentence", bank.trees.select("document").head(len(firsts)))
-    tables = breakdowns.tables(view) | {"frames": frame_confusions(view), "ill_formed": breakdowns.ill_formed(bank)}
-    tables |= {"word_errors": breakdowns.word_errors(view)} if settings.list_errors else {}
     choice, blank = MeasureChoice(settings.measure), Result("", "reference", _QUESTION, FIRST_ROUND, SIDES)
     measures = choice.among(registry.measures(bank)["reference"])
-    rows = estimate([m for m in measures if m in registry.HEADLINES], view, units, blank, settings)
-    rows += estimate(
-        [m for m in measures if m not in registry.HEADLINES], view, units, blank, settings.overridden(resamples=0)
-    )
+    with ThreadPoolExecutor() as pool:
+        analysis = pool.submit(lambda: breakdowns.tables(view) | {"frames": frame_confusions(view)})
+        rows = estimate([m for m in measures if m in registry.HEADLINES], view, units, blank, settings)
+        rows += estimate(
+            [m for m in measures if m not in registry.HEADLINES], view, units, blank, settings.overridden(resamples=0)
+        )
+        tables = {"ill_formed": breakdowns.ill_formed(bank)} | analysis.result()
+    tables |= {"word_errors": breakdowns.word_errors(view)} if settings.list_errors else {}
     by_class = list(_class_rows(tables, replace(blank, n=len(view.units), unit=units.noun)))
     rows += [row for row in by_class if choice.wants(row.measure)]
     choice.check(also={row.measure for row in by_class})
@@ -75,11 +80,13 @@ def _read(path: Path, side: str, settings: Settings, problems: list[Problem]) ->
     if settings.format not in (None, *conll.FORMATS) and "format" in settings.flags:
         raise AgreeError(f"evald reads trees, so --format can't be {settings.format}.")
     named = settings.format if settings.format in conll.FORMATS else None
-    words, found = conll.read_tokens(data, source.name, named or conll.format_of(data) or "conllu", settings)
+    words, found = conll.read_tokens(
+        data, source.name, named or conll.format_of(data) or "conllu", settings, without=("deps", "misc")
+    )
     if not words.height:
         raise AgreeError(f"{source.name} has no sentence with a HEAD. Name an annotated file.")
     problems += found
-    return words.drop("deps", "misc").with_columns(coder=pl.lit(side, pl.Categorical))
+    return words.with_columns(coder=pl.lit(side, pl.Categorical))
 
 
 def _around(bank: Treebank, word: int, stop: int) -> str:

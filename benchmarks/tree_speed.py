@@ -123,7 +123,7 @@ def process(*command):
 
 def evald(folder):
     files = saved(simulate(WORDS), folder)
-    runs = [process("-m", "agree", "evald", *files) for _ in range(3)]
+    runs = [process("-m", "agree", "evald", *files) for _ in range(5)]
     theirs, their_peak, clas = process("-c", UD_SCORER, *files)
     own, peak = min(run[0] for run in runs), max(run[1] for run in runs)
     assert re.search(rf"^CLAS .* {100 * float(clas):.2f}$", runs[0][2], re.MULTILINE)

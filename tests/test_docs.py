@@ -42,7 +42,7 @@ def test_every_command_and_flag_is_in_the_manual():
             yield from (name, *names(inner))
 
     manual = " ".join(page.read_text("utf-8") for page in PAGES)
-    assert {name for name in names(typer.main.get_command(app)) if name not in manual} == {"--output", "--version"}
+    assert {name for name in names(typer.main.get_command(app)) if name not in manual} == {"--version"}
 
 
 def test_links_lead_somewhere():

@@ -1,14 +1,15 @@
 """Dependency trees: CoNLL-X, CoNLL-U and Malt-TAB. The first two are read alike."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from agree.columns import recode, tidy
 from agree.errors import AgreeError
-from agree.formats.decoding import decode
+from agree.formats.decoding import as_utf8, decode
 from agree.formats.layout import UNNAMED_QUESTIONS
 from agree.formats.table import Table
 from agree.problems import Problem, at_lines, locate
@@ -28,7 +29,7 @@ _SENT_ID, _NEWDOC = r"^#\s*sent_id\s*=?\s*(\S.*)$", r"^#\s*newdoc\b\s*(?:id)?\s*
 
 def _first_lines(text: str, malt: bool = False) -> list[str]:
     """In Malt-TAB a line may start with the word #."""
-    lines = (line.strip() for line in re.split("[\r\n]", text[:_HEAD_BYTES]))
+    lines = (line.strip() for line in re.split("[\r\n]", text))
     return [line for line in lines if line and (not line.startswith("#") or (malt and re.match("#\\S*\t", line)))]
 
 
@@ -73,31 +74,35 @@ def read_conll(
     )
 
 
-def read_tokens(data: bytes, name: str, file_format: str, settings: Settings) -> tuple[pl.DataFrame, list[Problem]]:
-    """A row for each word, with its `document`, `file` and `line` and the columns of `TREE_COLUMNS`."""
-    text, problems = decode(data, name, settings.encoding)
-    text = re.sub("\r\n?", "\n", text) if "\r" in text else text
+def read_tokens(
+    data: bytes, name: str, file_format: str, settings: Settings, without: Collection[str] = ()
+) -> tuple[pl.DataFrame, list[Problem]]:
+    """A row for each word, with its `document`, `file` and `line` and `TREE_COLUMNS`, `without` some."""
+    data, problems = as_utf8(data, name, settings.encoding)
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
     names = settings.columns or (_MALT if file_format == "malt-tab" else TREE_FIELDS)
-    first = next(iter(_first_lines(text, malt="id" not in names)), None)
+    first = next(iter(_first_lines(data[:_HEAD_BYTES].decode("utf-8-sig", "replace"), malt="id" not in names)), None)
     if first is None:
         raise AgreeError(f"{name} holds no token. Remove it, or export it again.")
     if names is TREE_FIELDS:
         names = TREE_FIELDS[: max(len(_cells(first)), _FEWEST_COLUMNS)]
     blanks = settings.delimiter == " " or (settings.delimiter != "\t" and "\t" not in first)
-    cells = _split(text, names, blanks)
-    del text
-    return _Lines(cells, names, name, problems).words(), problems
+    try:
+        cells = _split(data, names, blanks)
+    except pl.exceptions.ComputeError:
+        # This names the line that isn't UTF-8.
+        decode(data, name, "utf-8")
+        raise
+    return _Lines(cells, names, name, problems, without).words(), problems
 
 
-def _split(text: str, names: Sequence[str], blanks: bool) -> pl.DataFrame:
+def _split(data: bytes, names: Sequence[str], blanks: bool) -> pl.DataFrame:
     """A row for each line, with one column more than is needed, which shows what spills over."""
     if blanks:
-        lines = pl.Series([text]).str.split("\n").explode(empty_as_null=False).str.strip_chars(" \t")
-        text = lines.str.replace_all("[ \t]+", "\t").str.join("\n").item()
-    header = "\t".join(map(str, range(len(names) + 1))).encode() + b"\n"
-    cells = pl.scan_csv(
-        header + text.encode(), separator="\t", quote_char=None, infer_schema=False, truncate_ragged_lines=True
-    )
+        data = b"\n".join(b"\t".join(line.split()) for line in data.split(b"\n"))
+    schema = dict.fromkeys(map(str, range(len(names) + 1)), pl.String)
+    ragged: dict[str, Any] = {"truncate_ragged_lines": True, "missing_columns": "insert", "extra_columns": "ignore"}
+    cells = pl.scan_csv(data, separator="\t", quote_char=None, has_header=False, schema=schema, **ragged)
     # Columns of few values take a quarter of the memory as categories, and are never held otherwise.
     few = [str(index) for index, name in enumerate([*names, "spill"]) if index and name in _FEW_VALUES]
     return cells.with_columns(pl.col(few).cast(pl.Categorical)).with_row_index("line", 1).collect(engine="streaming")
@@ -105,8 +110,8 @@ def _split(text: str, names: Sequence[str], blanks: bool) -> pl.DataFrame:
 
 def _number(column: pl.Series) -> pl.Series:
     numbers = column.cast(pl.Int32, strict=False)
-    unread = numbers.is_null().arg_true()
-    return numbers.scatter(unread, column.gather(unread).str.strip_chars().cast(pl.Int32, strict=False))
+    padded = column.filter(numbers.is_null()).str.contains(r"^\s*[0-9]+\s*$").any()
+    return column.str.strip_chars().cast(pl.Int32, strict=False) if padded else numbers
 
 
 def _tidied(column: pl.Series) -> pl.Series:
@@ -118,8 +123,13 @@ def _tidied(column: pl.Series) -> pl.Series:
 class _Lines:
     """Nearly all lines are words, so only the others are looked at closely."""
 
-    def __init__(self, cells: pl.DataFrame, names: Sequence[str], file: str, problems: list[Problem]) -> None:
+    def __init__(
+        self, cells: pl.DataFrame, names: Sequence[str], file: str, problems: list[Problem], without: Collection[str]
+    ) -> None:
         self._file, self._names, self._problems = file, names, problems
+        self._further = [
+            name for name in ("lemma", "cpostag", "postag", "feats", "deps", "misc") if name not in without
+        ]
         columns = {name: str(index) for index, name in enumerate(names) if name in TREE_FIELDS}
         head = _number(cells[columns["head"]])
         number = _number(cells[columns["id"]]) if "id" in columns else None
@@ -145,11 +155,12 @@ class _Lines:
             others = others.filter(~pl.col("id").str.contains("^[0-9]{1,9}$"))
             self._ranges = self._without_empty_nodes(others)
             is_word[others["line"].to_numpy()] = False
-        named = {name: cells[column] for name, column in columns.items() if name != "id"}
-        parsed = {"line": cells["line"], "written": named["head"], "head": head} | (
-            {} if number is None else {"number": number}
+        named = {name: cells[column] for name, column in columns.items() if name not in ("id", *without)}
+        parsed = {"line": cells["line"], "head": head} | ({} if number is None else {"number": number})
+        self._words = pl.DataFrame(
+            [column.alias(name).filter(is_word[1:]).rechunk() for name, column in (named | parsed).items()]
         )
-        self._words = pl.DataFrame(named | parsed).filter(is_word[1:])
+        self._written_heads = named["head"]
 
     def _refuse(self, rows: pl.DataFrame, wrong: pl.Expr | pl.Series, fault: str) -> None:
         """`fault` may name columns in braces."""
@@ -201,25 +212,19 @@ class _Lines:
             )
             self._refuse(rows, pl.col("number") != pl.col("position"), fault)
         rows = rows.with_columns(surface=self._surfaces(rows))
-        rows = self._without_unannotated(rows) if rows["head"].has_nulls() else rows
-        fault = "the HEAD is {written}, in a sentence of {length} words. It must be a word's ID, or 0 for the root."
-        self._refuse(rows, ~pl.col("head").is_between(0, pl.col("length")), fault)
+        if rows["head"].has_nulls() or not rows.select(pl.col("head").is_between(0, pl.col("length")).all()).item():
+            rows = self._without_unannotated(rows.with_columns(written=self._written_heads.gather(lines - 1)))
+            fault = "the HEAD is {written}, in a sentence of {length} words. It must be a word's ID, or 0 for the root."
+            self._refuse(rows, ~pl.col("head").is_between(0, pl.col("length")), fault)
         rows = rows.with_columns(text=_tidied(rows["form"]).fill_null(EMPTY), label=recode(rows["deprel"], tidy))
         self._refuse(rows, pl.col("label").is_null(), "the DEPREL is empty. Fill it in.")
-        further = ("lemma", "cpostag", "postag", "feats", "deps", "misc")
-        return rows.select(
-            "line",
-            "position",
-            "head",
-            "text",
-            "surface",
-            "label",
-            *(
-                (pl.col(name).fill_null(EMPTY) if name in rows else pl.lit(EMPTY)).cast(TREE_COLUMNS[name]).alias(name)
-                for name in further
-            ),
-            file=pl.lit(self._file, pl.Categorical),
-        ).hstack(self._sentence_facts(pl.Series("line", lines[starts]))[rows["tree"]])
+        rows = rows.with_columns(
+            (pl.col(name).fill_null(EMPTY) if name in rows else pl.lit(EMPTY)).cast(TREE_COLUMNS[name]).alias(name)
+            for name in self._further
+        )
+        facts = self._sentence_facts(pl.Series("line", lines[starts]))[rows["tree"]]
+        rows = rows.select("line", "position", "head", "text", "surface", "label", *self._further).hstack(facts)
+        return rows.with_columns(file=pl.lit(self._file, pl.Categorical))
 
     def _surfaces(self, words: pl.DataFrame) -> pl.Series:
         """A multiword token leaves its form on its first word, and `CONTINUED` on the others."""

@@ -10,8 +10,20 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"
 _SAMPLE_BYTES = 10_000_000
 
 
+def _encoding_of(data: bytes, encoding: str | None) -> str | None:
+    return encoding or chardet.detect(data, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)["encoding"]
+
+
+def as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[Problem]]:
+    """For a parser that takes UTF-8 and checks it, which spares a large file two copies."""
+    if _encoding_of(data, encoding) == "utf-8":
+        return data, []
+    text, problems = decode(data, name, encoding)
+    return text.encode(), problems
+
+
 def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[Problem]]:
-    used = encoding or chardet.detect(data, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    used = _encoding_of(data, encoding)
     if used is None:
         raise AgreeError(
             f"{name} doesn't look like text: it holds NUL or other control bytes. "

@@ -54,7 +54,9 @@ def _matched(table: Table, named: pl.DataFrame, unnamed: pl.DataFrame) -> Table:
     if adopted is None or distinct(adopted) == documents:
         return table
     own = own.with_columns(adopted=adopted.forward_fill().backward_fill())
-    own = own.select("document", "sentence", "adopted", number=pl.int_range(1, pl.len() + 1).over("adopted"))
+    own = own.select(
+        "document", "sentence", "adopted", number=pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over("adopted")
+    )
     rows = table.rows.join(own, on=["document", "sentence"], maintain_order="left")
     reason = "Files whose sentences take their documents from the same sentences elsewhere, as only one side names any"
     rows = rows.with_columns(document="adopted", sentence="number").drop("adopted", "number")

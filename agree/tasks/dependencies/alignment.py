@@ -1,33 +1,36 @@
 """Pair the words of two tokenisations of one text, as the CoNLL 2018 shared task did."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from math import inf
 
 import numpy as np
-import polars as pl
 
-from agree.counts import Ints, Mask, edges_of
+from agree.counts import Ints
 from agree.tasks.dependencies.treebank import Treebank, without_spaces
 
 ABSENT = -1
 
 
-@dataclass(frozen=True, eq=False)
 class _Side:
-    """Each word's span in the text. The words of a multiword token share its span."""
+    """Each word's span in the text, and how far the walk has come. The words of a multiword token share its span."""
 
-    start: Ints
-    end: Ints
-    multiword: Mask
-    forms: pl.Series
+    def __init__(self, bank: Treebank, words: Ints) -> None:
+        widths = bank.surface.gather(words).str.len_chars().to_numpy().astype(np.intp)
+        ends = np.cumsum(widths)
+        self.starts = np.maximum.accumulate(np.where(widths > 0, ends - widths, 0))
+        # After the last word stands one that lies beyond every stretch.
+        self._starts, self._ends = [*self.starts.tolist(), inf], [*ends.tolist(), inf]
+        self._multiword = [*bank.rows["surface"].gather(words).is_not_null(), False]
+        self.forms = without_spaces(bank.rows["text"].gather(words)).str.to_lowercase().to_list()
+        self.at = 0
 
+    @property
+    def word(self) -> tuple[float, float, bool]:
+        return self._starts[self.at], self._ends[self.at], self._multiword[self.at]
 
-def _side(bank: Treebank, words: Ints) -> _Side:
-    widths = bank.surface.str.len_chars().to_numpy().astype(np.intp)[words]
-    ends = edges_of(widths)[1:]
-    start = np.maximum.accumulate(np.where(widths > 0, ends - widths, 0))
-    multiword = bank.rows["surface"].is_not_null().to_numpy()[words]
-    return _Side(start, ends, multiword, without_spaces(bank.rows["text"].gather(words)).str.to_lowercase())
+    def is_inside(self, limit: float) -> bool:
+        start, end, multiword = self.word
+        return start < limit if multiword else end <= limit
 
 
 def align(bank: Treebank, first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
@@ -35,45 +38,44 @@ def align(bank: Treebank, first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
 
     The third array has, for each place, the first side's word at that point of the text.
     """
-    ours, theirs = _side(bank, first), _side(bank, second)
-    place = np.minimum(np.searchsorted(theirs.start, ours.start), len(second) - 1)
-    same = (
-        (theirs.start[place] == ours.start)
-        & (theirs.end[place] == ours.end)
-        & ~ours.multiword
-        & ~theirs.multiword[place]
-    )
-    partner = np.where(same, place, ABSENT)
-    forms = (
-        (ours.forms.to_list(), theirs.forms.to_list()) if ours.multiword.any() or theirs.multiword.any() else ([], [])
-    )
-    for (start, stop), (their_start, their_stop) in _regions(ours, theirs):
-        partner[start:stop] = ABSENT
-        for a, b in _common(forms[0][start:stop], forms[1][their_start:their_stop]):
-            partner[start + a] = their_start + b
+    ours, theirs = _Side(bank, first), _Side(bank, second)
+    partner = np.full(len(first), ABSENT)
+    for a, b in _partners(ours, theirs):
+        partner[a] = b
     alone = np.setdiff1d(np.arange(len(second)), partner)
     # A word that only the second side has follows the first side's word that its predecessor is paired with.
     paired = np.flatnonzero(partner != ABSENT)
     after = np.append(-1, paired)[np.searchsorted(partner[paired], alone)] + 1
-    near = np.searchsorted(ours.start, theirs.start[alone], "right") - 1
+    near = np.searchsorted(ours.starts, theirs.starts[alone], "right") - 1
     index = np.arange(len(first))
     return np.insert(index, after, ABSENT), np.insert(partner, after, alone), np.insert(index, after, near)
 
 
-def _regions(*sides: _Side) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
-    """Each side's words inside each smallest stretch that cuts no multiword token."""
-    starts, ends = (
-        np.concatenate([getattr(side, edge)[side.multiword] for side in sides]) for edge in ("start", "end")
-    )
-    order = np.argsort(starts, kind="stable")
-    starts, ends = starts[order], np.maximum.accumulate(ends[order])
-    is_new = starts >= np.append(0, ends[:-1])
-    lows, highs = starts[is_new], ends[np.roll(is_new, -1)]
-    ranges = [
-        zip(np.searchsorted(s.start, lows).tolist(), np.searchsorted(s.end, highs, "right").tolist(), strict=True)
-        for s in sides
-    ]
-    return zip(ranges[0], ranges[1], strict=True)
+def _partners(ours: _Side, theirs: _Side) -> Iterator[tuple[int, int]]:
+    """Plain words pair when their spans are equal. Around a multiword token, words pair by their forms."""
+    while ours.at < len(ours.forms) and theirs.at < len(theirs.forms):
+        first, second = ours.word, theirs.word
+        if first[2] or second[2]:
+            a, b = _stretch(ours, theirs)
+            yield from ((a + i, b + j) for i, j in _common(ours.forms[a : ours.at], theirs.forms[b : theirs.at]))
+        elif first == second:
+            yield ours.at, theirs.at
+            ours.at, theirs.at = ours.at + 1, theirs.at + 1
+        else:
+            (ours if first[0] <= second[0] else theirs).at += 1
+
+
+def _stretch(ours: _Side, theirs: _Side) -> tuple[int, int]:
+    """Walk to the end of the overlapping multiword tokens that start here. Returns where each side set out."""
+    leader, other = (ours, theirs) if ours.word[2] else (theirs, ours)
+    start, limit, _ = leader.word
+    other.at += not other.word[2] and other.word[0] < start
+    set_out = ours.at, theirs.at
+    while ours.is_inside(limit) or theirs.is_inside(limit):
+        side = ours if ours.word[0] <= theirs.word[0] else theirs
+        limit = max(limit, side.word[1]) if side.word[2] else limit
+        side.at += 1
+    return set_out
 
 
 def _common(first: Sequence[str], second: Sequence[str]) -> Iterator[tuple[int, int]]:

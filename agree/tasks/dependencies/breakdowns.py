@@ -120,7 +120,7 @@ def _by_tag(view: Matchups, column: str) -> Table:
         return []
     tags = bank.rows[column]
     names = distinct(tags)
-    tag = codes(tags, names)[view.first.word[places]]
+    tag = codes(tags.gather(view.first.word[places]), names)
     both = tagged(view, column)[0]
     rights = {"head_right": view.same_head, "label_right": view.same_label, "both_right": view.same_arc}
     rights |= {"tagged_by_both": both, "tag_right": both & same_tag(view, column)}

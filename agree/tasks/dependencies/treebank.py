@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from agree.columns import codes, distinct, present, recode
-from agree.counts import Ints, Mask, edges_of
+from agree.counts import Ints, Mask
 from agree.study import CONTINUED, EMPTY
 from agree.text import natural_key
 
@@ -79,8 +79,8 @@ class Treebank:
             )
         return self._filled[column]
 
-    def by_tree(self, values: Mask | Ints) -> Ints:
-        return np.diff(edges_of(values.astype(np.intp))[self.edges])
+    def by_tree(self, values: Mask) -> Ints:
+        return np.add.reduceat(values, self.edges[:-1], dtype=np.intp)
 
     @cached_property
     def surface(self) -> pl.Series:
@@ -104,14 +104,14 @@ class Treebank:
     @cached_property
     def depth(self) -> Ints:
         """Steps to the root, or -1 in or under a cycle. Each pass doubles how far every word has climbed."""
-        above, steps = np.append(self.parent, ROOT), np.append(np.ones(self.rows.height, np.intp), 0)
-        climbing = np.flatnonzero(above != ROOT)
+        above = np.append(self.parent, ROOT).astype(np.int32)
+        steps = np.append(np.ones(self.rows.height, np.int32), np.int32(0))
         for _ in range(int(self.lengths.max(initial=1)).bit_length() + 1):
-            steps[climbing] += steps[above[climbing]]
-            above[climbing] = above[above[climbing]]
-            climbing = climbing[above[climbing] != ROOT]
-        steps[climbing] = -1
-        return steps[:-1]
+            if above.max() == ROOT:
+                break
+            steps += steps.take(above)
+            above = above.take(above)
+        return np.where(above == ROOT, steps, -1)[:-1].astype(np.intp)
 
     @cached_property
     def faults(self) -> dict[str, Mask]:
