@@ -4,9 +4,11 @@ Everything goes through the public API with default settings. Prints a Markdown 
 """
 
 import sys
+import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -94,6 +96,41 @@ def segment_coders_differ(seed, **design):
     return agree.compare(frame, coders=(0, 1), reference="gold", resamples=0, **SEGMENTS).results[0]["p"] < 0.05
 
 
+def parsed(rng, folder, sentences, documents=0, error=0.1, round_name="1"):
+    """Three coders and a reference. Errors cluster in sentences, and in each coder's documents, with mean `error`."""
+    lengths = rng.integers(3, 30, sentences)
+    document = np.arange(sentences) * max(documents, 1) // sentences
+    names = rng.integers(10**9, size=sentences)
+    for coder in ("gold", "0", "1", "2"):
+        luck = rng.uniform(0.2, 1.8, sentences) * (rng.uniform(0.4, 1.6, documents)[document] if documents else 1)
+        lines = []
+        for index, length in enumerate(lengths):
+            lines += [f"# newdoc id = {round_name}-{document[index]}"] * bool(documents)
+            wrong = (rng.random(length) < error * luck[index]) & (coder != "gold")
+            lines += [
+                f"{i + 1}\tw{names[index]}\t_\t_\t_\t_\t{i}\t{coder if own else 'dep'}\t_\t_"
+                for i, own in enumerate(wrong)
+            ]
+            lines.append("")
+        Path(folder, f"{round_name}-{coder}.conllu").write_text("\n".join(lines))
+
+
+TREES = {"pattern": "{round}-{coder}.conllu", "reference": "gold", "measure": "las"}
+
+
+def trees_trial(seed, compared=None, **design):
+    """Whether the interval holds the true LAS, or else whether equal coders or rounds are found to differ."""
+    rng = np.random.default_rng(seed)
+    with tempfile.TemporaryDirectory() as folder:
+        parsed(rng, folder, **design)
+        if compared is None:
+            row = agree.score(folder, min_overlap=10**6, **TREES).get("las")
+            return row.low <= (1 - design.get("error", 0.1)) ** 2 <= row.high
+        if "rounds" in compared:
+            parsed(rng, folder, round_name="2", **design)
+        return agree.compare(folder, permutations=999, resamples=0, **compared, **TREES).results[0]["p"] < 0.05
+
+
 STORIES, LONG = {"documents": 12, "tokens": 150}, {"documents": 1, "tokens": 1_000}
 ONE_DOCUMENT = {"documents": 1}
 BETTER = {"items": 200, "skill": 0.877}
@@ -157,6 +194,14 @@ DESIGNS = [
         "errors halved, 12 documents",
         partial(segment_rounds_differ, first=STORIES, second=STORIES | {"noise": 0.1}),
     ),
+    ("Coverage of LAS", "50 sentences", partial(trees_trial, sentences=50)),
+    ("Coverage of LAS", "8 documents of 15 sentences", partial(trees_trial, sentences=120, documents=8)),
+    (
+        "False alarms, coders, LAS",
+        "12 documents of 10 sentences",
+        partial(trees_trial, compared={"coders": (0, 1)}, sentences=120, documents=12),
+    ),
+    ("False alarms, rounds, LAS", "80 sentences each", partial(trees_trial, compared={"rounds": (1, 2)}, sentences=80)),
 ]
 
 
