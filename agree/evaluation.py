@@ -36,13 +36,22 @@ _CONTEXT = 3
 
 
 def evald(gold: Path, system: Path, settings: Settings) -> Results:
+    _check_outputs([gold, system], settings)
     problems: list[Problem] = []
     own = settings.for_question(_QUESTION)
     with ThreadPoolExecutor() as pool:
         files = list(pool.map(partial(_read, settings=settings, problems=problems), (gold, system), SIDES))
     bank = Treebank(pl.concat(files), own.ignore_subtypes)
     firsts, seconds = np.split(np.arange(len(bank)), [bank.tree_of[files[0].height]])
-    (_check_texts if own.align else _check_words)(bank, files[0].height)
+    try:
+        (_check_texts if own.align else _check_words)(bank, files[0].height)
+    except AgreeError as difference:
+        if places := sorted(problem.where for problem in problems if problem.reason == conll.UNANNOTATED):
+            raise AgreeError(
+                f"{places[0]}: the sentence has no HEAD, so the files don't hold the same trees. Annotate it, or use "
+                "`agree score`, which scores the sentences that both have."
+            ) from difference
+        raise
     corpus = Corpus(bank, own, exclusion(bank, own, problems), settings.seed)
     view = matchups(corpus, firsts, seconds, firsts, own.align)
     units = Units("sentence", bank.trees.select("document").head(len(firsts)))
@@ -72,6 +81,17 @@ def evald(gold: Path, system: Path, settings: Settings) -> Results:
     if settings.evalb:
         outputs.write(Path(settings.evalb), _evalb_rows(view, firsts).encode())
     return Results(rows, tables, as_warnings(problems), settings.record())
+
+
+def _check_outputs(taken: list[Path], settings: Settings) -> None:
+    for option, name in (("--evalb", settings.evalb), ("-o", settings.output)):
+        if not name:
+            continue
+        path = Path(name)
+        for other in taken:
+            if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
+                raise AgreeError(f"{option} {name} would overwrite {other}. Name another file.")
+        taken = [*taken, path]
 
 
 def _read(path: Path, side: str, settings: Settings, problems: list[Problem]) -> pl.DataFrame:

@@ -43,9 +43,21 @@ def _latest_labels(study: Study, question: str) -> list[str]:
     return list(study.label_sets.get(([None, *study.rounds_of(question)][-1], question), ()))
 
 
+def _with_sentence_texts(answers: pl.DataFrame) -> pl.DataFrame:
+    """A sentence's number is its coder's own, so it is known by its text, and by its turn if that repeats."""
+    if "sentence" not in answers:
+        return answers
+    track = ["round", "document", "item", "coder"]
+    text = pl.col("text").sort_by("position").str.join("").str.replace_all(" ", "", literal=True)
+    trees = answers.drop_nulls("sentence").group_by(*track, "sentence").agg(text)
+    trees = trees.select(*track, text_key=pl.format("{} {}", "text", pl.int_range(pl.len()).over(*track, "text")))
+    return pl.concat([trees, answers.filter(pl.col("sentence").is_null()).select(track)], how="diagonal")
+
+
 def _rounds(study: Study, answers: pl.DataFrame) -> Table:
     by_coders = answers.filter(pl.col("coder").is_in(study.with_role("coder")))
-    raters = by_coders.group_by("round", "document", "item", pl.col("^sentence$")).agg(pl.col("coder").n_unique())
+    items = _with_sentence_texts(by_coders).group_by("round", "document", "item", pl.col("^text_key$"))
+    raters = items.agg(pl.col("coder").n_unique())
     counts = {
         "coders": by_coders.group_by("round").agg(pl.col("coder").n_unique()),
         "items": raters.group_by("round").len(),

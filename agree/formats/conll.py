@@ -23,8 +23,11 @@ FORMATS = ("conllu", "conllx", "malt-tab")
 _MALT = ("form", "postag", "head", "deprel")
 _FEWEST_COLUMNS = TREE_FIELDS.index("deprel") + 1
 _FEW_VALUES = ("cpostag", "postag", "feats", "deprel", "spill")
+UNANNOTATED = "Sentences with no HEAD at all, which count as not annotated"
+NUMBERED_DOCUMENT = "document {}"
 _HEAD_BYTES = 65_536
-_SENT_ID, _NEWDOC = r"^#\s*sent_id\s*=?\s*(\S.*)$", r"^#\s*newdoc\b\s*(?:id)?\s*=?\s*(.*)$"
+_TELLING_LINES = 9
+_SENT_ID, _NEWDOC = r"^#\s*sent_id\b\s*=?\s*(\S.*)$", r"^#\s*newdoc\b\s*(?:id)?\s*=?\s*(.*)$"
 
 
 def _first_lines(text: str, malt: bool = False) -> list[str]:
@@ -38,16 +41,19 @@ def _cells(line: str) -> list[str]:
 
 
 def format_of(data: bytes) -> str | None:
-    """By the first token's line. A table has names there, where these have numbers."""
+    """By the first lines. A table has names there, where these have numbers."""
     head = data[:_HEAD_BYTES].replace(b"\0", b"").decode("ascii", "replace").lstrip("\ufffd")
-    cells = _cells(next(iter(_first_lines(head)), ""))
+    lines = [_cells(line) for line in _first_lines(head)[:_TELLING_LINES]]
+    cells = next(iter(lines), [])
     if (
         len(cells) >= _FEWEST_COLUMNS
         and re.fullmatch(r"1|1-[0-9]+|0\.1", cells[0])
         and re.fullmatch("[0-9]+|_", cells[6])
     ):
         return "conllu"
-    return "malt-tab" if len(cells) == len(_MALT) and cells[2].isdecimal() and not cells[3][:1].isdecimal() else None
+    # A title such as "Annotation round 2 results" fits too, so most lines must.
+    fits = [len(own) == len(_MALT) and own[2].isdecimal() and not own[3][:1].isdecimal() for own in lines]
+    return "malt-tab" if 2 * sum(fits) > len(fits) and fits[0] else None
 
 
 def read_conll(
@@ -93,7 +99,7 @@ def read_tokens(
         # This names the line that isn't UTF-8.
         decode(data, name, "utf-8")
         raise
-    return _Lines(cells, names, name, problems, without).words(), problems
+    return _Lines(cells, names, name, problems, without, not blanks).words(), problems
 
 
 def _split(data: bytes, names: Sequence[str], blanks: bool) -> pl.DataFrame:
@@ -124,9 +130,16 @@ class _Lines:
     """Nearly all lines are words, so only the others are looked at closely."""
 
     def __init__(
-        self, cells: pl.DataFrame, names: Sequence[str], file: str, problems: list[Problem], without: Collection[str]
+        self,
+        cells: pl.DataFrame,
+        names: Sequence[str],
+        file: str,
+        problems: list[Problem],
+        without: Collection[str],
+        tabs: bool,
     ) -> None:
         self._file, self._names, self._problems = file, names, problems
+        self._open_ended = names[-1] == EMPTY
         self._further = [
             name for name in ("lemma", "cpostag", "postag", "feats", "deps", "misc") if name not in without
         ]
@@ -140,7 +153,10 @@ class _Lines:
             (lead == "") & (pl.col("1").str.strip_chars().fill_null("") == "") & pl.col(columns["head"]).is_null()
         )
         # Without ids, # may be a word.
-        is_comment = lead.str.starts_with("#") & (pl.col(columns["head"]).ne_missing(EMPTY) | (names[0] == "id"))
+        is_full = pl.col(columns["head"]).eq_missing(EMPTY) | (
+            (lead == "#") & pl.col(str(len(names) - 1)).is_not_null() & tabs
+        )
+        is_comment = lead.str.starts_with("#") & (~is_full | (names[0] == "id"))
         self._comments = odd.with_columns(lead.alias("0")).filter(is_comment)
         self._blank_lines = odd.filter(is_blank)["line"]
         others = odd.filter(~is_blank & ~is_comment)
@@ -177,9 +193,13 @@ class _Lines:
             f"The columns should be {', '.join(name.upper() for name in self._names)}; --columns and --delimiter "
             "name others."
         )
-        if cells[str(width)].null_count() < cells.height:
+        if cells[str(width)].null_count() < cells.height and not self._open_ended:
             spills = recode(cells[str(width)], tidy).is_not_null()
-            self._refuse(cells, is_token & spills, f"there are over {width} columns. {layout}")
+            self._refuse(
+                cells,
+                is_token & spills,
+                f"there are over {width} columns. {layout} A last _ there passes over the rest.",
+            )
         self._refuse(
             cells,
             is_token & cells[str(width - 1)].is_null(),
@@ -188,7 +208,9 @@ class _Lines:
 
     def _without_empty_nodes(self, rows: pl.DataFrame) -> pl.DataFrame:
         self._refuse(
-            rows, ~pl.col("id").str.contains(r"^[0-9]{1,9}[-.][0-9]{1,9}$"), "{id} is no ID, as 3, 3-4 and 3.1 are."
+            rows,
+            ~pl.col("id").str.contains(r"^[0-9]{1,9}[-.][0-9]{1,9}$"),
+            "{id} is no ID, as 3, 3-4 and 3.1 are. A header or a note must start with #.",
         )
         is_node = pl.col("id").str.contains(".", literal=True)
         self._problems += at_lines(
@@ -214,10 +236,15 @@ class _Lines:
         rows = rows.with_columns(surface=self._surfaces(rows))
         if rows["head"].has_nulls() or not rows.select(pl.col("head").is_between(0, pl.col("length")).all()).item():
             rows = self._without_unannotated(rows.with_columns(written=self._written_heads.gather(lines - 1)))
-            fault = "the HEAD is {written}, in a sentence of {length} words. It must be a word's ID, or 0 for the root."
+            fault = (
+                "the HEAD is {written}, in a sentence of {length} words. It must be a word's ID, or 0 for the root. "
+                "A sentence that is not annotated yet has _ for every HEAD."
+            )
             self._refuse(rows, ~pl.col("head").is_between(0, pl.col("length")), fault)
         rows = rows.with_columns(text=_tidied(rows["form"]).fill_null(EMPTY), label=recode(rows["deprel"], tidy))
         self._refuse(rows, pl.col("label").is_null(), "the DEPREL is empty. Fill it in.")
+        if rows.height and (rows["label"] == EMPTY).all():
+            self._problems.append(Problem("Files with no relations, where only UAS means anything", self._file))
         rows = rows.with_columns(
             (pl.col(name).fill_null(EMPTY) if name in rows else pl.lit(EMPTY)).cast(TREE_COLUMNS[name]).alias(name)
             for name in self._further
@@ -253,8 +280,7 @@ class _Lines:
 
     def _without_unannotated(self, rows: pl.DataFrame) -> pl.DataFrame:
         rows = rows.with_columns(untouched=pl.col("written").eq_missing(EMPTY).all().over("tree"))
-        reason = "Sentences with no HEAD at all, which count as not annotated"
-        self._problems += at_lines(reason, self._file, rows.filter("untouched", position=1)["line"])
+        self._problems += at_lines(UNANNOTATED, self._file, rows.filter("untouched", position=1)["line"])
         return rows.filter(~pl.col("untouched"))
 
     def _sentence_facts(self, first_lines: pl.Series) -> pl.DataFrame:
@@ -267,7 +293,7 @@ class _Lines:
         ids = comments.select("line", sent_id=pl.col("said").str.extract(_SENT_ID)).drop_nulls()
         ids = ids.join_asof(sentences, on="line", strategy="forward").unique("tree", keep="last").drop("line")
         documents = comments.select("line", document=pl.col("said").str.extract(_NEWDOC)).drop_nulls()
-        numbered = pl.format("document {}", pl.int_range(1, pl.len() + 1))
+        numbered = pl.format(NUMBERED_DOCUMENT, pl.int_range(1, pl.len() + 1))
         documents = documents.with_columns(tidy(documents["document"])).with_columns(
             pl.col("document").fill_null(numbered)
         )

@@ -66,9 +66,11 @@ def read_files(paths: Sequence[Path], settings: Settings) -> Contents:
                 if table.named_after_file:
                     _check_namesakes(table, source, by_file_name)
     if not contents.checksums:
+        present = sorted({problem.place for problem in contents.problems if problem.reason == UNKNOWN_FORMAT})
         raise AgreeError(
-            f"No file in {listing(map(str, paths), 3)} has a known format. Name it with --format, such as `lines` for "
-            f"one segment a line. The files there are: {listing([source.name for source in sources], 5)}."
+            f"No file in {listing(map(str, paths), 3)} has a known format. Pick the files with --pattern, such as "
+            "'{coder}.out', and if need be add --format, such as `lines` for one segment a line. The files there "
+            f"are: {listing(present, 5)}."
         )
     # An export that lies among coders' files is an old copy of them.
     for export in unasked_exports if contents.tables else ():
@@ -103,7 +105,10 @@ def _tree_format(source: Source, data: bytes, settings: Settings) -> str | None:
     if flagged:
         return flagged if flagged in conll.FORMATS and (source.vouched or source.ending in conll.ENDINGS) else None
     task = settings.task if "task" in settings.flags else None
-    found = conll.format_of(data) or conll.ENDINGS.get(source.ending)
+    is_table = (
+        source.ending in (*READERS, ".json") and source.ending not in (".tab", ".tsv") and b"\t" not in data[:4096]
+    )
+    found = None if is_table else conll.format_of(data) or conll.ENDINGS.get(source.ending)
     if task not in (None, "dependencies"):
         if source.ending in conll.ENDINGS:
             raise AgreeError(f"{source.name} holds trees. Drop --task {task}.")

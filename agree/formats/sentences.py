@@ -6,11 +6,16 @@ from dataclasses import replace
 import polars as pl
 
 from agree.columns import distinct
+from agree.formats.conll import NUMBERED_DOCUMENT
 from agree.formats.table import Table
 from agree.problems import Problem
 from agree.study import Study
 
 _TREE = ["file", "round", "coder", "document", "sentence"]
+# From the surest to the least sure: a repeated sentence is known by its neighbours.
+_CLUES = (["before", "key", "after"], ["key", "after"], ["before", "key"], ["key"])
+_NAMELESS = pl.col("document").cast(pl.String).str.contains(f"^({NUMBERED_DOCUMENT.format('[0-9]+')})?$")
+Lookups = list[pl.DataFrame]
 
 
 def with_common_documents(tables: Sequence[Table], stored: Study) -> list[Table]:
@@ -18,42 +23,56 @@ def with_common_documents(tables: Sequence[Table], stored: Study) -> list[Table]
     if not trees:
         return list(tables)
     earlier = [stored.judgments.drop_nulls("sentence")] if "sentence" in stored.judgments else []
-    sources = [*earlier, *(table.rows for table in trees)]
-    if len({bool(name) for rows in sources for name in distinct(rows["document"])}) < 2:
+    names = {name for rows in (*earlier, *(table.rows for table in trees)) for name in distinct(rows["document"])}
+    if len(names) < 2 or pl.DataFrame({"document": list(names)}).filter(_NAMELESS).is_empty():
         return list(tables)
-    known = pl.concat(_sentences(rows) for rows in sources)
-    # What is stored keeps its documents, so a campaign that has none for these sentences decides.
-    unnamed = _sentences(earlier[0]).filter(document="") if earlier else known.clear()
-    named = known.filter(pl.col("document") != "").unique(["key", "seen"], keep="first")
-    return [_matched(table, named, unnamed) if table in trees else table for table in tables]
+    own = {id(table): _sentences(table.rows) for table in trees}
+    # What is stored keeps its documents, so it decides. Then names do, then numbers from the longest file.
+    offers = sorted(
+        (rows for rows in own.values() if distinct(rows["document"]) != [""]), key=lambda rows: -rows.height
+    )
+    rank = pl.when(~_NAMELESS).then(1).when(pl.col("document") != "").then("rank").otherwise(len(offers) + 2)
+    ranked = [_sentences(rows).with_columns(rank=0) for rows in earlier]
+    ranked += [rows.with_columns(rank=index).with_columns(rank=rank) for index, rows in enumerate(offers, 2)]
+    known = pl.concat(ranked).filter(pl.col("rank") == pl.col("rank").min().over("key"))
+    binding, offered = _lookups(known.filter(_NAMELESS, rank=0)), _lookups(known)
+    return [_matched(table, own[id(table)], binding, offered) if id(table) in own else table for table in tables]
 
 
 def _sentences(rows: pl.DataFrame) -> pl.DataFrame:
-    """Each sentence's text without spaces, and how often its file had that before."""
+    """Each sentence's text without spaces, those of its neighbours, and how often its file had it before."""
     sentences = rows.group_by(_TREE).agg(pl.col("line").min(), key=pl.col("text").sort_by("position").str.join(""))
     sentences = sentences.sort(pl.col("file").cast(pl.String), "line")
-    return sentences.with_columns(key=pl.col("key").str.replace_all(" ", "", literal=True)).with_columns(
-        seen=pl.int_range(pl.len()).over("file", "round", "coder", "key")
+    sentences = sentences.with_columns(key=pl.col("key").str.replace_all(" ", "", literal=True).hash())
+    source = ["file", "round", "coder"]
+    return sentences.with_columns(
+        before=pl.col("key").shift(1).over(source),
+        after=pl.col("key").shift(-1).over(source),
+        seen=pl.int_range(pl.len()).over(*source, "key"),
     )
 
 
-def _matched(table: Table, named: pl.DataFrame, unnamed: pl.DataFrame) -> Table:
-    own, documents = _sentences(table.rows), distinct(table.rows["document"])
+def _lookups(known: pl.DataFrame) -> Lookups:
+    """For each clue, the values that point to one document. Failing those, a sentence's turn decides."""
+    sure = [known.select(*clue, found="document").unique().unique(clue, keep="none") for clue in _CLUES]
+    return [*sure, known.select("key", "seen", found="document").unique(["key", "seen"], keep="first")]
 
-    def found_in(others: pl.DataFrame) -> pl.Series | None:
-        found = own.drop("document").join(
-            others.select("key", "seen", "document").unique(["key", "seen"]),
-            on=["key", "seen"],
-            how="left",
-            maintain_order="left",
-        )
-        return found["document"] if 2 * found["document"].null_count() < own.height else None
 
-    kept = found_in(unnamed) if table.stem else None
-    adopted = kept if kept is not None else found_in(named) if documents == [""] else None
-    if adopted is None or distinct(adopted) == documents:
+def _found(own: pl.DataFrame, lookups: Lookups) -> pl.Series:
+    """A document for the sentences of each of `own`'s documents that is mostly known, and null for the others."""
+    finds = [own.join(rows, on=rows.columns[:-1], how="left", maintain_order="left")["found"] for rows in lookups]
+    found = pl.col("found")
+    filled = pl.when(found.is_not_null().mean() > 0.5).then(found.forward_fill().backward_fill())
+    return own.with_columns(found=pl.coalesce(finds)).select(filled.over("document")).to_series()
+
+
+def _matched(table: Table, own: pl.DataFrame, binding: Lookups, offered: Lookups) -> Table:
+    if not table.stem:
         return table
-    own = own.with_columns(adopted=adopted.forward_fill().backward_fill())
+    adopted = pl.coalesce(_found(own, binding), pl.when(_NAMELESS).then(_found(own, offered)), "document")
+    own = own.with_columns(adopted=adopted)
+    if own["adopted"].equals(own["document"]):
+        return table
     own = own.select(
         "document", "sentence", "adopted", number=pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over("adopted")
     )

@@ -162,9 +162,14 @@ def _labels(review: QuestionReview) -> list[Block]:
     if review.question.scale not in ORDERED_SCALES or len(scored) > most:
         scored.sort(key=lambda row: (row.extra["support"] < TOO_FEW_SUPPORT, row.value))
     if len(scored) > most:
-        reading += f" Shown are the weakest {most} of {len(scored):,}; the JSON output has all."
+        reading += (
+            f" Shown are {most} of {len(scored):,}: the weakest, with those on fewer than {TOO_FEW_SUPPORT} "
+            f"{review.labelled}s put last. The JSON output has all."
+        )
     if undefined := [named(row.label) for row in rows if row.value is None]:
-        reading += f" No value for {listing(undefined, 6)}: given never, or always, where two coders can be compared."
+        reading += (
+            f" No value for {listing(undefined, 6)}: given never, or always, among the {review.labelled}s scored."
+        )
     points = []
     for row in scored[:most]:
         uses, support = review.label_counts[row.label or ""], row.extra["support"]
@@ -255,10 +260,7 @@ def _other_measures(review: QuestionReview) -> list[Block]:
         ],
         "lrrrr" + "l" * any(remarks),
     )
-    reading = (
-        "The verdict rests on the first. The others are for comparison with published figures; they allow "
-        "for chance in different ways."
-    )
+    reading = f"The verdict rests on the first. The others {TASK_WORDING[review.question.task].others}."
     if review.question.scale in ORDERED_SCALES and review.measures["label"]:
         reading += " The κs, S and AC1 count exact matches only, and ICC(·,k) is for the mean of all coders' ratings."
     if any(row.extra.get("shuffled") is not None for row in rows):

@@ -38,7 +38,7 @@ def _completeness(own: QuestionReview) -> str:
     span = f"from {volumes[fewest]:,} ({named(fewest)}) to {most:,}" if volumes[fewest] < most else f"{most:,}"
     said = f"{where}: each coder annotated {span} of {counted(latest.units, own.noun)}."
     if single := latest.units - latest.headline.extra["items"]:
-        said += f" Those with one coder ({single:,}) add nothing to observed agreement."
+        said += f" Those where no two coders can be compared ({single:,}) add nothing to observed agreement."
     return said
 
 

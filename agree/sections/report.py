@@ -62,7 +62,7 @@ def _footnotes(review: Review) -> list[Block]:
         if kinds
         else "The data gave no warnings."
     )
-    scales = dict.fromkeys(TASK_WORDING[own.question.task].scale for own in review.questions)
+    scales = dict.fromkeys(TASK_WORDING[own.question.task].scale(own) for own in review.questions)
     scale = (
         f"How to read the figures: {' '.join(scales)} A 95% interval is the range in which the value could "
         "lie on other "

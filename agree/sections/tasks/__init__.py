@@ -12,7 +12,7 @@ from reports.document import Block
 @dataclass(frozen=True)
 class Wording:
     # How to read the headline's values.
-    scale: str
+    scale: Callable[[QuestionReview], str]
     # The question's sentences in the methods.
     method: Callable[[QuestionReview], str]
     pages: Callable[[QuestionReview], list[Block]] = lambda _: []
@@ -22,12 +22,20 @@ class Wording:
     confused: str | None = None
     # How many labels are charted, where the task's own pages have more on them.
     most_labels: int | None = None
+    # How the other measures of all coders differ from the headline.
+    others: str = "are for comparison with published figures; they allow for chance in different ways"
 
 
 TASK_WORDING = {
-    "labels": Wording(labels.SCALE, labels.method),
-    "segments": Wording(segments.SCALE, segments.method, segments.pages, segments.summary),
+    "labels": Wording(lambda _: labels.SCALE, labels.method),
+    "segments": Wording(lambda _: segments.SCALE, segments.method, segments.pages, segments.summary),
     "dependencies": Wording(
-        dependencies.SCALE, dependencies.method, dependencies.pages, dependencies.summary, "word", 20
+        dependencies.scale,
+        dependencies.method,
+        dependencies.pages,
+        dependencies.summary,
+        "word",
+        20,
+        "show where coders differ: on heads, on relations or on tags",
     ),
 }

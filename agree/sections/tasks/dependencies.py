@@ -9,13 +9,9 @@ from agree.results import Result
 from agree.results import Table as Rows
 from agree.sections import figures
 from agree.sections.tasks.side_by_side import pooled_table, ranges_table
-from agree.text import counted, listing, named
+from agree.text import counted, listing, named, quote
 from reports.document import Arc, Arcs, Block, Heading, Table, Text
 
-SCALE = (
-    "For trees, LAS is the share of words with the same head and relation, and UAS with the same head; "
-    "neither allows for chance."
-)
 FRAME_CREDIT = (
     "Frame analysis is due to Sabine Buchholz. A frame is a head, between markers, with its children's "
     "relations in word order."
@@ -35,6 +31,13 @@ def exclusions(settings: Mapping[str, Any]) -> str:
     said += f", in sentences of under {settings['shorter_than']} words" if settings.get("shorter_than") else ""
     said += ", aligned by their characters" * bool(settings.get("align"))
     return said + (", with relations cut at the colon" if settings.get("ignore_subtypes") else ", with whole relations")
+
+
+def scale(review: QuestionReview) -> str:
+    return (
+        "For trees, LAS is the share of words with the same head and relation, and UAS with the same head; "
+        f"neither allows for chance. They are on {exclusions(review.settings.model_dump())}."
+    )
 
 
 def method(review: QuestionReview) -> str:
@@ -94,18 +97,25 @@ def _relations(rows: Rows, reference: str | None) -> list[Block]:
 
     worst = sorted(rows, key=lambda row: -disputes(row))[:_RELATIONS]
     rates = ["Recall", "Precision"] if reference else ["F1"]
-    header = ["Relation", "Uses", "Disputed", *rates, *(f"{name} with head" for name in rates)]
+    header = [
+        "Relation",
+        *(["Reference", "Coders"] if reference else ["Uses"]),
+        "Disputed",
+        *rates,
+        *(f"{name} with head" for name in rates),
+    ]
     cells = [
         [
             row["label"],
             _uses(row, reference),
+            *[f"{row['system']:,}"] * bool(reference),
             f"{disputes(row):,}",
             *_rates(row, "correct", reference),
             *_rates(row, "with_head", reference),
         ]
         for row in worst
     ]
-    counting = "Uses are the reference's, once for each coder" if reference else "Uses count both coders of every pair"
+    counting = "The reference's uses count once for each coder" if reference else "Uses count both coders of every pair"
     shown = (
         f"The {len(worst)} of {len(rows)} relations with most disputed uses come"
         if len(worst) < len(rows)
@@ -155,10 +165,12 @@ def _tags(tables: Tables, where: str) -> list[Block]:
         for row in tables["tags"]
         if row["column"] == tables["tags"][0]["column"] and row["tag_right"] < row["tagged_by_both"]
     ]
-    cells = [(f"Tag {row['tag']}", row["tagged_by_both"], row["tagged_by_both"] - row["tag_right"]) for row in tags]
+    cells = [
+        (f"Tag {quote(row['tag'])}", row["tagged_by_both"], row["tagged_by_both"] - row["tag_right"]) for row in tags
+    ]
     cells = sorted(cells, key=lambda row: -row[2])[:_FEATURES]
     cells += [
-        (f"Feature {row['feature']}", row["tokens"], row["differing"])
+        (f"Feature {quote(row['feature'])}", row["tokens"], row["differing"])
         for row in tables["features"][:_FEATURES]
         if row["differing"]
     ]
@@ -171,7 +183,7 @@ def _tags(tables: Tables, where: str) -> list[Block]:
     return [
         Heading(f"Tags and features {where}", 2),
         Text(reading),
-        Table(["", "Words", "Differing", "Agreement"], rows, "lrrr"),
+        Table(["Tag or feature", "Words", "Differing", "Agreement"], rows, "lrrr"),
     ]
 
 

@@ -19,8 +19,8 @@ Weights = Callable[[Matchups], tuple[float, float]]
 
 
 def _over_reference(view: Matchups) -> tuple[float, float]:
-    """Where the sides may have different words, a score is F1."""
-    return RATIOS["f1" if view.corpus.own.align else "recall"][1]
+    """Where the sides may have different words, or neither is the reference, a score is F1."""
+    return RATIOS["f1" if view.corpus.own.align or view.unordered else "recall"][1]
 
 
 def word_share(
@@ -47,12 +47,13 @@ def word_share(
         right, total = counts(view).total.reshape(2, 2) @ np.array(weights(view))
         return {"correct": _plain(right), "tokens": _plain(total)}
 
-    def no_units(view: Matchups) -> str | None:
-        bound = view.corpus.own.shorter_than
-        return f"no shared sentence is shorter than {bound:,} words" if bound and len(view.tree) else None
-
     plain = share(name, title, citation, counts, lambda sums, view: ratio(sums, weights(view)), evidence, undefined)
-    return replace(plain, details=details, no_units=no_units)
+    return replace(plain, details=details, no_units=_none_short_enough)
+
+
+def _none_short_enough(view: Matchups) -> str | None:
+    bound = view.corpus.own.shorter_than
+    return f"no shared sentence is shorter than {bound:,} words" if bound and len(view.tree) else None
 
 
 def _plain(count: float) -> float:
@@ -135,6 +136,7 @@ COHEN = Measure(
     _kappa,
     LABEL_ACCURACY.evidence,
     "both sides give every scored word one relation",
+    no_units=_none_short_enough,
 )
 
 

@@ -129,9 +129,10 @@ def error_kinds(view: Matchups, closest: tuple[int, int] | None) -> list[ErrorKi
     wrong = view.kept[0] & ~view.same_arc
     between = np.isin(view.first.label, closest or ()) & np.isin(view.second.label, closest or ())
     names = " and ".join(named(view.labels[own]) for own in closest or ())
+    besides = f", {names} apart" if (wrong & view.same_head & between).any() else ""
     kinds = [
         ("head", "words with the same relation under different heads", view.same_label, "head"),
-        ("label", "words with the same head and different relations", view.same_head & ~between, "label"),
+        ("label", f"words with the same head and different relations{besides}", view.same_head & ~between, "label"),
         ("confuse", f"{names} mixed up under the same head", view.same_head & between, "confuse"),
         (
             "both",

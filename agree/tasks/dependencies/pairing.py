@@ -1,15 +1,17 @@
 """Which trees annotate the same sentence. A slot is a sentence in a round; a track is a coder's trees of a document."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import combinations, groupby, pairwise, takewhile
+from operator import eq
 
 import numpy as np
 import polars as pl
 
 from agree.counts import Ints, runs
+from agree.tasks.dependencies.slots import Gap, gaps, merged, overlapping, same_text_slots
 from agree.tasks.dependencies.treebank import Treebank
 
 
@@ -48,65 +50,76 @@ class Tracks:
     def trees(self, track: int) -> range:
         return range(self.edges[track], self.edges[track + 1])
 
-    @cached_property
+    @property
     def slot(self) -> Ints:
-        """Each tree's slot, known by the first tree that has it. Most tracks repeat the first one of their document."""
+        """Each tree's slot, known by the first tree that has it. A track has at most one tree in a slot."""
+        return self._paired[0]
+
+    @property
+    def counterparts(self) -> Ints:
+        """Two rows: trees of two tracks that stand at the same place with different texts."""
+        return self._paired[1]
+
+    @cached_property
+    def _paired(self) -> tuple[Ints, Ints]:
+        """Most tracks repeat the first one of their document."""
         counts, starts = np.diff(self.edges), self.edges[:-1]
         model = np.searchsorted(self.document[starts], self.document[starts])
         slot = np.minimum(runs(starts[model], counts), len(self.bank) - 1)
         unlike = (counts != counts[model]) | (np.bincount(self.track_of, self.text[slot] != self.text) > 0)
+        counterparts: list[tuple[int, int]] = []
         for first in np.unique(model[unlike]).tolist():
-            self._pair_document(range(first, int(np.searchsorted(model, first, "right"))), slot)
-        return np.asarray(slot)
+            tracks = [self.trees(track) for track in range(first, int(np.searchsorted(model, first, "right")))]
+            own = same_text_slots(tracks, self._text_list)
+            if self._pair_by_place(tracks, own):
+                continue
+            matches = [match for pair in combinations(tracks, 2) for gap in gaps(*pair, own) for match in self._in(gap)]
+            counterparts += [(a, b) for a, b, _ in matches]
+            slot[tracks[0].start : tracks[-1].stop] = merged(tracks, own, [(a, b) for a, b, same in matches if same])
+        return np.asarray(slot), np.array(counterparts, np.intp).reshape(-1, 2).T
 
-    def _pair_document(self, tracks: range, slot: Ints) -> None:
-        first = self.trees(tracks[0])
-        known = dict(zip(self._keys(first), first, strict=True))
-        for track in tracks[1:]:
-            trees = self.trees(track)
-            keys = self._keys(trees)
-            found = self._by_place(tracks[0], track, slot) or self._with_neighbours(
-                trees, [known.get(key) for key in keys], first[0], slot
-            )
-            slot[trees.start : trees.stop] = found
-            known = dict(zip(keys, found, strict=True)) | known
+    def _pair_by_place(self, tracks: list[range], by_text: Mapping[int, int]) -> bool:
+        """Published scores pair sentences by place. That is kept for one text in as many sentences, unless a moved
+        break shifts more than one identical sentence away from its partner."""
+        if len({(len(track), self.joined(track)) for track in tracks}) > 1:
+            return False
+        slots = combinations({tuple(by_text[tree] for tree in track) for track in tracks}, 2)
+        return all(len(set(ours) & set(theirs)) - sum(map(eq, ours, theirs)) <= 1 for ours, theirs in slots)
 
-    def _keys(self, trees: range) -> list[tuple[int, int]]:
-        """Each tree's text, and how often the track had it before."""
-        seen: Counter[int] = Counter()
-        keys = []
-        for text in self.text[trees.start : trees.stop].tolist():
-            keys.append((text, seen[text]))
-            seen[text] += 1
-        return keys
+    @cached_property
+    def _text_list(self) -> list[int]:
+        return [int(text) for text in self.text.tolist()]
 
-    def _by_place(self, first: int, track: int, slot: Ints) -> list[int] | None:
-        """The slots of an earlier track with as many sentences and the same text, wherever its sentences break."""
-        trees = self.trees(track)
-        for other in map(self.trees, range(first, track)):
-            if len(other) == len(trees) and self.joined(other) == self.joined(trees):
-                return [int(own) for own in slot[other.start : other.stop]]
-        return None
+    @cached_property
+    def _strings(self) -> list[str]:
+        return self.texts.to_list()
 
-    def joined(self, trees: Sequence[int]) -> str:
-        return "".join(self.texts.gather(list(trees)))
+    def joined(self, trees: range) -> str:
+        return "".join(self._strings[trees.start : trees.stop])
 
-    def _with_neighbours(self, trees: range, found: list[int | None], start: int, slot: Ints) -> list[int]:
-        """A sentence with its own text takes the slot after its predecessor's, if most words are the same."""
-        taken, slots = set(found), list[int]()
-        for tree, own in zip(trees, found, strict=True):
-            if own is None:
-                following = slots[-1] + 1 if slots else start
-                free = following < trees.start and slot[following] not in taken
-                own = int(slot[following]) if free and self._alike(following, tree) else tree
-                taken.add(own)
-            slots.append(own)
-        return slots
+    def _in(self, gap: Gap) -> Iterator[tuple[int, int, bool]]:
+        """The counterparts between two shared sentences, and whether they are surely versions of one sentence."""
+        first, second = gap
+        if self.joined(first) == self.joined(second):
+            yield from ((a, b, level or self._alike((a, b))) for a, b, level in overlapping(gap, self._strings))
+        elif len(first) == len(second) == 1:
+            yield first[0], second[0], self._alike((first[0], second[0]))
+        elif len(first) == len(second):
+            yield from ((a, b, True) for a, b in filter(self._alike, zip(first, second, strict=True)))
+        else:
+            leading = list(takewhile(self._alike, zip(first, second, strict=False)))
+            rest = zip(first[len(leading) :][::-1], second[len(leading) :][::-1], strict=False)
+            yield from ((a, b, True) for a, b in (*leading, *takewhile(self._alike, rest)))
 
-    def _alike(self, *trees: int) -> bool:
-        forms = self.bank.rows["text"]
-        first, second = (Counter(forms[self.bank.edges[tree] : self.bank.edges[tree + 1]]) for tree in trees)
-        return 2 * (first & second).total() > min(first.total(), second.total())
+    @cached_property
+    def _forms(self) -> Ints:
+        return self.bank.rows["text"].hash().to_numpy()
+
+    def _alike(self, trees: tuple[int, int]) -> bool:
+        """Over half of the longer one's words are in the other."""
+        edges = self.bank.edges
+        first, second = (Counter(self._forms[edges[tree] : edges[tree + 1]].tolist()) for tree in trees)
+        return 2 * (first & second).total() > max(first.total(), second.total())
 
     def same_texts(self, firsts: Ints, seconds: Ints) -> tuple[Ints, Ints]:
         """Given trees that share a slot, all those of their tracks that can be aligned, in step on both sides."""
@@ -114,7 +127,7 @@ class Tracks:
         pairs = zip(firsts[order].tolist(), seconds[order].tolist(), strict=True)
         ours: list[int] = []
         theirs: list[int] = []
-        track_of, text = self.track_of.tolist(), self.text.tolist()
+        track_of, text = self.track_of.tolist(), self._text_list
         for tracks, shared in groupby(pairs, lambda pair: (track_of[pair[0]], track_of[pair[1]])):
             first, second = map(self.trees, tracks)
             anchors = [(a, b) for a, b in shared if text[a] == text[b]]

@@ -100,10 +100,11 @@ class TreeSample:
 
     def group(self, coders: Sequence[str], pairs: Pairs = ()) -> Matchups:
         trees, lengths = self._chosen(coders), self.corpus.bank.lengths
-        _, first, slot, size = np.unique(self.tracks.slot[trees], True, True, True)
+        _, slot, size = np.unique(self.tracks.slot[trees], return_inverse=True, return_counts=True)
         _check_work(int(lengths[trees] @ (size[slot] - 1)) // 2)
         ours, theirs = pairs_within(slot)
-        inside = (size[slot] > 1) & (lengths[trees[first]][slot] < (self.corpus.own.shorter_than or np.inf))
+        too_long = np.bincount(slot, lengths[trees] >= (self.corpus.own.shorter_than or np.inf)) > 0
+        inside = ((size > 1) & ~too_long)[slot]
         members = trees[inside], slot[inside], self.unit_of[trees[inside]]
         return replace(self._compare(trees[ours], trees[theirs]), unordered=True, members=members)
 
@@ -133,13 +134,14 @@ class TreeSample:
         return tables
 
     def incomparable(self) -> tuple[Ints, Ints]:
-        """The pairs of trees of one slot that can't be compared."""
-        slot = np.unique(self.tracks.slot[self.trees], return_inverse=True)[1]
-        if (self.tracks.words[self.trees] == self.tracks.words[self.tracks.slot[self.trees]]).all():
-            return self.trees[:0], self.trees[:0]
-        firsts, seconds = (self.trees[side] for side in pairs_within(slot))
-        differ = self.tracks.words[firsts] != self.tracks.words[seconds]
-        for index in np.flatnonzero(differ).tolist() if self.corpus.own.align else ():
+        """The pairs of trees at one place that can't be compared."""
+        pairs = self.tracks.counterparts[:, np.isin(self.tracks.counterparts, self.trees).all(axis=0)]
+        if (self.tracks.words[self.trees] != self.tracks.words[self.tracks.slot[self.trees]]).any():
+            slot = np.unique(self.tracks.slot[self.trees], return_inverse=True)[1]
+            pairs = np.hstack([pairs, self.trees[np.array(pairs_within(slot))]])
+        firsts, seconds = np.unique(pairs[:, self.tracks.words[pairs[0]] != self.tracks.words[pairs[1]]], axis=1)
+        differ = np.ones(len(firsts), bool)
+        for index in range(len(firsts)) if self.corpus.own.align else ():
             differ[index] = firsts[index] not in self._alignable(
                 self.tracks.coder[firsts[index]], self.tracks.coder[seconds[index]]
             )
@@ -200,7 +202,7 @@ def tree_sample(study: Study, question: Question, rounds: Sequence[str], setting
     units, unit_of = _units(tracks, study)
     order = np.argsort(tracks.slot, kind="stable")
     sample = TreeSample(units, problems, corpus, tracks, names, registry.measures(bank), unit_of, order)
-    problems += breakdowns.tree_problems(bank)
+    problems += [*breakdowns.tree_problems(bank), *_misfiled(tracks)]
     firsts, seconds = sample.incomparable()
     remedy = (
         "whose texts differ"
@@ -210,6 +212,19 @@ def tree_sample(study: Study, question: Question, rounds: Sequence[str], setting
     odd = seconds[np.unique(tracks.slot[firsts], return_index=True)[1]]
     problems += at_rows(f"Sentences of {quote(question.name)} left out for pairs of coders {remedy}", bank.trees[odd])
     return sample
+
+
+def _misfiled(tracks: Tracks) -> list[Problem]:
+    """Tracks that mostly hold sentences which other coders have in another document. Repeated texts say nothing."""
+    trees = tracks.bank.trees.with_columns(text=tracks.text, track=tracks.track_of)
+    single = trees.filter(pl.len().over("round", "coder", "text") == 1)
+    elsewhere = pl.col("document").n_unique().over("round", "text") > 1
+    found = single.with_columns(elsewhere=elsewhere).filter("elsewhere", pl.col("elsewhere").mean().over("track") > 0.5)
+    reason = (
+        "Sentences that coders have under different documents, so they are not compared (give the documents the "
+        "same names)"
+    )
+    return at_rows(reason, found)
 
 
 def _arranged(rows: pl.DataFrame, ignore_subtypes: bool, declared: Sequence[str]) -> tuple[Tracks, list[str]]:

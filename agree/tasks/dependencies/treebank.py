@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from agree.columns import codes, distinct, present, recode
+from agree.columns import codes, distinct, recode
 from agree.counts import Ints, Mask
 from agree.study import CONTINUED, EMPTY
 from agree.text import natural_key
@@ -71,12 +71,12 @@ class Treebank:
         return pl.DataFrame([self.rows[name].gather(self.edges[:-1]) for name in columns]).rechunk()
 
     def has(self, column: str) -> Mask:
-        """The words of files that fill this column. A single word or sentence may rightly have nothing in it."""
+        """The words of coders who fill this column in the round. A word or sentence may rightly have nothing in it."""
         if column not in self._filled:
-            filled = (self.rows[column] != EMPTY) & (self.rows[column] != "-")
-            self._filled[column] = (
-                self.rows["file"].is_in(present(self.rows["file"].filter(filled)).implode()).to_numpy()
-            )
+            filled = self.by_tree(((self.rows[column] != EMPTY) & (self.rows[column] != "-")).to_numpy()) > 0
+            who = [name for name in ("round", "coder") if name in self.trees]
+            trees = self.trees.with_columns(filled=filled).select(pl.col("filled").any().over(who))
+            self._filled[column] = np.repeat(trees.to_series().to_numpy(), self.lengths)
         return self._filled[column]
 
     def by_tree(self, values: Mask) -> Ints:

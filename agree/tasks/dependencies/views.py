@@ -106,6 +106,9 @@ class Matchups:
     @cached_property
     def kept(self) -> tuple[Mask, Mask]:
         """The words that are scored on each side."""
+        if self.unordered:
+            first, second = (~self.corpus.excluded.words[side.word] for side in self.sides)
+            return self.arcs_in_scope[0] & first, self.arcs_in_scope[1] & second
         allowed = ~self.corpus.excluded.words[self.word]
         return self.arcs_in_scope[0] & allowed, self.arcs_in_scope[1] & allowed
 
