@@ -6,7 +6,7 @@ from agree.errors import AgreeError
 from agree.version import VERSION
 
 if TYPE_CHECKING:
-    from agree.api import Campaign, Result, Results, Study, calibrate, compare, evald, read, report, score
+    from agree.api import Campaign, Result, Results, Study, calibrate, coders, compare, evald, read, report, score
 
 __version__ = VERSION
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "Results",
     "Study",
     "calibrate",
+    "coders",
     "compare",
     "evald",
     "read",

@@ -9,6 +9,7 @@ from typing import Any
 
 from agree import evaluation, outputs
 from agree.analyses import agreement, calibration
+from agree.analyses.profiles import profile_coders
 from agree.analyses.review import review
 from agree.analyses.two_coders import compare_coders
 from agree.analyses.two_rounds import compare_rounds
@@ -24,7 +25,19 @@ from agree.settings import FINDING_OPTIONS, TABLE_OPTIONS, Settings, load
 from agree.study import Study
 from agree.text import listing, quoted, tidy
 
-__all__ = ["Campaign", "Result", "Results", "Study", "calibrate", "compare", "evald", "read", "report", "score"]
+__all__ = [
+    "Campaign",
+    "Result",
+    "Results",
+    "Study",
+    "calibrate",
+    "coders",
+    "compare",
+    "evald",
+    "read",
+    "report",
+    "score",
+]
 
 File = str | os.PathLike[str]
 # A path or several, a pandas or polars frame, a `Study` or a `Campaign`.
@@ -42,6 +55,11 @@ def score(source: Source, *, settings: File | None = None, require: float | None
     With `require`, `tables["requirement"]` says whether each question's lower bound reaches it.
     """
     return agreement.score(*_study(source, settings, options), require)
+
+
+def coders(source: Source, *, settings: File | None = None, **options: Any) -> Results:
+    """Each coder's profile, and who is out of line, over the current guideline's rounds without training rounds."""
+    return profile_coders(*_study(source, settings, options))
 
 
 def compare(

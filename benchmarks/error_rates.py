@@ -1,6 +1,6 @@
 """Coverage, false alarms and power on simulated data with known truth: python benchmarks/error_rates.py [RUNS [WORD]]
 
-Everything goes through the public API with default settings. Prints a Markdown table, of the rows that hold WORD.
+All but the drift alarm goes through the public API. Prints a Markdown table, of the rows that hold WORD.
 """
 
 import sys
@@ -14,6 +14,11 @@ import numpy as np
 import polars as pl
 
 import agree
+from agree.analyses.drift import drift
+from agree.analyses.panel import panel
+from agree.analyses.two_rounds import Side
+from agree.settings import Settings
+from agree.tasks import sample
 
 ALPHA, B = "krippendorff_alpha", "boundary_similarity"
 EVEN, SKEWED = (0.4, 0.3, 0.2, 0.1), (0.9, 0.06, 0.04)
@@ -131,6 +136,32 @@ def trees_trial(seed, compared=None, **design):
         return agree.compare(folder, permutations=999, resamples=0, **compared, **TREES).results[0]["p"] < 0.05
 
 
+def flags(seed, task="labels", coder=None, **design):
+    """Whether this coder is flagged, or with none named, whether anyone is."""
+    rng = np.random.default_rng(seed)
+    with tempfile.TemporaryDirectory() as folder:
+        if task == "dependencies":
+            parsed(rng, folder, **design)
+            results = agree.coders(folder, resamples=0, **TREES)
+        else:
+            frame = (simulate if task == "labels" else segmented)(rng, own_luck=True, **design).drop("c_gold")
+            results = agree.coders(frame, wide="c_{coder}", task=task, resamples=0)
+    return any(row["flagged"] for row in results.results if coder in (None, row.coders[0]))
+
+
+def drifts(seed, skills, since):
+    """Whether the alarm sounds in any week from `since` on. A report also calibrates, so this calls the analysis."""
+    rng = np.random.default_rng(seed)
+    weeks = [simulate(rng, 300, own, round_name=str(n), first_id=300 * n) for n, own in enumerate(skills, 1)]
+    study = agree.read(pl.concat(weeks).drop("c_gold"), wide="c_{coder}")
+    (question,), names, settings = study.questions.values(), list(study.round_order), Settings(permutations=399)
+    samples = [sample(study, question, [name], settings) for name in names]
+    sides = [Side(name, own, panel(study, own, settings)) for name, own in zip(names, samples, strict=True)]
+    return any(
+        drift(study, question, names[:n], sides[n - 2 : n], settings).alarm for n in range(since, len(names) + 1)
+    )
+
+
 STORIES, LONG = {"documents": 12, "tokens": 150}, {"documents": 1, "tokens": 1_000}
 ONE_DOCUMENT = {"documents": 1}
 BETTER = {"items": 200, "skill": 0.877}
@@ -202,6 +233,30 @@ DESIGNS = [
         partial(trees_trial, compared={"coders": (0, 1)}, sentences=120, documents=12),
     ),
     ("False alarms, rounds, LAS", "80 sentences each", partial(trees_trial, compared={"rounds": (1, 2)}, sentences=80)),
+    ("False flags, α", "3 coders, 30 items", partial(flags, items=30)),
+    ("False flags, α", "5 coders, errors cluster in 12 documents", partial(flags, items=240, coders=5, documents=12)),
+    (
+        "False flags, α",
+        "a weak coder's colleague, 200 items",
+        partial(flags, coder="0", items=200, skill=(0.8, 0.54, 0.8)),
+    ),
+    ("False flags, B", "12 documents", partial(flags, task="segments", **STORIES)),
+    (
+        "False flags, LAS",
+        "12 documents of 10 sentences",
+        partial(flags, task="dependencies", sentences=120, documents=12),
+    ),
+    (
+        "Power, flags, α",
+        "a deviation of 0.21 on 200 items",
+        partial(flags, coder="1", items=200, skill=(0.8, 0.54, 0.8)),
+    ),
+    ("False alarms, drift", "any of 8 weeks of 300 items", partial(drifts, skills=[0.8] * 8, since=3)),
+    (
+        "Power, drift",
+        "0.64 to 0.54 after 4 such weeks, within 4 more",
+        partial(drifts, skills=[0.8] * 4 + [0.735] * 4, since=6),
+    ),
 ]
 
 

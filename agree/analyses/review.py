@@ -8,12 +8,14 @@ import numpy as np
 
 from agree.analyses.agreement import headline, score_sample
 from agree.analyses.calibration import both_ways, calibration
+from agree.analyses.deviation import deviations, gaps
 from agree.analyses.differences import corrected
-from agree.analyses.estimates import estimate
+from agree.analyses.drift import RECENT, Drift, drift
+from agree.analyses.estimates import estimate, with_extra
 from agree.analyses.findings import Findings
 from agree.analyses.panel import Panel, panel
-from agree.analyses.selection import MeasureChoice, questions_and_rounds
-from agree.analyses.two_rounds import RoundChange, Side
+from agree.analyses.selection import MeasureChoice, current_rounds, questions_and_rounds
+from agree.analyses.two_rounds import RoundChange, Side, headline_only
 from agree.measure import Measure, Scope
 from agree.problems import Problem
 from agree.results import Result, Results, Table
@@ -49,6 +51,9 @@ class QuestionReview:
     # Since the round before, if there is one.
     change: Result | None
     caveats: Sequence[str]
+    drift: Drift | None
+    # Over the rounds under the current guideline.
+    deviations: Sequence[Result]
     # Each measure over all pairs of coders (under None), and over all coders against each reference.
     pooled: Mapping[str | None, Sequence[Result]]
     curves: Sequence[Result]
@@ -105,10 +110,18 @@ def _review_question(
     study, settings = findings.study, findings.settings
     history: list[RoundReview] = []
     sides: list[Side] = []
+    regular: list[Side] = []
+    current = rounds[-1:] if study.rounds[rounds[-1]].training else current_rounds(study, rounds)
+    found, coders = [], set[str]()
     for name in rounds:
         sample = findings.sample(question, [name])
         people, blank = panel(study, sample, settings), Result("", "", question.name, name)
         sides = [*sides[-1:], Side(name, sample, people)]
+        if not study.rounds[name].training:
+            regular = [*regular, sides[-1]][-RECENT:]
+        if name in current:
+            found.append(gaps(sample, people.coders, settings))
+            coders.update(people.coders)
         by_coders = np.isin(sample.coders, people.coders) @ sample.coverage
         history.append(
             RoundReview(
@@ -131,7 +144,11 @@ def _review_question(
     calibrated = calibration(sample, people, None, replace(blank, kind="all"), settings)
     pooled = _pooled(sample, people, blank, settings)
     tables = {**sample.tables(people.coders, people.references, passages=True), **calibrated.tables}
+    drifted = drift(study, question, rounds, regular, settings)
+    standing = deviations(found, sorted(coders), sample.units.assigned, with_extra(blank, rounds=current))
     figures = {
+        "drift": [drifted.to_dict()] if drifted else [],
+        "coder_deviations": [row.to_dict() for row in standing],
         "calibration": [row.to_dict() for row in calibrated.rows],
         "pooled_pairs": [row.to_dict() | {"reference": name} for name, rows in pooled.items() for row in rows],
     }
@@ -149,8 +166,10 @@ def _review_question(
         label_counts=group.label_counts(),
         confusions=group.confusions(),
         reference_confusions={name: _against(sample, name, people) for name in people.references},
-        change=change.rows(_headline_only)[0] if change else None,
+        change=change.rows(headline_only)[0] if change else None,
         caveats=change.caveats() if change else [],
+        drift=drifted,
+        deviations=standing,
         pooled=pooled,
         curves=calibrated.rows,
         curve_titles={own.name: own.title for own in (*sample.measures("reference"), *sample.measures("all"))},
@@ -170,10 +189,6 @@ def _pooled(sample: Sample, people: Panel, blank: Result, settings: Settings) ->
         for name, pairs in pools.items()
         if pairs and measures
     }
-
-
-def _headline_only(sample: Sample, scope: Scope) -> Sequence[Measure[Any]]:
-    return sample.measures(scope)[:1] if scope == "all" else []
 
 
 def _against(sample: Sample, reference: str, people: Panel) -> Confusions:

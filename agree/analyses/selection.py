@@ -30,6 +30,14 @@ def questions_and_rounds(study: Study, settings: Settings) -> list[tuple[Questio
     return [(question, rounds) for question, rounds in chosen if rounds]
 
 
+def current_rounds(study: Study, rounds: Sequence[str]) -> list[str]:
+    """The rounds under the latest round's guideline, without training rounds."""
+    regular = [study.rounds[name] for name in rounds if not study.rounds[name].training]
+    if not regular:
+        raise AgreeError(f"There are only training rounds ({quoted(rounds)}). Choose one with --round.")
+    return [known.name for known in regular if known.guideline == regular[-1].guideline]
+
+
 class MeasureChoice:
     """Filters measures by `--measure`, and afterwards refuses names that never applied."""
 
@@ -56,4 +64,6 @@ class MeasureChoice:
             )
 
     def table(self, names: Iterable[str]) -> Table:
-        return [{key: getattr(self._offered[name], key) for key in _MEASURE_KEYS} for name in names]
+        return [
+            {key: getattr(self._offered[name], key) for key in _MEASURE_KEYS} for name in names if name in self._offered
+        ]

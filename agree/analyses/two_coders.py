@@ -17,7 +17,7 @@ from agree.analyses.estimates import (
     with_extra,
 )
 from agree.analyses.findings import Findings
-from agree.analyses.selection import questions_and_rounds
+from agree.analyses.selection import current_rounds, questions_and_rounds
 from agree.counts import Counts
 from agree.errors import AgreeError
 from agree.measure import Measure, Scope
@@ -38,7 +38,7 @@ def compare_coders(study: Study, settings: Settings, first: str, second: str) ->
     findings = Findings(study, settings)
     choice = findings.choice
     for question, rounds in questions_and_rounds(study, settings):
-        rounds = rounds if settings.round else _current(study, rounds)
+        rounds = rounds if settings.round else current_rounds(study, rounds)
         sample = findings.sample(question, rounds)
         reference = _reference(study, sample, settings)
         others = [n for n in sample.coders if study.coders[n].role == "coder" and n not in (first, second)]
@@ -56,14 +56,6 @@ def compare_coders(study: Study, settings: Settings, first: str, second: str) ->
         findings.note(question.name, blank.round, too_few_to_tell(rows))
     findings.rows = corrected(findings.rows)
     return findings.results()
-
-
-def _current(study: Study, rounds: Sequence[str]) -> list[str]:
-    """The rounds under the latest round's guideline, without training rounds."""
-    regular = [study.rounds[name] for name in rounds if not study.rounds[name].training]
-    if not regular:
-        raise AgreeError(f"There are only training rounds ({quoted(rounds)}). Choose one with --round.")
-    return [known.name for known in regular if known.guideline == regular[-1].guideline]
 
 
 def _reference(study: Study, sample: Sample, settings: Settings) -> str | None:

@@ -14,7 +14,7 @@ from agree.analyses.findings import Findings
 from agree.analyses.panel import Panel, panel
 from agree.counts import Counts, Ints
 from agree.errors import AgreeError
-from agree.measure import Measure
+from agree.measure import Measure, Scope
 from agree.results import Result, Results
 from agree.settings import Settings
 from agree.stats.clusters import BLOCKS, aligned_blocks, clusters
@@ -64,6 +64,10 @@ def compare_rounds(study: Study, settings: Settings, first: str, second: str) ->
         raise AgreeError(f"No question has answers in both round {quote(first)} and round {quote(second)}.")
     findings.rows = corrected(findings.rows)
     return findings.results()
+
+
+def headline_only(sample: Sample, scope: Scope) -> Sequence[Measure[Any]]:
+    return sample.measures(scope)[:1] if scope == "all" else []
 
 
 class RoundChange:

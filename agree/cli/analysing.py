@@ -59,6 +59,21 @@ def score(
 
 
 @app.command()
+@with_flags(READING, TREES, {name: ANALYSING[name] for name in ("resamples", "seed", "ignore_documents")})
+def coders(context: typer.Context, files: Files = None, as_json: AsJson = False, **options: Any) -> None:
+    """Each coder's profile, and who differs from their colleagues.
+
+    Example: agree coders ratings.csv --reference gold
+    """
+    from agree.sections.coders import coders_summary
+
+    source = _source(context, files, options)
+    results = agree.coders(source, **options)
+    print_warnings(results.warnings)
+    print(results.to_json()) if as_json else show(coders_summary(results))
+
+
+@app.command()
 @with_flags(READING, TREES, ANALYSING, TESTING)
 def compare(
     context: typer.Context,

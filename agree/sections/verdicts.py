@@ -8,7 +8,7 @@ from agree.analyses.estimates import TOO_FEW, TOO_FEW_SUPPORT
 from agree.analyses.review import Confusions, QuestionReview
 from agree.measure import CHANCE_CORRECTED_TARGET, LOWER_BAR
 from agree.results import Result
-from agree.sections import calibration, figures
+from agree.sections import calibration, coders, drift, figures
 from agree.sections.figures import round_name
 from agree.stats.targets import MET, NOT_MET, TOO_EARLY
 from agree.text import capitalised, counted, listing, named
@@ -37,12 +37,16 @@ def card(review: QuestionReview, latest_round: str) -> Card:
     alone = len(review.people.coders) < 2 and bool(review.people.reference_pairs)
     if alone:
         answers = [("Good enough?", "Agreement needs two coders, so this round is scored against the reference only.")]
+    if drifting := drift.alarm(review.drift):
+        answers.append(("Drift alarm", drifting))
     if review.measures["label"] and not alone:
         answers.append(
             ("Weakest labels?", weakest(review.select("all", per_label=True), review.confusions, review.labelled))
         )
     if len(review.people.coders) > 2 and (pairs := pair_range(review.select("pair"), review.lead("pair").title)):
         answers.append(("Which pairs?", pairs))
+    if who := coders.flagged(review.deviations):
+        answers.append(("Who differs?", who))
     if against := against_reference(
         review.select("reference", measure=review.lead("reference").name), review.lead("reference").title
     ):

@@ -1,6 +1,6 @@
 """What a task gives the analyses. They use nothing else of it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
@@ -10,7 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from agree.columns import codes, distinct, natural_order, present, rename
-from agree.counts import Ints
+from agree.counts import Floats, Ints
 from agree.measure import Measure, Scope
 from agree.problems import Problem
 from agree.results import Table
@@ -170,6 +170,31 @@ class ErrorKind:
     damage: str | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class Discord:
+    """A row for each coder on each unit: their disagreement with the others there, as `observed` out of `possible`."""
+
+    unit: Ints
+    # A place among the sample's coders.
+    coder: Ints
+    observed: Floats
+    possible: Floats
+    # The disagreement that chance would give; 1 without a chance model.
+    expected: float = 1.0
+
+
+def discord_by_coder(
+    sample: "Sample", coders: Sequence[str], against: Callable[[Sequence[str], str], tuple[Ints, Floats, Floats]]
+) -> Discord:
+    """`against` gives the units, `observed` and `possible` of one coder against the others."""
+    columns: list[tuple[Ints, Ints, Floats, Floats]] = []
+    for name in coders:
+        units, observed, possible = against([other for other in coders if other != name], name)
+        columns.append((units, np.full(len(units), sample.coders.index(name)), observed, possible))
+    unit, coder, observed, possible = map(np.concatenate, zip(*columns, strict=True))
+    return Discord(unit, coder, observed, possible)
+
+
 Pairs = Sequence[tuple[str, str]]
 MOST_OPEN_RATE = 3
 
@@ -217,6 +242,9 @@ class Sample(Protocol):
 
     def tables(self, coders: Sequence[str], references: Sequence[str], passages: bool = False) -> Mapping[str, Table]:
         """What only this task can say about the annotations. `passages` adds excerpts of them."""
+
+    def discord(self, coders: Sequence[str]) -> Discord:
+        """Among two or more coders of one round, in the headline's terms."""
 
     def trial(self, coders: Sequence[str], repeats: int, seed: int) -> Trial: ...
 

@@ -81,7 +81,7 @@ def test_the_same_data_give_the_same_bytes():
         ({"A": "x" * 98 + "yx", "B": "x" * 99 + "y"}, {}, "one label is so common"),
         ({"A": np.arange(300) / 7, "B": np.arange(300) / 7 + 0.01}, {"scale": "ratio"}, "Target met"),
         ({"A": [["a", "b"], []], "B": [["a"], ["b"]]}, {"scale": "set"}, "(nothing marked)"),
-        ({"A": [f"{'long ' * 90}{n}" for n in range(90)], "B": ["z"] * 90}, {}, "weakest 72 of 91"),
+        ({"A": [f"{'long ' * 90}{n}" for n in range(90)], "B": ["z"] * 90}, {}, "72 of 91: the weakest"),
         ({f"c{n}": "xyxz"[n % 2 :] * 8 for n in range(32)}, {}, "too many for a matrix"),
     ],
 )

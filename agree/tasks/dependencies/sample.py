@@ -11,14 +11,14 @@ from scipy import sparse
 
 from agree import limits
 from agree.columns import codes, distinct
-from agree.counts import Ints, cells, pairs_within
+from agree.counts import Floats, Ints, cells, pairs_within
 from agree.errors import AgreeError
 from agree.measure import Measure, Scope
 from agree.problems import Problem, at_rows
 from agree.results import Table
 from agree.settings import Settings
 from agree.study import Question, Study
-from agree.tasks.base import ErrorKind, Pairs, Units, number_units
+from agree.tasks.base import Discord, ErrorKind, Pairs, Units, discord_by_coder, number_units
 from agree.tasks.dependencies import breakdowns, damage, disputes, registry
 from agree.tasks.dependencies.exclusion import exclusion
 from agree.tasks.dependencies.frames import frame_confusions
@@ -166,6 +166,14 @@ class TreeSample:
                 bank.names(firsts), bank.lengths[np.array([firsts, seconds]).T].tolist(), *places, strict=True
             )
         ]
+
+    def discord(self, coders: Sequence[str]) -> Discord:
+        def against(others: Sequence[str], name: str) -> tuple[Ints, Floats, Floats]:
+            view = replace(self.pair(others, name), unordered=True)
+            right, words = np.array(view.hits(view.same_arc), float).reshape(2, 2, len(view.units)).sum(axis=1)
+            return view.units, words - right, words
+
+        return discord_by_coder(self, coders, against)
 
     def trial(self, coders: Sequence[str], repeats: int, seed: int) -> damage.TreeTrial:
         closest = damage.closest_labels(self.group(self.coders))

@@ -17,8 +17,9 @@ from agree.problems import Problem
 from agree.results import Table
 from agree.settings import Settings
 from agree.study import Question, Study
-from agree.tasks.base import ErrorKind, Pairs, Units, number_units
+from agree.tasks.base import Discord, ErrorKind, Pairs, Units, number_units
 from agree.tasks.labels import answers, damage, registry
+from agree.tasks.labels.discord import discord
 from agree.tasks.labels.scheme import Scheme
 from agree.tasks.labels.views import Group, Pair
 from agree.text import quote, quoted
@@ -100,6 +101,9 @@ class LabelSample:
 
     def tables(self, coders: Sequence[str], references: Sequence[str], passages: bool = False) -> Mapping[str, Table]:
         return {}
+
+    def discord(self, coders: Sequence[str]) -> Discord:
+        return discord(self.group(coders))
 
     def trial(self, coders: Sequence[str], repeats: int, seed: int) -> damage.LabelTrial:
         answers = self.answer[np.isin(self.coders, coders)[self.coder]]

@@ -9,19 +9,20 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from agree.counts import Ints, Mask, cells, edges_of, runs
+from agree.counts import Floats, Ints, Mask, cells, edges_of, runs
 from agree.measure import Measure, Scope
 from agree.problems import Problem
 from agree.results import Table
 from agree.settings import Settings
 from agree.study import Question, Study
-from agree.tasks.base import ErrorKind, Pairs, Units, number_units
+from agree.tasks.base import Discord, ErrorKind, Pairs, Units, discord_by_coder, number_units
 from agree.tasks.segments import errors, profiles, registry
 from agree.tasks.segments.board import STRETCHES, Board, check_work, stretch_edge
 from agree.tasks.segments.building import Built, build
 from agree.tasks.segments.damage import SegmentTrial
 from agree.tasks.segments.documents import Pieces, gather
 from agree.tasks.segments.passages import disputed_passages
+from agree.tasks.segments.similarity import edit_columns
 from agree.tasks.segments.views import Group, Matchups
 
 
@@ -105,6 +106,14 @@ class SegmentSample:
             disputes = group if len(group.firsts) else self.group(self.coders)
             tables["disputed_passages"] = disputed_passages(disputes, self.pieces, self.built)
         return tables
+
+    def discord(self, coders: Sequence[str]) -> Discord:
+        def against(others: Sequence[str], name: str) -> tuple[Ints, Floats, Floats]:
+            view = self.pair(others, name)
+            cost, boundaries = edit_columns(view)
+            return view.line.units, cost, boundaries
+
+        return discord_by_coder(self, coders, against)
 
     def trial(self, coders: Sequence[str], repeats: int, seed: int) -> SegmentTrial:
         return SegmentTrial(self.board, self._chosen(coders), self.built.token_times, repeats, seed)

@@ -20,7 +20,7 @@ _SHUFFLED_BOUNDARIES = 20_000
 
 
 @once
-def _edit_columns(view: Matchups) -> list[Floats]:
+def edit_columns(view: Matchups) -> list[Floats]:
     """The cost of the edits, and the number of edits and matches."""
     keys, costs = view.edit_costs
     return [view.line.credit(keys, costs), view.line.credit(keys) + view.line.credit(view.edits.matched)]
@@ -29,7 +29,7 @@ def _edit_columns(view: Matchups) -> list[Floats]:
 def _edit_counts(view: Matchups) -> Counts:
     types = np.maximum(view.types_used.sum(axis=1), 1) if len(view.board.axis.type_values) > 1 else None
     places = view.line.gaps * (1 if types is None else types[view.line.track_of])
-    return from_columns(view.line.units, *_edit_columns(view), view.line.by_unit(places))
+    return from_columns(view.line.units, *edit_columns(view), view.line.by_unit(places))
 
 
 def _similarity(sums: Floats, _: Matchups) -> Floats:
@@ -66,7 +66,7 @@ def _chance_counts(view: Matchups) -> Counts:
         cells(line.row_of, coder[line.track_of], shape, own.astype(np.float64)) for own in (boundaries, line.gaps)
     ]
     return from_columns(
-        line.units, *_edit_columns(view), line.by_unit(boundaries / gaps), line.by_unit(line.gaps / gaps), *by_coder
+        line.units, *edit_columns(view), line.by_unit(boundaries / gaps), line.by_unit(line.gaps / gaps), *by_coder
     )
 
 

@@ -1,0 +1,82 @@
+"""Who differs from their colleagues more than those differ among themselves, on the very same items?"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from scipy.special import stdtr, stdtrit
+
+from agree.analyses.estimates import TOO_FEW, documents_of, with_extra
+from agree.results import Result
+from agree.settings import Settings
+from agree.stats.randomization import SIGNIFICANCE
+from agree.tasks.base import Sample
+from agree.text import counted
+
+DEVIATION = "coder_deviation"
+DIFFERS, NO_FLAG = "differs from colleagues", "no flag"
+LEAST_DEVIATION = 0.10
+FEWEST_UNITS = 5
+_ZERO = 1e-9
+_KEYS = ["scope", "document", "item"]
+_GAPS = dict.fromkeys(["coder", *_KEYS, "unit"], pl.String) | {"gap": pl.Float64}
+
+
+def gaps(sample: Sample, coders: Sequence[str], settings: Settings) -> pl.DataFrame:
+    """One round's gap for each coder on each item that two more coders annotated. `unit` says what is tested."""
+    if len(coders) < 3:
+        return pl.DataFrame(schema=_GAPS)
+    own, units = sample.discord(coders), sample.units
+    keys = units.table.select(_KEYS).cast(pl.String)
+    if units.lengths is not None:
+        # A stretch may hold no boundary at all, so a document is the item.
+        keys = keys.with_columns(item=pl.lit(""))
+    rows = keys[own.unit].with_columns(
+        coder=pl.Series(sample.coders).gather(own.coder), observed=own.observed, possible=own.possible
+    )
+    rows = rows.group_by("coder", *_KEYS, maintain_order=True).sum()
+    # Each pair stands in both its coders' rows.
+    observed, possible = (pl.col(name).sum().over(_KEYS) / 2 - pl.col(name) for name in ("observed", "possible"))
+    scale = 1 / own.expected if own.expected > _ZERO else 0
+    rows = rows.with_columns(gap=(pl.col("observed") / pl.col("possible") - observed / possible) * scale)
+    rows = rows.filter(possible > _ZERO, pl.col("possible") > _ZERO)
+    unit = units.noun if documents_of(units, settings) is None else "document"
+    return rows.with_columns(unit=pl.lit(unit)).select(list(_GAPS))
+
+
+def deviations(rounds: Sequence[pl.DataFrame], coders: Sequence[str], noun: str, blank: Result) -> list[Result]:
+    """A row for each coder, from the `gaps` of some rounds. An item that recurs is one unit."""
+    rows = pl.concat(rounds)
+    by_document = pl.col("unit") == "document"
+    item = pl.when(by_document).then(pl.lit("")).otherwise(pl.concat_str("scope", "item", separator="\t"))
+    means = rows.group_by("coder", "document", "unit", item, maintain_order=True).agg(pl.col("gap").mean())
+    by_coder = means.partition_by("coder", as_dict=True)
+    blank = replace(blank, measure=DEVIATION, kind="coder", unit="document" if "document" in rows["unit"] else noun)
+    return [
+        _judged(replace(blank, coders=(name,)), by_coder.get((name,), means.clear())["gap"], len(coders))
+        for name in coders
+    ]
+
+
+def _judged(row: Result, own: pl.Series, coders: int) -> Result:
+    values, size = own.to_numpy(), len(own)
+    row = with_extra(replace(row, n=size), flagged=False, p=None, p_adjusted=None)
+    if not size:
+        reason = f"no {row.unit} of theirs has two more coders, and of two who disagree either could be the odd one"
+        return replace(row, undefined=reason)
+    mean = round(float(values.mean()), 12) + 0.0
+    if size < FEWEST_UNITS:
+        note = f"only {counted(size, row.unit)} with three coders, and a flag needs {FEWEST_UNITS}"
+        return with_extra(replace(row, value=mean, verdict=TOO_FEW), note=note)
+    error = float(np.std(values, ddof=1)) / math.sqrt(size)
+    if error > _ZERO:
+        p, reach = float(stdtr(size - 1, -mean / error)), error * float(stdtrit(size - 1, 0.975))
+        row = replace(row, low=mean - reach, high=mean + reach)
+    else:
+        # Equal gaps have no spread. Of three who are alike, each is the odd one a third of the time.
+        p = 3.0**-size if mean > 0 else 1.0
+    flagged = p < SIGNIFICANCE / coders and mean >= LEAST_DEVIATION
+    row = replace(row, value=mean, verdict=DIFFERS if flagged else NO_FLAG)
+    return with_extra(row, flagged=flagged, p=p, p_adjusted=min(p * coders, 1.0))

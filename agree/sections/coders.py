@@ -1,0 +1,124 @@
+"""Who differs from their colleagues, in the terminal and in the report."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from agree.analyses.deviation import LEAST_DEVIATION
+from agree.results import Result, Results
+from agree.sections import figures
+from agree.sections.figures import DASH, round_name
+from agree.text import capitalised, counted, listing, named
+from reports.document import Block, Heading, Intervals, Mark, Point, Table, Text
+
+_MOST_CODERS = 30
+_MEANING = (
+    "A coder's deviation is how much more they disagree with the others on an item than those do among themselves, on "
+    f"the scale of the headline. A flag needs a deviation of {LEAST_DEVIATION:.2f} and p < 0.05 after correction for "
+    "the number of coders. It doesn't say who is right: two coders who share a mistake get the third flagged."
+)
+
+
+def _where(row: Result) -> str:
+    rounds = row.extra["rounds"]
+    return (
+        round_name(rounds[0])
+        if len(rounds) == 1
+        else f"{len(rounds)} rounds from {named(rounds[0])} to {named(rounds[-1])}"
+    )
+
+
+def _highest_first(rows: Sequence[Result]) -> list[Result]:
+    return sorted(rows, key=lambda row: (not row.extra["flagged"], row.value is None, -(row.value or 0)))
+
+
+def flagged(rows: Sequence[Result]) -> str | None:
+    if not (found := [row for row in _highest_first(rows) if row.extra["flagged"]]):
+        return None
+    who = listing((f"{named(row.coders[0])} (by {figures.value(row)})" for row in found), 4)
+    return f"In {_where(found[0])}, {who} {'differs' if len(found) == 1 else 'differ'} from their colleagues."
+
+
+def _verdict(rows: Sequence[Result]) -> str:
+    untested = [row for row in rows if row.extra["p"] is None]
+    if len(untested) == len(rows):
+        best = max(rows, key=lambda row: row.n)
+        why = best.extra.get("note") or (
+            f"that needs three coders on the same {best.unit}, since of two who disagree either could be the odd one"
+        )
+        return f"Nobody can be flagged in {_where(best)}: {why}. Look at the pairs instead."
+    said = flagged(rows) or f"In {_where(rows[0])}, nobody clearly differs from their colleagues."
+    names = listing((named(row.coders[0]) for row in untested), 4)
+    return said + f" There is too little shared with two colleagues to judge {names}." * bool(untested)
+
+
+def pages(rows: Sequence[Result]) -> list[Block]:
+    if len(rows) < 3:
+        return []
+    shown = [row for row in _highest_first(rows) if row.extra["p"] is not None][:_MOST_CODERS]
+    points = [
+        Point(
+            row.coders[0],
+            row.value,
+            row.low,
+            row.high,
+            f"{figures.with_interval(row)} · {counted(row.n, row.unit)}" + " · flagged" * row.extra["flagged"],
+        )
+        for row in shown
+    ]
+    cut = f" Shown are the highest {_MOST_CODERS}." * (len(shown) == _MOST_CODERS < len(rows))
+    chart = Intervals(points, [Mark(LEAST_DEVIATION, "least for a flag")], "Deviation")
+    evidence: list[Block] = [Text(_MEANING + cut), chart] if shown else []
+    return [Heading("Coders out of line", 2), Text(_verdict(rows)), *evidence]
+
+
+def _cell(figure: Mapping[str, Any] | None) -> str:
+    return figures.number(figure["value"]) if figure else DASH
+
+
+def _table(profiles: Sequence[Mapping[str, Any]], rows: Sequence[Result]) -> Table:
+    ranked = {row.coders[0]: row for row in _highest_first(rows)}
+    by_name = {own["coder"]: own for own in profiles}
+    references = list(dict.fromkeys(name for own in profiles for name in own["against"]))
+    cells = []
+    for name in [*list(ranked)[:_MOST_CODERS], *(name for name in by_name if name not in ranked)]:
+        own, row = by_name[name], ranked.get(name)
+        standing = (
+            [figures.with_interval(row) if row.value is not None else DASH, row.verdict or DASH]
+            if row
+            else [DASH, "model"]
+        )
+        cells.append(
+            [
+                name,
+                f"{own['annotated']:,}",
+                f"{own['shared']:,}",
+                _cell(own["with_colleagues"]),
+                _cell(own["team_without"]),
+                *(_cell(own["against"].get(reference)) for reference in references),
+                *standing,
+            ]
+        )
+    header = ["Coder", "Done", "Shared", "With others", "Team without", *(f"Against {name}" for name in references)]
+    return figures.without_empty_columns(Table([*header, "Deviation", "Verdict"], cells, f"l{'r' * len(header)}l"))
+
+
+def _legend(profiles: Sequence[Mapping[str, Any]]) -> str:
+    columns = {
+        "With others": [own["with_colleagues"] for own in profiles],
+        "Team without": [own["team_without"] for own in profiles],
+        "Against a reference": [figure for own in profiles for figure in own["against"].values()],
+    }
+    titles = {name: next((own["title"] for own in found if own), None) for name, found in columns.items()}
+    said = "; ".join(f"{name}: {title}" for name, title in titles.items() if title)
+    return f"{capitalised(said)}. These depend on which items each coder got; the deviation doesn't. " * bool(said)
+
+
+def coders_summary(results: Results) -> list[Block]:
+    blocks: list[Block] = []
+    for question in dict.fromkeys(row.question for row in results.results):
+        rows = [row for row in results.results if row.question == question]
+        profiles = [own for own in results.tables["coders"] if own["question"] == question]
+        cut = f"Shown are the highest {_MOST_CODERS} of {len(rows):,} coders. " * (len(rows) > _MOST_CODERS)
+        blocks += [Heading(question), Text(_verdict(rows)), _table(profiles, rows)]
+        blocks.append(Text(f"{cut}{_legend(profiles)}--json has every figure with its interval.", quiet=True))
+    return [*blocks, Text(_MEANING, quiet=True)]
