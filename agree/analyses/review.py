@@ -15,6 +15,7 @@ from agree.analyses.estimates import estimate, with_extra
 from agree.analyses.findings import Findings
 from agree.analyses.panel import Panel, panel
 from agree.analyses.selection import MeasureChoice, current_rounds, questions_and_rounds
+from agree.analyses.teams import Teams
 from agree.analyses.two_rounds import RoundChange, Side, headline_only
 from agree.measure import Measure, Scope
 from agree.problems import Problem
@@ -54,6 +55,8 @@ class QuestionReview:
     drift: Drift | None
     # Over the rounds under the current guideline.
     deviations: Sequence[Result]
+    # Within and between teams in each round, and then from the first round to the last.
+    teams: Sequence[Result]
     # Each measure over all pairs of coders (under None), and over all coders against each reference.
     pooled: Mapping[str | None, Sequence[Result]]
     curves: Sequence[Result]
@@ -112,13 +115,14 @@ def _review_question(
     sides: list[Side] = []
     regular: list[Side] = []
     current = rounds[-1:] if study.rounds[rounds[-1]].training else current_rounds(study, rounds)
-    found, coders = [], set[str]()
+    found, coders, teams = [], set[str](), Teams(findings, question.name)
     for name in rounds:
         sample = findings.sample(question, [name])
         people, blank = panel(study, sample, settings), Result("", "", question.name, name)
         sides = [*sides[-1:], Side(name, sample, people)]
         if not study.rounds[name].training:
             regular = [*regular, sides[-1]][-RECENT:]
+        teams.add(sides[-1])
         if name in current:
             found.append(gaps(sample, people.coders, settings))
             coders.update(people.coders)
@@ -146,7 +150,9 @@ def _review_question(
     tables = {**sample.tables(people.coders, people.references, passages=True), **calibrated.tables}
     drifted = drift(study, question, rounds, regular, settings)
     standing = deviations(found, sorted(coders), sample.units.assigned, with_extra(blank, rounds=current))
+    by_team = [*teams.rows, *teams.changes()]
     figures = {
+        "teams": [row.to_dict() for row in by_team],
         "drift": [drifted.to_dict()] if drifted else [],
         "coder_deviations": [row.to_dict() for row in standing],
         "calibration": [row.to_dict() for row in calibrated.rows],
@@ -170,6 +176,7 @@ def _review_question(
         caveats=change.caveats() if change else [],
         drift=drifted,
         deviations=standing,
+        teams=by_team,
         pooled=pooled,
         curves=calibrated.rows,
         curve_titles={own.name: own.title for own in (*sample.measures("reference"), *sample.measures("all"))},

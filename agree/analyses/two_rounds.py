@@ -91,9 +91,9 @@ class RoundChange:
         first, second = (side.sample for side in self._sides)
         in_second = {measure.name for measure in second.measures("all")}
         measures = [measure for measure in choice(first, "all") if measure.name in in_second]
-        rows = self._compare(measures, self._groups, self._blank)
+        rows = self.compare(measures, self._groups, self._blank)
         if (self._left or self._joined) and len(self._stayed) > 1:
-            common = self._compare(measures, [side.group(self._stayed) for side in self._sides], self._blank)
+            common = self.compare(measures, [side.group(self._stayed) for side in self._sides], self._blank)
             rows = [
                 with_extra(
                     row, common_coders={"coders": self._stayed} | {k: own[k] for k in ("value", "low", "high", "p")}
@@ -104,7 +104,7 @@ class RoundChange:
         for label in first.labels if by_label else ():
             if label in second.labels:
                 views = [group.of_label(label) for group in self._groups]
-                rows += self._compare(by_label, views, replace(self._blank, label=label))
+                rows += self.compare(by_label, views, replace(self._blank, label=label))
         return rows
 
     def caveats(self) -> list[str]:
@@ -141,7 +141,8 @@ class RoundChange:
                 )
         return caveats
 
-    def _compare(self, measures: Sequence[Measure[Any]], views: Sequence[View], blank: Result) -> list[Result]:
+    def compare(self, measures: Sequence[Measure[Any]], views: Sequence[View], blank: Result) -> list[Result]:
+        """`views` has one for each round."""
         estimates = [
             estimate(measures, view, side.sample.units, blank, self._settings)
             for view, side in zip(views, self._sides, strict=True)

@@ -6,7 +6,7 @@ from agree.analyses.estimates import TOO_FEW, TOO_FEW_SUPPORT
 from agree.analyses.review import QuestionReview
 from agree.measure import CHANCE_CORRECTED_TARGET, LOWER_BAR
 from agree.results import Result
-from agree.sections import calibration, coders, confusions, drift, figures
+from agree.sections import calibration, coders, confusions, drift, figures, teams
 from agree.sections.figures import DASH, round_name
 from agree.sections.tasks import TASK_WORDING
 from agree.sections.verdicts import FEW_SHARED, pair_phrase, ranked_pairs
@@ -25,6 +25,7 @@ def question_blocks(review: QuestionReview, study: Study) -> list[Block]:
         *_trend(review, study),
         *drift.paragraph(review.drift),
         *_pairs(review, study),
+        *teams.pages(review.teams),
         *coders.pages(review.deviations),
         *TASK_WORDING[review.question.task].pages(review),
         *_labels(review),

@@ -8,7 +8,7 @@ from agree.analyses.estimates import TOO_FEW, TOO_FEW_SUPPORT
 from agree.analyses.review import Confusions, QuestionReview
 from agree.measure import CHANCE_CORRECTED_TARGET, LOWER_BAR
 from agree.results import Result
-from agree.sections import calibration, coders, drift, figures
+from agree.sections import calibration, coders, drift, figures, teams
 from agree.sections.figures import round_name
 from agree.stats.targets import MET, NOT_MET, TOO_EARLY
 from agree.text import capitalised, counted, listing, named
@@ -45,6 +45,8 @@ def card(review: QuestionReview, latest_round: str) -> Card:
         )
     if len(review.people.coders) > 2 and (pairs := pair_range(review.select("pair"), review.lead("pair").title)):
         answers.append(("Which pairs?", pairs))
+    if parting := teams.parting(review.teams):
+        answers.append(("Teams apart?", parting))
     if who := coders.flagged(review.deviations):
         answers.append(("Who differs?", who))
     if against := against_reference(

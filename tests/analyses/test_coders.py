@@ -8,6 +8,7 @@ import pytest
 from pypdf import PdfReader
 from pytest import approx
 from scipy import stats
+from sklearn.metrics import cohen_kappa_score
 
 import agree
 from tests.dependencies.helpers import conllu, simulated
@@ -139,8 +140,8 @@ def weekly(*skills):
     return campaign
 
 
-def reported(campaign):
-    results = agree.report(campaign, "r.pdf", resamples=0, permutations=199, repeats=1)
+def reported(campaign, resamples=0):
+    results = agree.report(campaign, "r.pdf", resamples=resamples, permutations=199, repeats=1)
     return results.tables, " ".join(PdfReader("r.pdf").pages[0].extract_text().split())
 
 
@@ -165,3 +166,15 @@ def test_page_one_names_a_flagged_coder():
     tables, page = reported(ratings(9, {"a": 0.9, "b": 0.9, "c": 0.4}))
     assert tables["drift"] == []
     assert "differs from their colleagues" in page.partition("“c” (by")[2]
+
+
+def test_teams_that_settle_their_own_habits_are_on_page_one():
+    first = ratings(10, dict.fromkeys("abcd", 0.6))
+    habits = [ratings(seed, dict.fromkeys(names, 0.9), week=2) for seed, names in ((11, "ab"), (12, "cd"))]
+    team = pl.when(pl.col("coder") < "c").then(pl.lit("north")).otherwise(pl.lit("south"))
+    tables, page = reported(pl.concat([first, *habits]).with_columns(team=team), resamples=200)
+    given = {name: first.filter(coder=name)["label"].to_list() for name in "abcd"}
+    within = cohen_kappa_score(*(np.concatenate([given[name] for name in side]) for side in ("abcd", "badc")))
+    assert (tables["teams"][0]["teams"], tables["teams"][0]["value"]) == ("within", approx(within))
+    assert [row["verdict"] for row in tables["teams"][-2:]] == ["higher", "lower"]
+    assert "between teams it fell" in page

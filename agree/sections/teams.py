@@ -1,0 +1,64 @@
+"""Agreement within and between teams, round by round."""
+
+from collections.abc import Sequence
+
+from agree.analyses.differences import HIGHER, LOWER, UNCLEAR
+from agree.analyses.teams import BETWEEN, WITHIN
+from agree.results import Result
+from agree.sections import figures
+from agree.sections.figures import DASH, round_name
+from agree.text import capitalised
+from reports.document import Block, Heading, Table, Text
+
+_MOVES: dict[str | None, str] = {HIGHER: "rose", LOWER: "fell", UNCLEAR: "went, with no clear change,"}
+
+
+def _moved(row: Result, with_test: bool) -> str:
+    if row.value is None:
+        return f"{row.extra['teams']} teams it can't be compared"
+    test = f" ({figures.p_phrase(row.extra['p_adjusted'])})" if with_test and row.verdict in _MOVES else ""
+    return (
+        f"{row.extra['teams']} teams it {_MOVES.get(row.verdict, 'went, untested,')} from "
+        f"{' to '.join(figures.sides(row))}{test}"
+    )
+
+
+def _changes(rows: Sequence[Result], with_tests: bool) -> str | None:
+    if not (tests := [row for row in rows if row.kind == "test"]):
+        return None
+    first, last = map(round_name, tests[0].extra["between"])
+    return (
+        f"{capitalised(rows[-3].extra['title'])} from {first} to {last}: "
+        f"{'; '.join(_moved(row, with_tests) for row in tests)}."
+    )
+
+
+def parting(rows: Sequence[Result]) -> str | None:
+    """For page one, when the gap opens: within teams it rose or between them it fell, and they end clearly apart."""
+    tests = {row.extra["teams"]: row for row in rows if row.kind == "test"}
+    if not tests or tests[WITHIN].verdict == LOWER or tests[BETWEEN].verdict == HIGHER:
+        return None
+    low, high = tests[WITHIN].extra["sides"][1]["low"], tests[BETWEEN].extra["sides"][1]["high"]
+    moved = tests[WITHIN].verdict == HIGHER or tests[BETWEEN].verdict == LOWER
+    return _changes(rows, False) if moved and None not in (low, high) and low > high else None
+
+
+def pages(rows: Sequence[Result]) -> list[Block]:
+    if not rows:
+        return []
+    cells: dict[str, list[str]] = {}
+    for row in (row for row in rows if row.kind != "test"):
+        cells.setdefault(row.round or "", []).append(DASH if row.value is None else figures.with_interval(row))
+    reading = (
+        f"{capitalised(rows[0].extra['title'])} with its 95% interval, pooled over the pairs of coders in "
+        "one team, and "
+        "over those in different teams. A gap means that each team has habits of its own."
+    )
+    if "agreement" in rows[0].extra:
+        reading += (
+            " Chance comes from all teams' answers together, so a habit that a team shares counts as agreement within "
+            "it, and the value can exceed its pairs' own."
+        )
+    said = [_changes(rows, True) or "", *(f"{capitalised(own)}." for own in rows[-1].extra.get("caveats", ()))]
+    table = Table(["Round", "Within teams", "Between teams"], [[name, *own] for name, own in cells.items()], "lrr")
+    return [Heading("Teams", 2), Text(reading), table, *[Text(" ".join(said))] * any(said)]
