@@ -157,8 +157,10 @@ def drifts(seed, skills, since):
     (question,), names, settings = study.questions.values(), list(study.round_order), Settings(permutations=399)
     samples = [sample(study, question, [name], settings) for name in names]
     sides = [Side(name, own, panel(study, own, settings)) for name, own in zip(names, samples, strict=True)]
+    headlines = agree.score(study, measure=ALPHA, resamples=0).results
+    headlines = [row for row in headlines if row.kind == "all" and row.label is None]
     return any(
-        drift(study, question, names[:n], sides[n - 2 : n], settings).alarm for n in range(since, len(names) + 1)
+        drift(study, question, headlines[:n], sides[n - 2 : n], settings).alarm for n in range(since, len(names) + 1)
     )
 
 

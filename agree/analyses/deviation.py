@@ -40,8 +40,10 @@ def gaps(sample: Sample, coders: Sequence[str], settings: Settings) -> pl.DataFr
     # Each pair stands in both its coders' rows.
     observed, possible = (pl.col(name).sum().over(_KEYS) / 2 - pl.col(name) for name in ("observed", "possible"))
     scale = 1 / own.expected if own.expected > _ZERO else 0
-    rows = rows.with_columns(gap=(pl.col("observed") / pl.col("possible") - observed / possible) * scale)
-    rows = rows.filter(possible > _ZERO, pl.col("possible") > _ZERO)
+    # Colleagues who mark no boundary at all agree.
+    among = pl.when(possible > _ZERO).then(observed / possible).otherwise(0)
+    rows = rows.with_columns(gap=(pl.col("observed") / pl.col("possible") - among) * scale)
+    rows = rows.filter(pl.len().over(_KEYS) > 2, pl.col("possible") > _ZERO)
     unit = units.noun if documents_of(units, settings) is None else "document"
     return rows.with_columns(unit=pl.lit(unit)).select(list(_GAPS))
 
@@ -55,12 +57,12 @@ def deviations(rounds: Sequence[pl.DataFrame], coders: Sequence[str], noun: str,
     by_coder = means.partition_by("coder", as_dict=True)
     blank = replace(blank, measure=DEVIATION, kind="coder", unit="document" if "document" in rows["unit"] else noun)
     return [
-        _judged(replace(blank, coders=(name,)), by_coder.get((name,), means.clear())["gap"], len(coders))
+        _judged(replace(blank, coders=(name,)), by_coder.get((name,), means.clear())["gap"], len(coders), noun)
         for name in coders
     ]
 
 
-def _judged(row: Result, own: pl.Series, coders: int) -> Result:
+def _judged(row: Result, own: pl.Series, coders: int, noun: str) -> Result:
     values, size = own.to_numpy(), len(own)
     row = with_extra(replace(row, n=size), flagged=False, p=None, p_adjusted=None)
     if not size:
@@ -69,6 +71,7 @@ def _judged(row: Result, own: pl.Series, coders: int) -> Result:
     mean = round(float(values.mean()), 12) + 0.0
     if size < FEWEST_UNITS:
         note = f"only {counted(size, row.unit)} with three coders, and a flag needs {FEWEST_UNITS}"
+        note += f" (--ignore-documents tests each {noun})" * (noun != row.unit)
         return with_extra(replace(row, value=mean, verdict=TOO_FEW), note=note)
     error = float(np.std(values, ddof=1)) / math.sqrt(size)
     if error > _ZERO:

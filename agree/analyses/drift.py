@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from agree.analyses.agreement import headline
 from agree.analyses.panel import panel
 from agree.analyses.two_rounds import RoundChange, Side, headline_only
 from agree.errors import AgreeError
@@ -11,11 +12,12 @@ from agree.results import Result
 from agree.settings import Settings
 from agree.study import Question, Study
 from agree.tasks import sample
+from agree.text import quote
 
 LEAST_DROP = 0.05
 ONE_SIDED_LEVEL = 0.025
 RECENT = 2
-_POOL = "the earlier rounds"
+MOST_POOLING_GAIN = 0.02
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,7 @@ class Drift:
 
     @property
     def low(self) -> list[bool]:
-        return [
-            row.value is not None and row.value <= -LEAST_DROP and (row.extra["p"] or 1) < ONE_SIDED_LEVEL
-            for row in self.changes
-        ]
+        return [row.value is not None and row.value <= -LEAST_DROP and _clearly_lower(row) for row in self.changes]
 
     @property
     def alarm(self) -> bool:
@@ -52,25 +51,64 @@ class Drift:
 
 
 def drift(
-    study: Study, question: Question, rounds: Sequence[str], recent: Sequence[Side], settings: Settings
+    study: Study, question: Question, headlines: Sequence[Result], recent: Sequence[Side], settings: Settings
 ) -> Drift | None:
-    """`recent` are the last of `rounds` that aren't training. None until there is a round before them."""
-    baseline = [name for name in rounds if not study.rounds[name].training][:-RECENT]
-    if not baseline:
+    """`headlines` are each round's, and `recent` the last rounds that aren't training. None until one precedes them."""
+    earlier = [row for row in headlines if not study.rounds[str(row.round)].training][:-RECENT]
+    if not earlier:
         return None
-    settings = settings.overridden(alternative="less", resamples=0)
     try:
-        pooled = sample(study, question, baseline, settings)
-        pool = Side(_POOL, pooled, panel(study, pooled, settings))
-        comparisons = [RoundChange(question.name, [pool, side], settings) for side in recent]
-        changes = [own.rows(headline_only)[0] for own in comparisons]
+        baseline, pool = _baseline(study, question, earlier, settings)
+        changes = [_change(question, pool, side, settings) for side in recent]
     except AgreeError as refusal:
         # Rounds that can each be scored may be too large, or too unlike, to pool.
-        return Drift(baseline, undefined=f"the earlier rounds can't be pooled. {str(refusal).rstrip('.')}")
-    untested = (row.undefined or row.extra["note"] for row in changes if _untested(row))
-    return Drift(baseline, changes, comparisons[-1].caveats(), next(untested, None))
+        return Drift([], undefined=f"the earlier rounds can't be pooled. {str(refusal).rstrip('.')}")
+    caveats = [
+        f"from the baseline to round {quote(side.round)}, {caveat}"
+        for side in recent
+        for caveat in RoundChange(question.name, [pool, side], settings).caveats()
+    ]
+    return Drift(baseline, changes, caveats, next(filter(None, map(_why_untested, changes)), None))
 
 
-def _untested(row: Result) -> bool:
-    """A round that lies too little below the pool needs no test."""
-    return row.value is None or (row.value <= -LEAST_DROP and (row.extra["p"] is None or row.verdict is not None))
+def _baseline(
+    study: Study, question: Question, earlier: Sequence[Result], settings: Settings
+) -> tuple[list[str], Side]:
+    """Rounds with unlike label mixes lower chance agreement when pooled, and so score above any of them.
+
+    While they do, the older half is dropped.
+    """
+    while True:
+        names = [str(row.round) for row in earlier]
+        pooled = sample(study, question, names, settings)
+        people = panel(study, pooled, settings)
+        value = headline(pooled, people, Result("", "", question.name, None), settings.overridden(resamples=0)).value
+        own = [(row.value, row.extra["items"]) for row in earlier if row.value is not None]
+        mean = sum(level * items for level, items in own) / sum(items for _, items in own) if own else -1
+        if len(earlier) == 1 or value is None or value - mean <= MOST_POOLING_GAIN:
+            return names, Side("baseline", pooled, people)
+        earlier = earlier[len(earlier) // 2 :]
+
+
+def _change(question: Question, pool: Side, side: Side, settings: Settings) -> Result:
+    """Intervals are needed only where perfect agreement leaves no test."""
+    settings = settings.overridden(alternative="less")
+    row = RoundChange(question.name, [pool, side], settings.overridden(resamples=0)).rows(headline_only)[0]
+    if row.extra["sides"][0]["value"] == 1:
+        return RoundChange(question.name, [pool, side], settings).rows(headline_only)[0]
+    return row
+
+
+def _why_untested(row: Result) -> str | None:
+    """A round that lies too little below the baseline needs no test."""
+    if row.value is None:
+        known = row.extra["sides"][0]["value"] is not None
+        return f"round {quote(row.extra['between'][1])} has no value" if known else "the earlier rounds have no value"
+    if row.value <= -LEAST_DROP and (row.verdict or (row.extra["p"] is None and row.high is None)):
+        return str(row.extra["note"])
+    return None
+
+
+def _clearly_lower(row: Result) -> bool:
+    p = row.extra["p"]
+    return bool(p < ONE_SIDED_LEVEL) if p is not None else row.high is not None and row.high < 0

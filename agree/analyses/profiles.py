@@ -11,12 +11,14 @@ from agree.analyses.estimates import estimate, with_extra
 from agree.analyses.findings import Findings
 from agree.analyses.panel import CROWD
 from agree.analyses.selection import current_rounds, questions_and_rounds
+from agree.errors import AgreeError
 from agree.measure import Scope
 from agree.results import Result, Results, Table
 from agree.settings import Settings
 from agree.study import Study
 from agree.tasks import sample as sample_of
 from agree.tasks.base import Sample, View
+from agree.text import quote
 
 
 def profile_coders(study: Study, settings: Settings) -> Results:
@@ -28,6 +30,8 @@ def profile_coders(study: Study, settings: Settings) -> Results:
         found = [gaps(own, _having(study, own, "coder"), settings) for own in each]
         blank = with_extra(Result("", "coder", question.name, rounds[0] if len(rounds) == 1 else None), rounds=rounds)
         people = _having(study, sample, "coder")
+        if not people and not _having(study, sample, "model"):
+            raise AgreeError(f"Only a reference answered {quote(question.name)}, so there is no coder to profile.")
         rows = deviations(found, people, sample.units.assigned, blank)
         findings.rows += rows
         detailed = people

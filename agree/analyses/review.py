@@ -148,7 +148,7 @@ def _review_question(
     calibrated = calibration(sample, people, None, replace(blank, kind="all"), settings)
     pooled = _pooled(sample, people, blank, settings)
     tables = {**sample.tables(people.coders, people.references, passages=True), **calibrated.tables}
-    drifted = drift(study, question, rounds, regular, settings)
+    drifted = drift(study, question, [past.headline for past in history], regular, settings)
     standing = deviations(found, sorted(coders), sample.units.assigned, with_extra(blank, rounds=current))
     by_team = [*teams.rows, *teams.changes()]
     figures = {

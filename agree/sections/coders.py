@@ -12,8 +12,9 @@ from reports.document import Block, Heading, Intervals, Mark, Point, Table, Text
 
 _MOST_CODERS = 30
 _MEANING = (
-    "A coder's deviation is how much more they disagree with the others on an item than those do among themselves, on "
-    f"the scale of the headline. A flag needs a deviation of {LEAST_DEVIATION:.2f} and p < 0.05 after correction for "
+    "A coder's deviation is how much more they disagree with the others on an item than those do among themselves, in "
+    f"points of the team's agreement. A flag needs a deviation of {LEAST_DEVIATION:.2f} and p < 0.05 after "
+    "correction for "
     "the number of coders. It doesn't say who is right: two coders who share a mistake get the third flagged."
 )
 
@@ -34,18 +35,21 @@ def _highest_first(rows: Sequence[Result]) -> list[Result]:
 def flagged(rows: Sequence[Result]) -> str | None:
     if not (found := [row for row in _highest_first(rows) if row.extra["flagged"]]):
         return None
-    who = listing((f"{named(row.coders[0])} (by {figures.value(row)})" for row in found), 4)
-    return f"In {_where(found[0])}, {who} {'differs' if len(found) == 1 else 'differ'} from their colleagues."
+    who, gaps = listing((named(row.coders[0]) for row in found), 4), listing(map(figures.value, found[:4]))
+    verb = "differs" if len(found) == 1 else "differ"
+    return f"In {_where(found[0])}, {who} {verb} from their colleagues, by {gaps}{' and less' * (len(found) > 4)}."
 
 
 def _verdict(rows: Sequence[Result]) -> str:
+    if not rows:
+        return "There are only models, and they are never flagged."
     untested = [row for row in rows if row.extra["p"] is None]
     if len(untested) == len(rows):
         best = max(rows, key=lambda row: row.n)
         why = best.extra.get("note") or (
             f"that needs three coders on the same {best.unit}, since of two who disagree either could be the odd one"
         )
-        return f"Nobody can be flagged in {_where(best)}: {why}. Look at the pairs instead."
+        return f"Nobody can be flagged in {_where(best)}: {why}."
     said = flagged(rows) or f"In {_where(rows[0])}, nobody clearly differs from their colleagues."
     names = listing((named(row.coders[0]) for row in untested), 4)
     return said + f" There is too little shared with two colleagues to judge {names}." * bool(untested)
@@ -98,7 +102,14 @@ def _table(profiles: Sequence[Mapping[str, Any]], rows: Sequence[Result]) -> Tab
                 *standing,
             ]
         )
-    header = ["Coder", "Done", "Shared", "With others", "Team without", *(f"Against {name}" for name in references)]
+    header = [
+        "Coder",
+        "Done",
+        "Also by a colleague",
+        "With others",
+        "Team without",
+        *(f"Against {name}" for name in references),
+    ]
     return figures.without_empty_columns(Table([*header, "Deviation", "Verdict"], cells, f"l{'r' * len(header)}l"))
 
 
@@ -108,14 +119,17 @@ def _legend(profiles: Sequence[Mapping[str, Any]]) -> str:
         "Team without": [own["team_without"] for own in profiles],
         "Against a reference": [figure for own in profiles for figure in own["against"].values()],
     }
-    titles = {name: next((own["title"] for own in found if own), None) for name, found in columns.items()}
+    titles = {
+        name: next((own["title"] for own in found if own and own["value"] is not None), None)
+        for name, found in columns.items()
+    }
     said = "; ".join(f"{name}: {title}" for name, title in titles.items() if title)
-    return f"{capitalised(said)}. These depend on which items each coder got; the deviation doesn't. " * bool(said)
+    return f"{capitalised(said)}. Those depend on which items each coder got, so they don't rank coders. " * bool(said)
 
 
 def coders_summary(results: Results) -> list[Block]:
     blocks: list[Block] = []
-    for question in dict.fromkeys(row.question for row in results.results):
+    for question in dict.fromkeys(own["question"] for own in results.tables["coders"]):
         rows = [row for row in results.results if row.question == question]
         profiles = [own for own in results.tables["coders"] if own["question"] == question]
         cut = f"Shown are the highest {_MOST_CODERS} of {len(rows):,} coders. " * (len(rows) > _MOST_CODERS)

@@ -14,7 +14,9 @@ def _levels(drift: Drift, with_tests: bool) -> str:
         for row in drift.changes
     ]
     level = figures.number(drift.changes[0].extra["sides"][0]["value"])
-    return f"{listing(recent)}, against {level} in the {counted(len(drift.baseline), 'round')} before"
+    first, *later = drift.baseline
+    where = f"the {counted(len(drift.baseline), 'round')} before" if later else round_name(first)
+    return f"{listing(recent)}, against {level} in {where}"
 
 
 def alarm(drift: Drift | None) -> str | None:
@@ -27,11 +29,14 @@ def paragraph(drift: Drift | None) -> list[Block]:
     if not drift:
         return []
     if drift.undefined:
-        return [Text(f"Drift can't be judged: {drift.undefined}.")]
+        known = drift.changes and all(row.value is not None for row in drift.changes)
+        levels = f" The values are {_levels(drift, False)}." if known else ""
+        return [Text(f"Drift can't be judged: {drift.undefined}.{levels}")]
     said = [f"{'Drift alarm' if drift.alarm else 'No drift alarm'}: {_levels(drift, any(drift.low))}."]
     said += [f"{capitalised(caveat)}." for caveat in drift.caveats if drift.alarm]
     rule = (
         f"The alarm needs each of the last two rounds to lie {LEAST_DROP} or more below the pool of the earlier ones, "
-        f"with a one-sided p < {ONE_SIDED_LEVEL}. Training rounds are left out."
+        f"with a one-sided p < {ONE_SIDED_LEVEL}. Training rounds are left out, and so are old rounds with a very "
+        "different label mix."
     )
     return [Text(" ".join([*said, rule]))]

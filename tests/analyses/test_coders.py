@@ -165,7 +165,7 @@ def test_a_training_round_hides_drift_until_it_is_marked():
 def test_page_one_names_a_flagged_coder():
     tables, page = reported(ratings(9, {"a": 0.9, "b": 0.9, "c": 0.4}))
     assert tables["drift"] == []
-    assert "differs from their colleagues" in page.partition("“c” (by")[2]
+    assert "“c” differs from their colleagues" in page
 
 
 def test_teams_that_settle_their_own_habits_are_on_page_one():
@@ -178,3 +178,28 @@ def test_teams_that_settle_their_own_habits_are_on_page_one():
     assert (tables["teams"][0]["teams"], tables["teams"][0]["value"]) == ("within", approx(within))
     assert [row["verdict"] for row in tables["teams"][-2:]] == ["higher", "lower"]
     assert "between teams it fell" in page
+
+
+def test_rounds_with_other_labels_dont_raise_the_baseline():
+    weeks = [
+        ratings(8, dict.fromkeys("abc", 0.8), 300, 1).with_columns(round=pl.lit(str(n)), item=pl.col("item") + 1000 * n)
+        for n in range(1, 5)
+    ]
+    weeks[0] = weeks[0].with_columns(pl.col("label") + 10)
+    (row,) = reported(pl.concat(weeks))[0]["drift"]
+    assert (row["baseline"], [own["change"] for own in row["recent"]]) == (["2"], approx([0, 0]))
+
+
+def test_a_fall_from_perfect_agreement_is_an_alarm():
+    assert reported(weekly(1, 0.6, 0.6), resamples=200)[0]["drift"][0]["alarm"]
+
+
+def test_a_coder_who_segments_what_the_others_leave_whole_is_flagged():
+    marks = {"A": [0] * 60, "B": [0] * 60, "C": [0, 0, 1, 0, 0, 0] * 10}
+    frame = pl.DataFrame(marks).with_columns(document=np.arange(60) // 6)
+    assert flagged(agree.coders(frame, task="segments", wide=list(marks), resamples=0)) == ["C"]
+
+
+def test_a_reference_alone_is_refused():
+    with pytest.raises(agree.AgreeError):
+        agree.coders(ratings(1, {"gold": 1}), reference="gold")
