@@ -6,7 +6,21 @@ from agree.errors import AgreeError
 from agree.version import VERSION
 
 if TYPE_CHECKING:
-    from agree.api import Campaign, Result, Results, Study, calibrate, coders, compare, evald, read, report, score
+    from agree.api import (
+        Campaign,
+        Result,
+        Results,
+        Study,
+        calibrate,
+        coders,
+        compare,
+        disagreements,
+        evald,
+        plan,
+        read,
+        report,
+        score,
+    )
 
 __version__ = VERSION
 __all__ = [
@@ -18,7 +32,9 @@ __all__ = [
     "calibrate",
     "coders",
     "compare",
+    "disagreements",
     "evald",
+    "plan",
     "read",
     "report",
     "score",

@@ -7,19 +7,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from agree import evaluation, outputs
-from agree.analyses import agreement, calibration
+from agree import evaluation, handouts, outputs
+from agree.analyses import agreement, calibration, disputes, planning
+from agree.analyses.guidelines import compare_guidelines
 from agree.analyses.profiles import profile_coders
 from agree.analyses.review import review
 from agree.analyses.two_coders import compare_coders
 from agree.analyses.two_rounds import compare_rounds
 from agree.errors import AgreeError
-from agree.formats import exchange
 from agree.formats.meanings import interpret
 from agree.formats.reading import Contents, read_files, read_frame, to_study
 from agree.formats.typed import is_frame
+from agree.formats.writing import ending_of
 from agree.problems import Problem
-from agree.receipts import Imported, Status, Undone
+from agree.receipts import Imported, Revision, Status, Undone
 from agree.results import Result, Results
 from agree.settings import FINDING_OPTIONS, TABLE_OPTIONS, Settings, load
 from agree.study import Study
@@ -33,7 +34,9 @@ __all__ = [
     "calibrate",
     "coders",
     "compare",
+    "disagreements",
     "evald",
+    "plan",
     "read",
     "report",
     "score",
@@ -42,6 +45,7 @@ __all__ = [
 File = str | os.PathLike[str]
 # A path or several, a pandas or polars frame, a `Study` or a `Campaign`.
 Source = Any
+Names = str | Sequence[str] | None
 
 
 def read(source: Source, *, settings: File | None = None, **options: Any) -> Study:
@@ -67,17 +71,47 @@ def compare(
     *,
     coders: Sequence[object] | None = None,
     rounds: Sequence[object] | None = None,
+    guidelines: Sequence[object] | None = None,
+    stale: File | None = None,
     settings: File | None = None,
     **options: Any,
 ) -> Results:
-    """The difference between two coders or two rounds (second minus first), with a randomization test."""
-    given = coders or rounds or ()
-    names = [] if isinstance(given, str) else [tidy(str(name)) for name in given]
-    if (coders and rounds) or len(names) != 2:
-        raise AgreeError("Say what to compare: either --coders A B or --rounds A B.")
+    """The difference between two coders, rounds or guideline versions (second minus first), with its test.
+
+    With `guidelines`, `stale` names a file for the earlier annotations that need a second look.
+    """
+    ways = [
+        (how, two)
+        for how, two in ((compare_coders, coders), (compare_rounds, rounds), (compare_guidelines, guidelines))
+        if two
+    ]
+    names = [tidy(str(name)) for _, two in ways if not isinstance(two, str) for name in two]
+    if len(ways) != 1 or len(names) != 2:
+        raise AgreeError("Say what to compare: either --coders A B or --rounds A B, or else --guidelines A B.")
     if names[0] == names[1]:
         raise AgreeError(f"Both sides of the comparison are {quoted(names[:1])}. Name two different ones.")
-    return (compare_coders if coders else compare_rounds)(*_study(source, settings, options), *names)
+    if stale and not (guidelines and ending_of(Path(stale))):
+        raise AgreeError("--stale lists what a guideline change outdates, so it needs --guidelines A B.")
+    results = ways[0][0](*_study(source, settings, options), *names)
+    if stale:
+        handouts.write_stale(results, Path(stale))
+    return results
+
+
+def disagreements(
+    source: Source, output: File | None = None, *, settings: File | None = None, **options: Any
+) -> Results:
+    """What to discuss in the latest round, worst first. `output` names a sheet with a column for decisions."""
+    study, chosen = _study(source, settings, options)
+    results = disputes.disagreements(study, chosen)
+    if output:
+        handouts.write_disagreements(results, study, Path(output))
+    return results
+
+
+def plan(source: Source, *, settings: File | None = None, **options: Any) -> Results:
+    """How much to annotate twice for an interval of some `width`, or to detect a `change`; and what lacks overlap."""
+    return planning.plan(*_study(source, settings, options))
 
 
 def calibrate(source: Source, *, settings: File | None = None, **options: Any) -> Results:
@@ -153,14 +187,11 @@ class Campaign:
 
         return status(self._folder)
 
-    def export(self, output: File, *, round: str | None = None, question: str | Sequence[str] | None = None) -> int:
-        """Write the current judgments as CSV, TSV, XLSX or JSON Lines. Returns how many."""
-        ending = Path(output).suffix.lower()
-        if ending not in exchange.ENDINGS:
-            raise AgreeError(f"{output}: the name of an export must end in one of {listing(exchange.ENDINGS)}.")
-        content, judgments = exported(self, ending, round, question)
-        outputs.write(Path(output), content)
-        return judgments
+    def export(self, output: File, *, round: str | None = None, question: Names = None, final: bool = False) -> int:
+        """Write the current judgments, or with `final` one answer for each item. Returns how many."""
+        made = exported(self, Path(output), round, question, final)
+        outputs.write(Path(output), made.content)
+        return made.rows
 
     def set_round(
         self,
@@ -184,21 +215,38 @@ class Campaign:
         set_coder(self._folder, str(name), role, team, same_as)
 
     def add_guideline(
-        self, name: str, file: File, *, date: str | dt.date | None = None, note: str | None = None
-    ) -> None:
-        """Store a guideline version. Rounds imported from now on are tied to it."""
-        from agree.campaign.editing import add_guideline
+        self,
+        name: str,
+        file: File,
+        *,
+        date: str | dt.date | None = None,
+        note: str | None = None,
+        labels: Names = None,
+        touches: Names = None,
+        rename: Names = None,
+        merge: Names = None,
+        split: Names = None,
+        question: Names = None,
+    ) -> Revision:
+        """Store a guideline version, and say what it changes. Rounds imported from now on are tied to it."""
+        from agree.campaign.guidelines import add_guideline, label_request
 
-        add_guideline(self._folder, str(name), Path(file), date, note)
+        request = label_request(question, labels, touches, {"rename": rename, "merge": merge, "split": split})
+        return add_guideline(self._folder, str(name), Path(file), date, note, request)
+
+    def guideline_diff(self, first: str, second: str) -> Revision:
+        """What changed from one version to another, by section, and the labels that this touched."""
+        from agree.campaign.guidelines import guideline_diff
+
+        return guideline_diff(self._folder, str(first), str(second))
 
 
-def exported(
-    campaign: Campaign, ending: str, round_name: str | None, question: str | Sequence[str] | None
-) -> tuple[bytes, int]:
-    """An export's bytes and its number of judgments. For the command line; not public."""
+def exported(campaign: Campaign, output: Path, round_name: str | None, question: Names, final: bool) -> handouts.Export:
+    """For the command line; not public."""
+    ending = handouts.export_ending(output, final)
     study, chosen = _study(campaign, None, {"round": round_name, "question": question})
-    study = study.selecting(chosen.round if round_name else None, chosen.question if question else ())
-    return exchange.export_bytes(study, ending), study.judgments.height
+    chosen = chosen.overridden(round=chosen.round if round_name else None, question=chosen.question if question else ())
+    return handouts.export(study, chosen, ending, final)
 
 
 def demo_campaign(path: Path, seed: int) -> Campaign:

@@ -20,3 +20,4 @@ COMPARED_WORDS = 50_000_000
 # For tree α: a sentence's length, and the distances that plain Python computes in a few minutes.
 TREE_WORDS = 500
 PLAIN_TREE_PAIRS = 200_000
+GUIDELINE_CHARACTERS = 2_000_000

@@ -42,3 +42,14 @@ class Status:
     guidelines: Table
     imports: Table
     warnings: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Revision:
+    """How a guideline version differs from another. `between` has one name for the first version."""
+
+    between: Sequence[str]
+    sections: Table
+    touched: Table
+    label_changes: Sequence[str]
+    label_sets: Table

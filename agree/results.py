@@ -44,6 +44,12 @@ _FIXED_KEYS = [column.name for column in fields(Result) if column.name != "extra
 _BREAKDOWNS = ("document", "team", "week", "month")
 
 
+def from_row(row: Mapping[str, Any]) -> Result:
+    """The reverse of `Result.to_dict`."""
+    fixed: dict[str, Any] = {name: row[name] for name in _FIXED_KEYS} | {"coders": tuple(row["coders"])}
+    return Result(**fixed, extra={key: value for key, value in row.items() if key not in fixed})
+
+
 @dataclass(frozen=True, repr=False)
 class Results:
     """The rows of an analysis, with its side tables, warnings and settings."""

@@ -28,8 +28,12 @@ def _as_list(value: object) -> object:
     return [value] if isinstance(value, str | int | float) else value
 
 
+def split_labels(written: str) -> list[str]:
+    return next(csv.reader(written.splitlines() or [""], skipinitialspace=True))
+
+
 def _split_labels(value: object) -> object:
-    return next(csv.reader(value.splitlines() or [""], skipinitialspace=True)) if isinstance(value, str) else value
+    return split_labels(value) if isinstance(value, str) else value
 
 
 def _check_labels(labels: tuple[str, ...]) -> tuple[str, ...]:
@@ -169,6 +173,8 @@ class Options(QuestionSettings):
     min_overlap: Annotated[int, Field(ge=0)] | None = None
 
     ignore_documents: bool = False
+    width: Annotated[float, Field(ge=0.001, le=1)] | None = None
+    change: Annotated[float, Field(ge=0.001, le=1)] | None = None
 
     top_confusions: Annotated[Count, Field(ge=1)] | None = None
     list_errors: bool = False

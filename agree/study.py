@@ -80,6 +80,9 @@ TREE_COLUMNS = pl.Schema(
     | dict.fromkeys(("deps", "misc"), pl.String())
 )
 EMPTY, CONTINUED = "_", "(continued)"
+# What an adjudicator settled: one answer for one point of a round. Item and place may be "".
+DECIDED = ["round", "question", "document", "item", "place"]
+DECISIONS = pl.Schema(dict.fromkeys((*DECIDED, "answer"), pl.String))
 TASK_COLUMNS = {"labels": pl.Schema(), "segments": SEGMENT_COLUMNS, "dependencies": TREE_COLUMNS}
 FURTHER_COLUMNS = pl.Schema({**SEGMENT_COLUMNS, **TREE_COLUMNS})
 
@@ -118,11 +121,26 @@ class Round:
 
 
 @dataclass(frozen=True)
+class LabelNote:
+    """What a guideline version says of one label: that it has it, `touches` it, or makes it `new_label`."""
+
+    # None stands for every question.
+    question: str | None
+    kind: Literal["label", "touches", "rename", "merge", "split"]
+    label: str
+    new_label: str | None = None
+
+
+@dataclass(frozen=True)
 class Guideline:
     name: str
     date: dt.date | None
     note: str | None
     text: str
+    label_notes: tuple[LabelNote, ...] = ()
+
+    def notes(self, question: str, *kinds: str) -> list[LabelNote]:
+        return [own for own in self.label_notes if own.kind in kinds and own.question in (None, question)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -135,7 +153,9 @@ class Study:
     rounds: Mapping[str, Round] = field(default_factory=dict)
     # Declared labels in their order, by (round, question).
     label_sets: Mapping[tuple[str | None, str], tuple[str, ...]] = field(default_factory=dict)
+    # Oldest first.
     guidelines: tuple[Guideline, ...] = ()
+    decisions: pl.DataFrame = field(default_factory=DECISIONS.to_frame)
     checksums: Mapping[str, str] = field(default_factory=dict)
     problems: tuple[Problem, ...] = ()
     # The options that it was read with, for outputs to cite.
@@ -177,6 +197,9 @@ class Study:
         return replace(
             self,
             judgments=judgments,
+            decisions=self.decisions.filter(
+                pl.col("round").is_in(list(rounds - {None})), pl.col("question").is_in(list(questions))
+            ),
             questions={name: own for name, own in self.questions.items() if name in questions},
             coders={name: own for name, own in self.coders.items() if name in coders},
             rounds={name: own for name, own in self.rounds.items() if name in rounds},

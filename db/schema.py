@@ -64,6 +64,17 @@ labels = _table(
 guidelines = _table(
     "guidelines", _name(), Column("date", Date), Column("note", Text), Column("text", Text, nullable=False)
 )
+# A version's label set in order (`label`), the labels that it `touches`, and those that it makes `new_label`.
+# A version may be older than its question, so that is named and not linked. With none, the row holds for all.
+guideline_labels = _table(
+    "guideline_labels",
+    _part_of("guideline_id", "guidelines"),
+    Column("question", Text),
+    Column("kind", Text, nullable=False),
+    Column("label", Text, nullable=False),
+    Column("new_label", Text),
+    CheckConstraint("kind IN ('label', 'touches', 'rename', 'merge', 'split')", name="kind"),
+)
 rounds = _table(
     "rounds",
     _name(),
@@ -176,5 +187,14 @@ word_judgments = _table(
     # The form of the multiword token that starts here, or '(continued)' inside one.
     Column("surface", Text),
     Column("line", Integer, nullable=False),
+)
+# What an adjudicator settled for an item, a word or a boundary, named as in the sheet. The highest id counts.
+decisions = _table(
+    "decisions",
+    _part_of("file_id", "import_files"),
+    _link("round_id", "rounds"),
+    _link("question_id", "questions"),
+    _link("document_id", "documents"),
+    *(Column(name, Text, nullable=False) for name in ("item", "place", "answer")),
 )
 JUDGMENT_TABLES = (label_judgments, segment_judgments, word_judgments)

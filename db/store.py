@@ -31,7 +31,7 @@ class Store:
         return read_frame(self._connection, query)
 
     def judgments_per_import(self) -> pl.DataFrame:
-        """How many judgments each import stored, and how many of them are current."""
+        """How many judgments or decisions each import stored, and how many of them are current."""
         files, submissions = schema.import_files, schema.submissions
         stored, replaced = func.count(), func.count(submissions.c.superseded_by)
         query = select(files.c.import_id, stored.label("stored"), (stored - replaced).label("current"))
@@ -39,6 +39,8 @@ class Store:
             query.select_from(table.join(submissions).join(files)).group_by(files.c.import_id)
             for table in schema.JUDGMENT_TABLES
         ]
+        decided = select(files.c.import_id, stored.label("stored"), stored.label("current"))
+        queries.append(decided.select_from(schema.decisions.join(files)).group_by(files.c.import_id))
         return pl.concat(read_frame(self._connection, own) for own in queries).group_by("import_id").sum()
 
     def add(self, name: str, rows: pl.DataFrame) -> None:
@@ -69,6 +71,10 @@ class Store:
             if import_id is not None:
                 place = {"import_id": import_id, "table_name": name, "row_id": row_id, "column_name": column}
                 self.add_row("import_changes", **place, old_value=_as_text(before[column]), new_value=_as_text(value))
+
+    def remove(self, name: str, row_ids: Sequence[int]) -> None:
+        table = schema.metadata.tables[name]
+        self._connection.execute(delete(table).where(table.c.id.in_(row_ids)))
 
     def supersede(self, submission_ids: Sequence[int], import_id: int) -> None:
         table = schema.submissions

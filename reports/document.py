@@ -66,6 +66,8 @@ class Trend:
     marks: Sequence[Mark]
     x_title: str
     y_title: str
+    # Upright lines, each just before the point whose index is its value.
+    events: Sequence[Mark] = ()
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from typing import Any
 
 from agree.analyses.agreement import headline
 from agree.analyses.panel import panel
-from agree.analyses.two_rounds import RoundChange, Side, headline_only
+from agree.analyses.relabelling import relabelling
+from agree.analyses.two_rounds import RoundChange, Side, headline_only, sides_of
 from agree.errors import AgreeError
 from agree.results import Result
 from agree.settings import Settings
@@ -57,6 +58,9 @@ def drift(
     earlier = [row for row in headlines if not study.rounds[str(row.round)].training][:-RECENT]
     if not earlier:
         return None
+    if mapping := relabelling(study, question.name, [str(row.round) for row in headlines]):
+        study = mapping.applied(study)
+        recent = sides_of(study, question, [side.round for side in recent], settings)
     try:
         baseline, pool = _baseline(study, question, earlier, settings)
         changes = [_change(question, pool, side, settings) for side in recent]

@@ -1,6 +1,6 @@
 """Collect rows, tables and warnings into `Results`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 
 from agree.analyses.checks import overlap_problems, study_problems
@@ -24,9 +24,9 @@ class Findings:
         self._nouns: dict[str, dict[str, str]] = {}
         self.choice = MeasureChoice(settings.measure)
 
-    def sample(self, question: Question, rounds: list[str]) -> Sample:
+    def sample(self, question: Question, rounds: list[str], relabelled: Study | None = None) -> Sample:
         """A sample, with its problems noted."""
-        found = sample(self.study, question, rounds, self.settings)
+        found = sample(relabelled or self.study, question, rounds, self.settings)
         self.problems += [*found.problems, *overlap_problems(found, question.name, ", ".join(rounds))]
         self._nouns[question.name] = {"counted": found.units.noun, "labelled": found.labelled}
         return found
@@ -40,10 +40,12 @@ class Findings:
             where = f"{quote(question)}, round {quote(round_name)}" if round_name else quote(question)
             self.notes.append(f"{where}: {text}.")
 
-    def results(self) -> Results:
-        self.choice.check()
+    def results(self, also: Iterable[str] = ()) -> Results:
+        """`also` names the measures that the analysis has of its own."""
+        self.choice.check(also)
         problems = sorted(set(self.problems))
         measures, questions = (dict.fromkeys(getattr(row, key) for row in self.rows) for key in ("measure", "question"))
+        questions = questions or dict.fromkeys(self._nouns)
         tables = self.tables | {
             "questions": [asdict(self.study.questions[name]) | self._nouns[name] for name in questions],
             "measures": self.choice.table(measures),

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
+from agree.analyses.selection import with_role
 from agree.settings import Settings
 from agree.study import Study
 from agree.tasks.base import Sample
@@ -28,10 +30,7 @@ class Panel:
 
 def panel(study: Study, sample: Sample, settings: Settings, among: Sequence[str] | None = None) -> Panel:
     """Only coders enter agreement. Models are scored against a reference as coders are."""
-
-    def having(*roles: str) -> list[str]:
-        return [name for name in sample.coders if study.coders[name].role in roles]
-
+    having = partial(with_role, study, sample)
     wanted = set(sample.coders if among is None else among)
     coders, references = [name for name in having("coder") if name in wanted], having("reference")
     scored = [name for name in having("coder", "model") if name in wanted]

@@ -1,82 +1,196 @@
 """Each coder's profile, and who is out of line."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from agree.analyses.deviation import deviations, gaps
+from agree.analyses.differences import corrected
 from agree.analyses.estimates import estimate, with_extra
 from agree.analyses.findings import Findings
-from agree.analyses.panel import CROWD
-from agree.analyses.selection import current_rounds, questions_and_rounds
+from agree.analyses.habits import label_habits, typical_confusions
+from agree.analyses.likeness import alike_groups, possible_copies
+from agree.analyses.panel import CROWD, panel
+from agree.analyses.relabelling import relabelling
+from agree.analyses.repeats import self_agreement
+from agree.analyses.selection import current_rounds, questions_and_rounds, with_role
+from agree.analyses.teams import Teams
+from agree.analyses.two_rounds import RoundChange, Side
 from agree.errors import AgreeError
 from agree.measure import Scope
 from agree.results import Result, Results, Table
 from agree.settings import Settings
-from agree.study import Study
+from agree.study import Question, Study
 from agree.tasks import sample as sample_of
 from agree.tasks.base import Sample, View
-from agree.text import quote
+from agree.text import listing, named, quote
+
+_FIGURE = ("measure", "value", "low", "high", "items", "undefined")
+
+
+@dataclass(frozen=True)
+class Profiles:
+    deviations: Sequence[Result]
+    # Within and between teams in each round, and then from the first round to the last.
+    teams: Sequence[Result]
+    tables: dict[str, Table]
 
 
 def profile_coders(study: Study, settings: Settings) -> Results:
-    findings = Findings(study, settings.overridden(measure=()))
+    findings = Findings(study, settings.overridden(measure=(), alternative="two-sided"))
     for question, rounds in questions_and_rounds(study, settings):
-        rounds = rounds if settings.round else current_rounds(study, rounds)
-        sample = findings.sample(question, rounds)
-        each = (sample_of(study, question, [name], settings) for name in rounds) if len(rounds) > 1 else [sample]
-        found = [gaps(own, _having(study, own, "coder"), settings) for own in each]
-        blank = with_extra(Result("", "coder", question.name, rounds[0] if len(rounds) == 1 else None), rounds=rounds)
-        people = _having(study, sample, "coder")
-        if not people and not _having(study, sample, "model"):
+        current = rounds if settings.round else current_rounds(study, rounds)
+        mapped = relabelling(study, question.name, rounds, joins_splits=False).applied(study)
+        profiler = Profiler(findings, question, current)
+        for name in rounds:
+            sample = findings.sample(question, [name], mapped)
+            profiler.add(Side(name, sample, panel(study, sample, settings)))
+        if not profiler.has_anyone:
             raise AgreeError(f"Only a reference answered {quote(question.name)}, so there is no coder to profile.")
-        rows = deviations(found, people, sample.units.assigned, blank)
-        findings.rows += rows
-        detailed = people
-        if len(people) > CROWD:
-            detailed = [row.coders[0] for row in rows if row.extra["flagged"]][:CROWD]
-            findings.note(question.name, blank.round, f"with over {CROWD} coders, only flagged ones get all figures")
-        findings.add_tables({"coders": _profiles(study, sample, detailed, blank, settings)}, question.name, blank.round)
+        found = profiler.profiles()
+        findings.rows += found.deviations
+        findings.add_tables(found.tables, question.name, current[0] if len(current) == 1 else None)
     return findings.results()
 
 
-def _having(study: Study, sample: Sample, role: str) -> list[str]:
-    return [name for name in sample.coders if study.coders[name].role == role]
+class Profiler:
+    """Takes one question's rounds in order. The `current` ones are pooled, and all of them give the trends."""
 
+    def __init__(self, findings: Findings, question: Question, current: Sequence[str]) -> None:
+        self._findings, self._question, self._current = findings, question, list(current)
+        self._study, self._settings = findings.study, findings.settings
+        self._blank = Result("", "coder", question.name, current[0] if len(current) == 1 else None)
+        self._teams = Teams(findings, question.name)
+        self._gaps: list[pl.DataFrame] = []
+        self._latest: Sample | None = None
+        self._by_round: dict[str, dict[str, dict[str, Any]]] = {}
+        self._rounds: list[str] = []
+        # Each coder's first and last round, without training rounds.
+        self._ends: dict[str, list[Side]] = {}
+        self.has_anyone = False
 
-def _profiles(study: Study, sample: Sample, detailed: Sequence[str], blank: Result, settings: Settings) -> Table:
-    """A model is compared with the people, and is nobody's colleague."""
-    people, models, references = (_having(study, sample, role) for role in ("coder", "model", "reference"))
-    is_person = np.isin(sample.coders, people)
-    raters = is_person.astype(float) @ sample.coverage
-    annotated = sample.coverage @ sample.slot_sizes
-    shared = np.where(is_person, *(sample.coverage @ (sample.slot_sizes * (raters > own)) for own in (1, 0)))
+    def add(self, side: Side) -> None:
+        self._teams.add(side)
+        people, sample = side.people.coders, side.sample
+        if side.round in self._current:
+            self._gaps.append(gaps(sample, people, self._settings))
+            self._latest = sample
+            self.has_anyone |= bool(people or with_role(self._study, sample, "model"))
+        has_trend = len(self._study.rounds_of(self._question.name)) > 1 and not self._settings.round
+        has_trend = has_trend and 1 < len(people) <= CROWD
+        self._rounds += [side.round] * has_trend
+        for name in people if has_trend else ():
+            figure = self._figure(sample, "pair", _with_colleagues(side, name))
+            self._by_round.setdefault(name, {})[side.round] = figure
+            if figure["value"] is not None and not self._study.rounds[side.round].training:
+                self._ends[name] = [*self._ends.get(name, [])[:1], side]
 
-    def figure(scope: Scope, view: View) -> dict[str, Any]:
-        lead = sample.measures(scope)[0]
-        [row] = estimate(
-            [lead], view, sample.units, replace(blank, kind=scope, coders=("",) * (scope != "all")), settings
+    def profiles(self) -> Profiles:
+        question, settings, notes = self._question, self._settings, self._findings
+        sample = (
+            self._latest
+            if self._latest and len(self._current) == 1
+            else sample_of(self._study, question, self._current, settings)
         )
-        return {"title": lead.title} | {
-            key: row[key] for key in ("measure", "value", "low", "high", "items", "undefined")
+        people, models, references = (with_role(self._study, sample, role) for role in ("coder", "model", "reference"))
+        rows = deviations(self._gaps, people, sample.units.assigned, with_extra(self._blank, rounds=self._current))
+        detailed = people
+        if len(people) > CROWD:
+            detailed = [row.coders[0] for row in rows if row.extra["flagged"]][:CROWD]
+            notes.note(question.name, self._blank.round, f"with over {CROWD} coders, only flagged ones get all figures")
+        everyone = sample.ballots([*people, *models, *references])
+        ballots = everyone.among(np.isin(sample.coders, [*people, *models])[everyone.coder])
+        confusions: Table = []
+        for subjects in (detailed, *([name] for name in models)):
+            among = ballots.among(np.isin(sample.coders, [*people, *subjects])[ballots.coder])
+            confusions += typical_confusions(sample, among, subjects)
+        habits, copies = (
+            label_habits(sample, ballots, people, settings),
+            possible_copies(sample, everyone, people, references),
+        )
+        for pair in copies:
+            notes.note(question.name, self._blank.round, copy_warning(pair, ballots.noun))
+        teams = [*self._teams.rows, *self._teams.changes()]
+        tables = {
+            "coders": self._volumes(sample, detailed, ballots.noun),
+            "label_mix": habits.mix,
+            "label_use": [own for own in habits.use if own["verdict"] or len(people) <= CROWD],
+            "coder_confusions": confusions,
+            "self_agreement": [own for own in self_agreement(sample, ballots) if own["coder"] in {*people, *models}],
+            "coder_trends": self._trends(people),
+            "coder_groups": alike_groups(sample, people, settings),
+            "possible_copies": copies,
+            "teams": [row.to_dict() for row in teams],
         }
+        return Profiles(rows, teams, tables)
 
-    rows = []
-    for name in (*people, *models):
-        place, others = sample.coders.index(name), [other for other in people if other != name]
-        known, full = study.coders[name], name in (*detailed, *models)
-        rows.append(
-            {
-                "coder": name,
-                "role": known.role,
-                "team": known.team,
-                "annotated": int(annotated[place]),
-                "shared": int(shared[place]),
-                "with_colleagues": figure("pair", sample.pair(others, name)) if full and others else None,
-                "team_without": figure("all", sample.group(others)) if name in detailed and len(others) > 1 else None,
-                "against": {own: figure("reference", sample.pair([own], name)) for own in references if full},
-            }
-        )
-    return rows
+    def _figure(self, sample: Sample, scope: Scope, view: View) -> dict[str, Any]:
+        lead = sample.measures(scope)[0]
+        blank = replace(self._blank, kind=scope, coders=("",) * (scope != "all"))
+        [row] = estimate([lead], view, sample.units, blank, self._settings)
+        return {"title": lead.title} | {key: row[key] for key in _FIGURE}
+
+    def _volumes(self, sample: Sample, detailed: Sequence[str], point: str) -> Table:
+        """A model is compared with the people, and is nobody's colleague."""
+        people, models, references = (with_role(self._study, sample, role) for role in ("coder", "model", "reference"))
+        is_person = np.isin(sample.coders, people)
+        raters = is_person.astype(float) @ sample.coverage
+        annotated = sample.coverage @ sample.slot_sizes
+        shared = np.where(is_person, *(sample.coverage @ (sample.slot_sizes * (raters > own)) for own in (1, 0)))
+        rows = []
+        for name in (*people, *models):
+            place, others = sample.coders.index(name), [other for other in people if other != name]
+            known, full = self._study.coders[name], name in (*detailed, *models)
+            without = name in detailed and len(others) > 1
+            rows.append(
+                {"coder": name, "role": known.role, "team": known.team, "decides": point}
+                | {"annotated": int(annotated[place]), "shared": int(shared[place])}
+                | {
+                    "with_colleagues": self._figure(sample, "pair", sample.pair(others, name))
+                    if full and others
+                    else None
+                }
+                | {"team_without": self._figure(sample, "all", sample.group(others)) if without else None}
+                | {
+                    "against": {
+                        own: self._figure(sample, "reference", sample.pair([own], name)) for own in references if full
+                    }
+                }
+            )
+        return rows
+
+    def _trends(self, people: Sequence[str]) -> Table:
+        """Agreement with colleagues in each round, and its test from the coder's first round to their last."""
+        tests: dict[str, Result] = {}
+        for name in people:
+            ends = self._ends.get(name, [])
+            if len(ends) == 2 and len({side.sample.measures("pair")[0].name for side in ends}) == 1:
+                change = RoundChange(self._question.name, ends, self._settings)
+                views = [_with_colleagues(side, name) for side in ends]
+                [tests[name]] = change.compare(ends[0].sample.measures("pair")[:1], views, self._blank)
+        judged = dict(zip(tests, corrected(list(tests.values())), strict=True))
+        absent = dict.fromkeys(("title", *_FIGURE)) | {"items": 0, "undefined": "they were not in this round"}
+        keys = ("between", "value", "low", "high", "p", "p_adjusted", "verdict")
+        return [
+            {"coder": name, "title": next(reversed(self._by_round[name].values()))["title"]}
+            | {"rounds": [{"round": own} | self._by_round[name].get(own, absent) for own in self._rounds]}
+            | {"change": {key: judged[name][key] for key in keys} if name in judged else None}
+            for name in people
+            if name in self._by_round
+        ]
+
+
+def _with_colleagues(side: Side, name: str) -> View:
+    return side.sample.pair([other for other in side.people.coders if other != name], name)
+
+
+def copy_warning(pair: dict[str, Any], noun: str) -> str:
+    usual = "" if pair["usual"] is None else f", where each differs from the others on {pair['usual']:.0%} or more"
+    mistakes = f", and share {pair['shared_mistakes']:,} mistakes" if pair["shared_mistakes"] else ""
+    return (
+        f"{listing(map(named, pair['coders']))} differ on {pair['differing']:,} of {pair['shared']:,} {noun}s{usual}"
+        f"{mistakes}. One may have copied the other, or both a third; if so, agreement is overstated"
+    )

@@ -1,6 +1,6 @@
 """Everything that the campaign report shows: the latest round in full, and its history in brief."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
@@ -8,15 +8,18 @@ import numpy as np
 
 from agree.analyses.agreement import headline, score_sample
 from agree.analyses.calibration import both_ways, calibration
-from agree.analyses.deviation import deviations, gaps
 from agree.analyses.differences import corrected
+from agree.analyses.disputes import Docket
 from agree.analyses.drift import RECENT, Drift, drift
-from agree.analyses.estimates import estimate, with_extra
+from agree.analyses.estimates import estimate
 from agree.analyses.findings import Findings
+from agree.analyses.guidelines import GuidelineChange, GuidelineReview, successive_versions
 from agree.analyses.panel import Panel, panel
+from agree.analyses.planning import plan_tables
+from agree.analyses.profiles import Profiler, Profiles
+from agree.analyses.relabelling import relabelling
 from agree.analyses.selection import MeasureChoice, current_rounds, questions_and_rounds
-from agree.analyses.teams import Teams
-from agree.analyses.two_rounds import RoundChange, Side, headline_only
+from agree.analyses.two_rounds import RoundChange, Side, headline_only, sides_of
 from agree.measure import Measure, Scope
 from agree.problems import Problem
 from agree.results import Result, Results, Table
@@ -25,6 +28,7 @@ from agree.study import Question, Study
 from agree.tasks.base import Pairs, Sample
 
 Confusions = Sequence[tuple[str, str, int]]
+_TO_DISCUSS = 8
 
 
 @dataclass(frozen=True)
@@ -54,14 +58,16 @@ class QuestionReview:
     caveats: Sequence[str]
     drift: Drift | None
     # Over the rounds under the current guideline.
-    deviations: Sequence[Result]
-    # Within and between teams in each round, and then from the first round to the last.
-    teams: Sequence[Result]
+    profiles: Profiles
+    # Each change of guideline up to this round.
+    guidelines: Sequence[GuidelineReview]
+    # How earlier rounds were put on today's labels, if they were.
+    relabelled: str | None
     # Each measure over all pairs of coders (under None), and over all coders against each reference.
     pooled: Mapping[str | None, Sequence[Result]]
     curves: Sequence[Result]
     curve_titles: Mapping[str, str]
-    # The task's own tables, and those of the calibration.
+    # The task's own tables, and those of the calibration, the disagreements and the plan.
     tables: Mapping[str, Table]
 
     @property
@@ -100,11 +106,41 @@ def review(study: Study, settings: Settings) -> Review:
         reviews.append(_review_question(findings, question, history[: history.index(rounds[-1]) + 1], choice))
     changes = iter(corrected([own.change for own in reviews if own.change]))
     reviews = [replace(own, change=next(changes)) if own.change else own for own in reviews]
+    tests = _corrected_by_change([own for review in reviews for own in review.guidelines])
+    reviews = [replace(own, guidelines=[next(tests) for _ in own.guidelines]) for own in reviews]
     for own in reviews:
         findings.rows += [*(past.headline for past in own.history[:-1]), *own.rows]
         findings.rows += [own.change] if own.change else []
+        for change in own.guidelines:
+            findings.add_tables(
+                {"guideline_tests": [row.to_dict() for row in change.rows]} | change.tables, own.question.name, None
+            )
     latest = max((str(own.headline.round) for own in reviews), key=study.round_order.index)
     return Review(study, settings, latest, reviews, findings.problems, findings.results())
+
+
+def _corrected_by_change(reviews: Sequence[GuidelineReview]) -> Iterator[GuidelineReview]:
+    """Each change is a family of its own, so that its verdict doesn't depend on how many came after it."""
+    families: dict[tuple[str, ...], list[Result]] = {}
+    for own in reviews:
+        families.setdefault(tuple(own.rows[0].extra["between"]), []).extend(own.rows)
+    judged = {between: iter(corrected(rows)) for between, rows in families.items()}
+    for own in reviews:
+        yield replace(own, rows=[next(judged[tuple(row.extra["between"])]) for row in own.rows])
+
+
+def _leading(sample: Sample, scope: Scope) -> Sequence[Measure[Any]]:
+    return sample.measures(scope)[:1]
+
+
+def _since_last_round(findings: Findings, question: Question, sides: Sequence[Side]) -> tuple[Result | None, list[str]]:
+    if len(sides) < 2:
+        return None, []
+    mapping = relabelling(findings.study, question.name, [side.round for side in sides])
+    if mapping:
+        sides = sides_of(mapping.applied(findings.study), question, [side.round for side in sides], findings.settings)
+    change = RoundChange(question.name, sides, findings.settings)
+    return change.rows(headline_only)[0], [*filter(None, [mapping.caveat]), *change.caveats()]
 
 
 def _review_question(
@@ -115,17 +151,15 @@ def _review_question(
     sides: list[Side] = []
     regular: list[Side] = []
     current = rounds[-1:] if study.rounds[rounds[-1]].training else current_rounds(study, rounds)
-    found, coders, teams = [], set[str](), Teams(findings, question.name)
+    profiler, mapping = Profiler(findings, question, current), relabelling(study, question.name, rounds, False)
+    mapped = mapping.applied(study)
     for name in rounds:
-        sample = findings.sample(question, [name])
+        sample = findings.sample(question, [name], mapped)
         people, blank = panel(study, sample, settings), Result("", "", question.name, name)
         sides = [*sides[-1:], Side(name, sample, people)]
         if not study.rounds[name].training:
             regular = [*regular, sides[-1]][-RECENT:]
-        teams.add(sides[-1])
-        if name in current:
-            found.append(gaps(sample, people.coders, settings))
-            coders.update(people.coders)
+        profiler.add(sides[-1])
         by_coders = np.isin(sample.coders, people.coders) @ sample.coverage
         history.append(
             RoundReview(
@@ -142,19 +176,22 @@ def _review_question(
 
     sample, people = sides[-1].sample, sides[-1].people
     blank = Result("", "", question.name, rounds[-1])
-    change = RoundChange(question.name, sides, settings) if len(sides) > 1 else None
+    change, caveats = _since_last_round(findings, question, sides)
     group = sample.group(people.coders)
     findings.note(question.name, rounds[-1], people.unlisted)
     calibrated = calibration(sample, people, None, replace(blank, kind="all"), settings)
     pooled = _pooled(sample, people, blank, settings)
     tables = {**sample.tables(people.coders, people.references, passages=True), **calibrated.tables}
+    docket = Docket(study, sample, question.name, rounds[-1])
+    disputed = docket.ranked()
+    tables |= {"disputed": [docket.summary(disputed)], "disagreements": docket.first_to_discuss(disputed, _TO_DISCUSS)}
+    tables |= plan_tables(sample, people.coders, history[-1].headline, settings)
     drifted = drift(study, question, [past.headline for past in history], regular, settings)
-    standing = deviations(found, sorted(coders), sample.units.assigned, with_extra(blank, rounds=current))
-    by_team = [*teams.rows, *teams.changes()]
+    profiles = profiler.profiles()
     figures = {
-        "teams": [row.to_dict() for row in by_team],
+        **profiles.tables,
         "drift": [drifted.to_dict()] if drifted else [],
-        "coder_deviations": [row.to_dict() for row in standing],
+        "coder_deviations": [row.to_dict() for row in profiles.deviations],
         "calibration": [row.to_dict() for row in calibrated.rows],
         "pooled_pairs": [row.to_dict() | {"reference": name} for name, rows in pooled.items() for row in rows],
     }
@@ -172,11 +209,15 @@ def _review_question(
         label_counts=group.label_counts(),
         confusions=group.confusions(),
         reference_confusions={name: _against(sample, name, people) for name in people.references},
-        change=change.rows(headline_only)[0] if change else None,
-        caveats=change.caveats() if change else [],
+        change=change,
+        caveats=caveats,
         drift=drifted,
-        deviations=standing,
-        teams=by_team,
+        profiles=profiles,
+        guidelines=[
+            GuidelineChange(findings, question, rounds, own).review(_leading)
+            for own in successive_versions(study, rounds)
+        ],
+        relabelled=mapping.caveat,
         pooled=pooled,
         curves=calibrated.rows,
         curve_titles={own.name: own.title for own in (*sample.measures("reference"), *sample.measures("all"))},

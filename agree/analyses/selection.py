@@ -38,6 +38,10 @@ def current_rounds(study: Study, rounds: Sequence[str]) -> list[str]:
     return [known.name for known in regular if known.guideline == regular[-1].guideline]
 
 
+def with_role(study: Study, sample: Sample, *roles: str) -> list[str]:
+    return [name for name in sample.coders if study.coders[name].role in roles]
+
+
 class MeasureChoice:
     """Filters measures by `--measure`, and afterwards refuses names that never applied."""
 

@@ -12,7 +12,8 @@ from agree.analyses.differences import corrected, design_of, difference_row, tes
 from agree.analyses.estimates import documents_of, estimate, statistic_of, with_extra
 from agree.analyses.findings import Findings
 from agree.analyses.panel import Panel, panel
-from agree.counts import Counts, Ints
+from agree.analyses.relabelling import relabelling
+from agree.counts import Counts
 from agree.errors import AgreeError
 from agree.measure import Measure, Scope
 from agree.results import Result, Results
@@ -23,8 +24,9 @@ from agree.stats.randomization import SIGNIFICANCE
 from agree.stats.resampling import RANDOM_GROUPS, too_wide
 from agree.stats.transforms import scaled
 from agree.stats.two_samples import TwoSamples, mix_change, pseudo_values
-from agree.study import Study, require
-from agree.tasks.base import Comparison, Sample, Units, View
+from agree.study import Question, Study, require
+from agree.tasks import sample as sample_of
+from agree.tasks.base import Comparison, Sample, View
 from agree.text import listing, named, quote, quoted
 
 _NOTABLE_MIX_CHANGE = 0.10
@@ -52,18 +54,25 @@ def compare_rounds(study: Study, settings: Settings, first: str, second: str) ->
         if absent := [name for name in between if name not in study.rounds_of(question.name)]:
             findings.note(question.name, None, f"not compared, as it has no answers in round {quoted(absent)}")
             continue
-        samples = [findings.sample(question, [name]) for name in between]
+        mapping = relabelling(study, question.name, between)
+        mapped = mapping.applied(study)
+        samples = [findings.sample(question, [name], mapped) for name in between]
         sides = [Side(name, s, panel(study, s, settings)) for name, s in zip(between, samples, strict=True)]
         change = RoundChange(question.name, sides, settings)
         findings.rows += (rows := change.rows(choice))
         findings.note(question.name, None, too_few_to_tell(rows))
-        for caveat in change.caveats():
+        for caveat in (mapping.caveat, *change.caveats()):
             findings.note(question.name, None, caveat)
         compared = True
     if not compared:
         raise AgreeError(f"No question has answers in both round {quote(first)} and round {quote(second)}.")
     findings.rows = corrected(findings.rows)
     return findings.results()
+
+
+def sides_of(study: Study, question: Question, rounds: Sequence[str], settings: Settings) -> list[Side]:
+    samples = [sample_of(study, question, [name], settings) for name in rounds]
+    return [Side(name, own, panel(study, own, settings)) for name, own in zip(rounds, samples, strict=True)]
 
 
 def headline_only(sample: Sample, scope: Scope) -> Sequence[Measure[Any]]:
@@ -76,9 +85,7 @@ class RoundChange:
     def __init__(self, question: str, sides: Sequence[Side], settings: Settings) -> None:
         self._sides, self._settings = sides, settings
         self._blank = Result("", "test", question, None)
-        self._units: Units
-        self._numbers: list[Ints]
-        self._units, *self._numbers = sides[0].sample.units.united(sides[1].sample.units)
+        self._units, self._numbers = sides[0].sample.units.united(sides[1].sample.units)
         self._groups = [side.group() for side in sides]
         before, after = (set(side.people.coders) for side in sides)
         self._left, self._joined, self._stayed = (
@@ -107,7 +114,7 @@ class RoundChange:
                 rows += self.compare(by_label, views, replace(self._blank, label=label))
         return rows
 
-    def caveats(self) -> list[str]:
+    def caveats(self, noun: str = "round") -> list[str]:
         """What else changed between the rounds, and could explain a difference."""
         caveats = []
         moves = [
@@ -117,13 +124,13 @@ class RoundChange:
         ]
         if moves:
             caveats.append(f"the coders changed too: {'; '.join(moves)}")
-        if len(set(nouns := [side.sample.units.noun for side in self._sides])) > 1:
-            caveats.append(f"the first round counts {nouns[0]}s and the second {nouns[1]}s")
+        if len(set(nouns := [own.sample.units.noun for own in self._sides])) > 1:
+            caveats.append(f"the first {noun} counts {nouns[0]}s and the second {nouns[1]}s")
         before, after = (group.label_counts() for group in self._groups)
         labels = list(before | after)
         if in_one := [label for label in labels if before and after and (label in before) != (label in after)]:
             caveats.append(
-                f"only one of the rounds has the label{'s' * (len(in_one) > 1)} {listing(map(named, in_one), 2)}"
+                f"only one of the {noun}s has the label{'s' * (len(in_one) > 1)} {listing(map(named, in_one), 2)}"
             )
         mixes = [np.array([counts.get(label, 0) for label in labels], float) for counts in (before, after)]
         if all(mix.sum() for mix in mixes):

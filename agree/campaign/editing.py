@@ -1,18 +1,13 @@
-"""Correct what is known about rounds and coders, and add guideline versions."""
+"""Correct what is known about rounds and coders."""
 
 import datetime as dt
 from contextlib import ExitStack
-from pathlib import Path
-
-import polars as pl
 
 from agree.campaign import remembering
 from agree.campaign.folder import Folder
 from agree.campaign.importing import settings_update
 from agree.campaign.storing import ids_by_name
 from agree.errors import AgreeError
-from agree.formats.decoding import decode
-from agree.formats.sources import file_source
 from agree.study import ROLES, require
 from agree.text import quote, tidy
 from db.store import Store
@@ -76,25 +71,3 @@ def _join(store: Store, number: int, other: int) -> None:
     store.change("coders", number, {"same_as_id": person})
     for follower in store.table("coders").filter(same_as_id=number)["id"] if person else ():
         store.change("coders", follower, {"same_as_id": person})
-
-
-def add_guideline(folder: Folder, name: str, file: Path, date: str | dt.date | None, note: str | None) -> None:
-    """The first version adopts the rounds that have none."""
-    if file.suffix.lower() in (".docx", ".doc", ".pdf", ".odt", ".rtf"):
-        raise AgreeError(f"{file}: a guideline is read as Markdown or plain text. Save it as one of those.")
-    text, _ = decode(file_source(file).read(), str(file), None)
-    values = {"name": tidy(name), "date": as_date(date), "note": note, "text": text}
-    if not text.strip() or not values["name"]:
-        raise AgreeError(f"A guideline version needs a name and some text; check the name and {file}.")
-    with folder.open(writes=True, create=True) as store:
-        versions = store.table("guidelines")
-        same = versions.filter(name=values["name"])
-        if same.height and same["text"][0]:
-            raise AgreeError(f"There is already a guideline version {quote(name)}. Give this one another name.")
-        if same.height:
-            store.change("guidelines", same["id"][0], values)
-            return
-        number = store.add_row("guidelines", **values)
-        if not versions.height:
-            for round_id in store.table("rounds").filter(pl.col("guideline_id").is_null())["id"]:
-                store.change("rounds", round_id, {"guideline_id": number})

@@ -4,21 +4,24 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext
 
 import polars as pl
 
+from agree.analyses.adjudication import checked_decisions
 from agree.analyses.checks import order_problems, spelling_problems
 from agree.campaign import remembering
 from agree.campaign.folder import Folder
 from agree.campaign.loading import Stored, load
 from agree.campaign.planning import Plan, Request, make_plan
-from agree.campaign.storing import store_plan
+from agree.campaign.storing import store_decisions, store_plan
 from agree.errors import AgreeError
 from agree.formats.identity import text_problems
+from agree.formats.meanings import interpret
 from agree.formats.reading import Contents, to_study
 from agree.outputs import replacing
 from agree.problems import as_warnings
 from agree.receipts import Imported, Undone
 from agree.settings import Settings
+from agree.study import DECIDED
 from agree.tasks import sample
-from agree.text import natural_key
+from agree.text import listing, natural_key
 
 
 def settings_update(folder: Folder, text: str) -> AbstractContextManager[None]:
@@ -36,6 +39,9 @@ def init(folder: Folder) -> bool:
 
 
 def import_contents(folder: Folder, contents: Contents, request: Request) -> Imported:
+    if contents.sheets and not (contents.tables or contents.exports):
+        return _import_decisions(folder, contents, request.settings)
+
     def planned(stored: Stored) -> tuple[Plan, list[str]]:
         plan = make_plan(to_study(contents, request.settings, stored.study), stored, request)
         return plan, _warnings(plan, request.settings)
@@ -69,6 +75,33 @@ def import_contents(folder: Folder, contents: Contents, request: Request) -> Imp
         unchanged=plan.unchanged,
         notes=plan.notes,
         warnings=warnings,
+    )
+
+
+def _import_decisions(folder: Folder, contents: Contents, settings: Settings) -> Imported:
+    """Decisions add to those stored, so an empty cell withdraws nothing."""
+    if not (sheet := pl.concat(contents.decisions)).height:
+        raise AgreeError(
+            f"{listing(contents.sheets, 3)}: the column `decision` is empty. Fill it in, and save the file."
+        )
+    with folder.open(writes=True) as store:
+        study = interpret(load(store).study, settings)
+        decided = checked_decisions(study, sheet, settings)
+        fresh = decided.join(study.decisions, on=study.decisions.columns, how="anti", maintain_order="left")
+        number = store_decisions(store, fresh, contents.checksums) if fresh.height else None
+    return Imported(
+        number=number,
+        files=len(contents.sheets),
+        rounds=[name for name in study.round_order if name in decided["round"]],
+        questions=sorted(set(decided["question"]), key=natural_key),
+        coders=[],
+        new_coders=[],
+        read=decided.height,
+        stored=fresh.height,
+        replaced=fresh.join(study.decisions, on=DECIDED, how="semi").height,
+        unchanged=decided.height - fresh.height,
+        notes=["They are never scored. `agree export --final` gives the data set with them."],
+        warnings=[],
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from agree.problems import Problem
-from agree.study import SUBMISSION, Coder, Guideline, Question, Round, Study, stacked
+from agree.study import DECIDED, DECISIONS, SUBMISSION, Coder, Guideline, LabelNote, Question, Round, Study, stacked
 from db.store import Store
 
 STORED_TIMES = {"start": "start_seconds", "end": "end_seconds", "marked_at": "marked_seconds"}
@@ -75,11 +75,26 @@ def load(store: Store) -> Stored:
             for row in rounds.iter_rows(named=True)
         },
         label_sets=_label_sets(store, judgments, rounds, questions, labels),
-        guidelines=tuple(Guideline(*row) for row in guidelines.select("name", "date", "note", "text").rows()),
+        guidelines=_guidelines(guidelines, store.table("guideline_labels")),
+        decisions=_decisions(store, rounds, questions),
         checksums=dict(live.select("name", "checksum").drop_nulls().iter_rows()),
         problems=_problems(store, files, live),
     )
     return Stored(study.keeping(judgments), origins, aliases)
+
+
+def _guidelines(versions: pl.DataFrame, notes: pl.DataFrame) -> tuple[Guideline, ...]:
+    def notes_of(number: int) -> tuple[LabelNote, ...]:
+        own = notes.filter(guideline_id=number).select("question", "kind", "label", "new_label")
+        return tuple(LabelNote(*row) for row in own.rows())
+
+    rows = versions.select("id", "name", "date", "note", "text").rows()
+    return tuple(Guideline(name, date, note, text, notes_of(number)) for number, name, date, note, text in rows)
+
+
+def _decisions(store: Store, rounds: pl.DataFrame, questions: pl.DataFrame) -> pl.DataFrame:
+    rows = _with_names(store.table("decisions"), round=rounds, question=questions, document=store.table("documents"))
+    return rows.select(DECISIONS.names()).cast(pl.String).unique(DECIDED, keep="last", maintain_order=True)
 
 
 def _label_sets(

@@ -31,11 +31,13 @@ class Plan:
     questions: list[Question]
     rounds: list[Round]
     label_sets: dict[tuple[str | None, str], tuple[str, ...]]
+    decisions: pl.DataFrame
     notes: list[str] = field(default_factory=list)
 
     @property
     def changes_anything(self) -> bool:
-        return bool(self.fresh.height or self.coders or self.questions or self.rounds or self.label_sets)
+        facts = self.coders or self.questions or self.rounds or self.label_sets
+        return bool(self.fresh.height or self.decisions.height or facts)
 
 
 @dataclass(frozen=True)
@@ -77,8 +79,20 @@ def make_plan(incoming: Study, stored: Stored, request: Request) -> Plan:
     if before.rounds:
         check_across_rounds(merged)
     notes += [*_dropped_items(replaced, fresh), *_recurring_ids(fresh, merged)]
+    decisions = incoming.keeping(incoming.judgments).decisions if incoming.decisions.height else incoming.decisions
+    decisions = decisions.join(before.decisions, on=decisions.columns, how="anti", maintain_order="left")
     return Plan(
-        incoming, fresh, replaced, rows.height - fresh.height, merged, coders, questions, rounds, label_sets, notes
+        incoming,
+        fresh,
+        replaced,
+        rows.height - fresh.height,
+        merged,
+        coders,
+        questions,
+        rounds,
+        label_sets,
+        decisions,
+        notes,
     )
 
 

@@ -57,6 +57,14 @@ def _set_for(document: tomlkit.TOMLDocument, question: str, option: str, value: 
     table[hyphenated if hyphenated in table else option] = list(value) if isinstance(value, tuple) else value
 
 
+def with_label_sets(folder: Folder, sets: Mapping[str | None, tuple[str, ...]]) -> str:
+    """The file with these questions' labels, which then apply to new rounds. None is the top of the file."""
+    document = tomlkit.parse(current_text(folder))
+    for question, labels in sets.items():
+        _set(document, "labels", labels) if question is None else _set_for(document, question, "labels", labels)
+    return tomlkit.dumps(document)
+
+
 def without(folder: Folder, option: str) -> str:
     document = tomlkit.parse(current_text(folder))
     _set(document, option, None)

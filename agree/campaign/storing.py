@@ -1,6 +1,7 @@
 """Write a planned import to the database."""
 
 import datetime as dt
+from collections.abc import Mapping
 from dataclasses import asdict
 
 import polars as pl
@@ -13,18 +14,44 @@ from db.store import Store
 
 def store_plan(store: Store, plan: Plan, settings_text: tuple[str, str]) -> int:
     """Returns the import's number. `settings_text` is agree.toml before and after."""
-    now = dt.datetime.now(dt.UTC).replace(tzinfo=None, microsecond=0)
     before, after = settings_text if settings_text[0] != settings_text[1] else (None, None)
-    number = store.add_row("imports", imported_at=now, settings_before=before, settings_after=after)
+    number = store.add_row("imports", imported_at=_now(), settings_before=before, settings_after=after)
     _store_facts(store, plan, number)
     _store_label_sets(store, plan, number)
     store.supersede(plan.replaced["submission_id"].unique().to_list(), number)
     _store_judgments(store, plan, number)
+    if plan.decisions.height:
+        file = plan.incoming.judgments["file"][0]
+        _store_decisions(store, plan.decisions.with_columns(file=pl.lit(file)), plan.incoming.checksums, number)
     # Files that brought nothing new have their problems on record from the import that stored them.
     idle = set(plan.incoming.judgments["file"].unique()) - set(plan.fresh["file"].unique())
     problems = [asdict(problem) for problem in sorted(set(plan.incoming.problems)) if problem.file not in idle]
     store.add("import_problems", pl.DataFrame([problem | {"import_id": number} for problem in problems]))
     return number
+
+
+def _now() -> dt.datetime:
+    return dt.datetime.now(dt.UTC).replace(tzinfo=None, microsecond=0)
+
+
+def store_decisions(store: Store, decisions: pl.DataFrame, checksums: Mapping[str, str]) -> int:
+    """As an import of their own, whose number is returned."""
+    number = store.add_row("imports", imported_at=_now())
+    _store_decisions(store, decisions, checksums, number)
+    return number
+
+
+def _store_decisions(store: Store, decisions: pl.DataFrame, checksums: Mapping[str, str], number: int) -> None:
+    rows = _with_files(store, decisions, checksums, number)
+    for role in ("round", "question", "document"):
+        rows = _with_ids(store, rows, f"{role}s", role)
+    store.add("decisions", rows)
+
+
+def _with_files(store: Store, rows: pl.DataFrame, checksums: Mapping[str, str], number: int) -> pl.DataFrame:
+    for name in sorted(set(rows["file"].unique()) - set(store.table("import_files").filter(import_id=number)["name"])):
+        store.add_row("import_files", import_id=number, name=name, checksum=checksums.get(name))
+    return _with_ids(store, rows.with_columns(import_id=pl.lit(number, pl.Int64)), "import_files", "file", "import_id")
 
 
 def ids_by_name(store: Store, table: str) -> dict[str, int]:
@@ -76,10 +103,7 @@ def _with_ids(
 
 
 def _store_judgments(store: Store, plan: Plan, number: int) -> None:
-    rows = plan.fresh.with_columns(coder="written_coder", import_id=pl.lit(number, pl.Int64))
-    for name in sorted(rows["file"].unique()):
-        store.add_row("import_files", import_id=number, name=name, checksum=plan.incoming.checksums.get(name))
-    rows = _with_ids(store, rows, "import_files", "file", "import_id")
+    rows = _with_files(store, plan.fresh.with_columns(coder="written_coder"), plan.incoming.checksums, number)
     for role in SUBMISSION:
         rows = _with_ids(store, rows, f"{role}s", role)
     rows = _with_ids(store, rows, "labels", "label", "question_id")

@@ -8,7 +8,7 @@ import typer
 
 import agree
 from agree.cli.app import app
-from agree.cli.options import ANALYSING, DAMAGING, EVALD, READING, TESTING, TREES, AsJson, Files, with_flags
+from agree.cli.options import ANALYSING, DAMAGING, EVALD, PLANNING, READING, TESTING, TREES, AsJson, Files, with_flags
 from agree.cli.printing import print_error, print_warnings, show
 
 Two = tuple[str, str] | None
@@ -59,7 +59,7 @@ def score(
 
 
 @app.command()
-@with_flags(READING, TREES, {name: ANALYSING[name] for name in ("resamples", "seed", "ignore_documents")})
+@with_flags(READING, TREES, TESTING, {name: ANALYSING[name] for name in ("resamples", "seed", "ignore_documents")})
 def coders(context: typer.Context, files: Files = None, as_json: AsJson = False, **options: Any) -> None:
     """Each coder's profile, and who differs from their colleagues.
 
@@ -82,6 +82,11 @@ def compare(
         Two, typer.Option(metavar="A B", help="Two coders, against the reference or else the others.")
     ] = None,
     rounds: Annotated[Two, typer.Option(metavar="A B", help="Two rounds.")] = None,
+    guidelines: Annotated[Two, typer.Option(metavar="A B", help="Two guideline versions, the older first.")] = None,
+    stale: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="With --guidelines: write the annotations to redo (.xlsx, .csv)."),
+    ] = None,
     alternative: Annotated[
         str | None, typer.Option(metavar="SIDE", help="two-sided (the default), greater (B > A) or less.")
     ] = None,
@@ -92,12 +97,63 @@ def compare(
 
     Example: agree compare --rounds 1 2
     """
+    from agree.sections.guidelines import guidelines_summary
     from agree.sections.summaries import comparison_summary
 
     source = _source(context, files, options)
-    results = agree.compare(source, coders=coders, rounds=rounds, alternative=alternative, **options)
+    results = agree.compare(
+        source, coders=coders, rounds=rounds, guidelines=guidelines, stale=stale, alternative=alternative, **options
+    )
     print_warnings(results.warnings)
-    print(results.to_json()) if as_json else show(comparison_summary(results))
+    if as_json:
+        print(results.to_json())
+    else:
+        show(guidelines_summary(results, str(stale or "")) if guidelines else comparison_summary(results))
+
+
+@app.command()
+@with_flags(READING, TREES)
+def disagreements(
+    context: typer.Context,
+    files: Files = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("-o", "--output", metavar="FILE", help="An .xlsx or .csv with a column for decisions."),
+    ] = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """What to discuss in the latest round, worst first, with every answer and a suggestion.
+
+    Example: agree disagreements -o meeting.xlsx, and afterwards agree import meeting.xlsx
+    """
+    from agree.sections.disputes import disagreements_summary
+
+    source = _source(context, files, options)
+    results = agree.disagreements(source, output, **options)
+    print_warnings(results.warnings)
+    print(results.to_json()) if as_json else show(disagreements_summary(results, str(output or "")))
+
+
+@app.command()
+@with_flags(READING, TREES, PLANNING, {name: ANALYSING[name] for name in ("target", "seed", "ignore_documents")})
+def plan(
+    context: typer.Context,
+    files: Files = None,
+    min_overlap: Annotated[int | None, typer.Option(metavar="N", help="What each pair should share (20).")] = None,
+    as_json: AsJson = False,
+    **options: Any,
+) -> None:
+    """How much to annotate twice in the next round, and which pairs and labels have too little.
+
+    Example: agree plan --width 0.08 --change 0.05
+    """
+    from agree.sections.planning import plan_summary
+
+    source = _source(context, files, options)
+    results = agree.plan(source, min_overlap=min_overlap, **options)
+    print_warnings(results.warnings)
+    print(results.to_json()) if as_json else show(plan_summary(results))
 
 
 @app.command()
@@ -116,7 +172,7 @@ def calibrate(context: typer.Context, files: Files = None, as_json: AsJson = Fal
 
 
 @app.command()
-@with_flags(READING, TREES, ANALYSING, TESTING, DAMAGING)
+@with_flags(READING, TREES, ANALYSING, TESTING, DAMAGING, PLANNING)
 def report(
     context: typer.Context,
     files: Files = None,

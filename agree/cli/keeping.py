@@ -10,7 +10,7 @@ import typer
 
 import agree
 from agree.cli.app import app
-from agree.cli.options import READING, AsJson, with_flags
+from agree.cli.options import READING, REVISING, AsJson, with_flags
 from agree.cli.printing import print_warnings, show
 
 Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
@@ -46,7 +46,7 @@ def import_files(
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Store annotations, whole or not at all. Starts a campaign if there is none.
+    """Store annotations or a sheet of decisions, whole or not at all. Starts a campaign if there is none.
 
     Example: agree import week2/*.xlsx --round 2
     """
@@ -87,16 +87,23 @@ def export(
     ] = None,
     round_name: Annotated[str | None, typer.Option("--round", metavar="NAME", help="Only this round.")] = None,
     question: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this question. Repeats.")] = None,
+    final: Annotated[
+        bool,
+        typer.Option("--final", help="One answer each: the decision, or else the majority's. Trees also as .conllu."),
+    ] = False,
 ) -> None:
-    """Write the current judgments as one table, which imports again to the same results."""
-    campaign = agree.Campaign(context.obj)
-    if output:
-        show(f"Wrote {campaign.export(output, round=round_name, question=question):,} judgments to {output}.")
-        return
+    """Write the current judgments as one table, which imports again to the same results; or the final data set."""
+    from agree import outputs
     from agree.api import exported
     from reports.plain import printable
 
-    text = exported(campaign, ".csv", round_name, question)[0].decode("utf-8-sig")
+    made = exported(agree.Campaign(context.obj), output or Path("printed.csv"), round_name, question, final)
+    print_warnings(made.warnings)
+    if output:
+        outputs.write(output, made.content)
+        show(f"Wrote {made.rows:,} {'rows' if final else 'judgments'} to {output}.")
+        return
+    text = made.content.decode("utf-8-sig")
     sys.stdout.buffer.write((printable(text) if sys.stdout.isatty() else text).encode())
 
 
@@ -131,16 +138,40 @@ def set_coder(
 
 
 @guidelines.command("add")
+@with_flags(REVISING)
 def add_guideline(
     context: typer.Context,
     name: Name,
-    file: Annotated[Path, typer.Argument(help="Markdown or plain text.", show_default=False)],
+    file: Annotated[Path, typer.Argument(help="Markdown, plain text or .docx.", show_default=False)],
     date: Date = None,
     note: Annotated[str | None, typer.Option(metavar="TEXT", help="What changed.")] = None,
+    as_json: AsJson = False,
+    **options: Any,
 ) -> None:
-    """Store a guideline version. Rounds imported from now on are tied to it."""
-    agree.Campaign(context.obj).add_guideline(name, file, date=date, note=note)
-    show(f"Added guideline version {name}.")
+    """Store a guideline version. Rounds imported from now on are tied to it.
+
+    The same name and text again corrects what is known of it.
+
+    Example: agree guideline add v2 guideline.docx --rename dobj=obj --split nmod=nmod,obl
+    """
+    from agree.sections.revisions import added_summary
+
+    revision = agree.Campaign(context.obj).add_guideline(name, file, date=date, note=note, **options)
+    print(json.dumps(asdict(revision))) if as_json else show(added_summary(revision))
+
+
+@guidelines.command("diff")
+def diff_guidelines(
+    context: typer.Context,
+    first: Annotated[str, typer.Argument(metavar="A", show_default=False)],
+    second: Annotated[str, typer.Argument(metavar="B", show_default=False)],
+    as_json: AsJson = False,
+) -> None:
+    """What changed from version A to B, by section, and the labels that this touched."""
+    from agree.sections.revisions import diff_summary
+
+    revision = agree.Campaign(context.obj).guideline_diff(first, second)
+    print(json.dumps(asdict(revision))) if as_json else show(diff_summary(revision))
 
 
 @guidelines.command("list")

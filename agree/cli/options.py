@@ -98,6 +98,18 @@ EVALD: Flags = {
 }
 DAMAGING: Flags = {"repeats": (int, "N", "How often each rate of damage is tried (10).")}
 TESTING: Flags = {"permutations": (int, "N", "Reassignments in a randomization test (10,000).")}
+PLANNING: Flags = {
+    "width": (float, "VALUE", "The wanted width of the 95% interval, from end to end (0.10)."),
+    "change": (float, "VALUE", "The drop between two rounds that should be detected (0.10)."),
+}
+REVISING: Flags = {
+    "labels": (str, "A,B,C", "Its label set, in order (the last one, with the changes below)."),
+    "touches": (list[str], "LABEL", "A label whose rules changed, in place of those that headings name. Repeats."),
+    "rename": (list[str], "OLD=NEW", "A label with a new name. Repeats."),
+    "merge": (list[str], "A,B=C", "Labels that became one. Repeats."),
+    "split": (list[str], "A=B,C", "A label that became several. Repeats."),
+    "question": (list[str], "NAME", "The question that these labels belong to. Repeats."),
+}
 
 
 def with_flags(*groups: Flags) -> Callable[[Command], Command]:

@@ -1,7 +1,6 @@
 """The table that `agree export` writes: judgments with all that is needed to score them again."""
 
 import datetime as dt
-import io
 import json
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeVar, get_args
@@ -13,8 +12,10 @@ from agree.columns import codes, natural_order, tidy
 from agree.errors import AgreeError
 from agree.formats.dates import parse_times
 from agree.formats.rows import Body
+from agree.formats.writing import table_bytes, unguarded
 from agree.problems import first_place, locate
 from agree.study import (
+    DECISIONS,
     EMPTY,
     FURTHER_COLUMNS,
     ROLES,
@@ -35,12 +36,9 @@ COLUMNS = (
     *("round", "document", "item", "coder", "question", "label", "annotated_at", "text", "annotation_id"),
     *("team", "role", "scale", "label_set", "item_scope", "round_date", "training", "guideline"),
 )
-ENDINGS = (".csv", ".tsv", ".xlsx", ".jsonl")
 _SIGNATURE = {"question", "scale", "labelset", "itemscope", "role"}
-_SHEET_ROWS = 1_048_575
-# A spreadsheet runs a CSV cell that starts like this, unless an apostrophe comes first.
-_FORMULA = r"^[=+\-@']"
-_PLAIN_NUMBER = r"^-[0-9]+(\.[0-9]+)?$"
+# Decisions travel as rows of this task, with their place as the text.
+_DECISION = "decision"
 Fact = TypeVar("Fact")
 
 
@@ -50,14 +48,13 @@ def is_export(header: Sequence[str]) -> bool:
 
 def export_bytes(study: Study, ending: str) -> bytes:
     table = _as_table(study)
-    if ending == ".jsonl":
-        return table.write_ndjson().encode()
-    if ending == ".xlsx":
-        return _as_workbook(table)
-    risky = pl.all().str.contains(_FORMULA) & ~pl.all().str.contains(_PLAIN_NUMBER)
-    table = table.select(pl.when(risky).then(pl.all().str.replace("^", "'")).otherwise(pl.all()))
-    # Excel needs the byte-order mark to recognise UTF-8.
-    return table.write_csv(separator="\t" if ending == ".tsv" else ",").encode("utf-8-sig")
+    if study.decisions.height:
+        decided = study.decisions.rename({"place": "text", "answer": "label"}).select(pl.all().replace("", None))
+        table = table if "task" in table else table.with_columns(task=pl.lit("labels"))
+        table = pl.concat(
+            [table, decided.with_columns(task=pl.lit(_DECISION), role=pl.lit("adjudication"))], how="diagonal"
+        )
+    return table_bytes(table, ending, "judgments")
 
 
 def _further_columns(tasks: Iterable[str | None]) -> list[str]:
@@ -99,26 +96,9 @@ def _as_table(study: Study) -> pl.DataFrame:
     ).select(pl.col(*COLUMNS, *further).cast(pl.String))
 
 
-def _as_workbook(table: pl.DataFrame) -> bytes:
-    import xlsxwriter
-
-    if table.height > _SHEET_ROWS:
-        raise AgreeError(f"A sheet holds {_SHEET_ROWS:,} rows and this export has {table.height:,}. Export as CSV.")
-    buffer = io.BytesIO()
-    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
-        sheet = book.add_worksheet("judgments")
-        sheet.freeze_panes(1, 0)
-        for column, values in enumerate(table):
-            sheet.write_string(0, column, values.name, book.add_format({"bold": True}))
-            for row, value in enumerate(values, 1):
-                if value is not None:
-                    sheet.write_string(row, column, value)
-    return buffer.getvalue()
-
-
 def read_export(body: Body) -> Study:
     position = {name_key(name): index for index, name in enumerate(body.header)}
-    tasks = set(tidy(body.cells[:, position["task"]])) if "task" in position else set()
+    tasks = set(tidy(body.cells[:, position["task"]])) - {_DECISION} if "task" in position else set()
     columns = (*COLUMNS, *(_further_columns(tasks) or ["task"] * bool(tasks)))
     if lacking := [name for name in columns if name_key(name) not in position]:
         raise AgreeError(
@@ -127,9 +107,12 @@ def read_export(body: Body) -> Study:
         )
     table = pl.DataFrame({name: tidy(body.cells[:, position[name_key(name)]]) for name in columns})
     if body.delimited:
-        table = table.select(pl.all().str.replace(r"^'([=+\-@'])", "$1"))
+        table = unguarded(table)
     table = table.with_columns(line=body.lines, file=pl.lit(body.name), time=parse_times(table["annotated_at"]))
     table = table.filter(pl.any_horizontal(pl.col(COLUMNS).is_not_null()))
+    is_decision = pl.col("task").eq_missing(_DECISION) if "task" in table else pl.lit(False)
+    decided, table = table.filter(is_decision), table.filter(~is_decision)
+    _refuse(decided, {f"the {name} is empty": pl.col(name).is_null() for name in ("round", "question", "label")})
     table = _with_further_columns(table, tasks) if tasks else table.with_columns(task=pl.lit("labels"))
     faults = {f"the {name} is empty": pl.col(name).is_null() for name in ("item", "coder", "question")}
     faults["annotated_at is not a date"] = pl.col("annotated_at").is_not_null() & pl.col("time").is_null()
@@ -148,6 +131,7 @@ def read_export(body: Body) -> Study:
         coders={coder.name: coder for coder in _facts(table, ["coder"], ["role", "team"], _coder).values()},
         rounds={own.name: own for own in rounds.values()},
         label_sets=label_sets | declared,
+        decisions=decided.rename({"text": "place", "label": "answer"}).select(DECISIONS.names()).fill_null(""),
         problems=tuple(body.problems),
     )
 

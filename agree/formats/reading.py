@@ -13,6 +13,7 @@ import polars as pl
 from agree.errors import AgreeError
 from agree.formats import conll, segments
 from agree.formats.assemble import assemble
+from agree.formats.decisions import is_decision_sheet, read_decisions
 from agree.formats.delimited import read_delimited
 from agree.formats.exchange import is_export, read_export
 from agree.formats.grid import Grid
@@ -29,7 +30,7 @@ from agree.formats.typed import frame_grid
 from agree.formats.workbook import read_workbook
 from agree.problems import Problem, at_rows
 from agree.settings import QUESTION_OPTIONS, TABLE_OPTIONS, Settings
-from agree.study import Study, stacked
+from agree.study import DECIDED, Study, stacked
 from agree.text import listing, name_key, quote, quoted, tidy
 
 READERS: dict[str, Callable[[bytes, str, Settings], list[Grid]]] = {
@@ -46,6 +47,9 @@ class Contents:
 
     tables: list[Table] = field(default_factory=list)
     exports: list[Study] = field(default_factory=list)
+    # From sheets of disagreements.
+    decisions: list[pl.DataFrame] = field(default_factory=list)
+    sheets: list[str] = field(default_factory=list)
     checksums: dict[str, str] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
 
@@ -148,6 +152,10 @@ def _add_grid(
     contents: Contents, grid: Grid, name: str, stem: str | None, fields: dict[str, str], settings: Settings
 ) -> None:
     body = body_of(grid, name, settings)
+    if is_decision_sheet(body.header):
+        contents.decisions.append(read_decisions(body))
+        contents.sheets.append(name)
+        return
     if settings.format == "export" or (settings.format is None and is_export(body.header)):
         contents.exports.append(read_export(body))
         return
@@ -199,7 +207,7 @@ def _refusal(grid: Grid, source: Source, settings: Settings) -> str | None:
     """Why this sheet doesn't read as a table, if it doesn't."""
     try:
         body = body_of(grid, f"sheet {quote(grid.sheet or '')} of {source.name}", settings)
-        if not is_export(body.header):
+        if not is_export(body.header) and not is_decision_sheet(body.header):
             table_layout(body, source.stem, source.fields, settings)
     except AgreeError as refusal:
         return str(refusal)
@@ -243,6 +251,8 @@ def to_study(contents: Contents, settings: Settings, stored: Study | None = None
     stored = stored or Study()
     tables = with_common_documents(segments.with_documents(contents.tables), stored)
     studies = [*contents.exports, *([assemble(tables, settings, stored)] if tables else [])]
+    if contents.sheets and not studies:
+        raise AgreeError(f"{contents.sheets[0]} holds decisions. Import it into the campaign with `agree import`.")
     if not any(study.judgments.height for study in studies):
         raise AgreeError(f"There are no answers in {listing(contents.checksums or [_FRAME], 5)}.")
     study = interpret(_merged(studies, contents, stored).selecting(questions=settings.question), settings, stored)
@@ -250,6 +260,9 @@ def to_study(contents: Contents, settings: Settings, stored: Study | None = None
     check_single_versions(study)
     skips = at_rows("Answers that are empty or named by --missing", study.judgments.filter("skipped"))
     options = {k: v for k, v in settings.record().items() if k in (*TABLE_OPTIONS, *QUESTION_OPTIONS, "questions")}
+    skips += [
+        Problem("Sheets of disagreements passed over; import each on its own", place=name) for name in contents.sheets
+    ]
     return replace(study, problems=(*study.problems, *skips), options=options)
 
 
@@ -262,6 +275,7 @@ def _merged(studies: Sequence[Study], contents: Contents, stored: Study) -> Stud
         rounds={name: own for study in reversed(studies) for name, own in study.rounds.items()},
         label_sets={key: own for key, own in stored.label_sets.items() if key[0] is not None}
         | {key: own for study in reversed(studies) for key, own in study.label_sets.items()},
+        decisions=pl.concat(study.decisions for study in studies).unique(DECIDED, keep="last", maintain_order=True),
         checksums=contents.checksums,
         problems=(*contents.problems, *(problem for study in studies for problem in study.problems)),
     )

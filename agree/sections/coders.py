@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from agree.analyses.deviation import LEAST_DEVIATION
-from agree.results import Result, Results
-from agree.sections import figures
+from agree.analyses.profiles import Profiles
+from agree.results import Result, Results, from_row
+from agree.results import Table as Rows
+from agree.sections import figures, habits, teams
 from agree.sections.figures import DASH, round_name
 from agree.text import capitalised, counted, listing, named
 from reports.document import Block, Heading, Intervals, Mark, Point, Table, Text
@@ -55,9 +57,31 @@ def _verdict(rows: Sequence[Result]) -> str:
     return said + f" There is too little shared with two colleagues to judge {names}." * bool(untested)
 
 
-def pages(rows: Sequence[Result]) -> list[Block]:
-    if len(rows) < 3:
+def pages(profiles: Profiles) -> list[Block]:
+    rows, tables = profiles.deviations, profiles.tables
+    if len(tables["coders"]) < 2:
         return []
+    figures_of_each: list[Block] = [
+        _table(tables["coders"], rows, with_deviations=False),
+        Text(_legend(tables["coders"]), quiet=True),
+    ]
+    return [Heading("Coders", 2), Text(_verdict(rows)), *_chart(rows), *figures_of_each, *_habits(rows, tables, True)]
+
+
+def _habits(rows: Sequence[Result], tables: Mapping[str, Rows], on_page: bool) -> list[Block]:
+    order = [row.coders[0] for row in _highest_first(rows)]
+    copied = habits.copies(tables) if on_page else None
+    return [
+        *([Text(copied)] if copied else []),
+        *habits.groups(tables),
+        *habits.label_use(tables),
+        *habits.confusions(tables, order, [row.coders[0] for row in rows if row.extra["flagged"]]),
+        *habits.repeats(tables),
+        *habits.trends(tables, as_chart=on_page),
+    ]
+
+
+def _chart(rows: Sequence[Result]) -> list[Block]:
     shown = [row for row in _highest_first(rows) if row.extra["p"] is not None][:_MOST_CODERS]
     points = [
         Point(
@@ -71,15 +95,14 @@ def pages(rows: Sequence[Result]) -> list[Block]:
     ]
     cut = f" Shown are the highest {_MOST_CODERS}." * (len(shown) == _MOST_CODERS < len(rows))
     chart = Intervals(points, [Mark(LEAST_DEVIATION, "least for a flag")], "Deviation")
-    evidence: list[Block] = [Text(_MEANING + cut), chart] if shown else []
-    return [Heading("Coders out of line", 2), Text(_verdict(rows)), *evidence]
+    return [Text(_MEANING + cut), chart] if shown else []
 
 
 def _cell(figure: Mapping[str, Any] | None) -> str:
     return figures.number(figure["value"]) if figure else DASH
 
 
-def _table(profiles: Sequence[Mapping[str, Any]], rows: Sequence[Result]) -> Table:
+def _table(profiles: Sequence[Mapping[str, Any]], rows: Sequence[Result], with_deviations: bool = True) -> Table:
     ranked = {row.coders[0]: row for row in _highest_first(rows)}
     by_name = {own["coder"]: own for own in profiles}
     references = list(dict.fromkeys(name for own in profiles for name in own["against"]))
@@ -93,13 +116,13 @@ def _table(profiles: Sequence[Mapping[str, Any]], rows: Sequence[Result]) -> Tab
         )
         cells.append(
             [
-                name,
+                name + " (model)" * (own["role"] == "model" and not with_deviations),
                 f"{own['annotated']:,}",
                 f"{own['shared']:,}",
                 _cell(own["with_colleagues"]),
                 _cell(own["team_without"]),
                 *(_cell(own["against"].get(reference)) for reference in references),
-                *standing,
+                *(standing if with_deviations else [DASH, DASH]),
             ]
         )
     header = [
@@ -131,8 +154,12 @@ def coders_summary(results: Results) -> list[Block]:
     blocks: list[Block] = []
     for question in dict.fromkeys(own["question"] for own in results.tables["coders"]):
         rows = [row for row in results.results if row.question == question]
-        profiles = [own for own in results.tables["coders"] if own["question"] == question]
+        tables = {
+            name: [own for own in table if own.get("question") == question] for name, table in results.tables.items()
+        }
+        profiles = tables["coders"]
         cut = f"Shown are the highest {_MOST_CODERS} of {len(rows):,} coders. " * (len(rows) > _MOST_CODERS)
         blocks += [Heading(question), Text(_verdict(rows)), _table(profiles, rows)]
         blocks.append(Text(f"{cut}{_legend(profiles)}--json has every figure with its interval.", quiet=True))
+        blocks += [*_habits(rows, tables, False), *teams.pages([from_row(own) for own in tables["teams"]])]
     return [*blocks, Text(_MEANING, quiet=True)]

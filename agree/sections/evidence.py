@@ -6,7 +6,7 @@ from agree.analyses.estimates import TOO_FEW, TOO_FEW_SUPPORT
 from agree.analyses.review import QuestionReview
 from agree.measure import CHANCE_CORRECTED_TARGET, LOWER_BAR
 from agree.results import Result
-from agree.sections import calibration, coders, confusions, drift, figures, teams
+from agree.sections import calibration, coders, confusions, disputes, drift, figures, guidelines, planning, teams
 from agree.sections.figures import DASH, round_name
 from agree.sections.tasks import TASK_WORDING
 from agree.sections.verdicts import FEW_SHARED, pair_phrase, ranked_pairs
@@ -24,13 +24,18 @@ def question_blocks(review: QuestionReview, study: Study) -> list[Block]:
     return [
         *_trend(review, study),
         *drift.paragraph(review.drift),
+        *guidelines.pages(
+            review.guidelines, {own.name: own.title for scope in ("label", "all") for own in review.measures[scope]}
+        ),
         *_pairs(review, study),
-        *teams.pages(review.teams),
-        *coders.pages(review.deviations),
+        *teams.pages(review.profiles.teams),
+        *coders.pages(review.profiles),
         *TASK_WORDING[review.question.task].pages(review),
         *_labels(review),
         *confusions.among_coders(review),
         *_reference(review, bool(study.with_role("reference"))),
+        *disputes.pages(review.tables, review.headline.round),
+        *planning.pages(review.tables, review.headline, review.labelled),
         *calibration.pages(review),
         *_other_measures(review),
     ]
@@ -91,7 +96,14 @@ def _trend(review: QuestionReview, study: Study) -> list[Block]:
     reading = f"{capitalised(title)} of all coders in each round"
     reading += "; the band is its 95% interval." if any(row.low is not None for row in rows) else "."
     reading += " Hollow points are training rounds." if any(point.hollow for point in points) else ""
-    return [Heading("Trend", 2), Text(reading), Trend(points, _marks(rows, True), "Round", title), table, *undefined]
+    versions = [study.rounds[point.name].guideline for point in points]
+    effects = [own.rows[-1] for own in review.guidelines]
+    starts = {versions.index(row.extra["between"][1]): row for row in effects}
+    events = [Mark(index, f"{versions[index]}: {guidelines.brief(starts[index])}") for index in sorted(starts)]
+    reading += " An upright line is a new guideline version." * bool(events)
+    reading += f" {capitalised(review.relabelled)}." if review.relabelled else ""
+    chart = Trend(points, _marks(rows, True), "Round", title, events)
+    return [Heading("Trend", 2), Text(reading), chart, table, *undefined]
 
 
 def _pairs(review: QuestionReview, study: Study) -> list[Block]:

@@ -73,6 +73,12 @@ def p_phrase(p: float) -> str:
     return f"p\xa0{p_value(p)}" if p < 0.001 else f"p\xa0=\xa0{p_value(p)}"
 
 
+def rounded_up(amount: int) -> int:
+    """To two significant digits: an estimate of how much is needed is no finer."""
+    step = int(10 ** max(len(str(amount)) - 2, 0))
+    return -(-amount // step) * step
+
+
 def window(row: Result) -> str | None:
     """`3 tokens`, or `2 to 4 tokens` where it differs by document or pair."""
     if "window_range" not in row.extra:

@@ -15,6 +15,8 @@ def import_summary(done: Imported) -> list[Block]:
         f"Read {counted(done.read, 'judgment')} from {counted(done.files, 'file')}: "
         f"{counted(len(done.coders), 'coder')} on {quoted(done.questions, 8)}, for {rounds}."
     ]
+    if not done.coders:
+        said = [f"Read {counted(done.read, 'decision')} on {quoted(done.questions, 8)}, for {rounds}."]
     if done.number is None:
         said.append("Nothing changed: the campaign already holds these.")
     else:

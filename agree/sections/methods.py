@@ -135,6 +135,8 @@ def method_blocks(review: Review) -> list[Block]:
                 [
                     *headlines,
                     "Each round is scored on its own, and a reference takes no part in agreement among coders.",
+                    "Coders' profiles pool the rounds under the current guideline, and drift and guideline "
+                    "changes are tested on pooled rounds too.",
                 ]
             )
         ),

@@ -3,7 +3,7 @@
 from agree.analyses.differences import HIGHER, LOWER, UNCLEAR
 from agree.analyses.review import QuestionReview, Review
 from agree.problems import summarise
-from agree.sections import coders, drift, figures, teams, verdicts
+from agree.sections import coders, drift, figures, guidelines, teams, verdicts
 from agree.sections.evidence import question_blocks
 from agree.sections.figures import round_name
 from agree.sections.methods import method_blocks, problem_blocks
@@ -52,7 +52,13 @@ def _in_brief(own: QuestionReview) -> list[str]:
         said.append(f"{moved} since {earlier} ({figures.value(change)}, {p}).")
     if weakest := verdicts.ranked_labels(own.select("all", per_label=True))[:2]:
         said.append(f"Weakest: {listing(f'{named(r.label)} ({figures.value(r)})' for r in weakest)}.")
-    said += filter(None, [drift.alarm(own.drift), teams.parting(own.teams), coders.flagged(own.deviations)])
+    said += filter(
+        None, [drift.alarm(own.drift), teams.parting(own.profiles.teams), coders.flagged(own.profiles.deviations)]
+    )
+    said += [
+        f"Guideline {last.rows[-1].extra['between'][1]}: {guidelines.brief(last.rows[-1])}."
+        for last in own.guidelines[-1:]
+    ]
     return [own.question.name, " ".join(said)]
 
 

@@ -8,7 +8,7 @@ from agree.analyses.estimates import TOO_FEW, TOO_FEW_SUPPORT
 from agree.analyses.review import Confusions, QuestionReview
 from agree.measure import CHANCE_CORRECTED_TARGET, LOWER_BAR
 from agree.results import Result
-from agree.sections import calibration, coders, drift, figures, teams
+from agree.sections import calibration, coders, drift, figures, guidelines, habits, teams
 from agree.sections.figures import round_name
 from agree.stats.targets import MET, NOT_MET, TOO_EARLY
 from agree.text import capitalised, counted, listing, named
@@ -45,10 +45,14 @@ def card(review: QuestionReview, latest_round: str) -> Card:
         )
     if len(review.people.coders) > 2 and (pairs := pair_range(review.select("pair"), review.lead("pair").title)):
         answers.append(("Which pairs?", pairs))
-    if parting := teams.parting(review.teams):
+    if parting := teams.parting(review.profiles.teams):
         answers.append(("Teams apart?", parting))
-    if who := coders.flagged(review.deviations):
+    if who := coders.flagged(review.profiles.deviations):
         answers.append(("Who differs?", who))
+    if copied := habits.copies(review.profiles.tables):
+        answers.append(("Too alike?", copied))
+    if helped := guidelines.in_brief(review.guidelines):
+        answers.append(("Did the guideline change help?", helped))
     if against := against_reference(
         review.select("reference", measure=review.lead("reference").name), review.lead("reference").title
     ):
@@ -78,7 +82,7 @@ def good_enough(row: Result, title: str, noun: str) -> str:
         if more and row.unit == "document":
             more, noun = math.ceil(more * row.n / row.extra["items"]), "document"
         outlook = (
-            f"If the value holds, about {counted(_rounded_up(more), f'more {noun}')} would settle it."
+            f"If the value holds, about {counted(figures.rounded_up(more), f'more {noun}')} would settle it."
             if more
             else f"The value is so close to the target that more {noun}s are unlikely to settle it."
         )
@@ -90,12 +94,6 @@ def good_enough(row: Result, title: str, noun: str) -> str:
             "With no interval there is no verdict." if row.low is None else "No target is set; --target sets one."
         )
     return " ".join([answer, *_qualifications(row)])
-
-
-def _rounded_up(number: int) -> int:
-    """To two significant digits: the estimate is no finer."""
-    step = int(10 ** max(len(str(number)) - 2, 0))
-    return -(-number // step) * step
 
 
 def _qualifications(row: Result) -> list[str]:

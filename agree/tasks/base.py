@@ -10,12 +10,15 @@ import polars as pl
 from scipy import sparse
 
 from agree.columns import codes, distinct, natural_order, present, rename
-from agree.counts import Floats, Ints
+from agree.counts import Floats, Ints, Mask
 from agree.measure import Measure, Scope
 from agree.problems import Problem
 from agree.results import Table
 from agree.study import Study
+from agree.tasks.ballots import Ballots
 from agree.text import natural_key
+
+_IDENTITY = ("scope", "document", "item")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,10 +56,29 @@ class Units:
         """How many of `noun` these units hold."""
         return len(units) if self.lengths is None else int(self.lengths[units].sum())
 
-    def united(self, other: "Units") -> tuple["Units", Ints, Ints]:
-        """The units of both samples, and the number there of each unit here and in `other`."""
-        both, number = _numbered(self.noun, pl.concat([self.table, other.table]))
-        return both, number[: len(self)], number[len(self) :]
+    def united(self, *others: "Units") -> tuple["Units", list[Ints]]:
+        """The units of all these samples, and for each sample the numbers there of its own."""
+        tables = [own.table for own in (self, *others)]
+        together, number = _numbered(self.noun, pl.concat(tables))
+        return together, np.split(number, np.cumsum([table.height for table in tables[:-1]]))
+
+
+class Seen:
+    """Units that were met in other samples."""
+
+    def __init__(self) -> None:
+        self._tables: list[pl.DataFrame] = []
+
+    def add(self, units: Units, only: Ints | None = None) -> None:
+        table = units.table.select(_IDENTITY)
+        self._tables.append(table if only is None else table[np.unique(only)])
+
+    def among(self, units: Units) -> Mask:
+        found = np.zeros(len(units), bool)
+        if self._tables:
+            numbered = units.table.select(_IDENTITY).with_row_index()
+            found[numbered.join(pl.concat(self._tables), on=_IDENTITY, how="semi")["index"]] = True
+        return found
 
 
 def number_units(noun: str, rows: pl.DataFrame, study: Study) -> tuple[Units, Ints]:
@@ -245,6 +267,12 @@ class Sample(Protocol):
 
     def discord(self, coders: Sequence[str]) -> Discord:
         """Among two or more coders of one round, in the headline's terms."""
+
+    def ballots(self, coders: Sequence[str]) -> Ballots:
+        """These coders' answers, point by point. Not for a part of a sample."""
+
+    def second_looks(self) -> pl.DataFrame | None:
+        """Where a coder can answer twice in one round: `coder`, `unit`, and whether each later answer is the `same`."""
 
     def trial(self, coders: Sequence[str], repeats: int, seed: int) -> Trial: ...
 

@@ -37,7 +37,7 @@ class Axis:
 
 
 def trend(chart: Trend, lettering: Lettering) -> Drawing:
-    canvas, left, right, bottom, top = Canvas(170, lettering), 40.0, WIDTH - 72, 32.0, 160.0
+    canvas, left, right, bottom, top = Canvas(170 + 10 * bool(chart.events), lettering), 40.0, WIDTH - 72, 32.0, 160.0
     y = Axis(chart.points, bottom, top)
     step = (right - left) / len(chart.points)
     xs = [left + step * (index + 0.5) for index in range(len(chart.points))]
@@ -54,6 +54,10 @@ def trend(chart: Trend, lettering: Lettering) -> Drawing:
                 Polygon([c for corner in outline for c in corner], fillColor=tint(ACCENT, 0.2), strokeColor=None)
             )
     _level_marks(canvas, chart.marks, y, left, right)
+    edges_at = [left + step * event.value for event in chart.events]
+    for event, x, room in zip(chart.events, edges_at, [*edges_at[1:], WIDTH], strict=False):
+        canvas.line((x, bottom), (x, top + 14), INK, 0.6)
+        canvas.text(x + 2, top + 10, lettering.fitted_apart([event.text], 7.5, room - x - 4)[0], "start", INK, 7.5)
     for has_value, run in itertools.groupby(placed, lambda pair: pair[1].value is not None):
         if has_value and len(path := [c for x, point in run for c in (x, y(point.value or 0))]) > 2:
             canvas.drawing.add(PolyLine(path, strokeColor=ACCENT, strokeWidth=1.4))

@@ -18,8 +18,10 @@ from agree.problems import Problem, at_rows
 from agree.results import Table
 from agree.settings import Settings
 from agree.study import Question, Study
+from agree.tasks.ballots import Ballots
 from agree.tasks.base import Discord, ErrorKind, Pairs, Units, discord_by_coder, number_units
 from agree.tasks.dependencies import breakdowns, damage, disputes, registry
+from agree.tasks.dependencies.ballots import tree_ballots
 from agree.tasks.dependencies.exclusion import exclusion
 from agree.tasks.dependencies.frames import frame_confusions
 from agree.tasks.dependencies.pairing import Tracks
@@ -41,6 +43,7 @@ class TreeSample:
     unit_of: Ints
     # Those of this sample, in order of slot and then coder.
     trees: Ints
+    rounds: Sequence[str]
     labelled: str = "word"
 
     @cached_property
@@ -175,6 +178,13 @@ class TreeSample:
 
         return discord_by_coder(self, coders, against)
 
+    def ballots(self, coders: Sequence[str]) -> Ballots:
+        round_of = codes(self.corpus.bank.trees["round"], self.rounds)
+        return tree_ballots(self.corpus, self.tracks, self._chosen(coders), self.unit_of, round_of)
+
+    def second_looks(self) -> None:
+        return None
+
     def trial(self, coders: Sequence[str], repeats: int, seed: int) -> damage.TreeTrial:
         closest = damage.closest_labels(self.group(self.coders))
         return damage.TreeTrial(self.corpus, self._chosen(coders), self.by_scope, closest, repeats)
@@ -209,7 +219,7 @@ def tree_sample(study: Study, question: Question, rounds: Sequence[str], setting
     corpus = Corpus(bank, own, exclusion(bank, own, problems), settings.seed)
     units, unit_of = _units(tracks, study)
     order = np.argsort(tracks.slot, kind="stable")
-    sample = TreeSample(units, problems, corpus, tracks, names, registry.measures(bank), unit_of, order)
+    sample = TreeSample(units, problems, corpus, tracks, names, registry.measures(bank), unit_of, order, rounds)
     problems += [*breakdowns.tree_problems(bank), *_misfiled(tracks)]
     firsts, seconds = sample.incomparable()
     remedy = (

@@ -16,7 +16,7 @@ from agree.study import ORDERED_SCALES, Question, Study
 from agree.tasks.labels.scheme import MOST_NUMERIC_LABELS, Scheme
 from agree.text import as_number, listing, natural_key, quote, quoted
 
-_ANSWER = ["round", "coder", "document", "item"]
+ANSWER = ["round", "coder", "document", "item"]
 NOTHING_MARKED = "(nothing marked)"
 # When conflicts are this many and the majority, the table has been misread, and what is left is no fair sample.
 _MANY_CONFLICTS = 50
@@ -34,17 +34,17 @@ def gather(study: Study, question: Question, rounds: Sequence[str]) -> tuple[pl.
             continue
         served = roundless.join(own, on=["document", "item"], how="semi")
         left_out = f"Reference answers left out of round {quote(name)}"
-        overruled = served.join(parts[-1], on=_ANSWER[1:], how="semi")
-        overruled = overruled.join(parts[-1], on=[*_ANSWER[1:], "label"], how="anti", nulls_equal=True)
+        overruled = served.join(parts[-1], on=ANSWER[1:], how="semi")
+        overruled = overruled.join(parts[-1], on=[*ANSWER[1:], "label"], how="anti", nulls_equal=True)
         problems += at_rows(f"{left_out}, whose own reference differs (to correct that, give it --round)", overruled)
-        served = served.join(parts[-1], on=_ANSWER[1:], how="anti")
+        served = served.join(parts[-1], on=ANSWER[1:], how="anti")
         if study.rounds[name].item_scope != "campaign":
             problems += at_rows(f"{left_out}, whose ids are its own (give the reference that round)", served)
             continue
         if declared := study.label_sets.get((name, question.name)):
             outside = served.filter(pl.col("label").is_not_null() & ~pl.col("label").is_in(declared))
             problems += at_rows(f"{left_out}, whose label set lacks their label", outside)
-            served = served.join(outside, on=_ANSWER[1:], how="anti")
+            served = served.join(outside, on=ANSWER[1:], how="anti")
         parts.append(served.with_columns(round=pl.lit(name, pl.Categorical)))
     return pl.concat(parts), problems
 
@@ -54,8 +54,8 @@ def _standing(rows: pl.DataFrame, question: Question, problems: list[Problem]) -
     answered, skips = rows.filter(~pl.col("skipped")), rows.filter("skipped").drop_nulls("time")
     if not skips.height or question.scale == "set":
         return answered
-    last_skip = skips.group_by(_ANSWER).agg(skipped_at=pl.col("time").max())
-    answered = answered.join(last_skip, on=_ANSWER, how="left")
+    last_skip = skips.group_by(ANSWER).agg(skipped_at=pl.col("time").max())
+    answered = answered.join(last_skip, on=ANSWER, how="left")
     withdrawn = (pl.col("time") < pl.col("skipped_at")).fill_null(False)
     problems += at_rows("Answers left out because their coder later gave no answer", answered.filter(withdrawn))
     return answered.filter(~withdrawn).drop("skipped_at")
@@ -63,20 +63,20 @@ def _standing(rows: pl.DataFrame, question: Question, problems: list[Problem]) -
 
 def without_repeats(rows: pl.DataFrame, question: Question) -> tuple[pl.DataFrame, list[Problem]]:
     """The latest answer counts. Answers that conflict and can't be put in order are left out."""
-    repeated = pl.len().over(_ANSWER) > 1
+    repeated = pl.len().over(ANSWER) > 1
     once, repeats = rows.filter(~repeated), rows.filter(repeated).sort("time", "file", "line")
     time = pl.col("time")
-    latest = repeats.filter(time.is_null() | (time == time.max().over(_ANSWER)))
-    conflicts = latest.filter(pl.col("label").n_unique().over(_ANSWER) > 1)
+    latest = repeats.filter(time.is_null() | (time == time.max().over(ANSWER)))
+    conflicts = latest.filter(pl.col("label").n_unique().over(ANSWER) > 1)
     if conflicts.height >= _MANY_CONFLICTS and 2 * conflicts.height > rows.height:
-        one = conflicts.join(conflicts.sort("file", "line").head(1), on=_ANSWER, how="semi")
+        one = conflicts.join(conflicts.sort("file", "line").head(1), on=ANSWER, how="semi")
         raise AgreeError(
             f"Most answers to {quote(question.name)} repeat an item and coder with another label, as at "
             f"{_conflicts(one, question)[0].where}. Say what tells "
             "them apart with --round-col, --question-col, --document-col, --date-col or --pattern, or add --scale set."
         )
-    settled = repeats.join(conflicts, on=_ANSWER, how="anti", maintain_order="left")
-    last = pl.struct(_ANSWER).is_last_distinct()
+    settled = repeats.join(conflicts, on=ANSWER, how="anti", maintain_order="left")
+    last = pl.struct(ANSWER).is_last_distinct()
     reason = f"Repeated answers to {quote(question.name)} that count once, as the coder's latest"
     return (
         pl.concat([once, settled.filter(last)]),
@@ -89,7 +89,7 @@ def _conflicts(conflicts: pl.DataFrame, question: Question) -> list[Problem]:
         f"Answers to {quote(question.name)} left out because one coder answered an item in different ways "
         "and no timestamp says which came last (keep one row, or name --date-col or --round-col)"
     )
-    grouped = conflicts.sort("file", "line").group_by(_ANSWER).agg("label", "file", "line")
+    grouped = conflicts.sort("file", "line").group_by(ANSWER).agg("label", "file", "line")
     problems = []
     for _, coder, _, item, labels, files, lines in grouped.iter_rows():
         places = [
@@ -147,7 +147,7 @@ def set_scheme(rows: pl.DataFrame, question: Question, declared: Sequence[str]) 
     """One row for each coder's union of labels, the scheme of those sets, and each row's answer in it."""
     labels = [*declared, *sorted(set(distinct(rows["label"])) - set(declared), key=natural_key)]
     member = pl.Series("member", codes(rows["label"], labels)).set(rows["label"].is_null(), None)
-    united = rows.with_columns(member).group_by(_ANSWER)
+    united = rows.with_columns(member).group_by(ANSWER)
     sets = united.agg(pl.col("member").drop_nulls().unique().sort(), pl.col("time").max())
     kinds = sets.select("member").unique().sort("member").with_row_index("answer")
     if kinds.height > limits.DISTANCES:

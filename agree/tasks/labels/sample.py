@@ -17,8 +17,10 @@ from agree.problems import Problem
 from agree.results import Table
 from agree.settings import Settings
 from agree.study import Question, Study
+from agree.tasks.ballots import Ballots
 from agree.tasks.base import Discord, ErrorKind, Pairs, Units, number_units
 from agree.tasks.labels import answers, damage, registry
+from agree.tasks.labels.ballots import Items, answers_of, second_looks
 from agree.tasks.labels.discord import discord
 from agree.tasks.labels.scheme import Scheme
 from agree.tasks.labels.views import Group, Pair
@@ -39,6 +41,10 @@ class LabelSample:
     slot: Ints
     coder: Ints
     answer: Ints
+    # The rounds' names, each slot's place among them, and the judgments with all their repeats.
+    rounds: Sequence[str]
+    round_of: Ints
+    rows: pl.DataFrame
     labelled: str = "item"
 
     @property
@@ -105,6 +111,20 @@ class LabelSample:
     def discord(self, coders: Sequence[str]) -> Discord:
         return discord(self.group(coders))
 
+    def ballots(self, coders: Sequence[str]) -> Ballots:
+        votes = np.flatnonzero(np.isin(self.coders, coders)[self.coder])
+        votes = votes[np.argsort(self.slot[votes], kind="stable")]
+        rounds = pl.Series(self.rounds, dtype=pl.Categorical).gather(self.round_of)
+        items = Items(self.scheme, self.units, self.unit_of, rounds, self.rows)
+        of_points = self.unit_of, self.unit_of, self.round_of
+        return Ballots(
+            "item", answers_of(self.scheme), items, *of_points, self.slot[votes], self.coder[votes], self.answer[votes]
+        )
+
+    def second_looks(self) -> pl.DataFrame | None:
+        repeated = self.scheme.scale != "set" and self.rows.height > len(self.slot)
+        return second_looks(self.rows) if repeated else None
+
     def trial(self, coders: Sequence[str], repeats: int, seed: int) -> damage.LabelTrial:
         answers = self.answer[np.isin(self.coders, coders)[self.coder]]
         return damage.LabelTrial(self.scheme, answers, self._closest, repeats, seed)
@@ -131,7 +151,7 @@ class LabelSample:
 
 def label_sample(study: Study, question: Question, rounds: Sequence[str], _: Settings) -> LabelSample:
     rows, problems = answers.gather(study, question, rounds)
-    declared = answers.declared_labels(study, question, rounds)
+    gathered, declared = rows, answers.declared_labels(study, question, rounds)
     if question.scale == "set":
         rows, scheme, answer = answers.set_scheme(rows, question, declared)
     grid = _Grid(rows, study, rounds)
@@ -149,7 +169,19 @@ def label_sample(study: Study, question: Question, rounds: Sequence[str], _: Set
         problems.append(
             Problem(reason, place=f"{quoted(strangers, 6)} in round {quoted(rounds)}", count=len(strangers))
         )
-    return LabelSample(grid.units, grid.coders, problems, scheme, grid.unit_of, grid.slot, grid.coder, answer)
+    return LabelSample(
+        grid.units,
+        grid.coders,
+        problems,
+        scheme,
+        grid.unit_of,
+        grid.slot,
+        grid.coder,
+        answer,
+        rounds,
+        grid.round_of,
+        gathered,
+    )
 
 
 class _Grid:
@@ -158,10 +190,10 @@ class _Grid:
     def __init__(self, rows: pl.DataFrame, study: Study, rounds: Sequence[str]) -> None:
         self.units, slot = number_units("item", rows, study)
         self.coders = distinct(rows["coder"])
-        self.unit_of = np.arange(len(self.units))
+        self.unit_of, self.round_of = np.arange(len(self.units)), np.zeros(len(self.units), np.intp)
         if len(rounds) > 1:
             slots, slot = np.unique(slot * len(rounds) + codes(rows["round"], rounds), return_inverse=True)
-            self.unit_of = slots // len(rounds)
+            self.unit_of, self.round_of = np.divmod(slots, len(rounds))
         coder = codes(rows["coder"], self.coders)
         cell = (pl.Series(coder) * len(self.unit_of) + pl.Series(slot)).to_numpy()
         self.order = _distinct_in_order(cell, len(self.coders) * len(self.unit_of))

@@ -64,7 +64,7 @@ class Pieces:
 
     def words(self, slot: int, start: int, stop: int) -> list[str] | None:
         track = self.worded[slot]
-        return None if track < 0 else self.rows["text"][self.edges[track] :][start:stop].to_list()
+        return None if track < 0 else self.rows["text"][self.edges[track] : self.edges[track + 1]][start:stop].to_list()
 
     def place(self, row: int) -> str:
         return locate(self.rows["file"][int(row)], self.rows["line"][int(row)])

@@ -9,14 +9,17 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from agree.columns import codes
 from agree.counts import Floats, Ints, Mask, cells, edges_of, runs
 from agree.measure import Measure, Scope
 from agree.problems import Problem
 from agree.results import Table
 from agree.settings import Settings
 from agree.study import Question, Study
+from agree.tasks.ballots import Ballots
 from agree.tasks.base import Discord, ErrorKind, Pairs, Units, discord_by_coder, number_units
 from agree.tasks.segments import errors, profiles, registry
+from agree.tasks.segments.ballots import segment_ballots
 from agree.tasks.segments.board import STRETCHES, Board, check_work, stretch_edge
 from agree.tasks.segments.building import Built, build
 from agree.tasks.segments.damage import SegmentTrial
@@ -34,6 +37,7 @@ class SegmentSample:
     # The whole round, also in a part of it.
     pieces: Pieces
     built: Built
+    rounds: Sequence[str]
     labelled: str = "segment"
 
     @cached_property
@@ -115,6 +119,14 @@ class SegmentSample:
 
         return discord_by_coder(self, coders, against)
 
+    def ballots(self, coders: Sequence[str]) -> Ballots:
+        pieces = self.pieces
+        round_of = codes(pieces.rows["round"].gather(pieces.edges[pieces.first_of_slot]), self.rounds)
+        return segment_ballots(pieces, self.built, self.board, np.flatnonzero(self._chosen(coders)), round_of)
+
+    def second_looks(self) -> None:
+        return None
+
     def trial(self, coders: Sequence[str], repeats: int, seed: int) -> SegmentTrial:
         return SegmentTrial(self.board, self._chosen(coders), self.built.token_times, repeats, seed)
 
@@ -142,7 +154,7 @@ def segment_sample(study: Study, question: Question, rounds: Sequence[str], sett
     units, unit_of = number_units(built.axis.noun, _stretch_rows(pieces, sizes, stretches, study), study)
     first_unit = unit_of[edges_of(stretches)[:-1]]
     board = Board(built.axis, built.tracks, pieces.coder, pieces.slot, first_unit[pieces.slot], stretches[pieces.slot])
-    return SegmentSample(units, problems, board, pieces, built)
+    return SegmentSample(units, problems, board, pieces, built, rounds)
 
 
 def _stretch_rows(pieces: Pieces, sizes: Ints, stretches: Ints, study: Study) -> pl.DataFrame:

@@ -1,0 +1,166 @@
+"""Check an adjudicator's decisions, and make the final data set from them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from agree.analyses.disputes import Docket
+from agree.analyses.relabelling import Renames, relabelling
+from agree.analyses.selection import questions_and_rounds
+from agree.columns import tidy
+from agree.errors import AgreeError
+from agree.problems import Problem, as_warnings, first_place, locate
+from agree.settings import Settings
+from agree.study import DECIDED, DECISIONS, Question, Study, require
+from agree.tasks import sample
+from agree.tasks.ballots import NONE, PLACE
+from agree.tasks.base import Seen
+from agree.text import counted, quote
+
+ACCEPT = "ok"
+ADJUDICATED, UNANIMOUS, MAJORITY, SINGLE, TIE = "adjudicated", "unanimous", "majority", "single coder", "tie"
+# What narrows a score must not narrow the data set.
+_UNFILTERED = {"exclude": (), "exclude_punctuation": False, "ignore_subtypes": False, "shorter_than": None}
+
+
+def _docket(study: Study, question: Question, round_name: str, settings: Settings) -> Docket:
+    whole = settings.overridden(**_UNFILTERED, flags=settings.flags | set(_UNFILTERED))
+    return Docket(study, sample(study, question, [round_name], whole), question.name, round_name)
+
+
+def checked_decisions(study: Study, sheet: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    """From rows with `DECIDED`, `decision`, `file` and `line`. Each gets its `answer`, spelt as the coders' are."""
+    parts = [DECISIONS.to_frame().with_columns(file=pl.lit(""), line=pl.lit(0, pl.UInt32))]
+    for (round_name, name), rows in sheet.partition_by("round", "question", as_dict=True).items():
+        try:
+            question = study.questions[require("question", str(name), study.questions)]
+            require("round", str(round_name), study.rounds_of(question.name))
+        except AgreeError as refusal:
+            raise AgreeError(
+                f"{first_place(rows)}: {refusal} Import the coders' files before the decisions."
+            ) from refusal
+        parts.append(_checked(_docket(study, question, str(round_name), settings), rows).select(parts[0].columns))
+    decided = pl.concat(parts)
+    if (twice := decided.filter(pl.col("answer").n_unique().over(DECIDED) > 1).sort(*DECIDED, "file", "line")).height:
+        places = [
+            locate(*own)
+            for own in twice.unique([*DECIDED, "answer"], keep="first", maintain_order=True)
+            .select("file", "line")
+            .rows()
+        ]
+        raise AgreeError(f"{places[0]} and {places[1]} decide the same thing in different ways. Keep one.")
+    return decided.unique(DECIDED, keep="first", maintain_order=True)
+
+
+def _checked(docket: Docket, rows: pl.DataFrame) -> pl.DataFrame:
+    points = np.flatnonzero(docket.ballots.voters)
+    known = docket.ballots.points.described(points).select(PLACE).with_columns(point=points)
+    keys = [f"written_{name}" for name in PLACE]
+    known = known.with_columns(
+        tidy(known[name]).fill_null("").alias(key) for name, key in zip(PLACE, keys, strict=True)
+    )
+    rows = rows.rename(dict(zip(PLACE, keys, strict=True))).join(known, on=keys, how="left", maintain_order="left")
+    if (strays := rows.filter(pl.col("point").is_null())).height:
+        what = " ".join(filter(None, strays.select(keys).row(0)))
+        raise AgreeError(
+            f"{first_place(strays)}: round {quote(strays['round'][0])} has no {docket.ballots.noun} "
+            f"{quote(what)}. Leave "
+            "the other columns as they were written. If the annotations have changed since, write the sheet again."
+        )
+    listed = docket.ballots.answers.names
+    spelling = {name.casefold(): name for name in listed} | {name: name for name in listed}
+    answers = []
+    for point, written, file, line in rows.select("point", "decision", "file", "line").rows():
+        answer = spelling.get(written) or spelling.get(written.casefold()) or _meant(docket, point, written)
+        if answer is None:
+            shortcut = "There is a tie, so it has no suggestion to accept. " * (written.casefold() == ACCEPT)
+            raise AgreeError(
+                f"{locate(file, line)}: {quote(written)} is no decision. {shortcut}Write "
+                f"{docket.ballots.answers.form}; "
+                f"or a coder's name for their answer, or {ACCEPT} for the suggested one."
+            )
+        answers.append(answer)
+    return rows.with_columns(answer=pl.Series(answers))
+
+
+def _meant(docket: Docket, point: int, written: str) -> str | None:
+    ballots = docket.ballots
+    if understood := ballots.points.understood(point, written):
+        return understood
+    votes = slice(ballots.edges[point], ballots.edges[point + 1])
+    given = {
+        docket.sample.coders[c].casefold(): a for c, a in zip(ballots.coder[votes], ballots.answer[votes], strict=True)
+    }
+    answer = ({ACCEPT: ballots.majority[point]} | given).get(written.casefold(), NONE)
+    return None if answer == NONE else ballots.answers.names[int(answer)]
+
+
+def final_data(study: Study, settings: Settings) -> tuple[pl.DataFrame, list[str]]:
+    """One answer for everything, from the latest round that has it, without training rounds; and warnings."""
+    tables, problems = [], list[Problem]()
+    for question, rounds in questions_and_rounds(study, settings):
+        rounds = [name for name in rounds if settings.round or not study.rounds[name].training]
+        mapping, seen, own = relabelling(study, question.name, rounds, joins_splits=False), Seen(), []
+        for name in reversed(rounds):
+            docket = _docket(study, question, name, settings)
+            rows = _settled(docket, seen, f"{quote(question.name)}, round {quote(name)}", problems)
+            renames = mapping.of_version(study.rounds[name].guideline)
+            own.append(
+                _renamed(rows, renames, question).select(
+                    pl.lit(question.name).alias("question"), pl.lit(name).alias("round"), pl.all()
+                )
+            )
+        tables += own[::-1]
+    if not tables:
+        raise AgreeError(
+            "There are only training rounds, which are no part of the final data set. Choose one with --round."
+        )
+    table = pl.concat([own.cast(pl.String) for own in tables], how="diagonal")
+    table = table.select(pl.exclude("basis"), "basis")
+    return table, [*as_warnings(problems), *_open_matters(table)]
+
+
+def _settled(docket: Docket, seen: Seen, where: str, problems: list[Problem]) -> pl.DataFrame:
+    ballots, units = docket.ballots, docket.sample.units
+    points, is_redone = np.arange(len(ballots.unit)), seen.among(units)
+    described = ballots.points.described(points) if docket.stored.height else None
+    decided, majority = docket.decisions(points, described), docket.named(ballots.majority)
+    is_decided = decided.is_not_null().to_numpy()
+    cases = [is_decided, ballots.voters == 1, ballots.majority == NONE, ballots.leaders[1][1] == 0]
+    basis = pl.Series(np.select(cases, [ADJUDICATED, SINGLE, TIE, UNANIMOUS], MAJORITY), dtype=pl.String)
+    # An item that only a reference or a model has is no part of the coders' data.
+    is_present = is_decided | (ballots.voters > 0)
+    seen.add(units, ballots.unit[is_present] if units.lengths is None else None)
+    if described is not None and (lost := docket.stored.join(described, on=PLACE, how="anti").height):
+        reason = "Decisions left out because the annotations changed since, so that they fit nothing"
+        problems.append(Problem(reason, place=where, count=lost))
+    if outdated := int((is_decided & is_redone[ballots.unit]).sum()):
+        reason = "Decisions left out because a later round has the same item (--round gives the earlier one)"
+        problems.append(Problem(reason, place=where, count=outdated))
+    problems += docket.sample.problems
+    rows = ballots.points.settled(decided.fill_null(majority))
+    kept = pl.Series(is_present & ~is_redone[ballots.unit]).gather(rows["point"])
+    # A row without a point, such as a document's last segment, goes with its document.
+    redone = units.table["document"].filter(is_redone).cast(pl.String)
+    kept = kept.fill_null(~rows["document"].cast(pl.String).is_in(redone.implode()))
+    return rows.with_columns(basis=basis.gather(rows["point"])).filter(kept).drop("point")
+
+
+def _renamed(rows: pl.DataFrame, renames: Renames, question: Question) -> pl.DataFrame:
+    label = pl.col("label")
+    if question.scale == "set":
+        members = label.str.split(" + ").list.eval(pl.element().replace(dict(renames)))
+        return rows.with_columns(members.list.unique(maintain_order=True).list.join(" + ")) if renames else rows
+    return rows.with_columns(pl.col("^(label|boundary)$").replace(dict(renames)))
+
+
+def _open_matters(table: pl.DataFrame) -> Sequence[str]:
+    said = []
+    if ties := table.filter(basis=TIE).height:
+        said.append(
+            f"{counted(ties, 'tie')} stand without an answer. Decide them in the sheet of `agree disagreements`."
+        )
+    if "fault" in table and (faults := table["fault"].count()):
+        said.append(f"Deciding word by word left {counted(faults, 'tree')} with a cycle or several roots; see `fault`.")
+    return said

@@ -1,0 +1,111 @@
+"""What to discuss first: the points on which coders differ, worst first."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from agree.analyses.findings import Findings
+from agree.analyses.selection import questions_and_rounds, with_role
+from agree.counts import Ints
+from agree.results import Results, Table
+from agree.settings import Settings
+from agree.study import DECIDED, Study
+from agree.tasks.ballots import NONE, PLACE
+from agree.tasks.base import Sample
+
+
+class Docket:
+    """One round of a question: the coders' votes, and what has been decided."""
+
+    def __init__(self, study: Study, sample: Sample, question: str, round_name: str) -> None:
+        self.sample, self.people = sample, with_role(study, sample, "coder")
+        everyone = sample.ballots([*self.people, *with_role(study, sample, "adjudication")])
+        is_person = np.isin(sample.coders, self.people)[everyone.coder]
+        self.ballots, self._adjudicators = everyone.among(is_person), everyone.among(~is_person)
+        self.stored = study.decisions.filter(round=round_name, question=question).drop(DECIDED[:2])
+        self._names = pl.Series([*everyone.answers.names, None], dtype=pl.String)
+
+    def named(self, answers: Ints) -> pl.Series:
+        """`NONE` is null."""
+        return self._names.gather(answers % len(self._names))
+
+    def decisions(self, points: Ints, described: pl.DataFrame | None = None) -> pl.Series:
+        """For each point: the decision from a sheet, else the answer of a coder who adjudicates, else null."""
+        by_role = self.named(self._adjudicators.majority[points])
+        if not self.stored.height:
+            return by_role
+        places = self.ballots.points.described(points) if described is None else described
+        return places.join(self.stored, on=PLACE, how="left", maintain_order="left")["answer"].fill_null(by_role)
+
+    def ranked(self) -> Ints:
+        """The disputed points. A sentence's words stay together."""
+        ballots, units = self.ballots, self.sample.units
+        points = np.flatnonzero(ballots.leaders[1][1] > 0)
+        if not len(points):
+            return points
+        share = (np.bincount(ballots.point, ballots.dissent, len(ballots.unit)) / np.maximum(ballots.voters, 1))[points]
+        # A confusion that is common is a matter for the guideline, and a rare one is a slip.
+        rivals = np.sort(ballots.answers.kind[ballots.leaders[0][:, points]], axis=0)
+        _, confusion, often = np.unique(
+            rivals[0] * len(ballots.answers.kinds) + rivals[1], return_inverse=True, return_counts=True
+        )
+        group, distance = points, share
+        if units.lengths is None:
+            group, own = ballots.unit[points], self.sample.discord(self.people)
+            coders = np.bincount(own.unit, minlength=len(units))
+            distance = (np.bincount(own.unit, own.observed, len(units)) / np.maximum(coders * (coders - 1), 1))[group]
+        keys = [
+            np.bincount(group, key)[group] / np.bincount(group)[group]
+            for key in (often[confusion], ballots.voters[points])
+        ]
+        return points[np.lexsort((points, group, *(-np.round(key, 9) for key in (*keys, distance))))]
+
+    def rows(self, points: Ints) -> Table:
+        ballots, described = self.ballots, self.ballots.points.described(points)
+        table = described.with_columns(
+            suggested=self.named(ballots.majority[points]), decision=self.decisions(points, described)
+        )
+        coders, names, edges, rows = self.sample.coders, ballots.answers.names, ballots.edges, table.to_dicts()
+        for rank, (row, point) in enumerate(zip(rows, points.tolist(), strict=True), 1):
+            votes = slice(edges[point], edges[point + 1])
+            given = {
+                coders[c]: names[a]
+                for c, a in zip(ballots.coder[votes].tolist(), ballots.answer[votes].tolist(), strict=True)
+            }
+            row |= {
+                "rank": rank,
+                "answers": given,
+                "tied": _tied(list(given.values())) if row["suggested"] is None else [],
+            }
+        return rows
+
+    def summary(self, disputed: Ints) -> dict[str, Any]:
+        ballots = self.ballots
+        undecided = self.decisions(disputed).is_null().to_numpy()
+        return {"decides": ballots.noun, "compared": int((ballots.voters > 1).sum()), "disputed": len(disputed)} | {
+            "undecided": int(undecided.sum()),
+            "tied": int((undecided & (ballots.majority[disputed] == NONE)).sum()),
+            "form": ballots.answers.form,
+        }
+
+    def first_to_discuss(self, disputed: Ints, most: int) -> Table:
+        """Undecided, and one from each item or sentence."""
+        points = disputed[self.decisions(disputed).is_null().to_numpy()]
+        return self.rows(points[np.sort(np.unique(self.ballots.unit[points], return_index=True)[1])[:most]])
+
+
+def _tied(answers: Sequence[str]) -> list[str]:
+    most = max(map(answers.count, set(answers)))
+    return sorted(answer for answer in set(answers) if answers.count(answer) == most)
+
+
+def disagreements(study: Study, settings: Settings) -> Results:
+    findings = Findings(study, settings.overridden(measure=()))
+    for question, rounds in questions_and_rounds(study, settings):
+        docket = Docket(study, findings.sample(question, rounds[-1:]), question.name, rounds[-1])
+        disputed = docket.ranked()
+        tables = {"disagreements": docket.rows(disputed), "disputed": [docket.summary(disputed)]}
+        findings.add_tables(tables, question.name, rounds[-1])
+    return findings.results()

@@ -1,0 +1,242 @@
+"""Before and after a guideline change."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+
+from agree.analyses.agreement import Choice
+from agree.analyses.differences import corrected, too_few_to_tell
+from agree.analyses.estimates import with_extra
+from agree.analyses.findings import Findings
+from agree.analyses.guideline_effect import EFFECT, Period, guideline_effect
+from agree.analyses.moves import moves
+from agree.analyses.panel import panel
+from agree.analyses.relabelling import relabelling
+from agree.analyses.revisions import CHANGES, label_changes, touched, versions_between
+from agree.analyses.selection import with_role
+from agree.analyses.two_rounds import RoundChange, Side
+from agree.analyses.uptake import Votes, confusion_changes, uptake
+from agree.errors import AgreeError
+from agree.results import Result, Results, Table
+from agree.settings import Settings
+from agree.study import Guideline, Question, Study
+from agree.tasks import sample
+from agree.tasks.base import Sample, Seen
+from agree.text import named, quote, quoted
+
+STALE_COLUMNS = ("coder", "question", "round", "document", "item", "place", "text", "earlier_answer", "reason")
+
+
+@dataclass(frozen=True)
+class GuidelineReview:
+    # The differences, and last the effect.
+    rows: Sequence[Result]
+    tables: dict[str, Table]
+
+
+def compare_guidelines(study: Study, settings: Settings, first: str, second: str) -> Results:
+    study = study if study.guidelines else _with_versions_from_rounds(study, first, second)
+    if (versions := versions_between(study, first, second))[0].name != first:
+        raise AgreeError(f"{quote(second)} is older than {quote(first)}. Name the older version first.")
+    findings = Findings(study, settings)
+    for question in study.chosen_questions(settings.question):
+        rounds = study.rounds_of(question.name)
+        if absent := [name for name in (first, second) if not _rounds_under(study, rounds, name)]:
+            findings.note(question.name, None, f"not compared, as it has no round under {quoted(absent)}")
+            continue
+        review = GuidelineChange(findings, question, rounds, versions).review(findings.choice, lists_stale=True)
+        findings.rows += review.rows
+        findings.add_tables(review.tables, question.name, None)
+        for note in (too_few_to_tell(review.rows), *review.tables["guideline_changes"][0]["caveats"]):
+            findings.note(question.name, None, note)
+    if not findings.rows:
+        raise AgreeError(
+            f"No question has rounds under both {quote(first)} and {quote(second)}. `agree guideline list` shows "
+            "which rounds each has, and `agree round set --guideline` corrects that."
+        )
+    findings.rows = corrected(findings.rows)
+    return findings.results(also=[EFFECT])
+
+
+def _with_versions_from_rounds(study: Study, first: str, second: str) -> Study:
+    """Files hold no guideline's text. An export names its versions, and otherwise each round stands for one."""
+    rounds = study.rounds
+    if not any(own.guideline for own in rounds.values()):
+        if not {first, second} <= set(rounds):
+            raise AgreeError(
+                "There are no guideline versions. Add them with `agree guideline add`, or name two of the rounds "
+                f"({quoted(study.round_order)})."
+            )
+        rounds = {name: replace(own, guideline=name) for name, own in rounds.items()}
+    names = dict.fromkeys(filter(None, (rounds[name].guideline for name in study.round_order)))
+    return replace(study, rounds=rounds, guidelines=tuple(Guideline(name, None, None, "") for name in names))
+
+
+def _rounds_under(study: Study, rounds: Sequence[str], version: str) -> list[str]:
+    """Training rounds count only if there are no others."""
+    own = [name for name in rounds if study.rounds[name].guideline == version]
+    return [name for name in own if not study.rounds[name].training] or own
+
+
+def successive_versions(study: Study, rounds: Sequence[str]) -> list[Sequence[Guideline]]:
+    """For each change that these rounds saw, the versions from the one before it to the one after."""
+    used = [own.name for own in study.guidelines if _rounds_under(study, rounds, own.name)]
+    return [versions_between(study, *pair) for pair in pairwise(used)]
+
+
+class GuidelineChange:
+    """One question under the first and the last of some versions."""
+
+    def __init__(self, findings: Findings, question: Question, rounds: Sequence[str], versions: Sequence[Guideline]):
+        self._study, self._settings = study, settings = findings.study, findings.settings
+        self._question, self._history, self._versions = question, rounds, versions
+        self._between = [versions[0].name, versions[-1].name]
+        self._rounds = [_rounds_under(study, rounds, name) for name in self._between]
+        self._mapping = relabelling(study, question.name, [*self._rounds[0], *self._rounds[1]])
+        mapped = self._mapping.applied(study)
+        samples = [findings.sample(question, own, mapped) for own in self._rounds]
+        self._sides = [
+            Side(name, own, panel(study, own, settings)) for name, own in zip(self._between, samples, strict=True)
+        ]
+        self._votes = [self._people(own) for own in samples]
+        self._touched = touched(study, question.name, versions)
+        self._notes = [own for version in versions[1:] for own in version.notes(question.name, *CHANGES, "touches")]
+
+    def _people(self, own: Sample) -> Votes:
+        return Votes(own, own.ballots(with_role(self._study, own, "coder")))
+
+    def _as_given(self, rounds: Sequence[str]) -> Sample:
+        return sample(self._study, self._question, rounds, self._settings)
+
+    def review(self, choice: Choice, lists_stale: bool = False) -> GuidelineReview:
+        change = RoundChange(self._question.name, self._sides, self._settings)
+        caveats = [own for own in (self._mapping.caveat, *change.caveats("version"), *self._caveats()) if own]
+        as_given = [self._people(self._as_given(own)) for own in self._rounds] if self._mapping else self._votes
+        now = {name for label in self._touched.labels for name in self._mapping.every_name(label)}
+        labels = {label for own in as_given for label in own.ballots.answers.labels}
+        concerned = {label for label in labels if self._mapping.every_name(label) & now}
+        retired = {own.label for own in self._notes if own.kind != "touches"} - {own.new_label for own in self._notes}
+        stale_counts, stale = self._stale(lists_stale)
+        facts = {
+            "rounds": self._rounds,
+            "note": self._versions[-1].note,
+            "touched": list(self._touched.labels),
+            "touched_from": self._touched.source,
+            "label_changes": label_changes(self._versions, self._question.name),
+            "decides": self._votes[0].ballots.noun,
+        }
+        tables = {
+            "confusion_changes": confusion_changes(self._votes[0], self._votes[1], self._settings),
+            "uptake": uptake(as_given[0], as_given[1], concerned, retired, self._settings),
+            "moves": self._moves(caveats),
+            "guideline_changes": [facts | {"caveats": caveats}],
+            "stale_counts": stale_counts,
+        } | ({"stale": stale} if lists_stale else {})
+        tables = {name: [{"between": self._between} | row for row in rows] for name, rows in tables.items()}
+        return GuidelineReview([*change.rows(choice), self._effect(now)], tables)
+
+    def _caveats(self) -> list[str]:
+        order, caveats = self._history.index, []
+        if max(map(order, self._rounds[0])) > min(map(order, self._rounds[1])):
+            caveats.append("a round under the older version is later than one under the newer")
+        return caveats + [
+            f"{named(name)} has only training rounds"
+            for name, own in zip(self._between, self._rounds, strict=True)
+            if self._study.rounds[own[0]].training
+        ]
+
+    def _effect(self, labels: set[str]) -> Result:
+        baseline = self._rounds[0][:-1]
+        blank = Result(EFFECT, "test", self._question.name, None, unit=self._sides[0].sample.units.noun)
+        blank = with_extra(
+            blank, between=self._between, p=None, p_adjusted=None, baseline=baseline, touched=sorted(labels)
+        )
+        if all(len(own.ballots.answers.labels) < 2 for own in self._votes):
+            return replace(blank, undefined="there are no labels to set against each other")
+        if not labels:
+            known = all(own.text for own in self._versions)
+            why = "no changed section's heading names a label" if known else "the versions' texts are not stored"
+            return replace(blank, undefined=f"{why}. Name the touched labels with `agree guideline add --touches`")
+        if not baseline:
+            return replace(
+                blank,
+                undefined=f"{named(self._between[0])} has only one round. The round that prompts a change can't be its "
+                "baseline, since the labels that looked worst there recover by chance alone",
+            )
+        periods = [
+            Period(own.sample.units, own.ballots, len(rounds))
+            for own, rounds in zip(self._votes, (baseline, self._rounds[1]), strict=True)
+        ]
+        return guideline_effect(periods, labels, blank, self._settings)
+
+    def _moves(self, caveats: list[str]) -> Table:
+        seen = Seen()
+        seen.add(self._sides[0].sample.units)
+        if not seen.among(self._sides[1].sample.units).any():
+            return []
+        try:
+            both = self._as_given([*self._rounds[0], *self._rounds[1]])
+        except AgreeError as refusal:
+            caveats.append(f"what moved between labels can't be told. {str(refusal).split('. ')[0]}")
+            return []
+        found = moves(both.ballots(with_role(self._study, both, "coder") or both.coders), len(self._rounds[0]))
+        recorded = {(own.label, own.new_label) for own in self._notes}
+        return [row | {"recorded": (row["from"], row["to"]) in recorded} for row in found]
+
+    def _stale(self, listed: bool) -> tuple[Table, Table]:
+        """Earlier answers with a label that was touched or split, unless a later round has their item again."""
+        study, names = self._study, [own.name for own in self._study.guidelines]
+        older, seen = names[: names.index(self._between[1])], Seen()
+        rounds = [name for name in self._history if not study.rounds[name].training]
+        forward = relabelling(
+            study,
+            self._question.name,
+            [name for name in rounds if study.rounds[name].guideline in (*older, self._between[1])],
+            False,
+        )
+        reasons = {name: own for label, own in self._stale_reasons().items() for name in forward.every_name(label)}
+        counts, rows = list[pl.DataFrame](), list[pl.DataFrame]()
+        for name in reversed(rounds) if reasons else ():
+            own = self._as_given([name])
+            is_redone = seen.among(own.units)
+            seen.add(own.units)
+            if study.rounds[name].guideline not in older:
+                continue
+            ballots, renames = (
+                own.ballots(with_role(study, own, "coder", "reference")),
+                forward.of_version(study.rounds[name].guideline),
+            )
+            why = pl.Series(
+                [reasons.get(renames.get(label, label)) for label in ballots.answers.labels], dtype=pl.String
+            )
+            votes, label = ballots.held.nonzero()
+            stale = why.is_not_null().to_numpy()[label] & ~is_redone[ballots.unit[ballots.point[votes]]]
+            votes, first = np.unique(votes[stale], return_index=True)
+            found = pl.DataFrame(
+                {"coder": pl.Series(own.coders).gather(ballots.coder[votes]), "reason": why.gather(label[stale][first])}
+                | {"earlier_answer": pl.Series(ballots.answers.names, dtype=pl.String).gather(ballots.answer[votes])}
+            ).with_columns(round=pl.lit(name))
+            counts.append(found.select("coder", "reason"))
+            rows += [found.hstack(ballots.points.described(ballots.point[votes]))] if listed else []
+        return (
+            pl.concat(counts).group_by("coder", "reason").len("count").sort("coder", "reason").to_dicts()
+            if counts
+            else [],
+            pl.concat(rows[::-1]).sort("coder", maintain_order=True).to_dicts() if rows else [],
+        )
+
+    def _stale_reasons(self) -> dict[str, str]:
+        """What is only renamed or merged is mapped, and needs no second look."""
+        stated = {own.label for own in self._notes if own.kind == "touches"}
+        merged = {label for own in self._notes if own.kind == "merge" for label in (own.label, own.new_label)} - stated
+        reasons = {
+            label: f"the rules for {named(label)} changed" for label in self._touched.labels if label not in merged
+        }
+        for own in (own for own in self._notes if own.kind == "split"):
+            if own.new_label not in stated and own.new_label != own.label:
+                reasons.pop(own.new_label or "", None)
+            reasons[own.label] = f"{named(own.label)} was split"
+        return reasons

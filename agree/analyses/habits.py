@@ -1,0 +1,163 @@
+"""How a coder differs: labels that they give more or less often than colleagues, and their typical confusions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from agree.analyses.estimates import documents_of
+from agree.counts import Ints, Mask, cells
+from agree.results import Table
+from agree.settings import Settings
+from agree.stats.clusters import ENOUGH_DOCUMENTS
+from agree.stats.corrections import holm
+from agree.stats.matched import FEWEST_DISCORDANT, mcnemar_p, stuart_maxwell
+from agree.stats.randomization import SIGNIFICANCE
+from agree.tasks.ballots import NONE, Ballots
+from agree.tasks.base import Sample
+
+OVERUSED, UNDERUSED = "more than colleagues", "less than colleagues"
+# In a large round, differences too small to act on are significant.
+LEAST_RATIO = 1.1
+_MOST_KINDS = 200
+_CONFUSIONS, _EXAMPLES = 3, 2
+
+
+@dataclass(frozen=True)
+class Habits:
+    """`mix` has a row for each coder, and `use` one for each of their labels."""
+
+    mix: Table
+    use: Table
+
+
+def independent_units(sample: Sample, ballots: Ballots, settings: Settings) -> tuple[Ints, str]:
+    """For each point, what it goes wrong together with: its document if there are enough, and else its unit."""
+    documents = documents_of(sample.units, settings)
+    if documents is not None and len(np.unique(documents[ballots.unit[ballots.voters > 1]])) >= ENOUGH_DOCUMENTS:
+        return documents[ballots.unit], "document"
+    return ballots.unit, sample.units.noun if sample.units.lengths is None else "stretch"
+
+
+def label_habits(sample: Sample, ballots: Ballots, people: Sequence[str], settings: Settings) -> Habits:
+    """Both tests need pairs, so each answer is set beside that of one person at its point, drawn at random."""
+    if not ballots.answers.labels:
+        return Habits([], [])
+    own, partner = _partners(ballots, np.isin(sample.coders, people)[ballots.coder], settings.seed)
+    cluster, unit = independent_units(sample, ballots, settings)
+    coder, size = ballots.coder[own], len(sample.coders)
+    given, theirs = (
+        (cells(coder, ballots.kind[votes], (size, len(ballots.answers.kinds))) @ ballots.answers.members).toarray()
+        for votes in (own, partner)
+    )
+    differing = np.flatnonzero(ballots.kind[own] != ballots.kind[partner])
+    members = ballots.answers.members
+    excess = (members[ballots.kind[own[differing]]] - members[ballots.kind[partner[differing]]]).tocoo()
+    votes = own[differing[excess.row]], partner[differing[excess.row]]
+    discordant = pl.DataFrame(
+        {"coder": ballots.coder[votes[0]], "partner": ballots.coder[votes[1]], "label": excess.col}
+        | {"cluster": cluster[ballots.point[votes[0]]], "excess": excess.data}
+    ).filter(pl.col("excess") != 0)
+    compared, tests = np.bincount(coder, minlength=size), _mcnemar(discordant, len(people) > 2)
+    use = []
+    for number, label in zip(*np.nonzero(given + theirs), strict=True):
+        counts, test = (int(given[number, label]), int(theirs[number, label])), tests.get((number, label), {})
+        clear = test.get("p_adjusted", 1) < SIGNIFICANCE and max(counts) >= LEAST_RATIO * min(counts)
+        use.append(
+            {"coder": sample.coders[number], "label": ballots.answers.labels[label]}
+            | {"given": counts[0], "by_colleagues": counts[1], "compared": int(compared[number]), "unit": unit}
+            | {"p": test.get("p"), "p_adjusted": test.get("p_adjusted")}
+            | {"verdict": (OVERUSED if counts[0] > counts[1] else UNDERUSED) if clear else None}
+        )
+    mixes = _mixes(ballots, own[differing], partner[differing], discordant, np.flatnonzero(compared), len(people) > 2)
+    return Habits([{"coder": sample.coders[number]} | row for number, row in mixes.items()], use)
+
+
+def _partners(ballots: Ballots, by_person: Mask, seed: int) -> tuple[Ints, Ints]:
+    """The votes that have another person's at their point, and one of those for each."""
+    pool, size = np.flatnonzero(by_person), np.bincount(ballots.point[by_person], minlength=len(ballots.unit))
+    own = np.flatnonzero(size[ballots.point] > by_person)
+    point, inside = ballots.point[own], by_person[own]
+    drawn = (np.cumsum(size) - size)[point] + np.random.default_rng(seed).integers(size[point] - inside)
+    return own, pool[drawn + (inside & (pool[drawn] >= own))]
+
+
+def _signs(discordant: pl.DataFrame) -> dict[tuple[int, int], tuple[int, int]]:
+    """For each coder and label, the clusters in which they gave it more often, and less."""
+    net = discordant.group_by("coder", "label", "cluster").agg(pl.col("excess").sum())
+    counts = net.group_by("coder", "label").agg(more=(pl.col("excess") > 0).sum(), less=(pl.col("excess") < 0).sum())
+    return {(coder, label): (more, less) for coder, label, more, less in counts.sort("coder", "label").rows()}
+
+
+def _mcnemar(discordant: pl.DataFrame, several: bool) -> dict[tuple[int, int], dict[str, float]]:
+    """Holm over all coders and labels. One who overuses a label makes all others seem to avoid it, so those are tested
+    again without the clearest case."""
+    signs = {key: own for key, own in _signs(discordant).items() if sum(own) >= FEWEST_DISCORDANT}
+    raw = {key: mcnemar_p(*own) for key, own in signs.items()}
+    found = [key for key, p in zip(raw, holm(list(raw.values())), strict=True) if p < SIGNIFICANCE]
+    for label in {label for _, label in found} if several else ():
+        first, *others = sorted((key for key in found if key[1] == label), key=raw.__getitem__)
+        without = _signs(discordant.filter(pl.col("label") == label, pl.col("partner") != first[0]))
+        raw |= {key: max(raw[key], mcnemar_p(*without.get(key, (0, 0)))) for key in others}
+    return {key: {"p": raw[key], "p_adjusted": p} for key, p in zip(raw, holm(list(raw.values())), strict=True)}
+
+
+def _mixes(
+    ballots: Ballots, own: Ints, partner: Ints, discordant: pl.DataFrame, coders: Ints, several: bool
+) -> dict[int, dict[str, Any]]:
+    """Stuart and Maxwell's test, divided by how much clustering inflates the differences (Rao and Scott).
+
+    As with single labels, all but the clearest case must also differ without that coder.
+    """
+    size, keys = len(ballots.answers.kinds), ("chi_squared", "df", "p", "p_adjusted")
+    undefined = "an answer can hold several labels" if ballots.answers.members.sum(axis=1).max() > 1 else None
+    if undefined := (f"there are over {_MOST_KINDS} different answers" if size > _MOST_KINDS else undefined):
+        return {number: dict.fromkeys(keys) | {"undefined": undefined} for number in coders.tolist()}
+    net = discordant.group_by("coder", "label", "cluster").agg(pl.col("excess").sum(), pl.len())
+    effects = dict(net.group_by("coder").agg((pl.col("excess") ** 2).sum() / pl.col("len").sum()).rows())
+
+    def tests(numbers: Sequence[int], kept: Mask | slice) -> dict[int, tuple[float, int, float]]:
+        met = ballots.kind[own[kept]] * size + ballots.kind[partner[kept]]
+        tables = cells(ballots.coder[own[kept]], met, (int(ballots.coder.max(initial=0)) + 1, size * size))
+        return {
+            n: stuart_maxwell(tables[[n]].toarray().reshape(size, size), max(effects.get(n, 1), 1)) for n in numbers
+        }
+
+    found = tests(coders.tolist(), slice(None))
+    clear = [n for n, p in zip(found, holm([test[2] for test in found.values()]), strict=True) if p < SIGNIFICANCE]
+    if several and clear:
+        first, *others = sorted(clear, key=lambda number: -found[number][0])
+        again = tests(others, ballots.coder[partner] != first)
+        found |= {number: max(found[number], test, key=lambda either: either[2]) for number, test in again.items()}
+    adjusted = holm([test[2] for test in found.values()])
+    return {
+        number: dict(zip(keys, (*test, p), strict=True)) | {"undefined": None}
+        for (number, test), p in zip(found.items(), adjusted, strict=True)
+    }
+
+
+def typical_confusions(sample: Sample, ballots: Ballots, coders: Sequence[str]) -> Table:
+    """Where over half of the others at a point gave one other answer, commonest first."""
+    answers = ballots.answers
+    votes = np.flatnonzero((ballots.overruled_by != NONE) & np.isin(sample.coders, coders)[ballots.coder])
+    if not answers.labels or not len(votes):
+        return []
+    columns = {"coder": ballots.coder, "own": ballots.kind, "theirs": answers.kind[ballots.overruled_by]}
+    # The clearest examples are those where most colleagues agree.
+    columns |= {"point": ballots.point, "against": ballots.voters[ballots.point] - ballots.backing.astype(np.intp)}
+    rows = pl.DataFrame({name: column[votes] for name, column in columns.items()})
+    examples = pl.col("point").sort_by(-pl.col("against"), "point").head(_EXAMPLES)
+    found = rows.group_by("coder", "own", "theirs").agg(examples, count=pl.len())
+    found = found.with_columns(total=pl.col("count").sum().over("coder")).sort(
+        "coder", -pl.col("count").cast(int), "own", "theirs"
+    )
+    found = found.filter(pl.int_range(pl.len()).over("coder") < _CONFUSIONS)
+    shown = iter(ballots.points.described(np.concatenate(found["point"].to_list())).to_dicts())
+    return [
+        {"coder": sample.coders[coder], "given": answers.kinds[own], "by_colleagues": answers.kinds[theirs]}
+        | {"difference": answers.detail if own == theirs else None, "count": count, "share": count / total}
+        | {"examples": [next(shown) for _ in points]}
+        for coder, own, theirs, points, count, total in found.rows()
+    ]

@@ -1,0 +1,152 @@
+"""Coders who annotate alike: groups with habits of their own, and pairs so alike that one may have copied."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+from scipy import sparse
+from scipy.special import bdtr, stdtr
+
+from agree.analyses.estimates import documents_of
+from agree.analyses.panel import CROWD
+from agree.counts import Floats, Ints, Mask, cells
+from agree.results import Table
+from agree.settings import Settings
+from agree.stats.randomization import SIGNIFICANCE
+from agree.tasks.ballots import Ballots
+from agree.tasks.base import Sample
+
+FEWEST_FOR_GROUPS = 4
+LEAST_GROUP_GAP = 0.05
+# A pair is suspect when it differs at most this often, as a share of how often each differs from the others.
+COPY_RATIO = 0.2
+_MOST_GROUPS = 6
+_FOLDS = 10
+_FEWEST_SHARED = 10
+_LOWEST_AGREEMENT = 0.05
+_COPY_LEVEL = 0.001
+_IDENTICAL_ALONE = 50
+_SHARED_MISTAKES = 5
+
+
+def alike_groups(sample: Sample, people: Sequence[str], settings: Settings) -> Table:
+    """Clustering always finds groups. So they are found on half the data, and must hold on the other half."""
+    if not FEWEST_FOR_GROUPS <= len(people) <= CROWD:
+        return []
+    pairs = np.array(list(combinations(range(len(people)), 2)))
+    values, weights = _pair_values(sample, [(people[a], people[b]) for a, b in pairs], settings)
+    usable = np.isfinite(values).all(axis=0) & (weights >= _FEWEST_SHARED)
+    if usable.sum() <= len(people):
+        return []
+    pairs, values, weights = pairs[usable], values[:, usable], weights[usable]
+    whole, finding, checking, *without_fold = _affinities(values, pairs, weights, len(people))
+
+    def gap(figures: Floats, group: Ints) -> Floats:
+        within = group[pairs[:, 0]] == group[pairs[:, 1]]
+        return np.array([figures[side] @ weights[side] / (weights[side].sum() or np.nan) for side in (within, ~within)])
+
+    group = _clustered(finding, pairs, len(people))
+    held, *spread = (-np.diff(gap(own, group))[0] for own in (checking, *without_fold))
+    error = float(np.std(spread)) * np.sqrt(_FOLDS - 1)
+    p = float(stdtr(_FOLDS - 1, -held / max(error, 1e-9)))
+    group = _clustered(whole, pairs, len(people))
+    within, between = gap(values[0], group).tolist()
+    if not (p < SIGNIFICANCE and min(held, within - between) >= LEAST_GROUP_GAP):
+        return []
+    members = sorted([name for name, own in zip(people, group, strict=True) if own == number] for number in set(group))
+    return [
+        {"groups": members, "title": sample.measures("pair")[0].title, "within": within, "between": between, "p": p}
+    ]
+
+
+def _pair_values(sample: Sample, pairs: Sequence[tuple[str, str]], settings: Settings) -> tuple[Floats, Floats]:
+    """A column for each pair: its value on all the data, on each half, and on the second half without each fold."""
+    documents = documents_of(sample.units, settings)
+    cluster = documents if documents is not None and documents.max() + 1 >= 2 * _FOLDS else np.arange(len(sample.units))
+    fold = (np.random.default_rng(settings.seed).permutation(cluster.max() + 1) % (2 * _FOLDS))[cluster]
+    second = (np.arange(2 * _FOLDS) >= _FOLDS).astype(float)
+    parts = np.vstack([np.ones(2 * _FOLDS), 1 - second, second, second - np.eye(2 * _FOLDS)[_FOLDS:]])
+    lead, values, weights = sample.measures("pair")[0], [], []
+    for first, other in pairs:
+        view = sample.pair([first], other)
+        counts = lead.counts(view)
+        by_fold = cells(fold[counts.units], counts.pattern_of, (2 * _FOLDS, counts.patterns.shape[0])) @ counts.patterns
+        values.append(lead.value(parts @ by_fold, view) if len(counts) else np.full(len(parts), np.nan))
+        weights.append(len(counts))
+    return np.array(values).T, np.array(weights, float)
+
+
+def _affinities(values: Floats, pairs: Ints, weights: Floats, coders: int) -> Floats:
+    """What is left of each pair's agreement once each coder's own care is allowed for.
+
+    With independent errors, agreement is about the product of the two coders' accuracies. Without this, careful
+    coders would always form a group.
+    """
+    logs, design = np.log(np.maximum(values, _LOWEST_AGREEMENT)), np.eye(coders)[pairs].sum(axis=1)
+    roots = np.sqrt(weights)[:, None]
+    care = np.linalg.lstsq(design * roots, logs.T * roots)[0]
+    return np.asarray(values - np.exp(design @ care).T)
+
+
+def _clustered(affinities: Floats, pairs: Ints, coders: int) -> Ints:
+    """Average linkage, cut where the silhouette is best. A pair that shares nothing is neither close nor far."""
+    from sklearn.cluster import AgglomerativeClustering
+    from sklearn.metrics import silhouette_score
+
+    top = max(affinities.max(), 0) + LEAST_GROUP_GAP
+    distances = np.full((coders, coders), top)
+    distances[pairs[:, 0], pairs[:, 1]] = distances[pairs[:, 1], pairs[:, 0]] = top - affinities
+    np.fill_diagonal(distances, 0)
+    cuts = [
+        AgglomerativeClustering(count, metric="precomputed", linkage="average").fit_predict(distances)
+        for count in range(2, min(_MOST_GROUPS, coders // 2) + 1)
+    ]
+    return np.asarray(max(cuts, key=lambda cut: silhouette_score(distances, cut, metric="precomputed")))
+
+
+def possible_copies(sample: Sample, ballots: Ballots, people: Sequence[str], references: Sequence[str]) -> Table:
+    """Pairs of people, or a person and a model, who hardly ever differ although each differs from the others."""
+    is_person, is_reference = np.isin(sample.coders, people), np.isin(sample.coders, references)
+    work = ballots.among(~is_reference[ballots.coder])
+    size = len(sample.coders)
+    cell = np.unique(work.point * len(work.answers.names) + work.answer, return_inverse=True)[1]
+    seen, gave = (cells(work.coder, own, (size, own.max(initial=0) + 1)) for own in (work.point, cell))
+    shared, same = sparse.csr_array(seen @ seen.T), sparse.csr_array(gave @ gave.T)
+    pairs = sparse.triu(shared, k=1, format="coo")
+    kept = (is_person[pairs.row] | is_person[pairs.col]) & (pairs.data >= _FEWEST_SHARED)
+    if not kept.any():
+        return []
+    first, second, points = pairs.row[kept], pairs.col[kept], pairs.data[kept]
+    differing = points - same[first, second]
+    all_points, all_differing = shared @ is_person - shared.diagonal() * is_person, (shared - same) @ is_person
+    sides = [
+        (all_differing[own] - differing * is_person[other], all_points[own] - points * is_person[other])
+        for own, other in ((first, second), (second, first))
+    ]
+    usual = np.fmin(
+        *(np.where(total >= _FEWEST_SHARED, count / np.maximum(total, 1), np.nan) for count, total in sides)
+    )
+    unlikely = bdtr(differing, points.astype(np.intp), np.nan_to_num(usual)) * len(points) < _COPY_LEVEL
+    suspect = np.where(np.isnan(usual), differing == 0, unlikely & (differing <= COPY_RATIO * usual * points))
+    rows: Table = []
+    for index in np.flatnonzero(suspect).tolist():
+        pair, alone = (first[index], second[index]), np.isnan(usual[index])
+        checked, mistakes, varied = _common_answers(ballots, pair, is_reference)
+        cleared = checked * (usual[index] if not alone else 0.1) >= 2 * _SHARED_MISTAKES and mistakes < _SHARED_MISTAKES
+        if not cleared and (not alone or varied >= _IDENTICAL_ALONE):
+            rows.append(
+                {"coders": [sample.coders[own] for own in pair], "shared": int(points[index])}
+                | {"differing": int(differing[index]), "usual": None if alone else float(usual[index])}
+                | {"shared_mistakes": mistakes if checked else None}
+            )
+    return rows
+
+
+def _common_answers(ballots: Ballots, pair: tuple[int, int], is_reference: Mask) -> tuple[int, int, int]:
+    """Of the pair's equal answers: those that a reference checks, those it rejects, and those off their commonest."""
+    given = np.full((3, len(ballots.unit)), -1)
+    for row, votes in zip(given, (*(ballots.coder == own for own in pair), is_reference[ballots.coder]), strict=True):
+        row[ballots.point[votes]] = ballots.answer[votes]
+    equal, truth = given[::2, (given[0] == given[1]) & (given[0] >= 0)]
+    varied = len(equal) - np.bincount(equal).max(initial=0)
+    return int((truth >= 0).sum()), int(((truth >= 0) & (truth != equal)).sum()), int(varied)

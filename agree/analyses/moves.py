@@ -1,0 +1,56 @@
+"""On what was annotated again under a new guideline: which label became which."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from agree.analyses.repeats import successive_votes
+from agree.counts import Ints
+from agree.results import Table
+from agree.tasks.ballots import NONE, Ballots
+
+SAME_CODER, MAJORITY = "same coder", "majority"
+_NEARLY_ALL = 0.75
+_A_PART = 0.1
+_FEWEST = 5
+
+
+def moves(ballots: Ballots, rounds_before: int) -> Table:
+    """Commonest first. `ballots` have the rounds of the old version and then those of the new."""
+    answers = ballots.answers
+    basis, old, new = _answers_then_and_now(ballots, rounds_before)
+    if not answers.labels or not len(old):
+        return []
+    rows = pl.DataFrame({"old": answers.kind[old], "new": answers.kind[new], "moved": old != new})
+    counts = rows.group_by(rows.columns).len("count").with_columns(of=pl.col("count").sum().over("old"))
+    is_late = ballots.round[ballots.point] >= rounds_before
+    known_before, known_after = (set(np.unique(ballots.kind[own]).tolist()) for own in (~is_late, is_late))
+    found = counts.filter("moved").sort(-pl.col("count").cast(int), "old", "new").drop("moved").rows()
+    single = {kind for kind, name in enumerate(answers.kinds) if name in answers.labels}
+    table: Table = []
+    for first, second, count, total in found:
+        row: dict[str, Any] = {"from": answers.kinds[first], "to": answers.kinds[second], "count": count, "of": total}
+        row |= {"difference": answers.detail if first == second else None, "basis": basis, "looks_like": None}
+        if count >= _FEWEST and first != second and {first, second} <= single:
+            if first not in known_after and count >= _NEARLY_ALL * total:
+                row["looks_like"] = "merge" if second in known_before else "rename"
+            elif second not in known_before and count >= _A_PART * total:
+                row["looks_like"] = "split"
+        table.append(row | {"still_used": first in known_after})
+    return table
+
+
+def _answers_then_and_now(ballots: Ballots, rounds_before: int) -> tuple[str, Ints, Ints]:
+    """Each coder's own, or the majority's if nobody did anything twice."""
+    first, second = successive_votes(ballots)
+    is_late = ballots.round >= rounds_before
+    across = ~is_late[ballots.point[first]] & is_late[ballots.point[second]]
+    if across.any():
+        return SAME_CODER, ballots.answer[first[across]], ballots.answer[second[across]]
+    points = np.flatnonzero(ballots.majority != NONE)
+    points = points[np.lexsort((ballots.round[points], ballots.spot[points]))]
+    across = (np.diff(ballots.spot[points]) == 0) & ~is_late[points[:-1]] & is_late[points[1:]]
+    old, new = ballots.majority[points[:-1][across]], ballots.majority[points[1:][across]]
+    marked = (old != ballots.answers.blank) | (new != ballots.answers.blank)
+    return MAJORITY, old[marked], new[marked]

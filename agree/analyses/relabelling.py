@@ -1,0 +1,101 @@
+"""Put rounds under different guideline versions on one label set. What is stored never changes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from scipy.sparse.csgraph import connected_components
+
+from agree.analyses.revisions import CHANGES, label_changes
+from agree.columns import parts, rename
+from agree.counts import cells
+from agree.study import Guideline, Study
+from agree.text import as_number, listing
+
+Renames = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Relabelling:
+    """One question's labels from the oldest version of some rounds to the newest."""
+
+    question: str
+    versions: Sequence[Guideline]
+    # One for each version.
+    renames: Sequence[Renames]
+    # Where the two sides of a split count as one label again.
+    joins_splits: bool
+
+    def __bool__(self) -> bool:
+        return any(self.renames)
+
+    def of_version(self, name: str | None) -> Renames:
+        return next((own for known, own in zip(self.versions, self.renames, strict=True) if known.name == name), {})
+
+    def every_name(self, label: str) -> set[str]:
+        """What a label of any of the versions is called now."""
+        return {own.get(label, label) for own in self.renames} or {label}
+
+    @property
+    def caveat(self) -> str | None:
+        if not self:
+            return None
+        split = any(version.notes(self.question, "split") for version in self.versions[1:])
+        handling = "count as one again" if self.joins_splits else "stay as they were given"
+        changes = listing((f"({change})" for change in label_changes(self.versions, self.question)), 4)
+        return f"the labels changed {changes}, so earlier rounds are scored under the new names" + (
+            f", and the parts of a split {handling}" * split
+        )
+
+    def applied(self, study: Study) -> Study:
+        """A reference without a round is taken to be of the oldest version."""
+        if not self:
+            return study
+        by_round: dict[str | None, Renames] = {
+            name: self.of_version(own.guideline) for name, own in study.rounds.items()
+        }
+        by_round[None] = self.renames[0]
+        pieces = []
+        for (round_name, question), rows in parts(study.judgments, "round", "question").items():
+            renames = by_round[round_name] if question == self.question else {}
+            pieces.append(
+                rows.with_columns(rename(rows[name], renames) for name in ("label", "boundary") if name in rows)
+            )
+        sets = {
+            (round_name, question): tuple(
+                dict.fromkeys(by_round.get(round_name, {}).get(label, label) for label in labels)
+            )
+            for (round_name, question), labels in study.label_sets.items()
+            if question == self.question
+        }
+        return replace(study, judgments=pl.concat(pieces), label_sets={**study.label_sets, **sets})
+
+
+def relabelling(study: Study, question: str, rounds: Sequence[str], joins_splits: bool = True) -> Relabelling:
+    """Nothing says which part of a split an earlier answer meant, so a comparison joins the parts again."""
+    used = {study.rounds[name].guideline for name in rounds}
+    places = [index for index, version in enumerate(study.guidelines) if version.name in used]
+    versions = study.guidelines[places[0] : places[-1] + 1] if places else ()
+    steps = [version.notes(question, *CHANGES[: 2 + joins_splits]) for version in versions[1:]]
+    notes = [own for step in steps for own in step]
+    labels = list(dict.fromkeys([*(own.new_label or "" for own in notes), *(own.label for own in notes)]))
+    # A node is a label in a version, and an edge leads to what it is in the next.
+    size, edges = len(labels), list[tuple[int, int]]()
+    for level, step in enumerate(steps):
+        for index, label in enumerate(labels):
+            targets = [labels.index(own.new_label or "") for own in step if own.label == label] or [index]
+            edges += [(level * size + index, (level + 1) * size + target) for target in targets]
+    if not edges:
+        return Relabelling(question, versions, [{}] * len(versions), joins_splits)
+    starts, ends = np.array(edges).T
+    graph = cells(starts, ends, (size * len(versions),) * 2)
+    family = connected_components(graph, directed=False)[1].reshape(len(versions), size)
+    names = {own: _joined([x for x, last in zip(labels, family[-1], strict=True) if last == own]) for own in family[-1]}
+    renames = [{x: names[own] for x, own in zip(labels, level, strict=True) if names[own] != x} for level in family]
+    return Relabelling(question, versions, renames, joins_splits)
+
+
+def _joined(labels: Sequence[str]) -> str:
+    """A step of a scale must stay a number."""
+    return labels[0] if None not in map(as_number, labels) else "/".join(labels)

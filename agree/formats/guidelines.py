@@ -1,0 +1,100 @@
+"""A guideline's text: read from Markdown, plain text or Word, and cut into sections."""
+
+import io
+import re
+import zipfile
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+from agree import limits
+from agree.errors import AgreeError
+from agree.formats.decoding import decode
+from agree.formats.sources import ZIP_FAULTS, check_unpacked_size, file_source
+from agree.text import tidy
+
+_UNREAD = (".doc", ".pdf", ".odt", ".rtf", ".pages", ".xlsx")
+_LONGEST_HEADING = 60
+# Level, text, and the range of its own lines.
+_Heading = tuple[int, str, int, int]
+
+
+@dataclass(frozen=True)
+class Section:
+    # From the top level down to its own; empty for what precedes the first.
+    headings: tuple[str, ...]
+    # Line breaks and emphasis don't change what a guideline says.
+    sentences: tuple[str, ...]
+
+
+def read_guideline(file: Path) -> str:
+    if file.suffix.lower() in _UNREAD:
+        raise AgreeError(f"{file}: a guideline is read as Markdown, plain text or .docx. Save it as one of those.")
+    data, name = file_source(file).read(), str(file)
+    text = _from_word(data, name) if file.suffix.lower() == ".docx" else decode(data, name, None)[0]
+    if len(text) > limits.GUIDELINE_CHARACTERS:
+        raise AgreeError(f"{file} has {len(text):,} characters; the limit is {limits.GUIDELINE_CHARACTERS:,}.")
+    return "\n".join(text.splitlines())
+
+
+def _from_word(data: bytes, name: str) -> str:
+    """As Markdown, with tracked changes accepted. Each paragraph of a table stands on its own."""
+    import docx
+    from docx.text.paragraph import Paragraph
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            check_unpacked_size(archive, name)
+        document = docx.Document(io.BytesIO(data))
+    except (KeyError, ValueError, SyntaxError, *ZIP_FAULTS) as error:
+        raise AgreeError(
+            f"{name} can't be opened as a Word document. Save it again as .docx, with no password."
+        ) from error
+    paragraphs = []
+    for element in document.element.body.xpath(".//w:p[not(ancestor::w:p)]"):
+        runs = element.xpath(".//w:r[not(ancestor::w:del or ancestor::w:moveFrom)]")
+        text, style = " ".join("".join(run.text for run in runs).split()), Paragraph(element, document).style
+        styles = [own.name or "" for own in (style, style.base_style if style else None) if own is not None]
+        level = next((int(found[1]) for own in styles if (found := re.fullmatch(r"(?i)heading ([1-9])", own))), 0)
+        if text and not any(own.lower().startswith("toc") for own in styles):
+            paragraphs.append(f"{'#' * min(level, 6)} {text}" if level else re.sub(r"^([#`~<])", r"\\\1", text))
+    return "\n\n".join(paragraphs)
+
+
+def sections(text: str) -> list[Section]:
+    lines = text.split("\n")
+    headings = _markdown_headings(text) or _plain_headings(lines)
+    found = [Section((), _sentences(lines[: headings[0][2] if headings else None]))]
+    above: list[tuple[int, str]] = []
+    for (level, title, _, start), stop in zip(headings, [*(own[2] for own in headings[1:]), None], strict=False):
+        above = [*(own for own in above if own[0] < level), (level, tidy(title))]
+        found.append(Section(tuple(title for _, title in above), _sentences(lines[start:stop])))
+    return [section for section in found if section.headings or section.sentences]
+
+
+def _markdown_headings(text: str) -> list[_Heading]:
+    from markdown_it import MarkdownIt
+
+    tokens = MarkdownIt().parse(text)
+    return [
+        (int(token.tag[1]), "".join(part.content for part in inline.children or ()), token.map[0], token.map[1])
+        for token, inline in pairwise(tokens)
+        if token.type == "heading_open" and token.map
+    ]
+
+
+def _plain_headings(lines: list[str]) -> list[_Heading]:
+    """A short line that opens a paragraph and is no sentence. A heading numbered 2.1 is of the second level."""
+    found = []
+    for index, line in enumerate(map(str.strip, lines)):
+        opens = index == 0 or not lines[index - 1].strip()
+        if opens and 0 < len(line) <= _LONGEST_HEADING and line[-1] not in '.,;!?"”' and line[0] not in "-*•":
+            number = re.match(r"[0-9]+(\.[0-9]+)*", line)
+            found.append((number[0].count(".") + 1 if number else 1, line.rstrip(":"), index, index + 1))
+    return found
+
+
+def _sentences(lines: list[str]) -> tuple[str, ...]:
+    paragraphs = re.split(r"\n\s*\n|\n(?=\s*(?:[-*•+|]|[0-9]+[.)])\s)", "\n".join(lines).replace("**", ""))
+    flat = (" ".join(tidy(paragraph).split()) for paragraph in paragraphs)
+    return tuple(sentence for paragraph in flat for sentence in re.split(r"(?<=[.!?。]) ", paragraph) if sentence)

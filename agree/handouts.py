@@ -1,0 +1,80 @@
+"""Files to hand on: exports, the final data set, the sheet of disagreements and the list of stale annotations."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from agree import outputs
+from agree.analyses.adjudication import final_data
+from agree.analyses.guidelines import STALE_COLUMNS
+from agree.errors import AgreeError
+from agree.formats import conllu_writing
+from agree.formats.decisions import sheet_bytes
+from agree.formats.exchange import export_bytes
+from agree.formats.reading import read_files
+from agree.formats.writing import ENDINGS, ending_of, table_bytes
+from agree.problems import first_place
+from agree.results import Results
+from agree.settings import Settings
+from agree.study import DECIDED, Study
+from agree.text import counted, quoted
+
+
+@dataclass(frozen=True)
+class Export:
+    content: bytes
+    rows: int
+    warnings: list[str]
+
+
+def export_ending(output: Path, final: bool) -> str:
+    return ending_of(output, (*ENDINGS, *[conllu_writing.ENDING] * final))
+
+
+def export(study: Study, settings: Settings, ending: str, final: bool) -> Export:
+    if not final:
+        study = study.selecting(settings.round, settings.question)
+        return Export(export_bytes(study, ending), study.judgments.height, [])
+    table, warnings = final_data(study, settings)
+    if ending != conllu_writing.ENDING:
+        return Export(table_bytes(table.select(pl.all().replace("", None)), ending, "final"), table.height, warnings)
+    if others := [name for name in table["question"].unique().sort() if study.questions[name].task != "dependencies"]:
+        raise AgreeError(
+            f"CoNLL-U holds only trees, and not {quoted(others)}. Choose with --question, or write a table."
+        )
+    return Export(conllu_writing.conllu_bytes(table), table.height, warnings)
+
+
+def write_disagreements(results: Results, study: Study, output: Path) -> None:
+    ending = ending_of(output)
+    if (unsaved := _decisions_in(output).join(study.decisions, on=DECIDED, how="anti")).height:
+        raise AgreeError(
+            f"{output} has {counted(unsaved.height, 'decision')} that no campaign holds yet, as at "
+            f"{first_place(unsaved)}. "
+            "Import it first, or write to another name."
+        )
+    forms = {own["question"]: own["form"] for own in results.tables["disputed"]}
+    outputs.write(output, sheet_bytes(results.tables["disagreements"], forms, ending))
+
+
+def _decisions_in(file: Path) -> pl.DataFrame:
+    try:
+        sheets = read_files([file], Settings()).decisions if file.is_file() else []
+    except AgreeError:
+        sheets = []
+    return sheets[0] if sheets else pl.DataFrame(schema=dict.fromkeys(DECIDED, pl.String))
+
+
+def write_stale(results: Results, output: Path) -> None:
+    """By coder, with an empty column for the new answer."""
+    table = pl.DataFrame(results.tables["stale"], dict.fromkeys(STALE_COLUMNS, pl.String)).select(
+        pl.all().replace("", None)
+    )
+    table = table.select(column for column in table if column.count() or not table.height).rename(
+        {"round": "earlier_round"}
+    )
+    note = {"label": "The answer under the new guideline."}
+    outputs.write(
+        output, table_bytes(table.with_columns(label=pl.lit(None, pl.String)), ending_of(output), "stale", note)
+    )

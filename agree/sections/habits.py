@@ -1,0 +1,144 @@
+"""How coders differ: their labels, confusions, repeats, trends and groups."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from agree.analyses.differences import HIGHER, LOWER
+from agree.analyses.habits import OVERUSED
+from agree.analyses.profiles import copy_warning
+from agree.results import Table as Rows
+from agree.sections import figures
+from agree.sections.disputes import excerpt, where
+from agree.sections.figures import DASH
+from agree.stats.randomization import SIGNIFICANCE
+from agree.text import capitalised, counted, listing, named
+from reports.document import Block, Cell, Matrix, Table, Text
+
+_MOST_CODERS, _MOST_ROUNDS, _EXAMPLE = 12, 10, 70
+_MOVES = {HIGHER: "Rose", LOWER: "Fell"}
+
+
+def copies(tables: Mapping[str, Rows]) -> str | None:
+    pairs = tables["possible_copies"]
+    said = [f"{copy_warning(own, tables['coders'][0]['decides'])}." for own in pairs[:1]]
+    others = listing((" with ".join(map(named, own["coders"])) for own in pairs[1:]), 4)
+    return " ".join(said + [f"Likewise {others}."] * (len(pairs) > 1)) or None
+
+
+def label_use(tables: Mapping[str, Rows]) -> list[Block]:
+    if not tables["label_mix"]:
+        return []
+    found = sorted((own for own in tables["label_use"] if own["verdict"]), key=lambda own: (own["coder"], own["p"]))
+    named_already = {own["coder"] for own in found}
+    mixes = [
+        named(own["coder"])
+        for own in tables["label_mix"]
+        if (own["p_adjusted"] if own["p_adjusted"] is not None else 1) < SIGNIFICANCE
+        and own["coder"] not in named_already
+    ]
+    mixed = f"Taken together, the labels of {listing(mixes, 6)} differ from their colleagues' (Stuart-Maxwell)." * bool(
+        mixes
+    )
+    if not found:
+        return [Text(f"Nobody clearly gives any one label more or less often than colleagues do. {mixed}".strip())]
+    cells = [
+        [
+            own["coder"],
+            own["label"],
+            "more" if own["verdict"] == OVERUSED else "less",
+            *(figures.percent(own[key] / own["compared"]) for key in ("given", "by_colleagues")),
+            figures.p_value(own["p_adjusted"]),
+        ]
+        for own in found[: 2 * _MOST_CODERS]
+    ]
+    noun, cut = (
+        tables["coders"][0]["decides"],
+        f" Shown are {len(cells)} of {len(found):,}." * (len(found) > len(cells)),
+    )
+    reading = (
+        f"Labels that a coder gives more or less often than colleagues do on the same {noun}s (McNemar).{cut} {mixed}"
+    )
+    return [
+        Text(reading.strip()),
+        Table(["Coder", "Label", "Gives it", "Own share", "Colleagues", "Holm p"], cells, "lllrrr"),
+    ]
+
+
+def confusions(tables: Mapping[str, Rows], order: Sequence[str], flagged: Sequence[str]) -> list[Block]:
+    """The commonest of each coder, and more for those who are out of line."""
+    by_coder: dict[str, Rows] = {name: [] for name in order}
+    for own in tables["coder_confusions"]:
+        by_coder.setdefault(own["coder"], []).append(own)
+    shown = [
+        own for name, rows in by_coder.items() for own in rows[: None if name in flagged else 1] if own["count"] > 1
+    ]
+    cells = [
+        [
+            own["coder"],
+            own["given"],
+            own["difference"] or own["by_colleagues"],
+            f"{own['count']:,}",
+            _example(own["examples"][0]),
+        ]
+        for own in shown[: 2 * _MOST_CODERS]
+    ]
+    reading = "Each coder's typical confusions: what they gave where most of the others agreed on something else."
+    return (
+        [Text(reading), Table(["Coder", "Gave", "The others", "Times", "For example"], cells, "lllrl")] if cells else []
+    )
+
+
+def _example(point: Mapping[str, Any]) -> str:
+    return ": ".join(filter(None, (where(point), excerpt(point, _EXAMPLE))))
+
+
+def repeats(tables: Mapping[str, Rows]) -> list[Block]:
+    rows = sorted(tables["self_agreement"], key=lambda own: own["high"])
+    said = [
+        f"{named(own['coder'])} {own['value']:.0%} of {own['repeats']:,} ({own['low']:.0%} to {own['high']:.0%})"
+        for own in rows
+    ]
+    return [
+        Text(f"The same answer on seeing something again, with its 95% interval: {listing(said, _MOST_CODERS)}.")
+    ] * bool(rows)
+
+
+def groups(tables: Mapping[str, Rows]) -> list[Block]:
+    return [
+        Text(
+            f"Coders fall into {counted(len(own['groups']), 'group')} that annotate alike: "
+            f"{'; '.join(listing(map(named, group), 8) for group in own['groups'])}. "
+            f"{capitalised(own['title'])} averages "
+            f"{figures.number(own['within'])} within them and {figures.number(own['between'])} between them."
+        )
+        for own in tables["coder_groups"]
+    ]
+
+
+def trends(tables: Mapping[str, Rows], as_chart: bool) -> list[Block]:
+    rows = tables["coder_trends"]
+    values = [{figure["round"]: figure["value"] for figure in own["rounds"] if figure["items"]} for own in rows]
+    shown = [figure["round"] for own in rows[:1] for figure in own["rounds"]][-_MOST_ROUNDS:]
+    if len(shown) < 2:
+        return []
+    said = [f"Each coder's trend: {rows[0]['title']} with their colleagues, round by round."]
+    for verdict, verb in _MOVES.items():
+        moved = [
+            f"{named(own['coder'])} ({figures.number(own['change']['value'], signed=True)})"
+            for own in rows
+            if own["change"] and own["change"]["verdict"] == verdict
+        ]
+        said += [f"{verb} from their first round to their last: {listing(moved, 6)}."] * bool(moved)
+    said += ["Nobody clearly rose or fell from their first round to their last."] * (len(said) == 1)
+    names = [own["coder"] for own in rows]
+    if as_chart:
+        cells = [
+            [Cell(figures.number(own[name]), own[name] or 0) if name in own else None for name in shown]
+            for own in values
+        ]
+        return [Text(" ".join(said)), Matrix(names, shown, cells)]
+    texts = [
+        [coder, *(figures.number(own[name]) if name in own else DASH for name in shown)]
+        for coder, own in zip(names, values, strict=True)
+    ]
+    return [Text(" ".join(said)), Table(["Coder", *shown], texts, "l" + "r" * len(shown))]

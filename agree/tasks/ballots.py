@@ -1,0 +1,151 @@
+"""Each coder's answer at each point where there was something to decide: an item, a word, or a place for a boundary.
+
+A task lays its annotations out like this once, and so gets coders' habits, guideline effects and adjudication.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from agree.counts import Floats, Ints, Mask, cells, edges_of
+
+NONE = -1
+# With the question and the round, these tell a point from all others.
+PLACE = ("document", "item", "place")
+
+
+class Points(Protocol):
+    """What only the task can say about its points."""
+
+    def described(self, points: Ints) -> pl.DataFrame:
+        """`PLACE` and `text` for each of these, as strings."""
+
+    def understood(self, point: int, written: str) -> str | None:
+        """A decision that is none of the listed answers, in the answers' spelling; None if it is no answer at all."""
+
+    def settled(self, answers: pl.Series) -> pl.DataFrame:
+        """The data set that has these answers, one a point and null where undecided. Each row has its `point`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """The distinct answers. A kind is what is left of one without its position: a relation without its head."""
+
+    names: Sequence[str]
+    kind: Ints
+    kinds: Sequence[str]
+    labels: Sequence[str]
+    # 1 where a kind (row) holds a label (column).
+    members: sparse.csr_array
+    # How to write one, for a refusal.
+    form: str
+    # What differs between answers of one kind. With none, the labels are all there is, and chance has a model.
+    detail: str | None = None
+    # The answer of a coder who marked nothing where another did.
+    blank: int = NONE
+
+
+@dataclass(frozen=True, eq=False)
+class Ballots:
+    """Votes in order of point, then coder. Points are in reading order, and some may have no vote."""
+
+    noun: str
+    answers: Answers
+    points: Points
+    # For each point. A spot is the same point in all rounds, and a round is a place among the sample's.
+    unit: Ints
+    spot: Ints
+    round: Ints
+    # For each vote. A coder is a place among the sample's.
+    point: Ints
+    coder: Ints
+    answer: Ints
+
+    def among(self, votes: Mask) -> "Ballots":
+        return replace(self, point=self.point[votes], coder=self.coder[votes], answer=self.answer[votes])
+
+    @cached_property
+    def voters(self) -> Ints:
+        return np.bincount(self.point, minlength=len(self.unit))
+
+    @cached_property
+    def edges(self) -> Ints:
+        return edges_of(self.voters)
+
+    @cached_property
+    def kind(self) -> Ints:
+        return self.answers.kind[self.answer]
+
+    @cached_property
+    def tally(self) -> sparse.csr_array:
+        """The votes for each answer (column) at each point."""
+        return cells(self.point, self.answer, (len(self.unit), len(self.answers.names)))
+
+    @cached_property
+    def backing(self) -> Floats:
+        """For each vote, how many at its point are the same, itself included."""
+        return np.asarray(self.tally[self.point, self.answer]) if len(self.point) else np.zeros(0)
+
+    @cached_property
+    def dissent(self) -> Floats:
+        """For each vote, the share of the others at its point that differ."""
+        voters = self.voters[self.point]
+        return np.asarray((voters - self.backing) / np.maximum(voters - 1, 1))
+
+    @cached_property
+    def leaders(self) -> tuple[Ints, Ints]:
+        """Two rows, with the commonest answer at each point and the next, or `NONE`; and two with their votes."""
+        tally = self.tally.tocoo()
+        order = np.lexsort((-tally.data, tally.row))
+        rank = np.arange(len(order)) - self.tally.indptr[tally.row]
+        answers, votes = np.full((2, len(self.unit)), NONE), np.zeros((2, len(self.unit)), np.intp)
+        where, chosen = (rank[rank < 2], tally.row[rank < 2]), order[rank < 2]
+        answers[where], votes[where] = tally.col[chosen], tally.data[chosen]
+        return answers, votes
+
+    @cached_property
+    def majority(self) -> Ints:
+        """For each point, the answer with more votes than any other, or `NONE`."""
+        answers, votes = self.leaders
+        return np.where(votes[0] > votes[1], answers[0], NONE)
+
+    @cached_property
+    def overruled_by(self) -> Ints:
+        """For each vote, the different answer of over half the others at its point, or `NONE`."""
+        answers, votes = self.leaders
+        rival = (answers[0, self.point] == self.answer).astype(np.intp), self.point
+        return np.where(2 * votes[rival] > self.voters[self.point] - 1, answers[rival], NONE)
+
+    @cached_property
+    def held(self) -> sparse.csr_array:
+        """1 where a vote (row) holds a label."""
+        return self.answers.members[self.kind]
+
+    def by_point(self, weights: Floats | None = None) -> sparse.csr_array:
+        """The votes for each label (column) at each point, weighted."""
+        votes = cells(self.point, self.kind, (len(self.unit), len(self.answers.kinds)), weights)
+        return sparse.csr_array(votes @ self.answers.members)
+
+    def contested(self) -> sparse.csr_array:
+        """As `by_point`, with each vote weighted by the share of the others who don't back that label."""
+        if self.answers.detail:
+            return self.by_point(self.dissent)
+        used = self.by_point()
+        voters = np.repeat(self.voters, np.diff(used.indptr))
+        used.data *= (voters - used.data) / np.maximum(voters - 1, 1)
+        return used
+
+    def holding(self, labels: Collection[str]) -> Mask:
+        """The votes that hold any of these labels."""
+        wanted = np.array([label in labels for label in self.answers.labels], float)
+        return np.asarray(self.answers.members @ wanted > 0)[self.kind]
+
+
+def one_label_each(kinds: int, labels: int) -> sparse.csr_array:
+    """Members where the first kinds are the labels, and any others hold none."""
+    return sparse.eye_array(kinds, labels, format="csr")

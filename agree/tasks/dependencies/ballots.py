@@ -1,0 +1,113 @@
+"""Trees as ballots: a point is a word, and an answer its head and relation."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from agree.counts import Ints, Mask, edges_of, runs
+from agree.tasks.ballots import Answers, Ballots, one_label_each
+from agree.tasks.dependencies.pairing import Tracks
+from agree.tasks.dependencies.treebank import Treebank
+from agree.tasks.dependencies.views import Corpus
+
+_FORM = "the number of the head (0 for the root) and a relation that the coders use, as in '3 obj'"
+_COLUMNS = ("document", "sentence", "sent_id", "position", "text", "lemma", "cpostag", "postag", "feats", "surface")
+_CONTEXT = 30
+
+
+def tree_ballots(corpus: Corpus, tracks: Tracks, trees: Ints, unit_of: Ints, round_of: Ints) -> Ballots:
+    """`trees` are in order of slot, then coder. Where tokens differ, those of most coders count."""
+    bank = corpus.bank
+    trees = trees[_usual_tokens(tracks, trees) & (bank.lengths[trees] < (corpus.own.shorter_than or np.inf))]
+    _, first, sentence = np.unique(tracks.slot[trees], return_index=True, return_inverse=True)
+    in_reading_order = np.lexsort((round_of[trees[first]], unit_of[trees[first]]))
+    models, sentence = trees[first][in_reading_order], np.argsort(in_reading_order)[sentence]
+    lengths = bank.lengths[models]
+    words, point = (runs(starts, bank.lengths[trees]) for starts in (bank.edges[trees], edges_of(lengths)[sentence]))
+    heads = bank.rows["head"].to_numpy().astype(np.intp)[words]
+    excluded = corpus.excluded.words[words] | corpus.excluded.by_arc(bank.label[words], lambda: heads)
+    order = np.argsort(point, kind="stable")
+    order = order[(np.bincount(point, excluded) == 0)[point[order]]]
+    size = len(bank.labels)
+    arcs, answer = np.unique(heads[order] * size + bank.label[words[order]], return_inverse=True)
+    names = [f"{arc // size} {bank.labels[arc % size]}" for arc in arcs.tolist()]
+    answers = Answers(names, arcs % size, bank.labels, bank.labels, one_label_each(size, size), _FORM, "another head")
+    shown = runs(bank.edges[models], lengths)
+    # A sentence is the same in another round only if its tokens are.
+    version = np.unique(unit_of[models] * len(bank) + tracks.words[models], return_inverse=True)[1]
+    return Ballots(
+        "word",
+        answers,
+        Words(bank, models, shown),
+        np.repeat(unit_of[models], lengths),
+        runs(version * lengths.max(initial=0), lengths),
+        np.repeat(round_of[models], lengths),
+        point[order],
+        tracks.coder[bank.tree_of[words[order]]],
+        answer,
+    )
+
+
+def _usual_tokens(tracks: Tracks, trees: Ints) -> Mask:
+    """On a tie, the first coder's."""
+    rows = pl.DataFrame({"slot": tracks.slot[trees], "words": tracks.words[trees]})
+    rows = rows.with_columns(votes=pl.len().over("slot", "words"))
+    usual = pl.col("words").get(pl.col("votes").arg_max()).over("slot")
+    return rows.select(pl.col("words") == usual).to_series().to_numpy()
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    bank: Treebank
+    # The tree that stands for each sentence, and its row for each point.
+    trees: Ints
+    rows: Ints
+
+    @cached_property
+    def _names(self) -> pl.Series:
+        """For each tree of the bank. A name that recurs in a document gets a number."""
+        named = self.bank.trees.select("round", "document")[self.trees]
+        named = named.with_columns(name=pl.Series(self.bank.names(self.trees), dtype=pl.String))
+        turn = pl.int_range(1, pl.len() + 1).over(named.columns)
+        names = named.select(pl.when(turn > 1).then(pl.format("{} ({})", "name", turn)).otherwise("name"))
+        return pl.repeat(None, len(self.bank), dtype=pl.String, eager=True).scatter(self.trees, names.to_series())
+
+    def described(self, points: Ints) -> pl.DataFrame:
+        bank, rows = self.bank, self.rows[points]
+        trees, texts = bank.tree_of[rows], []
+        numbered: dict[int, list[str]] = {}
+        for tree, position in zip(trees.tolist(), bank.position[rows].tolist(), strict=True):
+            if tree not in numbered:
+                forms = bank.rows["text"].slice(bank.edges[tree], bank.lengths[tree])
+                numbered[tree] = [f"{number}:{form}" for number, form in enumerate(forms, 1)]
+            words, at = numbered[tree], position - 1
+            texts.append(" ".join([*words[max(at - _CONTEXT, 0) : at], f"[{words[at]}]", *words[at + 1 :][:_CONTEXT]]))
+        place = pl.format("{} {}", "position", "text")
+        own = bank.rows.select("document", "position", "text")[rows]
+        return own.select(
+            "document", item=self._names.gather(trees), place=place, text=pl.Series(texts, dtype=pl.String)
+        ).cast(pl.String)
+
+    def understood(self, point: int, written: str) -> str | None:
+        row, found = self.rows[point], re.fullmatch(r"([0-9]{1,9})[\s:,;/]+(\S+)", written)
+        if not found or int(found[1]) > self.bank.lengths[self.bank.tree_of[row]]:
+            return None
+        spelling = {label.casefold(): label for label in self.bank.labels}
+        label = found[2] if found[2] in self.bank.labels else spelling.get(found[2].casefold())
+        return f"{int(found[1])} {label}" if label and int(found[1]) != self.bank.position[row] else None
+
+    def settled(self, answers: pl.Series) -> pl.DataFrame:
+        """All but the head and the relation comes from the first coder."""
+        arcs = answers.str.splitn(" ", 2).struct.rename_fields(["head", "label"]).struct.unnest()
+        rows = self.bank.rows.select(_COLUMNS)[self.rows].hstack(arcs).with_columns(point=np.arange(len(self.rows)))
+        # An undecided word makes no fault.
+        whole = Treebank(rows.select("position", pl.col("head").cast(pl.Int32).fill_null(0)))
+        roots, has_cycle = whole.by_tree((rows["head"] == "0").fill_null(False).to_numpy()), whole.faults["a cycle"]
+        faults = pl.Series(np.select([has_cycle, roots > 1], list(whole.faults), "")).replace("", None)
+        first = pl.col("position") == 1
+        return rows.with_columns(
+            sentence=first.cum_sum().over("document"), fault=pl.when(first).then(faults.gather(whole.tree_of))
+        )

@@ -1,0 +1,86 @@
+"""Labels as ballots: a point is an item in a round."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from agree.counts import Ints
+from agree.tasks.ballots import Answers
+from agree.tasks.base import Units
+from agree.tasks.labels.answers import ANSWER, NOTHING_MARKED
+from agree.tasks.labels.scheme import Scheme
+from agree.text import as_number, number_text, quoted
+
+_MEASURED = ("interval", "ratio")
+
+
+def answers_of(scheme: Scheme) -> Answers:
+    form = f"one of {quoted(scheme.labels or scheme.answers, 20)}"
+    if scheme.scale == "set":
+        form = f"some of {quoted(scheme.labels, 20)}, joined by ' + ', or {NOTHING_MARKED}"
+    elif _takes_any_number(scheme):
+        form = "a number"
+    kinds = np.arange(len(scheme))
+    return Answers(scheme.answers, kinds, scheme.answers, scheme.labels, scheme.members.tocsr(), form)
+
+
+def _takes_any_number(scheme: Scheme) -> bool:
+    return scheme.scale in _MEASURED and None not in map(as_number, scheme.answers[:1])
+
+
+@dataclass(frozen=True, eq=False)
+class Items:
+    scheme: Scheme
+    units: Units
+    unit: Ints
+    # For each point, its round's name.
+    rounds: pl.Series
+    # The judgments, which have the texts.
+    rows: pl.DataFrame
+
+    def described(self, points: Ints) -> pl.DataFrame:
+        item = ["round", "document", "item"]
+        wanted = self.units.table.select("document", "item")[self.unit[points]]
+        wanted = wanted.with_columns(round=self.rounds.gather(points))
+        texts = self.rows.select(*item, "text").drop_nulls("text").join(wanted, on=item, how="semi")
+        texts = texts.group_by(item).agg(pl.col("text").min())
+        found = wanted.join(texts, on=item, how="left", maintain_order="left")
+        return found.select("document", "item", place=pl.lit(""), text="text").cast(pl.String)
+
+    def understood(self, point: int, written: str) -> str | None:
+        scheme = self.scheme
+        if scheme.scale == "set":
+            return _as_set(written, scheme)
+        if scheme.scale == "nominal" or (number := as_number(written)) is None:
+            return None
+        listed = next((answer for answer in scheme.answers if as_number(answer) == number), None)
+        return listed or (number_text(number) if _takes_any_number(scheme) else None)
+
+    def settled(self, answers: pl.Series) -> pl.DataFrame:
+        points = np.arange(len(self.unit))
+        return self.described(points).drop("place").with_columns(label=answers, point=points)
+
+
+def _as_set(written: str, scheme: Scheme) -> str | None:
+    if written in (NOTHING_MARKED, "[]"):
+        return NOTHING_MARKED
+    spelling = {label.casefold(): label for label in scheme.labels} | {label: label for label in scheme.labels}
+    for separator in (r" \+ ", "[+;|]", "[+;|,]"):
+        parts = [part.strip() for part in re.split(separator, written)]
+        members = {spelling.get(part) or spelling.get(part.casefold()) for part in parts}
+        if None not in members:
+            return " + ".join(label for label in scheme.labels if label in members)
+    return None
+
+
+def second_looks(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each answer that follows one by the same coder to the same item and round. A row that stands twice is none."""
+    repeats = rows.filter(pl.len().over(ANSWER) > 1).sort("time", pl.col("file").cast(pl.String), "line")
+    label, time = pl.col("label"), pl.col("time")
+    repeats = repeats.with_columns(
+        same=label == label.shift().over(ANSWER), copied=(time == time.shift().over(ANSWER)).fill_null(False)
+    )
+    looks = repeats.drop_nulls("same").filter(~(pl.col("copied") & pl.col("same")))
+    return looks.select("coder", "same", unit=pl.concat_str("round", "document", "item", separator="\t"))
