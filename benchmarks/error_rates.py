@@ -1,6 +1,6 @@
 """Coverage, false alarms and power on simulated data with known truth: python benchmarks/error_rates.py [RUNS [WORD]]
 
-All but the drift alarm goes through the public API. Prints a Markdown table, of the rows that hold WORD.
+Prints two Markdown tables: every verdict in each task, and harder designs for some. WORD picks trials or rows.
 """
 
 import sys
@@ -12,13 +12,10 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from campaigns import HEADLINES
+from verdicts import POWER_TRIALS, TRIALS
 
 import agree
-from agree.analyses.drift import drift
-from agree.analyses.panel import panel
-from agree.analyses.two_rounds import Side
-from agree.settings import Settings
-from agree.tasks import sample
 
 ALPHA, B = "krippendorff_alpha", "boundary_similarity"
 EVEN, SKEWED = (0.4, 0.3, 0.2, 0.1), (0.9, 0.06, 0.04)
@@ -149,21 +146,6 @@ def flags(seed, task="labels", coder=None, **design):
     return any(row["flagged"] for row in results.results if coder in (None, row.coders[0]))
 
 
-def drifts(seed, skills, since):
-    """Whether the alarm sounds in any week from `since` on. A report also calibrates, so this calls the analysis."""
-    rng = np.random.default_rng(seed)
-    weeks = [simulate(rng, 300, own, round_name=str(n), first_id=300 * n) for n, own in enumerate(skills, 1)]
-    study = agree.read(pl.concat(weeks).drop("c_gold"), wide="c_{coder}")
-    (question,), names, settings = study.questions.values(), list(study.round_order), Settings(permutations=399)
-    samples = [sample(study, question, [name], settings) for name in names]
-    sides = [Side(name, own, panel(study, own, settings)) for name, own in zip(names, samples, strict=True)]
-    headlines = agree.score(study, measure=ALPHA, resamples=0).results
-    headlines = [row for row in headlines if row.kind == "all" and row.label is None]
-    return any(
-        drift(study, question, headlines[:n], sides[n - 2 : n], settings).alarm for n in range(since, len(names) + 1)
-    )
-
-
 STORIES, LONG = {"documents": 12, "tokens": 150}, {"documents": 1, "tokens": 1_000}
 ONE_DOCUMENT = {"documents": 1}
 BETTER = {"items": 200, "skill": 0.877}
@@ -253,20 +235,28 @@ DESIGNS = [
         "a deviation of 0.21 on 200 items",
         partial(flags, coder="1", items=200, skill=(0.8, 0.54, 0.8)),
     ),
-    ("False alarms, drift", "any of 8 weeks of 300 items", partial(drifts, skills=[0.8] * 8, since=3)),
-    (
-        "Power, drift",
-        "0.64 to 0.54 after 4 such weeks, within 4 more",
-        partial(drifts, skills=[0.8] * 4 + [0.735] * 4, since=6),
-    ),
 ]
 
 
 def main(runs="1000", word=""):
-    print("| What | Design | Rate |\n|---|---|---|")
+    seeds = range(int(runs))
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        rates = {}
+        for trial in (trial for trial in (*TRIALS, *POWER_TRIALS) if word in trial.__name__ or word == "verdicts"):
+            for task in HEADLINES:
+                outcomes = list(
+                    pool.map(partial(trial, task=task), seeds if trial in TRIALS else seeds[::4], chunksize=25)
+                )
+                for what in outcomes[0]:
+                    own = [outcome[what] for outcome in outcomes]
+                    rates.setdefault(what, []).append("–" if None in own else f"{np.mean(own):.1%}")
+                    print(what, task, rates[what][-1], file=sys.stderr)
+        print("| What | Labels, α | Segments, B | Trees, LAS |\n|---|---|---|---|")
+        for what in sorted(rates, key=lambda name: name.split(":")[0]):
+            print(f"| {what} | {' | '.join(rates[what])} |", flush=True)
+        print("\n| What | Design | Rate |\n|---|---|---|")
         for what, design, trial in (row for row in DESIGNS if word in row[0]):
-            outcomes = [outcome for outcome in pool.map(trial, range(int(runs)), chunksize=25) if outcome is not None]
+            outcomes = [outcome for outcome in pool.map(trial, seeds, chunksize=25) if outcome is not None]
             print(f"| {what} | {design} | {np.mean(outcomes):.1%} |", flush=True)
 
 

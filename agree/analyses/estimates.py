@@ -57,6 +57,11 @@ def sized(row: Result, groups: Clusters, noun: str, scored: int) -> Result:
     return replace(row, n=len(groups.sizes), unit=unit, extra={**row.extra, "items": scored, **scope})
 
 
+def bare(measures: Sequence[Measure[Any]]) -> list[Measure[Any]]:
+    """Without their side figures, which can cost more than the value."""
+    return [replace(measure, details=None) for measure in measures]
+
+
 def estimate(
     measures: Sequence[Measure[Any]], view: View, units: Units, blank: Result, settings: Settings
 ) -> list[Result]:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from agree.analyses.estimates import documents_of
-from agree.counts import Ints, Mask, cells
+from agree.counts import Floats, Ints, Mask, cells
 from agree.results import Table
 from agree.settings import Settings
 from agree.stats.clusters import ENOUGH_DOCUMENTS
@@ -45,13 +45,11 @@ def label_habits(sample: Sample, ballots: Ballots, people: Sequence[str], settin
     """Both tests need pairs, so each answer is set beside that of one person at its point, drawn at random."""
     if not ballots.answers.labels:
         return Habits([], [])
-    own, partner = _partners(ballots, np.isin(sample.coders, people)[ballots.coder], settings.seed)
+    by_person = np.isin(sample.coders, people)[ballots.coder]
+    own, partner = _partners(ballots, by_person, settings.seed)
     cluster, unit = independent_units(sample, ballots, settings)
     coder, size = ballots.coder[own], len(sample.coders)
-    given, theirs = (
-        (cells(coder, ballots.kind[votes], (size, len(ballots.answers.kinds))) @ ballots.answers.members).toarray()
-        for votes in (own, partner)
-    )
+    given, theirs = _uses(ballots, own, by_person, size)
     differing = np.flatnonzero(ballots.kind[own] != ballots.kind[partner])
     members = ballots.answers.members
     excess = (members[ballots.kind[own[differing]]] - members[ballots.kind[partner[differing]]]).tocoo()
@@ -63,7 +61,7 @@ def label_habits(sample: Sample, ballots: Ballots, people: Sequence[str], settin
     compared, tests = np.bincount(coder, minlength=size), _mcnemar(discordant, len(people) > 2)
     use = []
     for number, label in zip(*np.nonzero(given + theirs), strict=True):
-        counts, test = (int(given[number, label]), int(theirs[number, label])), tests.get((number, label), {})
+        counts, test = (int(given[number, label]), float(theirs[number, label])), tests.get((number, label), {})
         clear = test.get("p_adjusted", 1) < SIGNIFICANCE and max(counts) >= LEAST_RATIO * min(counts)
         use.append(
             {"coder": sample.coders[number], "label": ballots.answers.labels[label]}
@@ -73,6 +71,18 @@ def label_habits(sample: Sample, ballots: Ballots, people: Sequence[str], settin
         )
     mixes = _mixes(ballots, own[differing], partner[differing], discordant, np.flatnonzero(compared), len(people) > 2)
     return Habits([{"coder": sample.coders[number]} | row for number, row in mixes.items()], use)
+
+
+def _uses(ballots: Ballots, own: Ints, by_person: Mask, coders: int) -> tuple[Floats, Floats]:
+    """How often each coder (row) gave each label in these votes, and how often the average colleague did there."""
+    people, coder, point = ballots.among(by_person), ballots.coder[own], ballots.point[own]
+    weight, shape = 1 / (people.voters[point] - by_person[own]), (coders, len(ballots.answers.kinds))
+    given, own_part = (
+        cells(coder, ballots.kind[own], shape, weights) @ ballots.answers.members
+        for weights in (None, weight * by_person[own])
+    )
+    at_points = cells(coder, point, (coders, len(ballots.unit)), weight) @ people.by_point()
+    return given.toarray(), np.round((at_points - own_part).toarray(), 6) + 0.0
 
 
 def _partners(ballots: Ballots, by_person: Mask, seed: int) -> tuple[Ints, Ints]:

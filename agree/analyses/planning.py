@@ -14,6 +14,7 @@ from agree.analyses.estimates import SMALL_SUPPORT
 from agree.analyses.findings import Findings
 from agree.analyses.panel import CROWD, CROWD_OVERLAP, panel
 from agree.analyses.selection import questions_and_rounds
+from agree.counts import cells
 from agree.measure import Measure
 from agree.results import Result, Results, Table
 from agree.settings import Settings
@@ -47,9 +48,15 @@ def plan_tables(sample: Sample, coders: Sequence[str], row: Result, settings: Se
     lead, items = sample.measures("all")[0], row.extra["items"]
     facts = {"measure": lead.name, "title": lead.title, "counted": sample.units.noun, "items": items}
     facts |= {"width": width, "change": change, "power": POWER, "min_overlap": least}
+    # A number of tokens or frames says little, so segments overlap by the places that anyone marked.
+    coverage, facts["overlap_in"] = sample.coverage, sample.units.noun
+    if sample.units.lengths is not None:
+        ballots = sample.ballots(coders)
+        coverage = cells(ballots.coder, ballots.point, (len(sample.coders), len(ballots.unit)))
+        facts["overlap_in"] = f"marked {ballots.noun}"
     return {
         "plan": [facts | _sizes(row, lead, width, change)],
-        "thin_pairs": _thin_pairs(sample, coders, least),
+        "thin_pairs": _thin_pairs(coverage[np.flatnonzero(np.isin(sample.coders, coders))], coders, least),
         "thin_labels": _thin_labels(sample, coders, items),
     }
 
@@ -95,14 +102,13 @@ def _units(ratio: float, margin: float, clustered: bool) -> float:
     return units
 
 
-def _thin_pairs(sample: Sample, coders: Sequence[str], least: int) -> Table:
+def _thin_pairs(rows: sparse.csr_array, coders: Sequence[str], least: int) -> Table:
     """In a crowd most pairs never meet, so each coder is set against all the others."""
-    rows = sample.coverage[np.flatnonzero(np.isin(sample.coders, coders))]
     if len(coders) > CROWD:
-        shared = rows @ (sample.slot_sizes * (rows.sum(axis=0) > 1))
+        shared = rows @ (rows.sum(axis=0) > 1)
         found = [([name], count) for name, count in zip(coders, shared.tolist(), strict=True)]
     else:
-        table = (sparse.csr_array(rows * sample.slot_sizes) @ rows.T).toarray()
+        table = (rows @ rows.T).toarray()
         found = [([coders[a], coders[b]], table[a, b]) for a, b in combinations(range(len(coders)), 2)]
     thin = sorted((round(count), names) for names, count in found if count < least)
     return [{"coders": names, "shared": count, "lacking": least - count} for count, names in thin]

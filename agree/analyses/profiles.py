@@ -9,7 +9,7 @@ import polars as pl
 
 from agree.analyses.deviation import deviations, gaps
 from agree.analyses.differences import corrected
-from agree.analyses.estimates import estimate, with_extra
+from agree.analyses.estimates import bare, estimate, with_extra
 from agree.analyses.findings import Findings
 from agree.analyses.habits import label_habits, typical_confusions
 from agree.analyses.likeness import alike_groups, possible_copies
@@ -130,7 +130,7 @@ class Profiler:
     def _figure(self, sample: Sample, scope: Scope, view: View) -> dict[str, Any]:
         lead = sample.measures(scope)[0]
         blank = replace(self._blank, kind=scope, coders=("",) * (scope != "all"))
-        [row] = estimate([lead], view, sample.units, blank, self._settings)
+        [row] = estimate(bare([lead]), view, sample.units, blank, self._settings)
         return {"title": lead.title} | {key: row[key] for key in _FIGURE}
 
     def _volumes(self, sample: Sample, detailed: Sequence[str], point: str) -> Table:

@@ -9,7 +9,7 @@ import numpy as np
 
 from agree.analyses.agreement import Choice
 from agree.analyses.differences import corrected, design_of, difference_row, tested, too_few_to_tell
-from agree.analyses.estimates import documents_of, estimate, statistic_of, with_extra
+from agree.analyses.estimates import bare, documents_of, estimate, statistic_of, with_extra
 from agree.analyses.findings import Findings
 from agree.analyses.panel import Panel, panel
 from agree.analyses.relabelling import relabelling
@@ -151,7 +151,7 @@ class RoundChange:
     def compare(self, measures: Sequence[Measure[Any]], views: Sequence[View], blank: Result) -> list[Result]:
         """`views` has one for each round."""
         estimates = [
-            estimate(measures, view, side.sample.units, blank, self._settings)
+            estimate(bare(measures), view, side.sample.units, blank, self._settings)
             for view, side in zip(views, self._sides, strict=True)
         ]
         rows = []

@@ -30,11 +30,11 @@ def suggestion(row: Mapping[str, Any]) -> str:
 
 
 def votes_text(answers: dict[str, str], most_names: int = 6) -> str:
-    """`x: anna, ben; y: cleo`, commonest first."""
+    """`x (anna, ben); y (cleo)`, commonest first."""
     said = []
     for answer, count in Counter(answers.values()).most_common():
         names = [coder for coder, own in answers.items() if own == answer]
-        said.append(f"{answer}: {', '.join(names) if count <= most_names else f'{count} coders'}")
+        said.append(f"{answer} ({', '.join(names) if count <= most_names else f'{count} coders'})")
     return "; ".join(said)
 
 

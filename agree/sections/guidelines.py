@@ -81,6 +81,8 @@ def _overall(row: Result, title: str, facts: Mapping[str, Any]) -> str:
         f"{value} in {_span(rounds)}" for value, rounds in zip(figures.sides(row), facts["rounds"], strict=True)
     )
     test = figures.p_phrase(row.extra["p_adjusted"]) if row.extra["p"] is not None else row.extra["note"]
+    if row.verdict in (HIGHER, LOWER) and (row.low or 0) < 0 < (row.high or 0):
+        test += " (the interval is more cautious than the test when there is little data)"
     return f"Overall, {title} went from {before} to {after}: {figures.with_interval(row)}, {test}."
 
 
@@ -161,7 +163,9 @@ def _moves(moves: Rows, noun: str) -> list[Block]:
         for own in shown
     ]
     whose = (
-        "each coder's own answer" if moves[0]["basis"] == SAME_CODER else "the commonest answer, as the coders differ,"
+        "each coder's own answer"
+        if moves[0]["basis"] == SAME_CODER
+        else "the commonest answer (no coder has one under both versions)"
     )
     total = counted(sum(own["count"] for own in moves), "time")
     table = Table(["From", "To", "Times", "Share of “from”", "Change of label set"], cells, "llrrl")
@@ -176,7 +180,8 @@ def _moves(moves: Rows, noun: str) -> list[Block]:
 
 def _stale(counts: Rows, between: Sequence[str], written: str | None) -> str | None:
     if not counts:
-        return f"Wrote {written}, with no rows: nothing is known to be stale." if written else None
+        why = "no earlier answer has a touched or split label, or all those were annotated again"
+        return f"Wrote {written}, with no rows: {why}." if written else None
     reasons: Counter[str] = Counter()
     for own in counts:
         reasons[own["reason"]] += own["count"]

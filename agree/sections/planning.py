@@ -54,7 +54,7 @@ def _sizes(plan: Mapping[str, Any], row: Result) -> list[Block]:
 
 def _overlap(tables: Mapping[str, Rows], labelled: str) -> list[Block]:
     [plan], pairs, labels = tables["plan"], tables["thin_pairs"], tables["thin_labels"]
-    least, said = counted(plan["min_overlap"], plan["counted"]), []
+    least, said = counted(plan["min_overlap"], plan["overlap_in"]), []
     if pairs:
         who = "Pairs that share" if len(pairs[0]["coders"]) == 2 else "Coders who share with anyone"
         shown = [f"{listing(map(named, own['coders']))} ({own['shared']})" for own in pairs[:_LISTED]]

@@ -20,7 +20,7 @@ from agree.tasks.segments.views import UNLABELLED
 from agree.text import natural_key, quoted
 
 BOUNDARY, NO_BOUNDARY = "boundary", "no boundary"
-_LABELLED = ": "
+_LABELLED = " ending "
 _CONTEXT = 8
 
 

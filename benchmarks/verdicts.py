@@ -1,0 +1,227 @@
+"""Every verdict on the same simulated campaigns in each task. A trial returns its outcomes by table row."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+from campaigns import HEADLINES, LABELS, Week, as_study, campaign, decide
+
+import agree
+from agree.analyses.drift import LEAST_DROP, MOST_POOLING_GAIN, drift
+from agree.analyses.estimates import bare, estimate
+from agree.analyses.two_rounds import sides_of
+from agree.results import Result
+from agree.settings import Settings
+
+QUICK = {"permutations": 399, "resamples": 0}
+STEADY, FOUR = Week(), Week(coders=4)
+PRACTICE = (0.2, 0.17, 0.145, 0.123)
+
+
+@cache
+def truth(task, errors=STEADY.errors):
+    study = campaign(10**6, task, [Week(errors, 400_000)])
+    return agree.score(study, measure=HEADLINES[task], resamples=0, min_overlap=10**9).get(HEADLINES[task]).value
+
+
+@cache
+def errors_for_drop(task, drop):
+    errors = STEADY.errors
+    for _ in range(3):
+        errors += (truth(task, errors) - truth(task) + drop) * 0.02 / (truth(task) - truth(task, STEADY.errors + 0.02))
+    return errors
+
+
+def _any(rows, key="verdict"):
+    return any(row[key] not in (None, False, "no clear difference", "too few") for row in rows)
+
+
+def _headline(results, task):
+    return results.get(HEADLINES[task])
+
+
+def _coder_findings(results):
+    tables = results.tables
+    return {
+        "a coder is flagged": _any(results.results, "flagged"),
+        "a label is over- or underused": _any(tables["label_use"]),
+        "a coder's label mix differs": any(own["p_adjusted"] < 0.05 for own in tables["label_mix"]),
+        "coders fall into groups": bool(tables["coder_groups"]),
+        "a pair may have copied": bool(tables["possible_copies"]),
+        "a coder's trend rose or fell": _any(own["change"] for own in tables["coder_trends"] if own["change"]),
+        "agreement within or between teams changed": _any(own for own in tables["teams"] if own["kind"] == "test"),
+    }
+
+
+def nothing_differs(seed, task):
+    study = campaign(seed, task, [FOUR, FOUR], reference=True)
+    change = _headline(agree.compare(study, rounds=(1, 2), measure=HEADLINES[task], permutations=399), task)
+    first, lead = change["sides"][0], "accuracy" if task == "labels" else HEADLINES[task]
+    coders = agree.compare(study, coders=("c0", "c1"), measure=lead, permutations=399).results[0]
+    found = {"two rounds differ": _any([change]), "two coders differ": _any([coders])} | _coder_findings(
+        agree.coders(study, **QUICK)
+    )
+    return {
+        "Coverage: the headline, and so the target's verdict": first["low"] <= truth(task) <= first["high"],
+        "Coverage: the change between rounds": change.low <= 0 <= change.high,
+        "Coverage: the difference between coders": coders.low <= 0 <= coders.high,
+    } | {f"False alarms: {what}": own for what, own in found.items()}
+
+
+def care_differs(seed, task):
+    """Careful coders agree more with one another, without being a school or copying."""
+    week = Week(np.array([[0.04], [0.04], [0.1], [0.2], [0.2]]), 800, 5)
+    found = _coder_findings(agree.coders(campaign(seed, task, [week]), **QUICK))
+    return {
+        f"False alarms: {what}, among careful and careless coders": found[what]
+        for what in ("coders fall into groups", "a pair may have copied")
+    }
+
+
+def one_coder_differs(seed, task):
+    study = campaign(
+        seed,
+        task,
+        [replace(FOUR, errors=np.array([[0.3], [0.1], [0.1], [0.1]]), habits={0: (1, 6, 0.4)})],
+        reference=True,
+    )
+    results, lead = agree.coders(study, **QUICK), "accuracy" if task == "labels" else HEADLINES[task]
+    own, others = (
+        [row for row in results.tables["label_use"] if (row["coder"] == "c0") == wanted] for wanted in (True, False)
+    )
+    return {
+        "False alarms: an odd coder's colleague is flagged, or said to overuse a label": _any(
+            results.results[1:], "flagged"
+        )
+        or _any(others),
+        "Power: the odd coder is flagged": results.results[0]["flagged"],
+        "Power: the odd coder differs from another": _any(
+            agree.compare(study, coders=("c0", "c1"), measure=lead, **QUICK).results[:1]
+        ),
+        "Power: the odd coder's habit is found": _any(own),
+        "Power: the odd coder's label mix differs": results.tables["label_mix"][0]["p_adjusted"] < 0.05,
+    }
+
+
+def schools_and_copies(seed, task):
+    schools = campaign(seed, task, [replace(FOUR, habits={0: (1, 6, 0.8), 1: (1, 6, 0.8)})])
+    copied = campaign(seed, task, [replace(FOUR, copies={1: 0})])
+    groups, copies = (
+        agree.coders(schools, **QUICK).tables["coder_groups"],
+        agree.coders(copied, **QUICK).tables["possible_copies"],
+    )
+    return {
+        "Power: two pairs who read one label differently are grouped": [own["groups"] for own in groups]
+        == [[["c0", "c1"], ["c2", "c3"]]],
+        "Power: a coder who copies 97% is found": [own["coders"] for own in copies] == [["c0", "c1"]],
+    }
+
+
+def a_drop(seed, task):
+    worse = errors_for_drop(task, 0.1)
+    results = agree.plan(campaign(seed, task, [STEADY]))
+    [plan] = results.tables["plan"]
+    per_unit = STEADY.decisions / plan["items"]
+    sized = [Week(errors, round(plan["for_change"] * per_unit)) for errors in (STEADY.errors, worse)]
+    study = campaign(seed + 10**5, task, [replace(FOUR, errors=errors) for errors in (STEADY.errors, worse)])
+    tests = [
+        agree.compare(own, rounds=(1, 2), measure=HEADLINES[task], **QUICK)
+        for own in (study, campaign(seed + 10**4, task, sized))
+    ]
+    found = _coder_findings(agree.coders(study, **QUICK))
+    return {
+        "Power: a drop of 0.10 between two rounds": _any([_headline(tests[0], task)]),
+        "Power: the same in rounds of the size that `plan` gives for 80%": _any([_headline(tests[1], task)]),
+        "Power: the same in a coder's trend": found["a coder's trend rose or fell"],
+        "Power: the same within or between teams": found["agreement within or between teams changed"],
+    }
+
+
+def _guideline_findings(study, task):
+    per_label = {"labels": [], "segments": [], "dependencies": ["las_f1"]}[task]
+    results = agree.compare(study, guidelines=("a", "b"), measure=[HEADLINES[task], *per_label], **QUICK)
+    return results, results.get("guideline_effect")
+
+
+def practice_alone(seed, task):
+    """The manager revises the two labels that looked worst in the last round, and it does nothing."""
+    rng = np.random.default_rng(seed)
+    weeks = [Week(errors, guideline=version) for errors, version in zip(PRACTICE, "aabb", strict=True)]
+    answers = [decide(rng, task, week) for week in weeks]
+    last = answers[1][:, :-1]
+    disputed = (last != last[:, :1]).any(axis=1)
+    worst = sorted(LABELS, key=lambda label: -disputed[np.nonzero(last == int(label))[0]].mean())[:2]
+    results, effect = _guideline_findings(as_study(task, weeks, answers, touches=worst), task)
+    return {
+        "False alarms: a guideline effect, with practice, on the labels that looked worst": _any([effect]),
+        "False alarms: a coder has not taken up a change": _any(results.tables["uptake"], "flagged"),
+    }
+
+
+def no_change(seed, task):
+    study = campaign(seed, task, [Week(0.15, guideline=version) for version in "aabb"], touches=LABELS[:2])
+    results = agree.compare(study, guidelines=("a", "b"), measure="guideline_effect")
+    effect = results.get("guideline_effect")
+    by_label = [row for row in _guideline_findings(study, task)[0].results if row.label] if task != "segments" else None
+    return {
+        "Coverage: the guideline effect": effect.low <= 0 <= effect.high,
+        "False alarms: a guideline effect": _any([effect]),
+        "False alarms: a confusion vanished or appeared": _any(results.tables["confusion_changes"]),
+        "False alarms: a label got better or worse": by_label and _any(by_label),
+    }
+
+
+def a_change_helps(seed, task):
+    """Fewer errors on two labels; and a habit that all have before the change, and one or none after it."""
+    fewer = np.array([0.6, 0.6, 1, 1, 1, 1])
+    weeks = [Week(0.2 * (fewer if version == "b" else 1), 1_500, guideline=version) for version in "aab"]
+    effect = agree.compare(
+        campaign(seed, task, weeks, touches=LABELS[:2]), guidelines=("a", "b"), measure="guideline_effect", **QUICK
+    )
+    before = Week(coders=4, guideline="a", habits=dict.fromkeys(range(4), (1, 6, 0.7)))
+    study = campaign(
+        seed,
+        task,
+        [before, before, replace(before, guideline="b", decisions=800, habits={0: (1, 6, 0.7)})],
+        touches=LABELS[:2],
+    )
+    cleared = campaign(seed, task, [before, before, replace(before, guideline="b", habits={})], touches=LABELS[:2])
+    lagging, vanished = (
+        agree.compare(own, guidelines=("a", "b"), measure="guideline_effect", **QUICK).tables
+        for own in (study, cleared)
+    )
+    return {
+        "Power: 40% fewer errors on two labels, in rounds of 1,500": effect.results[0].verdict == "higher",
+        "Power: a coder keeps the old rule": [own["coder"] for own in lagging["uptake"] if own["flagged"]] == ["c0"],
+        "Power: a confusion vanished": any(own["verdict"] == "vanished" for own in vanished["confusion_changes"]),
+    }
+
+
+def _alarm(study, since):
+    """In any week from `since` on. A report does much else, so this calls the analysis, where the levels are low."""
+    question, settings = study.questions["q"], Settings(**QUICK)
+    sides = sides_of(study, question, study.round_order, settings)
+    lead = bare(sides[0].sample.measures("all")[:1])
+    rows = [estimate(lead, own.group(), own.sample.units, Result("", "", "q", own.round), settings)[0] for own in sides]
+    values = np.array([row.value for row in rows])
+    return any(
+        drift(study, question, rows[:n], sides[n - 2 : n], settings).alarm
+        for n in range(since, len(rows) + 1)
+        if values[n - 2 : n].max() <= values[: n - 2].mean() - LEAST_DROP + MOST_POOLING_GAIN
+    )
+
+
+def steady_weeks(seed, task):
+    return {
+        "False alarms: drift, in any of 26 weeks of 300": _alarm(campaign(seed, task, [Week(decisions=300)] * 26), 3)
+    }
+
+
+def drifting(seed, task):
+    weeks = [Week(decisions=300)] * 8 + [Week(errors_for_drop(task, 0.1), 300)] * 4
+    return {"Power: drift of 0.10 after 8 such weeks, within 4 more": _alarm(campaign(seed, task, weeks), 10)}
+
+
+# Power has no bound to meet, so its trials get a quarter of the runs.
+TRIALS = (practice_alone, no_change, nothing_differs, care_differs, one_coder_differs, steady_weeks)
+POWER_TRIALS = (schools_and_copies, a_drop, a_change_helps, drifting)
