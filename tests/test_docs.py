@@ -33,6 +33,14 @@ def test_examples_run(page, run, write):
         else:
             with closing(sqlite3.connect("agree-demo/agree.db")) as connection:
                 assert connection.execute(code).fetchall()
+    if page.name == "walkthrough.md":
+        check_what_the_walkthrough_says(run)
+
+
+def check_what_the_walkthrough_says(run):
+    assert "“billing” and “refund” improved more" in run("-C topics compare --guidelines first second").out
+    assert "“coder-e” differs" in run("-C topics coders --round 2").out
+    assert "adjudicated" in Path("final.csv").read_text("utf-8")
 
 
 def test_every_command_and_flag_is_in_the_manual():

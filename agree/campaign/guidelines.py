@@ -152,7 +152,7 @@ def _with_notes(version: Guideline, study: Study, remembered: Settings, request:
     others = replace(study, guidelines=tuple(own for own in study.guidelines if own is not stored))
     known = {name: known_labels(others, name) for name in questions}
     changes = _changes(request, known)
-    notes = [*changes, *_touches(request, known, changes)]
+    notes = [*changes, *_touches(request, {name: known_labels(study, name) for name in questions}, changes)]
     for name in questions:
         own = [note for note in changes if note.question == name]
         earlier = _earlier_labels(study, place, name, remembered)

@@ -1,0 +1,204 @@
+"""Before and after a guideline change."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import krippendorff
+import numpy as np
+import polars as pl
+import pytest
+from pypdf import PdfReader
+from pytest import approx
+from scipy import stats
+
+import agree
+from benchmarks.campaigns import HEADLINES, LABELS, Week, as_study, campaign, decide
+from tests.dependencies.helpers import conllu
+from tests.helpers import long_frame
+
+TASKS = pytest.mark.parametrize("task", HEADLINES)
+EFFECT = "guideline_effect"
+FEWER = np.array([0.2, 0.2, 1, 1, 1, 1])
+
+
+def compared(source, first="a", second="b", **options):
+    return agree.compare(source, guidelines=(first, second), **{"resamples": 20, "permutations": 199} | options)
+
+
+def effect_by_hand(before, after):
+    """On r and on log r, from matrices of items by coders. The labels 1 and 2 are touched."""
+
+    def rates(matrix):
+        n, parts = matrix.size, []
+        for label in range(1, 7):
+            used = (matrix == label).sum(axis=1)
+            parts.append(((used * (3 - used)).sum() / 2, used.sum() * (n - used.sum()) / (n - 1)))
+        return np.array([np.divide(*np.sum(own, axis=0)) for own in (parts[:2], parts[2:])])
+
+    return np.array([(rates(before) - rates(after)) @ (1, -1), np.log(rates(before) / rates(after)) @ (1, -1)])
+
+
+def test_the_effect_and_its_test_equal_their_definition_written_out():
+    weeks = [Week(0.3 * (FEWER if version == "b" else 1), 60, guideline=version) for version in "aab"]
+    rng = np.random.default_rng(0)
+    answers = [decide(rng, "labels", week) for week in weeks]
+    row = compared(as_study("labels", weeks, answers, touches=LABELS[:2])).get(EFFECT)
+    before, after = answers[0][:, :3], answers[2][:, :3]
+    without = [effect_by_hand(np.delete(before, i, 0), after) for i in range(60)]
+    without += [effect_by_hand(before, np.delete(after, i, 0)) for i in range(60)]
+    value, error = effect_by_hand(before, after), np.sqrt(119 * np.var(without, axis=0))
+    assert (row.value, row.n, row["baseline"]) == (approx(value[0]), 120, ["1"])
+    assert row["p"] == approx(max(2 * stats.t.sf(np.abs(value / error), 59)))
+    assert row.high - row.value == approx(stats.t.ppf(0.975, 59) * error[0])
+
+
+def test_one_touched_labels_level_is_its_alpha():
+    weeks = [Week(0.2, 80, guideline=version) for version in "aab"]
+    rng = np.random.default_rng(1)
+    answers = [decide(rng, "labels", week) for week in weeks]
+    row = compared(as_study("labels", weeks, answers, touches=["3"])).get(EFFECT)
+    expected = krippendorff.alpha((answers[2][:, :3].T == 3) * 1, level_of_measurement="nominal")
+    assert row["touched_labels"]["after"] == approx(expected)
+
+
+def test_for_trees_a_labels_level_is_its_las_f1():
+    study = campaign(1, "dependencies", [Week(0.2, guideline=version) for version in "aab"], touches=["3"])
+    own = agree.score(study, round="3", resamples=0).get("las_f1", label="3")
+    assert compared(study).get(EFFECT)["touched_labels"]["after"] == approx(own.value)
+
+
+@TASKS
+def test_a_change_that_helps_is_told_from_practice(task):
+    helped = [Week(0.25 * (FEWER if version == "b" else 1), 1_000, guideline=version) for version in "aab"]
+    practice = [Week(errors, 1_000, guideline=v) for errors, v in zip((0.3, 0.2, 0.1), "aab", strict=True)]
+    results = [compared(campaign(2, task, weeks, touches=LABELS[:2])) for weeks in (helped, practice)]
+    assert [own.get(EFFECT).verdict for own in results] == ["higher", "no clear difference"]
+    assert results[1].get(HEADLINES[task]).verdict == "higher"
+
+
+@pytest.mark.parametrize(
+    ("versions", "touches", "reason"),
+    [("ab", ["1"], "only one round"), ("aab", LABELS, "no untouched label"), ("aab", [], "--touches")],
+)
+def test_without_a_baseline_or_a_contrast_there_are_figures_and_no_verdict(versions, touches, reason):
+    results = compared(campaign(3, "labels", [Week(guideline=version) for version in versions], touches=touches))
+    row = results.get(EFFECT)
+    assert (row.value, row.verdict, row["p"]) == (None, None, None)
+    assert reason in row.undefined
+    assert results.get("krippendorff_alpha")["p"] is not None
+
+
+@TASKS
+def test_confusions_that_come_and_go_and_a_coder_who_lags(task):
+    before = Week(0.03, 800, 4, "a", habits=dict.fromkeys(range(4), (1, 6, 0.8)))
+    moved = replace(before, guideline="b", habits=dict.fromkeys(range(4), (2, 5, 0.5)))
+    changes = compared(campaign(4, task, [before, before, moved], touches=["1"])).tables["confusion_changes"]
+    found = {(own["first"], own["second"], own["verdict"]) for own in changes if own["verdict"]}
+    assert found >= {("1", "6", "vanished"), ("2", "5", "appeared")}
+    assert {own["first"] + own["second"] for own in changes[:2]} == {"16", "25"}
+    lagging = replace(before, guideline="b", habits={2: (1, 6, 0.8)})
+    uptake = compared(campaign(4, task, [before, before, lagging], touches=["1"])).tables["uptake"]
+    assert [own["coder"] for own in uptake if own["flagged"]] == ["c2"]
+
+
+def test_a_coder_who_was_always_careless_has_not_failed_to_take_it_up():
+    errors = np.array([[0.4], [0.05], [0.05]])
+    study = campaign(5, "labels", [Week(errors, 800, guideline=version) for version in "aab"], touches=["1"])
+    assert not any(own["flagged"] for own in compared(study).tables["uptake"])
+
+
+@pytest.fixture
+def revised(write):
+    def make(before, after, **changes):
+        stored = agree.Campaign("c")
+        stored.add_guideline("a", write("a.md", "# Rules\n\nOld."))
+        for number, ratings in enumerate(before, 1):
+            stored.import_files(long_frame(ratings), round=str(number))
+        stored.add_guideline("b", write("b.md", "# Rules\n\nNew."), **changes)
+        stored.import_files(long_frame(after), round="9")
+        return stored
+
+    return make
+
+
+def test_merging_labels_is_no_improvement_anywhere(revised):
+    muddled = {"p": "xyxyzzwwxy" * 9, "q": "yxyxzzwzyx" * 9}
+    merged = {name: own.replace("x", "m").replace("y", "m") for name, own in muddled.items()}
+    stored = revised([muddled, muddled], merged, merge="x,y=m")
+    assert agree.compare(stored, rounds=(2, 9)).get("krippendorff_alpha").value == approx(0)
+    assert compared(stored).get(EFFECT).value == approx(0)
+    report = agree.report(stored, "r.pdf", repeats=1)
+    assert report.get("krippendorff_alpha", kind="test").value == approx(0)
+    assert "earlier rounds are scored under the new names" in " ".join(
+        PdfReader("r.pdf").pages[0].extract_text().split()
+    )
+    assert agree.score(stored, round="2").get("krippendorff_alpha").value < 0.3
+    assert compared(stored).tables["stale"] == []
+
+
+def test_a_split_is_joined_again_for_the_comparison_and_makes_earlier_answers_stale(revised):
+    before = {"p": "xxzzxz", "q": "xxzzzz"}
+    stored = revised([before], {"p": "uv.z", "q": "vu.z"}, split="x=u,v")
+    results = compared(stored, stale="stale.csv")
+    assert results.get("krippendorff_alpha")["sides"][1]["value"] == 1
+    moves = {(own["from"], own["to"], own["count"], own["recorded"]) for own in results.tables["moves"]}
+    assert moves == {("x", "u", 2, True), ("x", "v", 2, True)}
+    stale = pl.read_csv("stale.csv")
+    assert stale.select("coder", "item", "earlier_answer", "reason").rows() == [("p", 5, "x", "“x” was split")]
+
+
+def test_labels_may_swap_names_and_a_retired_one_is_noticed(revised):
+    stored = revised([{"p": "xyz" * 4, "q": "xyz" * 4}], {"p": "yxw" * 4, "q": "yxz" * 4}, rename=["x=y", "y=x", "z=w"])
+    results = compared(stored)
+    assert results.get("krippendorff_alpha", label="y")["sides"][0]["value"] == 1
+    assert [own["retired_labels"] for own in results.tables["uptake"]] == [{}, {"z": 4}]
+
+
+def test_files_alone_show_renames_and_splits_of_relations(write, run):
+    old = ["A/2/nsubj sees/0/root B/2/dobj there/2/nmod", "A/2/nsubj sees/0/root B/2/dobj C/3/nmod"]
+    new = [old[0].replace("dobj", "obj").replace("nmod", "obl"), old[1].replace("dobj", "obj")]
+    for name, trees in (("1/old", old), ("2/new", new)):
+        write(f"{name}.conllu", conllu([tree.replace("A/", f"A{n}/") for n in range(6) for tree in trees]))
+    printed = run("compare 1 2 --pattern '{round}/{coder}.conllu' --guidelines 1 2").out
+    assert "--split nmod=nmod,obl --rename dobj=obj" in printed
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--guidelines b a", "older"),
+        ("--guidelines a z", "no guideline version 'z'"),
+        ("--rounds 1 9 --stale s.csv", "--guidelines"),
+    ],
+)
+def test_refusals(revised, run, arguments, message):
+    revised([{"p": "xy", "q": "xy"}], {"p": "xy", "q": "xx"})
+    done = run(f"-C c compare {arguments}")
+    assert (done.status, message in done.err, Path("s.csv").exists()) == (2, True, False)
+
+
+@TASKS
+def test_the_report_has_every_section_in_every_task(task):
+    weeks = [Week(0.25 * (FEWER if version == "b" else 1), 600, 4, version) for version in "aab"]
+    agree.report(campaign(6, task, weeks, touches=LABELS[:2]), "r.pdf", repeats=1, permutations=99, resamples=20)
+    text = " ".join(" ".join(page.extract_text() for page in PdfReader("r.pdf").pages).split())
+    wanted = (
+        "b: touched labels gained",
+        "improved more than the other labels",
+        "typical confusions",
+        "To discuss",
+        "The next round",
+    )
+    assert [phrase for phrase in wanted if phrase not in text] == []
+
+
+def test_the_demos_report_finds_exactly_what_was_planted(run):
+    assert run("demo d").status == 0
+    tables = agree.report(agree.Campaign("d"), "again.pdf", repeats=1, permutations=999).tables
+    effects = [(own["between"][1], own["verdict"]) for own in tables["guideline_tests"] if own["measure"] == EFFECT]
+    assert effects == [("v2", "no clear difference"), ("v3", "higher")]
+    assert [own["coders"] for own in tables["coder_deviations"] if own["flagged"]] == [["coder-e"]]
+    assert {own["coder"] for own in tables["label_use"] if own["verdict"]} == {"coder-e"}
+    assert not any(own["flagged"] for own in tables["uptake"])
+    assert not any(own["verdict"] == "lower" for own in tables["guideline_tests"])
+    assert (tables["coder_groups"], tables["possible_copies"], tables["drift"][0]["alarm"]) == ([], [], False)

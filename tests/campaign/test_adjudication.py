@@ -1,0 +1,206 @@
+"""From the sheet of disagreements to the final data set."""
+
+from pathlib import Path
+
+import openpyxl
+import polars as pl
+import pytest
+
+import agree
+from tests.dependencies.helpers import conllu
+from tests.helpers import long_frame, values
+
+RATINGS = {"anna": "xxxyx", "ben": "xyyx.", "decision": "xxz..", "gold": "xxxxx"}
+
+
+def fill(decisions, name="sheet.xlsx"):
+    """By the sheet's rank."""
+    book = openpyxl.load_workbook(name)
+    for rank, decision in decisions.items():
+        book.active.cell(rank + 1, book.active.max_column).value = decision
+    book.save(name)
+    return name
+
+
+def final(campaign, *columns, **options):
+    campaign.export("final.csv", final=True, **options)
+    return pl.read_csv("final.csv", infer_schema=False).select(*columns, "basis").rows()
+
+
+def decided(campaign, decisions):
+    Path("sheet.xlsx").unlink(missing_ok=True)
+    rows = agree.disagreements(campaign, "sheet.xlsx").tables["disagreements"]
+    campaign.import_files(fill(decisions))
+    return rows
+
+
+@pytest.fixture
+def campaign():
+    own = agree.Campaign("c")
+    own.import_files(long_frame(RATINGS).with_columns(text=pl.format("=t{}", "item")), reference="gold")
+    return own
+
+
+def test_the_worst_come_first_and_ties_are_ties(campaign):
+    rows = agree.disagreements(campaign, "sheet.xlsx").tables["disagreements"]
+    assert [(own["item"], own["suggested"], own["tied"]) for own in rows] == [
+        ("3", None, ["x", "y", "z"]),
+        ("4", None, ["x", "y"]),
+        ("2", "x", []),
+    ]
+    sheet = openpyxl.load_workbook("sheet.xlsx").active
+    assert [cell.value for cell in sheet[1]][-5:] == ["anna", "ben", "decision (coder)", "suggested", "decision"]
+    assert [cell.value for cell in sheet[3]][3:] == ["4", "=t4", "y", "x", None, "tie: x / y", None]
+    assert sheet["E3"].data_type == "s"
+
+
+def test_on_a_scale_the_farthest_apart_come_first():
+    rows = agree.disagreements(long_frame({"a": "1114", "b": "2515"}), scale="interval").tables["disagreements"]
+    assert rows[0]["item"] == "2"
+
+
+def test_decisions_settle_the_data_and_never_a_score(campaign):
+    before = values(campaign)
+    decided(campaign, {1: "Z", 3: "ok"})
+    assert values(campaign) == before
+    assert final(campaign, "label") == [
+        ("x", "unanimous"),
+        ("x", "adjudicated"),
+        ("z", "adjudicated"),
+        (None, "tie"),
+        ("x", "single coder"),
+    ]
+
+
+def test_a_second_sheet_adds_and_corrects_and_undo_takes_it_back(campaign):
+    decided(campaign, {1: "z", 3: "y"})
+    first = final(campaign, "label")
+    assert [own["decision"] for own in decided(campaign, {1: None, 2: "ben", 3: "x"})] == ["z", None, "y"]
+    assert [label for label, _ in final(campaign, "label")] == list("xxzxx")
+    assert campaign.import_files("sheet.xlsx").number is None
+    assert campaign.undo().removed == 2
+    assert final(campaign, "label") == first
+
+
+@pytest.mark.parametrize("ending", [".csv", ".xlsx", ".jsonl"])
+def test_an_export_carries_the_decisions(campaign, ending):
+    decided(campaign, {1: "z"})
+    campaign.export(f"all{ending}")
+    copy = agree.Campaign("copy")
+    copy.import_files(f"all{ending}")
+    assert (final(copy, "label"), values(copy)) == (final(campaign, "label"), values(campaign))
+
+
+def test_the_sheet_may_come_back_sorted_and_as_another_kind_of_file(campaign, write):
+    agree.disagreements(campaign, "sheet.csv")
+    sheet = pl.read_csv("sheet.csv", infer_schema=False).with_columns(decision=pl.Series([" z ", "anna", None]))
+    saved = "Meeting notes\n\n" + sheet.reverse().rename(str.upper).write_csv(separator=";", line_terminator="\r\n")
+    assert campaign.import_files(write("back.csv", saved.encode("utf-16"))).stored == 2
+    assert [label for label, _ in final(campaign, "label")] == list("xxzyx")
+
+
+@pytest.mark.parametrize(
+    ("decisions", "message"),
+    [({1: "z", 3: "q"}, "row 4: 'q' is no decision"), ({2: "ok"}, "row 3.*There is a tie"), ({}, "is empty")],
+)
+def test_a_bad_sheet_is_refused_whole(campaign, decisions, message):
+    with pytest.raises(agree.AgreeError, match=message):
+        decided(campaign, decisions)
+    assert len(campaign.status().imports) == 1
+
+
+def test_rows_that_fit_nothing_or_contradict_are_located(campaign, write):
+    header = "question,round,item,suggested,decision\n"
+    with pytest.raises(agree.AgreeError, match="line 2: round '1' has no item '77'"):
+        campaign.import_files(write("s.csv", header + "label,1,77,x,x\n"))
+    with pytest.raises(agree.AgreeError, match=r"line 2 and s\.csv, line 3 decide"):
+        campaign.import_files(write("s.csv", header + "label,1,2,x,x\nlabel,1,2,x,y\n"))
+    with pytest.raises(agree.AgreeError, match="line 2: There is no round '5'"):
+        campaign.import_files(write("s.csv", header + "label,5,2,x,x\n"))
+
+
+def test_a_filled_sheet_is_not_overwritten_before_it_is_imported(campaign):
+    agree.disagreements(campaign, "sheet.xlsx")
+    with pytest.raises(agree.AgreeError, match="1 decision that no campaign holds"):
+        agree.disagreements(campaign, fill({1: "anna"}))
+    campaign.import_files("sheet.xlsx")
+    assert agree.disagreements(campaign, "sheet.xlsx").tables["disputed"][0]["undecided"] == 2
+
+
+def test_the_latest_round_counts_under_todays_labels(campaign, write):
+    campaign.add_guideline("v1", write("g.md", "Text."))
+    campaign.add_guideline("v2", "g.md", rename="x=ex")
+    campaign.import_files(long_frame({"anna": "...y", "ben": "...y"}), round="2")
+    campaign.import_files(long_frame({"anna": "zzzzz"}), round="3")
+    campaign.set_round("3", training=True)
+    assert [row[:3] for row in final(campaign, "round", "item", "label")] == [
+        *[("1", "1", "ex"), ("1", "2", "ex"), ("1", "3", None), ("1", "5", "ex")],
+        ("2", "4", "y"),
+    ]
+
+
+def test_a_coder_with_the_role_adjudicates(campaign):
+    campaign.set_coder("decision", role="adjudication")
+    assert final(campaign, "label")[1:4] == [("x", "adjudicated"), ("z", "adjudicated"), (None, "tie")]
+
+
+def test_sets_and_numbers_may_be_decided_freely():
+    sets, numbers = agree.Campaign("sets"), agree.Campaign("numbers")
+    sets.import_files(long_frame({"a": ["x;y", "z"], "b": ["x", "z;y"]}), scale="set", separator=";")
+    decided(sets, {1: "z, X", 2: "[]"})
+    assert {label for label, _ in final(sets, "label")} == {"x + z", "(nothing marked)"}
+    numbers.import_files(long_frame({"a": "13", "b": "23"}), scale="interval")
+    decided(numbers, {1: 1.5})
+    assert final(numbers, "label")[0] == ("1.5", "adjudicated")
+
+
+def test_trees_are_decided_word_by_word_and_written_as_conllu(write, run):
+    trees = {"a": "I/2/nsubj saw/0/root it/2/obj", "b": "I/2/obj saw/0/root it/1/obj"}
+    campaign = agree.Campaign("c")
+    campaign.import_files([write(f"{name}.conllu", conllu(["Hi/0/root", own])) for name, own in trees.items()])
+    with pytest.raises(agree.AgreeError, match="number of the head"):
+        decided(campaign, {1: "9 obj"})
+    rows = decided(campaign, {1: "3 nsubj"})
+    assert [(own["item"], own["place"], own["answers"]["b"]) for own in rows] == [
+        ("#2", "1 I", "2 obj"),
+        ("#2", "3 it", "1 obj"),
+    ]
+    assert rows[1]["text"] == "1:I 2:saw [3:it]"
+    assert "1 tie" in run("-C c export --final -o f.conllu").err
+    decided(campaign, {2: "b"})
+    assert "1 tree with a cycle" in run("-C c export --final -o f.conllu").err
+    decided(campaign, {1: "a", 2: "a"})
+    assert not run("-C c export --final -o f.conllu").err
+    assert agree.evald("a.conllu", "f.conllu").get("las", coders=("gold", "system")).value == 1
+
+
+def test_boundaries_between_words_are_decided(write):
+    marks = {"text": list("abcdef"), "c_x": list("010100"), "c_y": list("010010"), "c_z": list("000100")}
+    campaign = agree.Campaign("c")
+    campaign.import_files(pl.DataFrame(marks), task="segments", wide="c_{coder}")
+    rows = decided(campaign, {3: "boundary"})
+    assert [(own["place"], own["suggested"]) for own in rows] == [
+        ("after token 2", "boundary"),
+        ("after token 4", "boundary"),
+        ("after token 5", "no boundary"),
+    ]
+    assert rows[0]["text"] == "a b [|] c d e f"
+    assert final(campaign, "start", "end", "text") == [
+        ("0", "2", "a b", "majority"),
+        ("2", "4", "c d", "majority"),
+        ("4", "5", "e", "adjudicated"),
+        ("5", "6", "f", None),
+    ]
+
+
+def test_in_time_near_misses_are_one_place_and_labels_are_decided_too(write):
+    times = {"a": "0 intro\n10.0 verse\n20 verse\n30 End\n", "b": "0 intro\n10.2 chorus\n30 End\n"}
+    campaign = agree.Campaign("c")
+    campaign.import_files([write(f"{name}.txt", own) for name, own in times.items()], format="times", tolerance=0.5)
+    rows = decided(campaign, {1: "boundary ending intro", 2: "b"})
+    assert [own["place"] for own in rows] == ["at 20 s", "at the end"]
+    assert final(campaign, "start", "end", "label") == [
+        ("0", "10.1", "intro", "unanimous"),
+        ("10.1", "20", "intro", "adjudicated"),
+        ("20", "30", "chorus", "adjudicated"),
+    ]
