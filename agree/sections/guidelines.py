@@ -78,7 +78,7 @@ def _overall(row: Result, title: str, facts: Mapping[str, Any]) -> str:
     if row.value is None:
         return f"{capitalised(title)} can't be compared: {row.undefined}."
     before, after = (
-        f"{value} in {_span(rounds)}" for value, rounds in zip(figures.sides(row), facts["rounds"], strict=True)
+        f"{value} ({_span(rounds)})" for value, rounds in zip(figures.sides(row), facts["rounds"], strict=True)
     )
     test = figures.p_phrase(row.extra["p_adjusted"]) if row.extra["p"] is not None else row.extra["note"]
     if row.verdict in (HIGHER, LOWER) and (row.low or 0) < 0 < (row.high or 0):
@@ -186,6 +186,7 @@ def _stale(counts: Rows, between: Sequence[str], written: str | None) -> str | N
     for own in counts:
         reasons[own["reason"]] += own["count"]
     why = listing((f"{count:,} because {reason}" for reason, count in reasons.most_common()), 4)
+    why = why if len(reasons) > 1 else f"because {next(iter(reasons))}"
     command = f"`agree compare --guidelines {' '.join(between)} --stale FILE.xlsx` lists them by coder."
     return f"Earlier annotations to redo: {reasons.total():,} ({why}). " + (
         f"Wrote them to {written}." if written else command

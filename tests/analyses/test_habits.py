@@ -89,7 +89,8 @@ def test_self_agreement_counts_repeats_in_and_across_rounds():
 def test_self_agreement_on_boundaries_ignores_what_only_others_marked(write):
     for week, marks in (("1", ("100100", "010010")), ("2", ("100010", "001000"))):
         write(
-            f"{week}.csv", "round,id,c_a,c_b\n" + "".join(f"{week},{n},{marks[0][n]},{marks[1][n]}\n" for n in range(6))
+            f"{week}/story.csv",
+            "round,id,c_a,c_b\n" + "".join(f"{week},{n},{marks[0][n]},{marks[1][n]}\n" for n in range(6)),
         )
     found = tables(["1/story.csv", "2/story.csv"], task="segments", wide="c_{coder}")["self_agreement"]
     assert [(own["value"], own["repeats"]) for own in found] == [(approx(1 / 3), 3), (0, 3)]
