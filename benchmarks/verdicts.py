@@ -94,6 +94,9 @@ def one_coder_differs(seed, task):
             results.results[1:], "flagged"
         )
         or _any(others),
+        "False alarms: an odd coder's colleague's label mix differs": any(
+            row["p_adjusted"] < 0.05 for row in results.tables["label_mix"][1:]
+        ),
         "Power: the odd coder is flagged": results.results[0]["flagged"],
         "Power: the odd coder differs from another": _any(
             agree.compare(study, coders=("c0", "c1"), measure=lead, **QUICK).results[:1]

@@ -58,7 +58,7 @@ def label_habits(sample: Sample, ballots: Ballots, people: Sequence[str], settin
         {"coder": ballots.coder[votes[0]], "partner": ballots.coder[votes[1]], "label": excess.col}
         | {"cluster": cluster[ballots.point[votes[0]]], "excess": excess.data}
     ).filter(pl.col("excess") != 0)
-    compared, tests = np.bincount(coder, minlength=size), _mcnemar(discordant, len(people) > 2)
+    compared, tests = np.bincount(coder, minlength=size), _mcnemar(discordant)
     use = []
     for number, label in zip(*np.nonzero(given + theirs), strict=True):
         counts, test = (int(given[number, label]), float(theirs[number, label])), tests.get((number, label), {})
@@ -69,7 +69,7 @@ def label_habits(sample: Sample, ballots: Ballots, people: Sequence[str], settin
             | {"p": test.get("p"), "p_adjusted": test.get("p_adjusted")}
             | {"verdict": (OVERUSED if counts[0] > counts[1] else UNDERUSED) if clear else None}
         )
-    mixes = _mixes(ballots, own[differing], partner[differing], discordant, np.flatnonzero(compared), len(people) > 2)
+    mixes = _mixes(ballots, own[differing], partner[differing], discordant, np.flatnonzero(compared))
     return Habits([{"coder": sample.coders[number]} | row for number, row in mixes.items()], use)
 
 
@@ -101,25 +101,36 @@ def _signs(discordant: pl.DataFrame) -> dict[tuple[int, int], tuple[int, int]]:
     return {(coder, label): (more, less) for coder, label, more, less in counts.sort("coder", "label").rows()}
 
 
-def _mcnemar(discordant: pl.DataFrame, several: bool) -> dict[tuple[int, int], dict[str, float]]:
-    """Holm over all coders and labels. One who overuses a label makes all others seem to avoid it, so those are tested
-    again without the clearest case."""
+def _with_several_partners(discordant: pl.DataFrame) -> set[int]:
+    return set(discordant.group_by("coder").agg(pl.col("partner").n_unique()).filter(pl.col("partner") > 1)["coder"])
+
+
+def _mcnemar(discordant: pl.DataFrame) -> dict[tuple[int, int], dict[str, float]]:
+    """Holm over all coders and labels.
+
+    One who overuses a label makes all others seem to avoid it. So a finding must also hold without the colleague
+    who adds most to it: uncorrected for the label's clearest case, and corrected for any other.
+    """
     signs = {key: own for key, own in _signs(discordant).items() if sum(own) >= FEWEST_DISCORDANT}
     raw = {key: mcnemar_p(*own) for key, own in signs.items()}
     found = [key for key, p in zip(raw, holm(list(raw.values())), strict=True) if p < SIGNIFICANCE]
-    for label in {label for _, label in found} if several else ():
-        first, *others = sorted((key for key in found if key[1] == label), key=raw.__getitem__)
-        without = _signs(discordant.filter(pl.col("label") == label, pl.col("partner") != first[0]))
-        raw |= {key: max(raw[key], mcnemar_p(*without.get(key, (0, 0)))) for key in others}
+    clearest = {key[1]: key for key in sorted(found, key=raw.__getitem__, reverse=True)}
+    several = _with_several_partners(discordant)
+    for key in (key for key in found if key[0] in several):
+        own, direction = discordant.filter(coder=key[0], label=key[1]), np.sign(np.subtract(*signs[key]))
+        shares = own.group_by("partner").agg(pl.col("excess").sum() * direction).sort("excess", "partner")
+        again = mcnemar_p(*_signs(own.filter(pl.col("partner") != shares["partner"][-1])).get(key, (0, 0)))
+        if key != clearest[key[1]] or again >= SIGNIFICANCE:
+            raw[key] = max(raw[key], again)
     return {key: {"p": raw[key], "p_adjusted": p} for key, p in zip(raw, holm(list(raw.values())), strict=True)}
 
 
 def _mixes(
-    ballots: Ballots, own: Ints, partner: Ints, discordant: pl.DataFrame, coders: Ints, several: bool
+    ballots: Ballots, own: Ints, partner: Ints, discordant: pl.DataFrame, coders: Ints
 ) -> dict[int, dict[str, Any]]:
     """Stuart and Maxwell's test, divided by how much clustering inflates the differences (Rao and Scott).
 
-    As with single labels, all but the clearest case must also differ without that coder.
+    As with single labels, a finding must also hold without one colleague: the one whose own statistic is largest.
     """
     size, keys = len(ballots.answers.kinds), ("chi_squared", "df", "p", "p_adjusted")
     undefined = "an answer can hold several labels" if ballots.answers.members.sum(axis=1).max() > 1 else None
@@ -137,10 +148,12 @@ def _mixes(
 
     found = tests(coders.tolist(), slice(None))
     clear = [n for n, p in zip(found, holm([test[2] for test in found.values()]), strict=True) if p < SIGNIFICANCE]
-    if several and clear:
-        first, *others = sorted(clear, key=lambda number: -found[number][0])
-        again = tests(others, ballots.coder[partner] != first)
-        found |= {number: max(found[number], test, key=lambda either: either[2]) for number, test in again.items()}
+    ranked, several = sorted(found, key=lambda number: -found[number][0]), _with_several_partners(discordant)
+    for number in (number for number in clear if number in several):
+        theirs = set(ballots.coder[partner[ballots.coder[own] == number]].tolist())
+        again = tests([number], ballots.coder[partner] != next(other for other in ranked if other in theirs))[number]
+        if again[2] > found[number][2] and (number != ranked[0] or again[2] >= SIGNIFICANCE):
+            found[number] = again
     adjusted = holm([test[2] for test in found.values()])
     return {
         number: dict(zip(keys, (*test, p), strict=True)) | {"undefined": None}
