@@ -7,12 +7,12 @@ import polars as pl
 
 from agree import outputs
 from agree.analyses.adjudication import final_data
-from agree.analyses.guidelines import STALE_COLUMNS
 from agree.errors import AgreeError
 from agree.formats import conllu_writing
 from agree.formats.decisions import sheet_bytes
 from agree.formats.exchange import export_bytes
 from agree.formats.reading import read_files
+from agree.formats.stale import stale_bytes
 from agree.formats.writing import ENDINGS, ending_of, table_bytes
 from agree.problems import first_place
 from agree.results import Results
@@ -67,14 +67,4 @@ def _decisions_in(file: Path) -> pl.DataFrame:
 
 
 def write_stale(results: Results, output: Path) -> None:
-    """By coder, with an empty column for the new answer."""
-    table = pl.DataFrame(results.tables["stale"], dict.fromkeys(STALE_COLUMNS, pl.String)).select(
-        pl.all().replace("", None)
-    )
-    table = table.select(column for column in table if column.count() or not table.height).rename(
-        {"round": "earlier_round"}
-    )
-    note = {"label": "The answer under the new guideline."}
-    outputs.write(
-        output, table_bytes(table.with_columns(label=pl.lit(None, pl.String)), ending_of(output), "stale", note)
-    )
+    outputs.write(output, stale_bytes(results.tables["stale"], ending_of(output)))

@@ -248,8 +248,7 @@ def main(runs="1000", word=""):
                     pool.map(partial(trial, task=task), seeds if trial in TRIALS else seeds[::4], chunksize=25)
                 )
                 for what in outcomes[0]:
-                    own = [outcome[what] for outcome in outcomes]
-                    rates.setdefault(what, []).append("–" if None in own else f"{np.mean(own):.1%}")
+                    rates.setdefault(what, []).append(f"{np.mean([outcome[what] for outcome in outcomes]):.1%}")
                     print(what, task, rates[what][-1], file=sys.stderr)
         print("| What | Labels, α | Segments, B | Trees, LAS |\n|---|---|---|---|")
         for what in sorted(rates, key=lambda name: name.split(":")[0]):

@@ -140,9 +140,8 @@ def a_drop(seed, task):
     }
 
 
-def _guideline_findings(study, task):
-    per_label = {"labels": [], "segments": [], "dependencies": ["las_f1"]}[task]
-    results = agree.compare(study, guidelines=("a", "b"), measure=[HEADLINES[task], *per_label], **QUICK)
+def _guideline_findings(study, measures):
+    results = agree.compare(study, guidelines=("a", "b"), measure=["guideline_effect", *measures], **QUICK)
     return results, results.get("guideline_effect")
 
 
@@ -154,7 +153,7 @@ def practice_alone(seed, task):
     last = answers[1][:, :-1]
     disputed = (last != last[:, :1]).any(axis=1)
     worst = sorted(LABELS, key=lambda label: -disputed[np.nonzero(last == int(label))[0]].mean())[:2]
-    results, effect = _guideline_findings(as_study(task, weeks, answers, touches=worst), task)
+    results, effect = _guideline_findings(as_study(task, weeks, answers, touches=worst), [])
     return {
         "False alarms: a guideline effect, with practice, on the labels that looked worst": _any([effect]),
         "False alarms: a coder has not taken up a change": _any(results.tables["uptake"], "flagged"),
@@ -165,12 +164,13 @@ def no_change(seed, task):
     study = campaign(seed, task, [Week(0.15, guideline=version) for version in "aabb"], touches=LABELS[:2])
     results = agree.compare(study, guidelines=("a", "b"), measure="guideline_effect")
     effect = results.get("guideline_effect")
-    by_label = [row for row in _guideline_findings(study, task)[0].results if row.label] if task != "segments" else None
+    per_label = {"labels": "krippendorff_alpha", "segments": "specific_agreement", "dependencies": "las_f1"}[task]
+    by_label = [row for row in _guideline_findings(study, [per_label])[0].results if row.label]
     return {
         "Coverage: the guideline effect": effect.low <= 0 <= effect.high,
         "False alarms: a guideline effect": _any([effect]),
         "False alarms: a confusion vanished or appeared": _any(results.tables["confusion_changes"]),
-        "False alarms: a label got better or worse": by_label and _any(by_label),
+        "False alarms: a label got better or worse": _any(by_label),
     }
 
 

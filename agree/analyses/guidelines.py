@@ -14,6 +14,7 @@ from agree.analyses.findings import Findings
 from agree.analyses.guideline_effect import EFFECT, Period, guideline_effect
 from agree.analyses.moves import moves
 from agree.analyses.panel import panel
+from agree.analyses.point_labels import POINT_AGREEMENT, point_labels
 from agree.analyses.relabelling import relabelling
 from agree.analyses.revisions import CHANGES, label_changes, touched, versions_between
 from agree.analyses.selection import with_role
@@ -26,8 +27,6 @@ from agree.study import Guideline, Question, Study
 from agree.tasks import sample
 from agree.tasks.base import Sample, Seen
 from agree.text import named, quote, quoted
-
-STALE_COLUMNS = ("coder", "question", "round", "document", "item", "place", "text", "earlier_answer", "reason")
 
 
 @dataclass(frozen=True)
@@ -93,6 +92,7 @@ class GuidelineChange:
     def __init__(self, findings: Findings, question: Question, rounds: Sequence[str], versions: Sequence[Guideline]):
         self._study, self._settings = study, settings = findings.study, findings.settings
         self._question, self._history, self._versions = question, rounds, versions
+        self._choice = findings.choice
         self._between = [versions[0].name, versions[-1].name]
         self._rounds = [_rounds_under(study, rounds, name) for name in self._between]
         self._mapping = relabelling(study, question.name, [*self._rounds[0], *self._rounds[1]])
@@ -125,7 +125,7 @@ class GuidelineChange:
             "note": self._versions[-1].note,
             "touched": list(self._touched.labels),
             "touched_from": self._touched.source,
-            "label_changes": label_changes(self._versions, self._question.name),
+            "label_changes": label_changes(self._versions[1:], self._question.name),
             "decides": self._votes[0].ballots.noun,
         }
         tables = {
@@ -136,7 +136,19 @@ class GuidelineChange:
             "stale_counts": stale_counts,
         } | ({"stale": stale} if lists_stale else {})
         tables = {name: [{"between": self._between} | row for row in rows] for name, rows in tables.items()}
-        return GuidelineReview([*change.rows(choice), self._effect(now)], tables)
+        return GuidelineReview([*change.rows(choice), *self._unmeasured_labels(change), self._effect(now)], tables)
+
+    def _unmeasured_labels(self, change: RoundChange) -> list[Result]:
+        if any(own.sample.labels or len(own.ballots.answers.labels) < 2 for own in self._votes):
+            return []
+        measures, blank = self._choice.among([POINT_AGREEMENT]), Result("", "test", self._question.name, None)
+        before, after = (point_labels(own.ballots) for own in self._votes)
+        return [
+            row
+            for label in before
+            if label in after
+            for row in change.compare(measures, [before[label], after[label]], replace(blank, label=label))
+        ]
 
     def _caveats(self) -> list[str]:
         order, caveats = self._history.index, []

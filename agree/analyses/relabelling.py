@@ -43,7 +43,7 @@ class Relabelling:
             return None
         split = any(version.notes(self.question, "split") for version in self.versions[1:])
         handling = "count as one again" if self.joins_splits else "stay as they were given"
-        changes = listing((f"({change})" for change in label_changes(self.versions, self.question)), 4)
+        changes = listing((f"({change})" for change in label_changes(self.versions[1:], self.question)), 4)
         return f"the labels changed {changes}, so earlier rounds are scored under the new names" + (
             f", and the parts of a split {handling}" * split
         )

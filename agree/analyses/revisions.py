@@ -127,9 +127,9 @@ def touched(study: Study, question: str | None, versions: Sequence[Guideline]) -
 
 
 def label_changes(versions: Sequence[Guideline], question: str | None) -> list[str]:
-    """Those after the first version, as `a, b → c`. With no question, those of all."""
+    """What these versions did, as `a, b → c`. With no question, to all."""
     said = []
-    for version in versions[1:]:
+    for version in versions:
         notes = [
             own for own in version.label_notes if own.kind in CHANGES and question in (None, own.question or question)
         ]

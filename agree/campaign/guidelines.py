@@ -109,7 +109,7 @@ def _revision(study: Study, versions: Sequence[Guideline], backwards: bool) -> R
         touched=[
             {"question": name} | asdict(touched(study, name, versions)) for name in questions if len(versions) > 1
         ],
-        label_changes=label_changes(versions, None),
+        label_changes=label_changes(versions[1:], None),
         label_sets=[{"question": name, "labels": list(own)} for name, own in _label_sets(new).items()],
     )
 

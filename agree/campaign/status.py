@@ -3,6 +3,7 @@
 import polars as pl
 
 from agree.analyses.checks import study_problems
+from agree.analyses.revisions import label_changes
 from agree.campaign.folder import Folder
 from agree.campaign.loading import load
 from agree.formats.meanings import interpret
@@ -33,6 +34,8 @@ def status(folder: Folder) -> Status:
     guidelines = [
         {"name": own.name, "date": own.date and own.date.isoformat(), "note": own.note}
         | {"rounds": [name for name in study.round_order if study.rounds[name].guideline == own.name]}
+        | {"labels": list(dict.fromkeys(note.label for note in own.label_notes if note.kind == "label"))}
+        | {"label_changes": label_changes([own], None)}
         for own in study.guidelines
     ]
     warnings = as_warnings(study_problems(study, settings)) if study.coders else []

@@ -25,6 +25,7 @@ from agree.formats.patterns import PATH_FIELDS, compile_pattern, fields_of
 from agree.formats.rows import body_of
 from agree.formats.sentences import with_common_documents
 from agree.formats.sources import UNKNOWN_FORMAT, Source, find_sources
+from agree.formats.stale import is_stale_sheet, read_stale
 from agree.formats.table import Table, read_table, table_layout
 from agree.formats.typed import frame_grid
 from agree.formats.workbook import read_workbook
@@ -156,6 +157,9 @@ def _add_grid(
         contents.decisions.append(read_decisions(body))
         contents.sheets.append(name)
         return
+    if is_stale_sheet(body.header):
+        _add_table(contents, read_stale(body))
+        return
     if settings.format == "export" or (settings.format is None and is_export(body.header)):
         contents.exports.append(read_export(body))
         return
@@ -207,7 +211,7 @@ def _refusal(grid: Grid, source: Source, settings: Settings) -> str | None:
     """Why this sheet doesn't read as a table, if it doesn't."""
     try:
         body = body_of(grid, f"sheet {quote(grid.sheet or '')} of {source.name}", settings)
-        if not is_export(body.header) and not is_decision_sheet(body.header):
+        if not any(is_ours(body.header) for is_ours in (is_export, is_decision_sheet, is_stale_sheet)):
             table_layout(body, source.stem, source.fields, settings)
     except AgreeError as refusal:
         return str(refusal)

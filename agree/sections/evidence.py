@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from agree.analyses.estimates import TOO_FEW, TOO_FEW_SUPPORT
+from agree.analyses.point_labels import POINT_AGREEMENT
 from agree.analyses.review import QuestionReview
 from agree.measure import CHANCE_CORRECTED_TARGET, LOWER_BAR
 from agree.results import Result
@@ -25,7 +26,8 @@ def question_blocks(review: QuestionReview, study: Study) -> list[Block]:
         *_trend(review, study),
         *drift.paragraph(review.drift),
         *guidelines.pages(
-            review.guidelines, {own.name: own.title for scope in ("label", "all") for own in review.measures[scope]}
+            review.guidelines,
+            {own.name: own.title for own in (POINT_AGREEMENT, *review.measures["label"], *review.measures["all"])},
         ),
         *_pairs(review, study),
         *teams.pages(review.profiles.teams),

@@ -1,7 +1,7 @@
 """What `import`, `undo` and `status` print."""
 
 from agree.receipts import Imported, Status, Undone
-from agree.sections.figures import DASH
+from agree.sections.figures import DASH, without_empty_columns
 from agree.text import counted, listing, quoted
 from reports.document import Block, Heading, Table, Text
 
@@ -42,11 +42,22 @@ def undo_summary(done: Undone) -> list[Block]:
 
 def guideline_table(status: Status) -> list[Block]:
     rows = [
-        [own["name"], own["date"] or DASH, listing(own["rounds"], 8), own["note"] or DASH] for own in status.guidelines
+        [
+            own["name"],
+            own["date"] or DASH,
+            listing(own["rounds"], 8),
+            own["note"] or DASH,
+            listing(own["labels"]) if own["labels"] else DASH,
+            "; ".join(own["label_changes"]) or DASH,
+        ]
+        for own in status.guidelines
     ]
     if not rows:
         return [Text("There is no guideline version yet. Add one with `agree guideline add NAME FILE`.")]
-    return [Heading("Guideline versions"), Table(["Version", "Date", "Rounds", "Note"], rows, "llll")]
+    return [
+        Heading("Guideline versions"),
+        without_empty_columns(Table(["Version", "Date", "Rounds", "Note", "Labels", "Label changes"], rows, "llllll")),
+    ]
 
 
 def status_summary(status: Status) -> list[Block]:

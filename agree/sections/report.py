@@ -59,6 +59,7 @@ def _in_brief(own: QuestionReview) -> list[str]:
         f"Guideline {last.rows[-1].extra['between'][1]}: {guidelines.brief(last.rows[-1])}."
         for last in own.guidelines[-1:]
     ]
+    said += ["Two coders are so alike that one may have copied."] * bool(own.profiles.tables["possible_copies"])
     return [own.question.name, " ".join(said)]
 
 

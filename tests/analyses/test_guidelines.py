@@ -101,6 +101,14 @@ def test_confusions_that_come_and_go_and_a_coder_who_lags(task):
     assert [own["coder"] for own in uptake if own["flagged"]] == ["c2"]
 
 
+@TASKS
+def test_a_label_that_got_worse_is_named(task):
+    weeks = [Week(0.05, 800, guideline="a"), Week(np.array([0.05] * 5 + [0.6]), 800, guideline="b")]
+    rows = [row for row in compared(campaign(7, task, weeks), permutations=1_999).results if row.label]
+    worst = min(rows, key=lambda row: row.value)
+    assert (worst.label, worst.verdict) == ("6", "lower")
+
+
 def test_a_coder_who_was_always_careless_has_not_failed_to_take_it_up():
     errors = np.array([[0.4], [0.05], [0.05]])
     study = campaign(5, "labels", [Week(errors, 800, guideline=version) for version in "aab"], touches=["1"])
@@ -145,6 +153,10 @@ def test_a_split_is_joined_again_for_the_comparison_and_makes_earlier_answers_st
     assert moves == {("x", "u", 2, True), ("x", "v", 2, True)}
     stale = pl.read_csv("stale.csv")
     assert stale.select("coder", "item", "earlier_answer", "reason").rows() == [("p", 5, "x", "“x” was split")]
+    stale.with_columns(label=pl.lit("v")).write_csv("stale.csv")
+    done = stored.import_files("stale.csv", round="10", pattern="{coder}.csv")
+    assert (done.coders, done.questions, done.stored) == (["p"], ["label"], 1)
+    assert compared(stored).tables["stale"] == []
 
 
 def test_labels_may_swap_names_and_a_retired_one_is_noticed(revised):
