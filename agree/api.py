@@ -200,11 +200,12 @@ class Campaign:
         date: str | dt.date | None = None,
         guideline: str | None = None,
         training: bool | None = None,
+        redo: bool | None = None,
     ) -> None:
         """None leaves a value as it is, and an empty string clears it."""
         from agree.campaign.editing import set_round
 
-        set_round(self._folder, str(name), date, guideline, training)
+        set_round(self._folder, str(name), date, guideline, training, redo)
 
     def set_coder(
         self, name: str, *, role: str | None = None, team: str | None = None, same_as: str | None = None

@@ -11,7 +11,7 @@ from agree.errors import AgreeError
 from agree.formats import conllu_writing
 from agree.formats.decisions import sheet_bytes
 from agree.formats.exchange import export_bytes
-from agree.formats.reading import read_files
+from agree.formats.reading import Contents, read_files
 from agree.formats.stale import stale_bytes
 from agree.formats.writing import ENDINGS, ending_of, table_bytes
 from agree.problems import first_place
@@ -48,7 +48,8 @@ def export(study: Study, settings: Settings, ending: str, final: bool) -> Export
 
 def write_disagreements(results: Results, study: Study, output: Path) -> None:
     ending = ending_of(output)
-    if (unsaved := _decisions_in(output).join(study.decisions, on=DECIDED, how="anti")).height:
+    sheets = _contents_of(output).decisions
+    if sheets and (unsaved := sheets[0].join(study.decisions, on=DECIDED, how="anti")).height:
         raise AgreeError(
             f"{output} has {counted(unsaved.height, 'decision')} that no campaign holds yet, as at "
             f"{first_place(unsaved)}. "
@@ -58,13 +59,14 @@ def write_disagreements(results: Results, study: Study, output: Path) -> None:
     outputs.write(output, sheet_bytes(results.tables["disagreements"], forms, ending))
 
 
-def _decisions_in(file: Path) -> pl.DataFrame:
+def _contents_of(file: Path) -> Contents:
     try:
-        sheets = read_files([file], Settings()).decisions if file.is_file() else []
+        return read_files([file], Settings()) if file.is_file() else Contents()
     except AgreeError:
-        sheets = []
-    return sheets[0] if sheets else pl.DataFrame(schema=dict.fromkeys(DECIDED, pl.String))
+        return Contents()
 
 
 def write_stale(results: Results, output: Path) -> None:
+    if filled := sum(table.rows.height for table in _contents_of(output).tables if table.redo):
+        raise AgreeError(f"{output} has {counted(filled, 'answer')} filled in. Write the new list to another name.")
     outputs.write(output, stale_bytes(results.tables["stale"], ending_of(output)))

@@ -118,6 +118,8 @@ class Round:
     guideline: str | None = None
     training: bool = False
     item_scope: ItemScope = "campaign"
+    # Stale annotations done again. They were picked by their labels, so they settle the data and enter no verdict.
+    redo: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 import string
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _LONGEST_QUOTE = 80
 INVISIBLE = "\u200b\ufeff\0 "
@@ -29,6 +29,11 @@ def name_key(name: str) -> str:
 def tidy(text: str) -> str:
     """One spelling for text that looks the same; `columns.tidy` does this for a whole column."""
     return unicodedata.normalize("NFC", text).translate(_TO_PLAIN).strip().strip(INVISIBLE)
+
+
+def spelled(written: str, names: Sequence[str]) -> str | None:
+    """The name that is meant, in any letter case."""
+    return written if written in names else next((own for own in names if own.casefold() == written.casefold()), None)
 
 
 def quote(text: str) -> str:

@@ -15,6 +15,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 # SQLite can only alter a constraint that has a name.
@@ -80,6 +81,7 @@ rounds = _table(
     _name(),
     Column("date", Date),
     Column("training", Boolean, nullable=False),
+    Column("redo", Boolean, nullable=False, server_default=false()),
     # Whether an item here is the same item as in other rounds (`campaign`), or only within this one.
     Column("item_scope", Text, nullable=False),
     _link("guideline_id", "guidelines", nullable=True),

@@ -1,13 +1,15 @@
 """Check an adjudicator's decisions, and make the final data set from them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import polars as pl
 
 from agree.analyses.disputes import Docket
 from agree.analyses.relabelling import Renames, relabelling
-from agree.analyses.selection import questions_and_rounds
+from agree.analyses.revisions import known_labels
+from agree.analyses.selection import by_precedence, questions_and_rounds
 from agree.columns import tidy
 from agree.errors import AgreeError
 from agree.problems import Problem, as_warnings, first_place, locate
@@ -19,7 +21,9 @@ from agree.tasks.base import Seen
 from agree.text import counted, quote
 
 ACCEPT = "ok"
-ADJUDICATED, UNANIMOUS, MAJORITY, SINGLE, TIE = "adjudicated", "unanimous", "majority", "single coder", "tie"
+# From the least doubt to the most.
+_BASES = ("unanimous", "single coder", "majority", "adjudicated", "tie")
+_UNANIMOUS, _SINGLE, _MAJORITY, _ADJUDICATED, _TIE = range(len(_BASES))
 # What narrows a score must not narrow the data set.
 _UNFILTERED = {"exclude": (), "exclude_punctuation": False, "ignore_subtypes": False, "shorter_than": None}
 
@@ -40,7 +44,11 @@ def checked_decisions(study: Study, sheet: pl.DataFrame, settings: Settings) -> 
             raise AgreeError(
                 f"{first_place(rows)}: {refusal} Import the coders' files before the decisions."
             ) from refusal
-        parts.append(_checked(_docket(study, question, str(round_name), settings), rows).select(parts[0].columns))
+        parts.append(
+            _checked(
+                _docket(study, question, str(round_name), settings), rows, known_labels(study, question.name)
+            ).select(parts[0].columns)
+        )
     decided = pl.concat(parts)
     if (twice := decided.filter(pl.col("answer").n_unique().over(DECIDED) > 1).sort(*DECIDED, "file", "line")).height:
         places = [
@@ -53,7 +61,7 @@ def checked_decisions(study: Study, sheet: pl.DataFrame, settings: Settings) -> 
     return decided.unique(DECIDED, keep="first", maintain_order=True)
 
 
-def _checked(docket: Docket, rows: pl.DataFrame) -> pl.DataFrame:
+def _checked(docket: Docket, rows: pl.DataFrame, labels: Sequence[str]) -> pl.DataFrame:
     points = np.flatnonzero(docket.ballots.voters)
     known = docket.ballots.points.described(points).select(PLACE).with_columns(point=points)
     keys = [f"written_{name}" for name in PLACE]
@@ -72,7 +80,7 @@ def _checked(docket: Docket, rows: pl.DataFrame) -> pl.DataFrame:
     spelling = {name.casefold(): name for name in listed} | {name: name for name in listed}
     answers = []
     for point, written, file, line in rows.select("point", "decision", "file", "line").rows():
-        answer = spelling.get(written) or spelling.get(written.casefold()) or _meant(docket, point, written)
+        answer = spelling.get(written) or spelling.get(written.casefold()) or _meant(docket, point, written, labels)
         if answer is None:
             shortcut = "There is a tie, so it has no suggestion to accept. " * (written.casefold() == ACCEPT)
             raise AgreeError(
@@ -84,9 +92,9 @@ def _checked(docket: Docket, rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(answer=pl.Series(answers))
 
 
-def _meant(docket: Docket, point: int, written: str) -> str | None:
+def _meant(docket: Docket, point: int, written: str, labels: Sequence[str]) -> str | None:
     ballots = docket.ballots
-    if understood := ballots.points.understood(point, written):
+    if understood := ballots.points.understood(point, written, labels):
         return understood
     votes = slice(ballots.edges[point], ballots.edges[point + 1])
     given = {
@@ -99,18 +107,18 @@ def _meant(docket: Docket, point: int, written: str) -> str | None:
 def final_data(study: Study, settings: Settings) -> tuple[pl.DataFrame, list[str]]:
     """One answer for everything, from the latest round that has it, without training rounds; and warnings."""
     tables, problems = [], list[Problem]()
-    for question, rounds in questions_and_rounds(study, settings):
-        rounds = [name for name in rounds if settings.round or not study.rounds[name].training]
-        mapping, seen, own = relabelling(study, question.name, rounds, joins_splits=False), Seen(), []
+    for question, rounds in questions_and_rounds(study, settings, with_redone=True):
+        rounds = by_precedence(study, [name for name in rounds if settings.round or not study.rounds[name].training])
+        mapping = relabelling(study, question.name, rounds, joins_splits=False, to_newest=True)
+        later, own = _Later(), []
         for name in reversed(rounds):
-            docket = _docket(study, question, name, settings)
-            rows = _settled(docket, seen, f"{quote(question.name)}, round {quote(name)}", problems)
-            renames = mapping.of_version(study.rounds[name].guideline)
-            own.append(
-                _renamed(rows, renames, question).select(
-                    pl.lit(question.name).alias("question"), pl.lit(name).alias("round"), pl.all()
-                )
-            )
+            where, version = f"{quote(question.name)}, round {quote(name)}", study.rounds[name].guideline
+            rows = _settled(_docket(study, question, name, settings), later, where, problems)
+            rows = _renamed(rows, mapping.of_version(version), question)
+            if outdated := _with_labels(rows, mapping.split_away(version), question):
+                reason = "Answers with a label that was split since, and not done again (see `agree compare --stale`)"
+                problems.append(Problem(reason, place=where, count=outdated))
+            own.append(rows.select(pl.lit(question.name).alias("question"), pl.lit(name).alias("round"), pl.all()))
         tables += own[::-1]
     if not tables:
         raise AgreeError(
@@ -121,30 +129,55 @@ def final_data(study: Study, settings: Settings) -> tuple[pl.DataFrame, list[str
     return table, [*as_warnings(problems), *_open_matters(table)]
 
 
-def _settled(docket: Docket, seen: Seen, where: str, problems: list[Problem]) -> pl.DataFrame:
+@dataclass(frozen=True)
+class _Later:
+    """The units of later rounds, and those of them that only one coder did."""
+
+    units: Seen = field(default_factory=Seen)
+    alone: Seen = field(default_factory=Seen)
+
+
+def _settled(docket: Docket, later: _Later, where: str, problems: list[Problem]) -> pl.DataFrame:
     ballots, units = docket.ballots, docket.sample.units
-    points, is_redone = np.arange(len(ballots.unit)), seen.among(units)
+    points, is_redone = np.arange(len(ballots.unit)), later.units.among(units)
     described = ballots.points.described(points) if docket.stored.height else None
     decided, majority = docket.decisions(points, described), docket.named(ballots.majority)
-    is_decided = decided.is_not_null().to_numpy()
-    cases = [is_decided, ballots.voters == 1, ballots.majority == NONE, ballots.leaders[1][1] == 0]
-    basis = pl.Series(np.select(cases, [ADJUDICATED, SINGLE, TIE, UNANIMOUS], MAJORITY), dtype=pl.String)
+    is_decided, undisputed, stands = (
+        decided.is_not_null().to_numpy(),
+        ballots.leaders[1][1] == 0,
+        ~is_redone[ballots.unit],
+    )
+    cases = [is_decided, ballots.voters == 1, ballots.majority == NONE, undisputed]
+    doubts = np.select(cases, [_ADJUDICATED, _SINGLE, _TIE, _UNANIMOUS], _MAJORITY)
+    overruling = (decided != majority).fill_null(False).to_numpy() & undisputed & (ballots.voters > 1)
+    counts = {
+        "Decisions left out because the annotations changed since, so that they fit nothing": (
+            0 if described is None else docket.stored.join(described, on=PLACE, how="anti").height
+        ),
+        "Decisions left out because a later round has the same item (--round gives the earlier one)": is_decided
+        & ~stands,
+        "Decisions that stand against what all the coders say": overruling & stands,
+        "Answers of several coders that give way to a single coder's in a later round": (
+            later.alone.among(units)[ballots.unit] & (ballots.voters > 1)
+        ),
+    }
+    problems += [Problem(why, place=where, count=count) for why, own in counts.items() if (count := int(np.sum(own)))]
+    problems += docket.sample.problems
     # An item that only a reference or a model has is no part of the coders' data.
     is_present = is_decided | (ballots.voters > 0)
-    seen.add(units, ballots.unit[is_present] if units.lengths is None else None)
-    if described is not None and (lost := docket.stored.join(described, on=PLACE, how="anti").height):
-        reason = "Decisions left out because the annotations changed since, so that they fit nothing"
-        problems.append(Problem(reason, place=where, count=lost))
-    if outdated := int((is_decided & is_redone[ballots.unit]).sum()):
-        reason = "Decisions left out because a later round has the same item (--round gives the earlier one)"
-        problems.append(Problem(reason, place=where, count=outdated))
-    problems += docket.sample.problems
-    rows = ballots.points.settled(decided.fill_null(majority))
-    kept = pl.Series(is_present & ~is_redone[ballots.unit]).gather(rows["point"])
+    later.units.add(units, ballots.unit[is_present] if units.lengths is None else None)
+    later.alone.add(units, ballots.unit[(doubts == _SINGLE) & stands])
+    rows = ballots.points.settled(decided.fill_null(majority), doubts)
     # A row without a point, such as a document's last segment, goes with its document.
     redone = units.table["document"].filter(is_redone).cast(pl.String)
+    kept = pl.Series(is_present & stands).gather(rows["point"])
     kept = kept.fill_null(~rows["document"].cast(pl.String).is_in(redone.implode()))
-    return rows.with_columns(basis=basis.gather(rows["point"])).filter(kept).drop("point")
+    return rows.with_columns(basis=pl.Series(_BASES).gather(rows["doubt"])).filter(kept).drop("point", "doubt")
+
+
+def _with_labels(rows: pl.DataFrame, labels: Sequence[str], question: Question) -> int:
+    held = pl.col("label").str.split(" + ") if question.scale == "set" else pl.concat_list("label")
+    return rows.filter(held.list.eval(pl.element().is_in(labels)).list.any()).height if labels else 0
 
 
 def _renamed(rows: pl.DataFrame, renames: Renames, question: Question) -> pl.DataFrame:
@@ -157,10 +190,13 @@ def _renamed(rows: pl.DataFrame, renames: Renames, question: Question) -> pl.Dat
 
 def _open_matters(table: pl.DataFrame) -> Sequence[str]:
     said = []
-    if ties := table.filter(basis=TIE).height:
+    if ties := table.filter(basis=_BASES[_TIE]).height:
         said.append(
             f"{counted(ties, 'tie')} stand without an answer. Decide them in the sheet of `agree disagreements`."
         )
     if "fault" in table and (faults := table["fault"].count()):
-        said.append(f"Deciding word by word left {counted(faults, 'tree')} with a cycle or several roots; see `fault`.")
+        said.append(
+            f"The data have {counted(faults, 'tree')} with a cycle or several roots, as the coders drew them or "
+            "from deciding word by word; see `fault`."
+        )
     return said

@@ -8,7 +8,7 @@ from agree.analyses import breakdowns
 from agree.analyses.estimates import estimate, with_extra
 from agree.analyses.findings import Findings
 from agree.analyses.panel import Panel, panel
-from agree.analyses.selection import questions_and_rounds
+from agree.analyses.selection import questions_and_rounds, sampled
 from agree.errors import AgreeError
 from agree.measure import Measure, Scope
 from agree.results import Result, Results, Table
@@ -29,7 +29,7 @@ def score(study: Study, settings: Settings, require: float | None = None) -> Res
     confusions = findings.tables["confusions"] = []
     if settings.by:
         breakdowns.check_available(study, settings.by)
-    for question, rounds in questions_and_rounds(study, settings):
+    for question, rounds in questions_and_rounds(study, settings, with_redone=True):
         for name in rounds:
             sample = findings.sample(question, [name])
             blank, people = Result("", "", question.name, name), panel(study, sample, settings)
@@ -42,7 +42,7 @@ def score(study: Study, settings: Settings, require: float | None = None) -> Res
                 findings.note(question.name, name, f"only one {sample.units.noun} has two annotations")
             if settings.by:
                 _break_down(findings, sample, choice, blank, settings.by)
-            if require is not None and name == rounds[-1]:
+            if require is not None and name == sampled(study, rounds)[-1]:
                 latest = headline(sample, people, blank, settings)
                 findings.tables.setdefault("requirement", []).append(_against_bar(latest, require))
     return findings.results()

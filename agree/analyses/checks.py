@@ -29,7 +29,7 @@ def study_problems(study: Study, settings: Settings) -> list[Problem]:
 
 def order_problems(study: Study) -> list[Problem]:
     """The latest round decides page one and `--require`, so say when the order is a guess."""
-    order, dates = study.round_order, study.round_dates
+    order, dates = [name for name in study.round_order if not study.rounds[name].redo], study.round_dates
     if order != sorted(order, key=natural_key) and not all(study.rounds[name].date for name in dates):
         remedy = "name the right column with --date-col, or use `agree round set --date`"
         return [Problem(f"The rounds are ordered by their timestamps, as {quoted(order)}. If that is wrong, {remedy}.")]

@@ -68,6 +68,7 @@ class Docket:
             suggested=self.named(ballots.majority[points]), decision=self.decisions(points, described)
         )
         coders, names, edges, rows = self.sample.coders, ballots.answers.names, ballots.edges, table.to_dicts()
+        blank = None if ballots.answers.blank == NONE else names[ballots.answers.blank]
         for rank, (row, point) in enumerate(zip(rows, points.tolist(), strict=True), 1):
             votes = slice(edges[point], edges[point + 1])
             given = {
@@ -77,7 +78,7 @@ class Docket:
             row |= {
                 "rank": rank,
                 "answers": given,
-                "tied": _tied(list(given.values())) if row["suggested"] is None else [],
+                "tied": _tied(list(given.values()), blank) if row["suggested"] is None else [],
             }
         return rows
 
@@ -96,14 +97,17 @@ class Docket:
         return self.rows(points[np.sort(np.unique(self.ballots.unit[points], return_index=True)[1])[:most]])
 
 
-def _tied(answers: Sequence[str]) -> list[str]:
-    most = max(map(answers.count, set(answers)))
-    return sorted(answer for answer in set(answers) if answers.count(answer) == most)
+def _tied(answers: Sequence[str], blank: str | None) -> list[str]:
+    marks = [answer for answer in answers if answer != blank]
+    most = max(map(marks.count, set(marks)))
+    return sorted(
+        own for own in set(answers) if marks.count(own) == most or (own == blank and 2 * len(marks) == len(answers))
+    )
 
 
 def disagreements(study: Study, settings: Settings) -> Results:
     findings = Findings(study, settings.overridden(measure=()))
-    for question, rounds in questions_and_rounds(study, settings):
+    for question, rounds in questions_and_rounds(study, settings, with_redone=True):
         docket = Docket(study, findings.sample(question, rounds[-1:]), question.name, rounds[-1])
         disputed = docket.ranked()
         tables = {"disagreements": docket.rows(disputed), "disputed": [docket.summary(disputed)]}

@@ -17,7 +17,7 @@ from agree.analyses.panel import panel
 from agree.analyses.point_labels import POINT_AGREEMENT, point_labels
 from agree.analyses.relabelling import relabelling
 from agree.analyses.revisions import CHANGES, label_changes, touched, versions_between
-from agree.analyses.selection import with_role
+from agree.analyses.selection import by_precedence, sampled, with_role
 from agree.analyses.two_rounds import RoundChange, Side
 from agree.analyses.uptake import Votes, confusion_changes, uptake
 from agree.errors import AgreeError
@@ -76,7 +76,7 @@ def _with_versions_from_rounds(study: Study, first: str, second: str) -> Study:
 
 def _rounds_under(study: Study, rounds: Sequence[str], version: str) -> list[str]:
     """Training rounds count only if there are no others."""
-    own = [name for name in rounds if study.rounds[name].guideline == version]
+    own = sampled(study, [name for name in rounds if study.rounds[name].guideline == version])
     return [name for name in own if not study.rounds[name].training] or own
 
 
@@ -91,7 +91,8 @@ class GuidelineChange:
 
     def __init__(self, findings: Findings, question: Question, rounds: Sequence[str], versions: Sequence[Guideline]):
         self._study, self._settings = study, settings = findings.study, findings.settings
-        self._question, self._history, self._versions = question, rounds, versions
+        self._question, self._versions = question, versions
+        self._history = [name for name in study.rounds_of(question.name) if name in rounds or study.rounds[name].redo]
         self._choice = findings.choice
         self._between = [versions[0].name, versions[-1].name]
         self._rounds = [_rounds_under(study, rounds, name) for name in self._between]
@@ -152,12 +153,14 @@ class GuidelineChange:
 
     def _caveats(self) -> list[str]:
         order, caveats = self._history.index, []
-        if max(map(order, self._rounds[0])) > min(map(order, self._rounds[1])):
+        if not self._study.rounds[self._rounds[1][0]].redo and max(map(order, self._rounds[0])) > min(
+            map(order, self._rounds[1])
+        ):
             caveats.append("a round under the older version is later than one under the newer")
         return caveats + [
-            f"{named(name)} has only training rounds"
+            f"{named(name)} has only training rounds or redone annotations"
             for name, own in zip(self._between, self._rounds, strict=True)
-            if self._study.rounds[own[0]].training
+            if self._study.rounds[own[0]].training or self._study.rounds[own[0]].redo
         ]
 
     def _effect(self, labels: set[str]) -> Result:
@@ -170,7 +173,7 @@ class GuidelineChange:
             return replace(blank, undefined="there are no labels to set against each other")
         if not labels:
             known = all(own.text for own in self._versions)
-            why = "no changed section's heading names a label" if known else "the versions' texts are not stored"
+            why = "no section that names a label says anything new" if known else "the versions' texts are not stored"
             return replace(blank, undefined=f"{why}. Name the touched labels with `agree guideline add --touches`")
         if not baseline:
             return replace(
@@ -185,12 +188,13 @@ class GuidelineChange:
         return guideline_effect(periods, labels, blank, self._settings)
 
     def _moves(self, caveats: list[str]) -> Table:
-        seen = Seen()
+        seen, known = Seen(), self._study.rounds
         seen.add(self._sides[0].sample.units)
-        if not seen.among(self._sides[1].sample.units).any():
+        redone = [name for name in self._history if known[name].redo and known[name].guideline == self._between[1]]
+        if not redone and not seen.among(self._sides[1].sample.units).any():
             return []
         try:
-            both = self._as_given([*self._rounds[0], *self._rounds[1]])
+            both = self._as_given(list(dict.fromkeys([*self._rounds[0], *self._rounds[1], *redone])))
         except AgreeError as refusal:
             caveats.append(f"what moved between labels can't be told. {str(refusal).split('. ')[0]}")
             return []
@@ -199,10 +203,13 @@ class GuidelineChange:
         return [row | {"recorded": (row["from"], row["to"]) in recorded} for row in found]
 
     def _stale(self, listed: bool) -> tuple[Table, Table]:
-        """Earlier answers with a label that was touched or split, unless a later round has their item again."""
+        """All earlier answers where anyone gave a touched or split label, unless a later round has their item again.
+
+        Were only those with the label done again, one coder's new answer would stand alone against no other.
+        """
         study, names = self._study, [own.name for own in self._study.guidelines]
         older, seen = names[: names.index(self._between[1])], Seen()
-        rounds = [name for name in self._history if not study.rounds[name].training]
+        rounds = by_precedence(study, [name for name in self._history if not study.rounds[name].training])
         forward = relabelling(
             study,
             self._question.name,
@@ -224,11 +231,13 @@ class GuidelineChange:
             why = pl.Series(
                 [reasons.get(renames.get(label, label)) for label in ballots.answers.labels], dtype=pl.String
             )
-            votes, label = ballots.held.nonzero()
-            stale = why.is_not_null().to_numpy()[label] & ~is_redone[ballots.unit[ballots.point[votes]]]
-            votes, first = np.unique(votes[stale], return_index=True)
+            holders, label = ballots.held.nonzero()
+            stale = why.is_not_null().to_numpy()[label] & ~is_redone[ballots.unit[ballots.point[holders]]]
+            points, first = np.unique(ballots.point[holders[stale]], return_index=True)
+            votes = np.flatnonzero(np.isin(ballots.point, points))
+            cause = label[stale][first][np.searchsorted(points, ballots.point[votes])]
             found = pl.DataFrame(
-                {"coder": pl.Series(own.coders).gather(ballots.coder[votes]), "reason": why.gather(label[stale][first])}
+                {"coder": pl.Series(own.coders).gather(ballots.coder[votes]), "reason": why.gather(cause)}
                 | {"earlier_answer": pl.Series(ballots.answers.names, dtype=pl.String).gather(ballots.answer[votes])}
             ).with_columns(round=pl.lit(name))
             counts.append(found.select("coder", "reason"))

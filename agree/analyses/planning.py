@@ -117,9 +117,9 @@ def _thin_pairs(rows: sparse.csr_array, coders: Sequence[str], least: int) -> Ta
 def _thin_labels(sample: Sample, coders: Sequence[str], items: int) -> Table:
     """With how much would bring each to a support of 30, at its present rate."""
     group, leads = sample.group(coders), sample.measures("label")[:1]
-    supports = [
-        (lead.evidence(group.of_label(label)).support, label) for lead in leads if items for label in sample.labels
-    ]
+    uses = group.label_counts() if leads and items else {}
+    rare = [label for label, count in uses.items() if 2 * count <= sum(uses.values())]
+    supports = [(lead.evidence(group.of_label(label)).support, label) for lead in leads for label in rare]
     return [
         {"label": label, "support": support, "needed": math.ceil(items * SMALL_SUPPORT / support) if support else None}
         for support, label in sorted(supports, key=lambda own: own[0])

@@ -37,6 +37,16 @@ class Relabelling:
         """What a label of any of the versions is called now."""
         return {own.get(label, label) for own in self.renames} or {label}
 
+    def split_away(self, version: str | None) -> list[str]:
+        """The labels of this version that a later one split, under their present names."""
+        names = [own.name for own in self.versions]
+        later = self.versions[names.index(version) + 1 :] if version in names else ()
+        return [
+            self.of_version(own.name).get(note.label, note.label)
+            for own in later
+            for note in own.notes(self.question, "split")
+        ]
+
     @property
     def caveat(self) -> str | None:
         if not self:
@@ -72,11 +82,13 @@ class Relabelling:
         return replace(study, judgments=pl.concat(pieces), label_sets={**study.label_sets, **sets})
 
 
-def relabelling(study: Study, question: str, rounds: Sequence[str], joins_splits: bool = True) -> Relabelling:
+def relabelling(
+    study: Study, question: str, rounds: Sequence[str], joins_splits: bool = True, to_newest: bool = False
+) -> Relabelling:
     """Nothing says which part of a split an earlier answer meant, so a comparison joins the parts again."""
     used = {study.rounds[name].guideline for name in rounds}
     places = [index for index, version in enumerate(study.guidelines) if version.name in used]
-    versions = study.guidelines[places[0] : places[-1] + 1] if places else ()
+    versions = study.guidelines[places[0] : None if to_newest else places[-1] + 1] if places else ()
     steps = [version.notes(question, *CHANGES[: 2 + joins_splits]) for version in versions[1:]]
     notes = [own for step in steps for own in step]
     labels = list(dict.fromkeys([*(own.new_label or "" for own in notes), *(own.label for own in notes)]))

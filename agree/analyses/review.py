@@ -102,7 +102,7 @@ def review(study: Study, settings: Settings) -> Review:
     choice = findings.choice
     reviews = []
     for question, rounds in questions_and_rounds(study, settings):
-        history = study.rounds_of(question.name)
+        history = [name for name in study.rounds_of(question.name) if name in rounds or not study.rounds[name].redo]
         reviews.append(_review_question(findings, question, history[: history.index(rounds[-1]) + 1], choice))
     changes = iter(corrected([own.change for own in reviews if own.change]))
     reviews = [replace(own, change=next(changes)) if own.change else own for own in reviews]

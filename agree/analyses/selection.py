@@ -14,7 +14,9 @@ from agree.text import quote, quoted
 _MEASURE_KEYS = ("name", "title", "citation", "higher_is_better")
 
 
-def questions_and_rounds(study: Study, settings: Settings) -> list[tuple[Question, list[str]]]:
+def questions_and_rounds(
+    study: Study, settings: Settings, with_redone: bool = False
+) -> list[tuple[Question, list[str]]]:
     """The chosen questions, each with its rounds in order, or with the one that `--round` selects."""
     if not study.rounds:
         raise AgreeError("There are no coders' annotations to analyse. Name their files, or import them first.")
@@ -27,7 +29,20 @@ def questions_and_rounds(study: Study, settings: Settings) -> list[tuple[Questio
     if not any(rounds for _, rounds in chosen):
         where = f" in round {quote(settings.round)}" if settings.round else ""
         raise AgreeError(f"No coder answered {quoted(question.name for question, _ in chosen)}{where}.")
-    return [(question, rounds) for question, rounds in chosen if rounds]
+    return [(question, rounds if with_redone else sampled(study, rounds)) for question, rounds in chosen if rounds]
+
+
+def sampled(study: Study, rounds: Sequence[str]) -> list[str]:
+    """Without the rounds of stale annotations done again, if there are others."""
+    return [name for name in rounds if not study.rounds[name].redo] or list(rounds)
+
+
+def by_precedence(study: Study, rounds: Sequence[str]) -> list[str]:
+    """A later one's answers replace an earlier one's: by guideline version, and under each the redone ones last."""
+    places = {own.name: index for index, own in enumerate(study.guidelines)}
+    return sorted(
+        rounds, key=lambda name: (places.get(study.rounds[name].guideline or "", -1), study.rounds[name].redo)
+    )
 
 
 def current_rounds(study: Study, rounds: Sequence[str]) -> list[str]:

@@ -28,10 +28,15 @@ def as_date(value: str | dt.date | None) -> dt.date | None:
 
 
 def set_round(
-    folder: Folder, name: str, date: str | dt.date | None, guideline: str | None, training: bool | None
+    folder: Folder,
+    name: str,
+    date: str | dt.date | None,
+    guideline: str | None,
+    training: bool | None,
+    redo: bool | None = None,
 ) -> None:
     """None leaves a value as it is, and an empty string clears it."""
-    values: dict[str, object] = {} if training is None else {"training": training}
+    values: dict[str, object] = {name: own for name, own in (("training", training), ("redo", redo)) if own is not None}
     if date is not None:
         values["date"] = as_date(date)
     with folder.open(writes=True) as store:
@@ -39,7 +44,7 @@ def set_round(
             values["guideline_id"] = _id_of(store, "guideline", guideline) if guideline else None
         number = _id_of(store, "round", name)
         if not values:
-            raise AgreeError("Say what to set: --date, --guideline, --training or --no-training.")
+            raise AgreeError("Say what to set: --date, --guideline, --training or --redo.")
         store.change("rounds", number, values)
 
 

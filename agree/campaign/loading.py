@@ -70,7 +70,12 @@ def load(store: Store) -> Stored:
         coders={name: Coder(name, role, team) for name, role, team in coders.select("name", "role", "team").rows()},
         rounds={
             row["name"]: Round(
-                row["name"], row["date"], versions.get(row["guideline_id"]), row["training"], row["item_scope"]
+                row["name"],
+                row["date"],
+                versions.get(row["guideline_id"]),
+                row["training"],
+                row["item_scope"],
+                row["redo"],
             )
             for row in rounds.iter_rows(named=True)
         },

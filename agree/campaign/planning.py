@@ -211,6 +211,8 @@ def _rounds(incoming: Study, before: Study, untouched: pl.DataFrame, request: Re
             guideline = request.guideline or own.guideline or (versions[-1] if versions else None)
             changed.append(replace(own, date=request.date or own.date, guideline=guideline))
             continue
+        if own.redo and not known.redo:
+            raise AgreeError(f"Annotations that were done again would replace round {quote(name)}. Name a new --round.")
         if request.guideline and request.guideline != known.guideline:
             notes.append(f"Round {quote(name)} keeps the guideline of its first import; `agree round set` changes it.")
         by_row = [scope == "row" for scope in (own.item_scope, known.item_scope)]

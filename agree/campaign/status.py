@@ -71,6 +71,7 @@ def _rounds(study: Study, answers: pl.DataFrame) -> Table:
     return [
         {"name": name, "date": study.round_dates[name].isoformat() if name in study.round_dates else None}
         | {"guideline": study.rounds[name].guideline, "training": study.rounds[name].training}
+        | {"redo": study.rounds[name].redo}
         | {key: values.get(name, 0) for key, values in by_round.items()}
         for name in study.round_order
     ]

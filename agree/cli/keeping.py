@@ -114,9 +114,12 @@ def set_round(
     date: Date = None,
     guideline: Guideline = None,
     training: Annotated[bool | None, typer.Option(help="Whether it is a training round.", show_default=False)] = None,
+    redo: Annotated[
+        bool | None, typer.Option(help="Whether it holds stale annotations, done again.", show_default=False)
+    ] = None,
 ) -> None:
-    """Set a round's date or guideline version, or mark it as training. '' clears a value."""
-    agree.Campaign(context.obj).set_round(name, date=date, guideline=guideline, training=training)
+    """Set a round's date or guideline version, or mark it as training or a redo. '' clears a value."""
+    agree.Campaign(context.obj).set_round(name, date=date, guideline=guideline, training=training, redo=redo)
     show(f"Updated round {name}.")
 
 

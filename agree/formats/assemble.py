@@ -29,6 +29,9 @@ def assemble(tables: Sequence[Table], settings: Settings, stored: Study) -> Stud
         for table in _with_common_questions([t for t in tables if t.task == task], stored, references)
     ]
     questions = _questions(tables, stored)
+    if (redo := any(table.redo for table in tables)) and not all(table.redo for table in tables):
+        name = next(table.name for table in tables if table.redo)
+        raise AgreeError(f"{name} has stale annotations that were done again. Import it on its own, as a new --round.")
     rows = pl.concat((table.rows for table in tables), how="diagonal")
     problems = [problem for table in tables for problem in table.problems]
     positional = [table.name for table in tables if table.by_position]
@@ -41,7 +44,7 @@ def assemble(tables: Sequence[Table], settings: Settings, stored: Study) -> Stud
         judgments=stacked([rows]),
         questions=questions,
         coders={name: Coder(name, team=teams.get(name)) for name in distinct(rows["coder"])},
-        rounds={name: Round(name, days.get(name), item_scope=scope) for name, scope in scopes.items()},
+        rounds={name: Round(name, days.get(name), item_scope=scope, redo=redo) for name, scope in scopes.items()},
         problems=(*problems, *undated, *changed_teams, *_position_problems(rows, positional)),
     )
 

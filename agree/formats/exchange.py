@@ -91,7 +91,9 @@ def _as_table(study: Study) -> pl.DataFrame:
         label_set=pl.when(pl.struct("round", "question", "coder").is_first_distinct()).then("label_set"),
         item_scope=known("round", {name: own.item_scope for name, own in rounds}),
         round_date=known("round", {name: own.date for name, own in rounds}),
-        training=known("round", {name: "yes" if own.training else None for name, own in rounds}),
+        training=known(
+            "round", {name: "yes" if own.training else "redo" if own.redo else None for name, own in rounds}
+        ),
         guideline=known("round", {name: own.guideline for name, own in rounds}),
     ).select(pl.col(*COLUMNS, *further).cast(pl.String))
 
@@ -206,8 +208,8 @@ def _coder(name: str, role: str | None, team: str | None) -> Coder:
 
 def _round(name: str, date: str | None, guideline: str | None, training: str | None, scope: str | None) -> Round:
     day = dt.date.fromisoformat(date) if date else None
-    is_training = _one_of((training or "no").lower(), ("yes", "no")) == "yes"
-    return Round(name, day, guideline, is_training, _one_of(scope, get_args(ItemScope)))
+    kind = _one_of((training or "no").lower(), ("yes", "no", "redo"))
+    return Round(name, day, guideline, kind == "yes", _one_of(scope, get_args(ItemScope)), kind == "redo")
 
 
 def _label_set(_round: str | None, _question: str, written: str) -> tuple[str, ...]:

@@ -38,4 +38,4 @@ def read_stale(body: Body) -> Table:
     body = replace(body, cells=unguarded(body.cells)) if body.delimited else body
     settings = Settings.model_validate(_LAYOUT)
     table = read_table(body, table_layout(body, None, {}, settings), None, {}, settings)
-    return replace(table, rows=table.rows.filter(~pl.col("skipped")))
+    return replace(table, rows=table.rows.filter(~pl.col("skipped")), redo=True)

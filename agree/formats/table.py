@@ -32,6 +32,8 @@ class Table:
     stem: str | None = None
     # When `start` and `end` are whole numbers, which may be positions: whether ends are `included` or `excluded`.
     whole_ends: str | None = None
+    # Whether it is a list of stale annotations that came back.
+    redo: bool = False
 
 
 def table_layout(body: Body, stem: str | None, fields: Mapping[str, str], settings: Settings) -> Layout:

@@ -66,7 +66,7 @@ def status_summary(status: Status) -> list[Block]:
     counts = ("coders", "items", "double_annotated", "judgments")
     rounds = [
         [
-            own["name"] + " (training)" * own["training"],
+            own["name"] + " (training)" * own["training"] + " (redo)" * own["redo"],
             own["date"] or DASH,
             own["guideline"] or DASH,
             *(f"{own[key]:,}" for key in counts),

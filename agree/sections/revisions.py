@@ -26,7 +26,9 @@ def _touched(own: dict[str, Any], several: bool) -> str:
 def _labels(revision: Revision) -> list[Block]:
     said = [f"Label changes: {'; '.join(revision.label_changes)}."] * bool(revision.label_changes)
     said += [_touched(own, len(revision.touched) > 1) for own in revision.touched]
-    remedy = "Check them. To correct them, add the same name and file again, with --touches LABEL for each."
+    remedy = (
+        "If that is wrong, add the same name and file again, with --touches LABEL for each label whose rules changed."
+    )
     return [*map(Text, said), *[Text(remedy, quiet=True)] * bool(revision.touched)]
 
 

@@ -25,11 +25,17 @@ class Points(Protocol):
     def described(self, points: Ints) -> pl.DataFrame:
         """`PLACE` and `text` for each of these, as strings."""
 
-    def understood(self, point: int, written: str) -> str | None:
-        """A decision that is none of the listed answers, in the answers' spelling; None if it is no answer at all."""
+    def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
+        """A decision that is none of the listed answers, in the answers' spelling; None if it is no answer at all.
 
-    def settled(self, answers: pl.Series) -> pl.DataFrame:
-        """The data set that has these answers, one a point and null where undecided. Each row has its `point`."""
+        It may use any of `labels`.
+        """
+
+    def settled(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
+        """The data set that has these answers, one a point and null where undecided.
+
+        Each row has its `point`, and the highest `doubt` among the points that it rests on.
+        """
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,9 +116,11 @@ class Ballots:
 
     @cached_property
     def majority(self) -> Ints:
-        """For each point, the answer with more votes than any other, or `NONE`."""
-        answers, votes = self.leaders
-        return np.where(votes[0] > votes[1], answers[0], NONE)
+        """For each point, the answer with the most votes, or `NONE` on a tie. Whether to mark anything comes first."""
+        blank = self.answer == self.answers.blank
+        answers, votes = self.among(~blank).leaders if blank.any() else self.leaders
+        lead = self.voters - 2 * np.bincount(self.point[blank], minlength=len(self.unit))
+        return np.where(lead < 0, self.answers.blank, np.where((lead > 0) & (votes[0] > votes[1]), answers[0], NONE))
 
     @cached_property
     def overruled_by(self) -> Ints:

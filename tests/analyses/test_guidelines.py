@@ -152,11 +152,23 @@ def test_a_split_is_joined_again_for_the_comparison_and_makes_earlier_answers_st
     moves = {(own["from"], own["to"], own["count"], own["recorded"]) for own in results.tables["moves"]}
     assert moves == {("x", "u", 2, True), ("x", "v", 2, True)}
     stale = pl.read_csv("stale.csv")
-    assert stale.select("coder", "item", "earlier_answer", "reason").rows() == [("p", 5, "x", "“x” was split")]
+    assert stale.select("coder", "item", "earlier_answer", "reason").rows() == [
+        ("p", 5, "x", "“x” was split"),
+        ("q", 5, "z", "“x” was split"),
+    ]
     stale.with_columns(label=pl.lit("v")).write_csv("stale.csv")
-    done = stored.import_files("stale.csv", round="10", pattern="{coder}.csv")
-    assert (done.coders, done.questions, done.stored) == (["p"], ["label"], 1)
-    assert compared(stored).tables["stale"] == []
+    with pytest.raises(agree.AgreeError, match="2 answers filled in"):
+        compared(stored, stale="stale.csv")
+    with pytest.raises(agree.AgreeError, match="would replace round '9'"):
+        stored.import_files("stale.csv", round="9")
+    done = stored.import_files("stale.csv", round="0", pattern="{coder}.csv")
+    assert (done.coders, done.questions, done.stored) == (["p", "q"], ["label"], 2)
+    again = compared(stored)
+    assert (again.tables["stale"], again.to_dict()["results"]) == ([], results.to_dict()["results"])
+    assert ("z", "v") in {(own["from"], own["to"]) for own in again.tables["moves"]}
+    assert agree.plan(stored).results[0].round == "9"
+    stored.export("final.csv", final=True)
+    assert pl.read_csv("final.csv").filter(item=5).select("label", "basis").rows() == [("v", "unanimous")]
 
 
 def test_labels_may_swap_names_and_a_retired_one_is_noticed(revised):

@@ -150,6 +150,8 @@ def test_sets_and_numbers_may_be_decided_freely():
     decided(sets, {1: "z, X", 2: "[]"})
     assert {label for label, _ in final(sets, "label")} == {"x + z", "(nothing marked)"}
     numbers.import_files(long_frame({"a": "13", "b": "23"}), scale="interval")
+    with pytest.raises(agree.AgreeError, match="a number from 1 to 3"):
+        decided(numbers, {1: 15})
     decided(numbers, {1: 1.5})
     assert final(numbers, "label")[0] == ("1.5", "adjudicated")
 
@@ -204,3 +206,31 @@ def test_in_time_near_misses_are_one_place_and_labels_are_decided_too(write):
         ("10.1", "20", "intro", "adjudicated"),
         ("20", "30", "chorus", "adjudicated"),
     ]
+
+
+def test_whether_there_is_a_boundary_is_voted_on_first(write):
+    marks = {"a": "10 verse", "b": "10 chorus", "c": "10 bridge", "d": "15 verse", "e": ""}
+    files = [
+        write(f"{name}.txt", f"0 {own.split()[-1] if own else 'x'}\n{own.split()[0] + ' end' if own else ''}\n20 End\n")
+        for name, own in marks.items()
+    ]
+    campaign = agree.Campaign("c")
+    campaign.import_files(files, format="times", tolerance=0.5)
+    rows = {own["place"]: own for own in agree.disagreements(campaign).tables["disagreements"]}
+    assert rows["at 10 s"]["tied"] == [f"boundary ending {label}" for label in ("bridge", "chorus", "verse")]
+    assert final(campaign, "end", "label") == [("10", None, "tie"), ("20", "end", "majority")]
+
+
+def test_the_final_data_say_what_is_doubtful(campaign, write, run):
+    campaign.add_guideline("v1", write("g.md", "Text."))
+    campaign.add_guideline("v2", "g.md", split="x=u,v")
+    campaign.import_files(write("s.csv", "question,round,item,suggested,decision\nlabel,1,1,x,U\n"))
+    campaign.import_files(long_frame({"anna": "...y"}), round="2")
+    warnings = run("-C c export --final").err
+    assert final(campaign, "label")[0] == ("u", "adjudicated")
+    for phrase in (
+        "split since, and not done again (see `agree compare --stale`): 2",
+        "all the coders say: 1",
+        "later round: 1",
+    ):
+        assert phrase in warnings

@@ -1,6 +1,7 @@
 """Trees as ballots: a point is a word, and an answer its head and relation."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,8 +13,9 @@ from agree.tasks.ballots import Answers, Ballots, one_label_each
 from agree.tasks.dependencies.pairing import Tracks
 from agree.tasks.dependencies.treebank import Treebank
 from agree.tasks.dependencies.views import Corpus
+from agree.text import spelled
 
-_FORM = "the number of the head (0 for the root) and a relation that the coders use, as in '3 obj'"
+_FORM = "the number of the head (0 for the root) and a known relation, as in '3 obj'"
 _COLUMNS = ("document", "sentence", "sent_id", "position", "text", "lemma", "cpostag", "postag", "feats", "surface")
 _CONTEXT = 30
 
@@ -91,18 +93,21 @@ class Words:
             "document", item=self._names.gather(trees), place=place, text=pl.Series(texts, dtype=pl.String)
         ).cast(pl.String)
 
-    def understood(self, point: int, written: str) -> str | None:
+    def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
         row, found = self.rows[point], re.fullmatch(r"([0-9]{1,9})[\s:,;/]+(\S+)", written)
         if not found or int(found[1]) > self.bank.lengths[self.bank.tree_of[row]]:
             return None
-        spelling = {label.casefold(): label for label in self.bank.labels}
-        label = found[2] if found[2] in self.bank.labels else spelling.get(found[2].casefold())
+        label = spelled(found[2], [*self.bank.labels, *labels])
         return f"{int(found[1])} {label}" if label and int(found[1]) != self.bank.position[row] else None
 
-    def settled(self, answers: pl.Series) -> pl.DataFrame:
+    def settled(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
         """All but the head and the relation comes from the first coder."""
         arcs = answers.str.splitn(" ", 2).struct.rename_fields(["head", "label"]).struct.unnest()
-        rows = self.bank.rows.select(_COLUMNS)[self.rows].hstack(arcs).with_columns(point=np.arange(len(self.rows)))
+        rows = (
+            self.bank.rows.select(_COLUMNS)[self.rows]
+            .hstack(arcs)
+            .with_columns(point=np.arange(len(self.rows)), doubt=doubts)
+        )
         # An undecided word makes no fault.
         whole = Treebank(rows.select("position", pl.col("head").cast(pl.Int32).fill_null(0)))
         roots, has_cycle = whole.by_tree((rows["head"] == "0").fill_null(False).to_numpy()), whole.faults["a cycle"]

@@ -1,6 +1,7 @@
 """Labels as ballots: a point is an item in a round."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from agree.tasks.ballots import Answers
 from agree.tasks.base import Units
 from agree.tasks.labels.answers import ANSWER, NOTHING_MARKED
 from agree.tasks.labels.scheme import Scheme
-from agree.text import as_number, number_text, quoted
+from agree.text import as_number, number_text, quoted, spelled
 
 _MEASURED = ("interval", "ratio")
 
@@ -21,13 +22,13 @@ def answers_of(scheme: Scheme) -> Answers:
     if scheme.scale == "set":
         form = f"some of {quoted(scheme.labels, 20)}, joined by ' + ', or {NOTHING_MARKED}"
     elif _takes_any_number(scheme):
-        form = "a number"
+        form = f"a number from {scheme.answers[0]} to {scheme.answers[-1]}"
     kinds = np.arange(len(scheme))
     return Answers(scheme.answers, kinds, scheme.answers, scheme.labels, scheme.members.tocsr(), form)
 
 
 def _takes_any_number(scheme: Scheme) -> bool:
-    return scheme.scale in _MEASURED and None not in map(as_number, scheme.answers[:1])
+    return scheme.scale in _MEASURED and len(scheme) > 0 and as_number(scheme.answers[0]) is not None
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,29 +50,28 @@ class Items:
         found = wanted.join(texts, on=item, how="left", maintain_order="left")
         return found.select("document", "item", place=pl.lit(""), text="text").cast(pl.String)
 
-    def understood(self, point: int, written: str) -> str | None:
+    def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
         scheme = self.scheme
         if scheme.scale == "set":
-            return _as_set(written, scheme)
+            return _as_set(written, list(dict.fromkeys([*scheme.labels, *labels])))
         if scheme.scale == "nominal" or (number := as_number(written)) is None:
-            return None
-        listed = next((answer for answer in scheme.answers if as_number(answer) == number), None)
-        return listed or (number_text(number) if _takes_any_number(scheme) else None)
+            return spelled(written, labels)
+        listed = next((answer for answer in (*scheme.answers, *scheme.labels) if as_number(answer) == number), None)
+        between = _takes_any_number(scheme) and scheme.values.min() <= number <= scheme.values.max()
+        return listed or (number_text(number) if between else spelled(written, labels))
 
-    def settled(self, answers: pl.Series) -> pl.DataFrame:
+    def settled(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
         points = np.arange(len(self.unit))
-        return self.described(points).drop("place").with_columns(label=answers, point=points)
+        return self.described(points).drop("place").with_columns(label=answers, point=points, doubt=doubts)
 
 
-def _as_set(written: str, scheme: Scheme) -> str | None:
+def _as_set(written: str, labels: Sequence[str]) -> str | None:
     if written in (NOTHING_MARKED, "[]"):
         return NOTHING_MARKED
-    spelling = {label.casefold(): label for label in scheme.labels} | {label: label for label in scheme.labels}
     for separator in (r" \+ ", "[+;|]", "[+;|,]"):
-        parts = [part.strip() for part in re.split(separator, written)]
-        members = {spelling.get(part) or spelling.get(part.casefold()) for part in parts}
+        members = {spelled(part.strip(), labels) for part in re.split(separator, written)}
         if None not in members:
-            return " + ".join(label for label in scheme.labels if label in members)
+            return " + ".join(label for label in labels if label in members)
     return None
 
 

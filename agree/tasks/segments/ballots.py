@@ -4,6 +4,7 @@ An answer is that boundary with its type and the label of the segment that ends 
 the document's end.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -124,18 +125,20 @@ class Gaps:
         columns = {"document": self._documents(self.slot[points]), "item": [""] * len(places), "place": places}
         return pl.DataFrame(columns | {"text": texts}, dict.fromkeys([*columns, "text"], pl.String))
 
-    def understood(self, point: int, written: str) -> str | None:
+    def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
         mark, _, label = written.partition(_LABELLED)
         marks = {name.partition(_LABELLED)[0] for name in self.answers.names} - {NO_BOUNDARY}
-        return written if mark in marks and label in self.built.axis.labels else None
+        return (
+            written
+            if mark in marks and label in (*self.built.axis.labels, *labels) and self.built.axis.labels
+            else None
+        )
 
-    def settled(self, answers: pl.Series) -> pl.DataFrame:
+    def settled(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
         """A row for each segment. An undecided boundary ends one too, with neither type nor label."""
         axis, tracks = self.built.axis, self.built.tracks
         rows = pl.DataFrame({"slot": self.slot, "end": self.where, "answer": answers, "is_end": self.is_end})
-        rows = rows.with_columns(point=np.arange(len(answers))).filter(
-            pl.col("answer").ne_missing(NO_BOUNDARY) | pl.col("is_end")
-        )
+        rows = rows.with_columns(point=np.arange(len(answers)), doubt=doubts)
         if not axis.labels:
             last = tracks.edges[self.pieces.first_of_slot + 1] - 1
             ends = tracks.end[last].astype(np.float64)
@@ -145,7 +148,10 @@ class Gaps:
                 [rows, pl.DataFrame({"slot": np.arange(len(ends)), "end": ends}).with_columns(is_end=True)],
                 how="diagonal",
             )
-        rows = rows.sort("slot", "end")
+        # A boundary that was voted away still bears on the segment that it would have cut.
+        stays = pl.col("answer").ne_missing(NO_BOUNDARY) | pl.col("is_end")
+        rows = rows.sort("slot", "end").with_columns(segment=stays.cum_sum() - stays)
+        rows = rows.with_columns(pl.col("doubt").max().over("segment")).filter(stays)
         origins = self.built.origins[rows["slot"].to_numpy()] * axis.in_frames
         rows = rows.with_columns(start=pl.col("end").shift().over("slot").fill_null(pl.Series(origins)))
         parts = pl.col("answer").str.splitn(_LABELLED, 2).struct
@@ -157,4 +163,5 @@ class Gaps:
             label=parts.field("field_1").replace(UNLABELLED, None),
             boundary=pl.when(~pl.col("is_end")).then(mark),
             point="point",
+            doubt="doubt",
         )
