@@ -105,7 +105,7 @@ def disagreements(
     study, chosen = _study(source, settings, options)
     results = disputes.disagreements(study, chosen)
     if output:
-        handouts.write_disagreements(results, study, Path(output))
+        handouts.write_disagreements(results, study, chosen, Path(output))
     return results
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from agree import outputs
-from agree.analyses.adjudication import final_data
+from agree.analyses.adjudication import checked_decisions, final_data
 from agree.errors import AgreeError
 from agree.formats import conllu_writing
 from agree.formats.decisions import sheet_bytes
@@ -17,7 +17,7 @@ from agree.formats.writing import ENDINGS, ending_of, table_bytes
 from agree.problems import first_place
 from agree.results import Results
 from agree.settings import Settings
-from agree.study import DECIDED, Study
+from agree.study import Study
 from agree.text import counted, quoted
 
 
@@ -46,17 +46,27 @@ def export(study: Study, settings: Settings, ending: str, final: bool) -> Export
     return Export(conllu_writing.conllu_bytes(table), table.height, warnings)
 
 
-def write_disagreements(results: Results, study: Study, output: Path) -> None:
+def write_disagreements(results: Results, study: Study, settings: Settings, output: Path) -> None:
     ending = ending_of(output)
     sheets = _contents_of(output).decisions
-    if sheets and (unsaved := sheets[0].join(study.decisions, on=DECIDED, how="anti")).height:
+    if sheets and (unsaved := _not_stored(sheets[0], study, settings)).height:
         raise AgreeError(
             f"{output} has {counted(unsaved.height, 'decision')} that no campaign holds yet, as at "
             f"{first_place(unsaved)}. "
             "Import it first, or write to another name."
         )
-    forms = {own["question"]: own["form"] for own in results.tables["disputed"]}
+    forms = {
+        own["question"]: f"{own['form']}; or {own['accepting']} for the suggested one"
+        for own in results.tables["disputed"]
+    }
     outputs.write(output, sheet_bytes(results.tables["disagreements"], forms, ending))
+
+
+def _not_stored(sheet: pl.DataFrame, study: Study, settings: Settings) -> pl.DataFrame:
+    try:
+        return checked_decisions(study, sheet, settings).join(study.decisions, on=study.decisions.columns, how="anti")
+    except AgreeError:
+        return sheet
 
 
 def _contents_of(file: Path) -> Contents:

@@ -36,6 +36,15 @@ def spelled(written: str, names: Sequence[str]) -> str | None:
     return written if written in names else next((own for own in names if own.casefold() == written.casefold()), None)
 
 
+def set_name(members: Iterable[str]) -> str:
+    """`a + b`. A member that looks like two stands in quotation marks."""
+    return " + ".join(f'"{own}"' if " + " in own else own for own in members)
+
+
+def set_members(name: str) -> list[str]:
+    return [whole or plain for whole, plain in re.findall(r'(?:"([^"]* \+ [^"]*)"|(.+?))(?: \+ |$)', name, re.DOTALL)]
+
+
 def quote(text: str) -> str:
     shown = text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + "…"
     return "'" + shown.replace("\n", "\\n") + "'"

@@ -6,24 +6,21 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from agree.analyses.disputes import Docket
-from agree.analyses.relabelling import Renames, relabelling
+from agree.analyses.disputes import ACCEPTING, Docket
+from agree.analyses.relabelling import relabelling
 from agree.analyses.revisions import known_labels
 from agree.analyses.selection import by_precedence, questions_and_rounds
 from agree.columns import tidy
 from agree.errors import AgreeError
+from agree.formats.decisions import TIED
 from agree.problems import Problem, as_warnings, first_place, locate
 from agree.settings import Settings
 from agree.study import DECIDED, DECISIONS, Question, Study, require
 from agree.tasks import sample
-from agree.tasks.ballots import NONE, PLACE
+from agree.tasks.ballots import ADJUDICATED, BASES, MAJORITY, NONE, PLACE, SINGLE, TIE, UNANIMOUS
 from agree.tasks.base import Seen
-from agree.text import counted, quote
+from agree.text import as_number, counted, quote, set_members, spelled
 
-ACCEPT = "ok"
-# From the least doubt to the most.
-_BASES = ("unanimous", "single coder", "majority", "adjudicated", "tie")
-_UNANIMOUS, _SINGLE, _MAJORITY, _ADJUDICATED, _TIE = range(len(_BASES))
 # What narrows a score must not narrow the data set.
 _UNFILTERED = {"exclude": (), "exclude_punctuation": False, "ignore_subtypes": False, "shorter_than": None}
 
@@ -34,8 +31,11 @@ def _docket(study: Study, question: Question, round_name: str, settings: Setting
 
 
 def checked_decisions(study: Study, sheet: pl.DataFrame, settings: Settings) -> pl.DataFrame:
-    """From rows with `DECIDED`, `decision`, `file` and `line`. Each gets its `answer`, spelt as the coders' are."""
-    parts = [DECISIONS.to_frame().with_columns(file=pl.lit(""), line=pl.lit(0, pl.UInt32))]
+    """From rows with `DECIDED`, `decision`, `file` and `line`. Each gets its `answer`, spelt as the coders' are.
+
+    It is `novel` if its label is none that the campaign knows.
+    """
+    parts = [DECISIONS.to_frame().with_columns(file=pl.lit(""), line=pl.lit(0, pl.UInt32), novel=False)]
     for (round_name, name), rows in sheet.partition_by("round", "question", as_dict=True).items():
         try:
             question = study.questions[require("question", str(name), study.questions)]
@@ -68,7 +68,11 @@ def _checked(docket: Docket, rows: pl.DataFrame, labels: Sequence[str]) -> pl.Da
     known = known.with_columns(
         tidy(known[name]).fill_null("").alias(key) for name, key in zip(PLACE, keys, strict=True)
     )
-    rows = rows.rename(dict(zip(PLACE, keys, strict=True))).join(known, on=keys, how="left", maintain_order="left")
+    rows = (
+        docket.ballots.points.current(rows)
+        .rename(dict(zip(PLACE, keys, strict=True)))
+        .join(known, on=keys, how="left", maintain_order="left")
+    )
     if (strays := rows.filter(pl.col("point").is_null())).height:
         what = " ".join(filter(None, strays.select(keys).row(0)))
         raise AgreeError(
@@ -79,29 +83,51 @@ def _checked(docket: Docket, rows: pl.DataFrame, labels: Sequence[str]) -> pl.Da
     listed = docket.ballots.answers.names
     spelling = {name.casefold(): name for name in listed} | {name: name for name in listed}
     answers = []
-    for point, written, file, line in rows.select("point", "decision", "file", "line").rows():
-        answer = spelling.get(written) or spelling.get(written.casefold()) or _meant(docket, point, written, labels)
-        if answer is None:
-            shortcut = "There is a tie, so it has no suggestion to accept. " * (written.casefold() == ACCEPT)
+    for point, written, suggested, file, line in rows.select("point", "decision", "suggested", "file", "line").rows():
+        label = spelling.get(written) or spelling.get(written.casefold()) or spelled(written, labels)
+        if label and written.casefold() == ACCEPTING[0] and label not in (written, suggested):
             raise AgreeError(
-                f"{locate(file, line)}: {quote(written)} is no decision. {shortcut}Write "
-                f"{docket.ballots.answers.form}; "
-                f"or a coder's name for their answer, or {ACCEPT} for the suggested one."
+                f"{locate(file, line)}: {quote(written)} could be the label or accept the suggestion. "
+                f"Write {label} or {ACCEPTING[1]}."
+            )
+        meant = written if label else _shortcut(docket, point, written, suggested, locate(file, line))
+        answer = (
+            spelling.get(meant)
+            or spelling.get(meant.casefold())
+            or docket.ballots.points.understood(point, meant, labels)
+        )
+        if answer is None:
+            raise AgreeError(
+                f"{locate(file, line)}: {quote(written)} is no decision. Write {docket.ballots.answers.form}; "
+                f"or a coder's name for their answer, or {docket.accepting} for the suggested one."
             )
         answers.append(answer)
-    return rows.with_columns(answer=pl.Series(answers))
+    known_ends = (*labels, *docket.ballots.answers.labels)
+    novel = [
+        bool(docket.ballots.answers.detail) and own not in spelling and not own.endswith(known_ends) for own in answers
+    ]
+    return rows.with_columns(answer=pl.Series(answers), novel=pl.Series(novel))
 
 
-def _meant(docket: Docket, point: int, written: str, labels: Sequence[str]) -> str | None:
-    ballots = docket.ballots
-    if understood := ballots.points.understood(point, written, labels):
-        return understood
+def _shortcut(docket: Docket, point: int, written: str, suggested: str, place: str) -> str:
+    """A coder's name stands for their answer, and `ok` for what the sheet suggested. A number is no name."""
+    ballots, coders = docket.ballots, docket.sample.coders
+    if written.casefold() in ACCEPTING:
+        if not suggested or suggested.startswith(TIED):
+            raise AgreeError(
+                f"{place}: there is a tie, so no suggestion to accept. Write the answer, or a coder's name."
+            )
+        return suggested
+    name = spelled(written, docket.people)
+    if name is None or (as_number(written) is not None and ballots.points.understood(point, written, ())):
+        return written
     votes = slice(ballots.edges[point], ballots.edges[point + 1])
-    given = {
-        docket.sample.coders[c].casefold(): a for c, a in zip(ballots.coder[votes], ballots.answer[votes], strict=True)
-    }
-    answer = ({ACCEPT: ballots.majority[point]} | given).get(written.casefold(), NONE)
-    return None if answer == NONE else ballots.answers.names[int(answer)]
+    given = dict(zip(ballots.coder[votes].tolist(), ballots.answer[votes].tolist(), strict=True))
+    if coders.index(name) not in given:
+        raise AgreeError(
+            f"{place}: {quote(name)} has no answer for this {ballots.noun}. Write the answer, or another name."
+        )
+    return ballots.answers.names[int(given[coders.index(name)])]
 
 
 def final_data(study: Study, settings: Settings) -> tuple[pl.DataFrame, list[str]]:
@@ -110,11 +136,13 @@ def final_data(study: Study, settings: Settings) -> tuple[pl.DataFrame, list[str
     for question, rounds in questions_and_rounds(study, settings, with_redone=True):
         rounds = by_precedence(study, [name for name in rounds if settings.round or not study.rounds[name].training])
         mapping = relabelling(study, question.name, rounds, joins_splits=False, to_newest=True)
-        later, own = _Later(), []
+        mapped, later, own = mapping.applied(study), _Later(), []
+        dockets = {name: _docket(mapped, question, name, settings) for name in rounds}
+        for docket in (dockets[name] for name in rounds if not study.rounds[name].redo):
+            later.shared.add(docket.sample.units, docket.ballots.unit[docket.ballots.voters > 1])
         for name in reversed(rounds):
             where, version = f"{quote(question.name)}, round {quote(name)}", study.rounds[name].guideline
-            rows = _settled(_docket(study, question, name, settings), later, where, problems)
-            rows = _renamed(rows, mapping.of_version(version), question)
+            rows = _settled(dockets[name], later, study.rounds[name].redo, where, problems)
             if outdated := _with_labels(rows, mapping.split_away(version), question):
                 reason = "Answers with a label that was split since, and not done again (see `agree compare --stale`)"
                 problems.append(Problem(reason, place=where, count=outdated))
@@ -131,24 +159,27 @@ def final_data(study: Study, settings: Settings) -> tuple[pl.DataFrame, list[str
 
 @dataclass(frozen=True)
 class _Later:
-    """The units of later rounds, and those of them that only one coder did."""
+    """The units of later rounds, and those of them that only one coder did; and those with several coders
+    in any round that is no redo."""
 
     units: Seen = field(default_factory=Seen)
     alone: Seen = field(default_factory=Seen)
+    shared: Seen = field(default_factory=Seen)
 
 
-def _settled(docket: Docket, later: _Later, where: str, problems: list[Problem]) -> pl.DataFrame:
+def _settled(docket: Docket, later: _Later, redo: bool, where: str, problems: list[Problem]) -> pl.DataFrame:
     ballots, units = docket.ballots, docket.sample.units
     points, is_redone = np.arange(len(ballots.unit)), later.units.among(units)
     described = ballots.points.described(points) if docket.stored.height else None
     decided, majority = docket.decisions(points, described), docket.named(ballots.majority)
-    is_decided, undisputed, stands = (
-        decided.is_not_null().to_numpy(),
-        ballots.leaders[1][1] == 0,
-        ~is_redone[ballots.unit],
-    )
+    is_decided, undisputed = decided.is_not_null().to_numpy(), ballots.leaders[1][1] == 0
+    # A redo comes back coder by coder, and the first to return it must not overrule the others.
+    waiting = (np.bincount(ballots.unit, (ballots.voters == 1) & ~is_decided, len(units)) > 0) & redo
+    waiting &= later.shared.among(units) & ~is_redone
+    is_redone |= waiting
+    stands = ~is_redone[ballots.unit]
     cases = [is_decided, ballots.voters == 1, ballots.majority == NONE, undisputed]
-    doubts = np.select(cases, [_ADJUDICATED, _SINGLE, _TIE, _UNANIMOUS], _MAJORITY)
+    doubts = np.select(cases, [ADJUDICATED, SINGLE, TIE, UNANIMOUS], MAJORITY)
     overruling = (decided != majority).fill_null(False).to_numpy() & undisputed & (ballots.voters > 1)
     counts = {
         "Decisions left out because the annotations changed since, so that they fit nothing": (
@@ -156,6 +187,7 @@ def _settled(docket: Docket, later: _Later, where: str, problems: list[Problem])
         ),
         "Decisions left out because a later round has the same item (--round gives the earlier one)": is_decided
         & ~stands,
+        "Redone answers left out until a second coder has returned the item": waiting[ballots.unit],
         "Decisions that stand against what all the coders say": overruling & stands,
         "Answers of several coders that give way to a single coder's in a later round": (
             later.alone.among(units)[ballots.unit] & (ballots.voters > 1)
@@ -165,34 +197,26 @@ def _settled(docket: Docket, later: _Later, where: str, problems: list[Problem])
     problems += docket.sample.problems
     # An item that only a reference or a model has is no part of the coders' data.
     is_present = is_decided | (ballots.voters > 0)
-    later.units.add(units, ballots.unit[is_present] if units.lengths is None else None)
-    later.alone.add(units, ballots.unit[(doubts == _SINGLE) & stands])
+    later.units.add(units, docket.covered[~waiting[docket.covered]])
+    later.alone.add(units, ballots.unit[(doubts == SINGLE) & stands])
     rows = ballots.points.settled(decided.fill_null(majority), doubts)
     # A row without a point, such as a document's last segment, goes with its document.
     redone = units.table["document"].filter(is_redone).cast(pl.String)
     kept = pl.Series(is_present & stands).gather(rows["point"])
     kept = kept.fill_null(~rows["document"].cast(pl.String).is_in(redone.implode()))
-    return rows.with_columns(basis=pl.Series(_BASES).gather(rows["doubt"])).filter(kept).drop("point", "doubt")
+    return rows.with_columns(basis=pl.Series(BASES).gather(rows["doubt"])).filter(kept).drop("point", "doubt")
 
 
 def _with_labels(rows: pl.DataFrame, labels: Sequence[str], question: Question) -> int:
-    held = pl.col("label").str.split(" + ") if question.scale == "set" else pl.concat_list("label")
-    return rows.filter(held.list.eval(pl.element().is_in(labels)).list.any()).height if labels else 0
-
-
-def _renamed(rows: pl.DataFrame, renames: Renames, question: Question) -> pl.DataFrame:
-    label = pl.col("label")
-    if question.scale == "set":
-        members = label.str.split(" + ").list.eval(pl.element().replace(dict(renames)))
-        return rows.with_columns(members.list.unique(maintain_order=True).list.join(" + ")) if renames else rows
-    return rows.with_columns(pl.col("^(label|boundary)$").replace(dict(renames)))
+    counts = rows["label"].drop_nulls().value_counts().rows() if labels else []
+    return sum(n for own, n in counts if set(set_members(own) if question.scale == "set" else [own]) & set(labels))
 
 
 def _open_matters(table: pl.DataFrame) -> Sequence[str]:
     said = []
-    if ties := table.filter(basis=_BASES[_TIE]).height:
+    if ties := table.filter(basis=BASES[TIE]).height:
         said.append(
-            f"{counted(ties, 'tie')} stand without an answer. Decide them in the sheet of `agree disagreements`."
+            f"The data have {counted(ties, 'tie')}, with no answer. Decide in the sheet of `agree disagreements`."
         )
     if "fault" in table and (faults := table["fault"].count()):
         said.append(

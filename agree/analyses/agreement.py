@@ -101,6 +101,12 @@ def score_sample(
 def _break_down(findings: Findings, sample: Sample, choice: Choice, blank: Result, by: str) -> None:
     study, settings = findings.study, findings.settings
     findings.note(blank.question, blank.round, breakdowns.left_out(study, sample, by))
+    if by in ("week", "month"):
+        findings.note(
+            blank.question,
+            None,
+            f"each {sample.units.assigned} counts in the {by} of its last answer, with all its answers",
+        )
     for part in breakdowns.parts(study, sample, by):
         people = panel(study, part.sample, settings, part.coders)
         if people.coders or people.reference_pairs:

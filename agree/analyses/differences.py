@@ -43,7 +43,7 @@ def tested(row: Result, outcome: Outcome, ways: int | None, settings: Settings) 
 
 
 def too_few_to_tell(rows: Sequence[Result]) -> str | None:
-    return next((row.extra["note"] for row in rows if row.verdict == TOO_FEW), None)
+    return next((row.extra["note"] for row in rows if row.verdict == TOO_FEW and row.extra["p"] is not None), None)
 
 
 def corrected(rows: Sequence[Result]) -> list[Result]:

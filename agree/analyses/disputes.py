@@ -14,6 +14,10 @@ from agree.settings import Settings
 from agree.study import DECIDED, Study
 from agree.tasks.ballots import NONE, PLACE
 from agree.tasks.base import Sample
+from agree.text import spelled
+
+# The words that accept a suggestion. The second is for where the first is a label.
+ACCEPTING = ("ok", "agreed")
 
 
 class Docket:
@@ -21,10 +25,14 @@ class Docket:
 
     def __init__(self, study: Study, sample: Sample, question: str, round_name: str) -> None:
         self.sample, self.people = sample, with_role(study, sample, "coder")
-        everyone = sample.ballots([*self.people, *with_role(study, sample, "adjudication")])
+        adjudicators = with_role(study, sample, "adjudication")
+        everyone = sample.ballots([*self.people, *adjudicators], adjudicators)
+        self.accepting = ACCEPTING[bool(spelled(ACCEPTING[0], everyone.answers.labels))]
+        self.covered = everyone.covered
         is_person = np.isin(sample.coders, self.people)[everyone.coder]
         self.ballots, self._adjudicators = everyone.among(is_person), everyone.among(~is_person)
-        self.stored = study.decisions.filter(round=round_name, question=question).drop(DECIDED[:2])
+        stored = study.decisions.filter(round=round_name, question=question).drop(DECIDED[:2])
+        self.stored = everyone.points.current(stored).unique(PLACE, keep="last", maintain_order=True)
         self._names = pl.Series([*everyone.answers.names, None], dtype=pl.String)
 
     def named(self, answers: Ints) -> pl.Series:
@@ -89,6 +97,7 @@ class Docket:
             "undecided": int(undecided.sum()),
             "tied": int((undecided & (ballots.majority[disputed] == NONE)).sum()),
             "form": ballots.answers.form,
+            "accepting": self.accepting,
         }
 
     def first_to_discuss(self, disputed: Ints, most: int) -> Table:

@@ -45,7 +45,7 @@ class _Rates:
         )
         is_touched = np.array([label in touched for label in ballots.answers.labels], bool)
         self._sides, self._rounds = np.column_stack([is_touched, ~is_touched]).astype(float), period.rounds
-        self._by_chance = not ballots.answers.detail
+        self._by_chance, self._distances = not ballots.answers.detail, ballots.answers.distances
         used = ballots.by_point()
         own = side_by_side(*(ballots.contested() @ self._sides).T, ballots.voters, used).tocoo()
         self.width = period.rounds * own.shape[1]
@@ -58,7 +58,8 @@ class _Rates:
         sums = sums.reshape(*sums.shape[:-1], self._rounds, -1)
         votes, expected = sums[..., 2:3], sums[..., 3:]
         if self._by_chance:
-            expected = expected * (votes - expected) / np.maximum(votes - 1, 1)
+            apart = votes - expected if self._distances is None else expected @ self._distances
+            expected = expected * apart / np.maximum(votes - 1, 1)
         return divide(np.maximum(sums[..., :2].sum(axis=-2), least), expected.sum(axis=-2) @ self._sides)
 
 

@@ -20,6 +20,7 @@ from agree.analyses.revisions import CHANGES, label_changes, touched, versions_b
 from agree.analyses.selection import by_precedence, sampled, with_role
 from agree.analyses.two_rounds import RoundChange, Side
 from agree.analyses.uptake import Votes, confusion_changes, uptake
+from agree.counts import Ints
 from agree.errors import AgreeError
 from agree.results import Result, Results, Table
 from agree.settings import Settings
@@ -208,7 +209,7 @@ class GuidelineChange:
         Were only those with the label done again, one coder's new answer would stand alone against no other.
         """
         study, names = self._study, [own.name for own in self._study.guidelines]
-        older, seen = names[: names.index(self._between[1])], Seen()
+        older, seen, returned = names[: names.index(self._between[1])], Seen(), dict[str, Seen]()
         rounds = by_precedence(study, [name for name in self._history if not study.rounds[name].training])
         forward = relabelling(
             study,
@@ -221,7 +222,11 @@ class GuidelineChange:
         for name in reversed(rounds) if reasons else ():
             own = self._as_given([name])
             is_redone = seen.among(own.units)
-            seen.add(own.units)
+            if not study.rounds[name].redo:
+                seen.add(own.units, self._people(own).ballots.covered)
+            # A redo comes back coder by coder.
+            for coder in with_role(study, own, "coder") if study.rounds[name].redo else ():
+                returned.setdefault(coder, Seen()).add(own.units, own.ballots([coder]).covered)
             if study.rounds[name].guideline not in older:
                 continue
             ballots, renames = (
@@ -234,7 +239,10 @@ class GuidelineChange:
             holders, label = ballots.held.nonzero()
             stale = why.is_not_null().to_numpy()[label] & ~is_redone[ballots.unit[ballots.point[holders]]]
             points, first = np.unique(ballots.point[holders[stale]], return_index=True)
-            votes = np.flatnonzero(np.isin(ballots.point, points))
+            votes: Ints = np.flatnonzero(np.isin(ballots.point, points))
+            for coder in returned.keys() & set(own.coders) if not study.rounds[name].redo else ():
+                is_theirs = ballots.coder[votes] == own.coders.index(coder)
+                votes = votes[~(is_theirs & returned[coder].among(own.units)[ballots.unit[ballots.point[votes]]])]
             cause = label[stale][first][np.searchsorted(points, ballots.point[votes])]
             found = pl.DataFrame(
                 {"coder": pl.Series(own.coders).gather(ballots.coder[votes]), "reason": why.gather(cause)}

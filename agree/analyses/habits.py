@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 
 from agree.analyses.estimates import documents_of
-from agree.counts import Floats, Ints, Mask, cells
+from agree.counts import Floats, Ints, Mask, cells, runs
 from agree.results import Table
 from agree.settings import Settings
 from agree.stats.clusters import ENOUGH_DOCUMENTS
 from agree.stats.corrections import holm
-from agree.stats.matched import FEWEST_DISCORDANT, mcnemar_p, stuart_maxwell
+from agree.stats.matched import FEWEST_DISCORDANT, clustered_p, mcnemar_p, stuart_maxwell
 from agree.stats.randomization import SIGNIFICANCE
 from agree.tasks.ballots import NONE, Ballots
 from agree.tasks.base import Sample
@@ -22,6 +22,7 @@ OVERUSED, UNDERUSED = "more than colleagues", "less than colleagues"
 # In a large round, differences too small to act on are significant.
 LEAST_RATIO = 1.1
 _MOST_KINDS = 200
+_MOST_PARTNERS = 12
 _CONFUSIONS, _EXAMPLES = 3, 2
 
 
@@ -42,23 +43,26 @@ def independent_units(sample: Sample, ballots: Ballots, settings: Settings) -> t
 
 
 def label_habits(sample: Sample, ballots: Ballots, people: Sequence[str], settings: Settings) -> Habits:
-    """Both tests need pairs, so each answer is set beside that of one person at its point, drawn at random."""
+    """Both tests need pairs, so each answer is set beside each other person's at its point, and shared among them."""
     if not ballots.answers.labels:
         return Habits([], [])
     by_person = np.isin(sample.coders, people)[ballots.coder]
-    own, partner = _partners(ballots, by_person, settings.seed)
+    own = np.flatnonzero(ballots.among(by_person).voters[ballots.point] > by_person)
     cluster, unit = independent_units(sample, ballots, settings)
     coder, size = ballots.coder[own], len(sample.coders)
     given, theirs = _uses(ballots, own, by_person, size)
-    differing = np.flatnonzero(ballots.kind[own] != ballots.kind[partner])
-    members = ballots.answers.members
-    excess = (members[ballots.kind[own[differing]]] - members[ballots.kind[partner[differing]]]).tocoo()
-    votes = own[differing[excess.row]], partner[differing[excess.row]]
-    discordant = pl.DataFrame(
-        {"coder": ballots.coder[votes[0]], "partner": ballots.coder[votes[1]], "label": excess.col}
-        | {"cluster": cluster[ballots.point[votes[0]]], "excess": excess.data}
-    ).filter(pl.col("excess") != 0)
-    compared, tests = np.bincount(coder, minlength=size), _mcnemar(discordant)
+    pairs, members = _differing_pairs(ballots, own, by_person, settings.seed), ballots.answers.members
+    excess = (members[pairs["kind"].to_numpy()] - members[pairs["their_kind"].to_numpy()]).tocoo()
+    discordant = pairs[excess.row].with_columns(label=excess.col, sign=excess.data).filter(pl.col("sign") != 0)
+    points = discordant["point"].to_numpy()
+    discordant = discordant.with_columns(
+        cluster=cluster[points], unit=ballots.unit[points], excess=pl.col("sign") * pl.col("weight")
+    )
+    # `spanned` is how many clusters each coder was compared in, unless each is a single point.
+    compared, spanned = np.bincount(coder, minlength=size), None
+    if unit != ballots.noun:
+        spanned = np.diff(cells(coder, cluster[ballots.point[own]], (size, int(cluster.max(initial=0)) + 1)).indptr)
+    tests = _mcnemar(discordant, spanned if unit == "document" else None)
     use = []
     for number, label in zip(*np.nonzero(given + theirs), strict=True):
         counts, test = (int(given[number, label]), float(theirs[number, label])), tests.get((number, label), {})
@@ -69,7 +73,7 @@ def label_habits(sample: Sample, ballots: Ballots, people: Sequence[str], settin
             | {"p": test.get("p"), "p_adjusted": test.get("p_adjusted")}
             | {"verdict": (OVERUSED if counts[0] > counts[1] else UNDERUSED) if clear else None}
         )
-    mixes = _mixes(ballots, own[differing], partner[differing], discordant, np.flatnonzero(compared))
+    mixes = _mixes(ballots, pairs, discordant, np.flatnonzero(compared), spanned)
     return Habits([{"coder": sample.coders[number]} | row for number, row in mixes.items()], use)
 
 
@@ -85,48 +89,76 @@ def _uses(ballots: Ballots, own: Ints, by_person: Mask, coders: int) -> tuple[Fl
     return given.toarray(), np.round((at_points - own_part).toarray(), 6) + 0.0
 
 
-def _partners(ballots: Ballots, by_person: Mask, seed: int) -> tuple[Ints, Ints]:
-    """The votes that have another person's at their point, and one of those for each."""
+def _differing_pairs(ballots: Ballots, own: Ints, by_person: Mask, seed: int) -> pl.DataFrame:
+    """Each of these votes beside the other people's that are of another kind. Of a large crowd, a seeded few."""
     pool, size = np.flatnonzero(by_person), np.bincount(ballots.point[by_person], minlength=len(ballots.unit))
-    own = np.flatnonzero(size[ballots.point] > by_person)
-    point, inside = ballots.point[own], by_person[own]
-    drawn = (np.cumsum(size) - size)[point] + np.random.default_rng(seed).integers(size[point] - inside)
-    return own, pool[drawn + (inside & (pool[drawn] >= own))]
+    own = own[ballots.dissent[own] > 0]
+    others = size[ballots.point[own]] - by_person[own]
+    taken = np.minimum(others, _MOST_PARTNERS)
+    turn = runs(np.random.default_rng(seed).integers(others), taken) % np.repeat(others, taken)
+    own, weight = np.repeat(own, taken), np.repeat(1 / taken, taken)
+    place = (np.cumsum(size) - size)[ballots.point[own]] + turn
+    partner = pool[place + (by_person[own] & (pool[place] >= own))]
+    columns = {"coder": ballots.coder[own], "partner": ballots.coder[partner], "point": ballots.point[own]}
+    pairs = pl.DataFrame(columns | {"kind": ballots.kind[own], "their_kind": ballots.kind[partner]})
+    return pairs.with_columns(weight=weight).filter(pl.col("kind") != pl.col("their_kind"))
 
 
-def _signs(discordant: pl.DataFrame) -> dict[tuple[int, int], tuple[int, int]]:
-    """For each coder and label, the clusters in which they gave it more often, and less."""
-    net = discordant.group_by("coder", "label", "cluster").agg(pl.col("excess").sum())
-    counts = net.group_by("coder", "label").agg(more=(pl.col("excess") > 0).sum(), less=(pl.col("excess") < 0).sum())
-    return {(coder, label): (more, less) for coder, label, more, less in counts.sort("coder", "label").rows()}
+def _label_tests(discordant: pl.DataFrame, documents: Ints | None) -> dict[tuple[int, int], float]:
+    """McNemar's test on the units where a coder gave a label more often and less. It must hold over documents too."""
+    keys, excess = ("coder", "label"), pl.col("excess")
+    units = discordant.group_by(*keys, "unit", "partner").agg(excess.sum().round(9), pl.col("weight").mean())
+    signs = {"more": excess > 0, "less": excess < 0}
+    counts = units.group_by(keys).agg(
+        **{name: (pl.col("weight") * own).sum().round(6).round().cast(int) for name, own in signs.items()}
+    )
+    clusters = discordant.group_by(*keys, "cluster").agg(excess.sum()).group_by(keys)
+    counts = counts.join(clusters.agg(excess.sum(), squares=(excess**2).sum()), on=keys).sort(keys)
+    return {
+        (coder, label): max(
+            mcnemar_p(more, less), 0 if documents is None else clustered_p(total, squares, int(documents[coder]))
+        )
+        for coder, label, more, less, total, squares in counts.rows()
+        if more + less >= FEWEST_DISCORDANT
+    }
 
 
 def _with_several_partners(discordant: pl.DataFrame) -> set[int]:
     return set(discordant.group_by("coder").agg(pl.col("partner").n_unique()).filter(pl.col("partner") > 1)["coder"])
 
 
-def _mcnemar(discordant: pl.DataFrame) -> dict[tuple[int, int], dict[str, float]]:
+def _mcnemar(discordant: pl.DataFrame, documents: Ints | None) -> dict[tuple[int, int], dict[str, float]]:
     """Holm over all coders and labels.
 
     One who overuses a label makes all others seem to avoid it. So a finding must also hold without the colleague
     who adds most to it: uncorrected for the label's clearest case, and corrected for any other.
     """
-    signs = {key: own for key, own in _signs(discordant).items() if sum(own) >= FEWEST_DISCORDANT}
-    raw = {key: mcnemar_p(*own) for key, own in signs.items()}
+    raw = _label_tests(discordant, documents)
     found = [key for key, p in zip(raw, holm(list(raw.values())), strict=True) if p < SIGNIFICANCE]
     clearest = {key[1]: key for key in sorted(found, key=raw.__getitem__, reverse=True)}
     several = _with_several_partners(discordant)
     for key in (key for key in found if key[0] in several):
-        own, direction = discordant.filter(coder=key[0], label=key[1]), np.sign(np.subtract(*signs[key]))
-        shares = own.group_by("partner").agg(pl.col("excess").sum() * direction).sort("excess", "partner")
-        again = mcnemar_p(*_signs(own.filter(pl.col("partner") != shares["partner"][-1])).get(key, (0, 0)))
+        own = discordant.filter(coder=key[0], label=key[1])
+        direction = 1 if own["excess"].to_numpy().sum() > 0 else -1
+        shares = own.group_by("partner").agg(pl.col("excess").sum().round(6) * direction).sort("excess", "partner")
+        again = _label_tests(own.filter(pl.col("partner") != shares["partner"][-1]), documents).get(key, 1.0)
         if key != clearest[key[1]] or again >= SIGNIFICANCE:
             raw[key] = max(raw[key], again)
     return {key: {"p": raw[key], "p_adjusted": p} for key, p in zip(raw, holm(list(raw.values())), strict=True)}
 
 
+def _design_effects(discordant: pl.DataFrame, clusters: Ints) -> dict[int, tuple[float, int]]:
+    """For each coder: how much more their excess varies by cluster than independent answers would, and the clusters."""
+    excess, count = pl.col("excess"), pl.col("clusters").first()
+    net = discordant.group_by("coder", "label", "cluster").agg(excess.sum(), len=pl.col("weight").sum())
+    net = net.with_columns(clusters=clusters[net["coder"].to_numpy()])
+    spread = ((excess**2).sum() - excess.sum() ** 2 / count) * count / (count - 1).clip(1)
+    sums = net.group_by("coder", "label").agg(pl.col("len").sum(), spread=spread).drop("label").group_by("coder").sum()
+    return {coder: (max(own / total, 1), int(clusters[coder])) for coder, total, own in sums.rows()}
+
+
 def _mixes(
-    ballots: Ballots, own: Ints, partner: Ints, discordant: pl.DataFrame, coders: Ints
+    ballots: Ballots, pairs: pl.DataFrame, discordant: pl.DataFrame, coders: Ints, clusters: Ints | None
 ) -> dict[int, dict[str, Any]]:
     """Stuart and Maxwell's test, divided by how much clustering inflates the differences (Rao and Scott).
 
@@ -136,22 +168,22 @@ def _mixes(
     undefined = "an answer can hold several labels" if ballots.answers.members.sum(axis=1).max() > 1 else None
     if undefined := (f"there are over {_MOST_KINDS} different answers" if size > _MOST_KINDS else undefined):
         return {number: dict.fromkeys(keys) | {"undefined": undefined} for number in coders.tolist()}
-    net = discordant.group_by("coder", "label", "cluster").agg(pl.col("excess").sum(), pl.len())
-    effects = dict(net.group_by("coder").agg((pl.col("excess") ** 2).sum() / pl.col("len").sum()).rows())
+    effects = {} if clusters is None else _design_effects(discordant, clusters)
 
-    def tests(numbers: Sequence[int], kept: Mask | slice) -> dict[int, tuple[float, int, float]]:
-        met = ballots.kind[own[kept]] * size + ballots.kind[partner[kept]]
-        tables = cells(ballots.coder[own[kept]], met, (int(ballots.coder.max(initial=0)) + 1, size * size))
-        return {
-            n: stuart_maxwell(tables[[n]].toarray().reshape(size, size), max(effects.get(n, 1), 1)) for n in numbers
-        }
+    def tests(numbers: Sequence[int], kept: pl.DataFrame) -> dict[int, tuple[float, int, float]]:
+        met, shape = (
+            (kept["kind"] * size + kept["their_kind"]).to_numpy(),
+            (int(coders.max(initial=0)) + 1, size * size),
+        )
+        tables = cells(kept["coder"].to_numpy(), met, shape, kept["weight"].to_numpy())
+        return {n: stuart_maxwell(tables[[n]].toarray().reshape(size, size), *effects.get(n, ())) for n in numbers}
 
-    found = tests(coders.tolist(), slice(None))
+    found = tests(coders.tolist(), pairs)
     clear = [n for n, p in zip(found, holm([test[2] for test in found.values()]), strict=True) if p < SIGNIFICANCE]
     ranked, several = sorted(found, key=lambda number: -found[number][0]), _with_several_partners(discordant)
     for number in (number for number in clear if number in several):
-        theirs = set(ballots.coder[partner[ballots.coder[own] == number]].tolist())
-        again = tests([number], ballots.coder[partner] != next(other for other in ranked if other in theirs))[number]
+        own = pairs.filter(coder=number)
+        again = tests([number], own.filter(pl.col("partner") != next(n for n in ranked if n in own["partner"])))[number]
         if again[2] > found[number][2] and (number != ranked[0] or again[2] >= SIGNIFICANCE):
             found[number] = again
     adjusted = holm([test[2] for test in found.values()])

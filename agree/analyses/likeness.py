@@ -54,6 +54,7 @@ def alike_groups(sample: Sample, people: Sequence[str], settings: Settings) -> T
     if not (p < SIGNIFICANCE and min(held, within - between) >= LEAST_GROUP_GAP):
         return []
     members = sorted([name for name, own in zip(people, group, strict=True) if own == number] for number in set(group))
+    members = [own for own in members if len(own) > 1]
     return [
         {"groups": members, "title": sample.measures("pair")[0].title, "within": within, "between": between, "p": p}
     ]

@@ -1,5 +1,6 @@
 """On what was annotated again under a new guideline: which label became which."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -37,8 +38,12 @@ def moves(ballots: Ballots, rounds_before: int) -> Table:
                 row["looks_like"] = "merge" if second in known_before else "rename"
             elif second not in known_before and count >= _A_PART * total:
                 row["looks_like"] = "split"
-        table.append(row | {"still_used": first in known_after})
-    return table
+        table.append(row | {"still_used": first in known_after, "new_label": second not in known_before})
+    joined = Counter(row["to"] for row in table if row["looks_like"] in ("rename", "merge"))
+    return [
+        row | {"looks_like": "merge"} if row["looks_like"] == "rename" and joined[row["to"]] > 1 else row
+        for row in table
+    ]
 
 
 def _answers_then_and_now(ballots: Ballots, rounds_before: int) -> tuple[str, Ints, Ints]:

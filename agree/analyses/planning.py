@@ -37,16 +37,19 @@ def plan(study: Study, settings: Settings) -> Results:
         row = headline(sample, people, Result("", "", question.name, rounds[-1]), settings.overridden(resamples=None))
         findings.choice(sample, "all")
         findings.rows.append(row)
-        findings.add_tables(plan_tables(sample, people.coders, row, settings), question.name, rounds[-1])
+        findings.add_tables(plan_tables(study, sample, people.coders, row, settings), question.name, rounds[-1])
     return findings.results()
 
 
-def plan_tables(sample: Sample, coders: Sequence[str], row: Result, settings: Settings) -> dict[str, Table]:
+def plan_tables(
+    study: Study, sample: Sample, coders: Sequence[str], row: Result, settings: Settings
+) -> dict[str, Table]:
     """`row` is the round's headline."""
     width, change = settings.width or DEFAULT_WIDTH, settings.change or DEFAULT_CHANGE
     least = CROWD_OVERLAP if settings.min_overlap is None else settings.min_overlap
     lead, items = sample.measures("all")[0], row.extra["items"]
     facts = {"measure": lead.name, "title": lead.title, "counted": sample.units.noun, "items": items}
+    facts["seconds_each"] = sample.units.seconds
     facts |= {"width": width, "change": change, "power": POWER, "min_overlap": least}
     # A number of tokens or frames says little, so segments overlap by the places that anyone marked.
     coverage, facts["overlap_in"] = sample.coverage, sample.units.noun
@@ -57,7 +60,7 @@ def plan_tables(sample: Sample, coders: Sequence[str], row: Result, settings: Se
     return {
         "plan": [facts | _sizes(row, lead, width, change)],
         "thin_pairs": _thin_pairs(coverage[np.flatnonzero(np.isin(sample.coders, coders))], coders, least),
-        "thin_labels": _thin_labels(sample, coders, items),
+        "thin_labels": _thin_labels(sample, coders, items, study.label_sets.get((row.round, row.question), ())),
     }
 
 
@@ -114,11 +117,11 @@ def _thin_pairs(rows: sparse.csr_array, coders: Sequence[str], least: int) -> Ta
     return [{"coders": names, "shared": count, "lacking": least - count} for count, names in thin]
 
 
-def _thin_labels(sample: Sample, coders: Sequence[str], items: int) -> Table:
+def _thin_labels(sample: Sample, coders: Sequence[str], items: int, declared: Sequence[str]) -> Table:
     """With how much would bring each to a support of 30, at its present rate."""
     group, leads = sample.group(coders), sample.measures("label")[:1]
     uses = group.label_counts() if leads and items else {}
-    rare = [label for label, count in uses.items() if 2 * count <= sum(uses.values())]
+    rare = [label for label, count in uses.items() if 2 * count <= sum(uses.values()) and (count or label in declared)]
     supports = [(lead.evidence(group.of_label(label)).support, label) for lead in leads for label in rare]
     return [
         {"label": label, "support": support, "needed": math.ceil(items * SMALL_SUPPORT / support) if support else None}

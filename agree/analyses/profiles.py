@@ -113,11 +113,15 @@ class Profiler:
         )
         for pair in copies:
             notes.note(question.name, self._blank.round, copy_warning(pair, ballots.noun))
+        # A model's measurements may be finer than any person's, which is no habit.
+        finer = models if question.scale in ("interval", "ratio") else []
         teams = [*self._teams.rows, *self._teams.changes()]
         tables = {
             "coders": self._volumes(sample, detailed, ballots.noun),
-            "label_mix": habits.mix,
-            "label_use": [own for own in habits.use if own["verdict"] or len(people) <= CROWD],
+            "label_mix": [own for own in habits.mix if own["coder"] not in finer],
+            "label_use": [
+                own for own in habits.use if (own["verdict"] or len(people) <= CROWD) and own["coder"] not in finer
+            ],
             "coder_confusions": confusions,
             "self_agreement": [own for own in self_agreement(sample, ballots) if own["coder"] in {*people, *models}],
             "coder_trends": self._trends(people),
@@ -146,7 +150,7 @@ class Profiler:
             known, full = self._study.coders[name], name in (*detailed, *models)
             without = name in detailed and len(others) > 1
             rows.append(
-                {"coder": name, "role": known.role, "team": known.team, "decides": point}
+                {"coder": name, "role": known.role, "team": known.team, "decides": point, "counted": sample.units.noun}
                 | {"annotated": int(annotated[place]), "shared": int(shared[place])}
                 | {
                     "with_colleagues": self._figure(sample, "pair", sample.pair(others, name))

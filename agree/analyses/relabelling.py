@@ -10,8 +10,8 @@ from scipy.sparse.csgraph import connected_components
 from agree.analyses.revisions import CHANGES, label_changes
 from agree.columns import parts, rename
 from agree.counts import cells
-from agree.study import Guideline, Study
-from agree.text import as_number, listing
+from agree.study import Guideline, Question, Study
+from agree.text import as_number, listing, set_members, set_name
 
 Renames = Mapping[str, str]
 
@@ -52,23 +52,25 @@ class Relabelling:
         if not self:
             return None
         split = any(version.notes(self.question, "split") for version in self.versions[1:])
-        handling = "count as one again" if self.joins_splits else "stay as they were given"
+        handling = (
+            "count as one again, which can raise these values above the rounds' own"
+            if self.joins_splits
+            else "stay as they were given"
+        )
         changes = listing((f"({change})" for change in label_changes(self.versions[1:], self.question)), 4)
         return f"the labels changed {changes}, so earlier rounds are scored under the new names" + (
             f", and the parts of a split {handling}" * split
         )
 
     def applied(self, study: Study) -> Study:
-        """A reference without a round is taken to be of the oldest version."""
         if not self:
             return study
         by_round: dict[str | None, Renames] = {
             name: self.of_version(own.guideline) for name, own in study.rounds.items()
         }
-        by_round[None] = self.renames[0]
         pieces = []
         for (round_name, question), rows in parts(study.judgments, "round", "question").items():
-            renames = by_round[round_name] if question == self.question else {}
+            renames = by_round.get(round_name, {}) if question == self.question else {}
             pieces.append(
                 rows.with_columns(rename(rows[name], renames) for name in ("label", "boundary") if name in rows)
             )
@@ -79,7 +81,25 @@ class Relabelling:
             for (round_name, question), labels in study.label_sets.items()
             if question == self.question
         }
-        return replace(study, judgments=pl.concat(pieces), label_sets={**study.label_sets, **sets})
+        answers = [
+            _decision(answer, by_round[round_name], study.questions[question]) if question == self.question else answer
+            for round_name, question, answer in study.decisions.select("round", "question", "answer").rows()
+        ]
+        return replace(
+            study,
+            judgments=pl.concat(pieces),
+            label_sets={**study.label_sets, **sets},
+            decisions=study.decisions.with_columns(answer=pl.Series(answers, dtype=pl.String)),
+            relabelled={(name or "", self.question): own for name, own in by_round.items()},
+        )
+
+
+def _decision(answer: str, renames: Renames, question: Question) -> str:
+    """An answer with a scale is its label, or a set of them. Any other ends with its label."""
+    if question.scale == "set":
+        return set_name(dict.fromkeys(renames.get(own, own) for own in set_members(answer)))
+    ending = [old for old in renames if answer == old or (not question.scale and answer.endswith(f" {old}"))]
+    return answer.removesuffix(old := max(ending, key=len)) + renames[old] if ending else answer
 
 
 def relabelling(

@@ -185,7 +185,7 @@ def _review_question(
     docket = Docket(study, sample, question.name, rounds[-1])
     disputed = docket.ranked()
     tables |= {"disputed": [docket.summary(disputed)], "disagreements": docket.first_to_discuss(disputed, _TO_DISCUSS)}
-    tables |= plan_tables(sample, people.coders, history[-1].headline, settings)
+    tables |= plan_tables(study, sample, people.coders, history[-1].headline, settings)
     drifted = drift(study, question, [past.headline for past in history], regular, settings)
     profiles = profiler.profiles()
     figures = {

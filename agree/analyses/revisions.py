@@ -12,9 +12,10 @@ import polars as pl
 from agree.columns import distinct
 from agree.formats.guidelines import Section, sections
 from agree.study import EDGE, MOST_CATEGORIES, UNMARKED, Guideline, Study, require
-from agree.text import natural_key
+from agree.text import as_number, natural_key
 
 _NUMBERING = re.compile(r"^([0-9]+\.)+[0-9]*\s+(?=\S)")
+_BEFORE_A_NUMBER = r"(?:^|\b(?:labels?|ratings?|scores?|codes?|levels?|types?|vs\.?|or|and) |[(/] ?)"
 CHANGES = ("rename", "merge", "split")
 
 
@@ -86,10 +87,17 @@ def labels_named(headings: Sequence[str], labels: Iterable[str]) -> list[str]:
     spelled: dict[str, list[str]] = {}
     for label in labels:
         spelled.setdefault(_plain(label), []).append(label)
-    names = "|".join(map(re.escape, sorted(filter(None, spelled), key=len, reverse=True)))
-    for heading in reversed(headings) if names else ():
-        title = _plain(_NUMBERING.sub("", heading))
-        if found := re.findall(rf"(?<!\w)(?<!\w[:-])({names})(?!\w|[:-]\w)", title):
+    longest_first = sorted(filter(None, spelled), key=len, reverse=True)
+    words, numbers = (
+        "|".join(re.escape(x) for x in longest_first if (as_number(x) is not None) == kind) or "(?!)"
+        for kind in (False, True)
+    )
+    for heading in reversed(headings):
+        title = _plain(heading)
+        found = re.findall(rf"(?<!\w)(?<!\w[:-])({words})(?:e?s)?(?!\w|[:-]\w)", title)
+        # A bare number counts steps and chapters too, so it must lead the heading, or be called a label.
+        found += re.findall(rf"{_BEFORE_A_NUMBER}({numbers})(?!\w|[.:-]\w)", title)
+        if found:
             return [label for name in dict.fromkeys(found) for label in spelled[name]]
     return []
 

@@ -1,20 +1,64 @@
 """Agreement within and between teams. Each team can settle its own habits while the teams move apart."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from agree.analyses.calibration import both_ways
 from agree.analyses.differences import corrected
 from agree.analyses.estimates import estimate, with_extra
 from agree.analyses.findings import Findings
 from agree.analyses.two_rounds import RoundChange, Side
+from agree.counts import Counts, Floats, side_by_side
+from agree.measure import Evidence, Measure, divide
 from agree.results import Result
 from agree.tasks.base import Pairs, View
 
 WITHIN, BETWEEN = "within", "between"
 # Pairs of answers to one item in a round. Pooling them takes about 60 bytes each.
 MOST_COMPARISONS = 5_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class _Pools:
+    views: Sequence[View]
+
+    @property
+    def raw_agreement(self) -> float | None:
+        return self.views[0].raw_agreement if len(self.views) == 1 else None
+
+
+def _averaged(measure: Measure[Any]) -> Measure[_Pools]:
+    """The mean of the pools' values, weighted by their rows. Each pool has columns of its own, the first for that."""
+
+    def counts(pools: _Pools) -> Counts:
+        parts = [measure.counts(view) for view in pools.views]
+        patterns = sparse.block_diag(
+            [side_by_side(np.ones(own.patterns.shape[0]), own.patterns) for own in parts], "csr"
+        )
+        starts = np.cumsum([0, *(own.patterns.shape[0] for own in parts)])
+        rows = np.concatenate([own.pattern_of + start for own, start in zip(parts, starts, strict=False)])
+        units = np.concatenate([own.units for own in parts])
+        order = np.argsort(units, kind="stable")
+        return Counts(sparse.csr_array(patterns), rows[order], units[order])
+
+    def value(sums: Floats, pools: _Pools) -> Floats:
+        parts = np.split(sums, len(pools.views), axis=-1)
+        values = np.array([measure.value(own[..., 1:], view) for own, view in zip(parts, pools.views, strict=True)])
+        weights = np.array([own[..., 0] for own in parts]) * np.isfinite(values)
+        return divide((np.nan_to_num(values) * weights).sum(axis=0), weights.sum(axis=0))
+
+    def evidence(pools: _Pools) -> Evidence:
+        found = [measure.evidence(view) for view in pools.views]
+        support, disputed, trials = (
+            sum(getattr(own, key) for own in found) for key in ("support", "disputed", "trials")
+        )
+        return Evidence(support, disputed, trials)
+
+    return replace(measure, counts=counts, value=value, evidence=evidence, details=None, note=None, no_units=None)
 
 
 class Teams:
@@ -32,8 +76,13 @@ class Teams:
             kind: [(a, b) for a, b in pairs if (team[a] == team[b]) == (kind == WITHIN)] for kind in (WITHIN, BETWEEN)
         }
 
-    def _view(self, side: Side, kind: str) -> View:
-        return side.sample.pooled(both_ways(self._pairs(side)[kind]))
+    def _view(self, side: Side, kind: str) -> "_Pools":
+        """Each team's pairs are a pool, so that a habit that it shares is chance to it, and no agreement."""
+        pools: dict[str | None, list[tuple[str, str]]] = {}
+        apart = kind == WITHIN and side.sample.measures("pair")[0].chance_corrected
+        for pair in self._pairs(side)[kind]:
+            pools.setdefault(self._findings.study.coders[pair[0]].team if apart else None, []).append(pair)
+        return _Pools([side.sample.pooled(both_ways(pairs)) for pairs in pools.values()])
 
     def add(self, side: Side) -> None:
         if not all(self._pairs(side).values()):
@@ -44,7 +93,7 @@ class Teams:
                 self._question, side.round, f"teams are not compared on over {MOST_COMPARISONS:,} pairs of answers"
             )
             return
-        lead = side.sample.measures("pair")[:1]
+        lead = [_averaged(side.sample.measures("pair")[0])]
         for kind in (WITHIN, BETWEEN):
             blank = with_extra(Result("", "pair", self._question, side.round), teams=kind, title=lead[0].title)
             [row] = estimate(lead, self._view(side, kind), side.sample.units, blank, self._findings.settings)
@@ -61,7 +110,7 @@ class Teams:
             return []
         change, lead = (
             RoundChange(self._question, self._ends, self._findings.settings),
-            self._ends[0].sample.measures("pair")[:1],
+            [_averaged(self._ends[0].sample.measures("pair")[0])],
         )
         blank = with_extra(Result("", "test", self._question, None), caveats=change.caveats())
         return corrected(

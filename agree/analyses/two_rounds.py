@@ -9,7 +9,7 @@ import numpy as np
 
 from agree.analyses.agreement import Choice
 from agree.analyses.differences import corrected, design_of, difference_row, tested, too_few_to_tell
-from agree.analyses.estimates import bare, documents_of, estimate, statistic_of, with_extra
+from agree.analyses.estimates import TOO_FEW, TOO_FEW_SUPPORT, bare, documents_of, estimate, statistic_of, with_extra
 from agree.analyses.findings import Findings
 from agree.analyses.panel import Panel, panel
 from agree.analyses.relabelling import relabelling
@@ -184,6 +184,11 @@ class RoundChange:
             around = [Interval(side["low"], side["high"], "") for side in (first, second)]
             gap = difference(first.value, around[0], second.value, around[1], samples.correlation if samples else 0)
             row = with_extra(replace(row, low=gap.low, high=gap.high), interval=gap.method)
+        if min(side.extra.get("support", TOO_FEW_SUPPORT) for side in (first, second)) < TOO_FEW_SUPPORT:
+            return with_extra(
+                replace(row, verdict=TOO_FEW),
+                note=f"no test of a label with a support under {TOO_FEW_SUPPORT} on either side",
+            )
         if 1 in (first.value, second.value):
             return with_extra(row, note="no test, as a round with perfect agreement has no spread to test against")
         if samples is None:

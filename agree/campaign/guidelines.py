@@ -1,6 +1,7 @@
 """Add a guideline version, with what it does to the labels; and say how two versions differ."""
 
 import datetime as dt
+import difflib
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -30,7 +31,7 @@ from agree.receipts import Revision
 from agree.settings import Settings, split_labels
 from agree.settings import load as load_settings
 from agree.study import Guideline, LabelNote, Study
-from agree.text import quote, quoted, tidy
+from agree.text import quote, quoted, spelled, tidy
 from db.store import Store
 
 Change = Literal["rename", "merge", "split"]
@@ -136,9 +137,10 @@ def _with_notes(version: Guideline, study: Study, remembered: Settings, request:
     names = [own.name for own in study.guidelines]
     place = names.index(version.name) if version.name in names else len(names)
     stored = study.guidelines[place] if place < len(names) else version
-    if stored.text and stored.text != version.text:
+    if stored.text not in ("", version.text) and any(own.guideline == version.name for own in study.rounds.values()):
         raise AgreeError(
-            f"There is already a guideline version {quote(version.name)}, with other text. Give this one another name."
+            f"There is already a guideline version {quote(version.name)}, with other text and with rounds. Give "
+            "this one another name."
         )
     if not place and (request.touches or request.changes):
         raise AgreeError(
@@ -239,4 +241,6 @@ def _touches(
 def _unknown(labels: Sequence[str], known: dict[str | None, list[str]]) -> str:
     present = list(dict.fromkeys(label for own in known.values() for label in own))
     absent = [label for label in labels if label not in present] or labels
-    return f"no question has the label{'s' * (len(absent) > 1)} {quoted(absent)}. The labels are {quoted(present)}."
+    close = spelled(absent[0], present) or next(iter(difflib.get_close_matches(absent[0], present, 1, 0.8)), None)
+    hint = f"Did you mean {quote(close)}?" if close and close != absent[0] else f"The labels are {quoted(present)}."
+    return f"no question has the label{'s' * (len(absent) > 1)} {quoted(absent)}. {hint}"

@@ -16,7 +16,7 @@ from agree.formats.identity import text_problems
 from agree.formats.meanings import interpret
 from agree.formats.reading import Contents, to_study
 from agree.outputs import replacing
-from agree.problems import as_warnings
+from agree.problems import as_warnings, at_rows
 from agree.receipts import Imported, Undone
 from agree.settings import Settings
 from agree.study import DECIDED
@@ -101,7 +101,9 @@ def _import_decisions(folder: Folder, contents: Contents, settings: Settings) ->
         replaced=fresh.join(study.decisions, on=DECIDED, how="semi").height,
         unchanged=decided.height - fresh.height,
         notes=["They are never scored. `agree export --final` gives the data set with them."],
-        warnings=[],
+        warnings=as_warnings(
+            at_rows("Decisions with a label that no coder used; check the spelling", decided.filter("novel"))
+        ),
     )
 
 

@@ -17,6 +17,7 @@ from agree.text import name_key, natural_key
 
 _LEADING = ("rank", "question", "round", "document", "item", "place", "text")
 _TRAILING = ("suggested", "decision")
+TIED = "tie: "
 # With more, most of their cells would be empty.
 _CODER_COLUMNS = 30
 
@@ -26,7 +27,7 @@ def is_decision_sheet(header: Sequence[str]) -> bool:
 
 
 def suggestion(row: Mapping[str, Any]) -> str:
-    return f"tie: {' / '.join(row['tied'])}" if row["tied"] else str(row["suggested"])
+    return TIED + " / ".join(row["tied"]) if row["tied"] else str(row["suggested"])
 
 
 def votes_text(answers: dict[str, str], most_names: int = 6) -> str:
@@ -54,7 +55,7 @@ def sheet_bytes(disagreements: Table, forms: dict[str, str], ending: str) -> byt
         "suggested": list(map(suggestion, disagreements)),
         "decision": [row["decision"] for row in disagreements],
     }
-    how = "Write ok for the suggested answer, a coder's name for theirs, or the answer itself. Then: agree import FILE"
+    how = "Write the answer, or a coder's name for theirs. Then: agree import FILE"
     note = "\n".join([how, *(f"{question}: {form}" for question, form in forms.items())])
     table = pl.DataFrame(columns, dict.fromkeys(columns, pl.String), strict=False)
     return table_bytes(table, ending, "disagreements", {"decision": note[:2_000]})
@@ -63,7 +64,7 @@ def sheet_bytes(disagreements: Table, forms: dict[str, str], ending: str) -> byt
 def read_decisions(body: Body) -> pl.DataFrame:
     """The rows with a decision. Columns that were empty throughout are not in the sheet."""
     position = {name_key(name): index for index, name in reversed(list(enumerate(body.header)))}
-    names = [*DECIDED, "decision"]
+    names = [*DECIDED, *_TRAILING]
     table = pl.DataFrame({name: tidy(body.cells[:, position[name]]) for name in names if name in position})
     table = (unguarded(table) if body.delimited else table).with_columns(file=pl.lit(body.name), line=body.lines)
     table = table.drop_nulls("decision").filter(

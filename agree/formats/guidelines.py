@@ -84,13 +84,15 @@ def _markdown_headings(text: str) -> list[_Heading]:
 
 
 def _plain_headings(lines: list[str]) -> list[_Heading]:
-    """A short line that opens a paragraph and is no sentence. A heading numbered 2.1 is of the second level."""
+    """A short line that opens a paragraph and is no sentence. Numbered ones and capitals outrank the others."""
     found = []
     for index, line in enumerate(map(str.strip, lines)):
         opens = index == 0 or not lines[index - 1].strip()
         if opens and 0 < len(line) <= _LONGEST_HEADING and line[-1] not in '.,;!?"”' and line[0] not in "-*•":
             number = re.match(r"[0-9]+(\.[0-9]+)*", line)
-            found.append((number[0].count(".") + 1 if number else 1, line.rstrip(":"), index, index + 1))
+            found.append(
+                (number[0].count(".") + 1 if number else 1 if line.isupper() else 9, line.rstrip(":"), index, index + 1)
+            )
     return found
 
 

@@ -127,7 +127,7 @@ def _table(profiles: Sequence[Mapping[str, Any]], rows: Sequence[Result], with_d
         )
     header = [
         "Coder",
-        "Done",
+        f"{capitalised(profiles[0]['counted'])}s done",
         "Also by a colleague",
         "With others",
         "Team without",

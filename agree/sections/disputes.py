@@ -32,12 +32,12 @@ def excerpt(row: Mapping[str, Any], most: int = _LONGEST_TEXT) -> str:
 def _count(facts: Mapping[str, Any], name: str | None) -> str:
     noun = facts["decides"]
     if not facts["compared"]:
-        return f"No {noun} has two coders' answers in {round_name(name)}, so there is nothing to discuss."
+        return f"In {round_name(name)} there is nothing to discuss: no {noun} has two coders' answers to compare."
     said = f"In {round_name(name)}, coders differ on {facts['disputed']:,} of {counted(facts['compared'], noun)}"
     said += " where anyone marked something." if noun == "place" else " that two or more annotated."
     if facts["undecided"] < facts["disputed"]:
         said += f" Still undecided: {facts['undecided']:,}."
-    return said + f" Ties: {facts['tied']:,}." * bool(facts["tied"])
+    return said + f" On {facts['tied']:,} the vote is tied." * bool(facts["tied"])
 
 
 def _table(rows: Sequence[Mapping[str, Any]], noun: str) -> list[Block]:
@@ -49,7 +49,7 @@ def _table(rows: Sequence[Mapping[str, Any]], noun: str) -> list[Block]:
 def pages(tables: Mapping[str, Rows], name: str | None) -> list[Block]:
     [facts], rows = tables["disputed"], tables["disagreements"]
     reading = (
-        " These are the worst; the suggestion is the commonest answer, which may be wrong. "
+        " The worst of all follow; the suggestion is the commonest answer, which may be wrong. "
         "`agree disagreements -o FILE.xlsx` lists all, with a column for the decisions."
     )
     return [Heading("To discuss", 2), Text(_count(facts, name) + reading * bool(rows)), *_table(rows, facts["decides"])]
@@ -71,7 +71,12 @@ def disagreements_summary(results: Results, output: str | None) -> list[Block]:
         blocks += [Text(f"… and {len(rows) - _PRINTED:,} more.")] * (len(rows) > _PRINTED)
     if not output:
         return [*blocks, Text("\n-o FILE.xlsx writes them all, with a column for the decisions.", quiet=True)]
-    how = "an answer, a coder's name, or ok for the suggested one"
+    if not results.tables["disagreements"]:
+        return [*blocks, Text(f"\nWrote {output}, with no rows.")]
+    how = (
+        f"an answer, a coder's name, or {min(own['accepting'] for own in results.tables['disputed'])} for the "
+        "suggested one"
+    )
     return [
         *blocks,
         Text(f"\nWrote {output}. Fill in its column `decision` with {how}. Then run: agree import {output}"),

@@ -143,7 +143,7 @@ def _suggested_flags(moves: Rows) -> list[str]:
         if own["looks_like"] == "split":
             news.setdefault(own["from"], [own["from"]] * own["still_used"]).append(own["to"])
         else:
-            olds.setdefault(own["to"], [own["to"]] * (own["looks_like"] == "merge")).append(own["from"])
+            olds.setdefault(own["to"], [own["to"]] * (not own["new_label"])).append(own["from"])
     flags = [f"--{'merge' if len(old) > 1 else 'rename'} {','.join(old)}={new}" for new, old in olds.items()]
     return [*(f"--split {old}={','.join(new)}" for old, new in news.items() if len(new) > 1), *flags]
 
@@ -202,7 +202,7 @@ def _label_table(rows: Sequence[Result], effect: Result, titles: Mapping[str, st
             *figures.sides(row),
             figures.value(row),
             figures.interval(row),
-            figures.p_value(row.extra["p_adjusted"]),
+            TOO_FEW if row.verdict == TOO_FEW else figures.p_value(row.extra["p_adjusted"]),
         ]
         for row in ranked[:most]
     ]

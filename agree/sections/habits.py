@@ -46,7 +46,7 @@ def label_use(tables: Mapping[str, Rows]) -> list[Block]:
             own["coder"],
             own["label"],
             "more" if own["verdict"] == OVERUSED else "less",
-            *(figures.percent(own[key] / own["compared"]) for key in ("given", "by_colleagues")),
+            *(f"{own[key]:,.0f} ({figures.percent(own[key] / own['compared'])})" for key in ("given", "by_colleagues")),
             figures.p_value(own["p_adjusted"]),
         ]
         for own in found[: 2 * _MOST_CODERS]
@@ -60,7 +60,7 @@ def label_use(tables: Mapping[str, Rows]) -> list[Block]:
     )
     return [
         Text(reading.strip()),
-        Table(["Coder", "Label", "Gives it", "Own share", "Colleagues", "Holm p"], cells, "lllrrr"),
+        Table(["Coder", "Label", "Gives it", "Times", "Average colleague", "Holm p"], cells, "lllrrr"),
     ]
 
 

@@ -1,5 +1,6 @@
 """How much to annotate twice next time, in the terminal and in the report."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,6 +18,8 @@ _LISTED = 8
 
 def _amount(plan: Mapping[str, Any], goal: str) -> str:
     amount, documents = counted(figures.rounded_up(plan[f"for_{goal}"]), plan["counted"]), plan[f"documents_for_{goal}"]
+    if plan["seconds_each"]:
+        amount = counted(figures.rounded_up(math.ceil(plan[f"for_{goal}"] * plan["seconds_each"] / 60)), "minute")
     return f"{amount} in {counted(documents, 'document')}" if documents else amount
 
 

@@ -26,6 +26,12 @@ def _touched(own: dict[str, Any], several: bool) -> str:
 def _labels(revision: Revision) -> list[Block]:
     said = [f"Label changes: {'; '.join(revision.label_changes)}."] * bool(revision.label_changes)
     said += [_touched(own, len(revision.touched) > 1) for own in revision.touched]
+    if unnamed := [
+        named(_title(own["headings"][-2:]))
+        for own in revision.sections
+        if not own["labels"] and (own["added"] or own["removed"])
+    ]:
+        said.append(f"Changed sections that name no label: {listing(unnamed, 8)}.")
     remedy = (
         "If that is wrong, add the same name and file again, with --touches LABEL for each label whose rules changed."
     )

@@ -10,6 +10,7 @@ from agree.sections.figures import DASH, round_name
 from agree.text import capitalised
 from reports.document import Block, Heading, Table, Text
 
+_NOTABLE = 0.05
 _MOVES: dict[str | None, str] = {HIGHER: "rose", LOWER: "fell", UNCLEAR: "went, with no clear change,"}
 
 
@@ -29,8 +30,17 @@ def _changes(rows: Sequence[Result], with_tests: bool) -> str | None:
     first, last = map(round_name, tests[0].extra["between"])
     return (
         f"{capitalised(rows[-3].extra['title'])} from {first} to {last}: "
-        f"{'; '.join(_moved(row, with_tests) for row in tests)}."
+        f"{'; '.join(_moved(row, with_tests) for row in tests)}.{_peak(rows)}"
     )
+
+
+def _peak(rows: Sequence[Result]) -> str:
+    """A rise that the last round hides."""
+    within = [row for row in rows if row.kind != "test" and row.extra["teams"] == WITHIN and row.value is not None]
+    best = max(within, key=lambda row: row.value or 0, default=None)
+    if best is None or (best.value or 0) - _NOTABLE <= max(own.value or 0 for own in (within[0], within[-1])):
+        return ""
+    return f" In between, within teams it climbed to {figures.value(best)} in {round_name(best.round)}."
 
 
 def parting(rows: Sequence[Result]) -> str | None:
@@ -56,8 +66,7 @@ def pages(rows: Sequence[Result]) -> list[Block]:
     )
     if "agreement" in rows[0].extra:
         reading += (
-            " Chance comes from all teams' answers together, so a habit that a team shares counts as agreement within "
-            "it, and the value can exceed its pairs' own."
+            " Within teams it is the mean of each team's own value, so a habit that a team shares counts as chance."
         )
     said = [_changes(rows, True) or "", *(f"{capitalised(own)}." for own in rows[-1].extra.get("caveats", ()))]
     table = Table(["Round", "Within teams", "Between teams"], [[name, *own] for name, own in cells.items()], "lrr")

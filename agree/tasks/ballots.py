@@ -12,11 +12,14 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from agree.counts import Floats, Ints, Mask, cells, edges_of
+from agree.counts import Floats, Ints, Mask, cells, edges_of, pairs_within
 
 NONE = -1
 # With the question and the round, these tell a point from all others.
 PLACE = ("document", "item", "place")
+# What a final answer rests on, from the least doubt to the most.
+BASES = ("unanimous", "single coder", "majority", "adjudicated", "tie")
+UNANIMOUS, SINGLE, MAJORITY, ADJUDICATED, TIE = range(len(BASES))
 
 
 class Points(Protocol):
@@ -24,6 +27,9 @@ class Points(Protocol):
 
     def described(self, points: Ints) -> pl.DataFrame:
         """`PLACE` and `text` for each of these, as strings."""
+
+    def current(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Rows with `PLACE` as it was described earlier, with the `place` that it has now."""
 
     def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
         """A decision that is none of the listed answers, in the answers' spelling; None if it is no answer at all.
@@ -54,6 +60,8 @@ class Answers:
     detail: str | None = None
     # The answer of a coder who marked nothing where another did.
     blank: int = NONE
+    # Between the labels of a scale.
+    distances: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +79,12 @@ class Ballots:
     point: Ints
     coder: Ints
     answer: Ints
+    # The units that these coders annotated, where that can be without any point.
+    annotated: Ints | None = None
+
+    @property
+    def covered(self) -> Ints:
+        return np.unique(self.unit[self.point]) if self.annotated is None else self.annotated
 
     def among(self, votes: Mask) -> "Ballots":
         return replace(self, point=self.point[votes], coder=self.coder[votes], answer=self.answer[votes])
@@ -140,12 +154,17 @@ class Ballots:
         return sparse.csr_array(votes @ self.answers.members)
 
     def contested(self) -> sparse.csr_array:
-        """As `by_point`, with each vote weighted by the share of the others who don't back that label."""
+        """As `by_point`, with each vote weighted by its label's mean distance from the others' answers."""
         if self.answers.detail:
             return self.by_point(self.dissent)
         used = self.by_point()
         voters = np.repeat(self.voters, np.diff(used.indptr))
-        used.data *= (voters - used.data) / np.maximum(voters - 1, 1)
+        apart = voters - used.data
+        if self.answers.distances is not None:
+            ours, theirs = pairs_within(np.repeat(np.arange(len(self.unit)), np.diff(used.indptr)))
+            distance = self.answers.distances[used.indices[ours], used.indices[theirs]]
+            apart = sum(np.bincount(a, distance * used.data[b], used.nnz) for a, b in ((ours, theirs), (theirs, ours)))
+        used.data *= apart / np.maximum(voters - 1, 1)
         return used
 
     def holding(self, labels: Collection[str]) -> Mask:

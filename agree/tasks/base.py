@@ -33,6 +33,8 @@ class Units:
 
     noun: str
     table: pl.DataFrame
+    # How long one of `noun` lasts, where it is a stretch of time.
+    seconds: float | None = None
 
     def __len__(self) -> int:
         return self.table.height
@@ -268,8 +270,11 @@ class Sample(Protocol):
     def discord(self, coders: Sequence[str]) -> Discord:
         """Among two or more coders of one round, in the headline's terms."""
 
-    def ballots(self, coders: Sequence[str]) -> Ballots:
-        """These coders' answers, point by point. Not for a part of a sample."""
+    def ballots(self, coders: Sequence[str], prevailing: Sequence[str] = ()) -> Ballots:
+        """These coders' answers, point by point. Not for a part of a sample.
+
+        Where they differ on what the points are, such as on the tokens, those who are `prevailing` decide.
+        """
 
     def second_looks(self) -> pl.DataFrame | None:
         """Where a coder can answer twice in one round: `coder`, `unit`, and whether each later answer is the `same`."""

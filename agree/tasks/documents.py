@@ -9,7 +9,7 @@ from agree.study import SUBMISSION, Question, Study
 
 def served_rows(study: Study, question: Question, round_name: str) -> pl.DataFrame:
     """The work without a round on the documents that this round holds, unless its coder has their own there."""
-    roundless, own = study.rows(None, question.name), study.rows(round_name, question.name)
+    roundless, own = study.serving(round_name, question.name), study.rows(round_name, question.name)
     if not roundless.height:
         return roundless
     served = roundless.join(own, on="document", how="semi").join(own, on=["document", "coder"], how="anti")

@@ -226,3 +226,30 @@ def test_the_demos_report_finds_exactly_what_was_planted(run):
     assert not any(own["flagged"] for own in tables["uptake"])
     assert not any(own["verdict"] == "lower" for own in tables["guideline_tests"])
     assert (tables["coder_groups"], tables["possible_copies"], tables["drift"][0]["alarm"]) == ([], [], False)
+
+
+@pytest.mark.parametrize("scale", ["ordinal", "interval", "ratio"])
+def test_on_a_scale_the_two_sides_add_up_to_alpha_and_a_near_miss_is_a_gain(scale):
+    far, near = (Week(0.05, 600, guideline=v, habits={0: (6, given, 0.8)}) for v, given in (("a", 1), ("b", 5)))
+    study = campaign(8, "labels", [far, far, near], touches=["5", "6"])
+    row = compared(study, scale=scale).get(EFFECT)
+    alpha = agree.score(study, scale=scale, round="3", resamples=0).get("krippendorff_alpha").value
+    levels = sorted(row[key]["after"] for key in ("touched_labels", "other_labels"))
+    assert levels[0] < alpha < levels[1]
+    assert row["touched_labels"]["after"] > row["touched_labels"]["before"] + 0.1
+
+
+@pytest.mark.parametrize("gold", ["xxyy", "wwyy"])
+def test_a_reference_without_a_round_is_read_under_each_rounds_names(revised, gold):
+    stored = revised([{"p": "xxyy", "q": "xxyx"}], {"p": "wwyy", "q": "wwyw"}, rename="x=w")
+    stored.import_files(long_frame({"gold": gold}), reference="gold")
+    rows = agree.score(stored, measure="accuracy", resamples=0).results
+    assert [row.value for row in rows] == [1, 0.75, 1, 0.75]
+    assert agree.report(stored, "r.pdf", round="9", repeats=1).get("accuracy", coders=("gold", "p")).value == 1
+
+
+def test_a_rare_label_gets_no_verdict(revised):
+    stored = revised(
+        [{"p": "xy" * 20 + "z" * 20, "q": "xy" * 20 + "z" * 19 + "x"}], {"p": "xy" * 20 + "zzx", "q": "xy" * 20 + "xyz"}
+    )
+    assert compared(stored).get("krippendorff_alpha", label="z").verdict == "too few"

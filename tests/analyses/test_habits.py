@@ -70,6 +70,16 @@ def test_one_odd_document_is_no_habit():
     assert any(own["verdict"] for own in tables(frame, ignore_documents=True)["label_use"])
 
 
+def test_a_habit_in_each_of_a_few_documents_is_found():
+    ratings = {
+        "a": ("x" * 5 + "xyz" * 5) * 3 + ("x" * 4 + "zxyz" * 4) * 3,
+        "b": ("y" * 5 + "xyz" * 5) * 3 + ("y" * 4 + "zxyz" * 4) * 3,
+    }
+    found = tables(long_frame(ratings).with_columns(document=(pl.col("item") - 1) // 20))
+    assert [own["label"] for own in found["label_use"] if own["coder"] == "a" and own["verdict"]] == ["x", "y"]
+    assert found["label_mix"][0]["p_adjusted"] < 0.01
+
+
 def test_confusions_are_against_most_of_the_others_and_have_their_text():
     frame = long_frame({"a": "xxxz", "b": "yyxx", "c": "yyxy", "d": "yxxw"}).with_columns(text=pl.format("t{}", "item"))
     found = [own for own in tables(frame)["coder_confusions"] if own["coder"] == "a"]
@@ -149,3 +159,16 @@ def test_teams_are_compared_in_every_task(task):
     apart = Week(0.05, 800, 4, habits={0: (1, 6, 1), 2: (1, 6, 1)})
     rows = tables(campaign(6, task, [Week(0.05, 800, 4), apart]))["teams"]
     assert {own["teams"]: own["verdict"] for own in rows if own["kind"] == "test"}["between"] == "lower"
+
+
+def test_teams_that_merely_drift_apart_agree_no_better_within():
+    rng = np.random.default_rng(0)
+    leanings = {"a": 0.9, "b": 0.9, "c": 0.1, "d": 0.1}
+    frame = long_frame({name: np.where(rng.random(400) < own, "x", "y").tolist() for name, own in leanings.items()})
+    within, between = tables(frame.with_columns(team=pl.col("coder") < "c"))["teams"]
+    assert (within["value"], between["value"]) == approx((0, -0.64), abs=0.1)
+
+
+def test_habits_dont_depend_on_the_seed():
+    study = campaign(1, "labels", [Week(0.2, 300, 5, habits={0: (1, 6, 0.5)})])
+    assert tables(study)["label_use"] == tables(study, seed=1)["label_use"]

@@ -101,7 +101,7 @@ def test_the_sheet_may_come_back_sorted_and_as_another_kind_of_file(campaign, wr
 
 @pytest.mark.parametrize(
     ("decisions", "message"),
-    [({1: "z", 3: "q"}, "row 4: 'q' is no decision"), ({2: "ok"}, "row 3.*There is a tie"), ({}, "is empty")],
+    [({1: "z", 3: "q"}, "row 4: 'q' is no decision"), ({2: "ok"}, "row 3: there is a tie"), ({}, "is empty")],
 )
 def test_a_bad_sheet_is_refused_whole(campaign, decisions, message):
     with pytest.raises(agree.AgreeError, match=message):
@@ -125,6 +125,8 @@ def test_a_filled_sheet_is_not_overwritten_before_it_is_imported(campaign):
         agree.disagreements(campaign, fill({1: "anna"}))
     campaign.import_files("sheet.xlsx")
     assert agree.disagreements(campaign, "sheet.xlsx").tables["disputed"][0]["undecided"] == 2
+    with pytest.raises(agree.AgreeError, match="1 decision that no campaign holds"):
+        agree.disagreements(campaign, fill({1: "y"}))
 
 
 def test_the_latest_round_counts_under_todays_labels(campaign, write):
@@ -163,7 +165,7 @@ def test_trees_are_decided_word_by_word_and_written_as_conllu(write, run):
     with pytest.raises(agree.AgreeError, match="number of the head"):
         decided(campaign, {1: "9 obj"})
     rows = decided(campaign, {1: "3 nsubj"})
-    assert [(own["item"], own["place"], own["answers"]["b"]) for own in rows] == [
+    assert [(own["item"][:2], own["place"], own["answers"]["b"]) for own in rows] == [
         ("#2", "1 I", "2 obj"),
         ("#2", "3 it", "1 obj"),
     ]
@@ -191,7 +193,7 @@ def test_boundaries_between_words_are_decided(write):
         ("0", "2", "a b", "majority"),
         ("2", "4", "c d", "majority"),
         ("4", "5", "e", "adjudicated"),
-        ("5", "6", "f", None),
+        ("5", "6", "f", "unanimous"),
     ]
 
 
@@ -234,3 +236,103 @@ def test_the_final_data_say_what_is_doubtful(campaign, write, run):
         "later round: 1",
     ):
         assert phrase in warnings
+
+
+def trees_campaign(write, trees, **options):
+    campaign = agree.Campaign("c")
+    campaign.import_files([write(f"{name}.conllu", conllu(own)) for name, own in trees.items()], round="1", **options)
+    return campaign
+
+
+def test_ok_accepts_what_the_sheet_showed_and_a_new_relation_is_warned_of(write):
+    relations = ("obl:a", "obl:b", "obl:c", "obj", "obj")
+    campaign = trees_campaign(write, {f"c{n}": [f"x/0/root y/1/{own}"] for n, own in enumerate(relations)})
+    agree.disagreements(campaign, "sheet.xlsx", ignore_subtypes=True)
+    assert "no coder used" in campaign.import_files(fill({1: "ok"})).warnings[0]
+    assert final(campaign, "label")[1] == ("obl", "adjudicated")
+
+
+def test_a_decision_never_moves_to_another_sentence(write, run):
+    trees = {name: [f"It/2/{own} rains/0/root", f"It/2/{own} snows/0/root"] for name, own in (("a", "x"), ("b", "y"))}
+    decided(campaign := trees_campaign(write, trees), {1: "a"})
+    trees_campaign(write, {name: own[1:] for name, own in trees.items()})
+    assert "fit nothing" in run("-C c export --final").err
+    assert final(campaign, "label")[0] == (None, "tie")
+
+
+def test_each_word_stands_once_and_an_adjudicators_tokens_prevail(write):
+    whole, parts = ["It/2/a rains/0/root we/4/a stay/2/b"], ["It/2/a rains/0/root", "we/2/a stay/0/root"]
+    campaign = trees_campaign(write, {"a": whole, "b": parts})
+    assert [row[:2] for row in final(campaign, "sentence", "text")] == [("1", x) for x in ("It", "rains", "we", "stay")]
+    campaign.set_coder("b", role="adjudication")
+    assert final(campaign, "sentence") == [(number, "adjudicated") for number in "1122"]
+
+
+def test_a_models_later_work_replaces_nothing(write):
+    campaign = agree.Campaign("c")
+    for name, coders in (("1", {"c_a": list("0100"), "c_b": list("0100")}), ("2", {"c_bot": list("1000")})):
+        campaign.import_files(pl.DataFrame(coders), task="segments", wide="c_{coder}", round=name)
+    campaign.set_coder("bot", role="model")
+    assert final(campaign, "round", "end") == [("1", "2", "unanimous"), ("1", "4", "unanimous")]
+
+
+def test_a_segment_that_swallows_boundaries_has_the_label_of_most_of_it(write):
+    files = [
+        write(f"{name}.txt", f"0 verse\n{time} applause\n30 End\n")
+        for name, time in zip("abc", (26, 28, 29.2), strict=True)
+    ]
+    (campaign := agree.Campaign("c")).import_files(files, format="times", tolerance=0.3)
+    assert final(campaign, "start", "end", "label") == [("0", "30", "verse", "majority")]
+
+
+def test_a_decision_in_time_survives_another_coder(write):
+    files = [
+        write(f"{name}.txt", f"0 {name}x\n{time} z\n30 End\n")
+        for name, time in zip("abc", (10, 10.2, 10.3), strict=True)
+    ]
+    (campaign := agree.Campaign("c")).import_files(files[:2], format="times", tolerance=0.5)
+    decided(campaign, {1: "b"})
+    campaign.import_files(files[2], round="1")
+    assert final(campaign, "end", "label")[0] == ("10.2", "bx", "adjudicated")
+
+
+def test_labels_are_merged_before_the_vote(write):
+    campaign = agree.Campaign("c")
+    campaign.import_files(
+        long_frame(dict(zip("abcdefg", ["xxx", "xyz", "y..", "y..", "z..", "z..", "z.."], strict=True)))
+    )
+    campaign.import_files(write("s.csv", "question,round,item,suggested,decision\nlabel,1,3,x,x\n"))
+    campaign.add_guideline("v1", write("g.md", "Text."))
+    campaign.add_guideline("v2", "g.md", merge="x,y=m")
+    assert final(campaign, "label") == [("m", "majority"), ("m", "unanimous"), ("m", "adjudicated")]
+
+
+def test_the_first_coder_to_return_a_redo_overrules_nobody(campaign, write, run):
+    campaign.add_guideline("v1", write("g.md", "Text."))
+    campaign.add_guideline("v2", "g.md", touches="y")
+    campaign.import_files(long_frame({"anna": ".....x"}), round="2")
+    before, stale = final(campaign, "label"), agree.compare(campaign, guidelines=("v1", "v2")).tables["stale"]
+    campaign.import_files(
+        write("back.csv", "coder,question,item,earlier_answer,reason,label\nben,label,2,y,,y\n"), round="3"
+    )
+    assert final(campaign, "label") == before
+    assert "until a second coder" in run("-C c export --final").err
+    left = agree.compare(campaign, guidelines=("v1", "v2")).tables["stale"]
+    assert [(own["coder"], own["item"]) for own in stale if own not in left] == [("ben", "2")]
+
+
+def test_where_ok_is_a_label_another_word_accepts(run):
+    (campaign := agree.Campaign("c")).import_files(long_frame({"a": ["bad"], "b": ["bad"], "c": ["OK"]}))
+    assert "or agreed for" in run("-C c disagreements -o other.xlsx").out
+    with pytest.raises(agree.AgreeError, match="Write OK or agreed"):
+        decided(campaign, {1: "ok"})
+    decided(campaign, {1: "agreed"})
+    assert final(campaign, "label") == [("bad", "adjudicated")]
+
+
+def test_a_label_with_a_plus_is_not_a_set_of_two():
+    (campaign := agree.Campaign("c")).import_files(
+        long_frame({"a": ["p + q"], "b": ["p;q"]}), scale="set", separator=";"
+    )
+    assert decided(campaign, {1: '"p + q" + q'})[0]["tied"] == ['"p + q"', "p + q"]
+    assert final(campaign, "label") == [('"p + q" + q', "adjudicated")]

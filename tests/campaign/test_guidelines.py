@@ -82,7 +82,10 @@ def test_layout_and_numbering_are_no_change(campaign):
         ("Very Positive reviews", ["very_positive"]),
         ("nmod:poss, and nmod", ["nmod:poss", "nmod"]),
         ("nmod:tmod", []),
-        ("1. Introduction", []),
+        ("Step 1: read", []),
+        ("1.2 Scope", []),
+        ("1. Very bad", ["1"]),
+        ("Positives", ["positive"]),
         ("1: useless", ["1"]),
         ("Non-positive", []),
     ],
@@ -92,8 +95,8 @@ def test_a_heading_names_whole_labels(heading, named):
 
 
 def test_plain_text_has_headings_too():
-    old = "Intro\nBe kind.\n\nBILLING:\nMoney matters.\n\nRefund\n\nMoney back."
-    assert [own.headings for own in section_changes(old, old.replace("matters", "owed"))] == [("BILLING",)]
+    old = "Intro\nBe kind.\n\nBILLING:\n\nExamples:\nMoney matters.\n\nREFUND\n\nMoney back."
+    assert [own.headings for own in section_changes(old, old.replace("matters", "owed"))] == [("BILLING", "Examples")]
 
 
 def test_word_documents_with_tables_and_tracked_changes(campaign):

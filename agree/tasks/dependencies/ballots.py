@@ -1,6 +1,7 @@
 """Trees as ballots: a point is a word, and an answer its head and relation."""
 
 import re
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,22 +9,37 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from agree.counts import Ints, Mask, edges_of, runs
+from agree.counts import Ints, edges_of, runs
 from agree.tasks.ballots import Answers, Ballots, one_label_each
 from agree.tasks.dependencies.pairing import Tracks
 from agree.tasks.dependencies.treebank import Treebank
 from agree.tasks.dependencies.views import Corpus
 from agree.text import spelled
 
-_FORM = "the number of the head (0 for the root) and a known relation, as in '3 obj'"
-_COLUMNS = ("document", "sentence", "sent_id", "position", "text", "lemma", "cpostag", "postag", "feats", "surface")
+_FORM = "the number of the head (0 for the root) and a relation, as in '3 obj'"
+_COLUMNS = (
+    "document",
+    "sentence",
+    "sent_id",
+    "position",
+    "text",
+    "lemma",
+    "cpostag",
+    "postag",
+    "feats",
+    "misc",
+    "surface",
+)
 _CONTEXT = 30
 
 
-def tree_ballots(corpus: Corpus, tracks: Tracks, trees: Ints, unit_of: Ints, round_of: Ints) -> Ballots:
-    """`trees` are in order of slot, then coder. Where tokens differ, those of most coders count."""
+def tree_ballots(
+    corpus: Corpus, tracks: Tracks, trees: Ints, unit_of: Ints, round_of: Ints, prevailing: Ints
+) -> Ballots:
+    """`trees` are in order of slot, then coder. `prevailing` are some of them."""
     bank = corpus.bank
-    trees = trees[_usual_tokens(tracks, trees) & (bank.lengths[trees] < (corpus.own.shorter_than or np.inf))]
+    trees = _one_version(tracks, trees, prevailing)
+    trees = trees[bank.lengths[trees] < (corpus.own.shorter_than or np.inf)]
     _, first, sentence = np.unique(tracks.slot[trees], return_index=True, return_inverse=True)
     in_reading_order = np.lexsort((round_of[trees[first]], unit_of[trees[first]]))
     models, sentence = trees[first][in_reading_order], np.argsort(in_reading_order)[sentence]
@@ -53,12 +69,22 @@ def tree_ballots(corpus: Corpus, tracks: Tracks, trees: Ints, unit_of: Ints, rou
     )
 
 
-def _usual_tokens(tracks: Tracks, trees: Ints) -> Mask:
-    """On a tie, the first coder's."""
-    rows = pl.DataFrame({"slot": tracks.slot[trees], "words": tracks.words[trees]})
-    rows = rows.with_columns(votes=pl.len().over("slot", "words"))
-    usual = pl.col("words").get(pl.col("votes").arg_max()).over("slot")
-    return rows.select(pl.col("words") == usual).to_series().to_numpy()
+def _one_version(tracks: Tracks, trees: Ints, prevailing: Ints) -> Ints:
+    """Where tokens or sentence breaks differ: those that prevail, else those of most coders, else the first coder's."""
+    rows = pl.DataFrame({"slot": tracks.slot[trees], "words": tracks.words[trees], "coder": tracks.coder[trees]})
+    coders, version = int(tracks.coder.max()) + 1, ("slot", "words")
+    votes = pl.col("weight").sum().over(version) * coders - pl.col("coder").min().over(version)
+    rows = rows.with_columns(weight=1 + coders * np.isin(trees, prevailing)).with_columns(votes=votes)
+    strength = np.zeros(len(tracks.bank), np.intp)
+    strength[trees] = rows["votes"].to_numpy()
+    kept = rows.select(pl.col("votes") == pl.col("votes").max().over("slot")).to_series().to_numpy()
+    rivals = tracks.counterparts[:, np.isin(tracks.counterparts, trees).all(axis=0)]
+    ours, theirs = rivals[
+        :, (tracks.slot[rivals[0]] != tracks.slot[rivals[1]]) & (np.ptp(strength[rivals], axis=0) > 0)
+    ]
+    beaten = np.where(strength[ours] < strength[theirs], ours, theirs)
+    key = tracks.slot * len(tracks.bank) + tracks.words
+    return np.asarray(trees[kept & ~np.isin(key[trees], key[beaten])])
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +96,15 @@ class Words:
 
     @cached_property
     def _names(self) -> pl.Series:
-        """For each tree of the bank. A name that recurs in a document gets a number."""
+        """For each tree of the bank. A mere number gets a checksum of the words, lest a decision move to another."""
         named = self.bank.trees.select("round", "document")[self.trees]
-        named = named.with_columns(name=pl.Series(self.bank.names(self.trees), dtype=pl.String))
+        texts = self.bank.joined(self.bank.rows["text"], " ").gather(self.trees)
+        unnamed = self.bank.trees["sent_id"].gather(self.trees).is_null()
+        checked = [
+            f"{name} [{zlib.crc32(text.encode()) >> 16:04x}]" if numbered else name
+            for name, text, numbered in zip(self.bank.names(self.trees), texts, unnamed, strict=True)
+        ]
+        named = named.with_columns(name=pl.Series(checked, dtype=pl.String))
         turn = pl.int_range(1, pl.len() + 1).over(named.columns)
         names = named.select(pl.when(turn > 1).then(pl.format("{} ({})", "name", turn)).otherwise("name"))
         return pl.repeat(None, len(self.bank), dtype=pl.String, eager=True).scatter(self.trees, names.to_series())
@@ -93,11 +125,14 @@ class Words:
             "document", item=self._names.gather(trees), place=place, text=pl.Series(texts, dtype=pl.String)
         ).cast(pl.String)
 
+    def current(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows
+
     def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
         row, found = self.rows[point], re.fullmatch(r"([0-9]{1,9})[\s:,;/]+(\S+)", written)
         if not found or int(found[1]) > self.bank.lengths[self.bank.tree_of[row]]:
             return None
-        label = spelled(found[2], [*self.bank.labels, *labels])
+        label = spelled(found[2], [*self.bank.labels, *labels]) or (None if self.bank.declared else found[2])
         return f"{int(found[1])} {label}" if label and int(found[1]) != self.bank.position[row] else None
 
     def settled(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:

@@ -178,9 +178,11 @@ class TreeSample:
 
         return discord_by_coder(self, coders, against)
 
-    def ballots(self, coders: Sequence[str]) -> Ballots:
+    def ballots(self, coders: Sequence[str], prevailing: Sequence[str] = ()) -> Ballots:
         round_of = codes(self.corpus.bank.trees["round"], self.rounds)
-        return tree_ballots(self.corpus, self.tracks, self._chosen(coders), self.unit_of, round_of)
+        return tree_ballots(
+            self.corpus, self.tracks, self._chosen(coders), self.unit_of, round_of, self._chosen(prevailing)
+        )
 
     def second_looks(self) -> None:
         return None

@@ -14,7 +14,7 @@ from agree.errors import AgreeError
 from agree.problems import Problem, at_rows, line_noun
 from agree.study import ORDERED_SCALES, Question, Study
 from agree.tasks.labels.scheme import MOST_NUMERIC_LABELS, Scheme
-from agree.text import as_number, listing, natural_key, quote, quoted
+from agree.text import as_number, listing, natural_key, quote, quoted, set_name
 
 ANSWER = ["round", "coder", "document", "item"]
 NOTHING_MARKED = "(nothing marked)"
@@ -24,13 +24,12 @@ _MANY_CONFLICTS = 50
 
 def gather(study: Study, question: Question, rounds: Sequence[str]) -> tuple[pl.DataFrame, list[Problem]]:
     """The rounds' answers, joined by those without a round on the items that each round holds."""
-    roundless = study.rows(None, question.name).filter(~pl.col("skipped"))
     parts = []
     problems: list[Problem] = []
     for name in rounds:
         own = study.rows(name, question.name)
         parts.append(_standing(own, question, problems))
-        if not roundless.height:
+        if not (roundless := study.serving(name, question.name).filter(~pl.col("skipped"))).height:
             continue
         served = roundless.join(own, on=["document", "item"], how="semi")
         left_out = f"Reference answers left out of round {quote(name)}"
@@ -157,7 +156,7 @@ def set_scheme(rows: pl.DataFrame, question: Question, declared: Sequence[str]) 
         )
     sets = sets.join(kinds, on="member")
     contents: list[list[int]] = kinds["member"].to_list()
-    names = tuple(" + ".join(labels[index] for index in members) or NOTHING_MARKED for members in contents)
+    names = tuple(set_name(labels[index] for index in members) or NOTHING_MARKED for members in contents)
     owners = np.repeat(np.arange(len(contents)), np.array([len(members) for members in contents], np.intp))
     held = np.array([index for members in contents for index in members], np.intp)
     members = cells(owners, held, (len(contents), len(labels))).tocsc()

@@ -7,24 +7,48 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from agree.counts import Ints
+from agree.counts import Floats, Ints
+from agree.study import ORDERED_SCALES
 from agree.tasks.ballots import Answers
 from agree.tasks.base import Units
 from agree.tasks.labels.answers import ANSWER, NOTHING_MARKED
 from agree.tasks.labels.scheme import Scheme
-from agree.text import as_number, number_text, quoted, spelled
+from agree.text import as_number, number_text, quoted, set_members, set_name, spelled
 
 _MEASURED = ("interval", "ratio")
 
 
-def answers_of(scheme: Scheme) -> Answers:
+def answers_of(scheme: Scheme, given: Ints) -> Answers:
+    """Ordinal distances depend on the answers that were `given`."""
     form = f"one of {quoted(scheme.labels or scheme.answers, 20)}"
     if scheme.scale == "set":
         form = f"some of {quoted(scheme.labels, 20)}, joined by ' + ', or {NOTHING_MARKED}"
     elif _takes_any_number(scheme):
         form = f"a number from {scheme.answers[0]} to {scheme.answers[-1]}"
     kinds = np.arange(len(scheme))
-    return Answers(scheme.answers, kinds, scheme.answers, scheme.labels, scheme.members.tocsr(), form)
+    return Answers(
+        scheme.answers,
+        kinds,
+        scheme.answers,
+        scheme.labels,
+        scheme.members.tocsr(),
+        form,
+        distances=_distances(scheme, given),
+    )
+
+
+def _distances(scheme: Scheme, given: Ints) -> Floats | None:
+    if scheme.scale not in ORDERED_SCALES or not scheme.labels:
+        return None
+    labels, totals = scheme.members.indices, np.bincount(given, minlength=len(scheme))
+    positions = (totals.cumsum() - totals / 2 if scheme.scale == "ordinal" else scheme.positions)[labels]
+    apart = (
+        scheme.distances[np.ix_(labels, labels)]
+        if scheme.scale == "ratio"
+        else np.subtract.outer(positions, positions) ** 2
+    )
+    # The smallest step counts 1, as any difference does between categories.
+    return np.asarray(apart / apart[apart > 0].min(initial=np.inf) if apart.any() else apart)
 
 
 def _takes_any_number(scheme: Scheme) -> bool:
@@ -50,6 +74,9 @@ class Items:
         found = wanted.join(texts, on=item, how="left", maintain_order="left")
         return found.select("document", "item", place=pl.lit(""), text="text").cast(pl.String)
 
+    def current(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows
+
     def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
         scheme = self.scheme
         if scheme.scale == "set":
@@ -68,10 +95,10 @@ class Items:
 def _as_set(written: str, labels: Sequence[str]) -> str | None:
     if written in (NOTHING_MARKED, "[]"):
         return NOTHING_MARKED
-    for separator in (r" \+ ", "[+;|]", "[+;|,]"):
-        members = {spelled(part.strip(), labels) for part in re.split(separator, written)}
+    for parts in (set_members(written), re.split("[+;|]", written), re.split("[+;|,]", written)):
+        members = {spelled(part.strip(), labels) for part in parts}
         if None not in members:
-            return " + ".join(label for label in labels if label in members)
+            return set_name(label for label in labels if label in members)
     return None
 
 

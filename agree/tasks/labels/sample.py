@@ -111,14 +111,20 @@ class LabelSample:
     def discord(self, coders: Sequence[str]) -> Discord:
         return discord(self.group(coders))
 
-    def ballots(self, coders: Sequence[str]) -> Ballots:
+    def ballots(self, coders: Sequence[str], prevailing: Sequence[str] = ()) -> Ballots:
         votes = np.flatnonzero(np.isin(self.coders, coders)[self.coder])
         votes = votes[np.argsort(self.slot[votes], kind="stable")]
         rounds = pl.Series(self.rounds, dtype=pl.Categorical).gather(self.round_of)
         items = Items(self.scheme, self.units, self.unit_of, rounds, self.rows)
         of_points = self.unit_of, self.unit_of, self.round_of
         return Ballots(
-            "item", answers_of(self.scheme), items, *of_points, self.slot[votes], self.coder[votes], self.answer[votes]
+            "item",
+            answers_of(self.scheme, self.answer[votes]),
+            items,
+            *of_points,
+            self.slot[votes],
+            self.coder[votes],
+            self.answer[votes],
         )
 
     def second_looks(self) -> pl.DataFrame | None:

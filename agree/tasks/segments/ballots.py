@@ -12,7 +12,7 @@ import polars as pl
 
 from agree.counts import Floats, Ints, Mask, runs
 from agree.study import EDGE, MARKED
-from agree.tasks.ballots import Answers, Ballots, one_label_each
+from agree.tasks.ballots import ADJUDICATED, SINGLE, UNANIMOUS, Answers, Ballots, one_label_each
 from agree.tasks.segments.board import Board
 from agree.tasks.segments.building import Built
 from agree.tasks.segments.documents import Pieces
@@ -25,7 +25,9 @@ _LABELLED = " ending "
 _CONTEXT = 8
 
 
-def segment_ballots(pieces: Pieces, built: Built, board: Board, chosen: Ints, round_of: Ints) -> Ballots:
+def segment_ballots(
+    pieces: Pieces, built: Built, board: Board, chosen: Ints, round_of: Ints, prevailing: Mask
+) -> Ballots:
     """`chosen` are tracks of the whole `board`, and `round_of` has each slot's."""
     tracks, axis = board.tracks, board.axis
     rows = runs(tracks.edges[chosen], tracks.segments[chosen])
@@ -47,10 +49,15 @@ def segment_ballots(pieces: Pieces, built: Built, board: Board, chosen: Ints, ro
     unit = board.first_unit[model] + (np.minimum(ends, sizes) - 1) * board.stretches[model] // np.maximum(sizes, 1)
     where = ends[spot].astype(np.float64)
     if axis.in_frames and tracks.time is not None:
-        times = pl.DataFrame({"spot": spot_of, "time": tracks.time[rows]}).group_by("spot").median().sort("spot")
+        times = pl.DataFrame({"spot": spot_of, "time": tracks.time[rows], "prevails": prevailing[track]})
+        times = times.filter(pl.col("prevails") == pl.col("prevails").any().over("spot"))
+        times = times.group_by("spot").agg(pl.col("time").median()).sort("spot")
         where = times["time"].to_numpy()[spot] / MICROSECONDS + built.origins[slot]
-    gaps = Gaps(pieces, built, slot, where, ~tracks.is_boundary[rows[first]][spot], answers)
-    return Ballots("place", answers, gaps, unit[spot], spot, round_of[slot], point, board.coder[voter], answer)
+    gaps = Gaps(pieces, built, slot, where, ~tracks.is_boundary[rows[first]][spot], answers, chosen)
+    annotated = np.unique(runs(board.first_unit[chosen], board.stretches[chosen]))
+    return Ballots(
+        "place", answers, gaps, unit[spot], spot, round_of[slot], point, board.coder[voter], answer, annotated
+    )
 
 
 def _spots(board: Board, rows: Ints) -> Ints:
@@ -102,6 +109,8 @@ class Gaps:
     where: Floats
     is_end: Mask
     answers: Answers
+    # The tracks that vote.
+    chosen: Ints
 
     def _documents(self, slots: Ints) -> pl.Series:
         return self.pieces.rows["document"].gather(self.pieces.edges[self.pieces.first_of_slot[slots]]).cast(pl.String)
@@ -125,6 +134,34 @@ class Gaps:
         columns = {"document": self._documents(self.slot[points]), "item": [""] * len(places), "place": places}
         return pl.DataFrame(columns | {"text": texts}, dict.fromkeys([*columns, "text"], pl.String))
 
+    def current(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """A place in time is the coders' median, which moves a little when another coder joins."""
+        axis, inner = self.built.axis, np.flatnonzero(~self.is_end)
+        if not axis.in_frames or not rows.height:
+            return rows
+        known = self.described(inner).select("document", now="place").with_columns(time=self.where[inner]).sort("time")
+        time = pl.col("place").str.extract(r"^at (-?[0-9.]+) s$").cast(pl.Float64, strict=False).fill_null(-np.inf)
+        reach = max(axis.near_miss - 1, 0.5) * axis.step / MICROSECONDS
+        found = rows.with_row_index().with_columns(time=time).sort("time")
+        found = found.join_asof(
+            known, on="time", by="document", strategy="nearest", tolerance=reach, check_sortedness=False
+        )
+        return found.sort("index").with_columns(place=pl.coalesce("now", "place")).select(rows.columns)
+
+    def _covering(self, slot: int, start: float, end: float) -> str | None:
+        """The label that the coders gave to most of this span."""
+        tracks, axis = self.built.tracks, self.built.axis
+        own = self.chosen[self.pieces.slot[self.chosen] == slot]
+        rows = runs(tracks.edges[own], tracks.segments[own])
+        ends, scale, origin = (
+            (tracks.end, 1, 0)
+            if tracks.time is None or not axis.in_frames
+            else (tracks.time, MICROSECONDS, self.built.origins[slot])
+        )
+        left, right = (np.clip(edge[rows] / scale + origin, start, end) for edge in (tracks.starts_of(ends), ends))
+        label = int(np.bincount(tracks.label[rows] + 1, right - left).argmax()) - 1
+        return None if label == NO_LABEL else axis.labels[label]
+
     def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
         mark, _, label = written.partition(_LABELLED)
         marks = {name.partition(_LABELLED)[0] for name in self.answers.names} - {NO_BOUNDARY}
@@ -140,27 +177,31 @@ class Gaps:
         rows = pl.DataFrame({"slot": self.slot, "end": self.where, "answer": answers, "is_end": self.is_end})
         rows = rows.with_columns(point=np.arange(len(answers)), doubt=doubts)
         if not axis.labels:
-            last = tracks.edges[self.pieces.first_of_slot + 1] - 1
+            slots, coders = np.unique(self.pieces.slot[self.chosen], return_counts=True)
+            last = tracks.edges[self.pieces.first_of_slot[slots] + 1] - 1
             ends = tracks.end[last].astype(np.float64)
             if axis.in_frames and tracks.time is not None:
-                ends = tracks.time[last] / MICROSECONDS + self.built.origins
-            rows = pl.concat(
-                [rows, pl.DataFrame({"slot": np.arange(len(ends)), "end": ends}).with_columns(is_end=True)],
-                how="diagonal",
-            )
+                ends = tracks.time[last] / MICROSECONDS + self.built.origins[slots]
+            closing = pl.DataFrame({"slot": slots, "end": ends, "doubt": np.where(coders > 1, UNANIMOUS, SINGLE)})
+            rows = pl.concat([rows, closing.with_columns(is_end=True)], how="diagonal")
         # A boundary that was voted away still bears on the segment that it would have cut.
         stays = pl.col("answer").ne_missing(NO_BOUNDARY) | pl.col("is_end")
         rows = rows.sort("slot", "end").with_columns(segment=stays.cum_sum() - stays)
-        rows = rows.with_columns(pl.col("doubt").max().over("segment")).filter(stays)
+        joined = (pl.len().over("segment") > 1) & (pl.col("doubt") < ADJUDICATED) & bool(axis.labels)
+        rows = rows.with_columns(pl.col("doubt").max().over("segment"), joined=joined).filter(stays)
         origins = self.built.origins[rows["slot"].to_numpy()] * axis.in_frames
         rows = rows.with_columns(start=pl.col("end").shift().over("slot").fill_null(pl.Series(origins)))
         parts = pl.col("answer").str.splitn(_LABELLED, 2).struct
         mark = parts.field("field_0").str.strip_prefix(BOUNDARY).str.strip_chars().replace("", EDGE)
+        spans = rows.select("joined", "slot", "start", "end").rows()
+        covering = pl.Series(
+            [self._covering(*span) if is_joined else None for is_joined, *span in spans], dtype=pl.String
+        )
         return rows.select(
             document=self._documents(rows["slot"].to_numpy()),
             **{edge: pl.Series(map(self._written, rows[edge]), dtype=pl.String) for edge in ("start", "end")},
             text=pl.Series([self._words(*own) for own in rows.select("slot", "start", "end").rows()], dtype=pl.String),
-            label=parts.field("field_1").replace(UNLABELLED, None),
+            label=pl.when("joined").then(covering).otherwise(parts.field("field_1").replace(UNLABELLED, None)),
             boundary=pl.when(~pl.col("is_end")).then(mark),
             point="point",
             doubt="doubt",

@@ -26,6 +26,7 @@ from agree.tasks.segments.damage import SegmentTrial
 from agree.tasks.segments.documents import Pieces, gather
 from agree.tasks.segments.passages import disputed_passages
 from agree.tasks.segments.similarity import edit_columns
+from agree.tasks.segments.tracks import MICROSECONDS
 from agree.tasks.segments.views import Group, Matchups
 
 
@@ -119,10 +120,12 @@ class SegmentSample:
 
         return discord_by_coder(self, coders, against)
 
-    def ballots(self, coders: Sequence[str]) -> Ballots:
+    def ballots(self, coders: Sequence[str], prevailing: Sequence[str] = ()) -> Ballots:
         pieces = self.pieces
         round_of = codes(pieces.rows["round"].gather(pieces.edges[pieces.first_of_slot]), self.rounds)
-        return segment_ballots(pieces, self.built, self.board, np.flatnonzero(self._chosen(coders)), round_of)
+        return segment_ballots(
+            pieces, self.built, self.board, np.flatnonzero(self._chosen(coders)), round_of, self._chosen(prevailing)
+        )
 
     def second_looks(self) -> None:
         return None
@@ -152,6 +155,7 @@ def segment_sample(study: Study, question: Question, rounds: Sequence[str], sett
     sizes = built.axis.sizes(built.tracks.lengths[pieces.first_of_slot])
     stretches = np.minimum(sizes, STRETCHES)
     units, unit_of = number_units(built.axis.noun, _stretch_rows(pieces, sizes, stretches, study), study)
+    units = replace(units, seconds=built.axis.step / MICROSECONDS if built.axis.in_frames else None)
     first_unit = unit_of[edges_of(stretches)[:-1]]
     board = Board(built.axis, built.tracks, pieces.coder, pieces.slot, first_unit[pieces.slot], stretches[pieces.slot])
     return SegmentSample(units, problems, board, pieces, built, rounds)
