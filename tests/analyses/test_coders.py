@@ -174,7 +174,7 @@ def test_teams_that_settle_their_own_habits_are_on_page_one():
     team = pl.when(pl.col("coder") < "c").then(pl.lit("north")).otherwise(pl.lit("south"))
     tables, page = reported(pl.concat([first, *habits]).with_columns(team=team), resamples=200)
     given = {name: first.filter(coder=name)["label"].to_list() for name in "abcd"}
-    within = cohen_kappa_score(*(np.concatenate([given[name] for name in side]) for side in ("abcd", "badc")))
+    within = np.mean([cohen_kappa_score(given[a] + given[b], given[b] + given[a]) for a, b in ("ab", "cd")])
     assert (tables["teams"][0]["teams"], tables["teams"][0]["value"]) == ("within", approx(within))
     assert [row["verdict"] for row in tables["teams"][-2:]] == ["higher", "lower"]
     assert "between teams it fell" in page
