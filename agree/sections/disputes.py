@@ -12,7 +12,7 @@ from agree.text import capitalised, counted
 from reports.document import Block, Heading, Table, Text
 
 _PRINTED = 15
-_LONGEST_TEXT = 160
+_LONGEST_TEXT, _AROUND_A_PLACE = 160, 64
 
 
 def where(row: Mapping[str, Any]) -> str:
@@ -41,7 +41,15 @@ def _count(facts: Mapping[str, Any], name: str | None) -> str:
 
 
 def _table(rows: Sequence[Mapping[str, Any]], noun: str) -> list[Block]:
-    cells = [[where(row), excerpt(row) or DASH, votes_text(row["answers"], 4), suggestion(row)] for row in rows]
+    cells = [
+        [
+            where(row),
+            excerpt(row, _AROUND_A_PLACE if row["place"] else _LONGEST_TEXT) or DASH,
+            votes_text(row["answers"], 4),
+            suggestion(row),
+        ]
+        for row in rows
+    ]
     table = Table([capitalised(noun), "Text", "Answers", "Suggested"], cells, "llll")
     return [figures.without_empty_columns(table)] if rows else []
 
