@@ -230,7 +230,8 @@ class Campaign:
         question: Names = None,
     ) -> Revision:
         """Store a guideline version, and say what it changes. Rounds imported from now on are tied to it."""
-        from agree.campaign.guidelines import add_guideline, label_request
+        from agree.campaign.guidelines import add_guideline
+        from agree.campaign.label_notes import label_request
 
         request = label_request(question, labels, touches, {"rename": rename, "merge": merge, "split": split})
         return add_guideline(self._folder, str(name), Path(file), date, note, request)

@@ -13,8 +13,9 @@ import numpy as np
 from agree import outputs
 from agree.campaign.editing import set_round
 from agree.campaign.folder import Folder
-from agree.campaign.guidelines import LabelRequest, add_guideline
+from agree.campaign.guidelines import add_guideline
 from agree.campaign.importing import import_contents
+from agree.campaign.label_notes import LabelRequest
 from agree.campaign.planning import Request
 from agree.errors import AgreeError
 from agree.formats.reading import read_files

@@ -4,9 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-import numpy as np
-import polars as pl
-
 from agree.analyses.agreement import Choice
 from agree.analyses.differences import corrected, too_few_to_tell
 from agree.analyses.estimates import with_extra
@@ -17,10 +14,10 @@ from agree.analyses.panel import panel
 from agree.analyses.point_labels import POINT_AGREEMENT, point_labels
 from agree.analyses.relabelling import relabelling
 from agree.analyses.revisions import CHANGES, label_changes, touched, versions_between
-from agree.analyses.selection import by_precedence, sampled, with_role
+from agree.analyses.selection import sampled, with_role
+from agree.analyses.stale import Stale, stale_reasons
 from agree.analyses.two_rounds import RoundChange, Side
 from agree.analyses.uptake import Votes, confusion_changes, uptake
-from agree.counts import Ints
 from agree.errors import AgreeError
 from agree.results import Result, Results, Table
 from agree.settings import Settings
@@ -121,7 +118,8 @@ class GuidelineChange:
         labels = {label for own in as_given for label in own.ballots.answers.labels}
         concerned = {label for label in labels if self._mapping.every_name(label) & now}
         retired = {own.label for own in self._notes if own.kind != "touches"} - {own.new_label for own in self._notes}
-        stale_counts, stale = self._stale(lists_stale)
+        reasons = stale_reasons(self._touched.labels, self._notes)
+        stale = Stale(self._study, self._question, self._history, self._between[1], reasons, self._settings)
         facts = {
             "rounds": self._rounds,
             "note": self._versions[-1].note,
@@ -135,8 +133,8 @@ class GuidelineChange:
             "uptake": uptake(as_given[0], as_given[1], concerned, retired, self._settings),
             "moves": self._moves(caveats),
             "guideline_changes": [facts | {"caveats": caveats}],
-            "stale_counts": stale_counts,
-        } | ({"stale": stale} if lists_stale else {})
+            "stale_counts": stale.counts(),
+        } | ({"stale": stale.rows()} if lists_stale else {})
         tables = {name: [{"between": self._between} | row for row in rows] for name, rows in tables.items()}
         return GuidelineReview([*change.rows(choice), *self._unmeasured_labels(change), self._effect(now)], tables)
 
@@ -202,70 +200,3 @@ class GuidelineChange:
         found = moves(both.ballots(with_role(self._study, both, "coder") or both.coders), len(self._rounds[0]))
         recorded = {(own.label, own.new_label) for own in self._notes}
         return [row | {"recorded": (row["from"], row["to"]) in recorded} for row in found]
-
-    def _stale(self, listed: bool) -> tuple[Table, Table]:
-        """All earlier answers where anyone gave a touched or split label, unless a later round has their item again.
-
-        Were only those with the label done again, one coder's new answer would stand alone against no other.
-        """
-        study, names = self._study, [own.name for own in self._study.guidelines]
-        older, seen, returned = names[: names.index(self._between[1])], Seen(), dict[str, Seen]()
-        rounds = by_precedence(study, [name for name in self._history if not study.rounds[name].training])
-        forward = relabelling(
-            study,
-            self._question.name,
-            [name for name in rounds if study.rounds[name].guideline in (*older, self._between[1])],
-            False,
-        )
-        reasons = {name: own for label, own in self._stale_reasons().items() for name in forward.every_name(label)}
-        counts, rows = list[pl.DataFrame](), list[pl.DataFrame]()
-        for name in reversed(rounds) if reasons else ():
-            own = self._as_given([name])
-            is_redone = seen.among(own.units)
-            if not study.rounds[name].redo:
-                seen.add(own.units, self._people(own).ballots.covered)
-            # A redo comes back coder by coder.
-            for coder in with_role(study, own, "coder") if study.rounds[name].redo else ():
-                returned.setdefault(coder, Seen()).add(own.units, own.ballots([coder]).covered)
-            if study.rounds[name].guideline not in older:
-                continue
-            ballots, renames = (
-                own.ballots(with_role(study, own, "coder", "reference")),
-                forward.of_version(study.rounds[name].guideline),
-            )
-            why = pl.Series(
-                [reasons.get(renames.get(label, label)) for label in ballots.answers.labels], dtype=pl.String
-            )
-            holders, label = ballots.held.nonzero()
-            stale = why.is_not_null().to_numpy()[label] & ~is_redone[ballots.unit[ballots.point[holders]]]
-            points, first = np.unique(ballots.point[holders[stale]], return_index=True)
-            votes: Ints = np.flatnonzero(np.isin(ballots.point, points))
-            for coder in returned.keys() & set(own.coders) if not study.rounds[name].redo else ():
-                is_theirs = ballots.coder[votes] == own.coders.index(coder)
-                votes = votes[~(is_theirs & returned[coder].among(own.units)[ballots.unit[ballots.point[votes]]])]
-            cause = label[stale][first][np.searchsorted(points, ballots.point[votes])]
-            found = pl.DataFrame(
-                {"coder": pl.Series(own.coders).gather(ballots.coder[votes]), "reason": why.gather(cause)}
-                | {"earlier_answer": pl.Series(ballots.answers.names, dtype=pl.String).gather(ballots.answer[votes])}
-            ).with_columns(round=pl.lit(name))
-            counts.append(found.select("coder", "reason"))
-            rows += [found.hstack(ballots.points.described(ballots.point[votes]))] if listed else []
-        return (
-            pl.concat(counts).group_by("coder", "reason").len("count").sort("coder", "reason").to_dicts()
-            if counts
-            else [],
-            pl.concat(rows[::-1]).sort("coder", maintain_order=True).to_dicts() if rows else [],
-        )
-
-    def _stale_reasons(self) -> dict[str, str]:
-        """What is only renamed or merged is mapped, and needs no second look."""
-        stated = {own.label for own in self._notes if own.kind == "touches"}
-        merged = {label for own in self._notes if own.kind == "merge" for label in (own.label, own.new_label)} - stated
-        reasons = {
-            label: f"the rules for {named(label)} changed" for label in self._touched.labels if label not in merged
-        }
-        for own in (own for own in self._notes if own.kind == "split"):
-            if own.new_label not in stated and own.new_label != own.label:
-                reasons.pop(own.new_label or "", None)
-            reasons[own.label] = f"{named(own.label)} was split"
-        return reasons

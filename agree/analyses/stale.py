@@ -1,0 +1,104 @@
+"""The earlier annotations that a guideline change makes stale."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from agree.analyses.relabelling import relabelling
+from agree.analyses.selection import by_precedence, with_role
+from agree.counts import Ints
+from agree.results import Table
+from agree.settings import Settings
+from agree.study import LabelNote, Question, Study
+from agree.tasks import sample
+from agree.tasks.ballots import Ballots
+from agree.tasks.base import Sample, Seen
+from agree.text import named
+
+
+@dataclass(frozen=True, eq=False)
+class _Found:
+    """One round's stale votes: `coder`, `round`, `earlier_answer` and `reason`, and their points."""
+
+    rows: pl.DataFrame
+    ballots: Ballots
+    points: Ints
+
+
+def stale_reasons(touched: Collection[str], notes: Sequence[LabelNote]) -> dict[str, str]:
+    """By label. What is only renamed or merged is mapped, and needs no second look."""
+    stated = {own.label for own in notes if own.kind == "touches"}
+    merged = {label for own in notes if own.kind == "merge" for label in (own.label, own.new_label)} - stated
+    reasons = {label: f"the rules for {named(label)} changed" for label in touched if label not in merged}
+    for own in (own for own in notes if own.kind == "split"):
+        if own.new_label not in stated and own.new_label != own.label:
+            reasons.pop(own.new_label or "", None)
+        reasons[own.label] = f"{named(own.label)} was split"
+    return reasons
+
+
+class Stale:
+    """All answers under older versions where anyone gave a label that has a reason, unless it was done again.
+
+    Were only those with the label done again, one coder's new answer would stand alone against no other.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        question: Question,
+        rounds: Sequence[str],
+        version: str,
+        reasons: Mapping[str, str],
+        settings: Settings,
+    ) -> None:
+        self._study, names = study, [own.name for own in study.guidelines]
+        self._older = names[: names.index(version)]
+        rounds = by_precedence(study, [name for name in rounds if not study.rounds[name].training])
+        until_then = [name for name in rounds if study.rounds[name].guideline in (*self._older, version)]
+        self._forward = relabelling(study, question.name, until_then, joins_splits=False)
+        self._reasons = {name: why for label, why in reasons.items() for name in self._forward.every_name(label)}
+        newest_first = ((name, sample(study, question, [name], settings)) for name in reversed(rounds) if reasons)
+        self._found = list(self._search(newest_first))[::-1]
+
+    def counts(self) -> Table:
+        rows = [own.rows for own in self._found]
+        return (
+            pl.concat(rows).group_by("coder", "reason").len("count").sort("coder", "reason").to_dicts() if rows else []
+        )
+
+    def rows(self) -> Table:
+        rows = [own.rows.hstack(own.ballots.points.described(own.points)) for own in self._found]
+        return pl.concat(rows).sort("coder", maintain_order=True).to_dicts() if rows else []
+
+    def _search(self, rounds: Iterator[tuple[str, Sample]]) -> Iterator[_Found]:
+        """An ordinary round clears its items for everyone. A redo comes back, and clears them, coder by coder."""
+        seen, returned = Seen(), dict[str, Seen]()
+        for name, own in rounds:
+            known, people = self._study.rounds[name], with_role(self._study, own, "coder")
+            if known.guideline in self._older:
+                yield self._in_round(name, own, seen, returned)
+            if not known.redo:
+                seen.add(own.units, own.ballots(people).covered)
+            for coder in people if known.redo else ():
+                returned.setdefault(coder, Seen()).add(own.units, own.ballots([coder]).covered)
+
+    def _in_round(self, name: str, own: Sample, seen: Seen, returned: Mapping[str, Seen]) -> _Found:
+        ballots = own.ballots(with_role(self._study, own, "coder", "reference"))
+        renames, unit = self._forward.of_version(self._study.rounds[name].guideline), ballots.unit[ballots.point]
+        why = pl.Series([self._reasons.get(renames.get(x, x)) for x in ballots.answers.labels], dtype=pl.String)
+        holders, label = ballots.held.nonzero()
+        stale = why.is_not_null().to_numpy()[label] & ~seen.among(own.units)[unit[holders]]
+        points, first = np.unique(ballots.point[holders[stale]], return_index=True)
+        wanted = np.isin(ballots.point, points)
+        for coder in returned.keys() & set(own.coders):
+            wanted &= (ballots.coder != own.coders.index(coder)) | ~returned[coder].among(own.units)[unit]
+        votes = ballots.among(wanted)
+        columns = {
+            "coder": pl.Series(own.coders).gather(votes.coder),
+            "reason": why.gather(label[stale][first][np.searchsorted(points, votes.point)]),
+            "earlier_answer": pl.Series(ballots.answers.names, dtype=pl.String).gather(votes.answer),
+        }
+        return _Found(pl.DataFrame(columns).with_columns(round=pl.lit(name)), ballots, votes.point)
