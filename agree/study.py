@@ -8,7 +8,7 @@ from typing import Literal
 
 import polars as pl
 
-from agree.columns import distinct, parts, rename
+from agree.columns import parts
 from agree.errors import AgreeError
 from agree.problems import Problem
 from agree.text import name_key, natural_key, quote, quoted
@@ -222,26 +222,6 @@ class Study:
 
     def rows(self, round_name: str | None, question: str) -> pl.DataFrame:
         return self._parts.get((round_name, question), self.judgments.clear())
-
-    def serving(self, round_name: str, question: str) -> pl.DataFrame:
-        """The judgments without a round, under the names that their labels have in this round."""
-        rows = self.rows(None, question)
-        names = [own.name for own in self.guidelines]
-        if not rows.height or (version := self.rounds[round_name].guideline) not in names:
-            return rows
-        place = names.index(version) + 1
-        steps = [
-            {own.label: own.new_label for own in known.notes(question, "rename", "merge")}
-            for known in self.guidelines[:place]
-        ]
-        later = [own for known in self.guidelines[place:] for own in known.notes(question, "rename")]
-        # A name that is still to come is taken back, unless it had another meaning before.
-        used = {*(own.label for own in later), *distinct(self.rows(round_name, question)["label"])}
-        back = [{own.new_label or "": own.label} for own in reversed(later) if own.new_label not in used]
-        chain: list[Mapping[str, str | None]] = [*back, *steps, self.relabelled.get((round_name, question), {})]
-        for renames in chain:
-            rows = rows.with_columns(rename(rows[name], renames) for name in ("label", "boundary") if name in rows)
-        return rows
 
     def rounds_of(self, question: str) -> list[str]:
         return [name for name in self.round_order if (name, question) in self._parts]

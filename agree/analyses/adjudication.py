@@ -139,7 +139,7 @@ def final_data(study: Study, settings: Settings) -> tuple[pl.DataFrame, list[str
         mapped, later, own = mapping.applied(study), _Later(), []
         dockets = {name: _docket(mapped, question, name, settings) for name in rounds}
         for docket in (dockets[name] for name in rounds if not study.rounds[name].redo):
-            later.shared.add(docket.sample.units, docket.ballots.unit[docket.ballots.voters > 1])
+            later.shared.add(docket.sample.units, np.flatnonzero(docket.coders_on_unit > 1))
         for name in reversed(rounds):
             where, version = f"{quote(question.name)}, round {quote(name)}", study.rounds[name].guideline
             rows = _settled(dockets[name], later, study.rounds[name].redo, where, problems)
@@ -173,9 +173,11 @@ def _settled(docket: Docket, later: _Later, redo: bool, where: str, problems: li
     described = ballots.points.described(points) if docket.stored.height else None
     decided, majority = docket.decisions(points, described), docket.named(ballots.majority)
     is_decided, undisputed = decided.is_not_null().to_numpy(), ballots.leaders[1][1] == 0
+    # The stretches of a document stand or fall together.
+    whole = np.arange(len(units)) if units.lengths is None or units.document_of is None else units.document_of
+    alone = (docket.coders_on_unit == 1) & ~np.isin(whole, whole[ballots.unit[is_decided]]) & ~is_redone
     # A redo comes back coder by coder, and the first to return it must not overrule the others.
-    waiting = (np.bincount(ballots.unit, (ballots.voters == 1) & ~is_decided, len(units)) > 0) & redo
-    waiting &= later.shared.among(units) & ~is_redone
+    waiting = alone & later.shared.among(units) & redo
     is_redone |= waiting
     stands = ~is_redone[ballots.unit]
     cases = [is_decided, ballots.voters == 1, ballots.majority == NONE, undisputed]
@@ -187,7 +189,9 @@ def _settled(docket: Docket, later: _Later, redo: bool, where: str, problems: li
         ),
         "Decisions left out because a later round has the same item (--round gives the earlier one)": is_decided
         & ~stands,
-        "Redone answers left out until a second coder has returned the item": waiting[ballots.unit],
+        f"Redone {units.assigned}s left out until a second coder has returned them in the same round": len(
+            np.unique(whole[waiting])
+        ),
         "Decisions that stand against what all the coders say": overruling & stands,
         "Answers of several coders that give way to a single coder's in a later round": (
             later.alone.among(units)[ballots.unit] & (ballots.voters > 1)
@@ -198,7 +202,7 @@ def _settled(docket: Docket, later: _Later, redo: bool, where: str, problems: li
     # An item that only a reference or a model has is no part of the coders' data.
     is_present = is_decided | (ballots.voters > 0)
     later.units.add(units, docket.covered[~waiting[docket.covered]])
-    later.alone.add(units, ballots.unit[(doubts == SINGLE) & stands])
+    later.alone.add(units, np.flatnonzero(alone & ~waiting))
     rows = ballots.points.settled(decided.fill_null(majority), doubts)
     # A row without a point, such as a document's last segment, goes with its document.
     redone = units.table["document"].filter(is_redone).cast(pl.String)

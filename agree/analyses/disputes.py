@@ -1,13 +1,14 @@
 """What to discuss first: the points on which coders differ, worst first."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from agree.analyses.findings import Findings
-from agree.analyses.selection import questions_and_rounds, with_role
+from agree.analyses.selection import questions_and_rounds, until_last_by_people, with_role
 from agree.counts import Ints
 from agree.results import Results, Table
 from agree.settings import Settings
@@ -46,6 +47,15 @@ class Docket:
             return by_role
         places = self.ballots.points.described(points) if described is None else described
         return places.join(self.stored, on=PLACE, how="left", maintain_order="left")["answer"].fill_null(by_role)
+
+    @cached_property
+    def coders_on_unit(self) -> Ints:
+        ballots, coders = self.ballots, np.zeros(len(self.sample.units), np.intp)
+        if ballots.annotated is None:
+            np.maximum.at(coders, ballots.unit, ballots.voters)
+        for name in self.people if ballots.annotated is not None else ():
+            coders[self.sample.ballots([name]).covered] += 1
+        return coders
 
     def ranked(self) -> Ints:
         """The disputed points. A sentence's words stay together."""
@@ -117,6 +127,7 @@ def _tied(answers: Sequence[str], blank: str | None) -> list[str]:
 def disagreements(study: Study, settings: Settings) -> Results:
     findings = Findings(study, settings.overridden(measure=()))
     for question, rounds in questions_and_rounds(study, settings, with_redone=True):
+        rounds = until_last_by_people(study, question, rounds)
         docket = Docket(study, findings.sample(question, rounds[-1:]), question.name, rounds[-1])
         disputed = docket.ranked()
         tables = {"disagreements": docket.rows(disputed), "disputed": [docket.summary(disputed)]}

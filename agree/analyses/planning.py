@@ -13,7 +13,7 @@ from agree.analyses.agreement import headline
 from agree.analyses.estimates import SMALL_SUPPORT
 from agree.analyses.findings import Findings
 from agree.analyses.panel import CROWD, CROWD_OVERLAP, panel
-from agree.analyses.selection import questions_and_rounds
+from agree.analyses.selection import questions_and_rounds, until_last_by_people
 from agree.counts import cells
 from agree.measure import Measure
 from agree.results import Result, Results, Table
@@ -32,6 +32,7 @@ _FEWEST_TO_PLAN = 10
 def plan(study: Study, settings: Settings) -> Results:
     findings = Findings(study, settings.overridden(measure=()))
     for question, rounds in questions_and_rounds(study, settings):
+        rounds = until_last_by_people(study, question, rounds)
         sample = findings.sample(question, rounds[-1:])
         people = panel(study, sample, settings)
         row = headline(sample, people, Result("", "", question.name, rounds[-1]), settings.overridden(resamples=None))

@@ -18,7 +18,7 @@ from agree.analyses.panel import Panel, panel
 from agree.analyses.planning import plan_tables
 from agree.analyses.profiles import Profiler, Profiles
 from agree.analyses.relabelling import relabelling
-from agree.analyses.selection import MeasureChoice, current_rounds, questions_and_rounds
+from agree.analyses.selection import MeasureChoice, current_rounds, questions_and_rounds, until_last_by_people
 from agree.analyses.two_rounds import RoundChange, Side, headline_only, sides_of
 from agree.measure import Measure, Scope
 from agree.problems import Problem
@@ -102,6 +102,7 @@ def review(study: Study, settings: Settings) -> Review:
     choice = findings.choice
     reviews = []
     for question, rounds in questions_and_rounds(study, settings):
+        rounds = until_last_by_people(study, question, rounds)
         history = [name for name in study.rounds_of(question.name) if name in rounds or not study.rounds[name].redo]
         reviews.append(_review_question(findings, question, history[: history.index(rounds[-1]) + 1], choice))
     changes = iter(corrected([own.change for own in reviews if own.change]))

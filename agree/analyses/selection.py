@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from agree.columns import distinct
 from agree.errors import AgreeError
 from agree.measure import Measure, Scope
 from agree.results import Table
@@ -35,6 +36,15 @@ def questions_and_rounds(
 def sampled(study: Study, rounds: Sequence[str]) -> list[str]:
     """Without the rounds of stale annotations done again, if there are others."""
     return [name for name in rounds if not study.rounds[name].redo] or list(rounds)
+
+
+def until_last_by_people(study: Study, question: Question, rounds: list[str]) -> list[str]:
+    """A later round of only models or references is not the latest, if people have any."""
+    people = set(study.with_role("coder"))
+    places = [
+        index for index, name in enumerate(rounds) if people & set(distinct(study.rows(name, question.name)["coder"]))
+    ]
+    return rounds[: places[-1] + 1] if places else rounds
 
 
 def by_precedence(study: Study, rounds: Sequence[str]) -> list[str]:

@@ -8,6 +8,7 @@ import polars as pl
 
 from agree.analyses.relabelling import relabelling
 from agree.analyses.selection import by_precedence, with_role
+from agree.columns import distinct
 from agree.counts import Ints
 from agree.results import Table
 from agree.settings import Settings
@@ -55,6 +56,7 @@ class Stale:
         settings: Settings,
     ) -> None:
         self._study, names = study, [own.name for own in study.guidelines]
+        self._question = question.name
         self._older = names[: names.index(version)]
         rounds = by_precedence(study, [name for name in rounds if not study.rounds[name].training])
         until_then = [name for name in rounds if study.rounds[name].guideline in (*self._older, version)]
@@ -82,7 +84,7 @@ class Stale:
                 yield self._in_round(name, own, seen, returned)
             if not known.redo:
                 seen.add(own.units, own.ballots(people).covered)
-            for coder in people if known.redo else ():
+            for coder in distinct(self._study.rows(name, self._question)["coder"]) if known.redo else ():
                 returned.setdefault(coder, Seen()).add(own.units, own.ballots([coder]).covered)
 
     def _in_round(self, name: str, own: Sample, seen: Seen, returned: Mapping[str, Seen]) -> _Found:

@@ -3,17 +3,21 @@
 import polars as pl
 
 from agree.columns import distinct
-from agree.problems import Problem
+from agree.problems import Problem, at_rows
 from agree.study import SUBMISSION, Question, Study
+from agree.tasks.serving import UNCLEAR, serving
+from agree.text import quote
 
 
-def served_rows(study: Study, question: Question, round_name: str) -> pl.DataFrame:
+def served_rows(study: Study, question: Question, round_name: str, problems: list[Problem]) -> pl.DataFrame:
     """The work without a round on the documents that this round holds, unless its coder has their own there."""
-    roundless, own = study.serving(round_name, question.name), study.rows(round_name, question.name)
+    roundless, own = serving(study, round_name, question.name), study.rows(round_name, question.name)
     if not roundless.height:
-        return roundless
+        return roundless.drop("unclear")
     served = roundless.join(own, on="document", how="semi").join(own, on=["document", "coder"], how="anti")
-    return served.with_columns(round=pl.lit(round_name, pl.Categorical))
+    reason = f"Reference labels that are scored as they stand in round {quote(round_name)}, although {UNCLEAR}"
+    problems += at_rows(reason, served.filter("unclear"))
+    return served.drop("unclear").with_columns(round=pl.lit(round_name, pl.Categorical))
 
 
 def single_versions(rows: pl.DataFrame, problems: list[Problem]) -> pl.DataFrame:

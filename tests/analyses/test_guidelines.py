@@ -253,3 +253,27 @@ def test_a_rare_label_gets_no_verdict(revised):
         [{"p": "xy" * 20 + "z" * 20, "q": "xy" * 20 + "z" * 19 + "x"}], {"p": "xy" * 20 + "zzx", "q": "xy" * 20 + "xyz"}
     )
     assert compared(stored).get("krippendorff_alpha", label="z").verdict == "too few"
+
+
+@pytest.mark.parametrize(
+    ("changes", "rounds", "gold", "items"),
+    [
+        ([{"split": "a=b,c"}], ["aaxx", "bcxx"], "aaxx", [4, 2]),
+        ([{"split": "a=b,c"}], ["aaxx", "bcxx"], "bcxx", [4, 4]),
+        ([{"split": "a=a,c"}], ["aaxx", "acxx"], "aaxx", [4, 2]),
+        ([{"split": "a=a,c"}], ["aaxx", "acxx"], "acxx", [4, 4]),
+        ([{"merge": "a,b=c"}], ["abxx", "ccxx"], "ccxx", [2, 4]),
+        ([{"merge": "a,b=c"}], ["abxx", "ccxx"], "abxx", [4, 4]),
+        ([{"rename": "a=b"}, {"rename": "b=c"}], ["aaxx", "bbxx", "ccxx"], "ccxx", [4, 4, 4]),
+        ([{"rename": "a=b"}, {"rename": "b=c"}], ["aaxx", "bbxx", "ccxx"], "abxx", [4, 4, 4]),
+    ],
+)
+def test_a_perfect_coder_stays_perfect_across_label_changes(write, changes, rounds, gold, items):
+    stored = agree.Campaign("c")
+    for number, (flags, given) in enumerate(zip([{}, *changes], rounds, strict=True)):
+        stored.add_guideline(f"v{number}", write("g.md", "Text."), **flags)
+        stored.import_files(long_frame({"p": given}), round=str(number))
+    stored.import_files(long_frame({"gold": gold}), reference="gold")
+    results = agree.score(stored, measure="accuracy", resamples=0)
+    assert [(row.value, row["items"]) for row in results.results] == [(1, own) for own in items]
+    assert any("leaves open" in warning for warning in results.warnings) == (min(items) < 4)

@@ -336,3 +336,21 @@ def test_a_label_with_a_plus_is_not_a_set_of_two():
     )
     assert decided(campaign, {1: '"p + q" + q'})[0]["tied"] == ['"p + q"', "p + q"]
     assert final(campaign, "label") == [('"p + q" + q', "adjudicated")]
+
+
+@pytest.mark.parametrize("again", ["a b\nc d e f\n", "a b c\nd e f\n", "a b c d e f\n"])
+def test_a_half_returned_document_waits_whole(write, run, again):
+    campaign = agree.Campaign("c")
+    campaign.import_files([write(f"1/{name}.txt", "a b\nc d\ne f\n") for name in ("ann", "ben")], format="lines")
+    campaign.import_files(write("2/ann.txt", again), round="2")
+    assert "give way to a single coder's" in run("-C c export --final").err
+    campaign.set_round("2", redo=True)
+    assert final(campaign, "text") == [(text, "unanimous") for text in ("a b", "c d", "e f")]
+    assert "second coder" in run("-C c export --final").err
+
+
+def test_a_round_of_only_a_model_is_not_the_latest(campaign):
+    campaign.import_files(long_frame({"llm": "xxxxx"}), round="2")
+    campaign.set_coder("llm", role="model")
+    assert agree.disagreements(campaign).tables["disputed"][0]["round"] == agree.plan(campaign).results[0].round == "1"
+    assert {row.round for row in agree.report(campaign, "r.pdf", repeats=1).results} == {"1"}

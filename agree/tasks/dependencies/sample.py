@@ -213,7 +213,9 @@ def tree_sample(study: Study, question: Question, rounds: Sequence[str], setting
     problems: list[Problem] = []
     own = settings.for_question(question.name)
     rows = pl.concat(
-        part for name in rounds for part in (study.rows(name, question.name), served_rows(study, question, name))
+        part
+        for name in rounds
+        for part in (study.rows(name, question.name), served_rows(study, question, name, problems))
     )
     declared = tuple(dict.fromkeys(x for name in rounds for x in study.label_sets.get((name, question.name), ())))
     tracks, names = _arranged(single_versions(rows, problems), own.ignore_subtypes, declared)

@@ -14,6 +14,7 @@ from agree.errors import AgreeError
 from agree.problems import Problem, at_rows, line_noun
 from agree.study import ORDERED_SCALES, Question, Study
 from agree.tasks.labels.scheme import MOST_NUMERIC_LABELS, Scheme
+from agree.tasks.serving import UNCLEAR, serving
 from agree.text import as_number, listing, natural_key, quote, quoted, set_name
 
 ANSWER = ["round", "coder", "document", "item"]
@@ -29,10 +30,13 @@ def gather(study: Study, question: Question, rounds: Sequence[str]) -> tuple[pl.
     for name in rounds:
         own = study.rows(name, question.name)
         parts.append(_standing(own, question, problems))
-        if not (roundless := study.serving(name, question.name).filter(~pl.col("skipped"))).height:
+        if not (roundless := serving(study, name, question.name).filter(~pl.col("skipped"))).height:
             continue
         served = roundless.join(own, on=["document", "item"], how="semi")
         left_out = f"Reference answers left out of round {quote(name)}"
+        unclear = served.filter("unclear").join(parts[-1], on=ANSWER[1:], how="anti")
+        problems += at_rows(f"{left_out}, as {UNCLEAR}", unclear)
+        served = served.join(unclear, on=ANSWER[1:], how="anti").drop("unclear")
         overruled = served.join(parts[-1], on=ANSWER[1:], how="semi")
         overruled = overruled.join(parts[-1], on=[*ANSWER[1:], "label"], how="anti", nulls_equal=True)
         problems += at_rows(f"{left_out}, whose own reference differs (to correct that, give it --round)", overruled)

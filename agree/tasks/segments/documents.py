@@ -91,7 +91,7 @@ def gather(study: Study, question: Question, rounds: Sequence[str]) -> tuple[Pie
     problems: list[Problem] = []
     for name in rounds:
         parts.append(own := study.rows(name, question.name))
-        parts.append(_fitting(served_rows(study, question, name), own, study, question, problems))
+        parts.append(_fitting(served_rows(study, question, name, problems), own, study, question, problems))
     pieces = _arranged(_common_pauses(single_versions(pl.concat(parts), problems), problems))
     if fault := _first_fault(pieces):
         raise AgreeError(fault)

@@ -1,0 +1,51 @@
+"""A reference without a round serves every round, although the labels may have changed between them."""
+
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from agree.columns import distinct, rename
+from agree.study import LabelNote, Study
+
+_CHANGES = ("rename", "merge", "split")
+UNCLEAR = "a split or merge of labels leaves open what they would be there (give the reference that round)"
+
+
+def serving(study: Study, round_name: str, question: str) -> pl.DataFrame:
+    """The judgments without a round, under this round's label names. Those are `unclear` that could have several."""
+    rows = study.rows(None, question).with_columns(unclear=False)
+    names = [own.name for own in study.guidelines]
+    if not rows.height or (version := study.rounds[round_name].guideline) not in names:
+        return rows
+    steps, place = [own.notes(question, *_CHANGES) for own in study.guidelines], names.index(version)
+    made_under, joined = _version_of(rows, study, question, steps), study.relabelled.get((round_name, question), {})
+    chain = [_targets(steps[index], forwards=False) for index in range(made_under, place, -1)]
+    for index, step in enumerate(steps[: place + 1]):
+        # A reference may have grown over several versions, so a retired name is mapped whatever else it holds.
+        living = {own.new_label for own in step} if index <= made_under else set()
+        chain.append({old: new for old, new in _targets(step, forwards=True).items() if old not in living})
+    meanings = {label: {label} for label in distinct(rows["label"])}
+    for targets in (*chain, {old: [new] for old, new in joined.items()}):
+        meanings = {label: {new for old in own for new in targets.get(old, [old])} for label, own in meanings.items()}
+    unclear = pl.col("label").is_in([label for label, own in meanings.items() if len(own) > 1]).fill_null(False)
+    renames = {label: min(own) for label, own in meanings.items() if len(own) == 1}
+    return rows.with_columns(rename(rows["label"], renames), unclear=unclear)
+
+
+def _targets(step: Sequence[LabelNote], forwards: bool) -> Mapping[str, list[str]]:
+    targets: dict[str, list[str]] = {}
+    for own in step:
+        source, target = (own.label, own.new_label or "")[:: 1 if forwards else -1]
+        targets.setdefault(source, []).append(target)
+    return targets
+
+
+def _version_of(rows: pl.DataFrame, study: Study, question: str, steps: Sequence[Sequence[LabelNote]]) -> int:
+    """The latest that brought in a label which the reference uses, or else the first."""
+    used, earlier, found = set(distinct(rows["label"])), set[str](), 0
+    for index, (version, step) in enumerate(zip(study.guidelines, steps, strict=True)):
+        earlier |= {own.label for own in step}
+        found = index if used & ({own.new_label for own in step} - earlier) else found
+        for name in (name for name, own in study.rounds.items() if own.guideline == version.name):
+            earlier.update(distinct(study.rows(name, question)["label"]) if any(steps) else ())
+    return found
