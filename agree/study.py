@@ -8,7 +8,7 @@ from typing import Literal
 
 import polars as pl
 
-from agree.columns import parts
+from agree.columns import distinct, parts
 from agree.errors import AgreeError
 from agree.problems import Problem
 from agree.text import name_key, natural_key, quote, quoted
@@ -17,6 +17,8 @@ ROLES = ("coder", "reference", "adjudication", "model")
 ORDERED_SCALES = ("ordinal", "interval", "ratio")
 SCALES = ("nominal", *ORDERED_SCALES, "set")
 TASK_NAMES = ("labels", "segments", "dependencies")
+# What a guideline version can do to a label.
+CHANGES = ("rename", "merge", "split")
 FIRST_ROUND = "1"
 # One coder's work on a document, which an import replaces as a whole.
 SUBMISSION = ["round", "question", "coder", "document"]
@@ -222,6 +224,13 @@ class Study:
 
     def rows(self, round_name: str | None, question: str) -> pl.DataFrame:
         return self._parts.get((round_name, question), self.judgments.clear())
+
+    def labels_given(self, question: str) -> list[str]:
+        """In any round. Where there are boundaries, their types count too, and a transcript doesn't."""
+        rows = self.judgments.filter(pl.col("question") == question)
+        used, marks = distinct(rows["label"]), distinct(rows["boundary"]) if "boundary" in rows else []
+        types = [mark for mark in marks if mark not in (EDGE, UNMARKED)]
+        return [*(() if marks and len(used) > MOST_CATEGORIES else used), *(types if len(types) > 1 else ())]
 
     def rounds_of(self, question: str) -> list[str]:
         return [name for name in self.round_order if (name, question) in self._parts]

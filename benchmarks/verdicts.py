@@ -7,6 +7,7 @@ import numpy as np
 from campaigns import HEADLINES, LABELS, Week, as_study, campaign, decide
 
 import agree
+from agree.analyses.deviation import deviations, gaps
 from agree.analyses.drift import LEAST_DROP, MOST_POOLING_GAIN, drift
 from agree.analyses.estimates import bare, estimate
 from agree.analyses.two_rounds import sides_of
@@ -15,6 +16,7 @@ from agree.settings import Settings
 
 QUICK = {"permutations": 399, "resamples": 0}
 STEADY, FOUR = Week(), Week(coders=4)
+BY_LABEL = {"labels": "krippendorff_alpha", "segments": "specific_agreement", "dependencies": "las_f1"}
 PRACTICE = (0.2, 0.17, 0.145, 0.123)
 
 
@@ -66,6 +68,25 @@ def nothing_differs(seed, task):
         "Coverage: the change between rounds": change.low <= 0 <= change.high,
         "Coverage: the difference between coders": coders.low <= 0 <= coders.high,
     } | {f"False alarms: {what}": own for what, own in found.items()}
+
+
+def equal_coders(seed, task):
+    study = campaign(seed, task, [FOUR])
+    [side] = sides_of(study, study.questions["q"], ["1"], Settings())
+    found = gaps(side.sample, side.people.coders, Settings())
+    row = deviations([found], side.people.coders, side.sample.units.assigned, Result("", "", "q", "1"))[0]
+    return {"Coverage: a coder's deviation": row.low <= 0 <= row.high}
+
+
+def label_and_target(seed, task):
+    weeks = [Week(guideline="a"), Week(np.array([0.1] * 5 + [0.4]), guideline="b")]
+    results = _guideline_findings(campaign(seed, task, weeks), [BY_LABEL[task]])[0]
+    met = agree.plan(campaign(seed, task, [STEADY]), target=truth(task) - 0.1).results[0].verdict == "met"
+    return {
+        "Power: a label whose errors rose from 10 to 40% got worse": results.get(BY_LABEL[task], label="6").verdict
+        == "lower",
+        "Power: a target 0.10 under the truth is met": met,
+    }
 
 
 def care_differs(seed, task):
@@ -164,8 +185,7 @@ def no_change(seed, task):
     study = campaign(seed, task, [Week(0.15, guideline=version) for version in "aabb"], touches=LABELS[:2])
     results = agree.compare(study, guidelines=("a", "b"), measure="guideline_effect")
     effect = results.get("guideline_effect")
-    per_label = {"labels": "krippendorff_alpha", "segments": "specific_agreement", "dependencies": "las_f1"}[task]
-    by_label = [row for row in _guideline_findings(study, [per_label])[0].results if row.label]
+    by_label = [row for row in _guideline_findings(study, [BY_LABEL[task]])[0].results if row.label]
     return {
         "Coverage: the guideline effect": effect.low <= 0 <= effect.high,
         "False alarms: a guideline effect": _any([effect]),
@@ -226,5 +246,5 @@ def drifting(seed, task):
 
 
 # Power has no bound to meet, so its trials get a quarter of the runs.
-TRIALS = (practice_alone, no_change, nothing_differs, care_differs, one_coder_differs, steady_weeks)
-POWER_TRIALS = (schools_and_copies, a_drop, a_change_helps, drifting)
+TRIALS = (practice_alone, no_change, nothing_differs, care_differs, one_coder_differs, steady_weeks, equal_coders)
+POWER_TRIALS = (schools_and_copies, a_drop, a_change_helps, drifting, label_and_target)

@@ -13,7 +13,7 @@ from agree.analyses.moves import moves
 from agree.analyses.panel import panel
 from agree.analyses.point_labels import POINT_AGREEMENT, point_labels
 from agree.analyses.relabelling import relabelling
-from agree.analyses.revisions import CHANGES, label_changes, touched, versions_between
+from agree.analyses.revisions import label_changes, touched, versions_between
 from agree.analyses.selection import sampled, with_role
 from agree.analyses.stale import Stale, stale_reasons
 from agree.analyses.two_rounds import RoundChange, Side
@@ -21,7 +21,7 @@ from agree.analyses.uptake import Votes, confusion_changes, uptake
 from agree.errors import AgreeError
 from agree.results import Result, Results, Table
 from agree.settings import Settings
-from agree.study import Guideline, Question, Study
+from agree.study import CHANGES, Guideline, Question, Study
 from agree.tasks import sample
 from agree.tasks.base import Sample, Seen
 from agree.text import named, quote, quoted

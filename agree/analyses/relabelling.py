@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 from scipy.sparse.csgraph import connected_components
 
-from agree.analyses.revisions import CHANGES, label_changes
+from agree.analyses.revisions import label_changes
 from agree.columns import parts, rename
 from agree.counts import cells
-from agree.study import Guideline, Question, Study
+from agree.study import CHANGES, Guideline, Question, Study
 from agree.text import as_number, listing, set_members, set_name
 
 Renames = Mapping[str, str]

@@ -7,16 +7,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-import polars as pl
-
-from agree.columns import distinct
 from agree.formats.guidelines import Section, sections
-from agree.study import EDGE, MOST_CATEGORIES, UNMARKED, Guideline, Study, require
+from agree.study import CHANGES, Guideline, Study, require
 from agree.text import as_number, natural_key
 
 _NUMBERING = re.compile(r"^([0-9]+\.)+[0-9]*\s+(?=\S)")
 _BEFORE_A_NUMBER = r"(?:^|\b(?:labels?|ratings?|scores?|codes?|levels?|types?|vs\.?|or|and) |[(/] ?)"
-CHANGES = ("rename", "merge", "split")
 
 
 @dataclass(frozen=True)
@@ -111,13 +107,7 @@ def known_labels(study: Study, question: str | None) -> list[str]:
     notes = [own for version in study.guidelines for own in version.notes(question or "", "label", *CHANGES)]
     known = {label for own in notes for label in (own.label, own.new_label) if label}
     known |= {label for (_, name), labels in study.label_sets.items() if name == question for label in labels}
-    if question and question in study.questions:
-        rows = study.judgments.filter(pl.col("question") == question)
-        used = distinct(rows["label"])
-        if study.questions[question].task == "segments":
-            types = set(distinct(rows["boundary"])) - {EDGE, UNMARKED}
-            used = [*used * (len(used) <= MOST_CATEGORIES), *(types if len(types) > 1 else ())]
-        known.update(used)
+    known.update(study.labels_given(question) if question else ())
     return sorted(known, key=natural_key)
 
 

@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from agree.analyses.revisions import (
-    CHANGES,
     known_labels,
 )
 from agree.errors import AgreeError
 from agree.settings import Settings, split_labels
 from agree.settings import load as load_settings
-from agree.study import Guideline, LabelNote, Study
+from agree.study import CHANGES, Guideline, LabelNote, Study
 from agree.text import quote, quoted, spelled, tidy
 
 Change = Literal["rename", "merge", "split"]

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from agree.columns import distinct, rename
-from agree.study import LabelNote, Study
+from agree.study import CHANGES, LabelNote, Study
 
-_CHANGES = ("rename", "merge", "split")
+# The columns that hold labels.
+_NAMED = ("label", "boundary")
 UNCLEAR = "a split or merge of labels leaves open what they would be there (give the reference that round)"
 
 
@@ -17,19 +18,24 @@ def serving(study: Study, round_name: str, question: str) -> pl.DataFrame:
     names = [own.name for own in study.guidelines]
     if not rows.height or (version := study.rounds[round_name].guideline) not in names:
         return rows
-    steps, place = [own.notes(question, *_CHANGES) for own in study.guidelines], names.index(version)
+    steps, place = [own.notes(question, *CHANGES) for own in study.guidelines], names.index(version)
     made_under, joined = _version_of(rows, study, question, steps), study.relabelled.get((round_name, question), {})
     chain = [_targets(steps[index], forwards=False) for index in range(made_under, place, -1)]
     for index, step in enumerate(steps[: place + 1]):
         # A reference may have grown over several versions, so a retired name is mapped whatever else it holds.
         living = {own.new_label for own in step} if index <= made_under else set()
         chain.append({old: new for old, new in _targets(step, forwards=True).items() if old not in living})
-    meanings = {label: {label} for label in distinct(rows["label"])}
+    meanings = {label: {label} for label in _names(rows)}
     for targets in (*chain, {old: [new] for old, new in joined.items()}):
         meanings = {label: {new for old in own for new in targets.get(old, [old])} for label, own in meanings.items()}
-    unclear = pl.col("label").is_in([label for label, own in meanings.items() if len(own) > 1]).fill_null(False)
+    doubtful = [label for label, own in meanings.items() if len(own) > 1]
+    unclear = pl.any_horizontal(pl.col(name).is_in(doubtful).fill_null(False) for name in _NAMED if name in rows)
     renames = {label: min(own) for label, own in meanings.items() if len(own) == 1}
-    return rows.with_columns(rename(rows["label"], renames), unclear=unclear)
+    return rows.with_columns((rename(rows[name], renames) for name in _NAMED if name in rows), unclear=unclear)
+
+
+def _names(rows: pl.DataFrame) -> set[str]:
+    return {label for name in _NAMED if name in rows for label in distinct(rows[name])}
 
 
 def _targets(step: Sequence[LabelNote], forwards: bool) -> Mapping[str, list[str]]:
@@ -42,10 +48,10 @@ def _targets(step: Sequence[LabelNote], forwards: bool) -> Mapping[str, list[str
 
 def _version_of(rows: pl.DataFrame, study: Study, question: str, steps: Sequence[Sequence[LabelNote]]) -> int:
     """The latest that brought in a label which the reference uses, or else the first."""
-    used, earlier, found = set(distinct(rows["label"])), set[str](), 0
+    used, earlier, found = _names(rows), set[str](), 0
     for index, (version, step) in enumerate(zip(study.guidelines, steps, strict=True)):
         earlier |= {own.label for own in step}
         found = index if used & ({own.new_label for own in step} - earlier) else found
         for name in (name for name, own in study.rounds.items() if own.guideline == version.name):
-            earlier.update(distinct(study.rows(name, question)["label"]) if any(steps) else ())
+            earlier.update(_names(study.rows(name, question)) if any(steps) else ())
     return found

@@ -277,3 +277,14 @@ def test_a_perfect_coder_stays_perfect_across_label_changes(write, changes, roun
     results = agree.score(stored, measure="accuracy", resamples=0)
     assert [(row.value, row["items"]) for row in results.results] == [(1, own) for own in items]
     assert any("leaves open" in warning for warning in results.warnings) == (min(items) < 4)
+
+
+def test_a_references_types_of_boundary_follow_a_rename(write):
+    stored = agree.Campaign("c")
+    stored.add_guideline("a", write("g.md", "Text."))
+    stored.import_files(write("p.csv", "id,boundary\n1,1\n2,0\n3,2\n4,0\n"), task="segments")
+    stored.import_files(write("gold.csv", Path("p.csv").read_text()), reference="gold")
+    stored.add_guideline("b", "g.md", rename="2=3")
+    stored.import_files(write("p.csv", "id,boundary\n1,1\n2,0\n3,3\n4,0\n"), round="2")
+    rows = agree.score(stored, measure="boundary_similarity", resamples=0).results
+    assert [row.value for row in rows if row.kind == "reference"] == [1, 1]
