@@ -27,6 +27,8 @@ class Problem:
 
 
 def line_noun(file: str) -> str:
+    if file.lower().endswith(".json"):
+        return "record"
     return "row" if file.lower().endswith(_ROW_ENDINGS) else "line"
 
 
@@ -83,7 +85,7 @@ def _places(problems: list[Problem], most: int) -> str:
 
 
 def _shortened(problem: Problem) -> str:
-    if problem.place.startswith(("lines ", "rows ")):
+    if problem.place.startswith(("lines ", "rows ", "records ")):
         return f"{problem.file}, {listing(problem.place.split(', '), 6)}"
     return problem.where
 

@@ -17,7 +17,27 @@ from agree.text import name_key, quote, tidy
 
 SETTINGS_FILE = "agree.toml"
 Format = Literal[
-    "table", "export", "textgrid", "eaf", "rttm", "audacity", "times", "masses", "lines", "conllu", "conllx", "malt-tab"
+    "table",
+    "export",
+    "textgrid",
+    "eaf",
+    "rttm",
+    "audacity",
+    "times",
+    "masses",
+    "lines",
+    "conllu",
+    "conllx",
+    "malt-tab",
+    "bio",
+    "brat",
+    "doccano",
+    "prodigy",
+    "label-studio",
+    "inception",
+    "webanno-tsv",
+    "cas",
+    "pygamma",
 ]
 TREE_FIELDS = ("id", "form", "lemma", "cpostag", "postag", "feats", "head", "deprel", "deps", "misc")
 _UNIVERSAL_NAMES = {"upos": "cpostag", "xpos": "postag", "phead": "deps", "pdeprel": "misc"}
@@ -83,6 +103,12 @@ def _check_bins(edges: tuple[int, ...]) -> tuple[int, ...]:
     return edges
 
 
+def _check_label_names(pairs: tuple[str, ...]) -> tuple[str, ...]:
+    if not all(re.fullmatch(r"[0-9][0-9, -]*=.+", pair) for pair in pairs):
+        raise ValueError("write ID=NAME, such as 3=PERSON or 3-14,20=PERSON")
+    return pairs
+
+
 def _check_encoding(name: str) -> str:
     try:
         "".encode(name)
@@ -107,7 +133,7 @@ class QuestionSettings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
-    task: Literal["labels", "segments", "dependencies"] | None = None
+    task: Literal["labels", "segments", "dependencies", "spans"] | None = None
     scale: Literal["nominal", "ordinal", "interval", "ratio", "set"] | None = None
     labels: Labels = ()
     missing: Names = ()
@@ -115,6 +141,8 @@ class QuestionSettings(BaseModel):
     target: Annotated[float, Field(gt=0, lt=1)] | None = None
     tier: Names = ()
     base_tier: Name | None = None
+    layer: Names = ()
+    trim: str | None = None
     near_miss: Annotated[int, Field(ge=1, le=limits.NEAR_MISS)] | None = None
     step: Annotated[float, Field(ge=0.001, le=limits.SECONDS)] | None = None
     tolerance: Annotated[float, Field(ge=0, le=limits.SECONDS)] | None = None
@@ -157,6 +185,9 @@ class Options(QuestionSettings):
     text_col: Name | None = None
     annotation_id_col: Name | None = None
     date_order: Literal["dmy", "mdy"] | None = None
+    label_name: Annotated[Names, AfterValidator(_check_label_names)] = ()
+    unfinished: bool = False
+    skip_empty: bool = False
     ignore_case: bool = False
     reference: Name | None = None
     item_scope: Literal["campaign", "round"] | None = None
@@ -191,7 +222,7 @@ _NAMES = list(Options.model_fields)
 QUESTION_OPTIONS = tuple(QuestionSettings.model_fields)
 TABLE_OPTIONS = tuple(_NAMES[_NAMES.index("format") : _NAMES.index("round")])
 # These find the questions in a file, and have no effect on stored ones.
-FINDING_OPTIONS = ("task", "tier", "base_tier")
+FINDING_OPTIONS = ("task", "tier", "base_tier", "layer")
 _LONG_LAYOUT = ("label_col", "coder_col")
 
 

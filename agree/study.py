@@ -16,7 +16,7 @@ from agree.text import name_key, natural_key, quote, quoted
 ROLES = ("coder", "reference", "adjudication", "model")
 ORDERED_SCALES = ("ordinal", "interval", "ratio")
 SCALES = ("nominal", *ORDERED_SCALES, "set")
-TASK_NAMES = ("labels", "segments", "dependencies")
+TASK_NAMES = ("labels", "segments", "dependencies", "spans")
 # What a guideline version can do to a label.
 CHANGES = ("rename", "merge", "split")
 FIRST_ROUND = "1"
@@ -82,11 +82,21 @@ TREE_COLUMNS = pl.Schema(
     | dict.fromkeys(("deps", "misc"), pl.String())
 )
 EMPTY, CONTINUED = "_", "(continued)"
+# The further columns of a study with spans, whose item is "". Each submission has one row with no `span`, which says
+# that the coder finished or skipped the document. It holds the text, or else in `end` the length if that is known.
+# Each other row is a fragment of the span with that number; a span without a value has no label.
+SPAN_COLUMNS = pl.Schema(
+    {"span": pl.Int32(), "start": pl.Float64(), "end": pl.Float64(), "measured_in": pl.Categorical()}
+)
+# Positions are whole numbers with no text to say what they count.
+MEASURED_IN = ("characters", "tokens", "positions", "seconds")
+# A further column, where a tool says how long a coder took over an item or a document.
+SPENT = "seconds_spent"
 # What an adjudicator settled: one answer for one point of a round. Item and place may be "".
 DECIDED = ["round", "question", "document", "item", "place"]
 DECISIONS = pl.Schema(dict.fromkeys((*DECIDED, "answer"), pl.String))
-TASK_COLUMNS = {"labels": pl.Schema(), "segments": SEGMENT_COLUMNS, "dependencies": TREE_COLUMNS}
-FURTHER_COLUMNS = pl.Schema({**SEGMENT_COLUMNS, **TREE_COLUMNS})
+TASK_COLUMNS = {"labels": pl.Schema(), "segments": SEGMENT_COLUMNS, "dependencies": TREE_COLUMNS, "spans": SPAN_COLUMNS}
+FURTHER_COLUMNS = pl.Schema({**SEGMENT_COLUMNS, **TREE_COLUMNS, **SPAN_COLUMNS, SPENT: pl.Float64()})
 
 
 def stacked(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
@@ -188,10 +198,14 @@ class Study:
         by_date = iter(sorted((name for name in by_name if name in dates), key=dates.__getitem__))
         return [next(by_date) if name in dates else name for name in by_name]
 
+    @property
+    def has_whole_documents(self) -> bool:
+        return "position" in self.judgments or "span" in self.judgments
+
     @cached_property
     def itemised(self) -> pl.DataFrame:
         """The judgments on items, as opposed to whole documents."""
-        return self.judgments.filter(pl.col("item") != "") if "position" in self.judgments else self.judgments
+        return self.judgments.filter(pl.col("item") != "") if self.has_whole_documents else self.judgments
 
     @cached_property
     def _parts(self) -> dict[tuple[str | None, ...], pl.DataFrame]:

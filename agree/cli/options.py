@@ -51,16 +51,25 @@ READING: Flags = {
     "format": (
         str,
         "NAME",
-        "table, export, textgrid, eaf, rttm, audacity, times, masses, lines, conllu, conllx or malt-tab, if it "
-        "isn't found.",
+        "If it isn't found: table, export, textgrid, eaf, rttm, audacity, times, masses, lines, conllu, conllx, "
+        "malt-tab, bio, brat, doccano, prodigy, label-studio, inception, webanno-tsv, cas or pygamma.",
     ),
-    "task": (str, "NAME", "What a table holds: labels (the default) or segments."),
-    "tier": (list[str], "NAME", "A tier of segments, or one for each coder: 'A*' or 'phrases_{coder}'. Repeats."),
+    "task": (str, "NAME", "What a table or a tier holds: labels (the default for tables), segments or spans."),
+    "tier": (
+        list[str],
+        "NAME",
+        "A tier of segments or spans, or one for each coder: 'A*' or 'phrases_{coder}'. Repeats.",
+    ),
     "base_tier": (str, "NAME", "The tier of tokens. Boundaries snap to their edges."),
     "near_miss": (int, "N", "Boundaries fewer than N tokens or frames apart are a near miss (2)."),
     "step": (float, "SECONDS", "The length of a frame (0.05)."),
-    "tolerance": (float, "SECONDS", "How far apart in time two boundaries may be."),
+    "tolerance": (float, "SECONDS", "How far apart in time two boundaries or edges may be."),
     "window": (int, "N", "The window of WindowDiff and Pk, in tokens or frames (half the mean segment)."),
+    "layer": (list[str], "NAME[.FEATURE]", "A span layer of INCEpTION or WebAnno, such as NamedEntity.value. Repeats."),
+    "trim": (str, "CHARACTERS", "Strip these from both ends of each span, such as ' .,'."),
+    "unfinished": (bool, None, "Also read INCEpTION's documents that are still in progress."),
+    "skip_empty": (bool, None, "In doccano and brat, a text with nothing marked was not annotated."),
+    "label_name": (list[str], "ID=NAME", "The name of label ids in an old doccano export: 3-14=PERSON. Repeats."),
     "settings": (Path, "FILE", "Take options from this file instead of agree.toml."),
 }
 ANALYSING: Flags = {

@@ -19,6 +19,7 @@ from agree.text import listing, name_key, natural_key, quote, quoted
 def assemble(tables: Sequence[Table], settings: Settings, stored: Study) -> Study:
     """`stored` is the campaign that the tables are to join; it is empty when there is none."""
     references = {*stored.with_role("reference"), settings.reference or ""}
+    roles = {name: role for table in tables for name, role in table.roles.items()}
     matched = {pattern for table in tables for pattern in table.wide_patterns}
     if "wide" in settings.flags and (idle := [pattern for pattern in settings.wide if pattern not in matched]):
         columns = quoted(filter(None, tables[0].header))
@@ -43,7 +44,7 @@ def assemble(tables: Sequence[Table], settings: Settings, stored: Study) -> Stud
     return Study(
         judgments=stacked([rows]),
         questions=questions,
-        coders={name: Coder(name, team=teams.get(name)) for name in distinct(rows["coder"])},
+        coders={name: Coder(name, roles.get(name, "coder"), teams.get(name)) for name in distinct(rows["coder"])},
         rounds={name: Round(name, days.get(name), item_scope=scope, redo=redo) for name, scope in scopes.items()},
         problems=(*problems, *undated, *changed_teams, *_position_problems(rows, positional)),
     )
@@ -53,7 +54,8 @@ def _questions(tables: Sequence[Table], stored: Study) -> dict[str, Question]:
     questions: dict[str, Question] = {}
     for table in tables:
         for name in distinct(table.rows["question"]):
-            question = questions.setdefault(name, stored.questions.get(name, Question(name, table.task)))
+            found = Question(name, table.task, table.scales.get(name, ""))
+            question = questions.setdefault(name, stored.questions.get(name, found))
             if question.task != table.task:
                 raise AgreeError(
                     f"{table.name} holds {table.task} for {quote(name)}, which is a question of {question.task}. "

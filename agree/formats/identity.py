@@ -61,7 +61,7 @@ def text_problems(study: Study) -> list[Problem]:
 
 def check_single_versions(study: Study) -> None:
     """A coder has one version of a document in a round."""
-    if "position" not in study.judgments:
+    if not study.has_whole_documents:
         return
     owners = study.judgments.filter(pl.col("item") == "").select(*SUBMISSION, "file").unique()
     twice = owners.filter(pl.struct(SUBMISSION).is_duplicated()).cast(pl.String).sort(pl.all())

@@ -78,7 +78,7 @@ _WORDINGS = ("response", "prompt", "content", "question")
 _ID_ENDING = re.compile(r"(?:[ _\-.](?i:id)|[a-z]I[dD])$")
 _HEADER_ROWS = 30
 _WIDE_SHOWN = 10
-UNNAMED_QUESTIONS = {"labels": "label", "segments": "segments", "dependencies": "dependencies"}
+UNNAMED_QUESTIONS = {"labels": "label", "segments": "segments", "dependencies": "dependencies", "spans": "spans"}
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ def interpret(study: Study, settings: Settings, known: Study | None = None) -> S
         own = settings.for_question(str(name))
         question = questions[str(name)] = study.questions[str(name)]
         if question.task != "labels":
-            rows, sets = (_segment_labels if question.task == "segments" else _relations)(
+            rows, sets = (_segment_labels if question.task == "segments" else _plain_labels)(
                 study, settings, question, rows, known
             )
             label_sets |= {(round_name, question.name): labels for round_name, labels in sets.items()}
@@ -109,9 +109,10 @@ def _segment_labels(
     return rows, sets
 
 
-def _relations(
+def _plain_labels(
     study: Study, settings: Settings, question: Question, rows: pl.DataFrame, known: Study
 ) -> tuple[pl.DataFrame, dict[str | None, tuple[str, ...]]]:
+    """Relations and spans' labels."""
     rows, sets = _with_label_sets(study, settings, question, rows, known)
     for (round_name,), part in parts(rows, "round").items():
         _on_scale(part, distinct(part["label"]), question, sets[round_name])

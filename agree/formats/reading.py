@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from agree.errors import AgreeError
-from agree.formats import conll, segments
+from agree.formats import conll, segments, tools
 from agree.formats.assemble import assemble
 from agree.formats.decisions import is_decision_sheet, read_decisions
 from agree.formats.delimited import read_delimited
@@ -24,9 +24,10 @@ from agree.formats.meanings import interpret
 from agree.formats.patterns import PATH_FIELDS, compile_pattern, fields_of
 from agree.formats.rows import body_of
 from agree.formats.sentences import with_common_documents
-from agree.formats.sources import UNKNOWN_FORMAT, Source, find_sources
+from agree.formats.sources import UNKNOWN_FORMAT, Source, choose_sources, find_files
 from agree.formats.stale import is_stale_sheet, read_stale
 from agree.formats.table import Table, read_table, table_layout
+from agree.formats.tools.shelf import Shelf
 from agree.formats.typed import frame_grid
 from agree.formats.workbook import read_workbook
 from agree.problems import Problem, at_rows
@@ -60,10 +61,19 @@ def read_files(paths: Sequence[Path], settings: Settings) -> Contents:
     unasked_exports: list[Study] = []
     by_file_name: dict[tuple[str, ...], Source] = {}
     with ExitStack() as open_zips:
-        endings = {*READERS, *segments.ENDINGS, *segments.SHARED_ENDINGS, *conll.ENDINGS}
-        any_ending = settings.format not in (None, *segments.ENDINGS.values())
-        sources, contents.problems = find_sources(paths, settings, endings, any_ending, open_zips)
-        for source in sources:
+        endings = {*READERS, *segments.ENDINGS, *segments.SHARED_ENDINGS, *conll.ENDINGS, *tools.ENDINGS}
+        any_ending = settings.format not in (None, *segments.ENDINGS.values(), *tools.READERS)
+        found = find_files(paths, settings, open_zips)
+        sources, passed_over = choose_sources(found, paths, settings, endings, any_ending)
+        shelf = Shelf(found, settings.encoding, open_zips)
+        work = tools.read_exports(sources, shelf, settings)
+        passed_over = [problem for problem in passed_over if problem.place not in shelf.claimed]
+        contents.problems = [*passed_over, *shelf.problems, *work.all_problems()]
+        contents.tables, contents.checksums = work.tables(), shelf.checksums
+        for source in (source for source in sources if source.name not in shelf.claimed):
+            if "format" in settings.flags and settings.format in tools.READERS:
+                contents.problems.append(Problem(UNKNOWN_FORMAT, place=source.name))
+                continue
             before, exports = len(contents.tables), len(contents.exports)
             _add_file(contents, source, settings)
             unasked_exports += [] if source.named else contents.exports[exports:]
@@ -262,7 +272,9 @@ def to_study(contents: Contents, settings: Settings, stored: Study | None = None
     study = interpret(_merged(studies, contents, stored).selecting(questions=settings.question), settings, stored)
     check_across_rounds(study)
     check_single_versions(study)
-    skips = at_rows("Answers that are empty or named by --missing", study.judgments.filter("skipped"))
+    skipped, in_tool = study.judgments.filter("skipped"), pl.col("tool_id").is_not_null()
+    skips = at_rows("Answers that are empty or named by --missing", skipped.filter(~in_tool))
+    skips += at_rows("Skipped by their coder, or left without an answer", skipped.filter(in_tool))
     options = {k: v for k, v in settings.record().items() if k in (*TABLE_OPTIONS, *QUESTION_OPTIONS, "questions")}
     skips += [
         Problem("Sheets of disagreements passed over; import each on its own", place=name) for name in contents.sheets

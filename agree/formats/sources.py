@@ -1,6 +1,7 @@
 """Files, folders, zips and globs, as a flat list of files with their pattern fields."""
 
 import glob
+import io
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -8,6 +9,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import IO
 
 from agree import limits
 from agree.errors import AgreeError
@@ -29,12 +31,15 @@ class Source:
     # From the root, for patterns. A zip counts as a folder without its ending.
     path: PurePosixPath
     size: int
-    load: Callable[[], bytes]
+    open: Callable[[], IO[bytes]]
     # Whether the user named this very file.
     named: bool = False
     # Whether the user's options say that it holds annotations, whatever its ending.
     vouched: bool = False
     fields: dict[str, str] = field(default_factory=dict)
+    # As it was named, unless it lies in a zip; and then that zip's path from the root.
+    on_disk: Path | None = None
+    archive: PurePosixPath | None = None
 
     @property
     def ending(self) -> str:
@@ -47,28 +52,41 @@ class Source:
     def read(self) -> bytes:
         if self.size > limits.FILE_BYTES:
             raise AgreeError(f"{self.name} has {self.size:,} bytes; the limit is {limits.FILE_BYTES:,}. Split it.")
+        return self.head(-1)
+
+    def head(self, size: int) -> bytes:
         try:
-            return self.load()
+            with self.open() as file:
+                return file.read(size)
         except (OSError, *ZIP_FAULTS) as error:
             raise AgreeError(f"{self.name} can't be read ({getattr(error, 'strerror', None) or error}).") from error
 
 
-def find_sources(
-    paths: Sequence[Path], settings: Settings, endings: Collection[str], any_ending: bool, open_zips: ExitStack
-) -> tuple[list[Source], list[Problem]]:
-    """The files to read, in name order, and a count of those passed over."""
+def find_files(paths: Sequence[Path], settings: Settings, open_zips: ExitStack) -> list[Source]:
+    """In name order. A zip in a folder may be a copy of its neighbours, so only a pattern for zips opens it."""
     found: dict[PurePosixPath, Source] = {}
     for path in paths:
         for source in _expand(path, open_zips):
-            if source.named or source.path not in found:
-                found[source.path] = source
-            _check_number(len(found), path)
+            wanted = source.on_disk and source.ending == ".zip" and (settings.pattern or "").lower().endswith(".zip")
+            for own in members(source, open_zips) if wanted else [source]:
+                if own.named or own.path not in found:
+                    found[own.path] = own
+                _check_number(len(found), path)
+    return sorted(found.values(), key=lambda source: source.name)
+
+
+def choose_sources(
+    found: Sequence[Source], paths: Sequence[Path], settings: Settings, endings: Collection[str], any_ending: bool
+) -> tuple[list[Source], list[Problem]]:
+    """The files to read, and a count of those passed over."""
     pattern = path_pattern(settings.pattern) if settings.pattern else None
     # A pattern that spells out an ending vouches for it.
     spelled_out = bool(settings.pattern and Path(settings.pattern).suffix[1:].isalnum())
+    spelled_out &= not (settings.pattern or "").lower().endswith(".zip")
     sources, problems = [], []
-    for source in sorted(found.values(), key=lambda source: source.name):
-        match = pattern.search(tidy(source.path.as_posix())) if pattern else None
+    for source in found:
+        places = (tidy(path.as_posix()) for path in (source.path, source.archive) if path and pattern)
+        match = next(filter(None, map(pattern.search, places)), None) if pattern else None
         if pattern and not match and source.stem != settings.reference:
             if not source.named:
                 problems.append(Problem("Files passed over because they miss --pattern", place=source.name))
@@ -89,7 +107,7 @@ def find_sources(
         wanted = (
             f"matches --pattern {quote(settings.pattern)}" if settings.pattern else "has a known format (see --format)"
         )
-        present = listing(sorted(source.name for source in found.values()), 5)
+        present = listing((source.name for source in found), 5)
         raise AgreeError(f"No file in {listing(map(str, paths), 3)} {wanted}. The files there are: {present}.")
     return sources, problems
 
@@ -106,7 +124,7 @@ def _expand(path: Path, open_zips: ExitStack, named: bool = True) -> Iterator[So
                 if file.is_file() and not _is_litter(file.relative_to(path).parts):
                     yield file_source(file)
         elif path.exists() and path.suffix.lower() == ".zip":
-            yield from _members(path, open_zips)
+            yield from members(file_source(path), open_zips)
         elif path.exists():
             yield file_source(path, named)
         elif named and (matches := glob.glob(str(path), recursive=True)):  # noqa: PTH207 (takes absolute patterns)
@@ -130,24 +148,36 @@ def _absolute(path: Path) -> PurePosixPath:
 
 def file_source(path: Path, named: bool = False) -> Source:
     name = str(path).encode(errors="backslashreplace").decode()
-    return Source(name, _absolute(path), path.stat().st_size if path.exists() else 0, path.read_bytes, named)
+    return Source(
+        name,
+        _absolute(path),
+        path.stat().st_size if path.exists() else 0,
+        lambda: path.open("rb"),
+        named,
+        on_disk=path,
+    )
 
 
-def _members(path: Path, open_zips: ExitStack) -> Iterator[Source]:
-    """Members are read in memory. `zipfile` stops at each one's declared size, so the limit holds."""
+def members(source: Source, open_zips: ExitStack, unpacked: int = 0) -> Iterator[Source]:
+    """Members are read in memory. `zipfile` stops at each one's declared size, so the limit holds.
+
+    `unpacked` counts the bytes of the export that this zip lies in.
+    """
     try:
-        archive = open_zips.enter_context(zipfile.ZipFile(path))
-    except ZIP_FAULTS as error:
-        raise AgreeError(f"{path} is not a readable zip ({error}).") from error
-    check_unpacked_size(archive, str(path))
+        archive = open_zips.enter_context(zipfile.ZipFile(source.on_disk or io.BytesIO(source.read())))
+    except (OSError, *ZIP_FAULTS) as error:
+        raise AgreeError(f"{source.name} is not a readable zip ({error}).") from error
+    check_unpacked_size(archive, source.name, unpacked)
     for member in archive.infolist():
         inner = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
         if not member.is_dir() and not _is_litter([part for part in inner.parts if part != ".."]):
-            full = _absolute(path).with_suffix("") / inner
-            yield Source(f"{path}/{inner}", full, member.file_size, partial(archive.read, member))
+            full, opener = source.path.with_suffix("") / inner, partial(archive.open, member)
+            yield Source(
+                f"{source.name}/{inner}", full, member.file_size, opener, archive=source.archive or source.path
+            )
 
 
-def check_unpacked_size(archive: zipfile.ZipFile, name: str) -> None:
-    size = sum(member.file_size for member in archive.infolist())
+def check_unpacked_size(archive: zipfile.ZipFile, name: str, unpacked: int = 0) -> None:
+    size = unpacked + sum(member.file_size for member in archive.infolist())
     if size > limits.UNPACKED_BYTES:
         raise AgreeError(f"{name} unpacks to {size:,} bytes; the limit is {limits.UNPACKED_BYTES:,}. Split it.")

@@ -34,6 +34,9 @@ class Table:
     whole_ends: str | None = None
     # Whether it is a list of stale annotations that came back.
     redo: bool = False
+    # What a tool's export says of its coders, where they are no plain coders, and of its questions.
+    roles: Mapping[str, str] = field(default_factory=dict)
+    scales: Mapping[str, str] = field(default_factory=dict)
 
 
 def table_layout(body: Body, stem: str | None, fields: Mapping[str, str], settings: Settings) -> Layout:

@@ -1,0 +1,1 @@
+"""Spans of text or time."""

@@ -1,0 +1,21 @@
+"""Several coders' units on many documents, as γ and unitizing α take them."""
+
+from dataclasses import dataclass
+
+from agree.counts import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Continua:
+    """Units are half-open and in order of document, coder, start and end. They may overlap, and have no length."""
+
+    # For each document: its length, its number of coders (two or more), and a number for that set of coders.
+    lengths: Ints
+    coders: Ints
+    team: Ints
+    # For each unit. A coder is a place among the document's coders, and may have no unit.
+    document: Ints
+    coder: Ints
+    start: Ints
+    end: Ints
+    label: Ints
