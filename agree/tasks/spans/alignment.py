@@ -1,0 +1,283 @@
+"""The cheapest partition of units into groups, on which γ rests (Mathet, Widlöcher and Métivier 2015).
+
+With P pairs of coders, a group costs 1 + Σ (d − 1) / P over the pairs of its units. Call d − 1 a pair's tension, and
+the sum of a unit's tensions in a group its strain. Taking a unit out to stand alone changes the cost by
+1 − strain / P, so some cheapest partition has every strain under P. No tension is under −1, so each further coder
+relieves a strain by 1 at most. Nothing else is pruned: with three coders or more, a pair with d over 2 may belong.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import cast
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from agree.counts import Floats, Ints, Mask, edges_of, runs
+from agree.errors import AgreeError
+from agree.tasks.spans.continua import Continua
+
+# The most candidate groups in one stretch of units that are within reach of one another.
+MAX_GROUPS = 2_000_000
+
+_UNITS_PER_BATCH = 20_000
+_UNITS_PER_PROGRAM = 1_000
+_GROUPS_PER_UNIT = 10
+_CELLS_PER_STEP = 500_000
+_TOLERANCE = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    # For each unit, its group. Groups are numbered in the order of their first units.
+    group: Ints
+    # For each group, the mean dissimilarity over its document's pairs of coders.
+    cost: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidates:
+    """Groups of two units or more, and what each saves against its units standing alone."""
+
+    members: sparse.csr_array
+    saving: Floats
+
+
+class _TooManyGroupsError(Exception):
+    pass
+
+
+def align(continua: Continua) -> Alignment:
+    """The exact best alignment of every document, with α = β = Δ = 1."""
+    count = len(continua.start)
+    leader, cost = np.arange(count), np.ones(count)
+    for units, candidates in _batches(continua):
+        chosen = _best_packing(candidates)
+        members = candidates.members[chosen]
+        sizes, grouped = np.diff(members.indptr), units[members.indices]
+        first = np.minimum.reduceat(grouped, members.indptr[:-1])
+        leader[grouped] = np.repeat(first, sizes)
+        cost[first] = sizes - candidates.saving[chosen]
+    leaders, group = np.unique(leader, return_inverse=True)
+    return Alignment(group, cost[leaders])
+
+
+def _batches(continua: Continua) -> Iterator[tuple[Ints, _Candidates]]:
+    """Whole stretches of units with their candidates, few enough at a time to bound the memory."""
+    order, last_reached = _reach(continua)
+    position = np.arange(len(order))
+    edges = np.r_[0, np.flatnonzero(np.maximum.accumulate(last_reached) == position) + 1]
+    done, batch = 0, _UNITS_PER_BATCH
+    while done < len(edges) - 1:
+        stop = max(done + 1, int(np.searchsorted(edges, edges[done] + batch, "right")) - 1)
+        part = slice(edges[done], edges[stop])
+        try:
+            candidates = _candidates(continua, order[part], last_reached[part] - position[part])
+        except _TooManyGroupsError:
+            if stop == done + 1:
+                raise AgreeError(
+                    f"Too many coders or overlapping spans for an exact γ: a passage with {len(order[part]):,} spans "
+                    f"by {continua.coders[continua.document[order[part.start]]]} coders has over {MAX_GROUPS:,} "
+                    "possible groups. Compare fewer coders at a time, split long documents, or use unitizing α."
+                ) from None
+            batch = len(order[part]) // 16
+        else:
+            yield order[part], candidates
+            done, batch = stop, batch * 2 if len(candidates.saving) < MAX_GROUPS // 8 else batch
+            batch = min(max(batch, 1), _UNITS_PER_BATCH)
+
+
+def _reach(continua: Continua) -> tuple[Ints, Ints]:
+    """An order of the units, and for each place in it the last place whose unit could share its group."""
+    coders = continua.coders[continua.document]
+    # A pair needs d < P + coders − 1, and √d is at least the distance of the middles over the mean length.
+    radius = np.sqrt(_pairs_of(coders) + coders - 1) * (continua.end - continua.start) / 2
+    middle = (continua.start + continua.end) / 2
+    # Complex numbers sort by their real part first. The margin covers rounding.
+    low, high = (continua.document + 1j * (middle + side * (radius + 0.01)) for side in (-1, 1))
+    order = np.argsort(low, kind="stable")
+    return order, np.searchsorted(low[order], high[order], "right") - 1
+
+
+def _pairs_of(coders: Ints) -> Ints:
+    return coders * (coders - 1) // 2
+
+
+def _tension(continua: Continua, one: Ints, other: Ints) -> Floats:
+    start, end = continua.start, continua.end
+    apart = np.abs(start[one] - start[other]) + np.abs(end[one] - end[other])
+    length = end[one] - start[one] + end[other] - start[other]
+    # Two points are either in one place or infinitely far apart.
+    ratio = np.divide(apart, length, out=np.where(apart > 0, np.inf, 0.0), where=length > 0)
+    return np.asarray(ratio**2 - (continua.label[one] == continua.label[other]))
+
+
+def _slices(weights: Ints, size: int) -> Iterator[slice]:
+    """Consecutive slices that each weigh about `size`."""
+    starts = np.flatnonzero(np.diff(edges_of(weights)[:-1] // size, prepend=-1))
+    return (slice(*ends) for ends in pairwise([*starts, len(weights)]))
+
+
+def _partners(continua: Continua, units: Ints, reached: Ints) -> tuple[Ints, Ints]:
+    """For each unit, the later coders' units that could share its group: their edges, and their places in `units`."""
+    coder, coders = continua.coder[units], continua.coders[continua.document[units]]
+    found, total = [], 0
+    for part in _slices(reached, _CELLS_PER_STEP):
+        own = np.arange(part.start, part.stop)
+        one, other = np.repeat(own, reached[part]), runs(own + 1, reached[part])
+        near = _tension(continua, units[one], units[other]) < _pairs_of(coders[one]) + coders[one] - 2
+        pairs = np.stack([one, other])[:, near & (coder[one] != coder[other])]
+        found.append(np.where(coder[pairs[0]] < coder[pairs[1]], pairs, pairs[::-1]))
+        total += pairs.shape[1]
+        if total > MAX_GROUPS:
+            raise _TooManyGroupsError
+    earlier, later = np.concatenate(found, axis=1)
+    return edges_of(np.bincount(earlier, minlength=len(units))), later[np.argsort(earlier, kind="stable")]
+
+
+def _candidates(continua: Continua, units: Ints, reached: Ints) -> _Candidates:
+    """Every group with all strains under P, grown one unit at a time in the order of the coders."""
+    edges, partners = _partners(continua, units, reached)
+    coders = continua.coders[continua.document[units]]
+    pairs, coders_left = _pairs_of(coders), coders - 1 - continua.coder[units]
+    # Groups of one size: a row for each member, a column for each group.
+    groups, strains = np.arange(len(units), dtype=np.int32)[None], np.zeros((1, len(units)))
+    members, sizes, savings, total = [], [], [], 0
+    while groups.size:
+        choices, size = np.diff(edges)[groups[-1]], len(groups) + 1
+        grown_groups, grown_strains = [], []
+        for part in _slices(choices, _CELLS_PER_STEP // size):
+            parent = np.repeat(np.arange(part.start, part.stop), choices[part])
+            added = partners[runs(edges[groups[-1, part]], choices[part])]
+            tension = _tension(continua, units[groups[:, parent]], units[added])
+            strain = np.vstack([strains[:, parent] + tension, tension.sum(axis=0)])
+            viable = strain.max(axis=0) < pairs[added] + coders_left[added]
+            grown_groups.append(np.vstack([groups[:, parent[viable]], added[viable]], dtype=np.int32))
+            grown_strains.append(strain[:, viable])
+            total += int(viable.sum())
+            if total > MAX_GROUPS:
+                raise _TooManyGroupsError
+        groups, strains = np.hstack(grown_groups), np.hstack(grown_strains)
+        sound = strains.max(axis=0) < pairs[groups[0]]
+        members.append(groups[:, sound].T.ravel())
+        sizes.append(np.full(sound.sum(), size))
+        savings.append(size - 1 - strains[:, sound].sum(axis=0) / (2 * pairs[groups[0, sound]]))
+    columns, saving = np.concatenate(members), np.concatenate(savings)
+    layout = np.ones(len(columns)), columns, edges_of(np.concatenate(sizes))
+    return _Candidates(sparse.csr_array(layout, shape=(len(saving), len(units))), saving)
+
+
+def _best_packing(candidates: _Candidates) -> Ints:
+    """The disjoint candidates that save most."""
+    members, saving = candidates.members, candidates.saving
+    if not len(saving):
+        return np.zeros(0, np.intp)
+    unit_part, part = _components(members)
+    sizes = np.diff(members.indptr)
+    # No unit can bring more than its best share of a saving, so groups that give every unit that much are the best.
+    favourite = _favourites(members, saving / sizes)
+    unanimous = np.bincount(favourite[favourite >= 0], minlength=len(saving)) == sizes
+    left_out = (favourite >= 0) & ~unanimous[favourite]
+    contested = np.isin(part, unit_part[left_out])
+    chosen = [np.flatnonzero(unanimous & ~contested)]
+    weights = np.bincount(unit_part) * (np.bincount(unit_part, left_out) > 0)
+    program = (edges_of(weights) // _UNITS_PER_PROGRAM)[part]
+    for rows in _split(np.flatnonzero(contested), program):
+        chosen.append(rows[_solve(_compact(members[rows]), saving[rows], part[rows])])
+    return np.concatenate(chosen)
+
+
+def _components(members: sparse.csr_array) -> tuple[Ints, Ints]:
+    """The independent part that each unit, and each group, belongs to."""
+    first = members.indices[members.indptr[:-1]]
+    # Every two members of a group are linked through its first.
+    links = members.data, (np.repeat(first, np.diff(members.indptr)), members.indices)
+    _, part = connected_components(sparse.csr_array(links, shape=(members.shape[1],) * 2), directed=False)
+    return part.astype(np.intp), part[first].astype(np.intp)
+
+
+def _split(rows: Ints, key: Ints) -> list[Ints]:
+    rows = rows[np.argsort(key[rows], kind="stable")]
+    return np.split(rows, np.flatnonzero(np.diff(key[rows])) + 1) if len(rows) else []
+
+
+def _compact(members: sparse.csr_array) -> sparse.csr_array:
+    """Without the units that are in no group."""
+    used = np.bincount(members.indices) > 0
+    layout = members.data, (np.cumsum(used) - 1)[members.indices], members.indptr
+    return sparse.csr_array(layout, shape=(members.shape[0], int(used.sum())))
+
+
+def _favourites(members: sparse.csr_array, merit: Floats) -> Ints:
+    """For each unit, the last of its groups with the most merit, or −1."""
+    group = np.repeat(np.arange(len(merit)), np.diff(members.indptr))
+    best, favourite = np.full(members.shape[1], -np.inf), np.full(members.shape[1], -1)
+    np.maximum.at(best, members.indices, merit[group])
+    top = merit[group] == best[members.indices]
+    np.maximum.at(favourite, members.indices[top], group[top])
+    return favourite
+
+
+def _solve(members: sparse.csr_array, saving: Floats, part: Ints) -> Mask:
+    """One linear program for many parts, then an integer program for each part where it splits a group."""
+    taken, prices = _relaxed(members, saving)
+    chosen = taken > 0.5
+    fractional = np.isin(part, part[np.abs(taken - chosen) > _TOLERANCE])
+    for rows in _split(np.flatnonzero(fractional), part):
+        own = members[rows]
+        # A packing saves at most the sum of the prices less its groups' losses. So a group that loses more than
+        # a known packing falls short is in no better one.
+        loss, bound = own @ prices - saving[rows], prices[np.unique(own.indices)].sum()
+        allowed = 0.05
+        while True:
+            kept = rows[loss <= allowed + _TOLERANCE]
+            best = kept[_integral(_compact(members[kept]), saving[kept])]
+            allowed = bound - saving[best].sum()
+            if (loss <= allowed + _TOLERANCE).sum() <= len(kept):
+                break
+        chosen[rows] = False
+        chosen[best] = True
+    return chosen
+
+
+def _relaxed(members: sparse.csr_array, saving: Floats) -> tuple[Floats, Floats]:
+    """The best fractional packing and the units' prices. The solver sees only groups that were worth their price."""
+    from scipy.optimize import linprog
+
+    sizes = np.diff(members.indptr)
+    active, gain = np.zeros(len(saving), bool), saving
+    while len(waiting := np.flatnonzero(~active & (gain > _TOLERANCE / 100))):
+        ranked = waiting[np.argsort(-gain[waiting], kind="stable")]
+        active[ranked[: _GROUPS_PER_UNIT * members.shape[1]]] = True
+        # Each unit's best group too, lest one crowded place take a whole round.
+        favourite = _favourites(members[waiting], gain[waiting] / sizes[waiting])
+        active[waiting[favourite[favourite >= 0]]] = True
+        result = linprog(
+            -saving[active],
+            A_ub=cast(Floats, members[active].T),  # The stubs leave out sparse matrices.
+            b_ub=np.ones(members.shape[1]),
+            method="highs-ds",
+            options={"presolve": False, "dual_feasibility_tolerance": _TOLERANCE / 100},
+        )
+        _require(result.success, result.message)
+        prices = -result.ineqlin.marginals
+        gain = saving - members @ prices
+    taken = np.zeros(len(saving))
+    taken[active] = result.x
+    return taken, prices
+
+
+def _integral(members: sparse.csr_array, saving: Floats) -> Mask:
+    from scipy.optimize import Bounds, LinearConstraint, milp
+
+    once, whole = LinearConstraint(members.T, ub=1), np.ones(len(saving), np.intp)
+    result = milp(-saving, integrality=whole, bounds=Bounds(0, 1), constraints=once, options={"mip_rel_gap": 0})
+    _require(result.success, result.message)
+    return np.asarray(result.x) > 0.5
+
+
+def _require(solved: bool, message: str) -> None:
+    if not solved:
+        raise AgreeError(f"The solver found no best alignment for γ ({message}). Use unitizing α.")
