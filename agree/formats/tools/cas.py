@@ -1,16 +1,267 @@
-from collections.abc import Sequence
+"""UIMA CAS as XMI or JSON, loaded by dkpro-cassis, which turns the offsets into code points."""
 
+import io
+import json
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+from xml.parsers import expat
+
+from agree.errors import AgreeError
 from agree.formats.sources import Source
+from agree.formats.tools.layers import DKPRO, Document, Layer, Mark, is_internal, read_standalone, short_name
 from agree.formats.tools.shelf import Shelf
 from agree.formats.tools.work import Work
+from agree.problems import locate
 from agree.settings import Settings
 
-ENDINGS: tuple[str, ...] = ()
+ENDINGS: tuple[str, ...] = (".xmi", ".json")
+_AGAIN = "Export it again as UIMA CAS XMI or WebAnno TSV 3."
+_XMI_ID = "http://www.omg.org/XMI id"
+_DEFINITIONS = "de.tudarmstadt.ukp.clarin.webanno.api.type."
+_BUILT_IN = ("sofa", "begin", "end")
+_REFERENCES = ("Governor", "Dependent", "first", "next")
+# XML 1.1 allows these, and no parser at hand does. A space keeps the offsets.
+_CONTROL = re.compile(rb"&#(0*([1-8]|1[124-9]|2[0-9]|3[01])|x0*([1-8bcef]|1[0-9a-f]));", re.IGNORECASE)
+# DKPro has a subtype for each tag, such as POS_NOUN, which the tool shows on its parent's layer.
+_PARENTS = {
+    f"{DKPRO}lexmorph.type.pos.": "POS",
+    f"{DKPRO}ner.type.": "NamedEntity",
+    f"{DKPRO}syntax.type.chunk.": "Chunk",
+    f"{DKPRO}syntax.type.dependency.": "Dependency",
+}
+# UIMA has no null for these, and its JSON may leave the default out.
+_DEFAULTS = {"Boolean": False, "Integer": 0, "Long": 0, "Short": 0, "Byte": 0, "Float": 0.0, "Double": 0.0}
+
+
+class _Record(NamedTuple):
+    """A feature structure as it is written. A list stands for nested elements."""
+
+    line: int
+    type_name: str
+    features: dict[str, Any]
 
 
 def recognises(source: Source, head: str) -> bool:
-    return False
+    if head.lstrip().startswith("{"):
+        return bool(re.match(r'\s*\{\s*"(%(HEADER|TYPES|FEATURE_STRUCTURES|VIEWS)|_context|_views)"\s*:', head))
+    return head.lstrip().startswith("<") and "http:///uima/cas.ecore" in head
 
 
 def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work) -> None:
-    raise NotImplementedError
+    read_standalone(sources, Parser(shelf).parse, shelf, settings, work)
+
+
+class Parser:
+    """Keeps type systems by their bytes, since a project holds a copy beside each file."""
+
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+        self._type_systems: dict[bytes, Any] = {}
+
+    def parse(self, source: Source) -> Document:
+        try:
+            import cassis
+        except ImportError as error:
+            raise AgreeError(
+                f'{source.name} is a UIMA CAS, which needs dkpro-cassis. Run `pip install ".[cas]"` in agree\'s '
+                "folder, or export as WebAnno TSV 3."
+            ) from error
+        data = self._shelf.read(source)
+        if data[:200].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{"):
+            content = self._shelf.text(source)
+            records = _json_records(content, source.name)
+            with _loading(source.name, _AGAIN) as warned:
+                cas = cassis.load_cas_from_json(content)
+        else:
+            data = _CONTROL.sub(b" ", data)
+            records = _xmi_records(data, source.name)
+            companion = self._shelf.beside(source, "TypeSystem.xml", above=3)
+            remedy = f"Check that {companion.name} is from the same export, or remove it." if companion else _AGAIN
+            with _loading(source.name, remedy) as warned:
+                types = self._type_system(companion) if companion else _inferred_types(records)
+                cas = cassis.load_cas_from_xmi(io.BytesIO(data), types)
+        # cassis only warns of an offset beyond the text or inside an emoji, and leaves it unconverted.
+        unmapped = {found[1] for own in warned if (found := re.search(r"offset \[(.*?)\]", str(own.message)))}
+        with _loading(source.name, _AGAIN):
+            return _document(cas, records, unmapped, source.name)
+
+    def _type_system(self, source: Source) -> Any:
+        import cassis
+
+        if (data := self._shelf.read(source)) not in self._type_systems:
+            _run(expat.ParserCreate(), data, source.name)
+            with _loading(source.name, "Export it again, or remove it."):
+                self._type_systems[data] = cassis.load_typesystem(io.BytesIO(data))
+        return self._type_systems[data]
+
+
+@contextmanager
+def _loading(file: str, remedy: str) -> Iterator[list[warnings.WarningMessage]]:
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always")
+        try:
+            yield warned
+        except AgreeError:
+            raise
+        # cassis doesn't check its input, so a fault in the file can surface as any exception.
+        except Exception as error:
+            cause = f"{type(error).__name__}: {str(getattr(error, 'message', error))[:200]}"
+            raise AgreeError(f"{file} can't be read as UIMA data ({cause}). {remedy}") from error
+
+
+def _run(parser: expat.XMLParserType, data: bytes, file: str) -> None:
+    """Entities can only be declared in a DOCTYPE, so cassis never meets one."""
+
+    def refuse_doctype(*_: object) -> None:
+        raise AgreeError(f"{locate(file, parser.CurrentLineNumber)}: a DOCTYPE is not read. {_AGAIN}")
+
+    parser.StartDoctypeDeclHandler = refuse_doctype
+    try:
+        parser.Parse(data, True)
+    except (expat.ExpatError, ValueError, LookupError) as error:
+        fault = str(error).partition(": line")[0]
+        raise AgreeError(f"{locate(file, parser.CurrentLineNumber)}: the XML is broken ({fault}). {_AGAIN}") from error
+
+
+def _xmi_records(data: bytes, file: str) -> dict[str, _Record]:
+    parser = expat.ParserCreate(namespace_separator=" ")
+    records: dict[str, _Record] = {}
+    opened: list[_Record] = []
+
+    def start(tag: str, attributes: dict[str, Any]) -> None:
+        name = tag.removeprefix("http:///").replace(".ecore ", ".").replace("/", ".").removeprefix("uima.noNamespace.")
+        opened.append(record := _Record(parser.CurrentLineNumber, name, attributes))
+        if len(opened) == 2:
+            _keep(records, attributes.pop(_XMI_ID, f"{name} {len(records)}"), record, file)
+        elif len(opened) == 3:
+            opened[1].features[tag] = []
+
+    parser.StartElementHandler, parser.EndElementHandler = start, lambda _: opened.pop()
+    _run(parser, data, file)
+    if not any(own.type_name == "uima.cas.View" for own in records.values()):
+        raise AgreeError(f"{file} has no cas:View, which lists a document's annotations. {_AGAIN}")
+    return records
+
+
+def _json_records(content: str, file: str) -> dict[str, _Record]:
+    try:
+        structures = json.loads(content).get("%FEATURE_STRUCTURES")
+    except (ValueError, RecursionError) as error:
+        raise AgreeError(f"{file} is not valid JSON ({error}). {_AGAIN}") from error
+    if not isinstance(structures, list | dict):
+        raise AgreeError(f"{file} has no list of %FEATURE_STRUCTURES; the legacy CAS JSON is not read. {_AGAIN}")
+    records: dict[str, _Record] = {}
+    entries = structures.items() if isinstance(structures, dict) else [(None, own) for own in structures]
+    for number, (key, own) in enumerate(entries, 1):
+        if not (isinstance(own, dict) and isinstance(own.get("%TYPE"), str)):
+            raise AgreeError(f"{locate(file, number)}: this feature structure has no %TYPE. {_AGAIN}")
+        _keep(records, str(key or own.get("%ID")), _Record(number, own["%TYPE"], own), file)
+    return records
+
+
+def _keep(records: dict[str, _Record], key: str, record: _Record, file: str) -> None:
+    if records.setdefault(key, record) is not record:
+        raise AgreeError(f"{locate(file, record.line)}: the id {key} is used twice. {_AGAIN}")
+    for edge in (record.features.get("begin", 0), record.features.get("end", 0)):
+        if not re.fullmatch("-?[0-9]{1,12}", str(edge)):
+            raise AgreeError(f"{locate(file, record.line)}: the offset {edge!r:.40} is not a whole number. {_AGAIN}")
+
+
+def _inferred_types(records: Mapping[str, _Record]) -> Any:
+    """For a lost TypeSystem.xml. A feature is text, unless its name or its targets show it to be a reference."""
+    import cassis
+
+    written: dict[str, dict[str, list[Any]]] = {}
+    for record in records.values():
+        for feature, value in [("sofa", None)] * (not record.features) + list(record.features.items()):
+            written.setdefault(record.type_name, {}).setdefault(feature, []).append(value)
+    slots = {key for key, own in records.items() if own.features and own.features.keys() <= {"role", "target"}}
+    types = cassis.TypeSystem()
+    for name, features in written.items():
+        if types.contains_type(name, match_exactly=True) or name.startswith("uima.cas."):
+            continue
+        has_sofa = any(features.get("sofa", ()))
+        parent = (
+            "tcas.Annotation" if {"begin", "end"} & set(features) else "cas.AnnotationBase" if has_sofa else "cas.TOP"
+        )
+        created = types.create_type(name, f"uima.{parent}")
+        # A chain of one link has no `next`, and is known by its chain.
+        if name.endswith("Link") and f"{name.removesuffix('Link')}Chain" in written:
+            features.setdefault("next", [])
+        for feature, values in features.items():
+            if feature in _BUILT_IN:
+                continue
+            if any(isinstance(value, list) for value in values):
+                kind = "StringArray"
+            elif feature in _REFERENCES and all(value in records for value in values):
+                kind = "TOP"
+            else:
+                kind = "FSArray" if {key for value in values for key in value.split()} <= slots else "String"
+            types.create_feature(created, feature, f"uima.cas.{kind}")
+    return types
+
+
+def _document(cas: Any, records: Mapping[str, _Record], unmapped: set[str], file: str) -> Document:
+    if not isinstance(cas.sofa_string, str):
+        raise AgreeError(f"{file} has no text in its initial view. {_AGAIN}")
+    document = Document(cas.sofa_string, {}, Counter(), holds_document_layers=True)
+    for view in cas.views:
+        for structure in view.get_all_fs():
+            name = structure.type.name
+            name = next((package + parent for package, parent in _PARENTS.items() if name.startswith(package)), name)
+            if is_internal(name) or not structure.type.get_feature("sofa"):
+                continue
+            if view.sofa.sofaID == "_InitialView":
+                _add(document, name, structure, records[str(structure.xmiID)], unmapped, file)
+            else:
+                document.unscored["annotations in other views"] += 1
+    _name_as_in_the_tool(document.layers, records)
+    return document
+
+
+def _name_as_in_the_tool(layers: Mapping[str, Layer], records: Mapping[str, _Record]) -> None:
+    for _, type_name, written in records.values():
+        name, shown = str(written.get("name")), str(written.get("uiName", ""))
+        if type_name == f"{_DEFINITIONS}LayerDefinition" and name in layers:
+            layers[name].ui_name = shown
+        elif type_name == f"{_DEFINITIONS}FeatureDefinition":
+            owner = records.get(str(written.get("layer", written.get("@layer"))))
+            layer = layers.get(str(owner.features.get("name"))) if owner else None
+            if layer and name in layer.features:
+                layer.feature_ui_names[name] = shown
+
+
+def _add(document: Document, name: str, structure: Any, record: _Record, unmapped: set[str], file: str) -> None:
+    ranges = {own.name: own.rangeType.name.removeprefix("uima.cas.") for own in structure.type.all_features}
+    references = {own for own, kind in ranges.items() if kind not in (*_DEFAULTS, "String", "StringArray")}
+    if {"Governor", "Dependent"} & references:
+        document.unscored[f"relations of {short_name(name)}"] += 1
+    elif "next" in references:
+        document.unscored[f"chain links of {short_name(name)}"] += 1
+    elif "first" not in references:
+        start, end = (int(structure[edge] or 0) if edge in ranges else 0 for edge in ("begin", "end"))
+        edges = [str(record.features.get(edge, 0)) for edge in ("begin", "end")]
+        if unmapped.intersection(edges) or not 0 <= start <= end <= len(document.text):
+            raise AgreeError(f"{locate(file, record.line)}: the offsets {'-'.join(edges)} don't fit the text. {_AGAIN}")
+        # cassis renames the features `type` and `self`.
+        plain = {re.sub("^(type|self)_$", r"\1", own): own for own in ranges if own not in (*references, *_BUILT_IN)}
+        values = {feature: _values(structure[own], ranges[own]) for feature, own in plain.items()}
+        layer = document.layers.setdefault(name, Layer(whole_document="begin" not in ranges))
+        layer.features += [own for own in plain if own not in layer.features]
+        layer.marks.append(Mark(start, end, {feature: own for feature, own in values.items() if own}, record.line))
+        slots = (structure[own] for own in references if ranges[own] == "FSArray")
+        document.unscored[f"slots of {short_name(name)}"] += sum(len(own.elements or ()) for own in slots if own)
+
+
+def _values(value: Any, kind: str) -> tuple[str, ...]:
+    """Spelled as in TSV."""
+    if kind == "StringArray":
+        return tuple(str(own) for own in getattr(value, "elements", None) or () if own)
+    value = _DEFAULTS.get(kind, "") if value is None else value
+    if not isinstance(value, str | int | float):
+        raise TypeError(f"a feature of the type {kind} holds {value!r}")
+    return () if value == "" else (str(value).lower() if isinstance(value, bool) else str(value),)
