@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import sparse
+from scipy.optimize import milp
 
 from agree.errors import AgreeError
 from agree.tasks.spans import alignment
@@ -151,7 +153,7 @@ def test_groups_hold_one_unit_per_coder_and_cost_what_they_say():
 
 def test_a_ring_of_pairs_that_the_linear_program_would_halve():
     # Each two of the three are worth pairing, and all three together are not worth more than a pair.
-    members = alignment.sparse.csr_array(np.array([[1.0, 1, 0], [0, 1, 1], [1, 0, 1], [1, 1, 1]]))
+    members = sparse.csr_array(np.array([[1.0, 1, 0], [0, 1, 1], [1, 0, 1], [1, 1, 1]]))
     chosen = alignment._solve(members, np.array([1, 1, 1, 1.2]), np.zeros(4, np.intp))
     assert chosen.tolist() == [False, False, False, True]
 
@@ -182,11 +184,14 @@ def test_documents_without_units():
     assert expected_disorder(continua_of([[[], []], [[(0, 0, 0)], []], [[], []]]), 0).tolist() == [0, 2, 0]
 
 
-def test_the_limit_holds_for_a_stretch_and_not_for_the_corpus(monkeypatch):
+def test_limits_for_a_stretch_and_for_the_corpus(monkeypatch):
     monkeypatch.setattr(alignment, "MAX_GROUPS", 100)
     assert not costs([[[(0, 5, 0)]] * 5] * 50).any()
     with pytest.raises(AgreeError, match="Too many coders or overlapping spans for an exact γ"):
         costs([[[(0, 5, 0)]] * 5, [[(0, 5, 0)]] * 8])
+    monkeypatch.setattr(alignment, "MAX_GROUPS_PER_UNIT", 1)
+    with pytest.raises(AgreeError, match="up to 5 coders per document can form over 350 groups"):
+        costs([[[(0, 5, 0)]] * 5] * 50)
 
 
 @pytest.mark.parametrize(
@@ -211,3 +216,18 @@ def test_chance_follows_the_seed_and_not_the_scale():
     large = replace(small, **{name: getattr(small, name) * 10**9 for name in ("lengths", "start", "end")})
     assert expected_disorder(large, 1) == pytest.approx(expected_disorder(small, 1))
     assert expected_disorder(small, 2) != pytest.approx(expected_disorder(small, 1))
+
+
+def test_crowded_documents_equal_one_integer_program_over_every_group():
+    rng = np.random.default_rng(7)
+    documents = [[at_random(rng, 5, 90) for _ in range(4)] for _ in range(25)]
+    for document, cost in zip(documents, costs(documents), strict=True):
+        groups = list(product(*[[None, *units] for units in document]))[1:]
+        holds = [[group[coder] == unit for group in groups] for coder, own in enumerate(document) for unit in own]
+        whole = milp(
+            list(map(group_cost, groups)),
+            integrality=1,
+            constraints=(np.array(holds, float), 1, 1),
+            options={"mip_rel_gap": 0},
+        )
+        assert cost == pytest.approx(whole.fun, abs=1e-6)

@@ -8,7 +8,7 @@ relieves a strain by 1 at most. Nothing else is pruned: with three coders or mor
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import cast
 
 import numpy as np
@@ -21,10 +21,12 @@ from agree.tasks.spans.continua import Continua
 
 # The most candidate groups in one stretch of units that are within reach of one another.
 MAX_GROUPS = 2_000_000
+# All stretches together may have this many more for each unit, which keeps the time in proportion to the input.
+MAX_GROUPS_PER_UNIT = 50
 
 _UNITS_PER_BATCH = 20_000
-_UNITS_PER_PROGRAM = 1_000
-_GROUPS_PER_UNIT = 10
+_UNITS_PER_PROGRAM = 500
+_GROUPS_PER_UNIT = 30
 _CELLS_PER_STEP = 500_000
 _TOLERANCE = 1e-7
 
@@ -52,6 +54,7 @@ class _TooManyGroupsError(Exception):
 def align(continua: Continua) -> Alignment:
     """The exact best alignment of every document, with α = β = Δ = 1."""
     count = len(continua.start)
+    _check_size(continua)
     leader, cost = np.arange(count), np.ones(count)
     for units, candidates in _batches(continua):
         chosen = _best_packing(candidates)
@@ -62,6 +65,20 @@ def align(continua: Continua) -> Alignment:
         cost[first] = sizes - candidates.saving[chosen]
     leaders, group = np.unique(leader, return_inverse=True)
     return Alignment(group, cost[leaders])
+
+
+def _check_size(continua: Continua) -> None:
+    """Listing the candidates takes far less time than choosing among them, so refuse before solving anything."""
+    limit = MAX_GROUPS + MAX_GROUPS_PER_UNIT * len(continua.start)
+    if any(total > limit for total in accumulate(len(own.saving) for _, own in _batches(continua))):
+        raise _refusal(f"the spans of up to {continua.coders.max()} coders per document", limit)
+
+
+def _refusal(spans: str, limit: int) -> AgreeError:
+    return AgreeError(
+        f"Too many coders or overlapping spans for an exact γ: {spans} can form over {limit:,} groups. "
+        "Compare fewer coders at a time, or use unitizing α."
+    )
 
 
 def _batches(continua: Continua) -> Iterator[tuple[Ints, _Candidates]]:
@@ -77,11 +94,8 @@ def _batches(continua: Continua) -> Iterator[tuple[Ints, _Candidates]]:
             candidates = _candidates(continua, order[part], last_reached[part] - position[part])
         except _TooManyGroupsError:
             if stop == done + 1:
-                raise AgreeError(
-                    f"Too many coders or overlapping spans for an exact γ: a passage with {len(order[part]):,} spans "
-                    f"by {continua.coders[continua.document[order[part.start]]]} coders has over {MAX_GROUPS:,} "
-                    "possible groups. Compare fewer coders at a time, split long documents, or use unitizing α."
-                ) from None
+                coders = continua.coders[continua.document[order[part.start]]]
+                raise _refusal(f"{len(order[part]):,} spans by {coders} coders in one passage", MAX_GROUPS) from None
             batch = len(order[part]) // 16
         else:
             yield order[part], candidates
@@ -243,12 +257,14 @@ def _solve(members: sparse.csr_array, saving: Floats, part: Ints) -> Mask:
 
 
 def _relaxed(members: sparse.csr_array, saving: Floats) -> tuple[Floats, Floats]:
-    """The best fractional packing and the units' prices. The solver sees only groups that were worth their price."""
+    """The best fractional packing and the units' prices. Groups join in rounds until none left is worth its price."""
     from scipy.optimize import linprog
 
     sizes = np.diff(members.indptr)
     active, gain = np.zeros(len(saving), bool), saving
-    while len(waiting := np.flatnonzero(~active & (gain > _TOLERANCE / 100))):
+    while (gain[~active] > _TOLERANCE / 100).any():
+        waiting = np.flatnonzero(~active)
+        # Groups just short of their price come along, or the next prices would call for them one round at a time.
         ranked = waiting[np.argsort(-gain[waiting], kind="stable")]
         active[ranked[: _GROUPS_PER_UNIT * members.shape[1]]] = True
         # Each unit's best group too, lest one crowded place take a whole round.
