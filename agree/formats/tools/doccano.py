@@ -1,16 +1,188 @@
-from collections.abc import Sequence
+"""doccano: a file for each member of a project, or the one file of older versions, which has user ids."""
 
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from agree.errors import AgreeError
 from agree.formats.sources import Source
+from agree.formats.tools.records import Identities, Record, csv_records, document_of, is_json, item_of, json_records
 from agree.formats.tools.shelf import Shelf
-from agree.formats.tools.work import Work
+from agree.formats.tools.work import Span, Stamp, Work
+from agree.problems import Problem
 from agree.settings import Settings
+from agree.text import quote
 
-ENDINGS: tuple[str, ...] = ()
+# Its CSV can't be told from any other table, and is read only under --format.
+ENDINGS: tuple[str, ...] = (".jsonl", ".json", ".csv")
+_LISTS = ("label", "labels", "cats", "entities", "annotations")
+_CODER_KEYS = {"coder", "annotator", "rater", "worker", "user"}
+_TRIPLE = re.compile(r'"(labels?|entities)"\s*:\s*\[\s*\[\s*\d+\s*,\s*\d+\s*,\s*"')
+_OLD_ANNOTATION = re.compile(r'"annotations"\s*:\s*\[\s*\{(?=[^{}]*"label"\s*:)[^{}]*"user"\s*:\s*\d')
+_FILLED_LIST = re.compile(rf'"({"|".join(_LISTS)})"\s*:\s*(?!\s|\[\s*\])')
+_EMPTY_FILE = "Files of project members who marked nothing at all, passed over"
+_SEPARATE = "If the files come from different projects, name a field that they share, as in --item-col text."
+
+
+class _Marked(NamedTuple):
+    """What one coder gave one example."""
+
+    stamp: Stamp
+    categories: list[str]
+    spans: list[Span]
+
+
+def _first_lists(head: str) -> tuple[set[str], set[str]]:
+    """The keys of the first example, and those of them that hold lists."""
+    try:
+        first = json.JSONDecoder().raw_decode(head.lstrip("[ \t\r\n"))[0] if is_json(head) else None
+    except (ValueError, RecursionError):
+        first = None
+    if not isinstance(first, dict) or not any(isinstance(first.get(key), str) for key in ("text", "data", "filename")):
+        return set(), set()
+    return set(first), {key for key, value in first.items() if isinstance(value, list)}
 
 
 def recognises(source: Source, head: str) -> bool:
-    return False
+    keys, lists = _first_lists(head)
+    if "id" not in keys or lists.isdisjoint(_LISTS):
+        return False
+    if "Comments" in lists or "annotation_approver" in keys or _OLD_ANNOTATION.search(head):
+        return True
+    has_spans = _TRIPLE.search(head) or ("entities" in lists and not lists.isdisjoint({"relations", "cats"}))
+    return bool(has_spans) and _CODER_KEYS.isdisjoint(key.lower() for key in keys)
 
 
 def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work) -> None:
-    raise NotImplementedError
+    names, identities = _LabelNames(settings.label_name, work), Identities(_SEPARATE)
+    examples: list[tuple[Record, _Marked]] = []
+    for source in sources:
+        records = _csv_examples(source, shelf, settings) if source.ending == ".csv" else json_records(source, shelf)
+        own = list(_examples(records, names, settings, work))
+        if any(marked.categories or marked.spans for _, marked in own):
+            examples += own
+        else:
+            work.problems.append(Problem(_EMPTY_FILE, place=source.name))
+    _pass_over_idle_members(sources, shelf, work)
+    has_categories = any(marked.categories for _, marked in examples)
+    has_spans = any(marked.spans for _, marked in examples)
+    for record, (stamp, categories, spans) in examples:
+        fields = record.holding({**_metadata(record), **record.values})
+        item = item_of(fields, settings.item_col, record.name("id"), "id")
+        text = record.get("text" if record.has("text") else "data", str)
+        identities.check_item(record, item, {} if text is None else {"text": text})
+        identities.check_author(record, item, stamp.coder)
+        if not (categories or spans):
+            if settings.skip_empty:
+                work.note("Examples without labels, taken as not assigned (--skip-empty)", stamp.file, stamp.line)
+                continue
+            reason = "Examples without labels, taken as nothing marked (if the coder never saw them, add --skip-empty)"
+            work.note(reason, stamp.file, stamp.line)
+        if has_categories:
+            shown = fields.name(fields.chosen(settings.text_col, "--text-col")) if settings.text_col else text
+            work.answer(stamp, "label", item, categories, shown)
+        if has_spans:
+            work.marks(stamp, "spans", document_of(record.source, item), spans, text)
+
+
+def _metadata(record: Record) -> dict[str, object]:
+    return meta if isinstance(meta := record.values.get("meta"), dict) else {}
+
+
+def _csv_examples(source: Source, shelf: Shelf, settings: Settings) -> list[Record]:
+    records = csv_records(source, shelf, settings)
+    if any(key.lower() in _CODER_KEYS for record in records for key in record.values):
+        raise AgreeError(f"{source.name} has a column of coders, which doccano doesn't write. Add --format table.")
+    return [own.holding({**own.values, "label": list(filter(None, own.name("label").split("#")))}) for own in records]
+
+
+def _pass_over_idle_members(sources: Sequence[Source], shelf: Shelf, work: Work) -> None:
+    """Their files may have no sign of doccano, and would be read as tables."""
+    for folder, ending in sorted({(own.path.parent, own.ending) for own in sources if own.ending != ".csv"}):
+        for other in shelf.under(folder):
+            if other.path.parent == folder and other.ending == ending and other.name not in shelf.claimed:
+                text = other.read().decode("ascii", "ignore")
+                is_example = not _first_lists(text)[1].isdisjoint(_LISTS)
+                if text.strip() in ("", "[]") or (is_example and not _FILLED_LIST.search(text)):
+                    shelf.claim([other])
+                    work.problems.append(Problem(_EMPTY_FILE, place=other.name))
+
+
+class _LabelNames:
+    """Older versions write a label's id in the database, and not its name."""
+
+    def __init__(self, pairs: Sequence[str], work: Work) -> None:
+        self._work = work
+        self._ranges: list[tuple[int, int, str]] = []
+        for pair in pairs:
+            ids, _, name = pair.partition("=")
+            for part in ids.split(","):
+                found = re.fullmatch(r" *(\d{1,18}) *(?:- *(\d{1,18}) *)?", part)
+                if not found or (low := int(found[1])) > (high := int(found[2] or found[1])):
+                    raise AgreeError(f"--label-name can't be {quote(pair)}: write it like 3=PERSON or 3-14,20=PERSON.")
+                if any(low <= last and first <= high and other != name for first, last, other in self._ranges):
+                    raise AgreeError(f"--label-name {quote(pair)} gives an id a second name. Keep one.")
+                self._ranges.append((low, high, name))
+
+    def of(self, annotation: Record) -> str:
+        label = annotation.values.get("label")
+        if isinstance(label, int):
+            if name := next((name for low, high, name in self._ranges if low <= label <= high), None):
+                return name
+            reason = "Examples whose labels are ids, which differ between projects (name them: --label-name 3=PERSON)"
+            self._work.note(reason, annotation.source.name, annotation.line)
+        return annotation.name("label")
+
+
+def _examples(
+    records: Sequence[Record], names: _LabelNames, settings: Settings, work: Work
+) -> Iterator[tuple[Record, _Marked]]:
+    users = sorted({own.name("user") for record in records for own in _old_annotations(record)})
+    for record in records:
+        source, tool_id = record.source, record.name("id") or None
+        if record.has("entities"):
+            work.unscored("relations", source.name, len(record.entries("relations")))
+        for user in users or [""]:
+            coder = user or source.fields.get("coder", source.stem)
+            if coder == "all" != settings.reference:
+                raise AgreeError(
+                    f"{source.name} doesn't say who annotated. In doccano, turn off “Share annotations across all "
+                    "users” and export again, which gives a file for each member. If each coder had a project of "
+                    "their own, put each export in a folder and add --pattern '{coder}/all.jsonl' --item-col text."
+                )
+            entries = [own for own in _old_annotations(record) if own.name("user") == user]
+            time = max(filter(None, (own.time("updated_at") for own in entries)), default=None)
+            marked = _Marked(Stamp(source.name, record.line, coder, source.fields, time, tool_id=tool_id), [], [])
+            for entry in entries if users else _entries(record):
+                if entry.has("start_offset") or entry.has("end_offset"):
+                    edges = (entry.number("start_offset"), entry.number("end_offset"))
+                    marked.spans.append(Span((edges,), names.of(entry)))
+                elif entry.has("label") and entry.values.keys().isdisjoint({"x", "points"}):
+                    marked.categories.append(names.of(entry))
+                else:
+                    work.unscored("boxes, polygons and free text", source.name)
+            yield record, marked
+
+
+def _old_annotations(record: Record) -> list[Record]:
+    """Newer versions keep the key as metadata, if an older export was imported."""
+    return [] if record.has("Comments") else record.children("annotations")
+
+
+def _entries(record: Record) -> Iterator[Record]:
+    """Names, triples and objects, all as objects. Any other of these keys is imported metadata."""
+    if record.has("entities") and (record.has("relations") or record.has("cats") or not record.has("label")):
+        keys = ["entities"] if record.has("relations") else ["entities", "cats"]
+    else:
+        keys = [next((key for key in ("label", "labels", "cats", "annotations") if record.has(key)), "label")]
+        if not record.has(keys[0]):
+            raise record.fault("label", "a list")
+    for key in keys:
+        for entry in record.entries(key):
+            if isinstance(entry, list):
+                if len(entry) != 3 or None in entry:
+                    raise record.fault(key, "a list of [start, end, label]")
+                yield record.holding(dict(zip(("start_offset", "end_offset", "label"), entry, strict=True)))
+            else:
+                yield record.holding(entry if isinstance(entry, dict) else {"label": entry})

@@ -1,0 +1,192 @@
+"""The records of a JSON, JSONL or CSV export, whose fields are checked as they are taken."""
+
+import datetime as dt
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from agree.errors import AgreeError
+from agree.formats.delimited import read_delimited
+from agree.formats.rows import body_of
+from agree.formats.sources import Source
+from agree.formats.tools.shelf import Shelf
+from agree.formats.typed import cell_text
+from agree.problems import locate
+from agree.settings import Settings
+from agree.text import quote, quoted, spelled
+
+Value = TypeVar("Value")
+_NOUNS = {str: "text", list: "a list", dict: "an object", bool: "true or false"}
+_AGAIN = "Export the file again, and leave it as the tool wrote it."
+_EPOCH = dt.datetime(1970, 1, 1)
+# Label Studio puts eight random digits before the name of an uploaded file.
+_UPLOAD = re.compile(r"^(/data/upload/(\d+/)?[0-9a-f]{8}-|[0-9a-f]{8}-(?=.+\.\w+$))")
+
+
+class Record(NamedTuple):
+    """A JSON object. A key that is absent and one that is null are the same."""
+
+    values: Mapping[str, Any]
+    source: Source
+    line: int
+
+    @property
+    def place(self) -> str:
+        return locate(self.source.name, self.line)
+
+    def holding(self, values: Mapping[str, Any]) -> "Record":
+        return Record(values, self.source, self.line)
+
+    def fault(self, key: str, wanted: str) -> AgreeError:
+        return AgreeError(f"{self.place}: {quote(key)} should be {wanted}. {_AGAIN}")
+
+    def get(self, key: str, kind: type[Value]) -> Value | None:
+        value = self.values.get(key)
+        if value is None or isinstance(value, kind):
+            return value
+        raise self.fault(key, _NOUNS[kind])
+
+    def entries(self, key: str) -> list[Any]:
+        return self.get(key, list) or []
+
+    def child(self, key: str) -> "Record":
+        return self.holding(self.get(key, dict) or {})
+
+    def children(self, key: str) -> list["Record"]:
+        if not all(isinstance(own, dict) for own in self.entries(key)):
+            raise self.fault(key, "a list of objects")
+        return [self.holding(own) for own in self.entries(key)]
+
+    def number(self, key: str) -> float:
+        if not is_number(value := self.values.get(key)):
+            raise self.fault(key, "a number")
+        return float(value or 0)
+
+    def has(self, key: str) -> bool:
+        return self.values.get(key) is not None
+
+    def name(self, key: str) -> str:
+        """An id or a label, which is empty when there is none."""
+        if self.has(key) and not is_name(self.values[key]):
+            raise self.fault(key, "text or a number")
+        return cell_text(self.values.get(key)) or ""
+
+    def names(self, key: str) -> list[str]:
+        if not all(map(is_name, self.entries(key))):
+            raise self.fault(key, "a list of names")
+        return [cell_text(own) or "" for own in self.entries(key)]
+
+    def time(self, key: str) -> dt.datetime | None:
+        """In UTC, from ISO 8601 or from seconds since 1970."""
+        if not (written := self.name(key)):
+            return None
+        try:
+            if re.fullmatch(r"[0-9.]+", written):
+                return _EPOCH + dt.timedelta(seconds=float(written))
+            time = dt.datetime.fromisoformat(written)
+            return time.astimezone(dt.UTC).replace(tzinfo=None) if time.tzinfo else time
+        except (ValueError, OverflowError) as error:
+            raise self.fault(key, f"a time such as 2024-03-30T06:43:17Z, and is {quote(written)}") from error
+
+    def chosen(self, column: str, option: str) -> str:
+        """The key that an option names."""
+        if (key := spelled(column, list(self.values))) is None or not self.name(key):
+            present = quoted(own for own in self.values if is_name(self.values[own]) and self.name(own))
+            raise AgreeError(f"{self.place} has no {quote(column)}. Give {option} one of its fields: {present}.")
+        return key
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e100
+
+
+def is_name(value: object) -> bool:
+    return isinstance(value, str | bool) or is_number(value)
+
+
+def has_keys(head: str, *keys: str) -> bool:
+    return all(f'"{key}"' in head and re.search(rf'"{key}"\s*:', head) for key in keys)
+
+
+def is_json(head: str) -> bool:
+    return bool(re.match(r"\s*[\[{]", head))
+
+
+def without_upload_prefix(value: str) -> str:
+    return _UPLOAD.sub("", value)
+
+
+def parsed(text: str, place: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else "a number is too long"
+        if isinstance(error, json.JSONDecodeError):
+            cause = f"{error.msg}: {f'line {error.lineno}, ' if error.lineno > 1 else ''}character {error.colno}"
+        raise AgreeError(f"{place} is not valid JSON ({cause}). {_AGAIN}") from error
+
+
+def json_records(source: Source, shelf: Shelf) -> list[Record]:
+    """From an array, from one object, or from an object on each line."""
+    text = shelf.text(source)
+    if re.match(r"\s*(\[|\{\s*\n)", text):
+        whole = parsed(text, source.name)
+        found = list(enumerate(whole if isinstance(whole, list) else [whole], 1))
+    else:
+        lines = enumerate(text.split("\n"), 1)
+        found = [(number, parsed(line, locate(source.name, number))) for number, line in lines if line.strip()]
+    for number, values in found:
+        if not isinstance(values, dict):
+            raise AgreeError(f"{locate(source.name, number)} is not a {{…}} object. {_AGAIN}")
+    return [Record(values, source, number) for number, values in found]
+
+
+def csv_records(source: Source, shelf: Shelf, settings: Settings) -> list[Record]:
+    """Empty cells are left out."""
+    body = body_of(read_delimited(shelf.read(source), source.name, settings)[0], source.name, settings)
+    shelf.problems += body.problems
+    rows = ({key: cell for key, cell in zip(body.header, row, strict=False) if cell} for row in body.cells.iter_rows())
+    return [Record(row, source, line) for row, line in zip(rows, body.lines, strict=True) if row]
+
+
+def item_of(fields: Record, columns: Sequence[str], own_id: str, key: str) -> str:
+    """The fields that `--item-col` names, or else the tool's id, which stands under `key`."""
+    if columns:
+        return " | ".join(without_upload_prefix(fields.name(fields.chosen(own, "--item-col"))) for own in columns)
+    if not own_id:
+        raise AgreeError(f"{fields.place} has no {quote(key)}. Name the field that tells items apart with --item-col.")
+    return own_id
+
+
+def document_of(source: Source, item: str) -> str:
+    """Each item is a document of spans, so a document in the path can only qualify it."""
+    return f"{source.fields['document']}/{item}" if "document" in source.fields else item
+
+
+class Identities:
+    """Refuses what would merge two items, or two people."""
+
+    def __init__(self, remedy: str) -> None:
+        self._remedy = remedy
+        self._contents: dict[tuple[str | None, str, str], tuple[str, Record]] = {}
+        self._authors: dict[tuple[str, str], str] = {}
+
+    def check_item(self, record: Record, item: str, content: Mapping[str, str]) -> None:
+        for field, value in content.items():
+            key = (record.source.fields.get("round"), document_of(record.source, item), field)
+            known, first = self._contents.setdefault(key, (value, record))
+            if known != value and known.split() != value.split():
+                raise AgreeError(
+                    f"Item {quote(item)} has the {field} {quote(known)} in {first.place}, but {quote(value)} in "
+                    f"{record.place}. {self._remedy}"
+                )
+
+    def check_author(self, record: Record, item: str, author: str) -> None:
+        if author and (coder := record.source.fields.get("coder")):
+            known = self._authors.setdefault((record.source.name, item), author)
+            if known != author:
+                raise AgreeError(
+                    f"{record.place}: {quote(known)} and {quote(author)} both annotated item {quote(item)}, and "
+                    f"--pattern calls them both {quote(coder)}. Take {{coder}} out of the pattern."
+                )
