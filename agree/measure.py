@@ -72,6 +72,8 @@ class Measure(Generic[Data]):
     takes_target: bool = False
     # Computed only when `--measure` names it.
     costly: bool = False
+    # What it worked out on the way, such as an alignment, by the name of the table.
+    tables: Callable[[Data], Mapping[str, list[dict[str, Any]]]] | None = None
 
     @property
     def transform(self) -> Transform:
@@ -110,6 +112,12 @@ def beyond_chance(observed: Floats, expected: Floats | float) -> Floats:
 def ratio(sums: Floats, weights: tuple[float, float]) -> Floats:
     """From the columns: right on each side, then all of each side."""
     return divide(sums[..., :2] @ np.array(weights), sums[..., 2:4] @ np.array(weights))
+
+
+def ratio_evidence(total: Floats, weights: tuple[float, float], depth: float) -> Evidence:
+    """From the sums that `ratio` takes, where each thing is counted in `depth` pairs of coders."""
+    counted = float(total[2:4] @ np.array(weights)) / depth
+    return Evidence(round(counted), round(counted - total[0] / depth), counted)
 
 
 def once(work: Callable[[Kept], Found]) -> Callable[[Kept], Found]:

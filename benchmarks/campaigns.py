@@ -1,7 +1,8 @@
 """Simulated campaigns with known truth, in the same form for every task.
 
-A coder makes a series of decisions: an item's label, a boundary's type, or a word's head and relation. Each is right
-unless they err, and then it is another label at random; a boundary may be missed instead, and a head be wrong.
+A coder makes a series of decisions: an item's label, a boundary's type, a word's head and relation, or a span's label.
+Each is right unless they err, and then it is another label at random; a boundary may be missed instead, a head be
+wrong, and a span be missed or too long.
 """
 
 from dataclasses import dataclass, field
@@ -11,10 +12,15 @@ import polars as pl
 
 from agree.study import EMPTY, Coder, Guideline, LabelNote, Question, Round, Study, stacked
 
-HEADLINES = {"labels": "krippendorff_alpha", "segments": "boundary_similarity", "dependencies": "las"}
+HEADLINES = {
+    "labels": "krippendorff_alpha",
+    "segments": "boundary_similarity",
+    "dependencies": "las",
+    "spans": "span_f1",
+}
 LABELS = ("1", "2", "3", "4", "5", "6")
-# The decisions that go wrong together: a document's boundaries, and a sentence's words.
-CLUSTER = {"labels": 1, "segments": 20, "dependencies": 10}
+# The decisions that go wrong together: a document's boundaries or spans, and a sentence's words.
+CLUSTER = {"labels": 1, "segments": 20, "dependencies": 10, "spans": 20}
 _TOKENS_A_SEGMENT = 3
 
 
@@ -76,6 +82,16 @@ def _rows(task, name, answers, names):
             pl.col("position") + _TOKENS_A_SEGMENT, boundary=pl.lit(None, pl.String)
         )
         return pl.concat([rows.filter(answer > 0), ends])
+    if task == "spans":
+        rows = rows.with_columns(document=group)
+        documents = rows.filter(place == 1).with_columns(measured_in=pl.lit("positions"), end=10.0 * cluster)
+        spans = rows.filter((answer > 0) | (place % 2 == 0)).with_columns(
+            span=place,
+            start=10 * place - 8,
+            end=10 * place - 5 + (answer == 0),
+            label=pl.when(answer > 0).then(answer).otherwise("truth").cast(pl.String),
+        )
+        return pl.concat([documents, spans], how="diagonal_relaxed")
     return rows.with_columns(
         sentence=pl.col("index") // cluster + 1,
         position=place,

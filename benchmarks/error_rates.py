@@ -238,19 +238,19 @@ DESIGNS = [
 ]
 
 
-def main(runs="1000", word=""):
-    seeds = range(int(runs))
+def main(runs="1000", word="", *tasks):
+    seeds, tasks = range(int(runs)), tasks or HEADLINES
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         rates = {}
         for trial in (trial for trial in (*TRIALS, *POWER_TRIALS) if word in trial.__name__ or word == "verdicts"):
-            for task in HEADLINES:
+            for task in tasks:
                 outcomes = list(
                     pool.map(partial(trial, task=task), seeds if trial in TRIALS else seeds[::4], chunksize=25)
                 )
                 for what in outcomes[0]:
                     rates.setdefault(what, []).append(f"{np.mean([outcome[what] for outcome in outcomes]):.1%}")
                     print(what, task, rates[what][-1], file=sys.stderr)
-        print("| What | Labels, α | Segments, B | Trees, LAS |\n|---|---|---|---|")
+        print(f"| What | {' | '.join(tasks)} |\n|---|{'---|' * len(tasks)}")
         for what in sorted(rates, key=lambda name: name.split(":")[0]):
             print(f"| {what} | {' | '.join(rates[what])} |", flush=True)
         print("\n| What | Design | Rate |\n|---|---|---|")

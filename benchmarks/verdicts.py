@@ -16,7 +16,12 @@ from agree.settings import Settings
 
 QUICK = {"permutations": 399, "resamples": 0}
 STEADY, FOUR = Week(), Week(coders=4)
-BY_LABEL = {"labels": "krippendorff_alpha", "segments": "specific_agreement", "dependencies": "las_f1"}
+BY_LABEL = {
+    "labels": "krippendorff_alpha",
+    "segments": "specific_agreement",
+    "dependencies": "las_f1",
+    "spans": "span_f1",
+}
 PRACTICE = (0.2, 0.17, 0.145, 0.123)
 
 

@@ -158,6 +158,7 @@ label_judgments = _table(
     _link("text_id", "item_texts", nullable=True),
     Column("tool_id", Text),
     Column("line", Integer, nullable=False),
+    Column("seconds_spent", Double),
 )
 # One row per token where the words are known, and else per segment. `position` counts the tokens up to its end.
 segment_judgments = _table(
@@ -190,6 +191,31 @@ word_judgments = _table(
     Column("surface", Text),
     Column("line", Integer, nullable=False),
 )
+# Each wording of a document that spans were marked on. Tokens have one space between them.
+document_texts = _table("document_texts", _link("document_id", "documents"), Column("text", Text, nullable=False))
+# One row for each submission of spans: the coder finished the document, perhaps with nothing marked, or skipped it.
+span_documents = _table(
+    "span_documents",
+    _part_of("submission_id", "submissions"),
+    Column("measured_in", Text, nullable=False),
+    _link("text_id", "document_texts", nullable=True),
+    Column("length", Double),
+    Column("skipped", Boolean, nullable=False),
+    Column("annotated_at", DateTime),
+    Column("seconds_spent", Double),
+    Column("tool_id", Text),
+    Column("line", Integer, nullable=False),
+)
+# One row per fragment of a span. Offsets are half-open and count from 0.
+span_judgments = _table(
+    "span_judgments",
+    _part_of("submission_id", "submissions"),
+    Column("span", Integer, nullable=False),
+    Column("start_offset", Double, nullable=False),
+    Column("end_offset", Double, nullable=False),
+    _link("label_id", "labels", nullable=True),
+    Column("line", Integer, nullable=False),
+)
 # What an adjudicator settled for an item, a word or a boundary, named as in the sheet. The highest id counts.
 decisions = _table(
     "decisions",
@@ -199,4 +225,4 @@ decisions = _table(
     _link("document_id", "documents"),
     *(Column(name, Text, nullable=False) for name in ("item", "place", "answer")),
 )
-JUDGMENT_TABLES = (label_judgments, segment_judgments, word_judgments)
+JUDGMENT_TABLES = (label_judgments, segment_judgments, word_judgments, span_documents, span_judgments)

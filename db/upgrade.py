@@ -10,7 +10,7 @@ from db.engine import describe, sqlite_path, transaction
 from db.errors import StorageError
 
 # The newest migration. Knowing it spares every command the half second that importing Alembic takes.
-HEAD = "0004"
+HEAD = "0005"
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 

@@ -143,6 +143,28 @@ class Strip:
 
 
 @dataclass(frozen=True)
+class Marking:
+    start: float
+    end: float
+    label: str
+    # Drawn to stand out.
+    marked: bool
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Lanes of spans under a line of text, whose characters they count; or with no text, under an axis."""
+
+    title: str
+    start: float
+    end: float
+    lanes: Sequence[tuple[str, Sequence[Marking]]]
+    text: str = ""
+    # Written after each number of the axis.
+    unit: str = ""
+
+
+@dataclass(frozen=True)
 class Arc:
     """From a head to a word, both by index. The root has no head."""
 
@@ -161,7 +183,7 @@ class Arcs:
     sides: tuple[tuple[str, Sequence[Arc]], tuple[str, Sequence[Arc]]]
 
 
-Block = Heading | Text | Card | Table | Trend | Intervals | Matrix | Bars | Curves | Strip | Arcs
+Block = Heading | Text | Card | Table | Trend | Intervals | Matrix | Bars | Curves | Strip | Passage | Arcs
 
 
 @dataclass(frozen=True)

@@ -26,14 +26,16 @@ def score(study: Study, settings: Settings, require: float | None = None) -> Res
         raise AgreeError("--require tests the lower end of an interval, so it can't go with --resamples 0.")
     findings = Findings(study, settings)
     choice = findings.choice
-    confusions = findings.tables["confusions"] = []
+    findings.tables["confusions"] = []
     if settings.by:
         breakdowns.check_available(study, settings.by)
     for question, rounds in questions_and_rounds(study, settings, with_redone=True):
         for name in rounds:
             sample = findings.sample(question, [name])
             blank, people = Result("", "", question.name, name), panel(study, sample, settings)
-            rows = score_sample(sample, people, choice, blank, settings, confusions)
+            tables: dict[str, Table] = {}
+            rows = score_sample(sample, people, choice, blank, settings, tables)
+            findings.add_tables(tables, question.name, name)
             findings.rows += rows
             if not settings.measure:
                 findings.add_tables(sample.tables(people.coders, people.references), question.name, name)
@@ -73,9 +75,14 @@ def headline(sample: Sample, people: Panel, blank: Result, settings: Settings) -
 
 
 def score_sample(
-    sample: Sample, people: Panel, choice: Choice, blank: Result, settings: Settings, confusions: Table | None = None
+    sample: Sample,
+    people: Panel,
+    choice: Choice,
+    blank: Result,
+    settings: Settings,
+    tables: dict[str, Table] | None = None,
 ) -> list[Result]:
-    """Every chosen measure on one sample. Confusion counts are added to `confusions`."""
+    """Every chosen measure on one sample. The confusions, and the measures' own tables, are added to `tables`."""
     rows: list[Result] = []
 
     def add(view: Comparison, kind: Scope, coders: tuple[str, ...], per_label: Scope) -> None:
@@ -84,9 +91,12 @@ def score_sample(
         rows.extend(estimate(overall, view, sample.units, own, settings))
         for label in sample.labels if by_label else ():
             rows.extend(estimate(by_label, view.of_label(label), sample.units, replace(own, label=label), settings))
-        if confusions is not None and (overall or by_label):
-            keys = {key: own[key] for key in ("question", "round", "kind", "coders")}
-            confusions.extend(keys | {"first": a, "second": b, "count": n} for a, b, n in view.confusions())
+        if tables is not None and (overall or by_label):
+            keys = {key: own[key] for key in ("kind", "coders")}
+            met = (keys | {"first": a, "second": b, "count": n} for a, b, n in view.confusions())
+            tables.setdefault("confusions", []).extend(met)
+            for tables_of in dict.fromkeys(measure.tables for measure in overall if measure.tables):
+                tables.update(tables_of(view))
 
     if [*choice(sample, "all"), *choice(sample, "label")]:
         add(sample.group(people.coders, people.pairs), "all", (), "label")

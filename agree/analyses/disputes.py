@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from agree.counts import Ints
 from agree.results import Results, Table
 from agree.settings import Settings
 from agree.study import DECIDED, Study
-from agree.tasks.ballots import NONE, PLACE
+from agree.tasks.ballots import NONE, PLACE, Answers
 from agree.tasks.base import Sample
 from agree.text import spelled
 
@@ -98,6 +99,8 @@ class Docket:
                 "answers": given,
                 "tied": _tied(list(given.values()), blank) if row["suggested"] is None else [],
             }
+            if ballots.answers.faults:
+                row["kind"] = _faults(ballots.answers, ballots.answer[votes])
         return rows
 
     def summary(self, disputed: Ints) -> dict[str, Any]:
@@ -114,6 +117,12 @@ class Docket:
         """Undecided, and one from each item or sentence."""
         points = disputed[self.decisions(disputed).is_null().to_numpy()]
         return self.rows(points[np.sort(np.unique(self.ballots.unit[points], return_index=True)[1])[:most]])
+
+
+def _faults(answers: Answers, given: Ints) -> str:
+    marks = np.unique(given[given != answers.blank])
+    kinds = len(np.unique(answers.kind[marks]))
+    return ", ".join(compress(answers.faults or (), (answers.blank in given, kinds > 1, len(marks) > kinds)))
 
 
 def _tied(answers: Sequence[str], blank: str | None) -> list[str]:

@@ -23,7 +23,7 @@ from agree.errors import AgreeError
 from agree.measure import Scope
 from agree.results import Result, Results, Table
 from agree.settings import Settings
-from agree.study import Question, Study
+from agree.study import SPENT, Question, Study
 from agree.tasks import sample as sample_of
 from agree.tasks.base import Sample, View
 from agree.text import listing, named, quote
@@ -144,7 +144,7 @@ class Profiler:
         raters = is_person.astype(float) @ sample.coverage
         annotated = sample.coverage @ sample.slot_sizes
         shared = np.where(is_person, *(sample.coverage @ (sample.slot_sizes * (raters > own)) for own in (1, 0)))
-        rows = []
+        rows, pace = [], _pace(self._study, self._question, self._current)
         for name in (*people, *models):
             place, others = sample.coders.index(name), [other for other in people if other != name]
             known, full = self._study.coders[name], name in (*detailed, *models)
@@ -152,6 +152,7 @@ class Profiler:
             rows.append(
                 {"coder": name, "role": known.role, "team": known.team, "decides": point, "counted": sample.units.noun}
                 | {"annotated": int(annotated[place]), "shared": int(shared[place])}
+                | pace.get(name, {"median_seconds": None, "timed": 0})
                 | {
                     "with_colleagues": self._figure(sample, "pair", sample.pair(others, name))
                     if full and others
@@ -185,6 +186,15 @@ class Profiler:
             for name in people
             if name in self._by_round
         ]
+
+
+def _pace(study: Study, question: Question, rounds: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """Time per item or document. The median, as a tool's clock runs on over lunch."""
+    if SPENT not in study.judgments:
+        return {}
+    rows = pl.concat(study.rows(name, question.name) for name in rounds).filter(~pl.col("skipped")).drop_nulls(SPENT)
+    timed = rows.unique(["round", "coder", "document", "item"]).group_by("coder").agg(pl.col(SPENT).median(), pl.len())
+    return {coder: {"median_seconds": seconds, "timed": count} for coder, seconds, count in timed.rows()}
 
 
 def _with_colleagues(side: Side, name: str) -> View:

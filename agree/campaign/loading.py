@@ -5,10 +5,23 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from agree.problems import Problem
-from agree.study import DECIDED, DECISIONS, SUBMISSION, Coder, Guideline, LabelNote, Question, Round, Study, stacked
+from agree.study import (
+    DECIDED,
+    DECISIONS,
+    SPENT,
+    SUBMISSION,
+    Coder,
+    Guideline,
+    LabelNote,
+    Question,
+    Round,
+    Study,
+    stacked,
+)
 from db.store import Store
 
 STORED_TIMES = {"start": "start_seconds", "end": "end_seconds", "marked_at": "marked_seconds"}
+STORED_OFFSETS = {"start": "start_offset", "end": "end_offset"}
 _ORIGINS = pl.Schema({"submission_id": pl.Int64(), "written_coder": pl.Categorical()})
 
 
@@ -42,6 +55,14 @@ def _current_rows(store: Store) -> list[pl.DataFrame]:
         frames.append(
             words.rename({"form": "text"}).with_columns(item=pl.lit(""), skipped=False, tool_id=None, annotated_at=None)
         )
+    if (documents := store.current_judgments("span_documents")).height:
+        texts = store.table("document_texts").select("text", text_id="id")
+        documents = documents.join(texts, on="text_id", how="left").rename({"length": "end"})
+        spans = store.current_judgments("span_judgments").rename({b: a for a, b in STORED_OFFSETS.items()})
+        frames.append(
+            pl.concat([documents, spans.with_columns(skipped=False)], how="diagonal").with_columns(item=pl.lit(""))
+        )
+    frames = [rows.drop(SPENT) if SPENT in rows and not rows[SPENT].count() else rows for rows in frames]
     return [rows.rename({"annotated_at": "time"}) for rows in frames]
 
 

@@ -9,9 +9,10 @@ from agree.campaign.loading import Stored
 from agree.columns import distinct, rename
 from agree.errors import AgreeError
 from agree.formats.identity import check_across_rounds
+from agree.formats.repeated import repeat_notes, without_repeats
 from agree.settings import Settings
 from agree.study import FURTHER_COLUMNS, SUBMISSION, Coder, Question, Round, Study, require, stacked
-from agree.text import counted, quote, quoted
+from agree.text import counted, natural_key, quote, quoted
 
 _AS_WRITTEN = ["round", "question", "written_coder", "document"]
 _CONTENT = ["item", "label", "skipped", "time", "text", "tool_id"]
@@ -57,7 +58,8 @@ def make_plan(incoming: Study, stored: Stored, request: Request) -> Plan:
     before, notes = stored.study, list[str]()
     incoming = _selected_round(incoming, request.settings.round, notes)
     rows = incoming.judgments.with_columns(rename(incoming.judgments["coder"], stored.aliases), written_coder="coder")
-    rows = _without_earlier_exports(rows, before, notes)
+    rows = without_repeats(rows, before.judgments, sorted(incoming.rounds, key=natural_key))
+    repeated = incoming.judgments.height - rows.height
     rows = _without_blank_corrections(rows, before, notes)
     fresh, replaced, untouched = _sorted_out(rows, before.judgments.hstack(stored.origins))
     supplied = incoming.keeping(rows.with_columns(coder="written_coder"))
@@ -72,6 +74,8 @@ def make_plan(incoming: Study, stored: Stored, request: Request) -> Plan:
         rounds={**before.rounds, **{own.name: own for own in rounds}},
         label_sets={**before.label_sets, **label_sets},
     )
+    if repeated:
+        notes += repeat_notes(repeated, merged.judgments.filter(pl.col("coder").is_in(merged.with_role("coder"))))
     if before.questions and (new := sorted(supplied.questions.keys() - before.questions.keys())):
         notes.append(
             f"New questions: {quoted(new)}, beside {quoted(before.questions, 5)}. A question is named by its column."
@@ -100,27 +104,6 @@ def _selected_round(incoming: Study, name: str | None, notes: list[str]) -> Stud
     kept = incoming.selecting(name)
     if others := incoming.judgments.height - kept.judgments.height:
         notes.append(f"Left out {counted(others, 'judgment')} of rounds other than {quote(name or '')}.")
-    return kept
-
-
-def _without_earlier_exports(rows: pl.DataFrame, before: Study, notes: list[str]) -> pl.DataFrame:
-    """A tool exports its whole project each week. What another round already holds stays there."""
-    if rows["tool_id"].null_count() == rows.height:
-        return rows
-    annotation = ["tool_id", "question", "coder", "document", "item"]
-
-    def contents(judgments: pl.DataFrame) -> pl.DataFrame:
-        answers = pl.col("label").cast(pl.String).unique().sort()
-        return judgments.drop_nulls("tool_id").group_by("round", *annotation).agg(answers)
-
-    known = contents(rows).join(contents(before.judgments), on=[*annotation, "label"], suffix="_first")
-    here = known.filter(pl.col("round").eq_missing(pl.col("round_first")))
-    elsewhere = _matching(known, here, ["round", *annotation], keep=False)
-    kept = rows.join(elsewhere, on=["round", *annotation], how="anti", nulls_equal=True)
-    if repeated := rows.height - kept.height:
-        notes.append(
-            f"{counted(repeated, 'judgment')} with the same annotation id and answer stay in their first round."
-        )
     return kept
 
 

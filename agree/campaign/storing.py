@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import polars as pl
 
-from agree.campaign.loading import STORED_TIMES
+from agree.campaign.loading import STORED_OFFSETS, STORED_TIMES
 from agree.campaign.planning import Plan
 from agree.study import SUBMISSION
 from db.store import Store
@@ -119,6 +119,12 @@ def _store_judgments(store: Store, plan: Plan, number: int) -> None:
         store.add("segment_judgments", pieces.sort("submission_id", "position", "end").rename(STORED_TIMES))
     if (words := of_task("dependencies")).height:
         store.add("word_judgments", words.sort("submission_id", "sentence", "position").rename({"text": "form"}))
+    if (spans := of_task("spans")).height:
+        documents = spans.filter(pl.col("span").is_null()).sort("submission_id").rename({"end": "length"})
+        store.add("span_documents", _with_ids(store, documents, "document_texts", "text", "document_id", column="text"))
+        store.add(
+            "span_judgments", spans.drop_nulls("span").sort("submission_id", "span", "start").rename(STORED_OFFSETS)
+        )
     rows = of_task("labels")
     rows = _with_ids(store, rows, "items", "item", "document_id")
     rows = _with_ids(store, rows, "item_texts", "text", "item_id", column="text")

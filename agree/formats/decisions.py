@@ -15,7 +15,7 @@ from agree.results import Table
 from agree.study import DECIDED
 from agree.text import name_key, natural_key
 
-_LEADING = ("rank", "question", "round", "document", "item", "place", "text")
+_LEADING = ("rank", "question", "round", "document", "item", "place", "text", "kind")
 _TRAILING = ("suggested", "decision")
 TIED = "tie: "
 # With more, most of their cells would be empty.
@@ -42,7 +42,7 @@ def votes_text(answers: dict[str, str], most_names: int = 6) -> str:
 def sheet_bytes(disagreements: Table, forms: dict[str, str], ending: str) -> bytes:
     """`forms` says for each question how a decision is written."""
     coders = sorted({coder for row in disagreements for coder in row["answers"]}, key=natural_key)
-    columns = {name: [row[name] for row in disagreements] for name in _LEADING}
+    columns = {name: [row.get(name) for row in disagreements] for name in _LEADING}
     columns = {name: own for name, own in columns.items() if any(own) or name in ("question", "round")}
     reserved = {*_LEADING, *_TRAILING}
     for coder in coders if len(coders) <= _CODER_COLUMNS else ():

@@ -11,7 +11,11 @@ _SAMPLE_BYTES = 10_000_000
 
 
 def _encoding_of(data: bytes, encoding: str | None) -> str | None:
-    return encoding or chardet.detect(data, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    if encoding:
+        return encoding
+    found = chardet.detect(data, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
+    # chardet names no encoding for a text that starts as a bitmap does, such as "BMI,…".
+    return found["encoding"] or (None if found["mime_type"] == "application/octet-stream" else "utf-8")
 
 
 def as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[Problem]]:

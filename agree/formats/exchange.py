@@ -12,14 +12,17 @@ from agree.columns import codes, natural_order, tidy
 from agree.errors import AgreeError
 from agree.formats.dates import parse_times
 from agree.formats.rows import Body
+from agree.formats.typed import cell_text
 from agree.formats.writing import table_bytes, unguarded
 from agree.problems import first_place, locate
 from agree.study import (
     DECISIONS,
     EMPTY,
     FURTHER_COLUMNS,
+    MEASURED_IN,
     ROLES,
     SCALES,
+    SPENT,
     SUBMISSION,
     TASK_COLUMNS,
     TASK_NAMES,
@@ -39,6 +42,7 @@ COLUMNS = (
 _SIGNATURE = {"question", "scale", "labelset", "itemscope", "role"}
 # Decisions travel as rows of this task, with their place as the text.
 _DECISION = "decision"
+_SKIPPED, _QUOTE = "(skipped)", '"'
 Fact = TypeVar("Fact")
 
 
@@ -73,12 +77,23 @@ def _as_table(study: Study) -> pl.DataFrame:
     rows = rows.with_columns(pl.col(pl.Categorical).cast(pl.String))
     by_name = [natural_order(name) for name in ("question", "coder", "document", "item")]
     further = _further_columns(question.task for question in study.questions.values())
-    within = [name for name in ("sentence", "position", "end") if name in further]
+    within = [name for name in ("span", "sentence", "position", "end") if name in further]
+    further += [SPENT] * (SPENT in rows)
     rows = rows.sort("order", "round", *by_name, "item", *within, "time", "label")
     sets = [(*key, json.dumps(labels, ensure_ascii=False)) for key, labels in study.label_sets.items() if labels]
     sets_table = pl.DataFrame(sets, dict.fromkeys(("round", "question", "label_set"), pl.String), orient="row")
     rows = rows.join(sets_table, on=["round", "question"], how="left", nulls_equal=True, maintain_order="left")
     rounds, coders = study.rounds.items(), study.coders.items()
+    if "span" in further:
+        # Offsets count every character, which a table's cell would not keep.
+        is_document = pl.col("measured_in").is_not_null()
+        texts = rows.filter(is_document)["text"].drop_nulls().unique()
+        escaped = pl.col("text").replace(texts, pl.Series(map(json.dumps, texts), dtype=pl.String))
+        rows = rows.with_columns(
+            text=pl.when(is_document).then(escaped).otherwise("text"),
+            label=pl.when(is_document & pl.col("skipped")).then(pl.lit(_SKIPPED)).otherwise("label"),
+            skipped=pl.col("skipped") & ~is_document,
+        )
     return rows.with_columns(
         pl.col("document", "item").replace("", None),
         task=known("question", {name: question.task for name, question in study.questions.items()}),
@@ -102,6 +117,7 @@ def read_export(body: Body) -> Study:
     position = {name_key(name): index for index, name in enumerate(body.header)}
     tasks = set(tidy(body.cells[:, position["task"]])) - {_DECISION} if "task" in position else set()
     columns = (*COLUMNS, *(_further_columns(tasks) or ["task"] * bool(tasks)))
+    columns += (SPENT,) * (name_key(SPENT) in position)
     if lacking := [name for name in columns if name_key(name) not in position]:
         raise AgreeError(
             f"{body.header_place}: an export needs the columns {listing(lacking)}. "
@@ -115,7 +131,7 @@ def read_export(body: Body) -> Study:
     is_decision = pl.col("task").eq_missing(_DECISION) if "task" in table else pl.lit(False)
     decided, table = table.filter(is_decision), table.filter(~is_decision)
     _refuse(decided, {f"the {name} is empty": pl.col(name).is_null() for name in ("round", "question", "label")})
-    table = _with_further_columns(table, tasks) if tasks else table.with_columns(task=pl.lit("labels"))
+    table = _with_further_columns(table if tasks else table.with_columns(task=pl.lit("labels")), tasks)
     faults = {f"the {name} is empty": pl.col(name).is_null() for name in ("item", "coder", "question")}
     faults["annotated_at is not a date"] = pl.col("annotated_at").is_not_null() & pl.col("time").is_null()
     _refuse(table, faults)
@@ -124,6 +140,8 @@ def read_export(body: Body) -> Study:
         skipped=pl.col("label").is_null() & (pl.col("task") == "labels"),
         tool_id="annotation_id",
     )
+    if "spans" in tasks:
+        judgments = _with_span_documents(judgments)
     label_sets = dict.fromkeys(table.select("round", "question").unique().iter_rows(), ())
     declared = _facts(table.drop_nulls("label_set"), ["round", "question"], ["label_set"], _label_set)
     rounds = _facts(table.drop_nulls("round"), ["round"], ["round_date", "guideline", "training", "item_scope"], _round)
@@ -169,6 +187,34 @@ def _with_further_columns(table: pl.DataFrame, tasks: Collection[str | None]) ->
         _refuse(table.filter(task="dependencies"), faults)
         table = table.with_columns(pl.col("lemma", "cpostag", "postag", "feats", "deps", "misc").fill_null(EMPTY))
     return table
+
+
+def _with_span_documents(table: pl.DataFrame) -> pl.DataFrame:
+    is_document, start, end = (pl.col("task") == "spans") & pl.col("span").is_null(), pl.col("start"), pl.col("end")
+    placed = (start >= 0) & (start <= end) & (end <= limits.POSITIONS)
+    faults = {
+        "these spans need one row with no span, for their document": is_document.sum().over(SUBMISSION) != 1,
+        f"measured_in is none of {listing(MEASURED_IN)}": is_document
+        & ~pl.col("measured_in").is_in(MEASURED_IN).fill_null(False),
+        "a span needs a start and a later end": ~is_document & ~placed.fill_null(False),
+        "the length is past the limit": is_document & ~end.is_between(0, limits.POSITIONS),
+    }
+    _refuse(table.filter(task="spans"), faults)
+    texts = {}
+    for text, file, line in (
+        table.filter(is_document).drop_nulls("text").unique("text").select("text", "file", "line").rows()
+    ):
+        try:
+            texts[text] = cell_text(json.loads(f'"{text.removeprefix(_QUOTE)}'))
+        except ValueError as error:
+            raise AgreeError(
+                f"{locate(file, line)}: a document's text must be a JSON string, in quotation marks."
+            ) from error
+    return table.with_columns(
+        text=pl.when(is_document).then(pl.col("text").replace(texts)).otherwise("text"),
+        skipped=pl.col("skipped") | (is_document & pl.col("label").eq_missing(_SKIPPED)),
+        label=pl.when(~is_document).then("label"),
+    )
 
 
 def _refuse(table: pl.DataFrame, faults: Mapping[str, pl.Expr]) -> None:

@@ -63,6 +63,12 @@ _SEGMENT_NAMES = USUAL_NAMES | {
     "end": [[name + ending for name in ("end", "stop", "offset")] for ending in _TIME_ENDINGS] + [["tmax", "xmax"]],
     "mark": [["boundary", "isboundary"], ["break"]],
 }
+_SPAN_NAMES = USUAL_NAMES | {
+    "document": [*_SEGMENT_NAMES["document"], ["textid"]],
+    "label": [*USUAL_NAMES["label"], ["type", "entity", "entitytype"]],
+    "start": [["startoffset", "beginoffset", "startchar", "charstart"], *_SEGMENT_NAMES["start"]],
+    "end": [["endoffset", "endchar", "charend"], *_SEGMENT_NAMES["end"]],
+}
 _WORD_ENDING = re.compile(r"[ _\-.](?i:word|token)$")
 
 
@@ -110,7 +116,7 @@ def names_items(header: Sequence[str]) -> bool:
 
 
 def _usual_names(settings: Settings) -> dict[str, list[list[str]]]:
-    return _SEGMENT_NAMES if settings.task == "segments" else USUAL_NAMES
+    return {"segments": _SEGMENT_NAMES, "spans": _SPAN_NAMES}.get(settings.task or "", USUAL_NAMES)
 
 
 def wide_expression(pattern: str, loosely: bool = False, option: str = "--wide") -> str:
@@ -159,6 +165,8 @@ class LayoutFinder:
         for role in USUAL_NAMES:
             self._claim(role, [index for name in _named_columns(settings, role) for index in self._named(name, role)])
         self._claim_usual([role for role in self._usual if role not in ("coder", "label")])
+        if settings.task == "spans":
+            return self._find_spans()
         is_long = all(set(self._keys).intersection(*USUAL_NAMES[role][:1]) for role in ("coder", "label"))
         if "wide" in settings.flags or not is_long:
             self._find_wide()
@@ -175,6 +183,20 @@ class LayoutFinder:
             self._claim("text", [i for name in _WORDINGS for i in self._free() if self._keys[i] == name][:1])
         self._layout.unused = self._free()
         self._note_doubts()
+        return self._layout
+
+    def _find_spans(self) -> Layout:
+        self._claim_usual(["coder", "label"])
+        if not self._layout.roles.keys() >= {"start", "end"}:
+            remedy = "Call them start and end, or start_ms and end_ms. For a tag on each token, add --format bio."
+            raise self._refusal("no columns say where each span starts and ends", remedy)
+        if "item" not in self._layout.roles and "document" not in self._layout.roles:
+            self._infer_item()
+        self._layout.unused = self._free()
+        if "label" not in self._layout.roles and self._layout.unused:
+            self._layout.doubts.append(
+                "Files whose spans have no label, although there are more columns (see --label-col)"
+            )
         return self._layout
 
     def _find_segments(self) -> None:
@@ -196,7 +218,9 @@ class LayoutFinder:
         if "item" not in layout.roles and all(
             _flat(_SEGMENT_NAMES[role]) & set(self._keys) for role in ("start", "end")
         ):
-            layout.doubts.append("Files with start and end columns that were read as labels (see --task segments)")
+            layout.doubts.append(
+                "Files with start and end columns that were read as labels (see --task segments or --task spans)"
+            )
         if label.coder is not None:
             return
         rivals = [self._header[index] for index in rest if index not in ids]

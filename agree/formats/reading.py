@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from agree.errors import AgreeError
-from agree.formats import conll, segments, tools
+from agree.formats import conll, segments
 from agree.formats.assemble import assemble
 from agree.formats.decisions import is_decision_sheet, read_decisions
 from agree.formats.delimited import read_delimited
@@ -22,18 +22,21 @@ from agree.formats.json_lines import read_json_lines
 from agree.formats.layout import find_header, names_items
 from agree.formats.meanings import interpret
 from agree.formats.patterns import PATH_FIELDS, compile_pattern, fields_of
+from agree.formats.repeated import repeat_notes, without_repeats
 from agree.formats.rows import body_of
 from agree.formats.sentences import with_common_documents
 from agree.formats.sources import UNKNOWN_FORMAT, Source, choose_sources, find_files
+from agree.formats.span_tables import read_span_table
 from agree.formats.stale import is_stale_sheet, read_stale
 from agree.formats.table import Table, read_table, table_layout
+from agree.formats.tools import registry as tools
 from agree.formats.tools.shelf import Shelf
 from agree.formats.typed import frame_grid
 from agree.formats.workbook import read_workbook
 from agree.problems import Problem, at_rows
 from agree.settings import QUESTION_OPTIONS, TABLE_OPTIONS, Settings
 from agree.study import DECIDED, Study, stacked
-from agree.text import listing, name_key, quote, quoted, tidy
+from agree.text import listing, name_key, natural_key, quote, quoted, tidy
 
 READERS: dict[str, Callable[[bytes, str, Settings], list[Grid]]] = {
     **dict.fromkeys((".csv", ".tsv", ".tab"), read_delimited),
@@ -69,7 +72,7 @@ def read_files(paths: Sequence[Path], settings: Settings) -> Contents:
         work = tools.read_exports(sources, shelf, settings)
         passed_over = [problem for problem in passed_over if problem.place not in shelf.claimed]
         contents.problems = [*passed_over, *shelf.problems, *work.all_problems()]
-        contents.tables, contents.checksums = work.tables(), shelf.checksums
+        contents.tables, contents.checksums = _of_asked_task(work.tables(), settings), shelf.checksums
         for source in (source for source in sources if source.name not in shelf.claimed):
             if "format" in settings.flags and settings.format in tools.READERS:
                 contents.problems.append(Problem(UNKNOWN_FORMAT, place=source.name))
@@ -95,6 +98,14 @@ def read_files(paths: Sequence[Path], settings: Settings) -> Contents:
     return contents
 
 
+def _of_asked_task(tables: list[Table], settings: Settings) -> list[Table]:
+    """An export may hold questions of several tasks."""
+    kept = [table for table in tables if "task" not in settings.flags or table.task == settings.task]
+    if tables and not kept:
+        raise AgreeError(f"{tables[0].name} holds {tables[0].task}. Drop --task {settings.task}.")
+    return kept
+
+
 def _add_file(contents: Contents, source: Source, settings: Settings) -> None:
     data = source.read()
     segment_format = segments.format_of(source, data, settings, is_table=source.ending in READERS)
@@ -108,7 +119,8 @@ def _add_file(contents: Contents, source: Source, settings: Settings) -> None:
     if tree_format:
         _add_table(contents, conll.read_conll(data, source.name, source.stem, source.fields, tree_format, settings))
     elif segment_format:
-        _add_table(contents, segments.read(segment_format, data, source, settings))
+        for table in segments.read(segment_format, data, source, settings):
+            _add_table(contents, table)
     else:
         reader = READERS.get(source.ending, read_json_lines if source.ending == ".json" else read_delimited)
         _add_grids(contents, reader(data, source.name, settings), source, _for_tables(settings))
@@ -178,7 +190,7 @@ def _add_grid(
         raise AgreeError(f"{name} is a table, and the settings have questions of several tasks. Add {options}.")
     if settings.task == "dependencies" and "task" in settings.flags:
         raise AgreeError(f"{name} is a table. Trees are read from CoNLL-U, CoNLL-X or Malt-TAB.")
-    reader = segments.read_segment_table if settings.task == "segments" else read_table
+    reader = {"segments": segments.read_segment_table, "spans": read_span_table}.get(settings.task or "", read_table)
     _add_table(contents, reader(body, table_layout(body, stem, fields, settings), stem, fields, settings))
 
 
@@ -270,16 +282,29 @@ def to_study(contents: Contents, settings: Settings, stored: Study | None = None
     if not any(study.judgments.height for study in studies):
         raise AgreeError(f"There are no answers in {listing(contents.checksums or [_FRAME], 5)}.")
     study = interpret(_merged(studies, contents, stored).selecting(questions=settings.question), settings, stored)
+    study = study if stored.rounds else _in_first_rounds(study)
     check_across_rounds(study)
     check_single_versions(study)
     skipped, in_tool = study.judgments.filter("skipped"), pl.col("tool_id").is_not_null()
     skips = at_rows("Answers that are empty or named by --missing", skipped.filter(~in_tool))
-    skips += at_rows("Skipped by their coder, or left without an answer", skipped.filter(in_tool))
+    skips += at_rows(
+        "Skipped by their coder, or left without an answer", skipped.filter(in_tool).unique(["file", "line", "coder"])
+    )
     options = {k: v for k, v in settings.record().items() if k in (*TABLE_OPTIONS, *QUESTION_OPTIONS, "questions")}
     skips += [
         Problem("Sheets of disagreements passed over; import each on its own", place=name) for name in contents.sheets
     ]
     return replace(study, problems=(*study.problems, *skips), options=options)
+
+
+def _in_first_rounds(study: Study) -> Study:
+    """Several weeks' exports read at once. An import does the same, in the light of what is stored."""
+    if len(study.rounds) < 2:
+        return study
+    kept = without_repeats(study.judgments, study.judgments.clear(), sorted(study.rounds, key=natural_key))
+    if not (repeated := study.judgments.height - kept.height):
+        return study
+    return replace(study.keeping(kept), problems=(*study.problems, *map(Problem, repeat_notes(repeated, kept))))
 
 
 def _merged(studies: Sequence[Study], contents: Contents, stored: Study) -> Study:

@@ -25,6 +25,7 @@ class Table:
     generic_questions: frozenset[str] = frozenset()
     by_position: bool = False
     named_after_file: bool = False
+    # The columns or tiers, of a file that doesn't show its task.
     header: Sequence[str] = ()
     wide_patterns: Sequence[str] = ()
     task: str = "labels"

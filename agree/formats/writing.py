@@ -10,7 +10,7 @@ from agree.errors import AgreeError
 from agree.text import listing
 
 ENDINGS = (".csv", ".tsv", ".xlsx", ".jsonl")
-_SHEET_ROWS = 1_048_575
+_SHEET_ROWS, _CELL_CHARACTERS = 1_048_575, 32_767
 # A spreadsheet runs a CSV cell that starts like this, unless an apostrophe comes first.
 _FORMULA = r"^[=+\-@']"
 _PLAIN_NUMBER = r"^-[0-9]+(\.[0-9]+)?$"
@@ -46,6 +46,10 @@ def _as_workbook(table: pl.DataFrame, title: str, to_fill: Mapping[str, str]) ->
 
     if table.height > _SHEET_ROWS:
         raise AgreeError(f"A sheet holds {_SHEET_ROWS:,} rows and this table has {table.height:,}. Write it as CSV.")
+    if long := [column.name for column in table if (column.str.len_chars() > _CELL_CHARACTERS).any()]:
+        raise AgreeError(
+            f"A cell holds {_CELL_CHARACTERS:,} characters, and the column {long[0]} has more. Write it as CSV."
+        )
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
         sheet, bold = book.add_worksheet(title), book.add_format({"bold": True})

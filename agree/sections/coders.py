@@ -119,6 +119,7 @@ def _table(profiles: Sequence[Mapping[str, Any]], rows: Sequence[Result], with_d
                 name + " (model)" * (own["role"] == "model" and not with_deviations),
                 f"{own['annotated']:,}",
                 f"{own['shared']:,}",
+                figures.duration(own["median_seconds"]),
                 _cell(own["with_colleagues"]),
                 _cell(own["team_without"]),
                 *(_cell(own["against"].get(reference)) for reference in references),
@@ -129,6 +130,7 @@ def _table(profiles: Sequence[Mapping[str, Any]], rows: Sequence[Result], with_d
         "Coder",
         f"{capitalised(profiles[0]['counted'])}s done",
         "Also by a colleague",
+        "Time each",
         "With others",
         "Team without",
         *(f"Against {name}" for name in references),
@@ -147,7 +149,13 @@ def _legend(profiles: Sequence[Mapping[str, Any]]) -> str:
         for name, found in columns.items()
     }
     said = "; ".join(f"{name}: {title}" for name, title in titles.items() if title)
-    return f"{capitalised(said)}. Those depend on which items each coder got, so they don't rank coders. " * bool(said)
+    timed = "Time each is the median for an item or document, over all its questions. " * any(
+        own["timed"] for own in profiles
+    )
+    return (
+        timed
+        + f"{capitalised(said)}. Those depend on which items each coder got, so they don't rank coders. " * bool(said)
+    )
 
 
 def coders_summary(results: Results) -> list[Block]:

@@ -56,9 +56,9 @@ def among_coders(review: QuestionReview) -> list[Block]:
     if not review.confusions:
         return []
     wrong, answers = _worst_first(review.confusions), _answers(review, review.confusions)
-    if not wrong:
-        return [Heading("Confusions", 2), Text("The coders never disagreed in this round.")]
     total, noun = sum(count for _, _, count in wrong), TASK_WORDING[review.question.task].confused or review.noun
+    if not wrong:
+        return [Heading("Confusions", 2), Text(f"The coders never disagreed on the label of any {noun} in this round.")]
     top = listing(f"{named(a)} with {named(b)} ({figures.percent(count / total)})" for a, b, count in wrong[:3])
     reading = f"Two coders' answers to one {noun} differed {total:,} times. The commonest confusions are {top}."
     if len(wrong) == 1:

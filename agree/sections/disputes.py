@@ -25,6 +25,7 @@ def excerpt(row: Mapping[str, Any], most: int = _LONGEST_TEXT) -> str:
     """Around the place, which stands in brackets, if there is one."""
     text = " ".join((row["text"] or "").split())
     mark = text.find("[|]" if "[|]" in text else f"[{row['place'].replace(' ', ':', 1)}]") if row["place"] else 0
+    mark = text.find("[") + most // 4 if mark < 0 else mark
     start = max(min(mark - most // 2, len(text) - most), 0)
     return "…" * bool(start) + text[start : start + most] + "…" * (start + most < len(text))
 
@@ -45,12 +46,13 @@ def _table(rows: Sequence[Mapping[str, Any]], noun: str) -> list[Block]:
         [
             where(row),
             excerpt(row, _AROUND_A_PLACE if row["place"] else _LONGEST_TEXT) or DASH,
+            row.get("kind", DASH),
             votes_text(row["answers"], 4),
             suggestion(row),
         ]
         for row in rows
     ]
-    table = Table([capitalised(noun), "Text", "Answers", "Suggested"], cells, "llll")
+    table = Table([capitalised(noun), "Text", "Kind", "Answers", "Suggested"], cells, "lllll")
     return [figures.without_empty_columns(table)] if rows else []
 
 

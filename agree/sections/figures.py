@@ -63,6 +63,12 @@ def percent(share: float | None) -> str:
     return f"{share:.1%}" if 0.995 <= share < 1 or 0 < share < 0.005 else f"{share:.0%}"
 
 
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return DASH
+    return f"{seconds:.{seconds < 10:d}f} s" if seconds < 100 else f"{seconds / 60:,.1f} min"
+
+
 def p_value(p: float | None) -> str:
     if p is None:
         return DASH

@@ -59,7 +59,7 @@ def score_summary(results: Results) -> list[Block]:
         cells = [[row.round or DASH, row.extra.get(by, "all") if by else DASH, *_figures(row)] for row in lead]
         blocks += [
             *_limited(Table(header, cells[-_MOST_ROWS:] if not by else cells, "llrrrrl")),
-            *_reasons(lead, titles),
+            *_reasons([row for row in lead if row.round != lead[-1].round or by in row.extra], titles),
         ]
         latest = [row for row in rows if row.round == lead[-1].round and by not in row.extra]
         blocks += _latest_round(latest, part, titles)

@@ -8,11 +8,13 @@ from agree.tasks.base import Sample
 from agree.tasks.dependencies.sample import tree_sample
 from agree.tasks.labels.sample import label_sample
 from agree.tasks.segments.sample import segment_sample
+from agree.tasks.spans.sample import span_sample
 
 TASKS: dict[str, Callable[[Study, Question, Sequence[str], Settings], Sample]] = {
     "labels": label_sample,
     "segments": segment_sample,
     "dependencies": tree_sample,
+    "spans": span_sample,
 }
 
 

@@ -62,6 +62,8 @@ class Answers:
     blank: int = NONE
     # Between the labels of a scale.
     distances: Floats | None = None
+    # What a dispute is called when someone marked nothing, when kinds differ, and when only details do.
+    faults: tuple[str, str, str] | None = None
 
 
 @dataclass(frozen=True, eq=False)

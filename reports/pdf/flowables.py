@@ -7,8 +7,22 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.platypus import Flowable, Paragraph
 from reportlab.platypus import Table as Grid
 
-from reports.document import Arcs, Bars, Block, Card, Curves, Heading, Intervals, Matrix, Strip, Table, Text, Trend
-from reports.pdf import arcs, charts, plots, strips
+from reports.document import (
+    Arcs,
+    Bars,
+    Block,
+    Card,
+    Curves,
+    Heading,
+    Intervals,
+    Matrix,
+    Passage,
+    Strip,
+    Table,
+    Text,
+    Trend,
+)
+from reports.pdf import arcs, charts, passages, plots, strips
 from reports.pdf.fonts import BOLD, REGULAR, Lettering
 from reports.pdf.style import ACCENT, INK, PANEL, QUIET, RULE, TONES, WHITE, WIDTH
 
@@ -75,6 +89,8 @@ class Typesetter:
                 return [plots.curves(block, self.lettering)]
             case Arcs():
                 return [*arcs.arcs(block, self.lettering)]
+            case Passage():
+                return [passages.passage(block, self.lettering)]
             case Strip():
                 return [strips.strip(block, self.lettering)]
 

@@ -44,10 +44,7 @@ def strip(chart: Strip, lettering: Lettering) -> Drawing:
         return edges[round(place)] if chart.words else left + (WIDTH - 14 - left) * place / (chart.end - chart.start)
 
     if not chart.words:
-        step = max(round_step(chart.end - chart.start, 10), 0 if chart.unit else 1)
-        for index in range(math.ceil(chart.start / step - 1e-9), math.floor(chart.end / step + 1e-9) + 1):
-            canvas.text(x(index * step), top + 8, f"{round(index * step, 6):,.10g}{chart.unit}", size=7)
-            canvas.line((x(index * step), top), (x(index * step), top + 3), INK)
+        draw_axis(canvas, chart.start, chart.end, chart.unit, x, top)
     for index, (name, (_, stretches)) in enumerate(
         zip(lettering.fitted_apart(names, SIZE, left - 6), chart.lanes, strict=True)
     ):
@@ -55,6 +52,13 @@ def strip(chart: Strip, lettering: Lettering) -> Drawing:
         canvas.text(left - 5, floor + _LANE / 2, name, "end", INK)
         _lane(canvas, lettering, chart, stretches, x, floor)
     return canvas.drawing
+
+
+def draw_axis(canvas: Canvas, start: float, end: float, unit: str, x: Callable[[float], float], y: float) -> None:
+    step = max(round_step(end - start, 10), 0 if unit else 1)
+    for index in range(math.ceil(start / step - 1e-9), math.floor(end / step + 1e-9) + 1):
+        canvas.text(x(index * step), y + 8, f"{round(index * step, 6):,.10g}{unit}", size=7)
+        canvas.line((x(index * step), y), (x(index * step), y + 3), INK)
 
 
 def _lane(

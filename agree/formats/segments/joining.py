@@ -15,7 +15,9 @@ from agree.study import PAUSE, SUBMISSION
 
 def with_documents(tables: Sequence[Table]) -> list[Table]:
     """A file with several coders is a document of its own. A lone coder's file joins it, if there is just one."""
-    unnamed = [table for table in tables if table.task == "segments" and distinct(table.rows["document"]) == [""]]
+    unnamed = [
+        table for table in tables if table.task in ("segments", "spans") and distinct(table.rows["document"]) == [""]
+    ]
     shared = {table: table.stem or "" for table in unnamed if len(distinct(table.rows["coder"])) > 1}
     stems = set(shared.values())
     if len(stems) == 1:

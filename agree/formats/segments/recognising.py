@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from agree.errors import AgreeError
 from agree.formats.decoding import decode
@@ -9,7 +10,7 @@ from agree.formats.segments.counted import read_lines, read_masses
 from agree.formats.segments.eaf import eaf_tiers
 from agree.formats.segments.pieces import Pieces, as_table
 from agree.formats.segments.textgrid import textgrid_tiers
-from agree.formats.segments.tiers import tier_pieces
+from agree.formats.segments.tiers import read_tiers
 from agree.formats.segments.timed import read_audacity, read_rttm, read_times
 from agree.formats.sources import Source
 from agree.formats.table import Table
@@ -57,16 +58,21 @@ def format_of(source: Source, data: bytes, settings: Settings, is_table: bool) -
     return found
 
 
-def read(file_format: str, data: bytes, source: Source, settings: Settings) -> Table:
-    if settings.task == "labels" and "task" in settings.flags:
-        raise AgreeError(f"{source.name} has the format {file_format}, which holds segments. Drop --task labels.")
+def read(file_format: str, data: bytes, source: Source, settings: Settings) -> list[Table]:
+    """Segments, and for tiers that the settings call so, spans."""
+    asked = settings.task if "task" in settings.flags else None
+    if asked == "labels" or (asked == "spans" and file_format not in _TIER_READERS):
+        raise AgreeError(f"{source.name} has the format {file_format}, which holds segments. Drop --task {asked}.")
+    spans: list[Table] = []
     if file_format in _TIER_READERS:
         tiers, problems = _TIER_READERS[file_format](data, source.name, settings.encoding)
-        pieces = tier_pieces(tiers, source.name, settings)
+        pieces, spans = read_tiers(tiers, source, settings)
     else:
         if settings.base_tier and "base_tier" in settings.flags:
             raise AgreeError(f"{source.name} has no tiers, so --base-tier can't give it tokens. Drop that option.")
         text, problems = decode(data, source.name, settings.encoding)
         pieces = _TEXT_READERS[file_format](re.sub(r"\r\n?", "\n", text), source.name)
     pieces.problems += problems
-    return as_table(pieces, source.name, source.stem, source.fields)
+    if spans and not pieces.frames:
+        return [replace(spans[0], problems=pieces.problems)]
+    return [as_table(pieces, source.name, source.stem, source.fields), *spans]

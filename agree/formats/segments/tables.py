@@ -99,7 +99,7 @@ def _has_zeros(body: Body) -> bool:
     return any(as_number(mark) == 0 or _SPELLINGS.get(mark) == UNMARKED for mark in marks)
 
 
-def _owned(rows: pl.DataFrame, body: Body, layout: Layout, fields: Mapping[str, str]) -> pl.DataFrame:
+def owned(rows: pl.DataFrame, body: Body, layout: Layout, fields: Mapping[str, str]) -> pl.DataFrame:
     """Every row is part of the text, so none may lack its owner."""
     for role in ("coder", "question", "document"):
         if role in layout.roles and role not in fields and rows[role].has_nulls():
@@ -107,13 +107,13 @@ def _owned(rows: pl.DataFrame, body: Body, layout: Layout, fields: Mapping[str, 
     return rows
 
 
-def _in_milliseconds(body: Body, layout: Layout) -> bool:
+def in_milliseconds(body: Body, layout: Layout) -> bool:
     name = name_key(body.header[layout.roles["start"][0]]).rstrip(")")
     return name.endswith(("ms", "msec")) and "ss." not in name
 
 
-def _with_seconds(rows: pl.DataFrame, body: Body, layout: Layout) -> pl.DataFrame:
-    scale = 1000 if _in_milliseconds(body, layout) else 1
+def with_seconds(rows: pl.DataFrame, body: Body, layout: Layout) -> pl.DataFrame:
+    scale = 1000 if in_milliseconds(body, layout) else 1
     return rows.with_columns(
         pl.Series(
             edge,
@@ -128,11 +128,11 @@ def _add_segments(
     found: Pieces, rows: pl.DataFrame, body: Body, layout: Layout, fields: Mapping[str, str], own: QuestionSettings
 ) -> str | None:
     """If the starts and ends are plain whole numbers, and so may be positions, says how the ends were read."""
-    rows = _owned(rows, body, layout, fields)
+    rows = owned(rows, body, layout, fields)
     header = name_key(body.header[layout.roles["start"][0]])
     plain = all(rows[edge].str.contains("^[0-9]+$").all() for edge in ("start", "end"))
     whole = plain and header in ("start", "begin") and not own.step and own.tolerance is None
-    rows = _with_seconds(rows, body, layout)
+    rows = with_seconds(rows, body, layout)
     if plain and header in ("start", "begin") and not whole and (rows["end"] > _LONG_RECORDING).any():
         reason = (
             "Files whose whole numbers were read as seconds (for milliseconds, call the columns start_ms and end_ms)"
@@ -169,9 +169,9 @@ def _tokens(
     settings: Settings,
     problems: list[Problem],
 ) -> pl.DataFrame:
-    rows = _owned(rows, body, layout, fields)
+    rows = owned(rows, body, layout, fields)
     rows = (
-        _with_seconds(rows, body, layout)
+        with_seconds(rows, body, layout)
         if layout.roles.keys() >= {"start", "end"}
         else rows.drop("start", "end", strict=False)
     )

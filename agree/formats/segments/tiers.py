@@ -2,19 +2,24 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
 from agree.errors import AgreeError
-from agree.formats.layout import wide_expression
+from agree.formats.layout import UNNAMED_QUESTIONS, wide_expression
 from agree.formats.patterns import fields_of, literal_part
 from agree.formats.segments.pieces import UNNAMED, Interval, Piece, Pieces, from_intervals, from_points
+from agree.formats.sources import Source
+from agree.formats.table import Table
+from agree.formats.tools.work import Span, Stamp, Work
 from agree.problems import Problem, at_lines
 from agree.settings import Settings
 from agree.study import EDGE, PAUSE
 from agree.text import name_key, quote, quoted, tidy
+
+_UNNAMED_SPANS = UNNAMED_QUESTIONS["spans"]
 
 
 @dataclass
@@ -40,6 +45,16 @@ class Tier:
             return from_points(self.intervals, file, problems, self.start, self.end)
         return from_intervals(self.intervals, file, problems, self.start, self.end)
 
+    def spans(self, file: str, problems: list[Problem]) -> list[Span]:
+        """Praat fills the gaps between spans with empty intervals. ELAN has none, so there they are spans."""
+        problems += self.problems
+        gapless = self.end is not None and not self.has_points
+        return [
+            Span(((round(own.start, 6), round(own.end, 6)),), own.text, line=own.line)
+            for own in self.intervals
+            if tidy(own.text) or not gapless
+        ]
+
 
 @dataclass(frozen=True)
 class _Choice:
@@ -48,13 +63,21 @@ class _Choice:
     coder: str | None = None
 
 
-def tier_pieces(tiers: Sequence[Tier], file: str, settings: Settings) -> Pieces:
-    found = Pieces()
-    for choice in _chosen(tiers, file, settings):
-        own = settings.for_question(choice.question)
+def read_tiers(tiers: Sequence[Tier], source: Source, settings: Settings) -> tuple[Pieces, list[Table]]:
+    """The segments, and a table of spans if there are any."""
+    found, work, file, choices = Pieces(), Work(), source.name, _chosen(tiers, source.name, settings)
+    for choice in choices:
+        own, as_spans = (
+            settings.for_question(choice.question),
+            _UNNAMED_SPANS if choice.question == UNNAMED else choice.question,
+        )
         if choice.tier.is_untouched:
             reason = "Tiers with nothing on them, which count as not annotated"
             found.problems.append(Problem(reason, file, f"tier {quote(choice.tier.name)}"))
+        elif settings.for_question(as_spans).task == "spans":
+            spans = choice.tier.spans(file, found.problems)
+            stamp = Stamp(file, 1, source.stem, ({"coder": choice.coder} if choice.coder else {}) | source.fields)
+            work.marks(stamp, as_spans, source.fields.get("document", ""), spans, None, "seconds", choice.tier.end)
         elif (pieces := choice.tier.pieces(file, found.problems)) and own.base_tier:
             tokens = _tokens(_one(tiers, own.base_tier, file, "base_tier", settings), own.missing, file, found.problems)
             found.add_frame(
@@ -62,7 +85,9 @@ def tier_pieces(tiers: Sequence[Tier], file: str, settings: Settings) -> Pieces:
             )
         else:
             found.add(pieces, question=choice.question, coder=choice.coder)
-    return found
+    by_file = "coder" not in source.fields and not choices[0].coder
+    names = [tier.name for tier in tiers]
+    return found, [replace(own, stem=source.stem, named_after_file=by_file, header=names) for own in work.tables()]
 
 
 def _refusal(tiers: Sequence[Tier], file: str, fault: str, remedy: str) -> AgreeError:

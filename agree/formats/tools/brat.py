@@ -1,16 +1,95 @@
+"""brat's standoff format: X.ann beside X.txt. It stores neither coder nor time."""
+
+import hashlib
+import re
 from collections.abc import Sequence
 
+from agree.errors import AgreeError
+from agree.formats.layout import UNNAMED_QUESTIONS
 from agree.formats.sources import Source
 from agree.formats.tools.shelf import Shelf
-from agree.formats.tools.work import Work
+from agree.formats.tools.work import Span, Stamp, Work
+from agree.problems import Problem, locate
 from agree.settings import Settings
+from agree.text import quote
 
-ENDINGS: tuple[str, ...] = ()
+ENDINGS: tuple[str, ...] = (".ann",)
+_SPAN = re.compile(r"T\S*[ \t]+(\S+) +([0-9]{1,18} +[0-9]{1,18}(?: *; *[0-9]{1,18} +[0-9]{1,18})*) *(?:\t(.*)| (.+))?")
+_OTHER = re.compile(r"(?:([REAMN#])[0-9]\S*|(\*))[ \t]")
+_KINDS = {
+    "R": "relations",
+    "E": "events",
+    "A": "attributes",
+    "M": "attributes",
+    "N": "normalisations",
+    "*": "equivalences",
+    "#": "notes",
+}
+_CONFIGURATION = ("annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf")
 
 
 def recognises(source: Source, head: str) -> bool:
-    return False
+    return source.ending in ENDINGS or bool(re.match(r"\s*T[0-9]+\t\S+ [0-9]+ [0-9]+[\t;]", head))
 
 
 def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work) -> None:
-    raise NotImplementedError
+    texts = {source.name: _text_of(source, shelf) for source in sources}
+    _check_coders([source for source in sources if "coder" not in source.fields], texts, settings)
+    for source in sources:
+        content = shelf.text(source)
+        spans = _spans(content, source.name, work)
+        if not spans:
+            meaning = "not annotated" if settings.skip_empty else "finished with nothing marked (see --skip-empty)"
+            work.problems.append(Problem(f"brat files with no span, which count as {meaning}", source.name))
+        if spans or not settings.skip_empty:
+            # Two annotations made apart never come out as the same bytes.
+            digest = hashlib.sha256(content.encode()).hexdigest()[:16]
+            stamp = Stamp(source.name, 1, source.stem, source.fields, tool_id=digest)
+            by_folder = source.fields.get("coder", source.stem) not in source.stem
+            document = source.fields.get("document", source.stem if by_folder else "")
+            work.marks(stamp, UNNAMED_QUESTIONS["spans"], document, spans, texts[source.name])
+
+
+def _text_of(source: Source, shelf: Shelf) -> str:
+    found = (shelf.beside(source, source.path.stem + ending) for ending in (".txt", ".TXT"))
+    if not (companion := next(filter(None, found), None)):
+        raise AgreeError(f"{source.name} has no {source.path.stem}.txt beside it. Copy the text there too.")
+    shelf.claim(filter(None, (shelf.beside(source, name, above=1) for name in _CONFIGURATION)))
+    return shelf.text(companion)
+
+
+def _check_coders(unnamed: Sequence[Source], texts: dict[str, str], settings: Settings) -> None:
+    """Files can be named after their coders only if each is another version of one text."""
+    unnamed = [source for source in unnamed if "document" not in source.fields and source.stem != settings.reference]
+    owners = {(source.fields.get("round"), source.stem) for source in unnamed}
+    versions = {(source.fields.get("round"), "".join(texts[source.name].split())) for source in unnamed}
+    if len(owners) < len(unnamed) or len(versions) > len({name for name, _ in versions}):
+        raise AgreeError(
+            f"{unnamed[0].name} and {unnamed[-1].name} don't say who annotated them, as brat stores no "
+            "coder. Give each "
+            "coder a folder with their own copy of the texts, and add --pattern '{coder}/{document}.ann', or "
+            "--pattern '{round}/{coder}/{document}.ann'."
+        )
+
+
+def _spans(content: str, name: str, work: Work) -> list[Span]:
+    spans = []
+    # A covered text may hold a bare CR, so only a file with no LF has its lines end in CR.
+    for number, line in enumerate(content.split("\n" if "\n" in content else "\r"), 1):
+        line = line.removesuffix("\r").lstrip()
+        if found := _SPAN.fullmatch(line):
+            edges = list(map(int, re.findall("[0-9]+", found[2])))
+            covered = found[3] or found[4]
+            fragments = tuple(zip(edges[::2], edges[1::2], strict=True))
+            in_order = list(fragments) == sorted(fragments)
+            spans.append(
+                Span(fragments, found[1], covered if covered and covered.strip() and in_order else None, number)
+            )
+        elif other := _OTHER.match(line):
+            work.unscored(_KINDS[other[1] or other[2]], name)
+        elif line.strip():
+            raise AgreeError(
+                f"{locate(name, number)}: {quote(line)} is no line of brat's. A span has an id such as T1, a tab, the "
+                "label with its start and end, a tab, and the text."
+            )
+    return spans

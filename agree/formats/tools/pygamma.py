@@ -1,16 +1,49 @@
+"""pygamma-agreement's table: coder, label, start and end, with no header."""
+
+import re
 from collections.abc import Sequence
 
+from agree.errors import AgreeError
+from agree.formats.delimited import read_delimited
+from agree.formats.layout import UNNAMED_QUESTIONS
+from agree.formats.segments.pieces import seconds
 from agree.formats.sources import Source
 from agree.formats.tools.shelf import Shelf
-from agree.formats.tools.work import Work
+from agree.formats.tools.work import Span, Stamp, Work
+from agree.problems import locate
 from agree.settings import Settings
+from agree.text import tidy
 
-ENDINGS: tuple[str, ...] = ()
+ENDINGS: tuple[str, ...] = (".csv", ".tsv")
+_ROW = re.compile(
+    r'[^,;\t]*[A-Za-z][^,;\t]*([,;\t])[^,;\t]*\1 *"?([0-9]+(?:\.[0-9]+)?)"?\1 *"?([0-9]+(?:\.[0-9]+)?)"? *'
+)
+_CHECKED_ROWS = 50
 
 
 def recognises(source: Source, head: str) -> bool:
-    return False
+    rows = [_ROW.fullmatch(line) for line in head[:20_000].splitlines()[:_CHECKED_ROWS] if line.strip()]
+    return len(rows) > 1 and all(row and float(row[2]) < float(row[3]) for row in rows)
 
 
 def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work) -> None:
-    raise NotImplementedError
+    for source in sources:
+        [grid] = read_delimited(shelf.read(source), source.name, settings)
+        work.problems += grid.problems
+        tracks: dict[str, list[Span]] = {}
+        for line, row in zip(grid.lines, grid.cells.iter_rows(), strict=True):
+            cells = [tidy(cell or "") for cell in row]
+            if not any(cells):
+                continue
+            if len(cells) < 4 or any(cells[4:]):
+                raise AgreeError(
+                    f"{locate(source.name, line)} needs four cells: the coder, the label, the start and the end."
+                )
+            start, end = (seconds(cell, source.name, line) for cell in cells[2:4])
+            tracks.setdefault(cells[0], []).append(Span(((start, end),), cells[1], line=line))
+        whole = not any(edge % 1 for spans in tracks.values() for span in spans for edge in span.fragments[0])
+        timed = not whole or settings.tolerance is not None or settings.step is not None
+        document = source.fields.get("document", source.stem if len(tracks) > 1 else "")
+        for coder, spans in tracks.items():
+            stamp = Stamp(source.name, spans[0].line or 1, coder, source.fields)
+            work.marks(stamp, UNNAMED_QUESTIONS["spans"], document, spans, None, "seconds" if timed else "positions")

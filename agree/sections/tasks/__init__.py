@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from agree.analyses.review import QuestionReview
 from agree.results import Result, Table
-from agree.sections.tasks import dependencies, labels, segments
+from agree.sections.tasks import dependencies, labels, segments, spans
 from reports.document import Block
 
 
@@ -37,5 +37,14 @@ TASK_WORDING = {
         "word",
         20,
         "show where coders differ: on heads, on relations or on tags",
+    ),
+    "spans": Wording(
+        lambda _: spans.SCALE,
+        spans.method,
+        spans.pages,
+        spans.summary,
+        "span",
+        30,
+        "give credit for overlap, and unitizing α allows for chance; it weighs a span by the square of its length",
     ),
 }

@@ -11,7 +11,7 @@ from agree.text import capitalised, listing, named
 from reports.document import Block, Table, Text
 
 # Among several pairs, which side is which means nothing.
-_ONE_SIDED = ("_precision", "_recall")
+_ONE_SIDED = ("precision", "recall")
 
 
 def pooled_table(review: QuestionReview, hidden: Collection[str] = ()) -> Table:

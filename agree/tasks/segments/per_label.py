@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from agree.counts import Counts, Floats, from_columns
-from agree.measure import RATIOS, Evidence, Measure, beyond_chance, divide, ratio, share
-from agree.tasks.segments.retrieval import found_counts, ratio_evidence
+from agree.measure import RATIOS, Evidence, Measure, beyond_chance, divide, ratio, ratio_evidence, share
+from agree.tasks.segments.retrieval import found_counts
 from agree.tasks.segments.views import LabelMatchups
 
 _BOTH_SIDES = RATIOS["f1"][1]

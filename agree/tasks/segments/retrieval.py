@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Counts, Floats, Ints, Mask, edges_of, from_columns
-from agree.measure import RATIOS, Evidence, Measure, once, ratio, share
+from agree.counts import Counts, Ints, Mask, edges_of, from_columns
+from agree.measure import RATIOS, Measure, once, ratio, ratio_evidence, share
 from agree.tasks.segments.tracks import MICROSECONDS, Tracks
 from agree.tasks.segments.views import Matchups
 
@@ -72,11 +72,6 @@ def found_counts(view: Matchups, chosen: Callable[[Tracks], Mask], edges: tuple[
     keys = [(side.first_keys if edges[1] == "left" else side.keys)[rows] for side, rows in sides]
     pairs = matching(first, second, _tolerance(view))
     return from_columns(view.line.units, *map(view.line.credit, [keys[0][pairs[0]], keys[1][pairs[1]], *keys]))
-
-
-def ratio_evidence(total: Floats, weights: tuple[float, float], depth: float) -> Evidence:
-    counted = float(total[2:4] @ np.array(weights)) / depth
-    return Evidence(round(counted), round(counted - total[0] / depth), counted)
 
 
 def _details(view: Matchups) -> Mapping[str, Any]:

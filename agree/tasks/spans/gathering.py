@@ -1,0 +1,183 @@
+"""From stored rows to tracks and fragments, after checking that coders had the same text."""
+
+import difflib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import numpy as np
+import polars as pl
+
+from agree.columns import codes, distinct
+from agree.errors import AgreeError
+from agree.problems import Problem, at_rows, first_place
+from agree.settings import QuestionSettings
+from agree.study import SPAN_COLUMNS, Question, Study
+from agree.tasks.documents import served_rows, single_versions
+from agree.tasks.spans.board import NO_VALUE, Fragments
+from agree.tasks.spans.texts import MICROSECONDS, Texts
+from agree.text import natural_key, quote
+
+DEFAULT_STEP = 0.05
+_SLOT, _TRACK = ["round", "document"], ["round", "document", "coder"]
+_RARE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Gathered:
+    # A row for each track, in order of `slot` and coder, and one for each fragment.
+    tracks: pl.DataFrame
+    rows: pl.DataFrame
+    texts: Texts
+    labels: Sequence[str]
+    fragments: Fragments
+
+
+def gather(
+    study: Study, question: Question, rounds: Sequence[str], own: QuestionSettings, problems: list[Problem]
+) -> Gathered:
+    parts = [
+        part
+        for name in rounds
+        for part in (study.rows(name, question.name), served_rows(study, question, name, problems))
+    ]
+    rows = pl.concat(parts).select(
+        *_TRACK, "question", "label", "skipped", "time", "text", "tool_id", "file", "line", *SPAN_COLUMNS
+    )
+    rows = single_versions(rows.filter(~pl.col("skipped")), problems)
+    tracks = rows.filter(pl.col("span").is_null())
+    documents = sorted(distinct(tracks["document"]), key=natural_key)
+    place = codes(tracks["document"], documents) * len(rounds) + codes(tracks["round"], rounds)
+    tracks = tracks.with_columns(slot=np.unique(place, return_inverse=True)[1]).sort(
+        "slot", pl.col("coder").cast(pl.String)
+    )
+    tracks = tracks.unique(_TRACK, keep="first", maintain_order=True).with_row_index("track")
+    noun = _noun(tracks)
+    rows = (
+        rows.drop_nulls("span")
+        .join(tracks.select(*_TRACK, "track", "slot"), on=_TRACK)
+        .sort("track", "span", "start", "end")
+    )
+    rows = rows.with_columns(
+        (pl.col("start", "end") * (MICROSECONDS if noun == "second" else 1)).round().cast(pl.Int64)
+    )
+    texts, rows = _common_texts(tracks, rows)
+    rows = rows.filter(~pl.col("label").is_in(own.missing).fill_null(False)).with_columns(
+        pl.col("label").fill_null(NO_VALUE)
+    )
+    declared = dict.fromkeys(label for name in rounds for label in study.label_sets.get((name, question.name), ()))
+    labels = [*declared, *sorted(set(distinct(rows["label"])) - set(declared), key=natural_key)]
+    track, span, start, end = (rows[name].to_numpy().astype(np.intp) for name in ("track", "span", "start", "end"))
+    number = np.cumsum((np.diff(track, prepend=-1) != 0) | (np.diff(span, prepend=-1) != 0))
+    problems += [*_misspelt(rows), *_unlisted(tracks, rows)]
+    return Gathered(
+        tracks,
+        rows,
+        _texts(noun, texts, tracks, rows, own),
+        labels,
+        Fragments(number, track, start, end, codes(rows["label"], labels)),
+    )
+
+
+def _noun(tracks: pl.DataFrame) -> str:
+    """Plain positions take on what the other files count."""
+    kinds = [own for own in distinct(tracks["measured_in"]) if own != "positions"]
+    if len(kinds) > 1:
+        places = " but ".join(f"in {own} in {first_place(tracks.filter(measured_in=own))}" for own in kinds[:2])
+        raise AgreeError(f"Spans are counted {places}, so they can't be compared. Export all coders in one format.")
+    worded = tracks.select(pl.col("text").is_not_null().any().over("slot").all()).item()
+    return kinds[0].removesuffix("s") if kinds and (worded or kinds == ["seconds"]) else "position"
+
+
+def _plain(text: str) -> str:
+    """Some formats keep only where white space stood."""
+    return re.sub(r"\s", " ", text).rstrip(" ")
+
+
+def _common_texts(tracks: pl.DataFrame, rows: pl.DataFrame) -> tuple[dict[int, str], pl.DataFrame]:
+    """Each slot's text. Where only some of its files have CR LF, offsets are moved to the text without CR."""
+    wordings = tracks.drop_nulls("text").unique(["slot", "text"], keep="first", maintain_order=True)
+    texts: dict[int, str] = dict(wordings.select("slot", "text").rows())
+    start, end = (rows[name].to_numpy().copy() for name in ("start", "end"))
+    for (slot,), rivals in wordings.filter(pl.len().over("slot") > 1).partition_by("slot", as_dict=True).items():
+        versions = rivals["text"].to_list()
+        if len(set(map(_plain, versions))) > 1:
+            versions = [own.replace("\r\n", "\n") for own in versions]
+            _check_same(rivals, list(map(_plain, versions)))
+            for track, text in tracks.filter(slot=slot).drop_nulls("text").select("track", "text").rows():
+                returns = [found.start() for found in re.finditer("\r\n", text)]
+                own = slice(*np.searchsorted(rows["track"].to_numpy(), [track, track + 1]))
+                start[own], end[own] = (edge[own] - np.searchsorted(returns, edge[own]) for edge in (start, end))
+        texts[slot] = max(versions, key=lambda own: (len(own), own))
+    return texts, rows.with_columns(start=start, end=end)
+
+
+def _check_same(rivals: pl.DataFrame, texts: Sequence[str]) -> None:
+    if other := next((index for index, text in enumerate(texts) if text != texts[0]), None):
+        at = next(index for index, (a, b) in enumerate(zip_longest(texts[0], texts[other])) if a != b)
+        sides = (f"{first_place(rivals[i])} has {quote(texts[i][max(at - 15, 0) : at + 25])}" for i in (0, other))
+        document = f" of {quote(rivals['document'][0])}" if rivals["document"][0] else ""
+        raise AgreeError(
+            f"The texts{document} differ at character {at:,}: {' but '.join(sides)}. Spans can be compared only on one "
+            "text. If these are different documents, say so with --pattern '{coder}/{document}.*' or --item-col."
+        )
+
+
+def _texts(noun: str, texts: dict[int, str], tracks: pl.DataFrame, rows: pl.DataFrame, own: QuestionSettings) -> Texts:
+    """Without a text, a document ends where its file says, or with its last span."""
+    first = tracks.unique("slot", keep="first", maintain_order=True)
+    wordings, scale = [texts.get(slot) for slot in range(first.height)], MICROSECONDS if noun == "second" else 1
+    lengths = np.zeros(first.height, np.intp)
+    if noun in ("character", "token"):
+        lengths += [
+            len(text or "") if noun == "character" else bool(text) + (text or "").count(" ") for text in wordings
+        ]
+        if (outside := rows.filter(pl.col("end") > pl.Series(lengths).gather(rows["slot"]))).height:
+            raise AgreeError(
+                f"{first_place(outside)}: this span ends past the text, which has "
+                f"{lengths[outside['slot'][0]]:,} {noun}s."
+            )
+    else:
+        np.maximum.at(
+            lengths, tracks["slot"].to_numpy(), (tracks["end"].fill_null(0) * scale).round().cast(int).to_numpy()
+        )
+        np.maximum.at(lengths, rows["slot"].to_numpy(), rows["end"].to_numpy())
+    step = round((own.step or DEFAULT_STEP) * scale) if noun == "second" else 1
+    return Texts(
+        noun, first["document"].to_list(), [None] * first.height if noun == "second" else wordings, lengths, step
+    )
+
+
+def _misspelt(rows: pl.DataFrame) -> list[Problem]:
+    """A rare label of one coder that is nearly a common one."""
+    uses = (
+        rows.group_by("label").agg(pl.len(), pl.col("coder").n_unique()).cast({"label": pl.String}).sort("label").rows()
+    )
+    shared = {label: count for label, count, coders in uses if coders > 1}
+    problems = []
+    for label, count, _ in (own for own in uses if own[0] not in shared):
+        if close := difflib.get_close_matches(label, [own for own in shared if count <= _RARE * shared[own]], 1, 0.8):
+            reason = f"Spans labelled {quote(label)}, which only one coder uses and may be a slip for {quote(close[0])}"
+            problems += at_rows(reason, rows.filter(label=label))
+    return problems
+
+
+def _unlisted(tracks: pl.DataFrame, rows: pl.DataFrame) -> list[Problem]:
+    """A table of spans has no row for a coder who read a document and marked nothing."""
+    if (
+        tracks["tool_id"].count()
+        or "tokens" in distinct(tracks["measured_in"])
+        or rows["track"].n_unique() < tracks.height
+    ):
+        return []
+    lacking = tracks.filter(pl.len().over("slot") < pl.col("coder").n_unique().over("round"))
+    reason = (
+        "Documents that some coders lack, and weren't assigned (if they marked nothing, add a row with no "
+        "start and end)"
+    )
+    return (
+        [Problem(reason, place=f"such as {quote(lacking['document'][0])}", count=lacking["slot"].n_unique())]
+        if lacking.height
+        else []
+    )

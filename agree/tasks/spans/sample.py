@@ -1,0 +1,222 @@
+"""The spans task's `Sample`."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from agree.columns import codes, distinct
+from agree.counts import Ints, cells, edges_of, runs
+from agree.measure import Measure, Scope
+from agree.problems import Problem, at_rows
+from agree.results import Table
+from agree.settings import QuestionSettings, Settings
+from agree.study import Question, Study
+from agree.tasks.ballots import Ballots
+from agree.tasks.base import Discord, ErrorKind, Pairs, Units, discord_by_coder, number_units
+from agree.tasks.spans import errors
+from agree.tasks.spans.ballots import span_ballots
+from agree.tasks.spans.board import Board, Spans, check_work, stretch_edge
+from agree.tasks.spans.damage import SpanTrial
+from agree.tasks.spans.gathering import Gathered, gather
+from agree.tasks.spans.passages import disputed_passages
+from agree.tasks.spans.registry import MEASURES
+from agree.tasks.spans.retrieval import trimming
+from agree.tasks.spans.views import Group, Matchups
+from agree.text import quote
+
+# Twice the blocks of an interval, so that a few documents of unlike length still give even blocks.
+_MOST_STRETCHES = 20
+_SHORTEST_STRETCH = {"character": 100, "token": 20, "position": 5, "second": 2}
+
+
+@dataclass(frozen=True, eq=False)
+class SpanSample:
+    units: Units
+    board: Board
+    # Those of the board that are in this sample, or in this part of it.
+    tracks: Ints
+    round_of: Ints
+    question: str
+    own: QuestionSettings
+    roles: Mapping[str, str]
+    noted: Sequence[Problem]
+    labelled: str = "span"
+
+    @cached_property
+    def coders(self) -> Sequence[str]:
+        return [self.board.coders[number] for number in np.unique(self.board.coder[self.tracks])]
+
+    @property
+    def labels(self) -> Sequence[str]:
+        return self.board.labels
+
+    @cached_property
+    def problems(self) -> Sequence[Problem]:
+        view: Matchups = self.group([name for name in self.coders if self.roles[name] == "coder"])
+        view = view if len(view.firsts) else self.group(self.coders)
+        hint = trimming(view)
+        return [*self.noted, *([Problem(f"In {quote(self.question)}, {hint}.")] if hint else [])]
+
+    @cached_property
+    def coverage(self) -> sparse.csr_array:
+        rows, columns = (
+            np.unique(own[self.tracks], return_inverse=True)[1] for own in (self.board.coder, self.board.slot)
+        )
+        return cells(rows, columns, (len(self.coders), len(self.slot_sizes)))
+
+    @cached_property
+    def slot_sizes(self) -> Ints:
+        return np.maximum(
+            -(-self.board.texts.lengths[np.unique(self.board.slot[self.tracks])] // self.board.texts.scale), 1
+        )
+
+    @cached_property
+    def _tracks_of(self) -> dict[str, Ints]:
+        order = self.tracks[np.argsort(self.board.coder[self.tracks], kind="stable")]
+        return dict(
+            zip(self.coders, np.split(order, np.flatnonzero(np.diff(self.board.coder[order])) + 1), strict=False)
+        )
+
+    def _chosen(self, coders: Sequence[str]) -> Ints:
+        return self.tracks[np.isin(self.board.coders, coders)[self.board.coder[self.tracks]]]
+
+    def _shared(self, first: str, second: str) -> Ints:
+        """A row for each coder, with their tracks of the slots that both have."""
+        tracks = [self._tracks_of.get(name, np.zeros(0, np.intp)) for name in (first, second)]
+        _, ours, theirs = np.intersect1d(self.board.slot[tracks[0]], self.board.slot[tracks[1]], True, True)
+        return np.array([tracks[0][ours], tracks[1][theirs]])
+
+    def measures(self, scope: Scope) -> Sequence[Measure[Any]]:
+        return MEASURES[scope]
+
+    def group(self, coders: Sequence[str], pairs: Pairs = ()) -> Group:
+        return Group(self.board, *self.board.all_pairs(self._chosen(coders)))
+
+    def pair(self, firsts: Sequence[str], second: str, alongside: str | None = None) -> Matchups:
+        both = self.pooled([(first, second) for first in firsts])
+        if alongside is None:
+            return both
+        kept = np.isin(both.seconds, self._shared(second, alongside)[0])
+        return Matchups(self.board, both.firsts[kept], both.seconds[kept])
+
+    def pooled(self, pairs: Pairs) -> Matchups:
+        tracks = np.hstack([np.zeros((2, 0), np.intp), *(self._shared(*pair) for pair in pairs)])
+        check_work(int(self.board.sizes[tracks].sum()))
+        return Matchups(self.board, *tracks)
+
+    def tables(self, coders: Sequence[str], references: Sequence[str], passages: bool = False) -> Mapping[str, Table]:
+        scored = [name for name in self.coders if self.roles[name] in ("coder", "model")]
+        views: dict[str | None, Matchups] = {None: self.group(coders)}
+        views |= {name: self.pooled([(name, coder) for coder in scored]) for name in references}
+        texts, timed = self.board.texts, self.board.texts.scale > 1
+        tables = {
+            "span_settings": [
+                {"unit": texts.noun, "trim": self.own.trim if texts.noun in ("character", "token") else None}
+                | {
+                    "tolerance": self.own.tolerance if timed else None,
+                    "step": texts.step / texts.scale if timed else None,
+                }
+            ],
+            "span_errors": [row for name, view in views.items() for row in errors.by_coder(view, name)],
+            "span_errors_by_label": [row for name, view in views.items() for row in errors.by_label(view, name)],
+        }
+        if passages:
+            tables["span_passages"] = disputed_passages(
+                views[None] if len(views[None].firsts) else self.group(self.coders)
+            )
+        return tables
+
+    def discord(self, coders: Sequence[str]) -> Discord:
+        return discord_by_coder(self, coders, lambda others, name: errors.discord_columns(self.pair(others, name)))
+
+    def ballots(self, coders: Sequence[str], prevailing: Sequence[str] = ()) -> Ballots:
+        return span_ballots(self.board, self._chosen(coders), self.round_of)
+
+    def second_looks(self) -> None:
+        return None
+
+    def trial(self, coders: Sequence[str], repeats: int, seed: int) -> SpanTrial:
+        return SpanTrial(self.board, self._chosen(coders), repeats, seed)
+
+    def error_kinds(self, pairs: Pairs, against_reference: bool) -> Sequence[ErrorKind]:
+        return errors.kinds(self.pooled(pairs), against_reference)
+
+    def split(self, part_of: Ints, parts: int) -> Iterator["SpanSample"]:
+        part = part_of[self.board.first_unit[self.tracks]]
+        order = np.argsort(part, kind="stable")
+        for tracks in np.split(self.tracks[order], np.searchsorted(part[order], np.arange(1, parts))):
+            yield replace(self, tracks=tracks)
+
+
+def span_sample(study: Study, question: Question, rounds: Sequence[str], settings: Settings) -> SpanSample:
+    own, problems = settings.for_question(question.name), list[Problem]()
+    found = gather(study, question, rounds, own, problems)
+    texts, slot, fragments = found.texts, found.tracks["slot"].to_numpy().astype(np.intp), found.fragments
+    if own.trim and texts.noun in ("character", "token"):
+        fragments = fragments.trimmed(texts, slot, own.trim)
+    spans = Spans.of(fragments)
+    is_first = np.diff(fragments.span, prepend=-1) != 0
+    is_first[spans.first_part] = False
+    problems += at_rows("Spans that a coder marked twice, and count once", found.rows.filter(is_first))
+    problems += _idle_options(question.name, texts.noun, own) if len(slot) else []
+    extent = _extents(found, study, question.name)
+    stretches = np.clip(extent // (_SHORTEST_STRETCH[texts.noun] * texts.scale), 1, _MOST_STRETCHES)
+    units, unit_of = number_units(texts.noun, _stretch_rows(found, extent, stretches, study), study)
+    coders, first_unit = distinct(found.tracks["coder"]), unit_of[edges_of(stretches)[:-1]]
+    tolerance = round((own.tolerance or 0) * texts.scale) if texts.scale > 1 else 0
+    owners = (codes(found.tracks["coder"], coders), slot, first_unit[slot], stretches[slot], extent[slot])
+    board = Board(texts, found.labels, coders, spans, tolerance, settings.seed, *owners)
+    round_of = codes(found.tracks.unique("slot", keep="first", maintain_order=True)["round"], rounds)
+    roles = {name: study.coders[name].role for name in coders}
+    units = replace(units, seconds=1.0 if texts.scale > 1 else None)
+    return SpanSample(units, board, np.arange(len(slot)), round_of, question.name, own, roles, problems)
+
+
+def _idle_options(question: str, noun: str, own: QuestionSettings) -> list[Problem]:
+    said = []
+    if own.trim and noun in ("second", "position"):
+        said.append("has no text, so --trim had no effect.")
+    if noun != "second" and (idle := [f"--{name}" for name in ("step", "tolerance") if getattr(own, name) is not None]):
+        said.append(f"has no times, so {' and '.join(idle)} had no effect.")
+    if noun == "second" and own.tolerance is None:
+        said.append(
+            "is in continuous time, where span F1 needs the very same edges. Say how far apart they may be with "
+            "--tolerance SECONDS, or go by overlap F1."
+        )
+    return [Problem(f"{quote(question)} {own}") for own in said]
+
+
+def _extents(found: Gathered, study: Study, question: str) -> Ints:
+    """A document with no text is cut by its last end in any round, so that its stretches pair across rounds."""
+    texts = found.texts
+    if texts.noun in ("character", "token") or len(study.rounds) < 2:
+        return texts.lengths
+    ends = dict(
+        study.judgments.filter(question=question).group_by("document").agg(pl.col("end").max().fill_null(0)).rows()
+    )
+    return np.maximum(texts.lengths, np.array([round(ends[name] * texts.scale) for name in texts.documents], np.intp))
+
+
+def _stretch_rows(found: Gathered, extent: Ints, stretches: Ints, study: Study) -> pl.DataFrame:
+    """A stretch is known by its document's text and its place, so that a changed text pairs with nothing."""
+    by_coders, texts = pl.when(pl.col("coder").is_in(study.with_role("coder"))).then("time"), found.texts
+    slots = found.tracks.group_by("slot", maintain_order=True).agg(
+        pl.col("round", "document").first(), time=by_coders.max()
+    )
+    plain = (" ".join((text or "").split()).encode() for text in texts.texts)
+    digests = pl.Series([hashlib.blake2b(own, digest_size=6).hexdigest() for own in plain], dtype=pl.String)
+    slot, index = np.repeat(np.arange(len(extent)), stretches), runs(np.zeros_like(stretches), stretches)
+    edges = (
+        np.minimum(stretch_edge(index + side, extent[slot], stretches[slot]), texts.lengths[slot]) for side in (0, 1)
+    )
+    starts, stops = (-(-own // texts.scale) for own in edges)
+    item = pl.format(
+        "{}-{} {}", digests.gather(slot), pl.Series(stretches[slot]), pl.Series(index).cast(pl.String).str.zfill(2)
+    )
+    return slots[slot].with_columns(item=item.cast(pl.Categorical), length=np.maximum(stops - starts, index == 0))
