@@ -21,9 +21,10 @@ def assemble(tables: Sequence[Table], settings: Settings, stored: Study) -> Stud
     references = {*stored.with_role("reference"), settings.reference or ""}
     roles = {name: role for table in tables for name, role in table.roles.items()}
     matched = {pattern for table in tables for pattern in table.wide_patterns}
-    if "wide" in settings.flags and (idle := [pattern for pattern in settings.wide if pattern not in matched]):
-        columns = quoted(filter(None, tables[0].header))
-        raise AgreeError(f"No column matches --wide {quote(idle[0])}. The columns of {tables[0].name} are {columns}.")
+    idle, headed = [own for own in settings.wide if own not in matched], [table for table in tables if table.header]
+    if "wide" in settings.flags and idle and headed:
+        columns = quoted(filter(None, headed[0].header))
+        raise AgreeError(f"No column matches --wide {quote(idle[0])}. The columns of {headed[0].name} are {columns}.")
     tables = [
         table
         for task in sorted({table.task for table in tables})

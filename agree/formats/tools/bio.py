@@ -152,6 +152,8 @@ def _chosen(
             for index, fields in matches
             if index in columns or not fields
         ]
+    if "wide" in settings.flags and source.stem != settings.reference:
+        raise AgreeError(f"No column of {source.name} matches --wide {quoted(settings.wide)}. It has {quoted(header)}.")
     classic = not named and len(header) == _CONLL_2003_COLUMNS and list(columns) == [2, 3]
     if len(columns) > 1 and not classic:
         names = [header[index] for index in columns]
