@@ -20,6 +20,7 @@ TASK_NAMES = ("labels", "segments", "dependencies", "spans")
 # What a guideline version can do to a label.
 CHANGES = ("rename", "merge", "split")
 FIRST_ROUND = "1"
+NOTHING_MARKED = "(nothing marked)"
 # One coder's work on a document, which an import replaces as a whole.
 SUBMISSION = ["round", "question", "coder", "document"]
 
@@ -106,6 +107,15 @@ def stacked(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
         frame.select(pl.col(name).cast(kind) for name, kind in schema.items() if name in frame) for frame in frames
     )
     return pl.concat(parts, how="diagonal")
+
+
+def with_tool_ids(rows: pl.DataFrame) -> pl.DataFrame:
+    """Of a document's spans, only the document's own row has the tool's id. This gives it to all."""
+    if "span" not in rows:
+        return rows
+    return rows.with_columns(
+        pl.col("tool_id").fill_null(pl.when(item="").then(pl.col("tool_id").max().over(SUBMISSION)))
+    )
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from agree.analyses.disputes import ACCEPTING, Docket
 from agree.analyses.relabelling import relabelling
 from agree.analyses.revisions import known_labels
 from agree.analyses.selection import by_precedence, questions_and_rounds
+from agree.analyses.standing import together, until
 from agree.columns import tidy
 from agree.errors import AgreeError
 from agree.formats.decisions import TIED
@@ -46,7 +47,9 @@ def checked_decisions(study: Study, sheet: pl.DataFrame, settings: Settings) -> 
             ) from refusal
         parts.append(
             _checked(
-                _docket(study, question, str(round_name), settings), rows, known_labels(study, question.name)
+                _docket(until(study, question.name, str(round_name)), question, str(round_name), settings),
+                rows,
+                known_labels(study, question.name),
             ).select(parts[0].columns)
         )
     decided = pl.concat(parts)
@@ -136,7 +139,8 @@ def final_data(study: Study, settings: Settings) -> tuple[pl.DataFrame, list[str
     for question, rounds in questions_and_rounds(study, settings, with_redone=True):
         rounds = by_precedence(study, [name for name in rounds if settings.round or not study.rounds[name].training])
         mapping = relabelling(study, question.name, rounds, joins_splits=False, to_newest=True)
-        mapped, later, own = mapping.applied(study), _Later(), []
+        mapped, later, own = together(mapping.applied(study), question.name, rounds), _Later(), []
+        rounds = [name for name in rounds if mapped.rows(name, question.name).height]
         dockets = {name: _docket(mapped, question, name, settings) for name in rounds}
         for docket in (dockets[name] for name in rounds if not study.rounds[name].redo):
             later.shared.add(docket.sample.units, np.flatnonzero(docket.coders_on_unit > 1))
@@ -152,6 +156,10 @@ def final_data(study: Study, settings: Settings) -> tuple[pl.DataFrame, list[str
         raise AgreeError(
             "There are only training rounds, which are no part of the final data set. Choose one with --round."
         )
+    for name in study.with_role("reference"):
+        if study.judgments.filter(coder=name)["tool_id"].count():
+            remedy = f"if it is the curated version, run `agree coder set {name} --role adjudication`"
+            problems.append(Problem(f"The reference {quote(name)} takes no part in the final data; {remedy}."))
     table = pl.concat([own.cast(pl.String) for own in tables], how="diagonal")
     table = table.select(pl.exclude("basis"), "basis")
     return table, [*as_warnings(problems), *_open_matters(table)]

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
+from agree.analyses.standing import parted_problems
 from agree.columns import distinct
 from agree.formats.identity import text_problems
 from agree.problems import Problem, at_rows, first_place
@@ -20,7 +21,7 @@ def study_problems(study: Study, settings: Settings) -> list[Problem]:
     problems = [*study.problems, *spelling_problems(study), *text_problems(study)]
     if unanswered := [name for name in study.questions if not study.rounds_of(name)]:
         problems.append(Problem(f"Only the reference answers {quoted(unanswered)}; check the names of its columns."))
-    problems += [*order_problems(study), *_idle_references(study)]
+    problems += [*order_problems(study), *_idle_references(study), *parted_problems(study)]
     known = {name_key(name) for name in study.questions}
     if not settings.question and (unknown := [n for n in settings.questions if name_key(n) not in known]):
         problems.append(Problem(f"The settings for {quoted(unknown)} match no question in these data."))

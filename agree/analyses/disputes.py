@@ -10,6 +10,7 @@ import polars as pl
 
 from agree.analyses.findings import Findings
 from agree.analyses.selection import questions_and_rounds, until_last_by_people, with_role
+from agree.analyses.standing import until
 from agree.counts import Ints
 from agree.results import Results, Table
 from agree.settings import Settings
@@ -137,7 +138,8 @@ def disagreements(study: Study, settings: Settings) -> Results:
     findings = Findings(study, settings.overridden(measure=()))
     for question, rounds in questions_and_rounds(study, settings, with_redone=True):
         rounds = until_last_by_people(study, question, rounds)
-        docket = Docket(study, findings.sample(question, rounds[-1:]), question.name, rounds[-1])
+        joined = until(study, question.name, rounds[-1])
+        docket = Docket(joined, findings.sample(question, rounds[-1:], joined), question.name, rounds[-1])
         disputed = docket.ranked()
         tables = {"disagreements": docket.rows(disputed), "disputed": [docket.summary(disputed)]}
         findings.add_tables(tables, question.name, rounds[-1])

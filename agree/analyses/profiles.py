@@ -17,6 +17,7 @@ from agree.analyses.panel import CROWD, panel
 from agree.analyses.relabelling import relabelling
 from agree.analyses.repeats import self_agreement
 from agree.analyses.selection import current_rounds, questions_and_rounds, with_role
+from agree.analyses.standing import together
 from agree.analyses.teams import Teams
 from agree.analyses.two_rounds import RoundChange, Side
 from agree.errors import AgreeError
@@ -90,11 +91,14 @@ class Profiler:
 
     def profiles(self) -> Profiles:
         question, settings, notes = self._question, self._settings, self._findings
+        joined = together(self._study, question.name, self._current)
+        rounds = [name for name in self._current if joined.rows(name, question.name).height]
         sample = (
-            self._latest
-            if self._latest and len(self._current) == 1
-            else sample_of(self._study, question, self._current, settings)
+            self._latest if self._latest and len(self._current) == 1 else sample_of(joined, question, rounds, settings)
         )
+        if joined is not self._study:
+            each = (sample_of(joined, question, [name], settings) for name in rounds)
+            self._gaps = [gaps(own, with_role(joined, own, "coder"), settings) for own in each]
         people, models, references = (with_role(self._study, sample, role) for role in ("coder", "model", "reference"))
         rows = deviations(self._gaps, people, sample.units.assigned, with_extra(self._blank, rounds=self._current))
         detailed = people

@@ -19,6 +19,7 @@ from agree.analyses.planning import plan_tables
 from agree.analyses.profiles import Profiler, Profiles
 from agree.analyses.relabelling import relabelling
 from agree.analyses.selection import MeasureChoice, current_rounds, questions_and_rounds, until_last_by_people
+from agree.analyses.standing import until
 from agree.analyses.two_rounds import RoundChange, Side, headline_only, sides_of
 from agree.measure import Measure, Scope
 from agree.problems import Problem
@@ -183,7 +184,10 @@ def _review_question(
     calibrated = calibration(sample, people, None, replace(blank, kind="all"), settings)
     pooled = _pooled(sample, people, blank, settings)
     tables = {**sample.tables(people.coders, people.references, passages=True), **calibrated.tables}
-    docket = Docket(study, sample, question.name, rounds[-1])
+    joined = until(study, question.name, rounds[-1])
+    docket = Docket(
+        joined, sample if joined is study else findings.sample(question, rounds[-1:], joined), question.name, rounds[-1]
+    )
     disputed = docket.ranked()
     tables |= {"disputed": [docket.summary(disputed)], "disagreements": docket.first_to_discuss(disputed, _TO_DISCUSS)}
     tables |= plan_tables(study, sample, people.coders, history[-1].headline, settings)

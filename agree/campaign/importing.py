@@ -6,6 +6,7 @@ import polars as pl
 
 from agree.analyses.adjudication import checked_decisions
 from agree.analyses.checks import order_problems, spelling_problems
+from agree.analyses.standing import parted_problems
 from agree.campaign import remembering
 from agree.campaign.folder import Folder
 from agree.campaign.loading import Stored, load
@@ -113,6 +114,7 @@ def _warnings(plan: Plan, settings: Settings) -> list[str]:
     rounds = study.rounds if plan.incoming.judgments["round"].has_nulls() else plan.incoming.rounds
     touched = study.keeping(study.judgments.filter(pl.col("round").is_in(list(rounds))))
     problems = [*plan.incoming.problems, *spelling_problems(study), *order_problems(study), *text_problems(touched)]
+    problems += parted_problems(study)
     for name in plan.incoming.questions.keys() & touched.questions.keys():
         for round_name in touched.rounds_of(name):
             problems += sample(study, study.questions[name], [round_name], settings).problems

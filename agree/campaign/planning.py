@@ -9,7 +9,7 @@ from agree.campaign.loading import Stored
 from agree.columns import distinct, rename
 from agree.errors import AgreeError
 from agree.formats.identity import check_across_rounds
-from agree.formats.repeated import repeat_notes, without_repeats
+from agree.formats.repeated import repeat_note, without_repeats
 from agree.settings import Settings
 from agree.study import FURTHER_COLUMNS, SUBMISSION, Coder, Question, Round, Study, require, stacked
 from agree.text import counted, natural_key, quote, quoted
@@ -59,7 +59,8 @@ def make_plan(incoming: Study, stored: Stored, request: Request) -> Plan:
     incoming = _selected_round(incoming, request.settings.round, notes)
     rows = incoming.judgments.with_columns(rename(incoming.judgments["coder"], stored.aliases), written_coder="coder")
     rows = without_repeats(rows, before.judgments, sorted(incoming.rounds, key=natural_key))
-    repeated = incoming.judgments.height - rows.height
+    if repeated := incoming.judgments.height - rows.height:
+        notes.append(repeat_note(repeated))
     rows = _without_blank_corrections(rows, before, notes)
     fresh, replaced, untouched = _sorted_out(rows, before.judgments.hstack(stored.origins))
     supplied = incoming.keeping(rows.with_columns(coder="written_coder"))
@@ -74,8 +75,6 @@ def make_plan(incoming: Study, stored: Stored, request: Request) -> Plan:
         rounds={**before.rounds, **{own.name: own for own in rounds}},
         label_sets={**before.label_sets, **label_sets},
     )
-    if repeated:
-        notes += repeat_notes(repeated, merged.judgments.filter(pl.col("coder").is_in(merged.with_role("coder"))))
     if before.questions and (new := sorted(supplied.questions.keys() - before.questions.keys())):
         notes.append(
             f"New questions: {quoted(new)}, beside {quoted(before.questions, 5)}. A question is named by its column."
@@ -171,7 +170,9 @@ def _questions(incoming: Study, before: Study, untouched: pl.DataFrame, request:
             )
         if own.name in before.questions and (untouched["question"] == own.name).any():
             scale = request.remembered.for_question(own.name).scale or before.questions[own.name].scale
-            if scale != own.scale:
+            # A tool's question shows that it takes several answers only when somebody gives several.
+            widened = (scale, own.scale) == ("nominal", "set") and not request.settings.for_question(own.name).scale
+            if scale != own.scale and not widened:
                 raise AgreeError(
                     f"{quote(own.name)} is stored on the {scale} scale, and this import reads it as {own.scale}. "
                     "To change the scale of all its rounds, set it in agree.toml first."

@@ -56,7 +56,8 @@ def _questions(tables: Sequence[Table], stored: Study) -> dict[str, Question]:
     for table in tables:
         for name in distinct(table.rows["question"]):
             found = Question(name, table.task, table.scales.get(name, ""))
-            question = questions.setdefault(name, stored.questions.get(name, found))
+            known = stored.questions.get(name, found)
+            question = questions.setdefault(name, found if (known.scale, found.scale) == ("nominal", "set") else known)
             if question.task != table.task:
                 raise AgreeError(
                     f"{table.name} holds {table.task} for {quote(name)}, which is a question of {question.task}. "

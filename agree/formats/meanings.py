@@ -18,7 +18,7 @@ from agree.errors import AgreeError
 from agree.formats.typed import cell_text
 from agree.problems import Problem, first_place
 from agree.settings import QuestionSettings, Settings
-from agree.study import EDGE, MARKED, ORDERED_SCALES, UNMARKED, Question, Study, require
+from agree.study import EDGE, MARKED, NOTHING_MARKED, ORDERED_SCALES, UNMARKED, Question, Study, require
 from agree.text import as_number, number_text, quote, quoted, tidy
 
 _PYTHON_LIST = re.compile(r"\['[^']*'(, ?'[^']*')*\]")
@@ -48,6 +48,8 @@ def interpret(study: Study, settings: Settings, known: Study | None = None) -> S
         rows = _without_missing(rows, own.missing)
         if question.scale == "set":
             rows = _without_missing(_as_members(rows, own.separator), own.missing)
+        elif "[]" not in own.labels:
+            rows = rows.with_columns(rename(rows["label"], {"[]": NOTHING_MARKED}))
         rows, sets = _with_label_sets(study, settings, question, rows, known)
         label_sets |= {(round_name, question.name): labels for round_name, labels in sets.items()}
         if None in sets and (None, question.name) in study.label_sets:
@@ -173,7 +175,7 @@ def _as_members(rows: pl.DataFrame, separator: str | None) -> pl.DataFrame:
     """A row for each member of a cell that is a JSON list or holds the separator. `[]` is nothing marked."""
     members: dict[str, list[str | None]] = {}
     for cell in distinct(rows["label"]):
-        listed = _json_list(cell)
+        listed = [] if cell == NOTHING_MARKED else _json_list(cell)
         texts = [cell] if listed is None else [cell_text(member) or "" for member in listed]
         # Splitting a list's members too means that stored members never split any further.
         written = [part for text in texts for part in (text.split(separator) if separator else [text])]

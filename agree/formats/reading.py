@@ -22,7 +22,7 @@ from agree.formats.json_lines import read_json_lines
 from agree.formats.layout import find_header, names_items
 from agree.formats.meanings import interpret
 from agree.formats.patterns import PATH_FIELDS, compile_pattern, fields_of
-from agree.formats.repeated import repeat_notes, without_repeats
+from agree.formats.repeated import repeat_note, without_repeats
 from agree.formats.rows import body_of
 from agree.formats.sentences import with_common_documents
 from agree.formats.sources import UNKNOWN_FORMAT, Source, choose_sources, find_files
@@ -304,7 +304,7 @@ def _in_first_rounds(study: Study) -> Study:
     kept = without_repeats(study.judgments, study.judgments.clear(), sorted(study.rounds, key=natural_key))
     if not (repeated := study.judgments.height - kept.height):
         return study
-    return replace(study.keeping(kept), problems=(*study.problems, *map(Problem, repeat_notes(repeated, kept))))
+    return replace(study.keeping(kept), problems=(*study.problems, Problem(repeat_note(repeated))))
 
 
 def _merged(studies: Sequence[Study], contents: Contents, stored: Study) -> Study:

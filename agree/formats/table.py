@@ -141,7 +141,8 @@ def _by_position(shared: pl.DataFrame, body: Body) -> pl.DataFrame:
         raise AgreeError(
             f"{body.name} has no item column, and its coders have different numbers of rows, so they can't be "
             "lined up by position. Name the items with --item-col; the columns are "
-            f"{quoted(filter(None, body.header))}."
+            f"{quoted(filter(None, body.header))}. For rows with a start and an end, add --task spans or "
+            "--task segments."
         )
     return shared.with_columns(item=pl.format("row {}", pl.col("line").cum_count().over(run)).cast(pl.Categorical))
 

@@ -14,7 +14,7 @@ UNCLEAR = "a split or merge of labels leaves open what they would be there (give
 
 def serving(study: Study, round_name: str, question: str) -> pl.DataFrame:
     """The judgments without a round, under this round's label names. Those are `unclear` that could have several."""
-    rows = study.rows(None, question).with_columns(unclear=False)
+    rows = pl.concat([study.rows(None, question), *_lent(study, round_name, question)]).with_columns(unclear=False)
     names = [own.name for own in study.guidelines]
     if not rows.height or (version := study.rounds[round_name].guideline) not in names:
         return rows
@@ -32,6 +32,21 @@ def serving(study: Study, round_name: str, question: str) -> pl.DataFrame:
     unclear = pl.any_horizontal(pl.col(name).is_in(doubtful).fill_null(False) for name in _NAMED if name in rows)
     renames = {label: min(own) for label, own in meanings.items() if len(own) == 1}
     return rows.with_columns((rename(rows[name], renames) for name in _NAMED if name in rows), unclear=unclear)
+
+
+def _lent(study: Study, round_name: str, question: str) -> list[pl.DataFrame]:
+    """A tool's curation and predictions belong to no week. The latest serve each round that has their text."""
+    others = [name for name, own in study.coders.items() if own.role in ("reference", "model")]
+    lasting = [name for name in study.round_order if study.rounds[name].item_scope == "campaign"]
+    if not others or not study.judgments["tool_id"].count() or round_name not in lasting:
+        return []
+    own, work = study.rows(round_name, question), ["coder", "document", "item"]
+    rows = study.judgments.filter(pl.col("coder").is_in(others), pl.col("round").is_in(lasting), question=question)
+    rows = rows.join(pl.concat([own, study.rows(None, question)]), on=work, how="anti")
+    fitting = rows.drop_nulls("tool_id").join(own, on=[*work[1:], "text"], how="semi", nulls_equal=True)
+    place = pl.col("round").cast(pl.String).cast(pl.Enum(lasting))
+    latest = fitting.filter(place == place.max().over(work))
+    return [rows.join(latest, on=["round", *work], how="semi").with_columns(round=pl.lit(None, pl.Categorical))]
 
 
 def _names(rows: pl.DataFrame) -> set[str]:

@@ -80,9 +80,9 @@ def test_next_weeks_export_leaves_this_weeks_work_in_its_round(write):
     write("week2.json", export(first | {3: {1: 9, 2: 9}, 4: {1: 3, 2: 3}}))
     own = agree.Campaign("c")
     own.import_files("week1.json", round="1")
-    notes = own.import_files("week2.json", round="2").notes
-    assert "stay in their first round" in notes[0]
-    assert "not compared there: 1." in notes[1]
+    receipt = own.import_files("week2.json", round="2")
+    assert "stay in their first round" in receipt.notes[0]
+    assert any("did alone in a round" in own for own in receipt.warnings)
     assert [agree.score(own).get("span_f1", round=name).value for name in "12"] == [0.5, 1]
     assert figures(own) == figures("week*.json", pattern="week{round}.json")
     assert own.import_files("week2.json", round="2").stored == 0
@@ -129,3 +129,63 @@ def test_the_report_shows_spans_under_the_text(campaign, run):
     assert all(
         own in pages for own in ("Most disputed passages", "Ada Byron met the king", "Wrong boundary", "Dropped")
     )
+
+
+def weekly(write, *exports):
+    own = agree.Campaign("c")
+    for number, content in enumerate(exports, 1):
+        own.import_files(write(f"week{number}.json", content), round=str(number))
+    return own
+
+
+def test_one_coders_edit_leaves_the_majority_and_the_decisions(write):
+    own = weekly(write, export({1: {1: 9, 2: 9, 3: 9}, 2: {1: 9, 2: 3, 3: 3}}))
+    agree.disagreements(own, "sheet.csv")
+    pl.read_csv("sheet.csv", infer_schema=False).with_columns(decision=pl.lit("0-9 PER")).write_csv("sheet.csv")
+    own.import_files("sheet.csv")
+    own.import_files(write("later.json", export({1: {1: 3, 2: 9, 3: 9}, 2: {1: 9, 2: 3, 3: 2}})), round="2")
+    own.export("final.csv", final=True, question="ner")
+    assert pl.read_csv("final.csv").select("end", "basis").rows() == [(9, "majority"), (9, "adjudicated")]
+
+
+def test_a_newcomer_is_compared_with_the_earlier_work_on_their_items(write):
+    own = weekly(write, export({1: {1: 9, 2: 9}}), export({1: {1: 9, 2: 9, 3: 3}}))
+    assert agree.coders(own, question="ner").tables["coders"][2]["with_colleagues"]["value"] == 0
+    assert len(agree.disagreements(own, question="ner").tables["disagreements"]) == 1
+
+
+def test_predictions_serve_the_round_that_gets_to_their_items(write):
+    def with_predictions(tasks):
+        records = json.loads(export(tasks))
+        for record in records:
+            results = json.loads(export({record["id"]: {1: 9}}))[0]["annotations"][0]["result"]
+            record["predictions"] = [{"id": record["id"], "model_version": "v1", "result": results}]
+        return json.dumps(records)
+
+    own = weekly(write, with_predictions({1: {1: 9}, 2: {}}), with_predictions({1: {1: 9}, 2: {1: 3}}))
+    results = agree.score(own, reference="v1")
+    assert [results.get("span_f1", coders=("v1", "1"), round=name).value for name in "12"] == [1, 0]
+    assert results.get("accuracy", coders=("v1", "1"), round="2").value == 1
+
+
+def test_a_question_that_was_added_later_has_no_answers_in_old_annotations(write):
+    def dated(tasks):
+        records = json.loads(export(tasks))
+        for own in (own for record in records for own in record["annotations"]):
+            own["updated_at"] = "2026-03-02T10:00:00Z"
+            own["result"] = own["result"][own["id"] < 20 :]
+        return json.dumps(records)
+
+    own = weekly(write, dated({1: {1: 9, 2: 9}}), dated({1: {1: 9, 2: 9}, 2: {1: 9, 2: 9}}))
+    assert agree.read(own).judgments.filter(question="ner")["document"].unique().to_list() == ["2"]
+
+
+def test_an_empty_ann_counts_again_when_a_colleague_gets_there():
+    own = agree.Campaign("c")
+    for name in "ab":
+        brat(f"in/{name}", "Ada left.", [("PER", 0, 3)])
+        brat(f"in/{name}", "Rome fell.", [], "e")
+    own.import_files("in", round="1", **BY_FOLDER)
+    brat("in/a", "Rome fell.", [("LOC", 0, 4)], "e")
+    own.import_files("in", round="2")
+    assert agree.score(own).get("span_f1", round="2").value == 0

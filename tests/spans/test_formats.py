@@ -164,3 +164,10 @@ def test_tiers_as_spans_are_remembered_as_such(write, run):
     assert run("import a.TextGrid b.TextGrid --task spans --tolerance 0.05").status == 0
     assert run("import a.TextGrid b.TextGrid --round 2").status == 0
     assert [row.value for row in agree.score(agree.Campaign(), measure="span_f1").results if not row.coders] == [1] * 4
+
+
+def test_bare_letters_are_classes_and_a_sentence_column_ends_spans(write):
+    write("a.csv", "tweet,label\nnice day,S\nit rains,O\nit snows,O\n")
+    assert agree.read("a.csv").questions["label"].task == "labels"
+    write("a.csv", "Sentence #,Word,Tag\nS1,to,O\n,Ada,I-PER\nS2,Ben,I-PER\n,left,O\n")
+    assert marked("a.csv") == [("a", "", 1, 2, "PER"), ("a", "", 2, 3, "PER")]

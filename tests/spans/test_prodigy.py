@@ -38,7 +38,10 @@ def answers(study, *columns):
 def test_only_the_latest_accepted_choice_counts(read):
     twice = [chose("d-a", "x", _timestamp=20), chose("d-a", "y", _timestamp=10)]
     study = read(*twice, chose("d-b", "y", answer="reject"), chose("d-c", "y", answer="ignore"), chose("d-e"))
-    assert answers(study, "question", "coder", "item") == [("label", "a", "-5", "x"), ("label", "e", "-5", "[]")]
+    assert answers(study, "question", "coder", "item") == [
+        ("label", "a", "-5", "x"),
+        ("label", "e", "-5", "(nothing marked)"),
+    ]
     assert study.judgments.filter(coder="a")["tool_id"].to_list() == ["9@20"]
 
 

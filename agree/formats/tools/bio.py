@@ -63,6 +63,16 @@ def recognises(source: Source, head: str) -> bool:
     lines = head.splitlines()[:200]
     if not (separator := _separator(lines)):
         return False
+    # Bare letters could be any classes, so the format is guessed only from whole tags, or from nothing but O.
+    rows = [_cells(line, separator) for line in lines[1:]]
+    tags = {
+        row[index]
+        for index in _tag_columns(rows) or [-1]
+        for row in rows
+        if index < len(row) > 0 and is_tag(row[index])
+    }
+    if tags != {"O"} and not any(own[1:] for own in tags) and source.ending not in ENDINGS[:4]:
+        return False
     first = next((row for line in lines if len(row := _cells(line, separator)) > 1 and line[0] != "#"), [""])
     keys, owners = set(map(name_key, first)), {*USUAL_NAMES["coder"][0]}
     has_ids = keys & {name for tier in USUAL_NAMES["item"] for name in tier} and not keys & {"token", "word", "form"}
@@ -77,6 +87,7 @@ class _Layout:
     # A column, its question, and its coder if that isn't the file's.
     tags: Sequence[tuple[int, str, str | None]]
     document: int | None
+    sentence: int | None
 
 
 def _rows(source: Source, shelf: Shelf, settings: Settings) -> Rows:
@@ -125,12 +136,15 @@ def _layout(rows: Rows, source: Source, settings: Settings, work: Work) -> tuple
         else next(iter(documents), None)
     )
     filled = [row for _, row in islice(body, _SAMPLE_LINES) if len(row) >= len(header) and not row[0].startswith("#")]
-    free = [index for index in range(len(header)) if index not in (*columns, document)]
+    sentence = next(
+        (index for index, key in enumerate(keys) if re.fullmatch("sent(ence)?(id|no|nr|num|#)?", key)), None
+    )
+    free = [index for index in range(len(header)) if index not in (*columns, document, sentence)]
     worded = [index for index in free if keys[index] in _TOKEN_NAMES] or [
         index for index in free if not all(re.fullmatch(r"[0-9.-]*", row[index]) for row in filled)
     ]
     word = _column(settings.text_col, header, source, "--text-col") if settings.text_col else next(iter(worded), 0)
-    return _Layout(header, word, _chosen(header, columns, named, source, settings), document), body
+    return _Layout(header, word, _chosen(header, columns, named, source, settings), document, sentence), body
 
 
 def _chosen(
@@ -167,7 +181,7 @@ def _chosen(
 
 def _documents(rows: Rows, layout: _Layout) -> Iterator[tuple[str | None, list[Token]]]:
     """Each with its name, if the file gives one."""
-    name, tokens, after_break = None, list[Token](), True
+    name, tokens, after_break, sentence = None, list[Token](), True, ""
     for line, cells in rows:
         tagged = any(index < len(cells) and is_tag(cells[index]) for index, _, _ in layout.tags)
         start = _NEW_DOCUMENT.fullmatch(cells[0] if tagged else " ".join(cells).strip()) if cells else None
@@ -188,8 +202,9 @@ def _documents(rows: Rows, layout: _Layout) -> Iterator[tuple[str | None, list[T
         if start or is_comment or not any(cells):
             after_break = True
         else:
-            tokens.append(Token(line, cells, after_break))
-            after_break = False
+            number = cells[layout.sentence] if layout.sentence is not None and layout.sentence < len(cells) else ""
+            tokens.append(Token(line, cells, after_break or number not in ("", sentence)))
+            after_break, sentence = False, number or sentence
     yield name, tokens
 
 

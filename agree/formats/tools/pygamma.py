@@ -10,7 +10,7 @@ from agree.formats.segments.pieces import seconds
 from agree.formats.sources import Source
 from agree.formats.tools.shelf import Shelf
 from agree.formats.tools.work import Span, Stamp, Work
-from agree.problems import locate
+from agree.problems import Problem, locate
 from agree.settings import Settings
 from agree.text import tidy
 
@@ -30,6 +30,9 @@ def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work
     for source in sources:
         [grid] = read_delimited(shelf.read(source), source.name, settings)
         work.problems += grid.problems
+        if settings.format != "pygamma":
+            reason = "Files with no header, read as coder, label, start and end (--format pygamma confirms that)"
+            work.problems.append(Problem(reason, source.name))
         tracks: dict[str, list[Span]] = {}
         for line, row in zip(grid.lines, grid.cells.iter_rows(), strict=True):
             cells = [tidy(cell or "") for cell in row]

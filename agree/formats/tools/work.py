@@ -5,6 +5,7 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
 import polars as pl
@@ -158,17 +159,27 @@ class Work:
         first, second = known.stamp, entry.stamp
         same = known.content == entry.content
         if not same and first.file != second.file and not (first.time and second.time):
-            what = f"item {quote(key.item)}" if key.item else f"the document {quote(key.document)}"
+            what = f"item {quote(key.item)}" if key.item else quote(key.document) if key.document else "one document"
             raise AgreeError(
                 f"{locate(first.file, first.line)} and {locate(second.file, second.line)} both hold the work of "
                 f"{quote(key.coder)} on {what}. If they are different coders, documents or rounds, say so with "
-                "{coder}, {document} or {round} in --pattern; otherwise keep one."
+                f"--pattern, such as '{{coder}}/{{document}}{PurePath(first.file).suffix}'; otherwise keep one."
             )
         # A skip takes no answer back: tools leave one behind when a coder returns to an item.
         older, newer = sorted(
             (known, entry), key=lambda own: (own.content is not None, own.stamp.time or dt.datetime.min)
         )
         self._entries[task][key] = newer
+        if (
+            older.content is None
+            and newer.content is not None
+            and (older.stamp.time or dt.datetime.min) > (newer.stamp.time or dt.datetime.max)
+        ):
+            self.note(
+                "Skips that came after an answer of the same coder, which still counts",
+                older.stamp.file,
+                older.stamp.line,
+            )
         if older.content is not None:
             reason = (
                 "Annotations that stand twice, and count once"

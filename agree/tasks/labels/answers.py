@@ -12,13 +12,12 @@ from agree.columns import codes, distinct
 from agree.counts import Ints, cells
 from agree.errors import AgreeError
 from agree.problems import Problem, at_rows, line_noun
-from agree.study import ORDERED_SCALES, Question, Study
+from agree.study import NOTHING_MARKED, ORDERED_SCALES, Question, Study
 from agree.tasks.labels.scheme import MOST_NUMERIC_LABELS, Scheme
 from agree.tasks.serving import UNCLEAR, serving
 from agree.text import as_number, listing, natural_key, quote, quoted, set_name
 
 ANSWER = ["round", "coder", "document", "item"]
-NOTHING_MARKED = "(nothing marked)"
 # When conflicts are this many and the majority, the table has been misread, and what is left is no fair sample.
 _MANY_CONFLICTS = 50
 

@@ -1,0 +1,88 @@
+"""In a tool, an annotation stands until it is edited, so an item's coders may have done it in different rounds.
+
+A round's score has only that round's work. Profiles, disagreements and the final data need it all together.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from agree.problems import Problem
+from agree.study import DECIDED, Study
+from agree.text import quote
+
+_ITEM = ["document", "item"]
+
+
+def _done(study: Study, question: str, rounds: Sequence[str]) -> pl.DataFrame:
+    """Who did what in which of these rounds, where it can be joined: under one guideline, and on one text."""
+    joinable = [own for own in map(study.rounds.__getitem__, rounds) if own.item_scope == "campaign"]
+    joinable = [own for own in joinable if not own.training and not own.redo]
+    parts = [
+        study.rows(own.name, question)
+        .drop_nulls("tool_id")
+        .filter(~pl.col("skipped"))
+        .select("round", "coder", *_ITEM, pl.col("text").hash(), place=place, version=pl.lit(own.guideline or ""))
+        for place, own in enumerate(joinable)
+    ]
+    return pl.concat(parts).unique() if len(parts) > 1 else pl.DataFrame()
+
+
+def together(study: Study, question: str, rounds: Sequence[str]) -> Study:
+    """Each coder's latest work on an item, and its decisions, in the last of these rounds that has the item."""
+    if not study.judgments["tool_id"].count() or not (done := _done(study, question, rounds)).height:
+        return study
+    same = [*_ITEM, "text", "version"]
+    done = done.with_columns(last=pl.col("round").sort_by("place").last().over(same))
+    # An item that all its coders did again is an ordinary repeat.
+    is_partial = (pl.col("round") == pl.col("last")).sum().over(same) < pl.col("coder").n_unique().over(same)
+    done = done.with_columns(stands=pl.col("place") == pl.col("place").max().over(*same, "coder"))
+    moves = done.filter(is_partial, pl.col("round") != pl.col("last")).with_columns(
+        question=pl.lit(question, pl.Categorical)
+    )
+    if not moves.height:
+        return study
+    keys = ["round", "question", *_ITEM]
+    rows = study.judgments.join(
+        moves.select(*keys, "coder", "last", "stands").unique([*keys, "coder"]),
+        on=[*keys, "coder"],
+        how="left",
+        maintain_order="left",
+    )
+    rows = (
+        rows.filter(pl.col("stands").fill_null(True))
+        .with_columns(round=pl.coalesce("last", "round"))
+        .drop("last", "stands")
+    )
+    decisions = study.decisions.join(
+        moves.select(*keys, "last").unique(keys).cast(pl.String), on=keys, how="left", maintain_order="left"
+    )
+    decisions = decisions.sort(pl.col("last").is_null(), maintain_order=True).with_columns(
+        round=pl.coalesce("last", "round")
+    )
+    return replace(
+        study, judgments=rows, decisions=decisions.drop("last").unique(DECIDED, keep="last", maintain_order=True)
+    )
+
+
+def until(study: Study, question: str, round_name: str) -> Study:
+    rounds = study.rounds_of(question)
+    return together(study, question, rounds[: rounds.index(round_name) + 1])
+
+
+def parted_problems(study: Study) -> list[Problem]:
+    problems = []
+    for question in study.questions if study.judgments["tool_id"].count() else ():
+        if (done := _done(study, question, study.rounds_of(question))).height:
+            done = done.filter(pl.col("coder").is_in(study.with_role("coder")))
+            alone = done.filter(
+                pl.len().over("round", *_ITEM) == 1, pl.col("coder").n_unique().over(*_ITEM, "text") > 1
+            )
+            reason = (
+                "Items or documents that one coder did alone in a round, and others in another, and so add nothing to "
+                "that round's score (the latest export alone, as in `agree score FILE`, compares all the work)"
+            )
+            count = alone.select(_ITEM).n_unique() if alone.height else 0
+            problems += [Problem(reason, place=f"in {quote(question)}", count=count)] * bool(count)
+    return problems
