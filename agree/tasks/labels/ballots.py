@@ -8,10 +8,10 @@ import numpy as np
 import polars as pl
 
 from agree.counts import Floats, Ints
-from agree.study import ORDERED_SCALES
+from agree.study import NOTHING_MARKED, ORDERED_SCALES
 from agree.tasks.ballots import Answers
 from agree.tasks.base import Units
-from agree.tasks.labels.answers import ANSWER, NOTHING_MARKED
+from agree.tasks.labels.answers import ANSWER
 from agree.tasks.labels.scheme import Scheme
 from agree.text import as_number, number_text, quoted, set_members, set_name, spelled
 
