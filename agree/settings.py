@@ -214,6 +214,9 @@ class Options(QuestionSettings):
     output_encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
 
     title: str | None = None
+    logo: Annotated[str, BeforeValidator(str)] | None = None
+    paper: Annotated[Literal["a4", "letter"], BeforeValidator(lambda name: str(name).lower())] | None = None
+    anonymize: bool = False
     database_url: str | None = None
     questions: dict[str, QuestionSettings] = {}
 
@@ -241,7 +244,7 @@ class Settings(Options):
 
     def record(self) -> dict[str, Any]:
         """The settings that an output cites. The database URL may hold a password."""
-        given = self.model_dump(mode="json", exclude_defaults=True, exclude={"flags", "database_url"})
+        given = self.model_dump(mode="json", exclude_defaults=True, exclude={"flags", "database_url", "logo"})
         return {"seed": self.seed} | given
 
     def overridden(self, **values: object) -> "Settings":
@@ -252,6 +255,8 @@ def load(flags: Mapping[str, object], file: Path | None = None) -> Settings:
     """Lay the flags over the file. A flag that is `None` was not given."""
     given = _validated({name: value for name, value in flags.items() if value is not None}, None)
     stored = _validated(_read_file(file), file) if file else {}
+    if file and stored.get("logo"):
+        stored["logo"] = str(file.parent / stored["logo"])
     for name in set(displaced_by(given)) - set(given):
         stored.pop(name, None)
     settings = Settings(**(stored | given), flags=frozenset(given))

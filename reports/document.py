@@ -11,6 +11,36 @@ Tone = Literal["good", "open", "bad", "neutral"]
 class Heading:
     text: str
     level: int = 1
+    # What a `Link` calls it.
+    key: str | None = None
+
+
+@dataclass(frozen=True)
+class Link:
+    """`key` is that of the heading with the evidence. A key that no heading has leads nowhere."""
+
+    lead: str
+    text: str
+    key: str | None = None
+
+
+@dataclass(frozen=True)
+class Links:
+    """Statements, each after its bold lead and before its page number."""
+
+    links: Sequence[Link]
+    # The lead then runs into the text, after a number.
+    numbered: bool = False
+
+
+@dataclass(frozen=True)
+class Contents:
+    """The headings that come after it."""
+
+
+@dataclass(frozen=True)
+class PageBreak:
+    pass
 
 
 @dataclass(frozen=True)
@@ -32,6 +62,8 @@ class Card:
 
 @dataclass(frozen=True)
 class Table:
+    """A line feed in a cell starts a new line."""
+
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     # One letter a column: `l` for text, which may wrap, and `r` for figures, which don't.
@@ -183,7 +215,33 @@ class Arcs:
     sides: tuple[tuple[str, Sequence[Arc]], tuple[str, Sequence[Arc]]]
 
 
-Block = Heading | Text | Card | Table | Trend | Intervals | Matrix | Bars | Curves | Strip | Passage | Arcs
+Block = (
+    Heading
+    | Links
+    | Contents
+    | PageBreak
+    | Text
+    | Card
+    | Table
+    | Trend
+    | Intervals
+    | Matrix
+    | Bars
+    | Curves
+    | Strip
+    | Passage
+    | Arcs
+)
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table that is too long for pages, with its numbers as numbers. Only HTML and XLSX have it."""
+
+    title: str
+    reading: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | float | None]]
 
 
 @dataclass(frozen=True)
@@ -192,3 +250,7 @@ class Document:
     subtitle: str
     footer: str
     blocks: Sequence[Block]
+    sheets: Sequence[Sheet] = ()
+    paper: Literal["a4", "letter"] = "a4"
+    # A PNG or JPEG.
+    logo: bytes | None = None

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 
+from agree import progress
 from agree.analyses.checks import overlap_problems, study_problems
 from agree.analyses.selection import MeasureChoice
 from agree.problems import as_warnings
@@ -11,7 +12,7 @@ from agree.settings import Settings
 from agree.study import Question, Study
 from agree.tasks import sample
 from agree.tasks.base import Sample
-from agree.text import quote
+from agree.text import listing, quote
 
 
 class Findings:
@@ -26,6 +27,7 @@ class Findings:
 
     def sample(self, question: Question, rounds: list[str], relabelled: Study | None = None) -> Sample:
         """A sample, with its problems noted."""
+        progress.say(f"Scoring {quote(question.name)}, round {listing(rounds, 2)}")
         found = sample(relabelled or self.study, question, rounds, self.settings)
         self.problems += [*found.problems, *overlap_problems(found, question.name, ", ".join(rounds))]
         self._nouns[question.name] = {"counted": found.units.noun, "labelled": found.labelled}

@@ -40,12 +40,12 @@ class Profiles:
     tables: dict[str, Table]
 
 
-def profile_coders(study: Study, settings: Settings) -> Results:
+def profile_coders(study: Study, settings: Settings, focus: str | None = None) -> Results:
     findings = Findings(study, settings.overridden(measure=(), alternative="two-sided"))
     for question, rounds in questions_and_rounds(study, settings):
         current = rounds if settings.round else current_rounds(study, rounds)
         mapped = relabelling(study, question.name, rounds, joins_splits=False).applied(study)
-        profiler = Profiler(findings, question, current)
+        profiler = Profiler(findings, question, current, focus)
         for name in rounds:
             sample = findings.sample(question, [name], mapped)
             profiler.add(Side(name, sample, panel(study, sample, settings)))
@@ -60,7 +60,11 @@ def profile_coders(study: Study, settings: Settings) -> Results:
 class Profiler:
     """Takes one question's rounds in order. The `current` ones are pooled, and all of them give the trends."""
 
-    def __init__(self, findings: Findings, question: Question, current: Sequence[str]) -> None:
+    def __init__(
+        self, findings: Findings, question: Question, current: Sequence[str], focus: str | None = None
+    ) -> None:
+        """The coder in `focus` gets all figures, even in a crowd."""
+        self._focus = focus
         self._findings, self._question, self._current = findings, question, list(current)
         self._study, self._settings = findings.study, findings.settings
         self._blank = Result("", "coder", question.name, current[0] if len(current) == 1 else None)
@@ -104,6 +108,7 @@ class Profiler:
         detailed = people
         if len(people) > CROWD:
             detailed = [row.coders[0] for row in rows if row.extra["flagged"]][:CROWD]
+            detailed = [self._focus] if self._focus in people else detailed
             notes.note(question.name, self._blank.round, f"with over {CROWD} coders, only flagged ones get all figures")
         everyone = sample.ballots([*people, *models, *references])
         ballots = everyone.among(np.isin(sample.coders, [*people, *models])[everyone.coder])

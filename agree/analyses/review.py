@@ -29,7 +29,7 @@ from agree.study import Question, Study
 from agree.tasks.base import Pairs, Sample
 
 Confusions = Sequence[tuple[str, str, int]]
-_TO_DISCUSS = 8
+_TO_DISCUSS = 6
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,8 @@ class QuestionReview:
     curve_titles: Mapping[str, str]
     # The task's own tables, and those of the calibration, the disagreements and the plan.
     tables: Mapping[str, Table]
+    # All the disagreements, where they were asked for.
+    disputes: Table
 
     @property
     def headline(self) -> Result:
@@ -96,7 +98,7 @@ class Review:
     results: Results
 
 
-def review(study: Study, settings: Settings) -> Review:
+def review(study: Study, settings: Settings, every_dispute: bool = False) -> Review:
     # Page one reports changes in either direction, so a one-sided test would hide half of them.
     settings = settings.overridden(alternative="two-sided", by=None)
     findings = Findings(study, settings)
@@ -105,7 +107,9 @@ def review(study: Study, settings: Settings) -> Review:
     for question, rounds in questions_and_rounds(study, settings):
         rounds = until_last_by_people(study, question, rounds)
         history = [name for name in study.rounds_of(question.name) if name in rounds or not study.rounds[name].redo]
-        reviews.append(_review_question(findings, question, history[: history.index(rounds[-1]) + 1], choice))
+        reviews.append(
+            _review_question(findings, question, history[: history.index(rounds[-1]) + 1], choice, every_dispute)
+        )
     changes = iter(corrected([own.change for own in reviews if own.change]))
     reviews = [replace(own, change=next(changes)) if own.change else own for own in reviews]
     tests = _corrected_by_change([own for review in reviews for own in review.guidelines])
@@ -146,7 +150,7 @@ def _since_last_round(findings: Findings, question: Question, sides: Sequence[Si
 
 
 def _review_question(
-    findings: Findings, question: Question, rounds: list[str], chosen: MeasureChoice
+    findings: Findings, question: Question, rounds: list[str], chosen: MeasureChoice, every_dispute: bool
 ) -> QuestionReview:
     study, settings = findings.study, findings.settings
     history: list[RoundReview] = []
@@ -227,6 +231,7 @@ def _review_question(
         curves=calibrated.rows,
         curve_titles={own.name: own.title for own in (*sample.measures("reference"), *sample.measures("all"))},
         tables=tables,
+        disputes=docket.rows(disputed) if every_dispute else [],
     )
 
 

@@ -1,0 +1,10 @@
+"""What a long command is doing. Only the command line listens."""
+
+from collections.abc import Callable
+
+listeners: list[Callable[[str], None]] = []
+
+
+def say(step: str) -> None:
+    for listener in listeners:
+        listener(step)
