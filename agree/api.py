@@ -7,11 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from agree import evaluation, handouts, outputs
+from agree import evaluation, handouts, outputs, progress
 from agree.analyses import agreement, calibration, disputes, planning
 from agree.analyses.guidelines import compare_guidelines
 from agree.analyses.profiles import profile_coders
-from agree.analyses.review import review
 from agree.analyses.two_coders import compare_coders
 from agree.analyses.two_rounds import compare_rounds
 from agree.errors import AgreeError
@@ -133,18 +132,17 @@ def evald(gold: File, system: File, *, settings: File | None = None, **options: 
     return results
 
 
-def report(source: Source, output: File, *, settings: File | None = None, **options: Any) -> Results:
-    """Write the PDF report on the latest round, with its history. Returns the figures in it."""
-    from agree.sections.report import campaign_report
-    from reports.pdf import render_pdf
+def report(
+    source: Source, output: File, *, coder: str | None = None, settings: File | None = None, **options: Any
+) -> Results:
+    """Write the report on the latest round, with its history, as PDF, HTML or XLSX. Returns the figures in it.
 
-    if Path(output).suffix.lower() != ".pdf":
-        raise AgreeError(f"{output}: a report is written as PDF, so its name must end in .pdf.")
-    reviewed = review(*_study(source, settings, options))
-    content, missing = render_pdf(campaign_report(reviewed))
-    outputs.write(Path(output), content)
-    lacking = f"The report's font lacks {quoted(sorted(missing), 8)}; they are printed as code points, like [U+4E2D]."
-    return replace(reviewed.results, warnings=[*reviewed.results.warnings, *[lacking] * bool(missing)])
+    With `coder`, it is a private sheet for that coder.
+    """
+    from agree.reporting import ENDINGS, write_report
+
+    ending_of(Path(output), ENDINGS)
+    return write_report(*_study(source, settings, options), Path(output), None if coder is None else tidy(str(coder)))
 
 
 class Campaign:
@@ -261,6 +259,7 @@ def demo_campaign(path: Path, seed: int) -> Campaign:
 
 
 def _contents(source: Source, settings: Settings) -> Contents:
+    progress.say("Reading")
     if is_frame(source):
         return read_frame(source, settings)
     paths = source if isinstance(source, list | tuple) else [source]

@@ -8,6 +8,7 @@ import typer
 from agree.cli import analysing, keeping
 from agree.cli.app import BEHAVIOUR, app
 from agree.cli.printing import print_error
+from agree.cli.waiting import waiting
 from agree.errors import AgreeError
 
 __all__ = ["analysing", "evald_main", "keeping", "main"]
@@ -29,8 +30,11 @@ def _run(program: typer.Typer, name: str) -> None:
         if isinstance(stream, io.TextIOWrapper):
             # Redirected output on Windows is otherwise in a code page with no κ.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    waiting.start()
     try:
         program(prog_name=name)
     except AgreeError as error:
         print_error(f"Error: {error}")
         sys.exit(2)
+    finally:
+        waiting.stop()

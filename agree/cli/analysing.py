@@ -8,7 +8,19 @@ import typer
 
 import agree
 from agree.cli.app import app
-from agree.cli.options import ANALYSING, DAMAGING, EVALD, PLANNING, READING, TESTING, TREES, AsJson, Files, with_flags
+from agree.cli.options import (
+    ANALYSING,
+    DAMAGING,
+    EVALD,
+    PLANNING,
+    READING,
+    REPORTING,
+    TESTING,
+    TREES,
+    AsJson,
+    Files,
+    with_flags,
+)
 from agree.cli.printing import print_error, print_warnings, show
 
 Two = tuple[str, str] | None
@@ -172,23 +184,26 @@ def calibrate(context: typer.Context, files: Files = None, as_json: AsJson = Fal
 
 
 @app.command()
-@with_flags(READING, TREES, ANALYSING, TESTING, DAMAGING, PLANNING)
+@with_flags(READING, TREES, ANALYSING, TESTING, DAMAGING, PLANNING, REPORTING)
 def report(
     context: typer.Context,
     files: Files = None,
-    output: Annotated[Path, typer.Option("-o", "--output", metavar="FILE", help="The PDF to write.")] = Path(
-        "report.pdf"
-    ),
-    title: Annotated[str | None, typer.Option(metavar="TEXT", help="The report's title.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="FILE", help="A .pdf (report.pdf), .html or .xlsx.")
+    ] = None,
+    coder: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Write a private sheet for this coder (feedback.pdf).")
+    ] = None,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
-    """Write the PDF report on the latest round, with its history.
+    """Write the report on the latest round, with its history.
 
     Example: agree report sheets --pattern '{round}/{coder}.xlsx' -o week.pdf
     """
     source = _source(context, files, options)
-    results = agree.report(source, output, title=title, **options)
+    output = output or Path("report.pdf" if coder is None else "feedback.pdf")
+    results = agree.report(source, output, coder=coder, **options)
     print_warnings(results.warnings)
     print(results.to_json()) if as_json else show(f"Wrote {output}.")
 

@@ -74,7 +74,11 @@ READING: Flags = {
 }
 ANALYSING: Flags = {
     "measure": (list[str], "NAME", "Only this measure. Repeats."),
-    "target": (float, "VALUE", "What a chance-corrected measure (0.8), boundary similarity or LAS must reach."),
+    "target": (
+        float,
+        "VALUE",
+        "What a chance-corrected measure (0.8), boundary similarity, LAS or span F1 must reach.",
+    ),
     "resamples": (int, "N", "Force a bootstrap of N resamples of the items. 0: no intervals."),
     "seed": (int, "N", "The seed of everything random (0)."),
     "min_overlap": (int, "N", "List only pairs that share N items (20 when there are over 30 coders)."),
@@ -110,6 +114,12 @@ TESTING: Flags = {"permutations": (int, "N", "Reassignments in a randomization t
 PLANNING: Flags = {
     "width": (float, "VALUE", "The wanted width of the 95% interval, from end to end (0.10)."),
     "change": (float, "VALUE", "The drop between two rounds that should be detected (0.10)."),
+}
+REPORTING: Flags = {
+    "title": (str, "TEXT", "The report's title."),
+    "logo": (Path, "FILE", "A PNG or JPEG for page one."),
+    "paper": (str, "SIZE", "a4 (the default) or letter."),
+    "anonymize": (bool, None, "Number the coders, teams and files instead of naming them."),
 }
 REVISING: Flags = {
     "labels": (str, "A,B,C", "Its label set, in order (the last one, with the changes below)."),

@@ -3,15 +3,18 @@
 import sys
 from collections.abc import Iterable
 
+from agree.cli.waiting import waiting
 from reports.document import Block, Text
 from reports.plain import printable
 
 
 def print_error(message: str) -> None:
+    waiting.stop()
     print(printable(message), file=sys.stderr)
 
 
 def print_warnings(warnings: Iterable[str]) -> None:
+    waiting.stop()
     for warning in warnings:
         print_error(f"Warning: {warning}")
 
@@ -19,4 +22,5 @@ def print_warnings(warnings: Iterable[str]) -> None:
 def show(blocks: Iterable[Block] | str) -> None:
     from reports.terminal import print_blocks
 
+    waiting.stop()
     print_blocks([Text(blocks)] if isinstance(blocks, str) else blocks)

@@ -42,7 +42,7 @@ def flagged(rows: Sequence[Result]) -> str | None:
     return f"In {_where(found[0])}, {who} {verb} from their colleagues, by {gaps}{' and less' * (len(found) > 4)}."
 
 
-def _verdict(rows: Sequence[Result]) -> str:
+def verdict(rows: Sequence[Result]) -> str:
     if not rows:
         return "There are only models, and they are never flagged."
     untested = [row for row in rows if row.extra["p"] is None]
@@ -65,7 +65,7 @@ def pages(profiles: Profiles) -> list[Block]:
         _table(tables["coders"], rows, with_deviations=False),
         Text(_legend(tables["coders"]), quiet=True),
     ]
-    return [Heading("Coders", 2), Text(_verdict(rows)), *_chart(rows), *figures_of_each, *_habits(rows, tables, True)]
+    return [Heading("Coders", 2), Text(verdict(rows)), *_chart(rows), *figures_of_each, *_habits(rows, tables, True)]
 
 
 def _habits(rows: Sequence[Result], tables: Mapping[str, Rows], on_page: bool) -> list[Block]:
@@ -167,7 +167,7 @@ def coders_summary(results: Results) -> list[Block]:
         }
         profiles = tables["coders"]
         cut = f"Shown are the highest {_MOST_CODERS} of {len(rows):,} coders. " * (len(rows) > _MOST_CODERS)
-        blocks += [Heading(question), Text(_verdict(rows)), _table(profiles, rows)]
+        blocks += [Heading(question), Text(verdict(rows)), _table(profiles, rows)]
         blocks.append(Text(f"{cut}{_legend(profiles)}--json has every figure with its interval.", quiet=True))
         blocks += [*_habits(rows, tables, False), *teams.pages([from_row(own) for own in tables["teams"]])]
     return [*blocks, Text(_MEANING, quiet=True)]

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 
 from agree.analyses.review import Confusions, QuestionReview
 from agree.sections import figures
+from agree.sections.disputes import clipped
 from agree.sections.tasks import TASK_WORDING
 from agree.text import counted, listing, named, natural_key
 from reports.document import Block, Cell, Heading, Matrix, Table, Text
 
 _MATRIX_ANSWERS = 14
 _LONGEST_ANSWER = 40
-_TOP = 12
+_TOP = 8
 
 
 def _worst_first(confusions: Confusions) -> list[tuple[str, str, int]]:
@@ -48,7 +49,10 @@ def _matrix(answers: Sequence[str], confusions: Confusions, mirrored: bool) -> M
 
 def _top_table(header: Sequence[str], wrong: Confusions) -> Table:
     total = sum(count for _, _, count in wrong)
-    rows = [[first, second, f"{count:,}", figures.percent(count / total)] for first, second, count in wrong[:_TOP]]
+    rows = [
+        [clipped(first), clipped(second), f"{count:,}", figures.percent(count / total)]
+        for first, second, count in wrong[:_TOP]
+    ]
     return Table([*header, "Times", "Share"], rows, "llrr")
 
 

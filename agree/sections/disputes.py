@@ -1,5 +1,6 @@
 """What to discuss, in the terminal and in the report."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,10 +9,10 @@ from agree.results import Results
 from agree.results import Table as Rows
 from agree.sections import figures
 from agree.sections.figures import DASH, round_name
-from agree.text import capitalised, counted
+from agree.text import capitalised, counted, set_members, set_name
 from reports.document import Block, Heading, Table, Text
 
-_PRINTED = 15
+_PRINTED, _MOST_ANSWERS, _LONGEST_ANSWER = 15, 5, 110
 _LONGEST_TEXT, _AROUND_A_PLACE = 160, 64
 
 
@@ -56,13 +57,60 @@ def _table(rows: Sequence[Mapping[str, Any]], noun: str) -> list[Block]:
     return [figures.without_empty_columns(table)] if rows else []
 
 
-def pages(tables: Mapping[str, Rows], name: str | None) -> list[Block]:
+def clipped(answer: str) -> str:
+    answer = " ".join(answer.split())
+    return answer if len(answer) <= _LONGEST_ANSWER else f"{answer[: _LONGEST_ANSWER - 1]}…"
+
+
+def in_brief(tables: Mapping[str, Rows], name: str | None) -> str:
+    first = [where(row) for row in tables["disagreements"][:2]]
+    return _count(tables["disputed"][0], name) + f" Start with {'; '.join(first)}." * bool(first)
+
+
+def _answer_lines(row: Mapping[str, Any], of_sets: bool) -> str:
+    """Commonest first. Of sets, only what not everybody has."""
+    answers: dict[str, str] = row["answers"]
+    if of_sets and (common := set.intersection(*(set(set_members(own)) for own in answers.values()))):
+        rest = {coder: set_name(x for x in set_members(own) if x not in common) for coder, own in answers.items()}
+        answers = {coder: f"also {own}" if own else "no more" for coder, own in rest.items()}
+        return f"All: {clipped(set_name(sorted(common)))}\n{_answer_lines({'answers': answers}, False)}"
+    lines = [
+        votes_text({coder: clipped(answer) for coder, own in answers.items() if own == answer}, 3)
+        for answer, _ in Counter(answers.values()).most_common()
+    ]
+    return ("\n" if sum(map(len, lines)) > _AROUND_A_PLACE else "; ").join(
+        [*lines[:_MOST_ANSWERS], *[f"and {len(lines) - _MOST_ANSWERS:,} more"] * (len(lines) > _MOST_ANSWERS)]
+    )
+
+
+def pages(tables: Mapping[str, Rows], name: str | None, of_sets: bool) -> list[Block]:
     [facts], rows = tables["disputed"], tables["disagreements"]
+    if not rows:
+        return []
+    cells = [
+        [
+            "\n".join(
+                filter(
+                    None,
+                    (
+                        where(row) + f" ({row.get('kind')})" * ("kind" in row),
+                        excerpt(row, _AROUND_A_PLACE if row["place"] else _LONGEST_TEXT),
+                    ),
+                )
+            ),
+            _answer_lines(row, of_sets),
+        ]
+        for row in rows
+    ]
     reading = (
-        " The worst of all follow; the suggestion is the commonest answer, which may be wrong. "
+        " The worst follow, each with the commonest answer first, which may be wrong. "
         "`agree disagreements -o FILE.xlsx` lists all, with a column for the decisions."
     )
-    return [Heading("To discuss", 2), Text(_count(facts, name) + reading * bool(rows)), *_table(rows, facts["decides"])]
+    return [
+        Heading("To discuss", 2),
+        Text(_count(facts, name) + reading),
+        Table([capitalised(facts["decides"]), "Answers"], cells, "ll"),
+    ]
 
 
 def disagreements_summary(results: Results, output: str | None) -> list[Block]:

@@ -1,6 +1,7 @@
 """A question's pages: the trend, the pairs, the labels, and the coders against the reference."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from agree.analyses.estimates import TOO_FEW, TOO_FEW_SUPPORT
 from agree.analyses.point_labels import POINT_AGREEMENT
@@ -10,7 +11,7 @@ from agree.results import Result
 from agree.sections import calibration, coders, confusions, disputes, drift, figures, guidelines, planning, teams
 from agree.sections.figures import DASH, round_name
 from agree.sections.tasks import TASK_WORDING
-from agree.sections.verdicts import FEW_SHARED, pair_phrase, ranked_pairs
+from agree.sections.verdicts import FEW_SHARED, pair_phrase, ranked_labels, ranked_pairs
 from agree.study import ORDERED_SCALES, Study
 from agree.text import capitalised, counted, listing, named, natural_key
 from reports.document import Block, Cell, Heading, Intervals, Mark, Matrix, Point, Table, Text, Trend
@@ -18,29 +19,35 @@ from reports.document import Block, Cell, Heading, Intervals, Mark, Matrix, Poin
 _MATRIX_CODERS = 25
 _MATRIX_LABELS = 16
 _LOWEST = 15
-_MOST_POINTS = 72
+_MOST_POINTS = 30
+_MOST_ROUNDS = 12
+
+
+def heading_key(review: QuestionReview, section: str) -> str:
+    return f"{section}:{review.question.name}"
 
 
 def question_blocks(review: QuestionReview, study: Study) -> list[Block]:
-    return [
-        *_trend(review, study),
-        *drift.paragraph(review.drift),
-        *guidelines.pages(
-            review.guidelines,
-            {own.name: own.title for own in (POINT_AGREEMENT, *review.measures["label"], *review.measures["all"])},
-        ),
-        *_pairs(review, study),
-        *teams.pages(review.profiles.teams),
-        *coders.pages(review.profiles),
-        *TASK_WORDING[review.question.task].pages(review),
-        *_labels(review),
-        *confusions.among_coders(review),
-        *_reference(review, bool(study.with_role("reference"))),
-        *disputes.pages(review.tables, review.headline.round),
-        *planning.pages(review.tables, review.headline, review.labelled),
-        *calibration.pages(review),
-        *_other_measures(review),
-    ]
+    titles = {own.name: own.title for own in (POINT_AGREEMENT, *review.measures["label"], *review.measures["all"])}
+    sections = {
+        "trend": [*_trend(review, study), *drift.paragraph(review.drift)],
+        "guideline": guidelines.pages(review.guidelines, titles),
+        "pairs": _pairs(review, study),
+        "teams": teams.pages(review.profiles.teams),
+        "coders": coders.pages(review.profiles),
+        "task": TASK_WORDING[review.question.task].pages(review),
+        "labels": [*_labels(review), *confusions.among_coders(review)],
+        "reference": _reference(review),
+        "discuss": disputes.pages(review.tables, review.headline.round, review.question.scale == "set"),
+        "plan": planning.pages(review.tables, review.headline, review.labelled),
+        "meaning": calibration.pages(review),
+        "measures": _other_measures(review),
+    }
+    for name, blocks in sections.items():
+        headings = [(index, own) for index, own in enumerate(blocks) if isinstance(own, Heading)]
+        for index, heading in headings[-1:] if name == "guideline" else headings[:1]:
+            blocks[index] = replace(heading, key=heading_key(review, name))
+    return [block for blocks in sections.values() for block in blocks]
 
 
 def _marks(rows: Sequence[Result], with_lower_bar: bool = False) -> list[Mark]:
@@ -81,21 +88,26 @@ def _trend(review: QuestionReview, study: Study) -> list[Block]:
         ],
         "l" + "l" * dated + "rrrrrrl",
     )
-    table = figures.without_empty_columns(table)
-    undefined = [
-        Text(f"{capitalised(round_name(r.round))} is undefined: {r.undefined}.", quiet=True)
-        for r in rows
-        if r.undefined
+    table = figures.without_empty_columns(replace(table, rows=table.rows[-_MOST_ROUNDS:]))
+    undefined: list[Block] = [
+        Text(
+            f"No value in {listing((round_name(row.round) for row in rows if row.undefined == why), 6)}: {why}.",
+            quiet=True,
+        )
+        for why in dict.fromkeys(row.undefined for row in rows if row.undefined)
     ]
-    if len(rows) == 1:
-        return [
-            Heading("Trend", 2),
-            Text("There is one round so far; the trend starts with the second."),
-            table,
-            *undefined,
-        ]
+    if len(rows) > _MOST_ROUNDS:
+        undefined.append(
+            Text(f"The table has the last {_MOST_ROUNDS} rounds; the report as HTML or XLSX has all.", quiet=True)
+        )
+    if sum(row.value is not None for row in rows) < 2:
+        return [Heading("Trend", 2), Text("A trend needs two rounds with a value."), table, *undefined]
     points = [Point(row.round or "", row.value, row.low, row.high, hollow=row.round in training) for row in rows]
-    reading = f"{capitalised(title)} of all coders in each round"
+    first, *_, last = (row for row in rows if row.value is not None)
+    reading = (
+        f"{capitalised(title)} of all coders went from {figures.value(first)} in {round_name(first.round)} to "
+        f"{figures.value(last)} in {round_name(last.round)}"
+    )
     reading += "; the band is its 95% interval." if any(row.low is not None for row in rows) else "."
     reading += " Hollow points are training rounds." if any(point.hollow for point in points) else ""
     versions = [study.rounds[point.name].guideline for point in points]
@@ -108,8 +120,14 @@ def _trend(review: QuestionReview, study: Study) -> list[Block]:
     return [Heading("Trend", 2), Text(reading), chart, table, *undefined]
 
 
+def _one_pair(rows: Sequence[Result], title: str) -> list[Block]:
+    return [Text(f"{capitalised(title)} is {pair_phrase(row)}.") for row in rows if row.value is not None]
+
+
 def _pairs(review: QuestionReview, study: Study) -> list[Block]:
     title, rows, coders = review.lead("pair").title, review.select("pair"), review.people.coders
+    if len(coders) < 3:
+        return [] if len(coders) < 2 or review.lead("pair").name == review.lead("all").name else _one_pair(rows, title)
     blocks: list[Block] = [Heading("Pairs of coders", 2)]
     unlisted = f" {capitalised(review.people.unlisted)}." if review.people.unlisted else ""
     defined, solid = [row for row in rows if row.value is not None], ranked_pairs(rows)
@@ -170,10 +188,9 @@ def _labels(review: QuestionReview) -> list[Block]:
         return []
     most = TASK_WORDING[review.question.task].most_labels or _MOST_POINTS
     title, total = review.lead("label").title, sum(review.label_counts.values())
-    reading = (
-        f"{capitalised(title)} for each label against all the others, with its 95% interval and its share of "
-        "all labels given."
-    )
+    reading = f"{capitalised(title)} for each label, with its 95% interval and its share of all labels given."
+    if len(ranked := ranked_labels(scored)) > 2:
+        reading += f" {named(ranked[0].label)} is the weakest, and {named(ranked[-1].label)} the strongest."
     if review.question.scale in ORDERED_SCALES:
         reading += " Here a near miss counts as a full disagreement, so these values tend to lie below the overall one."
     if review.question.scale not in ORDERED_SCALES or len(scored) > most:
@@ -181,7 +198,7 @@ def _labels(review: QuestionReview) -> list[Block]:
     if len(scored) > most:
         reading += (
             f" Shown are {most} of {len(scored):,}: the weakest, with those on fewer than {TOO_FEW_SUPPORT} "
-            f"{review.labelled}s put last. The JSON output has all."
+            f"{review.labelled}s put last. The report as HTML or XLSX has all."
         )
     if undefined := [named(row.label) for row in rows if row.value is None]:
         reading += (
@@ -198,7 +215,7 @@ def _labels(review: QuestionReview) -> list[Block]:
     return [Heading("Labels", 2), Text(reading), Intervals(points, _marks(scored), title)]
 
 
-def _reference(review: QuestionReview, has_reference: bool) -> list[Block]:
+def _reference(review: QuestionReview) -> list[Block]:
     blocks: list[Block] = [Heading("Coders against the reference", 2)]
     lead, second = review.measures["reference"][:2]
     for reference in review.people.references:
@@ -224,19 +241,14 @@ def _reference(review: QuestionReview, has_reference: bool) -> list[Block]:
             f"Each coder's {lead.title} against {named(reference)}, with its 95% interval, the number of "
             f"{review.noun}s, and {second.title}."
         )
+        if figures.value(rows[0]) != figures.value(rows[-1]):
+            reading += f" {named(rows[0].coders[1])} is farthest from it, and {named(rows[-1].coders[1])} closest."
         if len(rows) > _MOST_POINTS:
-            reading += f" Shown are the lowest {_MOST_POINTS} of {len(rows):,}."
+            reading += f" Shown are the lowest {_MOST_POINTS} of {len(rows):,}; the report as HTML or XLSX has all."
         blocks += [Text(reading), Intervals(points, [], capitalised(lead.title))]
         blocks += _reference_labels(review, reference, [row.coders[1] for row in rows])
         blocks += confusions.with_reference(review, reference)
-    if len(blocks) == 1:
-        blocks.append(
-            Text(
-                f"No reference covers these {review.noun}s, so the figures show whether coders are consistent, not "
-                "whether they are right." + " Name a reference with --reference." * (not has_reference)
-            )
-        )
-    return blocks
+    return blocks if len(blocks) > 1 else []
 
 
 def _reference_labels(review: QuestionReview, reference: str, coders: Sequence[str]) -> list[Block]:

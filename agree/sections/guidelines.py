@@ -1,5 +1,6 @@
 """Guideline changes and their verdicts, in the terminal and in the report."""
 
+import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -28,6 +29,7 @@ _BRIEF: dict[str | None, str] = {
     UNCLEAR: "no clear effect",
 }
 _MOVES, _LABELS, _CHANGES_IN_FULL = 12, 40, 2
+_NONE_STALE = "no earlier answer has a touched or split label, or all those were annotated again"
 _METHOD = (
     "The effect is the touched labels' gain in agreement less the other labels' gain, since coders also improve with "
     "practice. Its baseline leaves out the last round before the change. It must hold both in points and as a share of "
@@ -86,18 +88,18 @@ def _overall(row: Result, title: str, facts: Mapping[str, Any]) -> str:
     return f"Overall, {title} went from {before} to {after}: {figures.with_interval(row)}, {test}."
 
 
-def _by_label(rows: Sequence[Result]) -> list[Result]:
+def by_label(rows: Sequence[Result]) -> list[Result]:
     own = [row for row in rows if row.label is not None]
     return [row for row in own if row.measure == own[0].measure and row.value is not None]
 
 
 def _worse(rows: Sequence[Result], quiet: bool = False) -> str | None:
     worse = [
-        f"{named(row.label)} ({' to '.join(figures.sides(row))})" for row in _by_label(rows) if row.verdict == LOWER
+        f"{named(row.label)} ({' to '.join(figures.sides(row))})" for row in by_label(rows) if row.verdict == LOWER
     ]
     if worse:
         return f"Got worse: {listing(worse, 5)}."
-    return None if quiet or not _by_label(rows) else "No label clearly got worse."
+    return None if quiet or not by_label(rows) else "No label clearly got worse."
 
 
 def _confusions(rows: Rows) -> list[str]:
@@ -178,16 +180,23 @@ def _moves(moves: Rows, noun: str) -> list[Block]:
     return blocks
 
 
+def stale_command(between: Sequence[str]) -> str:
+    return f"agree compare --guidelines {shlex.join(between)} --stale FILE.xlsx"
+
+
+def to_redo(change: GuidelineReview) -> str:
+    return _stale(change.tables["stale_counts"], change.rows[-1].extra["between"], None) or f"Nothing: {_NONE_STALE}."
+
+
 def _stale(counts: Rows, between: Sequence[str], written: str | None) -> str | None:
     if not counts:
-        why = "no earlier answer has a touched or split label, or all those were annotated again"
-        return f"Wrote {written}, with no rows: {why}." if written else None
+        return f"Wrote {written}, with no rows: {_NONE_STALE}." if written else None
     reasons: Counter[str] = Counter()
     for own in counts:
         reasons[own["reason"]] += own["count"]
     why = listing((f"{count:,} because {reason}" for reason, count in reasons.most_common()), 4)
     why = why if len(reasons) > 1 else f"because {next(iter(reasons))}"
-    command = f"`agree compare --guidelines {' '.join(between)} --stale FILE.xlsx` lists them by coder."
+    command = f"`{stale_command(between)}` lists them by coder."
     return f"Earlier annotations to redo: {reasons.total():,} ({why}). " + (
         f"Wrote them to {written}." if written else command
     )
@@ -195,7 +204,7 @@ def _stale(counts: Rows, between: Sequence[str], written: str | None) -> str | N
 
 def _label_table(rows: Sequence[Result], effect: Result, titles: Mapping[str, str], most: int) -> list[Block]:
     touched = effect.extra["touched"]
-    ranked = sorted(_by_label(rows), key=lambda row: (row.label not in touched, row.extra["p"] or 1))
+    ranked = sorted(by_label(rows), key=lambda row: (row.label not in touched, row.extra["p"] or 1))
     cells = [
         [
             (row.label or "") + " (touched)" * (row.label in touched),

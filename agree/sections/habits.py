@@ -8,14 +8,14 @@ from agree.analyses.habits import OVERUSED
 from agree.analyses.profiles import copy_warning
 from agree.results import Table as Rows
 from agree.sections import figures
-from agree.sections.disputes import excerpt, where
+from agree.sections.disputes import clipped, excerpt, where
 from agree.sections.figures import DASH
 from agree.stats.randomization import SIGNIFICANCE
-from agree.text import capitalised, counted, listing, named
+from agree.text import capitalised, listing, named
 from reports.document import Block, Cell, Matrix, Table, Text
 
 _MOST_CODERS, _MOST_ROUNDS, _EXAMPLE = 12, 10, 70
-_MOVES = {HIGHER: "Rose", LOWER: "Fell"}
+MOVES = {HIGHER: "Rose", LOWER: "Fell"}
 
 
 def copies(tables: Mapping[str, Rows]) -> str | None:
@@ -64,7 +64,9 @@ def label_use(tables: Mapping[str, Rows]) -> list[Block]:
     ]
 
 
-def confusions(tables: Mapping[str, Rows], order: Sequence[str], flagged: Sequence[str]) -> list[Block]:
+def confusions(
+    tables: Mapping[str, Rows], order: Sequence[str], flagged: Sequence[str], own_sheet: bool = False
+) -> list[Block]:
     """The commonest of each coder, and more for those who are out of line."""
     by_coder: dict[str, Rows] = {name: [] for name in order}
     for own in tables["coder_confusions"]:
@@ -75,17 +77,17 @@ def confusions(tables: Mapping[str, Rows], order: Sequence[str], flagged: Sequen
     cells = [
         [
             own["coder"],
-            own["given"],
-            own["difference"] or own["by_colleagues"],
+            clipped(own["given"]),
+            clipped(own["difference"] or own["by_colleagues"]),
             f"{own['count']:,}",
             _example(own["examples"][0]),
         ]
         for own in shown[: 2 * _MOST_CODERS]
     ]
-    reading = "Each coder's typical confusions: what they gave where most of the others agreed on something else."
-    return (
-        [Text(reading), Table(["Coder", "Gave", "The others", "Times", "For example"], cells, "lllrl")] if cells else []
-    )
+    header = ["Coder", "Gave", "The others", "Times", "For example"]
+    whose = "Your typical confusions: what you" if own_sheet else "Each coder's typical confusions: what they"
+    table = Table(header[own_sheet:], [row[own_sheet:] for row in cells], "lllrl"[own_sheet:])
+    return [Text(f"{whose} gave where most of the others agreed on something else."), table] if cells else []
 
 
 def _example(point: Mapping[str, Any]) -> str:
@@ -103,10 +105,14 @@ def repeats(tables: Mapping[str, Rows]) -> list[Block]:
     ] * bool(rows)
 
 
+def _groups(count: int) -> str:
+    return f"Coders fall into {count} groups that" if count > 1 else "Unlike the others, these coders"
+
+
 def groups(tables: Mapping[str, Rows]) -> list[Block]:
     return [
         Text(
-            f"Coders fall into {counted(len(own['groups']), 'group')} that annotate alike: "
+            f"{_groups(len(own['groups']))} annotate alike: "
             f"{'; '.join(listing(map(named, group), 8) for group in own['groups'])}. "
             f"{capitalised(own['title'])} averages "
             f"{figures.number(own['within'])} within them and {figures.number(own['between'])} between them."
@@ -122,7 +128,7 @@ def trends(tables: Mapping[str, Rows], as_chart: bool) -> list[Block]:
     if len(shown) < 2:
         return []
     said = [f"Each coder's trend: {rows[0]['title']} with their colleagues, round by round."]
-    for verdict, verb in _MOVES.items():
+    for verdict, verb in MOVES.items():
         moved = [
             f"{named(own['coder'])} ({figures.number(own['change']['value'], signed=True)})"
             for own in rows

@@ -1,7 +1,7 @@
 """The report's last pages: problems in the data, and how the figures were made."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -9,22 +9,26 @@ from typing import Any
 from agree.analyses.estimates import FEW_DISPUTED, SMALL_SUPPORT
 from agree.analyses.review import QuestionReview, Review
 from agree.problems import summarise
+from agree.results import Result
+from agree.sections import figures
 from agree.sections.figures import round_name
 from agree.sections.tasks import TASK_WORDING
 from agree.stats.intervals import DEFAULT_RESAMPLES
 from agree.stats.randomization import DEFAULT_PERMUTATIONS, SIGNIFICANCE
-from agree.text import counted, listing, named
+from agree.text import capitalised, counted, listing, named, quote
 from reports.document import Block, Heading, Table, Text
 
+_MOST_PROBLEMS = 25
 
-def _shared_folder(review: Review) -> str:
-    """The folder that holds all the files, which a reader doesn't need and the sender may not want to show."""
+
+def without_folder(review: Review) -> Callable[[str], str]:
+    """Takes out the folder that holds all the files, which the sender may not want to show."""
     folders = [Path(name).parent.parts for name in review.study.checksums if not name.startswith("sheet '")]
     shared = [parts[0] for parts in takewhile(lambda parts: len(set(parts)) == 1, zip(*folders, strict=False))]
-    return f"{Path(*shared)}{os.sep}" if shared else ""
+    return lambda text: text.replace(f"{Path(*shared)}{os.sep}", "") if shared else text
 
 
-def _completeness(own: QuestionReview) -> str:
+def completeness(own: QuestionReview) -> str:
     latest = own.history[-1]
     volumes = {name: own.volumes[name] for name in own.people.coders}
     if not volumes:
@@ -43,26 +47,20 @@ def _completeness(own: QuestionReview) -> str:
 
 
 def problem_blocks(review: Review) -> list[Block]:
-    folder = _shared_folder(review)
-
-    def shortened(text: str) -> str:
-        return text.replace(folder, "") if folder else text
-
+    shortened = without_folder(review)
     rows = [
         [shortened(reason), f"{count:,}" if places else "", shortened(places)]
         for reason, count, places in summarise(review.problems)
     ]
-    blocks: list[Block] = [Heading("Data problems"), *(Text(_completeness(own)) for own in review.questions)]
+    heading = Heading("Data problems", key="problems")
     if not rows:
-        return [*blocks, Text("Nothing was skipped in reading, and no spelling or alignment problem was found.")]
-    reading = "What was skipped or looked wrong, over all rounds. The JSON output lists every place."
-    return [*blocks, Text(reading), Table(["Problem", "Count", "Where"], rows, "lrl")]
+        return [heading, Text("Nothing was skipped in reading, and no spelling or alignment problem was found.")]
+    reading = "What was skipped or looked wrong, over all rounds. The report as HTML or XLSX lists every place."
+    reading += f" These are the first {_MOST_PROBLEMS} of {len(rows):,} kinds." * (len(rows) > _MOST_PROBLEMS)
+    return [heading, Text(reading), Table(["Problem", "Count", "Where"], rows[:_MOST_PROBLEMS], "lrl")]
 
 
-def _interval_methods(review: Review) -> str:
-    rows = [row for row in review.results.results if row.kind != "test" and "interval" in row.extra]
-    if not rows:
-        return "No intervals were computed."
+def _interval_kinds(rows: Sequence[Result], review: Review) -> str:
     used = {(row.extra["interval"].split("+")[0], row.unit) for row in rows}
     descriptions = {
         (
@@ -77,10 +75,14 @@ def _interval_methods(review: Review) -> str:
         ): "a jackknife over ten contiguous {}s with Student's t, where there are fewer than five documents",
         ("jackknife", None): "a jackknife over {}s, where there are very many",
     }
-    methods = [
-        (descriptions.get((method, unit)) or descriptions[method, None]).format(unit) for method, unit in sorted(used)
-    ]
-    said = f"The 95% intervals come from {listing(methods)}."
+    return listing((descriptions.get(own) or descriptions[own[0], None]).format(own[1]) for own in sorted(used))
+
+
+def _interval_methods(review: Review) -> str:
+    rows = [row for row in review.results.results if row.kind != "test" and "interval" in row.extra]
+    if not rows:
+        return "No intervals were computed."
+    said = f"The 95% intervals come from {_interval_kinds(rows, review)}."
     if any(row.extra["interval"].endswith("wilson") for row in rows):
         said += (
             f" Where fewer than {FEW_DISPUTED} cases show disagreement, or fewer than {SMALL_SUPPORT} bear "
@@ -118,6 +120,43 @@ def _setting_rows(settings: Mapping[str, Any], prefix: str = "") -> list[list[st
     return rows
 
 
+def _finding(own: QuestionReview) -> str:
+    row, lead, latest = own.headline, own.lead("all"), own.history[-1]
+    scale = f", {own.question.scale} scale" * bool(own.question.scale)
+    done = (
+        f"For {named(own.question.name)} ({own.question.task}{scale}), {counted(latest.coders, 'coder')} annotated "
+        f"{counted(latest.units, own.noun)}, "
+        f"{'all' if latest.units == row.extra['items'] else format(row.extra['items'], ',')} of them by at least two."
+    )
+    form, raw = f", with the {lead.form}" * bool(lead.form), row.extra.get("agreement")
+    interval = f", 95% CI [{figures.number(row.low)}, {figures.number(row.high)}]" * (row.low is not None)
+    said = [
+        f"{capitalised(lead.title)} ({lead.citation}{form}) was {figures.value(row)}{interval}"
+        + f"; raw agreement was {figures.percent(raw)}" * (raw is not None)
+        + "."
+    ]
+    if trim := own.settings.trim:
+        said.append(f"The characters {quote(trim)} were first trimmed from the ends of spans.")
+    against = own.lead("reference")
+    if values := sorted(row.value for row in own.select("reference", measure=against.name) if row.value is not None):
+        span = " to ".join(dict.fromkeys(map(figures.number, (values[0], values[-1]))))
+        said.append(f"Against a reference, {against.title} was {span}.")
+    return " ".join([done, *said[row.value is None :]])
+
+
+def _paragraph(review: Review) -> str:
+    rows = [own.headline for own in review.questions if "interval" in own.headline.extra]
+    widened = ", widened by Wilson's interval where disagreements were few" * any(
+        row.extra["interval"].endswith("wilson") for row in rows
+    )
+    intervals = f" Confidence intervals come from {_interval_kinds(rows, review)}{widened}." * bool(rows)
+    tool = (
+        f"Agreement in {round_name(review.round)} was computed with agree {review.results.version} (seed "
+        f"{review.settings.seed})."
+    )
+    return f"{tool} {' '.join(map(_finding, review.questions))}{intervals}"
+
+
 def method_blocks(review: Review) -> list[Block]:
     headlines = [TASK_WORDING[own.question.task].method(own) for own in review.questions]
     cited: dict[str, dict[str, None]] = {}
@@ -144,4 +183,6 @@ def method_blocks(review: Review) -> list[Block]:
         *_test_methods(review),
         Text(f"Sources. {sources}.", quiet=True),
         Table(["Setting", "Value"], _setting_rows(settings), "ll"),
+        Heading("A paragraph for a paper", 2),
+        Text(_paragraph(review)),
     ]

@@ -81,6 +81,21 @@ def _overlap(tables: Mapping[str, Rows], labelled: str) -> list[Block]:
     return list(map(Text, said))
 
 
+def in_brief(tables: Mapping[str, Rows], row: Result) -> str:
+    if (plan := tables["plan"][0])["undefined"]:
+        return f"No size can be planned from {round_name(row.round)}: {plan['undefined']}."
+    return (
+        f"About {_amount(plan, 'width')} for an interval {_goal(plan['width'])} wide, and {_amount(plan, 'change')} "
+        f"to detect a drop of {_goal(plan['change'])}."
+    )
+
+
+def thin_overlap(tables: Mapping[str, Rows]) -> str | None:
+    [plan], pairs = tables["plan"], tables["thin_pairs"]
+    who = counted(len(pairs), "pair" if pairs and len(pairs[0]["coders"]) == 2 else "coder")
+    return f"the overlap is under {counted(plan['min_overlap'], plan['overlap_in'])} for {who}." if pairs else None
+
+
 def pages(tables: Mapping[str, Rows], row: Result, labelled: str) -> list[Block]:
     return [Heading("The next round", 2), *_sizes(tables["plan"][0], row), *_overlap(tables, labelled)]
 

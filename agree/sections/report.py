@@ -1,32 +1,76 @@
 """The campaign report, from page one to the methods."""
 
-from agree.analyses.differences import HIGHER, LOWER, UNCLEAR
+import math
+from collections.abc import Sequence
+
 from agree.analyses.review import QuestionReview, Review
 from agree.problems import summarise
 from agree.sections import coders, drift, figures, guidelines, teams, verdicts
-from agree.sections.evidence import question_blocks
+from agree.sections.actions import this_week
+from agree.sections.evidence import heading_key, question_blocks
 from agree.sections.figures import round_name
 from agree.sections.methods import method_blocks, problem_blocks
 from agree.sections.tasks import TASK_WORDING
+from agree.sections.weekly import weekly_questions
+from agree.stats.targets import MET, NOT_MET
 from agree.text import capitalised, counted, listing, named
-from reports.document import Block, Document, Heading, Table, Text
+from reports.document import Block, Card, Contents, Document, Heading, Link, Links, PageBreak, Text
 
-# More cards than this don't fit on page one.
-_CARDS_ON_PAGE_ONE = 2
+# What page one holds between its title and its foot, in lines of a card, on the shorter paper.
+_LINES = 43
+_CARD_CHARACTERS, _LIST_CHARACTERS, _LEAD_CHARACTERS = 76, 88, 18
 
 
 def campaign_report(review: Review) -> Document:
-    cards = [verdicts.card(own, review.round) for own in review.questions]
-    in_front = len(cards) <= _CARDS_ON_PAGE_ONE
-    blocks: list[Block] = (
-        [*cards] if in_front else [Table(["Question", "Answers"], list(map(_in_brief, review.questions)), "ll")]
-    )
-    blocks += _footnotes(review)
-    for own, card in zip(review.questions, cards, strict=True):
-        blocks += [Heading(own.question.name), *([] if in_front else [card]), *question_blocks(own, review.study)]
+    warnings = len(summarise(review.problems))
+    actions, scale = this_week(review, warnings), _footnote(review, warnings)
+    room = _LINES - sum(_lines(f"{own.lead} {own.text}", _LIST_CHARACTERS) for own in actions) - len(scale) / 125
+    front = _verdicts(review, room)
+    to_do: Block = Links(actions, numbered=True) if actions else Text("Nothing here calls for action.")
+    blocks: list[Block] = [
+        *front,
+        Heading("To do this week", 2),
+        to_do,
+        Text(scale, quiet=True),
+        PageBreak(),
+        Heading("Contents", 2),
+        Contents(),
+    ]
+    for own in review.questions:
+        asked = weekly_questions(own, warnings, in_brief=isinstance(front[0], Card))
+        blocks += [Heading(own.question.name, key=heading_key(own, "")), asked, *question_blocks(own, review.study)]
     title = review.settings.title or "Annotation agreement"
     footer = f"{title} · {round_name(review.round)} · agree {review.results.version} · seed {review.settings.seed}"
     return Document(title, _subtitle(review), footer, [*blocks, *problem_blocks(review), *method_blocks(review)])
+
+
+def _lines(text: str, width: float) -> float:
+    """With the space around it."""
+    return math.ceil(len(text) / width) + 0.8
+
+
+def _card_lines(card: Card) -> float:
+    return 3 + sum(max(_lines(asked, _LEAD_CHARACTERS), _lines(said, _CARD_CHARACTERS)) for asked, said in card.answers)
+
+
+def _verdicts(review: Review, room: float) -> Sequence[Block]:
+    """The fullest form that leaves room for the things to do."""
+    for detail in (2, 1, 0):
+        cards = [verdicts.card(own, review.round, detail) for own in review.questions]
+        if sum(map(_card_lines, cards)) <= room:
+            return cards
+    ranked = sorted(review.questions, key=lambda own: (own.headline.verdict != NOT_MET, own.headline.verdict == MET))
+    for say in (_in_brief, verdicts.outcome):
+        links = [Link(own.question.name, say(own), heading_key(own, "")) for own in ranked]
+        heights = [max(_lines(own.lead, _LEAD_CHARACTERS), _lines(own.text, 0.8 * _CARD_CHARACTERS)) for own in links]
+        if sum(heights) <= room:
+            return [Links(links)]
+    shown = max(1, sum(sum(heights[: index + 1]) <= room - 2 for index in range(len(links))))
+    met = sum(own.headline.verdict == MET for own in ranked[shown:])
+    return [
+        Links(links[:shown]),
+        Text(f"Of the other {counted(len(links) - shown, 'question')}, {met} meet their target."),
+    ]
 
 
 def _subtitle(review: Review) -> str:
@@ -38,18 +82,13 @@ def _subtitle(review: Review) -> str:
         date and f"{date.day} {date:%B %Y}",
         guideline and f"guideline {guideline}",
         counted(len(coders), "coder"),
-        counted(*max((own.history[-1].units, own.noun) for own in current)),
+        counted(*max(((own.history[-1].units, own.noun) for own in current), key=lambda own: (own[1] == "item", own))),
     ]
     return " · ".join(part for part in parts if part)
 
 
-def _in_brief(own: QuestionReview) -> list[str]:
-    row, change = own.headline, own.change
-    said = [f"{verdicts.badge(row)}: {capitalised(own.lead('all').title)} is {figures.with_interval(row)}."]
-    if change and change.verdict:
-        earlier, p = round_name(change.extra["between"][0]), figures.p_phrase(change.extra["p_adjusted"])
-        moved = {HIGHER: "It rose", LOWER: "It fell", UNCLEAR: "No clear change"}.get(change.verdict, "Too few to test")
-        said.append(f"{moved} since {earlier} ({figures.value(change)}, {p}).")
+def _in_brief(own: QuestionReview) -> str:
+    said = [verdicts.outcome(own), *[verdicts.movement(own)] * bool(own.change)]
     if weakest := verdicts.ranked_labels(own.select("all", per_label=True))[:2]:
         said.append(f"Weakest: {listing(f'{named(r.label)} ({figures.value(r)})' for r in weakest)}.")
     said += filter(
@@ -59,21 +98,19 @@ def _in_brief(own: QuestionReview) -> list[str]:
         f"Guideline {last.rows[-1].extra['between'][1]}: {guidelines.brief(last.rows[-1])}."
         for last in own.guidelines[-1:]
     ]
-    said += ["Two coders are so alike that one may have copied."] * bool(own.profiles.tables["possible_copies"])
-    return [own.question.name, " ".join(said)]
+    return " ".join(
+        said + ["Two coders are so alike that one may have copied."] * bool(own.profiles.tables["possible_copies"])
+    )
 
 
-def _footnotes(review: Review) -> list[Block]:
-    kinds = len(summarise(review.problems))
+def _footnote(review: Review, warnings: int) -> str:
+    scales = dict.fromkeys(TASK_WORDING[own.question.task].scale(own) for own in review.questions)
     data = (
-        f"The data gave {counted(kinds, 'warning')}; see Data problems, near the end, before acting on these figures."
-        if kinds
+        f"The data gave {counted(warnings, 'warning')}; see Data problems."
+        if warnings
         else "The data gave no warnings."
     )
-    scales = dict.fromkeys(TASK_WORDING[own.question.task].scale(own) for own in review.questions)
-    scale = (
-        f"How to read the figures: {' '.join(scales)} A 95% interval is the range in which the value could "
-        "lie on other "
-        "material like this. A p under 0.05 means that chance alone would rarely give so large a change."
+    return (
+        f"{data} How to read the figures: {' '.join(scales)} A 95% interval is the range in which the value could lie "
+        "on other material like this. A p under 0.05 means that chance alone would rarely give so large a change."
     )
-    return [Text(data), Text(scale, quiet=True)]

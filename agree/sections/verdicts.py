@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
-from agree.analyses.differences import HIGHER, UNCLEAR
+from agree.analyses.differences import HIGHER, LOWER, UNCLEAR
 from agree.analyses.estimates import TOO_FEW, TOO_FEW_SUPPORT
 from agree.analyses.review import Confusions, QuestionReview
 from agree.measure import CHANCE_CORRECTED_TARGET, LOWER_BAR
@@ -27,42 +27,72 @@ def badge(row: Result) -> str:
     return _BADGES.get(row.verdict, "No verdict" if row.low is None else "No target set")
 
 
-def card(review: QuestionReview, latest_round: str) -> Card:
-    row = review.headline
+def card(review: QuestionReview, latest_round: str, detail: int) -> Card:
+    """With a `detail` of 0 it has the three answers in brief, and the alarms; with 1 in full; with 2 more besides."""
+    row, in_full = review.headline, detail > 0
     title = review.question.name + ("" if row.round == latest_round else f" (last seen in {round_name(row.round)})")
-    answers = [
-        ("Good enough?", good_enough(row, review.lead("all").title, review.noun)),
-        ("Did it change?", change(review)),
-    ]
     alone = len(review.people.coders) < 2 and bool(review.people.reference_pairs)
-    if alone:
-        answers = [("Good enough?", "Agreement needs two coders, so this round is scored against the reference only.")]
-    if drifting := drift.alarm(review.drift):
-        answers.append(("Drift alarm", drifting))
-    if review.measures["label"] and not alone:
-        answers.append(
-            ("Weakest labels?", weakest(review.select("all", per_label=True), review.confusions, review.labelled))
-        )
-    if len(review.people.coders) > 2 and (pairs := pair_range(review.select("pair"), review.lead("pair").title)):
-        answers.append(("Which pairs?", pairs))
-    if parting := teams.parting(review.profiles.teams):
-        answers.append(("Teams apart?", parting))
-    if who := coders.flagged(review.profiles.deviations):
-        answers.append(("Who differs?", who))
-    if copied := habits.copies(review.profiles.tables):
-        answers.append(("Too alike?", copied))
-    if helped := guidelines.in_brief(review.guidelines):
-        answers.append(("Did the guideline change help?", helped))
-    if against := against_reference(
-        review.select("reference", measure=review.lead("reference").name), review.lead("reference").title
-    ):
-        answers.append(("And correct?", against))
-    if meaning := calibration.in_brief(review):
-        answers.append(("What does it mean?", meaning))
-    return Card(title, badge(row), _TONES.get(row.verdict, "neutral"), answers)
+    labels = weakest(
+        review.select("all", per_label=True), review.confusions, review.labelled, _WEAKEST if in_full else 2
+    )
+    enough = good_enough(row, review.lead("all").title, review.noun, in_full)
+    answers = {
+        "Good enough?": "Agreement needs two coders, so this round is scored against the reference only."
+        if alone
+        else enough,
+        "Did it change?": None
+        if alone or not (review.change or in_full)
+        else change(review)
+        if in_full
+        else movement(review),
+        "Drift alarm": drift.alarm(review.drift),
+        "Weakest labels?": labels if review.measures["label"] and not alone else None,
+        "Teams apart?": teams.parting(review.profiles.teams),
+        "Who differs?": coders.flagged(review.profiles.deviations),
+        "Too alike?": habits.copies(review.profiles.tables),
+        "Did the guideline change help?": guidelines.in_brief(review.guidelines[0 if in_full else -1 :]),
+        "And correct?": correctness(review) if in_full or alone else None,
+    }
+    if detail > 1:
+        pairs = pair_range(review.select("pair"), review.lead("pair").title) if len(review.people.coders) > 2 else None
+        answers |= {"Which pairs?": pairs, "What does it mean?": calibration.in_brief(review)}
+    return Card(title, badge(row), _TONES.get(row.verdict, "neutral"), [(a, b) for a, b in answers.items() if b])
 
 
-def good_enough(row: Result, title: str, noun: str) -> str:
+def outcome(review: QuestionReview) -> str:
+    row, title = review.headline, capitalised(review.lead("all").title)
+    return f"{badge(row)}: {title} is {figures.with_interval(row)}" + (
+        f", as {row.undefined}." if row.undefined else "."
+    )
+
+
+def movement(review: QuestionReview) -> str:
+    if not (row := review.change) or row.value is None or row.extra["p"] is None:
+        return change(review)
+    moved = {HIGHER: "It rose", LOWER: "It fell", UNCLEAR: "No clear change"}.get(row.verdict or "", "Too few to test")
+    evidence = f"{' to '.join(figures.sides(row))}, {figures.p_phrase(row.extra['p_adjusted'])}"
+    return f"{moved} since {round_name(row.extra['between'][0])} ({evidence})."
+
+
+def caveats(review: QuestionReview) -> list[str]:
+    return [f"{capitalised(caveat)}." for caveat in review.caveats]
+
+
+def correctness(review: QuestionReview) -> str | None:
+    lead = review.lead("reference")
+    return against_reference(review.select("reference", measure=lead.name), lead.title)
+
+
+def more_needed(row: Result, noun: str) -> str | None:
+    """What would settle the target, if the value holds."""
+    if not (more := row.extra["more_items"]) or row.extra["items"] < FEW_SHARED:
+        return None
+    if row.unit == "document":
+        more, noun = math.ceil(more * row.n / row.extra["items"]), "document"
+    return counted(figures.rounded_up(more), f"more {noun}")
+
+
+def good_enough(row: Result, title: str, noun: str, in_full: bool = True) -> str:
     if row.value is None:
         raw = row.extra.get("agreement")
         return f"{capitalised(title)} is undefined: {row.undefined}." + (
@@ -78,12 +108,9 @@ def good_enough(row: Result, title: str, noun: str) -> str:
             f" and the usual lower bar of {LOWER_BAR}." if under_bar else "."
         )
     elif row.verdict == TOO_EARLY:
-        more = row.extra["more_items"]
-        if more and row.unit == "document":
-            more, noun = math.ceil(more * row.n / row.extra["items"]), "document"
         outlook = (
-            f"If the value holds, about {counted(figures.rounded_up(more), f'more {noun}')} would settle it."
-            if more
+            f"If the value holds, about {more} would settle it."
+            if (more := more_needed(row, noun))
             else f"The value is so close to the target that more {noun}s are unlikely to settle it."
         )
         if row.extra["items"] < FEW_SHARED:
@@ -93,7 +120,7 @@ def good_enough(row: Result, title: str, noun: str) -> str:
         answer = f"{found}. " + (
             "With no interval there is no verdict." if row.low is None else "No target is set; --target sets one."
         )
-    return " ".join([answer, *_qualifications(row)])
+    return " ".join([answer, *(_qualifications(row) if in_full else ())])
 
 
 def _qualifications(row: Result) -> list[str]:
@@ -115,7 +142,7 @@ def _qualifications(row: Result) -> list[str]:
 def change(review: QuestionReview) -> str:
     row = review.change
     if row is None:
-        return "There is no earlier round to compare with."
+        return "That needs an earlier round to compare with."
     earlier = round_name(row.extra["between"][0])
     if row.value is None:
         return f"It can't be compared with {earlier}: {row.undefined}."
@@ -135,7 +162,7 @@ def change(review: QuestionReview) -> str:
             answer = f"No clear change. It went from {moved}, which chance could explain ({test})."
         else:
             answer = f"Yes, it {'rose' if row.verdict == HIGHER else 'fell'} from {moved} ({test})."
-    return " ".join([answer, *(f"{capitalised(caveat)}." for caveat in review.caveats), *common_coders(row)])
+    return " ".join([answer, *caveats(review), *common_coders(row)])
 
 
 def common_coders(row: Result) -> list[str]:
@@ -179,7 +206,7 @@ def pair_range(rows: Sequence[Result], title: str) -> str | None:
     return f"{capitalised(title)} {_span(ranked, pair_phrase, counted(len(ranked), 'pair'))}." if ranked else None
 
 
-def weakest(rows: Sequence[Result], confusions: Confusions, noun: str) -> str:
+def weakest(rows: Sequence[Result], confusions: Confusions, noun: str, most: int = _WEAKEST) -> str:
     ranked = ranked_labels(rows)
     rare = [row for row in rows if row.value is not None and row not in ranked]
     too_few = (
@@ -189,17 +216,19 @@ def weakest(rows: Sequence[Result], confusions: Confusions, noun: str) -> str:
         return too_few or "No label can be scored."
     if len(rows) == len(ranked) == 2 and figures.value(ranked[0]) == figures.value(ranked[1]):
         return f"With two labels, both score the same: {figures.with_interval(ranked[0])}."
-    short = [row for row in ranked if row.verdict != MET][:_WEAKEST]
+    short = [row for row in ranked if row.verdict != MET][:most]
     shown = listing(f"{named(row.label)} at {figures.with_interval(row)}" for row in short or ranked[:1])
     lead = "Scored label by label, agreement is lowest for" if short else "Each meets the target; the lowest is"
     said = [f"{lead} {shown}."]
-    rivals = [
-        (count, b if a == ranked[0].label else a) for a, b, count in confusions if a != b and ranked[0].label in (a, b)
-    ]
-    if rivals:
-        most = [named(other) for count, other in rivals if count == max(rivals)[0]]
-        said.append(f"{named(ranked[0].label)} is most often confused with {listing(most, 3)}.")
-    return " ".join([*said, too_few]).strip()
+    if found := rivals(ranked[0].label, confusions):
+        said.append(f"{named(ranked[0].label)} is most often confused with {listing(map(named, found), 3)}.")
+    return " ".join([*said, too_few * (most == _WEAKEST)]).strip()
+
+
+def rivals(label: str | None, confusions: Confusions) -> list[str]:
+    """What it is most often confused with."""
+    found = [(count, b if a == label else a) for a, b, count in confusions if a != b and label in (a, b)]
+    return [other for count, other in found if count == max(found)[0]]
 
 
 def against_reference(rows: Sequence[Result], title: str) -> str | None:

@@ -43,8 +43,8 @@ def test_an_earlier_round_can_be_reported_with_its_own_history():
 
 def test_sections_come_in_order_with_embedded_fonts_and_no_bitmaps():
     text = " ".join(pages(weeks(0.6, 0.7), reference="c0"))
-    sections = ["Trend", "Pairs of coders", "Labels Kripp", "Confusions", "Coders against the reference", "Methods and"]
-    assert sorted(sections, key=text.index) == sections
+    sections = ["Trend", "Pairs of coders", "Labels", "Confusions", "Coders against the reference", "Methods and"]
+    assert sorted(sections, key=text[text.index("Contents") :].index) == sections
     assert all(words in text for words in ("Cohen's κ", "Data problems", f"agree {agree.__version__}", "seed 0"))
     for page in PdfReader("r.pdf").pages:
         assert not page.images
@@ -81,7 +81,7 @@ def test_the_same_data_give_the_same_bytes():
         ({"A": "x" * 98 + "yx", "B": "x" * 99 + "y"}, {}, "one label is so common"),
         ({"A": np.arange(300) / 7, "B": np.arange(300) / 7 + 0.01}, {"scale": "ratio"}, "Target met"),
         ({"A": [["a", "b"], []], "B": [["a"], ["b"]]}, {"scale": "set"}, "(nothing marked)"),
-        ({"A": [f"{'long ' * 90}{n}" for n in range(90)], "B": ["z"] * 90}, {}, "72 of 91: the weakest"),
+        ({"A": [f"{'long ' * 90}{n}" for n in range(90)], "B": ["z"] * 90}, {}, "30 of 91: the weakest"),
         ({f"c{n}": "xyxz"[n % 2 :] * 8 for n in range(32)}, {}, "too many for a matrix"),
     ],
 )

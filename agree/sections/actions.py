@@ -1,0 +1,199 @@
+"""What to do this week. Each finding has an urgency, and the five most urgent go on page one."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from agree.analyses.differences import LOWER
+from agree.analyses.review import QuestionReview, Review
+from agree.sections import figures, guidelines, planning, teams, verdicts
+from agree.sections.evidence import heading_key
+from agree.sections.figures import round_name
+from agree.stats.targets import MET, NOT_MET, TOO_EARLY
+from agree.text import capitalised, counted, listing, named
+from reports.document import Link
+
+_MOST_ACTIONS = 5
+# A label this far under the headline stands out, where no target says so.
+_WEAK = 0.1
+# Nobody annotates more than this many times a round's size to settle a target.
+_MOST_GROWTH = 4
+
+
+class Urgency(IntEnum):
+    """First what makes the figures themselves doubtful, then what got worse, then what is weak, then routine."""
+
+    NO_FIGURE = auto()
+    DOUBTFUL = auto()
+    FELL = auto()
+    BROKE = auto()
+    CODER = auto()
+    TEAMS = auto()
+    MISSED_TARGET = auto()
+    LAGGING = auto()
+    STALE = auto()
+    WEAK_LABELS = auto()
+    MORE_DATA = auto()
+    DISCUSS = auto()
+    WARNINGS = auto()
+    OVERLAP = auto()
+    REFERENCE = auto()
+
+
+class _Action(NamedTuple):
+    urgency: Urgency
+    lead: str
+    why: str
+    section: str
+
+
+def this_week(review: Review, warnings: int) -> list[Link]:
+    """Of one kind, the question that does worst comes first, and the others only after all else."""
+    current = [own for own in review.questions if own.headline.round == review.round]
+    found, turns = [], dict.fromkeys(Urgency, 0)
+    for own in sorted(current, key=lambda own: (own.headline.verdict == MET, own.headline.value or 0)):
+        for action in _of_question(own):
+            about = (
+                f"In {named(own.question.name)}, {action.why}" if len(review.questions) > 1 else capitalised(action.why)
+            )
+            late = turns[action.urgency] >= (1 if action.urgency >= Urgency.MORE_DATA else 2)
+            found.append((late, action.urgency, Link(f"{action.lead}.", about, heading_key(own, action.section))))
+            turns[action.urgency] += 1
+    if warnings:
+        why = f"Reading the data gave {counted(warnings, 'warning')}; what was skipped is in none of the figures."
+        found.append((False, Urgency.WARNINGS, Link("Check the data.", why, "problems")))
+    return [link for *_, link in sorted(found, key=lambda own: own[:2])[:_MOST_ACTIONS]]
+
+
+def _of_question(own: QuestionReview) -> Iterator[_Action]:
+    yield from _on_the_figures(own)
+    yield from _on_changes(own)
+    yield from _on_people(own)
+    yield from _on_labels(own)
+    yield from _routine(own)
+
+
+def _names(names: Sequence[str | None]) -> str:
+    return listing(map(named, names), 3)
+
+
+def _on_the_figures(own: QuestionReview) -> Iterator[_Action]:
+    row = own.headline
+    if not row.extra["items"] and not own.people.reference_pairs:
+        yield _Action(
+            Urgency.NO_FIGURE,
+            "Give two coders the same material",
+            f"there is no agreement to measure: {row.undefined}.",
+            "trend",
+        )
+    if copies := own.profiles.tables["possible_copies"]:
+        why = "they are so alike that one may have copied, which would overstate agreement."
+        yield _Action(Urgency.DOUBTFUL, f"Ask how {_names(copies[0]['coders'])} worked", why, "coders")
+    if "--trim" in (note := row.extra.get("note", "")):
+        yield _Action(
+            Urgency.DOUBTFUL, "Settle whether stray spaces and punctuation count", f"{note.partition(': ')[2]}.", "task"
+        )
+
+
+def _on_changes(own: QuestionReview) -> Iterator[_Action]:
+    if own.drift and own.drift.alarm:
+        why = "agreement has been clearly below its earlier level twice in a row."
+        yield _Action(Urgency.FELL, "Hold a refresher on the guideline", why, "trend")
+    elif own.change and own.change.verdict == LOWER:
+        why = (
+            f"agreement fell from {' to '.join(figures.sides(own.change))}. Look at new coders, new material "
+            "and new rules."
+        )
+        yield _Action(
+            Urgency.FELL, f"Find out what changed since {round_name(own.change.extra['between'][0])}", why, "trend"
+        )
+    for last in own.guidelines[-1:]:
+        version = named(last.rows[-1].extra["between"][1])
+        if worse := [row.label for row in guidelines.by_label(last.rows) if row.verdict == LOWER]:
+            yield _Action(
+                Urgency.BROKE,
+                f"Review what {version} says on {_names(worse)}",
+                "agreement there is clearly lower than before it.",
+                "guideline",
+            )
+        if behind := [row["coder"] for row in last.tables["uptake"] if row["flagged"]]:
+            yield _Action(
+                Urgency.LAGGING,
+                f"Go through {version} with {_names(behind)}",
+                "they may not have taken up the change.",
+                "guideline",
+            )
+        if stale := sum(row["count"] for row in last.tables["stale_counts"]):
+            why = f"{version} made them stale. `{guidelines.stale_command(last.rows[-1].extra['between'])}` lists them."
+            yield _Action(Urgency.STALE, f"Have {counted(stale, 'earlier annotation')} redone", why, "guideline")
+
+
+def _on_people(own: QuestionReview) -> Iterator[_Action]:
+    flagged = sorted(
+        (row for row in own.profiles.deviations if row.extra["flagged"]), key=lambda row: -(row.value or 0)
+    )
+    if names := [row.coders[0] for row in flagged]:
+        why = f"they differ from their colleagues by {'up to ' * (len(names) > 1)}{figures.value(flagged[0])}."
+        if typical := next((row for row in own.profiles.tables["coder_confusions"] if row["coder"] == names[0]), None):
+            theirs = typical["difference"] or named(typical["by_colleagues"])
+            why = (
+                f"{why[:-1]}, most often with {named(typical['given'])} where those have {theirs}."
+                if len(names) == 1
+                else why
+            )
+        why += f" `agree report --coder {shlex.quote(names[0])}` writes a private sheet."
+        yield _Action(Urgency.CODER, f"Go through some examples with {_names(names)}", why, "coders")
+    if teams.parting(own.profiles.teams):
+        yield _Action(
+            Urgency.TEAMS,
+            "Have the teams discuss the same items together",
+            "each team has habits of its own, and the gap has grown.",
+            "teams",
+        )
+
+
+def _on_labels(own: QuestionReview) -> Iterator[_Action]:
+    row, ranked = own.headline, verdicts.ranked_labels(own.select("all", per_label=True))
+    weak = [
+        label
+        for label in ranked
+        if label.verdict == NOT_MET or (label.verdict is None and (label.high or 1) < (row.value or 0) - _WEAK)
+    ]
+    weak = (weak or ranked[:1] * (row.verdict == NOT_MET))[:2] if len(ranked) > 2 else []
+    urgency = Urgency.MISSED_TARGET if row.verdict == NOT_MET else Urgency.WEAK_LABELS
+    if weak:
+        why = f"agreement is lowest there ({listing(map(figures.value, weak))})."
+        if rivals := verdicts.rivals(weak[0].label, own.confusions):
+            why += f" {named(weak[0].label)} is most often confused with {_names(rivals[:1])}."
+        yield _Action(urgency, f"Sharpen the guideline on {_names([label.label for label in weak])}", why, "labels")
+    elif row.verdict == NOT_MET:
+        why = f"{own.lead('all').title} is {figures.value(row)}, below the target of {row.extra['target']:g}."
+        yield _Action(urgency, "Revise the guideline from the disputed cases", why, "discuss")
+
+
+def _routine(own: QuestionReview) -> Iterator[_Action]:
+    [disputed], row = own.tables["disputed"], own.headline
+    within_reach = row.verdict == TOO_EARLY and (row.extra["more_items"] or 0) <= _MOST_GROWTH * row.extra["items"]
+    if within_reach and (more := verdicts.more_needed(row, own.noun)):
+        yield _Action(
+            Urgency.MORE_DATA,
+            f"Have about {more} annotated twice",
+            "that should settle whether the target is met.",
+            "plan",
+        )
+    if disputed["undecided"]:
+        why = (
+            f"coders differ on {counted(disputed['undecided'], disputed['decides'])} with no decision yet. `agree "
+            "disagreements -o FILE.xlsx` lists them."
+        )
+        yield _Action(Urgency.DISCUSS, "Discuss the worst disagreements", why, "discuss")
+    if row.extra["items"] and (thin := planning.thin_overlap(own.tables)):
+        yield _Action(Urgency.OVERLAP, "Give coders more in common", thin, "plan")
+    if row.extra["items"] and not own.people.reference_pairs:
+        yield _Action(
+            Urgency.REFERENCE,
+            "Have an expert annotate a sample",
+            "without a reference, consistent coders may all be wrong.",
+            "reference",
+        )

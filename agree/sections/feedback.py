@@ -1,0 +1,131 @@
+"""One coder's private sheet."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from agree.results import Result, Results, from_row
+from agree.results import Table as Rows
+from agree.sections import figures, habits
+from agree.sections.disputes import clipped, excerpt, where
+from agree.sections.figures import DASH, round_name
+from agree.text import capitalised, counted, listing, named
+from reports.document import Block, Card, Document, Heading, Point, Sheet, Table, Text, Trend
+
+_LISTED = 12
+_MEANING = (
+    "Differing from colleagues is not the same as being wrong: they may share a mistake, or the guideline may be "
+    "unclear. Where you think that you are right, say so. Ranges in brackets are 95% intervals."
+)
+
+
+def feedback_sheet(results: Results, name: str) -> Document:
+    blocks: list[Block] = [Text(_MEANING, quiet=True)]
+    for profile in results.tables["coders"]:
+        question = profile["question"]
+        tables = {key: [row for row in rows if row["question"] == question] for key, rows in results.tables.items()}
+        deviation = next((row for row in results.results if row.question == question), None)
+        blocks += [Heading(question), _card(profile, deviation, tables), *_trend(tables["coder_trends"])]
+        if details := [*_label_use(tables), *habits.confusions(tables, [name], [name], own_sheet=True)]:
+            blocks += [Heading("Your habits", 2), *details]
+        blocks += _second_look(tables["own_disagreements"])
+    keys = (
+        "question",
+        "round",
+        "document",
+        "item",
+        "place",
+        "text",
+        "given",
+        "by_colleagues",
+        "agreeing",
+        "colleagues",
+        "decision",
+    )
+    rows = [[row[key] for key in keys] for row in results.tables["own_disagreements"]]
+    sheet = Sheet(
+        "To look at again",
+        "Where most of your colleagues gave one other answer.",
+        [capitalised(key.replace("_", " ")) for key in keys],
+        rows,
+    )
+    subtitle = " · ".join(filter(None, [results.settings.get("title"), "Private; colleagues are not named"]))
+    return Document(f"Feedback for {name}", subtitle, f"Private · {name} · agree {results.version}", blocks, [sheet])
+
+
+def _figure(figure: Mapping[str, Any]) -> str:
+    if figure["value"] is None:
+        return f"{capitalised(figure['title'])} is undefined: {figure['undefined']}."
+    row = from_row({**Result("", "", "", None).to_dict(), **figure})
+    return f"{capitalised(figure['title'])} is {figures.with_interval(row)}."
+
+
+def _card(profile: Mapping[str, Any], deviation: Result | None, tables: Mapping[str, Rows]) -> Card:
+    done = f"{counted(profile['annotated'], profile['counted'])}, of which a colleague did {profile['shared']:,} too."
+    done += f" Your median time on one is {figures.duration(profile['median_seconds'])}." * bool(profile["timed"])
+    rounds = deviation.extra["rounds"] if deviation else []
+    answers = [("How much?", done)]
+    if profile["with_colleagues"]:
+        answers.append(("With colleagues?", _figure(profile["with_colleagues"])))
+    if deviation is None or deviation.extra["p"] is None:
+        verdict, standing = "Too little to tell", "That needs more work that two colleagues also did."
+    elif deviation.extra["flagged"]:
+        verdict = "Differs from colleagues"
+        standing = (
+            f"Yes. You differ from them more than they do from one another, by {figures.with_interval(deviation)}."
+        )
+    else:
+        verdict, standing = (
+            "In line",
+            "Not clearly. You differ from them about as much as they do from one another, or less.",
+        )
+    answers.append(("Do you stand out?", standing))
+    answers += [("Against the reference?", _figure(own)) for own in profile["against"].values()]
+    answers += [
+        (
+            "With yourself?",
+            f"On seeing something again you gave the same answer {own['value']:.0%} of "
+            f"{counted(own['repeats'], 'time')}.",
+        )
+        for own in tables["self_agreement"]
+    ]
+    title = capitalised(" to ".join(map(round_name, dict.fromkeys([*rounds[:1], *rounds[-1:]])))) or "Your work"
+    return Card(title, verdict, "open" if deviation and deviation.extra["flagged"] else "neutral", answers)
+
+
+def _trend(rows: Rows) -> list[Block]:
+    blocks: list[Block] = []
+    for row in rows:
+        points = [Point(own["round"], own["value"], own["low"], own["high"]) for own in row["rounds"]]
+        if sum(own.value is not None for own in points) > 1:
+            moved = habits.MOVES.get((row["change"] or {}).get("verdict", ""), "did not clearly change").lower()
+            reading = f"Your agreement with your colleagues {moved} from your first round to your last."
+            blocks += [Heading("Round by round", 2), Text(reading), Trend(points, [], "Round", row["title"])]
+    return blocks
+
+
+def _label_use(tables: Mapping[str, Rows]) -> list[Block]:
+    said = [
+        f"{named(own['label'])} {counted(own['given'], 'time')} where the average colleague gave it "
+        f"{own['by_colleagues']:,.0f}"
+        for own in tables["label_use"]
+        if own["verdict"]
+    ]
+    return [Text(f"On the same material, you gave {listing(said, _LISTED)}.")] if said else []
+
+
+def _second_look(rows: Rows) -> list[Block]:
+    if not rows:
+        return []
+    cells = [
+        [
+            "\n".join(filter(None, (where(row), excerpt(row)))),
+            clipped(row["given"]),
+            f"{clipped(row['by_colleagues'])} ({row['agreeing']} of {row['colleagues']})",
+            clipped(row["decision"] or DASH),
+        ]
+        for row in rows[:_LISTED]
+    ]
+    reading = f"Where most of your colleagues gave one other answer in {round_name(rows[0]['round'])}."
+    reading += f" These are the first {_LISTED}; the sheet as HTML or XLSX has more." * (len(rows) > _LISTED)
+    table = figures.without_empty_columns(Table(["Where", "You", "Colleagues", "Decided"], cells, "llll"))
+    return [Heading("To look at again", 2), Text(reading), table]

@@ -1,0 +1,170 @@
+"""A document as a workbook: its blocks on the first sheet, with each chart as its figures, and then its own sheets."""
+
+import datetime as dt
+import io
+import math
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import xlsxwriter
+
+from reports.document import Block, Card, Contents, Document, Heading, Links, Matrix, PageBreak, Sheet, Text, Trend
+from reports.tabular import as_table
+
+_SHEET_ROWS, _CELL_CHARACTERS = 1_048_574, 32_767
+_FIRST_WIDTH, _WIDTH, _COLUMNS, _LINE = 34, 17, 8, 15.0
+_ACCENT, _QUIET, _PANEL = "#1f5c99", "#566070", "#e8edf3"
+_PAPERS = {"a4": 9, "letter": 1}
+_FIGURE = re.compile(r"([+−]?)((?:0|[1-9][0-9]{0,2}(?:,[0-9]{3}){0,3})(?:\.([0-9]+))?)(%?)")
+_CHART_ROWS = 14
+
+
+def render_xlsx(document: Document) -> bytes:
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+        # A fixed date, so that equal documents give equal bytes.
+        book.set_properties({"title": document.title, "subject": document.subtitle, "created": dt.datetime(2000, 1, 1)})
+        _Pages(book, document).write()
+        for sheet in document.sheets:
+            for number, start in enumerate(range(0, max(len(sheet.rows), 1), _SHEET_ROWS), 1):
+                _long_table(
+                    book, sheet, sheet.title + f" {number}" * (number > 1), sheet.rows[start : start + _SHEET_ROWS]
+                )
+    return buffer.getvalue()
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _CELL_CHARACTERS else text[: _CELL_CHARACTERS - 1] + "…"
+
+
+def _long_table(book: Any, sheet: Sheet, title: str, rows: Sequence[Sequence[str | float | None]]) -> None:
+    page, decimals = book.add_worksheet(title), book.add_format({"num_format": "0.000"})
+    page.write_string(0, 0, sheet.reading, book.add_format({"font_color": _QUIET}))
+    page.freeze_panes(2, 0)
+    page.autofilter(1, 0, len(rows) + 1, len(sheet.header) - 1)
+    for column, name in enumerate(sheet.header):
+        page.write_string(1, column, name, book.add_format({"bold": True, "bottom": 1}))
+        longest = max((len(own) for row in rows[:1_000] if isinstance(own := row[column], str)), default=0)
+        page.set_column(column, column, min(max(longest + 2, len(name) + 4, 9), 60))
+    for number, row in enumerate(rows, 2):
+        for column, value in enumerate(row):
+            if isinstance(value, str):
+                page.write_string(number, column, _cut(value))
+            elif value is not None:
+                page.write_number(number, column, value, decimals if isinstance(value, float) else None)
+
+
+class _Pages:
+    """Text is only ever written with `write_string`, which never makes a formula or a link of it."""
+
+    def __init__(self, book: Any, document: Document) -> None:
+        self._book, self._document, self._page = book, document, book.add_worksheet("Report")
+        self._row, self._formats = 0, dict[str, Any]()
+        self._anchors: dict[str, int] = {}
+        self._links: list[tuple[int, str]] = []
+
+    def write(self) -> None:
+        page, document = self._page, self._document
+        page.hide_gridlines(2)
+        page.set_column(0, 0, _FIRST_WIDTH)
+        page.set_column(1, 40, _WIDTH)
+        page.set_paper(_PAPERS[document.paper])
+        page.fit_to_pages(1, 0)
+        self._line(document.title, bold=True, font_size=18)
+        self._line(document.subtitle, font_color=_QUIET)
+        if document.logo:
+            page.embed_image(0, _COLUMNS, "logo", {"image_data": io.BytesIO(document.logo)})
+        for block in document.blocks:
+            self._block(block)
+        self._line(document.footer, font_color=_QUIET)
+        for row, key in self._links:
+            if key in self._anchors:
+                page.write_url(
+                    row, _COLUMNS, f"internal:Report!A{self._anchors[key] + 1}", string=f"Row {self._anchors[key] + 1}"
+                )
+
+    def _format(self, **style: Any) -> Any:
+        if (key := repr(style)) not in self._formats:
+            self._formats[key] = self._book.add_format({"valign": "top", "text_wrap": True} | style)
+        return self._formats[key]
+
+    def _line(self, text: str, lead: str | None = None, **style: Any) -> None:
+        """Across the columns. Merged cells don't grow by themselves."""
+        first, size = int(lead is not None), style.get("font_size", 11) / 11
+        room = (_FIRST_WIDTH * (1 - first) + _WIDTH * (_COLUMNS - 1)) / size
+        lines = max(math.ceil(len(text) / room), math.ceil(len(lead or "") / _FIRST_WIDTH), 1)
+        self._page.set_row(self._row, min(_LINE * size * lines + 3, 409))
+        self._page.merge_range(self._row, first, self._row, _COLUMNS - 1, "", self._format(**style))
+        self._page.write_string(self._row, first, _cut(text), self._format(**style))
+        if lead is not None:
+            self._page.write_string(self._row, 0, _cut(lead), self._format(**style | {"bold": True}))
+        self._row += 1
+
+    def _block(self, block: Block) -> None:
+        match block:
+            case Heading():
+                self._row += 1
+                self._anchors[block.key or ""] = self._row
+                self._line(
+                    block.text,
+                    bold=True,
+                    **({"font_size": 15, "font_color": _ACCENT} if block.level == 1 else {"font_size": 12}),
+                )
+            case Text():
+                self._line(block.text, **{"font_color": _QUIET} if block.quiet else {})
+            case Card():
+                self._row += 1
+                self._line(block.verdict, block.title, bold=True, bg_color=_PANEL)
+                for asked, said in block.answers:
+                    self._line(said, asked)
+            case Links():
+                for number, link in enumerate(block.links, 1):
+                    self._links += [(self._row, link.key)] if link.key else []
+                    self._line(link.text, f"{number}. " * block.numbered + link.lead)
+            case Contents() | PageBreak():
+                pass
+            case _:
+                self._table(block)
+
+    def _table(self, block: Any) -> None:
+        title, table = as_table(block)
+        if title:
+            self._line(title, font_color=_QUIET)
+        top = self._row
+        for column, (name, align) in enumerate(zip(table.header, table.align, strict=True)):
+            self._page.write_string(
+                top, column, _cut(name), self._format(bold=True, bottom=1, align="right" if align == "r" else "left")
+            )
+        for row, cells in enumerate(table.rows, top + 1):
+            for column, (text, align) in enumerate(zip(cells, table.align, strict=True)):
+                self._cell(row, column, text, align)
+        self._row += len(table.rows) + 2
+        if isinstance(block, Matrix) and block.rows:
+            shading = {"type": "2_color_scale", "min_color": "#ffffff", "max_color": "#8fadcc"}
+            self._page.conditional_format(top + 1, 1, top + len(table.rows), len(table.header) - 1, shading)
+        if isinstance(block, Trend):
+            self._trend(block, top)
+
+    def _cell(self, row: int, column: int, text: str, align: str) -> None:
+        """A plain figure becomes a number that looks the same."""
+        if align != "r" or not (found := _FIGURE.fullmatch(text)):
+            self._page.write_string(row, column, _cut(text), self._format(align="right" if align == "r" else "left"))
+            return
+        sign, digits, decimals, percent = found.groups()
+        value = float(digits.replace(",", "")) * (-1 if sign == "−" else 1) / (100 if percent else 1)
+        layout = f"{'+' * (sign == '+')}#,##0{'.' + '0' * len(decimals) if decimals else ''}{percent}"
+        self._page.write_number(row, column, value, self._format(num_format=layout))
+
+    def _trend(self, block: Trend, top: int) -> None:
+        chart, last = self._book.add_chart({"type": "line"}), top + len(block.points)
+        for column, dashes in enumerate(("solid", "dash", "dash"), 1):
+            line = {"color": _ACCENT, "dash_type": dashes, "width": 2.25 if column == 1 else 0.75}
+            ranges = {
+                "categories": ["Report", top + 1, 0, last, 0],
+                "values": ["Report", top + 1, column, last, column],
+            }
+            chart.add_series({"name": ["Report", top, column], "line": line} | ranges)
+        chart.set_size({"width": 720, "height": 20 * (_CHART_ROWS - 1)})
+        self._page.insert_chart(self._row, 0, chart)
+        self._row += _CHART_ROWS

@@ -1,0 +1,163 @@
+"""What a report says, whichever file it is written to."""
+
+import json
+import os
+import re
+import sys
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import polars as pl
+import pytest
+from PIL import Image
+from pypdf import PdfReader
+
+import agree
+from agree import progress
+from agree.cli.waiting import Waiting
+from benchmarks.campaigns import HEADLINES, Week, campaign
+from tests.helpers import long_frame, matrix_frame, simulated
+
+QUICK = {"resamples": 100, "permutations": 199, "repeats": 1}
+NAMES = ["quillon", "marzipan", "oberwald", "tessaly"]
+HOSTILE = ["<b>", "[red]", "=1+1", "'; drop", "https://x.test"]
+
+
+def pages(file):
+    return [" ".join(page.extract_text().split()) for page in PdfReader(file).pages]
+
+
+def cells(file):
+    return [
+        cell
+        for sheet in openpyxl.load_workbook(file)
+        for row in sheet.iter_rows()
+        for cell in row
+        if cell.value is not None
+    ]
+
+
+def text_of(file):
+    if file.endswith(".pdf"):
+        return " ".join(pages(file)) + str(PdfReader(file).metadata) + str(PdfReader(file).outline)
+    return (
+        " ".join(str(cell.value) for cell in cells(file)) if file.endswith(".xlsx") else Path(file).read_text("utf-8")
+    )
+
+
+@pytest.fixture
+def team(write):
+    """The last coder guesses half the time. Each file has a row with no id, and the reference is a file too."""
+    answers = simulated(1, items=120, coders=5, skill=0.9)
+    answers[3] = np.where(np.arange(120) % 2, answers[3], np.random.default_rng(0).integers(1, 5, 120))
+    for name, row in zip([*NAMES, "vandergold"], answers, strict=True):
+        rows = "".join(f"{item},L{int(label)}\n" for item, label in enumerate(row))
+        write(f"in/{'northside' if name < 'p' else 'southside'}/{name}.csv", f"item,label\n{rows},L1\n")
+    return {"pattern": "{team}/{coder}.csv", "reference": "vandergold"} | QUICK
+
+
+def test_page_one_has_at_most_five_things_to_do_each_with_the_page_of_its_evidence(team):
+    agree.report("in", "r.pdf", **team)
+    first, *rest = pages("r.pdf")
+    to_do = first.partition("To do this week")[2].partition("How to read")[0]
+    pointers = re.findall(r"p\. ?(\d+)", to_do)
+    assert 2 <= len(pointers) <= 5
+    assert to_do.index("“tessaly”") < to_do.index("Discuss the worst")
+    assert "“tessaly” differs from their colleagues" in rest[int(pointers[0]) - 2]
+
+
+@pytest.mark.parametrize("task", HEADLINES)
+def test_eleven_questions_are_answered_or_say_what_they_lack(task):
+    agree.report(campaign(0, task, [Week(decisions=200)]), "r.xlsx", **QUICK)
+    rows = [row[:2] for row in openpyxl.load_workbook("r.xlsx")["Report"].iter_rows(values_only=True)]
+    start = [row[0] for row in rows].index("Are the data complete and comparable?")
+    answers = dict(rows[start : start + 11])
+    assert all(asked.endswith("?") and said for asked, said in answers.items())
+    assert [number for number, said in enumerate(answers.values(), 1) if "That needs" in said] == [4, 7, 8, 9]
+
+
+def test_many_questions_leave_the_things_to_do_on_page_one():
+    frames = [matrix_frame(simulated(number, items=20, coders=2), aspect=f"aspect {number}") for number in range(24)]
+    agree.report(pl.concat(frames), "r.pdf", question_col="aspect", paper="letter", resamples=20, repeats=1)
+    assert all(words in pages("r.pdf")[0] for words in ("Of the other", "To do this week", "How to read the figures"))
+
+
+def test_the_last_page_has_a_paragraph_for_a_paper(team):
+    row = agree.report("in", "r.pdf", **team).get("krippendorff_alpha")
+    assert f"was {row.value:.2f}, 95% CI [{row.low:.2f}, {row.high:.2f}]" in pages("r.pdf")[-1]
+    assert "4 coders annotated 120 items" in pages("r.pdf")[-1]
+
+
+@pytest.mark.parametrize("file", ["r.pdf", "r.html", "r.xlsx"])
+def test_anonymize_hides_every_name_and_keeps_the_figures(team, file):
+    results = agree.report("in", file, anonymize=True, **team)
+    said = text_of(file) + results.to_json()
+    assert [name for name in (*NAMES, "vandergold", "northside", "southside") if name in said] == []
+    assert all(words in said for words in ("Coder 4", "Reference 1", "Rows skipped because their id is empty"))
+    assert results.get("krippendorff_alpha").value == pytest.approx(
+        agree.score("in", **team).get("krippendorff_alpha").value
+    )
+
+
+@pytest.mark.parametrize("file", ["r.pdf", "r.html", "r.xlsx"])
+def test_a_coders_sheet_has_their_figures_and_nobody_elses(team, file):
+    results = agree.report("in", file, coder="tessaly", **team)
+    said = text_of(file) + results.to_json()
+    assert [name for name in (*NAMES, "vandergold", "Coder 1") if name in said] == ["tessaly"]
+    expected = agree.coders("in", **team).get("coder_deviation", coders=["tessaly"])
+    assert results.results[0].value == pytest.approx(expected.value)
+    assert f"by {expected.value:.2f}" in said
+    assert all(row["given"] != row["by_colleagues"] for row in results.tables["own_disagreements"])
+
+
+def test_a_sheet_for_nobody_is_refused(team, run):
+    assert "The coders are" in run("report in --pattern '{team}/{coder}.csv' --coder nobody").err
+
+
+def test_the_workbook_has_every_disagreement_and_numbers_as_numbers(team):
+    results = agree.report("in", "r.xlsx", **team)
+    book = openpyxl.load_workbook("r.xlsx")
+    assert book["Disagreements"].max_row - 2 == len(agree.disagreements("in", **team).tables["disagreements"])
+    header, first = list(book["Figures"].iter_rows(min_row=2, max_row=3, values_only=True))
+    assert first[header.index("Value")] == pytest.approx(results.get("krippendorff_alpha").value)
+
+
+def test_labels_stay_text_in_a_workbook_and_on_the_terminal(run):
+    long_frame({"=a": HOSTILE * 6, "[b]": HOSTILE * 3 + HOSTILE[::-1] * 3}).write_csv("in.csv")
+    assert run("report in.csv -o r.xlsx --title =2+2 --repeats 1").status == 0
+    found = cells("r.xlsx")
+    assert {*HOSTILE, "=a", "=2+2"} <= {cell.value for cell in found}
+    assert not [cell for cell in found if cell.data_type == "f" or (cell.hyperlink and cell.hyperlink.target)]
+    assert all(label in run("disagreements in.csv").out for label in HOSTILE if label != "=1+1")
+
+
+def test_paper_and_logo_come_from_the_settings(write, run):
+    long_frame({"a": "xyxy", "b": "xyyy"}).write_csv("in.csv")
+    write("c/agree.toml", 'paper = "Letter"\nlogo = "mark.png"\n')
+    assert "The logo c" in run("-C c report in.csv").err
+    Image.new("RGB", (60, 20)).save("c/mark.png")
+    done = run("-C c report in.csv --json")
+    page = PdfReader("report.pdf").pages[0]
+    assert (page.mediabox.width, page.mediabox.height, len(page.images)) == (612, 792, 1)
+    assert "logo" not in json.loads(done.out)["settings"]
+
+
+@pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a terminal")
+def test_a_terminal_shows_the_step_and_is_wiped_afterwards(monkeypatch):
+    ours, theirs = os.openpty()
+    with os.fdopen(theirs, "w", encoding="utf-8") as terminal:
+        monkeypatch.setattr(sys, "stderr", terminal)
+        line, seen = Waiting(), b""
+        line.start()
+        progress.say("Counting \x1b[31m")
+        while b"Counting" not in seen:
+            seen += os.read(ours, 1000)
+        line.stop()
+        print("end", file=terminal, flush=True)
+        while not seen.rstrip().endswith(b"end"):
+            seen += os.read(ours, 1000)
+    os.close(ours)
+    assert b"\x1b" not in seen
+    assert b"  \rend" in seen
+    assert not progress.listeners
