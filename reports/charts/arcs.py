@@ -3,15 +3,12 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
-from reportlab.graphics.shapes import Drawing, Polygon, PolyLine
-
+from reports.charts.drawing import SIZE, SMALL, Drawing, Path
+from reports.charts.lettering import Ruler, reads_leftward
+from reports.charts.style import INK, QUIET, TALLEST, TONES, WHITE, WIDTH, tint
 from reports.document import Arc, Arcs
-from reports.pdf.canvas import SIZE, Canvas
-from reports.pdf.fonts import Lettering
-from reports.pdf.style import INK, QUIET, TONES, WHITE, WIDTH, tint
 
 _LEVEL = 11.0
-_SMALL = 6.5
 _GAP = 5.0
 _WIDEST = 80.0
 _MOST_PARTS = 3
@@ -19,31 +16,33 @@ _LEFT_OUT = "…"
 _MARKED = TONES["bad"]
 
 
-def arcs(chart: Arcs, lettering: Lettering) -> list[Drawing]:
+def arcs(chart: Arcs, ruler: Ruler) -> list[Drawing]:
     """A long sentence takes several drawings, each with some of the marked words."""
-    needs = [lettering.width(word, SIZE) for word in chart.words]
+    needs = [ruler.width(word, SIZE) for word in chart.words]
     groups: dict[int, set[int]] = {}
     for arc in (arc for _, own in chart.sides for arc in own):
-        needs[arc.word] = max(needs[arc.word], lettering.width(arc.label, _SMALL))
+        needs[arc.word] = max(needs[arc.word], ruler.width(arc.label, SMALL))
         if arc.marked:
             groups.setdefault(arc.word, {arc.word}).update([] if arc.head is None else [arc.head])
     needs = [min(need, _WIDEST) + _GAP for need in needs]
-    gap, waiting = lettering.width(_LEFT_OUT, SIZE) + _GAP, [groups[word] for word in sorted(groups)]
+    gap, waiting = ruler.width(_LEFT_OUT, SIZE) + _GAP, [groups[word] for word in sorted(groups)]
     title, drawings = f"{chart.title}: {chart.sides[0][0]} above, {chart.sides[1][0]} below", list[Drawing]()
     while not drawings or (waiting and len(drawings) < _MOST_PARTS):
         slots = _shown(waiting, needs, gap)
         waiting = [group for group in waiting if not group <= set(slots)]
         more = f" ({len(waiting)} more marked words don't fit)" if waiting and len(drawings) + 1 == _MOST_PARTS else ""
-        drawings.append(_part(chart, f"Continued{more}" if drawings else title, slots, needs, gap, lettering))
+        drawings.append(_part(chart, f"Continued{more}" if drawings else title, slots, needs, gap, ruler))
     return drawings
 
 
 def _part(
-    chart: Arcs, title: str, slots: Sequence[int | None], needs: Sequence[float], gap: float, lettering: Lettering
+    chart: Arcs, title: str, slots: Sequence[int | None], needs: Sequence[float], gap: float, ruler: Ruler
 ) -> Drawing:
+    leftward = reads_leftward(" ".join(chart.words))
+    slots = slots[::-1] if leftward else slots
     widths = [gap if word is None else needs[word] for word in slots]
-    stretch = min(WIDTH / sum(widths), 1.6)
-    edges = [stretch * edge for edge in accumulate(widths, initial=0.0)]
+    stretch = min(WIDTH / max(sum(widths), 1), 1.6)
+    edges = [(WIDTH - stretch * sum(widths)) * leftward + stretch * edge for edge in accumulate(widths, initial=0.0)]
     x = {word: (edges[index] + edges[index + 1]) / 2 for index, word in enumerate(slots) if word is not None}
     # A disputed word has both its arcs or neither.
     hidden = {
@@ -53,25 +52,27 @@ def _part(
         if arc.word not in x or not (arc.head is None or arc.head in x)
     }
     drawn = [_levelled([arc for arc in own if arc.word not in hidden]) for _, own in chart.sides]
-    above, below = (22 + _LEVEL * max((level for _, level in own), default=0) for own in drawn)
-    canvas = Canvas(above + below + 26, lettering)
+    highest = [max((level for _, level in own), default=0) for own in drawn]
+    rise = min(_LEVEL, (TALLEST - 70) / max(sum(highest), 1))
+    above, below = (22 + rise * level for level in highest)
+    drawing = Drawing(above + below + 26, ruler)
     middle = below + 10
-    canvas.text(0, middle + above + 10, lettering.fitted(title, SIZE, WIDTH), "start", INK)
+    drawing.text(0, middle + above + 10, title, "start", INK)
     marked = {arc.word for own in drawn for arc, _ in own if arc.marked}
     for index, word in enumerate(slots):
         if word in marked:
-            canvas.box(edges[index] + 1, middle - 6, edges[index + 1] - edges[index] - 2, 12, tint(_MARKED, 0.16))
-        text = _LEFT_OUT if word is None else lettering.fitted(chart.words[word], SIZE, _WIDEST)
-        canvas.text((edges[index] + edges[index + 1]) / 2, middle, text, colour=INK)
+            drawing.box(edges[index] + 1, middle - 6, edges[index + 1] - edges[index] - 2, 12, tint(_MARKED, 0.16))
+        text = _LEFT_OUT if word is None else ruler.fitted(chart.words[word], SIZE, _WIDEST)
+        drawing.text((edges[index] + edges[index + 1]) / 2, middle, text, colour=INK)
     for own, sign in zip(drawn, (1, -1), strict=True):
         for arc, level in own:
-            _draw(canvas, arc, x, middle + sign * 17, sign * _LEVEL * level, sign)
+            _draw(drawing, arc, x, middle + sign * 17, sign * rise * level, sign)
         for arc, _ in own:
-            text = lettering.fitted(arc.label, _SMALL, _WIDEST)
-            width = lettering.width(text, _SMALL)
-            canvas.box(x[arc.word] - width / 2, middle + sign * 11.5 - 3.5, width, 7, WHITE)
-            canvas.text(x[arc.word], middle + sign * 11.5, text, colour=_MARKED if arc.marked else QUIET, size=_SMALL)
-    return canvas.drawing
+            text = ruler.fitted(arc.label, SMALL, _WIDEST)
+            width = ruler.width(text, SMALL)
+            drawing.box(x[arc.word] - width / 2, middle + sign * 11.5 - 3.5, width, 7, WHITE)
+            drawing.text(x[arc.word], middle + sign * 11.5, text, colour=_MARKED if arc.marked else QUIET, size=SMALL)
+    return drawing
 
 
 def _shown(groups: Sequence[set[int]], needs: Sequence[float], gap: float) -> list[int | None]:
@@ -121,32 +122,15 @@ def _levelled(own: Sequence[Arc]) -> list[tuple[Arc, int]]:
     return sorted([*levels, *((arc, top) for arc in own if arc.head is None)], key=lambda pair: pair[0].marked)
 
 
-def _draw(canvas: Canvas, arc: Arc, x: dict[int, float], floor: float, height: float, sign: int) -> None:
+def _draw(drawing: Drawing, arc: Arc, x: dict[int, float], floor: float, height: float, sign: int) -> None:
     """From the head to an arrow at the word. A root's comes from nowhere."""
     end, colour = x[arc.word], _MARKED if arc.marked else tint(QUIET, 0.6)
-    path = [end, floor + height]
+    path = [(end, floor + height)]
     if arc.head is not None:
         start = x[arc.head] + (3.5 if end > x[arc.head] else -3.5)
-        bend = 2.5 if end > start else -2.5
-        path = [
-            start,
-            floor,
-            start,
-            floor + height - 2.5 * sign,
-            start + bend,
-            floor + height,
-            end - bend,
-            floor + height,
-            end,
-            floor + height - 2.5 * sign,
-        ]
-    canvas.drawing.add(
-        PolyLine([*path, end, floor + 2 * sign], strokeColor=colour, strokeWidth=1.3 if arc.marked else 0.5)
-    )
-    canvas.drawing.add(
-        Polygon(
-            [end, floor - sign, end - 2, floor + 3.5 * sign, end + 2, floor + 3.5 * sign],
-            fillColor=colour,
-            strokeColor=None,
-        )
-    )
+        bend, top = 2.5 if end > start else -2.5, floor + height
+        shoulder = top - 2.5 * sign
+        path = [(start, floor), (start, shoulder), (start + bend, top), (end - bend, top), (end, shoulder)]
+    drawing.shapes.append(Path([*path, (end, floor + 2 * sign)], colour, 1.3 if arc.marked else 0.5))
+    arrow = [(end, floor - sign), (end - 2, floor + 3.5 * sign), (end + 2, floor + 3.5 * sign)]
+    drawing.shapes.append(Path(arrow, fill=colour))

@@ -1,0 +1,21 @@
+"""Cut what is too large for a page into parts."""
+
+import math
+from collections.abc import Sequence
+
+
+def even_parts(count: int, most: int) -> list[range]:
+    """As few as can be, and alike in size, so that no part is a stub."""
+    parts = math.ceil(count / most)
+    return [range(count * index // parts, count * (index + 1) // parts) for index in range(parts)]
+
+
+def filled_parts(sizes: Sequence[float], room: float) -> list[range]:
+    """Each takes as many as have room, and at least one."""
+    parts, start, used = [], 0, 0.0
+    for index, size in enumerate(sizes):
+        if index > start and used + size > room + 1e-6:
+            parts.append(range(start, index))
+            start, used = index, 0.0
+        used += size
+    return [*parts, range(start, len(sizes))]

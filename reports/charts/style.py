@@ -1,0 +1,21 @@
+"""One restrained look. Nothing is told by colour alone, so it survives grey printing."""
+
+from reports.document import Tone
+
+# In points. These fit both A4 and Letter.
+WIDTH = 487.0
+TALLEST = 590.0
+
+INK = "#1c2430"
+QUIET = "#566070"
+RULE = "#d5dae1"
+PANEL = "#f4f6f9"
+WHITE = "#ffffff"
+ACCENT = "#1f5c99"
+TONES: dict[Tone, str] = {"good": "#16705a", "open": "#8a6100", "bad": "#b3430e", "neutral": ACCENT}
+SERIES = (ACCENT, TONES["bad"], TONES["good"], "#c08a00", "#7a4a9e", "#4f9fd6")
+
+
+def tint(colour: str, strength: float) -> str:
+    """From white at 0 to the colour itself at 1."""
+    return "#" + bytes(round(255 - strength * (255 - channel)) for channel in bytes.fromhex(colour[1:])).hex()

@@ -1,0 +1,56 @@
+"""Paint drawings on a reportlab canvas."""
+
+import math
+
+from reportlab.lib.colors import HexColor
+from reportlab.pdfgen.canvas import Canvas
+
+from reports.charts.drawing import Circle, Drawing, Label, Path
+from reports.charts.lettering import Ruler
+
+
+class Painter:
+    def __init__(self, canvas: Canvas, ruler: Ruler) -> None:
+        self._canvas = canvas
+        self._ruler = ruler
+        self.missing: set[str] = set()
+
+    def paint(self, drawing: Drawing, left: float, bottom: float) -> None:
+        for shape in drawing.shapes:
+            match shape:
+                case Label():
+                    self._label(shape, left + shape.x, bottom + shape.y)
+                case Path():
+                    self._path(shape, left, bottom)
+                case Circle():
+                    self._canvas.addLiteral(f"{_colour(shape.stroke)} RG {_colour(shape.fill)} rg 0.8 w [] 0 d")
+                    self._canvas.circle(left + shape.x, bottom + shape.y, shape.radius, fill=1)
+
+    def _label(self, label: Label, x: float, y: float) -> None:
+        runs, missing = self._ruler.runs(label.text, label.bold, label.leftward)
+        self.missing |= missing
+        cos, sin = math.cos(math.radians(label.degrees)), math.sin(math.radians(label.degrees))
+        text, font = self._canvas.beginText(x, y), None
+        text.setFillColor(HexColor(label.colour))
+        for run in runs:
+            if run.font is not font:
+                font = run.font
+                text.setFont(font.fontName, label.size)
+            if label.degrees or len(runs) > 1 or run.x or run.y:
+                along, up = label.size * run.x, label.size * run.y
+                text.setTextTransform(cos, sin, -sin, cos, x + cos * along - sin * up, y + sin * along + cos * up)
+            text.textOut(run.codes)
+        self._canvas.drawText(text)
+
+    def _path(self, path: Path, left: float, bottom: float) -> None:
+        """Written as operators, which is several times as fast as through reportlab's path objects."""
+        first, *others = (f"{left + x:.2f} {bottom + y:.2f}" for x, y in path.points)
+        fill = f"{_colour(path.fill)} rg " if path.fill else ""
+        dashes = " ".join(map(str, path.dashes))
+        stroke = f"{_colour(path.stroke)} RG {path.width} w [{dashes}] 0 d " if path.stroke else ""
+        ending = "b" if fill and stroke else "f" if fill else "S"
+        self._canvas.addLiteral(f"{fill}{stroke}{first} m {' l '.join(others)} l {ending}")
+
+
+def _colour(colour: str) -> str:
+    return " ".join(f"{channel / 255:.3f}" for channel in bytes.fromhex(colour[1:]))
