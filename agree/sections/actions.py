@@ -15,7 +15,7 @@ from agree.text import capitalised, counted, listing, named
 from reports.document import Link
 
 _MOST_ACTIONS = 5
-# A label this far under the headline stands out, where no target says so.
+# Where no target says so, a label this far under the headline stands out, and so does an error that costs this much.
 _WEAK = 0.1
 # Nobody annotates more than this many times a round's size to settle a target.
 _MOST_GROWTH = 4
@@ -61,7 +61,7 @@ def this_week(review: Review, warnings: int) -> list[Link]:
             found.append((late, action.urgency, Link(f"{action.lead}.", about, heading_key(own, action.section))))
             turns[action.urgency] += 1
     if warnings:
-        why = f"Reading the data gave {counted(warnings, 'warning')}; what was skipped is in none of the figures."
+        why = f"They gave {counted(warnings, 'warning')}; see whether any bears on the figures."
         found.append((False, Urgency.WARNINGS, Link("Check the data.", why, "problems")))
     return [link for *_, link in sorted(found, key=lambda own: own[:2])[:_MOST_ACTIONS]]
 
@@ -148,7 +148,7 @@ def _on_people(own: QuestionReview) -> Iterator[_Action]:
         yield _Action(
             Urgency.TEAMS,
             "Have the teams discuss the same items together",
-            "each team has habits of its own, and the gap has grown.",
+            "coders agree clearly more within their team than across teams.",
             "teams",
         )
 
@@ -164,12 +164,17 @@ def _on_labels(own: QuestionReview) -> Iterator[_Action]:
     urgency = Urgency.MISSED_TARGET if row.verdict == NOT_MET else Urgency.WEAK_LABELS
     if weak:
         why = f"agreement is lowest there ({listing(map(figures.value, weak))})."
-        if rivals := verdicts.rivals(weak[0].label, own.confusions):
-            why += f" {named(weak[0].label)} is most often confused with {_names(rivals[:1])}."
+        why = f"{why} {verdicts.rivalry(weak[0].label, own.confusions)}".strip()
         yield _Action(urgency, f"Sharpen the guideline on {_names([label.label for label in weak])}", why, "labels")
     elif row.verdict == NOT_MET:
         why = f"{own.lead('all').title} is {figures.value(row)}, below the target of {row.extra['target']:g}."
         yield _Action(urgency, "Revise the guideline from the disputed cases", why, "discuss")
+    elif row.verdict != MET and (
+        kinds := [kind for kind in own.tables.get("error_kinds", ()) if not kind["reference"]]
+    ):
+        if (worst := max(kinds, key=lambda kind: kind["share"]))["share"] * (1 - (row.value or 0)) >= _WEAK:
+            why = f"{figures.percent(worst['share'])} of the disagreement is {worst['phrase']}."
+            yield _Action(urgency, "Add a rule for the commonest kind of error", why, "meaning")
 
 
 def _routine(own: QuestionReview) -> Iterator[_Action]:
@@ -195,5 +200,5 @@ def _routine(own: QuestionReview) -> Iterator[_Action]:
             Urgency.REFERENCE,
             "Have an expert annotate a sample",
             "without a reference, consistent coders may all be wrong.",
-            "reference",
+            "",
         )

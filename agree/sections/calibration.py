@@ -9,6 +9,7 @@ from agree.results import Table as Rows
 from agree.sections import figures
 from agree.sections.figures import DASH, round_name
 from agree.sections.printed import by_question, measure_titles, signature
+from agree.sections.tasks import TASK_WORDING
 from agree.text import capitalised, listing, named
 from reports.document import Block, Curves, Heading, Mark, Plot, Table, Text
 
@@ -155,7 +156,7 @@ def pages(review: QuestionReview) -> list[Block]:
     return [
         Heading("What the score means on these data", 2),
         Text(reading),
-        Curves(plots, "Rate of damage"),
+        Curves(plots[: TASK_WORDING[review.question.task].most_curves], "Rate of damage"),
         *_findings(tables, titles),
         Text(_method(tables, max(row.n for row in review.curves)), quiet=True),
     ]

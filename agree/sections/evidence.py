@@ -271,6 +271,8 @@ def _reference_labels(review: QuestionReview, reference: str, coders: Sequence[s
 
 
 def _other_measures(review: QuestionReview) -> list[Block]:
+    if not (others := TASK_WORDING[review.question.task].others) or len(review.people.coders) < 2:
+        return []
     titles = {measure.name: measure.title for measure in review.measures["all"]}
     rows = review.select("all")
     remarks = [row.undefined or row.extra.get("note", "") for row in rows]
@@ -289,7 +291,7 @@ def _other_measures(review: QuestionReview) -> list[Block]:
         ],
         "lrrrr" + "l" * any(remarks),
     )
-    reading = f"The verdict rests on the first. The others {TASK_WORDING[review.question.task].others}."
+    reading = f"The verdict rests on the first. The others {others}."
     if review.question.scale in ORDERED_SCALES and review.measures["label"]:
         reading += " The κs, S and AC1 count exact matches only, and ICC(·,k) is for the mean of all coders' ratings."
     if any(row.extra.get("shuffled") is not None for row in rows):

@@ -122,9 +122,10 @@ def _setting_rows(settings: Mapping[str, Any], prefix: str = "") -> list[list[st
 
 def _finding(own: QuestionReview) -> str:
     row, lead, latest = own.headline, own.lead("all"), own.history[-1]
-    scale = f", {own.question.scale} scale" * bool(own.question.scale)
+    kind = f"{own.question.scale} scale" if own.question.scale else own.question.task
     done = (
-        f"For {named(own.question.name)} ({own.question.task}{scale}), {counted(latest.coders, 'coder')} annotated "
+        f"For {named(own.question.name)}{f' ({kind})' * (kind != own.question.name)}, "
+        f"{counted(latest.coders, 'coder')} annotated "
         f"{counted(latest.units, own.noun)}, "
         f"{'all' if latest.units == row.extra['items'] else format(row.extra['items'], ',')} of them by at least two."
     )

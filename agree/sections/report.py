@@ -16,15 +16,19 @@ from agree.stats.targets import MET, NOT_MET
 from agree.text import capitalised, counted, listing, named
 from reports.document import Block, Card, Contents, Document, Heading, Link, Links, PageBreak, Text
 
-# What page one holds between its title and its foot, in lines of a card, on the shorter paper.
-_LINES = 43
-_CARD_CHARACTERS, _LIST_CHARACTERS, _LEAD_CHARACTERS = 76, 88, 18
+# What page one holds between its title and its foot, in lines of a card.
+_LINES = {"a4": 50, "letter": 46}
+_CARD_CHARACTERS, _LIST_CHARACTERS, _LEAD_CHARACTERS = 78, 88, 18
 
 
 def campaign_report(review: Review) -> Document:
     warnings = len(summarise(review.problems))
     actions, scale = this_week(review, warnings), _footnote(review, warnings)
-    room = _LINES - sum(_lines(f"{own.lead} {own.text}", _LIST_CHARACTERS) for own in actions) - len(scale) / 125
+    room = (
+        _LINES[review.settings.paper or "a4"]
+        - sum(_lines(f"{own.lead} {own.text}", _LIST_CHARACTERS) for own in actions)
+        - len(scale) / 125
+    )
     front = _verdicts(review, room)
     to_do: Block = Links(actions, numbered=True) if actions else Text("Nothing here calls for action.")
     blocks: list[Block] = [

@@ -5,8 +5,9 @@ from typing import Any
 
 from agree.analyses.review import Review
 from agree.formats.decisions import suggestion, votes_text
-from agree.results import Result, from_row
+from agree.results import Result, Table, from_row
 from agree.sections.methods import without_folder
+from agree.text import capitalised
 from reports.document import Sheet
 
 _FIGURES = (
@@ -25,12 +26,29 @@ _FIGURES = (
     "Verdict",
     "Note",
 )
+_WHOLE_TABLES = {
+    "label_use": ("Label use", "How often a coder gave a label, and the average colleague on the same material."),
+    "boundary_errors": ("Boundaries", "Each coder against the reference, or else the average colleague."),
+    "relations": ("Relations", "The words of each side of every pair, and how many have the same relation, and head."),
+    "span_errors": ("Spans by coder", "Each coder against the reference, or else the average colleague."),
+    "span_errors_by_label": ("Spans by label", "A span counts once for each coder that it is compared with."),
+}
 
 
 def _sheet(title: str, reading: str, header: Sequence[str], rows: Sequence[Sequence[Any]]) -> Sheet:
     """Without columns that are empty throughout."""
     kept = [index for index in range(len(header)) if not rows or any(row[index] not in (None, "") for row in rows)]
     return Sheet(title, reading, [header[index] for index in kept], [[row[index] for index in kept] for row in rows])
+
+
+def _whole(title: str, reading: str, rows: Table) -> Sheet:
+    keys = list(rows[0])
+    return _sheet(
+        title,
+        reading,
+        [capitalised(key.replace("_", " ")) for key in keys],
+        [[row[key] for key in keys] for row in rows],
+    )
 
 
 def _figure(row: Result) -> list[Any]:
@@ -116,6 +134,7 @@ def appendix(review: Review) -> list[Sheet]:
             ["Question", "One coder", "The other", "Times"],
             confusions,
         ),
+        *(_whole(title, reading, tables[name]) for name, (title, reading) in _WHOLE_TABLES.items() if tables.get(name)),
         _sheet(
             "Problems",
             "Every place where something was skipped or looked wrong.",

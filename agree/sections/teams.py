@@ -44,13 +44,19 @@ def _peak(rows: Sequence[Result]) -> str:
 
 
 def parting(rows: Sequence[Result]) -> str | None:
-    """For page one, when the gap opens: within teams it rose or between them it fell, and they end clearly apart."""
-    tests = {row.extra["teams"]: row for row in rows if row.kind == "test"}
-    if not tests or tests[WITHIN].verdict == LOWER or tests[BETWEEN].verdict == HIGHER:
+    """For page one, when the teams end clearly apart. If the gap has opened, it says how."""
+    levels = {row.extra["teams"]: row for row in rows if row.kind != "test"}
+    within, between = levels.get(WITHIN), levels.get(BETWEEN)
+    if not (within and between) or within.low is None or between.high is None or within.low <= between.high:
         return None
-    low, high = tests[WITHIN].extra["sides"][1]["low"], tests[BETWEEN].extra["sides"][1]["high"]
-    moved = tests[WITHIN].verdict == HIGHER or tests[BETWEEN].verdict == LOWER
-    return _changes(rows, False) if moved and None not in (low, high) and low > high else None
+    moves = {row.extra["teams"]: row.verdict for row in rows if row.kind == "test"}
+    closing = moves.get(WITHIN) == LOWER or moves.get(BETWEEN) == HIGHER
+    if not closing and (moves.get(WITHIN) == HIGHER or moves.get(BETWEEN) == LOWER):
+        return _changes(rows, False)
+    return (
+        f"In {round_name(within.round)}, {within.extra['title']} is {figures.with_interval(within)} within teams, and "
+        f"only {figures.with_interval(between)} between them."
+    )
 
 
 def pages(rows: Sequence[Result]) -> list[Block]:

@@ -11,6 +11,7 @@ from agree.results import Result
 from agree.sections import calibration, coders, drift, figures, guidelines, habits, teams
 from agree.sections.figures import round_name
 from agree.stats.targets import MET, NOT_MET, TOO_EARLY
+from agree.study import NOTHING_MARKED
 from agree.text import capitalised, counted, listing, named
 from reports.document import Card, Tone
 
@@ -220,15 +221,16 @@ def weakest(rows: Sequence[Result], confusions: Confusions, noun: str, most: int
     shown = listing(f"{named(row.label)} at {figures.with_interval(row)}" for row in short or ranked[:1])
     lead = "Scored label by label, agreement is lowest for" if short else "Each meets the target; the lowest is"
     said = [f"{lead} {shown}."]
-    if found := rivals(ranked[0].label, confusions):
-        said.append(f"{named(ranked[0].label)} is most often confused with {listing(map(named, found), 3)}.")
-    return " ".join([*said, too_few * (most == _WEAKEST)]).strip()
+    said += [rivalry(ranked[0].label, confusions), too_few * (most == _WEAKEST)]
+    return " ".join(filter(None, said))
 
 
-def rivals(label: str | None, confusions: Confusions) -> list[str]:
-    """What it is most often confused with."""
+def rivalry(label: str | None, confusions: Confusions) -> str:
     found = [(count, b if a == label else a) for a, b, count in confusions if a != b and label in (a, b)]
-    return [other for count, other in found if count == max(found)[0]]
+    rivals = [other for count, other in found if count == max(found)[0]]
+    if rivals == [NOTHING_MARKED]:
+        return f"Where coders differ on {named(label)}, one has most often marked nothing."
+    return f"{named(label)} is most often confused with {listing(map(named, rivals), 3)}." * bool(rivals)
 
 
 def against_reference(rows: Sequence[Result], title: str) -> str | None:

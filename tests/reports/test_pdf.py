@@ -58,9 +58,10 @@ def test_users_text_stays_text():
 
 
 def test_a_missing_glyph_is_named_and_warned_of():
-    results = agree.report(long_frame({"A": "中文中", "B": "中文文"}), "r.pdf")
-    assert "'中'" in results.warnings[-1]
-    assert "[U+4E2D]" in "".join(page.extract_text() for page in PdfReader("r.pdf").pages)
+    results = agree.report(long_frame({"A": "𓀀𓀁𓀀", "B": "𓀀𓀁𓀁"}), "r.pdf")
+    assert "'𓀀'" in results.warnings[-1]
+    assert "As .html" in results.warnings[-1]
+    assert "[U+13000]" in "".join(page.extract_text() for page in PdfReader("r.pdf").pages)
 
 
 def test_the_same_data_give_the_same_bytes():

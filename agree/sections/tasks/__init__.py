@@ -22,8 +22,9 @@ class Wording:
     confused: str | None = None
     # How many labels are charted, where the task's own pages have more on them.
     most_labels: int | None = None
-    # How the other measures of all coders differ from the headline.
-    others: str = "are for comparison with published figures; they allow for chance in different ways"
+    # How the other measures of all coders differ from the headline; None where the task's own pages have them all.
+    others: str | None = "are for comparison with published figures; they allow for chance in different ways"
+    most_curves: int | None = None
 
 
 TASK_WORDING = {
@@ -35,8 +36,9 @@ TASK_WORDING = {
         dependencies.pages,
         dependencies.summary,
         "word",
-        20,
-        "show where coders differ: on heads, on relations or on tags",
+        12,
+        None,
+        3,
     ),
     "spans": Wording(
         lambda _: spans.SCALE,
@@ -44,7 +46,7 @@ TASK_WORDING = {
         spans.pages,
         spans.summary,
         "span",
-        30,
+        20,
         "give credit for overlap, and unitizing α allows for chance; it weighs a span by the square of its length",
     ),
 }

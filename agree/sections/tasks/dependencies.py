@@ -16,7 +16,8 @@ FRAME_CREDIT = (
     "Frame analysis is due to Sabine Buchholz. A frame is a head, between markers, with its children's "
     "relations in word order."
 )
-_RELATIONS = 20
+_RELATIONS = 12
+_SENTENCES = 2
 _FEATURES = 8
 _LISTED = 12
 _QUOTED_WORDS = 120
@@ -60,7 +61,7 @@ def pages(review: QuestionReview) -> list[Block]:
             name: [row for row in rows if row.get("reference", "") == reference] for name, rows in review.tables.items()
         }
         blocks += _breakdowns(own, reference)
-    return [*blocks, *_disputes(review.tables.get("disputed_sentences", [])), *_faults(review.tables)]
+    return [*blocks, *_disputes(review.tables.get("disputed_sentences", [])[:_SENTENCES]), *_faults(review.tables)]
 
 
 def _share(part: float, whole: float) -> str:

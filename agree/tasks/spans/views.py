@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 
 from agree.counts import Ints, Mask, edges_of
+from agree.study import NOTHING_MARKED
 from agree.tasks.spans.board import Board
 from agree.tasks.spans.matching import ALONE, BOUNDARY, Pairing, Side, pair_up, same_spans
-
-NOT_MARKED = "(not marked)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +91,7 @@ class Matchups:
 
     def confusions(self) -> list[tuple[str, str, int]]:
         """Spans that overlap and have one label count as agreeing here, whatever their edges."""
-        names, pairing = [*self.board.labels, NOT_MARKED], self.pairing
+        names, pairing = [*self.board.labels, NOTHING_MARKED], self.pairing
         labels = [self.board.spans.label[side.span] for side in self.sides]
         alone = [own[outcome == ALONE] for own, outcome in zip(labels, pairing.outcomes, strict=True)]
         nothing = [np.full(len(own), len(names) - 1) for own in alone]
