@@ -7,6 +7,10 @@ FILES = 100_000
 LABELS = 2_000
 # Ratio values and distinct sets need a matrix of distances.
 DISTANCES = 5_000
+# Pairs of coders grow with their square. Each question in each round costs a few intervals, however small it is.
+CODERS = 10_000
+QUESTIONS = 1_000
+ROUNDS = 1_000
 RESAMPLES = 1_000_000
 REPEATS = 1_000
 # The length of a segmented document. Offsets of many documents must add up within 64 bits.
@@ -22,3 +26,8 @@ COMPARED_WORDS = 50_000_000
 TREE_WORDS = 500
 PLAIN_TREE_PAIRS = 200_000
 GUIDELINE_CHARACTERS = 2_000_000
+LOGO_PIXELS = 16_000_000
+# Levels of JSON, TOML or XML, and of ELAN tiers that depend on one another.
+NESTING = 100
+# In the rectangle that a sheet's or a JSON Lines file's values span, which is held in memory as a whole.
+EMPTY_CELLS = 50_000_000

@@ -6,11 +6,12 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 _LONGEST_QUOTE = 80
-INVISIBLE = "\u200b\ufeff\0 "
-# What a keyboard leaves in place of ordinary characters: no-break spaces, and full-width letters and digits.
-LOOKALIKES = {"\xa0": " "} | {chr(ord(plain) + 0xFEE0): plain for plain in string.ascii_letters + string.digits}
+INVISIBLE = "\u200b\ufeff "
+_FULL_WIDTH = {chr(ord(plain) + 0xFEE0): plain for plain in string.ascii_letters + string.digits}
+# What a keyboard or an export leaves in place of ordinary characters.
+LOOKALIKES = {"\xa0": " ", "\0": " "} | _FULL_WIDTH
 _TO_PLAIN = str.maketrans(LOOKALIKES)
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_NUMBER = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _COULD_BE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 _LARGEST = 1e100
 
@@ -26,9 +27,14 @@ def name_key(name: str) -> str:
     return re.sub(r"[\s_\-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def storable(text: str) -> str:
+    """PostgreSQL takes neither NUL nor half a surrogate pair. One character stands for each, so offsets hold."""
+    return (text if text.isascii() else text.encode(errors="replace").decode()).replace("\0", " ")
+
+
 def tidy(text: str) -> str:
     """One spelling for text that looks the same; `columns.tidy` does this for a whole column."""
-    return unicodedata.normalize("NFC", text).translate(_TO_PLAIN).strip().strip(INVISIBLE)
+    return unicodedata.normalize("NFC", storable(text)).translate(_TO_PLAIN).strip().strip(INVISIBLE)
 
 
 def spelled(written: str, names: Sequence[str]) -> str | None:

@@ -245,6 +245,8 @@ class _Lines:
         self._refuse(rows, pl.col("label").is_null(), "the DEPREL is empty. Fill it in.")
         if rows.height and (rows["label"] == EMPTY).all():
             self._problems.append(Problem("Files with no relations, where only UAS means anything", self._file))
+        if "lemma" in rows:
+            rows = rows.with_columns(_tidied(rows["lemma"]))
         rows = rows.with_columns(
             (pl.col(name).fill_null(EMPTY) if name in rows else pl.lit(EMPTY)).cast(TREE_COLUMNS[name]).alias(name)
             for name in self._further

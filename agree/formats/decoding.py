@@ -4,6 +4,7 @@ import chardet
 
 from agree.errors import AgreeError
 from agree.problems import Problem
+from agree.text import storable
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 # A first accent can come late in a file. Past this, one that isn't UTF-8 is refused with its line.
@@ -20,7 +21,7 @@ def _encoding_of(data: bytes, encoding: str | None) -> str | None:
 
 def as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[Problem]]:
     """For a parser that takes UTF-8 and checks it, which spares a large file two copies."""
-    if _encoding_of(data, encoding) == "utf-8":
+    if _encoding_of(data, encoding) == "utf-8" and b"\0" not in data:
         return data, []
     text, problems = decode(data, name, encoding)
     return text.encode(), problems
@@ -44,4 +45,9 @@ def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[Prob
         ) from error
     guessed = not (encoding or text.isascii() or used.lower().startswith("utf"))
     reason = f"Files that are not Unicode and were read as {used} (if accents look wrong, give --encoding)"
-    return text.removeprefix("\ufeff"), [Problem(reason, name)] if guessed else []
+    problems = [Problem(reason, name)] if guessed else []
+    if (first := text.find("\0")) >= 0:
+        place = f"from line {text.count(chr(10), 0, first) + 1}"
+        problems.append(Problem("NUL characters, read as spaces", name, place, text.count("\0")))
+        text = storable(text)
+    return text.removeprefix("\ufeff"), problems

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, TypeVar, get_args
 
@@ -33,7 +34,7 @@ from agree.study import (
     Study,
     stacked,
 )
-from agree.text import listing, name_key, quote
+from agree.text import listing, name_key, quote, storable
 
 COLUMNS = (
     *("round", "document", "item", "coder", "question", "label", "annotated_at", "text", "annotation_id"),
@@ -42,7 +43,9 @@ COLUMNS = (
 _SIGNATURE = {"question", "scale", "labelset", "itemscope", "role"}
 # Decisions travel as rows of this task, with their place as the text.
 _DECISION = "decision"
+_FLAT_LIST = re.compile(r'\[(?:"(?:[^"\\]|\\.)*+"|[, ])*+\]')
 _SKIPPED, _QUOTE = "(skipped)", '"'
+_REMEDY = "Correct it, or export again; XLSX survives editing in a spreadsheet best."
 Fact = TypeVar("Fact")
 
 
@@ -133,7 +136,9 @@ def read_export(body: Body) -> Study:
     _refuse(decided, {f"the {name} is empty": pl.col(name).is_null() for name in ("round", "question", "label")})
     table = _with_further_columns(table if tasks else table.with_columns(task=pl.lit("labels")), tasks)
     faults = {f"the {name} is empty": pl.col(name).is_null() for name in ("item", "coder", "question")}
-    faults["annotated_at is not a date"] = pl.col("annotated_at").is_not_null() & pl.col("time").is_null()
+    faults["annotated_at is not a date with the year first"] = (
+        pl.col("annotated_at").is_not_null() & pl.col("time").is_null()
+    )
     _refuse(table, faults)
     judgments = table.with_columns(
         document=pl.col("document").fill_null(""),
@@ -158,7 +163,8 @@ def read_export(body: Body) -> Study:
 
 def _with_further_columns(table: pl.DataFrame, tasks: Collection[str | None]) -> pl.DataFrame:
     numbers = {
-        name: pl.col(name).str.replace(",", ".").cast(kind, strict=False)
+        # Programs write whole numbers as `12.0` once a column has a gap.
+        name: pl.col(name).str.replace(",", ".").str.strip_suffix(".0").cast(kind, strict=False)
         for name, kind in FURTHER_COLUMNS.items()
         if kind.is_numeric() and name in table
     }
@@ -220,7 +226,7 @@ def _with_span_documents(table: pl.DataFrame) -> pl.DataFrame:
 def _refuse(table: pl.DataFrame, faults: Mapping[str, pl.Expr]) -> None:
     for fault, rows in faults.items():
         if (wrong := table.filter(rows)).height:
-            raise AgreeError(f"{first_place(wrong)}: {fault}.")
+            raise AgreeError(f"{first_place(wrong)}: {fault}. {_REMEDY}")
 
 
 def _facts(table: pl.DataFrame, keys: list[str], columns: list[str], build: Callable[..., Fact]) -> dict[Any, Fact]:
@@ -234,7 +240,7 @@ def _facts(table: pl.DataFrame, keys: list[str], columns: list[str], build: Call
             if facts.setdefault(tuple(cells[: len(keys)]), fact) != fact:
                 raise ValueError(f"an earlier row gives this {keys[-1]} another {' or '.join(columns)}")
         except ValueError as error:
-            raise AgreeError(f"{locate(file, line)}: {error}.") from error
+            raise AgreeError(f"{locate(file, line)}: {error}. {_REMEDY}") from error
     return facts
 
 
@@ -259,7 +265,7 @@ def _round(name: str, date: str | None, guideline: str | None, training: str | N
 
 
 def _label_set(_round: str | None, _question: str, written: str) -> tuple[str, ...]:
-    labels = json.loads(written) if written.startswith("[") else None
-    if not isinstance(labels, list) or not all(isinstance(label, str) for label in labels):
+    labels = json.loads(written) if _FLAT_LIST.fullmatch(written) else None
+    if labels is None:
         raise ValueError("label_set is not a JSON list of labels")
-    return tuple(dict.fromkeys(labels))
+    return tuple(dict.fromkeys(map(storable, labels)))

@@ -6,6 +6,7 @@ import zipfile
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from agree import limits
 from agree.errors import AgreeError
@@ -38,18 +39,25 @@ def read_guideline(file: Path) -> str:
 
 
 def _from_word(data: bytes, name: str) -> str:
-    """As Markdown, with tracked changes accepted. Each paragraph of a table stands on its own."""
     import docx
-    from docx.text.paragraph import Paragraph
+    from docx.exceptions import PythonDocxError
+    from docx.oxml.exceptions import XmlchemyError
 
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             check_unpacked_size(archive, name)
-        document = docx.Document(io.BytesIO(data))
-    except (KeyError, ValueError, SyntaxError, *ZIP_FAULTS) as error:
+        return _as_markdown(docx.Document(io.BytesIO(data)))
+    # python-docx checks little, so a part that is missing or misnamed surfaces only when it is used.
+    except (LookupError, SyntaxError, AttributeError, TypeError, PythonDocxError, XmlchemyError, *ZIP_FAULTS) as error:
         raise AgreeError(
             f"{name} can't be opened as a Word document. Save it again as .docx, with no password."
         ) from error
+
+
+def _as_markdown(document: Any) -> str:
+    """With tracked changes accepted. Each paragraph of a table stands on its own."""
+    from docx.text.paragraph import Paragraph
+
     paragraphs = []
     for element in document.element.body.xpath(".//w:p[not(ancestor::w:p)]"):
         runs = element.xpath(".//w:r[not(ancestor::w:del or ancestor::w:moveFrom)]")

@@ -9,7 +9,7 @@ from agree.errors import AgreeError
 from agree.formats.grid import Grid
 from agree.formats.patterns import compile_pattern, fields_of, literal_part
 from agree.settings import Settings
-from agree.text import name_key, quote, quoted, tidy
+from agree.text import as_number, name_key, quote, quoted, tidy
 
 # For each role, names in order of preference. Two columns of equal preference can't be told apart.
 _CODERS = ["coder", "annotator", "rater", "worker", "judge", "labeler", "labeller"]
@@ -83,6 +83,7 @@ _REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "confid
 _WORDINGS = ("response", "prompt", "content", "question")
 _ID_ENDING = re.compile(r"(?:[ _\-.](?i:id)|[a-z]I[dD])$")
 _HEADER_ROWS = 30
+_LONGEST_NAME = 200
 _WIDE_SHOWN = 10
 UNNAMED_QUESTIONS = {"labels": "label", "segments": "segments", "dependencies": "dependencies", "spans": "spans"}
 
@@ -325,10 +326,13 @@ class LayoutFinder:
                 "For a row per token, name its marks with --label-col or --wide. For a row per segment, call the "
                 "columns start and end, or start_ms and end_ms. For one segment a line, add --format lines."
             )
-        names = [shlex.quote(self._header[index]) for index in candidates] or ["NAME"]
+        is_data = not self._layout.roles and any(as_number(name) is not None for name in self._header)
+        hint = "If this line is data, put a header above it or name the --format, such as audacity. " * is_data
+        short = (self._header[index] for index in candidates if len(self._header[index]) <= _LONGEST_NAME)
+        names = list(map(shlex.quote, short)) or ["NAME"]
         roles = [role for role in ("item", "coder") if role not in self._layout.roles and role not in self._given]
         others = "".join(f", --{role}-col NAME for the {role}s" for role in roles)
-        remedy = f"Add --label-col NAME for each question (such as --label-col {names[-1]}){others}"
+        remedy = f"{hint}Add --label-col NAME for each question (such as --label-col {names[-1]}){others}"
         if "coder" in roles and len(names) > 1:
             each = " ".join(f"--wide {name}" for name in names) + " or " if len(names) <= _WIDE_SHOWN else ""
             return f"{remedy}; or, if each coder has a column, {each}a pattern such as --wide 'label_{{coder}}'."

@@ -23,7 +23,7 @@ from agree.formats.layout import find_header, names_items
 from agree.formats.meanings import interpret
 from agree.formats.patterns import PATH_FIELDS, compile_pattern, fields_of
 from agree.formats.repeated import repeat_note, without_repeats
-from agree.formats.rows import body_of
+from agree.formats.rows import Body, body_of
 from agree.formats.sentences import with_common_documents
 from agree.formats.sources import UNKNOWN_FORMAT, Source, choose_sources, find_files
 from agree.formats.span_tables import read_span_table
@@ -33,6 +33,7 @@ from agree.formats.tools import registry as tools
 from agree.formats.tools.shelf import Shelf
 from agree.formats.typed import frame_grid
 from agree.formats.workbook import read_workbook
+from agree.formats.writing import unguarded
 from agree.problems import Problem, at_rows
 from agree.settings import QUESTION_OPTIONS, TABLE_OPTIONS, Settings
 from agree.study import DECIDED, Study, stacked
@@ -44,6 +45,7 @@ READERS: dict[str, Callable[[bytes, str, Settings], list[Grid]]] = {
     **dict.fromkeys((".jsonl", ".ndjson"), read_json_lines),
 }
 _FRAME = "data frame"
+_FINAL_COLUMNS = {"question", "round", "basis"}
 
 
 @dataclass
@@ -185,6 +187,8 @@ def _add_grid(
     if settings.format == "export" or (settings.format is None and is_export(body.header)):
         contents.exports.append(read_export(body))
         return
+    if set(body.header) >= _FINAL_COLUMNS:
+        body = _as_ordinary_table(body)
     if len(tasks := _possible_tasks(settings)) > 1:
         options = " or ".join(f"--task {task}" for task in sorted(tasks))
         raise AgreeError(f"{name} is a table, and the settings have questions of several tasks. Add {options}.")
@@ -192,6 +196,13 @@ def _add_grid(
         raise AgreeError(f"{name} is a table. Trees are read from CoNLL-U, CoNLL-X or Malt-TAB.")
     reader = {"segments": segments.read_segment_table, "spans": read_span_table}.get(settings.task or "", read_table)
     _add_table(contents, reader(body, table_layout(body, stem, fields, settings), stem, fields, settings))
+
+
+def _as_ordinary_table(final: Body) -> Body:
+    """The final data set, without its empty columns and the apostrophes that writing it added."""
+    cells = unguarded(final.cells) if final.delimited else final.cells
+    used = [bool((column.str.len_bytes() > 0).any()) for column in cells]
+    return replace(final, header=[name * own for name, own in zip(final.header, used, strict=False)], cells=cells)
 
 
 def _add_table(contents: Contents, table: Table) -> None:

@@ -2,6 +2,7 @@
 
 import glob
 import io
+import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -18,7 +19,8 @@ from agree.problems import Problem
 from agree.settings import SETTINGS_FILE, Settings
 from agree.text import listing, quote, tidy
 
-ZIP_FAULTS = (zipfile.BadZipFile, RuntimeError, EOFError, zlib.error)
+# A damaged directory can also give a negative offset, an undecodable name or another compression.
+ZIP_FAULTS = (zipfile.BadZipFile, RuntimeError, EOFError, ValueError, OSError, zlib.error, lzma.LZMAError)
 UNKNOWN_FORMAT = "Files passed over because their format is not known"
 # What lies beside annotations of recordings, and is never read for them.
 _MEDIA = {".wav", ".mp3", ".flac", ".ogg", ".m4a", ".mp4", ".mov", ".avi", ".pfsx", ".aup3", ".pdf"}
@@ -58,8 +60,9 @@ class Source:
         try:
             with self.open() as file:
                 return file.read(size)
-        except (OSError, *ZIP_FAULTS) as error:
-            raise AgreeError(f"{self.name} can't be read ({getattr(error, 'strerror', None) or error}).") from error
+        except ZIP_FAULTS as error:
+            cause = str(getattr(error, "strerror", None) or error)[:200]
+            raise AgreeError(f"{self.name} can't be read ({cause}).") from error
 
 
 def find_files(paths: Sequence[Path], settings: Settings, open_zips: ExitStack) -> list[Source]:
@@ -71,7 +74,7 @@ def find_files(paths: Sequence[Path], settings: Settings, open_zips: ExitStack) 
             for own in members(source, open_zips) if wanted else [source]:
                 if own.named or own.path not in found:
                     found[own.path] = own
-                _check_number(len(found), path)
+                check_number(len(found), str(path))
     return sorted(found.values(), key=lambda source: source.name)
 
 
@@ -112,9 +115,9 @@ def choose_sources(
     return sources, problems
 
 
-def _check_number(files: int, path: Path) -> None:
+def check_number(files: int, name: str) -> None:
     if files > limits.FILES:
-        raise AgreeError(f"{path} brings the files to more than the limit of {limits.FILES:,}. Name a smaller folder.")
+        raise AgreeError(f"{name} brings the files to more than the limit of {limits.FILES:,}. Name a smaller folder.")
 
 
 def _expand(path: Path, open_zips: ExitStack, named: bool = True) -> Iterator[Source]:
@@ -165,12 +168,12 @@ def members(source: Source, open_zips: ExitStack, unpacked: int = 0) -> Iterator
     """
     try:
         archive = open_zips.enter_context(zipfile.ZipFile(source.on_disk or io.BytesIO(source.read())))
-    except (OSError, *ZIP_FAULTS) as error:
-        raise AgreeError(f"{source.name} is not a readable zip ({error}).") from error
+    except ZIP_FAULTS as error:
+        raise AgreeError(f"{source.name} is not a readable zip ({str(error)[:200]}). Pack it again.") from error
     check_unpacked_size(archive, source.name, unpacked)
     for member in archive.infolist():
         inner = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
-        if not member.is_dir() and not _is_litter([part for part in inner.parts if part != ".."]):
+        if member.filename and not member.is_dir() and not _is_litter([part for part in inner.parts if part != ".."]):
             full, opener = source.path.with_suffix("") / inner, partial(archive.open, member)
             yield Source(
                 f"{source.name}/{inner}", full, member.file_size, opener, archive=source.archive or source.path

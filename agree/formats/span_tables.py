@@ -14,7 +14,7 @@ from agree.formats.table import Table, shared_columns, with_file_as_coder
 from agree.problems import Problem, first_place
 from agree.settings import Settings
 from agree.study import SUBMISSION
-from agree.text import name_key, quote
+from agree.text import name_key, quote, quoted
 
 _UNNAMED = UNNAMED_QUESTIONS["spans"]
 _PLAIN_HEADERS = ("start", "begin", "startoffset", "beginoffset", "startchar", "charstart")
@@ -51,7 +51,7 @@ def read_span_table(
         pl.col("team", "date").drop_nulls().last(),
         pl.col("text").drop_nulls().first(),
     )
-    if measured_in == "positions" and _holds_whole_texts(spans):
+    if measured_in == "positions" and _holds_whole_texts(spans, problems):
         measured_in = "characters"
     else:
         documents = documents.with_columns(text=pl.lit(None, pl.String))
@@ -113,8 +113,15 @@ def _with_edges(spans: pl.DataFrame, body: Body, layout: Layout, settings: Setti
     return spans, "positions" if counted else "seconds"
 
 
-def _holds_whole_texts(spans: pl.DataFrame) -> bool:
+def _holds_whole_texts(spans: pl.DataFrame, problems: list[Problem]) -> bool:
     """As opposed to the words that each span covers."""
-    texts = spans.group_by("round", "document").agg(pl.col("end").max(), pl.col("text").drop_nulls().unique())
+    versions = pl.col("text").drop_nulls().unique().str.replace_all(r"\s", " ").unique()
+    texts = spans.group_by("round", "document").agg(pl.col("end").max(), versions)
     whole = (pl.col("text").list.len() == 1) & (pl.col("text").list.first().str.len_chars() >= pl.col("end"))
-    return bool(spans.height and texts.select(whole.fill_null(False).all()).item())
+    if spans.height and texts.select(whole.fill_null(False).all()).item():
+        return True
+    rivals = texts.filter(pl.col("text").list.len() > 1)
+    if rivals.height and (spans["text"].str.len_chars() >= spans["end"]).all():
+        reason = "Documents whose rows differ in their text; the file's texts are not used, and tokens are positions"
+        problems.append(Problem(reason, spans["file"][0], quoted(rivals["document"].sort(), 3), rivals.height))
+    return False

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from agree.formats.grid import Grid, numbered
-from agree.text import number_text
+from agree.text import number_text, storable
 
 
 def cell_text(value: object) -> str | None:
@@ -26,9 +26,13 @@ def cell_text(value: object) -> str | None:
         value = json.dumps(sorted(members), ensure_ascii=False)
     elif isinstance(value, dict):
         value = json.dumps(value, ensure_ascii=False, default=str)
-    text = str(value)
-    # JSON may hold half a surrogate pair, which UTF-8 can't.
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    return storable(str(value))
+
+
+def without_nul(column: pl.Series) -> pl.Series:
+    """As `storable` does; a column can't hold half a surrogate pair."""
+    has_nul = column.str.contains("\0", literal=True).any()
+    return column.str.replace_all("\0", " ", literal=True) if has_nul else column
 
 
 def is_frame(source: object) -> bool:
@@ -43,20 +47,20 @@ def frame_grid(frame: Any) -> Grid:
         frame = frame.reset_index() if any(name not in (None, *frame.columns) for name in frame.index.names) else frame
         columns = [_pandas_text(frame.iloc[:, index]) for index in range(len(frame.columns))]
     cells = pl.DataFrame({str(index): column for index, column in enumerate(columns)})
-    return Grid(cells, numbered(cells.height), [str(name) for name in frame.columns])
+    return Grid(cells, numbered(cells.height), [storable(str(name)) for name in frame.columns])
 
 
 def _polars_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_float() or column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration, pl.Binary):
         return pl.Series([cell_text(value) for value in column.to_list()], dtype=pl.String)
-    return column.cast(pl.String)
+    return without_nul(column.cast(pl.String))
 
 
 def _pandas_text(column: Any) -> pl.Series:
     """Converted without pyarrow, which pandas users may not have."""
     if column.dtype == object:
         values = column.where(column.notna(), None).tolist()
-        return pl.Series([v if type(v) is str else cell_text(v) for v in values], dtype=pl.String)
+        return pl.Series([storable(v) if type(v) is str else cell_text(v) for v in values], dtype=pl.String)
     positions, values = column.factorize()
     texts = pl.Series([*map(cell_text, values.tolist()), None], dtype=pl.String)
     return texts.gather(np.where(positions < 0, len(values), positions))

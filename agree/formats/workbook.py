@@ -2,13 +2,16 @@
 
 import io
 import re
+import string
 import zipfile
 
 import polars as pl
 
+from agree import limits
 from agree.errors import AgreeError
 from agree.formats.grid import Grid, numbered
 from agree.formats.sources import ZIP_FAULTS, check_unpacked_size
+from agree.formats.typed import without_nul
 from agree.problems import Problem
 from agree.settings import Settings
 from agree.text import listing
@@ -16,6 +19,9 @@ from agree.text import listing
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
 # An error value, or a formula with no stored result. The reader gives both as empty, without a word.
 _NO_VALUE = re.compile(rb'<c r="([A-Z]+[0-9]+)"[^>]*?(?: t="e"|><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>)')
+
+_PLACE = r' r="([A-Za-z]{1,20}[0-9]{1,20})"'
+_FILLED = rf"{_PLACE}(?:[^<>]*[^/])?>"
 
 
 def read_workbook(data: bytes, name: str, _: Settings) -> list[Grid]:
@@ -27,6 +33,7 @@ def read_workbook(data: bytes, name: str, _: Settings) -> list[Grid]:
         # skip_rows=0 keeps leading empty rows, so that row numbers are the sheet's own.
         sheets = [book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string") for title in book.sheet_names]
         tables = [sheet.to_polars().select(pl.all().str.replace(_MIDNIGHT, "$1")) for sheet in sheets]
+        tables = [pl.DataFrame([without_nul(column) for column in table]) for table in tables]
     except (fastexcel.FastExcelError, *ZIP_FAULTS) as error:
         raise AgreeError(
             f"{name} can't be opened as a workbook: it is damaged, protected by a password, or another kind "
@@ -41,7 +48,28 @@ def read_workbook(data: bytes, name: str, _: Settings) -> list[Grid]:
 def _cells_without_values(data: bytes, name: str) -> list[Problem]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_unpacked_size(archive, name)
-        sheets = [member for member in archive.namelist() if member.startswith("xl/worksheets/sheet")]
-        cells = [cell.decode() for sheet in sheets for cell in _NO_VALUE.findall(archive.read(sheet))]
+        cells = []
+        for sheet in (archive.read(own) for own in archive.namelist() if own.startswith("xl/worksheets/")):
+            _check_extent(sheet, name)
+            cells += [cell.decode() for cell in _NO_VALUE.findall(sheet)]
     reason = "Cells with an error or a formula that has no result, which read as empty"
     return [Problem(reason, name, listing(cells, 20), len(cells))] if cells else []
+
+
+def _check_extent(sheet: bytes, name: str) -> None:
+    """The reader sets aside memory for every cell up to the furthest value, and aborts if there isn't enough."""
+    cells = pl.Series([sheet.decode(errors="replace")]).str.extract_all(_FILLED)[0].str.extract(_PLACE)
+    if cells.is_empty():
+        return
+    letters = cells.str.strip_chars_end(string.digits).unique()
+    rows = cells.str.strip_chars_start(string.ascii_letters).cast(pl.Float64)
+    last_column, last_row = max(letters, key=_column_number), rows.to_numpy().max()
+    if _column_number(last_column) * last_row - len(cells) > limits.EMPTY_CELLS:
+        raise AgreeError(
+            f"{name} has values as far out as column {last_column} and row {last_row:.0f}, with more than the limit of "
+            f"{limits.EMPTY_CELLS:,} empty cells before them. Delete what lies outside the table."
+        )
+
+
+def _column_number(letters: str) -> int:
+    return sum((int(letter, 36) - 9) * 26**place for place, letter in enumerate(reversed(letters)))

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -12,7 +13,7 @@ from agree.text import listing
 ENDINGS = (".csv", ".tsv", ".xlsx", ".jsonl")
 _SHEET_ROWS, _CELL_CHARACTERS = 1_048_575, 32_767
 # A spreadsheet runs a CSV cell that starts like this, unless an apostrophe comes first.
-_FORMULA = r"^[=+\-@']"
+_FORMULA = r"[=+\-@'\s]"
 _PLAIN_NUMBER = r"^-[0-9]+(\.[0-9]+)?$"
 _NARROWEST, _WIDEST = 8, 70
 
@@ -29,7 +30,7 @@ def table_bytes(table: pl.DataFrame, ending: str, title: str, to_fill: Mapping[s
         return table.write_ndjson().encode()
     if ending == ".xlsx":
         return _as_workbook(table, title, to_fill or {})
-    risky = pl.all().str.contains(_FORMULA) & ~pl.all().str.contains(_PLAIN_NUMBER)
+    risky = pl.all().str.contains(f"^{_FORMULA}") & ~pl.all().str.contains(_PLAIN_NUMBER)
     table = pl.concat([pl.DataFrame([table.columns], table.schema, orient="row"), table])
     table = table.select(pl.when(risky).then(pl.all().str.replace("^", "'")).otherwise(pl.all()))
     # Excel needs the byte-order mark to recognise UTF-8.
@@ -38,7 +39,15 @@ def table_bytes(table: pl.DataFrame, ending: str, title: str, to_fill: Mapping[s
 
 def unguarded(table: pl.DataFrame) -> pl.DataFrame:
     """Cells of a delimited file without the apostrophes that writing it added."""
-    return table.select(pl.all().str.replace(r"^'([=+\-@'])", "$1"))
+    return table.select(pl.all().str.replace(f"^'({_FORMULA})", "$1"))
+
+
+def write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
+    """Never a formula or a link. XlsxWriter would take text between <r> and </r> as its own markup."""
+    if text.startswith("<r>") and text.endswith("</r>"):
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *[style] * bool(style))
+    else:
+        sheet.write_string(row, column, text, style)
 
 
 def _as_workbook(table: pl.DataFrame, title: str, to_fill: Mapping[str, str]) -> bytes:
@@ -64,8 +73,8 @@ def _as_workbook(table: pl.DataFrame, title: str, to_fill: Mapping[str, str]) ->
                 sheet.write_comment(0, column, to_fill[values.name], {"x_scale": 3, "y_scale": 3})
             width = min(max(longest + 2, len(values.name) + 4, _NARROWEST), _WIDEST)
             sheet.set_column(column, column, width, book.add_format(style))
-            sheet.write_string(0, column, values.name, bold)
+            write_text(sheet, 0, column, values.name, bold)
             for row, value in enumerate(values, 1):
                 if value:
-                    sheet.write_string(row, column, value)
+                    write_text(sheet, row, column, value)
     return buffer.getvalue()

@@ -162,9 +162,11 @@ def test_refusals(read, annotation, message):
         read(task(1, annotation))
 
 
-@pytest.mark.parametrize("tail", ["", "," + "[" * 100_000], ids=["cut", "deep"])
-def test_broken_json(write, tail):
-    with pytest.raises(AgreeError, match=r"export\.json is not valid JSON"):
+@pytest.mark.parametrize(
+    ("tail", "fault"), [("", " is not valid JSON"), ("," + "[" * 100_000, ": this is nested")], ids=["cut", "deep"]
+)
+def test_broken_json(write, tail, fault):
+    with pytest.raises(AgreeError, match=rf"export\.json{fault}"):
         agree.read(write("export.json", json.dumps([task(1, by(1, choice("x")))])[:-1] + tail))
 
 

@@ -1,7 +1,5 @@
 """Segmentations with no times: segment lengths, and one segment a line."""
 
-import json
-import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
@@ -12,10 +10,11 @@ import polars as pl
 from agree import limits
 from agree.columns import tidy as tidy_column
 from agree.errors import AgreeError
+from agree.formats.nesting import parsed_json
 from agree.formats.segments.pieces import Pieces
 from agree.problems import Problem, locate
 from agree.study import EDGE
-from agree.text import quote, tidy
+from agree.text import as_number, quote, tidy
 
 # A document (None if the file names none), a coder, the segments' lengths, their line, and their place in words.
 Masses = tuple[str | None, str, list[Any], int, str]
@@ -85,16 +84,13 @@ def _from_json(text: str, name: str) -> Iterator[Masses]:
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         content: dict[str, Any] = {}
         for key, value in pairs:
-            if content.setdefault(tidy(key.encode(errors="replace").decode()), value) is not value:
+            if content.setdefault(tidy(key), value) is not value:
                 raise AgreeError(f"{name}: {quote(key)} stands twice in one object. Keep one.")
         return content
 
-    try:
-        content = json.loads(text, object_pairs_hook=without_repeats)
-    except (ValueError, RecursionError) as error:
-        place = locate(name, error.lineno) if isinstance(error, json.JSONDecodeError) else name
-        raise AgreeError(f"{place} is not valid JSON ({getattr(error, 'msg', error)}).") from error
-    items, shape = content.get("items"), 'It should look like {"items": {"document": {"coder": [2, 3, 1]}}}.'
+    shape = 'It should look like {"items": {"document": {"coder": [2, 3, 1]}}}.'
+    content = parsed_json(text, name, shape, without_repeats)
+    items = content.get("items")
     if content.get("segmentation_type", "linear") != "linear" or not isinstance(items, dict):
         raise AgreeError(f"{name} holds no linear segmentations. {shape}")
     for document, coders in items.items():
@@ -115,9 +111,7 @@ def _from_table(text: str, name: str) -> Iterator[Masses]:
             numbered = any(cell.lower() == "positions" for cell in cells)
         elif coder:
             started = True
-            values = [
-                int(cell.partition(".")[0]) if re.fullmatch(r"[0-9]{1,18}(\.0+)?", cell) else cell for cell in cells
-            ]
+            values = [cell if (value := as_number(cell)) is None or value % 1 else int(value) for cell in cells]
             yield (
                 None,
                 tidy(coder),

@@ -8,6 +8,7 @@ from xml.parsers import expat
 import numpy as np
 
 from agree.errors import AgreeError
+from agree.formats.nesting import check_depth
 from agree.formats.segments.pieces import Interval
 from agree.formats.segments.tiers import Tier
 from agree.problems import Problem, at_lines, locate
@@ -29,6 +30,7 @@ class _Annotation:
 
 @dataclass
 class _Layer:
+    line: int
     parent: str | None
     annotations: list[_Annotation] = field(default_factory=list)
 
@@ -41,7 +43,7 @@ class _Document:
         self.slots: dict[str, float | None] = {}
         self.layers: dict[str, _Layer] = {}
         self._annotations: list[_Annotation] = []
-        self._root: str | None = None
+        self._depth = 0
         self._parser = expat.ParserCreate()
         self._parser.StartElementHandler = self._start
         self._parser.EndElementHandler = self._end
@@ -61,12 +63,14 @@ class _Document:
         raise self.refusal(self._parser.CurrentLineNumber, "an EAF file has no DOCTYPE, and one is not read")
 
     def _end(self, _: str) -> None:
+        self._depth -= 1
         self._parser.CharacterDataHandler = None
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         line = self._parser.CurrentLineNumber
-        self._root = self._root or tag
-        if self._root != "ANNOTATION_DOCUMENT":
+        self._depth += 1
+        check_depth(self._depth, f"{self.name}, line {line}")
+        if self._depth == 1 and tag != "ANNOTATION_DOCUMENT":
             raise self.refusal(line, f"this is XML of {quote(tag)}, not EAF")
         try:
             self._element(tag, attributes, line)
@@ -82,7 +86,7 @@ class _Document:
                 raise self.refusal(line, f"{quote(written)} is not a time")
             self.slots[attributes["TIME_SLOT_ID"]] = (as_number(written) or 0) / 1000 if written else None
         elif tag == "TIER":
-            layer = _Layer(attributes.get("PARENT_REF"))
+            layer = _Layer(line, attributes.get("PARENT_REF"))
             if self.layers.setdefault(attributes["TIER_ID"], layer) is not layer:
                 raise self.refusal(line, f"there are two tiers called {quote(attributes['TIER_ID'])}")
             self._annotations = layer.annotations
@@ -102,7 +106,10 @@ class _Document:
         children: dict[str | None, list[str]] = {}
         for name, layer in self.layers.items():
             children.setdefault(layer.parent, []).append(name)
+        depths: dict[str | None, int] = {}
         for name in order:
+            depths[name] = depths.get(self.layers[name].parent, 0) + 1
+            check_depth(depths[name], f"{locate(self.name, self.layers[name].line)}, tier {quote(name)}")
             order += children.get(name, [])
         if len(order) < len(self.layers):
             raise self.refusal(1, "some tiers are each other's parents")

@@ -31,13 +31,14 @@ _TEXT_READERS: dict[str, Callable[[str, str], Pieces]] = {
 _HEAD_BYTES = 4_096
 _DECIMAL = r"-?[0-9]+[.,][0-9]+"
 _HEADER = r"\s*([A-Za-z][^0-9\r\n]*[\r\n]\s*)?"
+_MASSES_HEADER = r'\s*"?coder[" ]*[\t,;][" ]*(masses|positions)["\t,; ]*[\r\n]'
 _SIGNS = {
     "textgrid": r'ooBinaryFile|\s*File type\s*=\s*"ooTextFile|"Praat chronological',
     "eaf": r"(?s)\s*<.*<ANNOTATION_DOCUMENT",
     "rttm": r"(\s*;;.*)*+\s*(SPEAKER|SPKR-INFO)[ \t]+\S+[ \t]+[0-9]",
-    "masses": r'(?is)\s*coder[\t,;](masses|positions)[\t,; ]*[\r\n]|\s*\{.*("segmentation_type"|"items"\s*:\s*\{)',
+    "masses": rf'(?is){_MASSES_HEADER}|\s*\{{.*("segmentation_type"|"items"\s*:\s*\{{)',
     "audacity": rf"{_HEADER}{_DECIMAL}[ \t]+{_DECIMAL}\s",
-    "times": rf"{_HEADER}(0|{_DECIMAL})[ \t]+[^0-9\s].*[\r\n]\s*{_DECIMAL}\s",
+    "times": rf"{_HEADER}(0|{_DECIMAL})[ \t]+[^0-9\s].*[\r\n]\s*{_DECIMAL}(?![ \t]+{_DECIMAL}\s)\s",
 }
 
 

@@ -14,7 +14,7 @@ from agree.formats.decoding import decode
 from agree.formats.segments.pieces import Interval
 from agree.formats.segments.tiers import Tier
 from agree.problems import Problem, locate
-from agree.text import quote
+from agree.text import quote, storable
 
 _BINARY = b"ooBinaryFile"
 _SAVE_AGAIN = "Open it in Praat and save it again as a text file."
@@ -141,13 +141,13 @@ class _BinaryValues:
     def text(self) -> str:
         """A length of 0xFFFF announces UTF-16, whose own length counts a surrogate pair once."""
         if (length := self._unsigned(2)) != 0xFFFF:
-            return self._take(length).decode("latin-1")
+            return storable(self._take(length).decode("latin-1"))
         units = []
         for _ in range(self._unsigned(2)):
             units.append(self._take(2))
             if 0xD8 <= units[-1][0] <= 0xDB:
                 units.append(self._take(2))
-        return b"".join(units).decode("utf-16-be", "replace")
+        return storable(b"".join(units).decode("utf-16-be", "replace"))
 
     def class_name(self) -> str:
         return self._take(self._unsigned(1)).decode("latin-1")

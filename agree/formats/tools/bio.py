@@ -19,44 +19,56 @@ from agree.settings import Settings
 from agree.text import name_key, quote, quoted, tidy
 
 ENDINGS: tuple[str, ...] = (".bio", ".iob", ".iob2", ".conll", ".tsv", ".txt", ".csv", ".tab")
-_SEPARATORS = ("\t", " ", ";", ",", "|")
+_SEPARATORS = ("\t", ";", ",", "|", " ")
 _SAMPLE_LINES = 2_000
 _MOSTLY = 0.8
 _NEW_DOCUMENT = re.compile(r"-DOCSTART-|# ?newdoc(?: id *= *(.+))?")
+_ALL_QUOTED = re.compile(r'(?:"(?:[^"\t]|"")*+"(?:\t|$))++')
 _TOKEN_NAMES = ("token", "word", "form", "text")
 _CONLL_2003_COLUMNS = 4
 Rows = Sequence[tuple[int, Sequence[str]]]
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    """A quotation mark is a token, so only a spreadsheet's separators go with quoting."""
+    """A quotation mark is a token, so quoting goes only with a spreadsheet's separators, or with every cell."""
     if separator == " ":
         return re.findall(r"[^ \t]+", line)
-    cells = line.split("\t") if separator == "\t" else next(csv.reader([line], delimiter=separator), [])
+    if separator == "\t" and not ("\t" in line and _ALL_QUOTED.fullmatch(line)):
+        cells = line.split("\t")
+    else:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     return [cell.strip(" ") for cell in cells]
 
 
 def _tag_columns(rows: Sequence[Sequence[str]]) -> list[int]:
-    """Never the first. Single letters are grades or classes, unless an O stands among them."""
+    """The first only if a header puts the tokens elsewhere. Single letters are classes, unless an O is among them."""
     rows = [row for row in rows if any(row) and not row[0].startswith(("#", "-DOCSTART-"))]
-    found = []
+    found, first = [], 0 if rows and any(name_key(cell) in _TOKEN_NAMES for cell in rows[0][1:]) else 1
     for index, column in enumerate(zip_longest(*(row[:100] for row in rows), fillvalue="")):
         tags, filled = [cell.upper() for cell in column[1:] if is_tag(cell)], sum(map(bool, column[1:]))
         typical = ("O" in tags and (2 * tags.count("O") >= len(tags) or any(own[1:] for own in tags))) or (
             bool(tags) and all(own[1:] for own in tags) and {"B", "I"} <= {own[0] for own in tags}
         )
-        found += [index] * bool(index and typical and len(tags) >= _MOSTLY * filled)
+        found += [index] * bool(index >= first and typical and len(tags) >= _MOSTLY * filled)
     return found
 
 
 def _separator(lines: Sequence[str]) -> str | None:
-    sample = [line[:2_000] for line in lines[:_SAMPLE_LINES]]
-    return next((own for own in _SEPARATORS if _tag_columns([_cells(line, own) for line in sample])), None)
+    """The one that sets most tags apart: in `Ada, B-PER, O` a space would find only the last."""
+
+    def tags(separator: str) -> int:
+        rows = [_cells(line[:2_000], separator) for line in lines[:_SAMPLE_LINES]]
+        return sum(is_tag(row[index]) for index in _tag_columns(rows) for row in rows if index < len(row))
+
+    found = {separator: tags(separator) for separator in _SEPARATORS}
+    # Between tabs, a token may hold any of the others.
+    best = "\t" if found["\t"] else max(found, key=found.__getitem__)
+    return best if found[best] else None
 
 
 def recognises(source: Source, head: str) -> bool:
     """A table with ids or coders has an answer in each row, whatever its labels look like."""
-    if not re.search(r'[\t ;,|]"?(O|[BIob]-\S+)"?[\s;,|]', head[:20_000] + "\n") or re.match(
+    if not re.search(r'[\s;,|]"?(O|[BIob]-\S+)"?[\s;,|]', head[:20_000] + "\n") or re.match(
         r"\s*[\[{<]\s*[\"{?a-z]", head
     ):
         return False
@@ -111,6 +123,13 @@ def _column(name: str, header: Sequence[str], source: Source, option: str) -> in
     raise AgreeError(f"{source.name} has no column {quote(name)}. Its columns are {quoted(header)}. Correct {option}.")
 
 
+def _is_header(row: Sequence[str], columns: Sequence[int]) -> bool:
+    """In `token A B` the B is a coder, as the A shows."""
+    tags = [is_tag(cell) or bool(re.match(r"[^\W\d]-\w", cell)) for cell in row]
+    names_tokens = any(name_key(cell) in _TOKEN_NAMES for cell in row)
+    return not any(tags[1:]) or (names_tokens and any(row[at] and not tags[at] for at in columns if at < len(row)))
+
+
 def _layout(rows: Rows, source: Source, settings: Settings, work: Work) -> tuple[_Layout, Rows]:
     """And the rows under the header, if there is one."""
     sample = [row for _, row in rows[:_SAMPLE_LINES]]
@@ -122,7 +141,7 @@ def _layout(rows: Rows, source: Source, settings: Settings, work: Work) -> tuple
     )
     if (top := next(wide, None)) is None:
         raise AgreeError(f"{source.name} has no column of tags. Each line needs a token and a tag such as O or B-PER.")
-    named = not any(is_tag(cell) or re.match(r"[^\W\d]-\w", cell) for cell in sample[top][1:])
+    named = _is_header(sample[top], columns)
     header = [tidy(cell) if named else str(index) for index, cell in enumerate(sample[top], 1)]
     for number, row in rows[:top]:
         if any(row) and not row[0].startswith(("#", "-DOCSTART-")):
@@ -155,7 +174,7 @@ def _chosen(
         return [(_column(name, header, source, "--label-col"), name, None) for name in settings.label_col]
     matches = [
         (index, fields_of(match))
-        for index in range(1, len(header))
+        for index in range(0 if 0 in columns else 1, len(header))
         for pattern in settings.wide
         if (match := re.fullmatch(wide_expression(pattern, loosely=True), header[index]))
         and (index in columns or "*" not in pattern)
@@ -170,7 +189,7 @@ def _chosen(
         raise AgreeError(f"No column of {source.name} matches --wide {quoted(settings.wide)}. It has {quoted(header)}.")
     classic = not named and len(header) == _CONLL_2003_COLUMNS and list(columns) == [2, 3]
     if len(columns) > 1 and not classic:
-        names = [header[index] for index in columns]
+        names = [header[index] if index < len(header) else str(index + 1) for index in columns]
         raise AgreeError(
             f"{source.name} has tags in the columns {quoted(names)}. If they are layers, name each that you "
             "want, such as "

@@ -1,16 +1,16 @@
 """UIMA CAS as XMI or JSON, loaded by dkpro-cassis, which turns the offsets into code points."""
 
 import io
-import json
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 from xml.parsers import expat
 
 from agree.errors import AgreeError
+from agree.formats.nesting import check_depth, parsed_json
 from agree.formats.sources import Source
 from agree.formats.tools.layers import DKPRO, Document, Layer, Mark, is_internal, read_standalone, short_name
 from agree.formats.tools.shelf import Shelf
@@ -93,7 +93,7 @@ class Parser:
         import cassis
 
         if (data := self._shelf.read(source)) not in self._type_systems:
-            _run(expat.ParserCreate(), data, source.name)
+            _walk(data, source.name, lambda *_: None)
             with _loading(source.name, "Export it again, or remove it."):
                 self._type_systems[data] = cassis.load_typesystem(io.BytesIO(data))
         return self._type_systems[data]
@@ -113,12 +113,21 @@ def _loading(file: str, remedy: str) -> Iterator[list[warnings.WarningMessage]]:
             raise AgreeError(f"{file} can't be read as UIMA data ({cause}). {remedy}") from error
 
 
-def _run(parser: expat.XMLParserType, data: bytes, file: str) -> None:
-    """Entities can only be declared in a DOCTYPE, so cassis never meets one."""
+def _walk(data: bytes, file: str, visit: Callable[[str, Sequence[_Record]], None]) -> None:
+    """Visits each tag, with the elements open there. Entities need a DOCTYPE, so cassis never meets one."""
+    parser = expat.ParserCreate(namespace_separator=" ")
+    opened: list[_Record] = []
+
+    def start(tag: str, attributes: dict[str, Any]) -> None:
+        name = tag.removeprefix("http:///").replace(".ecore ", ".").replace("/", ".").removeprefix("uima.noNamespace.")
+        opened.append(_Record(parser.CurrentLineNumber, name, attributes))
+        check_depth(len(opened), f"{file}, line {parser.CurrentLineNumber}")
+        visit(tag, opened)
 
     def refuse_doctype(*_: object) -> None:
         raise AgreeError(f"{locate(file, parser.CurrentLineNumber)}: a DOCTYPE is not read. {_AGAIN}")
 
+    parser.StartElementHandler, parser.EndElementHandler = start, lambda _: opened.pop()
     parser.StartDoctypeDeclHandler = refuse_doctype
     try:
         parser.Parse(data, True)
@@ -128,30 +137,23 @@ def _run(parser: expat.XMLParserType, data: bytes, file: str) -> None:
 
 
 def _xmi_records(data: bytes, file: str) -> dict[str, _Record]:
-    parser = expat.ParserCreate(namespace_separator=" ")
     records: dict[str, _Record] = {}
-    opened: list[_Record] = []
 
-    def start(tag: str, attributes: dict[str, Any]) -> None:
-        name = tag.removeprefix("http:///").replace(".ecore ", ".").replace("/", ".").removeprefix("uima.noNamespace.")
-        opened.append(record := _Record(parser.CurrentLineNumber, name, attributes))
+    def visit(tag: str, opened: Sequence[_Record]) -> None:
         if len(opened) == 2:
-            _keep(records, attributes.pop(_XMI_ID, f"{name} {len(records)}"), record, file)
+            record = opened[1]
+            _keep(records, record.features.pop(_XMI_ID, f"{record.type_name} {len(records)}"), record, file)
         elif len(opened) == 3:
             opened[1].features[tag] = []
 
-    parser.StartElementHandler, parser.EndElementHandler = start, lambda _: opened.pop()
-    _run(parser, data, file)
+    _walk(data, file, visit)
     if not any(own.type_name == "uima.cas.View" for own in records.values()):
         raise AgreeError(f"{file} has no cas:View, which lists a document's annotations. {_AGAIN}")
     return records
 
 
 def _json_records(content: str, file: str) -> dict[str, _Record]:
-    try:
-        structures = json.loads(content).get("%FEATURE_STRUCTURES")
-    except (ValueError, RecursionError) as error:
-        raise AgreeError(f"{file} is not valid JSON ({error}). {_AGAIN}") from error
+    structures = parsed_json(content, file, _AGAIN).get("%FEATURE_STRUCTURES")
     if not isinstance(structures, list | dict):
         raise AgreeError(f"{file} has no list of %FEATURE_STRUCTURES; the legacy CAS JSON is not read. {_AGAIN}")
     records: dict[str, _Record] = {}

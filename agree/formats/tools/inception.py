@@ -1,13 +1,13 @@
 """A project export of INCEpTION or WebAnno: its JSON says who finished what, and the annotations lie in folders."""
 
 import datetime as dt
-import json
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from agree.errors import AgreeError
+from agree.formats.nesting import parsed_json
 from agree.formats.sources import Source
 from agree.formats.tools import cas, webanno_tsv
 from agree.formats.tools.layers import CURATION, INITIAL, Document, Layer, Version, fill, is_internal, role_of
@@ -48,10 +48,7 @@ def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work
 
 
 def _project(source: Source, shelf: Shelf) -> dict[str, Any]:
-    try:
-        project = json.loads(shelf.text(source))
-    except (ValueError, RecursionError) as error:
-        raise AgreeError(f"{source.name} is not valid JSON ({error}). {_AGAIN}") from error
+    project = parsed_json(shelf.text(source), source.name, _AGAIN)
     if not isinstance(project, dict):
         raise AgreeError(f"{source.name} doesn't describe a project. {_AGAIN}")
     return project

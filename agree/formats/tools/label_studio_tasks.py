@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from agree.errors import AgreeError
-from agree.formats.tools.records import Record, is_name, parsed
+from agree.formats.nesting import parsed_json
+from agree.formats.tools.records import Record, is_name
 from agree.formats.tools.work import Work
 from agree.problems import Problem
 from agree.settings import Settings
-from agree.text import as_number, name_key, quote, quoted
+from agree.text import as_number, name_key, quote, quoted, tidy
 
 _BOOKKEEPING = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 _ANSWER_TYPES = ("choices", "taxonomy", "rating", "number", "datetime", "ranker")
@@ -60,7 +61,7 @@ def from_cells(record: Record) -> Record:
     values: dict[str, Any] = dict(record.values)
     for key, cell in record.values.items():
         if _JSON_CELL.match(cell):
-            values[key] = parsed(cell, f"{record.place}: the cell of {quote(key)}")
+            values[key] = parsed_json(cell, f"{record.place}: the cell of {quote(key)}")
         elif key in _BOOKKEEPING and (number := as_number(cell)) is not None:
             values[key] = number
     return record.holding(values)
@@ -90,7 +91,8 @@ def _question_keys(records: Sequence[Record], settings: Settings, work: Work) ->
         by_task: dict[str, set[str | None]] = {}
         for own in annotated:
             value = own.values.get(key)
-            by_task.setdefault(own.name("id"), set()).add(own.name(key) if is_name(value) else type(value).__name__)
+            shown = " ".join(tidy(own.name(key)).split()) if is_name(value) else type(value).__name__
+            by_task.setdefault(own.name("id"), set()).add(shown)
         holders = [own for own in annotated if own.has(key)]
         # JSON-MIN writes the data, the id, the answers and then the annotator.
         is_last = all(_comes_last(key, list(own.values)) for own in holders) and records[0].source.ending != ".csv"

@@ -15,14 +15,15 @@ from agree.settings import Settings
 from agree.text import tidy
 
 ENDINGS: tuple[str, ...] = (".csv", ".tsv")
-_ROW = re.compile(
-    r'[^,;\t]*[A-Za-z][^,;\t]*([,;\t])[^,;\t]*\1 *"?([0-9]+(?:\.[0-9]+)?)"?\1 *"?([0-9]+(?:\.[0-9]+)?)"? *'
-)
+_NUMBER = r' *"?([0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)"? *'
+_ROW = re.compile(rf"(?=[^,;\t]*[A-Za-z])[^,;\t]*+([,;\t])[^,;\t]*+\1{_NUMBER}\1{_NUMBER}")
+_TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
 _CHECKED_ROWS = 50
 
 
 def recognises(source: Source, head: str) -> bool:
-    rows = [_ROW.fullmatch(line) for line in head[:20_000].splitlines()[:_CHECKED_ROWS] if line.strip()]
+    lines = (line.rstrip(",;\t ") for line in head[:20_000].splitlines()[:_CHECKED_ROWS])
+    rows = [_ROW.fullmatch(line) for line in lines if line and not line.startswith("sep=")]
     return len(rows) > 1 and all(row and float(row[2]) < float(row[3]) for row in rows)
 
 
@@ -37,6 +38,9 @@ def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work
         for line, row in zip(grid.lines, grid.cells.iter_rows(), strict=True):
             cells = [tidy(cell or "") for cell in row]
             if not any(cells):
+                continue
+            if _TOTAL.fullmatch(cells[0]) and not any(cells[1:2]):
+                work.note("Totals rows skipped", source.name, line)
                 continue
             if len(cells) < 4 or any(cells[4:]):
                 raise AgreeError(

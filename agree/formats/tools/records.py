@@ -1,20 +1,20 @@
 """The records of a JSON, JSONL or CSV export, whose fields are checked as they are taken."""
 
 import datetime as dt
-import json
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from agree.errors import AgreeError
 from agree.formats.delimited import read_delimited
+from agree.formats.json_lines import json_objects
 from agree.formats.rows import body_of
 from agree.formats.sources import Source
 from agree.formats.tools.shelf import Shelf
 from agree.formats.typed import cell_text
 from agree.problems import locate
 from agree.settings import Settings
-from agree.text import quote, quoted, spelled
+from agree.text import quote, quoted, spelled, tidy
 
 Value = TypeVar("Value")
 _NOUNS = {str: "text", list: "a list", dict: "an object", bool: "true or false"}
@@ -117,29 +117,8 @@ def without_upload_prefix(value: str) -> str:
     return _UPLOAD.sub("", value)
 
 
-def parsed(text: str, place: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        cause = "it is nested too deeply" if isinstance(error, RecursionError) else "a number is too long"
-        if isinstance(error, json.JSONDecodeError):
-            cause = f"{error.msg}: {f'line {error.lineno}, ' if error.lineno > 1 else ''}character {error.colno}"
-        raise AgreeError(f"{place} is not valid JSON ({cause}). {_AGAIN}") from error
-
-
 def json_records(source: Source, shelf: Shelf) -> list[Record]:
-    """From an array, from one object, or from an object on each line."""
-    text = shelf.text(source)
-    if re.match(r"\s*(\[|\{\s*\n)", text):
-        whole = parsed(text, source.name)
-        found = list(enumerate(whole if isinstance(whole, list) else [whole], 1))
-    else:
-        lines = enumerate(text.split("\n"), 1)
-        found = [(number, parsed(line, locate(source.name, number))) for number, line in lines if line.strip()]
-    for number, values in found:
-        if not isinstance(values, dict):
-            raise AgreeError(f"{locate(source.name, number)} is not a {{…}} object. {_AGAIN}")
-    return [Record(values, source, number) for number, values in found]
+    return [Record(values, source, number) for number, values in json_objects(shelf.text(source), source.name)]
 
 
 def csv_records(source: Source, shelf: Shelf, settings: Settings) -> list[Record]:
@@ -176,7 +155,7 @@ class Identities:
         for field, value in content.items():
             key = (record.source.fields.get("round"), document_of(record.source, item), field)
             known, first = self._contents.setdefault(key, (value, record))
-            if known != value and known.split() != value.split():
+            if known != value and tidy(known).split() != tidy(value).split():
                 raise AgreeError(
                     f"Item {quote(item)} has the {field} {quote(known)} in {first.place}, but {quote(value)} in "
                     f"{record.place}. {self._remedy}"

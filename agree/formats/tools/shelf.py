@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import PurePosixPath
 
 from agree.formats.decoding import decode
-from agree.formats.sources import Source, file_source, members
+from agree.formats.sources import Source, check_number, file_source, members
 from agree.problems import Problem
 
 
@@ -15,6 +15,7 @@ class Shelf:
 
     def __init__(self, found: Iterable[Source], encoding: str | None, open_zips: ExitStack) -> None:
         self._found = {source.path: source for source in found}
+        self._unpacked = sum(source.size for source in self._found.values() if source.archive)
         self._encoding, self._open_zips = encoding, open_zips
         self.claimed: set[str] = set()
         self.checksums: dict[str, str] = {}
@@ -56,7 +57,9 @@ class Shelf:
 
     def unzipped(self, source: Source) -> list[Source]:
         """The files of a zip within an export, which can then be found `beside` one another."""
-        inner = list(members(source, self._open_zips, sum(own.size for own in self._found.values())))
+        inner = list(members(source, self._open_zips, self._unpacked))
+        self._unpacked += sum(own.size for own in inner)
         self._found |= {own.path: own for own in inner}
+        check_number(len(self._found), source.name)
         self.claim([source, *inner])
         return inner

@@ -96,7 +96,8 @@ def _refusal(file: str, line: int, fault: str) -> AgreeError:
 def _split_file(content: str, file: str) -> tuple[list[_Columns], list[_Sentence]]:
     header: list[_Columns] = []
     sentences: list[_Sentence] = []
-    for number, line in enumerate((own.removesuffix("\r") for own in content.split("\n")), 1):
+    lines = content.split("\n" if "\n" in content else "\r")
+    for number, line in enumerate((own.removesuffix("\r") for own in lines), 1):
         width = header[-1].cells.stop if header else 0
         if line.startswith("#Text="):
             if not sentences or sentences[-1].rows:

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
+from agree import limits
 from agree.errors import AgreeError
 from agree.formats.layout import UNNAMED_QUESTIONS
 from agree.formats.table import Table
@@ -112,6 +113,11 @@ class Work:
         for span in spans or ():
             if fault := edge_fault(span, measured_in == "seconds"):
                 raise AgreeError(f"{locate(stamp.file, span.line or stamp.line)}: {fault}. Correct it.")
+        if length is not None and not abs(length) <= limits.SECONDS:
+            raise AgreeError(
+                f"{locate(stamp.file, stamp.line)}: the recording's length is past the limit of "
+                f"{limits.SECONDS:,} seconds. Correct it."
+            )
         text = None if text is None else cell_text(text)
         if spans is not None:
             spans = [
