@@ -1,0 +1,340 @@
+"""A small simulated input in each format, for fuzz.py to damage."""
+
+import io
+import json
+import struct
+import zipfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import docx
+import polars as pl
+
+import agree
+from agree.formats.stale import stale_bytes
+from agree.formats.writing import table_bytes
+
+TEXT = "Zoë met Ada in Rome"
+LABELS = {"ann": ["pos", "neg", "pos", "mêlé", "neg"], "ben": ["pos", "neg", "neg", "mêlé", "neg"]}
+SPANS = {"ann": [(0, 3, "PER"), (8, 11, "PER"), (15, 19, "LOC")], "ben": [(0, 3, "PER"), (12, 19, "LOC")]}
+EDGES = {"ann": [0.0, 1.25, 2.5, 4.75], "ben": [0.0, 1.25, 3.5, 4.75]}
+TAGS = {"ann": ["B-PER", "O", "B-PER", "O", "B-LOC"], "ben": ["B-PER", "O", "O", "B-LOC", "I-LOC"]}
+HEADS = {"ann": [2, 0, 2, 5, 2], "ben": [2, 0, 2, 5, 3]}
+TIME = "2026-03-14T09:30:00Z"
+WORDS = TEXT.split()
+
+
+@dataclass
+class Seed:
+    """The first file is the one to damage. A file that is a dict is a zip of those files."""
+
+    files: dict
+    options: dict = field(default_factory=dict)
+    # What is done with it: "score", "settings", "guideline", or "import" into a campaign of `LABELS`.
+    use: str = "score"
+
+
+def packed(content):
+    if not isinstance(content, dict):
+        return content.encode() if isinstance(content, str) else content
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, own in content.items():
+            archive.writestr(zipfile.ZipInfo(name), packed(own), zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+def unpacked(data, first):
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return {name: archive.read(name) for name in (first, *archive.namelist())}
+
+
+def lines(rows, separator="\t"):
+    return "".join(separator.join(map(str, row)) + "\n" for row in rows)
+
+
+def json_lines(records):
+    return "".join(json.dumps(own, ensure_ascii=False) + "\n" for own in records)
+
+
+def each(ending, write, **options):
+    return Seed({coder + ending: write(coder) for coder in LABELS}, options)
+
+
+def intervals(coder):
+    return list(zip(EDGES[coder], EDGES[coder][1:], ("intro", "côté", "intro"), strict=False))
+
+
+def answers():
+    return [
+        {"item": item, "coder": coder, "label": label, "text": f"Café, no. {item}", "date": f"2026-03-1{item + 2}"}
+        for coder, own in LABELS.items()
+        for item, label in enumerate(own, 1)
+    ]
+
+
+def label_tables():
+    long = pl.DataFrame(answers())
+    wide = long.pivot("coder", index="item", values="label")
+    workbook = table_bytes(long.cast(pl.String), ".xlsx", "answers")
+    sets = long.with_columns(pl.concat_list("label", "coder"))
+    scores = long.with_columns(label=pl.col("item") * 1.5 + (pl.col("label") == "pos"))
+    return {
+        "csv": Seed({"long.csv": long.write_csv()}),
+        "tsv": Seed({"long.tsv": long.write_csv(separator="\t")}),
+        "numbers": Seed({"long.csv": scores.write_csv()}, {"scale": "interval"}),
+        "sets": Seed({"long.jsonl": sets.write_ndjson()}, {"scale": "set"}),
+        "wide": Seed({"wide.csv": wide.write_csv()}, {"wide": ["ann", "ben"]}),
+        "per-coder": each(".csv", lambda coder: wide.select("item", label=coder).write_csv()),
+        "xlsx": Seed({"long.xlsx": unpacked(workbook, "xl/worksheets/sheet1.xml")}),
+        "jsonl": Seed({"long.jsonl": long.write_ndjson()}),
+        "zip": Seed({"week.zip": {"one/long.csv": long.write_csv(), "notes.md": "Notes"}}),
+    }
+
+
+def textgrid(coder, long):
+    head = [("File type", '"ooTextFile"'), ("Object class", '"TextGrid"'), ("xmin", 0), ("xmax", 4.75)]
+    tier = [("size", 1), ("class", '"IntervalTier"'), ("name", '"units"'), ("xmin", 0), ("xmax", 4.75), ("size", 3)]
+    for start, end, label in intervals(coder):
+        tier += [("xmin", start), ("xmax", end), ("text", f'"{label}"')]
+    shown = [f"{name} = {value}" if long or n < 2 else str(value) for n, (name, value) in enumerate(head + tier)]
+    return "\n".join([*shown[:4], "tiers? <exists>" if long else "<exists>", *shown[4:], ""])
+
+
+def binary_textgrid(coder):
+    def text(value):
+        return struct.pack(">H", len(value)) + value.encode("latin-1")
+
+    whole = struct.pack(">dd", 0, 4.75)
+    parts = [b"ooBinaryFile\x08TextGrid", whole, b"\x01\0\0\0\x01\x0cIntervalTier", text("units"), whole, b"\0\0\0\x03"]
+    return b"".join(parts + [struct.pack(">dd", start, end) + text(label) for start, end, label in intervals(coder)])
+
+
+def eaf(coder):
+    slots = (f'<TIME_SLOT TIME_SLOT_ID="t{n}" TIME_VALUE="{at * 1000:.0f}"/>' for n, at in enumerate(EDGES[coder]))
+    aligned = (
+        f'<ANNOTATION><ALIGNABLE_ANNOTATION ANNOTATION_ID="a{n}" TIME_SLOT_REF1="t{n}" TIME_SLOT_REF2="t{n + 1}">\n'
+        f"<ANNOTATION_VALUE>{label}</ANNOTATION_VALUE></ALIGNABLE_ANNOTATION></ANNOTATION>"
+        for n, (_, _, label) in enumerate(intervals(coder))
+    )
+    symbolic = (
+        f'<ANNOTATION><REF_ANNOTATION ANNOTATION_ID="r{n}" ANNOTATION_REF="a{n // 2}"'
+        + f' PREVIOUS_ANNOTATION="r{n - 1}"' * (n % 2)
+        + f">\n<ANNOTATION_VALUE>{word}</ANNOTATION_VALUE></REF_ANNOTATION></ANNOTATION>"
+        for n, word in enumerate(WORDS)
+    )
+    head = ['<?xml version="1.0" encoding="UTF-8"?>', "<ANNOTATION_DOCUMENT>", '<HEADER TIME_UNITS="milliseconds"/>']
+    units = ['<TIER TIER_ID="units">', *aligned, "</TIER>"]
+    words = ['<TIER TIER_ID="words" PARENT_REF="units">', *symbolic, "</TIER>"]
+    return "\n".join([*head, "<TIME_ORDER>", *slots, "</TIME_ORDER>", *units, *words, "</ANNOTATION_DOCUMENT>"])
+
+
+def rttm(coder):
+    turns = (("SPEAKER", "talk", 1, a, b - a, "<NA>", "<NA>", who, "<NA>") for a, b, who in intervals(coder))
+    return lines(turns, " ")
+
+
+def segments():
+    masses = {"ann": [2, 3, 6], "ben": [2, 4, 5]}
+    timed = [(coder, *own) for coder in EDGES for own in intervals(coder)]
+    marks = [(coder, word, int(tag != "O")) for coder in TAGS for word, tag in zip(WORDS, TAGS[coder], strict=True)]
+    return {
+        "textgrid": each(".TextGrid", lambda coder: textgrid(coder, long=True)),
+        "textgrid-short": each(".TextGrid", lambda coder: textgrid(coder, long=False), task="spans"),
+        "textgrid-binary": each(".TextGrid", binary_textgrid),
+        "eaf": each(".eaf", eaf, tier="units"),
+        "eaf-words": each(".eaf", eaf, tier="units", base_tier="words"),
+        "rttm": each(".rttm", rttm),
+        "audacity": each(".txt", lambda coder: lines(intervals(coder))),
+        "times": each(".txt", lambda coder: lines(zip(EDGES[coder], "ABAZ", strict=True))),
+        "lines": each(".txt", lambda coder: TEXT.replace(" ", "\n", 1 + (coder == "ann")), format="lines"),
+        "masses-json": Seed({"cuts.json": json.dumps({"items": {"d": masses}, "segmentation_type": "linear"})}),
+        "masses-tsv": Seed({"cuts.tsv": lines([("Coder", "Masses"), *((c, *own) for c, own in masses.items())])}),
+        "segment-table": Seed(
+            {"cuts.csv": lines([("coder", "start", "end", "label"), *timed], ",")}, {"task": "segments"}
+        ),
+        "token-table": Seed({"cuts.csv": lines([("coder", "word", "boundary"), *marks], ",")}, {"task": "segments"}),
+    }
+
+
+def trees():
+    def words(coder):
+        relations = ("nsubj", "root", "obj", "case", "obl:in")
+        return list(enumerate(zip(WORDS, HEADS[coder], relations, strict=True), 1))
+
+    def conll(coder):
+        return lines((n, form, form, "X", "x", "A=b", head, rel, "_", "_") for n, (form, head, rel) in words(coder))
+
+    comments = "# newdoc id = d\n# sent_id = s1\n1-2\tZoëmet" + "\t_" * 8 + "\n"
+    return {
+        "conllu": each(".conllu", lambda coder: f"{comments}{conll(coder)}\n# sent_id = s2\n{conll('ann')}\n"),
+        "conllx": each(".conllx", lambda coder: f"{conll(coder)}\n{conll('ann')}\n", align=True),
+        "malt-tab": each(".tab", lambda coder: lines((form, "X", *rest) for _, (form, *rest) in words(coder))),
+    }
+
+
+def webanno_tsv(coder):
+    rows = []
+    for number, word in enumerate(WORDS, 1):
+        start = TEXT.index(word)
+        found = (f"{label}[{n}]" for n, (a, b, label) in enumerate(SPANS[coder], 1) if a <= start < b)
+        rows.append((f"1-{number}", f"{start}-{start + len(word)}", word, next(found, "_")))
+    return f"#FORMAT=WebAnno TSV 3.3\n#T_SP=webanno.custom.Entity|value\n\n\n#Text={TEXT}\n{lines(rows)}"
+
+
+def xmi(coder):
+    marks = "".join(
+        f'<c:Entity xmi:id="{n}" sofa="1" begin="{a}" end="{b}" value="{label}"/>\n'
+        for n, (a, b, label) in enumerate(SPANS[coder], 2)
+    )
+    members = " ".join(str(n + 2) for n in range(len(SPANS[coder])))
+    return (
+        '<xmi:XMI xmlns:xmi="http://www.omg.org/XMI" xmlns:cas="http:///uima/cas.ecore"\n'
+        f'xmlns:c="http:///webanno/custom.ecore">\n{marks}'
+        f'<cas:Sofa xmi:id="1" sofaNum="1" sofaID="_InitialView" sofaString="{TEXT}"/>\n'
+        f'<cas:View sofa="1" members="{members}"/>\n</xmi:XMI>\n'
+    )
+
+
+def cas_json(coder):
+    name = "webanno.custom.Entity"
+    sofa = {"%ID": 1, "%TYPE": "uima.cas.Sofa", "sofaNum": 1, "sofaID": "_InitialView", "sofaString": TEXT}
+    marks = [
+        {"%ID": n, "%TYPE": name, "@sofa": 1, "begin": a, "end": b, "value": label}
+        for n, (a, b, label) in enumerate(SPANS[coder], 2)
+    ]
+    types = {name: {"%NAME": name, "%SUPER_TYPE": "uima.tcas.Annotation", "value": {"%RANGE": "uima.cas.String"}}}
+    views = {"_InitialView": {"%SOFA": 1, "%MEMBERS": [own["%ID"] for own in marks]}}
+    return json.dumps({"%TYPES": types, "%FEATURE_STRUCTURES": [sofa, *marks], "%VIEWS": views}, ensure_ascii=False)
+
+
+def inception():
+    feature = {"name": "value", "uiName": "Class", "tag_set": {"name": "kinds"}}
+    project = {
+        "name": "News",
+        "layers": [{"name": "webanno.custom.Entity", "uiName": "Entity", "type": "span", "features": [feature]}],
+        "source_documents": [{"name": "d.txt", "state": "NEW"}],
+        "annotation_documents": [
+            {"name": "d.txt", "user": coder, "state": "FINISHED", "timestamp": 1_773_480_600_000} for coder in SPANS
+        ],
+    }
+    return {
+        "exportedproject.json": json.dumps(project),
+        "annotation/d.txt/ann.tsv": webanno_tsv("ann"),
+        "annotation/d.txt/ben.zip": {"ben.xmi": xmi("ben")},
+    }
+
+
+def label_studio():
+    tasks, flat = [], []
+    for item in range(3):
+        tasks.append({"id": item + 1, "data": {"text": f"{TEXT} {item}"}, "annotations": [], "predictions": []})
+        for user, coder in enumerate(LABELS, 1):
+            values = [{"start": a, "end": b, "text": TEXT[a:b], "labels": [label]} for a, b, label in SPANS[coder]]
+            results = [{"from_name": "tone", "type": "choices", "value": {"choices": [LABELS[coder][item]]}}]
+            results += [{"id": str(own["start"]), "from_name": "ner", "type": "labels", "value": own} for own in values]
+            number, times = 10 * item + user, {"created_at": TIME, "updated_at": TIME, "lead_time": 2.5}
+            made = {"id": number, "completed_by": user, "was_cancelled": False, **times}
+            tasks[-1]["annotations"].append(made | {"result": [own | {"to_name": "text"} for own in results]})
+            given = {"id": item + 1, "ner": values, "tone": LABELS[coder][item]}
+            flat.append(tasks[-1]["data"] | given | {"annotator": user, "annotation_id": number, **times})
+    cells = pl.DataFrame([own | {"ner": json.dumps(own["ner"])} for own in flat])
+    return {
+        "label-studio": Seed({"project.json": json.dumps(tasks, ensure_ascii=False)}),
+        "label-studio-min": Seed({"project.json": json.dumps(flat, ensure_ascii=False)}),
+        "label-studio-csv": Seed({"project.csv": cells.write_csv()}),
+    }
+
+
+def prodigy():
+    return json_lines(
+        {
+            "text": f"{TEXT} {item}",
+            "_input_hash": -item - 7,
+            "_task_hash": item + 70,
+            "_view_id": "blocks",
+            "_annotator_id": f"news-{coder}",
+            "_timestamp": 1_773_480_600,
+            "options": [{"id": "pos"}, {"id": "neg"}],
+            "accept": [LABELS[coder][item]],
+            "spans": [{"start": a, "end": b, "label": label} for a, b, label in SPANS[coder]],
+            "answer": "accept",
+        }
+        for item in range(3)
+        for coder in LABELS
+    )
+
+
+def doccano(coder):
+    return json_lines(
+        {"id": n + 1, "text": f"{TEXT} {n}", "cats": [LABELS[coder][n]], "entities": SPANS[coder], "Comments": []}
+        for n in range(3)
+    )
+
+
+def spans():
+    rows = [(coder, label, a, b) for coder in SPANS for a, b, label in SPANS[coder]]
+    brat = {
+        f"{coder}/d.ann": lines((f"T{n}", f"{label} {a} {b}", TEXT[a:b]) for n, (a, b, label) in enumerate(own, 1))
+        + "R1\tMet Arg1:T1 Arg2:T2\n"
+        for coder, own in SPANS.items()
+    }
+    table = lines([("document", "coder", "label", "start", "end", "text"), *(("d", *own, TEXT) for own in rows)], ",")
+    return {
+        "bio": each(".tsv", lambda coder: lines([("token", "tag"), *zip(WORDS, TAGS[coder], strict=True)])),
+        "bio-wide": Seed(
+            {"tags.csv": lines([("token", *TAGS), *zip(WORDS, *TAGS.values(), strict=True)], ",")}, {"wide": list(TAGS)}
+        ),
+        "brat": Seed(brat | {f"{coder}/d.txt": TEXT for coder in SPANS}, {"pattern": "{coder}/{document}.ann"}),
+        "webanno-tsv": each(".tsv", webanno_tsv),
+        "xmi": each(".xmi", xmi),
+        "cas-json": each(".json", cas_json),
+        "inception": Seed(inception()),
+        "inception-zip": Seed({"project.zip": inception()}),
+        "prodigy": Seed({"news.jsonl": prodigy()}),
+        "doccano": each(".jsonl", doccano),
+        "pygamma": Seed({"units.csv": lines(rows, ",")}),
+        "span-table": Seed({"spans.csv": table}, {"task": "spans"}),
+    } | label_studio()
+
+
+def write_files(files, folder):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(packed(content))
+
+
+def own_files(sources, folder):
+    """What agree writes itself. The campaign of `LABELS` stays in `folder / "csv"`."""
+    seeds = {}
+    for name in ("csv", "segment-table", "conllu", "brat"):
+        write_files(sources[name].files, inputs := folder / f"{name}-input")
+        (folder / name).mkdir()
+        campaign = agree.Campaign(folder / name)
+        campaign.import_files(inputs, **sources[name].options)
+        campaign.export(export := folder / "export.csv")
+        seeds[f"export-{name}"] = Seed({export.name: export.read_bytes()})
+    agree.disagreements(agree.Campaign(folder / "csv"), sheet := folder / "sheet.csv")
+    decided = pl.read_csv(sheet, infer_schema=False).with_columns(decision=pl.lit("pos")).write_csv()
+    old = [own | {"question": "label", "round": "1", "earlier_answer": "pos", "reason": "split"} for own in answers()]
+    stale = pl.read_csv(stale_bytes([own | {"item": str(own["item"])} for own in old], ".csv"), infer_schema=False)
+    redone = stale.with_columns(label=pl.Series([own["label"] for own in old])).write_csv()
+    return seeds | {"decisions": Seed({"sheet.csv": decided}, use="import"), "stale": Seed({"stale.csv": redone})}
+
+
+def settings_and_guidelines():
+    toml = 'seed = 3\nmissing = ["?"]\ntarget = 0.8\n[questions.label]\nscale = "ordinal"\nlabels = "neg,mêlé,pos"\n'
+    document = docx.Document()
+    document.add_heading("Tone", 1)
+    document.add_paragraph("Choose pos for praise. Choose neg for blame.")
+    document.save(buffer := io.BytesIO())
+    markdown = "# Tone\n\nChoose **pos** for praise.\n\n## Blame\n\n> - Choose `neg`.\n\n1. Else [mêlé](#tone).\n"
+    return {
+        "settings": Seed({"agree.toml": toml, "long.csv": pl.DataFrame(answers()).write_csv()}, use="settings"),
+        "markdown": Seed({"guide.md": markdown}, use="guideline"),
+        "docx": Seed({"guide.docx": unpacked(buffer.getvalue(), "word/document.xml")}, use="guideline"),
+    }
+
+
+def all_seeds(folder: Path):
+    seeds = label_tables() | segments() | trees() | spans()
+    return seeds | own_files(seeds, folder) | settings_and_guidelines()
