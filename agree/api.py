@@ -102,6 +102,7 @@ def disagreements(
 ) -> Results:
     """What to discuss in the latest round, worst first. `output` names a sheet with a column for decisions."""
     study, chosen = _study(source, settings, options)
+    _check_output(source, study, output)
     results = disputes.disagreements(study, chosen)
     if output:
         handouts.write_disagreements(results, study, chosen, Path(output))
@@ -142,7 +143,9 @@ def report(
     from agree.reporting import ENDINGS, write_report
 
     ending_of(Path(output), ENDINGS)
-    return write_report(*_study(source, settings, options), Path(output), None if coder is None else tidy(str(coder)))
+    study, chosen = _study(source, settings, options)
+    _check_output(source, study, output)
+    return write_report(study, chosen, Path(output), None if coder is None else tidy(str(coder)))
 
 
 class Campaign:
@@ -256,6 +259,14 @@ def demo_campaign(path: Path, seed: int) -> Campaign:
     campaign = Campaign(path)
     campaign._folder = make_demo(path, seed)
     return campaign
+
+
+def _check_output(source: Source, study: Study, output: File | None) -> None:
+    """A campaign has its own copy of what it read."""
+    if output and not isinstance(source, Campaign) and Path(output).is_file():
+        inputs = (Path(name) for name in study.checksums)
+        if any(own.is_file() and own.samefile(output) for own in inputs if own.name == Path(output).name):
+            raise AgreeError(f"{output} is among the files that were read, and would be overwritten. Name another.")
 
 
 def _contents(source: Source, settings: Settings) -> Contents:

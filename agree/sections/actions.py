@@ -162,6 +162,8 @@ def _on_labels(own: QuestionReview) -> Iterator[_Action]:
     ]
     weak = (weak or ranked[:1] * (row.verdict == NOT_MET))[:2] if len(ranked) > 2 else []
     urgency = Urgency.MISSED_TARGET if row.verdict == NOT_MET else Urgency.WEAK_LABELS
+    kinds = (kind for kind in own.tables.get("error_kinds", ()) if not kind["reference"])
+    worst = max(kinds, key=lambda kind: kind["share"], default=None)
     if weak:
         why = f"agreement is lowest there ({listing(map(figures.value, weak))})."
         why = f"{why} {verdicts.rivalry(weak[0].label, own.confusions)}".strip()
@@ -169,12 +171,9 @@ def _on_labels(own: QuestionReview) -> Iterator[_Action]:
     elif row.verdict == NOT_MET:
         why = f"{own.lead('all').title} is {figures.value(row)}, below the target of {row.extra['target']:g}."
         yield _Action(urgency, "Revise the guideline from the disputed cases", why, "discuss")
-    elif row.verdict != MET and (
-        kinds := [kind for kind in own.tables.get("error_kinds", ()) if not kind["reference"]]
-    ):
-        if (worst := max(kinds, key=lambda kind: kind["share"]))["share"] * (1 - (row.value or 0)) >= _WEAK:
-            why = f"{figures.percent(worst['share'])} of the disagreement is {worst['phrase']}."
-            yield _Action(urgency, "Add a rule for the commonest kind of error", why, "meaning")
+    elif row.verdict != MET and worst and worst["share"] * (1 - (row.value or 0)) >= _WEAK:
+        why = f"{figures.percent(worst['share'])} of the disagreement is {worst['phrase']}."
+        yield _Action(urgency, "Add a rule for the commonest kind of error", why, "meaning")
 
 
 def _routine(own: QuestionReview) -> Iterator[_Action]:

@@ -161,3 +161,10 @@ def test_a_terminal_shows_the_step_and_is_wiped_afterwards(monkeypatch):
     assert b"\x1b" not in seen
     assert b"  \rend" in seen
     assert not progress.listeners
+
+
+def test_a_report_does_not_overwrite_its_own_input(run):
+    long_frame({"a": "xyxy", "b": "xyyy"}).write_excel("in.xlsx")
+    before = Path("in.xlsx").read_bytes()
+    assert [run(f"{command} in.xlsx -o ./in.xlsx").status for command in ("report", "disagreements")] == [2, 2]
+    assert Path("in.xlsx").read_bytes() == before
