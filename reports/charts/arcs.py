@@ -63,7 +63,7 @@ def _part(
         if word in marked:
             drawing.box(edges[index] + 1, middle - 6, edges[index + 1] - edges[index] - 2, 12, tint(_MARKED, 0.16))
         text = _LEFT_OUT if word is None else ruler.fitted(chart.words[word], SIZE, _WIDEST)
-        drawing.text((edges[index] + edges[index + 1]) / 2, middle, text, colour=INK)
+        drawing.text((edges[index] + edges[index + 1]) / 2, middle, text, colour=INK, leftward=leftward or None)
     for own, sign in zip(drawn, (1, -1), strict=True):
         for arc, level in own:
             _draw(drawing, arc, x, middle + sign * 17, sign * rise * level, sign)

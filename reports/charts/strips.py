@@ -40,7 +40,8 @@ def strip(chart: Strip, ruler: Ruler) -> list[Drawing]:
             if not drawings:
                 drawing.text(0, top + 20, chart.title, "start")
             for index, word in enumerate(chart.words[line.start : line.stop]):
-                drawing.text(x(start + index + 0.5), top + 7, word, "middle", INK, size, _WIDEST_WORD * size / SIZE)
+                middle, widest = x(start + index + 0.5), _WIDEST_WORD * size / SIZE
+                drawing.text(middle, top + 7, word, "middle", INK, size, widest, leftward=leftward or None)
             if not line:
                 draw_ticks(drawing, start, end, chart.unit, x, top)
             for row, lane in enumerate(lanes, 1):

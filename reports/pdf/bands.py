@@ -79,7 +79,8 @@ def column(text: str, left: float, room: float, style: Style, ruler: Ruler, inde
 def row(pieces: Sequence[Piece], ruler: Ruler, padding: float = 0.0, fill: str | None = None) -> list[Band]:
     count = 1 + max((piece.line for piece in pieces), default=0)
     leading = _LEADING * max((piece.style.size for piece in pieces), default=0.0)
-    bands, places = [], {}
+    bands = []
+    places: dict[int, tuple[Drawing, float]] = {}
     for part in even_parts(count, count if count <= _MOST_LINES_WHOLE else _LINES_A_BAND):
         above, below = padding * (part.start == 0), padding * (part.stop == count)
         drawing = Drawing(above + leading * len(part) + below, ruler)

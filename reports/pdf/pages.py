@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Mapping
+from typing import Any
 
 from reportlab.lib.pagesizes import A4, LETTER
 from reportlab.lib.utils import ImageReader
@@ -53,7 +54,8 @@ def render_pdf(document: Document) -> tuple[bytes, set[str]]:
 
 
 def _canvas(document: Document, output: io.BytesIO) -> Canvas:
-    font = main_font(bold=False).fontName
+    # Otherwise the file would name Helvetica, unembedded. The stubs mistake this argument for a number.
+    font: Any = main_font(bold=False).fontName
     canvas = Canvas(output, _PAPERS[document.paper], invariant=True, initialFontName=font)
     canvas.setTitle(document.title)
     canvas.setSubject(document.subtitle)

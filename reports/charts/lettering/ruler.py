@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import accumulate, takewhile
 
 from reports.charts.lettering.bidi import reads_leftward
 from reports.charts.lettering.fonts import main_font
@@ -92,8 +92,7 @@ class Ruler:
         for part in re.split(r"(?<=[-_/:|])(?=[^\W\d])", word):
             pieces = clusters(part)
             while pieces:
-                most = min(len(pieces), _MOST_SHOWN)
-                starts = ["".join(pieces[:count]).rstrip(" ") for count in range(1, most + 1)]
+                starts = [start.rstrip(" ") for start in accumulate(pieces[:_MOST_SHOWN])]
                 count = max(1, bisect_right(starts, room, key=lambda start: self.width(start, size, bold)))
                 yield "".join(pieces[:count])
                 del pieces[:count]

@@ -1,5 +1,7 @@
 """Glyphs for scripts whose letters join, reorder or stack. Lengths are in ems."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
@@ -34,12 +36,14 @@ def shape(text: str, font: Font, leftward: bool) -> Shaped:
     uharfbuzz.shape(shaper, buffer)
     starts = sorted({info.cluster for info in buffer.glyph_infos})
     ends = dict(zip(starts, [*starts[1:], len(text)], strict=False))
+    counts = Counter(info.cluster for info in buffer.glyph_infos)
+    # Readers turn right-to-left text round letter by letter, a ligature's letters too.
+    meanings = {start: _dealt(text[start:end][:: -1 if leftward else 1], counts[start]) for start, end in ends.items()}
     glyphs, pen, em = [], 0.0, shaper.face.upem
     edges: dict[int, tuple[float, float]] = {}
     for info, position in zip(buffer.glyph_infos, buffer.glyph_positions or [], strict=True):
         start = info.cluster
-        # Readers turn right-to-left text round letter by letter, a ligature's letters too.
-        meaning = _NOTHING if start in edges else text[start : ends[start]][:: -1 if leftward else 1]
+        meaning = next(meanings[start])
         glyphs.append((font.code_for(info.codepoint, meaning), pen + position.x_offset / em, position.y_offset / em))
         edges[start] = (edges[start][0] if start in edges else pen, pen + position.x_advance / em)
         pen += position.x_advance / em
@@ -47,6 +51,12 @@ def shape(text: str, font: Font, leftward: bool) -> Shaped:
     for start, end in ends.items():
         extents[start:end] = [edges[start]] * (end - start)
     return Shaped(glyphs, extents, pen)
+
+
+def _dealt(characters: str, glyphs: int) -> Iterator[str]:
+    """What each glyph of a cluster reads as, so that together they read as its characters."""
+    for index in range(glyphs):
+        yield characters[index : index + 1 if index + 1 < glyphs else None] or _NOTHING
 
 
 @cache

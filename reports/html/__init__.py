@@ -1,0 +1,5 @@
+"""A document as one HTML file that needs nothing else."""
+
+from reports.html.page import render_html
+
+__all__ = ["render_html"]

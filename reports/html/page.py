@@ -1,0 +1,79 @@
+"""Fill the template."""
+
+import base64
+import hashlib
+import json
+import math
+import re
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from reports.charts import draw, style
+from reports.charts.contents import headings_after, headings_by_key
+from reports.charts.lettering import Ruler, reads_leftward
+from reports.charts.logo import read_logo
+from reports.document import Document, Sheet
+from reports.html.svg import FONTS, printable, svg
+
+_QUOTED = re.compile("(?<=“)([^“”]+)(?=”)")
+
+
+def render_html(document: Document) -> bytes:
+    """Equal documents give equal bytes. Raises ValueError for a logo that is unreadable or huge."""
+    logo = None if document.logo is None else read_logo(document.logo)
+    ruler, script, css = Ruler(spell_missing=False), _source("tables.js"), _css(document)
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.filters |= {
+        "kind": lambda block: type(block).__name__,
+        "drawings": lambda chart: [Markup(svg(drawing)) for drawing in draw(chart, ruler)],
+        "direction": lambda text: "rtl" if reads_leftward(text) else "ltr",
+        "shown": _shown,
+        "rows_json": _rows_json,
+    }
+    page = environment.from_string(_source("page.html")).render(
+        document=document,
+        logo=logo and f"data:image/png;base64,{base64.b64encode(logo.png).decode()}",
+        targets=headings_by_key(document.blocks),
+        headings_after=headings_after,
+        policy=f"default-src 'none'; img-src data:; style-src {_digest(css)}; script-src {_digest(script)}; "
+        "base-uri 'none'; form-action 'none'",
+        css=Markup(css),
+        script=Markup(script),
+    )
+    return page.encode("utf-8", "replace")
+
+
+def _source(name: str) -> str:
+    return (files("reports.html") / name).read_text(encoding="utf-8")
+
+
+def _css(document: Document) -> str:
+    values = {"ink": style.INK, "quiet": style.QUIET, "rule": style.RULE, "panel": style.PANEL, "fonts": FONTS}
+    values |= {"accent": style.ACCENT, "wash": style.tint(style.ACCENT, 0.09)}
+    variables = "".join(f"--{name}: {value}; " for name, value in [*values.items(), *style.TONES.items()])
+    return f":root {{ {variables}}}\n@page {{ size: {document.paper}; margin: 19mm; }}\n{_source('page.css')}"
+
+
+def _digest(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _shown(text: str) -> Markup:
+    """Quoted names are isolated, so that right-to-left ones keep their places in a sentence."""
+    parts = enumerate(_QUOTED.split(printable(text)))
+    return Markup().join(Markup("<bdi>{}</bdi>").format(part) if index % 2 else part for index, part in parts)
+
+
+def _rows_json(sheet: Sheet) -> Markup:
+    """A float goes in a list of its own, as JavaScript can't tell 1.0 from the count 1."""
+
+    def cell(value: str | float | None) -> object:
+        if isinstance(value, float):
+            return None if math.isnan(value) else [value] if math.isfinite(value) else str(value)
+        return value
+
+    rows = [[cell(value) for value in row] for row in sheet.rows]
+    # Without a `<`, nothing can end the script element or start a comment in it.
+    return Markup(json.dumps(rows, ensure_ascii=False, separators=(",", ":"), default=str).replace("<", "\\u003c"))

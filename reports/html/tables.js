@@ -1,0 +1,105 @@
+"use strict";
+
+const PAGE = 50;
+const FIGURE = /^([<>≤≥]?)\s*([-+−]?(?:\d[\d,]*\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?![\p{L}\d_]|[-:/.]\d)/u;
+const BLANK = /^[\s–—-]*$/;
+const collator = new Intl.Collator("en", { numeric: true });
+const counts = new Intl.NumberFormat("en");
+
+// A number for a cell that starts with one, null for a blank, and otherwise its text.
+function sortKey(cell) {
+  if (Array.isArray(cell)) return cell[0];
+  if (typeof cell === "number") return cell;
+  if (cell === null || BLANK.test(cell)) return null;
+  const [, bound, digits] = FIGURE.exec(cell) ?? [];
+  if (digits === undefined) return String(cell);
+  const nudge = bound === "<" ? -1e-12 : bound === ">" ? 1e-12 : 0;
+  return Number(digits.replace("−", "-").replaceAll(",", "")) + nudge;
+}
+
+// In both directions numbers come before text, and blanks last.
+function sortedBy(rows, cellOf, sign) {
+  const rank = (key) => (key === null ? 2 : typeof key === "number" ? 0 : 1);
+  const compare = (a, b) => (typeof a === "string" ? collator.compare(a, b) : a - b);
+  return rows
+    .map((row) => ({ row, key: sortKey(cellOf(row)) }))
+    .sort((a, b) => rank(a.key) - rank(b.key) || sign * compare(a.key, b.key))
+    .map(({ row }) => row);
+}
+
+function onSort(table, sort) {
+  const headers = [...table.tHead.rows[0].cells];
+  headers.forEach((header, column) =>
+    header.addEventListener("click", () => {
+      const ascending = header.getAttribute("aria-sort") !== "ascending";
+      headers.forEach((other) => other.removeAttribute("aria-sort"));
+      header.setAttribute("aria-sort", ascending ? "ascending" : "descending");
+      sort(column, ascending ? 1 : -1);
+    }),
+  );
+}
+
+function shown(cell) {
+  if (Array.isArray(cell)) return cell[0].toFixed(3).replace(/^-(?=0\.000)/, "").replace("-", "−");
+  return String(cell ?? "");
+}
+
+function folded(text) {
+  return text.normalize("NFC").toLowerCase().replaceAll("−", "-");
+}
+
+function setUpTable(table) {
+  const body = table.tBodies[0];
+  onSort(table, (column, sign) => {
+    for (const row of sortedBy([...body.rows], (row) => row.cells[column].textContent, sign)) body.append(row);
+  });
+}
+
+function setUpSheet(sheet) {
+  const [table, search, status, previous, next, data] = ["table", "input", "[role=status]", ".previous", ".next", "script"].map(
+    (selector) => sheet.querySelector(selector),
+  );
+  let rows = JSON.parse(data.textContent).map((cells) => ({ cells, text: null }));
+  let found = rows;
+  let first = 0;
+  const aligns = [...table.tHead.rows[0].cells].map((header, column) => {
+    header.className = rows.some((row) => typeof row.cells[column] === "string") ? "l" : "r";
+    return header.className;
+  });
+
+  function show(start) {
+    first = start;
+    const page = found.slice(first, first + PAGE);
+    table.tBodies[0].replaceChildren();
+    for (const { cells } of page) {
+      const line = table.tBodies[0].insertRow();
+      cells.forEach((cell, column) => {
+        const place = Object.assign(line.insertCell(), { className: aligns[column] });
+        place.append(Object.assign(document.createElement("bdi"), { textContent: shown(cell) }));
+      });
+    }
+    const [from, to, of, all] = [first + 1, first + page.length, found.length, rows.length].map(counts.format);
+    status.textContent = (page.length ? `Rows ${from} to ${to} of ${of}` : "No rows") + (of === all ? "" : ` (${all} in all)`);
+    previous.disabled = first === 0;
+    next.disabled = first + PAGE >= found.length;
+  }
+
+  function filter() {
+    const words = folded(search.value).split(/\s+/).filter(Boolean);
+    const textOf = (row) => (row.text ??= folded(row.cells.map(shown).join("\n")));
+    found = rows.filter((row) => words.every((word) => textOf(row).includes(word)));
+    show(0);
+  }
+
+  onSort(table, (column, sign) => {
+    rows = sortedBy(rows, (row) => row.cells[column], sign);
+    filter();
+  });
+  search.addEventListener("input", filter);
+  previous.addEventListener("click", () => show(first - PAGE));
+  next.addEventListener("click", () => show(first + PAGE));
+  filter();
+}
+
+document.querySelectorAll("table.fixed-rows").forEach(setUpTable);
+document.querySelectorAll(".sheet").forEach(setUpSheet);

@@ -1,0 +1,150 @@
+import io
+import os
+import re
+import shutil
+
+import pytest
+from PIL import Image
+from selenium import webdriver
+from selenium.webdriver import Keys
+
+from reports.document import (
+    Card,
+    Cell,
+    Contents,
+    Document,
+    Heading,
+    Link,
+    Links,
+    Marking,
+    Matrix,
+    Passage,
+    Sheet,
+    Table,
+    Text,
+)
+from reports.html import render_html
+
+FLAGS = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
+MARKUP = "<b>x</b></script><!--<script>[red]&amp;\"'{{ 1 }}"
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (chromium and driver):
+        (pytest.fail if "AGREE_TEST_EVERYTHING" in os.environ else pytest.skip)("needs chromium and chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    as_root = ["no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    profile = f"user-data-dir={tmp_path_factory.mktemp('profile')}"
+    for flag in [*FLAGS.split(), "disable-sync", "disable-dev-shm-usage", profile, *as_root]:
+        options.add_argument(f"--{flag}")
+    # Given both programs, selenium looks for no download.
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
+        yield chrome
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    def opened(*blocks, title="Title", **more):
+        path = tmp_path / "report.html"
+        path.write_bytes(render_html(Document(title, title, title, blocks, **more)))
+        browser.get(path.as_uri())
+        return browser
+
+    yield opened
+    assert browser.get_log("browser") == []
+
+
+def find(page, selector):
+    return page.find_element("css selector", selector)
+
+
+def texts(page, selector):
+    return page.execute_script("return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector)
+
+
+def test_the_file_refers_to_nothing_outside_and_is_reproducible():
+    blocks = [Contents(), Heading("a"), Matrix(["a"], ["b"], [[Cell("1", 1)]])]
+    content = render_html(Document("t", "s", "f", blocks))
+    assert re.findall(rb'(?:href|src)="(.)|url\(|@import', content) == [b"#"]
+    assert b"default-src &#39;none&#39;" in content
+    assert b"unsafe" not in content
+    assert content == render_html(Document("t", "s", "f", list(blocks)))
+
+
+def test_figures_sort_as_numbers_from_the_keyboard_with_blanks_last(visit):
+    ordered = ["−0.12", "-0.1", "< 0.001", "0.001", "0.5 (0.1 to 0.9)", "9", "45%", "1,234", "c2", "c10"]
+    page = visit(Table(["n"], [[own] for own in ["–", *sorted(ordered)]], "r"))
+    find(page, "th button").send_keys(Keys.ENTER)
+    assert texts(page, "td") == [*ordered, "–"]
+    find(page, "th button").send_keys(Keys.SPACE)
+    assert texts(page, "td") == [*ordered[7::-1], "c10", "c2", "–"]
+    assert find(page, "th").get_attribute("aria-sort") == "descending"
+
+
+def test_a_sheet_of_100000_rows_is_paged_sorted_and_searched_as_a_whole(visit):
+    rows = [[f"item {number}", number, -number / 8, None] for number in range(100_000)]
+    rows[77_777][3] = "Étrange cas"
+    rows[1][2] = float("nan")
+    page = visit(sheets=[Sheet("All", "Reading", ["Item", "n", "Score", "Note"], rows)])
+    assert texts(page, "td")[:12] == ["item 0", "0", "0.000", "", "item 1", "1", "", "", "item 2", "2", "−0.250", ""]
+    find(page, ".next").click()
+    assert (texts(page, "td")[0], find(page, "[role=status]").text) == ("item 50", "Rows 51 to 100 of 100,000")
+    find(page, "th:nth-child(3) button").click()
+    assert texts(page, "td")[:3] == ["item 99999", "99999", "−12499.875"]
+    find(page, "input").send_keys("CAS étr")
+    assert texts(page, "td:first-child") == ["item 77777"]
+    assert not find(page, ".next").is_enabled()
+    find(page, "input").send_keys("z")
+    assert find(page, "[role=status]").text == "No rows (100,000 in all)"
+
+
+def test_users_text_stays_text_everywhere(visit):
+    own = MARKUP
+    links = [Link(own, own, own)]
+    blocks = [Contents(), Heading(own, key=own), Text(f"“{own}”"), Links(links), Links(links, numbered=True)]
+    blocks += [Card(own, own, "bad", [(own, own)]), Table([own], [[own]], "l"), Passage(own, 0, 9, [("A", [])], own)]
+    page = visit(*blocks, title=own, sheets=[Sheet(own, own, [own], [[own]])])
+    for selector in ("title", "h1", "h2", "nav a", "p bdi", "dt", "li b", ".card dd", "th", "td", "footer"):
+        assert set(texts(page, selector)) == {own}, selector
+    assert texts(page, "text") == [own, *own.split(), "A"]
+    assert (len(texts(page, "td")), len(texts(page, "script"))) == (2, 2)
+    assert "x" not in texts(page, "b")
+
+
+def test_links_and_contents_lead_to_headings_and_the_logo_shows(visit):
+    logo = io.BytesIO()
+    Image.new("RGB", (30, 10)).save(logo, "JPEG")
+    blocks = [Links([Link("a", "b", "key"), Link("c", "d", "absent")]), Contents(), Heading("Evidence", key="key")]
+    page = visit(*blocks, logo=logo.getvalue(), sheets=[Sheet("Rows", "", ["a"], [])])
+    reached = []
+    for link in page.find_elements("tag name", "a"):
+        link.click()
+        reached += texts(page, ":target")
+    assert reached == ["Evidence", "Evidence", "Rows"]
+    assert find(page, "img").get_property("naturalWidth") == 30
+
+
+def test_a_mark_lies_under_its_right_to_left_word(visit):
+    text = "سنڌي ٻولي UD مٺي"
+    page = visit(Passage("", 0, len(text), [("A", [Marking(5, 9, "x", True)])], text))
+    word, bar = page.execute_script(
+        "return [document.querySelectorAll('text')[1], document.querySelector('[stroke-width=\"2.8\"]')]"
+        ".map(shape => shape.getBBox()).map(box => [box.x, box.x + box.width])"
+    )
+    assert texts(page, "text")[:4] == text.split()
+    assert word == pytest.approx(bar, abs=1.5)
+
+
+def test_a_narrow_screen_scrolls_only_inside_tables_and_charts(visit):
+    long = "W" * 60
+    blocks = [Contents(), Heading(long), Card(long, long, "good", [(long, long)]), Links([Link(long, long)], True)]
+    page = visit(*blocks, Table([long] * 9, [[long] * 9], "l" * 9), Matrix([long], [long], [[None]]), title=long)
+    screen = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
+    page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+    width = page.execute_script("return document.documentElement.scrollWidth")
+    page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+    assert width <= 360
