@@ -63,12 +63,12 @@ class Piece:
 
 
 def column(text: str, left: float, room: float, style: Style, ruler: Ruler, indent: float = 0.0) -> list[Piece]:
-    """Wrapped text. A line feed starts a new line, and text that wraps leftward keeps to the right."""
+    """Wrapped text. A line feed starts a new line, and long text that reads leftward keeps to the right."""
     pieces: list[Piece] = []
     for paragraph in text.split("\n"):
         paragraph, leftward = on_one_line(paragraph), reads_leftward(paragraph)
         lines = ruler.wrapped(paragraph, style.size, room, style.bold, 0.0 if pieces else indent)
-        at_right = style.anchor == "end" or (leftward and len(lines) > 1)
+        at_right = style.anchor == "end" or (leftward and ruler.width(paragraph, style.size, style.bold) > room / 2)
         own = Style(style.size, style.bold, style.colour, "end") if at_right else style
         for line in lines:
             x = left + (room if at_right else 0.0 if pieces else indent)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from reports.charts import draw
+from reports.charts import Chart, draw
 from reports.charts.contents import headings_after, headings_by_key
 from reports.charts.drawing import Drawing
 from reports.charts.lettering import Ruler, on_one_line
@@ -36,10 +36,19 @@ def block_bands(blocks: Sequence[Block], ruler: Ruler) -> list[Band]:
         own = _bands(blocks, index, targets, ruler)
         follows = next((later for later in blocks[index + 1 :] if not isinstance(later, Text)), None)
         introduces = isinstance(block, Text) and not isinstance(follows, Heading | PageBreak | None)
-        if isinstance(block, Heading) or introduces:
+        if _is_footnote(blocks, index) and bands:
+            bands[-1].with_next = True
+        elif isinstance(block, Heading) or introduces:
             own[-1].with_next = True
         bands += own
     return bands
+
+
+def _is_footnote(blocks: Sequence[Block], index: int) -> bool:
+    """An aside that ends a table or chart, and so stays with that."""
+    block, after = blocks[index], blocks[index + 1] if index + 1 < len(blocks) else None
+    under = index > 0 and isinstance(blocks[index - 1], Table | Chart)
+    return isinstance(block, Text) and block.quiet and under and isinstance(after, Text | Heading | PageBreak | None)
 
 
 def _bands(blocks: Sequence[Block], index: int, targets: Mapping[str | None, int], ruler: Ruler) -> list[Band]:

@@ -57,8 +57,8 @@ def _canvas(document: Document, output: io.BytesIO) -> Canvas:
     # Otherwise the file would name Helvetica, unembedded. The stubs mistake this argument for a number.
     font: Any = main_font(bold=False).fontName
     canvas = Canvas(output, _PAPERS[document.paper], invariant=True, initialFontName=font)
-    canvas.setTitle(document.title)
-    canvas.setSubject(document.subtitle)
+    canvas.setTitle(_encodable(document.title))
+    canvas.setSubject(_encodable(document.subtitle))
     canvas.setAuthor("")
     canvas.setCreator("agree")
     return canvas
@@ -84,5 +84,10 @@ def _outline(canvas: Canvas, document: Document) -> None:
     for index, block in enumerate(document.blocks):
         if isinstance(block, Heading):
             above = [level for level in above if level < block.level]
-            canvas.addOutlineEntry(on_one_line(block.text) or " ", str(index), len(above))
+            canvas.addOutlineEntry(_encodable(block.text) or " ", str(index), len(above))
             above.append(block.level)
+
+
+def _encodable(text: str) -> str:
+    """A name from an undecodable file name has lone surrogates."""
+    return on_one_line(text).encode("utf-8", "replace").decode()

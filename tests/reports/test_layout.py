@@ -192,6 +192,12 @@ def test_a_heading_and_its_reading_stay_with_their_chart():
         assert all(("Head" in page) == ("Reading" in page) == ("Axis" in page) for page in pages)
 
 
+def test_an_aside_under_a_table_stays_with_it():
+    for rows in range(38, 46):
+        pages = texts(pdf([Table(["a"], [["row"]] * rows, "l"), Text("Aside", quiet=True), Text("More")]))
+        assert all("row" in page for page in pages if "Aside" in page)
+
+
 def test_blocks_with_nothing_in_them_are_harmless():
     empty = [Links([]), Contents(), Table([], [], ""), Table(["a"], [], "l"), Text(""), Card("", "", "good", [])]
     empty += [Trend([], [], "", ""), Intervals([], [], ""), Matrix([], [], []), Bars([], "", ""), Curves([], "")]

@@ -10,7 +10,7 @@ from pypdf import PdfReader
 from reports.charts import draw
 from reports.charts.drawing import Label, Path
 from reports.charts.lettering import Ruler, bidi, fonts, reads_leftward
-from reports.document import Arc, Arcs, Document, Marking, Passage, Stretch, Strip, Table, Text
+from reports.document import Arc, Arcs, Document, Heading, Marking, Passage, Stretch, Strip, Table, Text
 from reports.pdf import render_pdf
 
 HEBREW = "שלום עולם טוב"
@@ -139,3 +139,8 @@ def test_the_bytes_do_not_depend_on_what_was_rendered_before():
     script += f"sys.stdout.buffer.write(render_pdf(Document('Title', '', '', [Text({SINDHI!a})]))[0])"
     fresh = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
     assert pdf(Text(SINDHI))[0] == fresh
+
+
+def test_stray_marks_joiners_and_surrogates_are_harmless():
+    odd = "\u0301\u200d \u200f\udcff \u202e שלום\u200c (\u200d)"
+    assert render_pdf(Document(odd, odd, odd, [Heading(odd), Text("\u200f")]))[1] == {"\udcff"}

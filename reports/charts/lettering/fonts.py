@@ -67,7 +67,7 @@ def _fonts(bold: bool) -> Iterator[Font]:
     yield main_font(bold)
     yield _bundled("notosbo" if bold else "notos")
     if find_spec("weblate_fonts"):
-        for region in ("SC", "JP", "KR", "TC", ""):
+        for region in ("SC", "", "KR", "TC", "JP"):
             yield _extra(f"KurintoSans{region}-{'Bd' if bold else 'Rg'}")
 
 
