@@ -90,6 +90,10 @@ def test_no_column_of_tags_is_lost(write, content):
     assert spans(write("tags.csv", content), wide=["a", "b"]) == expected
 
 
+def test_one_coders_tags_may_come_first(write):
+    assert spans(write("a.tsv", "tag\ttoken\nB-PER\tAda\nO\tleft\n")) == [("a", 0, 1, "PER")]
+
+
 def test_tags_beyond_the_header_are_refused(write):
     with pytest.raises(AgreeError, match=r"a\.bio has tags in the columns 'tag' and '3'"):
         agree.read(write("a.bio", "token\ttag\nAda\tB-PER\tO\nleft\tO\tO\n"))

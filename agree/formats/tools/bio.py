@@ -76,10 +76,10 @@ def recognises(source: Source, head: str) -> bool:
     if not (separator := _separator(lines)):
         return False
     # Bare letters could be any classes, so the format is guessed only from whole tags, or from nothing but O.
-    rows = [_cells(line, separator) for line in lines[1:]]
+    top, *rows = (_cells(line, separator) for line in lines)
     tags = {
         row[index]
-        for index in _tag_columns(rows) or [-1]
+        for index in _tag_columns([top, *rows]) or [-1]
         for row in rows
         if index < len(row) > 0 and is_tag(row[index])
     }
