@@ -1,5 +1,6 @@
 """Additive counts per unit: the common currency of measures and statistics."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -11,6 +12,7 @@ from scipy import sparse
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+Hashes = NDArray[np.uint64]
 Transform = Literal["atanh", "logit", "none"]
 
 _DENSE_CELLS = 4_000_000
@@ -64,10 +66,11 @@ class Counts:
 
     def grouped(self, group_of: Ints) -> "Counts":
         """Pool rows by group; the groups become the units."""
-        groups, index = np.unique(group_of, return_inverse=True)
-        members = cells(index, self.pattern_of, (len(groups), self.patterns.shape[0]))
-        scored = None if self.scored is None else np.bincount(index, self.scored_rows) > 0
-        return from_rows(members @ self.patterns, groups, scored)
+        groups, index = numbered(group_of)
+        members = bags(index, self.pattern_of, groups, self.patterns.shape[0])
+        scored = None if self.scored is None else members.patterns @ self.scored > 0
+        sums = from_rows(members.patterns @ self.patterns, np.arange(members.patterns.shape[0]), scored)
+        return Counts(sums.patterns, sums.pattern_of[members.pattern_of], groups, sums.scored)
 
     def per_unit(self) -> "Counts":
         return self if (self.units[1:] > self.units[:-1]).all() else self.grouped(self.units)
@@ -84,6 +87,13 @@ def cells(rows: Ints, columns: Ints, shape: tuple[int, int], values: Floats | No
     return sparse.csr_array((np.ones(len(rows)) if values is None else values, (rows, columns)), shape=shape)
 
 
+def overlaps(rows: sparse.csr_array, others: sparse.csr_array) -> Iterator[tuple[int, Floats]]:
+    """`rows @ others.T` a few rows at a time, each with its first row's number. A crowd's would not fit in memory."""
+    step, columns = max(1, _DENSE_CELLS // max(others.shape[0], 1)), sparse.csr_array(others.T)
+    for start in range(0, rows.shape[0], step):
+        yield start, (rows[start : start + step] @ columns).toarray()
+
+
 def side_by_side(*parts: Floats | Ints | Mask | sparse.csr_array) -> sparse.csr_array:
     """Single columns, and after them any sparse blocks."""
     columns = np.column_stack(
@@ -98,21 +108,51 @@ def from_columns(units: Ints, *columns: Floats | Ints | sparse.csr_array) -> Cou
     return Counts(side_by_side(*columns), np.arange(len(units)), units)
 
 
-def distinct_codes(codes: Ints | NDArray[np.uint64]) -> tuple[Ints, Ints]:
+def _is_dense(codes: Ints | Hashes) -> bool:
+    """Whether a table with a place for every code beats sorting."""
+    return bool(len(codes) and codes.min() >= 0 and codes.max() < 4 * len(codes))
+
+
+def numbered(codes: Ints) -> tuple[Ints, Ints]:
+    """The distinct codes in order, and each code's place among them."""
+    if not _is_dense(codes):
+        return np.unique(codes, return_inverse=True)
+    seen = np.zeros(int(codes.max()) + 1, bool)
+    seen[codes] = True
+    present, place = np.flatnonzero(seen), np.empty(len(seen), np.intp)
+    place[present] = np.arange(len(present))
+    return present, place.take(codes)
+
+
+def distinct_codes(codes: Ints | Hashes) -> tuple[Ints, Ints]:
     """Where each distinct code first stands, and each code's number among those.
 
     Numbering by first appearance keeps seeded resamples the same whatever the labels are called.
     """
-    if len(codes) and codes.max() < 4 * len(codes):
-        index = codes.astype(np.intp, copy=False)
-        first = np.full(index.max() + 1, len(codes))
-        np.minimum.at(first, index, np.arange(len(codes)))
-    else:
-        _, first, index = np.unique(codes, return_index=True, return_inverse=True)
-    order = np.argsort(first)
-    number = np.empty_like(order)
+    index = codes.astype(np.intp, copy=False) if _is_dense(codes) else np.unique(codes, return_inverse=True)[1]
+    first = np.full(index.max(initial=-1) + 1, len(codes))
+    np.minimum.at(first, index, np.arange(len(codes)))
+    present = np.flatnonzero(first < len(codes))
+    order, number = present[np.argsort(first[present])], np.empty_like(first)
     number[order] = np.arange(len(order))
-    return first[order[first[order] < len(codes)]], number.take(index)
+    return first[order], number.take(index)
+
+
+def bag_hashes(owner: Ints, member: Ints, owners: int) -> Hashes:
+    """64 bits for each owner, which depend on its members and not on their order."""
+    # Random bits, since mixing small numbers leaves some that are multiples of others.
+    bits, hashes = np.random.PCG64(0).random_raw(int(member.max(initial=0)) + 1), np.zeros(owners, np.uint64)
+    np.add.at(hashes, owner, bits.take(member))
+    return hashes
+
+
+def bags(owner: Ints, member: Ints, units: Ints, width: int) -> Counts:
+    """How often each owner has each member. `units` are the owners'. Only the distinct rows are ever built."""
+    first, pattern_of = distinct_codes(bag_hashes(owner, member, len(units)))
+    is_first = np.zeros(len(units), bool)
+    is_first[first] = True
+    kept = np.flatnonzero(is_first.take(owner))
+    return Counts(cells(pattern_of[owner[kept]], member[kept], (len(first), width)), pattern_of, units)
 
 
 def from_rows(rows: sparse.csr_array, units: Ints, scored: Mask | None = None) -> Counts:
@@ -125,7 +165,7 @@ def from_rows(rows: sparse.csr_array, units: Ints, scored: Mask | None = None) -
     return Counts(rows[first], pattern_of, units, None if scored is None else scored[first])
 
 
-def _mix(bits: NDArray[np.uint64]) -> NDArray[np.uint64]:
+def _mix(bits: Hashes) -> Hashes:
     for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
         bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(multiplier)
     return bits ^ (bits >> np.uint64(29))

@@ -9,6 +9,8 @@ import polars as pl
 from scipy.special import stdtr, stdtrit
 
 from agree.analyses.estimates import TOO_FEW, documents_of, with_extra
+from agree.columns import distinct
+from agree.counts import distinct_codes
 from agree.results import Result
 from agree.settings import Settings
 from agree.stats.randomization import SIGNIFICANCE
@@ -21,7 +23,7 @@ LEAST_DEVIATION = 0.10
 FEWEST_UNITS = 5
 _ZERO = 1e-9
 _KEYS = ["scope", "document", "item"]
-_GAPS = dict.fromkeys(["coder", *_KEYS, "unit"], pl.String) | {"gap": pl.Float64}
+_GAPS = dict.fromkeys(["coder", *_KEYS, "unit"], pl.Categorical) | {"gap": pl.Float64}
 
 
 def gaps(sample: Sample, coders: Sequence[str], settings: Settings) -> pl.DataFrame:
@@ -29,35 +31,40 @@ def gaps(sample: Sample, coders: Sequence[str], settings: Settings) -> pl.DataFr
     if len(coders) < 3:
         return pl.DataFrame(schema=_GAPS)
     own, units = sample.discord(coders), sample.units
-    keys = units.table.select(_KEYS).cast(pl.String)
+    keys, item = units.table.select(_KEYS).cast(pl.Categorical), own.unit
     if units.lengths is not None:
         # A stretch may hold no boundary at all, so a document is the item.
-        keys = keys.with_columns(item=pl.lit(""))
-    rows = keys[own.unit].with_columns(
-        coder=pl.Series(sample.coders).gather(own.coder), observed=own.observed, possible=own.possible
-    )
-    rows = rows.group_by("coder", *_KEYS, maintain_order=True).sum()
+        keys = keys.with_columns(item=pl.lit("", pl.Categorical))
+        item = keys.with_row_index().select(pl.col("index").min().over(_KEYS)).to_series().to_numpy()[own.unit]
+    first, row = distinct_codes(own.coder * len(units) + item)
+    item, coder = item[first], own.coder[first]
+    observed, possible = np.bincount(row, own.observed), np.bincount(row, own.possible)
+    kept = np.flatnonzero((np.bincount(item)[item] > 2) & (possible > _ZERO))
     # Each pair stands in both its coders' rows.
-    observed, possible = (pl.col(name).sum().over(_KEYS) / 2 - pl.col(name) for name in ("observed", "possible"))
-    scale = 1 / own.expected if own.expected > _ZERO else 0
+    differing, compared = ((np.bincount(item, sums)[item] / 2 - sums)[kept] for sums in (observed, possible))
     # Colleagues who mark no boundary at all agree.
-    among = pl.when(possible > _ZERO).then(observed / possible).otherwise(0)
-    rows = rows.with_columns(gap=(pl.col("observed") / pl.col("possible") - among) * scale)
-    rows = rows.filter(pl.len().over(_KEYS) > 2, pl.col("possible") > _ZERO)
+    among = np.divide(differing, compared, out=np.zeros(len(kept)), where=compared > _ZERO)
+    scale = 1 / own.expected if own.expected > _ZERO else 0
     unit = units.noun if documents_of(units, settings) is None else "document"
-    return rows.with_columns(unit=pl.lit(unit)).select(list(_GAPS))
+    rows = keys[item[kept]].with_columns(
+        coder=pl.Series(sample.coders, dtype=pl.Categorical).gather(coder[kept]),
+        unit=pl.lit(unit, pl.Categorical),
+        gap=(observed[kept] / possible[kept] - among) * scale,
+    )
+    return rows.select(list(_GAPS))
 
 
 def deviations(rounds: Sequence[pl.DataFrame], coders: Sequence[str], noun: str, blank: Result) -> list[Result]:
     """A row for each coder, from the `gaps` of some rounds. An item that recurs is one unit."""
     rows = pl.concat(rounds)
-    by_document = pl.col("unit") == "document"
-    item = pl.when(by_document).then(pl.lit("")).otherwise(pl.concat_str("scope", "item", separator="\t"))
-    means = rows.group_by("coder", "document", "unit", item, maintain_order=True).agg(pl.col("gap").mean())
-    by_coder = means.partition_by("coder", as_dict=True)
-    blank = replace(blank, measure=DEVIATION, kind="coder", unit="document" if "document" in rows["unit"] else noun)
+    by_document = "document" in distinct(rows["unit"])
+    if by_document or len(rounds) > 1:
+        item = pl.when(pl.col("unit") != "document").then(pl.col("scope", "item"))
+        rows = rows.group_by("coder", "document", "unit", item, maintain_order=True).agg(pl.col("gap").mean())
+    by_coder = rows.select("coder", "gap").partition_by("coder", as_dict=True)
+    blank = replace(blank, measure=DEVIATION, kind="coder", unit="document" if by_document else noun)
     return [
-        _judged(replace(blank, coders=(name,)), by_coder.get((name,), means.clear())["gap"], len(coders), noun)
+        _judged(replace(blank, coders=(name,)), by_coder.get((name,), rows.clear())["gap"], len(coders), noun)
         for name in coders
     ]
 

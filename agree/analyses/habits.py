@@ -24,6 +24,7 @@ LEAST_RATIO = 1.1
 _MOST_KINDS = 200
 _MOST_PARTNERS = 12
 _CONFUSIONS, _EXAMPLES = 3, 2
+_RESIDUE = 5e-10
 
 
 @dataclass(frozen=True)
@@ -51,13 +52,8 @@ def label_habits(sample: Sample, ballots: Ballots, people: Sequence[str], settin
     cluster, unit = independent_units(sample, ballots, settings)
     coder, size = ballots.coder[own], len(sample.coders)
     given, theirs = _uses(ballots, own, by_person, size)
-    pairs, members = _differing_pairs(ballots, own, by_person, settings.seed), ballots.answers.members
-    excess = (members[pairs["kind"].to_numpy()] - members[pairs["their_kind"].to_numpy()]).tocoo()
-    discordant = pairs[excess.row].with_columns(label=excess.col, sign=excess.data).filter(pl.col("sign") != 0)
-    points = discordant["point"].to_numpy()
-    discordant = discordant.with_columns(
-        cluster=cluster[points], unit=ballots.unit[points], excess=pl.col("sign") * pl.col("weight")
-    )
+    pairs = _differing_pairs(ballots, own, by_person, settings.seed)
+    discordant = _discordant(ballots, pairs, cluster)
     # `spanned` is how many clusters each coder was compared in, unless each is a single point.
     compared, spanned = np.bincount(coder, minlength=size), None
     if unit != ballots.noun:
@@ -96,35 +92,56 @@ def _differing_pairs(ballots: Ballots, own: Ints, by_person: Mask, seed: int) ->
     others = size[ballots.point[own]] - by_person[own]
     taken = np.minimum(others, _MOST_PARTNERS)
     turn = runs(np.random.default_rng(seed).integers(others), taken) % np.repeat(others, taken)
-    own, weight = np.repeat(own, taken), np.repeat(1 / taken, taken)
-    place = (np.cumsum(size) - size)[ballots.point[own]] + turn
+    start = np.repeat((np.cumsum(size) - size)[ballots.point[own]], taken)
+    own, taken, place = np.repeat(own, taken), np.repeat(taken.astype(np.uint8), taken), start + turn
     partner = pool[place + (by_person[own] & (pool[place] >= own))]
-    columns = {"coder": ballots.coder[own], "partner": ballots.coder[partner], "point": ballots.point[own]}
-    pairs = pl.DataFrame(columns | {"kind": ballots.kind[own], "their_kind": ballots.kind[partner]})
-    return pairs.with_columns(weight=weight).filter(pl.col("kind") != pl.col("their_kind"))
+    differ = ballots.kind[own] != ballots.kind[partner]
+    own, partner = own[differ], partner[differ]
+    coder, point, kind = (column.astype(np.int32) for column in (ballots.coder, ballots.point, ballots.kind))
+    columns = {"coder": coder[own], "partner": coder[partner], "point": point[own]}
+    return pl.DataFrame(columns | {"kind": kind[own], "their_kind": kind[partner], "weight": 1 / taken[differ]})
+
+
+def _discordant(ballots: Ballots, pairs: pl.DataFrame, cluster: Ints) -> pl.DataFrame:
+    """A row for each coder, partner, unit and label that only one of them gave: the coder's `excess` of it there.
+
+    `weight` is the mean of those pairs' weights, and `len` their sum.
+    """
+    members = ballots.answers.members.astype(np.int8)
+    signs = (members[pairs["kind"].to_numpy()] - members[pairs["their_kind"].to_numpy()]).tocoo()
+    rows: pl.DataFrame = pairs.select("coder", "partner", "point", "weight")[signs.row]
+    points, weight = rows["point"].to_numpy(), pl.col("weight")
+    rows = rows.with_columns(
+        label=signs.col, cluster=cluster.astype(np.int32)[points], excess=weight * pl.Series(signs.data), len=weight
+    )
+    if np.bincount(ballots.unit).max(initial=0) > 1:
+        by_unit = rows.with_columns(unit=ballots.unit[points]).group_by("coder", "partner", "unit", "label")
+        rows = by_unit.agg(pl.col("cluster").first(), pl.col("excess", "len").sum(), weight.mean())
+    return rows
 
 
 def _label_tests(discordant: pl.DataFrame, documents: Ints | None) -> dict[tuple[int, int], float]:
     """McNemar's test on the units where a coder gave a label more often and less. It must hold over documents too."""
     keys, excess = ("coder", "label"), pl.col("excess")
-    units = discordant.group_by(*keys, "unit", "partner").agg(excess.sum().round(9), pl.col("weight").mean())
-    signs = {"more": excess > 0, "less": excess < 0}
-    counts = units.group_by(keys).agg(
-        **{name: (pl.col("weight") * own).sum().round(6).round().cast(int) for name, own in signs.items()}
-    )
-    clusters = discordant.group_by(*keys, "cluster").agg(excess.sum()).group_by(keys)
-    counts = counts.join(clusters.agg(excess.sum(), squares=(excess**2).sum()), on=keys).sort(keys)
-    return {
-        (coder, label): max(
-            mcnemar_p(more, less), 0 if documents is None else clustered_p(total, squares, int(documents[coder]))
-        )
-        for coder, label, more, less, total, squares in counts.rows()
+    signs = {"more": excess > _RESIDUE, "less": excess < -_RESIDUE}
+    counts = discordant.select(*keys, **{name: pl.col("weight") * own for name, own in signs.items()})
+    counts = counts.group_by(keys).sum().with_columns(pl.col(*signs).round(6).round().cast(int)).sort(keys)
+    tests = {
+        (coder, label): mcnemar_p(more, less)
+        for coder, label, more, less in counts.rows()
         if more + less >= FEWEST_DISCORDANT
     }
+    if documents is not None:
+        clusters = discordant.group_by(*keys, "cluster").agg(excess.sum()).group_by(keys)
+        for coder, label, total, squares in clusters.agg(excess.sum(), squares=(excess**2).sum()).rows():
+            if (coder, label) in tests:
+                tests[coder, label] = max(tests[coder, label], clustered_p(total, squares, int(documents[coder])))
+    return tests
 
 
 def _with_several_partners(discordant: pl.DataFrame) -> set[int]:
-    return set(discordant.group_by("coder").agg(pl.col("partner").n_unique()).filter(pl.col("partner") > 1)["coder"])
+    ends = discordant.group_by("coder").agg(first=pl.col("partner").min(), last=pl.col("partner").max())
+    return set(ends.filter(pl.col("first") < pl.col("last"))["coder"])
 
 
 def _mcnemar(discordant: pl.DataFrame, documents: Ints | None) -> dict[tuple[int, int], dict[str, float]]:
@@ -150,7 +167,7 @@ def _mcnemar(discordant: pl.DataFrame, documents: Ints | None) -> dict[tuple[int
 def _design_effects(discordant: pl.DataFrame, clusters: Ints) -> dict[int, tuple[float, int]]:
     """For each coder: how much more their excess varies by cluster than independent answers would, and the clusters."""
     excess, count = pl.col("excess"), pl.col("clusters").first()
-    net = discordant.group_by("coder", "label", "cluster").agg(excess.sum(), len=pl.col("weight").sum())
+    net = discordant.group_by("coder", "label", "cluster").agg(excess.sum(), pl.col("len").sum())
     net = net.with_columns(clusters=clusters[net["coder"].to_numpy()])
     spread = ((excess**2).sum() - excess.sum() ** 2 / count) * count / (count - 1).clip(1)
     sums = net.group_by("coder", "label").agg(pl.col("len").sum(), spread=spread).drop("label").group_by("coder").sum()

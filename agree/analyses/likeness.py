@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
-from scipy import sparse
 from scipy.special import bdtr, stdtr
 
 from agree.analyses.estimates import documents_of
 from agree.analyses.panel import CROWD
-from agree.counts import Floats, Ints, Mask, cells
+from agree.counts import Floats, Ints, Mask, cells, numbered, overlaps
 from agree.results import Table
 from agree.settings import Settings
 from agree.stats.randomization import SIGNIFICANCE
@@ -40,6 +39,9 @@ def alike_groups(sample: Sample, people: Sequence[str], settings: Settings) -> T
         return []
     pairs, values, weights = pairs[usable], values[:, usable], weights[usable]
     whole, finding, checking, *without_fold = _affinities(values, pairs, weights, len(people))
+    # No grouping can show a gap wider than the range, and finding that out spares importing scikit-learn.
+    if min(np.ptp(checking), np.ptp(values[0])) < LEAST_GROUP_GAP:
+        return []
 
     def gap(figures: Floats, group: Ints) -> Floats:
         within = group[pairs[:, 0]] == group[pairs[:, 1]]
@@ -108,30 +110,13 @@ def _clustered(affinities: Floats, pairs: Ints, coders: int) -> Ints:
 def possible_copies(sample: Sample, ballots: Ballots, people: Sequence[str], references: Sequence[str]) -> Table:
     """Pairs of people, or a person and a model, who hardly ever differ although each differs from the others."""
     is_person, is_reference = np.isin(sample.coders, people), np.isin(sample.coders, references)
-    work = ballots.among(~is_reference[ballots.coder])
-    size = len(sample.coders)
-    cell = np.unique(work.point * len(work.answers.names) + work.answer, return_inverse=True)[1]
-    seen, gave = (cells(work.coder, own, (size, own.max(initial=0) + 1)) for own in (work.point, cell))
-    shared, same = sparse.csr_array(seen @ seen.T), sparse.csr_array(gave @ gave.T)
-    pairs = sparse.triu(shared, k=1, format="coo")
-    kept = (is_person[pairs.row] | is_person[pairs.col]) & (pairs.data >= _FEWEST_SHARED)
-    if not kept.any():
-        return []
-    first, second, points = pairs.row[kept], pairs.col[kept], pairs.data[kept]
-    differing = points - same[first, second]
-    all_points, all_differing = shared @ is_person - shared.diagonal() * is_person, (shared - same) @ is_person
-    sides = [
-        (all_differing[own] - differing * is_person[other], all_points[own] - points * is_person[other])
-        for own, other in ((first, second), (second, first))
-    ]
-    usual = np.fmin(
-        *(np.where(total >= _FEWEST_SHARED, count / np.maximum(total, 1), np.nan) for count, total in sides)
+    (first, second, points, differing, usual), compared = _close_pairs(
+        ballots.among(~is_reference[ballots.coder]), is_person
     )
-    unlikely = bdtr(differing, points.astype(np.intp), np.nan_to_num(usual)) * len(points) < _COPY_LEVEL
-    suspect = np.where(np.isnan(usual), differing == 0, unlikely & (differing <= COPY_RATIO * usual * points))
+    unlikely = bdtr(differing, points.astype(np.intp), np.nan_to_num(usual)) * compared < _COPY_LEVEL
     rows: Table = []
-    for index in np.flatnonzero(suspect).tolist():
-        pair, alone = (first[index], second[index]), np.isnan(usual[index])
+    for index in np.flatnonzero(np.isnan(usual) | unlikely).tolist():
+        pair, alone = (int(first[index]), int(second[index])), np.isnan(usual[index])
         checked, mistakes, varied = _common_answers(ballots, pair, is_reference)
         cleared = checked * (usual[index] if not alone else 0.1) >= 2 * _SHARED_MISTAKES and mistakes < _SHARED_MISTAKES
         if not cleared and (not alone or varied >= _IDENTICAL_ALONE):
@@ -141,6 +126,31 @@ def possible_copies(sample: Sample, ballots: Ballots, people: Sequence[str], ref
                 | {"shared_mistakes": mistakes if checked else None}
             )
     return rows
+
+
+def _close_pairs(work: Ballots, is_person: Mask) -> tuple[Floats, int]:
+    """The pairs that differ seldom enough to be suspect, and how many pairs were compared.
+
+    The rows are both coders, their shared points, those that differ, and the lower of their rates with the others.
+    """
+    cell = numbered(work.point * len(work.answers.names) + work.answer)[1]
+    seen, gave = (cells(work.coder, own, (len(is_person), own.max(initial=0) + 1)) for own in (work.point, cell))
+    all_points, all_same = (own @ (is_person @ own) - own.sum(axis=1) * is_person for own in (seen, gave))
+    close, compared = [np.zeros((5, 0))], 0
+    for (start, shared), (_, same) in zip(overlaps(seen, seen), overlaps(gave, gave), strict=True):
+        with_person = is_person[start : start + len(shared), None] | is_person
+        kept = np.triu((shared >= _FEWEST_SHARED) & with_person, start + 1)
+        (first, second), points, agreed = np.nonzero(kept), shared[kept], same[kept]
+        first, rates = first + start, []
+        for own, other in ((first, second), (second, first)):
+            total = all_points[own] - points * is_person[other]
+            count = total - (all_same[own] - agreed * is_person[other])
+            rates.append(np.where(total >= _FEWEST_SHARED, count / np.maximum(total, 1), np.nan))
+        differing, usual = points - agreed, np.fmin(*rates)
+        seldom = differing <= COPY_RATIO * np.nan_to_num(usual) * points
+        close.append(np.array([own[seldom] for own in (first, second, points, differing, usual)]))
+        compared += len(points)
+    return np.hstack(close), compared
 
 
 def _common_answers(ballots: Ballots, pair: tuple[int, int], is_reference: Mask) -> tuple[int, int, int]:

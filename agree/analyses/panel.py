@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from agree.analyses.selection import with_role
+from agree.counts import overlaps
 from agree.settings import Settings
 from agree.study import Study
 from agree.tasks.base import Sample
@@ -59,10 +60,11 @@ def _overlapping(
         return [(a, b) for a in firsts for b in seconds if not within or a < b], 0
     number = {name: index for index, name in enumerate(sample.coders)}
     rows = [sample.coverage[np.array([number[name] for name in side], np.intp)] for side in (firsts, seconds)]
-    product = sparse.csr_array(rows[0] * sample.slot_sizes) @ rows[1].T
-    shared = sparse.triu(product, k=1, format="coo") if within else product.tocoo()
-    least = max(least, 1)
-    if (shared.data >= least).sum() > MOST_PAIRS:
-        least = int(np.sort(shared.data)[-MOST_PAIRS - 1]) + 1
-    kept = shared.data >= least
-    return sorted((firsts[a], seconds[b]) for a, b in zip(shared.row[kept], shared.col[kept], strict=True)), least
+    least, passed = max(least, 1), np.zeros((3, 0), np.intp)
+    for start, shared in overlaps(sparse.csr_array(rows[0] * sample.slot_sizes), rows[1]):
+        a, b = np.nonzero(np.triu(shared >= least, start + 1) if within else shared >= least)
+        passed = np.hstack([passed, [a + start, b, shared[a, b].astype(np.intp)]])
+        if passed.shape[1] > MOST_PAIRS:
+            least = int(np.sort(passed[2])[-MOST_PAIRS - 1]) + 1
+            passed = passed[:, passed[2] >= least]
+    return sorted((firsts[a], seconds[b]) for a, b in passed[:2].T), least

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from agree.counts import Counts, Ints
+from agree.counts import Counts, Ints, numbered
 
 ENOUGH_DOCUMENTS = 5
 BLOCKS = 10
@@ -52,7 +52,7 @@ def clusters(counts: Counts, document_of: Ints | None, lengths: Ints | None = No
 
 
 def _sizes(group_of: Ints, weights: Ints) -> Ints:
-    sizes = np.bincount(np.unique(group_of, return_inverse=True)[1], weights).astype(np.intp)
+    sizes = np.bincount(numbered(group_of)[1], weights).astype(np.intp)
     return sizes[sizes > 0]
 
 

@@ -1,10 +1,8 @@
 """Tests on matched answers: does one side give some answers more often than the other?"""
 
-from functools import lru_cache
-
 import numpy as np
 from scipy.sparse.csgraph import connected_components
-from scipy.special import chdtrc, fdtrc, stdtr
+from scipy.special import betainc, chdtrc, fdtrc, stdtr
 
 from agree.counts import Floats
 
@@ -12,11 +10,10 @@ from agree.counts import Floats
 FEWEST_DISCORDANT = 6
 
 
-@lru_cache(maxsize=4096)
 def mcnemar_p(only_first: int, only_second: int) -> float:
-    from statsmodels.stats.contingency_tables import mcnemar
-
-    return float(mcnemar([[0, only_first], [only_second, 0]], exact=True).pvalue)
+    """The exact test. It and Stuart and Maxwell's are written out, as importing statsmodels costs over a second."""
+    fewer, more = sorted((only_first, only_second))
+    return min(2 * float(betainc(more, fewer + 1, 0.5)), 1.0) if more > fewer + 1 else 1.0
 
 
 def clustered_p(total: float, squares: float, clusters: int) -> float:
@@ -33,16 +30,18 @@ def stuart_maxwell(table: Floats, design_effect: float = 1.0, clusters: int | No
     Answers that are never confused with one another make the usual matrix singular, so each such family is tested on
     its own and the statistics add up. A design effect that was estimated from `clusters` makes it an F-test.
     """
-    from statsmodels.stats.contingency_tables import SquareTable
-
     families, family = connected_components(table, directed=False)
     members = (np.flatnonzero(family == own) for own in range(families))
-    tables = [SquareTable(table[np.ix_(own, own)], shift_zeros=False) for own in members if len(own) > 1]
-    statistic, freedom = (
-        sum(float(own.homogeneity().statistic) for own in tables) / design_effect,
-        len(table) - families,
-    )
+    statistic = sum(_homogeneity(table[np.ix_(own, own)]) for own in members if len(own) > 1) / design_effect
+    freedom = len(table) - families
     if not freedom or clusters == 1:
         return statistic, freedom, 1.0
     p = fdtrc(freedom, freedom * (clusters - 1), statistic / freedom) if clusters else chdtrc(freedom, statistic)
     return statistic, freedom, float(p)
+
+
+def _homogeneity(table: Floats) -> float:
+    """The last answer is left out, as the others' margins imply its own."""
+    met = table + table.T
+    excess, covariance = (table.sum(axis=0) - table.sum(axis=1))[:-1], (np.diag(met.sum(axis=1)) - met)[:-1, :-1]
+    return float(excess @ np.linalg.solve(covariance, excess))

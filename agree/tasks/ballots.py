@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from agree.counts import Floats, Ints, Mask, cells, edges_of, pairs_within
+from agree.counts import Floats, Ints, Mask, cells, edges_of, numbered, pairs_within
 
 NONE = -1
 # With the question and the round, these tell a point from all others.
@@ -86,9 +86,11 @@ class Ballots:
 
     @property
     def covered(self) -> Ints:
-        return np.unique(self.unit[self.point]) if self.annotated is None else self.annotated
+        return numbered(self.unit[self.point])[0] if self.annotated is None else self.annotated
 
     def among(self, votes: Mask) -> "Ballots":
+        if votes.all():
+            return self
         return replace(self, point=self.point[votes], coder=self.coder[votes], answer=self.answer[votes])
 
     @cached_property

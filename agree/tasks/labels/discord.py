@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from agree.counts import Floats, cells
+from agree.counts import Floats, cells, numbered
 from agree.tasks.base import Discord
 from agree.tasks.labels.views import Group
 
@@ -12,8 +12,8 @@ def discord(group: Group) -> Discord:
     totals = np.bincount(group.answer, others > 0, len(group.scheme))
     shares = totals / max(totals.sum(), 1)
     if group.scheme.scale == "nominal":
-        _, cell, same = np.unique(group.slot * len(totals) + group.answer, return_inverse=True, return_counts=True)
-        observed, expected = others + 1 - same[cell], 1 - shares @ shares
+        cell = numbered(group.slot * len(totals) + group.answer)[1]
+        observed, expected = others + 1 - np.bincount(cell)[cell], 1 - shares @ shares
     elif group.scheme.scale in ("ordinal", "interval"):
         positions = shares.cumsum() - shares / 2 if group.scheme.scale == "ordinal" else group.scheme.positions
         observed = _squared_gaps(group, positions[group.answer], others + 1)

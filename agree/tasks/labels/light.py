@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from agree.counts import Counts, Floats, cells, from_rows, side_by_side
+from agree.counts import Counts, Floats, cells, from_rows, numbered, side_by_side
 from agree.measure import Evidence, Measure, beyond_chance, divide
 from agree.tasks.labels.alpha import ONE_ANSWER
 from agree.tasks.labels.group_kappas import summed_by
-from agree.tasks.labels.views import Group
+from agree.tasks.labels.views import Group, Pair
 from agree.text import counted
 
 # Counts per item grow with the square of the coders.
@@ -45,9 +45,12 @@ def _counts(group: Group) -> Counts:
         columns = np.arange(len(mean))
         return Counts(cells(0 * columns, columns, (1, len(mean)), mean), np.zeros_like(paired), paired)
     pairs, common = len(totals.items), len(totals.answer)
-    units, columns_of = [], []
+    # Units with the same answers have the same row, so only the first of them is laid out.
+    units, columns_of, alike = [], [], group.first_alike()
     for number, make in enumerate(group.pair_makers):
         pair = make()
+        is_first = alike[pair.units] == pair.units
+        pair = Pair(pair.scheme, pair.units[is_first], pair.first[is_first], pair.second[is_first])
         agreed = pair.units[pair.first == pair.second]
         units += [pair.units, agreed]
         columns_of += [np.full(len(pair.units), number), np.full(len(agreed), pairs + number)]
@@ -58,8 +61,10 @@ def _counts(group: Group) -> Counts:
             kept = column_of[answers] >= 0
             units.append(pair.units[kept])
             columns_of.append(2 * pairs + side * common + column_of[answers[kept]])
-    rated, row = np.unique(np.concatenate(units), return_inverse=True)
-    return from_rows(cells(row, np.concatenate(columns_of), (len(rated), 2 * (pairs + common))), rated)
+    firsts, row = numbered(np.concatenate(units))
+    rows = from_rows(cells(row, np.concatenate(columns_of), (len(firsts), 2 * (pairs + common))), firsts)
+    rated = np.flatnonzero(np.isin(alike, firsts))
+    return Counts(rows.patterns, rows.pattern_of[np.searchsorted(firsts, alike[rated])], rated)
 
 
 def _kappas(sums: Floats, group: Group) -> Floats:

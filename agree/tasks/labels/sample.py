@@ -27,6 +27,7 @@ from agree.tasks.labels.views import Group, Pair
 from agree.text import quote, quoted
 
 _EARLY_ANSWERS = 50
+_SEARCH_COST = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,11 +92,18 @@ class LabelSample:
             theirs = np.flatnonzero(np.isin(self.coders, firsts)[self.coder])
             theirs = theirs[np.argsort(self.slot[theirs], kind="stable")]
         their_slots, their_answers = self.slot[theirs], self.answer[theirs]
-        answer_at = np.full(len(self.unit_of), -1)
-        answer_at[slots] = given
-        second_answers = answer_at.take(their_slots)
+        second_answers = self._answers_at(their_slots, slots, given)
         both = slice(None) if second_answers.min(initial=0) >= 0 else np.flatnonzero(second_answers >= 0)
         return Pair(self.scheme, self.unit_of.take(their_slots[both]), their_answers[both], second_answers[both])
+
+    def _answers_at(self, wanted: Ints, slots: Ints, given: Ints) -> Ints:
+        """-1 where there is none. For one of a crowd, searching their own slots beats laying out all."""
+        if len(slots) and _SEARCH_COST * len(wanted) < len(self.unit_of):
+            place = np.minimum(np.searchsorted(slots, wanted), len(slots) - 1)
+            return np.where(slots[place] == wanted, given[place], -1)
+        answer_at = np.full(len(self.unit_of), -1)
+        answer_at[slots] = given
+        return answer_at.take(wanted)
 
     def pooled(self, pairs: Pairs) -> Pair:
         views = [self.pair([first], second) for first, second in pairs]

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from agree.counts import Counts, Floats, Ints, Mask, cells, distinct_codes, from_rows
+from agree.counts import Counts, Floats, Ints, Mask, bag_hashes, bags, distinct_codes, from_rows, numbered
 from agree.measure import Evidence
 from agree.tasks.labels.scheme import Scheme
 
@@ -52,7 +52,7 @@ class Group:
     @cached_property
     def profiles(self) -> Counts:
         """How many coders gave each answer. Most measures need no more, and few profiles are distinct."""
-        return from_rows(cells(self.slot, self.answer, (len(self.unit_of), len(self.scheme))), self.unit_of)
+        return bags(self.slot, self.answer, self.unit_of, len(self.scheme))
 
     @cached_property
     def raters(self) -> Floats:
@@ -92,8 +92,14 @@ class Group:
     @cached_property
     def coder_answers(self) -> tuple[Ints, Ints, Ints]:
         """The distinct (coder, answer) cells as two arrays, and each rating's cell."""
-        used, cell_of = np.unique(self.coder * len(self.scheme) + self.answer, return_inverse=True)
+        used, cell_of = numbered(self.coder * len(self.scheme) + self.answer)
         return used // len(self.scheme), used % len(self.scheme), cell_of
+
+    def first_alike(self) -> Ints:
+        """For each unit number, the first in which the same coders gave the same answers."""
+        slots = distinct_codes(bag_hashes(self.slot, self.coder_answers[2], len(self.unit_of)))[1]
+        first, kind = distinct_codes(bag_hashes(self.unit_of, slots, int(self.unit_of.max()) + 1))
+        return first[kind]
 
     def by_profile(self, rows: sparse.csr_array, singles: bool = False) -> Counts:
         """Counts from one row per profile. Items with one rating are dropped unless `singles`."""
