@@ -1,18 +1,17 @@
 """CSV and TSV."""
 
 import csv
-import io
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
 from agree import limits
 from agree.errors import AgreeError
 from agree.formats.decoding import decode
-from agree.formats.grid import Grid
-from agree.problems import at_lines
+from agree.formats.grid import Grid, numbered
+from agree.problems import Problem, at_lines
 from agree.settings import Settings
 
 _DELIMITERS = [",", ";", "\t", "|"]
@@ -20,16 +19,23 @@ _SAMPLE_ROWS = 60
 _SAMPLE_CHARACTERS = 20_000
 # Small enough that a batch's rows are gone before the garbage collector takes an interest in them.
 _BATCH_ROWS = 500
+_LINE = re.compile(r".*\n|.+")
 
 
 def read_delimited(data: bytes, name: str, settings: Settings) -> list[Grid]:
     text, problems = decode(data, name, settings.encoding)
-    lines = io.StringIO(text, newline=None).readlines()
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     # Excel writes and obeys a first line such as `sep=;`.
-    declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0], re.IGNORECASE) if lines else None
+    first = _LINE.match(text)
+    declared = re.fullmatch(r'"?sep=(.)"?\s*', first[0], re.IGNORECASE) if first else None
     if declared:
-        lines[0] = "\n"
-    delimiter = settings.delimiter or (declared[1] if declared else _detect_delimiter(lines))
+        text = "\n" + text[declared.end() :]
+    delimiter = settings.delimiter or (declared[1] if declared else None)
+    delimiter = delimiter or _detect_delimiter(line[0] for line in _LINE.finditer(text))
+    if delimiter in _DELIMITERS and '"' not in text and text.strip("\n"):
+        return [_split(text, delimiter, problems)]
+    lines = _LINE.findall(text)
     suspects: list[int] = []
     records = _records(lines, delimiter, name, suspects)
     parts = [pl.DataFrame(schema={"line": pl.UInt32, "width": pl.UInt32})]
@@ -44,7 +50,19 @@ def read_delimited(data: bytes, name: str, settings: Settings) -> list[Grid]:
     return [Grid(table.drop("line", "width"), table["line"], widths=table["width"], problems=problems)]
 
 
-def _detect_delimiter(lines: list[str]) -> str:
+def _split(text: str, delimiter: str, problems: list[Problem]) -> Grid:
+    """With no quotation marks a line is a row. This gives what `csv` would, several times faster."""
+    lines = pl.Series([text.removesuffix("\n")]).str.split("\n")[0]
+    lines = lines.set(lines == "", None)
+    widths = (lines.str.count_matches(delimiter, literal=True) + 1).fill_null(0).alias("width")
+    columns = [str(index) for index in range(widths.to_numpy().max())]
+    cells = lines.str.splitn(delimiter, len(columns)).struct.rename_fields(columns).struct.unnest()
+    if " " in text:
+        cells = cells.select(pl.all().str.strip_chars_start(" "))
+    return Grid(cells, numbered(len(lines)).alias("line"), widths=widths, problems=problems)
+
+
+def _detect_delimiter(lines: Iterable[str]) -> str:
     import clevercsv
 
     sample = "".join(itertools.islice((line for line in lines if line.strip()), _SAMPLE_ROWS))
