@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from agree import progress
 from agree.analyses.agreement import Choice
 from agree.analyses.estimates import statistic_of, value_of, with_extra
 from agree.analyses.findings import Findings
@@ -77,6 +78,7 @@ def calibration(sample: Sample, people: Panel, choice: Choice | None, blank: Res
     blank = with_extra(replace(blank, n=repeats, unit="repeat"), damaged=sources)
     rows, readings, notes = [], [], []
     for damage in trial.damages:
+        progress.say(f"Calibrating: {damage.title}")
         curve = dict(_curve(trial, damage, scorer, PERCENTS if choice else _KNOTS, observed))
         rows += [
             _row(blank, name, damage, percent, own)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from agree import progress
 from agree.analyses.agreement import Choice
 from agree.analyses.differences import corrected, too_few_to_tell
 from agree.analyses.estimates import with_extra
@@ -15,7 +16,7 @@ from agree.analyses.point_labels import POINT_AGREEMENT, point_labels
 from agree.analyses.relabelling import relabelling
 from agree.analyses.revisions import label_changes, touched, versions_between
 from agree.analyses.selection import sampled, with_role
-from agree.analyses.stale import Stale, stale_reasons
+from agree.analyses.stale import GivenRounds, Stale, stale_reasons
 from agree.analyses.two_rounds import RoundChange, Side
 from agree.analyses.uptake import Votes, confusion_changes, uptake
 from agree.errors import AgreeError
@@ -44,7 +45,8 @@ def compare_guidelines(study: Study, settings: Settings, first: str, second: str
         if absent := [name for name in (first, second) if not _rounds_under(study, rounds, name)]:
             findings.note(question.name, None, f"not compared, as it has no round under {quoted(absent)}")
             continue
-        review = GuidelineChange(findings, question, rounds, versions).review(findings.choice, lists_stale=True)
+        given = GivenRounds(study, question, settings)
+        review = GuidelineChange(findings, question, rounds, versions).review(findings.choice, given, lists_stale=True)
         findings.rows += review.rows
         findings.add_tables(review.tables, question.name, None)
         for note in (too_few_to_tell(review.rows), *review.tables["guideline_changes"][0]["caveats"]):
@@ -110,7 +112,8 @@ class GuidelineChange:
     def _as_given(self, rounds: Sequence[str]) -> Sample:
         return sample(self._study, self._question, rounds, self._settings)
 
-    def review(self, choice: Choice, lists_stale: bool = False) -> GuidelineReview:
+    def review(self, choice: Choice, given: GivenRounds, lists_stale: bool = False) -> GuidelineReview:
+        progress.say(f"Testing the change to guideline {quote(self._between[1])}")
         change = RoundChange(self._question.name, self._sides, self._settings)
         caveats = [own for own in (self._mapping.caveat, *change.caveats("version"), *self._caveats()) if own]
         as_given = [self._people(self._as_given(own)) for own in self._rounds] if self._mapping else self._votes
@@ -119,7 +122,7 @@ class GuidelineChange:
         concerned = {label for label in labels if self._mapping.every_name(label) & now}
         retired = {own.label for own in self._notes if own.kind != "touches"} - {own.new_label for own in self._notes}
         reasons = stale_reasons(self._touched.labels, self._notes)
-        stale = Stale(self._study, self._question, self._history, self._between[1], reasons, self._settings)
+        stale = Stale(given, self._history, self._between[1], reasons)
         facts = {
             "rounds": self._rounds,
             "note": self._versions[-1].note,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from agree import progress
 from agree.analyses.deviation import deviations, gaps
 from agree.analyses.differences import corrected
 from agree.analyses.estimates import bare, estimate, with_extra
@@ -77,7 +78,7 @@ class Profiler:
         self._ends: dict[str, list[Side]] = {}
         self.has_anyone = False
 
-    def add(self, side: Side) -> None:
+    def add(self, side: Side, with_intervals: bool = True) -> None:
         self._teams.add(side)
         people, sample = side.people.coders, side.sample
         if side.round in self._current:
@@ -88,12 +89,13 @@ class Profiler:
         has_trend = has_trend and 1 < len(people) <= CROWD
         self._rounds += [side.round] * has_trend
         for name in people if has_trend else ():
-            figure = self._figure(sample, "pair", _with_colleagues(side, name))
+            figure = self._figure(sample, "pair", _with_colleagues(side, name), with_intervals)
             self._by_round.setdefault(name, {})[side.round] = figure
             if figure["value"] is not None and not self._study.rounds[side.round].training:
                 self._ends[name] = [*self._ends.get(name, [])[:1], side]
 
     def profiles(self) -> Profiles:
+        progress.say("Profiling the coders")
         question, settings, notes = self._question, self._settings, self._findings
         joined = together(self._study, question.name, self._current)
         rounds = [name for name in self._current if joined.rows(name, question.name).height]
@@ -124,7 +126,7 @@ class Profiler:
             notes.note(question.name, self._blank.round, copy_warning(pair, ballots.noun))
         # A model's measurements may be finer than any person's, which is no habit.
         finer = models if question.scale in ("interval", "ratio") else []
-        teams = [*self._teams.rows, *self._teams.changes()]
+        teams, profiled = [*self._teams.rows, *self._teams.changes()], {*people, *models}
         tables = {
             "coders": self._volumes(sample, detailed, ballots.noun),
             "label_mix": [own for own in habits.mix if own["coder"] not in finer],
@@ -132,7 +134,7 @@ class Profiler:
                 own for own in habits.use if (own["verdict"] or len(people) <= CROWD) and own["coder"] not in finer
             ],
             "coder_confusions": confusions,
-            "self_agreement": [own for own in self_agreement(sample, ballots) if own["coder"] in {*people, *models}],
+            "self_agreement": [own for own in self_agreement(sample, ballots) if own["coder"] in profiled],
             "coder_trends": self._trends(people),
             "coder_groups": alike_groups(sample, people, settings),
             "possible_copies": copies,
@@ -140,10 +142,11 @@ class Profiler:
         }
         return Profiles(rows, teams, tables)
 
-    def _figure(self, sample: Sample, scope: Scope, view: View) -> dict[str, Any]:
+    def _figure(self, sample: Sample, scope: Scope, view: View, with_interval: bool = True) -> dict[str, Any]:
+        settings = self._settings if with_interval else self._settings.overridden(resamples=0)
         lead = sample.measures(scope)[0]
         blank = replace(self._blank, kind=scope, coders=("",) * (scope != "all"))
-        [row] = estimate(bare([lead]), view, sample.units, blank, self._settings)
+        [row] = estimate(bare([lead]), view, sample.units, blank, settings)
         return {"title": lead.title} | {key: row[key] for key in _FIGURE}
 
     def _volumes(self, sample: Sample, detailed: Sequence[str], point: str) -> Table:
@@ -154,9 +157,10 @@ class Profiler:
         annotated = sample.coverage @ sample.slot_sizes
         shared = np.where(is_person, *(sample.coverage @ (sample.slot_sizes * (raters > own)) for own in (1, 0)))
         rows, pace = [], _pace(self._study, self._question, self._current)
+        places = {name: place for place, name in enumerate(sample.coders)}
         for name in (*people, *models):
-            place, others = sample.coders.index(name), [other for other in people if other != name]
-            known, full = self._study.coders[name], name in (*detailed, *models)
+            place, known, full = places[name], self._study.coders[name], name in (*detailed, *models)
+            others = [other for other in people if other != name] if full else []
             without = name in detailed and len(others) > 1
             rows.append(
                 {"coder": name, "role": known.role, "team": known.team, "decides": point, "counted": sample.units.noun}

@@ -6,8 +6,10 @@ from typing import Any, get_args
 
 import numpy as np
 
-from agree.analyses.agreement import headline, score_sample
+from agree import progress
+from agree.analyses.agreement import headline
 from agree.analyses.calibration import both_ways, calibration
+from agree.analyses.crowds import report_rows
 from agree.analyses.differences import corrected
 from agree.analyses.disputes import Docket
 from agree.analyses.drift import RECENT, Drift, drift
@@ -19,6 +21,7 @@ from agree.analyses.planning import plan_tables
 from agree.analyses.profiles import Profiler, Profiles
 from agree.analyses.relabelling import relabelling
 from agree.analyses.selection import MeasureChoice, current_rounds, questions_and_rounds, until_last_by_people
+from agree.analyses.stale import GivenRounds
 from agree.analyses.standing import until
 from agree.analyses.two_rounds import RoundChange, Side, headline_only, sides_of
 from agree.measure import Measure, Scope
@@ -30,6 +33,8 @@ from agree.tasks.base import Pairs, Sample
 
 Confusions = Sequence[tuple[str, str, int]]
 _TO_DISCUSS = 6
+# Each costs a bootstrap for each coder, and a report draws the trends without them.
+_TREND_INTERVALS = 12
 
 
 @dataclass(frozen=True)
@@ -165,7 +170,7 @@ def _review_question(
         sides = [*sides[-1:], Side(name, sample, people)]
         if not study.rounds[name].training:
             regular = [*regular, sides[-1]][-RECENT:]
-        profiler.add(sides[-1])
+        profiler.add(sides[-1], with_intervals=name in rounds[-_TREND_INTERVALS:])
         by_coders = np.isin(sample.coders, people.coders) @ sample.coverage
         history.append(
             RoundReview(
@@ -188,6 +193,7 @@ def _review_question(
     calibrated = calibration(sample, people, None, replace(blank, kind="all"), settings)
     pooled = _pooled(sample, people, blank, settings)
     tables = {**sample.tables(people.coders, people.references, passages=True), **calibrated.tables}
+    progress.say("Ranking the disagreements")
     joined = until(study, question.name, rounds[-1])
     docket = Docket(
         joined, sample if joined is study else findings.sample(question, rounds[-1:], joined), question.name, rounds[-1]
@@ -205,13 +211,15 @@ def _review_question(
         "pooled_pairs": [row.to_dict() | {"reference": name} for name, rows in pooled.items() for row in rows],
     }
     findings.add_tables(tables | figures, question.name, rounds[-1])
+    progress.say("Scoring each label and pair")
+    rows, given = report_rows(findings, sample, people, shown, blank), GivenRounds(study, question, settings)
     return QuestionReview(
         question=question,
         settings=settings.for_question(question.name),
         noun=sample.units.noun,
         labelled=sample.labelled,
         history=history,
-        rows=score_sample(sample, people, shown, blank, settings),
+        rows=rows,
         measures={scope: shown(sample, scope) for scope in get_args(Scope)},
         people=people,
         volumes=dict(zip(sample.coders, (sample.coverage @ sample.slot_sizes).astype(int).tolist(), strict=True)),
@@ -223,7 +231,7 @@ def _review_question(
         drift=drifted,
         profiles=profiles,
         guidelines=[
-            GuidelineChange(findings, question, rounds, own).review(_leading)
+            GuidelineChange(findings, question, rounds, own).review(_leading, given)
             for own in successive_versions(study, rounds)
         ],
         relabelled=mapping.caveat,

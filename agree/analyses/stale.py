@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -28,6 +29,32 @@ class _Found:
     points: Ints
 
 
+@dataclass(frozen=True, eq=False)
+class _Round:
+    study: Study
+    sample: Sample
+
+    @cached_property
+    def ballots(self) -> Ballots:
+        return self.sample.ballots(with_role(self.study, self.sample, "coder", "reference"))
+
+    @cached_property
+    def covered(self) -> Ints:
+        if with_role(self.study, self.sample, "reference"):
+            return self.sample.ballots(with_role(self.study, self.sample, "coder")).covered
+        return self.ballots.covered
+
+
+class GivenRounds(dict[str, _Round]):
+    """One question's rounds as they were given. Every change of guideline searches them all, so they are kept."""
+
+    def __init__(self, study: Study, question: Question, settings: Settings) -> None:
+        self.study, self.question, self._settings = study, question, settings
+
+    def __missing__(self, name: str) -> _Round:
+        return self.setdefault(name, _Round(self.study, sample(self.study, self.question, [name], self._settings)))
+
+
 def stale_reasons(touched: Collection[str], notes: Sequence[LabelNote]) -> dict[str, str]:
     """By label. What is only renamed or merged is mapped, and needs no second look."""
     stated = {own.label for own in notes if own.kind == "touches"}
@@ -46,15 +73,8 @@ class Stale:
     Were only those with the label done again, one coder's new answer would stand alone against no other.
     """
 
-    def __init__(
-        self,
-        study: Study,
-        question: Question,
-        rounds: Sequence[str],
-        version: str,
-        reasons: Mapping[str, str],
-        settings: Settings,
-    ) -> None:
+    def __init__(self, given: GivenRounds, rounds: Sequence[str], version: str, reasons: Mapping[str, str]) -> None:
+        study, question = given.study, given.question
         self._study, names = study, [own.name for own in study.guidelines]
         self._question = question.name
         self._older = names[: names.index(version)]
@@ -62,7 +82,7 @@ class Stale:
         until_then = [name for name in rounds if study.rounds[name].guideline in (*self._older, version)]
         self._forward = relabelling(study, question.name, until_then, joins_splits=False)
         self._reasons = {name: why for label, why in reasons.items() for name in self._forward.every_name(label)}
-        newest_first = ((name, sample(study, question, [name], settings)) for name in reversed(rounds) if reasons)
+        newest_first = ((name, given[name]) for name in reversed(rounds) if reasons)
         self._found = list(self._search(newest_first))[::-1]
 
     def counts(self) -> Table:
@@ -75,20 +95,20 @@ class Stale:
         rows = [own.rows.hstack(own.ballots.points.described(own.points)) for own in self._found]
         return pl.concat(rows).sort("coder", maintain_order=True).to_dicts() if rows else []
 
-    def _search(self, rounds: Iterator[tuple[str, Sample]]) -> Iterator[_Found]:
+    def _search(self, rounds: Iterator[tuple[str, _Round]]) -> Iterator[_Found]:
         """An ordinary round clears its items for everyone. A redo comes back, and clears them, coder by coder."""
         seen, returned = Seen(), dict[str, Seen]()
-        for name, own in rounds:
-            known, people = self._study.rounds[name], with_role(self._study, own, "coder")
+        for name, given in rounds:
+            known, own = self._study.rounds[name], given.sample
             if known.guideline in self._older:
-                yield self._in_round(name, own, seen, returned)
+                yield self._in_round(name, given, seen, returned)
             if not known.redo:
-                seen.add(own.units, own.ballots(people).covered)
+                seen.add(own.units, given.covered)
             for coder in distinct(self._study.rows(name, self._question)["coder"]) if known.redo else ():
                 returned.setdefault(coder, Seen()).add(own.units, own.ballots([coder]).covered)
 
-    def _in_round(self, name: str, own: Sample, seen: Seen, returned: Mapping[str, Seen]) -> _Found:
-        ballots = own.ballots(with_role(self._study, own, "coder", "reference"))
+    def _in_round(self, name: str, given: _Round, seen: Seen, returned: Mapping[str, Seen]) -> _Found:
+        own, ballots = given.sample, given.ballots
         renames, unit = self._forward.of_version(self._study.rounds[name].guideline), ballots.unit[ballots.point]
         why = pl.Series([self._reasons.get(renames.get(x, x)) for x in ballots.answers.labels], dtype=pl.String)
         holders, label = ballots.held.nonzero()

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from agree import progress
 from agree.analyses.differences import corrected, design_of, difference_row, tested, too_few_to_tell
 from agree.analyses.estimates import (
     FEW_DISPUTED,
@@ -43,6 +44,7 @@ def compare_coders(study: Study, settings: Settings, first: str, second: str) ->
         reference = _reference(study, sample, settings)
         others = [n for n in sample.coders if study.coders[n].role == "coder" and n not in (first, second)]
         against = [reference] if reference else others
+        progress.say(f"Testing {quote(first)} against {quote(second)}")
         views = [sample.pair(against, first, second), sample.pair(against, second, first)]
         blank = Result("", "test", question.name, rounds[0] if len(rounds) == 1 else None, (first, second))
         blank = with_extra(blank, rounds=rounds, against=reference or "the other coders")

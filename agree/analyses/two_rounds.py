@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from agree import progress
 from agree.analyses.agreement import Choice
 from agree.analyses.differences import corrected, design_of, difference_row, tested, too_few_to_tell
 from agree.analyses.estimates import TOO_FEW, TOO_FEW_SUPPORT, bare, documents_of, estimate, statistic_of, with_extra
@@ -150,6 +151,7 @@ class RoundChange:
 
     def compare(self, measures: Sequence[Measure[Any]], views: Sequence[View], blank: Result) -> list[Result]:
         """`views` has one for each round."""
+        progress.say(f"Testing {quoted([side.round for side in self._sides])} for a change")
         estimates = [
             estimate(bare(measures), view, side.sample.units, blank, self._settings)
             for view, side in zip(views, self._sides, strict=True)

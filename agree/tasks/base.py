@@ -212,9 +212,13 @@ def discord_by_coder(
 ) -> Discord:
     """`against` gives the units, `observed` and `possible` of one coder against the others."""
     columns: list[tuple[Ints, Ints, Floats, Floats]] = []
-    for name in coders:
-        units, observed, possible = against([other for other in coders if other != name], name)
-        columns.append((units, np.full(len(units), sample.coders.index(name)), observed, possible))
+    place = {name: number for number, name in enumerate(sample.coders)}
+    coverage = sample.coverage[np.array([place[name] for name in coders])]
+    # In a crowd most pairs never meet.
+    met = sparse.csr_array(coverage @ coverage.T).sorted_indices()
+    for name, partners in zip(coders, np.split(met.indices, met.indptr[1:-1]), strict=True):
+        units, observed, possible = against([coders[own] for own in partners if coders[own] != name], name)
+        columns.append((units, np.full(len(units), place[name]), observed, possible))
     unit, coder, observed, possible = map(np.concatenate, zip(*columns, strict=True))
     return Discord(unit, coder, observed, possible)
 

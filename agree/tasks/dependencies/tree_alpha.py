@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from agree import limits
+from agree import limits, progress
 from agree.counts import Counts, Floats, Ints, from_columns, pairs_within
 from agree.errors import AgreeError
 from agree.measure import Evidence, Measure, divide, once
@@ -57,6 +57,7 @@ def _sums(view: Matchups) -> _Sums:
     if len(long := trees[bank.lengths[trees] > limits.TREE_WORDS]):
         place = locate(*bank.trees.select("file", "line").row(int(long[0])))
         raise AgreeError(f"{place}: tree_alpha takes sentences of up to {limits.TREE_WORDS} words. Add --shorter-than.")
+    progress.say("Measuring distances between trees")
     shapes, shape = forest(bank, trees)
     count, (ours, theirs) = len(trees), pairs_within(slot)
     within = np.bincount(ours, 2 * _squared(shapes, shape[ours], shape[theirs]), count) / (np.bincount(slot)[slot] - 1)

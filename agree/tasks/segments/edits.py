@@ -79,7 +79,8 @@ def _taken(first: Ints, second: Ints, ours: Ints, theirs: Ints, span: int | None
         waiting: list[Counter[int]] = []
     else:
         taken, lefts = np.zeros(len(ours), bool), lefts % span
-        waiting = [Counter((side % span).tolist()) for side in (first, second)]
+        in_play = np.concatenate([first[ours], second[theirs]]) % span
+        waiting = [Counter(gaps[np.isin(gaps, in_play)].tolist()) for gaps in (first % span, second % span)]
     scanned = np.flatnonzero(~taken)
     scanned = scanned[np.lexsort((first[ours[scanned]], lefts[scanned]))]
     used: set[int] = set()
@@ -100,21 +101,28 @@ def _taken(first: Ints, second: Ints, ours: Ints, theirs: Ints, span: int | None
 
 
 def _substitutions(first: Ints, second: Ints, span: int, values: Sequence[int]) -> tuple[Ints, Ints, Ints, Ints]:
-    """At each gap, pair the sides' leftover types with the smallest total difference."""
-    gaps: dict[int, tuple[list[int], list[int]]] = {
-        gap: ([], []) for gap in np.intersect1d(first % span, second % span).tolist()
-    }
-    for side, keys in enumerate((first, second)):
-        for key in keys[np.isin(keys % span, list(gaps))].tolist():
-            gaps[key % span][side].append(key)
+    """At each gap, pair the sides' leftover types with the smallest total difference. Most have one a side."""
+    orders = [np.argsort(keys % span, kind="stable") for keys in (first, second)]
+    ours, theirs = first[orders[0]], second[orders[1]]
+    our_gaps, their_gaps = ours % span, theirs % span
+    starts = np.flatnonzero(np.diff(our_gaps, prepend=-1))
+    facing = (np.searchsorted(their_gaps, our_gaps[starts], side) for side in ("left", "right"))
+    # For each gap, where its leftovers start and stop on each side.
+    edges = np.array([starts, np.append(starts, len(ours))[1:], *facing])
+    ways = (edges[1] - edges[0]) * (edges[3] - edges[2])
+    our_values, their_values = (np.asarray(values)[keys // span] for keys in (ours, theirs))
+    chosen = [
+        pair
+        for start, stop, their_start, their_stop in edges[:, ways > 1].T.tolist()
+        for pair in _closest(range(start, stop), range(their_start, their_stop), our_values, their_values)
+    ]
+    pairs = np.hstack([edges[::2, ways == 1], np.array(chosen, np.intp).reshape(-1, 2).T])
+    a, b = pairs[:, np.argsort(pairs[0])]
+    apart = np.abs(our_values[a] - their_values[b])
+    return our_gaps[a], apart, np.delete(first, orders[0][a]), np.delete(second, orders[1][b])
 
-    def apart(a: int, b: int) -> int:
-        return abs(values[a // span] - values[b // span])
 
-    found = []
-    for gap, (ours, theirs) in gaps.items():
-        count = min(len(ours), len(theirs))
-        ways = (list(zip(a, b, strict=True)) for a in combinations(ours, count) for b in combinations(theirs, count))
-        found += [(gap, apart(a, b), a, b) for a, b in min(ways, key=lambda way: sum(apart(*pair) for pair in way))]
-    where, type_gaps, used_first, used_second = np.array(found, np.intp).reshape(-1, 4).T
-    return where, type_gaps, first[~np.isin(first, used_first)], second[~np.isin(second, used_second)]
+def _closest(ours: range, theirs: range, our_values: Ints, their_values: Ints) -> list[tuple[int, int]]:
+    count = min(len(ours), len(theirs))
+    ways = (list(zip(a, b, strict=True)) for a in combinations(ours, count) for b in combinations(theirs, count))
+    return min(ways, key=lambda way: sum(abs(our_values[a] - their_values[b]) for a, b in way))

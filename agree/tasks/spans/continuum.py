@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from agree import progress
 from agree.counts import Counts, Floats, Ints, from_columns
 from agree.measure import Measure, divide, once
 from agree.results import Table
@@ -55,6 +56,7 @@ def _alpha_counts(view: SpanView) -> Counts:
 
 @once
 def _alignment(view: Matchups) -> Alignment:
+    progress.say("Aligning spans for γ")
     return align(_continua(view)[0])
 
 
@@ -73,6 +75,7 @@ def _disorder_counts(view: Matchups) -> Counts:
 
 def _gamma_counts(view: Matchups) -> Counts:
     (continua, spans), (cost, share) = _continua(view), _disorder_columns(view)
+    progress.say("Sampling chance for γ")
     expected = expected_disorder(continua, view.board.seed)[continua.document] if len(spans) else share
     return _credited(view, spans, cost, share * expected)
 

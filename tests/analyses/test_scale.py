@@ -1,0 +1,76 @@
+"""What keeps large campaigns quick must change no figure."""
+
+import random
+
+import polars as pl
+import pytest
+
+import agree
+from agree import counts, limits
+from agree.analyses import crowds, panel, review
+from agree.formats.delimited import read_delimited
+from agree.sections import evidence, verdicts
+from agree.settings import Settings
+from benchmarks.campaigns import Week, campaign
+
+
+def test_a_report_gives_a_crowds_extremes_their_intervals(monkeypatch):
+    monkeypatch.setattr(crowds, "LOWEST", 2)
+    study, settings = campaign(0, "labels", [Week(decisions=60, coders=5)], reference=True), Settings()
+    [full] = review.review(study, settings).questions
+    monkeypatch.setattr(crowds, "MOST_WITH_INTERVALS", 4)
+    limited = review.review(study, settings)
+    [brief] = limited.questions
+    assert [(row.coders, row.label, row.value) for row in brief.rows] == [
+        (r.coders, r.label, r.value) for r in full.rows
+    ]
+    assert all(row.low is None or row == whole for row, whole in zip(brief.rows, full.rows, strict=True))
+    for rows in (brief.select("pair"), brief.select("reference", measure="accuracy")):
+        has_interval = [row.low is not None for row in verdicts.ranked_pairs(rows)]
+        assert has_interval == [True, True, *[False] * (len(rows) - 3), True]
+    assert any("only the extremes" in warning for warning in limited.results.warnings)
+    assert all(row.low is not None for row in agree.score(study, measure="cohen_kappa").results if row.coders)
+
+
+def test_the_extremes_are_all_that_a_report_shows():
+    assert max(evidence._LOWEST, evidence._MOST_POINTS) <= crowds.LOWEST
+    assert verdicts.FEW_SHARED == crowds.FEW_SHARED
+
+
+def test_pairs_and_copies_are_the_same_block_by_block(monkeypatch):
+    monkeypatch.setattr(panel, "MOST_PAIRS", 9)
+    study = campaign(0, "labels", [Week(0.3, 400, coders=7, copies={5: 2})])
+    study = study.keeping(study.judgments.sample(fraction=0.8, seed=0))
+
+    def found():
+        pairs = [row.coders for row in agree.score(study, measure="cohen_kappa", resamples=0).results]
+        return pairs, agree.coders(study, resamples=0).tables["possible_copies"]
+
+    pairs, copies = found()
+    assert 0 < len(pairs) <= 9
+    assert [own["coders"] for own in copies] == [["c2", "c5"]]
+    monkeypatch.setattr(counts, "_DENSE_CELLS", 14)
+    assert found() == (pairs, copies)
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t"])
+def test_text_without_quotation_marks_is_split_as_csv_would(delimiter):
+    rng, settings = random.Random(0), Settings(delimiter=delimiter, encoding="utf-8")
+    pieces = [delimiter, delimiter, "\n", "\n", "\r\n", "\r", " ", "a", "é", "\0", "\x0b", "\u2028", "\\", "'", "#"]
+    for _ in range(300):
+        text = "".join(rng.choices(pieces, k=rng.randrange(20))) + rng.choice(["", "\n", "\n\n"])
+        # Only `csv` reads a text with a quotation mark.
+        [plain], [quoting] = (read_delimited(f"{first}\n{text}".encode(), "t.csv", settings) for first in ("x", '"x"'))
+        assert plain.cells.equals(quoting.cells), repr(text)
+        assert plain.lines.equals(quoting.lines, check_dtypes=True)
+        assert plain.widths.equals(quoting.widths, check_dtypes=True)
+
+
+@pytest.mark.parametrize("role", ["coder", "question", "round"])
+def test_a_column_of_ids_is_refused_past_the_limit(role, monkeypatch):
+    rows = pl.DataFrame({"item": 1, "coder": "a", "label": "x", "serial": ["s1", "s2", "s3"]})
+    monkeypatch.setattr(limits, f"{role.upper()}S", 3)
+    agree.read(rows, **{f"{role}_col": "serial"})
+    monkeypatch.setattr(limits, f"{role.upper()}S", 2)
+    with pytest.raises(agree.AgreeError, match=f"3 {role}s, such as 's1'.* the limit is 2.*--{role}-col"):
+        agree.read(rows, **{f"{role}_col": "serial"})
