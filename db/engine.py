@@ -1,68 +1,82 @@
-"""Connections whose transactions cover everything, schema changes included."""
+"""Transactions that cover everything, schema changes included. Writers take turns, and a reader sees one state."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from functools import lru_cache
 
-from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, make_url
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
-from db.errors import StorageError
+from db.errors import DamageError, StorageError, connection_failure, failure
+from db.urls import describe, sqlite_path, sqlite_url
 
-_LOCK_SECONDS = 30
-
-
-def sqlite_url(path: Path) -> URL:
-    return URL.create("sqlite", database=str(path))
-
-
-def parse_url(text: str) -> URL:
-    try:
-        return make_url(text)
-    except (ArgumentError, ValueError):
-        # The text may hold a password, so it isn't quoted.
-        raise StorageError("The database URL is not valid. It looks like sqlite:///agree.db.") from None
-
-
-def sqlite_path(url: URL) -> Path | None:
-    return Path(url.database) if url.get_backend_name() == "sqlite" and url.database else None
-
-
-def describe(url: URL) -> str:
-    return str(sqlite_path(url) or url.set(query={}).render_as_string(hide_password=True))
-
-
-def make_engine(url: URL, foreign_keys: bool = True) -> Engine:
-    is_sqlite = url.get_backend_name() == "sqlite"
-    try:
-        engine = create_engine(url, poolclass=NullPool, connect_args={"timeout": _LOCK_SECONDS} if is_sqlite else {})
-    except (ArgumentError, ImportError) as error:
-        raise StorageError(f"{describe(url)} needs a database driver that isn't installed ({error}).") from error
-    if is_sqlite:
-
-        @event.listens_for(engine, "connect")
-        def configure(driver: Any, _: object) -> None:
-            # Left to itself, the driver begins no transaction for reads or schema changes.
-            driver.isolation_level = None
-            driver.execute(f"PRAGMA foreign_keys = {'ON' if foreign_keys else 'OFF'}")
-
-        @event.listens_for(engine, "begin")
-        def begin(connection: Connection) -> None:
-            connection.exec_driver_sql(
-                "BEGIN IMMEDIATE" if connection.get_execution_options().get("writes") else "BEGIN"
-            )
-
-    return engine
+LOCK_SECONDS = 30
+CONNECT_SECONDS = 5
+_WRITER_CACHE_KIB = 500_000
 
 
 @contextmanager
 def transaction(url: URL, writes: bool, foreign_keys: bool = True) -> Iterator[Connection]:
     """A writer takes its lock first, so that what it reads stays true until it commits."""
+    path = sqlite_path(url)
+    engine = _engine(sqlite_url(path.absolute()) if path else url)
     try:
-        with make_engine(url, foreign_keys).execution_options(writes=writes).begin() as connection:
+        with engine.connect() if path else _connect_to_server(engine) as connection, connection.begin():
+            if path:
+                _begin_sqlite(connection, writes, foreign_keys)
+            else:
+                _begin_postgres(connection, writes)
             yield connection
-    except DBAPIError as error:
-        cause = str(error.orig).strip().partition("\n")[0]
-        advice = "Another command is using it; try again." if "locked" in cause else "Nothing was changed."
-        raise StorageError(f"The database {describe(url)} can't be used ({cause}). {advice}") from error
+    # SQLAlchemy doesn't wrap the errors of the driver's own cursors, which move the bulk of the rows.
+    except (DBAPIError, engine.dialect.loaded_dbapi.Error, DamageError) as error:
+        raise failure(describe(url), getattr(error, "orig", error)) from error
+
+
+@lru_cache(maxsize=8)
+def _engine(url: URL) -> Engine:
+    if sqlite_path(url):
+        # Left to itself, the driver begins no transaction for reads or schema changes.
+        return create_engine(url, poolclass=NullPool, connect_args={"isolation_level": None})
+    # Prepared statements don't survive a connection pooler.
+    arguments: dict[str, object] = {"client_encoding": "utf8", "prepare_threshold": None}
+    if "connect_timeout" not in url.query:
+        arguments["connect_timeout"] = CONNECT_SECONDS
+    try:
+        return create_engine(url, poolclass=NullPool, connect_args=arguments)
+    except ImportError:
+        refusal = f'The database {describe(url)} needs the PostgreSQL driver: pip install ".[postgres]"'
+    except (SQLAlchemyError, ValueError):
+        refusal = f"The URL of the database {describe(url)} has a parameter that is not valid."
+    raise StorageError(refusal)
+
+
+def _connect_to_server(engine: Engine) -> Connection:
+    try:
+        return engine.connect()
+    except (DBAPIError, TypeError, ValueError) as error:
+        refusal = connection_failure(describe(engine.url), getattr(error, "orig", error))
+    # Raised out here, so that no traceback leads back to the driver's error and the password in it.
+    raise refusal
+
+
+def _begin_sqlite(connection: Connection, writes: bool, foreign_keys: bool) -> None:
+    pragmas = [f"busy_timeout = {LOCK_SECONDS * 1000:.0f}", f"foreign_keys = {int(foreign_keys)}"]
+    if writes:
+        # Changes stay in memory until the commit, so readers go on. WAL would fail in shared and read-only folders.
+        pragmas += ["cache_spill = OFF", f"cache_size = -{_WRITER_CACHE_KIB}", "temp_store = MEMORY"]
+        # A commit must outlast a power cut, since files are replaced on the strength of it.
+        pragmas += ["synchronous = EXTRA"]
+    for pragma in pragmas:
+        connection.exec_driver_sql(f"PRAGMA {pragma}")
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+
+def _begin_postgres(connection: Connection, writes: bool) -> None:
+    # A writer's snapshot must be no older than its lock.
+    level = "READ COMMITTED" if writes else "REPEATABLE READ, READ ONLY"
+    connection.exec_driver_sql(
+        f"SET TRANSACTION ISOLATION LEVEL {level}; SET LOCAL lock_timeout = {LOCK_SECONDS * 1000:.0f}; "
+        "SET LOCAL DateStyle = ISO; SET LOCAL extra_float_digits = 3"
+    )
+    if writes:
+        connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('agree'), hashtext(current_schema()))")

@@ -10,13 +10,15 @@ from sqlalchemy import (
     DateTime,
     Double,
     ForeignKey,
-    Integer,
+    Index,
     MetaData,
     Table,
-    Text,
     UniqueConstraint,
     false,
+    text,
 )
+
+from db.values import WHOLE, AnyText
 
 # SQLite can only alter a constraint that has a name.
 metadata = MetaData(
@@ -31,49 +33,68 @@ metadata = MetaData(
 
 
 def _table(name: str, *parts: Any) -> Table:
-    return Table(name, metadata, Column("id", Integer, primary_key=True), *parts)
+    # A writer holds the lock and counts on from the highest id. A sequence would skip an undone import's number.
+    return Table(name, metadata, Column("id", WHOLE, primary_key=True, autoincrement=False), *parts)
+
+
+def _unique_name(table: str, *parents: str) -> tuple[UniqueConstraint, Index]:
+    """PostgreSQL can't index more than 2.7 kB, and an item may be named by its whole text."""
+    return (
+        UniqueConstraint(*parents, "name", info={"only": "sqlite"}).ddl_if(dialect="sqlite"),
+        Index(f"uq_{table}_digest", *parents, text("md5(name)"), unique=True, info={"only": "postgresql"}).ddl_if(
+            dialect="postgresql"
+        ),
+    )
 
 
 def _name() -> Column[str]:
-    return Column("name", Text, nullable=False, unique=True)
+    return Column("name", AnyText, nullable=False)
 
 
 def _link(name: str, table: str, nullable: bool = False) -> Column[int]:
-    return Column(name, Integer, ForeignKey(f"{table}.id"), nullable=nullable)
+    return Column(name, WHOLE, ForeignKey(f"{table}.id"), nullable=nullable)
 
 
 def _part_of(name: str, table: str) -> Column[int]:
     """A link to the row that this one is removed with when an import is undone."""
-    return Column(name, Integer, ForeignKey(f"{table}.id", ondelete="CASCADE"), nullable=False, index=True)
+    return Column(name, WHOLE, ForeignKey(f"{table}.id", ondelete="CASCADE"), nullable=False, index=True)
 
 
 coders = _table(
     "coders",
     _name(),
-    Column("role", Text, nullable=False, server_default="coder"),
-    Column("team", Text),
+    Column("role", AnyText, nullable=False, server_default="coder"),
+    Column("team", AnyText),
     _link("same_as_id", "coders", nullable=True),
+    *_unique_name("coders"),
     CheckConstraint("role IN ('coder', 'reference', 'adjudication', 'model')", name="role"),
 )
-questions = _table("questions", _name(), Column("task", Text, nullable=False), Column("scale", Text))
+questions = _table(
+    "questions", _name(), Column("task", AnyText, nullable=False), Column("scale", AnyText), *_unique_name("questions")
+)
 labels = _table(
     "labels",
     _link("question_id", "questions"),
-    Column("name", Text, nullable=False),
-    UniqueConstraint("question_id", "name"),
+    _name(),
+    *_unique_name("labels", "question_id"),
 )
 guidelines = _table(
-    "guidelines", _name(), Column("date", Date), Column("note", Text), Column("text", Text, nullable=False)
+    "guidelines",
+    _name(),
+    Column("date", Date),
+    Column("note", AnyText),
+    Column("text", AnyText, nullable=False),
+    *_unique_name("guidelines"),
 )
 # A version's label set in order (`label`), the labels that it `touches`, and those that it makes `new_label`.
 # A version may be older than its question, so that is named and not linked. With none, the row holds for all.
 guideline_labels = _table(
     "guideline_labels",
     _part_of("guideline_id", "guidelines"),
-    Column("question", Text),
-    Column("kind", Text, nullable=False),
-    Column("label", Text, nullable=False),
-    Column("new_label", Text),
+    Column("question", AnyText),
+    Column("kind", AnyText, nullable=False),
+    Column("label", AnyText, nullable=False),
+    Column("new_label", AnyText),
     CheckConstraint("kind IN ('label', 'touches', 'rename', 'merge', 'split')", name="kind"),
 )
 rounds = _table(
@@ -83,48 +104,52 @@ rounds = _table(
     Column("training", Boolean, nullable=False),
     Column("redo", Boolean, nullable=False, server_default=false()),
     # Whether an item here is the same item as in other rounds (`campaign`), or only within this one.
-    Column("item_scope", Text, nullable=False),
+    Column("item_scope", AnyText, nullable=False),
     _link("guideline_id", "guidelines", nullable=True),
+    *_unique_name("rounds"),
     CheckConstraint("item_scope IN ('campaign', 'round', 'row')", name="item_scope"),
 )
 # The document called '' holds the items of files that name none.
-documents = _table("documents", _name())
+documents = _table("documents", _name(), *_unique_name("documents"))
 items = _table(
     "items",
     _link("document_id", "documents"),
-    Column("name", Text, nullable=False),
-    UniqueConstraint("document_id", "name"),
+    _name(),
+    *_unique_name("items", "document_id"),
 )
 # Each wording of an item that some file had.
-item_texts = _table("item_texts", _link("item_id", "items"), Column("text", Text, nullable=False))
+item_texts = _table("item_texts", _link("item_id", "items"), Column("text", AnyText, nullable=False))
 
 imports = _table(
     "imports",
     Column("imported_at", DateTime, nullable=False),
-    # agree.toml around the import, if it remembered options, so that undoing can forget them.
-    Column("settings_before", Text),
-    Column("settings_after", Text),
+    # The options that the import changed in agree.toml, as TOML, so that undoing can put them back.
+    Column("settings_before", AnyText),
+    Column("settings_after", AnyText),
 )
 import_files = _table(
-    "import_files", _part_of("import_id", "imports"), Column("name", Text, nullable=False), Column("checksum", Text)
+    "import_files",
+    _part_of("import_id", "imports"),
+    Column("name", AnyText, nullable=False),
+    Column("checksum", AnyText),
 )
 import_problems = _table(
     "import_problems",
     _part_of("import_id", "imports"),
-    Column("reason", Text, nullable=False),
-    Column("file", Text, nullable=False),
-    Column("place", Text, nullable=False),
-    Column("count", Integer, nullable=False),
+    Column("reason", AnyText, nullable=False),
+    Column("file", AnyText, nullable=False),
+    Column("place", AnyText, nullable=False),
+    Column("count", WHOLE, nullable=False),
 )
 # What an import changed in an existing coder, question or round.
 import_changes = _table(
     "import_changes",
     _part_of("import_id", "imports"),
-    Column("table_name", Text, nullable=False),
-    Column("row_id", Integer, nullable=False),
-    Column("column_name", Text, nullable=False),
-    Column("old_value", Text),
-    Column("new_value", Text),
+    Column("table_name", AnyText, nullable=False),
+    Column("row_id", WHOLE, nullable=False),
+    Column("column_name", AnyText, nullable=False),
+    Column("old_value", AnyText),
+    Column("new_value", AnyText),
 )
 # The labels declared for a question in a round. The row with the highest id counts.
 label_sets = _table(
@@ -133,7 +158,7 @@ label_sets = _table(
 label_set_members = _table(
     "label_set_members",
     _part_of("label_set_id", "label_sets"),
-    Column("position", Integer, nullable=False),
+    Column("position", WHOLE, nullable=False),
     _link("label_id", "labels"),
 )
 # One coder's work on one question in one document and round, from one file: what an import replaces.
@@ -145,7 +170,7 @@ submissions = _table(
     _link("coder_id", "coders"),
     _link("question_id", "questions"),
     _link("document_id", "documents"),
-    Column("superseded_by", Integer, ForeignKey("imports.id", ondelete="SET NULL")),
+    Column("superseded_by", WHOLE, ForeignKey("imports.id", ondelete="SET NULL")),
 )
 # One row per answer, or per member of a set. With no label it is a skip, or else nothing marked.
 label_judgments = _table(
@@ -156,65 +181,65 @@ label_judgments = _table(
     Column("skipped", Boolean, nullable=False),
     Column("annotated_at", DateTime),
     _link("text_id", "item_texts", nullable=True),
-    Column("tool_id", Text),
-    Column("line", Integer, nullable=False),
+    Column("tool_id", AnyText),
+    Column("line", WHOLE, nullable=False),
     Column("seconds_spent", Double),
 )
 # One row per token where the words are known, and else per segment. `position` counts the tokens up to its end.
 segment_judgments = _table(
     "segment_judgments",
     _part_of("submission_id", "submissions"),
-    Column("position", Integer),
+    Column("position", WHOLE),
     Column("start_seconds", Double),
     Column("end_seconds", Double),
-    Column("text", Text),
+    Column("text", AnyText),
     _link("label_id", "labels", nullable=True),
     # The type of the boundary that follows, if one does, and where it was before it was snapped to a token.
-    Column("boundary", Text),
+    Column("boundary", AnyText),
     Column("marked_seconds", Double),
     Column("annotated_at", DateTime),
-    Column("line", Integer, nullable=False),
+    Column("line", WHOLE, nullable=False),
 )
 # One row per word. `sentence` counts within the document, and `position` and `head` within the sentence.
 word_judgments = _table(
     "word_judgments",
     _part_of("submission_id", "submissions"),
-    Column("sentence", Integer, nullable=False),
-    Column("sent_id", Text),
-    Column("position", Integer, nullable=False),
-    Column("form", Text, nullable=False),
-    *(Column(name, Text, nullable=False) for name in ("lemma", "cpostag", "postag", "feats")),
-    Column("head", Integer, nullable=False),
+    Column("sentence", WHOLE, nullable=False),
+    Column("sent_id", AnyText),
+    Column("position", WHOLE, nullable=False),
+    Column("form", AnyText, nullable=False),
+    *(Column(name, AnyText, nullable=False) for name in ("lemma", "cpostag", "postag", "feats")),
+    Column("head", WHOLE, nullable=False),
     _link("label_id", "labels"),
-    *(Column(name, Text, nullable=False) for name in ("deps", "misc")),
+    *(Column(name, AnyText, nullable=False) for name in ("deps", "misc")),
     # The form of the multiword token that starts here, or '(continued)' inside one.
-    Column("surface", Text),
-    Column("line", Integer, nullable=False),
+    Column("surface", AnyText),
+    Column("line", WHOLE, nullable=False),
 )
 # Each wording of a document that spans were marked on. Tokens have one space between them.
-document_texts = _table("document_texts", _link("document_id", "documents"), Column("text", Text, nullable=False))
+document_texts = _table("document_texts", _link("document_id", "documents"), Column("text", AnyText, nullable=False))
 # One row for each submission of spans: the coder finished the document, perhaps with nothing marked, or skipped it.
 span_documents = _table(
     "span_documents",
     _part_of("submission_id", "submissions"),
-    Column("measured_in", Text, nullable=False),
+    Column("measured_in", AnyText, nullable=False),
     _link("text_id", "document_texts", nullable=True),
     Column("length", Double),
     Column("skipped", Boolean, nullable=False),
     Column("annotated_at", DateTime),
     Column("seconds_spent", Double),
-    Column("tool_id", Text),
-    Column("line", Integer, nullable=False),
+    Column("tool_id", AnyText),
+    Column("line", WHOLE, nullable=False),
 )
 # One row per fragment of a span. Offsets are half-open and count from 0.
 span_judgments = _table(
     "span_judgments",
     _part_of("submission_id", "submissions"),
-    Column("span", Integer, nullable=False),
+    Column("span", WHOLE, nullable=False),
     Column("start_offset", Double, nullable=False),
     Column("end_offset", Double, nullable=False),
     _link("label_id", "labels", nullable=True),
-    Column("line", Integer, nullable=False),
+    Column("line", WHOLE, nullable=False),
 )
 # What an adjudicator settled for an item, a word or a boundary, named as in the sheet. The highest id counts.
 decisions = _table(
@@ -223,6 +248,13 @@ decisions = _table(
     _link("round_id", "rounds"),
     _link("question_id", "questions"),
     _link("document_id", "documents"),
-    *(Column(name, Text, nullable=False) for name in ("item", "place", "answer")),
+    *(Column(name, AnyText, nullable=False) for name in ("item", "place", "answer")),
 )
+# A new agree.toml is written under another name before a commit, and put in place after it. These were committed.
+settings_drafts = _table("settings_drafts", _name())
 JUDGMENT_TABLES = (label_judgments, segment_judgments, word_judgments, span_documents, span_judgments)
+
+
+def exists_in(dialect: str, part: Any) -> bool:
+    """For Alembic's comparison, which doesn't see that a constraint is for one kind of database."""
+    return bool(part.info.get("only", dialect) == dialect)

@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
-from sqlalchemy import URL, Column, Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import URL, Column, Connection, Table, bindparam, delete, func, insert, select, update
 
-from db import schema
+from db import schema, upgrade
 from db.engine import transaction
 from db.frames import insert_frame, read_frame
-from db.upgrade import upgrade
+
+_IS_CURRENT = "EXISTS (SELECT 1 FROM submissions WHERE submissions.id = submission_id AND superseded_by IS NULL)"
 
 
 class Store:
@@ -21,44 +22,50 @@ class Store:
         self._connection = connection
 
     def table(self, name: str) -> pl.DataFrame:
-        table = schema.metadata.tables[name]
-        return read_frame(self._connection, select(table).order_by(table.c.id))
+        return read_frame(self._connection, schema.metadata.tables[name])
 
     def current_judgments(self, name: str) -> pl.DataFrame:
-        judgments, submissions = schema.metadata.tables[name], schema.submissions
-        columns = [column for column in judgments.c if column.name != "id"]
-        query = select(*columns).select_from(judgments.join(submissions)).where(submissions.c.superseded_by.is_(None))
-        return read_frame(self._connection, query)
+        submissions = schema.submissions
+        superseded = select(submissions.c.id).where(submissions.c.superseded_by.is_not(None)).limit(1)
+        condition = "TRUE" if self._connection.scalar(superseded) is None else _IS_CURRENT
+        return read_frame(self._connection, schema.metadata.tables[name], condition).drop("id")
 
     def judgments_per_import(self) -> pl.DataFrame:
         """How many judgments or decisions each import stored, and how many of them are current."""
         files, submissions = schema.import_files, schema.submissions
         stored, replaced = func.count(), func.count(submissions.c.superseded_by)
-        query = select(files.c.import_id, stored.label("stored"), (stored - replaced).label("current"))
         queries = [
-            query.select_from(table.join(submissions).join(files)).group_by(files.c.import_id)
+            select(files.c.import_id, stored, stored - replaced).select_from(table.join(submissions).join(files))
             for table in schema.JUDGMENT_TABLES
         ]
-        decided = select(files.c.import_id, stored.label("stored"), stored.label("current"))
-        queries.append(decided.select_from(schema.decisions.join(files)).group_by(files.c.import_id))
-        return pl.concat(read_frame(self._connection, own) for own in queries).group_by("import_id").sum()
+        queries.append(select(files.c.import_id, stored, func.count()).select_from(schema.decisions.join(files)))
+        rows = [tuple(row) for own in queries for row in self._connection.execute(own.group_by(files.c.import_id))]
+        counts = pl.DataFrame(rows, dict.fromkeys(("import_id", "stored", "current"), pl.Int64), orient="row")
+        return counts.group_by("import_id").sum()
 
-    def add(self, name: str, rows: pl.DataFrame) -> None:
-        insert_frame(self._connection, schema.metadata.tables[name], rows)
+    def add(self, name: str, rows: pl.DataFrame) -> pl.Series:
+        """Returns the new rows' ids."""
+        table = schema.metadata.tables[name]
+        first = self._next_id(table)
+        insert_frame(self._connection, table, rows.drop("id", strict=False), first)
+        return pl.int_range(first, first + rows.height, eager=True).alias("id")
 
     def add_row(self, name: str, /, **values: object) -> int:
         table = schema.metadata.tables[name]
-        return int(self._connection.execute(insert(table).values(values).returning(table.c.id)).scalar_one())
+        number = self._next_id(table)
+        self._connection.execute(insert(table), values | {"id": number})
+        return number
 
-    def ids(self, name: str, rows: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
-        """`keys` and `id` of the table's rows, after adding those of `rows` that it lacks."""
-        table = schema.metadata.tables[name]
-        query = select(table.c.id, *(table.c[key] for key in keys))
-        present = read_frame(self._connection, query)
-        absent = rows.unique(keys).join(present, on=keys, how="anti", nulls_equal=True).sort(keys)
-        self.add(name, absent)
-        added = read_frame(self._connection, query.where(table.c.id > (present["id"].max() or 0)))
-        return pl.concat([present, added])
+    def _next_id(self, table: Table) -> int:
+        return int(self._connection.scalar(select(func.max(table.c.id))) or 0) + 1
+
+    def ids(self, name: str, wanted: pl.DataFrame) -> pl.Series:
+        """The id of each of these distinct rows, after adding those that the table lacks."""
+        keys = wanted.columns
+        present = self.table(name).select("id", *keys)
+        found = wanted.join(present, on=keys, how="left", nulls_equal=True, maintain_order="left")
+        absent = found.with_row_index("place").filter(pl.col("id").is_null()).sort(keys)
+        return found["id"].scatter(absent["place"], self.add(name, absent.select(keys)))
 
     def change(self, name: str, row_id: int, values: Mapping[str, object], import_id: int | None = None) -> None:
         """Change a row. What an import changes is recorded, so that undoing it can put it back."""
@@ -99,7 +106,7 @@ class Store:
         rounds, coders, submissions = schema.rounds, schema.coders, schema.submissions
 
         def used(column: Column[Any]) -> Any:
-            return select(column).where(column.is_not(None))
+            return select(column).where(column.is_not(None)).distinct()
 
         self._connection.execute(delete(rounds).where(rounds.c.id.not_in(used(submissions.c.round_id))))
         # A guideline with no text was only named, by an export.
@@ -128,6 +135,10 @@ def _from_text(text: str | None, column: Column[Any]) -> object:
 @contextmanager
 def open_store(url: URL, writes: bool = False) -> Iterator[Store]:
     """Everything done with the store is committed together when the block ends well, or not at all."""
-    upgrade(url)
+    with transaction(url, writes) as connection:
+        if upgrade.revision(connection, url) == upgrade.HEAD:
+            yield Store(connection)
+            return
+    upgrade.upgrade(url)
     with transaction(url, writes) as connection:
         yield Store(connection)

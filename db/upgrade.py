@@ -1,63 +1,105 @@
-"""Bring a database to the current schema."""
+"""Recognise a campaign's database, and bring it to the current schema."""
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, inspect, text
+from sqlalchemy import URL, Column, Connection, MetaData, PrimaryKeyConstraint, String, Table, inspect, select
 
-from db.engine import describe, sqlite_path, transaction
-from db.errors import StorageError
+from db.engine import transaction
+from db.errors import DamageError, StorageError
+from db.schema import metadata
+from db.urls import describe, sqlite_path
 
 # The newest migration. Knowing it spares every command the half second that importing Alembic takes.
-HEAD = "0005"
+HEAD = "0006"
 MIGRATIONS = Path(__file__).with_name("migrations")
+_VERSION = Table(
+    "alembic_version",
+    MetaData(),
+    Column("version_num", String(32), nullable=False),
+    PrimaryKeyConstraint("version_num", name="alembic_version_pkc"),
+)
+# Every schema has had these, and another program is unlikely to.
+_HALLMARKS = {"coders", "import_files", "label_judgments", "submissions"}
 
 
-def _revision(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
+def revision(connection: Connection, url: URL) -> str | None:
+    """None for an empty database. One that is damaged, or another program's, is refused."""
+    tables = set(inspect(connection).get_table_names())
+    # SQLite notices lost pages, but reads the lost end of a page as zeros.
+    if (path := sqlite_path(url)) and _ends_within_a_page(connection, path):
+        raise DamageError("the file is cut short")
+    if not tables:
         return None
-    revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
-    return revision
+    if len(tables & _HALLMARKS) < len(_HALLMARKS) / 2:
+        raise StorageError(
+            f"The database {describe(url)} holds another program's tables, and was left alone. "
+            "A campaign needs a database, or a PostgreSQL schema, of its own."
+        )
+    found: str | None = connection.scalar(select(_VERSION)) if _VERSION.name in tables else None
+    if found is None:
+        raise DamageError("it doesn't say which schema it has")
+    if found == HEAD and (missing := sorted(metadata.tables.keys() - tables)):
+        raise DamageError(f"the table {missing[0]} is missing")
+    return found
+
+
+def _ends_within_a_page(connection: Connection, path: Path) -> bool:
+    return bool(path.stat().st_size % connection.exec_driver_sql("PRAGMA page_size").scalar_one())
 
 
 def holds_campaign(url: URL) -> bool:
     path = sqlite_path(url)
-    if path and not path.exists():
-        return False
+    try:
+        if path and not path.exists():
+            return False
+    except OSError as error:
+        raise StorageError(f"The database {path} can't be read ({error.strerror}).") from error
     with transaction(url, writes=False) as connection:
-        return _revision(connection) is not None
+        return revision(connection, url) is not None
 
 
 def upgrade(url: URL) -> None:
     """Create the schema, or upgrade it after copying an SQLite file. A newer schema is refused."""
-    with transaction(url, writes=False) as connection:
-        if _revision(connection) == HEAD:
-            return
+    # SQLite alters a table by copying and dropping it, which would cascade if keys were enforced.
+    with transaction(url, writes=True, foreign_keys=False) as connection:
+        found = revision(connection, url)
+        if found is None:
+            # A test shows that the migrations build the same.
+            metadata.create_all(connection, checkfirst=False)
+            _VERSION.create(connection)
+            connection.execute(_VERSION.insert().values(version_num=HEAD))
+        elif found != HEAD:
+            _migrate(connection, url, found)
+
+
+def _migrate(connection: Connection, url: URL, found: str) -> None:
     from alembic import command
     from alembic.config import Config
     from alembic.script import ScriptDirectory
 
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-    # SQLite alters a table by copying and dropping it, which would cascade if keys were enforced.
-    with transaction(url, writes=True, foreign_keys=False) as connection:
-        found = _revision(connection)
-        if found is not None and found not in known:
-            raise StorageError(
-                f"The database {describe(url)} has schema {found}, from a newer release of agree; "
-                f"this one knows up to {HEAD}. Upgrade agree to open it."
-            )
-        if found not in (None, HEAD) and (path := sqlite_path(url)):
-            _back_up(path, path.with_name(f"{path.name}.{found}.backup"))
-        config.attributes["connection"] = connection
-        command.upgrade(config, "head")
+    if found not in {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}:
+        raise StorageError(
+            f"The database {describe(url)} has schema {found}, from a newer release of agree; "
+            f"this one knows up to {HEAD}. Upgrade agree to open it."
+        )
+    if path := sqlite_path(url):
+        _back_up(path, path.with_name(f"{path.name}.{found}.backup"))
+    config.attributes["connection"] = connection
+    command.upgrade(config, "head")
 
 
 def _back_up(path: Path, copy: Path) -> None:
+    draft = copy.with_name(f".{copy.name}.tmp")
     try:
-        with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(copy)) as target:
+        draft.unlink(missing_ok=True)
+        with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(draft)) as target:
             source.backup(target)
-    except sqlite3.Error as error:
+        draft.replace(copy)
+    except (sqlite3.Error, OSError) as error:
+        with suppress(OSError):
+            draft.unlink()
         raise StorageError(f"{path} needs an upgrade, but its backup {copy} can't be written ({error}).") from error

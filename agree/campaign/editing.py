@@ -1,11 +1,9 @@
 """Correct what is known about rounds and coders."""
 
 import datetime as dt
-from contextlib import ExitStack
 
 from agree.campaign import remembering
 from agree.campaign.folder import Folder
-from agree.campaign.importing import settings_update
 from agree.campaign.storing import ids_by_name
 from agree.errors import AgreeError
 from agree.study import ROLES, require
@@ -53,7 +51,7 @@ def set_coder(folder: Folder, name: str, role: str | None, team: str | None, sam
     values: dict[str, object] = {} if role is None else {"role": require("role", role, ROLES)}
     if team is not None:
         values["team"] = tidy(team) or None
-    with ExitStack() as after_commit, folder.open(writes=True) as store:
+    with folder.open(writes=True) as store:
         number = _id_of(store, "coder", name)
         if not values and same_as is None:
             raise AgreeError("Say what to set: --role, --team or --same-as.")
@@ -61,7 +59,7 @@ def set_coder(folder: Folder, name: str, role: str | None, team: str | None, sam
             _join(store, number, _id_of(store, "coder", same_as) if same_as else number)
         store.change("coders", _person(store, number), values)
         if role not in (None, "reference") and folder.own_settings().reference == tidy(name):
-            after_commit.enter_context(settings_update(folder, remembering.without(folder, "reference")))
+            remembering.save(folder, store, remembering.without(folder, "reference"))
 
 
 def _person(store: Store, number: int) -> int:

@@ -2,18 +2,20 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from sqlalchemy import URL
 
+from agree import outputs
+from agree.campaign import drafts
 from agree.errors import AgreeError
 from agree.settings import SETTINGS_FILE, Settings, load
-from db.engine import describe, parse_url, sqlite_path, sqlite_url
 from db.errors import StorageError
 from db.store import Store, open_store
 from db.upgrade import holds_campaign
+from db.urls import describe, parse_url, sqlite_path, sqlite_url
 
 DATABASE_FILE = "agree.db"
 
@@ -24,6 +26,13 @@ def _as_refusal() -> Iterator[None]:
         yield
     except StorageError as error:
         raise AgreeError(str(error)) from error
+
+
+def _if_present(file: Path) -> Path | None:
+    try:
+        return file if file.exists() else None
+    except OSError as error:
+        raise AgreeError(f"{file} can't be read ({error.strerror}).") from error
 
 
 @dataclass(frozen=True)
@@ -38,10 +47,23 @@ class Folder:
         return self.path / SETTINGS_FILE
 
     def own_settings(self) -> Settings:
-        return load({}, self.settings_file if self.settings_file.exists() else None)
+        return load({}, self._current_settings_file())
 
-    def settings(self, flags: Mapping[str, object]) -> Settings:
-        return load(flags, self.other_settings or (self.settings_file if self.settings_file.exists() else None))
+    def settings(self, flags: Mapping[str, object], store: Store | None = None) -> Settings:
+        """`store` is the transaction that the caller has open, if any."""
+        return load(flags, self.other_settings or self._current_settings_file(store))
+
+    def _current_settings_file(self, store: Store | None = None) -> Path | None:
+        """After finishing a change that a crash cut short. Who may not write reads the draft instead."""
+        if drafts.waiting(self.settings_file) and (store or self.exists()):
+            with nullcontext(store) if store else self.open() as reader:
+                committed = drafts.committed(self.settings_file, reader)
+            for draft in committed:
+                try:
+                    drafts.put_in_place(self.settings_file, draft)
+                except OSError:
+                    return draft
+        return _if_present(self.settings_file)
 
     @property
     def url(self) -> URL:
@@ -51,7 +73,8 @@ class Folder:
         with _as_refusal():
             if written := os.environ.get("AGREE_DATABASE_URL"):
                 return parse_url(written)
-            written = self.settings({}).database_url or self.own_settings().database_url
+            files = filter(None, (self.other_settings, _if_present(self.settings_file)))
+            written = next(filter(None, (load({}, file).database_url for file in files)), None)
             url = parse_url(written) if written else default
         path = sqlite_path(url)
         return sqlite_url(self.path / path) if written and path else url
@@ -62,6 +85,8 @@ class Folder:
 
     @contextmanager
     def open(self, writes: bool = False, create: bool = False) -> Iterator[Store]:
+        """One transaction. Settings that a writer gives to `drafts.prepare` change with it, or not at all."""
+        url = self.url
         if create:
             try:
                 self.path.mkdir(parents=True, exist_ok=True)
@@ -69,8 +94,34 @@ class Folder:
                 raise AgreeError(f"The folder {self.path} can't be made ({error.strerror}).") from error
         elif not self.exists():
             raise AgreeError(
-                f"There is no campaign in {describe(self.url)}. Name the files to read, start a campaign with "
+                f"There is no campaign in {describe(url)}. Name the files to read, start a campaign with "
                 "`agree import FILES`, or point to one with `agree -C DIR`."
             )
-        with _as_refusal(), open_store(self.url, writes) as store:
+        with _as_refusal(), self._writing(url) if writes else open_store(url) as store:
             yield store
+
+    @contextmanager
+    def _writing(self, url: URL) -> Iterator[Store]:
+        own: list[Path] = []
+        try:
+            with open_store(url, writes=True) as store:
+                drafts.settle(self.settings_file, store)
+                try:
+                    yield store
+                finally:
+                    own = drafts.waiting(self.settings_file)
+        except BaseException:
+            # A commit can succeed though its answer is lost, so only the database knows which drafts count.
+            if own:
+                with suppress(StorageError), open_store(url) as store:
+                    for draft in set(own) - set(drafts.committed(self.settings_file, store)):
+                        outputs.discard(draft)
+            raise
+        try:
+            for draft in own:
+                drafts.put_in_place(self.settings_file, draft)
+        except OSError as error:
+            raise AgreeError(
+                f"The change is stored, but {self.settings_file} can't be replaced ({error.strerror}). "
+                "Close it if it is open; the next command brings it up to date."
+            ) from error

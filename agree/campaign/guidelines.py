@@ -2,7 +2,6 @@
 
 import datetime as dt
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -19,7 +18,6 @@ from agree.analyses.revisions import (
 from agree.campaign import remembering
 from agree.campaign.editing import as_date
 from agree.campaign.folder import Folder
-from agree.campaign.importing import settings_update
 from agree.campaign.label_notes import LabelRequest, with_notes
 from agree.campaign.loading import load
 from agree.errors import AgreeError
@@ -40,7 +38,7 @@ def add_guideline(
     # A first version is checked before the database is made, so that a refusal leaves nothing behind.
     if not folder.exists():
         with_notes(version, Study(), folder.own_settings(), request)
-    with ExitStack() as after_commit, folder.open(writes=True, create=True) as store:
+    with folder.open(writes=True, create=True) as store:
         study = load(store).study
         version = with_notes(version, study, folder.own_settings(), request)
         _store(store, version)
@@ -48,7 +46,7 @@ def add_guideline(
         study = replace(study, guidelines=tuple((known | {version.name: version}).values()))
         # New rounds are tied to the newest version, so its labels are theirs.
         if study.guidelines[-1] is version and (sets := _label_sets(version)) and (request.labels or request.changes):
-            after_commit.enter_context(settings_update(folder, remembering.with_label_sets(folder, sets)))
+            remembering.save(folder, store, remembering.with_label_sets(folder, sets))
     index = study.guidelines.index(version)
     return _revision(study, study.guidelines[max(index - 1, 0) : index + 1], backwards=False)
 

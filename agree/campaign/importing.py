@@ -1,9 +1,8 @@
 """`init`, `import` and `undo`."""
 
-from contextlib import AbstractContextManager, ExitStack, nullcontext
-
 import polars as pl
 
+from agree import progress
 from agree.analyses.adjudication import checked_decisions
 from agree.analyses.checks import order_problems, spelling_problems
 from agree.analyses.standing import parted_problems
@@ -16,7 +15,6 @@ from agree.errors import AgreeError
 from agree.formats.identity import text_problems
 from agree.formats.meanings import interpret
 from agree.formats.reading import Contents, to_study
-from agree.outputs import replacing
 from agree.problems import as_warnings, at_rows
 from agree.receipts import Imported, Undone
 from agree.settings import Settings
@@ -25,17 +23,11 @@ from agree.tasks import sample
 from agree.text import listing, natural_key
 
 
-def settings_update(folder: Folder, text: str) -> AbstractContextManager[None]:
-    """Enter it inside a transaction and leave it after, so that the file changes only with the database."""
-    unchanged = folder.settings_file.exists() and remembering.current_text(folder) == text
-    return nullcontext() if unchanged else replacing(folder.settings_file, text.encode())
-
-
 def init(folder: Folder) -> bool:
     """Whether the campaign is new."""
     new = not folder.exists()
-    with ExitStack() as after_commit, folder.open(create=True):
-        after_commit.enter_context(settings_update(folder, remembering.current_text(folder)))
+    with folder.open(writes=True, create=True) as store:
+        remembering.save(folder, store, remembering.current_text(folder))
     return new
 
 
@@ -44,24 +36,34 @@ def import_contents(folder: Folder, contents: Contents, request: Request) -> Imp
         return _import_decisions(folder, contents, request.settings)
 
     def planned(stored: Stored) -> tuple[Plan, list[str]]:
+        progress.say("Checking")
         plan = make_plan(to_study(contents, request.settings, stored.study), stored, request)
         return plan, _warnings(plan, request.settings)
 
     # A first import is checked before the database is made, so that a refusal leaves nothing behind.
     first = None if folder.exists() else planned(Stored())
-    with ExitStack() as after_commit, folder.open(writes=True, create=True) as store:
+    with folder.open(writes=True, create=True) as store:
+        # The files were read before the lock was taken, under options that must still hold.
+        if folder.own_settings() != request.remembered:
+            raise AgreeError(
+                f"{folder.settings_file} changed while the files were read, perhaps by another import. "
+                "Nothing was stored; try again."
+            )
         stored = load(store)
-        plan, warnings = first if first and not stored.study.coders else planned(stored)
+        plan, warnings = first if first and not (stored.study.coders or stored.study.guidelines) else planned(stored)
         incoming, number = plan.incoming, None
         reference_only = all(plan.merged.coders.get(n, c).role == "reference" for n, c in incoming.coders.items())
-        before = remembering.current_text(folder)
         tabled = {table.task for table in contents.tables if table.header}
         tasks = {name: own.task for name, own in plan.merged.questions.items() if own.task == "labels"}
         tasks |= {name: own.task for name, own in incoming.questions.items() if own.task in tabled}
-        after = remembering.with_options(folder, request.settings, incoming.questions, reference_only, tasks)
-        after_commit.enter_context(settings_update(folder, after))
         if plan.changes_anything:
-            number = store_plan(store, plan, (before, after))
+            progress.say("Storing")
+            number = store_plan(store, plan)
+        text = remembering.with_options(folder, request.settings, incoming.questions, reference_only, tasks)
+        before, after = remembering.differences(remembering.current_text(folder), text)
+        if number and (before or after):
+            store.change("imports", number, {"settings_before": before, "settings_after": after})
+        remembering.save(folder, store, text)
     coders = sorted(incoming.coders, key=natural_key)
     return Imported(
         number=number,
@@ -122,16 +124,21 @@ def _warnings(plan: Plan, settings: Settings) -> list[str]:
 
 
 def undo(folder: Folder) -> Undone:
-    with ExitStack() as after_commit, folder.open(writes=True) as store:
+    with folder.open(writes=True) as store:
         imports = store.table("imports")
         if not imports.height:
             raise AgreeError("There is no import to undo.")
         last = imports.row(-1, named=True)
         files = store.table("import_files").filter(import_id=last["id"])["name"].to_list()
         before = store.judgments_per_import()
+        progress.say("Undoing")
         store.remove_import(last["id"])
         removed = int(before.filter(import_id=last["id"])["stored"].sum())
         restored = int(store.judgments_per_import()["current"].sum()) - int(before["current"].sum()) + removed
-        if last["settings_after"] == remembering.current_text(folder):
-            after_commit.enter_context(settings_update(folder, last["settings_before"]))
+        if last["settings_after"] is not None and folder.settings_file.exists():
+            # This refuses a file that is no longer valid.
+            folder.own_settings()
+            remembering.save(
+                folder, store, remembering.reverted(folder, last["settings_before"], last["settings_after"])
+            )
     return Undone(last["id"], files, removed, restored)

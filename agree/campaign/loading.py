@@ -1,10 +1,15 @@
 """From the database to a `Study`."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import polars as pl
 
+from agree import progress
+from agree.campaign.folder import Folder
 from agree.problems import Problem
+from agree.settings import Settings
 from agree.study import (
     DECIDED,
     DECISIONS,
@@ -18,6 +23,7 @@ from agree.study import (
     Study,
     stacked,
 )
+from db.errors import DamageError
 from db.store import Store
 
 STORED_TIMES = {"start": "start_seconds", "end": "end_seconds", "marked_at": "marked_seconds"}
@@ -34,20 +40,33 @@ class Stored:
     aliases: dict[str, str] = field(default_factory=dict)
 
 
-def _names(table: pl.DataFrame, role: str) -> pl.DataFrame:
-    return table.select(pl.col("id").alias(f"{role}_id"), pl.col("name").cast(pl.Categorical).alias(role))
+def _looked_up(table: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
+    """The table's row for each id, without the id. A null id gives a row of nulls."""
+    known, values = table["id"], table.drop("id")
+    if not ids.count():
+        return values.clear(len(ids))
+    # Ids are small and dense, so an array finds their rows faster than a join does.
+    places = pl.Series(dtype=pl.UInt32).clear(known[-1] + 1 if len(known) else 0).scatter(known, range(len(known)))
+    if ((ids < 0) | (ids >= len(places))).any() or (found := places.gather(ids)).null_count() > ids.null_count():
+        raise DamageError(f"a {ids.name} refers to a row that is missing")
+    return values[found]
 
 
 def _with_names(rows: pl.DataFrame, **tables: pl.DataFrame) -> pl.DataFrame:
     for role, table in tables.items():
-        rows = rows.join(_names(table, role), on=f"{role}_id", how="left", maintain_order="left")
+        names = table.select("id", pl.col("name").cast(pl.Categorical).alias(role))
+        rows = rows.with_columns(_looked_up(names, rows[f"{role}_id"]))
     return rows
+
+
+def _with_texts(rows: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns(_looked_up(texts.select("id", "text"), rows["text_id"]))
 
 
 def _current_rows(store: Store) -> list[pl.DataFrame]:
     """A frame for labels, and one for each other task that the campaign has."""
     answers = _with_names(store.current_judgments("label_judgments"), item=store.table("items"))
-    frames = [answers.join(store.table("item_texts").select("text", text_id="id"), on="text_id", how="left")]
+    frames = [_with_texts(answers, store.table("item_texts"))]
     if (pieces := store.current_judgments("segment_judgments")).height:
         pieces = pieces.rename({stored: name for name, stored in STORED_TIMES.items()})
         frames.append(pieces.with_columns(item=pl.lit(""), skipped=False, tool_id=None))
@@ -56,8 +75,7 @@ def _current_rows(store: Store) -> list[pl.DataFrame]:
             words.rename({"form": "text"}).with_columns(item=pl.lit(""), skipped=False, tool_id=None, annotated_at=None)
         )
     if (documents := store.current_judgments("span_documents")).height:
-        texts = store.table("document_texts").select("text", text_id="id")
-        documents = documents.join(texts, on="text_id", how="left").rename({"length": "end"})
+        documents = _with_texts(documents, store.table("document_texts")).rename({"length": "end"})
         spans = store.current_judgments("span_judgments").rename({b: a for a, b in STORED_OFFSETS.items()})
         frames.append(
             pl.concat([documents, spans.with_columns(skipped=False)], how="diagonal").with_columns(item=pl.lit(""))
@@ -66,20 +84,35 @@ def _current_rows(store: Store) -> list[pl.DataFrame]:
     return [rows.rename({"annotated_at": "time"}) for rows in frames]
 
 
+@contextmanager
+def reading(folder: Folder, flags: Mapping[str, object]) -> Iterator[tuple[Store, Settings]]:
+    """The database and the settings of one moment, even if an import changes both just now."""
+    while True:
+        settings = folder.settings(flags)
+        with folder.open() as store:
+            if folder.settings(flags, store) == settings:
+                yield store, settings
+                return
+
+
 def load(store: Store) -> Stored:
+    progress.say("Loading the campaign")
     coders, questions, rounds, labels, files = map(
         store.table, ("coders", "questions", "rounds", "labels", "import_files")
     )
     coder_names = dict(coders.select("id", "name").iter_rows())
     aliases = {name: coder_names[same] for name, same in coders.select("name", "same_as_id").drop_nulls().iter_rows()}
-    current = store.table("submissions").filter(pl.col("superseded_by").is_null()).rename({"id": "submission_id"})
+    current = store.table("submissions").filter(pl.col("superseded_by").is_null())
     people = coders.with_columns(pl.col("name").replace(aliases))
     current = _with_names(
         current, round=rounds, question=questions, coder=people, document=store.table("documents"), file=files
     )
     current = _with_names(current.with_columns(written_coder_id="coder_id"), written_coder=coders)
-    owners = current.select(*_ORIGINS, *SUBMISSION, "file")
-    by_task = [_with_names(rows.join(owners, on="submission_id"), label=labels) for rows in _current_rows(store)]
+    owners = current.select("id", "written_coder", *SUBMISSION, "file")
+    by_task = [
+        _with_names(rows.with_columns(_looked_up(owners, rows["submission_id"])), label=labels)
+        for rows in _current_rows(store)
+    ]
     judgments, origins = stacked(by_task), pl.concat(rows.select(_ORIGINS.names()) for rows in by_task)
     guidelines = store.table("guidelines")
     versions = dict(guidelines.select("id", "name").iter_rows())

@@ -51,6 +51,8 @@ class Request:
 
 
 def _matching(rows: pl.DataFrame, others: pl.DataFrame, on: list[str], keep: bool = True) -> pl.DataFrame:
+    if rows.is_empty() or others.is_empty():
+        return rows.clear() if keep else rows
     return rows.join(others.select(on), on=on, how="semi" if keep else "anti", nulls_equal=True)
 
 
@@ -108,6 +110,8 @@ def _selected_round(incoming: Study, name: str | None, notes: list[str]) -> Stud
 
 def _without_blank_corrections(rows: pl.DataFrame, before: Study, notes: list[str]) -> pl.DataFrame:
     """A column left empty supplies nothing, so it replaces nothing."""
+    if before.judgments.is_empty() or not rows["skipped"].any():
+        return rows
     blank = rows.group_by(SUBMISSION).agg(pl.col("skipped").all()).filter("skipped")
     spared = _matching(before.judgments.filter(~pl.col("skipped")), blank, SUBMISSION)
     if spared.height:
@@ -123,11 +127,16 @@ def _sorted_out(rows: pl.DataFrame, stored: pl.DataFrame) -> tuple[pl.DataFrame,
 
     Work under a coder's other name is replaced only if it is on some of the same items.
     """
+    in_reach = pl.col("round").is_in(rows["round"].unique().implode(), nulls_equal=True)
+    elsewhere, stored = stored.filter(~in_reach), stored.filter(in_reach)
+    if stored.is_empty():
+        return rows, stored, elsewhere
     for keys in (SUBMISSION, _AS_WRITTEN):
         same = _unchanged(rows, stored, keys)
         rows, stored = _matching(rows, same, keys, keep=False), _matching(stored, same, keys, keep=False)
     old = pl.concat([_matching(stored, rows, _AS_WRITTEN), _matching(stored, rows, [*SUBMISSION, "item"])])
-    return rows, _matching(stored, old, ["submission_id"]), _matching(stored, old, ["submission_id"], keep=False)
+    untouched = pl.concat([elsewhere, _matching(stored, old, ["submission_id"], keep=False)])
+    return rows, _matching(stored, old, ["submission_id"]), untouched
 
 
 def _unchanged(rows: pl.DataFrame, stored: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
@@ -240,7 +249,7 @@ def _label_sets(
 
 
 def _dropped_items(replaced: pl.DataFrame, fresh: pl.DataFrame) -> list[str]:
-    gone = replaced.join(fresh, on=[*SUBMISSION, "item"], how="anti", nulls_equal=True)
+    gone = _matching(replaced, fresh, [*SUBMISSION, "item"], keep=False)
     if not gone.height:
         return []
     return [
@@ -255,13 +264,12 @@ def _recurring_ids(fresh: pl.DataFrame, merged: Study) -> list[str]:
     if len(lasting) < 2:
         return []
     item = ["document", "item"]
-    rounds = (
-        merged.itemised.filter(pl.col("round").is_in(lasting))
-        .group_by(*item, "round")
-        .agg(pl.col("text").is_null().all())
+    brought = fresh.filter(pl.col("round").is_in(lasting)).select(item).unique()
+    rows = _matching(merged.itemised.select(*item, "round", "text"), brought, item).filter(
+        pl.col("round").is_in(lasting)
     )
-    recurring = rounds.group_by(item).agg(pl.len(), pl.col("text").any()).filter("text", pl.col("len") > 1)
-    count = recurring.join(fresh.filter(pl.col("round").is_in(lasting)), on=item, how="semi").height
+    rounds = rows.group_by(*item, "round").agg(pl.col("text").is_null().all())
+    count = rounds.group_by(item).agg(pl.len(), pl.col("text").any()).filter("text", pl.col("len") > 1).height
     if not count:
         return []
     return [

@@ -1,13 +1,19 @@
 """Keep options in `agree.toml`, leaving its owner's comments and layout alone."""
 
+import tomllib
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import tomlkit
 
+from agree.campaign import drafts
 from agree.campaign.folder import Folder
 from agree.settings import FINDING_OPTIONS, QUESTION_OPTIONS, TABLE_OPTIONS, Settings, displaced_by
 from agree.text import name_key
+from db.store import Store
 
+# A question, or None for the top of the file, and an option.
+_Place = tuple[str | None, str]
 FRESH = """\
 # Settings of this campaign. Any option of `agree` can stand here, and a flag wins over it.
 # `agree import` adds the reading options that it is given. What differs by question goes under
@@ -17,6 +23,63 @@ FRESH = """\
 
 def current_text(folder: Folder) -> str:
     return folder.settings_file.read_bytes().decode("utf-8-sig") if folder.settings_file.exists() else FRESH
+
+
+def save(folder: Folder, store: Store, text: str) -> None:
+    """The file gets this text if the store's transaction is committed."""
+    if not folder.settings_file.exists() or current_text(folder) != text:
+        drafts.prepare(folder.settings_file, text, store)
+
+
+def differences(before: str, after: str) -> tuple[str, str]:
+    """Only the options that differ, as TOML. The rest of the file may hold a password, even in a comment."""
+    old, new = _options(before), _options(after)
+    return _without_common(old, new), _without_common(new, old)
+
+
+def _without_common(options: Mapping[_Place, object], others: Mapping[_Place, object]) -> str:
+    document = tomlkit.document()
+    for place, value in options.items():
+        if others.get(place) != value:
+            _put(document, place, value)
+    return tomlkit.dumps(document)
+
+
+def reverted(folder: Folder, before: str, after: str) -> str:
+    """The file without these `differences`; or as it is, if any of their options was changed since."""
+    text = current_text(folder)
+    old, new, now = _options(before), _options(after), _options(text)
+    if any(now.get(place) != new.get(place) for place in old | new):
+        return text
+    document = tomlkit.parse(text)
+    for place in old | new:
+        _put(document, place, old.get(place))
+    # A table that goes leaves behind the empty line that was put before it.
+    restored = tomlkit.dumps(document)
+    return restored.rstrip("\r\n") + text[len(text.rstrip("\r\n")) :]
+
+
+def _options(text: str) -> dict[_Place, object]:
+    top = tomllib.loads(text)
+    tables = {None: top} | top.pop("questions", {})
+    return {(question, option): value for question, table in tables.items() for option, value in table.items()}
+
+
+def _put(document: tomlkit.TOMLDocument, place: _Place, value: object) -> None:
+    """None removes the option, and with it a table that holds nothing else."""
+    question, option = place
+    table: Any = document
+    if question is not None:
+        table = document.setdefault("questions", tomlkit.table(is_super_table=True)).setdefault(
+            question, tomlkit.table()
+        )
+    if value is not None:
+        table[option] = value
+        return
+    del table[option]
+    if question is not None and not table and "#" not in tomlkit.dumps(table):
+        questions: Any = document["questions"]
+        del questions[question]
 
 
 def with_options(

@@ -5,7 +5,7 @@ import polars as pl
 from agree.analyses.checks import study_problems
 from agree.analyses.revisions import label_changes
 from agree.campaign.folder import Folder
-from agree.campaign.loading import load
+from agree.campaign.loading import load, reading
 from agree.formats.meanings import interpret
 from agree.problems import as_warnings
 from agree.receipts import Status
@@ -16,8 +16,7 @@ from db.store import Store
 
 
 def status(folder: Folder) -> Status:
-    settings = folder.settings({})
-    with folder.open() as store:
+    with reading(folder, {}) as (store, settings):
         stored, imports = load(store), _imports(store)
     study = interpret(stored.study, settings)
     answers = study.judgments.filter(~pl.col("skipped"))

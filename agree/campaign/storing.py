@@ -12,10 +12,9 @@ from agree.study import SUBMISSION
 from db.store import Store
 
 
-def store_plan(store: Store, plan: Plan, settings_text: tuple[str, str]) -> int:
-    """Returns the import's number. `settings_text` is agree.toml before and after."""
-    before, after = settings_text if settings_text[0] != settings_text[1] else (None, None)
-    number = store.add_row("imports", imported_at=_now(), settings_before=before, settings_after=after)
+def store_plan(store: Store, plan: Plan) -> int:
+    """Returns the import's number."""
+    number = store.add_row("imports", imported_at=_now())
     _store_facts(store, plan, number)
     _store_label_sets(store, plan, number)
     store.supersede(plan.replaced["submission_id"].unique().to_list(), number)
@@ -49,8 +48,9 @@ def _store_decisions(store: Store, decisions: pl.DataFrame, checksums: Mapping[s
 
 
 def _with_files(store: Store, rows: pl.DataFrame, checksums: Mapping[str, str], number: int) -> pl.DataFrame:
-    for name in sorted(set(rows["file"].unique()) - set(store.table("import_files").filter(import_id=number)["name"])):
-        store.add_row("import_files", import_id=number, name=name, checksum=checksums.get(name))
+    new = sorted(set(rows["file"].unique()) - set(store.table("import_files").filter(import_id=number)["name"]))
+    files = [{"import_id": number, "name": name, "checksum": checksums.get(name)} for name in new]
+    store.add("import_files", pl.DataFrame(files, {"import_id": pl.Int64, "name": pl.String, "checksum": pl.String}))
     return _with_ids(store, rows.with_columns(import_id=pl.lit(number, pl.Int64)), "import_files", "file", "import_id")
 
 
@@ -94,22 +94,34 @@ def _with_ids(
     store: Store, rows: pl.DataFrame, table: str, role: str, *parents: str, column: str = "name"
 ) -> pl.DataFrame:
     """Add `{role}_id`, storing the names that are new. A null name has a null id."""
-    names = (
-        rows.select(*parents, role).drop_nulls().unique().select(*parents, pl.col(role).cast(pl.String).alias(column))
-    )
-    ids = store.ids(table, names, [*parents, column])
-    ids = ids.select(*parents, pl.col(column).cast(rows.schema[role]).alias(role), pl.col("id").alias(f"{role}_id"))
-    return rows.join(ids, on=[*parents, role], how="left", maintain_order="left")
+    keys = [*parents, role]
+    names = rows.select(keys).drop_nulls().unique()
+    if names.is_empty():
+        return rows.with_columns(pl.lit(None, pl.Int64).alias(f"{role}_id"))
+    ids = store.ids(table, names.select(*parents, pl.col(role).cast(pl.String).alias(column)))
+    return _joined(rows, names.with_columns(ids.alias(f"{role}_id")), keys)
+
+
+def _joined(rows: pl.DataFrame, lookup: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    """Only the keys take part in the join, so the other columns aren't copied."""
+    found = rows.select(keys).join(lookup, on=keys, how="left", nulls_equal=True, maintain_order="left")
+    return rows.with_columns(found.drop(keys))
+
+
+def _with_submissions(store: Store, rows: pl.DataFrame, checksums: Mapping[str, str], number: int) -> pl.DataFrame:
+    keys = ["file", *SUBMISSION]
+    owners = _with_files(store, rows.select(keys).unique(), checksums, number)
+    for role in SUBMISSION:
+        owners = _with_ids(store, owners, f"{role}s", role)
+    owners = owners.sort(f"{role}_id" for role in keys)
+    ids = store.add("submissions", owners)
+    return _joined(rows, owners.select(*keys, "question_id", "document_id", submission_id=ids), keys)
 
 
 def _store_judgments(store: Store, plan: Plan, number: int) -> None:
-    rows = _with_files(store, plan.fresh.with_columns(coder="written_coder"), plan.incoming.checksums, number)
-    for role in SUBMISSION:
-        rows = _with_ids(store, rows, f"{role}s", role)
+    rows = plan.fresh.with_columns(coder="written_coder").rename({"time": "annotated_at"})
+    rows = _with_submissions(store, rows, plan.incoming.checksums, number)
     rows = _with_ids(store, rows, "labels", "label", "question_id")
-    owner = ["file_id", *(f"{role}_id" for role in SUBMISSION)]
-    submissions = store.ids("submissions", rows.select(owner), owner).rename({"id": "submission_id"})
-    rows = rows.join(submissions, on=owner, nulls_equal=True).rename({"time": "annotated_at"})
     tasks = {own.name: own.task for own in plan.incoming.questions.values()}
 
     def of_task(task: str) -> pl.DataFrame:
@@ -125,7 +137,6 @@ def _store_judgments(store: Store, plan: Plan, number: int) -> None:
         store.add(
             "span_judgments", spans.drop_nulls("span").sort("submission_id", "span", "start").rename(STORED_OFFSETS)
         )
-    rows = of_task("labels")
-    rows = _with_ids(store, rows, "items", "item", "document_id")
+    rows = _with_ids(store, of_task("labels"), "items", "item", "document_id")
     rows = _with_ids(store, rows, "item_texts", "text", "item_id", column="text")
-    store.add("label_judgments", rows.sort("submission_id", "line"))
+    store.add("label_judgments", rows.drop(pl.selectors.categorical(), "text").sort("submission_id", "line"))

@@ -2,6 +2,8 @@
 
 import sqlalchemy as sa
 from alembic import op
+
+import db.values
 ${imports if imports else ""}
 revision = ${repr(up_revision)}
 down_revision = ${repr(down_revision)}

@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
+from db.values import WHOLE
+
 revision = "0001"
 down_revision = None
 
@@ -10,11 +12,11 @@ down_revision = None
 def upgrade() -> None:
     op.create_table(
         "coders",
-        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("role", sa.Text(), server_default="coder", nullable=False),
         sa.Column("team", sa.Text(), nullable=True),
-        sa.Column("same_as_id", sa.Integer(), nullable=True),
+        sa.Column("same_as_id", WHOLE, nullable=True),
         sa.CheckConstraint("role IN ('coder', 'reference', 'adjudication', 'model')", name=op.f("ck_coders_role")),
         sa.ForeignKeyConstraint(["same_as_id"], ["coders.id"], name=op.f("fk_coders_same_as_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_coders")),
@@ -22,14 +24,14 @@ def upgrade() -> None:
     )
     op.create_table(
         "documents",
-        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_documents")),
         sa.UniqueConstraint("name", name=op.f("uq_documents_name")),
     )
     op.create_table(
         "guidelines",
-        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("date", sa.Date(), nullable=True),
         sa.Column("note", sa.Text(), nullable=True),
@@ -39,7 +41,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "imports",
-        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
         sa.Column("imported_at", sa.DateTime(), nullable=False),
         sa.Column("settings_before", sa.Text(), nullable=True),
         sa.Column("settings_after", sa.Text(), nullable=True),
@@ -47,7 +49,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "questions",
-        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("task", sa.Text(), nullable=False),
         sa.Column("scale", sa.Text(), nullable=True),
@@ -56,10 +58,10 @@ def upgrade() -> None:
     )
     op.create_table(
         "import_changes",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("import_id", sa.Integer(), nullable=False),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
+        sa.Column("import_id", WHOLE, nullable=False),
         sa.Column("table_name", sa.Text(), nullable=False),
-        sa.Column("row_id", sa.Integer(), nullable=False),
+        sa.Column("row_id", WHOLE, nullable=False),
         sa.Column("column_name", sa.Text(), nullable=False),
         sa.Column("old_value", sa.Text(), nullable=True),
         sa.Column("new_value", sa.Text(), nullable=True),
@@ -73,8 +75,8 @@ def upgrade() -> None:
 
     op.create_table(
         "import_files",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("import_id", sa.Integer(), nullable=False),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
+        sa.Column("import_id", WHOLE, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("checksum", sa.Text(), nullable=True),
         sa.ForeignKeyConstraint(
@@ -87,12 +89,12 @@ def upgrade() -> None:
 
     op.create_table(
         "import_problems",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("import_id", sa.Integer(), nullable=False),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
+        sa.Column("import_id", WHOLE, nullable=False),
         sa.Column("reason", sa.Text(), nullable=False),
         sa.Column("file", sa.Text(), nullable=False),
         sa.Column("place", sa.Text(), nullable=False),
-        sa.Column("count", sa.Integer(), nullable=False),
+        sa.Column("count", WHOLE, nullable=False),
         sa.ForeignKeyConstraint(
             ["import_id"], ["imports.id"], name=op.f("fk_import_problems_import_id"), ondelete="CASCADE"
         ),
@@ -103,8 +105,8 @@ def upgrade() -> None:
 
     op.create_table(
         "items",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("document_id", sa.Integer(), nullable=False),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
+        sa.Column("document_id", WHOLE, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["document_id"], ["documents.id"], name=op.f("fk_items_document_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_items")),
@@ -112,8 +114,8 @@ def upgrade() -> None:
     )
     op.create_table(
         "labels",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("question_id", sa.Integer(), nullable=False),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
+        sa.Column("question_id", WHOLE, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["question_id"], ["questions.id"], name=op.f("fk_labels_question_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_labels")),
@@ -121,12 +123,12 @@ def upgrade() -> None:
     )
     op.create_table(
         "rounds",
-        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("date", sa.Date(), nullable=True),
         sa.Column("training", sa.Boolean(), nullable=False),
         sa.Column("item_scope", sa.Text(), nullable=False),
-        sa.Column("guideline_id", sa.Integer(), nullable=True),
+        sa.Column("guideline_id", WHOLE, nullable=True),
         sa.CheckConstraint("item_scope IN ('campaign', 'round', 'row')", name=op.f("ck_rounds_item_scope")),
         sa.ForeignKeyConstraint(["guideline_id"], ["guidelines.id"], name=op.f("fk_rounds_guideline_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_rounds")),
@@ -134,18 +136,18 @@ def upgrade() -> None:
     )
     op.create_table(
         "item_texts",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("item_id", sa.Integer(), nullable=False),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
+        sa.Column("item_id", WHOLE, nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["item_id"], ["items.id"], name=op.f("fk_item_texts_item_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_item_texts")),
     )
     op.create_table(
         "label_sets",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("import_id", sa.Integer(), nullable=False),
-        sa.Column("round_id", sa.Integer(), nullable=False),
-        sa.Column("question_id", sa.Integer(), nullable=False),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
+        sa.Column("import_id", WHOLE, nullable=False),
+        sa.Column("round_id", WHOLE, nullable=False),
+        sa.Column("question_id", WHOLE, nullable=False),
         sa.ForeignKeyConstraint(
             ["import_id"], ["imports.id"], name=op.f("fk_label_sets_import_id"), ondelete="CASCADE"
         ),
@@ -158,13 +160,13 @@ def upgrade() -> None:
 
     op.create_table(
         "submissions",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("file_id", sa.Integer(), nullable=False),
-        sa.Column("round_id", sa.Integer(), nullable=True),
-        sa.Column("coder_id", sa.Integer(), nullable=False),
-        sa.Column("question_id", sa.Integer(), nullable=False),
-        sa.Column("document_id", sa.Integer(), nullable=False),
-        sa.Column("superseded_by", sa.Integer(), nullable=True),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
+        sa.Column("file_id", WHOLE, nullable=False),
+        sa.Column("round_id", WHOLE, nullable=True),
+        sa.Column("coder_id", WHOLE, nullable=False),
+        sa.Column("question_id", WHOLE, nullable=False),
+        sa.Column("document_id", WHOLE, nullable=False),
+        sa.Column("superseded_by", WHOLE, nullable=True),
         sa.ForeignKeyConstraint(["coder_id"], ["coders.id"], name=op.f("fk_submissions_coder_id")),
         sa.ForeignKeyConstraint(["document_id"], ["documents.id"], name=op.f("fk_submissions_document_id")),
         sa.ForeignKeyConstraint(
@@ -182,15 +184,15 @@ def upgrade() -> None:
 
     op.create_table(
         "label_judgments",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("submission_id", sa.Integer(), nullable=False),
-        sa.Column("item_id", sa.Integer(), nullable=False),
-        sa.Column("label_id", sa.Integer(), nullable=True),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
+        sa.Column("submission_id", WHOLE, nullable=False),
+        sa.Column("item_id", WHOLE, nullable=False),
+        sa.Column("label_id", WHOLE, nullable=True),
         sa.Column("skipped", sa.Boolean(), nullable=False),
         sa.Column("annotated_at", sa.DateTime(), nullable=True),
-        sa.Column("text_id", sa.Integer(), nullable=True),
+        sa.Column("text_id", WHOLE, nullable=True),
         sa.Column("tool_id", sa.Text(), nullable=True),
-        sa.Column("line", sa.Integer(), nullable=False),
+        sa.Column("line", WHOLE, nullable=False),
         sa.ForeignKeyConstraint(["item_id"], ["items.id"], name=op.f("fk_label_judgments_item_id")),
         sa.ForeignKeyConstraint(["label_id"], ["labels.id"], name=op.f("fk_label_judgments_label_id")),
         sa.ForeignKeyConstraint(
@@ -204,10 +206,10 @@ def upgrade() -> None:
 
     op.create_table(
         "label_set_members",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("label_set_id", sa.Integer(), nullable=False),
-        sa.Column("position", sa.Integer(), nullable=False),
-        sa.Column("label_id", sa.Integer(), nullable=False),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
+        sa.Column("label_set_id", WHOLE, nullable=False),
+        sa.Column("position", WHOLE, nullable=False),
+        sa.Column("label_id", WHOLE, nullable=False),
         sa.ForeignKeyConstraint(["label_id"], ["labels.id"], name=op.f("fk_label_set_members_label_id")),
         sa.ForeignKeyConstraint(
             ["label_set_id"], ["label_sets.id"], name=op.f("fk_label_set_members_label_set_id"), ondelete="CASCADE"

@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
+from db.values import WHOLE
+
 revision = "0002"
 down_revision = "0001"
 
@@ -10,17 +12,17 @@ down_revision = "0001"
 def upgrade() -> None:
     op.create_table(
         "segment_judgments",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("submission_id", sa.Integer(), nullable=False),
-        sa.Column("position", sa.Integer(), nullable=True),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
+        sa.Column("submission_id", WHOLE, nullable=False),
+        sa.Column("position", WHOLE, nullable=True),
         sa.Column("start_seconds", sa.Double(), nullable=True),
         sa.Column("end_seconds", sa.Double(), nullable=True),
         sa.Column("text", sa.Text(), nullable=True),
-        sa.Column("label_id", sa.Integer(), nullable=True),
+        sa.Column("label_id", WHOLE, nullable=True),
         sa.Column("boundary", sa.Text(), nullable=True),
         sa.Column("marked_seconds", sa.Double(), nullable=True),
         sa.Column("annotated_at", sa.DateTime(), nullable=True),
-        sa.Column("line", sa.Integer(), nullable=False),
+        sa.Column("line", WHOLE, nullable=False),
         sa.ForeignKeyConstraint(["label_id"], ["labels.id"], name=op.f("fk_segment_judgments_label_id")),
         sa.ForeignKeyConstraint(
             ["submission_id"], ["submissions.id"], name=op.f("fk_segment_judgments_submission_id"), ondelete="CASCADE"

@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
+from db.values import WHOLE
+
 revision = "0003"
 down_revision = "0002"
 
@@ -10,22 +12,22 @@ down_revision = "0002"
 def upgrade() -> None:
     op.create_table(
         "word_judgments",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("submission_id", sa.Integer(), nullable=False),
-        sa.Column("sentence", sa.Integer(), nullable=False),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
+        sa.Column("submission_id", WHOLE, nullable=False),
+        sa.Column("sentence", WHOLE, nullable=False),
         sa.Column("sent_id", sa.Text(), nullable=True),
-        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("position", WHOLE, nullable=False),
         sa.Column("form", sa.Text(), nullable=False),
         sa.Column("lemma", sa.Text(), nullable=False),
         sa.Column("cpostag", sa.Text(), nullable=False),
         sa.Column("postag", sa.Text(), nullable=False),
         sa.Column("feats", sa.Text(), nullable=False),
-        sa.Column("head", sa.Integer(), nullable=False),
-        sa.Column("label_id", sa.Integer(), nullable=False),
+        sa.Column("head", WHOLE, nullable=False),
+        sa.Column("label_id", WHOLE, nullable=False),
         sa.Column("deps", sa.Text(), nullable=False),
         sa.Column("misc", sa.Text(), nullable=False),
         sa.Column("surface", sa.Text(), nullable=True),
-        sa.Column("line", sa.Integer(), nullable=False),
+        sa.Column("line", WHOLE, nullable=False),
         sa.ForeignKeyConstraint(["label_id"], ["labels.id"], name=op.f("fk_word_judgments_label_id")),
         sa.ForeignKeyConstraint(
             ["submission_id"], ["submissions.id"], name=op.f("fk_word_judgments_submission_id"), ondelete="CASCADE"

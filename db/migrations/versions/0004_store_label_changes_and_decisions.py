@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
+from db.values import WHOLE
+
 revision = "0004"
 down_revision = "0003"
 
@@ -11,8 +13,8 @@ def upgrade() -> None:
     op.add_column("rounds", sa.Column("redo", sa.Boolean(), nullable=False, server_default=sa.false()))
     op.create_table(
         "guideline_labels",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("guideline_id", sa.Integer(), nullable=False),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
+        sa.Column("guideline_id", WHOLE, nullable=False),
         sa.Column("question", sa.Text(), nullable=True),
         sa.Column("kind", sa.Text(), nullable=False),
         sa.Column("label", sa.Text(), nullable=False),
@@ -30,11 +32,11 @@ def upgrade() -> None:
 
     op.create_table(
         "decisions",
-        sa.Column("id", sa.Integer(), nullable=False),
-        sa.Column("file_id", sa.Integer(), nullable=False),
-        sa.Column("round_id", sa.Integer(), nullable=False),
-        sa.Column("question_id", sa.Integer(), nullable=False),
-        sa.Column("document_id", sa.Integer(), nullable=False),
+        sa.Column("id", WHOLE, autoincrement=False, nullable=False),
+        sa.Column("file_id", WHOLE, nullable=False),
+        sa.Column("round_id", WHOLE, nullable=False),
+        sa.Column("question_id", WHOLE, nullable=False),
+        sa.Column("document_id", WHOLE, nullable=False),
         sa.Column("item", sa.Text(), nullable=False),
         sa.Column("place", sa.Text(), nullable=False),
         sa.Column("answer", sa.Text(), nullable=False),

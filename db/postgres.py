@@ -1,0 +1,32 @@
+"""Rows in bulk on PostgreSQL, through COPY."""
+
+import io
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+from sqlalchemy import Boolean, Table
+
+from db.values import stored_dtype
+
+if TYPE_CHECKING:
+    from psycopg import Connection
+
+_BATCH_ROWS = 100_000
+
+
+def read(driver: "Connection[Any]", table: Table, condition: str) -> pl.DataFrame:
+    columns = ", ".join(f'"{own.name}"' + "::int" * isinstance(own.type, Boolean) for own in table.c)
+    query = f"SELECT {columns} FROM {table.name} WHERE {condition}"
+    content = io.BytesIO()
+    with driver.cursor() as cursor, cursor.copy(f"COPY ({query}) TO STDOUT (FORMAT csv, HEADER)") as copy:
+        content.writelines(copy)
+    # An empty text stands in quotation marks, and null doesn't.
+    return pl.read_csv(content.getvalue(), schema={own.name: stored_dtype(own) for own in table.c}).sort("id")
+
+
+def insert(driver: "Connection[Any]", table: Table, rows: pl.DataFrame, first_id: int) -> None:
+    rows = rows.with_columns(id=pl.int_range(first_id, first_id + rows.height))
+    columns = ", ".join(f'"{name}"' for name in rows.columns)
+    with driver.cursor() as cursor, cursor.copy(f"COPY {table.name} ({columns}) FROM STDIN (FORMAT csv)") as copy:
+        for batch in rows.iter_slices(_BATCH_ROWS):
+            copy.write(batch.write_csv(include_header=False, quote_style="non_numeric"))

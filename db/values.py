@@ -1,0 +1,77 @@
+"""Column types that hold the same values in SQLite and PostgreSQL."""
+
+import re
+from typing import Any
+
+import polars as pl
+from sqlalchemy import BigInteger, Dialect, Integer, Text, TypeDecorator
+
+# 64 bits in both. SQLite keeps rows in the order of their key only if its type is spelt INTEGER.
+WHOLE = BigInteger().with_variant(Integer(), "sqlite")
+
+# PostgreSQL's text can't hold NUL. U+FDD0 is a noncharacter, which Unicode keeps for a program's own use.
+_MARK = "\ufdd0"
+_ESCAPES = {"\0": f"{_MARK}0", _MARK: f"{_MARK}1"}
+_UNESCAPES = {stored: plain for plain, stored in _ESCAPES.items()}
+_DTYPES: dict[str, pl.DataType] = {
+    "int": pl.Int64(),
+    "float": pl.Float64(),
+    "str": pl.String(),
+    "bool": pl.Boolean(),
+    "date": pl.Date(),
+    "datetime": pl.Datetime("us"),
+}
+
+
+class AnyText(TypeDecorator[str]):
+    """Text that may hold NUL. Whole columns get the same treatment from `to_stored` and `from_stored`."""
+
+    impl = Text
+    cache_ok = True
+
+    @property
+    def python_type(self) -> type[str]:
+        return str
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and _replaced(value, _ESCAPES)
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and _replaced(value, _UNESCAPES)
+
+
+def _replaced(text: str, changes: dict[str, str]) -> str:
+    return re.sub("|".join(changes), lambda found: changes[found[0]], text)
+
+
+def _all_replaced(values: pl.Series, changes: dict[str, str]) -> pl.Series:
+    return values.str.replace_many(changes) if values.str.contains_any(list(changes)).any() else values
+
+
+def dtype_of(column: Any) -> pl.DataType:
+    return _DTYPES[column.type.python_type.__name__]
+
+
+def stored_dtype(column: Any) -> pl.DataType:
+    """Dates travel as text, and truth values as integers."""
+    dtype = dtype_of(column)
+    return pl.String() if dtype.is_temporal() else pl.Int64() if dtype == pl.Boolean else dtype
+
+
+def to_stored(values: pl.Series, column: Any) -> pl.Series:
+    dtype = dtype_of(column)
+    if dtype.is_temporal():
+        return values.cast(dtype).dt.strftime("%Y-%m-%d" if dtype == pl.Date else "%Y-%m-%d %H:%M:%S%.6f")
+    values = values.cast(stored_dtype(column))
+    return _all_replaced(values, _ESCAPES) if dtype == pl.String else values
+
+
+def from_stored(values: pl.Series, column: Any) -> pl.Series:
+    dtype = dtype_of(column)
+    if values.null_count() == len(values):
+        return pl.Series(values.name, dtype=dtype).clear(len(values))
+    if dtype == pl.Date:
+        return values.str.to_date("%Y-%m-%d")
+    if dtype == pl.Datetime:
+        return values.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us")
+    return _all_replaced(values, _UNESCAPES) if dtype == pl.String else values.cast(dtype)
