@@ -113,6 +113,16 @@ def _is_dense(codes: Ints | Hashes) -> bool:
     return bool(len(codes) and codes.min() >= 0 and codes.max() < 4 * len(codes))
 
 
+def _table_places(codes: Ints | Hashes) -> Ints:
+    """Small numbers that are equal where the codes are. Only the codes that lose their place to another are sorted."""
+    size = len(codes) | 1
+    place, table = (codes % size).astype(np.intp), np.empty(size, codes.dtype)
+    table[place] = codes
+    ousted = np.flatnonzero(table.take(place) != codes)
+    place[ousted] = size + np.unique(codes[ousted], return_inverse=True)[1]
+    return place
+
+
 def numbered(codes: Ints) -> tuple[Ints, Ints]:
     """The distinct codes in order, and each code's place among them."""
     if not _is_dense(codes):
@@ -129,7 +139,7 @@ def distinct_codes(codes: Ints | Hashes) -> tuple[Ints, Ints]:
 
     Numbering by first appearance keeps seeded resamples the same whatever the labels are called.
     """
-    index = codes.astype(np.intp, copy=False) if _is_dense(codes) else np.unique(codes, return_inverse=True)[1]
+    index = codes.astype(np.intp, copy=False) if _is_dense(codes) else _table_places(codes)
     first = np.full(index.max(initial=-1) + 1, len(codes))
     np.minimum.at(first, index, np.arange(len(codes)))
     present = np.flatnonzero(first < len(codes))

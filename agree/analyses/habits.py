@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from agree.analyses.estimates import documents_of
-from agree.counts import Floats, Ints, Mask, cells, runs
+from agree.counts import Floats, Ints, Mask, cells, numbered, runs
 from agree.results import Table
 from agree.settings import Settings
 from agree.stats.clusters import ENOUGH_DOCUMENTS
@@ -107,8 +107,9 @@ def _discordant(ballots: Ballots, pairs: pl.DataFrame, cluster: Ints) -> pl.Data
 
     `weight` is the mean of those pairs' weights, and `len` their sum.
     """
-    members = ballots.answers.members.astype(np.int8)
-    signs = (members[pairs["kind"].to_numpy()] - members[pairs["their_kind"].to_numpy()]).tocoo()
+    members, size = ballots.answers.members, len(ballots.answers.kinds)
+    met, kinds = numbered(pairs["kind"].to_numpy().astype(np.intp) * size + pairs["their_kind"].to_numpy())
+    signs = (members[met // size] - members[met % size]).astype(np.int8)[kinds].tocoo()
     rows: pl.DataFrame = pairs.select("coder", "partner", "point", "weight")[signs.row]
     points, weight = rows["point"].to_numpy(), pl.col("weight")
     rows = rows.with_columns(

@@ -8,7 +8,7 @@ from scipy.special import bdtr, stdtr
 
 from agree.analyses.estimates import documents_of
 from agree.analyses.panel import CROWD
-from agree.counts import Floats, Ints, Mask, cells, numbered, overlaps
+from agree.counts import Floats, Ints, Mask, cells, overlaps
 from agree.results import Table
 from agree.settings import Settings
 from agree.stats.randomization import SIGNIFICANCE
@@ -133,8 +133,7 @@ def _close_pairs(work: Ballots, is_person: Mask) -> tuple[Floats, int]:
 
     The rows are both coders, their shared points, those that differ, and the lower of their rates with the others.
     """
-    cell = numbered(work.point * len(work.answers.names) + work.answer)[1]
-    seen, gave = (cells(work.coder, own, (len(is_person), own.max(initial=0) + 1)) for own in (work.point, cell))
+    seen, gave = (cells(work.coder, own, (len(is_person), own.max(initial=0) + 1)) for own in (work.point, work.camp))
     all_points, all_same = (own @ (is_person @ own) - own.sum(axis=1) * is_person for own in (seen, gave))
     close, compared = [np.zeros((5, 0))], 0
     for (start, shared), (_, same) in zip(overlaps(seen, seen), overlaps(gave, gave), strict=True):

@@ -63,11 +63,13 @@ def _split(text: str, delimiter: str, problems: list[Problem]) -> Grid:
 
 
 def _detect_delimiter(lines: Iterable[str]) -> str:
-    import clevercsv
-
     sample = "".join(itertools.islice((line for line in lines if line.strip()), _SAMPLE_ROWS))
     sample = sample[:_SAMPLE_CHARACTERS].replace("\0", "")
-    dialect = clevercsv.Detector().detect(sample, _DELIMITERS) if sample else None
+    if not any(delimiter in sample for delimiter in _DELIMITERS if delimiter != ","):
+        return ","
+    import clevercsv
+
+    dialect = clevercsv.Detector().detect(sample, _DELIMITERS)
     return (dialect and dialect.delimiter) or ","
 
 

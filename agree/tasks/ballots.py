@@ -106,14 +106,23 @@ class Ballots:
         return self.answers.kind[self.answer]
 
     @cached_property
+    def camp(self) -> Ints:
+        """For each vote, a number that it shares with the equal ones at its point. They rise by point, then answer."""
+        return numbered(self.point * len(self.answers.names) + self.answer)[1]
+
+    @cached_property
     def tally(self) -> sparse.csr_array:
         """The votes for each answer (column) at each point."""
-        return cells(self.point, self.answer, (len(self.unit), len(self.answers.names)))
+        votes = np.bincount(self.camp).astype(np.float64)
+        point, answer = np.empty((2, len(votes)), np.intp)
+        point[self.camp], answer[self.camp] = self.point, self.answer
+        edges = edges_of(np.bincount(point, minlength=len(self.unit)))
+        return sparse.csr_array((votes, answer, edges), (len(self.unit), len(self.answers.names)))
 
     @cached_property
     def backing(self) -> Floats:
         """For each vote, how many at its point are the same, itself included."""
-        return np.asarray(self.tally[self.point, self.answer]) if len(self.point) else np.zeros(0)
+        return np.asarray(self.tally.data[self.camp])
 
     @cached_property
     def dissent(self) -> Floats:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Floats, Ints, numbered
+from agree.counts import Floats, Ints, cells, numbered
 from agree.measure import Measure, Scope
 from agree.tasks.base import Copies, Damage, ErrorKind, View
 from agree.tasks.labels import registry
@@ -112,8 +112,8 @@ def error_kinds(
     excess = _excess(own, theirs, np.tile(unit, len(sides)))
     favour, phrase = excess.reshape(len(sides), -1).max(axis=0), "coders' leanings towards a label"
     if excess.any():
-        cells, cell = numbered(own)
-        coder, answer = divmod(int(cells[np.bincount(cell, excess).argmax()]), len(scheme))
+        used, cell = numbered(own)
+        coder, answer = divmod(int(used[np.bincount(cell, excess).argmax()]), len(scheme))
         phrase += f", above all that of {named(list(coders)[coder])} towards {named(scheme.answers[answer])}"
     kinds = [ErrorKind("favour", phrase, float(favour.mean()), "favour")]
     if closest:
@@ -134,10 +134,10 @@ def error_kinds(
 
 def _excess(own: Ints, theirs: Ints, unit: Ints) -> Floats:
     """For each disagreement, the share of its coder's disputed uses of the label that is a clear surplus."""
-    _, cell = numbered(np.concatenate([own, theirs]))
-    sign = np.repeat([1.0, -1.0], len(own))
+    used, cell = numbered(np.concatenate([own, theirs]))
+    cell, other = np.split(cell, 2)
+    given, given_back = (cells(side, unit, (len(used), int(unit.max()) + 1)) for side in (cell, other))
     # Several colleagues on one item are one piece of evidence.
-    cases, case = numbered(cell * (unit.max() + 1) + np.tile(unit, 2))
-    spread = np.sqrt(np.bincount(cases // (unit.max() + 1), np.bincount(case, sign) ** 2))
-    net, gross = np.bincount(cell, sign), np.bincount(cell, sign > 0)
-    return np.asarray(np.where(net > _CLEAR_EXCESS * spread, net / np.maximum(gross, 1), 0)[cell[: len(own)]])
+    by_item = given - given_back
+    net, gross, spread = by_item.sum(axis=1), given.sum(axis=1), np.sqrt(by_item.power(2).sum(axis=1))
+    return np.asarray(np.where(net > _CLEAR_EXCESS * spread, net / np.maximum(gross, 1), 0)[cell])

@@ -11,7 +11,7 @@ import polars as pl
 from scipy import sparse
 
 from agree.columns import codes, distinct
-from agree.counts import Ints, cells
+from agree.counts import Ints, cells, numbered
 from agree.measure import Measure, Scope
 from agree.problems import Problem
 from agree.results import Table
@@ -74,12 +74,18 @@ class LabelSample:
         return registry.measures(self.scheme, scope)
 
     def group(self, coders: Sequence[str], pairs: Sequence[tuple[str, str]] = ()) -> Group:
-        wanted = set(coders)
-        kept = np.array([name in wanted for name in self.coders], bool)[self.coder]
-        rated = np.bincount(self.slot[kept], minlength=len(self.unit_of)) > 0
-        slot = (np.cumsum(rated) - 1)[self.slot[kept]]
+        wanted, group = set(coders), self._everyone
+        if not wanted.issuperset(self.coders):
+            kept = np.array([name in wanted for name in self.coders], bool)[self.coder]
+            slots, slot = numbered(self.slot[kept])
+            group = Group(self.scheme, self.unit_of[slots], slot, self.coder[kept], self.answer[kept])
         makers = [partial(self.pair, [first], second) for first, second in pairs]
-        return Group(self.scheme, self.unit_of[rated], slot, self.coder[kept], self.answer[kept], makers)
+        return replace(group, pair_makers=makers) if makers else group
+
+    @cached_property
+    def _everyone(self) -> Group:
+        """Most analyses ask for this one, and so share its profiles."""
+        return Group(self.scheme, self.unit_of, self.slot, self.coder, self.answer)
 
     def pair(self, firsts: Sequence[str], second: str, alongside: str | None = None) -> Pair:
         own = self._rows_of.get(second, slice(0))
