@@ -21,6 +21,7 @@ benchmarks: .venv/test.ready
 	$(BIN)/python benchmarks/segment_speed.py
 	$(BIN)/python benchmarks/tree_speed.py
 	$(BIN)/python benchmarks/span_speed.py
+	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/error_rates.py
 	$(BIN)/python benchmarks/segmentation_experiment.py docs/segmentation-experiment.svg
 

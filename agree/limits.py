@@ -26,7 +26,6 @@ COMPARED_WORDS = 50_000_000
 TREE_WORDS = 500
 PLAIN_TREE_PAIRS = 200_000
 GUIDELINE_CHARACTERS = 2_000_000
-LOGO_PIXELS = 16_000_000
 # Levels of JSON, TOML or XML, and of ELAN tiers that depend on one another.
 NESTING = 100
 # In the rectangle that a sheet's or a JSON Lines file's values span, which is held in memory as a whole.

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from agree import limits, outputs, progress
+from agree import outputs, progress
 from agree.analyses.anonymity import anonymous
 from agree.analyses.feedback import feedback
 from agree.analyses.review import review
@@ -15,6 +15,7 @@ from agree.sections.sheets import appendix
 from agree.settings import Settings
 from agree.study import Study
 from agree.text import quoted
+from reports.charts.logo import read_logo
 from reports.document import Document
 
 ENDINGS = (".pdf", ".html", ".xlsx")
@@ -54,19 +55,15 @@ def _rendered(document: Document, ending: str) -> tuple[bytes, set[str]]:
 def _logo(name: str | None) -> bytes | None:
     if not name:
         return None
-    from PIL import Image
-
     try:
-        with Image.open(name, formats=("PNG", "JPEG")) as image:
-            if image.width * image.height > limits.LOGO_PIXELS:
-                raise OSError(f"it has over {limits.LOGO_PIXELS:,} pixels")
-            image.load()
-        return Path(name).read_bytes()
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        content = Path(name).read_bytes()
+        read_logo(content)
+    except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise AgreeError(
             f"The logo {name} can't be used ({cause}). Name a small PNG or JPEG file with --logo."
         ) from error
+    return content
 
 
 def _missing_glyphs(missing: set[str]) -> str:

@@ -13,6 +13,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from agree import limits
 from agree.errors import AgreeError
+from agree.nesting import check_brackets, check_depth
 from agree.text import name_key, quote, tidy
 
 SETTINGS_FILE = "agree.toml"
@@ -274,11 +275,16 @@ def displaced_by(flags: Mapping[str, object] | frozenset[str]) -> tuple[str, ...
 
 def _read_file(file: Path) -> dict[str, Any]:
     try:
-        content = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+        check_brackets(text := file.read_text(encoding="utf-8-sig"), str(file))
+        content = tomllib.loads(text)
     except OSError as error:
         raise AgreeError(f"{file} can't be read ({error.strerror}).") from error
     except ValueError as error:
         raise AgreeError(f"{file} is not valid TOML in UTF-8: {error}.") from error
+    # Dotted keys nest without brackets.
+    tables, depth = [content], 1
+    while tables := [own for table in tables for own in table.values() if isinstance(own, dict)]:
+        check_depth(depth := depth + 1, str(file))
     if isinstance(questions := content.get("questions"), dict):
         content["questions"] = {
             name: _underscored(own) if isinstance(own, dict) else own for name, own in questions.items()

@@ -4,18 +4,17 @@ The corpora have the counts and durations of the paper's Table 1, and lengths sh
 Prints the scores at 49% damage and the figures behind each finding, and draws the curves if a file is named.
 """
 
-import re
 import sys
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from reportlab.graphics import renderSVG
 
 import agree
+from reports import charts
+from reports.charts.lettering import Ruler
 from reports.document import Curves, Plot
-from reports.pdf.fonts import REGULAR, Lettering
-from reports.pdf.plots import curves
+from reports.html.svg import svg
 
 # Segments, tokens and minutes.
 DISCOURSE, PROSODY = (1_582, 7_583, 59.5), (1_777, 5_040, 19.7)
@@ -118,14 +117,8 @@ def draw(scores, cases, file):
         )
         for name, damage in sorted(cases, key=lambda case: (case[1] == "shift-2", case[0]))
     ]
-    drawing = curves(Curves(plots, "Rate of damage"), Lettering())
-    # A viewer has neither the font nor, in a dark theme, a white page.
-    svg = (
-        renderSVG.drawToString(drawing)
-        .replace(REGULAR, "sans-serif")
-        .replace("<title>", '<rect width="100%" height="100%" fill="white"/><title>', 1)
-    )
-    Path(file).write_text(re.sub(r"(\d\.\d\d)\d+", r"\1", re.sub(r"\n\s+", "\n", svg)), encoding="utf-8")
+    [drawing] = charts.draw(Curves(plots, "Rate of damage"), Ruler())
+    Path(file).write_text(svg(drawing), encoding="utf-8")
 
 
 def main(file=None):

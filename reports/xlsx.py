@@ -9,10 +9,12 @@ from typing import Any
 
 import xlsxwriter
 
+from reports.cells import write_text
+from reports.charts.logo import read_logo
 from reports.document import Block, Card, Contents, Document, Heading, Links, Matrix, PageBreak, Sheet, Text, Trend
 from reports.tabular import as_table
 
-_SHEET_ROWS, _CELL_CHARACTERS = 1_048_574, 32_767
+_SHEET_ROWS = 1_048_574
 _FIRST_WIDTH, _WIDTH, _COLUMNS, _LINE = 34, 17, 8, 15.0
 _ACCENT, _QUIET, _PANEL = "#1f5c99", "#566070", "#e8edf3"
 _PAPERS = {"a4": 9, "letter": 1}
@@ -34,30 +36,24 @@ def render_xlsx(document: Document) -> bytes:
     return buffer.getvalue()
 
 
-def _cut(text: str) -> str:
-    return text if len(text) <= _CELL_CHARACTERS else text[: _CELL_CHARACTERS - 1] + "…"
-
-
 def _long_table(book: Any, sheet: Sheet, title: str, rows: Sequence[Sequence[str | float | None]]) -> None:
     page, decimals = book.add_worksheet(title), book.add_format({"num_format": "0.000"})
-    page.write_string(0, 0, sheet.reading, book.add_format({"font_color": _QUIET}))
+    write_text(page, 0, 0, sheet.reading, book.add_format({"font_color": _QUIET}))
     page.freeze_panes(2, 0)
     page.autofilter(1, 0, len(rows) + 1, len(sheet.header) - 1)
     for column, name in enumerate(sheet.header):
-        page.write_string(1, column, name, book.add_format({"bold": True, "bottom": 1}))
+        write_text(page, 1, column, name, book.add_format({"bold": True, "bottom": 1}))
         longest = max((len(own) for row in rows[:1_000] if isinstance(own := row[column], str)), default=0)
         page.set_column(column, column, min(max(longest + 2, len(name) + 4, 9), 60))
     for number, row in enumerate(rows, 2):
         for column, value in enumerate(row):
             if isinstance(value, str):
-                page.write_string(number, column, _cut(value))
+                write_text(page, number, column, value)
             elif value is not None:
                 page.write_number(number, column, value, decimals if isinstance(value, float) else None)
 
 
 class _Pages:
-    """Text is only ever written with `write_string`, which never makes a formula or a link of it."""
-
     def __init__(self, book: Any, document: Document) -> None:
         self._book, self._document, self._page = book, document, book.add_worksheet("Report")
         self._row, self._formats = 0, dict[str, Any]()
@@ -74,7 +70,7 @@ class _Pages:
         self._line(document.title, bold=True, font_size=18)
         self._line(document.subtitle, font_color=_QUIET)
         if document.logo:
-            page.embed_image(0, _COLUMNS, "logo", {"image_data": io.BytesIO(document.logo)})
+            page.embed_image(0, _COLUMNS, "logo", {"image_data": io.BytesIO(read_logo(document.logo).png)})
         for block in document.blocks:
             self._block(block)
         self._line(document.footer, font_color=_QUIET)
@@ -96,9 +92,9 @@ class _Pages:
         lines = max(math.ceil(len(text) / room), math.ceil(len(lead or "") / _FIRST_WIDTH), 1)
         self._page.set_row(self._row, min(_LINE * size * lines + 3, 409))
         self._page.merge_range(self._row, first, self._row, _COLUMNS - 1, "", self._format(**style))
-        self._page.write_string(self._row, first, _cut(text), self._format(**style))
+        write_text(self._page, self._row, first, text, self._format(**style))
         if lead is not None:
-            self._page.write_string(self._row, 0, _cut(lead), self._format(**style | {"bold": True}))
+            write_text(self._page, self._row, 0, lead, self._format(**style | {"bold": True}))
         self._row += 1
 
     def _block(self, block: Block) -> None:
@@ -133,8 +129,12 @@ class _Pages:
             self._line(title, font_color=_QUIET)
         top = self._row
         for column, (name, align) in enumerate(zip(table.header, table.align, strict=True)):
-            self._page.write_string(
-                top, column, _cut(name), self._format(bold=True, bottom=1, align="right" if align == "r" else "left")
+            write_text(
+                self._page,
+                top,
+                column,
+                name,
+                self._format(bold=True, bottom=1, align="right" if align == "r" else "left"),
             )
         for row, cells in enumerate(table.rows, top + 1):
             for column, (text, align) in enumerate(zip(cells, table.align, strict=True)):
@@ -149,7 +149,7 @@ class _Pages:
     def _cell(self, row: int, column: int, text: str, align: str) -> None:
         """A plain figure becomes a number that looks the same."""
         if align != "r" or not (found := _FIGURE.fullmatch(text)):
-            self._page.write_string(row, column, _cut(text), self._format(align="right" if align == "r" else "left"))
+            write_text(self._page, row, column, text, self._format(align="right" if align == "r" else "left"))
             return
         sign, digits, decimals, percent = found.groups()
         value = float(digits.replace(",", "")) * (-1 if sign == "−" else 1) / (100 if percent else 1)

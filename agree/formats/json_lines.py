@@ -10,8 +10,8 @@ from agree import limits
 from agree.errors import AgreeError
 from agree.formats.decoding import decode
 from agree.formats.grid import Grid
-from agree.formats.nesting import parsed_json
 from agree.formats.typed import cell_text
+from agree.nesting import parsed_json
 from agree.problems import locate
 from agree.settings import Settings
 from agree.text import storable

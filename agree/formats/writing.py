@@ -3,15 +3,15 @@
 import io
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
 from agree.errors import AgreeError
 from agree.text import listing
+from reports.cells import CELL_CHARACTERS, write_text
 
 ENDINGS = (".csv", ".tsv", ".xlsx", ".jsonl")
-_SHEET_ROWS, _CELL_CHARACTERS = 1_048_575, 32_767
+_SHEET_ROWS = 1_048_575
 # A spreadsheet runs a CSV cell that starts like this, unless an apostrophe comes first.
 _FORMULA = r"[=+\-@'\s]"
 _PLAIN_NUMBER = r"^-[0-9]+(\.[0-9]+)?$"
@@ -42,22 +42,14 @@ def unguarded(table: pl.DataFrame) -> pl.DataFrame:
     return table.select(pl.all().str.replace(f"^'({_FORMULA})", "$1"))
 
 
-def write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
-    """Never a formula or a link. XlsxWriter would take text between <r> and </r> as its own markup."""
-    if text.startswith("<r>") and text.endswith("</r>"):
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *[style] * bool(style))
-    else:
-        sheet.write_string(row, column, text, style)
-
-
 def _as_workbook(table: pl.DataFrame, title: str, to_fill: Mapping[str, str]) -> bytes:
     import xlsxwriter
 
     if table.height > _SHEET_ROWS:
         raise AgreeError(f"A sheet holds {_SHEET_ROWS:,} rows and this table has {table.height:,}. Write it as CSV.")
-    if long := [column.name for column in table if (column.str.len_chars() > _CELL_CHARACTERS).any()]:
+    if long := [column.name for column in table if (column.str.len_chars() > CELL_CHARACTERS).any()]:
         raise AgreeError(
-            f"A cell holds {_CELL_CHARACTERS:,} characters, and the column {long[0]} has more. Write it as CSV."
+            f"A cell holds {CELL_CHARACTERS:,} characters, and the column {long[0]} has more. Write it as CSV."
         )
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:

@@ -105,12 +105,15 @@ def _trend(rows: Rows) -> list[Block]:
 
 def _label_use(tables: Mapping[str, Rows]) -> list[Block]:
     said = [
-        f"{named(own['label'])} {counted(own['given'], 'time')} where the average colleague gave it "
-        f"{own['by_colleagues']:,.0f}"
+        f"{named(own['label'])} {counted(own['given'], 'time')} against {own['by_colleagues']:,.0f}"
         for own in tables["label_use"]
         if own["verdict"]
     ]
-    return [Text(f"On the same material, you gave {listing(said, _LISTED)}.")] if said else []
+    return (
+        [Text(f"Compared with the average colleague on the same material, you gave {listing(said, _LISTED)}.")]
+        if said
+        else []
+    )
 
 
 def _second_look(rows: Rows) -> list[Block]:

@@ -15,7 +15,7 @@ import agree
 from agree import limits
 from agree.errors import AgreeError
 from agree.formats.guidelines import read_guideline
-from agree.formats.nesting import parsed_json
+from agree.nesting import parsed_json
 from agree.formats.tools import pygamma
 from agree.formats.writing import table_bytes
 from agree.text import as_number

@@ -21,7 +21,7 @@ from tests.helpers import long_frame, matrix_frame, simulated
 
 QUICK = {"resamples": 100, "permutations": 199, "repeats": 1}
 NAMES = ["quillon", "marzipan", "oberwald", "tessaly"]
-HOSTILE = ["<b>", "[red]", "=1+1", "'; drop", "https://x.test"]
+HOSTILE = ["<b>", "[red]", "=1+1", "'; drop", "https://x.test", "<r><t>x</t></r>"]
 
 
 def pages(file):

@@ -10,8 +10,8 @@ import polars as pl
 from agree import limits
 from agree.columns import tidy as tidy_column
 from agree.errors import AgreeError
-from agree.formats.nesting import parsed_json
 from agree.formats.segments.pieces import Pieces
+from agree.nesting import parsed_json
 from agree.problems import Problem, locate
 from agree.study import EDGE
 from agree.text import as_number, quote, tidy

@@ -8,9 +8,9 @@ from xml.parsers import expat
 import numpy as np
 
 from agree.errors import AgreeError
-from agree.formats.nesting import check_depth
 from agree.formats.segments.pieces import Interval
 from agree.formats.segments.tiers import Tier
+from agree.nesting import check_depth
 from agree.problems import Problem, at_lines, locate
 from agree.text import as_number, quote
 

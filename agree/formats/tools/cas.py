@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from xml.parsers import expat
 
 from agree.errors import AgreeError
-from agree.formats.nesting import check_depth, parsed_json
 from agree.formats.sources import Source
 from agree.formats.tools.layers import DKPRO, Document, Layer, Mark, is_internal, read_standalone, short_name
 from agree.formats.tools.shelf import Shelf
 from agree.formats.tools.work import Work
+from agree.nesting import check_depth, parsed_json
 from agree.problems import locate
 from agree.settings import Settings
 

@@ -7,12 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from agree.errors import AgreeError
-from agree.formats.nesting import parsed_json
 from agree.formats.sources import Source
 from agree.formats.tools import cas, webanno_tsv
 from agree.formats.tools.layers import CURATION, INITIAL, Document, Layer, Version, fill, is_internal, role_of
 from agree.formats.tools.shelf import Shelf
 from agree.formats.tools.work import Stamp, Work
+from agree.nesting import parsed_json
 from agree.problems import Problem, locate
 from agree.settings import Settings
 from agree.text import quote, tidy

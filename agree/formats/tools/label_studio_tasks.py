@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from agree.errors import AgreeError
-from agree.formats.nesting import parsed_json
 from agree.formats.tools.records import Record, is_name
 from agree.formats.tools.work import Work
+from agree.nesting import parsed_json
 from agree.problems import Problem
 from agree.settings import Settings
 from agree.text import as_number, name_key, quote, quoted, tidy

@@ -1,0 +1,14 @@
+"""Text in a workbook's cell."""
+
+from typing import Any
+
+CELL_CHARACTERS = 32_767
+
+
+def write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
+    """Never a formula or a link. XlsxWriter would take text between <r> and </r> as its own markup."""
+    text = text if len(text) <= CELL_CHARACTERS else text[: CELL_CHARACTERS - 1] + "…"
+    if text.startswith("<r>") and text.endswith("</r>"):
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *[style] * bool(style))
+    else:
+        sheet.write_string(row, column, text, style)
