@@ -60,6 +60,7 @@ def spelling_problems(study: Study) -> list[Problem]:
     rows = study.judgments.lazy()
     problems = _alike(rows, "coder", study.coders, "Coders", "--ignore-case or `agree coder set --same-as` joins them")
     problems += _alike(rows, "round", study.rounds, "Rounds", "correct the files")
+    problems += _alike(rows, "question", study.questions, "Questions", "correct the files")
     for name, question in study.questions.items():
         if question.scale not in ("interval", "ratio"):
             own, remedy = rows.filter(question=name), "--ignore-case joins cases, and an ordered --scale joins numbers"

@@ -1,6 +1,9 @@
 """The command line: parse, call the API, print. Data libraries load only when a command runs."""
 
+import atexit
+import gc
 import io
+import os
 import sys
 
 import typer
@@ -25,7 +28,15 @@ def evald_main() -> None:
     _run(alone, "evald")
 
 
+def _spare_the_processor() -> None:
+    """A command makes few cycles and multiplies small matrices, so collecting and BLAS threads only burn time."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000, 20, 20)
+    atexit.register(gc.freeze)
+
+
 def _run(program: typer.Typer, name: str) -> None:
+    _spare_the_processor()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Redirected output on Windows is otherwise in a code page with no κ.

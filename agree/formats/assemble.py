@@ -19,7 +19,6 @@ from agree.text import listing, name_key, natural_key, quote, quoted
 
 def assemble(tables: Sequence[Table], settings: Settings, stored: Study) -> Study:
     """`stored` is the campaign that the tables are to join; it is empty when there is none."""
-    _check_sizes(tables, stored)
     references = {*stored.with_role("reference"), settings.reference or ""}
     roles = {name: role for table in tables for name, role in table.roles.items()}
     matched = {pattern for table in tables for pattern in table.wide_patterns}
@@ -53,18 +52,19 @@ def assemble(tables: Sequence[Table], settings: Settings, stored: Study) -> Stud
     )
 
 
-def _check_sizes(tables: Sequence[Table], stored: Study) -> None:
+def check_sizes(frames: Sequence[pl.DataFrame], stored: Study) -> None:
     """So many are nearly always the ids of items, in a column that was taken for something else."""
     for role, known, most in (
         ("coder", stored.coders, limits.CODERS),
         ("question", stored.questions, limits.QUESTIONS),
         ("round", stored.rounds, limits.ROUNDS),
     ):
-        given = present(pl.concat(table.rows[role] for table in tables)).cast(pl.String)
+        given = present(pl.concat(rows[role] for rows in frames)).cast(pl.String)
         new = given.filter(~given.is_in(list(known)))
         if len(new) and len(known) + len(new) > most:
             raise AgreeError(
-                f"With {listing([table.name for table in tables], 3)} there are {len(known) + len(new):,} {role}s, "
+                f"With {listing([name for rows in frames for name in rows['file'].head(1)], 3)} there are "
+                f"{len(known) + len(new):,} {role}s, "
                 f"such as {quoted(new.sort().head(3))}; the limit is {most:,}. If these are not {role}s, name the "
                 f"right column with --{role}-col; otherwise split the data."
             )

@@ -64,7 +64,8 @@ def _split(text: str, delimiter: str, problems: list[Problem]) -> Grid:
 
 def _detect_delimiter(lines: Iterable[str]) -> str:
     sample = "".join(itertools.islice((line for line in lines if line.strip()), _SAMPLE_ROWS))
-    sample = sample[:_SAMPLE_CHARACTERS].replace("\0", "")
+    # The detector's search for URLs takes time in the square of a word's length.
+    sample = re.sub(r"([\w.-]{100})[\w.-]+", r"\1", sample[:_SAMPLE_CHARACTERS])
     if not any(delimiter in sample for delimiter in _DELIMITERS if delimiter != ","):
         return ","
     import clevercsv

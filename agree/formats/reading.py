@@ -12,7 +12,7 @@ import polars as pl
 
 from agree.errors import AgreeError
 from agree.formats import conll, segments
-from agree.formats.assemble import assemble
+from agree.formats.assemble import assemble, check_sizes
 from agree.formats.decisions import is_decision_sheet, read_decisions
 from agree.formats.delimited import read_delimited
 from agree.formats.exchange import is_export, read_export
@@ -286,6 +286,8 @@ def _check_namesakes(table: Table, source: Source, seen: dict[tuple[str, ...], S
 def to_study(contents: Contents, settings: Settings, stored: Study | None = None) -> Study:
     """Settle what the contents mean, in the light of the campaign that they are to join, if any."""
     stored = stored or Study()
+    if frames := [*(table.rows for table in contents.tables), *(own.judgments for own in contents.exports)]:
+        check_sizes(frames, stored)
     tables = with_common_documents(segments.with_documents(contents.tables), stored)
     studies = [*contents.exports, *([assemble(tables, settings, stored)] if tables else [])]
     if contents.sheets and not studies:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from agree.analyses.crowds import FEW_SHARED
 from agree.analyses.estimates import TOO_FEW, TOO_FEW_SUPPORT
 from agree.analyses.point_labels import POINT_AGREEMENT
 from agree.analyses.review import QuestionReview
@@ -11,7 +12,7 @@ from agree.results import Result
 from agree.sections import calibration, coders, confusions, disputes, drift, figures, guidelines, planning, teams
 from agree.sections.figures import DASH, round_name
 from agree.sections.tasks import TASK_WORDING
-from agree.sections.verdicts import FEW_SHARED, pair_phrase, ranked_labels, ranked_pairs
+from agree.sections.verdicts import pair_phrase, ranked_labels, ranked_pairs
 from agree.study import ORDERED_SCALES, Study
 from agree.text import capitalised, counted, listing, named, natural_key
 from reports.document import Block, Cell, Heading, Intervals, Mark, Matrix, Point, Table, Text, Trend

@@ -42,7 +42,7 @@ def _sheet(title: str, reading: str, header: Sequence[str], rows: Sequence[Seque
 
 
 def _whole(title: str, reading: str, rows: Table) -> Sheet:
-    keys = list(rows[0])
+    keys = [key for key in rows[0] if key != "examples"]
     return _sheet(
         title,
         reading,

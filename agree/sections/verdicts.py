@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
+from agree.analyses.crowds import FEW_SHARED
 from agree.analyses.differences import HIGHER, LOWER, UNCLEAR
 from agree.analyses.estimates import TOO_FEW, TOO_FEW_SUPPORT
 from agree.analyses.review import Confusions, QuestionReview
@@ -19,7 +20,6 @@ _TONES: dict[str | None, Tone] = {MET: "good", TOO_EARLY: "open", NOT_MET: "bad"
 _BADGES: dict[str | None, str] = {MET: "Target met", TOO_EARLY: "Too early to tell", NOT_MET: "Target not met"}
 _WEAKEST = 3
 _RARELY_EQUAL = 0.05
-FEW_SHARED = 10
 # Raw agreement this high with a missed target is the prevalence paradox, which needs explaining.
 _HIGH_RAW_AGREEMENT = 0.9
 

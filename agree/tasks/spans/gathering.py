@@ -17,7 +17,7 @@ from agree.study import SPAN_COLUMNS, Question, Study
 from agree.tasks.documents import served_rows, single_versions
 from agree.tasks.spans.board import NO_VALUE, Fragments
 from agree.tasks.spans.texts import MICROSECONDS, Texts
-from agree.text import natural_key, quote
+from agree.text import natural_key, quote, tidy
 
 DEFAULT_STEP = 0.05
 _SLOT, _TRACK = ["round", "document"], ["round", "document", "coder"]
@@ -118,6 +118,8 @@ def _check_same(rivals: pl.DataFrame, texts: Sequence[str]) -> None:
         at = next(index for index, (a, b) in enumerate(zip_longest(texts[0], texts[other])) if a != b)
         sides = (f"{first_place(rivals[i])} has {quote(texts[i][max(at - 15, 0) : at + 25])}" for i in (0, other))
         document = f" of {quote(rivals['document'][0])}" if rivals["document"][0] else ""
+        if tidy(texts[0]) == tidy(texts[other]):
+            document += ", which look alike but store accents or spaces in different ways,"
         raise AgreeError(
             f"The texts{document} differ at character {at:,}: {' but '.join(sides)}. Spans can be compared only on one "
             "text. If these are different documents, say so with --pattern '{coder}/{document}.*' or --item-col."
