@@ -26,10 +26,7 @@ def read(driver: Connection, table: Table, condition: str) -> pl.DataFrame:
 
 
 def _batch(driver: Connection, table: Table, source: str) -> pl.DataFrame:
-    optional = [column for column in table.c if column.nullable]
-    counting = ", ".join(["count(*)", *(f"count({_name(column)})" for column in optional)])
-    height, *counts = driver.execute(f"SELECT {counting} {source}").fetchone()
-    absent = {column.name for column, count in zip(optional, counts, strict=True) if not count}
+    absent = {column.name for column in _empty(driver, [column for column in table.c if column.nullable], source)}
     present = [column for column in table.c if column.name not in absent]
     packed = [column for column in present if _fits_json(column)]
     arrays = driver.execute(f"SELECT {', '.join(map(_packing, packed))} {source}").fetchone()
@@ -37,8 +34,19 @@ def _batch(driver: Connection, table: Table, source: str) -> pl.DataFrame:
     for column in (column for column in present if not _fits_json(column)):
         values = [value for (value,) in driver.execute(f"SELECT {_name(column)} {source} ORDER BY id")]
         rows = rows.sort("id").with_columns(pl.Series(column.name, values, stored_dtype(column)))
-    empty = (pl.Series(name, dtype=stored_dtype(table.c[name])).clear(height) for name in absent)
+    empty = (pl.Series(name, dtype=stored_dtype(table.c[name])).clear(rows.height) for name in absent)
     return rows.with_columns(empty).select(table.c.keys())
+
+
+def _empty(driver: Connection, columns: list[Column[Any]], source: str) -> list[Column[Any]]:
+    """Those with no value in any row. Each search stops at the first row that has one, which beats counting."""
+    while columns:
+        tests = [f"{_name(column)} IS NOT NULL" for column in columns]
+        filled = driver.execute(f"SELECT {', '.join(tests)} {source} AND ({' OR '.join(tests)}) LIMIT 1").fetchone()
+        if filled is None:
+            break
+        columns = [column for column, has_value in zip(columns, filled, strict=True) if not has_value]
+    return columns
 
 
 def _name(column: Column[Any]) -> str:
@@ -60,7 +68,7 @@ def _unpacked(array: str, column: Column[Any]) -> pl.Series:
     if array == "[]":
         return pl.Series(column.name, dtype=dtype)
     if dtype == pl.String:
-        return pl.Series(column.name, [array]).str.json_decode(pl.List(dtype))[0].alias(column.name)
+        return pl.Series(column.name, pl.Series([array]).str.json_decode(pl.List(dtype))[0])
     numbers = array[1:-1].encode()
     return pl.read_csv(
         numbers, has_header=False, separator=";", eol_char=",", null_values="null", schema={column.name: dtype}

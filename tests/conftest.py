@@ -1,3 +1,4 @@
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -12,6 +13,28 @@ from agree.cli import main
 def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("AGREE_DATABASE_URL", raising=False)
+
+
+@pytest.fixture
+def postgres():
+    from tests.db.databases import Postgres
+
+    if not (server := os.environ.get("AGREE_TEST_POSTGRES")):
+        stop = pytest.fail if os.environ.get("AGREE_TEST_EVERYTHING") else pytest.skip
+        stop("AGREE_TEST_POSTGRES names no server; run the tests through .ci/postgres")
+    own = Postgres(server)
+    yield own
+    own.close()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database(request, monkeypatch):
+    """Runs a test twice. The second time, a campaign's `agree.db` is on PostgreSQL."""
+    from tests.db.databases import Sqlite
+
+    own = Sqlite() if request.param == "sqlite" else request.getfixturevalue("postgres")
+    monkeypatch.setattr("agree.campaign.folder.sqlite_url", own.url_of)
+    return own
 
 
 @pytest.fixture

@@ -59,6 +59,7 @@ def test_on_a_scale_the_farthest_apart_come_first():
     assert rows[0]["item"] == "2"
 
 
+@pytest.mark.usefixtures("database")
 def test_decisions_settle_the_data_and_never_a_score(campaign):
     before = values(campaign)
     decided(campaign, {1: "Z", 3: "ok"})
@@ -72,6 +73,7 @@ def test_decisions_settle_the_data_and_never_a_score(campaign):
     ]
 
 
+@pytest.mark.usefixtures("database")
 def test_a_second_sheet_adds_and_corrects_and_undo_takes_it_back(campaign):
     decided(campaign, {1: "z", 3: "y"})
     first = final(campaign, "label")
@@ -83,6 +85,7 @@ def test_a_second_sheet_adds_and_corrects_and_undo_takes_it_back(campaign):
 
 
 @pytest.mark.parametrize("ending", [".csv", ".xlsx", ".jsonl"])
+@pytest.mark.usefixtures("database")
 def test_an_export_carries_the_decisions(campaign, ending):
     decided(campaign, {1: "z"})
     campaign.export(f"all{ending}")
@@ -129,6 +132,7 @@ def test_a_filled_sheet_is_not_overwritten_before_it_is_imported(campaign):
         agree.disagreements(campaign, fill({1: "y"}))
 
 
+@pytest.mark.usefixtures("database")
 def test_the_latest_round_counts_under_todays_labels(campaign, write):
     campaign.add_guideline("v1", write("g.md", "Text."))
     campaign.add_guideline("v2", "g.md", rename="x=ex")
@@ -158,6 +162,7 @@ def test_sets_and_numbers_may_be_decided_freely():
     assert final(numbers, "label")[0] == ("1.5", "adjudicated")
 
 
+@pytest.mark.usefixtures("database")
 def test_trees_are_decided_word_by_word_and_written_as_conllu(write, run):
     trees = {"a": "I/2/nsubj saw/0/root it/2/obj", "b": "I/2/obj saw/0/root it/1/obj"}
     campaign = agree.Campaign("c")
@@ -178,6 +183,7 @@ def test_trees_are_decided_word_by_word_and_written_as_conllu(write, run):
     assert agree.evald("a.conllu", "f.conllu").get("las", coders=("gold", "system")).value == 1
 
 
+@pytest.mark.usefixtures("database")
 def test_boundaries_between_words_are_decided(write):
     marks = {"text": list("abcdef"), "c_x": list("010100"), "c_y": list("010010"), "c_z": list("000100")}
     campaign = agree.Campaign("c")
@@ -197,6 +203,7 @@ def test_boundaries_between_words_are_decided(write):
     ]
 
 
+@pytest.mark.usefixtures("database")
 def test_in_time_near_misses_are_one_place_and_labels_are_decided_too(write):
     times = {"a": "0 intro\n10.0 verse\n20 verse\n30 End\n", "b": "0 intro\n10.2 chorus\n30 End\n"}
     campaign = agree.Campaign("c")
@@ -296,6 +303,7 @@ def test_a_decision_in_time_survives_another_coder(write):
     assert final(campaign, "end", "label")[0] == ("10.2", "bx", "adjudicated")
 
 
+@pytest.mark.usefixtures("database")
 def test_labels_are_merged_before_the_vote(write):
     campaign = agree.Campaign("c")
     campaign.import_files(

@@ -7,6 +7,7 @@ import agree
 from agree import AgreeError
 from tests.helpers import long_frame, rows, values
 
+pytestmark = pytest.mark.usefixtures("database")
 WEEK = {"ann": "xyxy", "ben": "xyyy", "cy": "xxxy"}
 
 

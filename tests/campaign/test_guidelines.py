@@ -63,6 +63,7 @@ def campaign(write):
     return own
 
 
+@pytest.mark.usefixtures("database")
 def test_layout_and_numbering_are_no_change(campaign):
     campaign.add_guideline("v2", "new.md")
     revision = campaign.guideline_diff("v1", "v2")
@@ -117,6 +118,7 @@ def test_word_documents_with_tables_and_tracked_changes(campaign):
     ]
 
 
+@pytest.mark.usefixtures("database")
 def test_new_rounds_take_the_changed_label_set_and_old_ones_stay(campaign):
     before = agree.score(campaign, resamples=0).to_dict()["results"]
     revision = campaign.add_guideline("v2", "new.md", rename="dobj=obj", split="nmod=nmod,obl")
@@ -127,6 +129,7 @@ def test_new_rounds_take_the_changed_label_set_and_old_ones_stay(campaign):
     assert agree.score(campaign, round="1", resamples=0).to_dict()["results"] == before
 
 
+@pytest.mark.usefixtures("database")
 def test_the_same_text_again_corrects_only_what_it_names(campaign, run):
     campaign.add_guideline("v2", "new.md", rename="dobj=obj", note="Shorter.")
     printed = run("-C c guideline add v2 new.md --touches obj").out

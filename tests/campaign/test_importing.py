@@ -1,6 +1,4 @@
-import sqlite3
 import tomllib
-from contextlib import closing
 from pathlib import Path
 
 import polars as pl
@@ -11,6 +9,7 @@ from agree import AgreeError
 from db.store import Store
 from tests.helpers import csv_text, long_frame, matrix_frame, rows, simulated, values
 
+pytestmark = pytest.mark.usefixtures("database")
 WEEK = {"ann": "xyxy", "ben": "xyyy"}
 
 
@@ -19,11 +18,6 @@ def campaign(write):
     started = agree.Campaign()
     started.import_files(write("one.csv", csv_text(WEEK)))
     return started
-
-
-def query(sql):
-    with closing(sqlite3.connect("agree.db")) as connection:
-        return connection.execute(sql).fetchall()
 
 
 @pytest.mark.parametrize("scale", ["nominal", "ordinal", "interval", "set"])
@@ -41,20 +35,22 @@ def test_the_first_round_may_go_unnamed_and_no_later_one(campaign):
         campaign.import_files("one.csv")
 
 
-def test_the_same_again_changes_nothing(campaign):
-    before = Path("agree.db").read_bytes()
+def test_the_same_again_changes_nothing(campaign, database):
+    before = database.dump()
     done = campaign.import_files("one.csv", round="1")
     assert (done.number, done.unchanged) == (None, 8)
-    assert Path("agree.db").read_bytes() == before
+    assert database.dump() == before
 
 
-def test_an_import_replaces_what_it_supplies_whatever_the_file_is_called_and_undo_restores_it(campaign, write):
+def test_an_import_replaces_what_it_supplies_whatever_the_file_is_called_and_undo_restores_it(
+    campaign, write, database
+):
     before = values(campaign)
     done = campaign.import_files(write("fix.csv", csv_text({"ben": "xyx"})), round="1")
     assert (done.stored, done.replaced, done.new_coders) == (3, 4, [])
     assert "lack the items of 1 replaced judgment" in done.notes[0]
     assert values(campaign) == values(long_frame(WEEK | {"ben": "xyx"}))
-    assert query("SELECT count(*) FROM label_judgments") == [(11,)]
+    assert database.sql("SELECT count(*) FROM label_judgments") == [(11,)]
     undone = campaign.undo()
     assert (undone.removed, undone.restored) == (3, 4)
     assert values(campaign) == before
@@ -164,20 +160,21 @@ def test_a_refused_first_import_leaves_nothing_behind():
     assert not Path("new").exists()
 
 
-def test_a_failure_halfway_stores_nothing(campaign, monkeypatch):
-    before = [Path(name).read_bytes() for name in ("agree.db", "agree.toml")]
+def test_a_failure_halfway_stores_nothing(campaign, monkeypatch, database):
+    before = [database.dump(), Path("agree.toml").read_bytes()]
     add = Store.add
 
     def failing(store, name, rows):
-        add(store, name, rows)
+        ids = add(store, name, rows)
         if name == "label_judgments":
             raise KeyboardInterrupt
+        return ids
 
     monkeypatch.setattr(Store, "add", failing)
     with pytest.raises(KeyboardInterrupt):
         campaign.import_files(long_frame({"ben": "zzzz", "cy": "x"}), round="1", missing="?")
-    assert [Path(name).read_bytes() for name in ("agree.db", "agree.toml")] == before
-    assert {path.name for path in Path().iterdir()} == {"agree.db", "agree.toml", "one.csv"}
+    assert [database.dump(), Path("agree.toml").read_bytes()] == before
+    assert {path.name for path in Path().iterdir()} - {"agree.db"} == {"agree.toml", "one.csv"}
 
 
 def test_a_problem_lasts_until_its_file_is_replaced(campaign, write):
@@ -187,10 +184,25 @@ def test_a_problem_lasts_until_its_file_is_replaced(campaign, write):
     assert not agree.score(campaign).warnings
 
 
-def test_the_database_url_overrides_the_folders(monkeypatch):
-    monkeypatch.setenv("AGREE_DATABASE_URL", "sqlite:///elsewhere.db")
-    agree.Campaign().import_files(long_frame(WEEK))
-    assert (Path("elsewhere.db").exists(), Path("agree.db").exists()) == (True, False)
+def test_undo_forgets_options_and_keeps_the_owners_edits(write):
+    mine = '# mine\ntitle = "T"\n'
+    write("agree.toml", mine)
+    campaign = agree.Campaign()
+    campaign.import_files(long_frame(WEEK), reference="ben", labels="x,y")
+    campaign.undo()
+    assert Path("agree.toml").read_text() == mine
+    campaign.import_files(long_frame(WEEK), reference="ben", labels="x,y")
+    write("agree.toml", "seed = 3\n" + Path("agree.toml").read_text())
+    campaign.undo()
+    assert Path("agree.toml").read_text() == "seed = 3\n" + mine
+
+
+def test_undo_leaves_options_that_were_changed_since(campaign, write):
+    campaign.import_files(long_frame(WEEK), round="2", reference="ben", missing="?")
+    write("agree.toml", edited := Path("agree.toml").read_text().replace("ben", "ann"))
+    campaign.undo()
+    assert Path("agree.toml").read_text() == edited
+    assert campaign.import_files(long_frame(WEEK), round="2").number == 2
 
 
 def test_labels_given_with_a_new_round_leave_old_rounds_alone():

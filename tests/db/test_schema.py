@@ -1,25 +1,26 @@
 import shutil
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 from pathlib import Path
 
+import polars as pl
 import pytest
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from sqlalchemy import inspect
 
 import agree
 from db import upgrade
-from db.engine import sqlite_url, transaction
+from db.engine import transaction
 from db.errors import StorageError
-from db.schema import metadata
+from db.schema import exists_in, metadata
 from db.store import open_store
 from tests.helpers import long_frame, values
 
 ROOT = Path(__file__).parents[2]
-URL = sqlite_url(Path("agree.db"))
 WEEK = long_frame({"ann": "xyxy", "ben": "xyyy"})
 LATER = """
 import sqlalchemy as sa
@@ -28,7 +29,8 @@ from alembic import op
 revision, down_revision = "later", "{head}"
 
 def upgrade():
-    with op.batch_alter_table("submissions", recreate="always") as table:
+    recreate = "always" if op.get_context().dialect.name == "sqlite" else "never"
+    with op.batch_alter_table("submissions", recreate=recreate) as table:
         table.add_column(sa.Column("remark", sa.Text))
     {then}
 """
@@ -39,19 +41,48 @@ def sql(statement, file="agree.db"):
         return connection.execute(statement).fetchall()
 
 
-def test_alembic_upgrade_head_builds_what_the_models_describe():
-    command = [sys.executable, "-m", "alembic", "-c", str(ROOT / "alembic.ini"), "upgrade", "head"]
-    subprocess.run(command, check=True)
-    with transaction(URL, writes=False) as connection:
-        context = MigrationContext.configure(connection, opts={"compare_server_default": True})
+def structure(url):
+    with transaction(url, writes=False) as connection:
+        found = inspect(connection)
+        kinds = ("columns", "foreign_keys", "indexes", "unique_constraints", "check_constraints")
+        return {
+            table: [found.get_pk_constraint(table)]
+            + [sorted(map(repr, getattr(found, f"get_{kind}")(table))) for kind in kinds]
+            for table in found.get_table_names()
+        }
+
+
+@pytest.mark.filterwarnings("ignore:autogenerate skipping metadata-specified expression-based index")
+def test_the_migrations_build_what_the_models_describe_and_a_new_campaign_gets(database, monkeypatch):
+    agree.Campaign("new").init()
+    monkeypatch.setenv("AGREE_DATABASE_URL", database.address())
+    config = Config(ROOT / "alembic.ini")
+    for step, revision in ((command.upgrade, "head"), (command.downgrade, "base"), (command.upgrade, "head")):
+        step(config, revision)
+    assert structure(database.url()) == structure(database.url("new"))
+    with transaction(database.url(), writes=False) as connection:
+        options = {"compare_server_default": True, "include_object": lambda part, *_: exists_in(database.kind, part)}
+        context = MigrationContext.configure(connection, opts=options)
         assert compare_metadata(context, metadata) == []
         assert context.get_current_revision() == upgrade.HEAD == ScriptDirectory(upgrade.MIGRATIONS).get_current_head()
-    assert agree.Campaign().import_files(WEEK).stored == 8
 
 
-def test_foreign_keys_are_enforced():
-    with pytest.raises(StorageError, match="FOREIGN KEY"), open_store(URL, writes=True) as store:
-        store.add_row("items", document_id=99, name="orphan")
+def test_foreign_keys_are_enforced(database):
+    with pytest.raises(StorageError, match=r"(?i)FOREIGN KEY"), open_store(database.url(), writes=True) as store:
+        store.add("items", pl.DataFrame({"document_id": 99, "name": "orphan"}))
+
+
+def test_a_name_is_stored_once(database):
+    with pytest.raises(StorageError, match=r"(?i)UNIQUE"), open_store(database.url(), writes=True) as store:
+        store.add("documents", pl.DataFrame({"name": ["same", "same"]}))
+
+
+def test_an_old_schema_is_upgraded_on_opening(database, monkeypatch):
+    monkeypatch.setenv("AGREE_DATABASE_URL", database.address())
+    command.upgrade(Config(ROOT / "alembic.ini"), "0001")
+    monkeypatch.delenv("AGREE_DATABASE_URL")
+    agree.Campaign().import_files(WEEK)
+    assert values(agree.Campaign()) == values(WEEK)
 
 
 def add_migration(monkeypatch, then=""):
@@ -70,23 +101,17 @@ def test_an_older_database_is_backed_up_and_upgraded_whole(monkeypatch):
     assert sql("SELECT version_num FROM alembic_version", f"agree.db.{old}.backup") == [(old,)]
 
 
-def test_a_failed_upgrade_changes_nothing(monkeypatch):
+def test_a_failed_upgrade_changes_nothing(database, monkeypatch):
     agree.Campaign().import_files(WEEK)
-    before = sql("SELECT sql FROM sqlite_master")
+    before = structure(database.url())
     add_migration(monkeypatch, then="op.execute('SELECT * FROM nowhere')")
     with pytest.raises(agree.AgreeError, match="nowhere"):
         agree.Campaign().status()
-    assert sql("SELECT sql FROM sqlite_master") == before
+    assert structure(database.url()) == before
 
 
-def test_a_newer_database_is_refused_by_name():
+def test_a_newer_database_is_refused_by_name(database):
     agree.Campaign().init()
-    sql("UPDATE alembic_version SET version_num = '9999'")
-    with pytest.raises(agree.AgreeError, match=r"agree\.db has schema 9999"):
+    database.sql("UPDATE alembic_version SET version_num = '9999'")
+    with pytest.raises(agree.AgreeError, match="has schema 9999"):
         agree.Campaign().status()
-
-
-def test_a_damaged_database_gives_a_message(write):
-    write("agree.db", "this is not a database" * 100)
-    with pytest.raises(agree.AgreeError, match=r"agree\.db can't be used"):
-        agree.score(agree.Campaign())

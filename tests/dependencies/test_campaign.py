@@ -80,6 +80,7 @@ def test_a_sentence_without_heads_was_not_annotated(write):
 
 
 @pytest.mark.parametrize("order", ["together", "named first", "unnamed first"])
+@pytest.mark.usefixtures("database")
 def test_a_file_that_lost_its_newdoc_comments_still_pairs(order, write):
     source = files(write, a=conllu([ONE, TWO, THREE], {0: ["# newdoc id = x"], 2: ["# newdoc"]}), b=[ONE, TWO, THREE])
     campaign = agree.Campaign("c")
@@ -94,6 +95,7 @@ def test_a_file_that_lost_its_newdoc_comments_still_pairs(order, write):
         }
 
 
+@pytest.mark.usefixtures("database")
 def test_files_campaign_and_exports_give_the_same(write):
     a, b, gold = simulated(0, rates=(0.1, 0.2, 0))
     a[0] = b[0] = gold[0] = [tree("de/2/case")[0] | {"token": ("=du", 2)}, *tree("le/0/root")]

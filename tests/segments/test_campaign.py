@@ -46,6 +46,7 @@ def sources(write):
 
 
 @pytest.mark.parametrize("kind", ["tokens", "time", "masses"])
+@pytest.mark.usefixtures("database")
 def test_files_campaign_and_exports_give_the_same(kind, write):
     source, options = sources(write)[kind]
     campaign = agree.Campaign("c")
@@ -57,6 +58,7 @@ def test_files_campaign_and_exports_give_the_same(kind, write):
         assert everything(f"out.{ending}", tolerance=options.get("tolerance")) == everything(campaign)
 
 
+@pytest.mark.usefixtures("database")
 def test_a_correction_replaces_and_undo_restores(write):
     campaign = agree.Campaign("c")
     campaign.import_files(grids(write), round="1", **READING)
@@ -68,6 +70,7 @@ def test_a_correction_replaces_and_undo_restores(write):
     assert everything(campaign) == before
 
 
+@pytest.mark.usefixtures("database")
 def test_another_text_is_refused_and_nothing_is_stored(write):
     campaign = agree.Campaign("c")
     campaign.import_files(write("a.txt", "one two\nthree\n"), format="lines")
@@ -76,6 +79,7 @@ def test_another_text_is_refused_and_nothing_is_stored(write):
     assert len(campaign.status().imports) == 1
 
 
+@pytest.mark.usefixtures("database")
 def test_a_reference_serves_only_the_rounds_that_have_its_text(write):
     campaign = agree.Campaign("c")
     for name, words in (("1", "u v"), ("2", "w x")):
@@ -104,6 +108,7 @@ def test_labels_and_segments_share_a_campaign_made_before_segments(write):
     assert agree.report(campaign, "both.pdf").get("boundary_similarity").value == pytest.approx(5 / 6)
 
 
+@pytest.mark.usefixtures("database")
 def test_the_task_of_tables_is_remembered(write):
     campaign = agree.Campaign("c")
     campaign.import_files(write("one.csv", "c_a,c_b\n1,1\n0,1\n0,0\n"), task="segments", wide="c_{coder}", near_miss=1)

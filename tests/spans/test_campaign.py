@@ -31,6 +31,7 @@ def figures(source, **options):
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.jsonl"])
+@pytest.mark.usefixtures("database")
 def test_files_the_campaign_and_its_export_give_the_same(campaign, name):
     campaign.export(name)
     assert figures("in", **BY_FOLDER) == figures(campaign) == figures(name)
@@ -38,6 +39,7 @@ def test_files_the_campaign_and_its_export_give_the_same(campaign, name):
     assert campaign.import_files("in", round="1").stored == 0
 
 
+@pytest.mark.usefixtures("database")
 def test_a_correction_is_undone(campaign):
     before = figures(campaign)
     brat("in/b", TEXT, SPANS["a"])
@@ -74,6 +76,7 @@ def export(tasks):
     )
 
 
+@pytest.mark.usefixtures("database")
 def test_next_weeks_export_leaves_this_weeks_work_in_its_round(write):
     first = {1: {1: 9, 2: 9}, 2: {1: 9, 2: 3}, 3: {1: 9}}
     write("week1.json", export(first))
@@ -88,6 +91,7 @@ def test_next_weeks_export_leaves_this_weeks_work_in_its_round(write):
     assert own.import_files("week2.json", round="2").stored == 0
 
 
+@pytest.mark.usefixtures("database")
 def test_time_per_item_survives_the_campaign_and_its_export(write, run):
     own = agree.Campaign()
     own.import_files(write("week.json", export({task: {1: 9, 2: 9} for task in (1, 2, 9)})))
@@ -98,6 +102,7 @@ def test_time_per_item_survives_the_campaign_and_its_export(write, run):
     assert "22 s" in run("coders").out
 
 
+@pytest.mark.usefixtures("database")
 def test_decisions_make_the_final_spans(campaign):
     agree.disagreements(campaign, "sheet.csv")
     decisions = {"at 1-10": "Byron PER", "at 39-43": "LOC", "at 30-35": "no span", "at 20-35": "ok"}

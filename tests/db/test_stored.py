@@ -1,0 +1,50 @@
+"""Campaigns that an earlier version stored open with the same results. Never change the files under stored/."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import agree
+
+STORED = Path(__file__).with_name("stored")
+
+
+def copy_of(name):
+    shutil.copy(STORED / name / "agree.toml", "agree.toml")
+    with closing(sqlite3.connect("agree.db")) as connection:
+        connection.executescript((STORED / name / "database.sql").read_text("utf-8"))
+    return agree.Campaign(), json.loads((STORED / name / "expected.json").read_text("utf-8"))
+
+
+def points(source, **options):
+    rows = agree.score(source, resamples=0, **options).results
+    return {"|".join([r.measure, r.kind, r.question, r.round, *r.coders, r.label or ""]): r.value for r in rows}
+
+
+def final(campaign):
+    campaign.export("final.csv", final=True)
+    return pl.read_csv("final.csv", infer_schema=False).select(
+        pl.format("{} {}", pl.col("label").fill_null(""), "basis")
+    )
+
+
+def has_values(campaign, expected):
+    """A later version may add rows."""
+    found = points(campaign)
+    return {key: found.get(key, "absent") for key in expected} == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in STORED.iterdir()))
+def test_a_stored_campaign_gives_what_it_gave(name):
+    campaign, expected = copy_of(name)
+    assert has_values(campaign, expected["values"])
+    assert final(campaign).to_series().to_list() == expected["final"]
+    versions = [[own["name"], own["rounds"], own["label_changes"]] for own in campaign.status().guidelines]
+    assert versions == expected["guidelines"]
+    campaign.undo()
+    assert has_values(campaign, expected["values_after_undo"])
