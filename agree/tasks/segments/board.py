@@ -12,6 +12,7 @@ import numpy as np
 from agree import limits
 from agree.counts import Floats, Ints, Mask, edges_of, pairs_within, runs
 from agree.errors import AgreeError
+from agree.tasks.pairing import stretch_edge
 from agree.tasks.segments.tracks import Axis, Tracks
 
 # Twice the blocks of an interval, so that a few documents of unlike length still give even blocks.
@@ -101,7 +102,3 @@ class Line:
 
 # Farther than any move that the generalised Hamming distance would make.
 _APART = 5
-
-
-def stretch_edge(index: Ints, sizes: Ints, stretches: Ints) -> Ints:
-    return -(-index * sizes // stretches)

@@ -10,7 +10,7 @@ import polars as pl
 from scipy import sparse
 
 from agree.columns import codes
-from agree.counts import Floats, Ints, Mask, cells, edges_of, runs
+from agree.counts import Floats, Ints, Mask, edges_of, runs
 from agree.measure import Measure, Scope
 from agree.problems import Problem
 from agree.results import Table
@@ -18,9 +18,10 @@ from agree.settings import Settings
 from agree.study import Question, Study
 from agree.tasks.ballots import Ballots
 from agree.tasks.base import Discord, ErrorKind, Pairs, Units, discord_by_coder, number_units
+from agree.tasks.pairing import Roster, stretch_edge
 from agree.tasks.segments import errors, profiles, registry
 from agree.tasks.segments.ballots import segment_ballots
-from agree.tasks.segments.board import STRETCHES, Board, check_work, stretch_edge
+from agree.tasks.segments.board import STRETCHES, Board, check_work
 from agree.tasks.segments.building import Built, build
 from agree.tasks.segments.damage import SegmentTrial
 from agree.tasks.segments.documents import Pieces, gather
@@ -42,37 +43,27 @@ class SegmentSample:
     labelled: str = "segment"
 
     @cached_property
+    def _roster(self) -> Roster:
+        return Roster(self.pieces.coders, self.board.coder, self.board.slot, np.arange(len(self.board.coder)))
+
+    @property
     def coders(self) -> Sequence[str]:
-        return [self.pieces.coders[number] for number in np.unique(self.board.coder)]
+        return self._roster.coders
 
     @property
     def labels(self) -> Sequence[str]:
         return self.board.axis.labels
 
-    @cached_property
+    @property
     def coverage(self) -> sparse.csr_array:
-        rows, columns = (np.unique(numbers, return_inverse=True)[1] for numbers in (self.board.coder, self.board.slot))
-        return cells(rows, columns, (len(self.coders), len(self.slot_sizes)))
+        return self._roster.coverage
 
     @cached_property
     def slot_sizes(self) -> Ints:
         return self.board.axis.sizes(self.board.tracks.lengths[np.unique(self.board.slot, return_index=True)[1]])
 
-    @cached_property
-    def _tracks_of(self) -> dict[str, Ints]:
-        order = np.argsort(self.board.coder, kind="stable")
-        return dict(
-            zip(self.coders, np.split(order, np.flatnonzero(np.diff(self.board.coder[order])) + 1), strict=True)
-        )
-
     def _chosen(self, coders: Sequence[str]) -> Mask:
         return np.isin(self.pieces.coders, coders)[self.board.coder]
-
-    def _shared(self, first: str, second: str) -> Ints:
-        """A row for each coder, with their tracks of the slots that both have."""
-        tracks = [self._tracks_of.get(name, np.zeros(0, np.intp)) for name in (first, second)]
-        _, ours, theirs = np.intersect1d(self.board.slot[tracks[0]], self.board.slot[tracks[1]], True, True)
-        return np.array([tracks[0][ours], tracks[1][theirs]])
 
     def measures(self, scope: Scope) -> Sequence[Measure[Any]]:
         return registry.measures(self.board, scope)
@@ -81,14 +72,12 @@ class SegmentSample:
         return Group(self.board, *self.board.all_pairs(self._chosen(coders)))
 
     def pair(self, firsts: Sequence[str], second: str, alongside: str | None = None) -> Matchups:
-        both = self.pooled([(first, second) for first in firsts])
-        if alongside is None:
-            return both
-        kept = np.isin(both.seconds, self._shared(second, alongside)[0])
-        return Matchups(self.board, both.firsts[kept], both.seconds[kept])
+        return self._matchups(self._roster.pair(firsts, second, alongside))
 
     def pooled(self, pairs: Pairs) -> Matchups:
-        tracks = np.hstack([np.zeros((2, 0), np.intp), *(self._shared(*pair) for pair in pairs)])
+        return self._matchups(self._roster.pooled(pairs))
+
+    def _matchups(self, tracks: Ints) -> Matchups:
         check_work(int(self.board.tracks.segments[tracks].sum()))
         return Matchups(self.board, *tracks)
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from agree.counts import Floats, Ints
+from agree.tasks.pairing import TrackPairs
 from agree.tasks.segments.board import Board, Line
 from agree.tasks.segments.edits import Edits, align, without_shared
 from agree.tasks.segments.tracks import NO_LABEL, Tracks
@@ -25,9 +26,7 @@ class Overlay:
 
 
 @dataclass(frozen=True, eq=False)
-class Matchups:
-    """Track `firsts[i]` serves as the reference for track `seconds[i]`, which has the same slot."""
-
+class Matchups(TrackPairs):
     board: Board
     firsts: Ints
     seconds: Ints
@@ -52,10 +51,6 @@ class Matchups:
     def unshared(self) -> tuple[Ints, Ints]:
         """Each side's boundaries in gaps where the other has none."""
         return without_shared(*self.boundaries)[1:]
-
-    @cached_property
-    def members(self) -> Ints:
-        return np.union1d(self.firsts, self.seconds)
 
     @cached_property
     def slot_gaps(self) -> int:
@@ -122,34 +117,17 @@ class Matchups:
         if len(names) == 1:
             return []
         first, second = (side % len(names) for side in (self.overlay.first, self.overlay.second))
-        met, cell = np.unique(self._cell(first, second, len(names)), return_inverse=True)
-        counts = np.bincount(cell, self.overlay.lengths).astype(np.intp).tolist()
-        return [
-            (names[code // len(names)], names[code % len(names)], n)
-            for code, n in zip(met.tolist(), counts, strict=True)
-        ]
-
-    def _cell(self, first: Ints, second: Ints, size: int) -> Ints:
-        return first * size + second
+        return self.tally(names, first, second, self.overlay.lengths)
 
     def label_counts(self) -> dict[str, int]:
-        labels, names = self.board.tracks.take(self._labellers).label, self.board.axis.labels
+        labels, names = self.board.tracks.take(self.labellers).label, self.board.axis.labels
         return dict(zip(names, np.bincount(labels[labels != NO_LABEL], minlength=len(names)).tolist(), strict=True))
-
-    @property
-    def _labellers(self) -> Ints:
-        return np.unique(self.seconds)
 
 
 class Group(Matchups):
     """Every pair of some coders, with neither side a reference."""
 
-    def _cell(self, first: Ints, second: Ints, size: int) -> Ints:
-        return super()._cell(np.minimum(first, second), np.maximum(first, second), size)
-
-    @property
-    def _labellers(self) -> Ints:
-        return self.members
+    symmetric = True
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,7 +13,6 @@ from typing import cast
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from agree.counts import Floats, Ints, Mask, edges_of, runs
 from agree.errors import AgreeError
@@ -208,7 +207,9 @@ def _components(members: sparse.csr_array) -> tuple[Ints, Ints]:
     first = members.indices[members.indptr[:-1]]
     # Every two members of a group are linked through its first.
     links = members.data, (np.repeat(first, np.diff(members.indptr)), members.indices)
-    _, part = connected_components(sparse.csr_array(links, shape=(members.shape[1],) * 2), directed=False)
+    _, part = sparse.csgraph.connected_components(
+        sparse.csr_array(links, shape=(members.shape[1],) * 2), directed=False
+    )
     return part.astype(np.intp), part[first].astype(np.intp)
 
 

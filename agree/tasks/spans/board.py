@@ -150,10 +150,6 @@ class Board:
         return tracks[firsts], tracks[seconds]
 
 
-def stretch_edge(index: Ints, extent: Ints, stretches: Ints) -> Ints:
-    return -(-index * extent // stretches)
-
-
 def check_work(spans: int) -> None:
     if spans > limits.COMPARED_SPANS:
         raise AgreeError(

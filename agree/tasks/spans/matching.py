@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse.csgraph import maximum_bipartite_matching
+from scipy import sparse
 
 from agree.counts import Ints, Mask, cells, runs
 from agree.tasks.spans.board import Board, check_work
@@ -52,7 +52,9 @@ def _most_pairs(candidates: Ints) -> Ints:
     if not candidates.shape[1]:
         return candidates
     rows, columns = candidates.max(axis=1) + 1
-    partner = maximum_bipartite_matching(cells(candidates[0], candidates[1], (rows, columns)), perm_type="column")
+    partner = sparse.csgraph.maximum_bipartite_matching(
+        cells(candidates[0], candidates[1], (rows, columns)), perm_type="column"
+    )
     return np.array([np.flatnonzero(partner >= 0), partner[partner >= 0]])
 
 

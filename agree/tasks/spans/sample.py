@@ -11,7 +11,7 @@ import polars as pl
 from scipy import sparse
 
 from agree.columns import codes, distinct
-from agree.counts import Ints, cells, edges_of, runs
+from agree.counts import Ints, edges_of, runs
 from agree.measure import Measure, Scope
 from agree.problems import Problem, at_rows
 from agree.results import Table
@@ -19,9 +19,10 @@ from agree.settings import QuestionSettings, Settings
 from agree.study import Question, Study
 from agree.tasks.ballots import Ballots
 from agree.tasks.base import Discord, ErrorKind, Pairs, Units, discord_by_coder, number_units
+from agree.tasks.pairing import Roster, stretch_edge
 from agree.tasks.spans import errors
 from agree.tasks.spans.ballots import span_ballots
-from agree.tasks.spans.board import Board, Spans, check_work, stretch_edge
+from agree.tasks.spans.board import Board, Spans, check_work
 from agree.tasks.spans.damage import SpanTrial
 from agree.tasks.spans.gathering import Gathered, gather
 from agree.tasks.spans.passages import disputed_passages
@@ -49,8 +50,12 @@ class SpanSample:
     labelled: str = "span"
 
     @cached_property
+    def _roster(self) -> Roster:
+        return Roster(self.board.coders, self.board.coder, self.board.slot, self.tracks)
+
+    @property
     def coders(self) -> Sequence[str]:
-        return [self.board.coders[number] for number in np.unique(self.board.coder[self.tracks])]
+        return self._roster.coders
 
     @property
     def labels(self) -> Sequence[str]:
@@ -63,12 +68,9 @@ class SpanSample:
         hint = trimming(view)
         return [*self.noted, *([Problem(f"In {quote(self.question)}, {hint}.")] if hint else [])]
 
-    @cached_property
+    @property
     def coverage(self) -> sparse.csr_array:
-        rows, columns = (
-            np.unique(own[self.tracks], return_inverse=True)[1] for own in (self.board.coder, self.board.slot)
-        )
-        return cells(rows, columns, (len(self.coders), len(self.slot_sizes)))
+        return self._roster.coverage
 
     @cached_property
     def slot_sizes(self) -> Ints:
@@ -76,21 +78,8 @@ class SpanSample:
             -(-self.board.texts.lengths[np.unique(self.board.slot[self.tracks])] // self.board.texts.scale), 1
         )
 
-    @cached_property
-    def _tracks_of(self) -> dict[str, Ints]:
-        order = self.tracks[np.argsort(self.board.coder[self.tracks], kind="stable")]
-        return dict(
-            zip(self.coders, np.split(order, np.flatnonzero(np.diff(self.board.coder[order])) + 1), strict=False)
-        )
-
     def _chosen(self, coders: Sequence[str]) -> Ints:
         return self.tracks[np.isin(self.board.coders, coders)[self.board.coder[self.tracks]]]
-
-    def _shared(self, first: str, second: str) -> Ints:
-        """A row for each coder, with their tracks of the slots that both have."""
-        tracks = [self._tracks_of.get(name, np.zeros(0, np.intp)) for name in (first, second)]
-        _, ours, theirs = np.intersect1d(self.board.slot[tracks[0]], self.board.slot[tracks[1]], True, True)
-        return np.array([tracks[0][ours], tracks[1][theirs]])
 
     def measures(self, scope: Scope) -> Sequence[Measure[Any]]:
         return MEASURES[scope]
@@ -99,14 +88,12 @@ class SpanSample:
         return Group(self.board, *self.board.all_pairs(self._chosen(coders)))
 
     def pair(self, firsts: Sequence[str], second: str, alongside: str | None = None) -> Matchups:
-        both = self.pooled([(first, second) for first in firsts])
-        if alongside is None:
-            return both
-        kept = np.isin(both.seconds, self._shared(second, alongside)[0])
-        return Matchups(self.board, both.firsts[kept], both.seconds[kept])
+        return self._matchups(self._roster.pair(firsts, second, alongside))
 
     def pooled(self, pairs: Pairs) -> Matchups:
-        tracks = np.hstack([np.zeros((2, 0), np.intp), *(self._shared(*pair) for pair in pairs)])
+        return self._matchups(self._roster.pooled(pairs))
+
+    def _matchups(self, tracks: Ints) -> Matchups:
         check_work(int(self.board.sizes[tracks].sum()))
         return Matchups(self.board, *tracks)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from agree.counts import Counts, Floats, Ints, cells, edges_of, from_columns, runs
 from agree.measure import Evidence, Measure, beyond_chance, divide, once
-from agree.tasks.spans.board import stretch_edge
+from agree.tasks.pairing import stretch_edge
 from agree.tasks.spans.matching import Side
 from agree.tasks.spans.retrieval import SPAN_F1
 from agree.tasks.spans.views import Matchups

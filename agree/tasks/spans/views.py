@@ -8,14 +8,13 @@ import numpy as np
 
 from agree.counts import Ints, Mask, edges_of
 from agree.study import NOTHING_MARKED
+from agree.tasks.pairing import TrackPairs
 from agree.tasks.spans.board import Board
 from agree.tasks.spans.matching import ALONE, BOUNDARY, Pairing, Side, pair_up, same_spans
 
 
 @dataclass(frozen=True, eq=False)
-class Matchups:
-    """Track `firsts[i]` serves as the reference for track `seconds[i]`, which has the same slot."""
-
+class Matchups(TrackPairs):
     board: Board
     firsts: Ints
     seconds: Ints
@@ -47,10 +46,6 @@ class Matchups:
     def rows(self) -> list[Ints]:
         """For each side's spans, their place among the units."""
         return [np.searchsorted(self.units, self.board.unit[side.span]) for side in self.sides]
-
-    @cached_property
-    def members(self) -> Ints:
-        return np.union1d(self.firsts, self.seconds)
 
     @cached_property
     def depth(self) -> float:
@@ -97,33 +92,17 @@ class Matchups:
         nothing = [np.full(len(own), len(names) - 1) for own in alone]
         first = np.concatenate([labels[0][pairing.pairs[0]], alone[0], nothing[1]])
         second = np.concatenate([labels[1][pairing.pairs[1]], nothing[0], alone[1]])
-        met, counts = np.unique(self._cell(first, second, len(names)), return_counts=True)
-        return [
-            (names[own // len(names)], names[own % len(names)], n)
-            for own, n in zip(met.tolist(), counts.tolist(), strict=True)
-        ]
-
-    def _cell(self, first: Ints, second: Ints, size: int) -> Ints:
-        return first * size + second
+        return self.tally(names, first, second)
 
     def label_counts(self) -> dict[str, int]:
-        labels, names = self.board.spans.label[self.board.spans_of(self._labellers)], self.board.labels
+        labels, names = self.board.spans.label[self.board.spans_of(self.labellers)], self.board.labels
         return dict(zip(names, np.bincount(labels, minlength=len(names)).tolist(), strict=True))
-
-    @property
-    def _labellers(self) -> Ints:
-        return np.unique(self.seconds)
 
 
 class Group(Matchups):
     """Every pair of some coders, with neither side a reference."""
 
-    def _cell(self, first: Ints, second: Ints, size: int) -> Ints:
-        return super()._cell(np.minimum(first, second), np.maximum(first, second), size)
-
-    @property
-    def _labellers(self) -> Ints:
-        return self.members
+    symmetric = True
 
 
 @dataclass(frozen=True, eq=False)
