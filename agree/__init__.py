@@ -8,9 +8,6 @@ from agree.version import VERSION
 if TYPE_CHECKING:
     from agree.api import (
         Campaign,
-        Result,
-        Results,
-        Study,
         calibrate,
         coders,
         compare,
@@ -21,6 +18,8 @@ if TYPE_CHECKING:
         report,
         score,
     )
+    from agree.results import Result, Results
+    from agree.study import Study
 
 __version__ = VERSION
 __all__ = [
@@ -45,9 +44,9 @@ def __getattr__(name: str) -> object:
     # Handed on lazily, so that `agree --help` loads no data library.
     if name not in __all__:
         raise AttributeError(f"module 'agree' has no attribute {name!r}")
-    from agree import api
+    from agree import api, results
 
-    return getattr(api, name)
+    return getattr(results if name == "Result" else api, name)
 
 
 def __dir__() -> list[str]:

@@ -20,26 +20,10 @@ from agree.formats.typed import is_frame
 from agree.formats.writing import ending_of
 from agree.problems import Problem
 from agree.receipts import Imported, Revision, Status, Undone
-from agree.results import Result, Results
+from agree.results import Results
 from agree.settings import FINDING_OPTIONS, TABLE_OPTIONS, Settings, load
 from agree.study import Study
 from agree.text import listing, quoted, tidy
-
-__all__ = [
-    "Campaign",
-    "Result",
-    "Results",
-    "Study",
-    "calibrate",
-    "coders",
-    "compare",
-    "disagreements",
-    "evald",
-    "plan",
-    "read",
-    "report",
-    "score",
-]
 
 File = str | os.PathLike[str]
 # A path or several, a pandas or polars frame, a `Study` or a `Campaign`.
@@ -282,12 +266,11 @@ def _contents(source: Source, settings: Settings) -> Contents:
 def _study(source: Source, settings_file: File | None, options: dict[str, Any]) -> tuple[Study, Settings]:
     file = Path(settings_file) if settings_file else None
     if isinstance(source, Campaign):
-        from agree.campaign.loading import load as load_campaign
+        from agree.campaign import loading
 
         folder = replace(source._folder, other_settings=file) if file else source._folder
-        settings = folder.settings(options)
-        with folder.open() as store:
-            study = load_campaign(store).study
+        with loading.reading(folder, options) as (store, settings):
+            study = loading.load(store).study
     elif isinstance(source, Study):
         study, settings = source, load(options, file)
     else:

@@ -84,6 +84,10 @@ class Counts:
 
 def cells(rows: Ints, columns: Ints, shape: tuple[int, int], values: Floats | None = None) -> sparse.csr_array:
     """A sparse matrix that sums `values` (ones by default) in their cells."""
+    if values is None and 0 < 4 * shape[0] * shape[1] < len(rows):
+        # With few cells, counting beats the sort that summing duplicates takes.
+        counted = np.bincount(np.ravel_multi_index((rows, columns), shape), minlength=shape[0] * shape[1])
+        return sparse.csr_array(counted.reshape(shape).astype(np.float64))
     return sparse.csr_array((np.ones(len(rows)) if values is None else values, (rows, columns)), shape=shape)
 
 

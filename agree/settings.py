@@ -218,7 +218,7 @@ class Options(QuestionSettings):
     logo: Annotated[str, BeforeValidator(str)] | None = None
     paper: Annotated[Literal["a4", "letter"], BeforeValidator(lambda name: str(name).lower())] | None = None
     anonymize: bool = False
-    database_url: str | None = None
+    database_url: str | None = Field(None, repr=False)
     questions: dict[str, QuestionSettings] = {}
 
 
@@ -309,4 +309,6 @@ def _validated(values: dict[str, Any], file: Path | None) -> dict[str, Any]:
         raise AgreeError(f"{f'{file}: ' if file else ''}{quote('.'.join(path))} is not a setting. {hint}")
     name = f"{file}: {'.'.join(path)}" if file else "--" + path[0].replace("_", "-")
     cause = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    raise AgreeError(f"{name} can't be {quote(str(fault['input']))}: {cause}.")
+    # A URL can hold a password.
+    given = "this" if "://" in str(fault["input"]) or path[0] == "database_url" else quote(str(fault["input"]))
+    raise AgreeError(f"{name} can't be {given}: {cause}.")

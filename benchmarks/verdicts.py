@@ -11,7 +11,8 @@ from agree.analyses.deviation import deviations, gaps
 from agree.analyses.drift import LEAST_DROP, MOST_POOLING_GAIN, drift
 from agree.analyses.estimates import bare, estimate
 from agree.analyses.two_rounds import sides_of
-from agree.results import Result
+from agree.results import Result, from_row
+from agree.sections.teams import parting
 from agree.settings import Settings
 
 QUICK = {"permutations": 399, "resamples": 0}
@@ -58,6 +59,11 @@ def _coder_findings(results):
         "a coder's trend rose or fell": _any(own["change"] for own in tables["coder_trends"] if own["change"]),
         "agreement within or between teams changed": _any(own for own in tables["teams"] if own["kind"] == "test"),
     }
+
+
+def teams_alike(seed, task):
+    teams = [from_row(own) for own in agree.coders(campaign(seed, task, [FOUR])).tables["teams"]]
+    return {"False alarms: teams end apart": parting(teams) is not None}
 
 
 def nothing_differs(seed, task):
@@ -251,5 +257,14 @@ def drifting(seed, task):
 
 
 # Power has no bound to meet, so its trials get a quarter of the runs.
-TRIALS = (practice_alone, no_change, nothing_differs, care_differs, one_coder_differs, steady_weeks, equal_coders)
+TRIALS = (
+    practice_alone,
+    no_change,
+    nothing_differs,
+    care_differs,
+    one_coder_differs,
+    steady_weeks,
+    equal_coders,
+    teams_alike,
+)
 POWER_TRIALS = (schools_and_copies, a_drop, a_change_helps, drifting, label_and_target)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from scipy.sparse.csgraph import connected_components
+from scipy import sparse
 
 from agree.analyses.revisions import label_changes
 from agree.columns import parts, rename
@@ -122,7 +122,7 @@ def relabelling(
         return Relabelling(question, versions, [{}] * len(versions), joins_splits)
     starts, ends = np.array(edges).T
     graph = cells(starts, ends, (size * len(versions),) * 2)
-    family = connected_components(graph, directed=False)[1].reshape(len(versions), size)
+    family = sparse.csgraph.connected_components(graph, directed=False)[1].reshape(len(versions), size)
     names = {own: _joined([x for x, last in zip(labels, family[-1], strict=True) if last == own]) for own in family[-1]}
     renames = [{x: names[own] for x, own in zip(labels, level, strict=True) if names[own] != x} for level in family]
     return Relabelling(question, versions, renames, joins_splits)

@@ -1,7 +1,7 @@
 """Tests on matched answers: does one side give some answers more often than the other?"""
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
+from scipy import sparse
 from scipy.special import betainc, chdtrc, fdtrc, stdtr
 
 from agree.counts import Floats
@@ -30,7 +30,7 @@ def stuart_maxwell(table: Floats, design_effect: float = 1.0, clusters: int | No
     Answers that are never confused with one another make the usual matrix singular, so each such family is tested on
     its own and the statistics add up. A design effect that was estimated from `clusters` makes it an F-test.
     """
-    families, family = connected_components(table, directed=False)
+    families, family = sparse.csgraph.connected_components(table, directed=False)
     members = (np.flatnonzero(family == own) for own in range(families))
     statistic = sum(_homogeneity(table[np.ix_(own, own)]) for own in members if len(own) > 1) / design_effect
     freedom = len(table) - families

@@ -8,8 +8,8 @@ from threading import Barrier
 import pytest
 
 import agree
+from agree import api
 from agree.campaign import drafts, importing
-from agree.campaign.loading import load, reading
 from db import engine
 from db.store import Store
 from tests.helpers import long_frame, matrix_frame, simulated, values
@@ -117,5 +117,5 @@ def test_settings_and_data_are_of_one_moment(monkeypatch):
     after_first_call(
         monkeypatch, type(folder), "settings", lambda: campaign.import_files(long_frame({"g": "x"}), reference="g")
     )
-    with reading(folder, {}) as (store, settings):
-        assert (settings.reference, load(store).study.with_role("reference")) == ("g", ["g"])
+    study, settings = api._study(campaign, None, {})
+    assert (settings.reference, study.with_role("reference")) == ("g", ["g"])

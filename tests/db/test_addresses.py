@@ -67,7 +67,9 @@ def test_no_refusal_holds_the_password(url, closed_port, monkeypatch):
     assert "cret" not in said
 
 
-@pytest.mark.parametrize("line", ["database_url = {}", 'database_url = "{}', 'database_ulr = "{}"', "{}"])
+@pytest.mark.parametrize(
+    "line", ["database_url = {}", 'database_url = "{}', 'database_ulr = "{}"', "{}", 'database_url = ["{}"]']
+)
 def test_a_malformed_settings_file_gives_no_password_away(line, write):
     write("agree.toml", line.format("postgresql:/me:s3cret@nowhere"))
     message, said = refusal()

@@ -176,7 +176,7 @@ class Pair:
         """Counts from one row per distinct pair of answers."""
         return Counts(rows, self.table[2], self.units)
 
-    @property
+    @cached_property
     def margins(self) -> list[Ints]:
         return [np.bincount(side, minlength=len(self.scheme)) for side in (self.first, self.second)]
 
