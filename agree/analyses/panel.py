@@ -43,7 +43,9 @@ def panel(study: Study, sample: Sample, settings: Settings, among: Sequence[str]
     left = len(coders) * (len(coders) - 1) // 2 - len(pairs)
     left_against = len(references) * len(scored) - len(reference_pairs)
     parts = []
-    if left:
+    if left and not pairs and least_in_pair > max(least, 1):
+        parts.append(f"all {left:,} pairs of coders, as more than {MOST_PAIRS:,} share equally much")
+    elif left:
         parts.append(f"{counted(left, 'pair')} of coders with fewer than {least_in_pair:,} shared {sample.units.noun}s")
     if left_against:
         parts.append(f"{counted(left_against, 'coder')} with fewer than {least:,} in the reference")

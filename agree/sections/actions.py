@@ -61,7 +61,10 @@ def this_week(review: Review, warnings: int) -> list[Link]:
             found.append((late, action.urgency, Link(f"{action.lead}.", about, heading_key(own, action.section))))
             turns[action.urgency] += 1
     if warnings:
-        why = f"They gave {counted(warnings, 'warning')}; see whether any bears on the figures."
+        why = (
+            f"See whether {'the warning' if warnings == 1 else f'any of the {warnings:,} warnings'} bears on "
+            "the figures."
+        )
         found.append((False, Urgency.WARNINGS, Link("Check the data.", why, "problems")))
     return [link for *_, link in sorted(found, key=lambda own: own[:2])[:_MOST_ACTIONS]]
 

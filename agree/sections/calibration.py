@@ -131,7 +131,7 @@ def _method(tables: Tables, repeats: int) -> str:
         f"Copies of the annotations of {whose} were damaged {repeats:,} times at each rate, and scored against the "
         f"originals.{sampled}"
     )
-    if len({row["measure"] for row in tables["readings"]}) > 1:
+    if len({(row["reference"], row["measure"]) for row in tables["readings"]}) > len(_sides(tables)):
         said += (
             " A table gives the rate at which each measure reaches its real score; “>” means that it had not at "
             "the highest rate tried."

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from agree.analyses.deviation import LEAST_DEVIATION
+from agree.analyses.panel import CROWD
 from agree.analyses.profiles import Profiles
 from agree.results import Result, Results, from_row
 from agree.results import Table as Rows
@@ -152,8 +153,11 @@ def _legend(profiles: Sequence[Mapping[str, Any]]) -> str:
     timed = "Time each is the median for an item or document, over all its questions. " * any(
         own["timed"] for own in profiles
     )
+    crowd = sum(own["role"] == "coder" for own in profiles) > CROWD
     return (
         timed
+        + f"With over {CROWD} coders, only flagged ones get all figures; `agree report --coder` gives anyone's. "
+        * crowd
         + f"{capitalised(said)}. Those depend on which items each coder got, so they don't rank coders. " * bool(said)
     )
 

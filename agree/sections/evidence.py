@@ -133,8 +133,9 @@ def _pairs(review: QuestionReview, study: Study) -> list[Block]:
     unlisted = f" {capitalised(review.people.unlisted)}." if review.people.unlisted else ""
     defined, solid = [row for row in rows if row.value is not None], ranked_pairs(rows)
     if not defined:
-        reasons = listing(sorted({row.undefined or "" for row in rows})) if rows else "none can be listed"
-        return [*blocks, Text(f"No pair has a value in this round: {reasons}.{unlisted}")]
+        reasons = listing(sorted({row.undefined or "" for row in rows}))
+        said = f"No pair has a value in this round: {reasons}." if rows else "No pair is scored on its own."
+        return [*blocks, Text(said + unlisted)]
     reading = (
         f"{capitalised(title)} in {round_name(review.headline.round)}, on the {review.noun}s that both "
         "coders annotated."

@@ -99,3 +99,10 @@ def test_long_names_that_differ_in_the_middle_stay_apart_in_charts():
     names = [f"a coder with a very long name, number {n} of those who work in the northern office" for n in range(3)]
     text = " ".join(pages(long_frame(dict.fromkeys(names, "xyxy"))))
     assert all(f"…ber {n} of" in text for n in range(3))
+
+
+def test_a_crowd_is_told_why_figures_are_missing():
+    text = " ".join(pages(long_frame({f"c{n}": "xy"[n % 7 > 0] + "xy" * 10 for n in range(102)})))
+    assert "all 5,151 pairs of coders, as more than 5,000 share equally much" in text
+    assert "only flagged ones get all figures" in text
+    assert "A table gives" not in text

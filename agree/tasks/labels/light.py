@@ -84,7 +84,11 @@ def _evidence(group: Group) -> Evidence:
 
 
 def _no_units(group: Group) -> str | None:
-    return "no pair of coders shares enough items; lower --min-overlap" if group.paired.any() else None
+    return (
+        "no pair of coders is listed: the pairs are too many, or share too few items (see --min-overlap)"
+        if group.paired.any()
+        else None
+    )
 
 
 def _note(group: Group) -> str | None:
