@@ -2,15 +2,16 @@
 
 import datetime as dt
 import io
-import math
 import re
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import xlsxwriter
 
 from reports.cells import write_text
 from reports.charts.logo import read_logo
+from reports.charts.matrices import fill_of
 from reports.document import Block, Card, Contents, Document, Heading, Links, Matrix, PageBreak, Sheet, Text, Trend
 from reports.tabular import as_table
 
@@ -19,7 +20,7 @@ _FIRST_WIDTH, _WIDTH, _COLUMNS, _LINE = 34, 17, 8, 15.0
 _ACCENT, _QUIET, _PANEL = "#1f5c99", "#566070", "#e8edf3"
 _PAPERS = {"a4": 9, "letter": 1}
 _FIGURE = re.compile(r"([+−]?)((?:0|[1-9][0-9]{0,2}(?:,[0-9]{3}){0,3})(?:\.([0-9]+))?)(%?)")
-_CHART_ROWS = 14
+_CHART_ROWS, _HIGHEST_ROW = 14, 409
 
 
 def render_xlsx(document: Document) -> bytes:
@@ -51,6 +52,10 @@ def _long_table(book: Any, sheet: Sheet, title: str, rows: Sequence[Sequence[str
                 write_text(page, number, column, value)
             elif value is not None:
                 page.write_number(number, column, value, decimals if isinstance(value, float) else None)
+
+
+def _lines(text: str, width: float) -> int:
+    return sum(len(textwrap.wrap(line, int(width) - 1)) or 1 for line in text.split("\n"))
 
 
 class _Pages:
@@ -85,12 +90,14 @@ class _Pages:
             self._formats[key] = self._book.add_format({"valign": "top", "text_wrap": True} | style)
         return self._formats[key]
 
+    def _fit(self, row: int, lines: float) -> None:
+        self._page.set_row(row, min(_LINE * lines + 3, _HIGHEST_ROW))
+
     def _line(self, text: str, lead: str | None = None, **style: Any) -> None:
         """Across the columns. Merged cells don't grow by themselves."""
         first, size = int(lead is not None), style.get("font_size", 11) / 11
         room = (_FIRST_WIDTH * (1 - first) + _WIDTH * (_COLUMNS - 1)) / size
-        lines = max(math.ceil(len(text) / room), math.ceil(len(lead or "") / _FIRST_WIDTH), 1)
-        self._page.set_row(self._row, min(_LINE * size * lines + 3, 409))
+        self._fit(self._row, size * max(_lines(text, room), _lines(lead or "", _FIRST_WIDTH)))
         self._page.merge_range(self._row, first, self._row, _COLUMNS - 1, "", self._format(**style))
         write_text(self._page, self._row, first, text, self._format(**style))
         if lead is not None:
@@ -128,33 +135,37 @@ class _Pages:
         if title:
             self._line(title, font_color=_QUIET)
         top = self._row
-        for column, (name, align) in enumerate(zip(table.header, table.align, strict=True)):
-            write_text(
-                self._page,
-                top,
-                column,
-                name,
-                self._format(bold=True, bottom=1, align="right" if align == "r" else "left"),
-            )
-        for row, cells in enumerate(table.rows, top + 1):
-            for column, (text, align) in enumerate(zip(cells, table.align, strict=True)):
-                self._cell(row, column, text, align)
+        self._table_row(top, table.header, table.align, {}, bold=True, bottom=1)
+        for number, cells in enumerate(table.rows):
+            shaded = enumerate(block.cells[number], 1) if isinstance(block, Matrix) else ()
+            fills = {column: {"bg_color": fill_of(cell)} for column, cell in shaded if cell}
+            self._table_row(top + 1 + number, cells, table.align, fills)
         self._row += len(table.rows) + 2
-        if isinstance(block, Matrix) and block.rows:
-            shading = {"type": "2_color_scale", "min_color": "#ffffff", "max_color": "#8fadcc"}
-            self._page.conditional_format(top + 1, 1, top + len(table.rows), len(table.header) - 1, shading)
         if isinstance(block, Trend):
             self._trend(block, top)
 
-    def _cell(self, row: int, column: int, text: str, align: str) -> None:
+    def _table_row(
+        self, row: int, cells: Sequence[str], aligns: str, fills: Mapping[int, dict[str, str]], **style: Any
+    ) -> None:
+        """A last column of text takes the room that is left. Not every program grows a row to fit its text."""
+        widths, last = [_FIRST_WIDTH, *[_WIDTH] * (len(cells) - 1)], len(cells) - 1
+        if aligns.endswith("l") and last < _COLUMNS - 1:
+            widths[-1] += _WIDTH * (_COLUMNS - 1 - last)
+            self._page.merge_range(row, last, row, _COLUMNS - 1, "", self._format(**style))
+        self._fit(row, max(map(_lines, cells, widths)))
+        for column, (text, align) in enumerate(zip(cells, aligns, strict=True)):
+            placing = {"align": "right"} if align == "r" else {"align": "left", "indent": min(column, 1)}
+            if align == "r" and not style and (figure := _FIGURE.fullmatch(text)):
+                self._figure(row, column, figure, **fills.get(column, {}))
+            else:
+                write_text(self._page, row, column, text, self._format(**style, **placing, **fills.get(column, {})))
+
+    def _figure(self, row: int, column: int, found: re.Match[str], **style: Any) -> None:
         """A plain figure becomes a number that looks the same."""
-        if align != "r" or not (found := _FIGURE.fullmatch(text)):
-            write_text(self._page, row, column, text, self._format(align="right" if align == "r" else "left"))
-            return
         sign, digits, decimals, percent = found.groups()
         value = float(digits.replace(",", "")) * (-1 if sign == "−" else 1) / (100 if percent else 1)
         layout = f"{'+' * (sign == '+')}#,##0{'.' + '0' * len(decimals) if decimals else ''}{percent}"
-        self._page.write_number(row, column, value, self._format(num_format=layout))
+        self._page.write_number(row, column, value, self._format(num_format=layout, **style))
 
     def _trend(self, block: Trend, top: int) -> None:
         chart, last = self._book.add_chart({"type": "line"}), top + len(block.points)

@@ -7,12 +7,16 @@ from reports.charts.drawing import SIZE, Drawing
 from reports.charts.lettering import Ruler
 from reports.charts.parts import even_parts
 from reports.charts.style import INK, TALLEST, TONES, WIDTH, tint
-from reports.document import Matrix
+from reports.document import Cell, Matrix
 
 _LONGEST_NAME = 110.0
 _SMALLEST_SIZE = 5.0
 _NARROWEST, _WIDEST = 12.5, 56.0
 _PADDING = 2.5
+
+
+def fill_of(cell: Cell) -> str:
+    return tint(TONES[cell.tone], 0.04 + 0.56 * min(max(cell.shade, 0), 1))
 
 
 def matrix(chart: Matrix, ruler: Ruler) -> list[Drawing]:
@@ -49,7 +53,7 @@ def matrix(chart: Matrix, ruler: Ruler) -> list[Drawing]:
             drawing.text(left - 5, floor + height / 2, rows[row], "end", INK)
             for place, column in enumerate(along):
                 if cell := chart.cells[row][column]:
-                    x, fill = left + width * place, tint(TONES[cell.tone], 0.04 + 0.56 * min(max(cell.shade, 0), 1))
+                    x, fill = left + width * place, fill_of(cell)
                     drawing.box(x + 0.5, floor + 0.5, width - 1, height - 1, fill, None if cell.tone == usual else INK)
                     drawing.text(x + width / 2, floor + height / 2, cell.text, "middle", INK, size, width - 1)
         return drawing

@@ -1,5 +1,6 @@
 """What a report says, whichever file it is written to."""
 
+import io
 import json
 import os
 import re
@@ -17,6 +18,8 @@ import agree
 from agree import progress
 from agree.cli.waiting import Waiting
 from benchmarks.campaigns import HEADLINES, Week, campaign
+from reports.document import Document, Table
+from reports.xlsx import render_xlsx
 from tests.helpers import long_frame, matrix_frame, simulated
 
 QUICK = {"resamples": 100, "permutations": 199, "repeats": 1}
@@ -168,3 +171,10 @@ def test_a_report_does_not_overwrite_its_own_input(run):
     before = Path("in.xlsx").read_bytes()
     assert [run(f"{command} in.xlsx -o ./in.xlsx").status for command in ("report", "disagreements")] == [2, 2]
     assert Path("in.xlsx").read_bytes() == before
+
+
+def test_a_workbooks_rows_are_high_enough_for_their_text():
+    table = Table(["Item", "Count", "Answers"], [["one\ntwo\nthree", "1", ""], ["x", "2", "answer " * 40]], "lrl")
+    page = openpyxl.load_workbook(io.BytesIO(render_xlsx(Document("Title", "", "", [table])))).active
+    assert [page.row_dimensions[row].height for row in (3, 4, 5)] == [18, 48, 48]
+    assert "C5:H5" in page.merged_cells

@@ -129,7 +129,7 @@ def error_kinds(view: Matchups, closest: tuple[int, int] | None) -> list[ErrorKi
     wrong = view.kept[0] & ~view.same_arc
     between = np.isin(view.first.label, closest or ()) & np.isin(view.second.label, closest or ())
     names = " and ".join(named(view.labels[own]) for own in closest or ())
-    besides = f", {names} apart" if (wrong & view.same_head & between).any() else ""
+    besides = f", not counting {names}" if (wrong & view.same_head & between).any() else ""
     kinds = [
         ("head", "words with the same relation under different heads", view.same_label, "head"),
         ("label", f"words with the same head and different relations{besides}", view.same_head & ~between, "label"),
