@@ -218,7 +218,7 @@ class Options(QuestionSettings):
     logo: Annotated[str, BeforeValidator(str)] | None = None
     paper: Annotated[Literal["a4", "letter"], BeforeValidator(lambda name: str(name).lower())] | None = None
     anonymize: bool = False
-    database_url: str | None = Field(None, repr=False)
+    database_url: str | None = Field(default=None, repr=False)
     questions: dict[str, QuestionSettings] = {}
 
 
