@@ -7,7 +7,7 @@ import numpy as np
 from campaigns import HEADLINES, LABELS, Week, as_study, campaign, decide
 
 import agree
-from agree.analyses.deviation import deviations, gaps
+from agree.analyses.deviation import deviations, ever_flagged, gaps
 from agree.analyses.drift import LEAST_DROP, MOST_POOLING_GAIN, drift
 from agree.analyses.estimates import bare, estimate
 from agree.analyses.two_rounds import sides_of
@@ -51,7 +51,7 @@ def _headline(results, task):
 def _coder_findings(results):
     tables = results.tables
     return {
-        "a coder is flagged": _any(results.results, "flagged"),
+        "a coder is flagged": any(map(ever_flagged, results.results)),
         "a label is over- or underused": _any(tables["label_use"]),
         "a coder's label mix differs": any(own["p_adjusted"] < 0.05 for own in tables["label_mix"]),
         "coders fall into groups": bool(tables["coder_groups"]),
@@ -118,6 +118,8 @@ def one_coder_differs(seed, task):
         reference=True,
     )
     results, lead = agree.coders(study, **QUICK), "accuracy" if task == "labels" else HEADLINES[task]
+    careless = replace(FOUR, errors=np.array([[0.8], [0.04], [0.04], [0.04]]))
+    unchecked = agree.coders(campaign(seed, task, [careless]), **QUICK)
     own, others = (
         [row for row in results.tables["label_use"] if (row["coder"] == "c0") == wanted] for wanted in (True, False)
     )
@@ -129,6 +131,7 @@ def one_coder_differs(seed, task):
         "False alarms: an odd coder's colleague's label mix differs": any(
             row["p_adjusted"] < 0.05 for row in results.tables["label_mix"][1:]
         ),
+        "False alarms: an odd coder's colleagues may have copied": bool(unchecked.tables["possible_copies"]),
         "Power: the odd coder is flagged": results.results[0]["flagged"],
         "Power: the odd coder differs from another": _any(
             agree.compare(study, coders=("c0", "c1"), measure=lead, **QUICK).results[:1]

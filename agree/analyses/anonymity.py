@@ -19,8 +19,10 @@ _REVEALING = {*TABLE_OPTIONS, "tier"}
 def _aliases(nouns: Mapping[str, str], kept: str | None, seed: int) -> dict[str, str]:
     """Numbered in an order that says nothing about the names, and that a reader who knows only some can't work out."""
     secret, numbers, aliases = "\n".join([str(seed), *sorted(nouns)]), Counter[str](), dict[str, str]()
+    taken = {name.casefold() for name in nouns}
     for name in sorted(nouns.keys() - {kept}, key=lambda name: hashlib.sha256(f"{secret}\n{name}".encode()).digest()):
-        while name not in aliases or aliases[name] == kept:
+        # An alias that is also somebody's name would point at the wrong person.
+        while name not in aliases or aliases[name].casefold() in taken:
             numbers[nouns[name]] += 1
             aliases[name] = f"{nouns[name]} {numbers[nouns[name]]}"
     return aliases

@@ -23,6 +23,7 @@ LEAST_DEVIATION = 0.10
 FEWEST_UNITS = 5
 _ZERO = 1e-9
 _KEYS = ["scope", "document", "item"]
+_LATEST = ("round", "value", "low", "high", "n", "unit", "flagged", "p", "p_adjusted")
 _GAPS = dict.fromkeys(["coder", *_KEYS, "unit"], pl.Categorical) | {"gap": pl.Float64}
 
 
@@ -67,6 +68,40 @@ def deviations(rounds: Sequence[pl.DataFrame], coders: Sequence[str], noun: str,
         _judged(replace(blank, coders=(name,)), by_coder.get((name,), rows.clear())["gap"], len(coders), noun)
         for name in coders
     ]
+
+
+def with_latest(pooled: Sequence[Result], latest: Sequence[Result]) -> list[Result]:
+    """Pooling hides a sudden lapse and remembers an old one, so each row also gets the latest round on its own."""
+    by_coder = {row.coders: {key: row[key] for key in _LATEST} for row in latest}
+    return [with_extra(row, latest=by_coder.get(row.coders)) for row in pooled]
+
+
+def lapsed(row: Result) -> bool:
+    """Flagged in the latest round alone."""
+    return not row.extra["flagged"] and bool((row.extra.get("latest") or {}).get("flagged"))
+
+
+def ever_flagged(row: Result) -> bool:
+    return bool(row.extra["flagged"]) or lapsed(row)
+
+
+def absent(row: Result) -> bool:
+    return "latest" in row.extra and row.extra["latest"] is None
+
+
+def recovered(row: Result) -> bool:
+    """Flagged over all the rounds, but in the latest under the bar, and clearly under their own average."""
+    if not (row.extra["flagged"] and (latest := row.extra.get("latest")) and latest["p"] is not None):
+        return False
+    high = latest["value"] if latest["high"] is None else latest["high"]
+    return bool(latest["value"] < LEAST_DEVIATION and high < row.value)
+
+
+def present_deviation(row: Result) -> float | None:
+    """By how much a coder differs who still works, and still differs."""
+    if lapsed(row):
+        return float(row.extra["latest"]["value"])
+    return row.value if row.extra["flagged"] and not (absent(row) or recovered(row)) else None
 
 
 def _judged(row: Result, own: pl.Series, coders: int, noun: str) -> Result:

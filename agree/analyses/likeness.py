@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
+from scipy import sparse
 from scipy.special import bdtr, stdtr
 
 from agree.analyses.estimates import documents_of
@@ -22,6 +23,7 @@ COPY_RATIO = 0.2
 _MOST_GROUPS = 6
 _FOLDS = 10
 _FEWEST_SHARED = 10
+_ENOUGH_FOR_A_RATE = 30
 _LOWEST_AGREEMENT = 0.05
 _COPY_LEVEL = 0.001
 _IDENTICAL_ALONE = 50
@@ -110,10 +112,12 @@ def _clustered(affinities: Floats, pairs: Ints, coders: int) -> Ints:
 def possible_copies(sample: Sample, ballots: Ballots, people: Sequence[str], references: Sequence[str]) -> Table:
     """Pairs of people, or a person and a model, who hardly ever differ although each differs from the others."""
     is_person, is_reference = np.isin(sample.coders, people), np.isin(sample.coders, references)
-    (first, second, points, differing, usual), compared = _close_pairs(
-        ballots.among(~is_reference[ballots.coder]), is_person
-    )
+    work = ballots.among(~is_reference[ballots.coder])
+    seen, gave = (cells(work.coder, own, (len(is_person), own.max(initial=0) + 1)) for own in (work.point, work.camp))
+    (first, second, points, differing, usual), compared = _close_pairs(seen, gave, is_person)
+    usual = np.minimum(usual, _with_closer_colleagues(seen, gave, is_person, np.array([first, second], np.intp)))
     unlikely = bdtr(differing, points.astype(np.intp), np.nan_to_num(usual)) * compared < _COPY_LEVEL
+    unlikely &= differing <= COPY_RATIO * usual * points
     rows: Table = []
     for index in np.flatnonzero(np.isnan(usual) | unlikely).tolist():
         pair, alone = (int(first[index]), int(second[index])), np.isnan(usual[index])
@@ -128,12 +132,27 @@ def possible_copies(sample: Sample, ballots: Ballots, people: Sequence[str], ref
     return rows
 
 
-def _close_pairs(work: Ballots, is_person: Mask) -> tuple[Floats, int]:
+def _with_closer_colleagues(seen: sparse.csr_array, gave: sparse.csr_array, is_person: Mask, pairs: Ints) -> Floats:
+    """For each pair, the lower of their two lower quartiles of rates with the others, or 1.
+
+    One careless coder raises the mean rate so far that any two careful ones would look like copies.
+    """
+    suspects, lowest = np.unique(pairs), np.ones(pairs.shape[1])
+    for (start, shared), (_, same) in zip(overlaps(seen[suspects], seen), overlaps(gave[suspects], gave), strict=True):
+        for coder, points, agreed in zip(suspects[start:], shared, same, strict=False):
+            others = np.setdiff1d(np.flatnonzero(is_person & (points >= _ENOUGH_FOR_A_RATE)), coder)
+            for index in np.flatnonzero((pairs == coder).any(axis=0)):
+                if len(thirds := others[others != pairs[:, index].sum() - coder]):
+                    rate = np.quantile(1 - agreed[thirds] / points[thirds], 0.25, method="lower")
+                    lowest[index] = min(lowest[index], rate)
+    return lowest
+
+
+def _close_pairs(seen: sparse.csr_array, gave: sparse.csr_array, is_person: Mask) -> tuple[Floats, int]:
     """The pairs that differ seldom enough to be suspect, and how many pairs were compared.
 
     The rows are both coders, their shared points, those that differ, and the lower of their rates with the others.
     """
-    seen, gave = (cells(work.coder, own, (len(is_person), own.max(initial=0) + 1)) for own in (work.point, work.camp))
     all_points, all_same = (own @ (is_person @ own) - own.sum(axis=1) * is_person for own in (seen, gave))
     close, compared = [np.zeros((5, 0))], 0
     for (start, shared), (_, same) in zip(overlaps(seen, seen), overlaps(gave, gave), strict=True):

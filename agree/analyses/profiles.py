@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from agree import progress
-from agree.analyses.deviation import deviations, gaps
+from agree.analyses.deviation import deviations, ever_flagged, gaps, with_latest
 from agree.analyses.differences import corrected
 from agree.analyses.estimates import bare, estimate, with_extra
 from agree.analyses.findings import Findings
@@ -70,7 +70,8 @@ class Profiler:
         self._study, self._settings = findings.study, findings.settings
         self._blank = Result("", "coder", question.name, current[0] if len(current) == 1 else None)
         self._teams = Teams(findings, question.name)
-        self._gaps: list[pl.DataFrame] = []
+        # For each round: the people who worked in it, and their gaps.
+        self._gaps: dict[str, tuple[Sequence[str], pl.DataFrame]] = {}
         self._latest: Sample | None = None
         self._by_round: dict[str, dict[str, dict[str, Any]]] = {}
         self._rounds: list[str] = []
@@ -82,7 +83,7 @@ class Profiler:
         self._teams.add(side)
         people, sample = side.people.coders, side.sample
         if side.round in self._current:
-            self._gaps.append(gaps(sample, people, self._settings))
+            self._gaps[side.round] = people, gaps(sample, people, self._settings)
             self._latest = sample
             self.has_anyone |= bool(people or with_role(self._study, sample, "model"))
         has_trend = len(self._study.rounds_of(self._question.name)) > 1 and not self._settings.round
@@ -103,13 +104,15 @@ class Profiler:
             self._latest if self._latest and len(self._current) == 1 else sample_of(joined, question, rounds, settings)
         )
         if joined is not self._study:
-            each = (sample_of(joined, question, [name], settings) for name in rounds)
-            self._gaps = [gaps(own, with_role(joined, own, "coder"), settings) for own in each]
+            self._gaps = {}
+            for name in rounds:
+                own = sample_of(joined, question, [name], settings)
+                self._gaps[name] = (present := with_role(joined, own, "coder")), gaps(own, present, settings)
         people, models, references = (with_role(self._study, sample, role) for role in ("coder", "model", "reference"))
-        rows = deviations(self._gaps, people, sample.units.assigned, with_extra(self._blank, rounds=self._current))
+        rows = self._deviations(people, sample.units.assigned)
         detailed = people
         if len(people) > CROWD:
-            detailed = [row.coders[0] for row in rows if row.extra["flagged"]][:CROWD]
+            detailed = [row.coders[0] for row in rows if ever_flagged(row)][:CROWD]
             detailed = [self._focus] if self._focus in people else detailed
             notes.note(question.name, self._blank.round, f"with over {CROWD} coders, only flagged ones get all figures")
         everyone = sample.ballots([*people, *models, *references])
@@ -141,6 +144,15 @@ class Profiler:
             "teams": [row.to_dict() for row in teams],
         }
         return Profiles(rows, teams, tables)
+
+    def _deviations(self, people: Sequence[str], noun: str) -> list[Result]:
+        each = [own for _, own in self._gaps.values()]
+        rows = deviations(each, people, noun, with_extra(self._blank, rounds=self._current))
+        worked = [name for name, (present, _) in self._gaps.items() if present]
+        if len(worked) < 2:
+            return rows
+        present, latest = self._gaps[worked[-1]]
+        return with_latest(rows, deviations([latest], present, noun, replace(self._blank, round=worked[-1])))
 
     def _figure(self, sample: Sample, scope: Scope, view: View, with_interval: bool = True) -> dict[str, Any]:
         settings = self._settings if with_interval else self._settings.overridden(resamples=0)
@@ -215,7 +227,7 @@ def _with_colleagues(side: Side, name: str) -> View:
 
 
 def copy_warning(pair: dict[str, Any], noun: str) -> str:
-    usual = "" if pair["usual"] is None else f", where each differs from the others on {pair['usual']:.0%} or more"
+    usual = "" if pair["usual"] is None else f", where each differs from most others on {pair['usual']:.0%} or more"
     mistakes = f", and share {pair['shared_mistakes']:,} mistakes" if pair["shared_mistakes"] else ""
     return (
         f"{listing(map(named, pair['coders']))} differ on {pair['differing']:,} of {pair['shared']:,} {noun}s{usual}"

@@ -204,13 +204,13 @@ def _review_question(
     drifted = drift(study, question, [past.headline for past in history], regular, settings)
     profiles = profiler.profiles()
     figures = {
-        **profiles.tables,
         "drift": [drifted.to_dict()] if drifted else [],
         "coder_deviations": [row.to_dict() for row in profiles.deviations],
         "calibration": [row.to_dict() for row in calibrated.rows],
         "pooled_pairs": [row.to_dict() | {"reference": name} for name, rows in pooled.items() for row in rows],
     }
     findings.add_tables(tables | figures, question.name, rounds[-1])
+    findings.add_tables(profiles.tables, question.name, current[0] if len(current) == 1 else None)
     progress.say("Scoring each label and pair")
     rows, given = report_rows(findings, sample, people, shown, blank), GivenRounds(study, question, settings)
     return QuestionReview(

@@ -83,6 +83,7 @@ _REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "confid
 _WORDINGS = ("response", "prompt", "content", "question")
 _ID_ENDING = re.compile(r"(?:[ _\-.](?i:id)|[a-z]I[dD])$")
 _HEADER_ROWS = 30
+_RIGHT_ANSWER = re.compile("gold|truth|reference|correct|expected", re.IGNORECASE)
 _LONGEST_NAME = 200
 _WIDE_SHOWN = 10
 UNNAMED_QUESTIONS = {"labels": "label", "segments": "segments", "dependencies": "dependencies", "spans": "spans"}
@@ -332,7 +333,9 @@ class LayoutFinder:
         names = list(map(shlex.quote, short)) or ["NAME"]
         roles = [role for role in ("item", "coder") if role not in self._layout.roles and role not in self._given]
         others = "".join(f", --{role}-col NAME for the {role}s" for role in roles)
-        remedy = f"{hint}Add --label-col NAME for each question (such as --label-col {names[-1]}){others}"
+        # A column of right answers would give perfect agreement.
+        example = next((name for name in reversed(names) if not _RIGHT_ANSWER.search(name)), "NAME")
+        remedy = f"{hint}Add --label-col NAME for each question (such as --label-col {example}){others}"
         if "coder" in roles and len(names) > 1:
             each = " ".join(f"--wide {name}" for name in names) + " or " if len(names) <= _WIDE_SHOWN else ""
             return f"{remedy}; or, if each coder has a column, {each}a pattern such as --wide 'label_{{coder}}'."

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum, auto
 from typing import NamedTuple
 
+from agree.analyses.deviation import present_deviation
 from agree.analyses.differences import LOWER
 from agree.analyses.review import QuestionReview, Review
 from agree.sections import figures, guidelines, planning, teams, verdicts
@@ -53,7 +54,7 @@ def this_week(review: Review, warnings: int) -> list[Link]:
     current = [own for own in review.questions if own.headline.round == review.round]
     found, turns = [], dict.fromkeys(Urgency, 0)
     for own in sorted(current, key=lambda own: (own.headline.verdict == MET, own.headline.value or 0)):
-        for action in _of_question(own):
+        for action in _of_question(own, review.settings.anonymize):
             about = (
                 f"In {named(own.question.name)}, {action.why}" if len(review.questions) > 1 else capitalised(action.why)
             )
@@ -69,10 +70,10 @@ def this_week(review: Review, warnings: int) -> list[Link]:
     return [link for *_, link in sorted(found, key=lambda own: own[:2])[:_MOST_ACTIONS]]
 
 
-def _of_question(own: QuestionReview) -> Iterator[_Action]:
+def _of_question(own: QuestionReview, anonymous: bool) -> Iterator[_Action]:
     yield from _on_the_figures(own)
     yield from _on_changes(own)
-    yield from _on_people(own)
+    yield from _on_people(own, anonymous)
     yield from _on_labels(own)
     yield from _routine(own)
 
@@ -92,7 +93,11 @@ def _on_the_figures(own: QuestionReview) -> Iterator[_Action]:
         )
     if copies := own.profiles.tables["possible_copies"]:
         why = "they are so alike that one may have copied, which would overstate agreement."
-        yield _Action(Urgency.DOUBTFUL, f"Ask how {_names(copies[0]['coders'])} worked", why, "coders")
+        # Beside one careless coder, two careful ones look just the same.
+        lone = len(own.profiles.deviations) == 3 and copies[0]["differing"] and not copies[0]["shared_mistakes"]
+        why += " Or they are careful, and the third is not." if lone else ""
+        lead = f"Ask how {_names(copies[0]['coders'])} worked"
+        yield _Action(Urgency.TEAMS if lone else Urgency.DOUBTFUL, lead, why, "coders")
     if "--trim" in (note := row.extra.get("note", "")):
         yield _Action(
             Urgency.DOUBTFUL, "Settle whether stray spaces and punctuation count", f"{note.partition(': ')[2]}.", "task"
@@ -132,20 +137,15 @@ def _on_changes(own: QuestionReview) -> Iterator[_Action]:
             yield _Action(Urgency.STALE, f"Have {counted(stale, 'earlier annotation')} redone", why, "guideline")
 
 
-def _on_people(own: QuestionReview) -> Iterator[_Action]:
-    flagged = sorted(
-        (row for row in own.profiles.deviations if row.extra["flagged"]), key=lambda row: -(row.value or 0)
-    )
-    if names := [row.coders[0] for row in flagged]:
-        why = f"they differ from their colleagues by {'up to ' * (len(names) > 1)}{figures.value(flagged[0])}."
-        if typical := next((row for row in own.profiles.tables["coder_confusions"] if row["coder"] == names[0]), None):
-            theirs = typical["difference"] or named(typical["by_colleagues"])
-            why = (
-                f"{why[:-1]}, most often with {named(typical['given'])} where those have {theirs}."
-                if len(names) == 1
-                else why
-            )
-        why += f" `agree report --coder {shlex.quote(names[0])}` writes a private sheet."
+def _on_people(own: QuestionReview, anonymous: bool) -> Iterator[_Action]:
+    gaps = {row.coders[0]: gap for row in own.profiles.deviations if (gap := present_deviation(row))}
+    if names := sorted(gaps, key=lambda name: -gaps[name]):
+        why = f"they differ from their colleagues by {'up to ' * (len(names) > 1)}{figures.number(gaps[names[0]])}"
+        typical = [row for row in own.profiles.tables["coder_confusions"] if row["coder"] == names[0]]
+        if len(names) == 1 and typical and typical[0]["count"] > max([1, *(row["count"] for row in typical[1:])]):
+            theirs = typical[0]["difference"] or named(typical[0]["by_colleagues"])
+            why += f", most often with {named(typical[0]['given'])} where those have {theirs}"
+        why += "." if anonymous else f". `agree report --coder {shlex.quote(names[0])}` writes a private sheet."
         yield _Action(Urgency.CODER, f"Go through some examples with {_names(names)}", why, "coders")
     if teams.parting(own.profiles.teams):
         yield _Action(

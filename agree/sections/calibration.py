@@ -18,7 +18,8 @@ _MOST = 0.5
 # Under this share, a kind of error isn't worth a reader's time.
 _NOTABLE = 0.05
 _TWO_SIDES = (
-    "Among coders, a rate says how far one coder lies from another. Both make errors, so each one's own rate is lower."
+    "Among coders, a rate says how far one coder lies from another. Both make errors, so each one's own "
+    "rate is lower. Pairs are scored in both directions here, which can move a real score a little."
 )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from agree.analyses.deviation import LEAST_DEVIATION
+from agree.analyses.deviation import LEAST_DEVIATION, absent, ever_flagged, lapsed, recovered
 from agree.analyses.panel import CROWD
 from agree.analyses.profiles import Profiles
 from agree.results import Result, Results, from_row
@@ -32,15 +32,26 @@ def _where(row: Result) -> str:
 
 
 def _highest_first(rows: Sequence[Result]) -> list[Result]:
-    return sorted(rows, key=lambda row: (not row.extra["flagged"], row.value is None, -(row.value or 0)))
+    return sorted(rows, key=lambda row: (not ever_flagged(row), row.value is None, -(row.value or 0)))
+
+
+def _differing(where: str, found: Sequence[tuple[str, str]]) -> str:
+    who, gaps = listing((named(name) for name, _ in found), 4), listing(gap for _, gap in found[:4])
+    verb = "differs" if len(found) == 1 else "differ"
+    return f"In {where}, {who} {verb} from their colleagues, by {gaps}{' and less' * (len(found) > 4)}."
 
 
 def flagged(rows: Sequence[Result]) -> str | None:
-    if not (found := [row for row in _highest_first(rows) if row.extra["flagged"]]):
-        return None
-    who, gaps = listing((named(row.coders[0]) for row in found), 4), listing(map(figures.value, found[:4]))
-    verb = "differs" if len(found) == 1 else "differ"
-    return f"In {_where(found[0])}, {who} {verb} from their colleagues, by {gaps}{' and less' * (len(found) > 4)}."
+    said = []
+    if sudden := sorted(filter(lapsed, rows), key=lambda row: -row.extra["latest"]["value"]):
+        gaps = [(row.coders[0], figures.number(row.extra["latest"]["value"])) for row in sudden]
+        said.append(_differing(round_name(sudden[0].extra["latest"]["round"]), gaps))
+    if found := [row for row in _highest_first(rows) if row.extra["flagged"]]:
+        said.append(_differing(_where(found[0]), [(row.coders[0], figures.value(row)) for row in found]))
+        for holds, phrase in ((recovered, "no longer did in"), (absent, "took no part in")):
+            if names := [named(row.coders[0]) for row in found if holds(row)]:
+                said.append(f"{listing(names, 4)} {phrase} the latest round.")
+    return " ".join(said) or None
 
 
 def verdict(rows: Sequence[Result]) -> str:
@@ -64,7 +75,7 @@ def pages(profiles: Profiles) -> list[Block]:
         return []
     figures_of_each: list[Block] = [
         _table(tables["coders"], rows, with_deviations=False),
-        Text(_legend(tables["coders"]), quiet=True),
+        Text(_pooling(rows) + _legend(tables["coders"]), quiet=True),
     ]
     return [Heading("Coders", 2), Text(verdict(rows)), *_chart(rows), *figures_of_each, *_habits(rows, tables, True)]
 
@@ -76,7 +87,7 @@ def _habits(rows: Sequence[Result], tables: Mapping[str, Rows], on_page: bool) -
         *([Text(copied)] if copied else []),
         *habits.groups(tables),
         *habits.label_use(tables),
-        *habits.confusions(tables, order, [row.coders[0] for row in rows if row.extra["flagged"]]),
+        *habits.confusions(tables, order, [row.coders[0] for row in rows if ever_flagged(row)]),
         *habits.repeats(tables),
         *habits.trends(tables, as_chart=on_page),
     ]
@@ -90,7 +101,9 @@ def _chart(rows: Sequence[Result]) -> list[Block]:
             row.value,
             row.low,
             row.high,
-            f"{figures.with_interval(row)} · {counted(row.n, row.unit)}" + " · flagged" * row.extra["flagged"],
+            f"{figures.with_interval(row)} · {counted(row.n, row.unit)}"
+            + " · flagged" * row.extra["flagged"]
+            + " · flagged in the latest round" * lapsed(row),
         )
         for row in shown
     ]
@@ -111,7 +124,10 @@ def _table(profiles: Sequence[Mapping[str, Any]], rows: Sequence[Result], with_d
     for name in [*list(ranked)[:_MOST_CODERS], *(name for name in by_name if name not in ranked)]:
         own, row = by_name[name], ranked.get(name)
         standing = (
-            [figures.with_interval(row) if row.value is not None else DASH, row.verdict or DASH]
+            [
+                figures.with_interval(row) if row.value is not None else DASH,
+                "differs in the latest round" if lapsed(row) else row.verdict or DASH,
+            ]
             if row
             else [DASH, "model"]
         )
@@ -137,6 +153,11 @@ def _table(profiles: Sequence[Mapping[str, Any]], rows: Sequence[Result], with_d
         *(f"Against {name}" for name in references),
     ]
     return figures.without_empty_columns(Table([*header, "Deviation", "Verdict"], cells, f"l{'r' * len(header)}l"))
+
+
+def _pooling(rows: Sequence[Result]) -> str:
+    several = rows and len(rows[0].extra["rounds"]) > 1
+    return f"This section pools {_where(rows[0])}, so its figures are not the latest round's. " if several else ""
 
 
 def _legend(profiles: Sequence[Mapping[str, Any]]) -> str:

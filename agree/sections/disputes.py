@@ -9,7 +9,7 @@ from agree.results import Results
 from agree.results import Table as Rows
 from agree.sections import figures
 from agree.sections.figures import DASH, round_name
-from agree.text import capitalised, counted, set_members, set_name
+from agree.text import capitalised, counted, named, set_members, set_name
 from reports.document import Block, Heading, Table, Text
 
 _PRINTED, _MOST_ANSWERS, _LONGEST_ANSWER = 15, 5, 110
@@ -39,6 +39,8 @@ def _count(facts: Mapping[str, Any], name: str | None) -> str:
     said += " where anyone marked something." if noun == "place" else " that two or more annotated."
     if facts["undecided"] < facts["disputed"]:
         said += f" Still undecided: {facts['undecided']:,}."
+    if facts["tied"] == facts["disputed"]:
+        return said + " None has a majority." * bool(facts["tied"])
     return said + f" On {facts['tied']:,} the vote is tied." * bool(facts["tied"])
 
 
@@ -63,8 +65,8 @@ def clipped(answer: str) -> str:
 
 
 def in_brief(tables: Mapping[str, Rows], name: str | None) -> str:
-    first = [where(row) for row in tables["disagreements"][:2]]
-    return _count(tables["disputed"][0], name) + f" Start with {'; '.join(first)}." * bool(first)
+    first = [named(where(row)) for row in tables["disagreements"][:2]]
+    return _count(tables["disputed"][0], name) + f" Start with {' and '.join(first)}." * bool(first)
 
 
 def _answer_lines(row: Mapping[str, Any], of_sets: bool) -> str:

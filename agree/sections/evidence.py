@@ -240,7 +240,8 @@ def _reference(review: QuestionReview) -> list[Block]:
             for row in rows[:_MOST_POINTS]
         ]
         reading = (
-            f"Each coder's {lead.title} against {named(reference)}, with its 95% interval, the number of "
+            f"Each coder's {lead.title} against {named(reference)} in {round_name(review.headline.round)}, with "
+            "its 95% interval, the number of "
             f"{review.noun}s, and {second.title}."
         )
         if figures.value(rows[0]) != figures.value(rows[-1]):

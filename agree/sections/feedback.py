@@ -1,8 +1,10 @@
 """One coder's private sheet."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+from agree.analyses.deviation import lapsed, present_deviation, recovered
 from agree.results import Result, Results, from_row
 from agree.results import Table as Rows
 from agree.sections import figures, habits
@@ -59,6 +61,27 @@ def _figure(figure: Mapping[str, Any]) -> str:
     return f"{capitalised(figure['title'])} is {figures.with_interval(row)}."
 
 
+def _standing(deviation: Result | None) -> tuple[str, str]:
+    if deviation is None or deviation.extra["p"] is None:
+        return "Too little to tell", "That needs more work that two colleagues also did."
+    more, latest = "from them more than they do from one another", deviation.extra.get("latest")
+    if latest and (lapsed(deviation) or recovered(deviation)):
+        where, pooled = round_name(latest["round"]), figures.with_interval(deviation)
+        gap = figures.with_interval(replace(deviation, value=latest["value"], low=latest["low"], high=latest["high"]))
+        if lapsed(deviation):
+            return (
+                f"Differs in {where}",
+                f"In {where}, yes: you differ {more}, by {gap}. Over all these rounds it is {pooled}.",
+            )
+        return (
+            "Back in line",
+            f"No longer. Over all these rounds you differ {more}, by {pooled}, but in {where} it is {gap}.",
+        )
+    if deviation.extra["flagged"]:
+        return "Differs from colleagues", f"Yes. You differ {more}, by {figures.with_interval(deviation)}."
+    return "In line", "Not clearly. You differ from them about as much as they do from one another, or less."
+
+
 def _card(profile: Mapping[str, Any], deviation: Result | None, tables: Mapping[str, Rows]) -> Card:
     done = f"{counted(profile['annotated'], profile['counted'])}, of which a colleague did {profile['shared']:,} too."
     done += f" Your median time on one is {figures.duration(profile['median_seconds'])}." * bool(profile["timed"])
@@ -66,18 +89,7 @@ def _card(profile: Mapping[str, Any], deviation: Result | None, tables: Mapping[
     answers = [("How much?", done)]
     if profile["with_colleagues"]:
         answers.append(("With colleagues?", _figure(profile["with_colleagues"])))
-    if deviation is None or deviation.extra["p"] is None:
-        verdict, standing = "Too little to tell", "That needs more work that two colleagues also did."
-    elif deviation.extra["flagged"]:
-        verdict = "Differs from colleagues"
-        standing = (
-            f"Yes. You differ from them more than they do from one another, by {figures.with_interval(deviation)}."
-        )
-    else:
-        verdict, standing = (
-            "In line",
-            "Not clearly. You differ from them about as much as they do from one another, or less.",
-        )
+    verdict, standing = _standing(deviation)
     answers.append(("Do you stand out?", standing))
     answers += [("Against the reference?", _figure(own)) for own in profile["against"].values()]
     answers += [
@@ -89,7 +101,7 @@ def _card(profile: Mapping[str, Any], deviation: Result | None, tables: Mapping[
         for own in tables["self_agreement"]
     ]
     title = capitalised(" to ".join(map(round_name, dict.fromkeys([*rounds[:1], *rounds[-1:]])))) or "Your work"
-    return Card(title, verdict, "open" if deviation and deviation.extra["flagged"] else "neutral", answers)
+    return Card(title, verdict, "open" if deviation and present_deviation(deviation) else "neutral", answers)
 
 
 def _trend(rows: Rows) -> list[Block]:

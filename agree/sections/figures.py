@@ -41,7 +41,11 @@ def interval(row: Result, digits: int | None = None) -> str:
     if row.low is None:
         return DASH
     digits = digits or (min(_digits(row), 2) if row.kind == "test" else _digits(row))
-    return " to ".join(number(bound, digits, signed=row.kind == "test") for bound in (row.low, row.high))
+    if row.kind != "test":
+        return f"{number(row.low, digits)} to {number(row.high, digits)}"
+    # It matters on which side of zero a change's bound lies.
+    bounds = ((own, 3 if own and round(own, 3) and not round(own, digits) else digits) for own in (row.low, row.high))
+    return " to ".join(number(own, places, signed=True) for own, places in bounds)
 
 
 def with_interval(row: Result) -> str:

@@ -27,7 +27,10 @@ _FIGURES = (
     "Note",
 )
 _WHOLE_TABLES = {
-    "label_use": ("Label use", "How often a coder gave a label, and the average colleague on the same material."),
+    "label_use": (
+        "Label use",
+        "How often a coder gave a label under the current guideline, and the average colleague on the same material.",
+    ),
     "boundary_errors": ("Boundaries", "Each coder against the reference, or else the average colleague."),
     "relations": ("Relations", "The words of each side of every pair, and how many have the same relation, and head."),
     "span_errors": ("Spans by coder", "Each coder against the reference, or else the average colleague."),

@@ -165,7 +165,7 @@ def test_the_report_has_the_pages_on_trees(options, write):
     text = " ".join(" ".join(page.extract_text() for page in PdfReader("out.pdf").pages).split())
     parts = [
         "Relations a",
-        "Direction and distance",
+        "Heads a",
         "Sabine Buchholz",
         "Most disputed sentences",
         "above,",

@@ -15,9 +15,9 @@ import agree
 from agree import limits
 from agree.errors import AgreeError
 from agree.formats.guidelines import read_guideline
-from agree.nesting import parsed_json
 from agree.formats.tools import pygamma
 from agree.formats.writing import table_bytes
+from agree.nesting import parsed_json
 from agree.text import as_number
 
 TABLE = "item,coder,label\n1,a,x\n1,b,y\n2,a,z\n2,b,z\n"

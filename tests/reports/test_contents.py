@@ -178,3 +178,58 @@ def test_a_workbooks_rows_are_high_enough_for_their_text():
     page = openpyxl.load_workbook(io.BytesIO(render_xlsx(Document("Title", "", "", [table])))).active
     assert [page.row_dimensions[row].height for row in (3, 4, 5)] == [18, 48, 48]
     assert "C5:H5" in page.merged_cells
+
+
+def skilled(skill_of, rounds, coders=("ann", "ben", "cat", "dan")):
+    """`skill_of(coder, round)` is how often they know the answer, or None for a round off."""
+    rng, parts = np.random.default_rng(0), []
+    for week in range(1, rounds + 1):
+        truth = rng.integers(4, size=150)
+        for name in (name for name in coders if skill_of(name, week) is not None):
+            given = np.where(rng.random(150) < skill_of(name, week), truth, rng.integers(4, size=150))
+            rows = {"item": np.arange(150) + 1000 * week, "label": np.array(list("abcd"))[given]}
+            parts.append(pl.DataFrame(rows).with_columns(coder=pl.lit(name), round=pl.lit(str(week))))
+    return pl.concat(parts)
+
+
+def first_page(source, **options):
+    agree.report(source, "r.pdf", **QUICK | options)
+    return " ".join(PdfReader("r.pdf").pages[0].extract_text().split())
+
+
+def test_a_lapse_in_the_latest_round_is_found_although_pooling_hides_it():
+    work = skilled(lambda name, week: 0.2 if (name, week) == ("dan", 10) else 0.95, 10)
+    pooled, alone = (agree.coders(work, resamples=0, **own).results[3] for own in ({}, {"round": "10"}))
+    assert (pooled["flagged"], pooled["latest"]["flagged"]) == (False, True)
+    assert pooled["latest"]["value"] == pytest.approx(alone.value)
+    page = first_page(work)
+    assert f"In round 10, “dan” differs from their colleagues, by {alone.value:.2f}" in page
+    assert "Go through some examples with “dan”" in page
+    assert "Differs in round 10" in first_page(work, coder="dan")
+
+
+@pytest.mark.parametrize(("later", "said"), [(None, "took no part in"), (0.95, "no longer did in")])
+def test_a_coder_who_left_or_recovered_is_no_thing_to_do(later, said):
+    work = skilled(lambda name, week: 0.95 if name != "dan" else 0.3 if week < 3 else later, 4)
+    page = first_page(work)
+    assert f"“dan” {said} the latest round" in page
+    assert "Go through some examples" not in page
+    assert ("Back in line" in first_page(work, coder="dan")) == bool(later)
+
+
+def test_one_careless_coder_gets_nobody_suspected_of_copying():
+    work = skilled(lambda name, _: 0.1 if name == "dan" else 0.97, 1)
+    assert agree.coders(work, resamples=0).tables["possible_copies"] == []
+
+
+def test_an_alias_is_nobodys_name_and_comes_with_no_command():
+    names = [f"Coder {number}" for number in range(1, 5)]
+    page = first_page(skilled(lambda name, _: 0.3 if name == "Coder 4" else 0.9, 1, names), anonymize=True)
+    assert "Go through some examples with" in page
+    assert not any(own in page for own in (*names, "--coder"))
+
+
+def test_no_gold_column_is_suggested_as_the_label(write):
+    write("a.csv", "id,coder,sentiment,sentiment_gold\n1,a,x,x\n1,b,y,x\n")
+    with pytest.raises(agree.AgreeError, match=r"such as --label-col sentiment\)"):
+        agree.score("a.csv")

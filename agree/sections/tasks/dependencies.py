@@ -73,7 +73,7 @@ def _breakdowns(tables: Tables, reference: str | None) -> list[Block]:
     return [
         Heading(f"Relations {where}", 2),
         *_relations(tables["relations"], reference),
-        Heading(f"Direction and distance of the head {where}", 2),
+        Heading(f"Heads {where}", 2),
         *_places(tables, reference),
         Heading(f"Frames {where}", 2),
         *_frames(tables["frames"], reference),
@@ -202,7 +202,8 @@ def _disputes(rows: Rows) -> list[Block]:
         return Arcs(f"Sentence {row['sentence']}", row["words"], (first, second))
 
     reading = (
-        "Discuss these first. An arrow leads from a head to its word, and carries the word's relation. Shaded words, "
+        "These have most disagreements. An arrow leads from a head to its word, and carries the word's relation. "
+        "Shaded words, "
         "with thick arrows, have another head or relation on the other side. Dots stand for words left out."
     )
     blocks: list[Block] = [Heading("Most disputed sentences", 2), Text(reading)] if rows else []

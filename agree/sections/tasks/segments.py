@@ -140,7 +140,7 @@ def _passages(tables: Mapping[str, Rows]) -> list[Block]:
     passages, [settings] = tables["disputed_passages"], tables["segment_settings"]
     if not passages:
         return []
-    reading = "Discuss these first. Each row is a coder, and each bar one of their boundaries."
+    reading = "Disagreements are densest here. Each row is a coder, and each bar one of their boundaries."
     if any(len(passage["coders"]) > _MOST_LANES for passage in passages):
         reading += f" Shown are the first {_MOST_LANES} coders by name."
     return [Heading("Most disputed passages", 2), Text(reading), *(_strip(passage, settings) for passage in passages)]

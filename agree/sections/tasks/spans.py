@@ -27,7 +27,8 @@ _BY_CODER = {
 _BY_LABEL = {key: name for key, name in _BY_CODER.items() if key != "extra"} | {"missed": "One side only"}
 _KINDS = (
     "A wrong boundary is a span that overlaps one of the same label, and a wrong label one that overlaps only another "
-    "label. Each span pairs with one other at most."
+    "label. Each span pairs with one other at most. Both kinds leave a span of each coder unmatched, so in "
+    "shares of the disagreement they count twice."
 )
 
 

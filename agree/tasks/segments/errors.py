@@ -54,7 +54,9 @@ def kinds(view: Matchups, names: Sequence[str], against_reference: bool) -> list
     halves = "boundaries that exactly half the coders have"
     if len(two := np.unique(view.board.coder[view.members]).tolist()) == 2:
         own = [f"{len(keys):,} of {named(names[coder])}" for keys, coder in zip(leftovers, two, strict=True)]
-        halves = f"boundaries that only one coder has, {' and '.join(own)}"
+        halves = f"boundaries that only one coder has, {' and '.join(own)}" + ", not counting misplaced ones" * bool(
+            far.size
+        )
     costs, near = view.edit_costs[1], edits.near.shape[1]
     counts = [
         (
