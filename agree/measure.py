@@ -117,7 +117,8 @@ def ratio(sums: Floats, weights: tuple[float, float]) -> Floats:
 def ratio_evidence(total: Floats, weights: tuple[float, float], depth: float) -> Evidence:
     """From the sums that `ratio` takes, where each thing is counted in `depth` pairs of coders."""
     counted = float(total[2:4] @ np.array(weights)) / depth
-    return Evidence(round(counted), round(counted - total[0] / depth), counted)
+    # One thing that only one side has counts a half, and is still something.
+    return Evidence(max(round(counted), int(counted > 0)), round(counted - total[0] / depth), counted)
 
 
 def once(work: Callable[[Kept], Found]) -> Callable[[Kept], Found]:
