@@ -23,7 +23,7 @@ LEAST_DEVIATION = 0.10
 FEWEST_UNITS = 5
 _ZERO = 1e-9
 _KEYS = ["scope", "document", "item"]
-_LATEST = ("round", "value", "low", "high", "n", "unit", "flagged", "p", "p_adjusted")
+_FIGURE, _TEST = ("round", "value", "low", "high", "n", "unit"), ("flagged", "p", "p_adjusted")
 _GAPS = dict.fromkeys(["coder", *_KEYS, "unit"], pl.Categorical) | {"gap": pl.Float64}
 
 
@@ -72,8 +72,14 @@ def deviations(rounds: Sequence[pl.DataFrame], coders: Sequence[str], noun: str,
 
 def with_latest(pooled: Sequence[Result], latest: Sequence[Result]) -> list[Result]:
     """Pooling hides a sudden lapse and remembers an old one, so each row also gets the latest round on its own."""
-    by_coder = {row.coders: {key: row[key] for key in _LATEST} for row in latest}
+    by_coder = {row.coders: {key: row[key] for key in (*_FIGURE, *_TEST)} for row in latest}
     return [with_extra(row, latest=by_coder.get(row.coders)) for row in pooled]
+
+
+def in_latest(row: Result) -> Result:
+    """The row of the latest round alone, for a coder who took part in it."""
+    own = row.extra["latest"]
+    return with_extra(replace(row, **{key: own[key] for key in _FIGURE}), **{key: own[key] for key in _TEST})
 
 
 def lapsed(row: Result) -> bool:
@@ -100,7 +106,7 @@ def recovered(row: Result) -> bool:
 def present_deviation(row: Result) -> float | None:
     """By how much a coder differs who still works, and still differs."""
     if lapsed(row):
-        return float(row.extra["latest"]["value"])
+        return in_latest(row).value
     return row.value if row.extra["flagged"] and not (absent(row) or recovered(row)) else None
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from agree.analyses.deviation import present_deviation
+from agree.analyses.deviation import lapsed, present_deviation
 from agree.analyses.differences import LOWER
 from agree.analyses.review import QuestionReview, Review
 from agree.sections import figures, guidelines, planning, teams, verdicts
@@ -109,10 +109,9 @@ def _on_changes(own: QuestionReview) -> Iterator[_Action]:
         why = "agreement has been clearly below its earlier level twice in a row."
         yield _Action(Urgency.FELL, "Hold a refresher on the guideline", why, "trend")
     elif own.change and own.change.verdict == LOWER:
-        why = (
-            f"agreement fell from {' to '.join(figures.sides(own.change))}. Look at new coders, new material "
-            "and new rules."
-        )
+        sudden = [row.coders[0] for row in own.profiles.deviations if lapsed(row)]
+        look = f"first at the work of {_names(sudden)}" if sudden else "at new coders, new material and new rules"
+        why = f"agreement fell from {' to '.join(figures.sides(own.change))}. Look {look}."
         yield _Action(
             Urgency.FELL, f"Find out what changed since {round_name(own.change.extra['between'][0])}", why, "trend"
         )
@@ -142,7 +141,9 @@ def _on_people(own: QuestionReview, anonymous: bool) -> Iterator[_Action]:
     if names := sorted(gaps, key=lambda name: -gaps[name]):
         why = f"they differ from their colleagues by {'up to ' * (len(names) > 1)}{figures.number(gaps[names[0]])}"
         typical = [row for row in own.profiles.tables["coder_confusions"] if row["coder"] == names[0]]
-        if len(names) == 1 and typical and typical[0]["count"] > max([1, *(row["count"] for row in typical[1:])]):
+        # Confusions are pooled, so they say little about a lapse.
+        steady = len(names) == 1 and not any(map(lapsed, own.profiles.deviations))
+        if steady and typical and typical[0]["count"] > max([1, *(row["count"] for row in typical[1:])]):
             theirs = typical[0]["difference"] or named(typical[0]["by_colleagues"])
             why += f", most often with {named(typical[0]['given'])} where those have {theirs}"
         why += "." if anonymous else f". `agree report --coder {shlex.quote(names[0])}` writes a private sheet."

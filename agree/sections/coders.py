@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from agree.analyses.deviation import LEAST_DEVIATION, absent, ever_flagged, lapsed, recovered
+from agree.analyses.deviation import LEAST_DEVIATION, absent, ever_flagged, in_latest, lapsed, recovered
 from agree.analyses.panel import CROWD
 from agree.analyses.profiles import Profiles
 from agree.results import Result, Results, from_row
@@ -35,19 +35,18 @@ def _highest_first(rows: Sequence[Result]) -> list[Result]:
     return sorted(rows, key=lambda row: (not ever_flagged(row), row.value is None, -(row.value or 0)))
 
 
-def _differing(where: str, found: Sequence[tuple[str, str]]) -> str:
-    who, gaps = listing((named(name) for name, _ in found), 4), listing(gap for _, gap in found[:4])
+def _differing(where: str, found: Sequence[Result]) -> str:
+    who, gaps = listing((named(row.coders[0]) for row in found), 4), listing(map(figures.value, found[:4]))
     verb = "differs" if len(found) == 1 else "differ"
     return f"In {where}, {who} {verb} from their colleagues, by {gaps}{' and less' * (len(found) > 4)}."
 
 
 def flagged(rows: Sequence[Result]) -> str | None:
     said = []
-    if sudden := sorted(filter(lapsed, rows), key=lambda row: -row.extra["latest"]["value"]):
-        gaps = [(row.coders[0], figures.number(row.extra["latest"]["value"])) for row in sudden]
-        said.append(_differing(round_name(sudden[0].extra["latest"]["round"]), gaps))
+    if sudden := _highest_first([in_latest(row) for row in rows if lapsed(row)]):
+        said.append(_differing(round_name(sudden[0].round), sudden))
     if found := [row for row in _highest_first(rows) if row.extra["flagged"]]:
-        said.append(_differing(_where(found[0]), [(row.coders[0], figures.value(row)) for row in found]))
+        said.append(_differing(_where(found[0]), found))
         for holds, phrase in ((recovered, "no longer did in"), (absent, "took no part in")):
             if names := [named(row.coders[0]) for row in found if holds(row)]:
                 said.append(f"{listing(names, 4)} {phrase} the latest round.")
@@ -93,20 +92,18 @@ def _habits(rows: Sequence[Result], tables: Mapping[str, Rows], on_page: bool) -
     ]
 
 
+def _point(name: str, row: Result) -> Point:
+    text = f"{figures.with_interval(row)} · {counted(row.n, row.unit)}" + " · flagged" * row.extra["flagged"]
+    return Point(name, row.value, row.low, row.high, text)
+
+
 def _chart(rows: Sequence[Result]) -> list[Block]:
     shown = [row for row in _highest_first(rows) if row.extra["p"] is not None][:_MOST_CODERS]
-    points = [
-        Point(
-            row.coders[0],
-            row.value,
-            row.low,
-            row.high,
-            f"{figures.with_interval(row)} · {counted(row.n, row.unit)}"
-            + " · flagged" * row.extra["flagged"]
-            + " · flagged in the latest round" * lapsed(row),
-        )
-        for row in shown
-    ]
+    points = []
+    for row in shown:
+        points.append(_point(row.coders[0], row))
+        if lapsed(row) or recovered(row):
+            points.append(_point(f"{row.coders[0]}, latest round", in_latest(row)))
     cut = f" Shown are the highest {_MOST_CODERS}." * (len(shown) == _MOST_CODERS < len(rows))
     chart = Intervals(points, [Mark(LEAST_DEVIATION, "least for a flag")], "Deviation")
     return [Text(_MEANING + cut), chart] if shown else []
@@ -157,7 +154,7 @@ def _table(profiles: Sequence[Mapping[str, Any]], rows: Sequence[Result], with_d
 
 def _pooling(rows: Sequence[Result]) -> str:
     several = rows and len(rows[0].extra["rounds"]) > 1
-    return f"This section pools {_where(rows[0])}, so its figures are not the latest round's. " if several else ""
+    return f"These figures pool {_where(rows[0])}. " if several else ""
 
 
 def _legend(profiles: Sequence[Mapping[str, Any]]) -> str:
@@ -193,6 +190,8 @@ def coders_summary(results: Results) -> list[Block]:
         profiles = tables["coders"]
         cut = f"Shown are the highest {_MOST_CODERS} of {len(rows):,} coders. " * (len(rows) > _MOST_CODERS)
         blocks += [Heading(question), Text(verdict(rows)), _table(profiles, rows)]
-        blocks.append(Text(f"{cut}{_legend(profiles)}--json has every figure with its interval.", quiet=True))
+        blocks.append(
+            Text(f"{cut}{_pooling(rows)}{_legend(profiles)}--json has every figure with its interval.", quiet=True)
+        )
         blocks += [*_habits(rows, tables, False), *teams.pages([from_row(own) for own in tables["teams"]])]
     return [*blocks, Text(_MEANING, quiet=True)]

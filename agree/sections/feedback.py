@@ -1,10 +1,9 @@
 """One coder's private sheet."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
-from agree.analyses.deviation import lapsed, present_deviation, recovered
+from agree.analyses.deviation import in_latest, lapsed, present_deviation, recovered
 from agree.results import Result, Results, from_row
 from agree.results import Table as Rows
 from agree.sections import figures, habits
@@ -64,10 +63,10 @@ def _figure(figure: Mapping[str, Any]) -> str:
 def _standing(deviation: Result | None) -> tuple[str, str]:
     if deviation is None or deviation.extra["p"] is None:
         return "Too little to tell", "That needs more work that two colleagues also did."
-    more, latest = "from them more than they do from one another", deviation.extra.get("latest")
-    if latest and (lapsed(deviation) or recovered(deviation)):
-        where, pooled = round_name(latest["round"]), figures.with_interval(deviation)
-        gap = figures.with_interval(replace(deviation, value=latest["value"], low=latest["low"], high=latest["high"]))
+    more = "from them more than they do from one another"
+    if lapsed(deviation) or recovered(deviation):
+        latest = in_latest(deviation)
+        where, gap, pooled = round_name(latest.round), figures.with_interval(latest), figures.with_interval(deviation)
         if lapsed(deviation):
             return (
                 f"Differs in {where}",

@@ -175,7 +175,8 @@ def method_blocks(review: Review) -> list[Block]:
                 [
                     *headlines,
                     "Each round is scored on its own, and a reference takes no part in agreement among coders.",
-                    "Coders' profiles pool the rounds under the current guideline, and drift and guideline "
+                    "Coders' profiles pool the rounds under the current guideline, and their deviations are "
+                    "tested in the latest round alone as well. Drift and guideline "
                     "changes are tested on pooled rounds too.",
                 ]
             )
