@@ -75,7 +75,9 @@ def compare(
         raise AgreeError(f"Both sides of the comparison are {quoted(names[:1])}. Name two different ones.")
     if stale and not (guidelines and ending_of(Path(stale))):
         raise AgreeError("--stale lists what a guideline change outdates, so it needs --guidelines A B.")
-    results = ways[0][0](*_study(source, settings, options), *names)
+    study, chosen = _study(source, settings, options)
+    _check_output(source, study, chosen, stale)
+    results = ways[0][0](study, chosen, *names)
     if stale:
         handouts.write_stale(results, Path(stale))
     return results
@@ -86,10 +88,10 @@ def disagreements(
 ) -> Results:
     """What to discuss in the latest round, worst first. `output` names a sheet with a column for decisions."""
     study, chosen = _study(source, settings, options)
-    _check_output(source, study, output)
+    _check_output(source, study, chosen, output)
     results = disputes.disagreements(study, chosen)
     if output:
-        handouts.write_disagreements(results, study, chosen, Path(output))
+        handouts.write_disagreements(results, Path(output))
     return results
 
 
@@ -128,7 +130,7 @@ def report(
 
     ending_of(Path(output), ENDINGS)
     study, chosen = _study(source, settings, options)
-    _check_output(source, study, output)
+    _check_output(source, study, chosen, output)
     return write_report(study, chosen, Path(output), None if coder is None else tidy(str(coder)))
 
 
@@ -228,10 +230,13 @@ class Campaign:
         return guideline_diff(self._folder, str(first), str(second))
 
 
-def exported(campaign: Campaign, output: Path, round_name: str | None, question: Names, final: bool) -> handouts.Export:
+def exported(
+    campaign: Campaign, output: Path | None, round_name: str | None, question: Names, final: bool
+) -> handouts.Export:
     """For the command line; not public."""
-    ending = handouts.export_ending(output, final)
+    ending = handouts.export_ending(output, final) if output else ".csv"
     study, chosen = _study(campaign, None, {"round": round_name, "question": question})
+    _check_output(campaign, study, chosen, output)
     chosen = chosen.overridden(round=chosen.round if round_name else None, question=chosen.question if question else ())
     return handouts.export(study, chosen, ending, final)
 
@@ -245,12 +250,14 @@ def demo_campaign(path: Path, seed: int) -> Campaign:
     return campaign
 
 
-def _check_output(source: Source, study: Study, output: File | None) -> None:
+def _check_output(source: Source, study: Study, settings: Settings, output: File | None) -> None:
     """A campaign has its own copy of what it read."""
     if output and not isinstance(source, Campaign) and Path(output).is_file():
         inputs = (Path(name) for name in study.checksums)
         if any(own.is_file() and own.samefile(output) for own in inputs if own.name == Path(output).name):
             raise AgreeError(f"{output} is among the files that were read, and would be overwritten. Name another.")
+    if output:
+        handouts.check_not_filled(Path(output), study, settings)
 
 
 def _contents(source: Source, settings: Settings) -> Contents:

@@ -46,15 +46,20 @@ def export(study: Study, settings: Settings, ending: str, final: bool) -> Export
     return Export(conllu_writing.conllu_bytes(table), table.height, warnings)
 
 
-def write_disagreements(results: Results, study: Study, settings: Settings, output: Path) -> None:
-    ending = ending_of(output)
-    sheets = _contents_of(output).decisions
-    if sheets and (unsaved := _not_stored(sheets[0], study, settings)).height:
+def check_not_filled(output: Path, study: Study, settings: Settings) -> None:
+    """A sheet that people filled in may be the only copy of their work."""
+    contents = _contents_of(output) if output.suffix.lower() in ENDINGS else Contents()
+    if contents.decisions and (unsaved := _not_stored(contents.decisions[0], study, settings)).height:
         raise AgreeError(
             f"{output} has {counted(unsaved.height, 'decision')} that no campaign holds yet, as at "
-            f"{first_place(unsaved)}. "
-            "Import it first, or write to another name."
+            f"{first_place(unsaved)}. Import it first, or write to another name."
         )
+    if filled := sum(table.rows.height for table in contents.tables if table.redo):
+        raise AgreeError(f"{output} has {counted(filled, 'answer')} filled in. Write to another name.")
+
+
+def write_disagreements(results: Results, output: Path) -> None:
+    ending = ending_of(output)
     forms = {
         own["question"]: f"{own['form']}; or {own['accepting']} for the suggested one"
         for own in results.tables["disputed"]
@@ -77,6 +82,4 @@ def _contents_of(file: Path) -> Contents:
 
 
 def write_stale(results: Results, output: Path) -> None:
-    if filled := sum(table.rows.height for table in _contents_of(output).tables if table.redo):
-        raise AgreeError(f"{output} has {counted(filled, 'answer')} filled in. Write the new list to another name.")
     outputs.write(output, stale_bytes(results.tables["stale"], ending_of(output)))

@@ -51,7 +51,7 @@ def _headline(results, task):
 def _coder_findings(results):
     tables = results.tables
     return {
-        "a coder is flagged": any(map(ever_flagged, results.results)),
+        "a coder is flagged, over two rounds or in the last": any(map(ever_flagged, results.results)),
         "a label is over- or underused": _any(tables["label_use"]),
         "a coder's label mix differs": any(own["p_adjusted"] < 0.05 for own in tables["label_mix"]),
         "coders fall into groups": bool(tables["coder_groups"]),
@@ -131,7 +131,7 @@ def one_coder_differs(seed, task):
         "False alarms: an odd coder's colleague's label mix differs": any(
             row["p_adjusted"] < 0.05 for row in results.tables["label_mix"][1:]
         ),
-        "False alarms: an odd coder's colleagues may have copied": bool(unchecked.tables["possible_copies"]),
+        "False alarms: a careless coder's three colleagues may have copied": bool(unchecked.tables["possible_copies"]),
         "Power: the odd coder is flagged": results.results[0]["flagged"],
         "Power: the odd coder differs from another": _any(
             agree.compare(study, coders=("c0", "c1"), measure=lead, **QUICK).results[:1]

@@ -1,7 +1,7 @@
 """Who differs from their colleagues more than those differ among themselves, on the very same items?"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -21,6 +21,9 @@ DEVIATION = "coder_deviation"
 DIFFERS, NO_FLAG = "differs from colleagues", "no flag"
 LEAST_DEVIATION = 0.10
 FEWEST_UNITS = 5
+# A few easy items show no spread, and so a narrow interval that means nothing.
+_ENOUGH_TO_CLEAR = 30
+_CLEARLY_WORSE = 0.05
 _ZERO = 1e-9
 _KEYS = ["scope", "document", "item"]
 _FIGURE, _TEST = ("round", "value", "low", "high", "n", "unit"), ("flagged", "p", "p_adjusted")
@@ -70,37 +73,49 @@ def deviations(rounds: Sequence[pl.DataFrame], coders: Sequence[str], noun: str,
     ]
 
 
-def with_latest(pooled: Sequence[Result], latest: Sequence[Result]) -> list[Result]:
-    """Pooling hides a sudden lapse and remembers an old one, so each row also gets the latest round on its own."""
-    by_coder = {row.coders: {key: row[key] for key in (*_FIGURE, *_TEST)} for row in latest}
-    return [with_extra(row, latest=by_coder.get(row.coders)) for row in pooled]
+def with_latest(pooled: Sequence[Result], each: Iterable[Sequence[Result]]) -> list[Result]:
+    """Pooling hides a sudden lapse and remembers an old one, so each row also gets the coder's last round alone.
+
+    `each` has the rows of single rounds, the latest first.
+    """
+    last: dict[tuple[str, ...], dict[str, object]] = {}
+    for age, rows in enumerate(each):
+        for row in rows:
+            last.setdefault(row.coders, {"latest": {key: row[key] for key in (*_FIGURE, *_TEST)}, "absent": age > 0})
+        if len(last) >= len(pooled):
+            break
+    return [with_extra(row, **last.get(row.coders, {})) for row in pooled]
 
 
 def in_latest(row: Result) -> Result:
-    """The row of the latest round alone, for a coder who took part in it."""
-    own = row.extra["latest"]
+    """The row of the coder's last round alone."""
+    own = row.extra.get("latest") or {key: row[key] for key in (*_FIGURE, *_TEST)}
     return with_extra(replace(row, **{key: own[key] for key in _FIGURE}), **{key: own[key] for key in _TEST})
 
 
+def absent(row: Result) -> bool:
+    return bool(row.extra.get("absent"))
+
+
 def lapsed(row: Result) -> bool:
-    """Flagged in the latest round alone."""
-    return not row.extra["flagged"] and bool((row.extra.get("latest") or {}).get("flagged"))
+    """Flagged in the latest round, and over all the rounds either not flagged or clearly less far off."""
+    if "latest" not in row.extra or absent(row) or not (latest := in_latest(row)).extra["flagged"]:
+        return False
+    return not row.extra["flagged"] or (latest.low or 0) > (row.value or 0) + _CLEARLY_WORSE
 
 
 def ever_flagged(row: Result) -> bool:
     return bool(row.extra["flagged"]) or lapsed(row)
 
 
-def absent(row: Result) -> bool:
-    return "latest" in row.extra and row.extra["latest"] is None
-
-
 def recovered(row: Result) -> bool:
-    """Flagged over all the rounds, but in the latest under the bar, and clearly under their own average."""
-    if not (row.extra["flagged"] and (latest := row.extra.get("latest")) and latest["p"] is not None):
+    """Flagged over all the rounds, but in their last under the bar, and clearly under their own average."""
+    latest = in_latest(row)
+    if not row.extra["flagged"] or latest.value is None or latest.extra["p"] is None:
         return False
-    high = latest["value"] if latest["high"] is None else latest["high"]
-    return bool(latest["value"] < LEAST_DEVIATION and high < row.value)
+    enough = latest.n >= _ENOUGH_TO_CLEAR or (latest.unit == "document" and latest.high is not None)
+    high = latest.value if latest.high is None else latest.high
+    return enough and latest.value < LEAST_DEVIATION and high < (row.value or 0)
 
 
 def present_deviation(row: Result) -> float | None:

@@ -24,6 +24,8 @@ _MOST_GROUPS = 6
 _FOLDS = 10
 _FEWEST_SHARED = 10
 _ENOUGH_FOR_A_RATE = 30
+# A colleague who is closer than this may be a third copier, and so can't vouch for a pair.
+_BEST_HONEST_RATE = 0.05
 _LOWEST_AGREEMENT = 0.05
 _COPY_LEVEL = 0.001
 _IDENTICAL_ALONE = 50
@@ -115,9 +117,11 @@ def possible_copies(sample: Sample, ballots: Ballots, people: Sequence[str], ref
     work = ballots.among(~is_reference[ballots.coder])
     seen, gave = (cells(work.coder, own, (len(is_person), own.max(initial=0) + 1)) for own in (work.point, work.camp))
     (first, second, points, differing, usual), compared = _close_pairs(seen, gave, is_person)
-    usual = np.minimum(usual, _with_closer_colleagues(seen, gave, is_person, np.array([first, second], np.intp)))
+    closer = _with_closer_colleagues(seen, gave, is_person, np.array([first, second], np.intp))
+    closer = np.maximum(closer, _BEST_HONEST_RATE)
     unlikely = bdtr(differing, points.astype(np.intp), np.nan_to_num(usual)) * compared < _COPY_LEVEL
-    unlikely &= differing <= COPY_RATIO * usual * points
+    unlikely &= differing <= COPY_RATIO * closer * points
+    unlikely &= bdtr(differing, points.astype(np.intp), closer) * compared < SIGNIFICANCE
     rows: Table = []
     for index in np.flatnonzero(np.isnan(usual) | unlikely).tolist():
         pair, alone = (int(first[index]), int(second[index])), np.isnan(usual[index])

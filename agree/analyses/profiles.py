@@ -27,6 +27,7 @@ from agree.results import Result, Results, Table
 from agree.settings import Settings
 from agree.study import SPENT, Question, Study
 from agree.tasks import sample as sample_of
+from agree.tasks.ballots import Ballots
 from agree.tasks.base import Sample, View
 from agree.text import listing, named, quote
 
@@ -123,10 +124,10 @@ class Profiler:
             confusions += typical_confusions(sample, among, subjects)
         habits, copies = (
             label_habits(sample, ballots, people, settings),
-            possible_copies(sample, everyone, people, references),
+            self._copies(sample, everyone),
         )
         for pair in copies:
-            notes.note(question.name, self._blank.round, copy_warning(pair, ballots.noun))
+            notes.note(question.name, pair.get("round", self._blank.round), copy_warning(pair, ballots.noun))
         # A model's measurements may be finer than any person's, which is no habit.
         finer = models if question.scale in ("interval", "ratio") else []
         teams, profiled = [*self._teams.rows, *self._teams.changes()], {*people, *models}
@@ -148,11 +149,26 @@ class Profiler:
     def _deviations(self, people: Sequence[str], noun: str) -> list[Result]:
         each = [own for _, own in self._gaps.values()]
         rows = deviations(each, people, noun, with_extra(self._blank, rounds=self._current))
-        worked = [name for name, (present, _) in self._gaps.items() if present]
-        if len(worked) < 2:
-            return rows
-        present, latest = self._gaps[worked[-1]]
-        return with_latest(rows, deviations([latest], present, noun, replace(self._blank, round=worked[-1])))
+        worked = [(name, present, own) for name, (present, own) in self._gaps.items() if present]
+        alone = (deviations([own], who, noun, replace(self._blank, round=name)) for name, who, own in reversed(worked))
+        return with_latest(rows, alone) if len(worked) > 1 else rows
+
+    def _copies(self, sample: Sample, everyone: Ballots) -> Table:
+        """Honest rounds would hide copying that has just begun, so the latest is checked alone too."""
+
+        def among(own: Sample, ballots: Ballots) -> Table:
+            return possible_copies(
+                own, ballots, *(with_role(self._study, own, role) for role in ("coder", "reference"))
+            )
+
+        pooled, latest = among(sample, everyone), self._latest
+        if latest is None or latest is sample:
+            return [own | {"ongoing": True} for own in pooled]
+        known, name = [own["coders"] for own in pooled], self._current[-1]
+        found = among(latest, latest.ballots(with_role(self._study, latest, "coder", "model", "reference")))
+        fresh = [own | {"round": name, "ongoing": True} for own in found if own["coders"] not in known]
+        pooled = [own | {"ongoing": set(own["coders"]) <= set(latest.coders)} for own in pooled]
+        return sorted([*fresh, *pooled], key=lambda own: not own["ongoing"])
 
     def _figure(self, sample: Sample, scope: Scope, view: View, with_interval: bool = True) -> dict[str, Any]:
         settings = self._settings if with_interval else self._settings.overridden(resamples=0)
@@ -227,7 +243,11 @@ def _with_colleagues(side: Side, name: str) -> View:
 
 
 def copy_warning(pair: dict[str, Any], noun: str) -> str:
-    usual = "" if pair["usual"] is None else f", where each differs from most others on {pair['usual']:.0%} or more"
+    usual = (
+        ""
+        if pair["usual"] is None
+        else f", where each differs from the others on {pair['usual']:.0%} or more, on average"
+    )
     mistakes = f", and share {pair['shared_mistakes']:,} mistakes" if pair["shared_mistakes"] else ""
     return (
         f"{listing(map(named, pair['coders']))} differ on {pair['differing']:,} of {pair['shared']:,} {noun}s{usual}"

@@ -20,7 +20,7 @@ from agree.receipts import Imported, Undone
 from agree.settings import Settings
 from agree.study import DECIDED
 from agree.tasks import sample
-from agree.text import listing, natural_key
+from agree.text import counted, listing, natural_key
 
 
 def init(folder: Folder) -> bool:
@@ -76,7 +76,10 @@ def import_contents(folder: Folder, contents: Contents, request: Request) -> Imp
         stored=plan.fresh.height,
         replaced=plan.replaced.height,
         unchanged=plan.unchanged,
-        notes=plan.notes,
+        notes=[
+            *plan.notes,
+            *[f"Also stored {counted(plan.decisions.height, 'decision')}."] * bool(plan.decisions.height),
+        ],
         warnings=warnings,
     )
 

@@ -97,7 +97,7 @@ def export(
     from agree.api import exported
     from reports.plain import printable
 
-    made = exported(agree.Campaign(context.obj), output or Path("printed.csv"), round_name, question, final)
+    made = exported(agree.Campaign(context.obj), output, round_name, question, final)
     print_warnings(made.warnings)
     if output:
         outputs.write(output, made.content)

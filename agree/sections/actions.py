@@ -8,6 +8,7 @@ from typing import NamedTuple
 from agree.analyses.deviation import lapsed, present_deviation
 from agree.analyses.differences import LOWER
 from agree.analyses.review import QuestionReview, Review
+from agree.results import Result
 from agree.sections import figures, guidelines, planning, teams, verdicts
 from agree.sections.evidence import heading_key
 from agree.sections.figures import round_name
@@ -91,7 +92,10 @@ def _on_the_figures(own: QuestionReview) -> Iterator[_Action]:
             f"there is no agreement to measure: {row.undefined}.",
             "trend",
         )
-    if copies := own.profiles.tables["possible_copies"]:
+    if (copies := own.profiles.tables["possible_copies"]) and not copies[0]["ongoing"]:
+        why = "they were so alike that one may have copied, which would overstate agreement in those rounds."
+        yield _Action(Urgency.STALE, f"Check the earlier work of {_names(copies[0]['coders'])}", why, "coders")
+    elif copies:
         why = "they are so alike that one may have copied, which would overstate agreement."
         # Beside one careless coder, two careful ones look just the same.
         lone = len(own.profiles.deviations) == 3 and copies[0]["differing"] and not copies[0]["shared_mistakes"]
@@ -104,12 +108,16 @@ def _on_the_figures(own: QuestionReview) -> Iterator[_Action]:
         )
 
 
+def _newly_flagged(row: Result) -> bool:
+    return bool(row.extra["flagged"]) and len(row.extra["rounds"]) == 1
+
+
 def _on_changes(own: QuestionReview) -> Iterator[_Action]:
     if own.drift and own.drift.alarm:
         why = "agreement has been clearly below its earlier level twice in a row."
         yield _Action(Urgency.FELL, "Hold a refresher on the guideline", why, "trend")
     elif own.change and own.change.verdict == LOWER:
-        sudden = [row.coders[0] for row in own.profiles.deviations if lapsed(row)]
+        sudden = [row.coders[0] for row in own.profiles.deviations if lapsed(row) or _newly_flagged(row)]
         look = f"first at the work of {_names(sudden)}" if sudden else "at new coders, new material and new rules"
         why = f"agreement fell from {' to '.join(figures.sides(own.change))}. Look {look}."
         yield _Action(
@@ -175,7 +183,12 @@ def _on_labels(own: QuestionReview) -> Iterator[_Action]:
     elif row.verdict == NOT_MET:
         why = f"{own.lead('all').title} is {figures.value(row)}, below the target of {row.extra['target']:g}."
         yield _Action(urgency, "Revise the guideline from the disputed cases", why, "discuss")
-    elif row.verdict != MET and worst and worst["share"] * (1 - (row.value or 0)) >= _WEAK:
+    elif (
+        row.verdict != MET
+        and worst
+        and worst["name"] != "scattered"
+        and worst["share"] * (1 - (row.value or 0)) >= _WEAK
+    ):
         why = f"{figures.percent(worst['share'])} of the disagreement is {worst['phrase']}."
         yield _Action(urgency, "Add a rule for the commonest kind of error", why, "meaning")
 

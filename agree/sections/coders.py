@@ -47,9 +47,9 @@ def flagged(rows: Sequence[Result]) -> str | None:
         said.append(_differing(round_name(sudden[0].round), sudden))
     if found := [row for row in _highest_first(rows) if row.extra["flagged"]]:
         said.append(_differing(_where(found[0]), found))
-        for holds, phrase in ((recovered, "no longer did in"), (absent, "took no part in")):
+        for holds, phrase in ((recovered, "no longer did in their last"), (absent, "took no part in the latest")):
             if names := [named(row.coders[0]) for row in found if holds(row)]:
-                said.append(f"{listing(names, 4)} {phrase} the latest round.")
+                said.append(f"{listing(names, 4)} {phrase} round.")
     return " ".join(said) or None
 
 
@@ -103,7 +103,7 @@ def _chart(rows: Sequence[Result]) -> list[Block]:
     for row in shown:
         points.append(_point(row.coders[0], row))
         if lapsed(row) or recovered(row):
-            points.append(_point(f"{row.coders[0]}, latest round", in_latest(row)))
+            points.append(_point(f"{row.coders[0]}, last round", in_latest(row)))
     cut = f" Shown are the highest {_MOST_CODERS}." * (len(shown) == _MOST_CODERS < len(rows))
     chart = Intervals(points, [Mark(LEAST_DEVIATION, "least for a flag")], "Deviation")
     return [Text(_MEANING + cut), chart] if shown else []
@@ -123,7 +123,7 @@ def _table(profiles: Sequence[Mapping[str, Any]], rows: Sequence[Result], with_d
         standing = (
             [
                 figures.with_interval(row) if row.value is not None else DASH,
-                "differs in the latest round" if lapsed(row) else row.verdict or DASH,
+                "differs in the latest round" if lapsed(row) and not row.extra["flagged"] else row.verdict or DASH,
             ]
             if row
             else [DASH, "model"]

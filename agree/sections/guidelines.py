@@ -47,6 +47,8 @@ def verdict(effect: Result) -> str:
     if effect.value is None or effect.verdict == TOO_FEW:
         return f"No verdict on {version}: {effect.undefined or effect.extra['note']}."
     evidence = f"effect {figures.with_interval(effect)}, {figures.p_phrase(effect.extra['p_adjusted'])}"
+    if effect.verdict == UNCLEAR and (effect.low or 0) * (effect.high or 0) > 0:
+        evidence += "; the test asks for more than an interval that excludes 0"
     return f"Under {version}, {labels} {_VERDICTS[effect.verdict]}: {evidence}."
 
 

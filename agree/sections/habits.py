@@ -9,7 +9,7 @@ from agree.analyses.profiles import copy_warning
 from agree.results import Table as Rows
 from agree.sections import figures
 from agree.sections.disputes import clipped, excerpt, where
-from agree.sections.figures import DASH
+from agree.sections.figures import DASH, round_name
 from agree.stats.randomization import SIGNIFICANCE
 from agree.text import capitalised, listing, named
 from reports.document import Block, Cell, Matrix, Table, Text
@@ -18,9 +18,15 @@ _MOST_CODERS, _MOST_ROUNDS, _EXAMPLE = 12, 10, 70
 MOVES = {HIGHER: "Rose", LOWER: "Fell"}
 
 
+def _when(pair: Mapping[str, Any]) -> str:
+    if pair.get("round"):
+        return f"In {round_name(pair['round'])}, "
+    return "" if pair["ongoing"] else "In earlier rounds, "
+
+
 def copies(tables: Mapping[str, Rows]) -> str | None:
     pairs = tables["possible_copies"]
-    said = [f"{copy_warning(own, tables['coders'][0]['decides'])}." for own in pairs[:1]]
+    said = [f"{_when(own)}{copy_warning(own, tables['coders'][0]['decides'])}." for own in pairs[:1]]
     others = listing((" with ".join(map(named, own["coders"])) for own in pairs[1:]), 4)
     return " ".join(said + [f"Likewise {others}."] * (len(pairs) > 1)) or None
 

@@ -132,6 +132,24 @@ def test_a_filled_sheet_is_not_overwritten_before_it_is_imported(campaign):
         agree.disagreements(campaign, fill({1: "y"}))
 
 
+def test_no_other_output_replaces_a_filled_sheet_but_each_replaces_its_own(campaign):
+    writers = [
+        lambda file: agree.report(campaign, file, resamples=0, permutations=99, repeats=1),
+        campaign.export,
+        lambda file: campaign.export(file, final=True),
+    ]
+    agree.disagreements(campaign, "sheet.xlsx")
+    filled = fill({1: "anna"})
+    for writer in writers:
+        with pytest.raises(agree.AgreeError, match="1 decision that no campaign holds"):
+            writer(filled)
+    assert campaign.import_files(filled).stored == 1
+    for writer in (*writers, *writers, writers[0], writers[0]):
+        writer("own.xlsx")
+    campaign.export("all.csv")
+    assert "Also stored 1 decision." in agree.Campaign("copy").import_files("all.csv").notes
+
+
 @pytest.mark.usefixtures("database")
 def test_the_latest_round_counts_under_todays_labels(campaign, write):
     campaign.add_guideline("v1", write("g.md", "Text."))

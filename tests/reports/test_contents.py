@@ -208,11 +208,13 @@ def test_a_lapse_in_the_latest_round_is_found_although_pooling_hides_it():
     assert "Differs in round 10" in first_page(work, coder="dan")
 
 
-@pytest.mark.parametrize(("later", "said"), [(None, "took no part in"), (0.95, "no longer did in")])
+@pytest.mark.parametrize(
+    ("later", "said"), [(None, "took no part in the latest"), (0.95, "no longer did in their last")]
+)
 def test_a_coder_who_left_or_recovered_is_no_thing_to_do(later, said):
     work = skilled(lambda name, week: 0.95 if name != "dan" else 0.3 if week < 3 else later, 4)
     page = first_page(work)
-    assert f"“dan” {said} the latest round" in page
+    assert f"“dan” {said} round" in page
     assert "Go through some examples" not in page
     assert ("Back in line" in first_page(work, coder="dan")) == bool(later)
 
@@ -233,3 +235,40 @@ def test_no_gold_column_is_suggested_as_the_label(write):
     write("a.csv", "id,coder,sentiment,sentiment_gold\n1,a,x,x\n1,b,y,x\n")
     with pytest.raises(agree.AgreeError, match=r"such as --label-col sentiment\)"):
         agree.score("a.csv")
+
+
+def copying(work, copiers, rounds):
+    source = work.filter(pl.col("round").is_in(rounds), coder="ann")
+    honest = work.filter(~(pl.col("round").is_in(rounds) & pl.col("coder").is_in(copiers)))
+    return pl.concat([honest, *(source.with_columns(coder=pl.lit(name)) for name in copiers)])
+
+
+def test_three_who_copy_dont_vouch_for_one_another():
+    work = copying(skilled(lambda *_: 0.8, 1, ("ann", "ben", "cat", "dan", "eve", "fay")), ["ben", "cat"], ["1"])
+    found = agree.coders(work, resamples=0).tables["possible_copies"]
+    assert [own["coders"] for own in found] == [["ann", "ben"], ["ann", "cat"], ["ben", "cat"]]
+
+
+def test_copying_that_has_just_begun_is_found_and_that_of_leavers_is_less_urgent():
+    work = copying(skilled(lambda *_: 0.8, 3), ["ben"], ["3"])
+    [found] = agree.coders(work, resamples=0).tables["possible_copies"]
+    assert (found["coders"], found["round"], found["differing"], found["ongoing"]) == (["ann", "ben"], "3", 0, True)
+    assert "1 Ask how “ann” and “ben” worked" in first_page(work)
+    work = copying(skilled(lambda name, week: None if week > 1 and name < "c" else 0.8, 2), ["ben"], ["1"])
+    assert "Check the earlier work of “ann” and “ben”" in first_page(work)
+
+
+def test_a_weak_coders_collapse_is_given_at_its_full_size():
+    work = skilled(lambda name, week: 0.95 if name != "dan" else 0.7 if week < 5 else 0.1, 5)
+    alone = agree.coders(work, resamples=0, round="5").results[3]
+    page = first_page(work)
+    assert f"They differ from their colleagues by {alone.value:.2f}" in page
+    assert "Look first at the work of “dan”" in page
+
+
+def test_a_few_easy_items_clear_nobody_and_a_week_off_undoes_no_recovery():
+    easy = long_frame(dict.fromkeys(("ann", "ben", "cat", "dan"), "abcda"), round="3")
+    work = pl.concat([skilled(lambda name, _: 0.3 if name == "dan" else 0.9, 2), easy], how="diagonal_relaxed")
+    assert "Go through some examples with “dan”" in first_page(work)
+    work = skilled(lambda name, week: 0.95 if name != "dan" else {1: 0.2, 2: 0.95, 3: None}[week], 3)
+    assert "Back in line" in first_page(work, coder="dan")
