@@ -19,7 +19,7 @@ from agree.formats.reading import Contents, read_files, read_frame, to_study
 from agree.formats.typed import is_frame
 from agree.formats.writing import ending_of
 from agree.problems import Problem
-from agree.receipts import Imported, Revision, Status, Undone
+from agree.receipts import Exported, Imported, Revision, Status, Undone
 from agree.results import Results
 from agree.settings import FINDING_OPTIONS, TABLE_OPTIONS, Settings, load
 from agree.study import Study
@@ -174,11 +174,13 @@ class Campaign:
 
         return status(self._folder)
 
-    def export(self, output: File, *, round: str | None = None, question: Names = None, final: bool = False) -> int:
-        """Write the current judgments, or with `final` one answer for each item. Returns how many."""
-        made = exported(self, Path(output), round, question, final)
-        outputs.write(Path(output), made.content)
-        return made.rows
+    def export(
+        self, output: File, *, round: str | None = None, question: Names = None, final: bool = False
+    ) -> Exported:
+        """Write the current judgments, or with `final` one answer for each item."""
+        content, receipt = exported(self, Path(output), round, question, final)
+        outputs.write(Path(output), content)
+        return receipt
 
     def set_round(
         self,
@@ -232,7 +234,7 @@ class Campaign:
 
 def exported(
     campaign: Campaign, output: Path | None, round_name: str | None, question: Names, final: bool
-) -> handouts.Export:
+) -> tuple[bytes, Exported]:
     """For the command line; not public."""
     ending = handouts.export_ending(output, final) if output else ".csv"
     study, chosen = _study(campaign, None, {"round": round_name, "question": question})

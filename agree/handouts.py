@@ -1,6 +1,5 @@
 """Files to hand on: exports, the final data set, the sheet of disagreements and the list of stale annotations."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
@@ -15,35 +14,29 @@ from agree.formats.reading import Contents, read_files
 from agree.formats.stale import stale_bytes
 from agree.formats.writing import ENDINGS, ending_of, table_bytes
 from agree.problems import first_place
+from agree.receipts import Exported
 from agree.results import Results
 from agree.settings import Settings
 from agree.study import Study
 from agree.text import counted, quoted
 
 
-@dataclass(frozen=True)
-class Export:
-    content: bytes
-    rows: int
-    warnings: list[str]
-
-
 def export_ending(output: Path, final: bool) -> str:
     return ending_of(output, (*ENDINGS, *[conllu_writing.ENDING] * final))
 
 
-def export(study: Study, settings: Settings, ending: str, final: bool) -> Export:
+def export(study: Study, settings: Settings, ending: str, final: bool) -> tuple[bytes, Exported]:
     if not final:
         study = study.selecting(settings.round, settings.question)
-        return Export(export_bytes(study, ending), study.judgments.height, [])
+        return export_bytes(study, ending), Exported(study.judgments.height, [])
     table, warnings = final_data(study, settings)
     if ending != conllu_writing.ENDING:
-        return Export(table_bytes(table.select(pl.all().replace("", None)), ending, "final"), table.height, warnings)
+        return table_bytes(table.select(pl.all().replace("", None)), ending, "final"), Exported(table.height, warnings)
     if others := [name for name in table["question"].unique().sort() if study.questions[name].task != "dependencies"]:
         raise AgreeError(
             f"CoNLL-U holds only trees, and not {quoted(others)}. Choose with --question, or write a table."
         )
-    return Export(conllu_writing.conllu_bytes(table), table.height, warnings)
+    return conllu_writing.conllu_bytes(table), Exported(table.height, warnings)
 
 
 def check_not_filled(output: Path, study: Study, settings: Settings) -> None:

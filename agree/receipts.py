@@ -33,6 +33,14 @@ class Undone:
 
 
 @dataclass(frozen=True)
+class Exported:
+    """`rows` counts judgments, or the rows of the final data."""
+
+    rows: int
+    warnings: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Status:
     """What a campaign holds, as lists of flat rows."""
 

@@ -93,17 +93,18 @@ def export(
     ] = False,
 ) -> None:
     """Write the current judgments as one table, which imports again to the same results; or the final data set."""
-    from agree import outputs
     from agree.api import exported
     from reports.plain import printable
 
-    made = exported(agree.Campaign(context.obj), output, round_name, question, final)
-    print_warnings(made.warnings)
+    campaign = agree.Campaign(context.obj)
     if output:
-        outputs.write(output, made.content)
-        show(f"Wrote {made.rows:,} {'rows' if final else 'judgments'} to {output}.")
+        done = campaign.export(output, round=round_name, question=question, final=final)
+        print_warnings(done.warnings)
+        show(f"Wrote {done.rows:,} {'rows' if final else 'judgments'} to {output}.")
         return
-    text = made.content.decode("utf-8-sig")
+    content, done = exported(campaign, None, round_name, question, final)
+    print_warnings(done.warnings)
+    text = content.decode("utf-8-sig")
     sys.stdout.buffer.write((printable(text) if sys.stdout.isatty() else text).encode())
 
 

@@ -41,6 +41,11 @@ def campaign():
     return own
 
 
+def test_an_export_returns_its_warnings(campaign):
+    [warning] = campaign.export("final.csv", final=True).warnings
+    assert warning.startswith("The data have 2 ties")
+
+
 def test_the_worst_come_first_and_ties_are_ties(campaign):
     rows = agree.disagreements(campaign, "sheet.xlsx").tables["disagreements"]
     assert [(own["item"], own["suggested"], own["tied"]) for own in rows] == [

@@ -138,7 +138,7 @@ def test_an_output_that_cannot_be_replaced(campaign, refused, monkeypatch):
 @on_sqlite
 def test_an_output_is_written_through_a_link(campaign):
     Path("link.csv").symlink_to("out.csv")
-    assert campaign.export("link.csv") == 8
+    assert campaign.export("link.csv").rows == 8
     assert (Path("link.csv").is_symlink(), "ann" in Path("out.csv").read_text()) == (True, True)
 
 
