@@ -10,7 +10,7 @@ from agree.analyses.disputes import ACCEPTING, Docket
 from agree.analyses.relabelling import relabelling
 from agree.analyses.revisions import known_labels
 from agree.analyses.selection import by_precedence, questions_and_rounds
-from agree.analyses.standing import together, until
+from agree.analyses.standing import joined_rounds, until
 from agree.columns import tidy
 from agree.errors import AgreeError
 from agree.formats.decisions import TIED
@@ -139,8 +139,8 @@ def final_data(study: Study, settings: Settings) -> tuple[pl.DataFrame, list[str
     for question, rounds in questions_and_rounds(study, settings, with_redone=True):
         rounds = by_precedence(study, [name for name in rounds if settings.round or not study.rounds[name].training])
         mapping = relabelling(study, question.name, rounds, joins_splits=False, to_newest=True)
-        mapped, later, own = together(mapping.applied(study), question.name, rounds), _Later(), []
-        rounds = [name for name in rounds if mapped.rows(name, question.name).height]
+        mapped, rounds = joined_rounds(mapping.applied(study), question.name, rounds)
+        later, own = _Later(), []
         dockets = {name: _docket(mapped, question, name, settings) for name in rounds}
         for docket in (dockets[name] for name in rounds if not study.rounds[name].redo):
             later.shared.add(docket.sample.units, np.flatnonzero(docket.coders_on_unit > 1))

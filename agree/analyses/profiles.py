@@ -18,7 +18,7 @@ from agree.analyses.panel import CROWD, panel
 from agree.analyses.relabelling import relabelling
 from agree.analyses.repeats import self_agreement
 from agree.analyses.selection import current_rounds, questions_and_rounds, with_role
-from agree.analyses.standing import together
+from agree.analyses.standing import joined_rounds
 from agree.analyses.teams import Teams
 from agree.analyses.two_rounds import RoundChange, Side
 from agree.errors import AgreeError
@@ -99,8 +99,7 @@ class Profiler:
     def profiles(self) -> Profiles:
         progress.say("Profiling the coders")
         question, settings, notes = self._question, self._settings, self._findings
-        joined = together(self._study, question.name, self._current)
-        rounds = [name for name in self._current if joined.rows(name, question.name).height]
+        joined, rounds = joined_rounds(self._study, question.name, self._current)
         sample = (
             self._latest if self._latest and len(self._current) == 1 else sample_of(joined, question, rounds, settings)
         )

@@ -1,6 +1,6 @@
 """In a tool, an annotation stands until it is edited, so an item's coders may have done it in different rounds.
 
-A round's score has only that round's work. Profiles, disagreements and the final data need it all together.
+A round's score has only that round's work. Judging coders, disagreements and the final data need it all together.
 """
 
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ def _done(study: Study, question: str, rounds: Sequence[str]) -> pl.DataFrame:
     return pl.concat(parts).unique() if len(parts) > 1 else pl.DataFrame()
 
 
-def together(study: Study, question: str, rounds: Sequence[str]) -> Study:
+def _together(study: Study, question: str, rounds: Sequence[str]) -> Study:
     """Each coder's latest work on an item, and its decisions, in the last of these rounds that has the item."""
     if not study.judgments["tool_id"].count() or not (done := _done(study, question, rounds)).height:
         return study
@@ -66,9 +66,15 @@ def together(study: Study, question: str, rounds: Sequence[str]) -> Study:
     )
 
 
+def joined_rounds(study: Study, question: str, rounds: Sequence[str]) -> tuple[Study, list[str]]:
+    """The study with each item's work together, and the rounds that still have any."""
+    joined = _together(study, question, rounds)
+    return joined, [name for name in rounds if joined.rows(name, question).height]
+
+
 def until(study: Study, question: str, round_name: str) -> Study:
     rounds = study.rounds_of(question)
-    return together(study, question, rounds[: rounds.index(round_name) + 1])
+    return _together(study, question, rounds[: rounds.index(round_name) + 1])
 
 
 def parted_problems(study: Study) -> list[Problem]:

@@ -19,6 +19,7 @@ from agree.analyses.estimates import (
 )
 from agree.analyses.findings import Findings
 from agree.analyses.selection import current_rounds, questions_and_rounds
+from agree.analyses.standing import joined_rounds
 from agree.counts import Counts
 from agree.errors import AgreeError
 from agree.measure import Measure, Scope
@@ -40,7 +41,8 @@ def compare_coders(study: Study, settings: Settings, first: str, second: str) ->
     choice = findings.choice
     for question, rounds in questions_and_rounds(study, settings):
         rounds = rounds if settings.round else current_rounds(study, rounds)
-        sample = findings.sample(question, rounds)
+        joined, with_work = joined_rounds(study, question.name, rounds)
+        sample = findings.sample(question, with_work, joined)
         reference = _reference(study, sample, settings)
         others = [n for n in sample.coders if study.coders[n].role == "coder" and n not in (first, second)]
         against = [reference] if reference else others
