@@ -142,6 +142,9 @@ def find_header(grid: Grid, settings: Settings) -> tuple[int, list[str]]:
         keys = {name_key(cell) for cell in cells}
         coders = sum(any(pattern.fullmatch(cell) for pattern in wide) for cell in cells)
         known = 2 * len(keys & named) + len(keys & usual - named) + min(coders, 2)
+        # Without this, a row with the label `answer` would outrank the header `utterance_id,act`.
+        if not known and all(as_number(cell) is None for cell in cells):
+            known = int(len(cells) > 1 and names_items(rows[index]))
         return known, 2 * sum(map(bool, rows[index])) > fullest, -index
 
     best = max(range(len(rows)), key=likeness, default=0)

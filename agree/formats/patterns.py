@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 from agree.errors import AgreeError
-from agree.text import listing, quote, tidy
+from agree.text import listing, quote, quoted, tidy
 
 PATH_FIELDS = ("round", "team", "coder", "document")
 _TOKEN = re.compile(r"(\{[^{}]*\}|\*)")
@@ -39,6 +39,15 @@ def path_pattern(pattern: str) -> re.Pattern[str]:
 
 def fields_of(match: re.Match[str]) -> dict[str, str]:
     return {name: tidy(value) for name, value in match.groupdict().items() if tidy(value)}
+
+
+def check_kept_apart(role: str, present: Collection[str], file: str, fields: Collection[str]) -> None:
+    """A field of the path wins over the file, where one coder's or document's work would then replace another's."""
+    if role in fields and len(present) > 1:
+        raise AgreeError(
+            f"{file} holds the {role}s {quoted(sorted(present), 4)}, which {{{role}}} in the pattern would make one. "
+            "Write * in its place."
+        )
 
 
 def literal_part(pattern: str) -> str:

@@ -1,7 +1,6 @@
 """From paths or a data frame to a `Study`."""
 
 import hashlib
-import re
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -11,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from agree.errors import AgreeError
-from agree.formats import conll, segments
+from agree.formats import conll, segments, workbook
 from agree.formats.assemble import assemble, check_sizes
 from agree.formats.decisions import is_decision_sheet, read_decisions
 from agree.formats.delimited import read_delimited
@@ -21,7 +20,6 @@ from agree.formats.identity import check_across_rounds, check_single_versions
 from agree.formats.json_lines import read_json_lines
 from agree.formats.layout import find_header, names_items
 from agree.formats.meanings import interpret
-from agree.formats.patterns import PATH_FIELDS, compile_pattern, fields_of
 from agree.formats.repeated import repeat_note, without_repeats
 from agree.formats.rows import Body, body_of
 from agree.formats.sentences import with_common_documents
@@ -32,16 +30,15 @@ from agree.formats.table import Table, read_table, table_layout
 from agree.formats.tools import registry as tools
 from agree.formats.tools.shelf import Shelf
 from agree.formats.typed import frame_grid
-from agree.formats.workbook import read_workbook
 from agree.formats.writing import unguarded
 from agree.problems import Problem, at_rows
 from agree.settings import QUESTION_OPTIONS, TABLE_OPTIONS, Settings
 from agree.study import DECIDED, Study, stacked
-from agree.text import listing, name_key, natural_key, quote, quoted, tidy
+from agree.text import listing, name_key, natural_key, quote, quoted
 
 READERS: dict[str, Callable[[bytes, str, Settings], list[Grid]]] = {
     **dict.fromkeys((".csv", ".tsv", ".tab"), read_delimited),
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), read_workbook),
+    **dict.fromkeys(workbook.ENDINGS, workbook.read_workbook),
     **dict.fromkeys((".jsonl", ".ndjson"), read_json_lines),
 }
 _FRAME = "data frame"
@@ -214,16 +211,13 @@ def _add_table(contents: Contents, table: Table) -> None:
 
 def _add_grids(contents: Contents, grids: list[Grid], source: Source, settings: Settings) -> None:
     """A file's table, or the sheets that `--sheet` names, or else the one sheet that reads as a table."""
-    titles = [grid.sheet or "" for grid in grids]
     if grids[0].sheet is None or (len(grids) == 1 and not settings.sheet):
         _add_grid(contents, grids[0], source.name, source.stem, source.fields, settings)
     elif settings.sheet:
-        expression = compile_pattern(settings.sheet, PATH_FIELDS, "--sheet")
-        matches = [(grid, re.fullmatch(expression, tidy(grid.sheet or ""), re.IGNORECASE)) for grid in grids]
-        if not (chosen := [(grid, fields_of(match)) for grid, match in matches if match]):
-            raise AgreeError(f"{source.name} has no sheet {quote(settings.sheet)}. Its sheets are {quoted(titles)}.")
+        chosen = workbook.named_sheets(grids, settings.sheet, source.name)
         if len(chosen) > 1 and any(tables := [not _refusal(grid, source, settings) for grid, _ in chosen]):
-            _pass_over([grid for (grid, _), ok in zip(chosen, tables, strict=True) if not ok], source, contents)
+            others = [grid for (grid, _), ok in zip(chosen, tables, strict=True) if not ok]
+            contents.problems += workbook.passed_over(others, source.name)
             chosen = list(compress(chosen, tables))
         for grid, fields in chosen:
             name = source.name if len(chosen) == 1 else f"sheet {quote(grid.sheet or '')} of {source.name}"
@@ -232,12 +226,7 @@ def _add_grids(contents: Contents, grids: list[Grid], source: Source, settings: 
     else:
         grid = _only_table(grids, source, settings)
         _add_grid(contents, grid, source.name, source.stem, source.fields, settings)
-        _pass_over([other for other in grids if other is not grid], source, contents)
-
-
-def _pass_over(sheets: list[Grid], source: Source, contents: Contents) -> None:
-    if titles := [sheet.sheet or "" for sheet in sheets if sheet.cells.height]:
-        contents.problems.append(Problem("Sheets passed over (see --sheet)", source.name, quoted(titles), len(titles)))
+        contents.problems += workbook.passed_over([other for other in grids if other is not grid], source.name)
 
 
 def _refusal(grid: Grid, source: Source, settings: Settings) -> str | None:

@@ -1,7 +1,7 @@
 """A long, wide or single-coder table, as judgments."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
@@ -33,6 +33,8 @@ class Table:
     stem: str | None = None
     # When `start` and `end` are whole numbers, which may be positions: whether ends are `included` or `excluded`.
     whole_ends: str | None = None
+    # If both ways fit this file: reads it again, with ends included or not.
+    with_ends: Callable[[bool], "Table"] | None = None
     # Whether it is a list of stale annotations that came back.
     redo: bool = False
     # What a tool's export says of its coders, where they are no plain coders, and of its questions.

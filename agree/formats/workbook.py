@@ -4,18 +4,21 @@ import io
 import re
 import string
 import zipfile
+from collections.abc import Sequence
 
 import polars as pl
 
 from agree import limits
 from agree.errors import AgreeError
 from agree.formats.grid import Grid, numbered
+from agree.formats.patterns import PATH_FIELDS, compile_pattern, fields_of
 from agree.formats.sources import ZIP_FAULTS, check_unpacked_size
 from agree.formats.typed import without_nul
 from agree.problems import Problem
 from agree.settings import Settings
-from agree.text import listing
+from agree.text import listing, quote, quoted, tidy
 
+ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods")
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
 # An error value, or a formula with no stored result. The reader gives both as empty, without a word.
 _NO_VALUE = re.compile(rb'<c r="([A-Z]+[0-9]+)"[^>]*?(?: t="e"|><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>)')
@@ -43,6 +46,21 @@ def read_workbook(data: bytes, name: str, _: Settings) -> list[Grid]:
         Grid(cells, numbered(cells.height), sheet=sheet.name, hidden=sheet.visible != "visible", problems=problems)
         for sheet, cells in zip(sheets, tables, strict=True)
     ]
+
+
+def named_sheets(grids: Sequence[Grid], pattern: str, name: str) -> list[tuple[Grid, dict[str, str]]]:
+    """Those that `--sheet` matches, each with the fields of its title."""
+    expression = compile_pattern(pattern, PATH_FIELDS, "--sheet")
+    matches = [(grid, re.fullmatch(expression, tidy(grid.sheet or ""), re.IGNORECASE)) for grid in grids]
+    if not (chosen := [(grid, fields_of(match)) for grid, match in matches if match]):
+        titles = quoted(grid.sheet or "" for grid in grids)
+        raise AgreeError(f"{name} has no sheet {quote(pattern)}. Its sheets are {titles}.")
+    return chosen
+
+
+def passed_over(sheets: Sequence[Grid], name: str) -> list[Problem]:
+    titles = [sheet.sheet or "" for sheet in sheets if sheet.cells.height]
+    return [Problem("Sheets passed over (see --sheet)", name, quoted(titles), len(titles))] if titles else []
 
 
 def _cells_without_values(data: bytes, name: str) -> list[Problem]:

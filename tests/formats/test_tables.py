@@ -203,3 +203,9 @@ def test_error_cells_and_formulas_without_results_are_counted(write):
 def test_rows_swallowed_between_two_stray_quotation_marks_are_reported(write):
     write("a.tsv", 'id\ttext\tlabel\n1\t"Hello\tx\n2\tfine\ty\n3\the is 6"\tx\n4\tok\ty\n')
     assert "stray quotation mark: 1 (a.tsv, line 2)" in warnings_of("a.tsv")
+
+
+def test_a_label_that_is_a_usual_column_name_makes_no_header(write):
+    write("a.csv", "utterance_id,act\nu1,question\nu2,answer\nu3,thanks\n")
+    rows = agree.read("a.csv").judgments.select("item", "label").rows()
+    assert rows == [("u1", "question"), ("u2", "answer"), ("u3", "thanks")]

@@ -403,3 +403,21 @@ def test_silences_are_no_difference_of_text(write):
 )
 def test_likely_misreadings_are_warned_of(text, options, warning, write):
     assert warning in " ".join(agree.score(write("m.csv", text), task="segments", **options).warnings)
+
+
+def test_whole_seconds_keep_their_ends_beside_a_file_with_decimals(write):
+    write("in/a.csv", "start,end\n1,3\n4,6\n")
+    write("in/b.csv", "start,end\n1,3\n4,6.0\n")
+    assert pieces("in", "end", task="segments") == [(1,), (3,), (4,), (6,)] * 2
+
+
+def test_a_file_that_does_not_show_whether_ends_are_included_follows_the_others(write):
+    write("in/a.csv", "start,end\n1,3\n4,6\n")
+    write("in/b.csv", "start,end\n1,6\n")
+    assert pieces("in", "coder", "position", task="segments") == [("a", 3), ("a", 6), ("b", 6)]
+
+
+@pytest.mark.parametrize(("unit", "first"), [("ms", "900"), ("s", '"0,900"')])
+def test_a_comma_groups_milliseconds_and_is_a_decimal_one_in_seconds(write, unit, first):
+    write("a.csv", f'start_{unit},end_{unit}\n0,{first}\n{first},"1,500"\n')
+    assert pieces("a.csv", "end", task="segments") == [(0.9,), (1.5,)]

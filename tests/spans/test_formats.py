@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 import agree
@@ -171,3 +172,40 @@ def test_bare_letters_are_classes_and_a_sentence_column_ends_spans(write):
     assert agree.read("a.csv").questions["label"].task == "labels"
     write("a.csv", "Sentence #,Word,Tag\nS1,to,O\n,Ada,I-PER\nS2,Ben,I-PER\n,left,O\n")
     assert marked("a.csv") == [("a", "", 1, 2, "PER"), ("a", "", 2, 3, "PER")]
+
+
+def test_a_brat_document_may_hold_its_coders_name():
+    for coder in "ab":
+        brat(f"in/{coder}", TEXT, [("PER", 0, 3)], "data")
+        brat("named", TEXT, [("PER", 0, 3)], f"text_{coder}")
+    assert marked("in", pattern="{coder}/*.ann") == [("a", "data", 0, 3, "PER"), ("b", "data", 0, 3, "PER")]
+    assert marked("named", pattern="text_{coder}.ann") == [("a", "", 0, 3, "PER"), ("b", "", 0, 3, "PER")]
+
+
+def test_a_pattern_does_not_make_a_files_coders_one(write):
+    write("a.TextGrid", textgrid({"hand_l": [(1, 2, "up")], "hand_r": [(4, 5, "up")]}, 9))
+    with pytest.raises(AgreeError, match="holds the coders 'hand_l' and 'hand_r'"):
+        agree.read("a.TextGrid", pattern="{coder}.TextGrid", tier="hand*", task="spans")
+    write("g.csv", "ann,N,2,9\nben,N,3,9\n")
+    with pytest.raises(AgreeError, match="holds the coders 'ann' and 'ben'"):
+        agree.read("g.csv", pattern="{coder}.csv")
+
+
+def test_a_column_of_tags_may_start_late(write):
+    write("t.tsv", "doc\ttoken\tner_a\tner_b\n" + "d1\tit\tO\t\n" * 2_100 + "d2\tAda\tB-PER\tB-PER\nd2\tleft\tO\tO\n")
+    assert marked("t.tsv", wide="ner_{coder}") == [("a", "d2", 0, 1, "PER"), ("b", "d2", 0, 1, "PER")]
+
+
+def test_tags_come_from_the_sheet_that_is_named():
+    book = openpyxl.Workbook()
+    book.active.append(["Read the guideline first"])
+    for title in ("old", "new"):
+        sheet = book.create_sheet(title)
+        for row in (["token", "tag"], ["Ada", f"B-{title}"], ["left", "O"]):
+            sheet.append(row)
+        book.save(f"{title}.xlsx")
+    assert marked("new.xlsx", format="bio", sheet="new") == [("new", "", 0, 1, "new")]
+    with pytest.raises(AgreeError, match=r"sheets 'old' and 'new'.*--sheet"):
+        agree.read("new.xlsx", format="bio")
+    assert marked("old.xlsx", format="bio") == [("old", "", 0, 1, "old")]
+    assert [own.place for own in agree.read("old.xlsx", format="bio").problems] == ["'Sheet'"]

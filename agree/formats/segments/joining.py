@@ -15,6 +15,7 @@ from agree.study import PAUSE, SUBMISSION
 
 def with_documents(tables: Sequence[Table]) -> list[Table]:
     """A file with several coders is a document of its own. A lone coder's file joins it, if there is just one."""
+    tables = _with_common_ends(tables)
     unnamed = [
         table for table in tables if table.task in ("segments", "spans") and distinct(table.rows["document"]) == [""]
     ]
@@ -33,13 +34,28 @@ def with_documents(tables: Sequence[Table]) -> list[Table]:
     return _counted_or_timed(named)
 
 
+def _has_seconds(tables: Sequence[Table]) -> bool:
+    return any(own.rows["position"].has_nulls() for own in tables if own.task == "segments" and not own.whole_ends)
+
+
+def _with_common_ends(tables: Sequence[Table]) -> Sequence[Table]:
+    """Seconds include no end. Positions do in every file, if one file shows it and none shows otherwise."""
+    whole = [table for table in tables if table.whole_ends]
+    if not any(table.whole_ends == "included" for table in whole):
+        return tables
+    timed = _has_seconds(tables)
+    if not timed and not all(table.with_ends for table in whole):
+        return tables
+    misread = "included" if timed else "excluded"
+    return [own.with_ends(not timed) if own.with_ends and own.whole_ends == misread else own for own in tables]
+
+
 def _counted_or_timed(tables: list[Table]) -> list[Table]:
     """Whole numbers under `start` and `end` are positions, unless other files are in seconds."""
     whole = [table for table in tables if table.whole_ends]
     if not whole:
         return tables
-    others = [table.rows for table in tables if table.task == "segments" and not table.whole_ends]
-    if any(rows["position"].has_nulls() for rows in others):
+    if _has_seconds(tables):
         for table in whole:
             if (late := table.rows.filter(pl.col("end") > limits.SECONDS)).height:
                 raise AgreeError(

@@ -13,10 +13,11 @@ from agree import limits
 from agree.columns import distinct
 from agree.errors import AgreeError
 from agree.formats.layout import UNNAMED_QUESTIONS
+from agree.formats.patterns import check_kept_apart
 from agree.formats.table import Table
 from agree.problems import Problem, at_lines, locate
 from agree.study import EDGE, JUDGMENTS, MARKED, PAUSE, SEGMENT_COLUMNS
-from agree.text import as_number, quote, quoted, tidy
+from agree.text import as_number, quote, tidy
 
 UNNAMED = UNNAMED_QUESTIONS["segments"]
 _COLUMNS = {name: kind for name, kind in JUDGMENTS.items() if name != "time"} | {
@@ -78,11 +79,7 @@ def as_table(pieces: Pieces, name: str, stem: str | None, fields: Mapping[str, s
         for column, kind in _COLUMNS.items()
     )
     for role in ("coder", "document"):
-        if role in fields and len(present := distinct(rows[role])) > 1:
-            raise AgreeError(
-                f"{name} holds the {role}s {quoted(present, 4)}, which {{{role}}} in the pattern would make one. "
-                "Write * in its place."
-            )
+        check_kept_apart(role, distinct(rows[role]), name, fields)
     named_after_file = "coder" not in fields and rows["coder"].has_nulls()
     constants = {"file": name, "item": "", **fields}
     defaults = {"coder": stem, "question": UNNAMED, "document": ""}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
@@ -20,14 +21,23 @@ from agree.text import as_number, name_key, quote, quoted
 _LONG_RUN = 20
 # Whole seconds past this many are more often milliseconds.
 _LONG_RECORDING = 1_000
+# Among milliseconds, the comma of 1,500 is no decimal one.
+_GROUPED = r"^(0|[1-9][0-9]{0,2}(,[0-9]{3})*)$"
 _SPELLINGS = dict.fromkeys(("x", "y", "yes", "true", "|", "/", "✓"), MARKED) | dict.fromkeys(
     ("n", "no", "false", "-", "–", "_"), UNMARKED
 )
 
 
 def read_segment_table(
-    body: Body, layout: Layout, stem: str | None, fields: Mapping[str, str], settings: Settings
+    body: Body,
+    layout: Layout,
+    stem: str | None,
+    fields: Mapping[str, str],
+    settings: Settings,
+    included: bool | None = None,
 ) -> Table:
+    """`included` says how to read whole numbers as ends, where other files settle that."""
+    again = partial(read_segment_table, body, layout, stem, fields, settings)
     rows_given = body.cells.height
     body = body.without_clutter(layout, keep_empty_rows=False)
     if not layout.roles and not layout.unused and body.cells.height < rows_given and not _has_zeros(body):
@@ -45,11 +55,12 @@ def read_segment_table(
         raise AgreeError(f"{body.name}: segments with a start and an end have one label. Give one --label-col.")
     for role in layout.roles.keys() & {"start", "end", "label"}:
         rows = rows.with_columns(tidy(body.cells[:, layout.roles[role][0]]).alias(role))
-    whole_ends = None
+    whole_ends, both_fit = None, False
     if layout.answers:
         found.frames.append(_tokens(rows, body, layout, fields, settings, found.problems))
     else:
-        whole_ends = _add_segments(found, rows, body, layout, fields, settings.for_question(UNNAMED))
+        own = settings.for_question(UNNAMED)
+        whole_ends, both_fit = _add_segments(found, owned(rows, body, layout, fields), body, layout, own, included)
     table = as_table(found, body.name, stem, {})
     return replace(
         table,
@@ -58,6 +69,7 @@ def read_segment_table(
         header=body.header,
         wide_patterns=layout.wide_patterns,
         whole_ends=whole_ends,
+        with_ends=again if both_fit else None,
     )
 
 
@@ -113,7 +125,9 @@ def in_milliseconds(body: Body, layout: Layout) -> bool:
 
 
 def with_seconds(rows: pl.DataFrame, body: Body, layout: Layout) -> pl.DataFrame:
-    scale = 1000 if in_milliseconds(body, layout) else 1
+    scale, edges = 1000 if in_milliseconds(body, layout) else 1, pl.col("start", "end")
+    if scale > 1 and rows.select(pl.all_horizontal(edges.str.contains(_GROUPED).all())).item():
+        rows = rows.with_columns(edges.str.replace_all(",", ""))
     return rows.with_columns(
         pl.Series(
             edge,
@@ -125,10 +139,9 @@ def with_seconds(rows: pl.DataFrame, body: Body, layout: Layout) -> pl.DataFrame
 
 
 def _add_segments(
-    found: Pieces, rows: pl.DataFrame, body: Body, layout: Layout, fields: Mapping[str, str], own: QuestionSettings
-) -> str | None:
-    """If the starts and ends are plain whole numbers, and so may be positions, says how the ends were read."""
-    rows = owned(rows, body, layout, fields)
+    found: Pieces, rows: pl.DataFrame, body: Body, layout: Layout, own: QuestionSettings, included: bool | None
+) -> tuple[str | None, bool]:
+    """For plain whole numbers, which may be positions, says how the ends were read and whether both ways fit."""
     header = name_key(body.header[layout.roles["start"][0]])
     plain = all(rows[edge].str.contains("^[0-9]+$").all() for edge in ("start", "end"))
     whole = plain and header in ("start", "begin") and not own.step and own.tolerance is None
@@ -139,12 +152,14 @@ def _add_segments(
         )
         found.problems.append(Problem(reason, body.name))
     gaps = rows.sort("start").select((pl.col("start") - pl.col("end").shift()).over(SUBMISSION))["start"].drop_nulls()
-    # 1 to 3, then 4 to 6: each end is a segment's last position.
-    inclusive = whole and (gaps == 1).any() and (gaps > 0).all()
+    both_fit = whole and (gaps > 0).all()
+    if included is None:
+        # 1 to 3, then 4 to 6: each end is a segment's last position.
+        included = both_fit and (gaps == 1).any()
     owner = [*SUBMISSION, "team", "date"]
     tracks = (
         rows.with_columns(
-            pl.col("end") + int(inclusive), text=pl.col("label" if "label" in rows else "text").fill_null("")
+            pl.col("end") + int(included), text=pl.col("label" if "label" in rows else "text").fill_null("")
         )
         .group_by(SUBMISSION)
         .agg(pl.col("team", "date").drop_nulls().last(), *Interval._fields)
@@ -158,7 +173,7 @@ def _add_segments(
         for row in tracks.sort(pl.col(SUBMISSION).cast(pl.String)).iter_rows()
     ]
     found.add_many(cut, owner)
-    return ("included" if inclusive else "excluded") if whole else None
+    return ("included" if included else "excluded") if whole else None, both_fit
 
 
 def _tokens(

@@ -9,7 +9,7 @@ import polars as pl
 
 from agree.errors import AgreeError
 from agree.formats.layout import UNNAMED_QUESTIONS, wide_expression
-from agree.formats.patterns import fields_of, literal_part
+from agree.formats.patterns import check_kept_apart, fields_of, literal_part
 from agree.formats.segments.pieces import UNNAMED, Interval, Piece, Pieces, from_intervals, from_points
 from agree.formats.sources import Source
 from agree.formats.table import Table
@@ -45,7 +45,7 @@ class Tier:
             return from_points(self.intervals, file, problems, self.start, self.end)
         return from_intervals(self.intervals, file, problems, self.start, self.end)
 
-    def spans(self, file: str, problems: list[Problem]) -> list[Span]:
+    def spans(self, problems: list[Problem]) -> list[Span]:
         """Praat fills the gaps between spans with empty intervals. ELAN has none, so there they are spans."""
         problems += self.problems
         gapless = self.end is not None and not self.has_points
@@ -66,6 +66,7 @@ class _Choice:
 def read_tiers(tiers: Sequence[Tier], source: Source, settings: Settings) -> tuple[Pieces, list[Table]]:
     """The segments, and a table of spans if there are any."""
     found, work, file, choices = Pieces(), Work(), source.name, _chosen(tiers, source.name, settings)
+    marking: set[str] = set()
     for choice in choices:
         own, as_spans = (
             settings.for_question(choice.question),
@@ -75,7 +76,9 @@ def read_tiers(tiers: Sequence[Tier], source: Source, settings: Settings) -> tup
             reason = "Tiers with nothing on them, which count as not annotated"
             found.problems.append(Problem(reason, file, f"tier {quote(choice.tier.name)}"))
         elif settings.for_question(as_spans).task == "spans":
-            spans = choice.tier.spans(file, found.problems)
+            spans = choice.tier.spans(found.problems)
+            marking |= {choice.coder} if choice.coder else set()
+            check_kept_apart("coder", marking, file, source.fields)
             stamp = Stamp(file, 1, source.stem, ({"coder": choice.coder} if choice.coder else {}) | source.fields)
             work.marks(stamp, as_spans, source.fields.get("document", ""), spans, None, "seconds", choice.tier.end)
         elif (pieces := choice.tier.pieces(file, found.problems)) and own.base_tier:

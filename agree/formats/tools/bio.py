@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from itertools import islice, zip_longest
 
 from agree.errors import AgreeError
+from agree.formats import workbook
+from agree.formats.grid import Grid
 from agree.formats.layout import UNNAMED_QUESTIONS, USUAL_NAMES, wide_expression
 from agree.formats.patterns import fields_of
 from agree.formats.sources import Source
 from agree.formats.tools.shelf import Shelf
 from agree.formats.tools.tags import Token, is_tag, tagged_spans
 from agree.formats.tools.work import Stamp, Work
-from agree.formats.workbook import read_workbook
 from agree.problems import locate
 from agree.settings import Settings
 from agree.text import name_key, quote, quoted, tidy
@@ -102,10 +103,26 @@ class _Layout:
     sentence: int | None
 
 
+def _sheet(source: Source, shelf: Shelf, settings: Settings) -> Grid:
+    """The one that `--sheet` names, or else the one with tags."""
+    grids = workbook.read_workbook(shelf.read(source), source.name, settings)
+    if settings.sheet:
+        fitting = [grid for grid, _ in workbook.named_sheets(grids, settings.sheet, source.name)]
+    else:
+        tagged = [grid for grid in grids if _tag_columns(grid.cells.head(_SAMPLE_LINES).fill_null("").rows())]
+        fitting = [grid for grid in tagged if not grid.hidden] or tagged or grids[:1]
+        shelf.problems += workbook.passed_over([grid for grid in grids if grid is not fitting[0]], source.name)
+    if len(fitting) > 1:
+        titles = quoted(grid.sheet or "" for grid in fitting)
+        raise AgreeError(f"{source.name} has the sheets {titles}, and tags are read from one. Name it with --sheet.")
+    shelf.problems += fitting[0].problems
+    return fitting[0]
+
+
 def _rows(source: Source, shelf: Shelf, settings: Settings) -> Rows:
-    if source.ending in (".xlsx", ".xls", ".ods"):
-        grid = read_workbook(shelf.read(source), source.name, settings)[0]
-        return [(line, [cell or "" for cell in row]) for line, row in zip(grid.lines, grid.cells.rows(), strict=True)]
+    if source.ending in workbook.ENDINGS:
+        grid = _sheet(source, shelf, settings)
+        return list(zip(grid.lines, grid.cells.fill_null("").rows(), strict=True))
     lines = re.split(r"\r\n|\r|\n", shelf.text(source))
     separator = settings.delimiter or _separator(lines) or ("\t" if any("\t" in line for line in lines) else " ")
     try:
@@ -142,6 +159,12 @@ def _layout(rows: Rows, source: Source, settings: Settings, work: Work) -> tuple
     if (top := next(wide, None)) is None:
         raise AgreeError(f"{source.name} has no column of tags. Each line needs a token and a tag such as O or B-PER.")
     named = _is_header(sample[top], columns)
+    # A coder may have had only the later documents.
+    for index in range(len(sample[top]) if named else 0):
+        if not any(index < len(row) and row[index] for row in sample[top + 1 :]):
+            later = (row for _, row in rows[_SAMPLE_LINES:] if index < len(row) and row[index])
+            if index in _tag_columns([sample[top], *islice(later, _SAMPLE_LINES)]):
+                columns = sorted({*columns, index})
     header = [tidy(cell) if named else str(index) for index, cell in enumerate(sample[top], 1)]
     for number, row in rows[:top]:
         if any(row) and not row[0].startswith(("#", "-DOCSTART-")):

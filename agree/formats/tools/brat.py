@@ -35,6 +35,7 @@ def recognises(source: Source, head: str) -> bool:
 def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work) -> None:
     texts = {source.name: _text_of(source, shelf) for source in sources}
     _check_coders([source for source in sources if "coder" not in source.fields], texts, settings)
+    by_coder = _named_after_coders(sources)
     for source in sources:
         content = shelf.text(source)
         spans = _spans(content, source.name, work)
@@ -45,9 +46,14 @@ def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work
             # Two annotations made apart never come out as the same bytes.
             digest = hashlib.sha256(content.encode()).hexdigest()[:16]
             stamp = Stamp(source.name, 1, source.stem, source.fields, tool_id=digest)
-            by_folder = source.fields.get("coder", source.stem) not in source.stem
-            document = source.fields.get("document", source.stem if by_folder else "")
+            document = source.fields.get("document", "" if by_coder or "coder" not in source.fields else source.stem)
             work.marks(stamp, UNNAMED_QUESTIONS["spans"], document, spans, texts[source.name])
+
+
+def _named_after_coders(sources: Sequence[Source]) -> bool:
+    """As opposed to their texts. One name settles nothing: the coder `a` may have a `data.ann`."""
+    owners = {(source.fields.get("coder", source.stem), source.stem) for source in sources}
+    return all(coder in stem for coder, stem in owners) and len({stem for _, stem in owners}) == len(owners)
 
 
 def _text_of(source: Source, shelf: Shelf) -> str:

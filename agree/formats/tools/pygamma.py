@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from agree.errors import AgreeError
 from agree.formats.delimited import read_delimited
 from agree.formats.layout import UNNAMED_QUESTIONS
+from agree.formats.patterns import check_kept_apart
 from agree.formats.segments.pieces import seconds
 from agree.formats.sources import Source
 from agree.formats.tools.shelf import Shelf
@@ -48,6 +49,7 @@ def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work
                 )
             start, end = (seconds(cell, source.name, line) for cell in cells[2:4])
             tracks.setdefault(cells[0], []).append(Span(((start, end),), cells[1], line=line))
+        check_kept_apart("coder", tracks, source.name, source.fields)
         whole = not any(edge % 1 for spans in tracks.values() for span in spans for edge in span.fragments[0])
         timed = not whole or settings.tolerance is not None or settings.step is not None
         document = source.fields.get("document", source.stem if len(tracks) > 1 else "")
