@@ -119,6 +119,12 @@ def _numbered(noun: str, rows: pl.DataFrame) -> tuple[Units, Ints]:
     return Units(noun, table), number
 
 
+def by_part(part: Ints, parts: int) -> list[Ints]:
+    """The indices that belong to each part, in order."""
+    order = np.argsort(part, kind="stable")
+    return np.split(order, np.searchsorted(part[order], np.arange(1, parts)))
+
+
 class View(Protocol):
     """Some coders' annotations, in the form that the task's measures count."""
 

@@ -1,5 +1,7 @@
 """What the tasks share whose coders annotate whole documents."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from agree.columns import distinct
@@ -7,6 +9,20 @@ from agree.problems import Problem, at_rows
 from agree.study import SUBMISSION, Question, Study
 from agree.tasks.serving import UNCLEAR, serving
 from agree.text import quote
+
+DEFAULT_STEP = 0.05
+
+
+def declared_labels(study: Study, question: Question, rounds: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(label for name in rounds for label in study.label_sets.get((name, question.name), ())))
+
+
+def rows_of_rounds(study: Study, question: Question, rounds: Sequence[str], problems: list[Problem]) -> pl.DataFrame:
+    return pl.concat(
+        part
+        for name in rounds
+        for part in (study.rows(name, question.name), served_rows(study, question, name, problems))
+    )
 
 
 def served_rows(study: Study, question: Question, round_name: str, problems: list[Problem]) -> pl.DataFrame:

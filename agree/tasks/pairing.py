@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from agree.counts import Ints, cells
+from agree.counts import Ints, cells, runs
 from agree.tasks.base import Pairs
 
 
@@ -79,5 +79,33 @@ class TrackPairs:
         ]
 
 
-def stretch_edge(index: Ints, extent: Ints, stretches: Ints) -> Ints:
-    return -(-index * extent // stretches)
+def cut(extents: Ints, stretches: Ints) -> tuple[Ints, Ints, Ints, Ints]:
+    """Cut each document evenly. For each stretch: its document, its number there, its start and its stop."""
+    owner, index = np.repeat(np.arange(len(stretches)), stretches), runs(np.zeros_like(stretches), stretches)
+    starts, stops = (-(-(index + side) * extents[owner] // stretches[owner]) for side in (0, 1))
+    return owner, index, starts, stops
+
+
+class Poll:
+    """A spot is a point in every round that has its document, and each chosen track there votes on it.
+
+    `document` and `slot` are given for all of a board's tracks, and `spot` and `track` for each mark that was made.
+    """
+
+    def __init__(self, document: Ints, slot: Ints, chosen: Ints, spot: Ints, track: Ints) -> None:
+        # For each spot, its first mark.
+        self.first = np.unique(spot, return_index=True)[1]
+        by_document, wanted = chosen[np.lexsort((chosen, document[chosen]))], document[track[self.first]]
+        starts, stops = (np.searchsorted(document[by_document], wanted, side) for side in ("left", "right"))
+        voted_on, slots = np.repeat(np.arange(len(wanted)), stops - starts), int(slot.max(initial=0)) + 1
+        # For each vote, and then for each point.
+        self.voter = by_document[runs(starts, stops - starts)]
+        places, self.point = np.unique(voted_on * slots + slot[self.voter], return_inverse=True)
+        self.spot, self.slot = np.divmod(places, slots)
+        self._vote_of = np.searchsorted(voted_on * len(slot) + self.voter, spot * len(slot) + track)
+
+    def answers(self, marks: Ints, blank: int) -> Ints:
+        """For each vote, given each mark's."""
+        answer = np.full(len(self.point), blank)
+        answer[self._vote_of] = marks
+        return answer

@@ -39,7 +39,7 @@ def tree_ballots(
     """`trees` are in order of slot, then coder. `prevailing` are some of them."""
     bank = corpus.bank
     trees = _one_version(tracks, trees, prevailing)
-    trees = trees[bank.lengths[trees] < (corpus.own.shorter_than or np.inf)]
+    trees = trees[corpus.short_enough(trees)]
     _, first, sentence = np.unique(tracks.slot[trees], return_index=True, return_inverse=True)
     in_reading_order = np.lexsort((round_of[trees[first]], unit_of[trees[first]]))
     models, sentence = trees[first][in_reading_order], np.argsort(in_reading_order)[sentence]

@@ -45,7 +45,7 @@ class TreeTrial:
         repeats: int,
     ) -> None:
         rng, lengths = np.random.default_rng(corpus.seed), corpus.bank.lengths
-        trees = rng.permutation(trees[lengths[trees] < (corpus.own.shorter_than or np.inf)])
+        trees = rng.permutation(trees[corpus.short_enough(trees)])
         kept = np.sort(trees[np.cumsum(lengths[trees]) - lengths[trees] < _MOST_WORDS])
         self.share_used = float(lengths[kept].sum() / max(lengths[trees].sum(), 1))
         self._by_scope, self._repeats, self._rng = by_scope, repeats, rng

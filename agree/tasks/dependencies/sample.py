@@ -11,7 +11,7 @@ from scipy import sparse
 
 from agree import limits
 from agree.columns import codes, distinct
-from agree.counts import Floats, Ints, cells, pairs_within
+from agree.counts import Floats, Ints, pairs_within
 from agree.errors import AgreeError
 from agree.measure import Measure, Scope
 from agree.problems import Problem, at_rows
@@ -19,7 +19,7 @@ from agree.results import Table
 from agree.settings import Settings
 from agree.study import Question, Study
 from agree.tasks.ballots import Ballots
-from agree.tasks.base import Discord, ErrorKind, Pairs, Units, discord_by_coder, number_units
+from agree.tasks.base import Discord, ErrorKind, Pairs, Units, by_part, discord_by_coder, number_units
 from agree.tasks.dependencies import breakdowns, damage, disputes, registry
 from agree.tasks.dependencies.ballots import tree_ballots
 from agree.tasks.dependencies.exclusion import exclusion
@@ -27,7 +27,8 @@ from agree.tasks.dependencies.frames import frame_confusions
 from agree.tasks.dependencies.pairing import Tracks
 from agree.tasks.dependencies.treebank import Treebank
 from agree.tasks.dependencies.views import Corpus, Matchups, matchups
-from agree.tasks.documents import served_rows, single_versions
+from agree.tasks.documents import declared_labels, rows_of_rounds, single_versions
+from agree.tasks.pairing import Roster
 from agree.text import natural_key, quote
 
 
@@ -47,29 +48,21 @@ class TreeSample:
     labelled: str = "word"
 
     @cached_property
-    def _trees_of(self) -> dict[str, Ints]:
-        coder = self.tracks.coder[self.trees]
-        order = np.argsort(coder, kind="stable")
-        present, starts = np.unique(coder[order], return_index=True)
-        return dict(
-            zip([self.names[number] for number in present], np.split(self.trees[order], starts[1:]), strict=True)
-        )
+    def _roster(self) -> Roster:
+        return Roster(self.names, self.tracks.coder, self.tracks.slot, self.trees)
 
     @property
     def coders(self) -> Sequence[str]:
-        return list(self._trees_of)
+        return self._roster.coders
 
     @property
     def labels(self) -> Sequence[str]:
         bank = self.corpus.bank
         return [label for label, excluded in zip(bank.labels, self.corpus.excluded.labels, strict=True) if not excluded]
 
-    @cached_property
+    @property
     def coverage(self) -> sparse.csr_array:
-        rows, columns = (
-            np.unique(own[self.trees], return_inverse=True)[1] for own in (self.tracks.coder, self.tracks.slot)
-        )
-        return cells(rows, columns, (len(self.coders), columns.max() + 1))
+        return self._roster.coverage
 
     @property
     def slot_sizes(self) -> Ints:
@@ -80,15 +73,6 @@ class TreeSample:
 
     def _chosen(self, coders: Sequence[str]) -> Ints:
         return self.trees[np.isin(self.names, coders)[self.tracks.coder[self.trees]]]
-
-    def _shared(self, pairs: Pairs) -> Ints:
-        """A row for each side, with the trees of the slots that both coders of a pair have."""
-        found = [np.zeros((2, 0), np.intp)]
-        for pair in pairs:
-            first, second = (self._trees_of.get(name, self.trees[:0]) for name in pair)
-            _, ours, theirs = np.intersect1d(self.tracks.slot[first], self.tracks.slot[second], True, True)
-            found.append(np.array([first[ours], second[theirs]]))
-        return np.hstack(found)
 
     def _comparable(self, firsts: Ints, seconds: Ints) -> tuple[Ints, Ints]:
         if self.corpus.own.align:
@@ -106,7 +90,7 @@ class TreeSample:
         _, slot, size = np.unique(self.tracks.slot[trees], return_inverse=True, return_counts=True)
         _check_work(int(lengths[trees] @ (size[slot] - 1)) // 2)
         ours, theirs = pairs_within(slot)
-        too_long = np.bincount(slot, lengths[trees] >= (self.corpus.own.shorter_than or np.inf)) > 0
+        too_long = np.bincount(slot, ~self.corpus.short_enough(trees)) > 0
         inside = ((size > 1) & ~too_long)[slot]
         members = trees[inside], slot[inside], self.unit_of[trees[inside]]
         return replace(self._compare(trees[ours], trees[theirs]), unordered=True, members=members)
@@ -115,11 +99,11 @@ class TreeSample:
         view = self.pooled([(first, second) for first in firsts])
         if alongside is None:
             return view
-        theirs = self._comparable(*self._shared([(first, alongside) for first in firsts]))[0]
+        theirs = self._comparable(*self._roster.pooled([(first, alongside) for first in firsts]))[0]
         return replace(view, active=view.active & np.isin(view.tree, theirs)[view.sentence])
 
     def pooled(self, pairs: Pairs) -> Matchups:
-        return self._compare(*self._shared(pairs))
+        return self._compare(*self._roster.pooled(pairs))
 
     def tables(self, coders: Sequence[str], references: Sequence[str], passages: bool = False) -> Mapping[str, Table]:
         views: dict[str | None, Matchups] = {None: self.group(coders)}
@@ -154,7 +138,7 @@ class TreeSample:
     def _alignable(self) -> Callable[[int, int], set[int]]:
         @cache
         def trees(first: int, second: int) -> set[int]:
-            return set(self._comparable(*self._shared([(self.names[first], self.names[second])]))[0].tolist())
+            return set(self._comparable(*self._roster.pooled([(self.names[first], self.names[second])]))[0].tolist())
 
         return trees
 
@@ -195,10 +179,8 @@ class TreeSample:
         return damage.error_kinds(self.pooled(pairs), damage.closest_labels(self.group(self.coders)))
 
     def split(self, part_of: Ints, parts: int) -> Iterator["TreeSample"]:
-        part = part_of[self.unit_of[self.trees]]
-        order = np.argsort(part, kind="stable")
-        for trees in np.split(self.trees[order], np.searchsorted(part[order], np.arange(1, parts))):
-            yield replace(self, trees=trees)
+        for own in by_part(part_of[self.unit_of[self.trees]], parts):
+            yield replace(self, trees=self.trees[own])
 
 
 def _check_work(words: int) -> None:
@@ -212,13 +194,8 @@ def _check_work(words: int) -> None:
 def tree_sample(study: Study, question: Question, rounds: Sequence[str], settings: Settings) -> TreeSample:
     problems: list[Problem] = []
     own = settings.for_question(question.name)
-    rows = pl.concat(
-        part
-        for name in rounds
-        for part in (study.rows(name, question.name), served_rows(study, question, name, problems))
-    )
-    declared = tuple(dict.fromkeys(x for name in rounds for x in study.label_sets.get((name, question.name), ())))
-    tracks, names = _arranged(single_versions(rows, problems), own.ignore_subtypes, declared)
+    rows = single_versions(rows_of_rounds(study, question, rounds, problems), problems)
+    tracks, names = _arranged(rows, own.ignore_subtypes, declared_labels(study, question, rounds))
     bank = tracks.bank
     corpus = Corpus(bank, own, exclusion(bank, own, problems), settings.seed)
     units, unit_of = _units(tracks, study)

@@ -26,6 +26,9 @@ class Corpus:
     excluded: Exclusion
     seed: int
 
+    def short_enough(self, trees: Ints) -> Mask:
+        return self.bank.lengths[trees] < (self.own.shorter_than or np.inf)
+
 
 @dataclass(frozen=True, eq=False)
 class Side:
@@ -221,8 +224,7 @@ def matchups(corpus: Corpus, firsts: Ints, seconds: Ints, units: Ints, aligning:
         sides, sentence = [_aligned_side(bank, first, ours), _aligned_side(bank, second, theirs)], sentence[near]
     else:
         sides = [_side(bank, words) for words in (first, second)]
-    short = bank.lengths[firsts] < (corpus.own.shorter_than or np.inf)
-    return Matchups(corpus, sides[0], sides[1], sentence, short[sentence], firsts, units)
+    return Matchups(corpus, sides[0], sides[1], sentence, corpus.short_enough(firsts)[sentence], firsts, units)
 
 
 def _side(bank: Treebank, words: Ints) -> Side:

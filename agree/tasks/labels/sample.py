@@ -18,7 +18,7 @@ from agree.results import Table
 from agree.settings import Settings
 from agree.study import Question, Study
 from agree.tasks.ballots import Ballots
-from agree.tasks.base import Discord, ErrorKind, Pairs, Units, number_units
+from agree.tasks.base import Discord, ErrorKind, Pairs, Units, by_part, number_units
 from agree.tasks.labels import answers, damage, registry
 from agree.tasks.labels.ballots import Items, answers_of, second_looks
 from agree.tasks.labels.discord import discord
@@ -158,9 +158,7 @@ class LabelSample:
         return damage.closest_answers(self.group(self.coders))
 
     def split(self, part_of: Ints, parts: int) -> Iterator["LabelSample"]:
-        part = part_of[self.unit_of[self.slot]]
-        order = np.argsort(part, kind="stable")
-        for rows in np.split(order, np.searchsorted(part[order], np.arange(1, parts))):
+        for rows in by_part(part_of[self.unit_of[self.slot]], parts):
             present, coder = np.unique(self.coder[rows], return_inverse=True)
             slots, slot = np.unique(self.slot[rows], return_inverse=True)
             coders = [self.coders[number] for number in present]

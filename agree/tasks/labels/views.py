@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from agree.counts import Counts, Floats, Ints, Mask, bag_hashes, bags, distinct_codes, from_rows, numbered
+from agree.counts import Counts, Floats, Ints, Mask, bag_hashes, bags, distinct_codes, from_rows, numbered, pairs_within
 from agree.measure import Evidence
 from agree.tasks.labels.scheme import Scheme
 
@@ -76,11 +76,8 @@ class Group:
     def answer_pairs(self) -> tuple[Ints, Ints, Ints, Floats]:
         """Each two different answers in a profile: the profile, both answers, and the coder pairs."""
         profiles = self.profiles.patterns
-        entry = np.arange(profiles.nnz)
         profile = np.repeat(np.arange(profiles.shape[0]), np.diff(profiles.indptr))
-        later = profiles.indptr[profile + 1] - entry - 1
-        first = np.repeat(entry, later)
-        second = first + 1 + np.arange(len(first)) - np.repeat(np.cumsum(later) - later, later)
+        first, second = pairs_within(profile)
         answers = profiles.indices.astype(np.intp)
         return profile[first], answers[first], answers[second], profiles.data[first] * profiles.data[second]
 

@@ -13,6 +13,7 @@ import polars as pl
 from agree.counts import Floats, Ints, Mask, runs
 from agree.study import EDGE, MARKED
 from agree.tasks.ballots import ADJUDICATED, SINGLE, UNANIMOUS, Answers, Ballots, one_label_each
+from agree.tasks.pairing import Poll
 from agree.tasks.segments.board import Board
 from agree.tasks.segments.building import Built
 from agree.tasks.segments.documents import Pieces
@@ -34,17 +35,9 @@ def segment_ballots(
     distinct = (tracks.end > tracks.starts_of(tracks.end))[rows]
     rows = rows[distinct & (tracks.is_boundary[rows] | bool(axis.labels))]
     spot_of, track = _spots(board, rows), tracks.track_of[rows]
-    first = np.unique(spot_of, return_index=True)[1]
-    # A spot is a point in every round that has its document, and each chosen track there votes on it.
-    by_document = chosen[np.lexsort((chosen, board.first_unit[chosen]))]
-    documents, model = board.first_unit[by_document], track[first]
-    starts, stops = (np.searchsorted(documents, board.first_unit[model], side) for side in ("left", "right"))
-    voted_on, voter = np.repeat(np.arange(len(first)), stops - starts), by_document[runs(starts, stops - starts)]
-    places, point = np.unique(voted_on * len(round_of) + board.slot[voter], return_inverse=True)
-    spot, slot = np.divmod(places, len(round_of))
+    poll = Poll(board.first_unit, board.slot, chosen, spot_of, track)
+    first, spot, slot, model = poll.first, poll.spot, poll.slot, track[poll.first]
     answers, given = _answers(pieces, built, rows)
-    answer = np.full(len(point), answers.blank)
-    answer[np.searchsorted(voted_on * len(tracks) + voter, spot_of * len(tracks) + track)] = given
     ends, sizes = tracks.end[rows[first]], axis.sizes(tracks.lengths[model])
     unit = board.first_unit[model] + (np.minimum(ends, sizes) - 1) * board.stretches[model] // np.maximum(sizes, 1)
     where = ends[spot].astype(np.float64)
@@ -55,9 +48,8 @@ def segment_ballots(
         where = times["time"].to_numpy()[spot] / MICROSECONDS + built.origins[slot]
     gaps = Gaps(pieces, built, slot, where, ~tracks.is_boundary[rows[first]][spot], answers, chosen)
     annotated = np.unique(runs(board.first_unit[chosen], board.stretches[chosen]))
-    return Ballots(
-        "place", answers, gaps, unit[spot], spot, round_of[slot], point, board.coder[voter], answer, annotated
-    )
+    votes = poll.point, board.coder[poll.voter], poll.answers(given, answers.blank)
+    return Ballots("place", answers, gaps, unit[spot], spot, round_of[slot], *votes, annotated)
 
 
 def _spots(board: Board, rows: Ints) -> Ints:

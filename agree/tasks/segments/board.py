@@ -10,13 +10,15 @@ from functools import cached_property
 import numpy as np
 
 from agree import limits
-from agree.counts import Floats, Ints, Mask, edges_of, pairs_within, runs
+from agree.counts import Floats, Ints, Mask, edges_of, pairs_within
 from agree.errors import AgreeError
-from agree.tasks.pairing import stretch_edge
+from agree.tasks.pairing import cut
 from agree.tasks.segments.tracks import Axis, Tracks
 
 # Twice the blocks of an interval, so that a few documents of unlike length still give even blocks.
 STRETCHES = 20
+# Farther than any move that the generalised Hamming distance would make.
+_APART = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,13 +70,8 @@ class Line:
         self.lengths = board.tracks.lengths[tracks]
         self.sizes = board.axis.sizes(self.lengths)
         self.offsets = edges_of(self.lengths + board.axis.near_miss + _APART)[:-1]
-        stretches = board.stretches[tracks]
         # A cell is a stretch of one of the documents.
-        self.track_of = np.repeat(np.arange(len(tracks)), stretches)
-        index = runs(np.zeros_like(stretches), stretches)
-        self.starts, self.stops = (
-            stretch_edge(index + side, self.sizes[self.track_of], stretches[self.track_of]) for side in (0, 1)
-        )
+        self.track_of, index, self.starts, self.stops = cut(self.sizes, board.stretches[tracks])
         self.gaps = np.minimum(self.stops, self.lengths[self.track_of] - 1) - self.starts
         self.cuts = self.offsets[self.track_of] + self.starts
         self.units, self.row_of = np.unique(board.first_unit[tracks][self.track_of] + index, return_inverse=True)
@@ -98,7 +95,3 @@ class Line:
     def credit(self, keys: Ints, weights: Floats | Ints | Mask | None = None) -> Floats:
         """For each unit, the sum of the weights of the boundaries in it."""
         return np.bincount(self.row_of[self.cell_at(keys)], weights, len(self.units)).astype(np.float64)
-
-
-# Farther than any move that the generalised Hamming distance would make.
-_APART = 5

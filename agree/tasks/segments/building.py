@@ -13,11 +13,11 @@ from agree.errors import AgreeError
 from agree.problems import Problem, at_rows
 from agree.settings import QuestionSettings
 from agree.study import EDGE, MOST_CATEGORIES, PAUSE, UNMARKED
+from agree.tasks.documents import DEFAULT_STEP
 from agree.tasks.segments.documents import Pieces
 from agree.tasks.segments.tracks import MICROSECONDS, NO_LABEL, Axis, Tracks
 from agree.text import natural_key, quote, quoted
 
-DEFAULT_STEP = 0.05
 DEFAULT_NEAR_MISS = 2
 # Tools disagree about a recording's length by less than this many seconds.
 _NOTABLE_SHORTFALL = 1.0

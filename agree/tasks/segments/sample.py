@@ -10,15 +10,16 @@ import polars as pl
 from scipy import sparse
 
 from agree.columns import codes
-from agree.counts import Floats, Ints, Mask, edges_of, runs
+from agree.counts import Floats, Ints, Mask, edges_of
 from agree.measure import Measure, Scope
 from agree.problems import Problem
 from agree.results import Table
 from agree.settings import Settings
 from agree.study import Question, Study
 from agree.tasks.ballots import Ballots
-from agree.tasks.base import Discord, ErrorKind, Pairs, Units, discord_by_coder, number_units
-from agree.tasks.pairing import Roster, stretch_edge
+from agree.tasks.base import Discord, ErrorKind, Pairs, Units, by_part, discord_by_coder, number_units
+from agree.tasks.documents import declared_labels
+from agree.tasks.pairing import Roster, cut
 from agree.tasks.segments import errors, profiles, registry
 from agree.tasks.segments.ballots import segment_ballots
 from agree.tasks.segments.board import STRETCHES, Board, check_work
@@ -126,15 +127,13 @@ class SegmentSample:
         return errors.kinds(self.pooled(pairs), self.pieces.coders, against_reference)
 
     def split(self, part_of: Ints, parts: int) -> Iterator["SegmentSample"]:
-        part = part_of[self.board.first_unit]
-        order = np.argsort(part, kind="stable")
-        for tracks in np.split(order, np.searchsorted(part[order], np.arange(1, parts))):
+        for tracks in by_part(part_of[self.board.first_unit], parts):
             yield replace(self, board=self.board.take(tracks))
 
 
 def segment_sample(study: Study, question: Question, rounds: Sequence[str], settings: Settings) -> SegmentSample:
     pieces, problems = gather(study, question, rounds)
-    declared = tuple(dict.fromkeys(x for name in rounds for x in study.label_sets.get((name, question.name), ())))
+    declared = declared_labels(study, question, rounds)
     built = build(pieces, question.name, settings.for_question(question.name), declared, settings.seed, problems)
     problems += profiles.snapping_problems(pieces, question.name)
     if len(study.coders) == 1 < len(study.questions) == len(settings.tier):
@@ -157,8 +156,6 @@ def _stretch_rows(pieces: Pieces, sizes: Ints, stretches: Ints, study: Study) ->
         by_coders = pl.when(pl.col("coder").is_in(study.with_role("coder"))).then("time")
         latest = pieces.rows.group_by("round", "document").agg(time=by_coders.max())
         slots = slots.drop("time").join(latest, on=["round", "document"], maintain_order="left")
-    slot = np.repeat(np.arange(len(sizes)), stretches)
-    index = runs(np.zeros_like(stretches), stretches)
-    starts, stops = (stretch_edge(index + side, sizes[slot], stretches[slot]) for side in (0, 1))
+    slot, index, starts, stops = cut(sizes, stretches)
     item = pl.format("{} {}", pl.Series(sizes[slot]), pl.Series(index).cast(pl.String).str.zfill(2))
     return slots[slot].with_columns(item=item.cast(pl.Categorical), length=stops - starts)

@@ -37,6 +37,11 @@ class Alignment:
     # For each group, the mean dissimilarity over its document's pairs of coders.
     cost: Floats
 
+    @property
+    def shares(self) -> Floats:
+        """Each unit's share of its group's cost."""
+        return (self.cost / np.bincount(self.group))[self.group]
+
 
 @dataclass(frozen=True, eq=False)
 class _Candidates:

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from agree.counts import Ints, runs
+from agree.counts import Ints
 from agree.tasks.ballots import Answers, Ballots, one_label_each
+from agree.tasks.pairing import Poll
 from agree.tasks.spans.board import NO_VALUE, Board
 from agree.tasks.spans.matching import Side, near, overlapping
 from agree.tasks.spans.texts import Texts
@@ -83,19 +84,13 @@ def _places(board: Board, rows: Ints) -> tuple[Ints, Ints]:
 
 
 def span_ballots(board: Board, chosen: Ints, round_of: Ints) -> Ballots:
-    """`round_of` has each slot's. A spot is a point in every round that has its document."""
+    """`round_of` has each slot's."""
     spans, rows = board.spans, board.spans_of(chosen)
     models, spot_of = _places(board, rows)
-    first = rows[np.unique(spot_of, return_index=True)[1]]
-    by_document = chosen[np.lexsort((chosen, board.first_unit[chosen]))]
-    documents, wanted = board.first_unit[by_document], board.first_unit[spans.track[first]]
-    starts, stops = (np.searchsorted(documents, wanted, side) for side in ("left", "right"))
-    voted_on, voter = np.repeat(np.arange(len(first)), stops - starts), by_document[runs(starts, stops - starts)]
-    places, point = np.unique(voted_on * len(round_of) + board.slot[voter], return_inverse=True)
-    spot, slot = np.divmod(places, max(len(round_of), 1))
+    poll = Poll(board.first_unit, board.slot, chosen, spot_of, spans.track[rows])
+    first, spot, slot, point = rows[poll.first], poll.spot, poll.slot, poll.point
     distinct, given = np.unique(models, return_inverse=True)
-    answer = np.full(len(point), len(distinct))
-    answer[np.searchsorted(voted_on * len(board.slot) + voter, spot_of * len(board.slot) + spans.track[rows])] = given
+    answer = poll.answers(given, len(distinct))
     owners = zip(
         distinct.tolist(), board.slot[spans.track[distinct]].tolist(), spans.label[distinct].tolist(), strict=True
     )
@@ -119,10 +114,8 @@ def span_ballots(board: Board, chosen: Ints, round_of: Ints) -> Ballots:
     np.minimum.at(start, spot_of, spans.start[rows])
     np.maximum.at(end, spot_of, spans.end[rows])
     points = Places(board, slot, start[spot], end[spot], point, np.append(distinct, -1)[answer])
-    unit = board.unit[first][spot]
-    return Ballots(
-        "place", answers, points, unit, spot, round_of[slot], point, board.coder[voter], answer, board.units_of(chosen)
-    )
+    unit, coder = board.unit[first][spot], board.coder[poll.voter]
+    return Ballots("place", answers, points, unit, spot, round_of[slot], point, coder, answer, board.units_of(chosen))
 
 
 @dataclass(frozen=True, eq=False)

@@ -35,8 +35,7 @@ def expected_disorder(continua: Continua, seed: int) -> Floats:
     model = np.concatenate([_models(continua, rng) for _ in range(draws)])
     room = np.tile(_annotated_lengths(continua)[continua.document], draws)
     alignment = align(_scattered(copies, np.minimum((copies.end - copies.start)[model] / room, 1), model, rng))
-    share = (alignment.cost / np.bincount(alignment.group))[alignment.group]
-    cost = np.bincount(copies.document % documents, share, documents) / draws
+    cost = np.bincount(copies.document % documents, alignment.shares, documents) / draws
     return cost * continua.coders / np.maximum(np.bincount(continua.document, minlength=documents), 1)
 
 

@@ -65,8 +65,7 @@ def _disorder_columns(view: Matchups) -> tuple[Floats, Floats]:
     continua = _continua(view)[0]
     if not len(continua.start):
         return np.zeros(0), np.zeros(0)
-    found = _alignment(view)
-    return (found.cost / np.bincount(found.group))[found.group], 1 / continua.coders[continua.document]
+    return _alignment(view).shares, 1 / continua.coders[continua.document]
 
 
 def _disorder_counts(view: Matchups) -> Counts:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Floats, Ints, Mask
+from agree.counts import Floats, Ints, Mask, runs
 from agree.measure import Measure, Scope
 from agree.tasks.base import MOST_OPEN_RATE, Copies, Damage, View
 from agree.tasks.spans.board import Board, Fragments, Spans
@@ -47,9 +47,9 @@ class SpanTrial:
         kept = np.cumsum(np.maximum(counts, 0.2)) <= _MOST_SPANS
         self.share_used = int(counts[kept].sum()) / max(everything, 1) if everything > _MOST_SPANS else 1.0
         tracks, counts = np.tile(order[kept], repeats), np.tile(counts[kept], repeats)
-        self._seed, self._texts, self._repeats = seed, board.texts, repeats
+        self._texts, self._repeats = board.texts, repeats
         track = np.repeat(np.arange(len(tracks)), counts)
-        rows = board.edges[tracks][track] + np.arange(len(track)) - (np.cumsum(counts) - counts)[track]
+        rows = runs(board.edges[tracks], counts)
         self._original = np.array(
             [track, *(own[rows] for own in (board.spans.start, board.spans.end, board.spans.label))]
         )

@@ -14,13 +14,12 @@ from agree.errors import AgreeError
 from agree.problems import Problem, at_rows, first_place
 from agree.settings import QuestionSettings
 from agree.study import SPAN_COLUMNS, Question, Study
-from agree.tasks.documents import served_rows, single_versions
+from agree.tasks.documents import DEFAULT_STEP, declared_labels, rows_of_rounds, single_versions
 from agree.tasks.spans.board import NO_VALUE, Fragments
 from agree.tasks.spans.texts import MICROSECONDS, Texts
 from agree.text import natural_key, quote, tidy
 
-DEFAULT_STEP = 0.05
-_SLOT, _TRACK = ["round", "document"], ["round", "document", "coder"]
+_TRACK = ["round", "document", "coder"]
 _RARE = 0.1
 
 
@@ -37,12 +36,7 @@ class Gathered:
 def gather(
     study: Study, question: Question, rounds: Sequence[str], own: QuestionSettings, problems: list[Problem]
 ) -> Gathered:
-    parts = [
-        part
-        for name in rounds
-        for part in (study.rows(name, question.name), served_rows(study, question, name, problems))
-    ]
-    rows = pl.concat(parts).select(
+    rows = rows_of_rounds(study, question, rounds, problems).select(
         *_TRACK, "question", "label", "skipped", "time", "text", "tool_id", "file", "line", *SPAN_COLUMNS
     )
     rows = single_versions(rows.filter(~pl.col("skipped")), problems)
@@ -66,7 +60,7 @@ def gather(
     rows = rows.filter(~pl.col("label").is_in(own.missing).fill_null(False)).with_columns(
         pl.col("label").fill_null(NO_VALUE)
     )
-    declared = dict.fromkeys(label for name in rounds for label in study.label_sets.get((name, question.name), ()))
+    declared = declared_labels(study, question, rounds)
     labels = [*declared, *sorted(set(distinct(rows["label"])) - set(declared), key=natural_key)]
     track, span, start, end = (rows[name].to_numpy().astype(np.intp) for name in ("track", "span", "start", "end"))
     number = np.cumsum((np.diff(track, prepend=-1) != 0) | (np.diff(span, prepend=-1) != 0))

@@ -11,15 +11,15 @@ import polars as pl
 from scipy import sparse
 
 from agree.columns import codes, distinct
-from agree.counts import Ints, edges_of, runs
+from agree.counts import Ints, edges_of
 from agree.measure import Measure, Scope
 from agree.problems import Problem, at_rows
 from agree.results import Table
 from agree.settings import QuestionSettings, Settings
 from agree.study import Question, Study
 from agree.tasks.ballots import Ballots
-from agree.tasks.base import Discord, ErrorKind, Pairs, Units, discord_by_coder, number_units
-from agree.tasks.pairing import Roster, stretch_edge
+from agree.tasks.base import Discord, ErrorKind, Pairs, Units, by_part, discord_by_coder, number_units
+from agree.tasks.pairing import Roster, cut
 from agree.tasks.spans import errors
 from agree.tasks.spans.ballots import span_ballots
 from agree.tasks.spans.board import Board, Spans, check_work
@@ -135,10 +135,8 @@ class SpanSample:
         return errors.kinds(self.pooled(pairs), against_reference)
 
     def split(self, part_of: Ints, parts: int) -> Iterator["SpanSample"]:
-        part = part_of[self.board.first_unit[self.tracks]]
-        order = np.argsort(part, kind="stable")
-        for tracks in np.split(self.tracks[order], np.searchsorted(part[order], np.arange(1, parts))):
-            yield replace(self, tracks=tracks)
+        for own in by_part(part_of[self.board.first_unit[self.tracks]], parts):
+            yield replace(self, tracks=self.tracks[own])
 
 
 def span_sample(study: Study, question: Question, rounds: Sequence[str], settings: Settings) -> SpanSample:
@@ -198,11 +196,8 @@ def _stretch_rows(found: Gathered, extent: Ints, stretches: Ints, study: Study) 
     )
     plain = (" ".join((text or "").split()).encode() for text in texts.texts)
     digests = pl.Series([hashlib.blake2b(own, digest_size=6).hexdigest() for own in plain], dtype=pl.String)
-    slot, index = np.repeat(np.arange(len(extent)), stretches), runs(np.zeros_like(stretches), stretches)
-    edges = (
-        np.minimum(stretch_edge(index + side, extent[slot], stretches[slot]), texts.lengths[slot]) for side in (0, 1)
-    )
-    starts, stops = (-(-own // texts.scale) for own in edges)
+    slot, index, *edges = cut(extent, stretches)
+    starts, stops = (-(-np.minimum(own, texts.lengths[slot]) // texts.scale) for own in edges)
     item = pl.format(
         "{}-{} {}", digests.gather(slot), pl.Series(stretches[slot]), pl.Series(index).cast(pl.String).str.zfill(2)
     )

@@ -3,8 +3,8 @@
 import numpy as np
 
 from agree.counts import Counts, Floats, Ints, cells, edges_of, from_columns, runs
-from agree.measure import Evidence, Measure, beyond_chance, divide, once
-from agree.tasks.pairing import stretch_edge
+from agree.measure import Measure, beyond_chance, divide, once
+from agree.tasks.pairing import cut
 from agree.tasks.spans.matching import Side
 from agree.tasks.spans.retrieval import SPAN_F1
 from agree.tasks.spans.views import Matchups
@@ -38,10 +38,9 @@ def _tags(tokens: Ints, start: Ints, end: Ints, label: Ints) -> Ints:
 def _counts(view: Matchups) -> Counts:
     """Columns: tokens with the same tag; all tokens; each side's tokens by tag."""
     board, tracks = view.board, view.firsts
-    slot, stretches = board.slot[tracks], board.stretches[tracks]
+    slot = board.slot[tracks]
     origins = edges_of(board.texts.tokens_before(slot, board.texts.lengths[slot]))
-    owner, index = np.repeat(np.arange(len(tracks)), stretches), runs(np.zeros_like(stretches), stretches)
-    starts = stretch_edge(index, board.extent[tracks][owner], stretches[owner])
+    owner, index, starts, _ = cut(board.extent[tracks], board.stretches[tracks])
     starts = origins[owner] + board.texts.tokens_before(
         slot[owner], np.minimum(starts, board.texts.lengths[slot[owner]])
     )
@@ -66,11 +65,6 @@ def _value(sums: Floats, _: Matchups) -> Floats:
     return beyond_chance(divide(sums[..., 0], sums[..., 1]), (first * second).sum(axis=-1))
 
 
-def _evidence(view: Matchups) -> Evidence:
-    """A span is one decision, however many tokens it covers."""
-    return SPAN_F1.evidence(view)
-
-
 def _details(view: Matchups) -> dict[str, object]:
     same, tokens = _counts(view).total[:2].tolist()
     step = {"step": view.board.texts.step / view.board.texts.scale} if view.board.texts.scale > 1 else {}
@@ -83,7 +77,8 @@ TOKEN_KAPPA = Measure(
     "Cohen 1960",
     _counts,
     _value,
-    _evidence,
+    # A span is one decision, however many tokens it covers.
+    SPAN_F1.evidence,
     "both give every token one and the same tag",
     details=_details,
 )

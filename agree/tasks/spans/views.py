@@ -8,6 +8,7 @@ import numpy as np
 
 from agree.counts import Ints, Mask, edges_of
 from agree.study import NOTHING_MARKED
+from agree.tasks.base import by_part
 from agree.tasks.pairing import TrackPairs
 from agree.tasks.spans.board import Board
 from agree.tasks.spans.matching import ALONE, BOUNDARY, Pairing, Side, pair_up, same_spans
@@ -77,9 +78,7 @@ class Matchups(TrackPairs):
 
     @cached_property
     def by_label(self) -> list[list[Ints]]:
-        labels = [self.board.spans.label[side.span] for side in self.sides]
-        size = len(self.board.labels)
-        return [np.split(np.argsort(own, kind="stable"), np.cumsum(np.bincount(own, minlength=size))) for own in labels]
+        return [by_part(self.board.spans.label[side.span], len(self.board.labels)) for side in self.sides]
 
     def of_label(self, label: str) -> "LabelMatchups":
         return LabelMatchups(self, self.board.labels.index(label))
