@@ -25,6 +25,11 @@ def rows_of_rounds(study: Study, question: Question, rounds: Sequence[str], prob
     )
 
 
+def scored_names(study: Study) -> frozenset[str]:
+    """Those who are scored against a reference. An adjudicator is not."""
+    return frozenset((*study.with_role("coder"), *study.with_role("model")))
+
+
 def served_rows(study: Study, question: Question, round_name: str, problems: list[Problem]) -> pl.DataFrame:
     """The work without a round on the documents that this round holds, unless its coder has their own there."""
     roundless, own = serving(study, round_name, question.name), study.rows(round_name, question.name)

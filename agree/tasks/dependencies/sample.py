@@ -27,7 +27,7 @@ from agree.tasks.dependencies.frames import frame_confusions
 from agree.tasks.dependencies.pairing import Tracks
 from agree.tasks.dependencies.treebank import Treebank
 from agree.tasks.dependencies.views import Corpus, Matchups, matchups
-from agree.tasks.documents import declared_labels, rows_of_rounds, single_versions
+from agree.tasks.documents import declared_labels, rows_of_rounds, scored_names, single_versions
 from agree.tasks.pairing import Roster
 from agree.text import natural_key, quote
 
@@ -45,6 +45,7 @@ class TreeSample:
     # Those of this sample, in order of slot and then coder.
     trees: Ints
     rounds: Sequence[str]
+    scored: frozenset[str]
     labelled: str = "word"
 
     @cached_property
@@ -108,8 +109,7 @@ class TreeSample:
     def tables(self, coders: Sequence[str], references: Sequence[str], passages: bool = False) -> Mapping[str, Table]:
         views: dict[str | None, Matchups] = {None: self.group(coders)}
         views |= {
-            name: self.pooled([(name, coder) for coder in self.coders if coder not in references])
-            for name in references
+            name: self.pooled([(name, coder) for coder in self.coders if coder in self.scored]) for name in references
         }
         views = {name: view for name, view in views.items() if len(view.units)}
         tables: dict[str, Table] = {"ill_formed": breakdowns.ill_formed(self.corpus.bank), "left_out": self.left_out()}
@@ -199,8 +199,8 @@ def tree_sample(study: Study, question: Question, rounds: Sequence[str], setting
     bank = tracks.bank
     corpus = Corpus(bank, own, exclusion(bank, own, problems), settings.seed)
     units, unit_of = _units(tracks, study)
-    order = np.argsort(tracks.slot, kind="stable")
-    sample = TreeSample(units, problems, corpus, tracks, names, registry.measures(bank), unit_of, order, rounds)
+    order, scored = np.argsort(tracks.slot, kind="stable"), scored_names(study)
+    sample = TreeSample(units, problems, corpus, tracks, names, registry.measures(bank), unit_of, order, rounds, scored)
     problems += [*breakdowns.tree_problems(bank), *_misfiled(tracks)]
     firsts, seconds = sample.incomparable()
     remedy = (

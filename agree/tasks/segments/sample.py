@@ -18,7 +18,7 @@ from agree.settings import Settings
 from agree.study import Question, Study
 from agree.tasks.ballots import Ballots
 from agree.tasks.base import Discord, ErrorKind, Pairs, Units, by_part, discord_by_coder, number_units
-from agree.tasks.documents import declared_labels
+from agree.tasks.documents import declared_labels, scored_names
 from agree.tasks.pairing import Roster, cut
 from agree.tasks.segments import errors, profiles, registry
 from agree.tasks.segments.ballots import segment_ballots
@@ -41,6 +41,7 @@ class SegmentSample:
     pieces: Pieces
     built: Built
     rounds: Sequence[str]
+    scored: frozenset[str]
     labelled: str = "segment"
 
     @cached_property
@@ -85,8 +86,7 @@ class SegmentSample:
     def tables(self, coders: Sequence[str], references: Sequence[str], passages: bool = False) -> Mapping[str, Table]:
         names, group = self.pieces.coders, self.group(coders)
         against = {
-            name: self.pooled([(name, coder) for coder in self.coders if coder not in references])
-            for name in references
+            name: self.pooled([(name, coder) for coder in self.coders if coder in self.scored]) for name in references
         }
         tables = {
             "segment_settings": [profiles.settings_row(self.pieces, self.built)],
@@ -146,7 +146,7 @@ def segment_sample(study: Study, question: Question, rounds: Sequence[str], sett
     units = replace(units, seconds=built.axis.step / MICROSECONDS if built.axis.in_frames else None)
     first_unit = unit_of[edges_of(stretches)[:-1]]
     board = Board(built.axis, built.tracks, pieces.coder, pieces.slot, first_unit[pieces.slot], stretches[pieces.slot])
-    return SegmentSample(units, problems, board, pieces, built, rounds)
+    return SegmentSample(units, problems, board, pieces, built, rounds, scored_names(study))
 
 
 def _stretch_rows(pieces: Pieces, sizes: Ints, stretches: Ints, study: Study) -> pl.DataFrame:
