@@ -169,6 +169,15 @@ def test_damage_has_its_closed_forms():
     assert found == pytest.approx(expected, abs=0.005)
 
 
+def test_damage_to_a_sample_of_mostly_empty_documents_says_its_share():
+    empty = pl.DataFrame({"document": [f"e{number}" for number in range(15_000)]})
+    marked = pl.DataFrame({"document": [f"m{number}" for number in range(400)], "start": 0, "end": 5, "label": "X"})
+    table = pl.concat([marked, empty], how="diagonal").with_columns(coder=pl.lit("a"))
+    damages = agree.calibrate(table, task="spans", measure="span_f1", repeats=2).tables["damages"]
+    # An empty document weighs a fifth of a span, so there is room for 1,500 of 3,400.
+    assert damages[0]["share_used"] == pytest.approx(1_500 / 3_400, abs=0.07)
+
+
 def test_a_misspelt_label_is_pointed_out():
     spans = [("PERSON", at, at + 1) for at in range(0, 20, 2)]
     warnings = scored([*spans, ("PEROSN", 30, 31)], spans, text=TEXT.replace(" ", "_")).warnings

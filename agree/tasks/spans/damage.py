@@ -45,7 +45,7 @@ class SpanTrial:
         order = sources[rng.permutation(len(sources))]
         counts = np.minimum(board.sizes[order], _MOST_SPANS // 3 if everything > _MOST_SPANS else everything)
         kept = np.cumsum(np.maximum(counts, 0.2)) <= _MOST_SPANS
-        self.share_used = int(counts[kept].sum()) / max(everything, 1) if everything > _MOST_SPANS else 1.0
+        self.share_used = int(counts[kept].sum()) / everything if everything else 1.0
         tracks, counts = np.tile(order[kept], repeats), np.tile(counts[kept], repeats)
         self._texts, self._repeats = board.texts, repeats
         track = np.repeat(np.arange(len(tracks)), counts)
