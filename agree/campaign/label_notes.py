@@ -6,9 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from agree.analyses.revisions import (
-    known_labels,
-)
+from agree.analyses.revisions import known_labels
 from agree.errors import AgreeError
 from agree.settings import Settings, split_labels
 from agree.settings import load as load_settings

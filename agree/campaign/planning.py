@@ -1,7 +1,7 @@
 """Decide what an import adds, replaces and refuses, before anything is written."""
 
 import datetime as dt
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -9,7 +9,7 @@ from agree.campaign.loading import Stored
 from agree.columns import distinct, rename
 from agree.errors import AgreeError
 from agree.formats.identity import check_across_rounds
-from agree.formats.repeated import repeat_note, without_repeats
+from agree.formats.repeated import matching, repeat_note, without_repeats
 from agree.settings import Settings
 from agree.study import FURTHER_COLUMNS, SUBMISSION, Coder, Question, Round, Study, require, stacked
 from agree.text import counted, natural_key, quote, quoted
@@ -33,7 +33,7 @@ class Plan:
     rounds: list[Round]
     label_sets: dict[tuple[str | None, str], tuple[str, ...]]
     decisions: pl.DataFrame
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
 
     @property
     def changes_anything(self) -> bool:
@@ -48,12 +48,6 @@ class Request:
     remembered: Settings
     date: dt.date | None = None
     guideline: str | None = None
-
-
-def _matching(rows: pl.DataFrame, others: pl.DataFrame, on: list[str], keep: bool = True) -> pl.DataFrame:
-    if rows.is_empty() or others.is_empty():
-        return rows.clear() if keep else rows
-    return rows.join(others.select(on), on=on, how="semi" if keep else "anti", nulls_equal=True)
 
 
 def make_plan(incoming: Study, stored: Stored, request: Request) -> Plan:
@@ -113,13 +107,13 @@ def _without_blank_corrections(rows: pl.DataFrame, before: Study, notes: list[st
     if before.judgments.is_empty() or not rows["skipped"].any():
         return rows
     blank = rows.group_by(SUBMISSION).agg(pl.col("skipped").all()).filter("skipped")
-    spared = _matching(before.judgments.filter(~pl.col("skipped")), blank, SUBMISSION)
+    spared = matching(before.judgments.filter(~pl.col("skipped")), blank, SUBMISSION)
     if spared.height:
         notes.append(
             f"Kept {counted(spared.height, 'judgment')} of {quoted(distinct(spared['coder']), 5)}, whose new "
             "answers are all empty."
         )
-    return _matching(rows, spared, SUBMISSION, keep=False)
+    return matching(rows, spared, SUBMISSION, keep=False)
 
 
 def _sorted_out(rows: pl.DataFrame, stored: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
@@ -133,22 +127,22 @@ def _sorted_out(rows: pl.DataFrame, stored: pl.DataFrame) -> tuple[pl.DataFrame,
         return rows, stored, elsewhere
     for keys in (SUBMISSION, _AS_WRITTEN):
         same = _unchanged(rows, stored, keys)
-        rows, stored = _matching(rows, same, keys, keep=False), _matching(stored, same, keys, keep=False)
-    old = pl.concat([_matching(stored, rows, _AS_WRITTEN), _matching(stored, rows, [*SUBMISSION, "item"])])
-    untouched = pl.concat([elsewhere, _matching(stored, old, ["submission_id"], keep=False)])
-    return rows, _matching(stored, old, ["submission_id"]), untouched
+        rows, stored = matching(rows, same, keys, keep=False), matching(stored, same, keys, keep=False)
+    old = pl.concat([matching(stored, rows, _AS_WRITTEN), matching(stored, rows, [*SUBMISSION, "item"])])
+    untouched = pl.concat([elsewhere, matching(stored, old, ["submission_id"], keep=False)])
+    return rows, matching(stored, old, ["submission_id"]), untouched
 
 
 def _unchanged(rows: pl.DataFrame, stored: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     """The submissions that are stored already, whatever their file was called and however it was ordered."""
-    stored = _matching(stored, rows, keys)
+    stored = matching(stored, rows, keys)
     columns = [*_CONTENT, *(name for name in FURTHER_COLUMNS if name in rows and name in stored)]
 
     def digests(judgments: pl.DataFrame) -> pl.DataFrame:
         content = pl.struct(pl.col(columns).cast(pl.String)).hash().cast(pl.Int128)
         return judgments.group_by(keys).agg(pl.len(), digest=content.sum())
 
-    return digests(_matching(rows, stored, keys)).join(digests(stored), on=[*keys, "len", "digest"], nulls_equal=True)
+    return digests(matching(rows, stored, keys)).join(digests(stored), on=[*keys, "len", "digest"], nulls_equal=True)
 
 
 def _coders(incoming: Study, stored: Stored, settings: Settings, notes: list[str]) -> list[Coder]:
@@ -249,7 +243,7 @@ def _label_sets(
 
 
 def _dropped_items(replaced: pl.DataFrame, fresh: pl.DataFrame) -> list[str]:
-    gone = _matching(replaced, fresh, [*SUBMISSION, "item"], keep=False)
+    gone = matching(replaced, fresh, [*SUBMISSION, "item"], keep=False)
     if not gone.height:
         return []
     return [
@@ -265,7 +259,7 @@ def _recurring_ids(fresh: pl.DataFrame, merged: Study) -> list[str]:
         return []
     item = ["document", "item"]
     brought = fresh.filter(pl.col("round").is_in(lasting)).select(item).unique()
-    rows = _matching(merged.itemised.select(*item, "round", "text"), brought, item).filter(
+    rows = matching(merged.itemised.select(*item, "round", "text"), brought, item).filter(
         pl.col("round").is_in(lasting)
     )
     rounds = rows.group_by(*item, "round").agg(pl.col("text").is_null().all())

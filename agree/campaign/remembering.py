@@ -111,13 +111,18 @@ def with_options(
     return tomlkit.dumps(document)
 
 
+def _key(table: Mapping[str, object], option: str) -> str:
+    """The file's owner may have written it with hyphens."""
+    hyphenated = option.replace("_", "-")
+    return hyphenated if hyphenated in table else option
+
+
 def _set_for(document: tomlkit.TOMLDocument, question: str, option: str, value: object) -> None:
     tables = document.setdefault("questions", tomlkit.table(is_super_table=True))
     table = tables.setdefault(
         next((key for key in tables if name_key(key) == name_key(question)), question), tomlkit.table()
     )
-    hyphenated = option.replace("_", "-")
-    table[hyphenated if hyphenated in table else option] = list(value) if isinstance(value, tuple) else value
+    table[_key(table, option)] = list(value) if isinstance(value, tuple) else value
 
 
 def with_label_sets(folder: Folder, sets: Mapping[str | None, tuple[str, ...]]) -> str:
@@ -135,8 +140,7 @@ def without(folder: Folder, option: str) -> str:
 
 
 def _set(document: tomlkit.TOMLDocument, option: str, value: object) -> None:
-    hyphenated = option.replace("_", "-")
-    key = hyphenated if hyphenated in document else option
+    key = _key(document, option)
     if value:
         document[key] = list(value) if isinstance(value, tuple) else value
     else:

@@ -19,6 +19,11 @@ def _encoding_of(data: bytes, encoding: str | None) -> str | None:
     return found["encoding"] or (None if found["mime_type"] == "application/octet-stream" else "utf-8")
 
 
+def ascii_of(head: bytes) -> str:
+    """For recognising a format. Its signs are ASCII, which this leaves of UTF-16 too."""
+    return head.replace(b"\0", b"").decode("ascii", "ignore")
+
+
 def as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[Problem]]:
     """For a parser that takes UTF-8 and checks it, which spares a large file two copies."""
     if _encoding_of(data, encoding) == "utf-8" and b"\0" not in data:

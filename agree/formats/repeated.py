@@ -19,21 +19,24 @@ def _contents(rows: pl.DataFrame, with_spans: bool) -> pl.DataFrame:
     return answers.agg(pl.col("time").max(), said=said.unique().cast(pl.Int128).sum(), is_empty=is_empty)
 
 
-def _matching(rows: pl.DataFrame, others: pl.DataFrame, on: list[str], keep: bool = True) -> pl.DataFrame:
-    return rows.join(others, on=on, how="semi" if keep else "anti", nulls_equal=True, maintain_order="left")
+def matching(rows: pl.DataFrame, others: pl.DataFrame, on: list[str], keep: bool = True) -> pl.DataFrame:
+    """The rows that have a match among the others, or without `keep` those that have none."""
+    if rows.is_empty() or others.is_empty():
+        return rows.clear() if keep else rows
+    return rows.join(others.select(on), on=on, how="semi" if keep else "anti", nulls_equal=True, maintain_order="left")
 
 
 def _repeats(own: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     """Among one round's answers."""
     # A question that was added since finds nothing marked in an annotation that nobody has touched.
-    untouched = _matching(own.filter("is_empty").drop_nulls("time"), known, ["coder", "tool_id", "time"])
-    untouched = _matching(untouched, known.filter(~pl.col("is_empty")), [*_ANSWER, "tool_id"], keep=False)
-    repeats = pl.concat([_matching(own, known, _KEYS), untouched])
-    repeats = _matching(repeats, known, ["round", *_KEYS], keep=False)
+    untouched = matching(own.filter("is_empty").drop_nulls("time"), known, ["coder", "tool_id", "time"])
+    untouched = matching(untouched, known.filter(~pl.col("is_empty")), [*_ANSWER, "tool_id"], keep=False)
+    repeats = pl.concat([matching(own, known, _KEYS), untouched])
+    repeats = matching(repeats, known, ["round", *_KEYS], keep=False)
     # Without a time, nothing marked may have meant not yet seen. It counts again once a colleague has got there.
-    moved_on = _matching(own, repeats, _KEYS, keep=False)
-    again = _matching(repeats.filter("is_empty", pl.col("time").is_null()), moved_on, ["question", "document", "item"])
-    return _matching(repeats, again, _KEYS, keep=False)
+    moved_on = matching(own, repeats, _KEYS, keep=False)
+    again = matching(repeats.filter("is_empty", pl.col("time").is_null()), moved_on, ["question", "document", "item"])
+    return matching(repeats, again, _KEYS, keep=False)
 
 
 def without_repeats(rows: pl.DataFrame, stored: pl.DataFrame, order: list[str]) -> pl.DataFrame:
@@ -46,9 +49,9 @@ def without_repeats(rows: pl.DataFrame, stored: pl.DataFrame, order: list[str]) 
     for name in (*order, None):
         part = own.filter(pl.col("round").eq_missing(name))
         repeats = pl.concat([repeats, _repeats(part, known)])
-        known = pl.concat([known, _matching(part, repeats, ["round", *_KEYS], keep=False)])
-    rows = _matching(rows, repeats.filter(item=""), ["round", *_ANSWER], keep=False)
-    return _matching(rows, repeats, ["round", *_ANSWER, "tool_id"], keep=False)
+        known = pl.concat([known, matching(part, repeats, ["round", *_KEYS], keep=False)])
+    rows = matching(rows, repeats.filter(item=""), ["round", *_ANSWER], keep=False)
+    return matching(rows, repeats, ["round", *_ANSWER, "tool_id"], keep=False)
 
 
 def repeat_note(repeated: int) -> str:

@@ -9,7 +9,7 @@ from agree.columns import tidy
 from agree.errors import AgreeError
 from agree.formats.layout import UNNAMED_QUESTIONS, Layout
 from agree.formats.rows import Body
-from agree.formats.segments.tables import in_milliseconds, owned, with_seconds
+from agree.formats.segments.tables import owned, with_seconds
 from agree.formats.table import Table, shared_columns, with_file_as_coder
 from agree.problems import Problem, first_place
 from agree.settings import Settings
@@ -26,10 +26,8 @@ def read_span_table(
     body = body.without_clutter(layout, keep_empty_rows=False)
     named_after_file = "coder" not in layout.roles and "coder" not in fields
     rows = shared_columns(body, layout, with_file_as_coder(fields, stem, body) if named_after_file else fields)
-    rows, problems = (
-        owned(rows, body, layout, fields),
-        [*body.problems, *(Problem(doubt, body.name) for doubt in layout.doubts)],
-    )
+    rows = owned(rows, body, layout, fields)
+    problems = [*body.problems, *(Problem(doubt, body.name) for doubt in layout.doubts)]
     if len(layout.roles.get("label", ())) > 1:
         raise AgreeError(f"{body.name}: a span has one label. Give one --label-col.")
     for role in ("start", "end", "label"):
@@ -94,13 +92,7 @@ def _with_edges(spans: pl.DataFrame, body: Body, layout: Layout, settings: Setti
     whole = spans.select(
         pl.all_horizontal(pl.col("start", "end").str.contains(r"^[0-9]{1,18}([.,]0)?$").fill_null(False).all())
     ).item()
-    counted = (
-        whole
-        and header in _PLAIN_HEADERS
-        and not in_milliseconds(body, layout)
-        and own.step is None
-        and own.tolerance is None
-    )
+    counted = whole and header in _PLAIN_HEADERS and own.step is None and own.tolerance is None
     if counted:
         spans = spans.with_columns(pl.col("start", "end").str.replace(",", ".").cast(pl.Float64))
     else:

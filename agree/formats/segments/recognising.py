@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from agree.errors import AgreeError
-from agree.formats.decoding import decode
+from agree.formats.decoding import ascii_of, decode
 from agree.formats.segments.counted import read_lines, read_masses
 from agree.formats.segments.eaf import eaf_tiers
 from agree.formats.segments.pieces import Pieces, as_table
@@ -51,8 +51,7 @@ def format_of(source: Source, data: bytes, settings: Settings, is_table: bool) -
         return ENDINGS[source.ending]
     if named and source.vouched and not is_table:
         return named
-    # The signs are ASCII, which this leaves of UTF-16 too.
-    head = data[:_HEAD_BYTES].replace(b"\0", b"").decode("ascii", "ignore")
+    head = ascii_of(data[:_HEAD_BYTES])
     found = next((name for name, sign in _SIGNS.items() if re.match(sign, head)), None)
     if is_table:
         return found if found in ("masses", named) else None

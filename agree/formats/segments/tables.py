@@ -51,7 +51,7 @@ def read_segment_table(
     wide = any(column.coder is not None for column in layout.answers)
     named_after_file = not wide and "coder" not in layout.roles and "coder" not in fields
     rows = shared_columns(body, layout, with_file_as_coder(fields, stem, body) if named_after_file else fields)
-    if "label" in layout.roles and len(layout.roles["label"]) > 1:
+    if len(layout.roles.get("label", ())) > 1:
         raise AgreeError(f"{body.name}: segments with a start and an end have one label. Give one --label-col.")
     for role in layout.roles.keys() & {"start", "end", "label"}:
         rows = rows.with_columns(tidy(body.cells[:, layout.roles[role][0]]).alias(role))
@@ -119,13 +119,13 @@ def owned(rows: pl.DataFrame, body: Body, layout: Layout, fields: Mapping[str, s
     return rows
 
 
-def in_milliseconds(body: Body, layout: Layout) -> bool:
+def _in_milliseconds(body: Body, layout: Layout) -> bool:
     name = name_key(body.header[layout.roles["start"][0]]).rstrip(")")
     return name.endswith(("ms", "msec")) and "ss." not in name
 
 
 def with_seconds(rows: pl.DataFrame, body: Body, layout: Layout) -> pl.DataFrame:
-    scale, edges = 1000 if in_milliseconds(body, layout) else 1, pl.col("start", "end")
+    scale, edges = 1000 if _in_milliseconds(body, layout) else 1, pl.col("start", "end")
     if scale > 1 and rows.select(pl.all_horizontal(edges.str.contains(_GROUPED).all())).item():
         rows = rows.with_columns(edges.str.replace_all(",", ""))
     return rows.with_columns(

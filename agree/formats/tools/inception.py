@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from agree.errors import AgreeError
+from agree.formats.decoding import ascii_of
 from agree.formats.sources import Source
 from agree.formats.tools import cas, webanno_tsv
 from agree.formats.tools.layers import CURATION, INITIAL, Document, Layer, Version, fill, is_internal, role_of
@@ -166,7 +167,7 @@ def _nothing_to_read(source: Source, unfinished: int, others: bool, shelf: Shelf
 
 
 def _head(source: Source) -> str:
-    return source.head(_HEAD_BYTES).replace(b"\0", b"").decode("ascii", "ignore")
+    return ascii_of(source.head(_HEAD_BYTES))
 
 
 def _files(source: Source, users: Collection[str], shelf: Shelf, work: Work) -> dict[_Key, list[Source]]:

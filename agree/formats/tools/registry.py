@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from agree.formats.decoding import ascii_of
 from agree.formats.sources import Source
 from agree.formats.tools import bio, brat, cas, doccano, inception, label_studio, prodigy, pygamma, webanno_tsv
 from agree.formats.tools.shelf import Shelf
@@ -43,8 +44,7 @@ def _format_of(source: Source, settings: Settings) -> str | None:
         return None
     if not flagged and "task" in settings.flags and settings.task in ("segments", "dependencies"):
         return None
-    # The signs are ASCII, which this leaves of UTF-16 too.
-    head = source.head(_HEAD_BYTES).replace(b"\0", b"").decode("ascii", "ignore")
+    head = ascii_of(source.head(_HEAD_BYTES))
     fitting = (name for name, own in READERS.items() if source.vouched or source.ending in own.ENDINGS)
     found = next((name for name in fitting if READERS[name].recognises(source, head)), None)
     # Tags can be scored as labels too, token by token.

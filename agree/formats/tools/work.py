@@ -4,7 +4,7 @@ import datetime as dt
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
@@ -15,10 +15,9 @@ from agree.errors import AgreeError
 from agree.formats.layout import UNNAMED_QUESTIONS
 from agree.formats.table import Table
 from agree.formats.tools.offsets import Span, could_be_shifted, edge_fault, fitted, text_fault
-from agree.formats.typed import cell_text
 from agree.problems import Problem, at_lines, locate
 from agree.study import JUDGMENTS, SPAN_COLUMNS, SPENT
-from agree.text import quote, tidy
+from agree.text import quote, storable, tidy
 
 __all__ = ["Span", "Stamp", "Work"]
 
@@ -64,10 +63,6 @@ class _Entry(NamedTuple):
     length: float | None = None
 
 
-def _name(value: str) -> str:
-    return tidy(cell_text(value) or "")
-
-
 class Work:
     """A coder who has no entry for an item wasn't assigned it. Of two entries, the later counts."""
 
@@ -89,11 +84,11 @@ class Work:
         scale: str | None = None,
     ) -> None:
         """No labels means nothing marked, and None a skip. Unless `scale` is known, several labels make it a set."""
-        labels = None if labels is None else sorted(set(map(_name, labels)) - {""})
+        labels = None if labels is None else sorted(set(map(tidy, labels)) - {""})
         key = self._key(stamp, question, stamp.fields.get("document", ""), item)
         if scale or len(labels or ()) > 1:
             self._scales[key.question] = "set" if self._scales.get(key.question) == "set" else scale or "set"
-        self._add("labels", key, _Entry(stamp, labels, text and _name(text)))
+        self._add("labels", key, _Entry(stamp, labels, text and tidy(text)))
 
     def marks(
         self,
@@ -118,11 +113,9 @@ class Work:
                 f"{locate(stamp.file, stamp.line)}: the recording's length is past the limit of "
                 f"{limits.SECONDS:,} seconds. Correct it."
             )
-        text = None if text is None else cell_text(text)
+        text = None if text is None else storable(text)
         if spans is not None:
-            spans = [
-                own._replace(fragments=tuple(sorted(own.fragments)), label=_name(own.label or "")) for own in spans
-            ]
+            spans = [own._replace(fragments=tuple(sorted(own.fragments)), label=tidy(own.label or "")) for own in spans]
         if spans and text is not None and measured_in == "characters":
             spans = self._on_text(stamp, spans, text, certain)
             if spans is None:
@@ -151,8 +144,8 @@ class Work:
         return spans
 
     def _key(self, stamp: Stamp, question: str, document: str, item: str | None) -> _Key:
-        coder = _name(stamp.fields.get("coder", stamp.coder) if stamp.role == "coder" else stamp.coder)
-        key = _Key(stamp.fields.get("round"), _name(question), coder, _name(document), _name(item or ""))
+        coder = tidy(stamp.fields.get("coder", stamp.coder) if stamp.role == "coder" else stamp.coder)
+        key = _Key(stamp.fields.get("round"), tidy(question), coder, tidy(document), tidy(item or ""))
         for role, name in (("coder", coder), ("question", key.question), ("id", item is None or key.item)):
             if not name:
                 raise AgreeError(f"{locate(stamp.file, stamp.line)}: this annotation's {role} is empty. Fill it in.")
@@ -216,8 +209,9 @@ class Work:
                 rows = (_answer_rows if task == "labels" else _span_rows)(entries)
                 roles = {key.coder: own.stamp.role for key, own in entries.items() if own.stamp.role != "coder"}
                 generic = frozenset({UNNAMED_QUESTIONS["spans"]} if task == "spans" else ())
-                tables.append(Table(rows["file"][0], rows, [], generic, task=task, roles=roles))
-        return [replace(own, scales=self._scales) if own.task == "labels" else own for own in tables]
+                scales = self._scales if task == "labels" else {}
+                tables.append(Table(rows["file"][0], rows, [], generic, task=task, roles=roles, scales=scales))
+        return tables
 
 
 def _frame(columns: Mapping[str, Sequence[Any]], kinds: Mapping[str, Any]) -> pl.DataFrame:
@@ -233,7 +227,7 @@ def _annotations(entries: Mapping[_Key, _Entry], labels: Sequence[str | None]) -
         "label": labels,
         "skipped": [own.content is None for own in entries.values()],
         "text": [own.text for own in entries.values()],
-        "tool_id": [own.tool_id and _name(own.tool_id) for own in stamps],
+        "tool_id": [own.tool_id and tidy(own.tool_id) for own in stamps],
         "team": [own.fields.get("team") if own.role == "coder" else None for own in stamps],
         "date": [own.time and own.time.isoformat(" ") for own in stamps],
         SPENT: [own.seconds if own.seconds and 0 < own.seconds < 1e9 else None for own in stamps],
