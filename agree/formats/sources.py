@@ -88,6 +88,9 @@ def choose_sources(
     spelled_out &= not (settings.pattern or "").lower().endswith(".zip")
     sources, problems = [], []
     for source in found:
+        if source.on_disk and source.on_disk.is_dir():
+            problems.append(Problem("Links to folders, which are not followed", place=source.name))
+            continue
         places = (tidy(path.as_posix()) for path in (source.path, source.archive) if path and pattern)
         match = next(filter(None, map(pattern.search, places)), None) if pattern else None
         if pattern and not match and source.stem != settings.reference:
@@ -124,7 +127,9 @@ def _expand(path: Path, open_zips: ExitStack, named: bool = True) -> Iterator[So
     try:
         if path.is_dir():
             for file in path.rglob("*"):
-                if file.is_file() and not _is_litter(file.relative_to(path).parts):
+                # A linked folder isn't entered, and is listed only to be counted.
+                listed = file.is_file() or (file.is_symlink() and file.is_dir())
+                if listed and not _is_litter(file.relative_to(path).parts):
                     yield file_source(file)
         elif path.exists() and path.suffix.lower() == ".zip":
             yield from members(file_source(path), open_zips)

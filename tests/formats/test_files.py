@@ -123,3 +123,14 @@ def test_a_reference_file_may_call_its_label_column_otherwise(write):
     write("gold.csv", sheet("xyxx", "id,truth"))
     results = agree.score(".", label_col="tone", coder_col="who", reference="gold")
     assert results.get("accuracy", coders=("gold", "ann")).value == 0.75
+
+
+def test_a_linked_folder_is_counted(write):
+    for name in ("in/1/ann.csv", "elsewhere/ann.csv"):
+        write(name, "item,label\n1,x\n")
+    try:
+        Path("in/2").symlink_to("../elsewhere", target_is_directory=True)
+    except OSError:
+        pytest.skip("links can't be made here")
+    [problem] = agree.read("in", pattern="{round}/{coder}.csv").problems
+    assert (problem.reason, Path(problem.place)) == ("Links to folders, which are not followed", Path("in/2"))
