@@ -1,6 +1,8 @@
 "use strict";
 
 const PAGE = 50;
+// The width of A4 between its margins, in ems of a printed table's type.
+const PAPER = 56;
 const FIGURE = /^([<>≤≥]?)\s*([-+−]?(?:\d[\d,]*\.?\d*|\.\d+)(?:e[-+]?\d+)?)(?![\p{L}\d_]|[-:/.]\d)/u;
 const BLANK = /^[\s–—-]*$/;
 const collator = new Intl.Collator("en", { numeric: true });
@@ -101,5 +103,14 @@ function setUpSheet(sheet) {
   filter();
 }
 
+// Paper can't scroll, so a table that is too wide even when wrapped is printed smaller.
+function fitToPaper(table) {
+  table.style.width = "min-content";
+  const ems = table.offsetWidth / parseFloat(getComputedStyle(table).fontSize);
+  table.style.width = "";
+  table.style.setProperty("--fit", Math.min(1, PAPER / ems));
+}
+
+addEventListener("beforeprint", () => document.querySelectorAll("table").forEach(fitToPaper));
 document.querySelectorAll("table.fixed-rows").forEach(setUpTable);
 document.querySelectorAll(".sheet").forEach(setUpSheet);

@@ -1,3 +1,4 @@
+import base64
 import io
 import os
 import re
@@ -5,6 +6,7 @@ import shutil
 
 import pytest
 from PIL import Image
+from pypdf import PdfReader
 from selenium import webdriver
 from selenium.webdriver import Keys
 
@@ -148,3 +150,12 @@ def test_a_narrow_screen_scrolls_only_inside_tables_and_charts(visit):
     width = page.execute_script("return document.documentElement.scrollWidth")
     page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
     assert width <= 360
+
+
+def test_wide_tables_shrink_to_the_printed_page(visit):
+    names = [f"column{number}" for number in range(40)]
+    cells = [f"cell{number}" for number in range(40)]
+    page = visit(Table(names, [cells], "r" * 40), sheets=[Sheet("All", "", names, [[own.upper() for own in cells]])])
+    printed = base64.b64decode(page.execute_cdp_cmd("Page.printToPDF", {"preferCSSPageSize": True})["data"])
+    text = PdfReader(io.BytesIO(printed)).pages[0].extract_text()
+    assert ("cell39" in text, "CELL39" in text) == (True, True)
