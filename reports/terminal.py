@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
-from reports.document import Block, Card, Heading, Table, Text
+from reports.document import Block, Heading, Table, Text
 from reports.plain import printable
 
 _PIPE_WIDTH = 160
@@ -19,7 +19,7 @@ def _plain(text: str, style: str = "") -> RichText:
 
 
 def print_blocks(blocks: Iterable[Block]) -> None:
-    """Charts are for the page, and are left out."""
+    """Only headings, text and tables: the other blocks are for the page."""
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = _PIPE_WIDTH
@@ -29,10 +29,6 @@ def print_blocks(blocks: Iterable[Block]) -> None:
                 console.print(_plain("\n" * bool(index) + block.text, "bold"), soft_wrap=True)
             case Text():
                 console.print(_plain(block.text, "dim" if block.quiet else ""), soft_wrap=not console.is_terminal)
-            case Card():
-                console.print(_plain(f"{block.title}: {block.verdict}", "bold"), soft_wrap=True)
-                for question, answer in block.answers:
-                    console.print(_plain(f"{question} {answer}"), soft_wrap=not console.is_terminal)
             case Table():
                 console.print(_table(block))
 

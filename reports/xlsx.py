@@ -12,12 +12,13 @@ import xlsxwriter
 from reports.cells import write_text
 from reports.charts.logo import read_logo
 from reports.charts.matrices import fill_of
+from reports.charts.style import ACCENT, QUIET
 from reports.document import Block, Card, Contents, Document, Heading, Links, Matrix, PageBreak, Sheet, Text, Trend
 from reports.tabular import as_table
 
 _SHEET_ROWS = 1_048_574
 _FIRST_WIDTH, _WIDTH, _COLUMNS, _LINE = 34, 17, 8, 15.0
-_ACCENT, _QUIET, _PANEL = "#1f5c99", "#566070", "#e8edf3"
+_PANEL = "#e8edf3"
 _PAPERS = {"a4": 9, "letter": 1}
 _FIGURE = re.compile(r"([+−]?)((?:0|[1-9][0-9]{0,2}(?:,[0-9]{3}){0,3})(?:\.([0-9]+))?)(%?)")
 _CHART_ROWS, _HIGHEST_ROW = 14, 409
@@ -39,7 +40,7 @@ def render_xlsx(document: Document) -> bytes:
 
 def _long_table(book: Any, sheet: Sheet, title: str, rows: Sequence[Sequence[str | float | None]]) -> None:
     page, decimals = book.add_worksheet(title), book.add_format({"num_format": "0.000"})
-    write_text(page, 0, 0, sheet.reading, book.add_format({"font_color": _QUIET}))
+    write_text(page, 0, 0, sheet.reading, book.add_format({"font_color": QUIET}))
     page.freeze_panes(2, 0)
     page.autofilter(1, 0, len(rows) + 1, len(sheet.header) - 1)
     for column, name in enumerate(sheet.header):
@@ -73,12 +74,12 @@ class _Pages:
         page.set_paper(_PAPERS[document.paper])
         page.fit_to_pages(1, 0)
         self._line(document.title, bold=True, font_size=18)
-        self._line(document.subtitle, font_color=_QUIET)
+        self._line(document.subtitle, font_color=QUIET)
         if document.logo:
             page.embed_image(0, _COLUMNS, "logo", {"image_data": io.BytesIO(read_logo(document.logo).png)})
         for block in document.blocks:
             self._block(block)
-        self._line(document.footer, font_color=_QUIET)
+        self._line(document.footer, font_color=QUIET)
         for row, key in self._links:
             if key in self._anchors:
                 page.write_url(
@@ -112,10 +113,10 @@ class _Pages:
                 self._line(
                     block.text,
                     bold=True,
-                    **({"font_size": 15, "font_color": _ACCENT} if block.level == 1 else {"font_size": 12}),
+                    **({"font_size": 15, "font_color": ACCENT} if block.level == 1 else {"font_size": 12}),
                 )
             case Text():
-                self._line(block.text, **{"font_color": _QUIET} if block.quiet else {})
+                self._line(block.text, **{"font_color": QUIET} if block.quiet else {})
             case Card():
                 self._row += 1
                 self._line(block.verdict, block.title, bold=True, bg_color=_PANEL)
@@ -133,7 +134,7 @@ class _Pages:
     def _table(self, block: Any) -> None:
         title, table = as_table(block)
         if title:
-            self._line(title, font_color=_QUIET)
+            self._line(title, font_color=QUIET)
         top = self._row
         self._table_row(top, table.header, table.align, {}, bold=True, bottom=1)
         for number, cells in enumerate(table.rows):
@@ -170,7 +171,7 @@ class _Pages:
     def _trend(self, block: Trend, top: int) -> None:
         chart, last = self._book.add_chart({"type": "line"}), top + len(block.points)
         for column, dashes in enumerate(("solid", "dash", "dash"), 1):
-            line = {"color": _ACCENT, "dash_type": dashes, "width": 2.25 if column == 1 else 0.75}
+            line = {"color": ACCENT, "dash_type": dashes, "width": 2.25 if column == 1 else 0.75}
             ranges = {
                 "categories": ["Report", top + 1, 0, last, 0],
                 "values": ["Report", top + 1, column, last, column],
