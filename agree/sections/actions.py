@@ -177,7 +177,8 @@ def _on_labels(own: QuestionReview) -> Iterator[_Action]:
     kinds = (kind for kind in own.tables.get("error_kinds", ()) if not kind["reference"])
     worst = max(kinds, key=lambda kind: kind["share"], default=None)
     if weak:
-        why = f"agreement is lowest there ({listing(map(figures.value, weak))})."
+        low = "lowest" if weak == ranked[: len(weak)] else "low"
+        why = f"agreement is {low} there ({listing(map(figures.value, weak))})."
         why = f"{why} {verdicts.rivalry(weak[0].label, own.confusions)}".strip()
         yield _Action(urgency, f"Sharpen the guideline on {_names([label.label for label in weak])}", why, "labels")
     elif row.verdict == NOT_MET:

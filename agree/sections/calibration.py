@@ -10,7 +10,7 @@ from agree.sections import figures
 from agree.sections.figures import DASH, round_name
 from agree.sections.printed import by_question, measure_titles, signature
 from agree.sections.tasks import TASK_WORDING
-from agree.text import capitalised, listing, named
+from agree.text import capitalised, counted, listing, named
 from reports.document import Block, Curves, Heading, Mark, Plot, Table, Text
 
 Tables = Mapping[str, Rows]
@@ -31,10 +31,6 @@ def _where(reference: str | None) -> str:
     return f"against {named(reference)}" if reference else "among the coders"
 
 
-def _rate(rate: float) -> str:
-    return figures.percent(rate) if rate < _MOST else f"{rate:.0%}"
-
-
 def _apart(value: float, other: float) -> str:
     return figures.number(value, 2 + (round(value, 2) == round(other, 2)))
 
@@ -51,7 +47,7 @@ def _reading(tables: Tables, titles: Mapping[str, str], reference: str | None, m
     subject = f"{capitalised(titles[rows[0]['measure']])} of {figures.number(rows[0]['observed'])} {_where(reference)}"
     if all(row["rate"] == 0 for row in rows):
         return f"{subject} is what undamaged copies score."
-    reached = [phrases[row["damage"]].format(_rate(row["rate"])) for row in rows if row["rate"] is not None]
+    reached = [phrases[row["damage"]].format(figures.percent(row["rate"])) for row in rows if row["rate"] is not None]
     short = [
         f"{phrases[row['damage']].format(figures.percent(row['highest_rate']))} still gives "
         f"{_apart(row['value_there'], row['observed'])}"
@@ -92,7 +88,7 @@ def in_brief(review: QuestionReview) -> str | None:
 
 def _cell(row: Mapping[str, Any], open_ended: bool) -> str:
     if row["rate"] is not None:
-        return _rate(row["rate"])
+        return figures.percent(row["rate"])
     if not row["highest_rate"]:
         return DASH
     unmoved = row["value_there"] == 1 > row["observed"]
@@ -129,8 +125,8 @@ def _method(tables: Tables, repeats: int) -> str:
         else ""
     )
     said = (
-        f"Copies of the annotations of {whose} were damaged {repeats:,} times at each rate, and scored against the "
-        f"originals.{sampled}"
+        f"Copies of the annotations of {whose} were damaged {counted(repeats, 'time')} at each rate, and scored "
+        f"against the originals.{sampled}"
     )
     if len({(row["reference"], row["measure"]) for row in tables["readings"]}) > len(_sides(tables)):
         said += (
@@ -164,6 +160,9 @@ def pages(review: QuestionReview) -> list[Block]:
 
 
 def calibration_summary(results: Results) -> list[Block]:
+    if not results.results:
+        needs = "annotations that make some distinction, and a measure that can be scored on damaged copies"
+        return [Text(f"There is nothing to calibrate: that needs {needs}."), signature(results)]
     titles = measure_titles(results)
     blocks: list[Block] = []
     for part in by_question(results):

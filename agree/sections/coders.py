@@ -17,8 +17,8 @@ _MOST_CODERS = 30
 _MEANING = (
     "A coder's deviation is how much more they disagree with the others on an item than those do among themselves, in "
     f"points of the team's agreement. A flag needs a deviation of {LEAST_DEVIATION:.2f} and p < 0.05 after "
-    "correction for "
-    "the number of coders. It doesn't say who is right: two coders who share a mistake get the third flagged."
+    "correction for the number of coders. It doesn't say who is right: two coders who share a mistake get the third "
+    "flagged."
 )
 
 
@@ -74,13 +74,14 @@ def pages(profiles: Profiles) -> list[Block]:
         return []
     figures_of_each: list[Block] = [
         _table(tables["coders"], rows, with_deviations=False),
-        Text(_pooling(rows) + _legend(tables["coders"]), quiet=True),
+        Text(_extent(rows) + _legend(tables["coders"]), quiet=True),
     ]
     return [Heading("Coders", 2), Text(verdict(rows)), *_chart(rows), *figures_of_each, *_habits(rows, tables, True)]
 
 
 def _habits(rows: Sequence[Result], tables: Mapping[str, Rows], on_page: bool) -> list[Block]:
     order = [row.coders[0] for row in _highest_first(rows)]
+    tables = habits.without_mirror_images(tables, order)
     copied = habits.copies(tables) if on_page else None
     return [
         *([Text(copied)] if copied else []),
@@ -152,9 +153,10 @@ def _table(profiles: Sequence[Mapping[str, Any]], rows: Sequence[Result], with_d
     return figures.without_empty_columns(Table([*header, "Deviation", "Verdict"], cells, f"l{'r' * len(header)}l"))
 
 
-def _pooling(rows: Sequence[Result]) -> str:
+def _extent(rows: Sequence[Result]) -> str:
+    cut = f"Shown are the highest {_MOST_CODERS} of {len(rows):,} coders. " * (len(rows) > _MOST_CODERS)
     several = rows and len(rows[0].extra["rounds"]) > 1
-    return f"These figures pool {_where(rows[0])}. " if several else ""
+    return cut + (f"These figures pool {_where(rows[0])}. " if several else "")
 
 
 def _legend(profiles: Sequence[Mapping[str, Any]]) -> str:
@@ -188,10 +190,7 @@ def coders_summary(results: Results) -> list[Block]:
             name: [own for own in table if own.get("question") == question] for name, table in results.tables.items()
         }
         profiles = tables["coders"]
-        cut = f"Shown are the highest {_MOST_CODERS} of {len(rows):,} coders. " * (len(rows) > _MOST_CODERS)
         blocks += [Heading(question), Text(verdict(rows)), _table(profiles, rows)]
-        blocks.append(
-            Text(f"{cut}{_pooling(rows)}{_legend(profiles)}--json has every figure with its interval.", quiet=True)
-        )
+        blocks.append(Text(f"{_extent(rows)}{_legend(profiles)}--json has every figure with its interval.", quiet=True))
         blocks += [*_habits(rows, tables, False), *teams.pages([from_row(own) for own in tables["teams"]])]
     return [*blocks, Text(_MEANING, quiet=True)]

@@ -18,8 +18,11 @@ _LONGEST_TEXT, _AROUND_A_PLACE = 160, 64
 
 def where(row: Mapping[str, Any]) -> str:
     """A point's name. A sentence's often starts with its document's."""
-    document = "" if row["item"].startswith(row["document"]) else row["document"]
-    return ", ".join(filter(None, (document, row["item"], row["place"])))
+    document, item = row["document"], row["item"]
+    # Item 12 of document 1 does not.
+    if item.startswith(document) and not (document[-1:] + item[len(document) :] + " ")[:2].isalnum():
+        document = ""
+    return ", ".join(filter(None, (document, item, row["place"])))
 
 
 def excerpt(row: Mapping[str, Any], most: int = _LONGEST_TEXT) -> str:
@@ -29,6 +32,10 @@ def excerpt(row: Mapping[str, Any], most: int = _LONGEST_TEXT) -> str:
     mark = text.find("[") + most // 4 if mark < 0 else mark
     start = max(min(mark - most // 2, len(text) - most), 0)
     return "…" * bool(start) + text[start : start + most] + "…" * (start + most < len(text))
+
+
+def _context(row: Mapping[str, Any]) -> str:
+    return excerpt(row, _AROUND_A_PLACE if row["place"] else _LONGEST_TEXT)
 
 
 def _count(facts: Mapping[str, Any], name: str | None) -> str:
@@ -48,7 +55,7 @@ def _table(rows: Sequence[Mapping[str, Any]], noun: str) -> list[Block]:
     cells = [
         [
             where(row),
-            excerpt(row, _AROUND_A_PLACE if row["place"] else _LONGEST_TEXT) or DASH,
+            _context(row) or DASH,
             row.get("kind", DASH),
             votes_text(row["answers"], 4),
             suggestion(row),
@@ -91,15 +98,7 @@ def pages(tables: Mapping[str, Rows], name: str | None, of_sets: bool) -> list[B
         return []
     cells = [
         [
-            "\n".join(
-                filter(
-                    None,
-                    (
-                        where(row) + f" ({row.get('kind')})" * ("kind" in row),
-                        excerpt(row, _AROUND_A_PLACE if row["place"] else _LONGEST_TEXT),
-                    ),
-                )
-            ),
+            "\n".join(filter(None, (where(row) + f" ({row.get('kind')})" * ("kind" in row), _context(row)))),
             _answer_lines(row, of_sets),
         ]
         for row in rows

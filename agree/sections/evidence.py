@@ -191,7 +191,7 @@ def _labels(review: QuestionReview) -> list[Block]:
     most = TASK_WORDING[review.question.task].most_labels or _MOST_POINTS
     title, total = review.lead("label").title, sum(review.label_counts.values())
     reading = f"{capitalised(title)} for each label, with its 95% interval and its share of all labels given."
-    if len(ranked := ranked_labels(scored)) > 2:
+    if len(ranked := ranked_labels(scored)) > 2 and figures.value(ranked[0]) != figures.value(ranked[-1]):
         reading += f" {named(ranked[0].label)} is the weakest, and {named(ranked[-1].label)} the strongest."
     if review.question.scale in ORDERED_SCALES:
         reading += " Here a near miss counts as a full disagreement, so these values tend to lie below the overall one."
@@ -241,8 +241,7 @@ def _reference(review: QuestionReview) -> list[Block]:
         ]
         reading = (
             f"Each coder's {lead.title} against {named(reference)} in {round_name(review.headline.round)}, with "
-            "its 95% interval, the number of "
-            f"{review.noun}s, and {second.title}."
+            f"its 95% interval, the number of {review.noun}s, and {second.title}."
         )
         if figures.value(rows[0]) != figures.value(rows[-1]):
             reading += f" {named(rows[0].coders[1])} is farthest from it, and {named(rows[-1].coders[1])} closest."
@@ -266,9 +265,8 @@ def _reference_labels(review: QuestionReview, reference: str, coders: Sequence[s
         for row in rows
     }
     reading = (
-        f"{review.lead('reference_label').title} against the reference for each label. Darker is better. "
-        "Unshaded cells "
-        f"rest on fewer than {TOO_FEW_SUPPORT} {review.labelled}s, and a dash is a label that neither gave."
+        f"{review.lead('reference_label').title} against the reference for each label. Darker is better. Unshaded "
+        f"cells rest on fewer than {TOO_FEW_SUPPORT} {review.labelled}s, and a dash is a label that neither gave."
     )
     return [Text(reading), Matrix(coders, labels, [[cells[coder, label] for label in labels] for coder in coders])]
 

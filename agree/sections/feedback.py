@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from agree.analyses.deviation import in_latest, lapsed, present_deviation, recovered
+from agree.analyses.deviation import LEAST_DEVIATION, in_latest, lapsed, present_deviation, recovered
 from agree.results import Result, Results, from_row
 from agree.results import Table as Rows
 from agree.sections import figures, habits
 from agree.sections.disputes import clipped, excerpt, where
-from agree.sections.figures import DASH, round_name
+from agree.sections.figures import DASH, round_name, round_span
 from agree.text import capitalised, counted, listing, named
 from reports.document import Block, Card, Document, Heading, Point, Sheet, Table, Text, Trend
 
@@ -78,6 +78,14 @@ def _standing(deviation: Result | None) -> tuple[str, str]:
         )
     if deviation.extra["flagged"]:
         return "Differs from colleagues", f"Yes. You differ {more}, by {figures.with_interval(deviation)}."
+    if (deviation.value or 0) >= LEAST_DEVIATION:
+        gap = figures.with_interval(deviation)
+        return (
+            "No clear difference",
+            f"Not clearly. You differ {more}, by {gap}, but in a team that can happen by chance.",
+        )
+    if (deviation.low or 0) > 0:
+        return "In line", f"Hardly. You differ {more}, but only by {figures.with_interval(deviation)}."
     return "In line", "Not clearly. You differ from them about as much as they do from one another, or less."
 
 
@@ -94,12 +102,12 @@ def _card(profile: Mapping[str, Any], deviation: Result | None, tables: Mapping[
     answers += [
         (
             "With yourself?",
-            f"On seeing something again you gave the same answer {own['value']:.0%} of "
+            f"On seeing something again you gave the same answer {figures.percent(own['value'])} of "
             f"{counted(own['repeats'], 'time')}.",
         )
         for own in tables["self_agreement"]
     ]
-    title = capitalised(" to ".join(map(round_name, dict.fromkeys([*rounds[:1], *rounds[-1:]])))) or "Your work"
+    title = capitalised(round_span(rounds)) or "Your work"
     return Card(title, verdict, "open" if deviation and present_deviation(deviation) else "neutral", answers)
 
 
@@ -108,8 +116,10 @@ def _trend(rows: Rows) -> list[Block]:
     for row in rows:
         points = [Point(own["round"], own["value"], own["low"], own["high"]) for own in row["rounds"]]
         if sum(own.value is not None for own in points) > 1:
-            moved = habits.MOVES.get((row["change"] or {}).get("verdict", ""), "did not clearly change").lower()
-            reading = f"Your agreement with your colleagues {moved} from your first round to your last."
+            reading = "Whether your agreement with your colleagues changed can't be tested on these rounds."
+            if habits.was_tested(row):
+                moved = habits.MOVES.get(row["change"]["verdict"], "did not clearly change").lower()
+                reading = f"Your agreement with your colleagues {moved} from your first round to your last."
             blocks += [Heading("Round by round", 2), Text(reading), Trend(points, [], "Round", row["title"])]
     return blocks
 

@@ -1,6 +1,9 @@
 """Numbers as they are printed."""
 
+from collections.abc import Sequence
+
 from agree.results import Result
+from agree.stats.randomization import SIGNIFICANCE
 from agree.text import named
 from reports.document import Table
 
@@ -53,12 +56,16 @@ def with_interval(row: Result) -> str:
     return value(row) if row.low is None else f"{value(row)} ({interval(row)})"
 
 
-def against_target(row: Result) -> str:
-    """The same for a verdict, whose bounds must not round onto the target."""
+def against_target(row: Result, *bars: float) -> str:
+    """The same for a verdict, whose bounds must not round onto or across the target, or any further bar."""
     if row.low is None or row.high is None:
         return value(row)
-    close = row.extra.get("target") in (round(row.low, 2), round(row.high, 2))
-    return f"{value(row)} (95% interval {interval(row, 3 if close else None)})"
+    bars += (row.extra["target"],) if "target" in row.extra else ()
+    gaps = [(bound, bar) for bound in (row.low, row.high) for bar in bars if bound != bar]
+    digits = _digits(row)
+    while digits < 4 and any((round(bound, digits) - bar) * (bound - bar) <= 0 for bound, bar in gaps):
+        digits += 1
+    return f"{value(row)} (95% interval {interval(row, digits)})"
 
 
 def percent(share: float | None) -> str:
@@ -76,11 +83,14 @@ def duration(seconds: float | None) -> str:
 def p_value(p: float | None) -> str:
     if p is None:
         return DASH
+    if p < SIGNIFICANCE <= round(p, 3):
+        return f"< {SIGNIFICANCE}"
     return "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
 
 
 def p_phrase(p: float) -> str:
-    return f"p\xa0{p_value(p)}" if p < 0.001 else f"p\xa0=\xa0{p_value(p)}"
+    shown = p_value(p)
+    return f"p\xa0{shown}" if shown.startswith("<") else f"p\xa0=\xa0{shown}"
 
 
 def rounded_up(amount: int) -> int:
@@ -110,3 +120,8 @@ def round_name(name: str | None) -> str:
     if name.lower().startswith(("round", "week")):
         return name
     return f"round {name}" if name[:1].isdigit() else f"round {named(name)}"
+
+
+def round_span(rounds: Sequence[str]) -> str:
+    """`round 1 to round 3`."""
+    return " to ".join(map(round_name, dict.fromkeys([*rounds[:1], *rounds[-1:]])))

@@ -13,21 +13,11 @@ from agree.analyses.uptake import APPEARED, VANISHED
 from agree.results import Result, Results
 from agree.results import Table as Rows
 from agree.sections import figures
-from agree.sections.figures import DASH, round_name
+from agree.sections.figures import DASH, round_span
 from agree.sections.printed import by_question, measure_titles, signature
 from agree.text import capitalised, counted, listing, named
 from reports.document import Block, Heading, Table, Text
 
-_VERDICTS: dict[str | None, str] = {
-    HIGHER: "improved more than the other labels",
-    LOWER: "fell behind the other labels",
-    UNCLEAR: "changed no more than the other labels, as far as these data show",
-}
-_BRIEF: dict[str | None, str] = {
-    HIGHER: "touched labels gained",
-    LOWER: "touched labels lost",
-    UNCLEAR: "no clear effect",
-}
 _MOVES, _LABELS, _CHANGES_IN_FULL = 12, 40, 2
 _NONE_STALE = "no earlier answer has a touched or split label, or all those were annotated again"
 _METHOD = (
@@ -38,8 +28,20 @@ _METHOD = (
 )
 
 
+def _wording(effect: Result) -> tuple[str, str]:
+    """In brief and in full. The verdict is relative, so the touched labels may themselves have gone the other way."""
+    if effect.verdict == UNCLEAR:
+        return "no clear effect", "changed no more than the other labels, as far as these data show"
+    before, after = effect.extra["touched_labels"].values()
+    if effect.verdict == LOWER:
+        return f"touched labels {'lost' if after < before else 'fell behind'}", "fell behind the other labels"
+    if after > before:
+        return "touched labels gained", "improved more than the other labels"
+    return "touched labels held up better", "held up better than the other labels"
+
+
 def brief(effect: Result) -> str:
-    return _BRIEF.get(effect.verdict, "no verdict")
+    return _wording(effect)[0] if effect.verdict in (HIGHER, LOWER, UNCLEAR) else "no verdict"
 
 
 def verdict(effect: Result) -> str:
@@ -49,7 +51,7 @@ def verdict(effect: Result) -> str:
     evidence = f"effect {figures.with_interval(effect)}, {figures.p_phrase(effect.extra['p_adjusted'])}"
     if effect.verdict == UNCLEAR and (effect.low or 0) * (effect.high or 0) > 0:
         evidence += "; the test asks for more than an interval that excludes 0"
-    return f"Under {version}, {labels} {_VERDICTS[effect.verdict]}: {evidence}."
+    return f"Under {version}, {labels} {_wording(effect)[1]}: {evidence}."
 
 
 def in_brief(changes: Sequence[GuidelineReview]) -> str | None:
@@ -62,10 +64,6 @@ def in_brief(changes: Sequence[GuidelineReview]) -> str | None:
     return " ".join(filter(None, [*said, f"Before that, {'; '.join(earlier)}." * bool(earlier)]))
 
 
-def _span(rounds: Sequence[str]) -> str:
-    return " to ".join(map(round_name, dict.fromkeys((rounds[0], rounds[-1]))))
-
-
 def _levels(effect: Result) -> str | None:
     if "touched_labels" not in effect.extra:
         return None
@@ -73,7 +71,7 @@ def _levels(effect: Result) -> str | None:
         " to ".join(map(figures.number, effect.extra[key].values())) for key in ("touched_labels", "other_labels")
     )
     return (
-        f"From the baseline ({_span(effect.extra['baseline'])}), the touched labels went from {touched}, and "
+        f"From the baseline ({round_span(effect.extra['baseline'])}), the touched labels went from {touched}, and "
         f"the others from {others}."
     )
 
@@ -82,7 +80,7 @@ def _overall(row: Result, title: str, facts: Mapping[str, Any]) -> str:
     if row.value is None:
         return f"{capitalised(title)} can't be compared: {row.undefined}."
     before, after = (
-        f"{value} ({_span(rounds)})" for value, rounds in zip(figures.sides(row), facts["rounds"], strict=True)
+        f"{value} ({round_span(rounds)})" for value, rounds in zip(figures.sides(row), facts["rounds"], strict=True)
     )
     test = figures.p_phrase(row.extra["p_adjusted"]) if row.extra["p"] is not None else row.extra["note"]
     if row.verdict in (HIGHER, LOWER) and (row.low or 0) < 0 < (row.high or 0):
@@ -148,8 +146,9 @@ def _suggested_flags(moves: Rows) -> list[str]:
             news.setdefault(own["from"], [own["from"]] * own["still_used"]).append(own["to"])
         else:
             olds.setdefault(own["to"], [own["to"]] * (not own["new_label"])).append(own["from"])
-    flags = [f"--{'merge' if len(old) > 1 else 'rename'} {','.join(old)}={new}" for new, old in olds.items()]
-    return [*(f"--split {old}={','.join(new)}" for old, new in news.items() if len(new) > 1), *flags]
+    flags = [("split", [old], new) for old, new in news.items() if len(new) > 1]
+    flags += [("merge" if len(old) > 1 else "rename", old, [new]) for new, old in olds.items()]
+    return [f"--{flag} " + shlex.quote(f"{','.join(old)}={','.join(new)}") for flag, old, new in flags]
 
 
 def _moves(moves: Rows, noun: str) -> list[Block]:
@@ -206,7 +205,9 @@ def _stale(counts: Rows, between: Sequence[str], written: str | None) -> str | N
 
 def _label_table(rows: Sequence[Result], effect: Result, titles: Mapping[str, str], most: int) -> list[Block]:
     touched = effect.extra["touched"]
-    ranked = sorted(by_label(rows), key=lambda row: (row.label not in touched, row.extra["p"] or 1))
+    ranked = sorted(
+        by_label(rows), key=lambda row: (row.label not in touched, 1 if row.extra["p"] is None else row.extra["p"])
+    )
     cells = [
         [
             (row.label or "") + " (touched)" * (row.label in touched),

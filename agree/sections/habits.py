@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from agree.analyses.differences import HIGHER, LOWER
+from agree.analyses.differences import HIGHER, LOWER, UNCLEAR
 from agree.analyses.habits import OVERUSED
 from agree.analyses.profiles import copy_warning
 from agree.results import Table as Rows
@@ -29,6 +29,12 @@ def copies(tables: Mapping[str, Rows]) -> str | None:
     said = [f"{_when(own)}{copy_warning(own, tables['coders'][0]['decides'])}." for own in pairs[:1]]
     others = listing((" with ".join(map(named, own["coders"])) for own in pairs[1:]), 4)
     return " ".join(said + [f"Likewise {others}."] * (len(pairs) > 1)) or None
+
+
+def without_mirror_images(tables: Mapping[str, Rows], people: Sequence[str]) -> Mapping[str, Rows]:
+    """Of only two coders, the second's habits are the first's turned round."""
+    mirrored = ("label_use", "label_mix", "coder_confusions") if len(people) == 2 else ()
+    return {**tables, **{name: [own for own in tables[name] if own["coder"] != people[1]] for name in mirrored}}
 
 
 def label_use(tables: Mapping[str, Rows]) -> list[Block]:
@@ -73,12 +79,13 @@ def label_use(tables: Mapping[str, Rows]) -> list[Block]:
 def confusions(
     tables: Mapping[str, Rows], order: Sequence[str], flagged: Sequence[str], own_sheet: bool = False
 ) -> list[Block]:
-    """The commonest of each coder, and more for those who are out of line."""
+    """The commonest of each coder, and more for those who are out of line or have only one colleague."""
     by_coder: dict[str, Rows] = {name: [] for name in order}
     for own in tables["coder_confusions"]:
         by_coder.setdefault(own["coder"], []).append(own)
+    in_full = order if len(order) == 2 else flagged
     shown = [
-        own for name, rows in by_coder.items() for own in rows[: None if name in flagged else 1] if own["count"] > 1
+        own for name, rows in by_coder.items() for own in rows[: None if name in in_full else 1] if own["count"] > 1
     ]
     cells = [
         [
@@ -90,10 +97,14 @@ def confusions(
         ]
         for own in shown[: 2 * _MOST_CODERS]
     ]
-    header = ["Coder", "Gave", "The others", "Times", "For example"]
     whose = "Your typical confusions: what you" if own_sheet else "Each coder's typical confusions: what they"
+    reading, others = f"{whose} gave where most of the others agreed on something else.", "The others"
+    if len(order) == 2 and all(own["coder"] == order[0] for own in shown):
+        reading = f"Typical confusions: what {named(order[0])} gave where {named(order[1])} gave something else."
+        others = "The other"
+    header = ["Coder", "Gave", others, "Times", "For example"]
     table = Table(header[own_sheet:], [row[own_sheet:] for row in cells], "lllrl"[own_sheet:])
-    return [Text(f"{whose} gave where most of the others agreed on something else."), table] if cells else []
+    return [Text(reading), table] if cells else []
 
 
 def _example(point: Mapping[str, Any]) -> str:
@@ -103,7 +114,8 @@ def _example(point: Mapping[str, Any]) -> str:
 def repeats(tables: Mapping[str, Rows]) -> list[Block]:
     rows = sorted(tables["self_agreement"], key=lambda own: own["high"])
     said = [
-        f"{named(own['coder'])} {own['value']:.0%} of {own['repeats']:,} ({own['low']:.0%} to {own['high']:.0%})"
+        f"{named(own['coder'])} {figures.percent(own['value'])} of {own['repeats']:,} "
+        f"({figures.percent(own['low'])} to {figures.percent(own['high'])})"
         for own in rows
     ]
     return [
@@ -127,6 +139,10 @@ def groups(tables: Mapping[str, Rows]) -> list[Block]:
     ]
 
 
+def was_tested(trend: Mapping[str, Any]) -> bool:
+    return bool(trend["change"]) and trend["change"]["verdict"] in (HIGHER, LOWER, UNCLEAR)
+
+
 def trends(tables: Mapping[str, Rows], as_chart: bool) -> list[Block]:
     rows = tables["coder_trends"]
     values = [{figure["round"]: figure["value"] for figure in own["rounds"] if figure["items"]} for own in rows]
@@ -141,7 +157,10 @@ def trends(tables: Mapping[str, Rows], as_chart: bool) -> list[Block]:
             if own["change"] and own["change"]["verdict"] == verdict
         ]
         said += [f"{verb} from their first round to their last: {listing(moved, 6)}."] * bool(moved)
-    said += ["Nobody clearly rose or fell from their first round to their last."] * (len(said) == 1)
+    if not any(map(was_tested, rows)):
+        said.append("Nobody's change from their first round to their last can be tested.")
+    elif len(said) == 1:
+        said.append("Nobody clearly rose or fell from their first round to their last.")
     names = [own["coder"] for own in rows]
     if as_chart:
         cells = [

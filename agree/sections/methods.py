@@ -1,6 +1,7 @@
 """The report's last pages: problems in the data, and how the figures were made."""
 
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
@@ -25,7 +26,9 @@ def without_folder(review: Review) -> Callable[[str], str]:
     """Takes out the folder that holds all the files, which the sender may not want to show."""
     folders = [Path(name).parent.parts for name in review.study.checksums if not name.startswith("sheet '")]
     shared = [parts[0] for parts in takewhile(lambda parts: len(set(parts)) == 1, zip(*folders, strict=False))]
-    return lambda text: text.replace(f"{Path(*shared)}{os.sep}", "") if shared else text
+    # Only where a path starts, since a folder's name may also end a longer one.
+    folder = re.compile(r"(?<![^\s('“])" + re.escape(f"{Path(*shared)}{os.sep}"))
+    return lambda text: folder.sub("", text) if shared else text
 
 
 def completeness(own: QuestionReview) -> str:
@@ -62,17 +65,13 @@ def problem_blocks(review: Review) -> list[Block]:
 
 def _interval_kinds(rows: Sequence[Result], review: Review) -> str:
     used = {(row.extra["interval"].split("+")[0], row.unit) for row in rows}
+    resamples = review.settings.resamples or DEFAULT_RESAMPLES
     descriptions = {
-        (
-            "bca",
-            None,
-        ): f"a bias-corrected and accelerated bootstrap of {review.settings.resamples or DEFAULT_RESAMPLES:,} "
-        f"resamples of {{}}s",
+        ("bca", None): f"a bias-corrected and accelerated bootstrap of {resamples:,} resamples of {{}}s",
         ("jackknife", "document"): "a jackknife over {}s with Student's t",
-        (
-            "jackknife",
-            "block",
-        ): "a jackknife over ten contiguous {}s with Student's t, where there are fewer than five documents",
+        ("jackknife", "block"): (
+            "a jackknife over ten contiguous {}s with Student's t, where there are fewer than five documents"
+        ),
         ("jackknife", None): "a jackknife over {}s, where there are very many",
     }
     return listing((descriptions.get(own) or descriptions[own[0], None]).format(own[1]) for own in sorted(used))
@@ -86,8 +85,7 @@ def _interval_methods(review: Review) -> str:
     if any(row.extra["interval"].endswith("wilson") for row in rows):
         said += (
             f" Where fewer than {FEW_DISPUTED} cases show disagreement, or fewer than {SMALL_SUPPORT} bear "
-            "on a figure, "
-            "its interval is widened by Wilson's, since so few can't show how rare disagreement is."
+            "on a figure, its interval is widened by Wilson's, since so few can't show how rare disagreement is."
         )
     return f"{said} A target is met when the whole interval lies above it, and not met when it lies below."
 

@@ -27,9 +27,13 @@ def _goal(value: float) -> str:
     return f"{value:.3f}".removesuffix("0")
 
 
+def _no_size(plan: Mapping[str, Any], row: Result) -> str:
+    return f"No size can be planned from {round_name(row.round)}: {plan['undefined']}."
+
+
 def _sizes(plan: Mapping[str, Any], row: Result) -> list[Block]:
     if plan["undefined"]:
-        return [Text(f"No size can be planned from {round_name(row.round)}: {plan['undefined']}.")]
+        return [Text(_no_size(plan, row))]
     noun = plan["counted"]
     goals = [
         [f"A 95% interval {_goal(plan['width'])} wide", _amount(plan, "width")],
@@ -83,7 +87,7 @@ def _overlap(tables: Mapping[str, Rows], labelled: str) -> list[Block]:
 
 def in_brief(tables: Mapping[str, Rows], row: Result) -> str:
     if (plan := tables["plan"][0])["undefined"]:
-        return f"No size can be planned from {round_name(row.round)}: {plan['undefined']}."
+        return _no_size(plan, row)
     return (
         f"About {_amount(plan, 'width')} for an interval {_goal(plan['width'])} wide, and {_amount(plan, 'change')} "
         f"to detect a drop of {_goal(plan['change'])}."

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from agree.analyses.differences import HIGHER, LOWER
 from agree.analyses.estimates import TOO_FEW
 from agree.results import Result, Results
 from agree.sections import figures, verdicts
@@ -85,7 +86,7 @@ def _latest_round(rows: Sequence[Result], part: QuestionPart, titles: dict[str, 
     lead = rows[0]
     said = [
         f"\n{capitalised(round_name(lead.round))}. Good enough? "
-        f"{verdicts.good_enough(lead, titles[lead.measure], part.facts['counted'])}"
+        f"{verdicts.good_enough(lead, titles[lead.measure], part.facts['counted'], part.facts['scale'])}"
     ]
     if labels := _leading(rows, "all", per_label=True):
         confusions = [
@@ -167,7 +168,7 @@ def _conclusion(row: Result, title: str) -> str:
         return f"No verdict on {title} for {first} and {second}: {row.undefined or row.extra['note']}."
     finding = (
         f"is {row.verdict} for {second} than for {first}"
-        if row.verdict in ("higher", "lower")
+        if row.verdict in (HIGHER, LOWER)
         else f"shows no clear difference between {first} and {second}"
     )
     pooled = f", rounds {listing(row.extra['rounds'], 8)}" if len(row.extra.get("rounds", ())) > 1 else ""

@@ -12,7 +12,7 @@ from agree.results import Result
 from agree.sections import calibration, coders, drift, figures, guidelines, habits, teams
 from agree.sections.figures import round_name
 from agree.stats.targets import MET, NOT_MET, TOO_EARLY
-from agree.study import NOTHING_MARKED
+from agree.study import NOTHING_MARKED, ORDERED_SCALES
 from agree.text import capitalised, counted, listing, named
 from reports.document import Card, Tone
 
@@ -36,7 +36,7 @@ def card(review: QuestionReview, latest_round: str, detail: int) -> Card:
     labels = weakest(
         review.select("all", per_label=True), review.confusions, review.labelled, _WEAKEST if in_full else 2
     )
-    enough = good_enough(row, review.lead("all").title, review.noun, in_full)
+    enough = good_enough(row, review.lead("all").title, review.noun, review.question.scale, in_full)
     answers = {
         "Good enough?": "Agreement needs two coders, so this round is scored against the reference only."
         if alone
@@ -93,18 +93,19 @@ def more_needed(row: Result, noun: str) -> str | None:
     return counted(figures.rounded_up(more), f"more {noun}")
 
 
-def good_enough(row: Result, title: str, noun: str, in_full: bool = True) -> str:
+def good_enough(row: Result, title: str, noun: str, scale: str, in_full: bool = True) -> str:
     if row.value is None:
         raw = row.extra.get("agreement")
         return f"{capitalised(title)} is undefined: {row.undefined}." + (
             f" Raw agreement is {figures.percent(raw)}." if raw is not None else ""
         )
-    found = f"{capitalised(title)} is {figures.against_target(row)} on {counted(row.extra['items'], noun)}"
     target = row.extra.get("target")
+    under_bar = target == CHANCE_CORRECTED_TARGET and (row.high or 0) < LOWER_BAR
+    figure = figures.against_target(row, *[LOWER_BAR] * under_bar)
+    found = f"{capitalised(title)} is {figure} on {counted(row.extra['items'], noun)}"
     if row.verdict == MET:
         answer = f"Yes. {found}, above the target of {target:g}."
     elif row.verdict == NOT_MET:
-        under_bar = target == CHANCE_CORRECTED_TARGET and (row.high or 0) < LOWER_BAR
         answer = f"No. {found}, below the target of {target:g}" + (
             f" and the usual lower bar of {LOWER_BAR}." if under_bar else "."
         )
@@ -121,18 +122,21 @@ def good_enough(row: Result, title: str, noun: str, in_full: bool = True) -> str
         answer = f"{found}. " + (
             "With no interval there is no verdict." if row.low is None else "No target is set; --target sets one."
         )
-    return " ".join([answer, *(_qualifications(row) if in_full else ())])
+    return " ".join([answer, *(_qualifications(row, scale) if in_full else ())])
 
 
-def _qualifications(row: Result) -> list[str]:
+def _qualifications(row: Result, scale: str) -> list[str]:
     said = []
     # Measurements can agree well and hardly ever be equal.
     if (raw := row.extra.get("agreement")) is not None and raw >= _RARELY_EQUAL:
         said.append(f"Two coders give the very same answer {figures.percent(raw)} of the time.")
         if raw >= _HIGH_RAW_AGREEMENT and (row.value or 0) < LOWER_BAR:
-            said.append(
-                "The value is low all the same, because one label is so common that chance would do nearly as well."
+            why = (
+                "the few disagreements are large beside the spread of the ratings"
+                if scale in ORDERED_SCALES
+                else "one label is so common that chance would do nearly as well"
             )
+            said.append(f"The value is low all the same, because {why}.")
     if (shuffled := row.extra.get("shuffled")) is not None:
         said.append(f"The same annotations placed at random would score {figures.number(shuffled)}.")
     if "holds_for" in row.extra and row.low is not None:
@@ -218,10 +222,15 @@ def weakest(rows: Sequence[Result], confusions: Confusions, noun: str, most: int
     if len(rows) == len(ranked) == 2 and figures.value(ranked[0]) == figures.value(ranked[1]):
         return f"With two labels, both score the same: {figures.with_interval(ranked[0])}."
     short = [row for row in ranked if row.verdict != MET][:most]
-    shown = listing(f"{named(row.label)} at {figures.with_interval(row)}" for row in short or ranked[:1])
-    lead = "Scored label by label, agreement is lowest for" if short else "Each meets the target; the lowest is"
-    said = [f"{lead} {shown}."]
-    said += [rivalry(ranked[0].label, confusions), too_few * (most == _WEAKEST)]
+    if not short:
+        lead = f"Each{f' label with enough {noun}s' * bool(rare)} meets the target; the lowest is"
+    elif short == ranked[: len(short)]:
+        lead = "Scored label by label, agreement is lowest for"
+    else:
+        lead = "Scored label by label, agreement does not clearly meet the target for"
+    shown = short or ranked[:1]
+    said = [f"{lead} {listing(f'{named(row.label)} at {figures.with_interval(row)}' for row in shown)}."]
+    said += [rivalry(shown[0].label, confusions), too_few * (most == _WEAKEST)]
     return " ".join(filter(None, said))
 
 

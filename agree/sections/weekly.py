@@ -15,7 +15,11 @@ def weekly_questions(own: QuestionReview, warnings: int, in_brief: bool) -> Link
     """They are `in_brief` where page one has the full verdicts."""
     row, shared, last = own.headline, bool(own.headline.extra["items"]), own.guidelines[-1:]
     noted = f" Reading gave {counted(warnings, 'warning')}." * bool(warnings)
-    enough = verdicts.outcome(own) if in_brief else verdicts.good_enough(row, own.lead("all").title, own.noun)
+    enough = (
+        verdicts.outcome(own)
+        if in_brief
+        else verdicts.good_enough(row, own.lead("all").title, own.noun, own.question.scale)
+    )
     labels = verdicts.weakest(own.select("all", per_label=True), own.confusions, own.labelled, 1 if in_brief else 3)
     correct = (
         verdicts.correctness(own)

@@ -8,7 +8,7 @@ from agree.results import Result
 from agree.results import Table as Rows
 from agree.sections import figures
 from agree.sections.figures import DASH
-from agree.sections.tasks.side_by_side import pooled_table, ranges_table
+from agree.sections.tasks.side_by_side import error_table, other_side, pooled_table, ranges_table, share_of
 from agree.study import EDGE, MARKED
 from agree.text import capitalised, counted, listing, named, natural_key
 from reports.document import Bars, Block, Heading, Stretch, Strip, Table, Text
@@ -19,8 +19,6 @@ SCALE = (
 )
 _MOST_CODERS = 30
 _MOST_LANES = 15
-# Averages under this need a decimal.
-_FEW = 3
 _ERRORS = {
     "matches": "Same",
     "near_misses": "Near miss",
@@ -86,40 +84,21 @@ def _side_by_side(review: QuestionReview) -> list[Block]:
 
 
 def _error_table(rows: Rows) -> Table:
-    kinds = [kind for kind in _ERRORS if kind != "substitutions" or any(row[kind] for row in rows)]
+    kinds = {kind: name for kind, name in _ERRORS.items() if kind != "substitutions" or any(row[kind] for row in rows)}
     rows = sorted(rows, key=lambda row: natural_key(row["coder"]))
     if len(rows) > _MOST_CODERS:
-        rows = sorted(rows, key=lambda row: row["matches"] / max(sum(row[kind] for kind in kinds), 1e-9))[:_MOST_CODERS]
-
-    small = any(0 < row[kind] < _FEW and row[kind] % 1 for row in rows for kind in kinds)
-
-    def cells(row: Mapping[str, Any]) -> list[str]:
-        total = sum(row[kind] for kind in kinds)
-        return [
-            f"{row[kind]:,.{int(small)}f} ({figures.percent(row[kind] / total if total else None)})" for kind in kinds
-        ]
-
-    return Table(
-        ["Coder", *map(_ERRORS.__getitem__, kinds)],
-        [[row["coder"], *cells(row)] for row in rows],
-        "l" + "r" * len(kinds),
-    )
+        rows.sort(key=lambda row: share_of(row, "matches", kinds))
+    return error_table(rows[:_MOST_CODERS], "coder", kinds)
 
 
 def _error_blocks(rows: Rows) -> list[Block]:
     blocks: list[Block] = []
     for reference in dict.fromkeys(row["reference"] for row in rows):
         own = [row for row in rows if row["reference"] == reference]
-        other = (
-            f"the reference {named(reference)}"
-            if reference
-            else "the other coder"
-            if len(own) == 2
-            else "their average colleague"
-        )
+        other = other_side(reference, len(own))
         said = [f"Each coder's boundaries against those of {other}. Missed are those that the coder lacks."]
         for kind, verb in (("missed", "misses"), ("extra", "adds")) if len(own) > 2 else ():
-            shares = {row["coder"]: row[kind] / max(sum(row[key] for key in _ERRORS), 1e-9) for row in own}
+            shares = {row["coder"]: share_of(row, kind, _ERRORS) for row in own}
             if (most := max(shares.values())) > min(shares.values()):
                 worst = [named(name) for name, share in shares.items() if share == most]
                 said.append(f"Who {verb} most: {listing(worst, 3)}.")

@@ -1,10 +1,12 @@
-"""Tables of a task's pair measures, one to a row."""
+"""Tables that several tasks have: their pair measures, one to a row, and their kinds of error."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
 
 from agree.analyses.estimates import with_extra
 from agree.analyses.review import QuestionReview
 from agree.results import Result
+from agree.results import Table as Rows
 from agree.sections import figures
 from agree.sections.figures import DASH
 from agree.text import capitalised, listing, named
@@ -12,6 +14,8 @@ from reports.document import Block, Table, Text
 
 # Among several pairs, which side is which means nothing.
 _ONE_SIDED = ("precision", "recall")
+# Averages under this need a decimal.
+_FEW = 3
 
 
 def pooled_table(review: QuestionReview, hidden: Collection[str] = ()) -> Table:
@@ -54,6 +58,30 @@ def ranges_table(rows: Sequence[Result], titles: Mapping[str, str], shown: Calla
             cells.append([capitalised(titles[measure]), *spans, _windows(own)])
     table = figures.without_empty_columns(Table(["Measure", *columns.values(), "Window"], cells, "lrrl"))
     return [Text(""), table] if cells else []
+
+
+def error_table(rows: Rows, key: str, kinds: Mapping[str, str]) -> Table:
+    """Each kind's count, or its average over colleagues, with its share of the row."""
+    small = any(0 < row[kind] < _FEW and row[kind] % 1 for row in rows for kind in kinds)
+
+    def cells(row: Mapping[str, Any]) -> list[str]:
+        total = sum(row[kind] for kind in kinds)
+        return [
+            f"{row[kind]:,.{int(small)}f} ({figures.percent(row[kind] / total if total else None)})" for kind in kinds
+        ]
+
+    header = [capitalised(key), *kinds.values()]
+    return Table(header, [[row[key], *cells(row)] for row in rows], "l" + "r" * len(kinds))
+
+
+def share_of(row: Mapping[str, Any], kind: str, kinds: Collection[str]) -> float:
+    return float(row[kind] / max(sum(row[own] for own in kinds), 1e-9))
+
+
+def other_side(reference: str | None, coders: int) -> str:
+    if reference:
+        return f"the reference {named(reference)}"
+    return "the other coder" if coders == 2 else "their average colleague"
 
 
 def _span(rows: Sequence[Result]) -> str:

@@ -7,14 +7,13 @@ from agree.analyses.review import QuestionReview
 from agree.results import Result
 from agree.results import Table as Rows
 from agree.sections import figures
-from agree.sections.tasks.side_by_side import pooled_table, ranges_table
+from agree.sections.tasks.side_by_side import error_table, other_side, pooled_table, ranges_table, share_of
 from agree.text import capitalised, listing, named, natural_key, quote
-from reports.document import Block, Heading, Marking, Passage, Table, Text
+from reports.document import Block, Heading, Marking, Passage, Text
 
 SCALE = (
     "For spans, 1 means the same spans with the same labels and edges, and 0 that none is shared. F1 makes "
-    "no allowance "
-    "for chance, which rarely hits a span."
+    "no allowance for chance, which rarely hits a span."
 )
 _MOST_ROWS, _MOST_LANES = 20, 8
 _BY_CODER = {
@@ -68,28 +67,16 @@ def pages(review: QuestionReview) -> list[Block]:
     ]
 
 
-def _table(rows: Rows, key: str, kinds: Mapping[str, str]) -> Table:
-    def cells(row: Mapping[str, Any]) -> list[str]:
-        total = sum(row[kind] for kind in kinds)
-        return [f"{row[kind]:,.0f} ({figures.percent(row[kind] / total if total else None)})" for kind in kinds]
-
-    return Table(
-        [capitalised(key), *kinds.values()],
-        [[row[key], *cells(row)] for row in rows[:_MOST_ROWS]],
-        "l" + "r" * len(kinds),
-    )
-
-
 def _by_coder(rows: Rows) -> list[Block]:
     blocks: list[Block] = []
     for reference in dict.fromkeys(row["reference"] for row in rows):
         own = sorted((row for row in rows if row["reference"] == reference), key=lambda row: natural_key(row["coder"]))
-        colleague = "the other coder" if len(own) == 2 else "their average colleague"
-        said = f"Each coder's spans against those of {f'the reference {named(reference)}' if reference else colleague}."
+        said = f"Each coder's spans against those of {other_side(reference, len(own))}."
         if len(own) > _MOST_ROWS:
-            own.sort(key=lambda row: row["matches"] / max(sum(row[kind] for kind in _BY_CODER), 1e-9))
+            own.sort(key=lambda row: share_of(row, "matches", _BY_CODER))
             said += f" Shown are the {_MOST_ROWS} of {len(own):,} who match least."
-        blocks += [Text(f"{said} Missed are those that the coder lacks."), _table(own, "coder", _BY_CODER)]
+        table = error_table(own[:_MOST_ROWS], "coder", _BY_CODER)
+        blocks += [Text(f"{said} Missed are those that the coder lacks."), table]
     return blocks
 
 
@@ -107,7 +94,7 @@ def _by_label(rows: Rows) -> list[Block]:
     said += f" The commonest are {listing(worst)}." * bool(worst)
     return [
         Text(said + f" Shown are {_MOST_ROWS} of {len(rows):,} labels." * (len(rows) > _MOST_ROWS)),
-        _table(rows, "label", _BY_LABEL),
+        error_table(rows[:_MOST_ROWS], "label", _BY_LABEL),
     ]
 
 
