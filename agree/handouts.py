@@ -10,7 +10,8 @@ from agree.errors import AgreeError
 from agree.formats import conllu_writing
 from agree.formats.decisions import sheet_bytes
 from agree.formats.exchange import export_bytes
-from agree.formats.reading import Contents, read_files
+from agree.formats.filled import filled_cells
+from agree.formats.reading import read_files
 from agree.formats.stale import stale_bytes
 from agree.formats.writing import ENDINGS, ending_of, table_bytes
 from agree.problems import first_place
@@ -40,15 +41,21 @@ def export(study: Study, settings: Settings, ending: str, final: bool) -> tuple[
 
 
 def check_not_filled(output: Path, study: Study, settings: Settings) -> None:
-    """A sheet that people filled in may be the only copy of their work."""
-    contents = _contents_of(output) if output.suffix.lower() in ENDINGS else Contents()
-    if contents.decisions and (unsaved := _not_stored(contents.decisions[0], study, settings)).height:
+    """A sheet that people filled in may be the only copy of their work, above all if it doesn't import."""
+    try:
+        if not (filled := output.suffix.lower() in ENDINGS and output.is_file() and filled_cells(output)):
+            return
+    except AgreeError as refusal:
+        raise AgreeError(
+            f"{output} exists and can't be read, so it may hold somebody's work. Remove it, or write to another name."
+        ) from refusal
+    if (sheet := _decisions_in(output)) is None or sheet.height < filled:
+        raise AgreeError(f"{output} has {counted(filled, 'answer')} filled in. Write to another name.")
+    if (unsaved := _not_stored(sheet, study, settings)).height:
         raise AgreeError(
             f"{output} has {counted(unsaved.height, 'decision')} that no campaign holds yet, as at "
             f"{first_place(unsaved)}. Import it first, or write to another name."
         )
-    if filled := sum(table.rows.height for table in contents.tables if table.redo):
-        raise AgreeError(f"{output} has {counted(filled, 'answer')} filled in. Write to another name.")
 
 
 def write_disagreements(results: Results, output: Path) -> None:
@@ -67,11 +74,11 @@ def _not_stored(sheet: pl.DataFrame, study: Study, settings: Settings) -> pl.Dat
         return sheet
 
 
-def _contents_of(file: Path) -> Contents:
+def _decisions_in(file: Path) -> pl.DataFrame | None:
     try:
-        return read_files([file], Settings()) if file.is_file() else Contents()
+        return next(iter(read_files([file], Settings()).decisions), None)
     except AgreeError:
-        return Contents()
+        return None
 
 
 def write_stale(results: Results, output: Path) -> None:

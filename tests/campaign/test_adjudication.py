@@ -137,6 +137,32 @@ def test_a_filled_sheet_is_not_overwritten_before_it_is_imported(campaign):
         agree.disagreements(campaign, fill({1: "y"}))
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda book, sheet: sheet.cell(sheet.max_row + 2, sheet.max_column, "rest next week"),
+        lambda book, sheet: book.copy_worksheet(sheet),
+        lambda book, sheet: sheet.delete_cols(sheet.max_column - 1),
+    ],
+    ids=["a note below", "a second tab", "a column less"],
+)
+def test_a_filled_sheet_that_does_not_import_is_kept_too(campaign, change):
+    agree.disagreements(campaign, "sheet.xlsx")
+    book = openpyxl.load_workbook(fill({1: "anna"}))
+    change(book, book.active)
+    book.save("sheet.xlsx")
+    with pytest.raises(agree.AgreeError, match=r"has [12] answers? filled in"):
+        agree.disagreements(campaign, "sheet.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"), [("label,1,2,x,x,a remark\n", "1 answer filled in"), ('label,1,2,x,"x\n', "can't be read")]
+)
+def test_a_malformed_filled_csv_is_kept(campaign, write, rows, message):
+    with pytest.raises(agree.AgreeError, match=message):
+        agree.disagreements(campaign, write("s.csv", "question,round,item,suggested,decision\n" + rows))
+
+
 def test_no_other_output_replaces_a_filled_sheet_but_each_replaces_its_own(campaign):
     writers = [
         lambda file: agree.report(campaign, file, resamples=0, permutations=99, repeats=1),

@@ -1,0 +1,32 @@
+"""Find what people typed into a sheet that agree handed out, even if it no longer imports."""
+
+from pathlib import Path
+
+import polars as pl
+
+from agree.formats.grid import Grid
+from agree.formats.reading import READERS
+from agree.formats.sources import file_source
+from agree.settings import Settings
+from agree.text import name_key
+
+# The column to fill in, by the other columns of its sheet.
+_TO_FILL = {"decision": {"question", "round"}, "label": {"earlieranswer"}}
+_HEADER_ROWS = 50
+
+
+def filled_cells(file: Path) -> int:
+    """Over all its sheets. Refuses a file that can't be opened."""
+    source = file_source(file)
+    data = source.read()
+    return sum(map(_filled, READERS[source.ending](data, source.name, Settings()))) if data.strip() else 0
+
+
+def _filled(grid: Grid) -> int:
+    headers = [(0, grid.header)] if grid.header else enumerate(grid.cells.head(_HEADER_ROWS).rows(), 1)
+    for start, header in headers:
+        keys = [name_key(cell or "") for cell in header]
+        for name, others in _TO_FILL.items():
+            if others | {name} <= set(keys):
+                return int((grid.cells[start:, keys.index(name)].cast(pl.String).str.strip_chars() != "").sum())
+    return 0
