@@ -25,7 +25,7 @@ def score(study: Study, settings: Settings, require: float | None = None) -> Res
     if require is not None and settings.resamples == 0:
         raise AgreeError("--require tests the lower end of an interval, so it can't go with --resamples 0.")
     findings = Findings(study, settings)
-    choice = findings.choice
+    study, choice = findings.study, findings.choice
     findings.tables["confusions"] = []
     if settings.by:
         breakdowns.check_available(study, settings.by)

@@ -48,6 +48,7 @@ class Calibration:
 
 def calibrate(study: Study, settings: Settings) -> Results:
     findings = Findings(study, settings)
+    study = findings.study
     for question, rounds in questions_and_rounds(study, settings):
         sample = findings.sample(question, rounds[-1:])
         blank = Result("", "all", question.name, rounds[-1])

@@ -93,6 +93,11 @@ def in_latest(row: Result) -> Result:
     return with_extra(replace(row, **{key: own[key] for key in _FIGURE}), **{key: own[key] for key in _TEST})
 
 
+def outvoted(row: Result) -> bool:
+    """Flagged, but not when colleagues who may have copied count as one."""
+    return bool(row.extra.get("outvoted"))
+
+
 def absent(row: Result) -> bool:
     return bool(row.extra.get("absent"))
 
@@ -120,6 +125,8 @@ def recovered(row: Result) -> bool:
 
 def present_deviation(row: Result) -> float | None:
     """By how much a coder differs who still works, and still differs."""
+    if outvoted(row):
+        return None
     if lapsed(row):
         return in_latest(row).value
     return row.value if row.extra["flagged"] and not (absent(row) or recovered(row)) else None

@@ -8,6 +8,7 @@ import numpy as np
 
 from agree.analyses.anonymity import anonymous
 from agree.analyses.disputes import Docket
+from agree.analyses.edits import first_answers
 from agree.analyses.profiles import profile_coders
 from agree.analyses.selection import current_rounds, questions_and_rounds
 from agree.analyses.standing import until
@@ -21,17 +22,17 @@ from agree.tasks.ballots import NONE
 from agree.text import quote
 
 _OWN_TABLES = ("coders", "label_use", "label_mix", "coder_confusions", "self_agreement", "coder_trends")
-_MOST_POINTS = 2_000
+MOST_POINTS = 2_000
 
 
 def feedback(study: Study, settings: Settings, name: str) -> Results:
     if study.coders[require("coder", name, study.coders)].role not in ("coder", "model"):
         raise AgreeError(f"{quote(name)} has the role {study.coders[name].role}, and feedback is for coders.")
     study, settings = anonymous(study, settings, kept=name)
-    latest = {}
-    for question, rounds in questions_and_rounds(study, settings):
-        current = rounds if settings.round else current_rounds(study, rounds)
-        if own := [each for each in current if name in distinct(study.rows(each, question.name)["coder"])]:
+    scored, latest = first_answers(study), {}
+    for question, rounds in questions_and_rounds(scored, settings):
+        current = rounds if settings.round else current_rounds(scored, rounds)
+        if own := [each for each in current if name in distinct(scored.rows(each, question.name)["coder"])]:
             latest[question] = own[-1]
     if not latest:
         raise AgreeError(f"{quote(name)} has no work in these rounds. Name one in which they have with --round.")
@@ -59,4 +60,4 @@ def _differing(study: Study, question: Question, round_name: str, settings: Sett
             | {"given": row["answers"][name], "by_colleagues": answer, "agreeing": count, "colleagues": others.total()}
         )
 
-    return list(map(private, docket.rows(disputed[np.isin(disputed, ballots.point[outvoted])][:_MOST_POINTS])))
+    return list(map(private, docket.rows(disputed[np.isin(disputed, ballots.point[outvoted])][:MOST_POINTS])))

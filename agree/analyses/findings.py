@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from agree import progress
 from agree.analyses.checks import overlap_problems, study_problems
+from agree.analyses.edits import first_answers
 from agree.analyses.selection import MeasureChoice
 from agree.problems import as_warnings
 from agree.results import Result, Results, Table
@@ -16,11 +17,13 @@ from agree.text import listing, quote
 
 
 class Findings:
+    """`study` is what gets scored, and `edited` also has the coders' later corrections."""
+
     def __init__(self, study: Study, settings: Settings) -> None:
-        self.study, self.settings = study, settings
+        self.study, self.edited, self.settings = first_answers(study), study, settings
         self.rows: list[Result] = []
         self.tables: dict[str, Table] = {}
-        self.problems = study_problems(study, settings)
+        self.problems = study_problems(self.study, settings)
         self.notes: list[str] = []
         self._nouns: dict[str, dict[str, str]] = {}
         self.choice = MeasureChoice(settings.measure)

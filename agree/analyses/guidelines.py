@@ -40,12 +40,13 @@ def compare_guidelines(study: Study, settings: Settings, first: str, second: str
     if (versions := versions_between(study, first, second))[0].name != first:
         raise AgreeError(f"{quote(second)} is older than {quote(first)}. Name the older version first.")
     findings = Findings(study, settings)
+    study = findings.study
     for question in study.chosen_questions(settings.question):
         rounds = study.rounds_of(question.name)
         if absent := [name for name in (first, second) if not _rounds_under(study, rounds, name)]:
             findings.note(question.name, None, f"not compared, as it has no round under {quoted(absent)}")
             continue
-        given = GivenRounds(study, question, settings)
+        given = GivenRounds(findings.edited, question, settings)
         review = GuidelineChange(findings, question, rounds, versions).review(findings.choice, given, lists_stale=True)
         findings.rows += review.rows
         findings.add_tables(review.tables, question.name, None)
@@ -91,6 +92,7 @@ class GuidelineChange:
 
     def __init__(self, findings: Findings, question: Question, rounds: Sequence[str], versions: Sequence[Guideline]):
         self._study, self._settings = study, settings = findings.study, findings.settings
+        self._edited = findings.edited
         self._question, self._versions = question, versions
         self._history = [name for name in study.rounds_of(question.name) if name in rounds or study.rounds[name].redo]
         self._choice = findings.choice
@@ -193,10 +195,11 @@ class GuidelineChange:
         seen, known = Seen(), self._study.rounds
         seen.add(self._sides[0].sample.units)
         redone = [name for name in self._history if known[name].redo and known[name].guideline == self._between[1]]
-        if not redone and not seen.among(self._sides[1].sample.units).any():
+        if not redone and self._edited is self._study and not seen.among(self._sides[1].sample.units).any():
             return []
         try:
-            both = self._as_given(list(dict.fromkeys([*self._rounds[0], *self._rounds[1], *redone])))
+            rounds = list(dict.fromkeys([*self._rounds[0], *self._rounds[1], *redone]))
+            both = sample(self._edited, self._question, rounds, self._settings)
         except AgreeError as refusal:
             caveats.append(f"what moved between labels can't be told. {str(refusal).split('. ')[0]}")
             return []

@@ -121,6 +121,11 @@ def _discordant(ballots: Ballots, pairs: pl.DataFrame, cluster: Ints) -> pl.Data
     return rows
 
 
+def _sum(values: pl.Expr) -> pl.Expr:
+    """Groups come in no set order, and the last digits of a sum depend on it."""
+    return values.round(9).sort().sum()
+
+
 def _label_tests(discordant: pl.DataFrame, documents: Ints | None) -> dict[tuple[int, int], float]:
     """McNemar's test on the units where a coder gave a label more often and less. It must hold over documents too."""
     keys, excess = ("coder", "label"), pl.col("excess")
@@ -134,7 +139,7 @@ def _label_tests(discordant: pl.DataFrame, documents: Ints | None) -> dict[tuple
     }
     if documents is not None:
         clusters = discordant.group_by(*keys, "cluster").agg(excess.sum()).group_by(keys)
-        for coder, label, total, squares in clusters.agg(excess.sum(), squares=(excess**2).sum()).rows():
+        for coder, label, total, squares in clusters.agg(_sum(excess), squares=_sum(excess**2)).rows():
             if (coder, label) in tests:
                 tests[coder, label] = max(tests[coder, label], clustered_p(total, squares, int(documents[coder])))
     return tests
@@ -170,8 +175,9 @@ def _design_effects(discordant: pl.DataFrame, clusters: Ints) -> dict[int, tuple
     excess, count = pl.col("excess"), pl.col("clusters").first()
     net = discordant.group_by("coder", "label", "cluster").agg(excess.sum(), pl.col("len").sum())
     net = net.with_columns(clusters=clusters[net["coder"].to_numpy()])
-    spread = ((excess**2).sum() - excess.sum() ** 2 / count) * count / (count - 1).clip(1)
-    sums = net.group_by("coder", "label").agg(pl.col("len").sum(), spread=spread).drop("label").group_by("coder").sum()
+    spread = (_sum(excess**2) - _sum(excess) ** 2 / count) * count / (count - 1).clip(1)
+    by_label = net.group_by("coder", "label").agg(_sum(pl.col("len")), spread=spread)
+    sums = by_label.group_by("coder").agg(_sum(pl.col("len")), _sum(pl.col("spread")))
     return {coder: (max(own / total, 1), int(clusters[coder])) for coder, total, own in sums.rows()}
 
 

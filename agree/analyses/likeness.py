@@ -1,7 +1,8 @@
 """Coders who annotate alike: groups with habits of their own, and pairs so alike that one may have copied."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -111,17 +112,31 @@ def _clustered(affinities: Floats, pairs: Ints, coders: int) -> Ints:
     return np.asarray(max(cuts, key=lambda cut: silhouette_score(distances, cut, metric="precomputed")))
 
 
-def possible_copies(sample: Sample, ballots: Ballots, people: Sequence[str], references: Sequence[str]) -> Table:
-    """Pairs of people, or a person and a model, who hardly ever differ although each differs from the others."""
+def may_be_careful(pair: Mapping[str, Any], people: int) -> bool:
+    """Beside one careless coder, two careful ones look just like copies."""
+    return people == 3 and bool(pair["differing"]) and not pair["shared_mistakes"]
+
+
+def possible_copies(
+    sample: Sample, ballots: Ballots, people: Sequence[str], references: Sequence[str], rounds: int = 1
+) -> Table:
+    """Pairs of people, or a person and a model, who hardly ever differ although each differs from the others.
+
+    The tests are corrected for the pairs, and for the `rounds` that are searched.
+    """
     is_person, is_reference = np.isin(sample.coders, people), np.isin(sample.coders, references)
     work = ballots.among(~is_reference[ballots.coder])
     seen, gave = (cells(work.coder, own, (len(is_person), own.max(initial=0) + 1)) for own in (work.point, work.camp))
     (first, second, points, differing, usual), compared = _close_pairs(seen, gave, is_person)
-    closer = _with_closer_colleagues(seen, gave, is_person, np.array([first, second], np.intp))
+    pairs, compared = np.array([first, second], np.intp), compared * rounds
+    closer = _with_closer_colleagues(seen, gave, is_person, pairs)
     closer = np.maximum(closer, _BEST_HONEST_RATE)
     unlikely = bdtr(differing, points.astype(np.intp), np.nan_to_num(usual)) * compared < _COPY_LEVEL
     unlikely &= differing <= COPY_RATIO * closer * points
-    unlikely &= bdtr(differing, points.astype(np.intp), closer) * compared < SIGNIFICANCE
+    # Where several never differ, each of them had their own chances to slip.
+    twins = np.bincount(pairs[:, differing == 0].ravel(), minlength=len(is_person))[pairs].min(axis=0)
+    chances = points * np.where(differing == 0, (twins + 1) / 2, 1)
+    unlikely &= bdtr(differing, chances.astype(np.intp), closer) * compared < SIGNIFICANCE
     rows: Table = []
     for index in np.flatnonzero(np.isnan(usual) | unlikely).tolist():
         pair, alone = (int(first[index]), int(second[index])), np.isnan(usual[index])

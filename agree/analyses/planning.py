@@ -31,6 +31,7 @@ _FEWEST_TO_PLAN = 10
 
 def plan(study: Study, settings: Settings) -> Results:
     findings = Findings(study, settings.overridden(measure=()))
+    study = findings.study
     for question, rounds in questions_and_rounds(study, settings):
         rounds = until_last_by_people(study, question, rounds)
         sample = findings.sample(question, rounds[-1:])

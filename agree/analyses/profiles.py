@@ -8,17 +8,17 @@ import numpy as np
 import polars as pl
 
 from agree import progress
-from agree.analyses.deviation import deviations, ever_flagged, gaps, with_latest
+from agree.analyses.deviation import deviations, ever_flagged, gaps, lapsed, with_latest
 from agree.analyses.differences import corrected
 from agree.analyses.estimates import bare, estimate, with_extra
 from agree.analyses.findings import Findings
 from agree.analyses.habits import label_habits, typical_confusions
-from agree.analyses.likeness import alike_groups, possible_copies
+from agree.analyses.likeness import alike_groups, may_be_careful, possible_copies
 from agree.analyses.panel import CROWD, panel
 from agree.analyses.relabelling import relabelling
 from agree.analyses.repeats import self_agreement
 from agree.analyses.selection import current_rounds, questions_and_rounds, with_role
-from agree.analyses.standing import joined_rounds
+from agree.analyses.standing import in_own_rounds, joined_rounds
 from agree.analyses.teams import Teams
 from agree.analyses.two_rounds import RoundChange, Side
 from agree.errors import AgreeError
@@ -44,6 +44,7 @@ class Profiles:
 
 def profile_coders(study: Study, settings: Settings, focus: str | None = None) -> Results:
     findings = Findings(study, settings.overridden(measure=(), alternative="two-sided"))
+    study = findings.study
     for question, rounds in questions_and_rounds(study, settings):
         current = rounds if settings.round else current_rounds(study, rounds)
         mapped = relabelling(study, question.name, rounds, joins_splits=False).applied(study)
@@ -74,6 +75,7 @@ class Profiler:
         # For each round: the people who worked in it, and their gaps.
         self._gaps: dict[str, tuple[Sequence[str], pl.DataFrame]] = {}
         self._latest: Sample | None = None
+        self._copies_by_round: dict[str, Table] = {}
         self._by_round: dict[str, dict[str, dict[str, Any]]] = {}
         self._rounds: list[str] = []
         # Each coder's first and last round, without training rounds.
@@ -86,6 +88,9 @@ class Profiler:
         if side.round in self._current:
             self._gaps[side.round] = people, gaps(sample, people, self._settings)
             self._latest = sample
+            if len(self._current) > 1:
+                tried = 1 if side.round == self._current[-1] else len(self._current) - 1
+                self._copies_by_round[side.round] = self._copies_in(sample, rounds=tried)
             self.has_anyone |= bool(people or with_role(self._study, sample, "model"))
         has_trend = len(self._study.rounds_of(self._question.name)) > 1 and not self._settings.round
         has_trend = has_trend and 1 < len(people) <= CROWD
@@ -104,27 +109,22 @@ class Profiler:
             self._latest if self._latest and len(self._current) == 1 else sample_of(joined, question, rounds, settings)
         )
         if joined is not self._study:
-            self._gaps = {}
-            for name in rounds:
-                own = sample_of(joined, question, [name], settings)
-                self._gaps[name] = (present := with_role(joined, own, "coder")), gaps(own, present, settings)
+            self._join_gaps(joined, rounds)
         people, models, references = (with_role(self._study, sample, role) for role in ("coder", "model", "reference"))
-        rows = self._deviations(people, sample.units.assigned)
+        everyone = sample.ballots([*people, *models, *references])
+        copies = self._copies(sample, everyone)
+        rows = self._marking_outvoted(self._deviations(people, sample.units.assigned), copies, sample)
         detailed = people
         if len(people) > CROWD:
             detailed = [row.coders[0] for row in rows if ever_flagged(row)][:CROWD]
             detailed = [self._focus] if self._focus in people else detailed
             notes.note(question.name, self._blank.round, f"with over {CROWD} coders, only flagged ones get all figures")
-        everyone = sample.ballots([*people, *models, *references])
         ballots = everyone.among(np.isin(sample.coders, [*people, *models])[everyone.coder])
         confusions: Table = []
         for subjects in (detailed, *([name] for name in models)):
             among = ballots.among(np.isin(sample.coders, [*people, *subjects])[ballots.coder])
             confusions += typical_confusions(sample, among, subjects)
-        habits, copies = (
-            label_habits(sample, ballots, people, settings),
-            self._copies(sample, everyone),
-        )
+        habits = label_habits(sample, ballots, people, settings)
         for pair in copies:
             notes.note(question.name, pair.get("round", self._blank.round), copy_warning(pair, ballots.noun))
         # A model's measurements may be finer than any person's, which is no habit.
@@ -145,6 +145,16 @@ class Profiler:
         }
         return Profiles(rows, teams, tables)
 
+    def _join_gaps(self, joined: Study, rounds: Sequence[str]) -> None:
+        """A colleague who gets to an old item makes it comparable, but not recent work of the others."""
+        samples = ((name, sample_of(joined, self._question, [name], self._settings)) for name in rounds)
+        rows = pl.concat(
+            gaps(own, with_role(joined, own, "coder"), self._settings).with_columns(round=pl.lit(name, pl.Categorical))
+            for name, own in samples
+        )
+        rows = in_own_rounds(self._study, self._question.name, self._current, rows)
+        self._gaps = {name: (who, rows.filter(round=name).drop("round")) for name, (who, _) in self._gaps.items()}
+
     def _deviations(self, people: Sequence[str], noun: str) -> list[Result]:
         each = [own for _, own in self._gaps.values()]
         rows = deviations(each, people, noun, with_extra(self._blank, rounds=self._current))
@@ -152,22 +162,44 @@ class Profiler:
         alone = (deviations([own], who, noun, replace(self._blank, round=name)) for name, who, own in reversed(worked))
         return with_latest(rows, alone) if len(worked) > 1 else rows
 
+    def _copies_in(self, sample: Sample, ballots: Ballots | None = None, rounds: int = 1) -> Table:
+        people, models, references = (with_role(self._study, sample, role) for role in ("coder", "model", "reference"))
+        ballots = sample.ballots([*people, *models, *references]) if ballots is None else ballots
+        return possible_copies(sample, ballots, people, references, rounds)
+
     def _copies(self, sample: Sample, everyone: Ballots) -> Table:
-        """Honest rounds would hide copying that has just begun, so the latest is checked alone too."""
+        """Honest rounds hide copying in the others, so a pair that pooling misses is named with its last such round."""
+        latest = self._latest or sample
+        found = {
+            tuple(own["coders"]): own | {"round": name, "ongoing": name == self._current[-1]}
+            for name, rows in self._copies_by_round.items()
+            for own in rows
+        }
+        for own in self._copies_in(sample, everyone):
+            found[tuple(own["coders"])] = own | {"ongoing": set(own["coders"]) <= set(latest.coders)}
+        return sorted(found.values(), key=lambda own: not own["ongoing"])
 
-        def among(own: Sample, ballots: Ballots) -> Table:
-            return possible_copies(
-                own, ballots, *(with_role(self._study, own, role) for role in ("coder", "reference"))
-            )
+    def _marking_outvoted(self, rows: list[Result], copies: Table, sample: Sample) -> list[Result]:
+        """Copies outvote an honest colleague, so each flag is tested again with each group of them as one."""
+        people = [row.coders[0] for row in rows]
+        pairs = [own for own in copies if set(own["coders"]) <= set(people) and not may_be_careful(own, len(people))]
+        suspects = {name for own in pairs for name in own["coders"]}
+        if not pairs or not any(ever_flagged(row) and row.coders[0] not in suspects for row in rows):
+            return rows
+        counted_once = set(people) - {own["coders"][1] for own in pairs}
 
-        pooled, latest = among(sample, everyone), self._latest
-        if latest is None or latest is sample:
-            return [own | {"ongoing": True} for own in pooled]
-        known, name = [own["coders"] for own in pooled], self._current[-1]
-        found = among(latest, latest.ballots(with_role(self._study, latest, "coder", "model", "reference")))
-        fresh = [own | {"round": name, "ongoing": True} for own in found if own["coders"] not in known]
-        pooled = [own | {"ongoing": set(own["coders"]) <= set(latest.coders)} for own in pooled]
-        return sorted([*fresh, *pooled], key=lambda own: not own["ongoing"])
+        def flagged(own: Sample) -> set[str]:
+            kept = [name for name in own.coders if name in counted_once]
+            again = deviations([gaps(own, kept, self._settings)], kept, own.units.assigned, self._blank)
+            return suspects | {row.coders[0] for row in again if row.extra["flagged"]}
+
+        pooled, latest = flagged(sample), flagged(self._latest or sample)
+        return [
+            with_extra(row, outvoted=True)
+            if ever_flagged(row) and row.coders[0] not in (pooled | latest if lapsed(row) else pooled)
+            else row
+            for row in rows
+        ]
 
     def _figure(self, sample: Sample, scope: Scope, view: View, with_interval: bool = True) -> dict[str, Any]:
         settings = self._settings if with_interval else self._settings.overridden(resamples=0)

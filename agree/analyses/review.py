@@ -107,7 +107,7 @@ def review(study: Study, settings: Settings, every_dispute: bool = False) -> Rev
     # Page one reports changes in either direction, so a one-sided test would hide half of them.
     settings = settings.overridden(alternative="two-sided", by=None)
     findings = Findings(study, settings)
-    choice = findings.choice
+    study, choice = findings.study, findings.choice
     reviews = []
     for question, rounds in questions_and_rounds(study, settings):
         rounds = until_last_by_people(study, question, rounds)
@@ -194,7 +194,7 @@ def _review_question(
     pooled = _pooled(sample, people, blank, settings)
     tables = {**sample.tables(people.coders, people.references, passages=True), **calibrated.tables}
     progress.say("Ranking the disagreements")
-    joined = until(study, question.name, rounds[-1])
+    joined = until(findings.edited, question.name, rounds[-1])
     docket = Docket(
         joined, sample if joined is study else findings.sample(question, rounds[-1:], joined), question.name, rounds[-1]
     )
@@ -212,7 +212,7 @@ def _review_question(
     findings.add_tables(tables | figures, question.name, rounds[-1])
     findings.add_tables(profiles.tables, question.name, current[0] if len(current) == 1 else None)
     progress.say("Scoring each label and pair")
-    rows, given = report_rows(findings, sample, people, shown, blank), GivenRounds(study, question, settings)
+    rows, given = report_rows(findings, sample, people, shown, blank), GivenRounds(findings.edited, question, settings)
     return QuestionReview(
         question=question,
         settings=settings.for_question(question.name),

@@ -29,19 +29,31 @@ def _done(study: Study, question: str, rounds: Sequence[str]) -> pl.DataFrame:
     return pl.concat(parts).unique() if len(parts) > 1 else pl.DataFrame()
 
 
-def _together(study: Study, question: str, rounds: Sequence[str]) -> Study:
-    """Each coder's latest work on an item, and its decisions, in the last of these rounds that has the item."""
+def _moves(study: Study, question: str, rounds: Sequence[str]) -> pl.DataFrame:
+    """The work that joins its colleagues' in the `last` round, and whether it is its coder's latest there."""
     if not study.judgments["tool_id"].count() or not (done := _done(study, question, rounds)).height:
-        return study
+        return pl.DataFrame()
     same = [*_ITEM, "text", "version"]
     done = done.with_columns(last=pl.col("round").sort_by("place").last().over(same))
     # An item that all its coders did again is an ordinary repeat.
     is_partial = (pl.col("round") == pl.col("last")).sum().over(same) < pl.col("coder").n_unique().over(same)
     done = done.with_columns(stands=pl.col("place") == pl.col("place").max().over(*same, "coder"))
-    moves = done.filter(is_partial, pl.col("round") != pl.col("last")).with_columns(
+    return done.filter(is_partial, pl.col("round") != pl.col("last")).with_columns(
         question=pl.lit(question, pl.Categorical)
     )
-    if not moves.height:
+
+
+def in_own_rounds(study: Study, question: str, rounds: Sequence[str], rows: pl.DataFrame) -> pl.DataFrame:
+    """Rows on a coder's work on an item, from joined rounds, each with the `round` in which the coder did it."""
+    keys, moves = ["round", "coder", *_ITEM], _moves(study, question, rounds).filter("stands")
+    origins = moves.select("coder", *_ITEM, origin="round", round="last").unique(keys)
+    rows = rows.join(origins, on=keys, how="left", maintain_order="left")
+    return rows.with_columns(round=pl.coalesce("origin", "round")).drop("origin")
+
+
+def _together(study: Study, question: str, rounds: Sequence[str]) -> Study:
+    """Each coder's latest work on an item, and its decisions, in the last of these rounds that has the item."""
+    if not (moves := _moves(study, question, rounds)).height:
         return study
     keys = ["round", "question", *_ITEM]
     rows = study.judgments.join(

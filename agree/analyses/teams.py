@@ -52,7 +52,7 @@ def _averaged(measure: Measure[Any]) -> Measure[_Pools]:
         return divide((np.nan_to_num(values) * weights).sum(axis=0), weights.sum(axis=0))
 
     def evidence(pools: _Pools) -> Evidence:
-        found = [measure.evidence(view) for view in pools.views]
+        found = [measure.evidence(view) for view in pools.views if len(measure.counts(view))]
         support, disputed, trials = (
             sum(getattr(own, key) for own in found) for key in ("support", "disputed", "trials")
         )

@@ -38,7 +38,7 @@ def compare_coders(study: Study, settings: Settings, first: str, second: str) ->
         if study.coders[require("coder", name, study.coders)].role == "reference":
             raise AgreeError(f"{quote(name)} is the reference. Name two coders; both are scored against it.")
     findings = Findings(study, settings)
-    choice = findings.choice
+    study, choice = findings.study, findings.choice
     for question, rounds in questions_and_rounds(study, settings):
         rounds = rounds if settings.round else current_rounds(study, rounds)
         joined, with_work = joined_rounds(study, question.name, rounds)

@@ -49,7 +49,7 @@ def compare_rounds(study: Study, settings: Settings, first: str, second: str) ->
         require("round", settings.round, study.rounds)
     between = [require("round", name, study.rounds) for name in (first, second)]
     findings = Findings(study, settings)
-    choice = findings.choice
+    study, choice = findings.study, findings.choice
     compared = False
     for question in study.chosen_questions(settings.question):
         if absent := [name for name in between if name not in study.rounds_of(question.name)]:

@@ -5,6 +5,7 @@ import polars as pl
 from agree import progress
 from agree.analyses.adjudication import checked_decisions
 from agree.analyses.checks import order_problems, spelling_problems
+from agree.analyses.edits import first_answers
 from agree.analyses.standing import parted_problems
 from agree.campaign import remembering
 from agree.campaign.folder import Folder
@@ -119,7 +120,8 @@ def _warnings(plan: Plan, settings: Settings) -> list[str]:
     rounds = study.rounds if plan.incoming.judgments["round"].has_nulls() else plan.incoming.rounds
     touched = study.keeping(study.judgments.filter(pl.col("round").is_in(list(rounds))))
     problems = [*plan.incoming.problems, *spelling_problems(study), *order_problems(study), *text_problems(touched)]
-    problems += parted_problems(study)
+    scored = first_answers(study)
+    problems += [*scored.problems, *parted_problems(scored)]
     for name in plan.incoming.questions.keys() & touched.questions.keys():
         for round_name in touched.rounds_of(name):
             problems += sample(study, study.questions[name], [round_name], settings).problems

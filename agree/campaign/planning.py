@@ -54,7 +54,8 @@ def make_plan(incoming: Study, stored: Stored, request: Request) -> Plan:
     before, notes = stored.study, list[str]()
     incoming = _selected_round(incoming, request.settings.round, notes)
     rows = incoming.judgments.with_columns(rename(incoming.judgments["coder"], stored.aliases), written_coder="coder")
-    rows = without_repeats(rows, before.judgments, sorted(incoming.rounds, key=natural_key))
+    new_rounds = sorted(incoming.rounds.keys() - before.rounds.keys(), key=natural_key)
+    rows = without_repeats(rows, before.judgments, [*before.round_order, *new_rounds])
     if repeated := incoming.judgments.height - rows.height:
         notes.append(repeat_note(repeated))
     rows = _without_blank_corrections(rows, before, notes)

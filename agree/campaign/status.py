@@ -3,6 +3,7 @@
 import polars as pl
 
 from agree.analyses.checks import study_problems
+from agree.analyses.edits import first_answers
 from agree.analyses.revisions import label_changes
 from agree.campaign.folder import Folder
 from agree.campaign.loading import load, reading
@@ -37,7 +38,7 @@ def status(folder: Folder) -> Status:
         | {"label_changes": label_changes([own], None)}
         for own in study.guidelines
     ]
-    warnings = as_warnings(study_problems(study, settings)) if study.coders else []
+    warnings = as_warnings(study_problems(first_answers(study), settings)) if study.coders else []
     return Status(_rounds(study, answers), questions, coders, guidelines, imports, warnings)
 
 
@@ -58,6 +59,12 @@ def _with_sentence_texts(answers: pl.DataFrame) -> pl.DataFrame:
 
 def _rounds(study: Study, answers: pl.DataFrame) -> Table:
     by_coders = answers.filter(pl.col("coder").is_in(study.with_role("coder")))
+    # A tool's task is an item to a question on labels, and a document to one on spans.
+    whole = pl.col("item") == ""
+    by_coders = by_coders.with_columns(
+        document=pl.when(whole).then("item").otherwise("document"),
+        item=pl.when(whole).then("document").otherwise("item"),
+    )
     items = _with_sentence_texts(by_coders).group_by("round", "document", "item", pl.col("^text_key$"))
     raters = items.agg(pl.col("coder").n_unique())
     counts = {

@@ -1,5 +1,7 @@
 """A tool exports its whole project each week. What an earlier round already holds stays there."""
 
+import hashlib
+
 import polars as pl
 
 from agree.study import NOTHING_MARKED, SPAN_COLUMNS, with_tool_ids
@@ -7,16 +9,27 @@ from agree.text import counted
 
 _ANSWER = ["question", "coder", "document", "item"]
 _KEYS = [*_ANSWER, "tool_id", "said"]
+# What stays the same when a coder edits an annotation.
+ANNOTATION = [*_ANSWER, "lasting_id", "on_text"]
+_FROM_CONTENT = "sha256:"
 
 
-def _contents(rows: pl.DataFrame, with_spans: bool) -> pl.DataFrame:
+def content_id(data: bytes) -> str:
+    """For a tool that keeps a file for each coder and document, and gives it no id."""
+    return _FROM_CONTENT + hashlib.sha256(data).hexdigest()[:16]
+
+
+def tool_answers(rows: pl.DataFrame, with_spans: bool) -> pl.DataFrame:
     """A row for each answer that has a tool's id, with a digest of what it says."""
     said = pl.struct(pl.col("label", "skipped", *SPAN_COLUMNS.names() * with_spans).cast(pl.String)).hash()
     is_empty = (pl.col("label").is_null() | (pl.col("label") == NOTHING_MARKED)).all()
     if with_spans:
         is_empty &= pl.col("span").is_null().all()
     answers = with_tool_ids(rows).drop_nulls("tool_id").group_by("round", *_ANSWER, "tool_id")
-    return answers.agg(pl.col("time").max(), said=said.unique().cast(pl.Int128).sum(), is_empty=is_empty)
+    text = pl.col("text").filter(pl.col("span").is_null()) if with_spans else pl.col("text")
+    return answers.agg(
+        pl.col("time").max(), said=said.unique().cast(pl.Int128).sum(), is_empty=is_empty, on_text=text.hash().max()
+    ).with_columns(lasting_id=pl.when(~pl.col("tool_id").str.starts_with(_FROM_CONTENT)).then("tool_id"))
 
 
 def matching(rows: pl.DataFrame, others: pl.DataFrame, on: list[str], keep: bool = True) -> pl.DataFrame:
@@ -39,16 +52,28 @@ def _repeats(own: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
     return matching(repeats, again, _KEYS, keep=False)
 
 
+def _standing(known: pl.DataFrame, own: pl.DataFrame, earlier: list[str]) -> pl.DataFrame:
+    """Without the answers that an edit in these rounds replaced: to go back to one is another edit.
+
+    An older export, which has them with their old time, is not.
+    """
+    place = pl.col("round").cast(pl.String).cast(pl.Enum(earlier), strict=False).to_physical()
+    is_replaced = (place < place.max().over(ANNOTATION)).fill_null(False)
+    dated = matching(known.filter(is_replaced).drop_nulls("time"), own, [*_KEYS, "time"])
+    return pl.concat([known.filter(~is_replaced), dated])
+
+
 def without_repeats(rows: pl.DataFrame, stored: pl.DataFrame, order: list[str]) -> pl.DataFrame:
-    """Without the annotations that another round has: a stored one, or one of these that comes earlier in `order`."""
+    """Without the annotations that another round has: a stored one, or an earlier one of these. `order` has all."""
     if not rows["tool_id"].count():
         return rows
     absent = (pl.lit(None, kind).alias(name) for name, kind in SPAN_COLUMNS.items() if name not in stored)
-    own, known = (_contents(part, "span" in rows) for part in (rows, stored.with_columns(absent)))
+    own, known = (tool_answers(part, "span" in rows) for part in (rows, stored.with_columns(absent)))
     repeats = own.clear()
-    for name in (*order, None):
-        part = own.filter(pl.col("round").eq_missing(name))
-        repeats = pl.concat([repeats, _repeats(part, known)])
+    for place, name in enumerate((*order, None)):
+        if (part := own.filter(pl.col("round").eq_missing(name))).is_empty():
+            continue
+        repeats = pl.concat([repeats, _repeats(part, _standing(known, part, order[:place]))])
         known = pl.concat([known, matching(part, repeats, ["round", *_KEYS], keep=False)])
     rows = matching(rows, repeats.filter(item=""), ["round", *_ANSWER], keep=False)
     return matching(rows, repeats, ["round", *_ANSWER, "tool_id"], keep=False)

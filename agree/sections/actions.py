@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from agree.analyses.deviation import lapsed, present_deviation
+from agree.analyses.deviation import lapsed, outvoted, present_deviation
 from agree.analyses.differences import LOWER
+from agree.analyses.likeness import may_be_careful
 from agree.analyses.review import QuestionReview, Review
 from agree.results import Result
 from agree.sections import figures, guidelines, planning, teams, verdicts
@@ -97,9 +98,10 @@ def _on_the_figures(own: QuestionReview) -> Iterator[_Action]:
         yield _Action(Urgency.STALE, f"Check the earlier work of {_names(copies[0]['coders'])}", why, "coders")
     elif copies:
         why = "they are so alike that one may have copied, which would overstate agreement."
-        # Beside one careless coder, two careful ones look just the same.
-        lone = len(own.profiles.deviations) == 3 and copies[0]["differing"] and not copies[0]["shared_mistakes"]
+        lone = may_be_careful(copies[0], len(own.profiles.deviations))
         why += " Or they are careful, and the third is not." if lone else ""
+        if others := [row.coders[0] for row in own.profiles.deviations if outvoted(row)]:
+            why += f" If they worked alone, go through some examples with {_names(others)}."
         lead = f"Ask how {_names(copies[0]['coders'])} worked"
         yield _Action(Urgency.TEAMS if lone else Urgency.DOUBTFUL, lead, why, "coders")
     if "--trim" in (note := row.extra.get("note", "")):
@@ -117,7 +119,8 @@ def _on_changes(own: QuestionReview) -> Iterator[_Action]:
         why = "agreement has been clearly below its earlier level twice in a row."
         yield _Action(Urgency.FELL, "Hold a refresher on the guideline", why, "trend")
     elif own.change and own.change.verdict == LOWER:
-        sudden = [row.coders[0] for row in own.profiles.deviations if lapsed(row) or _newly_flagged(row)]
+        judged = (row for row in own.profiles.deviations if not outvoted(row))
+        sudden = [row.coders[0] for row in judged if lapsed(row) or _newly_flagged(row)]
         look = f"first at the work of {_names(sudden)}" if sudden else "at new coders, new material and new rules"
         why = f"agreement fell from {' to '.join(figures.sides(own.change))}. Look {look}."
         yield _Action(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from agree.analyses.deviation import LEAST_DEVIATION, absent, ever_flagged, in_latest, lapsed, recovered
+from agree.analyses.deviation import LEAST_DEVIATION, absent, ever_flagged, in_latest, lapsed, outvoted, recovered
 from agree.analyses.panel import CROWD
 from agree.analyses.profiles import Profiles
 from agree.results import Result, Results, from_row
@@ -50,6 +50,8 @@ def flagged(rows: Sequence[Result]) -> str | None:
         for holds, phrase in ((recovered, "no longer did in their last"), (absent, "took no part in the latest")):
             if names := [named(row.coders[0]) for row in found if holds(row)]:
                 said.append(f"{listing(names, 4)} {phrase} round.")
+    if names := [named(row.coders[0]) for row in rows if outvoted(row)]:
+        said.append(f"But {listing(names, 4)} may only be outvoted, by colleagues so alike that they may have copied.")
     return " ".join(said) or None
 
 

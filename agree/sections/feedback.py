@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from agree.analyses.deviation import LEAST_DEVIATION, in_latest, lapsed, present_deviation, recovered
+from agree.analyses.deviation import LEAST_DEVIATION, in_latest, lapsed, outvoted, present_deviation, recovered
+from agree.analyses.feedback import MOST_POINTS
 from agree.results import Result, Results, from_row
 from agree.results import Table as Rows
 from agree.sections import figures, habits
@@ -45,7 +46,7 @@ def feedback_sheet(results: Results, name: str) -> Document:
     rows = [[row[key] for key in keys] for row in results.tables["own_disagreements"]]
     sheet = Sheet(
         "To look at again",
-        "Where most of your colleagues gave one other answer.",
+        f"Where most of your colleagues gave one other answer: the worst, up to {MOST_POINTS:,} for each question.",
         [capitalised(key.replace("_", " ")) for key in keys],
         rows,
     )
@@ -63,6 +64,8 @@ def _figure(figure: Mapping[str, Any]) -> str:
 def _standing(deviation: Result | None) -> tuple[str, str]:
     if deviation is None or deviation.extra["p"] is None:
         return "Too little to tell", "That needs more work that two colleagues also did."
+    if outvoted(deviation):
+        return "Too little to tell", "Your colleagues' answers are too much alike for a fair comparison."
     more = "from them more than they do from one another"
     if lapsed(deviation) or recovered(deviation):
         latest = in_latest(deviation)

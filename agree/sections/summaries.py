@@ -30,7 +30,7 @@ def _limited(table: Table) -> list[Block]:
 
 def _reasons(rows: Sequence[Result], titles: dict[str, str]) -> list[Block]:
     reasons = dict.fromkeys(
-        f"{capitalised(titles[row.measure])} is undefined where {row.undefined}." for row in rows if row.undefined
+        f"{capitalised(titles[row.measure])} is undefined: {row.undefined}." for row in rows if row.undefined
     )
     notes = dict.fromkeys(
         f"{capitalised(titles[row.measure])}: {row.extra['note']}." for row in rows if "note" in row.extra
@@ -59,6 +59,7 @@ def score_summary(results: Results) -> list[Block]:
         ]
         cells = [[row.round or DASH, row.extra.get(by, "all") if by else DASH, *_figures(row)] for row in lead]
         blocks += [
+            *[Text(f"The last {_MOST_ROWS} of {len(cells):,} rounds.")] * (not by and len(cells) > _MOST_ROWS),
             *_limited(Table(header, cells[-_MOST_ROWS:] if not by else cells, "llrrrrl")),
             *_reasons([row for row in lead if row.round != lead[-1].round or by in row.extra], titles),
         ]

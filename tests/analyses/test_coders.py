@@ -12,6 +12,7 @@ from sklearn.metrics import cohen_kappa_score
 
 import agree
 from tests.dependencies.helpers import conllu, simulated
+from tests.helpers import long_frame
 
 DEVIATION = "coder_deviation"
 
@@ -203,3 +204,9 @@ def test_a_coder_who_segments_what_the_others_leave_whole_is_flagged():
 def test_a_reference_alone_is_refused():
     with pytest.raises(agree.AgreeError):
         agree.coders(ratings(1, {"gold": 1}), reference="gold")
+
+
+def test_a_team_whose_members_share_no_item_is_left_out_of_agreement_within_teams():
+    work = long_frame({"a": "xyxyxy......", "b": "......xyxyxx", "c": "xyxyxyxyxyxy", "d": "xyxyxyxyxyyx"})
+    rows = agree.coders(work.with_columns(team=pl.col("coder") < "c")).tables["teams"]
+    assert [row["value"] for row in rows if row["teams"] == "within"] == [approx(2 / 3)]

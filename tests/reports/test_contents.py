@@ -258,6 +258,28 @@ def test_copying_that_has_just_begun_is_found_and_that_of_leavers_is_less_urgent
     assert "Check the earlier work of “ann” and “ben”" in first_page(work)
 
 
+def test_copying_in_most_rounds_is_found_after_it_has_stopped():
+    work = copying(skilled(lambda *_: 0.8, 4), ["ben"], ["1", "2", "3"])
+    [found] = agree.coders(work, resamples=0).tables["possible_copies"]
+    assert (found["coders"], found["round"], found["ongoing"]) == (["ann", "ben"], "3", False)
+
+
+def test_a_ring_is_found_on_a_hundred_items_and_gets_no_honest_coder_retrained():
+    work = copying(skilled(lambda *_: 0.7, 1, ("ann", "ben", "cat", "dan", "eve")), ["ben", "cat"], ["1"])
+    work = work.filter(pl.col("item").rank("dense") <= 100)
+    results = agree.coders(work, resamples=0)
+    assert len(results.tables["possible_copies"]) == 3
+    assert [row.coders[0] for row in results.results if row.extra.get("outvoted")] == ["dan", "eve"]
+    assert "If they worked alone, go through" in first_page(work)
+    assert "Go through some examples" not in first_page(work)
+    assert "Too little to tell" in first_page(work, coder="dan")
+
+
+def test_a_careless_coder_is_flagged_despite_copies():
+    work = copying(skilled(lambda name, _: 0.2 if name == "dan" else 0.8, 1), ["ben"], ["1"])
+    assert "Go through some examples with “dan”" in first_page(work)
+
+
 def test_a_weak_coders_collapse_is_given_at_its_full_size():
     work = skilled(lambda name, week: 0.95 if name != "dan" else 0.7 if week < 5 else 0.1, 5)
     alone = agree.coders(work, resamples=0, round="5").results[3]

@@ -159,6 +159,11 @@ def test_a_newcomer_is_compared_with_the_earlier_work_on_their_items(write):
     assert len(agree.disagreements(own, question="ner").tables["disagreements"]) == 1
 
 
+def test_a_task_with_spans_and_a_choice_is_one_item(write):
+    [counts] = weekly(write, export({1: {1: 9, 2: 9}, 2: {1: 9}})).status().rounds
+    assert (counts["items"], counts["double_annotated"]) == (2, 1)
+
+
 def test_two_coders_are_compared_on_items_that_they_did_in_different_weeks(write):
     own = weekly(write, export({1: {1: 9, 2: 9}}), export({1: {1: 9, 2: 9, 3: 3}}))
     row = agree.compare(own, coders=(2, 3), question="ner").get("span_f1", coders=("2", "3"))

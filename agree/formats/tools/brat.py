@@ -1,11 +1,11 @@
 """brat's standoff format: X.ann beside X.txt. It stores neither coder nor time."""
 
-import hashlib
 import re
 from collections.abc import Sequence
 
 from agree.errors import AgreeError
 from agree.formats.layout import UNNAMED_QUESTIONS
+from agree.formats.repeated import content_id
 from agree.formats.sources import Source
 from agree.formats.tools.shelf import Shelf
 from agree.formats.tools.work import Span, Stamp, Work
@@ -44,8 +44,7 @@ def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work
             work.problems.append(Problem(f"brat files with no span, which count as {meaning}", source.name))
         if spans or not settings.skip_empty:
             # Two annotations made apart never come out as the same bytes.
-            digest = hashlib.sha256(content.encode()).hexdigest()[:16]
-            stamp = Stamp(source.name, 1, source.stem, source.fields, tool_id=digest)
+            stamp = Stamp(source.name, 1, source.stem, source.fields, tool_id=content_id(content.encode()))
             document = source.fields.get("document", "" if by_coder or "coder" not in source.fields else source.stem)
             work.marks(stamp, UNNAMED_QUESTIONS["spans"], document, spans, texts[source.name])
 

@@ -1,6 +1,5 @@
 """What INCEpTION's formats share: documents with layers, and the questions that those layers become."""
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -8,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from agree.errors import AgreeError
+from agree.formats.repeated import content_id
 from agree.formats.sources import Source
 from agree.formats.tools.shelf import Shelf
 from agree.formats.tools.work import Span, Stamp, Work
@@ -92,8 +92,7 @@ def read_standalone(
         coder = source.stem if source.stem in (CURATION, INITIAL) else source.fields.get("coder", source.stem)
         in_layout = source.path.parent.parent.name in ("annotation", "curation")
         name = source.fields.get("document", source.path.parent.name if in_layout else "")
-        digest = hashlib.sha256(shelf.read(source)).hexdigest()[:16]
-        stamp = Stamp(source.name, 1, coder, source.fields, tool_id=digest, role=role_of(coder))
+        stamp = Stamp(source.name, 1, coder, source.fields, tool_id=content_id(shelf.read(source)), role=role_of(coder))
         versions.append(Version(stamp, name, parse(source)))
     fill(versions, {}, settings, work)
 
