@@ -8,6 +8,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import agree
+from agree.analyses.habits import _design_effects
 from agree.stats.corrections import holm
 from agree.stats.matched import mcnemar_p, stuart_maxwell
 from benchmarks.campaigns import HEADLINES, Week, campaign
@@ -68,6 +69,14 @@ def test_one_odd_document_is_no_habit():
     frame = long_frame(ratings).with_columns(document=(pl.col("item") - 1) // 40)
     assert not any(own["verdict"] for own in tables(frame)["label_use"])
     assert any(own["verdict"] for own in tables(frame, ignore_documents=True)["label_use"])
+
+
+def test_the_order_of_rows_moves_no_last_digit():
+    coder, label, cluster = np.indices((20, 6, 12)).reshape(3, -1)
+    sevenths = np.random.default_rng(1).integers(-6, 7, len(coder)) / 7
+    rows = pl.DataFrame({"coder": coder, "label": label, "cluster": cluster, "excess": sevenths, "len": 1 / 7})
+    first, second = (_design_effects(own, np.full(20, 12)) for own in (rows, rows.reverse()))
+    assert first == second
 
 
 def test_a_habit_in_each_of_a_few_documents_is_found():
