@@ -10,8 +10,8 @@ from agree.formats.sources import file_source
 from agree.settings import Settings
 from agree.text import name_key
 
-# The column to fill in, by the other columns of its sheet.
-_TO_FILL = {"decision": {"question", "round"}, "label": {"earlieranswer"}}
+# The column to fill in, and others of its sheet. People delete and rename columns, so any of those will do.
+_TO_FILL = {"decision": {"round", "suggested"}, "label": {"earlieranswer"}}
 _HEADER_ROWS = 50
 
 
@@ -26,7 +26,11 @@ def _filled(grid: Grid) -> int:
     headers = [(0, grid.header)] if grid.header else enumerate(grid.cells.head(_HEADER_ROWS).rows(), 1)
     for start, header in headers:
         keys = [name_key(cell or "") for cell in header]
+        # The report's own list only shows stored decisions.
+        if "answers" in keys and "round" not in keys:
+            continue
         for name, others in _TO_FILL.items():
-            if others | {name} <= set(keys):
-                return int((grid.cells[start:, keys.index(name)].cast(pl.String).str.strip_chars() != "").sum())
+            named = [name] if name in keys else [key for key in keys if key.endswith(name)]
+            if named and others & set(keys):
+                return int((grid.cells[start:, keys.index(named[0])].cast(pl.String).str.strip_chars() != "").sum())
     return 0

@@ -88,7 +88,7 @@ def choose_sources(
     spelled_out &= not (settings.pattern or "").lower().endswith(".zip")
     sources, problems = [], []
     for source in found:
-        if source.on_disk and source.on_disk.is_dir():
+        if _is_link(source):
             problems.append(Problem("Links to folders, which are not followed", place=source.name))
             continue
         places = (tidy(path.as_posix()) for path in (source.path, source.archive) if path and pattern)
@@ -113,9 +113,15 @@ def choose_sources(
         wanted = (
             f"matches --pattern {quote(settings.pattern)}" if settings.pattern else "has a known format (see --format)"
         )
-        present = listing((source.name for source in found), 5)
-        raise AgreeError(f"No file in {listing(map(str, paths), 3)} {wanted}. The files there are: {present}.")
+        present = listing((source.name for source in found if not _is_link(source)), 5)
+        links = [source.name for source in found if _is_link(source)]
+        hint = f" Links to folders are followed only if you name them: {listing(links, 3)}." if links else ""
+        raise AgreeError(f"No file in {listing(map(str, paths), 3)} {wanted}. The files there are: {present}.{hint}")
     return sources, problems
+
+
+def _is_link(source: Source) -> bool:
+    return bool(source.on_disk and source.on_disk.is_dir())
 
 
 def check_number(files: int, name: str) -> None:

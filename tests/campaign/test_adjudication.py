@@ -143,8 +143,10 @@ def test_a_filled_sheet_is_not_overwritten_before_it_is_imported(campaign):
         lambda book, sheet: sheet.cell(sheet.max_row + 2, sheet.max_column, "rest next week"),
         lambda book, sheet: book.copy_worksheet(sheet),
         lambda book, sheet: sheet.delete_cols(sheet.max_column - 1),
+        lambda book, sheet: sheet.delete_cols(2, 2),
+        lambda book, sheet: sheet.cell(1, sheet.max_column, "Final decision"),
     ],
-    ids=["a note below", "a second tab", "a column less"],
+    ids=["a note below", "a second tab", "a column less", "no question or round", "renamed"],
 )
 def test_a_filled_sheet_that_does_not_import_is_kept_too(campaign, change):
     agree.disagreements(campaign, "sheet.xlsx")

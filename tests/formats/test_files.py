@@ -134,3 +134,5 @@ def test_a_linked_folder_is_counted(write):
         pytest.skip("links can't be made here")
     [problem] = agree.read("in", pattern="{round}/{coder}.csv").problems
     assert (problem.reason, Path(problem.place)) == ("Links to folders, which are not followed", Path("in/2"))
+    with pytest.raises(agree.AgreeError, match=r"followed only if you name them: in.2"):
+        agree.read("in", pattern="2/{coder}.csv")

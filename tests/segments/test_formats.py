@@ -136,6 +136,7 @@ SAME_TIMES = {
     "clock.csv": "begin,end,label\n00:00:00.100,00:00:00.300,x\n00:00:00.300,00:00:01.500,y\n",
     "excel.csv": "start,end,label\n1899-12-31 00:00:00.100,0 days 00:00:00.3,x\n0:00.3,1899-12-31 00:00:01.500,y\n",
     "headed.txt": "start\tend\tlabel\n0.1\t0.3\tx\n0.3\t1.5\ty\n",
+    "grouped.tsv": "start_ms\tend_ms\tlabel\n100\t0300\tx\n300.0\t1,500\ty\n",
     "millis.tsv": "start_ms\tend_ms\tlabel\n100\t300\tx\n300\t1500\ty\n",
 }
 

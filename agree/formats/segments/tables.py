@@ -22,7 +22,7 @@ _LONG_RUN = 20
 # Whole seconds past this many are more often milliseconds.
 _LONG_RECORDING = 1_000
 # Among milliseconds, the comma of 1,500 is no decimal one.
-_GROUPED = r"^(0|[1-9][0-9]{0,2}(,[0-9]{3})*)$"
+_GROUPED = r"^([^,]*|[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?)$"
 _SPELLINGS = dict.fromkeys(("x", "y", "yes", "true", "|", "/", "✓"), MARKED) | dict.fromkeys(
     ("n", "no", "false", "-", "–", "_"), UNMARKED
 )
