@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from agree import progress
-from agree.analyses.deviation import deviations, ever_flagged, gaps, lapsed, with_latest
+from agree.analyses.deviation import deviations, ever_flagged, gaps, with_latest
 from agree.analyses.differences import corrected
 from agree.analyses.estimates import bare, estimate, with_extra
 from agree.analyses.findings import Findings
@@ -188,16 +188,22 @@ class Profiler:
             return rows
         counted_once = set(people) - {own["coders"][1] for own in pairs}
 
-        def flagged(own: Sample) -> set[str]:
-            kept = [name for name in own.coders if name in counted_once]
-            again = deviations([gaps(own, kept, self._settings)], kept, own.units.assigned, self._blank)
-            return suspects | {row.coders[0] for row in again if row.extra["flagged"]}
+        def flagged(rounds: Sequence[pl.DataFrame]) -> set[str]:
+            kept = [name for name in people if any(name in own["coder"] for own in rounds)]
+            again = deviations(rounds, kept, sample.units.assigned, self._blank)
+            return {row.coders[0] for row in again if row.extra["flagged"]}
 
-        pooled, latest = flagged(sample), flagged(self._latest or sample)
+        def without_copies(own: Sample) -> set[str]:
+            return flagged([gaps(own, [name for name in own.coders if name in counted_once], self._settings)])
+
+        # Where copying shows only in single rounds, the others need no correction.
+        by_round = self._copies_by_round if all("round" in own for own in pairs) else {}
+        honest = {name: self._gaps[name][1] for name, found in by_round.items() if not found}
+        standing = suspects | without_copies(sample) | (flagged([*honest.values()]) if honest else set())
+        last = honest.get(self._current[-1])
+        standing |= without_copies(self._latest or sample) if last is None else flagged([last])
         return [
-            with_extra(row, outvoted=True)
-            if ever_flagged(row) and row.coders[0] not in (pooled | latest if lapsed(row) else pooled)
-            else row
+            with_extra(row, outvoted=True) if ever_flagged(row) and row.coders[0] not in standing else row
             for row in rows
         ]
 
