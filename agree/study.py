@@ -182,6 +182,8 @@ class Study:
     decisions: pl.DataFrame = field(default_factory=DECISIONS.to_frame)
     # What the labels of each (round, question) were renamed to for a comparison.
     relabelled: Mapping[tuple[str, str], Mapping[str, str]] = field(default_factory=dict)
+    # The rounds whose scores rest on earlier annotations that all their coders edited.
+    second_passes: frozenset[str] = frozenset()
     checksums: Mapping[str, str] = field(default_factory=dict)
     problems: tuple[Problem, ...] = ()
     # The options that it was read with, for outputs to cite.

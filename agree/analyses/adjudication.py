@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from agree.analyses.disputes import ACCEPTING, Docket
+from agree.analyses.edits import without_edited_training
 from agree.analyses.relabelling import relabelling
 from agree.analyses.revisions import known_labels
 from agree.analyses.selection import by_precedence, questions_and_rounds
@@ -135,7 +136,8 @@ def _shortcut(docket: Docket, point: int, written: str, suggested: str, place: s
 
 def final_data(study: Study, settings: Settings) -> tuple[pl.DataFrame, list[str]]:
     """One answer for everything, from the latest round that has it, without training rounds; and warnings."""
-    tables, problems = [], list[Problem]()
+    tables = []
+    study, problems = (study, []) if settings.round else without_edited_training(study)
     for question, rounds in questions_and_rounds(study, settings, with_redone=True):
         rounds = by_precedence(study, [name for name in rounds if settings.round or not study.rounds[name].training])
         mapping = relabelling(study, question.name, rounds, joins_splits=False, to_newest=True)

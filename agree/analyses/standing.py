@@ -8,35 +8,57 @@ from dataclasses import replace
 
 import polars as pl
 
+from agree.analyses.revisions import touched
+from agree.columns import distinct
 from agree.problems import Problem
-from agree.study import DECIDED, Study
+from agree.study import CHANGES, DECIDED, Study
 from agree.text import quote
 
 _ITEM = ["document", "item"]
 
 
 def _done(study: Study, question: str, rounds: Sequence[str]) -> pl.DataFrame:
-    """Who did what in which of these rounds, where it can be joined: under one guideline, and on one text."""
+    """Who did what on which text, in the rounds that can be joined. A skip counts if it withdraws an answer."""
     joinable = [own for own in map(study.rounds.__getitem__, rounds) if own.item_scope == "campaign"]
     joinable = [own for own in joinable if not own.training and not own.redo]
     parts = [
         study.rows(own.name, question)
         .drop_nulls("tool_id")
-        .filter(~pl.col("skipped"))
-        .select("round", "coder", *_ITEM, pl.col("text").hash(), place=place, version=pl.lit(own.guideline or ""))
+        .select("round", "coder", *_ITEM, "skipped", pl.col("text").hash(), place=place)
         for place, own in enumerate(joinable)
     ]
-    return pl.concat(parts).unique() if len(parts) > 1 else pl.DataFrame()
+    if len(parts) < 2:
+        return pl.DataFrame()
+    first_answer = pl.when(~pl.col("skipped")).then("place").min().over(*_ITEM, "text", "coder")
+    return pl.concat(parts).unique().filter(~pl.col("skipped") | (pl.col("place") > first_answer))
+
+
+def _with_rules(study: Study, question: str, done: pl.DataFrame) -> pl.DataFrame:
+    """`rules` counts the guideline versions so far that touched or changed a label that the item had before them."""
+    places = {own.name: place for place, own in enumerate(study.guidelines)}
+    version = {name: places.get(study.rounds[name].guideline or "", 0) for name in distinct(done["round"])}
+    done = done.with_columns(rules=0)
+    for place in range(min(version.values()) + 1, max(version.values()) + 1):
+        old, new = study.guidelines[place - 1 : place + 1]
+        labels = [*touched(study, question, (old, new)).labels]
+        labels += [label for own in new.notes(question, *CHANGES) for label in (own.label, own.new_label) if label]
+        before = [name for name in version if version[name] < place]
+        rows = pl.concat(study.rows(name, question) for name in before).filter(pl.col("label").is_in(labels))
+        outdated = rows.select(_ITEM).unique().with_columns(outdated=True)
+        is_new = pl.col("outdated").fill_null(False) & ~pl.col("round").is_in(before)
+        done = done.join(outdated, on=_ITEM, how="left").with_columns(pl.col("rules") + is_new).drop("outdated")
+    return done
 
 
 def _moves(study: Study, question: str, rounds: Sequence[str]) -> pl.DataFrame:
     """The work that joins its colleagues' in the `last` round, and whether it is its coder's latest there."""
     if not study.judgments["tool_id"].count() or not (done := _done(study, question, rounds)).height:
         return pl.DataFrame()
-    same = [*_ITEM, "text", "version"]
+    same, done = [*_ITEM, "text", "rules"], _with_rules(study, question, done)
     done = done.with_columns(last=pl.col("round").sort_by("place").last().over(same))
     # An item that all its coders did again is an ordinary repeat.
-    is_partial = (pl.col("round") == pl.col("last")).sum().over(same) < pl.col("coder").n_unique().over(same)
+    is_recent = (pl.col("round") == pl.col("last")) & ~pl.col("skipped")
+    is_partial = is_recent.sum().over(same) < pl.col("coder").n_unique().over(same)
     done = done.with_columns(stands=pl.col("place") == pl.col("place").max().over(*same, "coder"))
     return done.filter(is_partial, pl.col("round") != pl.col("last")).with_columns(
         question=pl.lit(question, pl.Categorical)
@@ -89,11 +111,16 @@ def until(study: Study, question: str, round_name: str) -> Study:
     return _together(study, question, rounds[: rounds.index(round_name) + 1])
 
 
+def continues_earlier_work(study: Study, question: str, round_name: str) -> bool:
+    moves = _moves(study, question, study.rounds_of(question))
+    return not moves.is_empty() and round_name in moves["last"]
+
+
 def parted_problems(study: Study) -> list[Problem]:
     problems = []
     for question in study.questions if study.judgments["tool_id"].count() else ():
         if (done := _done(study, question, study.rounds_of(question))).height:
-            done = done.filter(pl.col("coder").is_in(study.with_role("coder")))
+            done = done.filter(pl.col("coder").is_in(study.with_role("coder")), ~pl.col("skipped"))
             alone = done.filter(
                 pl.len().over("round", *_ITEM) == 1, pl.col("coder").n_unique().over(*_ITEM, "text") > 1
             )

@@ -2,6 +2,7 @@
 
 import datetime as dt
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 import polars as pl
 
@@ -9,7 +10,7 @@ from agree.campaign.loading import Stored
 from agree.columns import distinct, rename
 from agree.errors import AgreeError
 from agree.formats.identity import check_across_rounds
-from agree.formats.repeated import matching, repeat_note, without_repeats
+from agree.formats.repeated import deletion_notes, matching, repeat_note, without_repeats
 from agree.settings import Settings
 from agree.study import FURTHER_COLUMNS, SUBMISSION, Coder, Question, Round, Study, require, stacked
 from agree.text import counted, natural_key, quote, quoted
@@ -55,9 +56,14 @@ def make_plan(incoming: Study, stored: Stored, request: Request) -> Plan:
     incoming = _selected_round(incoming, request.settings.round, notes)
     rows = incoming.judgments.with_columns(rename(incoming.judgments["coder"], stored.aliases), written_coder="coder")
     new_rounds = sorted(incoming.rounds.keys() - before.rounds.keys(), key=natural_key)
-    rows = without_repeats(rows, before.judgments, [*before.round_order, *new_rounds])
-    if repeated := incoming.judgments.height - rows.height:
-        notes.append(repeat_note(repeated))
+    order, brought = [*before.round_order, *new_rounds], rows
+    rows = without_repeats(rows, before.judgments, order)
+    if repeated := brought.height - rows.height:
+        earlier = list(takewhile(lambda name: name not in incoming.rounds, order))
+        notes += [
+            repeat_note(repeated),
+            *deletion_notes(brought, before.judgments.filter(pl.col("round").is_in(earlier))),
+        ]
     rows = _without_blank_corrections(rows, before, notes)
     fresh, replaced, untouched = _sorted_out(rows, before.judgments.hstack(stored.origins))
     supplied = incoming.keeping(rows.with_columns(coder="written_coder"))

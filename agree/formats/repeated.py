@@ -4,8 +4,9 @@ import hashlib
 
 import polars as pl
 
+from agree.columns import distinct
 from agree.study import NOTHING_MARKED, SPAN_COLUMNS, with_tool_ids
-from agree.text import counted
+from agree.text import counted, quoted
 
 _ANSWER = ["question", "coder", "document", "item"]
 _KEYS = [*_ANSWER, "tool_id", "said"]
@@ -28,7 +29,11 @@ def tool_answers(rows: pl.DataFrame, with_spans: bool) -> pl.DataFrame:
     answers = with_tool_ids(rows).drop_nulls("tool_id").group_by("round", *_ANSWER, "tool_id")
     text = pl.col("text").filter(pl.col("span").is_null()) if with_spans else pl.col("text")
     return answers.agg(
-        pl.col("time").max(), said=said.unique().cast(pl.Int128).sum(), is_empty=is_empty, on_text=text.hash().max()
+        pl.col("time").max(),
+        pl.col("skipped").all(),
+        said=said.unique().cast(pl.Int128).sum(),
+        is_empty=is_empty,
+        on_text=text.hash().max(),
     ).with_columns(lasting_id=pl.when(~pl.col("tool_id").str.starts_with(_FROM_CONTENT)).then("tool_id"))
 
 
@@ -39,25 +44,27 @@ def matching(rows: pl.DataFrame, others: pl.DataFrame, on: list[str], keep: bool
     return rows.join(others.select(on), on=on, how="semi" if keep else "anti", nulls_equal=True, maintain_order="left")
 
 
-def _repeats(own: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
-    """Among one round's answers."""
+def _repeats(own: pl.DataFrame, ever: pl.DataFrame, rounds: list[str]) -> pl.DataFrame:
+    """Among the answers of the last of these rounds."""
+    known = _standing(ever, own, rounds)
     # A question that was added since finds nothing marked in an annotation that nobody has touched.
     untouched = matching(own.filter("is_empty").drop_nulls("time"), known, ["coder", "tool_id", "time"])
     untouched = matching(untouched, known.filter(~pl.col("is_empty")), [*_ANSWER, "tool_id"], keep=False)
     repeats = pl.concat([matching(own, known, _KEYS), untouched])
     repeats = matching(repeats, known, ["round", *_KEYS], keep=False)
     # Without a time, nothing marked may have meant not yet seen. It counts again once a colleague has got there.
-    moved_on = matching(own, repeats, _KEYS, keep=False)
+    marked_before = ever.filter(~pl.col("is_empty"), pl.col("round").ne_missing(own["round"][0]))
+    moved_on = matching(matching(own, repeats, _KEYS, keep=False), marked_before, [*_ANSWER, "on_text"], keep=False)
     again = matching(repeats.filter("is_empty", pl.col("time").is_null()), moved_on, ["question", "document", "item"])
     return matching(repeats, again, _KEYS, keep=False)
 
 
-def _standing(known: pl.DataFrame, own: pl.DataFrame, earlier: list[str]) -> pl.DataFrame:
+def _standing(known: pl.DataFrame, own: pl.DataFrame, rounds: list[str]) -> pl.DataFrame:
     """Without the answers that an edit in these rounds replaced: to go back to one is another edit.
 
     An older export, which has them with their old time, is not.
     """
-    place = pl.col("round").cast(pl.String).cast(pl.Enum(earlier), strict=False).to_physical()
+    place = pl.col("round").cast(pl.String).cast(pl.Enum(rounds), strict=False).to_physical()
     is_replaced = (place < place.max().over(ANNOTATION)).fill_null(False)
     dated = matching(known.filter(is_replaced).drop_nulls("time"), own, [*_KEYS, "time"])
     return pl.concat([known.filter(~is_replaced), dated])
@@ -73,10 +80,25 @@ def without_repeats(rows: pl.DataFrame, stored: pl.DataFrame, order: list[str]) 
     for place, name in enumerate((*order, None)):
         if (part := own.filter(pl.col("round").eq_missing(name))).is_empty():
             continue
-        repeats = pl.concat([repeats, _repeats(part, _standing(known, part, order[:place]))])
+        repeats = pl.concat([repeats, _repeats(part, known, order[: place + 1])])
         known = pl.concat([known, matching(part, repeats, ["round", *_KEYS], keep=False)])
     rows = matching(rows, repeats.filter(item=""), ["round", *_ANSWER], keep=False)
     return matching(rows, repeats, ["round", *_ANSWER, "tool_id"], keep=False)
+
+
+def deletion_notes(rows: pl.DataFrame, stored: pl.DataFrame) -> list[str]:
+    """An export may have been filtered, so what it lacks of the earlier rounds is only counted."""
+    own, known = (part.drop_nulls("tool_id").select(*_ANSWER, "tool_id", "skipped") for part in (rows, stored))
+    known = known.filter(~pl.col("skipped"))
+    repeating = matching(own, known, [*_ANSWER, "tool_id"])
+    gone = matching(matching(known, repeating, ["question", "coder"]), own, _ANSWER, keep=False)
+    if gone.is_empty():
+        return []
+    return [
+        f"The export lacks {counted(gone.select(_ANSWER).n_unique(), 'earlier answer')} by "
+        f"{quoted(distinct(gone['coder']), 5)}. They still count, also in the final data. If they were deleted on "
+        "purpose, this export alone in a new campaign gives the data without them."
+    ]
 
 
 def repeat_note(repeated: int) -> str:

@@ -9,11 +9,13 @@ from agree.analyses.deviation import lapsed, outvoted, present_deviation
 from agree.analyses.differences import LOWER
 from agree.analyses.likeness import may_be_careful
 from agree.analyses.review import QuestionReview, Review
+from agree.analyses.standing import continues_earlier_work
 from agree.results import Result
 from agree.sections import figures, guidelines, planning, teams, verdicts
 from agree.sections.evidence import heading_key
 from agree.sections.figures import round_name
 from agree.stats.targets import MET, NOT_MET, TOO_EARLY
+from agree.study import Study
 from agree.text import capitalised, counted, listing, named
 from reports.document import Link
 
@@ -56,7 +58,7 @@ def this_week(review: Review, warnings: int) -> list[Link]:
     current = [own for own in review.questions if own.headline.round == review.round]
     found, turns = [], dict.fromkeys(Urgency, 0)
     for own in sorted(current, key=lambda own: (own.headline.verdict == MET, own.headline.value or 0)):
-        for action in _of_question(own, review.settings.anonymize):
+        for action in _of_question(own, review):
             about = (
                 f"In {named(own.question.name)}, {action.why}" if len(review.questions) > 1 else capitalised(action.why)
             )
@@ -72,10 +74,10 @@ def this_week(review: Review, warnings: int) -> list[Link]:
     return [link for *_, link in sorted(found, key=lambda own: own[:2])[:_MOST_ACTIONS]]
 
 
-def _of_question(own: QuestionReview, anonymous: bool) -> Iterator[_Action]:
-    yield from _on_the_figures(own)
+def _of_question(own: QuestionReview, review: Review) -> Iterator[_Action]:
+    yield from _on_the_figures(own, review.study)
     yield from _on_changes(own)
-    yield from _on_people(own, anonymous)
+    yield from _on_people(own, review.settings.anonymize)
     yield from _on_labels(own)
     yield from _routine(own)
 
@@ -84,18 +86,38 @@ def _names(names: Sequence[str | None]) -> str:
     return listing(map(named, names), 3)
 
 
-def _on_the_figures(own: QuestionReview) -> Iterator[_Action]:
+def _for_want_of_a_figure(own: QuestionReview, study: Study) -> _Action:
+    if continues_earlier_work(study, own.question.name, str(own.headline.round)):
+        why = (
+            "coders did the same items in different rounds, so this one has no figure. `agree report FILE` joins them."
+        )
+        return _Action(Urgency.NO_FIGURE, "Score the latest export alone", why, "trend")
+    why = f"there is no agreement to measure: {own.headline.undefined}."
+    for last in [past.headline for past in own.history if past.headline.value is not None][-1:]:
+        why += f" The last figure is {figures.value(last)}, in {round_name(last.round)}."
+    return _Action(Urgency.NO_FIGURE, "Give two coders the same material", why, "trend")
+
+
+def _fell_since(own: QuestionReview, earlier: str | None) -> bool:
+    """Without a name, since any round."""
+    if own.drift and own.drift.alarm:
+        return True
+    return own.change is not None and own.change.verdict == LOWER and earlier in (None, own.change.extra["between"][0])
+
+
+def _on_the_figures(own: QuestionReview, study: Study) -> Iterator[_Action]:
     row = own.headline
     if not row.extra["items"] and not own.people.reference_pairs:
-        yield _Action(
-            Urgency.NO_FIGURE,
-            "Give two coders the same material",
-            f"there is no agreement to measure: {row.undefined}.",
-            "trend",
-        )
+        yield _for_want_of_a_figure(own, study)
+    elif row.round in study.second_passes:
+        why = "the coders had done this material before. If they corrected their work, agreement is overstated."
+        yield _Action(Urgency.DOUBTFUL, "Measure on new material", why, "trend")
     if (copies := own.profiles.tables["possible_copies"]) and not copies[0]["ongoing"]:
         why = "they were so alike that one may have copied, which would overstate agreement in those rounds."
-        yield _Action(Urgency.STALE, f"Check the earlier work of {_names(copies[0]['coders'])}", why, "coders")
+        fell = _fell_since(own, copies[0].get("round"))
+        why += " That may be why later ones look lower." * fell
+        urgency = Urgency.DOUBTFUL if fell else Urgency.STALE
+        yield _Action(urgency, f"Check the earlier work of {_names(copies[0]['coders'])}", why, "coders")
     elif copies:
         why = "they are so alike that one may have copied, which would overstate agreement."
         lone = may_be_careful(copies[0], len(own.profiles.deviations))

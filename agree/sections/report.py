@@ -112,7 +112,7 @@ def _footnote(review: Review, warnings: int) -> str:
     data = (
         f"The data gave {counted(warnings, 'warning')}; see Data problems."
         if warnings
-        else "The data gave no warnings."
+        else "The files were read without a warning."
     )
     return (
         f"{data} How to read the figures: {' '.join(scales)} A 95% interval is the range in which the value could lie "

@@ -221,6 +221,9 @@ def weakest(rows: Sequence[Result], confusions: Confusions, noun: str, most: int
         return too_few or "No label can be scored."
     if len(rows) == len(ranked) == 2 and figures.value(ranked[0]) == figures.value(ranked[1]):
         return f"With two labels, both score the same: {figures.with_interval(ranked[0])}."
+    if len(ranked) > 2 and len(set(map(figures.value, ranked))) == 1:
+        names = listing((named(row.label) for row in ranked), 3)
+        return f"None stands out: {names} all score {figures.value(ranked[0])}. {too_few}".strip()
     short = [row for row in ranked if row.verdict != MET][:most]
     if not short:
         lead = f"Each{f' label with enough {noun}s' * bool(rare)} meets the target; the lowest is"

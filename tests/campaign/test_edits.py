@@ -1,5 +1,10 @@
 """Weekly exports in which coders went back and edited old annotations."""
 
+import random
+from collections import Counter
+from itertools import product
+from pathlib import Path
+
 import polars as pl
 import pytest
 
@@ -13,9 +18,21 @@ QUICK = {"resamples": 0, "permutations": 99}
 def weekly(name, *exports):
     campaign = agree.Campaign(name)
     for number, rows in enumerate(exports, 1):
-        with_ids = rows.with_columns(key=pl.format("{}/{}", "item", "coder"))
-        campaign.import_files(with_ids, round=str(number), annotation_id_col="key")
+        add(campaign, rows, number)
     return campaign
+
+
+def with_ids(rows, prefix=""):
+    return rows.with_columns(key=pl.format("{}{}/{}", pl.lit(prefix), "item", "coder"))
+
+
+def add(campaign, rows, number):
+    return campaign.import_files(rows if "key" in rows else with_ids(rows), round=str(number), annotation_id_col="key")
+
+
+def page(campaign):
+    agree.report(campaign, "r.html", repeats=1, **QUICK)
+    return Path("r.html").read_text(encoding="utf-8")
 
 
 def batch(seed, first_item, **design):
@@ -76,6 +93,7 @@ def test_a_second_pass_by_all_coders_is_scored_with_a_warning():
         campaign.import_files("in", round=week, **BY_FOLDER)
     results = agree.report(campaign, "r.html", repeats=1, **QUICK)
     assert [results.get("span_f1", round=name).value for name in "12"] == [0, 1]
+    assert "Measure on new material" in page(campaign)
     assert any("not independent" in own for own in results.warnings)
 
 
@@ -110,3 +128,97 @@ def test_an_old_export_that_comes_again_changes_nothing_back():
         long_frame({"a": answer, "b": answer}, date=f"2026-03-0{day} 10:00") for answer, day in (("x", 1), ("y", 8))
     )
     assert final(weekly("c", old, new, old)) == [("y", "unanimous")]
+
+
+def test_corrections_under_new_ids_change_no_score():
+    first, second = with_ids(batch(0, 0)), with_ids(batch(1, 100))
+    disputed = pl.col("label").n_unique().over("item") > 1
+    again = with_ids(corrected(first.filter(disputed), ["c0", "c1", "c2", "c3"]), "new")
+    edited = weekly("edited", first, pl.concat([first.filter(~disputed), again, second]))
+    assert values(edited) == values(weekly("plain", first, pl.concat([first, second])))
+    whole = weekly("whole", pl.concat([first.filter(~disputed), again, second]))
+    assert Counter(final(edited)) == Counter(final(whole))
+
+
+def test_items_that_are_asked_again_whatever_their_answers_are_scored():
+    first, second = with_ids(batch(0, 0)), with_ids(batch(1, 100))
+    campaign = weekly("c", first, pl.concat([with_ids(first, "new"), second]))
+    assert agree.score(campaign, resamples=0).get("krippendorff_alpha", round="2")["items"] == 120
+
+
+def test_an_edit_brings_no_colleagues_empty_file_into_its_round():
+    campaign = agree.Campaign("c")
+    for week, files in (("1", {"a/d": 3, "b/d": 0}), ("2", {"a/d": 0, "b/d": 0, "a/e": 3, "b/e": 3})):
+        for path, end in files.items():
+            brat(f"in/{path[0]}", "Ada Byron left.", [("PER", 0, end)] * bool(end), path[2])
+        stored = campaign.import_files("in", round=week, **BY_FOLDER).stored
+    # A row for each file, and one for each span.
+    assert stored == 3 + 2
+
+
+@pytest.mark.parametrize(
+    ("touches", "expected"),
+    [((), ("x", "majority")), (["z"], ("x", "majority")), (["x"], ("y", "single coder"))],
+)
+def test_answers_stand_under_a_new_guideline_unless_it_touches_them(write, touches, expected):
+    campaign = weekly("c", long_frame({"a": "xz", "b": "xz", "c": "xz"}))
+    campaign.add_guideline("v1", write("1.md", "Text."))
+    campaign.add_guideline("v2", write("2.md", "More text."), touches=touches)
+    add(campaign, long_frame({"a": "xzz", "b": "xzz", "c": "yzz"}), 2)
+    assert sorted(final(campaign)) == [expected, ("z", "unanimous"), ("z", "unanimous")]
+    assert len(agree.disagreements(campaign).tables["disagreements"]) == (expected[1] == "majority")
+
+
+@pytest.mark.parametrize(
+    ("later", "expected"),
+    [({"a": "xz", "b": "-z", "c": "-z"}, [("x", "single coder")]), ({"a": "-z", "b": "-z", "c": "-z"}, [])],
+)
+def test_an_answer_that_becomes_a_skip_loses_its_vote_and_keeps_its_score(later, expected):
+    first = long_frame({"a": "x", "b": "y", "c": "y"})
+    campaign = weekly("c", first, long_frame(later).with_columns(pl.col("label").replace("-", None)))
+    assert sorted(final(campaign)) == [*expected, ("z", "unanimous")]
+    assert agree.score(campaign, resamples=0).get("agreement", round="1").value == pytest.approx(1 / 3)
+    assert [row.n for row in agree.coders(campaign, **QUICK).results] == [2, 2, 2]
+
+
+def test_deleted_annotations_are_counted():
+    campaign = weekly("c", long_frame({"a": "xx", "b": "xy", "c": "xx"}))
+    notes = add(campaign, long_frame({"a": "xxz", "b": "x.z"}), 2).notes
+    assert [own.split(".")[0] for own in notes if "lacks" in own] == ["The export lacks 1 earlier answer by 'b'"]
+
+
+def test_an_edited_exercise_stays_out_of_the_final_data():
+    campaign = weekly("c", long_frame({"a": "x", "b": "x"}), long_frame({"a": "xz", "b": "yz"}))
+    campaign.set_round("1", training=True)
+    assert final(campaign) == [("z", "unanimous")]
+
+
+def test_an_edit_that_is_taken_back_within_its_round_is_gone():
+    campaign = weekly("c", long_frame({"a": "x", "b": "x"}), long_frame({"a": "xz", "b": "y.", "c": ".z"}))
+    add(campaign, long_frame({"a": "xz", "b": "x.", "c": ".z"}), 2)
+    assert sorted(final(campaign)) == [("x", "unanimous"), ("z", "unanimous")]
+
+
+def test_a_week_without_a_figure_says_where_to_find_one():
+    swapped = weekly("swapped", long_frame({"a": "x.", "b": ".y"}), long_frame({"a": "xy", "b": "xy"}))
+    assert "Score the latest export alone" in page(swapped)
+    lone = weekly("lone", long_frame({"a": "xy", "b": "xy"}), long_frame({"a": "xyz", "b": "yy."}))
+    assert "The last figure is 1.00, in round 1" in page(lone)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_history_scores_first_answers_and_ends_as_its_last_export(seed):
+    rng, standing, first, exports = random.Random(seed), {}, {}, []
+    for week in range(4):
+        for place in product(range(15 * (week + 1)), "abc"):
+            label, key = standing.get(place, (None, None))
+            other = rng.choice([own for own in "xyz" if own != label])
+            if key is None and rng.random() < 0.7:
+                standing[place], first[place] = (other, f"{place} {week}"), (str(week + 1), other)
+            elif key and rng.random() < 0.2:
+                standing[place] = rng.choice([(other, key), (None, key), (other, f"{place} {week}")])
+        rows = [(*place, *own) for place, own in standing.items()]
+        exports.append(pl.DataFrame(rows, ["item", "coder", "label", "key"], orient="row"))
+    campaign, rows = weekly("c", *exports), [(*place, *own) for place, own in first.items()]
+    assert values(campaign) == values(pl.DataFrame(rows, ["item", "coder", "round", "label"], orient="row"))
+    assert Counter(final(campaign)) == Counter(final(weekly("last", exports[-1])))

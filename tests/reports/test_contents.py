@@ -264,6 +264,20 @@ def test_copying_in_most_rounds_is_found_after_it_has_stopped():
     assert (found["coders"], found["round"], found["ongoing"]) == (["ann", "ben"], "3", False)
 
 
+def test_copying_that_has_stopped_is_named_before_the_fall_that_it_causes():
+    page = first_page(copying(skilled(lambda *_: 0.6, 3, ("ann", "ben", "cat")), ["ben"], ["1", "2"]))
+    assert "Yes, it fell" in page
+    assert "1 Check the earlier work of “ann” and “ben”" in page
+
+
+@pytest.mark.parametrize("weak_from", [1, 4])
+def test_copying_in_one_round_excuses_nobody_in_the_others(weak_from):
+    work = skilled(lambda name, week: 0.2 if name == "cat" and week >= weak_from else 0.7, 4, ("ann", "ben", "cat"))
+    results = agree.coders(copying(work, ["ben"], ["1"]), resamples=0)
+    assert [own["round"] for own in results.tables["possible_copies"]] == ["1"]
+    assert (results.results[2]["flagged"], results.results[2].extra.get("outvoted")) == (True, None)
+
+
 def test_a_ring_is_found_on_a_hundred_items_and_gets_no_honest_coder_retrained():
     work = copying(skilled(lambda *_: 0.7, 1, ("ann", "ben", "cat", "dan", "eve")), ["ben", "cat"], ["1"])
     work = work.filter(pl.col("item").rank("dense") <= 100)
