@@ -55,7 +55,7 @@ def sheet_bytes(disagreements: Table, forms: dict[str, str], ending: str) -> byt
         "suggested": list(map(suggestion, disagreements)),
         "decision": [row["decision"] for row in disagreements],
     }
-    how = "Write the answer, or a coder's name for theirs. Then: agree import FILE"
+    how = "Write the answer, or a coder's name for theirs. Delete rows, but no columns. Then: agree import FILE"
     note = "\n".join([how, *(f"{question}: {form}" for question, form in forms.items())])
     table = pl.DataFrame(columns, dict.fromkeys(columns, pl.String), strict=False)
     return table_bytes(table, ending, "disagreements", {"decision": note[:2_000]})

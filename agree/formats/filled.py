@@ -12,6 +12,7 @@ from agree.text import name_key
 
 # The column to fill in, and others of its sheet. People delete and rename columns, so any of those will do.
 _TO_FILL = {"decision": {"round", "suggested"}, "label": {"earlieranswer"}}
+_PLACES = {"item", "document", "place"}
 _HEADER_ROWS = 50
 
 
@@ -31,6 +32,6 @@ def _filled(grid: Grid) -> int:
             continue
         for name, others in _TO_FILL.items():
             named = [name] if name in keys else [key for key in keys if key.endswith(name)]
-            if named and others & set(keys):
+            if named and others & set(keys) and _PLACES & set(keys):
                 return int((grid.cells[start:, keys.index(named[0])].cast(pl.String).str.strip_chars() != "").sum())
     return 0

@@ -56,13 +56,14 @@ class _Action(NamedTuple):
 def this_week(review: Review, warnings: int) -> list[Link]:
     """Of one kind, the question that does worst comes first, and the others only after all else."""
     current = [own for own in review.questions if own.headline.round == review.round]
-    found, turns = [], dict.fromkeys(Urgency, 0)
+    found, turns = list[tuple[bool, Urgency, Link]](), dict.fromkeys(Urgency, 0)
     for own in sorted(current, key=lambda own: (own.headline.verdict == MET, own.headline.value or 0)):
         for action in _of_question(own, review):
             about = (
                 f"In {named(own.question.name)}, {action.why}" if len(review.questions) > 1 else capitalised(action.why)
             )
             late = turns[action.urgency] >= (1 if action.urgency >= Urgency.MORE_DATA else 2)
+            late |= any(link.lead == f"{action.lead}." for *_, link in found)
             found.append((late, action.urgency, Link(f"{action.lead}.", about, heading_key(own, action.section))))
             turns[action.urgency] += 1
     if warnings:
@@ -86,16 +87,17 @@ def _names(names: Sequence[str | None]) -> str:
     return listing(map(named, names), 3)
 
 
-def _for_want_of_a_figure(own: QuestionReview, study: Study) -> _Action:
+def _for_want_of_a_figure(own: QuestionReview, study: Study) -> Iterator[_Action]:
     if continues_earlier_work(study, own.question.name, str(own.headline.round)):
         why = (
             "coders did the same items in different rounds, so this one has no figure. `agree report FILE` joins them."
         )
-        return _Action(Urgency.NO_FIGURE, "Score the latest export alone", why, "trend")
-    why = f"there is no agreement to measure: {own.headline.undefined}."
-    for last in [past.headline for past in own.history if past.headline.value is not None][-1:]:
-        why += f" The last figure is {figures.value(last)}, in {round_name(last.round)}."
-    return _Action(Urgency.NO_FIGURE, "Give two coders the same material", why, "trend")
+        yield _Action(Urgency.NO_FIGURE, "Score the latest export alone", why, "trend")
+    elif not own.people.reference_pairs:
+        why = f"there is no agreement to measure: {own.headline.undefined}."
+        for last in [past.headline for past in own.history if past.headline.value is not None][-1:]:
+            why += f" The last figure is {figures.value(last)}, in {round_name(last.round)}."
+        yield _Action(Urgency.NO_FIGURE, "Give two coders the same material", why, "trend")
 
 
 def _fell_since(own: QuestionReview, earlier: str | None) -> bool:
@@ -107,8 +109,8 @@ def _fell_since(own: QuestionReview, earlier: str | None) -> bool:
 
 def _on_the_figures(own: QuestionReview, study: Study) -> Iterator[_Action]:
     row = own.headline
-    if not row.extra["items"] and not own.people.reference_pairs:
-        yield _for_want_of_a_figure(own, study)
+    if not row.extra["items"] or len(own.people.coders) < 2:
+        yield from _for_want_of_a_figure(own, study)
     elif row.round in study.second_passes:
         why = "the coders had done this material before. If they corrected their work, agreement is overstated."
         yield _Action(Urgency.DOUBTFUL, "Measure on new material", why, "trend")

@@ -66,9 +66,9 @@ def _table(rows: Sequence[Mapping[str, Any]], noun: str) -> list[Block]:
     return [figures.without_empty_columns(table)] if rows else []
 
 
-def clipped(answer: str) -> str:
+def clipped(answer: str, most: int = _LONGEST_ANSWER) -> str:
     answer = " ".join(answer.split())
-    return answer if len(answer) <= _LONGEST_ANSWER else f"{answer[: _LONGEST_ANSWER - 1]}…"
+    return answer if len(answer) <= most else f"{answer[: most - 1]}…"
 
 
 def in_brief(tables: Mapping[str, Rows], name: str | None) -> str:

@@ -13,6 +13,8 @@ from agree.sections.figures import DASH, round_name, round_span
 from agree.text import capitalised, counted, listing, named
 from reports.document import Block, Card, Document, Heading, Point, Sheet, Table, Text, Trend
 
+# Two sets may differ only in their last member.
+_LONGEST_ANSWER = 500
 _LISTED = 12
 _MEANING = (
     "Differing from colleagues is not the same as being wrong: they may share a mistake, or the guideline may be "
@@ -146,9 +148,9 @@ def _second_look(rows: Rows) -> list[Block]:
     cells = [
         [
             "\n".join(filter(None, (where(row), excerpt(row)))),
-            clipped(row["given"]),
-            f"{clipped(row['by_colleagues'])} ({row['agreeing']} of {row['colleagues']})",
-            clipped(row["decision"] or DASH),
+            clipped(row["given"], _LONGEST_ANSWER),
+            f"{clipped(row['by_colleagues'], _LONGEST_ANSWER)} ({row['agreeing']} of {row['colleagues']})",
+            clipped(row["decision"] or DASH, _LONGEST_ANSWER),
         ]
         for row in rows[:_LISTED]
     ]
