@@ -141,7 +141,9 @@ def final_data(study: Study, settings: Settings) -> tuple[pl.DataFrame, list[str
     for question, rounds in questions_and_rounds(study, settings, with_redone=True):
         rounds = by_precedence(study, [name for name in rounds if settings.round or not study.rounds[name].training])
         mapping = relabelling(study, question.name, rounds, joins_splits=False, to_newest=True)
-        mapped, rounds = joined_rounds(mapping.applied(study), question.name, rounds)
+        mapped, rounds = joined_rounds(apart := mapping.applied(study), question.name, rounds)
+        # Answers that joined a colleague's later one are older than their round's version.
+        retired = [] if mapped is apart else mapping.retired_by_splits
         later, own = _Later(), []
         dockets = {name: _docket(mapped, question, name, settings) for name in rounds}
         for docket in (dockets[name] for name in rounds if not study.rounds[name].redo):
@@ -149,7 +151,7 @@ def final_data(study: Study, settings: Settings) -> tuple[pl.DataFrame, list[str
         for name in reversed(rounds):
             where, version = f"{quote(question.name)}, round {quote(name)}", study.rounds[name].guideline
             rows = _settled(dockets[name], later, study.rounds[name].redo, where, problems)
-            if outdated := _with_labels(rows, mapping.split_away(version), question):
+            if outdated := _with_labels(rows, [*mapping.split_away(version), *retired], question):
                 reason = "Answers with a label that was split since, and not done again (see `agree compare --stale`)"
                 problems.append(Problem(reason, place=where, count=outdated))
             own.append(rows.select(pl.lit(question.name).alias("question"), pl.lit(name).alias("round"), pl.all()))

@@ -11,15 +11,15 @@ from enum import Enum, auto
 import polars as pl
 
 from agree.columns import distinct
-from agree.formats.repeated import ANNOTATION, matching, tool_answers
+from agree.formats.repeated import ANNOTATION, matching, of_latest_answer, tool_answers
 from agree.problems import Problem
 from agree.study import Study
 from agree.text import quote, quoted
 
 _ITEM = ["question", "document", "item"]
 _ANSWER = ["round", *_ITEM, "coder"]
-# Of items that are simply asked again, more than a tenth get the same answer from everyone, both times.
-_PICKED_SHARE = 0.9
+# Nearly all corrections are on items that were disputed or have changed, and they leave some of a batch alone.
+_WITH_A_REASON, _WHOLE_BATCH = 0.8, 0.9
 _LEFT_OUT = (
     "Earlier annotations that their coders edited or did again. They count in the disagreements and the final data, "
     "but in no score or verdict (the latest export alone, as in `agree score FILE`, scores them)"
@@ -28,27 +28,36 @@ _SCORED = (
     "Earlier annotations that their coders edited or did again, in a round with no new work to compare. They are "
     "scored, but corrections are not independent work, and say little about the guideline"
 )
+_ASKED_AGAIN = (
+    "Annotations under a new id of items that their coders had done before. They look asked again, so they are scored; "
+    "if they are corrections, agreement is overstated"
+)
 
 
 class _Kind(Enum):
     BESIDE_NEW_WORK = auto()
-    SECOND_PASS = auto()
     ALONE = auto()
+    SECOND_PASS = auto()
+    SOME_ASKED_AGAIN = auto()
+    MOST_ASKED_AGAIN = auto()
+
+
+_REASONS = {_Kind.BESIDE_NEW_WORK: _LEFT_OUT, _Kind.ALONE: _SCORED, _Kind.SECOND_PASS: _SCORED}
 
 
 def first_answers(study: Study) -> Study:
-    """Without the edits. A round of only edits is a second pass if all coders took part, and else counts as redone."""
-    if not (found := list(_rounds_with_edits(study))):
+    """Without the edits. A round of only edits counts as redone, unless all coders went over most of a batch."""
+    if not (found := list(_second_answers(study))):
         return study
     rounds, problems, rows = dict(study.rounds), list(study.problems), study.judgments
-    for name, edits, kind in found:
+    for name, answers, kind in found:
         if kind is _Kind.ALONE:
             rounds[name] = replace(rounds[name], redo=True)
-        reason = _LEFT_OUT if kind is _Kind.BESIDE_NEW_WORK else _SCORED
-        problems.append(Problem(reason, place=f"in round {quote(name)}", count=_count(edits)))
+        reason = _REASONS.get(kind, _ASKED_AGAIN)
+        problems.append(Problem(reason, place=f"in round {quote(name)}", count=_count(answers)))
     if dropped := [edits for _, edits, kind in found if kind is _Kind.BESIDE_NEW_WORK]:
         rows = matching(rows, pl.concat(dropped), _ANSWER, keep=False)
-    passes = frozenset(name for name, _, kind in found if kind is _Kind.SECOND_PASS)
+    passes = frozenset(name for name, _, kind in found if kind in (_Kind.SECOND_PASS, _Kind.MOST_ASKED_AGAIN))
     return replace(study, judgments=rows, rounds=rounds, problems=tuple(problems), second_passes=passes)
 
 
@@ -57,8 +66,8 @@ def without_edited_training(study: Study) -> tuple[Study, list[Problem]]:
     training = [name for name, own in study.rounds.items() if own.training]
     found = [
         edits.filter(pl.col("first_round").is_in(training))
-        for name, edits, kind in (_rounds_with_edits(study) if training else ())
-        if kind is not _Kind.SECOND_PASS and name not in training
+        for name, edits, kind in (_second_answers(study) if training else ())
+        if kind in (_Kind.BESIDE_NEW_WORK, _Kind.ALONE) and name not in training
     ]
     if not found or (edits := pl.concat(found)).is_empty():
         return study, []
@@ -68,48 +77,63 @@ def without_edited_training(study: Study) -> tuple[Study, list[Problem]]:
 
 
 def _count(edits: pl.DataFrame) -> int:
-    return edits.select("round", "coder", "document", "tool_id").n_unique()
+    """Annotations. One may answer several questions, on an item and on a document of the same name."""
+    return edits.select("round", "coder", "tool_id", pl.concat_str("document", "item")).n_unique()
 
 
-def _rounds_with_edits(study: Study) -> Iterator[tuple[str, pl.DataFrame, _Kind]]:
+def _second_answers(study: Study) -> Iterator[tuple[str, pl.DataFrame, _Kind]]:
     if len(study.rounds) < 2 or not study.judgments["tool_id"].count():
         return
     work = study.judgments.filter(pl.col("coder").is_in(study.with_role("coder")))
-    if (all_edits := _edits(study, work)).is_empty():
+    dated = _with_first_rounds(study, work)
+    redone = [name for name, own in study.rounds.items() if own.redo]
+    if (again := dated.filter(pl.col("place") > pl.col("first"), ~pl.col("round").is_in(redone))).is_empty():
         return
     answers = work.filter(~pl.col("skipped")).select(_ANSWER).unique()
-    for name in distinct(all_edits["round"]):
-        edits = all_edits.filter(round=name)
-        new = matching(answers.filter(round=name), edits, _ANSWER, keep=False)
-        if not new.drop("coder").is_duplicated().any() and _mostly_by_all(edits.filter(~pl.col("skipped")), answers):
+    for name in distinct(again["round"]):
+        edits, own = again.filter(round=name), answers.filter(round=name)
+        if (anew := edits.filter(~pl.col("is_edit"))).height and not _are_corrections(anew, dated):
+            edits = edits.filter("is_edit")
+            yield name, anew, _Kind.MOST_ASKED_AGAIN if 2 * anew.height > own.height else _Kind.SOME_ASKED_AGAIN
+        if edits.is_empty():
+            continue
+        new = matching(own, edits, _ANSWER, keep=False)
+        given, is_compared = edits.filter(~pl.col("skipped")), new.drop("coder").is_duplicated().any()
+        if not is_compared and 2 * _share_of_batch(given, dated) > 1 and _mostly_by_all(given, answers):
             yield name, edits, _Kind.SECOND_PASS
         else:
             yield name, edits, _Kind.BESIDE_NEW_WORK if new.height else _Kind.ALONE
 
 
-def _edits(study: Study, work: pl.DataFrame) -> pl.DataFrame:
+def _with_first_rounds(study: Study, work: pl.DataFrame) -> pl.DataFrame:
     """Without a time, nothing marked may have meant not yet seen, so what follows it is a first answer."""
     lasting = [name for name in study.round_order if study.rounds[name].item_scope == "campaign"]
-    redone = [name for name in lasting if study.rounds[name].redo]
-    answers = tool_answers(work.filter(pl.col("round").is_in(lasting)), "span" in work)
-    place = pl.col("round").cast(pl.String).cast(pl.Enum(lasting))
     first = pl.when(~pl.col("skipped") & (~pl.col("is_empty") | pl.col("time").is_not_null())).then("place").min()
-    answers = answers.with_columns(place=place.to_physical())
-    again = (
-        answers.with_columns(first=first.over(*_ITEM, "coder", "on_text"), first_of_id=first.over(ANNOTATION))
-        .filter(pl.col("place") > pl.col("first"), ~pl.col("round").is_in(redone))
-        .with_columns(first_round=pl.col("first").replace_strict(dict(enumerate(lasting)), return_dtype=pl.String))
+    return (
+        tool_answers(work.filter(pl.col("round").is_in(lasting)), "span" in work)
+        .with_columns(place=pl.col("round").cast(pl.String).cast(pl.Enum(lasting)).to_physical())
+        .with_columns(of_latest_answer("on_text", [*_ITEM, "coder"]))
+        .with_columns(
+            first=first.over(*_ITEM, "coder", "on_text"),
+            is_edit=pl.col("skipped") | (pl.col("place") > first.over(ANNOTATION)).fill_null(False),
+        )
+        .with_columns(first_round=pl.lit(pl.Series(lasting, dtype=pl.String)).gather(pl.col("first")))
     )
-    same_id = (pl.col("place") > pl.col("first_of_id")).fill_null(False)
-    anew = again.filter(~same_id).partition_by("round", "question")
-    return pl.concat([again.filter(same_id), *(own for own in anew if _were_picked(own, answers))])
 
 
-def _were_picked(anew: pl.DataFrame, answers: pl.DataFrame) -> bool:
-    """Some tools give a correction a new id. Corrections show in that their items were disputed, or have changed."""
+def _share_of_batch(again: pl.DataFrame, answers: pl.DataFrame) -> float:
+    """Of what these coders did in the rounds that first had these answers."""
+    batches = again.select("question", "coder", place="first").unique()
+    return again.height / max(matching(answers.filter(~pl.col("skipped")), batches, batches.columns).height, 1)
+
+
+def _are_corrections(anew: pl.DataFrame, answers: pl.DataFrame) -> bool:
+    """Some tools give a correction a new id. A dispute or a change in any of its questions is a reason for one."""
+    if _share_of_batch(anew, answers) > _WHOLE_BATCH:
+        return False
     so_far = matching(answers.filter(pl.col("place") <= anew["place"][0]), anew, _ITEM)
-    differ = so_far.group_by(_ITEM).agg(pl.col("said").n_unique() > 1)["said"]
-    return differ.sum() > _PICKED_SHARE * len(differ)
+    differing = so_far.group_by(_ITEM).agg(pl.col("said").n_unique() > 1).filter("said")
+    return _count(matching(anew, differing, _ITEM)) > _WITH_A_REASON * _count(anew)
 
 
 def _mostly_by_all(edits: pl.DataFrame, answers: pl.DataFrame) -> bool:

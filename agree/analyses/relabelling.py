@@ -48,6 +48,11 @@ class Relabelling:
         ]
 
     @property
+    def retired_by_splits(self) -> list[str]:
+        notes = [note for own in self.versions[1:] for note in own.notes(self.question, *CHANGES)]
+        return sorted({own.label for own in notes if own.kind == "split"} - {own.new_label for own in notes})
+
+    @property
     def caveat(self) -> str | None:
         if not self:
             return None

@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from agree.analyses.revisions import touched
-from agree.columns import distinct
+from agree.analyses.relabelling import relabelling
+from agree.formats.repeated import of_latest_answer
 from agree.problems import Problem
-from agree.study import CHANGES, DECIDED, Study
+from agree.study import DECIDED, Study
 from agree.text import quote
 
 _ITEM = ["document", "item"]
@@ -30,31 +30,15 @@ def _done(study: Study, question: str, rounds: Sequence[str]) -> pl.DataFrame:
     if len(parts) < 2:
         return pl.DataFrame()
     first_answer = pl.when(~pl.col("skipped")).then("place").min().over(*_ITEM, "text", "coder")
-    return pl.concat(parts).unique().filter(~pl.col("skipped") | (pl.col("place") > first_answer))
-
-
-def _with_rules(study: Study, question: str, done: pl.DataFrame) -> pl.DataFrame:
-    """`rules` counts the guideline versions so far that touched or changed a label that the item had before them."""
-    places = {own.name: place for place, own in enumerate(study.guidelines)}
-    version = {name: places.get(study.rounds[name].guideline or "", 0) for name in distinct(done["round"])}
-    done = done.with_columns(rules=0)
-    for place in range(min(version.values()) + 1, max(version.values()) + 1):
-        old, new = study.guidelines[place - 1 : place + 1]
-        labels = [*touched(study, question, (old, new)).labels]
-        labels += [label for own in new.notes(question, *CHANGES) for label in (own.label, own.new_label) if label]
-        before = [name for name in version if version[name] < place]
-        rows = pl.concat(study.rows(name, question) for name in before).filter(pl.col("label").is_in(labels))
-        outdated = rows.select(_ITEM).unique().with_columns(outdated=True)
-        is_new = pl.col("outdated").fill_null(False) & ~pl.col("round").is_in(before)
-        done = done.join(outdated, on=_ITEM, how="left").with_columns(pl.col("rules") + is_new).drop("outdated")
-    return done
+    done = pl.concat(parts).unique().with_columns(of_latest_answer("text", [*_ITEM, "coder"]))
+    return done.filter(~pl.col("skipped") | (pl.col("place") > first_answer))
 
 
 def _moves(study: Study, question: str, rounds: Sequence[str]) -> pl.DataFrame:
     """The work that joins its colleagues' in the `last` round, and whether it is its coder's latest there."""
     if not study.judgments["tool_id"].count() or not (done := _done(study, question, rounds)).height:
         return pl.DataFrame()
-    same, done = [*_ITEM, "text", "rules"], _with_rules(study, question, done)
+    same = [*_ITEM, "text"]
     done = done.with_columns(last=pl.col("round").sort_by("place").last().over(same))
     # An item that all its coders did again is an ordinary repeat.
     is_recent = (pl.col("round") == pl.col("last")) & ~pl.col("skipped")
@@ -107,8 +91,13 @@ def joined_rounds(study: Study, question: str, rounds: Sequence[str]) -> tuple[S
 
 
 def until(study: Study, question: str, round_name: str) -> Study:
+    """The study with the earlier work on this round's items in it, under this round's label names."""
     rounds = study.rounds_of(question)
-    return _together(study, question, rounds[: rounds.index(round_name) + 1])
+    rounds = rounds[: rounds.index(round_name) + 1]
+    if (joined := _together(study, question, rounds)) is study:
+        return study
+    mapping = relabelling(study, question, rounds, joins_splits=False)
+    return _together(mapping.applied(study), question, rounds) if mapping else joined
 
 
 def continues_earlier_work(study: Study, question: str, round_name: str) -> bool:

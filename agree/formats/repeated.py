@@ -37,6 +37,12 @@ def tool_answers(rows: pl.DataFrame, with_spans: bool) -> pl.DataFrame:
     ).with_columns(lasting_id=pl.when(~pl.col("tool_id").str.starts_with(_FROM_CONTENT)).then("tool_id"))
 
 
+def of_latest_answer(column: str, keys: list[str]) -> pl.Expr:
+    """A skip may come without its text, so it takes that of the answer before it, by `place`."""
+    latest = pl.when(~pl.col("skipped")).then(column).forward_fill().over(keys, order_by="place")
+    return pl.coalesce(latest, column).alias(column)
+
+
 def matching(rows: pl.DataFrame, others: pl.DataFrame, on: list[str], keep: bool = True) -> pl.DataFrame:
     """The rows that have a match among the others, or without `keep` those that have none."""
     if rows.is_empty() or others.is_empty():

@@ -157,16 +157,51 @@ def test_an_edit_brings_no_colleagues_empty_file_into_its_round():
 
 
 @pytest.mark.parametrize(
-    ("touches", "expected"),
-    [((), ("x", "majority")), (["z"], ("x", "majority")), (["x"], ("y", "single coder"))],
+    ("change", "later", "expected"),
+    [
+        ({}, "xxy", ("x", "majority")),
+        ({"touches": ["x"]}, "xxy", ("x", "majority")),
+        ({"rename": "x=w"}, "xxw", ("w", "unanimous")),
+        ({"split": "x=v,w"}, "xxw", ("x", "majority")),
+    ],
 )
-def test_answers_stand_under_a_new_guideline_unless_it_touches_them(write, touches, expected):
+def test_answers_stand_under_a_new_guideline_until_they_are_edited(write, change, later, expected):
     campaign = weekly("c", long_frame({"a": "xz", "b": "xz", "c": "xz"}))
     campaign.add_guideline("v1", write("1.md", "Text."))
-    campaign.add_guideline("v2", write("2.md", "More text."), touches=touches)
-    add(campaign, long_frame({"a": "xzz", "b": "xzz", "c": "yzz"}), 2)
+    campaign.add_guideline("v2", write("2.md", "More text."), **change)
+    add(campaign, long_frame({name: f"{own}zz" for name, own in zip("abc", later, strict=True)}), 2)
     assert sorted(final(campaign)) == [expected, ("z", "unanimous"), ("z", "unanimous")]
     assert len(agree.disagreements(campaign).tables["disagreements"]) == (expected[1] == "majority")
+    assert any("was split since" in own for own in campaign.export("f.csv", final=True).warnings) == ("split" in change)
+
+
+def test_a_correction_of_one_question_is_a_correction_of_all():
+    first, second = batch(0, 0), batch(1, 100)
+    disputed = pl.col("label").n_unique().over("item") > 1
+    again = with_ids(corrected(first.filter(disputed), ["c0", "c1", "c2", "c3"]), "new")
+    exports = [with_ids(first), pl.concat([with_ids(first.filter(~disputed)), again, with_ids(second)])]
+    campaign = agree.Campaign("c")
+    for number, rows in enumerate(exports, 1):
+        both = rows.with_columns(easy=pl.col("item") % 2)
+        campaign.import_files(both, round=str(number), annotation_id_col="key", label_col=["label", "easy"])
+    results = agree.score(campaign, resamples=0)
+    assert [results.get("agreement", round="2", question=name)["items"] for name in ("label", "easy")] == [60, 60]
+    assert any(own.endswith(f": {again.height} (in round '2')") for own in results.warnings)
+
+
+def test_a_whole_batch_done_again_is_scored_however_disputed_it_was():
+    first = long_frame({"a": "xyzxyz", "b": "yzxyzx", "c": "zxyzxy"})
+    again = long_frame({"a": "xyzxyz", "b": "xyzxyx", "d": "xyzxyz"})
+    campaign = weekly("c", first, with_ids(again, "new"))
+    assert agree.score(campaign).get("agreement", round="2").value == pytest.approx(16 / 18)
+    assert "Measure on new material" in page(campaign)
+
+
+def test_a_week_in_which_all_correct_a_few_items_is_not_the_latest_round():
+    first = batch(0, 0)
+    few = pl.when(pl.col("item") <= 10).then(pl.col("label") + 10).otherwise("label")
+    results = agree.report(weekly("c", first, first.with_columns(label=few)), "r.html", repeats=1, **QUICK)
+    assert {row.round for row in results.results} == {"1"}
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,15 @@ def test_states_are_kept_apart(export):
     assert labels(agree.read(path, unfinished=True)) == {"a": "A", "b": "B", "CURATION_USER": "CURATION_USER"}
 
 
+def test_a_document_that_is_locked_later_loses_its_vote(export):
+    campaign = agree.Campaign("c")
+    for week, state in (("1", "FINISHED"), ("2", "IGNORE")):
+        campaign.import_files(export({"a": "FINISHED", "b": state}, {"a.tsv": tsv("A"), "b.tsv": tsv("B")}), round=week)
+    campaign.export("final.csv", final=True)
+    assert Path("final.csv").read_text(encoding="utf-8").splitlines()[1].endswith("single coder")
+    assert {row.round for row in agree.report(campaign, "r.html", resamples=0, repeats=1).results} == {"1"}
+
+
 def test_file_names_are_matched_with_users(export):
     files = {
         "ab_4711.tsv": tsv("LOC"),
