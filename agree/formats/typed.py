@@ -31,7 +31,7 @@ def cell_text(value: object) -> str | None:
 
 def without_nul(column: pl.Series) -> pl.Series:
     """As `storable` does; a column can't hold half a surrogate pair."""
-    has_nul = column.str.contains("\0", literal=True).any()
+    has_nul = "\0" in (column.str.join("").item() or "")
     return column.str.replace_all("\0", " ", literal=True) if has_nul else column
 
 
@@ -53,7 +53,7 @@ def frame_grid(frame: Any) -> Grid:
 def _polars_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_float() or column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration, pl.Binary):
         return pl.Series([cell_text(value) for value in column.to_list()], dtype=pl.String)
-    return without_nul(column.cast(pl.String))
+    return column.cast(pl.String) if column.dtype.is_integer() else without_nul(column.cast(pl.String))
 
 
 def _pandas_text(column: Any) -> pl.Series:
