@@ -11,7 +11,7 @@ from agree.formats.layout import UNNAMED_QUESTIONS, Layout
 from agree.formats.rows import Body
 from agree.formats.segments.tables import owned, with_seconds
 from agree.formats.table import Table, shared_columns, with_file_as_coder
-from agree.problems import Problem, first_place
+from agree.problems import Problem, at_rows, first_place
 from agree.settings import Settings
 from agree.study import SUBMISSION
 from agree.text import name_key, quote, quoted
@@ -43,6 +43,9 @@ def read_span_table(
     )
     rows = _with_documents(rows, body, layout, settings, problems).with_columns(item=pl.lit("", pl.Categorical))
     is_span = pl.any_horizontal(pl.col("start", "end", "label").is_not_null())
+    if "coder" in layout.roles and not layout.roles.keys() & {"document", "item"}:
+        reason = "Rows with only a name, read as coders who marked nothing; if they are notes, delete them"
+        problems += at_rows(reason, rows.filter(~is_span.any().over("coder")))
     spans, measured_in = _with_edges(rows.filter(is_span), body, layout, settings)
     documents = rows.group_by(SUBMISSION, maintain_order=True).agg(
         pl.col("item", "file", "line", "skipped").first(),

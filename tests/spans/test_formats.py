@@ -191,6 +191,12 @@ def test_a_pattern_does_not_make_a_files_coders_one(write):
         agree.read("g.csv", pattern="{coder}.csv")
 
 
+def test_a_note_under_a_table_is_not_silently_a_coder(write):
+    write("t.csv", "coder,start,end,label\na,0,3,X\nb,0,3,X\n\nExported on Monday,,,\n")
+    [warning] = [own for own in agree.score("t.csv", task="spans").warnings if "if they are notes" in own]
+    assert warning.endswith("1 (t.csv, line 5)")
+
+
 def test_a_column_of_tags_may_start_late(write):
     write("t.tsv", "doc\ttoken\tner_a\tner_b\n" + "d1\tit\tO\t\n" * 2_100 + "d2\tAda\tB-PER\tB-PER\nd2\tleft\tO\tO\n")
     assert marked("t.tsv", wide="ner_{coder}") == [("a", "d2", 0, 1, "PER"), ("b", "d2", 0, 1, "PER")]
