@@ -37,10 +37,10 @@ def test_a_split_and_a_merge_leave_the_sentences_between_them_paired(write):
     assert left_out(results) == [(2, 4), (2, 4), (4, 2), (4, 2)]
 
 
-def test_one_text_in_as_many_sentences_pairs_by_place_and_lists_what_that_parts(write):
+def test_a_sentence_keeps_its_partner_when_the_breaks_around_it_move(write):
     a, b = [flat("a b c d"), CAT, flat("e"), flat("f")], [flat("a b"), flat("c d"), CAT, flat("e f")]
     results = agree.score(files(write, a=[HELLO, *a], b=[HELLO, *b]), resamples=0)
-    assert (results.get("las")["items"], len(left_out(results))) == (1, 4)
+    assert (results.get("las")["items"], len(left_out(results))) == (2, 4)
 
 
 @pytest.mark.parametrize("names", list(permutations("abc")))

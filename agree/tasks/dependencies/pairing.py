@@ -1,11 +1,10 @@
 """Which trees annotate the same sentence. A slot is a sentence in a round; a track is a coder's trees of a document."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, groupby, pairwise, takewhile
-from operator import eq
 
 import numpy as np
 import polars as pl
@@ -71,20 +70,10 @@ class Tracks:
         for first in np.unique(model[unlike]).tolist():
             tracks = [self.trees(track) for track in range(first, int(np.searchsorted(model, first, "right")))]
             own = same_text_slots(tracks, self._text_list)
-            if self._pair_by_place(tracks, own):
-                continue
             matches = [match for pair in combinations(tracks, 2) for gap in gaps(*pair, own) for match in self._in(gap)]
             counterparts += [(a, b) for a, b, _ in matches]
             slot[tracks[0].start : tracks[-1].stop] = merged(tracks, own, [(a, b) for a, b, same in matches if same])
         return np.asarray(slot), np.array(counterparts, np.intp).reshape(-1, 2).T
-
-    def _pair_by_place(self, tracks: list[range], by_text: Mapping[int, int]) -> bool:
-        """Published scores pair sentences by place. That is kept for one text in as many sentences, unless a moved
-        break shifts more than one identical sentence away from its partner."""
-        if len({(len(track), self.joined(track)) for track in tracks}) > 1:
-            return False
-        slots = combinations({tuple(by_text[tree] for tree in track) for track in tracks}, 2)
-        return all(len(set(ours) & set(theirs)) - sum(map(eq, ours, theirs)) <= 1 for ours, theirs in slots)
 
     @cached_property
     def _text_list(self) -> list[int]:
