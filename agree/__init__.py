@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING
 
-from agree.errors import AgreeError
+from agree.core.errors import AgreeError
 from agree.version import VERSION
 
 if TYPE_CHECKING:
-    from agree.api import (
+    from agree.api.functions import (
         Campaign,
         calibrate,
         coders,
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
         report,
         score,
     )
-    from agree.results import Result, Results
-    from agree.study import Study
+    from agree.core.results import Result, Results
+    from agree.core.study import Study
 
 __version__ = VERSION
 __all__ = [
@@ -44,9 +44,10 @@ def __getattr__(name: str) -> object:
     # Handed on lazily, so that `agree --help` loads no data library.
     if name not in __all__:
         raise AttributeError(f"module 'agree' has no attribute {name!r}")
-    from agree import api, results
+    from agree.api import functions
+    from agree.core import results
 
-    return getattr(results if name == "Result" else api, name)
+    return getattr(results if name == "Result" else functions, name)
 
 
 def __dir__() -> list[str]:

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from campaigns import HEADLINES
 from verdicts import POWER_TRIALS, TRIALS
 
 import agree
+from tests.simulation import HEADLINES
 
 ALPHA, B = "krippendorff_alpha", "boundary_similarity"
 EVEN, SKEWED = (0.4, 0.3, 0.2, 0.1), (0.9, 0.06, 0.04)

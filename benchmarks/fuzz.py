@@ -25,7 +25,7 @@ import polars as pl
 from fuzz_seeds import all_seeds, packed, write_files
 
 import agree
-from agree.errors import AgreeError
+from agree.core.errors import AgreeError
 from agree.formats.guidelines import read_guideline, sections
 
 SLOW_SECONDS, STUCK_SECONDS = 2, 20
@@ -127,7 +127,7 @@ def use(seed, folder, campaigns):
     json.dumps(agree.score(study, resamples=0, **analysing).to_dict(), allow_nan=False)
     texts = study.judgments.select(pl.col(pl.String, pl.Categorical).cast(pl.String).str.join("")).row(0)
     declared = [label for own in study.label_sets.values() for label in own]
-    return "".join([*texts, *declared, *(own.reason + own.where for own in study.problems)])
+    return "".join([*texts, *declared, *(own.reason + own.where for own in study.notices)])
 
 
 def fault_of(seed, folder, campaigns):

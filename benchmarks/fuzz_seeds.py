@@ -11,8 +11,8 @@ import docx
 import polars as pl
 
 import agree
-from agree.formats.stale import stale_bytes
-from agree.formats.writing import table_bytes
+from agree.formats.sheets.stale import stale_bytes
+from agree.formats.tables.writing import table_bytes
 
 TEXT = "Zoë met Ada in Rome"
 LABELS = {"ann": ["pos", "neg", "pos", "mêlé", "neg"], "ben": ["pos", "neg", "neg", "mêlé", "neg"]}

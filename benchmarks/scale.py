@@ -125,8 +125,8 @@ def write_campaign(folder, shape):
     import polars as pl
 
     import agree
-    from agree.formats.exchange import export_bytes
-    from agree.study import Coder
+    from agree.core.study import Coder
+    from agree.formats.sheets.exchange import export_bytes
 
     campaigns.LABELS = tuple(map(str, range(1, shape.labels + 1)))
     study = campaigns.campaign(0, shape.task, [campaigns.Week(0.1, shape.decisions, shape.each)] * shape.rounds)
@@ -146,7 +146,9 @@ def write_campaign(folder, shape):
         if versions > 1:
             guideline.write_text(f"# Guideline\n\nVersion {number}.\n", encoding="utf-8")
             campaign.add_guideline(f"v{number}", guideline, touches=[str(number)] if number > 1 else None)
-        table.write_bytes(export_bytes(study.keeping(rows.filter(pl.col("round").is_in(rounds.tolist()))), ".csv"))
+        table.write_bytes(
+            export_bytes(study.with_judgments(rows.filter(pl.col("round").is_in(rounds.tolist()))), ".csv")
+        )
         campaign.import_files(table)
 
 

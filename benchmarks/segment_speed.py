@@ -16,8 +16,8 @@ from nltk.metrics.segmentation import ghd
 from speed import race
 
 import agree
-from agree.counts import edges_of
-from agree.tasks.segments import registry
+from agree.core.counts import edges_of
+from agree.tasks.segments import measures as registry
 from agree.tasks.segments.board import STRETCHES, Board
 from agree.tasks.segments.tracks import NO_LABEL, Axis, Tracks
 from agree.tasks.segments.views import Matchups

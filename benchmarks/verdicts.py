@@ -4,16 +4,16 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from campaigns import HEADLINES, LABELS, Week, as_study, campaign, decide
 
 import agree
-from agree.analyses.deviation import deviations, ever_flagged, gaps
-from agree.analyses.drift import LEAST_DROP, MOST_POOLING_GAIN, drift
-from agree.analyses.estimates import bare, estimate
-from agree.analyses.two_rounds import sides_of
-from agree.results import Result, from_row
-from agree.sections.teams import parting
-from agree.settings import Settings
+from agree.analyses.coders.deviation import deviations, ever_flagged, gaps
+from agree.analyses.common.estimates import bare, estimate
+from agree.analyses.rounds.comparison import sides_of
+from agree.analyses.rounds.drift import LEAST_DROP, MOST_POOLING_GAIN, drift
+from agree.core.results import Result, from_row
+from agree.core.settings import Settings
+from agree.sections.common.teams import parting
+from tests.simulation import HEADLINES, LABELS, Week, as_study, campaign, decide
 
 QUICK = {"permutations": 399, "resamples": 0}
 STEADY, FOUR = Week(), Week(coders=4)

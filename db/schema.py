@@ -252,7 +252,11 @@ decisions = _table(
 )
 # A new agree.toml is written under another name before a commit, and put in place after it. These were committed.
 settings_drafts = _table("settings_drafts", _name())
-JUDGMENT_TABLES = (label_judgments, segment_judgments, word_judgments, span_documents, span_judgments)
+
+
+def judgment_tables() -> list[Table]:
+    """Each task's tables hang on `submissions`, so that superseding and undoing reach them."""
+    return [table for table in metadata.tables.values() if "submission_id" in table.c]
 
 
 def exists_in(dialect: str, part: Any) -> bool:

@@ -36,7 +36,7 @@ class Store:
         stored, replaced = func.count(), func.count(submissions.c.superseded_by)
         queries = [
             select(files.c.import_id, stored, stored - replaced).select_from(table.join(submissions).join(files))
-            for table in schema.JUDGMENT_TABLES
+            for table in schema.judgment_tables()
         ]
         queries.append(select(files.c.import_id, stored, func.count()).select_from(schema.decisions.join(files)))
         rows = [tuple(row) for own in queries for row in self._connection.execute(own.group_by(files.c.import_id))]

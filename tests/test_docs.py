@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 import typer
 
-from agree import settings
 from agree.cli import app
+from agree.core import settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -9,19 +9,19 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtri, stdtrit
 
-from agree.analyses.agreement import headline
-from agree.analyses.estimates import SMALL_SUPPORT
-from agree.analyses.findings import Findings
-from agree.analyses.panel import CROWD, CROWD_OVERLAP, panel
-from agree.analyses.selection import questions_and_rounds, until_last_by_people
-from agree.counts import cells
-from agree.measure import Measure
-from agree.results import Result, Results, Table
-from agree.settings import Settings
+from agree.analyses.agreement.score import headline
+from agree.analyses.common.estimates import SMALL_SUPPORT
+from agree.analyses.common.findings import Findings
+from agree.analyses.common.panel import CROWD, CROWD_OVERLAP, panel
+from agree.analyses.common.selection import questions_and_rounds, until_last_by_people
+from agree.core.counts import cells
+from agree.core.measure import Measure
+from agree.core.results import JsonRows, Result, Results
+from agree.core.settings import Settings
+from agree.core.study import Study
 from agree.stats.clusters import ENOUGH_DOCUMENTS
 from agree.stats.transforms import scaled
-from agree.study import Study
-from agree.tasks.base import Sample
+from agree.tasks.common.sample import Sample
 
 DEFAULT_WIDTH = 0.10
 DEFAULT_CHANGE = 0.10
@@ -45,7 +45,7 @@ def plan(study: Study, settings: Settings) -> Results:
 
 def plan_tables(
     study: Study, sample: Sample, coders: Sequence[str], row: Result, settings: Settings
-) -> dict[str, Table]:
+) -> dict[str, JsonRows]:
     """`row` is the round's headline."""
     width, change = settings.width or DEFAULT_WIDTH, settings.change or DEFAULT_CHANGE
     least = CROWD_OVERLAP if settings.min_overlap is None else settings.min_overlap
@@ -56,9 +56,9 @@ def plan_tables(
     # A number of tokens or frames says little, so segments overlap by the places that anyone marked.
     coverage, facts["overlap_in"] = sample.coverage, sample.units.noun
     if sample.units.lengths is not None:
-        ballots = sample.ballots(coders)
-        coverage = cells(ballots.coder, ballots.point, (len(sample.coders), len(ballots.unit)))
-        facts["overlap_in"] = f"marked {ballots.noun}"
+        votes = sample.votes(coders)
+        coverage = cells(votes.coder, votes.point, (len(sample.coders), len(votes.unit)))
+        facts["overlap_in"] = f"marked {votes.noun}"
     return {
         "plan": [facts | _sizes(row, lead, width, change)],
         "thin_pairs": _thin_pairs(coverage[np.flatnonzero(np.isin(sample.coders, coders))], coders, least),
@@ -107,7 +107,7 @@ def _units(ratio: float, margin: float, clustered: bool) -> float:
     return units
 
 
-def _thin_pairs(rows: sparse.csr_array, coders: Sequence[str], least: int) -> Table:
+def _thin_pairs(rows: sparse.csr_array, coders: Sequence[str], least: int) -> JsonRows:
     """In a crowd most pairs never meet, so each coder is set against all the others."""
     if len(coders) > CROWD:
         shared = rows @ (rows.sum(axis=0) > 1)
@@ -119,7 +119,7 @@ def _thin_pairs(rows: sparse.csr_array, coders: Sequence[str], least: int) -> Ta
     return [{"coders": names, "shared": count, "lacking": least - count} for count, names in thin]
 
 
-def _thin_labels(sample: Sample, coders: Sequence[str], items: int, declared: Sequence[str]) -> Table:
+def _thin_labels(sample: Sample, coders: Sequence[str], items: int, declared: Sequence[str]) -> JsonRows:
     """With how much would bring each to a support of 30, at its present rate."""
     group, leads = sample.group(coders), sample.measures("label")[:1]
     uses = group.label_counts() if leads and items else {}

@@ -2,12 +2,12 @@
 
 import datetime as dt
 
-from agree.campaign import remembering
+from agree.campaign import settings_file as remembering
 from agree.campaign.folder import Folder
 from agree.campaign.storing import ids_by_name
-from agree.errors import AgreeError
-from agree.study import ROLES, require
-from agree.text import quote, tidy
+from agree.core.errors import AgreeError
+from agree.core.study import ROLES, require
+from agree.core.text import quote, tidy
 from db.store import Store
 
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from sqlalchemy import URL
 
-from agree import outputs
-from agree.campaign import drafts
-from agree.errors import AgreeError
-from agree.settings import SETTINGS_FILE, Settings, load
+from agree.campaign import settings_drafts as drafts
+from agree.core import outputs
+from agree.core.errors import AgreeError
+from agree.core.settings import SETTINGS_FILE, Settings, load
 from db.errors import StorageError
 from db.store import Store, open_store
 from db.upgrade import holds_campaign

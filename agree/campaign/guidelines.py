@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from agree.analyses.revisions import (
+from agree.analyses.guidelines.revisions import (
     known_labels,
     label_changes,
     labels_named,
@@ -15,16 +15,16 @@ from agree.analyses.revisions import (
     touched,
     versions_between,
 )
-from agree.campaign import remembering
+from agree.campaign import settings_file as remembering
 from agree.campaign.editing import as_date
 from agree.campaign.folder import Folder
 from agree.campaign.label_notes import LabelRequest, with_notes
 from agree.campaign.loading import load
-from agree.errors import AgreeError
+from agree.core.errors import AgreeError
+from agree.core.receipts import Revision
+from agree.core.study import Guideline, Study
+from agree.core.text import quote, quoted, tidy
 from agree.formats.guidelines import read_guideline
-from agree.receipts import Revision
-from agree.study import Guideline, Study
-from agree.text import quote, quoted, tidy
 from db.store import Store
 
 

@@ -2,26 +2,26 @@
 
 import polars as pl
 
-from agree import progress
-from agree.analyses.adjudication import checked_decisions
-from agree.analyses.checks import order_problems, spelling_problems
-from agree.analyses.edits import first_answers
-from agree.analyses.standing import parted_problems
-from agree.campaign import remembering
+from agree.analyses.adjudication.final_data import checked_decisions
+from agree.analyses.common.checks import order_notices, spelling_notices
+from agree.analyses.common.samples import sample_of
+from agree.campaign import settings_file as remembering
 from agree.campaign.folder import Folder
+from agree.campaign.import_plan import Plan, Request, make_plan
 from agree.campaign.loading import Stored, load
-from agree.campaign.planning import Plan, Request, make_plan
 from agree.campaign.storing import store_decisions, store_plan
-from agree.errors import AgreeError
-from agree.formats.identity import text_problems
-from agree.formats.meanings import interpret
-from agree.formats.reading import Contents, to_study
-from agree.problems import as_warnings, at_rows
-from agree.receipts import Imported, Undone
-from agree.settings import Settings
-from agree.study import DECIDED
-from agree.tasks import sample
-from agree.text import counted, listing, natural_key
+from agree.core import progress
+from agree.core.errors import AgreeError
+from agree.core.notices import as_warnings, at_rows
+from agree.core.receipts import Imported, Undone
+from agree.core.settings import Settings
+from agree.core.study import DECIDED
+from agree.core.text import counted, listing, natural_key
+from agree.history.across_rounds import split_work_notices
+from agree.history.edits import first_answers
+from agree.reading.files import Contents, to_study
+from agree.reading.identity import text_notices
+from agree.reading.interpret import interpret
 
 
 def init(folder: Folder) -> bool:
@@ -118,14 +118,14 @@ def _warnings(plan: Plan, settings: Settings) -> list[str]:
     """What the analyses will say about these rounds, said now, while the files are at hand."""
     study = plan.merged
     rounds = study.rounds if plan.incoming.judgments["round"].has_nulls() else plan.incoming.rounds
-    touched = study.keeping(study.judgments.filter(pl.col("round").is_in(list(rounds))))
-    problems = [*plan.incoming.problems, *spelling_problems(study), *order_problems(study), *text_problems(touched)]
+    touched = study.with_judgments(study.judgments.filter(pl.col("round").is_in(list(rounds))))
+    notices = [*plan.incoming.notices, *spelling_notices(study), *order_notices(study), *text_notices(touched)]
     scored = first_answers(study)
-    problems += [*scored.problems, *parted_problems(scored)]
+    notices += [*scored.notices, *split_work_notices(scored)]
     for name in plan.incoming.questions.keys() & touched.questions.keys():
         for round_name in touched.rounds_of(name):
-            problems += sample(study, study.questions[name], [round_name], settings).problems
-    return as_warnings(problems)
+            notices += sample_of(study, study.questions[name], [round_name], settings).notices
+    return as_warnings(notices)
 
 
 def undo(folder: Folder) -> Undone:

@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from agree.analyses.revisions import known_labels
-from agree.errors import AgreeError
-from agree.settings import Settings, split_labels
-from agree.settings import load as load_settings
-from agree.study import CHANGES, Guideline, LabelNote, Study
-from agree.text import quote, quoted, spelled, tidy
+from agree.analyses.guidelines.revisions import known_labels
+from agree.core.errors import AgreeError
+from agree.core.settings import Settings, split_labels
+from agree.core.settings import load as load_settings
+from agree.core.study import CHANGES, Guideline, LabelNote, Study
+from agree.core.text import quote, quoted, spelled, tidy
 
 Change = Literal["rename", "merge", "split"]
 _FORMS = {"rename": "OLD=NEW", "merge": "A,B=C", "split": "A=B,C"}

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from agree import progress
 from agree.campaign.folder import Folder
-from agree.problems import Problem
-from agree.settings import Settings
-from agree.study import (
+from agree.core import progress
+from agree.core.notices import Notice
+from agree.core.settings import Settings
+from agree.core.study import (
     DECIDED,
     DECISIONS,
     SPENT,
@@ -137,9 +137,9 @@ def load(store: Store) -> Stored:
         guidelines=_guidelines(guidelines, store.table("guideline_labels")),
         decisions=_decisions(store, rounds, questions),
         checksums=dict(live.select("name", "checksum").drop_nulls().iter_rows()),
-        problems=_problems(store, files, live),
+        notices=_notices(store, files, live),
     )
-    return Stored(study.keeping(judgments), origins, aliases)
+    return Stored(study.with_judgments(judgments), origins, aliases)
 
 
 def _guidelines(versions: pl.DataFrame, notes: pl.DataFrame) -> tuple[Guideline, ...]:
@@ -169,9 +169,9 @@ def _label_sets(
     return found | {(None, question): () for question in roundless}
 
 
-def _problems(store: Store, files: pl.DataFrame, live: pl.DataFrame) -> tuple[Problem, ...]:
+def _notices(store: Store, files: pl.DataFrame, live: pl.DataFrame) -> tuple[Notice, ...]:
     """A problem lasts as long as its file, or failing one its import, has current judgments."""
-    problems = store.table("import_problems").filter(pl.col("import_id").is_in(live["import_id"].implode()))
+    notices = store.table("import_problems").filter(pl.col("import_id").is_in(live["import_id"].implode()))
     replaced = files.join(live, on="id", how="anti").select("import_id", file="name")
-    problems = problems.join(replaced, on=["import_id", "file"], how="anti")
-    return tuple(sorted({Problem(*row) for row in problems.select("reason", "file", "place", "count").iter_rows()}))
+    notices = notices.join(replaced, on=["import_id", "file"], how="anti")
+    return tuple(sorted({Notice(*row) for row in notices.select("reason", "file", "place", "count").iter_rows()}))

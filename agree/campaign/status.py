@@ -2,17 +2,17 @@
 
 import polars as pl
 
-from agree.analyses.checks import study_problems
-from agree.analyses.edits import first_answers
-from agree.analyses.revisions import label_changes
+from agree.analyses.common.checks import study_notices
+from agree.analyses.guidelines.revisions import label_changes
 from agree.campaign.folder import Folder
 from agree.campaign.loading import load, reading
-from agree.formats.meanings import interpret
-from agree.problems import as_warnings
-from agree.receipts import Status
-from agree.results import Table
-from agree.study import Study
-from agree.text import natural_key
+from agree.core.notices import as_warnings
+from agree.core.receipts import Status
+from agree.core.results import JsonRows
+from agree.core.study import Study
+from agree.core.text import natural_key
+from agree.history.edits import first_answers
+from agree.reading.interpret import interpret
 from db.store import Store
 
 
@@ -38,7 +38,7 @@ def status(folder: Folder) -> Status:
         | {"label_changes": label_changes([own], None)}
         for own in study.guidelines
     ]
-    warnings = as_warnings(study_problems(first_answers(study), settings)) if study.coders else []
+    warnings = as_warnings(study_notices(first_answers(study), settings)) if study.coders else []
     return Status(_rounds(study, answers), questions, coders, guidelines, imports, warnings)
 
 
@@ -57,7 +57,7 @@ def _with_sentence_texts(answers: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([trees, answers.filter(pl.col("sentence").is_null()).select(track)], how="diagonal")
 
 
-def _rounds(study: Study, answers: pl.DataFrame) -> Table:
+def _rounds(study: Study, answers: pl.DataFrame) -> JsonRows:
     by_coders = answers.filter(pl.col("coder").is_in(study.with_role("coder")))
     # A tool's task is an item to a question on labels, and a document to one on spans.
     whole = pl.col("item") == ""
@@ -83,7 +83,7 @@ def _rounds(study: Study, answers: pl.DataFrame) -> Table:
     ]
 
 
-def _imports(store: Store) -> Table:
+def _imports(store: Store) -> JsonRows:
     files = store.table("import_files").group_by("import_id").agg(files=pl.col("name").sort())
     imports = store.table("imports").join(files, left_on="id", right_on="import_id", how="left")
     imports = imports.join(store.judgments_per_import(), left_on="id", right_on="import_id", how="left").sort("id")

@@ -6,9 +6,9 @@ from dataclasses import asdict
 
 import polars as pl
 
+from agree.campaign.import_plan import Plan
 from agree.campaign.loading import STORED_OFFSETS, STORED_TIMES
-from agree.campaign.planning import Plan
-from agree.study import SUBMISSION
+from agree.core.study import SUBMISSION
 from db.store import Store
 
 
@@ -24,8 +24,8 @@ def store_plan(store: Store, plan: Plan) -> int:
         _store_decisions(store, plan.decisions.with_columns(file=pl.lit(file)), plan.incoming.checksums, number)
     # Files that brought nothing new have their problems on record from the import that stored them.
     idle = set(plan.incoming.judgments["file"].unique()) - set(plan.fresh["file"].unique())
-    problems = [asdict(problem) for problem in sorted(set(plan.incoming.problems)) if problem.file not in idle]
-    store.add("import_problems", pl.DataFrame([problem | {"import_id": number} for problem in problems]))
+    notices = [asdict(notice) for notice in sorted(set(plan.incoming.notices)) if notice.file not in idle]
+    store.add("import_problems", pl.DataFrame([notice | {"import_id": number} for notice in notices]))
     return number
 
 

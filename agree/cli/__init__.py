@@ -8,13 +8,13 @@ import sys
 
 import typer
 
-from agree.cli import analysing, keeping
+from agree.cli import analysis_commands, campaign_commands
 from agree.cli.app import BEHAVIOUR, app
 from agree.cli.printing import print_error
-from agree.cli.waiting import waiting
-from agree.errors import AgreeError
+from agree.cli.progress_line import waiting
+from agree.core.errors import AgreeError
 
-__all__ = ["analysing", "evald_main", "keeping", "main"]
+__all__ = ["analysis_commands", "campaign_commands", "evald_main", "main"]
 
 
 def main() -> None:
@@ -24,7 +24,7 @@ def main() -> None:
 def evald_main() -> None:
     """`agree evald` as a program of its own."""
     alone = typer.Typer(**BEHAVIOUR)
-    alone.command()(analysing.evald)
+    alone.command()(analysis_commands.evald)
     _run(alone, "evald")
 
 

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 
-from agree.cli.waiting import waiting
+from agree.cli.progress_line import waiting
 from reports.document import Block, Text
 from reports.plain import printable
 

@@ -1,1 +1,1 @@
-"""Readers: files and data frames in, a `Study` out."""
+"""One reader for each format of file."""

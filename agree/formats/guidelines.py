@@ -8,11 +8,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from agree import limits
-from agree.errors import AgreeError
-from agree.formats.decoding import decode
-from agree.formats.sources import ZIP_FAULTS, check_unpacked_size, file_source
-from agree.text import tidy
+from agree.core import limits
+from agree.core.errors import AgreeError
+from agree.core.text import tidy
+from agree.formats.files.decoding import decode
+from agree.formats.files.sources import ZIP_FAULTS, check_unpacked_size, file_source
 
 _UNREAD = (".doc", ".pdf", ".odt", ".rtf", ".pages", ".xlsx")
 _LONGEST_HEADING = 60

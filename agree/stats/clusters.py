@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from agree.counts import Counts, Ints, numbered
+from agree.core.counts import Counts, Ints, numbered
 
 ENOUGH_DOCUMENTS = 5
 BLOCKS = 10

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
 
-from agree.counts import Counts, Floats, Transform
+from agree.core.counts import Counts, Floats, Transform
 from agree.stats.clusters import LARGE, Clusters
 from agree.stats.resampling import Statistic, bootstrap, jackknife
 from agree.stats.transforms import scaled

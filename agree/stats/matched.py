@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import betainc, chdtrc, fdtrc, stdtr
 
-from agree.counts import Floats
+from agree.core.counts import Floats
 
 # With fewer discordant pairs, McNemar's exact test can't reach 0.05.
 FEWEST_DISCORDANT = 6

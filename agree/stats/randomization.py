@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from agree.counts import Counts, Floats, Ints
+from agree.core.counts import Counts, Floats, Ints
 from agree.stats.clusters import LARGE
 from agree.stats.resampling import DRAW_COST, Statistic, chunks, jackknife
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agree.counts import Counts, Floats, Ints
+from agree.core.counts import Counts, Floats, Ints
 
 Statistic = Callable[[Floats], Floats]
 

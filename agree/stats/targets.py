@@ -2,7 +2,7 @@
 
 import math
 
-from agree.counts import Transform
+from agree.core.counts import Transform
 from agree.stats.intervals import Interval
 from agree.stats.transforms import scaled
 

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from agree.counts import Transform
+from agree.core.counts import Transform
 
 _EDGE = 1e-12
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from agree.counts import Counts, Floats, Ints, Transform
+from agree.core.counts import Counts, Floats, Ints, Transform
 from agree.stats.randomization import Design, Outcome, all_swaps, normal_tail, random_swaps, tail_share
 from agree.stats.resampling import DRAW_COST, Statistic, chunks, leave_one_out
 from agree.stats.transforms import scaled

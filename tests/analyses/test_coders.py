@@ -11,8 +11,8 @@ from scipy import stats
 from sklearn.metrics import cohen_kappa_score
 
 import agree
-from tests.dependencies.helpers import conllu, simulated
 from tests.helpers import long_frame
+from tests.tasks.dependencies.helpers import conllu, simulated
 
 DEVIATION = "coder_deviation"
 

@@ -12,9 +12,9 @@ from pytest import approx
 from scipy import stats
 
 import agree
-from benchmarks.campaigns import HEADLINES, LABELS, Week, as_study, campaign, decide
-from tests.dependencies.helpers import conllu
 from tests.helpers import long_frame
+from tests.simulation import HEADLINES, LABELS, Week, as_study, campaign, decide
+from tests.tasks.dependencies.helpers import conllu
 
 TASKS = pytest.mark.parametrize("task", HEADLINES)
 EFFECT = "guideline_effect"

@@ -8,11 +8,11 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import agree
-from agree.analyses.habits import _design_effects
+from agree.analyses.coders.habits import _design_effects
 from agree.stats.corrections import holm
 from agree.stats.matched import mcnemar_p, stuart_maxwell
-from benchmarks.campaigns import HEADLINES, Week, campaign
 from tests.helpers import from_table, long_frame
+from tests.simulation import HEADLINES, Week, campaign
 
 TASKS = pytest.mark.parametrize("task", HEADLINES)
 # Stuart (1955): the unaided vision of 7,477 women's right and left eyes.

@@ -5,8 +5,8 @@ import pytest
 from pytest import approx
 
 import agree
-from benchmarks.campaigns import HEADLINES, Week, campaign
 from tests.helpers import long_frame
+from tests.simulation import HEADLINES, Week, campaign
 
 
 @pytest.mark.parametrize("task", HEADLINES)

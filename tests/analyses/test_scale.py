@@ -6,12 +6,14 @@ import polars as pl
 import pytest
 
 import agree
-from agree import counts, limits
-from agree.analyses import crowds, panel, review
-from agree.formats.delimited import read_delimited
-from agree.sections import evidence, verdicts
-from agree.settings import Settings
-from benchmarks.campaigns import Week, campaign
+from agree.analyses.common import panel
+from agree.analyses.report import crowds, review
+from agree.core import counts, limits
+from agree.core.settings import Settings
+from agree.formats.tables.delimited import read_delimited
+from agree.sections.common import verdicts
+from agree.sections.report import question_pages as evidence
+from tests.simulation import Week, campaign
 
 
 def test_a_report_gives_a_crowds_extremes_their_intervals(monkeypatch):
@@ -40,7 +42,7 @@ def test_the_extremes_are_all_that_a_report_shows():
 def test_pairs_and_copies_are_the_same_block_by_block(monkeypatch):
     monkeypatch.setattr(panel, "MOST_PAIRS", 9)
     study = campaign(0, "labels", [Week(0.3, 400, coders=7, copies={5: 2})])
-    study = study.keeping(study.judgments.sample(fraction=0.8, seed=0))
+    study = study.with_judgments(study.judgments.sample(fraction=0.8, seed=0))
 
     def found():
         pairs = [row.coders for row in agree.score(study, measure="cohen_kappa", resamples=0).results]

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import agree
-from agree import progress
+from agree.core import progress
 
 ROOT = str(Path(agree.__file__).parents[1])
 OWN_CODE = (f"{ROOT}/agree/", f"{ROOT}/db/")

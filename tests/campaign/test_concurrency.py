@@ -8,8 +8,9 @@ from threading import Barrier
 import pytest
 
 import agree
-from agree import api
-from agree.campaign import drafts, importing
+from agree.api import functions as api
+from agree.campaign import importing
+from agree.campaign import settings_drafts as drafts
 from db import engine
 from db.store import Store
 from tests.helpers import long_frame, matrix_frame, simulated, values

@@ -6,7 +6,7 @@ import docx
 import pytest
 
 import agree
-from agree.analyses.revisions import labels_named, section_changes
+from agree.analyses.guidelines.revisions import labels_named, section_changes
 from tests.helpers import long_frame
 
 OLD = """# Tags

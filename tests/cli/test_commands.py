@@ -7,8 +7,8 @@ import pytest
 from pypdf import PdfReader
 
 import agree
-from agree.cli import options
-from agree.settings import Options
+from agree.cli import flags as options
+from agree.core.settings import Options
 from tests.helpers import csv_text, long_frame
 
 GOOD = {"A": "xy" * 50, "B": "xy" * 49 + "yy"}

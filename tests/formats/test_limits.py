@@ -12,13 +12,13 @@ import pytest
 import xlsxwriter
 
 import agree
-from agree import limits
-from agree.errors import AgreeError
+from agree.core import limits
+from agree.core.errors import AgreeError
+from agree.core.nesting import parsed_json
+from agree.core.text import as_number
 from agree.formats.guidelines import read_guideline
+from agree.formats.tables.writing import table_bytes
 from agree.formats.tools import pygamma
-from agree.formats.writing import table_bytes
-from agree.nesting import parsed_json
-from agree.text import as_number
 
 TABLE = "item,coder,label\n1,a,x\n1,b,y\n2,a,z\n2,b,z\n"
 DEEP = "[" * 5_000 + "]" * 5_000
@@ -68,7 +68,7 @@ def test_zips_in_an_export_share_the_limits(write, monkeypatch):
 def test_other_zips_in_zips_are_not_opened(write):
     study = agree.read(write("t.zip", zipped({"t.csv": TABLE, "old.zip": zipped({"u.csv": TABLE})})))
     assert study.judgments.height == 4
-    assert [problem.place for problem in study.problems] == ["t.zip/old.zip"]
+    assert [notice.place for notice in study.notices] == ["t.zip/old.zip"]
 
 
 @pytest.mark.parametrize(

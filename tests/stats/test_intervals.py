@@ -6,7 +6,7 @@ from scipy import sparse, stats
 from statsmodels.stats.proportion import proportion_confint
 
 import agree
-from agree.counts import from_rows
+from agree.core.counts import from_rows
 from agree.stats import resampling
 from agree.stats.intervals import wilson
 from tests.helpers import long_frame, matrix_frame, simulated

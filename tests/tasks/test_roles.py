@@ -3,9 +3,9 @@
 import pytest
 
 import agree
-from tests.dependencies.helpers import conllu, simulated
-from tests.segments.helpers import masses_file, simulated_documents
-from tests.spans.helpers import random_spans
+from tests.tasks.dependencies.helpers import conllu, simulated
+from tests.tasks.segments.helpers import masses_file, simulated_documents
+from tests.tasks.spans.helpers import random_spans
 
 
 def files(task, write):

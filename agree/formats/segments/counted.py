@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from agree import limits
-from agree.columns import tidy as tidy_column
-from agree.errors import AgreeError
+from agree.core import limits
+from agree.core.columns import tidy as tidy_column
+from agree.core.errors import AgreeError
+from agree.core.nesting import parsed_json
+from agree.core.notices import Notice, locate
+from agree.core.study import EDGE
+from agree.core.text import as_number, quote, tidy
 from agree.formats.segments.pieces import Pieces
-from agree.nesting import parsed_json
-from agree.problems import Problem, locate
-from agree.study import EDGE
-from agree.text import as_number, quote, tidy
 
 # A document (None if the file names none), a coder, the segments' lengths, their line, and their place in words.
 Masses = tuple[str | None, str, list[Any], int, str]
@@ -45,15 +45,15 @@ def read_masses(text: str, name: str) -> Pieces:
             )
         masses = _lengths(written, place)
         if dropped := int((masses == 0).sum()):
-            found.problems.append(
-                Problem("Segments of no length, dropped", name, place.removeprefix(f"{name}, "), dropped)
+            found.notices.append(
+                Notice("Segments of no length, dropped", name, place.removeprefix(f"{name}, "), dropped)
             )
         if masses.any():
             owners[document, coder] = line
             ends.append(np.cumsum(masses[masses > 0]))
         else:
-            found.problems.append(
-                Problem("Coders with no segment, who count as absent", name, place.removeprefix(f"{name}, "))
+            found.notices.append(
+                Notice("Coders with no segment, who count as absent", name, place.removeprefix(f"{name}, "))
             )
     if ends:
         schema = {"document": pl.Categorical, "coder": pl.Categorical, "line": pl.UInt32}

@@ -7,12 +7,12 @@ from xml.parsers import expat
 
 import numpy as np
 
-from agree.errors import AgreeError
+from agree.core.errors import AgreeError
+from agree.core.nesting import check_depth
+from agree.core.notices import Notice, at_lines, locate
+from agree.core.text import as_number, quote
 from agree.formats.segments.pieces import Interval
 from agree.formats.segments.tiers import Tier
-from agree.nesting import check_depth
-from agree.problems import Problem, at_lines, locate
-from agree.text import as_number, quote
 
 _ESTIMATED = "ELAN annotations with no times of their own, spread evenly over the time around them"
 
@@ -116,7 +116,7 @@ class _Document:
         return order
 
 
-def eaf_tiers(data: bytes, name: str, _: str | None) -> tuple[list[Tier], list[Problem]]:
+def eaf_tiers(data: bytes, name: str, _: str | None) -> tuple[list[Tier], list[Notice]]:
     """XML declares its own encoding."""
     document = _Document(data, name)
     times = {slot: time for slot, time in document.slots.items() if time is not None}
@@ -140,8 +140,8 @@ def eaf_tiers(data: bytes, name: str, _: str | None) -> tuple[list[Tier], list[P
             edges = [start + (end - start) * index / len(family) for index in range(len(family) + 1)]
             spans |= {own.id: (edges[i], edges[i + 1], estimated or len(family) > 1) for i, own in enumerate(family)}
         intervals = [Interval(*spans[own.id][:2], "".join(own.text), own.line) for own in annotations]
-        problems = at_lines(_ESTIMATED, name, (own.line for own in annotations if spans[own.id][2]))
-        tiers[title] = Tier(title, intervals, problems=problems)
+        notices = at_lines(_ESTIMATED, name, (own.line for own in annotations if spans[own.id][2]))
+        tiers[title] = Tier(title, intervals, notices=notices)
     return [tiers[title] for title in document.layers], []
 
 

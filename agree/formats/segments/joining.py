@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import polars as pl
 
-from agree import limits
-from agree.columns import distinct
-from agree.errors import AgreeError
-from agree.formats.table import Table
-from agree.problems import Problem, first_place
-from agree.study import PAUSE, SUBMISSION
+from agree.core import limits
+from agree.core.columns import distinct
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice, first_place
+from agree.core.study import PAUSE, SUBMISSION
+from agree.formats.tables.labels import FileJudgments
 
 
-def with_documents(tables: Sequence[Table]) -> list[Table]:
+def with_documents(tables: Sequence[FileJudgments]) -> list[FileJudgments]:
     """A file with several coders is a document of its own. A lone coder's file joins it, if there is just one."""
     tables = _with_common_ends(tables)
     unnamed = [
@@ -34,11 +34,11 @@ def with_documents(tables: Sequence[Table]) -> list[Table]:
     return _counted_or_timed(named)
 
 
-def _has_seconds(tables: Sequence[Table]) -> bool:
+def _has_seconds(tables: Sequence[FileJudgments]) -> bool:
     return any(own.rows["position"].has_nulls() for own in tables if own.task == "segments" and not own.whole_ends)
 
 
-def _with_common_ends(tables: Sequence[Table]) -> Sequence[Table]:
+def _with_common_ends(tables: Sequence[FileJudgments]) -> Sequence[FileJudgments]:
     """Seconds include no end. Positions do in every file, if one file shows it and none shows otherwise."""
     whole = [table for table in tables if table.whole_ends]
     if not any(table.whole_ends == "included" for table in whole):
@@ -50,7 +50,7 @@ def _with_common_ends(tables: Sequence[Table]) -> Sequence[Table]:
     return [own.with_ends(not timed) if own.with_ends and own.whole_ends == misread else own for own in tables]
 
 
-def _counted_or_timed(tables: list[Table]) -> list[Table]:
+def _counted_or_timed(tables: list[FileJudgments]) -> list[FileJudgments]:
     """Whole numbers under `start` and `end` are positions, unless other files are in seconds."""
     whole = [table for table in tables if table.whole_ends]
     if not whole:
@@ -71,7 +71,7 @@ def _counted_or_timed(tables: list[Table]) -> list[Table]:
         replace(
             table,
             rows=rows[table.name,],
-            problems=[*table.problems, Problem(reason.format(table.whole_ends), table.name)],
+            notices=[*table.notices, Notice(reason.format(table.whole_ends), table.name)],
         )
         if table.whole_ends
         else table

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import polars as pl
 
-from agree import limits
-from agree.columns import distinct
-from agree.errors import AgreeError
-from agree.formats.layout import UNNAMED_QUESTIONS
-from agree.formats.patterns import check_kept_apart
-from agree.formats.table import Table
-from agree.problems import Problem, at_lines, locate
-from agree.study import EDGE, JUDGMENTS, MARKED, PAUSE, SEGMENT_COLUMNS
-from agree.text import as_number, quote, tidy
+from agree.core import limits
+from agree.core.columns import distinct
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice, at_lines, locate
+from agree.core.study import EDGE, JUDGMENTS, MARKED, PAUSE, SEGMENT_COLUMNS
+from agree.core.text import as_number, quote, tidy
+from agree.formats.files.patterns import check_kept_apart
+from agree.formats.tables.labels import FileJudgments
+from agree.formats.tables.layout import UNNAMED_QUESTIONS
 
 UNNAMED = UNNAMED_QUESTIONS["segments"]
 _COLUMNS = {name: kind for name, kind in JUDGMENTS.items() if name != "time"} | {
@@ -54,7 +54,7 @@ class Pieces:
     """Frames with some of the columns of a judgment. Those that are absent come from the file's path."""
 
     frames: list[pl.DataFrame] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
     def add(self, pieces: Sequence[Piece], **constants: str | None) -> None:
         self.add_many([(tuple(constants.values()), pieces)], list(constants))
@@ -72,7 +72,7 @@ class Pieces:
         self.frames.append(frame.with_columns(pl.lit(text, pl.String).alias(name) for name, text in constants.items()))
 
 
-def as_table(pieces: Pieces, name: str, stem: str | None, fields: Mapping[str, str]) -> Table:
+def as_table(pieces: Pieces, name: str, stem: str | None, fields: Mapping[str, str]) -> FileJudgments:
     rows = pl.concat([pl.DataFrame(schema={"line": pl.UInt32}), *pieces.frames], how="diagonal_relaxed")
     rows = rows.with_columns(
         (pl.col(column) if column in rows else pl.lit(None)).cast(kind).alias(column)
@@ -88,10 +88,10 @@ def as_table(pieces: Pieces, name: str, stem: str | None, fields: Mapping[str, s
         *(pl.col(role).fill_null(pl.lit(text, pl.Categorical)) for role, text in defaults.items()), skipped=False
     )
     generic = frozenset({UNNAMED} & set(distinct(rows["question"])))
-    return Table(
+    return FileJudgments(
         name,
         rows.select(*_COLUMNS),
-        pieces.problems,
+        pieces.notices,
         generic,
         named_after_file=named_after_file,
         task="segments",
@@ -123,14 +123,14 @@ def _checked(intervals: Sequence[Interval], name: str, longest: float) -> list[I
 def from_intervals(
     intervals: Sequence[Interval],
     name: str,
-    problems: list[Problem],
+    notices: list[Notice],
     start: float = 0.0,
     end: float | None = None,
     longest: float = limits.SECONDS,
 ) -> list[Piece]:
     """Cut at every edge. What no interval covers is a pause, and so is an empty interval between labelled ones."""
     intervals = _checked(intervals, name, longest)
-    problems += at_lines("Segments of no length, dropped", name, (i.line for i in intervals if i.start == i.end))
+    notices += at_lines("Segments of no length, dropped", name, (i.line for i in intervals if i.start == i.end))
     intervals = [interval for interval in intervals if interval.start < interval.end]
     if not intervals:
         return []
@@ -161,14 +161,14 @@ def from_intervals(
         label = " + ".join(sorted({interval.text for interval in covering} - {""})) or None
         is_pause = not covering or (labelled and label is None and covering[0] not in unlabelled)
         pieces.append(Piece(left, right, label, PAUSE if is_pause else None, EDGE, line))
-    problems += at_lines(
+    notices += at_lines(
         "Segments that overlap an earlier one; the overlap is a segment with both labels", name, overlapping
     )
     return pieces if end is None else [*pieces[:-1], pieces[-1]._replace(boundary=None)]
 
 
 def from_points(
-    points: Sequence[Interval], name: str, problems: list[Problem], start: float = 0.0, end: float | None = None
+    points: Sequence[Interval], name: str, notices: list[Notice], start: float = 0.0, end: float | None = None
 ) -> list[Piece]:
     """Each point is a boundary, and its text the boundary's type."""
     pieces: list[Piece] = []
@@ -184,7 +184,7 @@ def from_points(
             left = point.start
         else:
             dropped.append(point.line)
-    problems += at_lines("Points at the start, at the end or on another point, dropped", name, dropped)
+    notices += at_lines("Points at the start, at the end or on another point, dropped", name, dropped)
     if points and end is not None and left < last:
         pieces.append(Piece(left, last, None, None, None, points[-1].line))
     return pieces

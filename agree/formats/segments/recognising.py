@@ -4,17 +4,17 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from agree.errors import AgreeError
-from agree.formats.decoding import ascii_of, decode
+from agree.core.errors import AgreeError
+from agree.core.settings import Settings
+from agree.formats.files.decoding import ascii_of, decode
+from agree.formats.files.sources import Source
 from agree.formats.segments.counted import read_lines, read_masses
 from agree.formats.segments.eaf import eaf_tiers
 from agree.formats.segments.pieces import Pieces, as_table
 from agree.formats.segments.textgrid import textgrid_tiers
 from agree.formats.segments.tiers import read_tiers
 from agree.formats.segments.timed import read_audacity, read_rttm, read_times
-from agree.formats.sources import Source
-from agree.formats.table import Table
-from agree.settings import Settings
+from agree.formats.tables.labels import FileJudgments
 
 ENDINGS = {".textgrid": "textgrid", ".eaf": "eaf", ".rttm": "rttm"}
 # Files with these endings may hold anything, so their first lines decide.
@@ -45,11 +45,11 @@ _SIGNS = {
 def format_of(source: Source, data: bytes, settings: Settings, is_table: bool) -> str | None:
     """None for a table, or for a file of unknown format."""
     named = settings.format if settings.format in (*_TIER_READERS, *_TEXT_READERS) else None
-    if "format" in settings.flags and (source.vouched or not named):
+    if "format" in settings.flags and (source.picked_by_user or not named):
         return named
     if source.ending in ENDINGS:
         return ENDINGS[source.ending]
-    if named and source.vouched and not is_table:
+    if named and source.picked_by_user and not is_table:
         return named
     head = ascii_of(data[:_HEAD_BYTES])
     found = next((name for name, sign in _SIGNS.items() if re.match(sign, head)), None)
@@ -58,21 +58,21 @@ def format_of(source: Source, data: bytes, settings: Settings, is_table: bool) -
     return found
 
 
-def read(file_format: str, data: bytes, source: Source, settings: Settings) -> list[Table]:
+def read(file_format: str, data: bytes, source: Source, settings: Settings) -> list[FileJudgments]:
     """Segments, and for tiers that the settings call so, spans."""
     asked = settings.task if "task" in settings.flags else None
     if asked == "labels" or (asked == "spans" and file_format not in _TIER_READERS):
         raise AgreeError(f"{source.name} has the format {file_format}, which holds segments. Drop --task {asked}.")
-    spans: list[Table] = []
+    spans: list[FileJudgments] = []
     if file_format in _TIER_READERS:
-        tiers, problems = _TIER_READERS[file_format](data, source.name, settings.encoding)
+        tiers, notices = _TIER_READERS[file_format](data, source.name, settings.encoding)
         pieces, spans = read_tiers(tiers, source, settings)
     else:
         if settings.base_tier and "base_tier" in settings.flags:
             raise AgreeError(f"{source.name} has no tiers, so --base-tier can't give it tokens. Drop that option.")
-        text, problems = decode(data, source.name, settings.encoding)
+        text, notices = decode(data, source.name, settings.encoding)
         pieces = _TEXT_READERS[file_format](re.sub(r"\r\n?", "\n", text), source.name)
-    pieces.problems += problems
+    pieces.notices += notices
     if spans and not pieces.frames:
-        return [replace(spans[0], problems=pieces.problems)]
+        return [replace(spans[0], notices=pieces.notices)]
     return [as_table(pieces, source.name, source.stem, source.fields), *spans]

@@ -6,17 +6,17 @@ from functools import partial
 
 import polars as pl
 
-from agree import limits
-from agree.columns import distinct, natural_order, recode, rename, tidy
-from agree.errors import AgreeError
-from agree.formats.layout import AnswerColumn, Layout
-from agree.formats.rows import Body
+from agree.core import limits
+from agree.core.columns import distinct, natural_order, recode, rename, tidy
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice, at_rows, first_place
+from agree.core.settings import QuestionSettings, Settings
+from agree.core.study import MARKED, SUBMISSION, UNMARKED
+from agree.core.text import as_number, name_key, quote, quoted
 from agree.formats.segments.pieces import UNNAMED, Interval, Pieces, as_table, from_intervals, seconds
-from agree.formats.table import Table, require_role, shared_columns, with_file_as_coder
-from agree.problems import Problem, at_rows, first_place
-from agree.settings import QuestionSettings, Settings
-from agree.study import MARKED, SUBMISSION, UNMARKED
-from agree.text import as_number, name_key, quote, quoted
+from agree.formats.tables.labels import FileJudgments, require_role, shared_columns, with_file_as_coder
+from agree.formats.tables.layout import AnswerColumn, Layout
+from agree.formats.tables.rows import Body
 
 _LONG_RUN = 20
 # Whole seconds past this many are more often milliseconds.
@@ -35,7 +35,7 @@ def read_segment_table(
     fields: Mapping[str, str],
     settings: Settings,
     included: bool | None = None,
-) -> Table:
+) -> FileJudgments:
     """`included` says how to read whole numbers as ends, where other files settle that."""
     again = partial(read_segment_table, body, layout, stem, fields, settings)
     rows_given = body.cells.height
@@ -45,9 +45,9 @@ def read_segment_table(
             f"{body.name} has only marks, and its empty rows could be tokens or mere spacing. Add a column of words "
             "or ids, or write 0 where no boundary follows."
         )
-    found = Pieces(problems=list(body.problems))
-    layout = _with_label_as_marks(body, layout, found.problems)
-    found.problems += _document_hints(body, layout, fields)
+    found = Pieces(notices=list(body.notices))
+    layout = _with_label_as_marks(body, layout, found.notices)
+    found.notices += _document_hints(body, layout, fields)
     wide = any(column.coder is not None for column in layout.answers)
     named_after_file = not wide and "coder" not in layout.roles and "coder" not in fields
     rows = shared_columns(body, layout, with_file_as_coder(fields, stem, body) if named_after_file else fields)
@@ -57,7 +57,7 @@ def read_segment_table(
         rows = rows.with_columns(tidy(body.cells[:, layout.roles[role][0]]).alias(role))
     whole_ends, both_fit = None, False
     if layout.answers:
-        found.frames.append(_tokens(rows, body, layout, fields, settings, found.problems))
+        found.frames.append(_tokens(rows, body, layout, fields, settings, found.notices))
     else:
         own = settings.for_question(UNNAMED)
         whole_ends, both_fit = _add_segments(found, owned(rows, body, layout, fields), body, layout, own, included)
@@ -73,7 +73,7 @@ def read_segment_table(
     )
 
 
-def _with_label_as_marks(body: Body, layout: Layout, problems: list[Problem]) -> Layout:
+def _with_label_as_marks(body: Body, layout: Layout, notices: list[Notice]) -> Layout:
     """Beside a start and an end, a label that is a boundary mark makes the rows tokens, if they are called so."""
     if layout.answers or len(layout.roles.get("label", ())) != 1:
         return layout
@@ -88,11 +88,11 @@ def _with_label_as_marks(body: Body, layout: Layout, problems: list[Problem]) ->
         reason = (
             "Files whose rows were read as segments labelled 0 and 1 (if they are tokens, call that column boundary)"
         )
-        problems.append(Problem(reason, body.name))
+        notices.append(Notice(reason, body.name))
     return layout
 
 
-def _document_hints(body: Body, layout: Layout, fields: Mapping[str, str]) -> list[Problem]:
+def _document_hints(body: Body, layout: Layout, fields: Mapping[str, str]) -> list[Notice]:
     """A column that keeps each value for one long run of rows may name documents."""
     if "document" in layout.roles or "document" in fields:
         return []
@@ -102,7 +102,7 @@ def _document_hints(body: Body, layout: Layout, fields: Mapping[str, str]) -> li
             reason = (
                 f"Files read as one document, though {quote(body.header[index])} may name several (see --document-col)"
             )
-            return [Problem(reason, body.name)]
+            return [Notice(reason, body.name)]
     return []
 
 
@@ -150,7 +150,7 @@ def _add_segments(
         reason = (
             "Files whose whole numbers were read as seconds (for milliseconds, call the columns start_ms and end_ms)"
         )
-        found.problems.append(Problem(reason, body.name))
+        found.notices.append(Notice(reason, body.name))
     gaps = rows.sort("start").select((pl.col("start") - pl.col("end").shift()).over(SUBMISSION))["start"].drop_nulls()
     both_fit = whole and (gaps > 0).all()
     if included is None:
@@ -168,7 +168,7 @@ def _add_segments(
     cut = [
         (
             row[: len(owner)],
-            from_intervals(list(map(Interval, *row[len(owner) :])), body.name, found.problems, longest=longest),
+            from_intervals(list(map(Interval, *row[len(owner) :])), body.name, found.notices, longest=longest),
         )
         for row in tracks.sort(pl.col(SUBMISSION).cast(pl.String)).iter_rows()
     ]
@@ -182,7 +182,7 @@ def _tokens(
     layout: Layout,
     fields: Mapping[str, str],
     settings: Settings,
-    problems: list[Problem],
+    notices: list[Notice],
 ) -> pl.DataFrame:
     rows = owned(rows, body, layout, fields)
     rows = (
@@ -198,7 +198,7 @@ def _tokens(
         if column.coder is not None:
             part = part.with_columns(coder=pl.lit(column.coder, pl.Categorical))
         parts.append(_with_marks(part, settings.for_question(column.question), body.header[column.index]))
-    rows = _in_reading_order(_without_unmarked(pl.concat(parts), problems), problems)
+    rows = _in_reading_order(_without_unmarked(pl.concat(parts), notices), notices)
     rows = rows.with_columns(position=pl.int_range(1, pl.len() + 1).over(SUBMISSION))
     if "start" in rows:
         _check_times(rows)
@@ -251,7 +251,7 @@ def _with_marks(rows: pl.DataFrame, own: QuestionSettings, column: str) -> pl.Da
     return rows
 
 
-def _without_unmarked(rows: pl.DataFrame, problems: list[Problem]) -> pl.DataFrame:
+def _without_unmarked(rows: pl.DataFrame, notices: list[Notice]) -> pl.DataFrame:
     """An empty cell is no boundary, but a document with only empty cells wasn't annotated."""
     if not rows["mark"].has_nulls():
         return rows
@@ -262,14 +262,14 @@ def _without_unmarked(rows: pl.DataFrame, problems: list[Problem]) -> pl.DataFra
     absent = rows.filter(unmarked).unique(SUBMISSION, keep="first", maintain_order=True)
     for file, coder, document in absent.select("file", "coder", "document").rows():
         reason = "Documents in which a coder's cells are all empty, and count as not annotated (0 means no boundary)"
-        problems.append(Problem(reason, file, quote(coder) + (f" in {quote(document)}" if document else "")))
+        notices.append(Notice(reason, file, quote(coder) + (f" in {quote(document)}" if document else "")))
     reason = "Empty cells among a coder's 0s and 1s, read as no boundary; check that the work is finished"
     is_last = pl.col("line") == pl.col("line").max().over(SUBMISSION)
-    problems += at_rows(reason, rows.filter(pl.col("mark").is_null() & writes_zeros & ~is_last))
+    notices += at_rows(reason, rows.filter(pl.col("mark").is_null() & writes_zeros & ~is_last))
     return rows.filter(~unmarked).with_columns(pl.col("mark").fill_null(UNMARKED))
 
 
-def _in_reading_order(rows: pl.DataFrame, problems: list[Problem]) -> pl.DataFrame:
+def _in_reading_order(rows: pl.DataFrame, notices: list[Notice]) -> pl.DataFrame:
     """The order of the file, unless times or numbered ids give another, as they do after a sheet was sorted."""
     if "start" in rows:
         return rows.sort("start", "end", "line")
@@ -285,7 +285,7 @@ def _in_reading_order(rows: pl.DataFrame, problems: list[Problem]) -> pl.DataFra
     ranks = ids.sort(natural_order("item")).cast(pl.Categorical).with_row_index("rank")
     rows = rows.join(ranks, on="item", maintain_order="left")
     misplaced = rows.filter(pl.col("rank") < pl.col("rank").shift().over(SUBMISSION)).unique("line")
-    problems += at_rows("Tokens that stand after a higher id, and were put in the order of their ids", misplaced)
+    notices += at_rows("Tokens that stand after a higher id, and were put in the order of their ids", misplaced)
     return (rows.sort("rank") if misplaced.height else rows).drop("rank")
 
 

@@ -9,12 +9,12 @@ import struct
 from collections.abc import Iterator
 from typing import Protocol
 
-from agree.errors import AgreeError
-from agree.formats.decoding import decode
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice, locate
+from agree.core.text import quote, storable
+from agree.formats.files.decoding import decode
 from agree.formats.segments.pieces import Interval
 from agree.formats.segments.tiers import Tier
-from agree.problems import Problem, locate
-from agree.text import quote, storable
 
 _BINARY = b"ooBinaryFile"
 _SAVE_AGAIN = "Open it in Praat and save it again as a text file."
@@ -42,14 +42,14 @@ class _Values(Protocol):
     def finish(self) -> None: ...
 
 
-def textgrid_tiers(data: bytes, name: str, encoding: str | None) -> tuple[list[Tier], list[Problem]]:
+def textgrid_tiers(data: bytes, name: str, encoding: str | None) -> tuple[list[Tier], list[Notice]]:
     if data.startswith(_BINARY):
         return _tiers(_BinaryValues(data, name), name), []
-    text, problems = decode(data, name, encoding)
+    text, notices = decode(data, name, encoding)
     values = _TextValues(re.sub(r"\r\n?", "\n", text), name)
     if not values.text().startswith("ooTextFile"):
         raise AgreeError(f"{locate(name, 1)}: this is not a TextGrid in long, short or binary form. {_SAVE_AGAIN}")
-    return _tiers(values, name), problems
+    return _tiers(values, name), notices
 
 
 def _tiers(values: _Values, name: str) -> list[Tier]:

@@ -7,17 +7,17 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from agree.errors import AgreeError
-from agree.formats.layout import UNNAMED_QUESTIONS, wide_expression
-from agree.formats.patterns import check_kept_apart, fields_of, literal_part
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice, at_lines
+from agree.core.settings import Settings
+from agree.core.study import EDGE, PAUSE
+from agree.core.text import name_key, quote, quoted, tidy
+from agree.formats.files.patterns import check_kept_apart, fields_of, literal_part
+from agree.formats.files.sources import Source
 from agree.formats.segments.pieces import UNNAMED, Interval, Piece, Pieces, from_intervals, from_points
-from agree.formats.sources import Source
-from agree.formats.table import Table
-from agree.formats.tools.work import Span, Stamp, Work
-from agree.problems import Problem, at_lines
-from agree.settings import Settings
-from agree.study import EDGE, PAUSE
-from agree.text import name_key, quote, quoted, tidy
+from agree.formats.tables.labels import FileJudgments
+from agree.formats.tables.layout import UNNAMED_QUESTIONS, wide_expression
+from agree.formats.tools.annotations import Span, Stamp, ToolAnnotations
 
 _UNNAMED_SPANS = UNNAMED_QUESTIONS["spans"]
 
@@ -31,7 +31,7 @@ class Tier:
     end: float | None = None
     has_points: bool = False
     # These matter only if the tier is used.
-    problems: list[Problem] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
     @property
     def is_untouched(self) -> bool:
@@ -39,15 +39,15 @@ class Tier:
         whole = [(self.start, self.end, "")]
         return not self.intervals or [(i.start, i.end, i.text.strip()) for i in self.intervals] == whole
 
-    def pieces(self, file: str, problems: list[Problem]) -> list[Piece]:
-        problems += self.problems
+    def pieces(self, file: str, notices: list[Notice]) -> list[Piece]:
+        notices += self.notices
         if self.has_points:
-            return from_points(self.intervals, file, problems, self.start, self.end)
-        return from_intervals(self.intervals, file, problems, self.start, self.end)
+            return from_points(self.intervals, file, notices, self.start, self.end)
+        return from_intervals(self.intervals, file, notices, self.start, self.end)
 
-    def spans(self, problems: list[Problem]) -> list[Span]:
+    def spans(self, notices: list[Notice]) -> list[Span]:
         """Praat fills the gaps between spans with empty intervals. ELAN has none, so there they are spans."""
-        problems += self.problems
+        notices += self.notices
         gapless = self.end is not None and not self.has_points
         return [
             Span(((round(own.start, 6), round(own.end, 6)),), own.text, line=own.line)
@@ -63,9 +63,9 @@ class _Choice:
     coder: str | None = None
 
 
-def read_tiers(tiers: Sequence[Tier], source: Source, settings: Settings) -> tuple[Pieces, list[Table]]:
+def read_tiers(tiers: Sequence[Tier], source: Source, settings: Settings) -> tuple[Pieces, list[FileJudgments]]:
     """The segments, and a table of spans if there are any."""
-    found, work, file, choices = Pieces(), Work(), source.name, _chosen(tiers, source.name, settings)
+    found, work, file, choices = Pieces(), ToolAnnotations(), source.name, _chosen(tiers, source.name, settings)
     marking: set[str] = set()
     for choice in choices:
         own, as_spans = (
@@ -74,18 +74,16 @@ def read_tiers(tiers: Sequence[Tier], source: Source, settings: Settings) -> tup
         )
         if choice.tier.is_untouched:
             reason = "Tiers with nothing on them, which count as not annotated"
-            found.problems.append(Problem(reason, file, f"tier {quote(choice.tier.name)}"))
+            found.notices.append(Notice(reason, file, f"tier {quote(choice.tier.name)}"))
         elif settings.for_question(as_spans).task == "spans":
-            spans = choice.tier.spans(found.problems)
+            spans = choice.tier.spans(found.notices)
             marking |= {choice.coder} if choice.coder else set()
             check_kept_apart("coder", marking, file, source.fields)
             stamp = Stamp(file, 1, source.stem, ({"coder": choice.coder} if choice.coder else {}) | source.fields)
             work.marks(stamp, as_spans, source.fields.get("document", ""), spans, None, "seconds", choice.tier.end)
-        elif (pieces := choice.tier.pieces(file, found.problems)) and own.base_tier:
-            tokens = _tokens(_one(tiers, own.base_tier, file, "base_tier", settings), own.missing, file, found.problems)
-            found.add_frame(
-                _snapped(pieces, tokens, file, found.problems), question=choice.question, coder=choice.coder
-            )
+        elif (pieces := choice.tier.pieces(file, found.notices)) and own.base_tier:
+            tokens = _tokens(_one(tiers, own.base_tier, file, "base_tier", settings), own.missing, file, found.notices)
+            found.add_frame(_snapped(pieces, tokens, file, found.notices), question=choice.question, coder=choice.coder)
         else:
             found.add(pieces, question=choice.question, coder=choice.coder)
     by_file = "coder" not in source.fields and not choices[0].coder
@@ -164,9 +162,9 @@ def _matching(tiers: Sequence[Tier], pattern: str, question: str | None) -> list
     ]
 
 
-def _tokens(base: Tier, silences: Sequence[str], file: str, problems: list[Problem]) -> list[Piece]:
+def _tokens(base: Tier, silences: Sequence[str], file: str, notices: list[Notice]) -> list[Piece]:
     """Each interval is a token, and each silence between them one more."""
-    pieces = [] if base.has_points else base.pieces(file, problems)
+    pieces = [] if base.has_points else base.pieces(file, notices)
     pieces = [piece._replace(label=None) if piece.label in silences else piece for piece in pieces]
     if not any(piece.label for piece in pieces):
         raise AgreeError(f"{file}: the base tier {quote(base.name)} has no words. Name an interval tier of tokens.")
@@ -179,7 +177,7 @@ def _tokens(base: Tier, silences: Sequence[str], file: str, problems: list[Probl
     return tokens
 
 
-def _snapped(pieces: Sequence[Piece], tokens: Sequence[Piece], file: str, problems: list[Problem]) -> pl.DataFrame:
+def _snapped(pieces: Sequence[Piece], tokens: Sequence[Piece], file: str, notices: list[Notice]) -> pl.DataFrame:
     """A row for each token. Where the coder stopped before the tokens do, the rest is one more segment."""
     edges = np.array([tokens[0].start, *(token.end for token in tokens)])
     if pieces[0].start > edges[0]:
@@ -200,7 +198,7 @@ def _snapped(pieces: Sequence[Piece], tokens: Sequence[Piece], file: str, proble
             if earlier is None or abs(piece.end - edges[right]) > abs(earlier - edges[right]):
                 marked_at[right - 1] = piece.end
         left = right
-    problems += at_lines("Segments dropped because both their edges snap to the same token edge", file, lost)
+    notices += at_lines("Segments dropped because both their edges snap to the same token edge", file, lost)
     columns = {
         "start": edges[:-1],
         "end": edges[1:],

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from agree.errors import AgreeError
+from agree.core.errors import AgreeError
+from agree.core.notices import at_lines, locate
+from agree.core.text import quote, tidy
 from agree.formats.segments.pieces import Interval, Pieces, from_intervals, from_points, seconds
-from agree.problems import at_lines, locate
-from agree.text import quote, tidy
 
 _RTTM_NAME = 7
 
@@ -18,7 +18,7 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 def _under_header(text: str, name: str, found: Pieces) -> list[tuple[int, str]]:
     lines = list(_lines(text))
     if lines and lines[0][1][0].isalpha() and not any(map(str.isdecimal, lines[0][1])):
-        found.problems += at_lines("Header lines, passed over", name, [lines.pop(0)[0]])
+        found.notices += at_lines("Header lines, passed over", name, [lines.pop(0)[0]])
     return lines
 
 
@@ -43,9 +43,9 @@ def read_rttm(text: str, name: str) -> Pieces:
         start, duration = (seconds(field, name, number) for field in fields[3:5])
         speaker = "" if fields[_RTTM_NAME] == "<NA>" else fields[_RTTM_NAME]
         turns.setdefault(tidy(fields[1]), []).append(Interval(start, start + duration, speaker, number))
-    found.problems += at_lines("RTTM lines other than SPEAKER, passed over", name, others)
+    found.notices += at_lines("RTTM lines other than SPEAKER, passed over", name, others)
     found.add_many(
-        [((document,), from_intervals(own, name, found.problems)) for document, own in turns.items()], ["document"]
+        [((document,), from_intervals(own, name, found.notices)) for document, own in turns.items()], ["document"]
     )
     return found
 
@@ -65,7 +65,7 @@ def read_audacity(text: str, name: str) -> Pieces:
         start, end = (seconds(field, name, number) for field in fields[:2])
         intervals.append(Interval(start, end, "".join(fields[2:]), number))
     reader = from_points if all(interval.start == interval.end for interval in intervals) else from_intervals
-    found.add(reader(intervals, name, found.problems))
+    found.add(reader(intervals, name, found.notices))
     return found
 
 
@@ -80,5 +80,5 @@ def read_times(text: str, name: str) -> Pieces:
         if later < earlier:
             raise AgreeError(f"{locate(name, number)}: {later:g} comes after {earlier:g}. Put the times in order.")
     intervals = [Interval(start, end, label, number) for (start, label, number), (end, _, _) in pairwise(starts)]
-    found.add(from_intervals(intervals, name, found.problems, starts[0][0], starts[-1][0]))
+    found.add(from_intervals(intervals, name, found.notices, starts[0][0], starts[-1][0]))
     return found

@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 
-from agree.errors import AgreeError
-from agree.formats import workbook
-from agree.formats.grid import Grid
-from agree.formats.layout import UNNAMED_QUESTIONS, USUAL_NAMES, wide_expression
-from agree.formats.patterns import fields_of
-from agree.formats.sources import Source
-from agree.formats.tools.shelf import Shelf
+from agree.core.errors import AgreeError
+from agree.core.notices import locate
+from agree.core.settings import Settings
+from agree.core.text import name_key, quote, quoted, tidy
+from agree.formats.files.found import FoundFiles
+from agree.formats.files.patterns import fields_of
+from agree.formats.files.sources import Source
+from agree.formats.tables import workbook
+from agree.formats.tables.grid import Grid
+from agree.formats.tables.layout import UNNAMED_QUESTIONS, USUAL_NAMES, wide_expression
+from agree.formats.tools.annotations import Stamp, ToolAnnotations
 from agree.formats.tools.tags import Token, is_tag, tagged_spans
-from agree.formats.tools.work import Stamp, Work
-from agree.problems import locate
-from agree.settings import Settings
-from agree.text import name_key, quote, quoted, tidy
 
 ENDINGS: tuple[str, ...] = (".bio", ".iob", ".iob2", ".conll", ".tsv", ".txt", ".csv", ".tab")
 _SEPARATORS = ("\t", ";", ",", "|", " ")
@@ -103,7 +103,7 @@ class _Layout:
     sentence: int | None
 
 
-def _sheet(source: Source, shelf: Shelf, settings: Settings) -> Grid:
+def _sheet(source: Source, shelf: FoundFiles, settings: Settings) -> Grid:
     """The one that `--sheet` names, or else the one with tags."""
     grids = workbook.read_workbook(shelf.read(source), source.name, settings)
     if settings.sheet:
@@ -111,15 +111,15 @@ def _sheet(source: Source, shelf: Shelf, settings: Settings) -> Grid:
     else:
         tagged = [grid for grid in grids if _tag_columns(grid.cells.head(_SAMPLE_LINES).fill_null("").rows())]
         fitting = [grid for grid in tagged if not grid.hidden] or tagged or grids[:1]
-        shelf.problems += workbook.passed_over([grid for grid in grids if grid is not fitting[0]], source.name)
+        shelf.notices += workbook.passed_over([grid for grid in grids if grid is not fitting[0]], source.name)
     if len(fitting) > 1:
         titles = quoted(grid.sheet or "" for grid in fitting)
         raise AgreeError(f"{source.name} has the sheets {titles}, and tags are read from one. Name it with --sheet.")
-    shelf.problems += fitting[0].problems
+    shelf.notices += fitting[0].notices
     return fitting[0]
 
 
-def _rows(source: Source, shelf: Shelf, settings: Settings) -> Rows:
+def _rows(source: Source, shelf: FoundFiles, settings: Settings) -> Rows:
     if source.ending in workbook.ENDINGS:
         grid = _sheet(source, shelf, settings)
         return list(zip(grid.lines, grid.cells.fill_null("").rows(), strict=True))
@@ -147,7 +147,7 @@ def _is_header(row: Sequence[str], columns: Sequence[int]) -> bool:
     return not any(tags[1:]) or (names_tokens and any(row[at] and not tags[at] for at in columns if at < len(row)))
 
 
-def _layout(rows: Rows, source: Source, settings: Settings, work: Work) -> tuple[_Layout, Rows]:
+def _layout(rows: Rows, source: Source, settings: Settings, work: ToolAnnotations) -> tuple[_Layout, Rows]:
     """And the rows under the header, if there is one."""
     sample = [row for _, row in rows[:_SAMPLE_LINES]]
     columns = _tag_columns(sample) or [max(map(len, sample), default=1) - 1]
@@ -264,7 +264,7 @@ def _check_tokens(first: tuple[str, list[Token], list[str]], second: tuple[str, 
     )
 
 
-def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work) -> None:
+def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> None:
     seen: dict[tuple[str | None, str], tuple[str, list[Token], list[str]]] = {}
     for source in sources:
         layout, rows = _layout(_rows(source, shelf, settings), source, settings, work)

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Sequence
 
-from agree.errors import AgreeError
-from agree.formats.layout import UNNAMED_QUESTIONS
-from agree.formats.repeated import content_id
-from agree.formats.sources import Source
-from agree.formats.tools.shelf import Shelf
-from agree.formats.tools.work import Span, Stamp, Work
-from agree.problems import Problem, locate
-from agree.settings import Settings
-from agree.text import quote
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice, locate
+from agree.core.settings import Settings
+from agree.core.text import quote
+from agree.formats.files.found import FoundFiles
+from agree.formats.files.sources import Source
+from agree.formats.tables.layout import UNNAMED_QUESTIONS
+from agree.formats.tools.annotations import Span, Stamp, ToolAnnotations
+from agree.history.repeats import content_id
 
 ENDINGS: tuple[str, ...] = (".ann",)
 _SPAN = re.compile(r"T\S*[ \t]+(\S+) +([0-9]{1,18} +[0-9]{1,18}(?: *; *[0-9]{1,18} +[0-9]{1,18})*) *(?:\t(.*)| (.+))?")
@@ -32,7 +32,7 @@ def recognises(source: Source, head: str) -> bool:
     return source.ending in ENDINGS or bool(re.match(r"\s*T[0-9]+\t\S+ [0-9]+ [0-9]+[\t;]", head))
 
 
-def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work) -> None:
+def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> None:
     texts = {source.name: _text_of(source, shelf) for source in sources}
     _check_coders([source for source in sources if "coder" not in source.fields], texts, settings)
     by_coder = _named_after_coders(sources)
@@ -41,7 +41,7 @@ def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work
         spans = _spans(content, source.name, work)
         if not spans:
             meaning = "not annotated" if settings.skip_empty else "finished with nothing marked (see --skip-empty)"
-            work.problems.append(Problem(f"brat files with no span, which count as {meaning}", source.name))
+            work.notices.append(Notice(f"brat files with no span, which count as {meaning}", source.name))
         if spans or not settings.skip_empty:
             # Two annotations made apart never come out as the same bytes.
             stamp = Stamp(source.name, 1, source.stem, source.fields, tool_id=content_id(content.encode()))
@@ -55,7 +55,7 @@ def _named_after_coders(sources: Sequence[Source]) -> bool:
     return all(coder in stem for coder, stem in owners) and len({stem for _, stem in owners}) == len(owners)
 
 
-def _text_of(source: Source, shelf: Shelf) -> str:
+def _text_of(source: Source, shelf: FoundFiles) -> str:
     found = (shelf.beside(source, source.path.stem + ending) for ending in (".txt", ".TXT"))
     if not (companion := next(filter(None, found), None)):
         raise AgreeError(f"{source.name} has no {source.path.stem}.txt beside it. Copy the text there too.")
@@ -77,7 +77,7 @@ def _check_coders(unnamed: Sequence[Source], texts: dict[str, str], settings: Se
         )
 
 
-def _spans(content: str, name: str, work: Work) -> list[Span]:
+def _spans(content: str, name: str, work: ToolAnnotations) -> list[Span]:
     spans = []
     # A covered text may hold a bare CR, so only a file with no LF has its lines end in CR.
     for number, line in enumerate(content.split("\n" if "\n" in content else "\r"), 1):

@@ -9,14 +9,14 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 from xml.parsers import expat
 
-from agree.errors import AgreeError
-from agree.formats.sources import Source
+from agree.core.errors import AgreeError
+from agree.core.nesting import check_depth, parsed_json
+from agree.core.notices import locate
+from agree.core.settings import Settings
+from agree.formats.files.found import FoundFiles
+from agree.formats.files.sources import Source
+from agree.formats.tools.annotations import ToolAnnotations
 from agree.formats.tools.layers import DKPRO, Document, Layer, Mark, is_internal, read_standalone, short_name
-from agree.formats.tools.shelf import Shelf
-from agree.formats.tools.work import Work
-from agree.nesting import check_depth, parsed_json
-from agree.problems import locate
-from agree.settings import Settings
 
 ENDINGS: tuple[str, ...] = (".xmi", ".json")
 _AGAIN = "Export it again as UIMA CAS XMI or WebAnno TSV 3."
@@ -51,14 +51,14 @@ def recognises(source: Source, head: str) -> bool:
     return head.lstrip().startswith("<") and "http:///uima/cas.ecore" in head
 
 
-def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work) -> None:
+def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> None:
     read_standalone(sources, Parser(shelf).parse, shelf, settings, work)
 
 
 class Parser:
     """Keeps type systems by their bytes, since a project holds a copy beside each file."""
 
-    def __init__(self, shelf: Shelf) -> None:
+    def __init__(self, shelf: FoundFiles) -> None:
         self._shelf = shelf
         self._type_systems: dict[bytes, Any] = {}
 

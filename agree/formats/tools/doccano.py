@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from agree.errors import AgreeError
-from agree.formats.sources import Source
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice
+from agree.core.settings import Settings
+from agree.core.text import quote
+from agree.formats.files.found import FoundFiles
+from agree.formats.files.sources import Source
+from agree.formats.tools.annotations import Span, Stamp, ToolAnnotations
 from agree.formats.tools.records import Identities, Record, csv_records, document_of, is_json, item_of, json_records
-from agree.formats.tools.shelf import Shelf
-from agree.formats.tools.work import Span, Stamp, Work
-from agree.problems import Problem
-from agree.settings import Settings
-from agree.text import quote
 
 # Its CSV can't be told from any other table, and is read only under --format.
 ENDINGS: tuple[str, ...] = (".jsonl", ".json", ".csv")
@@ -54,7 +54,7 @@ def recognises(source: Source, head: str) -> bool:
     return bool(has_spans) and _CODER_KEYS.isdisjoint(key.lower() for key in keys)
 
 
-def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work) -> None:
+def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> None:
     names, identities = _LabelNames(settings.label_name, work), Identities(_SEPARATE)
     examples: list[tuple[Record, _Marked]] = []
     for source in sources:
@@ -63,7 +63,7 @@ def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work
         if any(marked.categories or marked.spans for _, marked in own):
             examples += own
         else:
-            work.problems.append(Problem(_EMPTY_FILE, place=source.name))
+            work.notices.append(Notice(_EMPTY_FILE, place=source.name))
     _pass_over_idle_members(sources, shelf, work)
     has_categories = any(marked.categories for _, marked in examples)
     has_spans = any(marked.spans for _, marked in examples)
@@ -90,14 +90,14 @@ def _metadata(record: Record) -> dict[str, object]:
     return meta if isinstance(meta := record.values.get("meta"), dict) else {}
 
 
-def _csv_examples(source: Source, shelf: Shelf, settings: Settings) -> list[Record]:
+def _csv_examples(source: Source, shelf: FoundFiles, settings: Settings) -> list[Record]:
     records = csv_records(source, shelf, settings)
     if any(key.lower() in _CODER_KEYS for record in records for key in record.values):
         raise AgreeError(f"{source.name} has a column of coders, which doccano doesn't write. Add --format table.")
     return [own.holding({**own.values, "label": list(filter(None, own.name("label").split("#")))}) for own in records]
 
 
-def _pass_over_idle_members(sources: Sequence[Source], shelf: Shelf, work: Work) -> None:
+def _pass_over_idle_members(sources: Sequence[Source], shelf: FoundFiles, work: ToolAnnotations) -> None:
     """Their files may have no sign of doccano, and would be read as tables."""
     for folder, ending in sorted({(own.path.parent, own.ending) for own in sources if own.ending != ".csv"}):
         for other in shelf.under(folder):
@@ -106,13 +106,13 @@ def _pass_over_idle_members(sources: Sequence[Source], shelf: Shelf, work: Work)
                 is_example = not _first_lists(text)[1].isdisjoint(_LISTS)
                 if text.strip() in ("", "[]") or (is_example and not _FILLED_LIST.search(text)):
                     shelf.claim([other])
-                    work.problems.append(Problem(_EMPTY_FILE, place=other.name))
+                    work.notices.append(Notice(_EMPTY_FILE, place=other.name))
 
 
 class _LabelNames:
     """Older versions write a label's id in the database, and not its name."""
 
-    def __init__(self, pairs: Sequence[str], work: Work) -> None:
+    def __init__(self, pairs: Sequence[str], work: ToolAnnotations) -> None:
         self._work = work
         self._ranges: list[tuple[int, int, str]] = []
         for pair in pairs:
@@ -136,7 +136,7 @@ class _LabelNames:
 
 
 def _examples(
-    records: Sequence[Record], names: _LabelNames, settings: Settings, work: Work
+    records: Sequence[Record], names: _LabelNames, settings: Settings, work: ToolAnnotations
 ) -> Iterator[tuple[Record, _Marked]]:
     users = sorted({own.name("user") for record in records for own in _old_annotations(record)})
     for record in records:

@@ -6,17 +6,17 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from agree.errors import AgreeError
-from agree.formats.decoding import ascii_of
-from agree.formats.sources import Source
+from agree.core.errors import AgreeError
+from agree.core.nesting import parsed_json
+from agree.core.notices import Notice, locate
+from agree.core.settings import Settings
+from agree.core.text import quote, tidy
+from agree.formats.files.decoding import ascii_of
+from agree.formats.files.found import FoundFiles
+from agree.formats.files.sources import Source
 from agree.formats.tools import cas, webanno_tsv
+from agree.formats.tools.annotations import Stamp, ToolAnnotations
 from agree.formats.tools.layers import CURATION, INITIAL, Document, Layer, Version, fill, is_internal, role_of
-from agree.formats.tools.shelf import Shelf
-from agree.formats.tools.work import Stamp, Work
-from agree.nesting import parsed_json
-from agree.problems import Problem, locate
-from agree.settings import Settings
-from agree.text import quote, tidy
 
 ENDINGS: tuple[str, ...] = (".json",)
 _AGAIN = "Export the project again, with UIMA CAS XMI or WebAnno TSV 3 as the secondary format."
@@ -33,7 +33,7 @@ def recognises(source: Source, head: str) -> bool:
     return bool(re.fullmatch(r"exportedproject[0-9]*\.json", source.path.name, re.IGNORECASE))
 
 
-def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work) -> None:
+def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> None:
     parser = cas.Parser(shelf)
     versions: list[Version] = []
     layers: dict[str, Layer] = {}
@@ -48,7 +48,7 @@ def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work
     fill(versions, layers, settings, work)
 
 
-def _project(source: Source, shelf: Shelf) -> dict[str, Any]:
+def _project(source: Source, shelf: FoundFiles) -> dict[str, Any]:
     project = parsed_json(shelf.text(source), source.name, _AGAIN)
     if not isinstance(project, dict):
         raise AgreeError(f"{source.name} doesn't describe a project. {_AGAIN}")
@@ -115,7 +115,12 @@ def _time(milliseconds: object, place: str) -> dt.datetime | None:
 
 
 def _versions(
-    source: Source, project: Mapping[str, Any], shelf: Shelf, parser: cas.Parser, settings: Settings, work: Work
+    source: Source,
+    project: Mapping[str, Any],
+    shelf: FoundFiles,
+    parser: cas.Parser,
+    settings: Settings,
+    work: ToolAnnotations,
 ) -> list[Version]:
     def parse(file: Source) -> Document:
         is_tsv = webanno_tsv.recognises(file, _head(file))
@@ -133,24 +138,24 @@ def _versions(
         elif state == "IN_PROGRESS" and not settings.unfinished:
             unfinished += len(own)
             reason = "Documents left out because they are not finished (see --unfinished)"
-            work.problems.append(Problem(reason, place=own[0].name if own else f"{name} of {user}"))
+            work.notices.append(Notice(reason, place=own[0].name if own else f"{name} of {user}"))
         elif own:
             versions += [Version(replace(stamp, file=file.name, line=1), name, parse(file)) for file in own]
         else:
             reason = "Documents left out because the export has no TSV 3, XMI or CAS JSON for them"
-            work.problems.append(Problem(reason, source.name, f"{name} of {user}"))
+            work.notices.append(Notice(reason, source.name, f"{name} of {user}"))
     if not any(version.content for version in versions):
         raise _nothing_to_read(source, unfinished, any(files.values()), shelf)
     begun = {version.name for version in versions if version.content}
     for (name, user), own in files.items():
         if user != INITIAL:
-            work.problems += [Problem("Files passed over because their work was not begun", file.name) for file in own]
+            work.notices += [Notice("Files passed over because their work was not begun", file.name) for file in own]
         elif name in begun:
             versions += [Version(Stamp(file.name, 1, user), name, parse(file)) for file in own]
     return versions
 
 
-def _nothing_to_read(source: Source, unfinished: int, others: bool, shelf: Shelf) -> AgreeError:
+def _nothing_to_read(source: Source, unfinished: int, others: bool, shelf: FoundFiles) -> AgreeError:
     if unfinished:
         return AgreeError(
             f"The project in {source.name} has no finished document that can be read. Add --unfinished to read "
@@ -170,7 +175,9 @@ def _head(source: Source) -> str:
     return ascii_of(source.head(_HEAD_BYTES))
 
 
-def _files(source: Source, users: Collection[str], shelf: Shelf, work: Work) -> dict[_Key, list[Source]]:
+def _files(
+    source: Source, users: Collection[str], shelf: FoundFiles, work: ToolAnnotations
+) -> dict[_Key, list[Source]]:
     """The annotations in a format that can be read. Everything else in the project is claimed too."""
     files: dict[_Key, list[Source]] = {}
     shelf.claim(everything := shelf.under(source.path.parent))
@@ -186,7 +193,7 @@ def _files(source: Source, users: Collection[str], shelf: Shelf, work: Work) -> 
             if user := _user(outer.stem if len(rest) == 2 else tidy(rest[1]), users) or _user(file.stem, users):
                 files.setdefault((tidy(rest[0]), user), []).append(file)
             else:
-                work.problems.append(Problem("Files passed over because they are of no user in the project", file.name))
+                work.notices.append(Notice("Files passed over because they are of no user in the project", file.name))
     return files
 
 

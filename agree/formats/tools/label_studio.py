@@ -5,16 +5,16 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
-from agree.errors import AgreeError
-from agree.formats.sources import Source
+from agree.core.errors import AgreeError
+from agree.core.settings import Settings
+from agree.core.text import quote
+from agree.formats.files.found import FoundFiles
+from agree.formats.files.sources import Source
 from agree.formats.tools import records
+from agree.formats.tools.annotations import Span, Stamp, ToolAnnotations
 from agree.formats.tools.label_studio_tasks import Annotation, Task, flat_tasks, from_cells, full_task
 from agree.formats.tools.offsets import text_fault
 from agree.formats.tools.records import Identities, Record, has_keys
-from agree.formats.tools.shelf import Shelf
-from agree.formats.tools.work import Span, Stamp, Work
-from agree.settings import Settings
-from agree.text import quote
 
 ENDINGS: tuple[str, ...] = (".json", ".csv")
 _FLAT_SIGNS = ("annotator", "annotation_id", "lead_time")
@@ -43,7 +43,7 @@ def recognises(source: Source, head: str) -> bool:
     return unannotated or (head.lstrip()[0] == "[" and has_keys(head, *_FLAT_SIGNS))
 
 
-def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work) -> None:
+def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> None:
     files = [_tasks(source, shelf, settings, work) for source in sources]
     _spread_emails(files)
     _check_authors(files, work)
@@ -73,7 +73,7 @@ def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work
                     project.add(task, item, annotation)
 
 
-def _tasks(source: Source, shelf: Shelf, settings: Settings, work: Work) -> list[Task]:
+def _tasks(source: Source, shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> list[Task]:
     if source.ending in (".csv", ".tsv"):
         found = [from_cells(own) for own in records.csv_records(source, shelf, settings)]
     else:
@@ -107,7 +107,7 @@ def _spread_emails(files: Sequence[Sequence[Task]]) -> None:
             task.annotations[:] = [own._replace(author=names.get(own.author, own.author)) for own in task.annotations]
 
 
-def _check_authors(files: Sequence[Sequence[Task]], work: Work) -> None:
+def _check_authors(files: Sequence[Sequence[Task]], work: ToolAnnotations) -> None:
     first_uses: dict[tuple[str | None, str, str], Record] = {}
     sole_authors: dict[tuple[str | None, str], Source] = {}
     for annotations in filter(None, map(_by_people, files)):
@@ -264,7 +264,9 @@ def _duration(task: Task) -> float | None:
 class _Project:
     """The export has no labelling configuration, so this infers it from the results."""
 
-    def __init__(self, tasks: Sequence[Task], related: Sequence[Task], settings: Settings, work: Work) -> None:
+    def __init__(
+        self, tasks: Sequence[Task], related: Sequence[Task], settings: Settings, work: ToolAnnotations
+    ) -> None:
         self._settings, self._work, self._kinds = settings, work, _kinds(related)
         self._sets = {own for own in self._kinds if settings.for_question(own).scale == "set"}
         self._predicted: set[tuple[str, str]] = set()

@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from agree.errors import AgreeError
+from agree.core.errors import AgreeError
+from agree.core.nesting import parsed_json
+from agree.core.notices import Notice
+from agree.core.settings import Settings
+from agree.core.text import as_number, name_key, quote, quoted, tidy
+from agree.formats.tools.annotations import ToolAnnotations
 from agree.formats.tools.records import Record, is_name
-from agree.formats.tools.work import Work
-from agree.nesting import parsed_json
-from agree.problems import Problem
-from agree.settings import Settings
-from agree.text import as_number, name_key, quote, quoted, tidy
 
 _BOOKKEEPING = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 _ANSWER_TYPES = ("choices", "taxonomy", "rating", "number", "datetime", "ranker")
@@ -39,7 +39,7 @@ def _author(record: Record, key: str) -> str:
     return record.name(key)
 
 
-def full_task(record: Record, work: Work) -> Task:
+def full_task(record: Record, work: ToolAnnotations) -> Task:
     file = record.source.name
     finished = record.children("annotations" if record.has("annotations") else "completions")
     annotations = [Annotation(own, _author(own, "completed_by"), own.children("result")) for own in finished]
@@ -81,7 +81,7 @@ def _is_annotated(record: Record) -> bool:
     return bool(record.name("annotation_id") or _author(record, "annotator"))
 
 
-def _question_keys(records: Sequence[Record], settings: Settings, work: Work) -> list[str]:
+def _question_keys(records: Sequence[Record], settings: Settings, work: ToolAnnotations) -> list[str]:
     """A single choice is a bare string, just as a task's data is. But only answers differ within a task."""
     annotated, file = list(filter(_is_annotated, records)), records[0].source.name
     asked = {name_key(own) for own in (*settings.label_col, *settings.question, *settings.questions)}
@@ -113,7 +113,7 @@ def _question_keys(records: Sequence[Record], settings: Settings, work: Work) ->
         )
     if doubtful:
         reason = "Fields taken as data, since no coders differ on them (if one is a question, add --label-col)"
-        work.problems.append(Problem(reason, file, quoted(doubtful), len(doubtful)))
+        work.notices.append(Notice(reason, file, quoted(doubtful), len(doubtful)))
     return questions
 
 
@@ -139,7 +139,7 @@ def _results(record: Record, key: str, is_typed: bool) -> list[Record]:
     return results
 
 
-def flat_tasks(records: Sequence[Record], settings: Settings, work: Work) -> list[Task]:
+def flat_tasks(records: Sequence[Record], settings: Settings, work: ToolAnnotations) -> list[Task]:
     questions, named = _question_keys(records, settings, work), set(map(name_key, settings.label_col))
     is_typed = {}
     for key in questions:

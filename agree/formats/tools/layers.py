@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from agree.errors import AgreeError
-from agree.formats.repeated import content_id
-from agree.formats.sources import Source
-from agree.formats.tools.shelf import Shelf
-from agree.formats.tools.work import Span, Stamp, Work
-from agree.problems import Problem
-from agree.settings import Settings
-from agree.text import quote, quoted, set_name, spelled, tidy
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice
+from agree.core.settings import Settings
+from agree.core.text import quote, quoted, set_name, spelled, tidy
+from agree.formats.files.found import FoundFiles
+from agree.formats.files.sources import Source
+from agree.formats.tools.annotations import Span, Stamp, ToolAnnotations
+from agree.history.repeats import content_id
 
 CURATION = "CURATION_USER"
 INITIAL = "INITIAL_CAS"
@@ -84,7 +84,11 @@ def role_of(user: str) -> Literal["coder", "reference"]:
 
 
 def read_standalone(
-    sources: Sequence[Source], parse: Callable[[Source], Document], shelf: Shelf, settings: Settings, work: Work
+    sources: Sequence[Source],
+    parse: Callable[[Source], Document],
+    shelf: FoundFiles,
+    settings: Settings,
+    work: ToolAnnotations,
 ) -> None:
     """Files without a project, whose paths say whose they are."""
     versions = []
@@ -97,7 +101,7 @@ def read_standalone(
     fill(versions, {}, settings, work)
 
 
-def fill(versions: Sequence[Version], defined: Mapping[str, Layer], settings: Settings, work: Work) -> None:
+def fill(versions: Sequence[Version], defined: Mapping[str, Layer], settings: Settings, work: ToolAnnotations) -> None:
     """The questions are settled over all files, since a file leaves out the layers that its coder didn't use."""
     initial = [own for own in versions if own.stamp.coder == INITIAL]
     if not (worked := [own for own in versions if own.stamp.coder != INITIAL]):
@@ -110,12 +114,12 @@ def fill(versions: Sequence[Version], defined: Mapping[str, Layer], settings: Se
         _count_unscored(version, set(questions.values()), work)
         if version.stamp.role == "reference":
             reason = "Curated documents, which were made from the coders' own work, so scores against them flatter"
-            work.problems.append(Problem(reason, version.stamp.file))
+            work.notices.append(Notice(reason, version.stamp.file))
     scored = {target.layer for target in questions.values()}
     for stamp, _, content in initial:
         if content and (count := sum(len(own.marks) for name, own in content.layers.items() if name in scored)):
             reason = "Annotations that came with the document; where coders kept them, they count as agreement"
-            work.problems.append(Problem(reason, stamp.file, count=count))
+            work.notices.append(Notice(reason, stamp.file, count=count))
 
 
 def _valued(content: Document | None, target: _Target) -> list[tuple[Mark, tuple[str, ...]]]:
@@ -123,7 +127,7 @@ def _valued(content: Document | None, target: _Target) -> list[tuple[Mark, tuple
     return [(mark, mark.values.get(target.feature or "", ())) for mark in marks]
 
 
-def _enter_spans(versions: Sequence[Version], question: str, target: _Target, work: Work) -> None:
+def _enter_spans(versions: Sequence[Version], question: str, target: _Target, work: ToolAnnotations) -> None:
     for stamp, name, content in versions:
         spans = [
             Span(((mark.start, mark.end),), own[0] if len(own) == 1 else set_name(sorted(own)) or None, line=mark.line)
@@ -132,7 +136,7 @@ def _enter_spans(versions: Sequence[Version], question: str, target: _Target, wo
         work.marks(stamp, question, name, spans if content else None, content.text if content else None, certain=True)
 
 
-def _enter_answers(versions: Sequence[Version], question: str, target: _Target, work: Work) -> None:
+def _enter_answers(versions: Sequence[Version], question: str, target: _Target, work: ToolAnnotations) -> None:
     """Choosing nothing is an answer only where several labels can be chosen."""
     able = [own for own in versions if not own.content or own.content.holds_document_layers]
     answers = [sorted({label for _, labels in _valued(own.content, target) for label in labels}) for own in able]
@@ -141,7 +145,7 @@ def _enter_answers(versions: Sequence[Version], question: str, target: _Target, 
         work.answer(stamp, question, name or "document", labels if labels or (content and is_set) else None)
 
 
-def _count_unscored(version: Version, targets: set[_Target], work: Work) -> None:
+def _count_unscored(version: Version, targets: set[_Target], work: ToolAnnotations) -> None:
     if not version.content:
         return
     counts, scored = version.content.unscored.copy(), {target.layer for target in targets}

@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from agree import limits
-from agree.text import quote
+from agree.core import limits
+from agree.core.text import quote
 
 _WIDE = "[\U00010000-\U0010ffff]"
 _AMBIGUOUS = re.compile(f"{_WIDE}|\r\n")

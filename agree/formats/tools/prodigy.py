@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from agree.errors import AgreeError
-from agree.formats.sources import Source
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice
+from agree.core.settings import Settings
+from agree.core.text import listing, quote
+from agree.formats.files.found import FoundFiles
+from agree.formats.files.sources import Source
+from agree.formats.tools.annotations import Span, Stamp, ToolAnnotations
 from agree.formats.tools.records import Identities, Record, document_of, has_keys, is_json, item_of, json_records
-from agree.formats.tools.shelf import Shelf
-from agree.formats.tools.work import Span, Stamp, Work
-from agree.problems import Problem
-from agree.settings import Settings
-from agree.text import listing, quote
 
 ENDINGS: tuple[str, ...] = (".jsonl", ".json", ".ndjson")
 _ANSWER = re.compile(r'"answer"\s*:\s*"(accept|reject|ignore)"')
@@ -43,7 +43,7 @@ def recognises(source: Source, head: str) -> bool:
     return is_json(head) and has_keys(head, "_input_hash", "_task_hash") and bool(_ANSWER.search(head))
 
 
-def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work) -> None:
+def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> None:
     identities = Identities(_SEPARATE)
     decisions = [
         own for source in sources for own in _decisions(json_records(source, shelf), settings, identities, work)
@@ -82,7 +82,7 @@ def _authored(record: Record) -> list[tuple[Record, str | None]]:
 
 
 def _decisions(
-    records: Sequence[Record], settings: Settings, identities: Identities, work: Work
+    records: Sequence[Record], settings: Settings, identities: Identities, work: ToolAnnotations
 ) -> Iterator[_Decision]:
     authored = [(record, _authored(record)) for record in records]
     sessions = sorted({session for _, answers in authored for _, session in answers if session})
@@ -116,10 +116,10 @@ def _decisions(
             )
     if records and "coder" not in records[0].source.fields:
         reason = "Coders named by their whole id, whose hyphens leave open where the dataset's name ends"
-        work.problems += [Problem(reason, place=quote(own)) for own in sessions if own.count("-") > 1]
+        work.notices += [Notice(reason, place=quote(own)) for own in sessions if own.count("-") > 1]
 
 
-def _check_coders(decisions: Sequence[_Decision], settings: Settings, work: Work) -> None:
+def _check_coders(decisions: Sequence[_Decision], settings: Settings, work: ToolAnnotations) -> None:
     coded = [own for own in decisions if own.stamp.role == "coder"]
     unnamed = [
         own
@@ -155,7 +155,7 @@ def _marked_keys(record: Record) -> list[str]:
     return [key for key in ("spans", "audio_spans") if _labelled(record, key)]
 
 
-def _kinds(decision: _Decision, marked: set[tuple[str, str, str]], work: Work) -> list[str]:
+def _kinds(decision: _Decision, marked: set[tuple[str, str, str]], work: ToolAnnotations) -> list[str]:
     """What the decision answers. What it holds besides is counted."""
     record, view, file = decision.record, decision.view, decision.stamp.file
     if view in _UNSCORED_VIEWS:
@@ -189,7 +189,9 @@ def _subject(decision: _Decision) -> list[str]:
     return list(filter(None, words))
 
 
-def _questions(parts: Sequence[_Decision], usual: str, has_options: bool, several: bool, work: Work) -> list[str]:
+def _questions(
+    parts: Sequence[_Decision], usual: str, has_options: bool, several: bool, work: ToolAnnotations
+) -> list[str]:
     """One input may serve several tasks. Those are named after their datasets, or failing that their options.
 
     With `several` kinds of task in the export, a dataset's name alone could stand for two of them.
@@ -216,11 +218,11 @@ def _questions(parts: Sequence[_Decision], usual: str, has_options: bool, severa
         names = [f"{name} ({', '.join(sorted(own))})" for name, own in zip(names, options, strict=True)]
     if len(set(names)) > 1:
         reason = "Tasks on the same inputs, read as separate questions (for rounds, put {round} in --pattern)"
-        work.problems.append(Problem(reason, place=listing(sorted(set(names))), count=len(set(names))))
+        work.notices.append(Notice(reason, place=listing(sorted(set(names))), count=len(set(names))))
     return names
 
 
-def _add(decision: _Decision, kind: str, question: str, work: Work) -> None:
+def _add(decision: _Decision, kind: str, question: str, work: ToolAnnotations) -> None:
     record, stamp, item, text = decision.record, decision.stamp, decision.item, decision.text
     answer = record.name("answer")
     if kind == "decision":

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Sequence
 
-from agree.errors import AgreeError
-from agree.formats.delimited import read_delimited
-from agree.formats.layout import UNNAMED_QUESTIONS
-from agree.formats.patterns import check_kept_apart
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice, locate
+from agree.core.settings import Settings
+from agree.core.text import tidy
+from agree.formats.files.found import FoundFiles
+from agree.formats.files.patterns import check_kept_apart
+from agree.formats.files.sources import Source
 from agree.formats.segments.pieces import seconds
-from agree.formats.sources import Source
-from agree.formats.tools.shelf import Shelf
-from agree.formats.tools.work import Span, Stamp, Work
-from agree.problems import Problem, locate
-from agree.settings import Settings
-from agree.text import tidy
+from agree.formats.tables.delimited import read_delimited
+from agree.formats.tables.layout import UNNAMED_QUESTIONS
+from agree.formats.tools.annotations import Span, Stamp, ToolAnnotations
 
 ENDINGS: tuple[str, ...] = (".csv", ".tsv")
 _NUMBER = r' *"?([0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)"? *'
@@ -28,13 +28,13 @@ def recognises(source: Source, head: str) -> bool:
     return len(rows) > 1 and all(row and float(row[2]) < float(row[3]) for row in rows)
 
 
-def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work) -> None:
+def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> None:
     for source in sources:
         [grid] = read_delimited(shelf.read(source), source.name, settings)
-        work.problems += grid.problems
+        work.notices += grid.notices
         if settings.format != "pygamma":
             reason = "Files with no header, read as coder, label, start and end (--format pygamma confirms that)"
-            work.problems.append(Problem(reason, source.name))
+            work.notices.append(Notice(reason, source.name))
         tracks: dict[str, list[Span]] = {}
         for line, row in zip(grid.lines, grid.cells.iter_rows(), strict=True):
             cells = [tidy(cell or "") for cell in row]

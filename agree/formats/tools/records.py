@@ -5,16 +5,16 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from agree.errors import AgreeError
-from agree.formats.delimited import read_delimited
-from agree.formats.json_lines import json_objects
-from agree.formats.rows import body_of
-from agree.formats.sources import Source
-from agree.formats.tools.shelf import Shelf
-from agree.formats.typed import cell_text
-from agree.problems import locate
-from agree.settings import Settings
-from agree.text import quote, quoted, spelled, tidy
+from agree.core.errors import AgreeError
+from agree.core.notices import locate
+from agree.core.settings import Settings
+from agree.core.text import quote, quoted, spelled, tidy
+from agree.formats.files.found import FoundFiles
+from agree.formats.files.sources import Source
+from agree.formats.tables.delimited import read_delimited
+from agree.formats.tables.json_lines import json_objects
+from agree.formats.tables.rows import body_of
+from agree.formats.tables.typed import cell_text
 
 Value = TypeVar("Value")
 _NOUNS = {str: "text", list: "a list", dict: "an object", bool: "true or false"}
@@ -117,14 +117,14 @@ def without_upload_prefix(value: str) -> str:
     return _UPLOAD.sub("", value)
 
 
-def json_records(source: Source, shelf: Shelf) -> list[Record]:
+def json_records(source: Source, shelf: FoundFiles) -> list[Record]:
     return [Record(values, source, number) for number, values in json_objects(shelf.text(source), source.name)]
 
 
-def csv_records(source: Source, shelf: Shelf, settings: Settings) -> list[Record]:
+def csv_records(source: Source, shelf: FoundFiles, settings: Settings) -> list[Record]:
     """Empty cells are left out."""
     body = body_of(read_delimited(shelf.read(source), source.name, settings)[0], source.name, settings)
-    shelf.problems += body.problems
+    shelf.notices += body.notices
     rows = ({key: cell for key, cell in zip(body.header, row, strict=False) if cell} for row in body.cells.iter_rows())
     return [Record(row, source, line) for row, line in zip(rows, body.lines, strict=True) if row]
 

@@ -1,14 +1,14 @@
-"""Which tool wrote a file. A reader takes all its files at once, and fills a `Work`."""
+"""Which tool wrote a file. A reader takes all its files at once, and fills a `ToolAnnotations`."""
 
 from collections.abc import Sequence
 from typing import Protocol
 
-from agree.formats.decoding import ascii_of
-from agree.formats.sources import Source
+from agree.core.settings import Settings
+from agree.formats.files.decoding import ascii_of
+from agree.formats.files.found import FoundFiles
+from agree.formats.files.sources import Source
 from agree.formats.tools import bio, brat, cas, doccano, inception, label_studio, prodigy, pygamma, webanno_tsv
-from agree.formats.tools.shelf import Shelf
-from agree.formats.tools.work import Work
-from agree.settings import Settings
+from agree.formats.tools.annotations import ToolAnnotations
 
 
 class Reader(Protocol):
@@ -18,7 +18,7 @@ class Reader(Protocol):
     def recognises(self, source: Source, head: str) -> bool:
         """From the start of the file, with no NUL bytes and nothing but ASCII."""
 
-    def read(self, sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work) -> None: ...
+    def read(self, sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> None: ...
 
 
 # A project comes first, as it holds files of other formats.
@@ -45,7 +45,7 @@ def _format_of(source: Source, settings: Settings) -> str | None:
     if not flagged and "task" in settings.flags and settings.task in ("segments", "dependencies"):
         return None
     head = ascii_of(source.head(_HEAD_BYTES))
-    fitting = (name for name, own in READERS.items() if source.vouched or source.ending in own.ENDINGS)
+    fitting = (name for name, own in READERS.items() if source.picked_by_user or source.ending in own.ENDINGS)
     found = next((name for name in fitting if READERS[name].recognises(source, head)), None)
     # Tags can be scored as labels too, token by token.
     if (
@@ -63,9 +63,9 @@ def _format_of(source: Source, settings: Settings) -> str | None:
     return found or (settings.format if has_ending and source.ending not in _TABLE_ENDINGS else None)
 
 
-def read_exports(sources: Sequence[Source], shelf: Shelf, settings: Settings) -> Work:
+def read_exports(sources: Sequence[Source], shelf: FoundFiles, settings: Settings) -> ToolAnnotations:
     """The files that it reads, and their companions, are claimed on the shelf."""
-    work, formats = Work(), {source.name: _format_of(source, settings) for source in sources}
+    work, formats = ToolAnnotations(), {source.name: _format_of(source, settings) for source in sources}
     for name, reader in READERS.items():
         if own := [source for source in sources if formats[source.name] == name and source.name not in shelf.claimed]:
             reader.read(own, shelf, settings, work)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from agree.errors import AgreeError
-from agree.formats.tools.work import Span, Work
-from agree.problems import locate
-from agree.text import quote
+from agree.core.errors import AgreeError
+from agree.core.notices import locate
+from agree.core.text import quote
+from agree.formats.tools.annotations import Span, ToolAnnotations
 
 _TAG = re.compile(r"O|[BIESLU](?:[-_].+)?", re.IGNORECASE)
 # A Cyrillic or Greek O, typed on the wrong keyboard.
@@ -24,7 +24,7 @@ def is_tag(cell: str) -> bool:
     return cell in _OTHER_OS or bool(_TAG.fullmatch(cell))
 
 
-def tagged_spans(tokens: Sequence[Token], column: int, name: str, work: Work) -> list[Span]:
+def tagged_spans(tokens: Sequence[Token], column: int, name: str, work: ToolAnnotations) -> list[Span]:
     """A tag that continues nothing starts a span, as in IOB1 and in seqeval's default mode."""
     found: list[tuple[int, int, str, int]] = []
     orphans, is_open = [], False

@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from agree.errors import AgreeError
-from agree.formats.sources import Source
+from agree.core.errors import AgreeError
+from agree.core.notices import locate
+from agree.core.settings import Settings
+from agree.core.text import quote
+from agree.formats.files.found import FoundFiles
+from agree.formats.files.sources import Source
+from agree.formats.tools.annotations import ToolAnnotations
 from agree.formats.tools.layers import Document, Layer, Mark, is_internal, read_standalone, short_name
 from agree.formats.tools.offsets import converter
-from agree.formats.tools.shelf import Shelf
-from agree.formats.tools.work import Work
-from agree.problems import locate
-from agree.settings import Settings
-from agree.text import quote
 
 ENDINGS: tuple[str, ...] = (".tsv",)
 _FORMAT = "#FORMAT=WebAnno TSV 3"
@@ -57,7 +57,7 @@ def recognises(source: Source, head: str) -> bool:
     return head.lstrip().startswith(_FORMAT)
 
 
-def read(sources: Sequence[Source], shelf: Shelf, settings: Settings, work: Work) -> None:
+def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> None:
     read_standalone(sources, lambda source: parse(shelf.text(source), source.name), shelf, settings, work)
 
 

@@ -5,7 +5,7 @@ from math import inf
 
 import numpy as np
 
-from agree.counts import Ints
+from agree.core.counts import Ints
 from agree.tasks.dependencies.treebank import Treebank, without_spaces
 
 ABSENT = -1

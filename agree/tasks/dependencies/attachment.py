@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from agree.counts import Counts, Floats, Ints, Mask
-from agree.measure import RATIOS, Evidence, Measure, beyond_chance, divide, once, ratio, share
+from agree.core.counts import Counts, Floats, Ints, Mask
+from agree.core.measure import RATIOS, Evidence, Measure, beyond_chance, divide, once, ratio, share
 from agree.tasks.dependencies.exclusion import sorted_features
 from agree.tasks.dependencies.views import LabelMatchups, Matchups
 

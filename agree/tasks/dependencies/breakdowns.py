@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from agree.columns import codes, distinct
-from agree.counts import Ints, Mask
-from agree.problems import Problem, at_rows
-from agree.results import Table
+from agree.core.columns import codes, distinct
+from agree.core.counts import Ints, Mask
+from agree.core.notices import Notice, at_rows
+from agree.core.results import JsonRows
+from agree.core.text import quote
 from agree.tasks.dependencies.attachment import same_tag, tagged
 from agree.tasks.dependencies.treebank import ROOT, Treebank
 from agree.tasks.dependencies.views import Matchups, Side
-from agree.text import quote
 
 DEFAULT_BINS = (1, 2, 5)
 DEFAULT_EXAMPLES = 3
@@ -22,7 +22,7 @@ TO_ROOT = "to_root"
 DIRECTIONS = (TO_ROOT, "left", "right", "self")
 
 
-def tables(view: Matchups) -> dict[str, Table]:
+def tables(view: Matchups) -> dict[str, JsonRows]:
     edges = view.corpus.own.distance_bins or DEFAULT_BINS
     bins = [
         TO_ROOT,
@@ -70,7 +70,7 @@ def examples(view: Matchups, places: Ints, kinds: Ints) -> dict[int, list[str]]:
     return found
 
 
-def _scores(view: Matchups) -> Table:
+def _scores(view: Matchups) -> JsonRows:
     """The three scores' counts on the scored words; with punctuation excluded, also on it and with it."""
     subsets = {"scored": view.kept}
     if view.corpus.excluded.punctuation is not None:
@@ -91,7 +91,7 @@ def _scores(view: Matchups) -> Table:
     ]
 
 
-def _retrieval(view: Matchups, key: str, names: Sequence[str], classes: Sequence[Ints]) -> Table:
+def _retrieval(view: Matchups, key: str, names: Sequence[str], classes: Sequence[Ints]) -> JsonRows:
     """A word is correct when both sides put it in one class, even under different heads."""
     same = view.aligned & (classes[0] == classes[1])
 
@@ -112,7 +112,7 @@ def _retrieval(view: Matchups, key: str, names: Sequence[str], classes: Sequence
     ]
 
 
-def _by_tag(view: Matchups, column: str) -> Table:
+def _by_tag(view: Matchups, column: str) -> JsonRows:
     """By the reference's tag."""
     bank = view.corpus.bank
     places = np.flatnonzero(view.kept[0] & bank.has(column)[view.first.word])
@@ -141,7 +141,7 @@ def _by_tag(view: Matchups, column: str) -> Table:
     ]
 
 
-def _features(view: Matchups) -> Table:
+def _features(view: Matchups) -> JsonRows:
     """For each feature: the words that have it on either side, and those on which the sides differ."""
     first, second = tagged(view, "feats")
     feats, both = view.corpus.bank.rows["feats"], first & second
@@ -166,7 +166,7 @@ def _features(view: Matchups) -> Table:
     )
 
 
-def _confusions(view: Matchups) -> Table:
+def _confusions(view: Matchups) -> JsonRows:
     """Relations that differ, most frequent first."""
     wrong, size = np.flatnonzero(view.kept[0] & view.kept[1] & ~view.same_label), len(view.labels)
     cell = view.first.label[wrong] * size + view.second.label[wrong]
@@ -182,7 +182,7 @@ def _confusions(view: Matchups) -> Table:
     ]
 
 
-def word_errors(view: Matchups) -> Table:
+def word_errors(view: Matchups) -> JsonRows:
     """Every scored word whose head or relation differs."""
     places = np.flatnonzero((view.kept[0] | view.kept[1]) & ~view.same_arc)
     bank = view.corpus.bank
@@ -208,7 +208,7 @@ def word_errors(view: Matchups) -> Table:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def ill_formed(bank: Treebank) -> Table:
+def ill_formed(bank: Treebank) -> JsonRows:
     rows = []
     for fault, trees in bank.faults.items():
         places = bank.trees.select("coder", "file", "line").filter(trees).iter_rows(named=True)
@@ -219,13 +219,13 @@ def ill_formed(bank: Treebank) -> Table:
     return sorted(rows, key=lambda row: (row["coder"], row["file"], row["line"]))
 
 
-def tree_problems(bank: Treebank) -> list[Problem]:
+def tree_notices(bank: Treebank) -> list[Notice]:
     return [
-        problem
+        notice
         for fault, trees in bank.faults.items()
         for (coder,), rows in bank.trees.select("coder", "file", "line")
         .filter(trees)
         .partition_by("coder", as_dict=True)
         .items()
-        for problem in at_rows(f"Trees of {quote(coder)} with {fault}, scored as they are", rows)
+        for notice in at_rows(f"Trees of {quote(coder)} with {fault}, scored as they are", rows)
     ]

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Floats, Ints, Mask
-from agree.measure import Measure, Scope
-from agree.tasks.base import Copies, Damage, ErrorKind, View
+from agree.core.counts import Floats, Ints, Mask
+from agree.core.measure import Measure, Scope
+from agree.core.text import named
+from agree.tasks.common.sample import Copies, Damage, ErrorKind, View
 from agree.tasks.dependencies.views import Corpus, Matchups, matchups
-from agree.text import named
 
 _MOST_WORDS = 3_000
 

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Ints
-from agree.results import Table
+from agree.core.counts import Ints
+from agree.core.results import JsonRows
 from agree.tasks.dependencies.views import Matchups, Side
 
 _SENTENCES = 3
 
 
-def disputed_sentences(view: Matchups) -> Table:
+def disputed_sentences(view: Matchups) -> JsonRows:
     """Worst first, each for the pair that differs on most of its words. A head counts among the words listed."""
     differing = (view.kept[0] | view.kept[1]) & ~view.same_arc
     disputes, words = (np.bincount(view.sentence, own, len(view.tree)) for own in (differing, None))

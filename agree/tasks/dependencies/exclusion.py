@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from agree.columns import recode
-from agree.counts import Ints, Mask
-from agree.problems import Problem
-from agree.settings import QuestionSettings, parse_exclusion
+from agree.core.columns import recode
+from agree.core.counts import Ints, Mask
+from agree.core.notices import Notice
+from agree.core.settings import QuestionSettings, parse_exclusion
 from agree.tasks.dependencies.treebank import Treebank
 
 _COMPARISONS: dict[str, Callable[[Any, int], Mask]] = {"=": operator.eq, "<": operator.lt, ">": operator.gt}
@@ -47,7 +47,7 @@ def sorted_features(feats: pl.Series, kept: Sequence[str] | None = None) -> pl.S
     return recode(feats, respelled)
 
 
-def exclusion(bank: Treebank, own: QuestionSettings, problems: list[Problem]) -> Exclusion:
+def exclusion(bank: Treebank, own: QuestionSettings, notices: list[Notice]) -> Exclusion:
     words, labels, heads = np.zeros(bank.rows.height, bool), np.zeros(len(bank.labels), bool), []
     for rule in own.exclude:
         field, sign, value = parse_exclusion(rule)
@@ -58,7 +58,7 @@ def exclusion(bank: Treebank, own: QuestionSettings, problems: list[Problem]) ->
         np.logical_or(into := labels if field == "DEPREL" else words, found, out=into)
         if not found.any():
             hint = " FEATS is a whole set, and FEAT one feature." * field.startswith("FEAT")
-            problems.append(Problem(f"--exclude {rule} matches no word; letter case counts.{hint}"))
+            notices.append(Notice(f"--exclude {rule} matches no word; letter case counts.{hint}"))
     if not own.exclude_punctuation:
         return Exclusion(words, None, labels, heads)
     punctuation = bank.rows["text"].str.contains(r"^\p{P}+$").to_numpy()

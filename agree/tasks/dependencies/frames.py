@@ -8,8 +8,8 @@ its parent's frame. The virtual root has a frame too.
 import numpy as np
 import polars as pl
 
-from agree.counts import Ints, Mask
-from agree.results import Table
+from agree.core.counts import Ints, Mask
+from agree.core.results import JsonRows
 from agree.tasks.dependencies.breakdowns import examples
 from agree.tasks.dependencies.treebank import ROOT
 from agree.tasks.dependencies.views import Matchups
@@ -18,7 +18,7 @@ DEFAULT_FRAMES = 10
 DEFAULT_MARKER = "*"
 
 
-def frame_confusions(view: Matchups) -> Table:
+def frame_confusions(view: Matchups) -> JsonRows:
     """The commonest pairs of a reference's frame and another side's that differ."""
     own, size = view.corpus.own, len(view.sentence)
     # The virtual roots are numbered after the places.

@@ -9,7 +9,7 @@ from itertools import combinations, groupby, pairwise, takewhile
 import numpy as np
 import polars as pl
 
-from agree.counts import Ints, runs
+from agree.core.counts import Ints, runs
 from agree.tasks.dependencies.slots import Gap, gaps, merged, overlapping, same_text_slots
 from agree.tasks.dependencies.treebank import Treebank
 

@@ -9,33 +9,42 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from agree import limits
-from agree.columns import codes, distinct
-from agree.counts import Floats, Ints, pairs_within
-from agree.errors import AgreeError
-from agree.measure import Measure, Scope
-from agree.problems import Problem, at_rows
-from agree.results import Table
-from agree.settings import Settings
-from agree.study import Question, Study
-from agree.tasks.ballots import Ballots
-from agree.tasks.base import Discord, ErrorKind, Pairs, Units, by_part, discord_by_coder, number_units
-from agree.tasks.dependencies import breakdowns, damage, disputes, registry
-from agree.tasks.dependencies.ballots import tree_ballots
+from agree.core import limits
+from agree.core.columns import codes, distinct
+from agree.core.counts import Floats, Ints, pairs_within
+from agree.core.errors import AgreeError
+from agree.core.measure import Measure, Scope
+from agree.core.notices import Notice, at_rows
+from agree.core.results import JsonRows
+from agree.core.settings import Settings
+from agree.core.study import Question, Study
+from agree.core.text import natural_key, quote
+from agree.tasks.common.documents import declared_labels, rows_of_rounds, scored_names, single_versions
+from agree.tasks.common.pairing import Roster
+from agree.tasks.common.sample import (
+    CoderDisagreement,
+    ErrorKind,
+    Pairs,
+    Units,
+    by_part,
+    disagreement_by_coder,
+    number_units,
+)
+from agree.tasks.common.votes import Votes
+from agree.tasks.dependencies import breakdowns, damage, disputes
+from agree.tasks.dependencies import measures as registry
 from agree.tasks.dependencies.exclusion import exclusion
 from agree.tasks.dependencies.frames import frame_confusions
 from agree.tasks.dependencies.pairing import Tracks
 from agree.tasks.dependencies.treebank import Treebank
 from agree.tasks.dependencies.views import Corpus, Matchups, matchups
-from agree.tasks.documents import declared_labels, rows_of_rounds, scored_names, single_versions
-from agree.tasks.pairing import Roster
-from agree.text import natural_key, quote
+from agree.tasks.dependencies.votes import tree_votes
 
 
 @dataclass(frozen=True, eq=False)
 class TreeSample:
     units: Units
-    problems: Sequence[Problem]
+    notices: Sequence[Notice]
     corpus: Corpus
     tracks: Tracks
     names: Sequence[str]
@@ -66,7 +75,7 @@ class TreeSample:
         return self._roster.coverage
 
     @property
-    def slot_sizes(self) -> Ints:
+    def assignment_sizes(self) -> Ints:
         return np.ones(self.coverage.shape[1], np.intp)
 
     def measures(self, scope: Scope) -> Sequence[Measure[Any]]:
@@ -106,13 +115,18 @@ class TreeSample:
     def pooled(self, pairs: Pairs) -> Matchups:
         return self._compare(*self._roster.pooled(pairs))
 
-    def tables(self, coders: Sequence[str], references: Sequence[str], passages: bool = False) -> Mapping[str, Table]:
+    def tables(
+        self, coders: Sequence[str], references: Sequence[str], passages: bool = False
+    ) -> Mapping[str, JsonRows]:
         views: dict[str | None, Matchups] = {None: self.group(coders)}
         views |= {
             name: self.pooled([(name, coder) for coder in self.coders if coder in self.scored]) for name in references
         }
         views = {name: view for name, view in views.items() if len(view.units)}
-        tables: dict[str, Table] = {"ill_formed": breakdowns.ill_formed(self.corpus.bank), "left_out": self.left_out()}
+        tables: dict[str, JsonRows] = {
+            "ill_formed": breakdowns.ill_formed(self.corpus.bank),
+            "left_out": self.left_out(),
+        }
         for name, view in views.items():
             for title, rows in (breakdowns.tables(view) | {"frames": frame_confusions(view)}).items():
                 tables.setdefault(title, []).extend({"reference": name} | row for row in rows)
@@ -142,7 +156,7 @@ class TreeSample:
 
         return trees
 
-    def left_out(self) -> Table:
+    def left_out(self) -> JsonRows:
         bank, (firsts, seconds) = self.corpus.bank, self.incomparable()
         places = [bank.trees.select("coder", "file", "line")[side].rows() for side in (firsts, seconds)]
         return [
@@ -154,21 +168,21 @@ class TreeSample:
             )
         ]
 
-    def discord(self, coders: Sequence[str]) -> Discord:
+    def coder_disagreement(self, coders: Sequence[str]) -> CoderDisagreement:
         def against(others: Sequence[str], name: str) -> tuple[Ints, Floats, Floats]:
             view = replace(self.pair(others, name), unordered=True)
             right, words = np.array(view.hits(view.same_arc), float).reshape(2, 2, len(view.units)).sum(axis=1)
             return view.units, words - right, words
 
-        return discord_by_coder(self, coders, against)
+        return disagreement_by_coder(self, coders, against)
 
-    def ballots(self, coders: Sequence[str], prevailing: Sequence[str] = ()) -> Ballots:
+    def votes(self, coders: Sequence[str], prevailing: Sequence[str] = ()) -> Votes:
         round_of = codes(self.corpus.bank.trees["round"], self.rounds)
-        return tree_ballots(
+        return tree_votes(
             self.corpus, self.tracks, self._chosen(coders), self.unit_of, round_of, self._chosen(prevailing)
         )
 
-    def second_looks(self) -> None:
+    def repeated_answers(self) -> None:
         return None
 
     def trial(self, coders: Sequence[str], repeats: int, seed: int) -> damage.TreeTrial:
@@ -192,16 +206,16 @@ def _check_work(words: int) -> None:
 
 
 def tree_sample(study: Study, question: Question, rounds: Sequence[str], settings: Settings) -> TreeSample:
-    problems: list[Problem] = []
+    notices: list[Notice] = []
     own = settings.for_question(question.name)
-    rows = single_versions(rows_of_rounds(study, question, rounds, problems), problems)
+    rows = single_versions(rows_of_rounds(study, question, rounds, notices), notices)
     tracks, names = _arranged(rows, own.ignore_subtypes, declared_labels(study, question, rounds))
     bank = tracks.bank
-    corpus = Corpus(bank, own, exclusion(bank, own, problems), settings.seed)
+    corpus = Corpus(bank, own, exclusion(bank, own, notices), settings.seed)
     units, unit_of = _units(tracks, study)
     order, scored = np.argsort(tracks.slot, kind="stable"), scored_names(study)
-    sample = TreeSample(units, problems, corpus, tracks, names, registry.measures(bank), unit_of, order, rounds, scored)
-    problems += [*breakdowns.tree_problems(bank), *_misfiled(tracks)]
+    sample = TreeSample(units, notices, corpus, tracks, names, registry.measures(bank), unit_of, order, rounds, scored)
+    notices += [*breakdowns.tree_notices(bank), *_misfiled(tracks)]
     firsts, seconds = sample.incomparable()
     remedy = (
         "whose texts differ"
@@ -209,11 +223,11 @@ def tree_sample(study: Study, question: Question, rounds: Sequence[str], setting
         else "who tokenised them differently (--align scores them if the text is the same)"
     )
     odd = seconds[np.unique(tracks.slot[firsts], return_index=True)[1]]
-    problems += at_rows(f"Sentences of {quote(question.name)} left out for pairs of coders {remedy}", bank.trees[odd])
+    notices += at_rows(f"Sentences of {quote(question.name)} left out for pairs of coders {remedy}", bank.trees[odd])
     return sample
 
 
-def _misfiled(tracks: Tracks) -> list[Problem]:
+def _misfiled(tracks: Tracks) -> list[Notice]:
     """Tracks that mostly hold sentences which other coders have in another document. Repeated texts say nothing."""
     trees = tracks.bank.trees.with_columns(text=tracks.text, track=tracks.track_of)
     single = trees.filter(pl.len().over("round", "coder", "text") == 1)

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from agree import limits, progress
-from agree.counts import Counts, Floats, Ints, from_columns, pairs_within
-from agree.errors import AgreeError
-from agree.measure import Evidence, Measure, divide, once
-from agree.problems import locate
+from agree.core import limits, progress
+from agree.core.counts import Counts, Floats, Ints, from_columns, pairs_within
+from agree.core.errors import AgreeError
+from agree.core.measure import Evidence, Measure, divide, once
+from agree.core.notices import locate
 from agree.tasks.dependencies.tree_distance import Forest, distances, forest, is_compiled
 from agree.tasks.dependencies.views import Matchups
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Ints, edges_of
+from agree.core.counts import Ints, edges_of
 from agree.tasks.dependencies.treebank import Treebank
 
 _VIRTUAL_ROOT = -1

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from agree.columns import codes, distinct, recode
-from agree.counts import Ints, Mask
-from agree.study import CONTINUED, EMPTY
-from agree.text import natural_key
+from agree.core.columns import codes, distinct, recode
+from agree.core.counts import Ints, Mask
+from agree.core.study import CONTINUED, EMPTY
+from agree.core.text import natural_key
 
 ROOT = -1
 _OF_TREES = ("round", "coder", "document", "sentence", "sent_id", "time", "file", "line")

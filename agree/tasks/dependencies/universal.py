@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection
 import numpy as np
 import polars as pl
 
-from agree.counts import Ints, Mask
-from agree.measure import RATIOS, Measure, once
-from agree.study import EMPTY
+from agree.core.counts import Ints, Mask
+from agree.core.measure import RATIOS, Measure, once
+from agree.core.study import EMPTY
 from agree.tasks.dependencies.attachment import same_value, word_share
 from agree.tasks.dependencies.exclusion import sorted_features
 from agree.tasks.dependencies.treebank import Treebank, without_subtypes

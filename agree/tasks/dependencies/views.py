@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from agree.counts import Counts, Floats, Ints, Mask, cells, from_rows, runs, side_by_side
-from agree.settings import QuestionSettings
+from agree.core.counts import Counts, Floats, Ints, Mask, cells, from_rows, runs, side_by_side
+from agree.core.settings import QuestionSettings
 from agree.tasks.dependencies.alignment import ABSENT, align
 from agree.tasks.dependencies.exclusion import Exclusion
 from agree.tasks.dependencies.treebank import ROOT, Treebank

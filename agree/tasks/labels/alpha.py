@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from agree.counts import Counts, Floats, cells, side_by_side
-from agree.measure import Measure, divide
+from agree.core.counts import Counts, Floats, cells, side_by_side
+from agree.core.measure import Measure, divide
 from agree.tasks.labels.views import Group
 
 CITATION = "Krippendorff 2004"

@@ -7,51 +7,51 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from agree import limits
-from agree.columns import codes, distinct
-from agree.counts import Ints, cells
-from agree.errors import AgreeError
-from agree.problems import Problem, at_rows, line_noun
-from agree.study import NOTHING_MARKED, ORDERED_SCALES, Question, Study
+from agree.core import limits
+from agree.core.columns import codes, distinct
+from agree.core.counts import Ints, cells
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice, at_rows, line_noun
+from agree.core.study import NOTHING_MARKED, ORDERED_SCALES, Question, Study
+from agree.core.text import as_number, listing, natural_key, quote, quoted, set_name
+from agree.history.references import UNCLEAR, references_for
 from agree.tasks.labels.scheme import MOST_NUMERIC_LABELS, Scheme
-from agree.tasks.serving import UNCLEAR, serving
-from agree.text import as_number, listing, natural_key, quote, quoted, set_name
 
 ANSWER = ["round", "coder", "document", "item"]
 # When conflicts are this many and the majority, the table has been misread, and what is left is no fair sample.
 _MANY_CONFLICTS = 50
 
 
-def gather(study: Study, question: Question, rounds: Sequence[str]) -> tuple[pl.DataFrame, list[Problem]]:
+def gather(study: Study, question: Question, rounds: Sequence[str]) -> tuple[pl.DataFrame, list[Notice]]:
     """The rounds' answers, joined by those without a round on the items that each round holds."""
     parts = []
-    problems: list[Problem] = []
+    notices: list[Notice] = []
     for name in rounds:
         own = study.rows(name, question.name)
-        parts.append(_standing(own, question, problems))
-        if not (roundless := serving(study, name, question.name).filter(~pl.col("skipped"))).height:
+        parts.append(_standing(own, question, notices))
+        if not (roundless := references_for(study, name, question.name).filter(~pl.col("skipped"))).height:
             continue
         served = roundless.join(own, on=["document", "item"], how="semi")
         left_out = f"Reference answers left out of round {quote(name)}"
         unclear = served.filter("unclear").join(parts[-1], on=ANSWER[1:], how="anti")
-        problems += at_rows(f"{left_out}, as {UNCLEAR}", unclear)
+        notices += at_rows(f"{left_out}, as {UNCLEAR}", unclear)
         served = served.join(unclear, on=ANSWER[1:], how="anti").drop("unclear")
         overruled = served.join(parts[-1], on=ANSWER[1:], how="semi")
         overruled = overruled.join(parts[-1], on=[*ANSWER[1:], "label"], how="anti", nulls_equal=True)
-        problems += at_rows(f"{left_out}, whose own reference differs (to correct that, give it --round)", overruled)
+        notices += at_rows(f"{left_out}, whose own reference differs (to correct that, give it --round)", overruled)
         served = served.join(parts[-1], on=ANSWER[1:], how="anti")
         if study.rounds[name].item_scope != "campaign":
-            problems += at_rows(f"{left_out}, whose ids are its own (give the reference that round)", served)
+            notices += at_rows(f"{left_out}, whose ids are its own (give the reference that round)", served)
             continue
         if declared := study.label_sets.get((name, question.name)):
             outside = served.filter(pl.col("label").is_not_null() & ~pl.col("label").is_in(declared))
-            problems += at_rows(f"{left_out}, whose label set lacks their label", outside)
+            notices += at_rows(f"{left_out}, whose label set lacks their label", outside)
             served = served.join(outside, on=ANSWER[1:], how="anti")
         parts.append(served.with_columns(round=pl.lit(name, pl.Categorical)))
-    return pl.concat(parts), problems
+    return pl.concat(parts), notices
 
 
-def _standing(rows: pl.DataFrame, question: Question, problems: list[Problem]) -> pl.DataFrame:
+def _standing(rows: pl.DataFrame, question: Question, notices: list[Notice]) -> pl.DataFrame:
     """The answers, without those that their coder took back by skipping the item later."""
     answered, skips = rows.filter(~pl.col("skipped")), rows.filter("skipped").drop_nulls("time")
     if not skips.height or question.scale == "set":
@@ -59,11 +59,11 @@ def _standing(rows: pl.DataFrame, question: Question, problems: list[Problem]) -
     last_skip = skips.group_by(ANSWER).agg(skipped_at=pl.col("time").max())
     answered = answered.join(last_skip, on=ANSWER, how="left")
     withdrawn = (pl.col("time") < pl.col("skipped_at")).fill_null(False)
-    problems += at_rows("Answers left out because their coder later gave no answer", answered.filter(withdrawn))
+    notices += at_rows("Answers left out because their coder later gave no answer", answered.filter(withdrawn))
     return answered.filter(~withdrawn).drop("skipped_at")
 
 
-def without_repeats(rows: pl.DataFrame, question: Question) -> tuple[pl.DataFrame, list[Problem]]:
+def without_repeats(rows: pl.DataFrame, question: Question) -> tuple[pl.DataFrame, list[Notice]]:
     """The latest answer counts. Answers that conflict and can't be put in order are left out."""
     repeated = pl.len().over(ANSWER) > 1
     once, repeats = rows.filter(~repeated), rows.filter(repeated).sort("time", "file", "line")
@@ -86,21 +86,21 @@ def without_repeats(rows: pl.DataFrame, question: Question) -> tuple[pl.DataFram
     )
 
 
-def _conflicts(conflicts: pl.DataFrame, question: Question) -> list[Problem]:
+def _conflicts(conflicts: pl.DataFrame, question: Question) -> list[Notice]:
     reason = (
         f"Answers to {quote(question.name)} left out because one coder answered an item in different ways "
         "and no timestamp says which came last (keep one row, or name --date-col or --round-col)"
     )
     grouped = conflicts.sort("file", "line").group_by(ANSWER).agg("label", "file", "line")
-    problems = []
+    notices = []
     for _, coder, _, item, labels, files, lines in grouped.iter_rows():
         places = [
             f"{'' if file == files[0] else file + ' '}{line_noun(file)} {line}"
             for file, line in zip(files, lines, strict=True)
         ]
         place = f"{listing(places, 6)}: {quote(coder)} gave item {quote(item)} {quoted(dict.fromkeys(labels), 6)}"
-        problems.append(Problem(reason, files[0], place, len(lines)))
-    return problems
+        notices.append(Notice(reason, files[0], place, len(lines)))
+    return notices
 
 
 def declared_labels(study: Study, question: Question, rounds: Sequence[str]) -> tuple[str, ...]:

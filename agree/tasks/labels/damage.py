@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Floats, Ints, cells, numbered
-from agree.measure import Measure, Scope
-from agree.tasks.base import Copies, Damage, ErrorKind, View
-from agree.tasks.labels import registry
+from agree.core.counts import Floats, Ints, cells, numbered
+from agree.core.measure import Measure, Scope
+from agree.core.text import named
+from agree.tasks.common.sample import Copies, Damage, ErrorKind, View
+from agree.tasks.labels import measures as registry
 from agree.tasks.labels.scheme import Scheme
 from agree.tasks.labels.views import Group, Pair
-from agree.text import named
 
 _MOST_ANSWERS = 2_000
 # The mean of k ratings, and a mean over pairs, are other things for two coders than for more.

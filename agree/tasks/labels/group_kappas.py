@@ -6,8 +6,8 @@ Chance terms follow Gwet's forms for missing ratings: they use items with a sing
 
 import numpy as np
 
-from agree.counts import Counts, Floats, Ints, cells, from_rows, side_by_side
-from agree.measure import Evidence, Measure, beyond_chance, divide, share
+from agree.core.counts import Counts, Floats, Ints, cells, from_rows, side_by_side
+from agree.core.measure import Evidence, Measure, beyond_chance, divide, share
 from agree.tasks.labels.alpha import ONE_ANSWER
 from agree.tasks.labels.views import Group
 

@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from agree.counts import Counts, Floats, Mask, cells, from_rows, side_by_side
-from agree.measure import Evidence, Measure, divide
+from agree.core.counts import Counts, Floats, Mask, cells, from_rows, side_by_side
+from agree.core.measure import Evidence, Measure, divide
 from agree.tasks.labels.views import Group
 
 _NO_VARIANCE = "the items' mean ratings vary too little, or there is only one item"

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from agree.counts import Counts, Floats, cells, from_rows, numbered, side_by_side
-from agree.measure import Evidence, Measure, beyond_chance, divide
+from agree.core.counts import Counts, Floats, cells, from_rows, numbered, side_by_side
+from agree.core.measure import Evidence, Measure, beyond_chance, divide
+from agree.core.text import counted
 from agree.tasks.labels.alpha import ONE_ANSWER
 from agree.tasks.labels.group_kappas import summed_by
 from agree.tasks.labels.views import Group, Pair
-from agree.text import counted
 
 # Counts per item grow with the square of the coders.
 _MOST_COMPARISONS = 2_000_000

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from agree.counts import Counts, Floats, side_by_side
-from agree.measure import Evidence, Measure, beyond_chance, divide, share
+from agree.core.counts import Counts, Floats, side_by_side
+from agree.core.measure import Evidence, Measure, beyond_chance, divide, share
 from agree.tasks.labels.alpha import ONE_ANSWER
 from agree.tasks.labels.views import Pair, support
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from agree.counts import Counts, Floats, side_by_side
-from agree.measure import Evidence, Measure, beyond_chance, divide, share
+from agree.core.counts import Counts, Floats, side_by_side
+from agree.core.measure import Evidence, Measure, beyond_chance, divide, share
 from agree.tasks.labels.alpha import CITATION, alpha
 from agree.tasks.labels.views import GroupLabel, PairLabel
 

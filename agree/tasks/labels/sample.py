@@ -10,21 +10,22 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from agree.columns import codes, distinct
-from agree.counts import Ints, cells, numbered
-from agree.measure import Measure, Scope
-from agree.problems import Problem
-from agree.results import Table
-from agree.settings import Settings
-from agree.study import Question, Study
-from agree.tasks.ballots import Ballots
-from agree.tasks.base import Discord, ErrorKind, Pairs, Units, by_part, number_units
-from agree.tasks.labels import answers, damage, registry
-from agree.tasks.labels.ballots import Items, answers_of, second_looks
-from agree.tasks.labels.discord import discord
+from agree.core.columns import codes, distinct
+from agree.core.counts import Ints, cells, numbered
+from agree.core.measure import Measure, Scope
+from agree.core.notices import Notice
+from agree.core.results import JsonRows
+from agree.core.settings import Settings
+from agree.core.study import Question, Study
+from agree.core.text import quote, quoted
+from agree.tasks.common.sample import CoderDisagreement, ErrorKind, Pairs, Units, by_part, number_units
+from agree.tasks.common.votes import Votes
+from agree.tasks.labels import answers, damage
+from agree.tasks.labels import measures as registry
+from agree.tasks.labels.coder_disagreement import coder_disagreement
 from agree.tasks.labels.scheme import Scheme
 from agree.tasks.labels.views import Group, Pair
-from agree.text import quote, quoted
+from agree.tasks.labels.votes import Items, answers_of, repeated_answers
 
 _EARLY_ANSWERS = 50
 _SEARCH_COST = 50
@@ -36,7 +37,7 @@ class LabelSample:
 
     units: Units
     coders: Sequence[str]
-    problems: Sequence[Problem]
+    notices: Sequence[Notice]
     scheme: Scheme
     unit_of: Ints
     slot: Ints
@@ -53,7 +54,7 @@ class LabelSample:
         return self.scheme.labels
 
     @property
-    def slot_sizes(self) -> Ints:
+    def assignment_sizes(self) -> Ints:
         return np.ones(len(self.unit_of), np.intp)
 
     @cached_property
@@ -119,31 +120,33 @@ class LabelSample:
         order = np.argsort(units, kind="stable")
         return Pair(self.scheme, units[order], first[order], second[order])
 
-    def tables(self, coders: Sequence[str], references: Sequence[str], passages: bool = False) -> Mapping[str, Table]:
+    def tables(
+        self, coders: Sequence[str], references: Sequence[str], passages: bool = False
+    ) -> Mapping[str, JsonRows]:
         return {}
 
-    def discord(self, coders: Sequence[str]) -> Discord:
-        return discord(self.group(coders))
+    def coder_disagreement(self, coders: Sequence[str]) -> CoderDisagreement:
+        return coder_disagreement(self.group(coders))
 
-    def ballots(self, coders: Sequence[str], prevailing: Sequence[str] = ()) -> Ballots:
-        votes = np.flatnonzero(np.isin(self.coders, coders)[self.coder])
-        votes = votes[np.argsort(self.slot[votes], kind="stable")]
+    def votes(self, coders: Sequence[str], prevailing: Sequence[str] = ()) -> Votes:
+        xx_votes = np.flatnonzero(np.isin(self.coders, coders)[self.coder])
+        xx_votes = xx_votes[np.argsort(self.slot[xx_votes], kind="stable")]
         rounds = pl.Series(self.rounds, dtype=pl.Categorical).gather(self.round_of)
         items = Items(self.scheme, self.units, self.unit_of, rounds, self.rows)
         of_points = self.unit_of, self.unit_of, self.round_of
-        return Ballots(
+        return Votes(
             "item",
-            answers_of(self.scheme, self.answer[votes]),
+            answers_of(self.scheme, self.answer[xx_votes]),
             items,
             *of_points,
-            self.slot[votes],
-            self.coder[votes],
-            self.answer[votes],
+            self.slot[xx_votes],
+            self.coder[xx_votes],
+            self.answer[xx_votes],
         )
 
-    def second_looks(self) -> pl.DataFrame | None:
+    def repeated_answers(self) -> pl.DataFrame | None:
         repeated = self.scheme.scale != "set" and self.rows.height > len(self.slot)
-        return second_looks(self.rows) if repeated else None
+        return repeated_answers(self.rows) if repeated else None
 
     def trial(self, coders: Sequence[str], repeats: int, seed: int) -> damage.LabelTrial:
         answers = self.answer[np.isin(self.coders, coders)[self.coder]]
@@ -168,14 +171,14 @@ class LabelSample:
 
 
 def label_sample(study: Study, question: Question, rounds: Sequence[str], _: Settings) -> LabelSample:
-    rows, problems = answers.gather(study, question, rounds)
+    rows, notices = answers.gather(study, question, rounds)
     gathered, declared = rows, answers.declared_labels(study, question, rounds)
     if question.scale == "set":
         rows, scheme, answer = answers.set_scheme(rows, question, declared)
     grid = _Grid(rows, study, rounds)
     if grid.has_repeats:
         rows, repeats = answers.without_repeats(rows, question)
-        problems, grid = problems + repeats, _Grid(rows, study, rounds)
+        notices, grid = notices + repeats, _Grid(rows, study, rounds)
     if question.scale != "set":
         others = [name for name in grid.coders if study.coders[name].role != "coder"]
         scheme, answer = answers.single_scheme(rows, question.scale, declared, others)
@@ -184,13 +187,11 @@ def label_sample(study: Study, question: Question, rounds: Sequence[str], _: Set
         reason = (
             f"Coders who share no label of {quote(question.name)} with anyone; check that each is a coder's own column"
         )
-        problems.append(
-            Problem(reason, place=f"{quoted(strangers, 6)} in round {quoted(rounds)}", count=len(strangers))
-        )
+        notices.append(Notice(reason, place=f"{quoted(strangers, 6)} in round {quoted(rounds)}", count=len(strangers)))
     return LabelSample(
         grid.units,
         grid.coders,
-        problems,
+        notices,
         scheme,
         grid.unit_of,
         grid.slot,

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from agree.counts import Floats, Mask
+from agree.core.counts import Floats, Mask
 
 # Numbers with more distinct values than this are measurements, which nobody expects to match exactly.
 MOST_NUMERIC_CATEGORIES = 200

@@ -7,8 +7,19 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from agree.counts import Counts, Floats, Ints, Mask, bag_hashes, bags, distinct_codes, from_rows, numbered, pairs_within
-from agree.measure import Evidence
+from agree.core.counts import (
+    Counts,
+    Floats,
+    Ints,
+    Mask,
+    bag_hashes,
+    bags,
+    distinct_codes,
+    from_rows,
+    numbered,
+    pairs_within,
+)
+from agree.core.measure import Evidence
 from agree.tasks.labels.scheme import Scheme
 
 

@@ -9,10 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from agree import limits
-from agree.counts import Floats, Ints, Mask, edges_of, pairs_within
-from agree.errors import AgreeError
-from agree.tasks.pairing import cut
+from agree.core import limits
+from agree.core.counts import Floats, Ints, Mask, edges_of, pairs_within
+from agree.core.errors import AgreeError
+from agree.tasks.common.pairing import cut
 from agree.tasks.segments.tracks import Axis, Tracks
 
 # Twice the blocks of an interval, so that a few documents of unlike length still give even blocks.

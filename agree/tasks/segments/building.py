@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from agree import limits
-from agree.columns import codes, distinct
-from agree.counts import Floats, Ints, edges_of
-from agree.errors import AgreeError
-from agree.problems import Problem, at_rows
-from agree.settings import QuestionSettings
-from agree.study import EDGE, MOST_CATEGORIES, PAUSE, UNMARKED
-from agree.tasks.documents import DEFAULT_STEP
+from agree.core import limits
+from agree.core.columns import codes, distinct
+from agree.core.counts import Floats, Ints, edges_of
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice, at_rows
+from agree.core.settings import QuestionSettings
+from agree.core.study import EDGE, MOST_CATEGORIES, PAUSE, UNMARKED
+from agree.core.text import natural_key, quote, quoted
+from agree.tasks.common.documents import DEFAULT_STEP
 from agree.tasks.segments.documents import Pieces
 from agree.tasks.segments.tracks import MICROSECONDS, NO_LABEL, Axis, Tracks
-from agree.text import natural_key, quote, quoted
 
 DEFAULT_NEAR_MISS = 2
 # Tools disagree about a recording's length by less than this many seconds.
@@ -36,13 +36,13 @@ class Built:
 
 
 def build(
-    pieces: Pieces, question: str, own: QuestionSettings, declared: Sequence[str], seed: int, problems: list[Problem]
+    pieces: Pieces, question: str, own: QuestionSettings, declared: Sequence[str], seed: int, notices: list[Notice]
 ) -> Built:
-    type_values, types = _types(pieces.rows["boundary"], question, own, declared, problems)
+    type_values, types = _types(pieces.rows["boundary"], question, own, declared, notices)
     ends_segment = types > 0
     ends_segment[pieces.edges[1:] - 1] = True
     rows = np.flatnonzero(ends_segment)
-    labels, label = _labels(pieces.rows["label"].gather(rows), question, declared, problems)
+    labels, label = _labels(pieces.rows["label"].gather(rows), question, declared, notices)
     pause = (np.diff(rows, prepend=-1) == 1) & pieces.rows["text"].gather(rows).eq_missing(PAUSE).to_numpy()
     step = _micro(own.step or DEFAULT_STEP)
     tolerance = None if own.tolerance is None else _micro(own.tolerance)
@@ -51,7 +51,7 @@ def build(
     axis = Axis(noun, pieces.in_frames, step, tolerance, near_miss, own.window, type_values, labels, seed)
     tracks = Tracks(np.searchsorted(rows, pieces.edges), rows, types[rows], pause, label, None)
     built = (_in_time if pieces.in_frames else _in_tokens)(pieces, axis, tracks, rows)
-    problems += [*_time_problems(pieces, built, question, own), *_mark_problems(pieces, built, question)]
+    notices += [*_time_problems(pieces, built, question, own), *_mark_problems(pieces, built, question)]
     return built
 
 
@@ -73,7 +73,7 @@ def _near_miss(own: QuestionSettings, step: int, tolerance: int | None) -> int:
 
 
 def _types(
-    marks: pl.Series, question: str, own: QuestionSettings, declared: Sequence[str], problems: list[Problem]
+    marks: pl.Series, question: str, own: QuestionSettings, declared: Sequence[str], notices: list[Notice]
 ) -> tuple[tuple[int, ...], Ints]:
     """The types' values, and each piece's as bits. Declared labels stand for 1, 2, 3…; 0 is no boundary."""
     written = distinct(marks)
@@ -89,8 +89,8 @@ def _types(
     values = tuple(sorted(set(value.values()) - {0})) or (1,)
     if len(value) < len(names) or len(values) > limits.BOUNDARY_TYPES:
         if len(names) > 1:
-            problems.append(
-                Problem(
+            notices.append(
+                Notice(
                     f"The boundaries of {quote(question)} are marked {quoted(written, 5)}, and all but 0 count "
                     "as one type. "
                     f"Types are up to {limits.BOUNDARY_TYPES} whole numbers, or names listed with --labels, "
@@ -105,7 +105,7 @@ def _types(
 
 
 def _labels(
-    given: pl.Series, question: str, declared: Sequence[str], problems: list[Problem]
+    given: pl.Series, question: str, declared: Sequence[str], notices: list[Notice]
 ) -> tuple[tuple[str, ...], Ints]:
     """None when all segments have one label, or when the labels are a transcript."""
     used = distinct(given)
@@ -116,7 +116,7 @@ def _labels(
             f"The segments of {quote(question)} have over {MOST_CATEGORIES} different labels, which are read as "
             "a transcript"
         )
-        problems.append(Problem(f"{reason}. To score them as categories, list them with --labels."))
+        notices.append(Notice(f"{reason}. To score them as categories, list them with --labels."))
     if transcript or len(used) + given.has_nulls() < 2:
         return (), np.full(len(given), NO_LABEL)
     return labels, np.where(given.is_null().to_numpy(), NO_LABEL, codes(given, labels))
@@ -153,9 +153,9 @@ def _in_time(pieces: Pieces, axis: Axis, tracks: Tracks, rows: Ints) -> Built:
     return Built(axis, tracks.in_frames(axis.step), rows, origins / MICROSECONDS, None)
 
 
-def _mark_problems(pieces: Pieces, built: Built, question: str) -> list[Problem]:
+def _mark_problems(pieces: Pieces, built: Built, question: str) -> list[Notice]:
     """Signs of a slip of the finger, or of a mark that was meant as no boundary."""
-    tracks, problems = built.tracks, []
+    tracks, notices = built.tracks, []
     if len(built.axis.type_values) < 2:
         return []
     coder = pieces.coder[tracks.track_of]
@@ -163,25 +163,25 @@ def _mark_problems(pieces: Pieces, built: Built, question: str) -> list[Problem]
         used = tracks.is_boundary & (tracks.types >> bit & 1 == 1)
         if len(np.unique(coder[used])) == 1:
             rows = pieces.rows[built.rows[used]]
-            problems += at_rows(f"Boundaries of the type {quote(rows['boundary'][0])}, which only one coder uses", rows)
+            notices += at_rows(f"Boundaries of the type {quote(rows['boundary'][0])}, which only one coder uses", rows)
     if not built.axis.in_frames and tracks.is_boundary.sum() >= _NEARLY_ALL * (tracks.lengths - 1).sum():
         remedy = "If a mark means no boundary, name it with --missing."
-        problems.append(Problem(f"Nearly every gap of {quote(question)} has a boundary of some type. {remedy}"))
-    return problems
+        notices.append(Notice(f"Nearly every gap of {quote(question)} has a boundary of some type. {remedy}"))
+    return notices
 
 
-def _time_problems(pieces: Pieces, built: Built, question: str, own: QuestionSettings) -> list[Problem]:
+def _time_problems(pieces: Pieces, built: Built, question: str, own: QuestionSettings) -> list[Notice]:
     tracks, axis, name = built.tracks, built.axis, quote(question)
     if tracks.time is None:
         idle = [f"--{option}" for option in ("step", "tolerance") if getattr(own, option) is not None]
-        return [Problem(f"{name} has no times, so {' and '.join(idle)} had no effect.")] if idle else []
+        return [Notice(f"{name} has no times, so {' and '.join(idle)} had no effect.")] if idle else []
     if not axis.in_frames:
         return []
     merged = built.rows[tracks.end == tracks.starts_of(tracks.end)]
-    problems = at_rows("Segments inside one frame, whose two boundaries count as one (see --step)", pieces.rows[merged])
+    notices = at_rows("Segments inside one frame, whose two boundaries count as one (see --step)", pieces.rows[merged])
     if own.tolerance is None and not own.near_miss:
-        problems.append(
-            Problem(
+        notices.append(
+            Notice(
                 f"{name} is in continuous time, so boundaries match only within one frame of "
                 f"{axis.step / MICROSECONDS:g} s. "
                 "Say how far apart they may be with --tolerance SECONDS, or snap them to words with --base-tier."
@@ -192,7 +192,7 @@ def _time_problems(pieces: Pieces, built: Built, question: str, own: QuestionSet
     early = tracks.time[tracks.edges[1:] - 1] / MICROSECONDS + origins - last["end"].to_numpy()
     short = np.maximum(early * last["boundary"].is_null().to_numpy(), first["start"].to_numpy() - origins)
     reason = "Coders who cover less of a recording than a colleague; their first or last segment is stretched to match"
-    return problems + [
-        Problem(reason, last["file"][track], f"{pieces.whose(track)} by {short[track]:.1f} s")
+    return notices + [
+        Notice(reason, last["file"][track], f"{pieces.whose(track)} by {short[track]:.1f} s")
         for track in np.flatnonzero(short > max(_NOTABLE_SHORTFALL, own.tolerance or 0)).tolist()
     ]

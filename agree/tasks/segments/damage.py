@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Floats, Ints, Mask, edges_of, runs
-from agree.measure import Measure, Scope
-from agree.tasks.base import MOST_OPEN_RATE, Copies, Damage, View
-from agree.tasks.segments import registry
+from agree.core.counts import Floats, Ints, Mask, edges_of, runs
+from agree.core.measure import Measure, Scope
+from agree.core.text import counted
+from agree.tasks.common.sample import MOST_OPEN_RATE, Copies, Damage, View
+from agree.tasks.segments import measures as registry
 from agree.tasks.segments.board import Board
 from agree.tasks.segments.gaps import GHD
 from agree.tasks.segments.tracks import MICROSECONDS, Axis, Tracks
 from agree.tasks.segments.views import Matchups
-from agree.text import counted
 
 _MOST_SEGMENTS = 2_000
 _MOST_AMPLITUDES = 4
@@ -101,7 +101,7 @@ class SegmentTrial:
         if plan.moves is not None:
             copy = replace(plan.tracks, end=plan.tracks.end + plan.moves * due)
         else:
-            copy = plan.tracks.keeping(due | np.isinf(plan.from_rate) if damage == ADD else ~due)
+            copy = plan.tracks.with_judgments(due | np.isinf(plan.from_rate) if damage == ADD else ~due)
             # What is joined with speech, or cut out of it, is no pause.
             copy = (
                 replace(copy, pause=copy.pause & (np.diff(np.flatnonzero(~due), prepend=-1) == 1))

@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from agree.columns import codes, distinct
-from agree.counts import Floats, Ints, Mask, edges_of, runs
-from agree.errors import AgreeError
-from agree.problems import Problem, at_rows, locate
-from agree.study import PAUSE, SUBMISSION, Question, Study
-from agree.tasks.documents import served_rows, single_versions
-from agree.text import natural_key, quote
+from agree.core.columns import codes, distinct
+from agree.core.counts import Floats, Ints, Mask, edges_of, runs
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice, at_rows, locate
+from agree.core.study import PAUSE, SUBMISSION, Question, Study
+from agree.core.text import natural_key, quote
+from agree.tasks.common.documents import served_rows, single_versions
 
 _CONTEXT = 4
 
@@ -85,21 +85,21 @@ class Pieces:
         ) / np.bincount(tokens)
 
 
-def gather(study: Study, question: Question, rounds: Sequence[str]) -> tuple[Pieces, list[Problem]]:
+def gather(study: Study, question: Question, rounds: Sequence[str]) -> tuple[Pieces, list[Notice]]:
     """The rounds' pieces, joined by those without a round on the documents that each round holds."""
     parts: list[pl.DataFrame] = []
-    problems: list[Problem] = []
+    notices: list[Notice] = []
     for name in rounds:
         parts.append(own := study.rows(name, question.name))
-        parts.append(_fitting(served_rows(study, question, name, problems), own, study, question, problems))
-    pieces = _arranged(_common_pauses(single_versions(pl.concat(parts), problems), problems))
+        parts.append(_fitting(served_rows(study, question, name, notices), own, study, question, notices))
+    pieces = _arranged(_common_pauses(single_versions(pl.concat(parts), notices), notices))
     if fault := _first_fault(pieces):
         raise AgreeError(fault)
-    return pieces, problems
+    return pieces, notices
 
 
 def _fitting(
-    served: pl.DataFrame, own: pl.DataFrame, study: Study, question: Question, problems: list[Problem]
+    served: pl.DataFrame, own: pl.DataFrame, study: Study, question: Question, notices: list[Notice]
 ) -> pl.DataFrame:
     """Rounds may use one name for different texts, and a reference without a round then fits only some."""
     if (
@@ -111,12 +111,12 @@ def _fitting(
     for (document,), part in served.partition_by("document", as_dict=True).items():
         if _first_fault(_arranged(_common_pauses(pl.concat([own.filter(document=document), part]), []))):
             reason = f"References left out of round {quote(own['round'][0])}, where their document has another text"
-            problems += at_rows(reason, part.head(1))
+            notices += at_rows(reason, part.head(1))
             served = served.filter(pl.col("document") != document)
     return served
 
 
-def _common_pauses(rows: pl.DataFrame, problems: list[Problem]) -> pl.DataFrame:
+def _common_pauses(rows: pl.DataFrame, notices: list[Notice]) -> pl.DataFrame:
     """A silence that not every coder has goes, and leaves its boundary to the word before."""
     is_token = pl.col("position").is_not_null() & pl.col("end").is_not_null()
     is_pause = is_token & pl.col("text").eq_missing(PAUSE)
@@ -126,7 +126,7 @@ def _common_pauses(rows: pl.DataFrame, problems: list[Problem]) -> pl.DataFrame:
     rows = rows.sort("position").with_columns(words=(~is_pause).cum_sum().over(SUBMISSION))
     having = pl.col("coder").filter(is_pause).n_unique().over(*slot, "words")
     rows = rows.with_columns(goes=is_pause & (having < pl.col("coder").filter(is_token).n_unique().over(slot)))
-    problems += at_rows("Pauses in a base tier that other coders lack, which are no tokens", rows.filter("goes"))
+    notices += at_rows("Pauses in a base tier that other coders lack, which are no tokens", rows.filter("goes"))
     return (
         rows.with_columns(
             boundary=pl.coalesce("boundary", pl.when("goes").then("boundary").shift(-1).over(SUBMISSION)),

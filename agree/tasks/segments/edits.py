@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from agree.counts import Ints, Mask
+from agree.core.counts import Ints, Mask
 
 _NOWHERE = np.iinfo(np.int64).max // 2
 

@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from agree.counts import Floats, Ints
-from agree.results import Table
-from agree.tasks.base import ErrorKind
+from agree.core.counts import Floats, Ints
+from agree.core.results import JsonRows
+from agree.core.text import named
+from agree.tasks.common.sample import ErrorKind
 from agree.tasks.segments.damage import reach_phrase, widest_shift
 from agree.tasks.segments.retrieval import matching
 from agree.tasks.segments.views import Matchups
-from agree.text import named
 
 
-def by_coder(view: Matchups, names: Sequence[str], reference: str | None) -> Table:
+def by_coder(view: Matchups, names: Sequence[str], reference: str | None) -> JsonRows:
     """Each coder against the reference, or else against the average colleague on each document."""
     edits, board = view.edits, view.board
     both = {"matches": edits.matched, "near_misses": edits.near[0], "substitutions": edits.substituted}
@@ -46,8 +46,10 @@ def kinds(view: Matchups, names: Sequence[str], against_reference: bool) -> list
     leftovers = [np.delete(keys, rows) for keys, rows in zip(leftovers, pairs, strict=True)]
     missed, extra, split = len(leftovers[0]), len(leftovers[1]), 0
     if not against_reference:
-        backing = _backing(view, leftovers, far)
-        missed, extra, split = (int(np.count_nonzero(found)) for found in (backing > 0, backing < 0, backing == 0))
+        equal_votes = _backing(view, leftovers, far)
+        missed, extra, split = (
+            int(np.count_nonzero(found)) for found in (equal_votes > 0, equal_votes < 0, equal_votes == 0)
+        )
     whose = (
         ("the reference has", "the reference lacks") if against_reference else ("most coders have", "most coders lack")
     )

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Counts, Floats, Ints, from_columns
-from agree.measure import Evidence, Measure, beyond_chance, divide, once
+from agree.core.counts import Counts, Floats, Ints, from_columns
+from agree.core.measure import Evidence, Measure, beyond_chance, divide, once
 from agree.tasks.segments.views import Matchups
 
 # A missing or extra boundary costs this, and moving one costs 1 a gap.

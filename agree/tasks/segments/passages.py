@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Ints
-from agree.results import Table
+from agree.core.counts import Ints
+from agree.core.results import JsonRows
 from agree.tasks.segments.building import Built
 from agree.tasks.segments.documents import Pieces
 from agree.tasks.segments.tracks import MICROSECONDS
@@ -18,7 +18,7 @@ _SEGMENTS = 4
 _FEWEST_POSITIONS = 24
 
 
-def disputed_passages(view: Matchups, pieces: Pieces, built: Built) -> Table:
+def disputed_passages(view: Matchups, pieces: Pieces, built: Built) -> JsonRows:
     """Worst first, by the cost of the edits for the average pair of coders. No two overlap."""
     keys, costs = view.edit_costs
     board, line = view.board, view.line
@@ -30,7 +30,7 @@ def disputed_passages(view: Matchups, pieces: Pieces, built: Built) -> Table:
     slot = board.slot[view.firsts]
     places, place_of = np.unique(slot[matchup] * span + keys - line.offsets[matchup], return_inverse=True)
     weights = np.bincount(place_of, costs / np.bincount(slot)[slot[matchup]])
-    passages: Table = []
+    passages: JsonRows = []
     while len(passages) < _PASSAGES and len(places):
         running = np.append(0, np.cumsum(weights))
         stops = np.searchsorted(places, places + width - 1 - width // _WORDS)

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from agree.counts import Counts, Floats, from_columns
-from agree.measure import RATIOS, Evidence, Measure, beyond_chance, divide, ratio, ratio_evidence, share
+from agree.core.counts import Counts, Floats, from_columns
+from agree.core.measure import RATIOS, Evidence, Measure, beyond_chance, divide, ratio, ratio_evidence, share
 from agree.tasks.segments.retrieval import found_counts
 from agree.tasks.segments.views import LabelMatchups
 

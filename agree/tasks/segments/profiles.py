@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from agree.counts import Floats, Ints, Mask
-from agree.problems import Problem
-from agree.results import Table
+from agree.core.counts import Floats, Ints, Mask
+from agree.core.notices import Notice
+from agree.core.results import JsonRows
+from agree.core.text import quote
 from agree.tasks.segments.board import Board
 from agree.tasks.segments.building import Built
 from agree.tasks.segments.documents import Pieces
 from agree.tasks.segments.tracks import MICROSECONDS, Tracks
-from agree.text import quote
 
 _BINS = 24
 _ROUND_WIDTHS = (1, 2, 5)
@@ -25,7 +25,7 @@ def _snapped(pieces: Pieces) -> pl.DataFrame:
     return pieces.rows.select("file", "line", "marked_at", moved).filter(pl.col("moved") > 0)
 
 
-def snapping_problems(pieces: Pieces, question: str) -> list[Problem]:
+def snapping_problems(pieces: Pieces, question: str) -> list[Notice]:
     if pieces.rows["marked_at"].null_count() == pieces.rows.height or not (snapped := _snapped(pieces)).height:
         return []
     farthest = snapped.sort("moved", pl.col("file").cast(pl.String), "marked_at", descending=[True, False, False]).row(
@@ -35,7 +35,7 @@ def snapping_problems(pieces: Pieces, question: str) -> list[Problem]:
         f"the farthest by {farthest['moved'] * 1000:.1f} ms, from {farthest['marked_at']:.3f} s in {farthest['file']}"
     )
     return [
-        Problem(f"Boundaries of {quote(question)} snapped to the nearest token edge", place=place, count=snapped.height)
+        Notice(f"Boundaries of {quote(question)} snapped to the nearest token edge", place=place, count=snapped.height)
     ]
 
 
@@ -53,7 +53,7 @@ def settings_row(pieces: Pieces, built: Built) -> dict[str, Any]:
     }
 
 
-def statistics(board: Board, names: Sequence[str]) -> Table:
+def statistics(board: Board, names: Sequence[str]) -> JsonRows:
     """For each coder, the figures of Peshkov and Prévot's Table 1."""
     tracks, rows = board.tracks, []
 
@@ -72,7 +72,7 @@ def statistics(board: Board, names: Sequence[str]) -> Table:
     return rows
 
 
-def length_counts(board: Board, chosen: Mask) -> Table:
+def length_counts(board: Board, chosen: Mask) -> JsonRows:
     """Segments by length: in seconds for continuous time, and else in positions. The last bin may be open."""
     tracks: Tracks = board.tracks.take(np.flatnonzero(chosen))
     if not len(tracks):

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Counts, Ints, Mask, edges_of, from_columns
-from agree.measure import RATIOS, Measure, once, ratio, ratio_evidence, share
+from agree.core.counts import Counts, Ints, Mask, edges_of, from_columns
+from agree.core.measure import RATIOS, Measure, once, ratio, ratio_evidence, share
 from agree.tasks.segments.tracks import MICROSECONDS, Tracks
 from agree.tasks.segments.views import Matchups
 

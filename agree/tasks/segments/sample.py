@@ -9,19 +9,27 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from agree.columns import codes
-from agree.counts import Floats, Ints, Mask, edges_of
-from agree.measure import Measure, Scope
-from agree.problems import Problem
-from agree.results import Table
-from agree.settings import Settings
-from agree.study import Question, Study
-from agree.tasks.ballots import Ballots
-from agree.tasks.base import Discord, ErrorKind, Pairs, Units, by_part, discord_by_coder, number_units
-from agree.tasks.documents import declared_labels, scored_names
-from agree.tasks.pairing import Roster, cut
-from agree.tasks.segments import errors, profiles, registry
-from agree.tasks.segments.ballots import segment_ballots
+from agree.core.columns import codes
+from agree.core.counts import Floats, Ints, Mask, edges_of
+from agree.core.measure import Measure, Scope
+from agree.core.notices import Notice
+from agree.core.results import JsonRows
+from agree.core.settings import Settings
+from agree.core.study import Question, Study
+from agree.tasks.common.documents import declared_labels, scored_names
+from agree.tasks.common.pairing import Roster, cut
+from agree.tasks.common.sample import (
+    CoderDisagreement,
+    ErrorKind,
+    Pairs,
+    Units,
+    by_part,
+    disagreement_by_coder,
+    number_units,
+)
+from agree.tasks.common.votes import Votes
+from agree.tasks.segments import errors, profiles
+from agree.tasks.segments import measures as registry
 from agree.tasks.segments.board import STRETCHES, Board, check_work
 from agree.tasks.segments.building import Built, build
 from agree.tasks.segments.damage import SegmentTrial
@@ -30,12 +38,13 @@ from agree.tasks.segments.passages import disputed_passages
 from agree.tasks.segments.similarity import edit_columns
 from agree.tasks.segments.tracks import MICROSECONDS
 from agree.tasks.segments.views import Group, Matchups
+from agree.tasks.segments.votes import segment_votes
 
 
 @dataclass(frozen=True, eq=False)
 class SegmentSample:
     units: Units
-    problems: Sequence[Problem]
+    notices: Sequence[Notice]
     board: Board
     # The whole round, also in a part of it.
     pieces: Pieces
@@ -61,7 +70,7 @@ class SegmentSample:
         return self._roster.coverage
 
     @cached_property
-    def slot_sizes(self) -> Ints:
+    def assignment_sizes(self) -> Ints:
         return self.board.axis.sizes(self.board.tracks.lengths[np.unique(self.board.slot, return_index=True)[1]])
 
     def _chosen(self, coders: Sequence[str]) -> Mask:
@@ -83,7 +92,9 @@ class SegmentSample:
         check_work(int(self.board.tracks.segments[tracks].sum()))
         return Matchups(self.board, *tracks)
 
-    def tables(self, coders: Sequence[str], references: Sequence[str], passages: bool = False) -> Mapping[str, Table]:
+    def tables(
+        self, coders: Sequence[str], references: Sequence[str], passages: bool = False
+    ) -> Mapping[str, JsonRows]:
         names, group = self.pieces.coders, self.group(coders)
         against = {
             name: self.pooled([(name, coder) for coder in self.coders if coder in self.scored]) for name in references
@@ -102,22 +113,22 @@ class SegmentSample:
             tables["disputed_passages"] = disputed_passages(disputes, self.pieces, self.built)
         return tables
 
-    def discord(self, coders: Sequence[str]) -> Discord:
+    def coder_disagreement(self, coders: Sequence[str]) -> CoderDisagreement:
         def against(others: Sequence[str], name: str) -> tuple[Ints, Floats, Floats]:
             view = self.pair(others, name)
             cost, boundaries = edit_columns(view)
             return view.line.units, cost, boundaries
 
-        return discord_by_coder(self, coders, against)
+        return disagreement_by_coder(self, coders, against)
 
-    def ballots(self, coders: Sequence[str], prevailing: Sequence[str] = ()) -> Ballots:
+    def votes(self, coders: Sequence[str], prevailing: Sequence[str] = ()) -> Votes:
         pieces = self.pieces
         round_of = codes(pieces.rows["round"].gather(pieces.edges[pieces.first_of_slot]), self.rounds)
-        return segment_ballots(
+        return segment_votes(
             pieces, self.built, self.board, np.flatnonzero(self._chosen(coders)), round_of, self._chosen(prevailing)
         )
 
-    def second_looks(self) -> None:
+    def repeated_answers(self) -> None:
         return None
 
     def trial(self, coders: Sequence[str], repeats: int, seed: int) -> SegmentTrial:
@@ -132,13 +143,13 @@ class SegmentSample:
 
 
 def segment_sample(study: Study, question: Question, rounds: Sequence[str], settings: Settings) -> SegmentSample:
-    pieces, problems = gather(study, question, rounds)
+    pieces, notices = gather(study, question, rounds)
     declared = declared_labels(study, question, rounds)
-    built = build(pieces, question.name, settings.for_question(question.name), declared, settings.seed, problems)
-    problems += profiles.snapping_problems(pieces, question.name)
+    built = build(pieces, question.name, settings.for_question(question.name), declared, settings.seed, notices)
+    notices += profiles.snapping_problems(pieces, question.name)
     if len(study.coders) == 1 < len(study.questions) == len(settings.tier):
-        problems.append(
-            Problem("Each --tier is a question. If the tiers are coders, give patterns: --tier 'ann*' --tier 'ben*'.")
+        notices.append(
+            Notice("Each --tier is a question. If the tiers are coders, give patterns: --tier 'ann*' --tier 'ben*'.")
         )
     sizes = built.axis.sizes(built.tracks.lengths[pieces.first_of_slot])
     stretches = np.minimum(sizes, STRETCHES)
@@ -146,7 +157,7 @@ def segment_sample(study: Study, question: Question, rounds: Sequence[str], sett
     units = replace(units, seconds=built.axis.step / MICROSECONDS if built.axis.in_frames else None)
     first_unit = unit_of[edges_of(stretches)[:-1]]
     board = Board(built.axis, built.tracks, pieces.coder, pieces.slot, first_unit[pieces.slot], stretches[pieces.slot])
-    return SegmentSample(units, problems, board, pieces, built, rounds, scored_names(study))
+    return SegmentSample(units, notices, board, pieces, built, rounds, scored_names(study))
 
 
 def _stretch_rows(pieces: Pieces, sizes: Ints, stretches: Ints, study: Study) -> pl.DataFrame:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Counts, Floats, cells, from_columns
-from agree.measure import Evidence, Measure, beyond_chance, divide, once, share
+from agree.core.counts import Counts, Floats, cells, from_columns
+from agree.core.measure import Evidence, Measure, beyond_chance, divide, once, share
 from agree.tasks.segments.board import Line
 from agree.tasks.segments.tracks import Tracks
 from agree.tasks.segments.views import Matchups

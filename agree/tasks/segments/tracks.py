@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from agree.counts import Ints, Mask, edges_of, runs
+from agree.core.counts import Ints, Mask, edges_of, runs
 
 MICROSECONDS = 1_000_000
 NO_LABEL = -1
@@ -88,7 +88,7 @@ class Tracks:
             return self.rows(slice(self.edges[tracks[0]], self.edges[tracks[-1] + 1]), edges_of(counts))
         return self.rows(runs(self.edges[tracks], counts), edges_of(counts))
 
-    def keeping(self, kept: Mask) -> "Tracks":
+    def with_judgments(self, kept: Mask) -> "Tracks":
         """Each segment that goes joins the next."""
         rows = np.flatnonzero(kept)
         return self.rows(rows, np.searchsorted(rows, self.edges))
@@ -110,7 +110,7 @@ class Tracks:
         kept = self.end > self.starts_of(self.end)
         if kept.all():
             return self
-        return replace(self.keeping(kept), types=np.bitwise_or.reduceat(self.types, np.flatnonzero(kept)))
+        return replace(self.with_judgments(kept), types=np.bitwise_or.reduceat(self.types, np.flatnonzero(kept)))
 
     def in_frames(self, step: int) -> "Tracks":
         """The same segments by their times."""

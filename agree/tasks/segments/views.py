@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Floats, Ints
-from agree.tasks.pairing import TrackPairs
+from agree.core.counts import Floats, Ints
+from agree.tasks.common.pairing import TrackPairs
 from agree.tasks.segments.board import Board, Line
 from agree.tasks.segments.edits import Edits, align, without_shared
 from agree.tasks.segments.tracks import NO_LABEL, Tracks

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Counts, Ints, Mask, from_columns
-from agree.measure import Evidence, Measure, divide, once
+from agree.core.counts import Counts, Ints, Mask, from_columns
+from agree.core.measure import Evidence, Measure, divide, once
 from agree.tasks.segments.tracks import MICROSECONDS
 from agree.tasks.segments.views import Matchups
 

@@ -14,8 +14,8 @@ from typing import cast
 import numpy as np
 from scipy import sparse
 
-from agree.counts import Floats, Ints, Mask, edges_of, runs
-from agree.errors import AgreeError
+from agree.core.counts import Floats, Ints, Mask, edges_of, runs
+from agree.core.errors import AgreeError
 from agree.tasks.spans.continua import Continua
 
 # The most candidate groups in one stretch of units that are within reach of one another.

@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from agree import limits
-from agree.counts import Ints, Mask, edges_of, pairs_within, runs
-from agree.errors import AgreeError
+from agree.core import limits
+from agree.core.counts import Ints, Mask, edges_of, pairs_within, runs
+from agree.core.errors import AgreeError
 from agree.tasks.spans.texts import Texts
 
 NO_VALUE = "(no value)"

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from agree.counts import Floats, Ints, Mask, edges_of
+from agree.core.counts import Floats, Ints, Mask, edges_of
 from agree.tasks.spans.alignment import align
 from agree.tasks.spans.continua import Continua
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from agree.counts import Ints
+from agree.core.counts import Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from agree import progress
-from agree.counts import Counts, Floats, Ints, from_columns
-from agree.measure import Measure, divide, once
-from agree.results import Table
+from agree.core import progress
+from agree.core.counts import Counts, Floats, Ints, from_columns
+from agree.core.measure import Measure, divide, once
+from agree.core.results import JsonRows
 from agree.tasks.spans.alignment import Alignment, align
 from agree.tasks.spans.chance import expected_disorder
 from agree.tasks.spans.continua import Continua
@@ -79,7 +79,7 @@ def _gamma_counts(view: Matchups) -> Counts:
     return _credited(view, spans, cost, share * expected)
 
 
-def _alignment_table(view: Matchups) -> Mapping[str, Table]:
+def _alignment_table(view: Matchups) -> Mapping[str, JsonRows]:
     """γ's groups in reading order. A coder who is absent from a group has a blank there."""
     board, spans = view.board, _continua(view)[1]
     if not len(spans):

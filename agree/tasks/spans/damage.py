@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Floats, Ints, Mask, runs
-from agree.measure import Measure, Scope
-from agree.tasks.base import MOST_OPEN_RATE, Copies, Damage, View
+from agree.core.counts import Floats, Ints, Mask, runs
+from agree.core.measure import Measure, Scope
+from agree.tasks.common.sample import MOST_OPEN_RATE, Copies, Damage, View
 from agree.tasks.spans.board import Board, Fragments, Spans
-from agree.tasks.spans.registry import MEASURES
+from agree.tasks.spans.measures import MEASURES
 from agree.tasks.spans.views import Matchups
 
 _MOST_SPANS = 1_500

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from agree.counts import Floats, Ints
-from agree.results import Table
-from agree.tasks.base import ErrorKind
+from agree.core.counts import Floats, Ints
+from agree.core.results import JsonRows
+from agree.tasks.common.sample import ErrorKind
 from agree.tasks.spans.matching import ALONE, BOUNDARY, LABEL, SAME
 from agree.tasks.spans.views import Matchups
 
 _OUTCOMES = {"matches": SAME, "wrong_boundary": BOUNDARY, "wrong_label": LABEL}
 
 
-def by_coder(view: Matchups, reference: str | None) -> Table:
+def by_coder(view: Matchups, reference: str | None) -> JsonRows:
     """Each coder against the reference, or else against the average colleague on each document."""
     board, tracks = view.board, (view.firsts, view.seconds)
     scored = (1,) if reference else (0, 1)
@@ -37,7 +37,7 @@ def by_coder(view: Matchups, reference: str | None) -> Table:
     ]
 
 
-def by_label(view: Matchups, reference: str | None) -> Table:
+def by_label(view: Matchups, reference: str | None) -> JsonRows:
     """Each span of either side, counted once for each coder that it is compared with."""
     size = len(view.board.labels)
     keys = [
@@ -67,7 +67,7 @@ def kinds(view: Matchups, against_reference: bool) -> list[ErrorKind]:
     return [ErrorKind(name, phrase, count / total, damage) for name, phrase, count, damage in counts if count]
 
 
-def discord_columns(view: Matchups) -> tuple[Ints, Floats, Floats]:
+def disagreement_columns(view: Matchups) -> tuple[Ints, Floats, Floats]:
     """For each unit, the spans of both sides that have no match, and all of them."""
     rows, exact = np.concatenate(view.rows), np.concatenate(view.exact)
     observed, possible = (np.bincount(rows, own, len(view.units)).astype(np.float64) for own in (~exact, None))

@@ -9,15 +9,15 @@ from itertools import zip_longest
 import numpy as np
 import polars as pl
 
-from agree.columns import codes, distinct
-from agree.errors import AgreeError
-from agree.problems import Problem, at_rows, first_place
-from agree.settings import QuestionSettings
-from agree.study import SPAN_COLUMNS, Question, Study
-from agree.tasks.documents import DEFAULT_STEP, declared_labels, rows_of_rounds, single_versions
+from agree.core.columns import codes, distinct
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice, at_rows, first_place
+from agree.core.settings import QuestionSettings
+from agree.core.study import SPAN_COLUMNS, Question, Study
+from agree.core.text import natural_key, quote, tidy
+from agree.tasks.common.documents import DEFAULT_STEP, declared_labels, rows_of_rounds, single_versions
 from agree.tasks.spans.board import NO_VALUE, Fragments
 from agree.tasks.spans.texts import MICROSECONDS, Texts
-from agree.text import natural_key, quote, tidy
 
 _TRACK = ["round", "document", "coder"]
 _RARE = 0.1
@@ -34,12 +34,12 @@ class Gathered:
 
 
 def gather(
-    study: Study, question: Question, rounds: Sequence[str], own: QuestionSettings, problems: list[Problem]
+    study: Study, question: Question, rounds: Sequence[str], own: QuestionSettings, notices: list[Notice]
 ) -> Gathered:
-    rows = rows_of_rounds(study, question, rounds, problems).select(
+    rows = rows_of_rounds(study, question, rounds, notices).select(
         *_TRACK, "question", "label", "skipped", "time", "text", "tool_id", "file", "line", *SPAN_COLUMNS
     )
-    rows = single_versions(rows.filter(~pl.col("skipped")), problems)
+    rows = single_versions(rows.filter(~pl.col("skipped")), notices)
     tracks = rows.filter(pl.col("span").is_null())
     documents = sorted(distinct(tracks["document"]), key=natural_key)
     place = codes(tracks["document"], documents) * len(rounds) + codes(tracks["round"], rounds)
@@ -64,7 +64,7 @@ def gather(
     labels = [*declared, *sorted(set(distinct(rows["label"])) - set(declared), key=natural_key)]
     track, span, start, end = (rows[name].to_numpy().astype(np.intp) for name in ("track", "span", "start", "end"))
     number = np.cumsum((np.diff(track, prepend=-1) != 0) | (np.diff(span, prepend=-1) != 0))
-    problems += [*_misspelt(rows), *_unlisted(tracks, rows)]
+    notices += [*_misspelt(rows), *_unlisted(tracks, rows)]
     return Gathered(
         tracks,
         rows,
@@ -145,21 +145,21 @@ def _texts(noun: str, texts: dict[int, str], tracks: pl.DataFrame, rows: pl.Data
     )
 
 
-def _misspelt(rows: pl.DataFrame) -> list[Problem]:
+def _misspelt(rows: pl.DataFrame) -> list[Notice]:
     """A rare label of one coder that is nearly a common one."""
     uses = (
         rows.group_by("label").agg(pl.len(), pl.col("coder").n_unique()).cast({"label": pl.String}).sort("label").rows()
     )
     shared = {label: count for label, count, coders in uses if coders > 1}
-    problems = []
+    notices = []
     for label, count, _ in (own for own in uses if own[0] not in shared):
         if close := difflib.get_close_matches(label, [own for own in shared if count <= _RARE * shared[own]], 1, 0.8):
             reason = f"Spans labelled {quote(label)}, which only one coder uses and may be a slip for {quote(close[0])}"
-            problems += at_rows(reason, rows.filter(label=label))
-    return problems
+            notices += at_rows(reason, rows.filter(label=label))
+    return notices
 
 
-def _unlisted(tracks: pl.DataFrame, rows: pl.DataFrame) -> list[Problem]:
+def _unlisted(tracks: pl.DataFrame, rows: pl.DataFrame) -> list[Notice]:
     """A table of spans has no row for a coder who read a document and marked nothing."""
     if (
         tracks["tool_id"].count()
@@ -173,7 +173,7 @@ def _unlisted(tracks: pl.DataFrame, rows: pl.DataFrame) -> list[Problem]:
         "start and end)"
     )
     return (
-        [Problem(reason, place=f"such as {quote(lacking['document'][0])}", count=lacking["slot"].n_unique())]
+        [Notice(reason, place=f"such as {quote(lacking['document'][0])}", count=lacking["slot"].n_unique())]
         if lacking.height
         else []
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from agree.counts import Ints, Mask, cells, runs
+from agree.core.counts import Ints, Mask, cells, runs
 from agree.tasks.spans.board import Board, check_work
 
 SAME, BOUNDARY, LABEL, ALONE = range(4)

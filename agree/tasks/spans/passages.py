@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Ints
-from agree.results import Table
+from agree.core.counts import Ints
+from agree.core.results import JsonRows
 from agree.tasks.spans.board import Board
 from agree.tasks.spans.views import Matchups
 
@@ -15,7 +15,7 @@ _PASSAGES = 4
 _WIDTHS, _SPANS = {"character": 90, "token": 16}, 8
 
 
-def disputed_passages(view: Matchups) -> Table:
+def disputed_passages(view: Matchups) -> JsonRows:
     """Worst first, by the unmatched spans of the average pair of coders. No two overlap."""
     board, texts = view.board, view.board.texts
     unmatched = np.concatenate([side.span[~exact] for side, exact in zip(view.sides, view.exact, strict=True)])
@@ -29,7 +29,7 @@ def disputed_passages(view: Matchups) -> Table:
     places = slot * size + board.spans.start[spans]
     order = np.argsort(places, kind="stable")
     places, weights = places[order], (counts / np.bincount(board.slot[view.firsts])[slot])[order]
-    passages: Table = []
+    passages: JsonRows = []
     while len(passages) < _PASSAGES and len(places):
         running = np.append(0, np.cumsum(weights))
         scores = running[np.searchsorted(places, places + 2 * width // 3)] - running[:-1]

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Counts, Mask, from_columns
-from agree.measure import RATIOS, Measure, once, ratio, ratio_evidence, share
+from agree.core.counts import Counts, Mask, from_columns
+from agree.core.measure import RATIOS, Measure, once, ratio, ratio_evidence, share
 from agree.tasks.spans.views import Matchups, SpanView
 
 # What a mouse picks up by accident; the second is tried too, and named if it does clearly more.

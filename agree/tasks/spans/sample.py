@@ -10,26 +10,34 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from agree.columns import codes, distinct
-from agree.counts import Ints, edges_of
-from agree.measure import Measure, Scope
-from agree.problems import Problem, at_rows
-from agree.results import Table
-from agree.settings import QuestionSettings, Settings
-from agree.study import Question, Study
-from agree.tasks.ballots import Ballots
-from agree.tasks.base import Discord, ErrorKind, Pairs, Units, by_part, discord_by_coder, number_units
-from agree.tasks.pairing import Roster, cut
+from agree.core.columns import codes, distinct
+from agree.core.counts import Ints, edges_of
+from agree.core.measure import Measure, Scope
+from agree.core.notices import Notice, at_rows
+from agree.core.results import JsonRows
+from agree.core.settings import QuestionSettings, Settings
+from agree.core.study import Question, Study
+from agree.core.text import quote
+from agree.tasks.common.pairing import Roster, cut
+from agree.tasks.common.sample import (
+    CoderDisagreement,
+    ErrorKind,
+    Pairs,
+    Units,
+    by_part,
+    disagreement_by_coder,
+    number_units,
+)
+from agree.tasks.common.votes import Votes
 from agree.tasks.spans import errors
-from agree.tasks.spans.ballots import span_ballots
 from agree.tasks.spans.board import Board, Spans, check_work
 from agree.tasks.spans.damage import SpanTrial
 from agree.tasks.spans.gathering import Gathered, gather
+from agree.tasks.spans.measures import MEASURES
 from agree.tasks.spans.passages import disputed_passages
-from agree.tasks.spans.registry import MEASURES
 from agree.tasks.spans.retrieval import trimming
 from agree.tasks.spans.views import Group, Matchups
-from agree.text import quote
+from agree.tasks.spans.votes import span_votes
 
 # Twice the blocks of an interval, so that a few documents of unlike length still give even blocks.
 _MOST_STRETCHES = 20
@@ -46,7 +54,7 @@ class SpanSample:
     question: str
     own: QuestionSettings
     roles: Mapping[str, str]
-    noted: Sequence[Problem]
+    noted: Sequence[Notice]
     labelled: str = "span"
 
     @cached_property
@@ -62,18 +70,18 @@ class SpanSample:
         return self.board.labels
 
     @cached_property
-    def problems(self) -> Sequence[Problem]:
+    def notices(self) -> Sequence[Notice]:
         view: Matchups = self.group([name for name in self.coders if self.roles[name] == "coder"])
         view = view if len(view.firsts) else self.group(self.coders)
         hint = trimming(view)
-        return [*self.noted, *([Problem(f"In {quote(self.question)}, {hint}.")] if hint else [])]
+        return [*self.noted, *([Notice(f"In {quote(self.question)}, {hint}.")] if hint else [])]
 
     @property
     def coverage(self) -> sparse.csr_array:
         return self._roster.coverage
 
     @cached_property
-    def slot_sizes(self) -> Ints:
+    def assignment_sizes(self) -> Ints:
         return np.maximum(
             -(-self.board.texts.lengths[np.unique(self.board.slot[self.tracks])] // self.board.texts.scale), 1
         )
@@ -97,7 +105,9 @@ class SpanSample:
         check_work(int(self.board.sizes[tracks].sum()))
         return Matchups(self.board, *tracks)
 
-    def tables(self, coders: Sequence[str], references: Sequence[str], passages: bool = False) -> Mapping[str, Table]:
+    def tables(
+        self, coders: Sequence[str], references: Sequence[str], passages: bool = False
+    ) -> Mapping[str, JsonRows]:
         scored = [name for name in self.coders if self.roles[name] in ("coder", "model")]
         views: dict[str | None, Matchups] = {None: self.group(coders)}
         views |= {name: self.pooled([(name, coder) for coder in scored]) for name in references}
@@ -119,13 +129,15 @@ class SpanSample:
             )
         return tables
 
-    def discord(self, coders: Sequence[str]) -> Discord:
-        return discord_by_coder(self, coders, lambda others, name: errors.discord_columns(self.pair(others, name)))
+    def coder_disagreement(self, coders: Sequence[str]) -> CoderDisagreement:
+        return disagreement_by_coder(
+            self, coders, lambda others, name: errors.disagreement_columns(self.pair(others, name))
+        )
 
-    def ballots(self, coders: Sequence[str], prevailing: Sequence[str] = ()) -> Ballots:
-        return span_ballots(self.board, self._chosen(coders), self.round_of)
+    def votes(self, coders: Sequence[str], prevailing: Sequence[str] = ()) -> Votes:
+        return span_votes(self.board, self._chosen(coders), self.round_of)
 
-    def second_looks(self) -> None:
+    def repeated_answers(self) -> None:
         return None
 
     def trial(self, coders: Sequence[str], repeats: int, seed: int) -> SpanTrial:
@@ -140,16 +152,16 @@ class SpanSample:
 
 
 def span_sample(study: Study, question: Question, rounds: Sequence[str], settings: Settings) -> SpanSample:
-    own, problems = settings.for_question(question.name), list[Problem]()
-    found = gather(study, question, rounds, own, problems)
+    own, notices = settings.for_question(question.name), list[Notice]()
+    found = gather(study, question, rounds, own, notices)
     texts, slot, fragments = found.texts, found.tracks["slot"].to_numpy().astype(np.intp), found.fragments
     if own.trim and texts.noun in ("character", "token"):
         fragments = fragments.trimmed(texts, slot, own.trim)
     spans = Spans.of(fragments)
     is_first = np.diff(fragments.span, prepend=-1) != 0
     is_first[spans.first_part] = False
-    problems += at_rows("Spans that a coder marked twice, and count once", found.rows.filter(is_first))
-    problems += _idle_options(question.name, texts.noun, own) if len(slot) else []
+    notices += at_rows("Spans that a coder marked twice, and count once", found.rows.filter(is_first))
+    notices += _idle_options(question.name, texts.noun, own) if len(slot) else []
     extent = _extents(found, study, question.name)
     stretches = np.clip(extent // (_SHORTEST_STRETCH[texts.noun] * texts.scale), 1, _MOST_STRETCHES)
     units, unit_of = number_units(texts.noun, _stretch_rows(found, extent, stretches, study), study)
@@ -160,10 +172,10 @@ def span_sample(study: Study, question: Question, rounds: Sequence[str], setting
     round_of = codes(found.tracks.unique("slot", keep="first", maintain_order=True)["round"], rounds)
     roles = {name: study.coders[name].role for name in coders}
     units = replace(units, seconds=1.0 if texts.scale > 1 else None)
-    return SpanSample(units, board, np.arange(len(slot)), round_of, question.name, own, roles, problems)
+    return SpanSample(units, board, np.arange(len(slot)), round_of, question.name, own, roles, notices)
 
 
-def _idle_options(question: str, noun: str, own: QuestionSettings) -> list[Problem]:
+def _idle_options(question: str, noun: str, own: QuestionSettings) -> list[Notice]:
     said = []
     if own.trim and noun in ("second", "position"):
         said.append("has no text, so --trim had no effect.")
@@ -174,7 +186,7 @@ def _idle_options(question: str, noun: str, own: QuestionSettings) -> list[Probl
             "is in continuous time, where span F1 needs the very same edges. Say how far apart they may be with "
             "--tolerance SECONDS, or go by overlap F1."
         )
-    return [Problem(f"{quote(question)} {own}") for own in said]
+    return [Notice(f"{quote(question)} {own}") for own in said]
 
 
 def _extents(found: Gathered, study: Study, question: str) -> Ints:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from agree.counts import Ints, Mask, edges_of
+from agree.core.counts import Ints, Mask, edges_of
 
 MICROSECONDS = 1_000_000
 _SPACE, _LETTER, _ALONE = range(3)

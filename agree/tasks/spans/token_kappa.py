@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from agree.counts import Counts, Floats, Ints, cells, edges_of, from_columns, runs
-from agree.measure import Measure, beyond_chance, divide, once
-from agree.tasks.pairing import cut
+from agree.core.counts import Counts, Floats, Ints, cells, edges_of, from_columns, runs
+from agree.core.measure import Measure, beyond_chance, divide, once
+from agree.tasks.common.pairing import cut
 from agree.tasks.spans.matching import Side
 from agree.tasks.spans.retrieval import SPAN_F1
 from agree.tasks.spans.views import Matchups

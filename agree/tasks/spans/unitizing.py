@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agree.counts import Floats, Ints, Mask, edges_of, runs
+from agree.core.counts import Floats, Ints, Mask, edges_of, runs
 from agree.tasks.spans.continua import Continua
 
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from agree.counts import Ints, Mask, edges_of
-from agree.study import NOTHING_MARKED
-from agree.tasks.base import by_part
-from agree.tasks.pairing import TrackPairs
+from agree.core.counts import Ints, Mask, edges_of
+from agree.core.study import NOTHING_MARKED
+from agree.tasks.common.pairing import TrackPairs
+from agree.tasks.common.sample import by_part
 from agree.tasks.spans.board import Board
 from agree.tasks.spans.matching import ALONE, BOUNDARY, Pairing, Side, pair_up, same_spans
 

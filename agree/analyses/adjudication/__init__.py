@@ -1,0 +1,1 @@
+"""Disagreements, the decisions on them, and the final data set."""

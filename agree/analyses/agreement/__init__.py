@@ -1,0 +1,1 @@
+"""How well the coders agree, and what that figure means."""

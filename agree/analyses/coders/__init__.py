@@ -1,0 +1,1 @@
+"""How each coder works, and who is out of line."""

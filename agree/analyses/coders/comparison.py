@@ -1,0 +1,108 @@
+"""Do two coders differ: against the reference, or else against their colleagues?"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from agree.analyses.common.differences import corrected, design_of, difference_row, tested, too_few_to_tell
+from agree.analyses.common.estimates import (
+    FEW_DISPUTED,
+    documents_of,
+    estimate,
+    resampled_clusters,
+    sized,
+    statistic_of,
+    with_extra,
+)
+from agree.analyses.common.findings import Findings
+from agree.analyses.common.selection import current_rounds, questions_and_rounds
+from agree.core import progress
+from agree.core.counts import Counts
+from agree.core.errors import AgreeError
+from agree.core.measure import Measure, Scope
+from agree.core.results import Result, Results
+from agree.core.settings import Settings
+from agree.core.study import Study, require
+from agree.core.text import quote, quoted
+from agree.history.across_rounds import joined_rounds
+from agree.stats.clusters import clusters
+from agree.stats.intervals import intervals, wilson
+from agree.stats.randomization import differing, gap, swap_test
+from agree.tasks.common.sample import Sample, Units, View
+
+
+def compare_coders(study: Study, settings: Settings, first: str, second: str) -> Results:
+    for name in (first, second):
+        if study.coders[require("coder", name, study.coders)].role == "reference":
+            raise AgreeError(f"{quote(name)} is the reference. Name two coders; both are scored against it.")
+    findings = Findings(study, settings)
+    study, choice = findings.study, findings.choice
+    for question, rounds in questions_and_rounds(study, settings):
+        rounds = rounds if settings.round else current_rounds(study, rounds)
+        joined, with_work = joined_rounds(study, question.name, rounds)
+        sample = findings.sample(question, with_work, joined)
+        reference = _reference(study, sample, settings)
+        others = [n for n in sample.coders if study.coders[n].role == "coder" and n not in (first, second)]
+        against = [reference] if reference else others
+        progress.say(f"Testing {quote(first)} against {quote(second)}")
+        views = [sample.pair(against, first, second), sample.pair(against, second, first)]
+        blank = Result("", "test", question.name, rounds[0] if len(rounds) == 1 else None, (first, second))
+        blank = with_extra(blank, rounds=rounds, against=reference or "the other coders")
+        scope: Scope = "reference" if reference else "pair"
+        rows = _compare(choice(sample, scope), views, sample.units, blank, settings)
+        by_label = choice(sample, "reference_label") if reference else []
+        for label in sample.labels if by_label else ():
+            own = [view.of_label(label) for view in views]
+            rows += _compare(by_label, own, sample.units, replace(blank, label=label), settings)
+        findings.rows += rows
+        findings.note(question.name, blank.round, too_few_to_tell(rows))
+    findings.rows = corrected(findings.rows)
+    return findings.results()
+
+
+def _reference(study: Study, sample: Sample, settings: Settings) -> str | None:
+    references = [name for name in study.with_role("reference") if name in sample.coders]
+    if settings.reference in references:
+        return settings.reference
+    if len(references) > 1:
+        raise AgreeError(f"There are several references ({quoted(references)}). Choose one with --reference.")
+    return references[0] if references else None
+
+
+def _compare(
+    measures: Sequence[Measure[Any]], views: Sequence[View], units: Units, blank: Result, settings: Settings
+) -> list[Result]:
+    sides = [estimate(measures, view, units, blank, settings) for view in views]
+    rows = []
+    for measure, first, second in zip(measures, *sides, strict=True):
+        row = difference_row(blank, blank.coders, first, second)
+        both = measure.counts(views[0]).per_unit().beside(measure.counts(views[1]).per_unit())
+        groups = clusters(both, documents_of(units, settings), units.lengths)
+        row = sized(row, groups, units.noun, units.amount(both.units))
+        if not len(both):
+            reason = f"no {units.assigned} was annotated by both and by the reference or a third coder"
+            row = replace(row, undefined=reason)
+        elif row.value is not None:
+            outcome = swap_test(groups.pool(both), statistic_of(measure, views[0]), design_of(settings))
+            row = tested(row, outcome, 2 ** min(row.n, 30), settings)
+            if settings.resamples != 0 and len(both) > 1:
+                row = _with_interval(row, both, measure, views, units, settings)
+        rows.append(row)
+    return rows
+
+
+def _with_interval(
+    row: Result, both: Counts, measure: Measure[Any], views: Sequence[View], units: Units, settings: Settings
+) -> Result:
+    groups, statistic = resampled_clusters(both, units, settings), gap(statistic_of(measure, views[0]))
+    [interval] = intervals(both, groups, [statistic], ["none"], settings.resamples, settings.seed)
+    value, method = row.value or 0.0, interval.method
+    if np.sum(both.frequencies[differing(both)]) < FEW_DISPUTED or interval.low == interval.high:
+        # Resampling can't show differences that happened not to occur.
+        unseen = max(own.scale * wilson(0, own.trials)[1] for own in map(measure.evidence, views))
+        interval, method = interval.including(value - unseen, value + unseen), f"{method}+wilson"
+    span = measure.bounds[1] - measure.bounds[0]
+    interval = interval.including(value)
+    return with_extra(replace(row, low=max(interval.low, -span), high=min(interval.high, span)), interval=method)

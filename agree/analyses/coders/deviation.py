@@ -1,0 +1,155 @@
+"""Who differs from their colleagues more than those differ among themselves, on the very same items?"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+from scipy.special import stdtr, stdtrit
+
+from agree.analyses.common.estimates import TOO_FEW, documents_of, with_extra
+from agree.core.columns import distinct
+from agree.core.counts import distinct_codes
+from agree.core.results import Result
+from agree.core.settings import Settings
+from agree.core.text import counted
+from agree.stats.randomization import SIGNIFICANCE
+from agree.tasks.common.sample import Sample
+
+DEVIATION = "coder_deviation"
+DIFFERS, NO_FLAG = "differs from colleagues", "no flag"
+LEAST_DEVIATION = 0.10
+FEWEST_UNITS = 5
+# A few easy items show no spread, and so a narrow interval that means nothing.
+_ENOUGH_TO_CLEAR = 30
+_CLEARLY_WORSE = 0.05
+_ZERO = 1e-9
+_KEYS = ["scope", "document", "item"]
+_FIGURE, _TEST = ("round", "value", "low", "high", "n", "unit"), ("flagged", "p", "p_adjusted")
+_GAPS = dict.fromkeys(["coder", *_KEYS, "unit"], pl.Categorical) | {"gap": pl.Float64}
+
+
+def gaps(sample: Sample, coders: Sequence[str], settings: Settings) -> pl.DataFrame:
+    """One round's gap for each coder on each item that two more coders annotated. `unit` says what is tested."""
+    if len(coders) < 3:
+        return pl.DataFrame(schema=_GAPS)
+    own, units = sample.coder_disagreement(coders), sample.units
+    keys, item = units.table.select(_KEYS).cast(pl.Categorical), own.unit
+    if units.lengths is not None:
+        # A stretch may hold no boundary at all, so a document is the item.
+        keys = keys.with_columns(item=pl.lit("", pl.Categorical))
+        item = keys.with_row_index().select(pl.col("index").min().over(_KEYS)).to_series().to_numpy()[own.unit]
+    first, row = distinct_codes(own.coder * len(units) + item)
+    item, coder = item[first], own.coder[first]
+    observed, possible = np.bincount(row, own.observed), np.bincount(row, own.possible)
+    kept = np.flatnonzero((np.bincount(item)[item] > 2) & (possible > _ZERO))
+    # Each pair stands in both its coders' rows.
+    differing, compared = ((np.bincount(item, sums)[item] / 2 - sums)[kept] for sums in (observed, possible))
+    # Colleagues who mark no boundary at all agree.
+    among = np.divide(differing, compared, out=np.zeros(len(kept)), where=compared > _ZERO)
+    scale = 1 / own.expected if own.expected > _ZERO else 0
+    unit = units.noun if documents_of(units, settings) is None else "document"
+    rows = keys[item[kept]].with_columns(
+        coder=pl.Series(sample.coders, dtype=pl.Categorical).gather(coder[kept]),
+        unit=pl.lit(unit, pl.Categorical),
+        gap=(observed[kept] / possible[kept] - among) * scale,
+    )
+    return rows.select(list(_GAPS))
+
+
+def deviations(rounds: Sequence[pl.DataFrame], coders: Sequence[str], noun: str, blank: Result) -> list[Result]:
+    """A row for each coder, from the `gaps` of some rounds. An item that recurs is one unit."""
+    rows = pl.concat(rounds)
+    by_document = "document" in distinct(rows["unit"])
+    if by_document or len(rounds) > 1:
+        item = pl.when(pl.col("unit") != "document").then(pl.col("scope", "item"))
+        rows = rows.group_by("coder", "document", "unit", item, maintain_order=True).agg(pl.col("gap").mean())
+    by_coder = rows.select("coder", "gap").partition_by("coder", as_dict=True)
+    blank = replace(blank, measure=DEVIATION, kind="coder", unit="document" if by_document else noun)
+    return [
+        _judged(replace(blank, coders=(name,)), by_coder.get((name,), rows.clear())["gap"], len(coders), noun)
+        for name in coders
+    ]
+
+
+def with_latest(pooled: Sequence[Result], each: Iterable[Sequence[Result]]) -> list[Result]:
+    """Pooling hides a sudden lapse and remembers an old one, so each row also gets the coder's last round alone.
+
+    `each` has the rows of single rounds, the latest first.
+    """
+    last: dict[tuple[str, ...], dict[str, object]] = {}
+    for age, rows in enumerate(each):
+        for row in rows:
+            last.setdefault(row.coders, {"latest": {key: row[key] for key in (*_FIGURE, *_TEST)}, "absent": age > 0})
+        if len(last) >= len(pooled):
+            break
+    return [with_extra(row, **last.get(row.coders, {})) for row in pooled]
+
+
+def in_latest(row: Result) -> Result:
+    """The row of the coder's last round alone."""
+    own = row.extra.get("latest") or {key: row[key] for key in (*_FIGURE, *_TEST)}
+    return with_extra(replace(row, **{key: own[key] for key in _FIGURE}), **{key: own[key] for key in _TEST})
+
+
+def outvoted(row: Result) -> bool:
+    """Flagged, but not when colleagues who may have copied count as one."""
+    return bool(row.extra.get("outvoted"))
+
+
+def absent(row: Result) -> bool:
+    return bool(row.extra.get("absent"))
+
+
+def lapsed(row: Result) -> bool:
+    """Flagged in the latest round, and over all the rounds either not flagged or clearly less far off."""
+    if "latest" not in row.extra or absent(row) or not (latest := in_latest(row)).extra["flagged"]:
+        return False
+    return not row.extra["flagged"] or (latest.low or 0) > (row.value or 0) + _CLEARLY_WORSE
+
+
+def ever_flagged(row: Result) -> bool:
+    return bool(row.extra["flagged"]) or lapsed(row)
+
+
+def recovered(row: Result) -> bool:
+    """Flagged over all the rounds, but in their last under the bar, and clearly under their own average."""
+    latest = in_latest(row)
+    if not row.extra["flagged"] or latest.value is None or latest.extra["p"] is None:
+        return False
+    enough = latest.n >= _ENOUGH_TO_CLEAR or (latest.unit == "document" and latest.high is not None)
+    high = latest.value if latest.high is None else latest.high
+    return enough and latest.value < LEAST_DEVIATION and high < (row.value or 0)
+
+
+def present_deviation(row: Result) -> float | None:
+    """By how much a coder differs who still works, and still differs."""
+    if outvoted(row):
+        return None
+    if lapsed(row):
+        return in_latest(row).value
+    return row.value if row.extra["flagged"] and not (absent(row) or recovered(row)) else None
+
+
+def _judged(row: Result, own: pl.Series, coders: int, noun: str) -> Result:
+    values, size = own.to_numpy(), len(own)
+    row = with_extra(replace(row, n=size), flagged=False, p=None, p_adjusted=None)
+    if not size:
+        reason = f"no {row.unit} of theirs has two more coders, and of two who disagree either could be the odd one"
+        return replace(row, undefined=reason)
+    mean = round(float(values.mean()), 12) + 0.0
+    if size < FEWEST_UNITS:
+        note = f"only {counted(size, row.unit)} with three coders, and a flag needs {FEWEST_UNITS}"
+        note += f" (--ignore-documents tests each {noun})" * (noun != row.unit)
+        return with_extra(replace(row, value=mean, verdict=TOO_FEW), note=note)
+    error = float(np.std(values, ddof=1)) / math.sqrt(size)
+    if error > _ZERO:
+        p, reach = float(stdtr(size - 1, -mean / error)), error * float(stdtrit(size - 1, 0.975))
+        row = replace(row, low=mean - reach, high=mean + reach)
+    else:
+        # Equal gaps have no spread. Of three who are alike, each is the odd one a third of the time.
+        p = 3.0**-size if mean > 0 else 1.0
+    flagged = p < SIGNIFICANCE / coders and mean >= LEAST_DEVIATION
+    row = replace(row, value=mean, verdict=DIFFERS if flagged else NO_FLAG)
+    return with_extra(row, flagged=flagged, p=p, p_adjusted=min(p * coders, 1.0))

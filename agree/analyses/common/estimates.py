@@ -1,0 +1,149 @@
+"""Measures on a view, with intervals and verdicts, as result rows."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from agree.core.counts import Counts, Floats, Ints
+from agree.core.measure import Evidence, Measure
+from agree.core.results import Result
+from agree.core.settings import Settings
+from agree.stats import targets
+from agree.stats.clusters import Clusters, clusters
+from agree.stats.intervals import DEFAULT_RESAMPLES, Interval, intervals, widened
+from agree.stats.resampling import Statistic
+from agree.tasks.common.sample import Units, View
+
+FEW_DISPUTED = 10
+SMALL_SUPPORT = 30
+TOO_FEW_SUPPORT = 10
+TOO_FEW = "too few"
+_RESIDUE = 1e-12
+
+
+def statistic_of(measure: Measure[Any], view: View) -> Statistic:
+    def statistic(sums: Floats) -> Floats:
+        return measure.value(sums, view)
+
+    return statistic
+
+
+def value_of(statistic: Statistic, counts: Counts) -> float | None:
+    """None where undefined. Rounding residue is removed, so that 0 and 1 are exact."""
+    value = float(statistic(counts.total)) if counts.scored_rows.any() else math.nan
+    if not math.isfinite(value):
+        return None
+    return float(round(value)) if abs(value - round(value)) < _RESIDUE else value
+
+
+def documents_of(units: Units, settings: Settings) -> Ints | None:
+    """Stretches of a document are never independent, whatever the settings say."""
+    return None if settings.ignore_documents and units.lengths is None else units.document_of
+
+
+def resampled_clusters(counts: Counts, units: Units, settings: Settings) -> Clusters:
+    """Asking for resamples forces the bootstrap on items, where there are any."""
+    by_item = settings.resamples and units.lengths is None
+    return clusters(counts, None if by_item else documents_of(units, settings), units.lengths)
+
+
+def sized(row: Result, groups: Clusters, noun: str, scored: int) -> Result:
+    """Record what was resampled, and how many items that stands for."""
+    unit = noun if groups.kind == "unit" else groups.kind
+    scope = {"holds_for": "these documents only"} if groups.kind == "block" else {}
+    return replace(row, n=len(groups.sizes), unit=unit, extra={**row.extra, "items": scored, **scope})
+
+
+def bare(measures: Sequence[Measure[Any]]) -> list[Measure[Any]]:
+    """Without their side figures, which can cost more than the value."""
+    return [replace(measure, details=None) for measure in measures]
+
+
+def estimate(
+    measures: Sequence[Measure[Any]], view: View, units: Units, blank: Result, settings: Settings
+) -> list[Result]:
+    """A row for each measure, filled in from `blank`. Measures with the same counts share resamples."""
+    rows: dict[str, Result] = {}
+    for count in dict.fromkeys(measure.counts for measure in measures):
+        sharing = [measure for measure in measures if measure.counts is count]
+        rows |= _from_counts(sharing, count(view).per_unit(), view, units, blank, settings)
+    return [rows[measure.name] for measure in measures]
+
+
+def _from_counts(
+    measures: Sequence[Measure[Any]], counts: Counts, view: View, units: Units, blank: Result, settings: Settings
+) -> dict[str, Result]:
+    scored = units.amount(counts.units[counts.scored_rows])
+    groups = resampled_clusters(counts, units, settings)
+    blank = sized(blank, groups, units.noun, scored)
+    statistics = {measure.name: statistic_of(measure, view) for measure in measures}
+    values = {name: value_of(statistic, counts) for name, statistic in statistics.items()}
+    around: dict[str, Interval] = {}
+    wanted = np.count_nonzero(counts.scored_rows) > 1 and settings.resamples != 0
+    if defined := [m for m in measures if wanted and values[m.name] is not None and m.evidence(view).resamplable]:
+        names = [measure.name for measure in defined]
+        transforms = [measure.transform for measure in defined]
+        found = intervals(counts, groups, [statistics[n] for n in names], transforms, settings.resamples, settings.seed)
+        around = dict(zip(names, found, strict=True))
+    rows = {}
+    for measure in measures:
+        row = replace(blank, measure=measure.name, value=values[measure.name])
+        if measure.chance_corrected:
+            row = with_extra(row, agreement=view.raw_agreement)
+        if measure.details and scored:
+            row = with_extra(row, **measure.details(view))
+        if row.value is None:
+            row = replace(row, undefined=measure.undefined if scored else _why_no_units(measure, view, row, units))
+        else:
+            row = _judged(row, row.value, around.get(measure.name), measure, view, settings)
+        rows[measure.name] = row
+    return rows
+
+
+def _why_no_units(measure: Measure[Any], view: View, row: Result, units: Units) -> str:
+    own = measure.no_units(view) if measure.no_units else None
+    shared_none = (
+        f"the two share no {units.assigned}" if row.coders else f"no {units.assigned} was annotated by two coders"
+    )
+    return own or shared_none
+
+
+def with_extra(row: Result, **extra: Any) -> Result:
+    return replace(row, extra={**row.extra, **extra})
+
+
+def is_thin(evidence: Evidence) -> bool:
+    return evidence.disputed < FEW_DISPUTED or evidence.support < SMALL_SUPPORT
+
+
+def _judged(
+    row: Result, value: float, interval: Interval | None, measure: Measure[Any], view: View, settings: Settings
+) -> Result:
+    if measure.note and (note := measure.note(view)):
+        row = with_extra(row, note=note)
+    if interval is None and row.label is None:
+        return row
+    evidence = measure.evidence(view)
+    if row.label is not None:
+        row = with_extra(row, support=evidence.support)
+    target = measure.target(settings.for_question(row.question).target)
+    if interval is None:
+        return row
+    if is_thin(evidence) or interval.high - interval.low < _RESIDUE:
+        interval = widened(interval, value, evidence.trials, evidence.scale)
+    low, high = max(interval.low, measure.bounds[0]), min(interval.high, measure.bounds[1])
+    interval = Interval(low, high, interval.method).including(value)
+    row = with_extra(replace(row, low=interval.low, high=interval.high), interval=interval.method)
+    if interval.method.startswith("bca"):
+        row = with_extra(row, resamples=settings.resamples or DEFAULT_RESAMPLES)
+    if target:
+        row = with_extra(replace(row, verdict=targets.verdict(interval, target)), target=target)
+    if row.label is not None and evidence.support < TOO_FEW_SUPPORT:
+        return replace(row, verdict=TOO_FEW)
+    if target and row.verdict == targets.TOO_EARLY:
+        more = targets.more_units(value, interval, target, measure.transform, row.extra["items"])
+        row = with_extra(row, more_items=more)
+    return row

@@ -1,0 +1,1 @@
+"""What a guideline change did."""

@@ -1,0 +1,1 @@
+"""Everything that a report shows, gathered from the other analyses."""

@@ -1,0 +1,1 @@
+"""The public functions and classes. `agree/__init__.py` lists them."""

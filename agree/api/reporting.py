@@ -1,0 +1,75 @@
+"""A report, or one coder's sheet, as a file."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from agree.analyses.report.anonymity import anonymous
+from agree.analyses.report.feedback import feedback
+from agree.analyses.report.review import review
+from agree.core import outputs, progress
+from agree.core.errors import AgreeError
+from agree.core.results import Results
+from agree.core.settings import Settings
+from agree.core.study import Study
+from agree.core.text import quoted
+from agree.sections.report.document import campaign_report
+from agree.sections.report.feedback import feedback_sheet
+from agree.sections.report.sheets import appendix
+from reports.charts.logo import read_logo
+from reports.document import Document
+
+ENDINGS = (".pdf", ".html", ".xlsx")
+
+
+def write_report(study: Study, settings: Settings, output: Path, coder: str | None) -> Results:
+    ending, logo = output.suffix.lower(), _logo(settings.logo)
+    if coder is not None:
+        results = feedback(study, settings, coder)
+        document = feedback_sheet(results, "you" if settings.anonymize else coder)
+    else:
+        study, settings = anonymous(study, settings) if settings.anonymize else (study, settings)
+        reviewed = review(study, settings, every_dispute=ending != ".pdf")
+        results, document = reviewed.results, campaign_report(reviewed)
+        document = document if ending == ".pdf" else replace(document, sheets=appendix(reviewed))
+    progress.say(f"Writing {output.name}")
+    content, missing = _rendered(replace(document, paper=settings.paper or "a4", logo=logo), ending)
+    outputs.write(output, content)
+    return replace(results, warnings=[*results.warnings, *([_missing_glyphs(missing)] if missing else [])])
+
+
+def _rendered(document: Document, ending: str) -> tuple[bytes, set[str]]:
+    """Each renderer's libraries load only when it is used."""
+    if ending == ".html":
+        from reports.html import render_html
+
+        return render_html(document), set()
+    if ending == ".xlsx":
+        from reports.xlsx import render_xlsx
+
+        return render_xlsx(document), set()
+    from reports.pdf import render_pdf
+
+    return render_pdf(document)
+
+
+def _logo(name: str | None) -> bytes | None:
+    if not name:
+        return None
+    try:
+        content = Path(name).read_bytes()
+        read_logo(content)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise AgreeError(
+            f"The logo {name} can't be used ({cause}). Name a small PNG or JPEG file with --logo."
+        ) from error
+    return content
+
+
+def _missing_glyphs(missing: set[str]) -> str:
+    is_cjk = any(0x2E80 <= ord(own) <= 0xD7AF or 0xFF00 <= ord(own) <= 0xFFEF for own in missing)
+    extra = 'For Chinese, Japanese and Korean, run `pip install ".[cjk]"` in agree\'s folder. ' * is_cjk
+    return (
+        f"The report's fonts lack {quoted(sorted(missing), 8)}; they are printed as code points, like "
+        f"[U+{ord(min(missing)):04X}]. {extra}As .html, the report uses the browser's fonts."
+    )

@@ -1,0 +1,62 @@
+"""Change `agree.toml` together with the database, though no transaction covers both.
+
+The new text is written as a draft, the draft's name is committed with the change that it belongs to, and then the
+draft is moved into place. If a crash comes between the last two steps, the next command moves it.
+"""
+
+import hashlib
+import os
+import secrets
+from contextlib import suppress
+from pathlib import Path
+
+from agree.core import outputs
+from db.store import Store
+
+_START, _END = ".agree-settings-", ".draft"
+
+
+def _real(file: Path) -> Path:
+    return Path(os.path.realpath(file))
+
+
+def _digest(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes() if file.exists() else b"").hexdigest()[:16]
+
+
+def waiting(file: Path) -> list[Path]:
+    with suppress(OSError):
+        return sorted(_real(file).parent.glob(f"{_START}*{_END}"))
+    return []
+
+
+def prepare(file: Path, text: str, store: Store) -> None:
+    with outputs.refusing(file):
+        draft = _real(file).with_name(f"{_START}{secrets.token_hex(8)}-{_digest(file)}{_END}")
+        store.add_row("settings_drafts", name=draft.name)
+        outputs.write_draft(draft, _real(file), text.encode())
+
+
+def committed(file: Path, store: Store) -> list[Path]:
+    drafts = waiting(file)
+    names = set(store.table("settings_drafts")["name"]) if drafts else set()
+    return [draft for draft in drafts if draft.name in names]
+
+
+def put_in_place(file: Path, draft: Path) -> None:
+    """Unless the file has changed since the draft was made: its owner's edit is worth more."""
+    # Another command may just have moved it.
+    with suppress(FileNotFoundError):
+        if draft.name.endswith(_digest(file) + _END):
+            draft.replace(_real(file))
+        else:
+            draft.unlink()
+
+
+def settle(file: Path, store: Store) -> None:
+    """For a writer, whose lock shows that no other command is still at work on a draft."""
+    with outputs.refusing(file):
+        for draft in committed(file, store):
+            put_in_place(file, draft)
+    for draft in waiting(file):
+        outputs.discard(draft)

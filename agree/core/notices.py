@@ -1,0 +1,92 @@
+"""What was skipped or looked wrong in the data, counted by reason and located."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from agree.core.text import listing
+
+_MOST_RANGES = 500
+_ROW_ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods", "data frame")
+
+
+@dataclass(frozen=True, order=True)
+class Notice:
+    """`count` cases of `reason`, found at `place`, in `file` if there is one to name."""
+
+    reason: str
+    file: str = ""
+    place: str = ""
+    count: int = 1
+
+    @property
+    def where(self) -> str:
+        return ", ".join(part for part in (self.file, self.place) if part)
+
+
+def line_noun(file: str) -> str:
+    if file.lower().endswith(".json"):
+        return "record"
+    return "row" if file.lower().endswith(_ROW_ENDINGS) else "line"
+
+
+def locate(file: str, line: int) -> str:
+    return f"{file}, {line_noun(file)} {line}"
+
+
+def first_place(rows: pl.DataFrame) -> str:
+    """Where the earliest of these rows stands; they have `file` and `line`."""
+    return locate(*rows.select(pl.col("file").cast(pl.String), "line").sort("file", "line").row(0))
+
+
+def at_lines(reason: str, file: str, lines: Iterable[int], count: int | None = None) -> list[Notice]:
+    """One problem for these lines of a file, or none when there are no lines."""
+    numbers = np.unique(np.fromiter(lines, np.int64))
+    if not len(numbers):
+        return []
+    gaps = np.diff(numbers) > 1
+    starts, ends = numbers[np.r_[True, gaps]], numbers[np.r_[gaps, True]]
+    ranges = [str(a) if a == b else f"{a}-{b}" for a, b in zip(starts[:_MOST_RANGES], ends, strict=False)]
+    if len(starts) > _MOST_RANGES:
+        ranges.append("…")
+    noun = line_noun(file) + ("s" if len(numbers) > 1 else "")
+    return [Notice(reason, file, f"{noun} {', '.join(ranges)}", count or len(numbers))]
+
+
+def at_rows(reason: str, rows: pl.DataFrame) -> list[Notice]:
+    """One problem for each file among rows that have `file` and `line`."""
+    by_file = rows.select("file", "line").partition_by("file", as_dict=True)
+    return [
+        notice for (file,), part in by_file.items() for notice in at_lines(reason, str(file), part["line"], part.height)
+    ]
+
+
+def summarise(notices: Iterable[Notice], most: int = 3) -> list[tuple[str, int, str]]:
+    """Each reason with its total and its first few places."""
+    by_reason: dict[str, list[Notice]] = {}
+    for notice in sorted(set(notices)):
+        by_reason.setdefault(notice.reason, []).append(notice)
+    return [
+        (reason, sum(p.count for p in found), _places([p for p in found if p.where], most))
+        for reason, found in by_reason.items()
+    ]
+
+
+def _places(notices: list[Notice], most: int) -> str:
+    most += len(notices) == most + 1
+    shown = [_shortened(notice) for notice in notices[:most]]
+    if len(notices) > most:
+        shown.append(f"and {len(notices) - most:,} more")
+    return "; ".join(shown)
+
+
+def _shortened(notice: Notice) -> str:
+    if notice.place.startswith(("lines ", "rows ", "records ")):
+        return f"{notice.file}, {listing(notice.place.split(', '), 6)}"
+    return notice.where
+
+
+def as_warnings(notices: Iterable[Notice]) -> list[str]:
+    return [f"{reason}: {count:,} ({places})" if places else reason for reason, count, places in summarise(notices)]

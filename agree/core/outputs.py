@@ -1,0 +1,62 @@
+"""Write a file whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from errno import EACCES, EDQUOT, EFBIG, EISDIR, ENOSPC
+from pathlib import Path
+
+from agree.core.errors import AgreeError
+
+_DISK_FULL = (EDQUOT, EFBIG, ENOSPC)
+
+
+@contextmanager
+def refusing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        remedy = (
+            "Make room on its disk, and try again."
+            if error.errno in _DISK_FULL
+            else "Close it if it is open, check that you may write there, or choose another place."
+        )
+        raise AgreeError(f"{path} can't be written ({error.strerror}). {remedy}") from error
+
+
+def write(path: Path, content: bytes) -> None:
+    with refusing(path):
+        # A device or a pipe is written to, and never replaced.
+        if path.is_char_device() or path.is_fifo():
+            path.write_bytes(content)
+            return
+        target = Path(os.path.realpath(path))
+        draft = target.parent / f".agree-{secrets.token_hex(8)}.tmp"
+        try:
+            write_draft(draft, target, content)
+            draft.replace(target)
+        finally:
+            discard(draft)
+
+
+def write_draft(draft: Path, target: Path, content: bytes) -> None:
+    """A file that is on the disk and ready to replace `target`, with the same permissions."""
+    if target.is_dir():
+        raise OSError(EISDIR, os.strerror(EISDIR))
+    if target.exists() and not os.access(target, os.W_OK):
+        raise OSError(EACCES, os.strerror(EACCES))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with draft.open("xb") as file:
+        # There may be no older file, or a file system without permissions.
+        with suppress(OSError):
+            shutil.copymode(target, draft)
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def discard(draft: Path) -> None:
+    with suppress(OSError):
+        draft.unlink()

@@ -1,0 +1,279 @@
+"""The annotations of a campaign and what is known about them: the only input of an analysis."""
+
+import datetime as dt
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import polars as pl
+
+from agree.core.columns import distinct, parts
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice
+from agree.core.text import name_key, natural_key, quote, quoted
+
+ROLES = ("coder", "reference", "adjudication", "model")
+ORDERED_SCALES = ("ordinal", "interval", "ratio")
+SCALES = ("nominal", *ORDERED_SCALES, "set")
+TASK_NAMES = ("labels", "segments", "dependencies", "spans")
+# What a guideline version can do to a label.
+CHANGES = ("rename", "merge", "split")
+FIRST_ROUND = "1"
+NOTHING_MARKED = "(nothing marked)"
+# One coder's work on a document, which an import replaces as a whole.
+SUBMISSION = ["round", "question", "coder", "document"]
+
+# `row` is `round` for items that are known only by their position.
+ItemScope = Literal["campaign", "round", "row"]
+
+# One row per answer, or per member of a set. No row means not assigned. A null label is a skip when
+# `skipped` is true, and else a set with nothing marked. A null round serves every round that holds
+# the item. An item is (document, item); the unnamed document is "".
+JUDGMENTS = pl.Schema(
+    {
+        "round": pl.Categorical(),
+        "question": pl.Categorical(),
+        "coder": pl.Categorical(),
+        "document": pl.Categorical(),
+        "item": pl.Categorical(),
+        "label": pl.Categorical(),
+        "skipped": pl.Boolean(),
+        "time": pl.Datetime("us"),
+        "text": pl.String(),
+        "tool_id": pl.String(),
+        "file": pl.Categorical(),
+        "line": pl.UInt32(),
+    }
+)
+
+# The further columns of a study with segments. A row is then a piece of a document, and its item is "".
+# Where the words are known a piece is one token, and else a whole segment. `position` counts the tokens up
+# to its end, and is null in continuous time; `start` and `end` are in seconds. `boundary` is the type of the
+# boundary that follows it, if one does, and `marked_at` is where the coder put that before it was snapped.
+# A last piece has a boundary only if its file doesn't say where the document ends.
+SEGMENT_COLUMNS = pl.Schema(
+    {
+        "position": pl.Int64(),
+        "start": pl.Float64(),
+        "end": pl.Float64(),
+        "boundary": pl.Categorical(),
+        "marked_at": pl.Float64(),
+    }
+)
+# The edge of a segment, as opposed to a mark that a coder wrote. It counts as type 1.
+EDGE = "|"
+MARKED, UNMARKED = "1", "0"
+# Segments with more undeclared labels than this carry a transcript, not categories.
+MOST_CATEGORIES = 30
+# The text of a piece in which nothing is said or marked.
+PAUSE = "(pause)"
+# The further columns of a study with trees. A row is then a word, its item is "", its text the FORM and its label the
+# DEPREL. `sentence` counts within the document, and `position` within the sentence. The first word of a multiword
+# token has that token's form as its `surface`.
+TREE_COLUMNS = pl.Schema(
+    {
+        "sentence": pl.Int32(),
+        "sent_id": pl.Categorical(),
+        "position": pl.Int64(),
+        "head": pl.Int32(),
+        "lemma": pl.String(),
+    }
+    | dict.fromkeys(("cpostag", "postag", "feats", "surface"), pl.Categorical())
+    | dict.fromkeys(("deps", "misc"), pl.String())
+)
+EMPTY, CONTINUED = "_", "(continued)"
+# The further columns of a study with spans, whose item is "". Each submission has one row with no `span`, which says
+# that the coder finished or skipped the document. It holds the text, or else in `end` the length if that is known.
+# Each other row is a fragment of the span with that number; a span without a value has no label.
+SPAN_COLUMNS = pl.Schema(
+    {"span": pl.Int32(), "start": pl.Float64(), "end": pl.Float64(), "measured_in": pl.Categorical()}
+)
+# Positions are whole numbers with no text to say what they count.
+MEASURED_IN = ("characters", "tokens", "positions", "seconds")
+# A further column, where a tool says how long a coder took over an item or a document.
+SPENT = "seconds_spent"
+# What an adjudicator settled: one answer for one point of a round. Item and place may be "".
+DECIDED = ["round", "question", "document", "item", "place"]
+DECISIONS = pl.Schema(dict.fromkeys((*DECIDED, "answer"), pl.String))
+TASK_COLUMNS = {"labels": pl.Schema(), "segments": SEGMENT_COLUMNS, "dependencies": TREE_COLUMNS, "spans": SPAN_COLUMNS}
+FURTHER_COLUMNS = pl.Schema({**SEGMENT_COLUMNS, **TREE_COLUMNS, **SPAN_COLUMNS, SPENT: pl.Float64()})
+
+
+def stacked(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """The judgments of all these frames, with the columns of every task among them."""
+    schema = pl.Schema({**JUDGMENTS, **FURTHER_COLUMNS})
+    parts = (
+        frame.select(pl.col(name).cast(kind) for name, kind in schema.items() if name in frame) for frame in frames
+    )
+    return pl.concat(parts, how="diagonal")
+
+
+def with_tool_ids(rows: pl.DataFrame) -> pl.DataFrame:
+    """Of a document's spans, only the document's own row has the tool's id. This gives it to all."""
+    if "span" not in rows:
+        return rows
+    return rows.with_columns(
+        pl.col("tool_id").fill_null(pl.when(item="").then(pl.col("tool_id").max().over(SUBMISSION)))
+    )
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str
+    task: str = "labels"
+    # Only labels have one.
+    scale: str = ""
+
+
+@dataclass(frozen=True)
+class Coder:
+    name: str
+    role: str = "coder"
+    team: str | None = None
+
+
+@dataclass(frozen=True)
+class Round:
+    name: str
+    date: dt.date | None = None
+    guideline: str | None = None
+    training: bool = False
+    item_scope: ItemScope = "campaign"
+    # Stale annotations done again. They were picked by their labels, so they settle the data and enter no verdict.
+    redo: bool = False
+
+
+@dataclass(frozen=True)
+class LabelNote:
+    """What a guideline version says of one label: that it has it, `touches` it, or makes it `new_label`."""
+
+    # None stands for every question.
+    question: str | None
+    kind: Literal["label", "touches", "rename", "merge", "split"]
+    label: str
+    new_label: str | None = None
+
+
+@dataclass(frozen=True)
+class Guideline:
+    name: str
+    date: dt.date | None
+    note: str | None
+    text: str
+    label_notes: tuple[LabelNote, ...] = ()
+
+    def notes(self, question: str, *kinds: str) -> list[LabelNote]:
+        return [own for own in self.label_notes if own.kind in kinds and own.question in (None, question)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """Annotations from files or from a campaign. Get one from `agree.read`; its fields are not public."""
+
+    judgments: pl.DataFrame = field(default_factory=JUDGMENTS.to_frame)
+    questions: Mapping[str, Question] = field(default_factory=dict)
+    coders: Mapping[str, Coder] = field(default_factory=dict)
+    rounds: Mapping[str, Round] = field(default_factory=dict)
+    # Declared labels in their order, by (round, question).
+    label_sets: Mapping[tuple[str | None, str], tuple[str, ...]] = field(default_factory=dict)
+    # Oldest first.
+    guidelines: tuple[Guideline, ...] = ()
+    decisions: pl.DataFrame = field(default_factory=DECISIONS.to_frame)
+    # What the labels of each (round, question) were renamed to for a comparison.
+    relabelled: Mapping[tuple[str, str], Mapping[str, str]] = field(default_factory=dict)
+    # The rounds whose scores rest on earlier annotations that all their coders edited.
+    second_passes: frozenset[str] = frozenset()
+    checksums: Mapping[str, str] = field(default_factory=dict)
+    notices: tuple[Notice, ...] = ()
+    # The options that it was read with, for outputs to cite.
+    options: Mapping[str, object] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return (
+            f"Study(judgments={self.judgments.height}, coders={len(self.coders)}, "
+            f"rounds={self.round_order}, questions={list(self.questions)})"
+        )
+
+    @cached_property
+    def round_dates(self) -> dict[str, dt.date]:
+        """A round's own date, else the day of its median timestamp."""
+        timed = self.judgments.select("round", "time").drop_nulls()
+        medians = timed.group_by("round").agg(pl.col("time").median().dt.date())
+        return dict(medians.iter_rows()) | {r.name: r.date for r in self.rounds.values() if r.date}
+
+    @cached_property
+    def round_order(self) -> list[str]:
+        """By name, and then the dated rounds change places to stand in the order of their dates."""
+        by_name = sorted(self.rounds, key=natural_key)
+        dates = self.round_dates
+        by_date = iter(sorted((name for name in by_name if name in dates), key=dates.__getitem__))
+        return [next(by_date) if name in dates else name for name in by_name]
+
+    @property
+    def has_whole_documents(self) -> bool:
+        return "position" in self.judgments or "span" in self.judgments
+
+    @cached_property
+    def itemised(self) -> pl.DataFrame:
+        """The judgments on items, as opposed to whole documents."""
+        return self.judgments.filter(pl.col("item") != "") if self.has_whole_documents else self.judgments
+
+    @cached_property
+    def _parts(self) -> dict[tuple[str | None, ...], pl.DataFrame]:
+        return parts(self.judgments, "round", "question")
+
+    def with_judgments(self, judgments: pl.DataFrame) -> "Study":
+        """The study of only these judgments."""
+        rounds, questions, coders = (set(judgments[name].unique()) for name in ("round", "question", "coder"))
+        return replace(
+            self,
+            judgments=judgments,
+            decisions=self.decisions.filter(
+                pl.col("round").is_in(list(rounds - {None})), pl.col("question").is_in(list(questions))
+            ),
+            questions={name: own for name, own in self.questions.items() if name in questions},
+            coders={name: own for name, own in self.coders.items() if name in coders},
+            rounds={name: own for name, own in self.rounds.items() if name in rounds},
+        )
+
+    def selecting(self, round_name: str | None = None, questions: Sequence[str] = ()) -> "Study":
+        """One round, with the answers that serve every round, and some questions. Nothing named means all."""
+        rows = self.judgments
+        if round_name:
+            rows = rows.filter(
+                pl.col("round").is_null() | (pl.col("round") == require("round", round_name, self.rounds))
+            )
+        if questions:
+            rows = rows.filter(pl.col("question").is_in([own.name for own in self.chosen_questions(questions)]))
+        return self if rows is self.judgments else self.with_judgments(rows)
+
+    def rows(self, round_name: str | None, question: str) -> pl.DataFrame:
+        return self._parts.get((round_name, question), self.judgments.clear())
+
+    def labels_given(self, question: str) -> list[str]:
+        """In any round. Where there are boundaries, their types count too, and a transcript doesn't."""
+        rows = self.judgments.filter(pl.col("question") == question)
+        used, marks = distinct(rows["label"]), distinct(rows["boundary"]) if "boundary" in rows else []
+        types = [mark for mark in marks if mark not in (EDGE, UNMARKED)]
+        return [*(() if marks and len(used) > MOST_CATEGORIES else used), *(types if len(types) > 1 else ())]
+
+    def rounds_of(self, question: str) -> list[str]:
+        return [name for name in self.round_order if (name, question) in self._parts]
+
+    def with_role(self, role: str) -> list[str]:
+        return sorted(coder.name for coder in self.coders.values() if coder.role == role)
+
+    def chosen_questions(self, names: Iterable[str]) -> list[Question]:
+        by_key = {name_key(name): name for name in self.questions}
+        wanted = [name if name in self.questions else by_key.get(name_key(name), name) for name in names]
+        chosen = {require("question", name, self.questions) for name in wanted} or set(self.questions)
+        return [self.questions[name] for name in sorted(chosen, key=natural_key)]
+
+
+def require(kind: str, name: str, present: Iterable[str]) -> str:
+    """Refuse an unknown name with a list of those present."""
+    if name not in present:
+        names = quoted(sorted(present, key=natural_key))
+        raise AgreeError(f"There is no {kind} {quote(name)}. The {kind}s are: {names}.")
+    return name

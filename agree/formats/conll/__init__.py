@@ -1,0 +1,1 @@
+"""Dependency trees: CoNLL-U, CoNLL-X and Malt-TAB."""

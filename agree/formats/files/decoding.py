@@ -1,0 +1,58 @@
+"""Bytes to text."""
+
+import chardet
+
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice
+from agree.core.text import storable
+
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+# A first accent can come late in a file. Past this, one that isn't UTF-8 is refused with its line.
+_SAMPLE_BYTES = 10_000_000
+
+
+def _encoding_of(data: bytes, encoding: str | None) -> str | None:
+    if encoding:
+        return encoding
+    found = chardet.detect(data, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
+    # chardet names no encoding for a text that starts as a bitmap does, such as "BMI,…".
+    return found["encoding"] or (None if found["mime_type"] == "application/octet-stream" else "utf-8")
+
+
+def ascii_of(head: bytes) -> str:
+    """For recognising a format. Its signs are ASCII, which this leaves of UTF-16 too."""
+    return head.replace(b"\0", b"").decode("ascii", "ignore")
+
+
+def as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[Notice]]:
+    """For a parser that takes UTF-8 and checks it, which spares a large file two copies."""
+    if _encoding_of(data, encoding) == "utf-8" and b"\0" not in data:
+        return data, []
+    text, notices = decode(data, name, encoding)
+    return text.encode(), notices
+
+
+def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[Notice]]:
+    used = _encoding_of(data, encoding)
+    if used is None:
+        raise AgreeError(
+            f"{name} doesn't look like text: it holds NUL or other control bytes. "
+            "Save it as CSV or XLSX, or name its encoding with --encoding."
+        )
+    try:
+        text = data.decode(used)
+    except LookupError as error:
+        raise AgreeError(f"--encoding {used} is not known. Try utf-8, utf-16, cp1252 or latin-1.") from error
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise AgreeError(
+            f"{name}, line {line}: these bytes are not {used}. Name the encoding with --encoding, such as cp1252."
+        ) from error
+    guessed = not (encoding or text.isascii() or used.lower().startswith("utf"))
+    reason = f"Files that are not Unicode and were read as {used} (if accents look wrong, give --encoding)"
+    notices = [Notice(reason, name)] if guessed else []
+    if (first := text.find("\0")) >= 0:
+        place = f"from line {text.count(chr(10), 0, first) + 1}"
+        notices.append(Notice("NUL characters, read as spaces", name, place, text.count("\0")))
+        text = storable(text)
+    return text.removeprefix("\ufeff"), notices

@@ -1,0 +1,55 @@
+"""Patterns over paths, column names and sheet names: `{field}` and `*`; all else is literal."""
+
+import re
+from collections.abc import Collection
+
+from agree.core.errors import AgreeError
+from agree.core.text import listing, quote, quoted, tidy
+
+PATH_FIELDS = ("round", "team", "coder", "document")
+_TOKEN = re.compile(r"(\{[^{}]*\}|\*)")
+
+
+def compile_pattern(pattern: str, fields: Collection[str], option: str, character: str = ".") -> str:
+    """A regular expression. Fields take as little as they can, except a question, whose name is the long one."""
+    seen: set[str] = set()
+    expression = ""
+    for index, token in enumerate(_TOKEN.split(tidy(pattern))):
+        field = token[1:-1]
+        if index % 2 == 0:
+            expression += re.escape(token)
+        elif token == "*":
+            expression += f"{character}*?"
+        elif field not in fields:
+            known = listing("{" + name + "}" for name in fields)
+            raise AgreeError(f"{option} {quote(pattern)} has the field {token}. Its fields are {known}.")
+        elif field in seen:
+            expression += f"(?P={field})"
+        else:
+            seen.add(field)
+            expression += f"(?P<{field}>{character}+{'' if field == 'question' else '?'})"
+    return expression
+
+
+def path_pattern(pattern: str) -> re.Pattern[str]:
+    """Matches the end of a path, in any letter case, as file systems often do."""
+    portable = pattern.replace("\\", "/").removeprefix("./").lstrip("/")
+    return re.compile(f"(?:^|/){compile_pattern(portable, PATH_FIELDS, '--pattern', '[^/]')}$", re.IGNORECASE)
+
+
+def fields_of(match: re.Match[str]) -> dict[str, str]:
+    return {name: tidy(value) for name, value in match.groupdict().items() if tidy(value)}
+
+
+def check_kept_apart(role: str, present: Collection[str], file: str, fields: Collection[str]) -> None:
+    """A field of the path wins over the file, where one coder's or document's work would then replace another's."""
+    if role in fields and len(present) > 1:
+        raise AgreeError(
+            f"{file} holds the {role}s {quoted(sorted(present), 4)}, which {{{role}}} in the pattern would make one. "
+            "Write * in its place."
+        )
+
+
+def literal_part(pattern: str) -> str:
+    """`sl_v` for `sl_v_{coder}`."""
+    return " ".join(part.strip(" _-.:()[]") for part in _TOKEN.split(pattern)[::2]).strip()

@@ -1,0 +1,1 @@
+"""The tables that agree writes and later reads again."""

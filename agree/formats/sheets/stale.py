@@ -1,0 +1,41 @@
+"""The list of stale annotations, which comes back with new labels."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from agree.core.errors import AgreeError
+from agree.core.results import JsonRows
+from agree.core.settings import Settings
+from agree.core.text import name_key
+from agree.formats.tables.labels import FileJudgments, read_table, table_layout
+from agree.formats.tables.rows import Body
+from agree.formats.tables.writing import table_bytes, unguarded
+
+_COLUMNS = ("coder", "question", "round", "document", "item", "place", "text", "earlier_answer", "reason")
+_LAYOUT = {"coder_col": "coder", "question_col": "question", "item_col": ("item",), "label_col": ("label",)}
+
+
+def stale_bytes(rows: JsonRows, ending: str) -> bytes:
+    """Trees and segments are redone in the coders' own tool, so only items get a column for the new answer."""
+    table = pl.DataFrame(rows, dict.fromkeys(_COLUMNS, pl.String)).select(pl.all().replace("", None))
+    if table["place"].has_nulls():
+        table = table.with_columns(label=pl.lit(None, pl.String))
+    table = table.select(column for column in table if column.count() or column.name == "label" or not table.height)
+    note = {"label": "The answer under the new guideline. Then: agree import FILE --round NAME"}
+    return table_bytes(table.rename({"round": "earlier_round"}), ending, "stale", note)
+
+
+def is_stale_sheet(header: Sequence[str]) -> bool:
+    return {name_key(name) for name in header} >= {"coder", "question", "earlieranswer", "reason"}
+
+
+def read_stale(body: Body) -> FileJudgments:
+    """Its layout is its own, whatever the campaign's files have. Rows that are not filled in yet are no skips."""
+    if "label" not in map(name_key, body.header):
+        raise AgreeError(f"{body.name} lists what to redo, and has no column `label`. Import the redone files instead.")
+    body = replace(body, cells=unguarded(body.cells)) if body.delimited else body
+    settings = Settings.model_validate(_LAYOUT)
+    table = read_table(body, table_layout(body, None, {}, settings), None, {}, settings)
+    return replace(table, rows=table.rows.filter(~pl.col("skipped")), redo=True)

@@ -1,0 +1,101 @@
+"""CSV and TSV."""
+
+import csv
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+
+import polars as pl
+
+from agree.core import limits
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice, at_lines
+from agree.core.settings import Settings
+from agree.formats.files.decoding import decode
+from agree.formats.tables.grid import Grid, numbered
+
+_DELIMITERS = [",", ";", "\t", "|"]
+_SAMPLE_ROWS = 60
+_SAMPLE_CHARACTERS = 20_000
+# Small enough that a batch's rows are gone before the garbage collector takes an interest in them.
+_BATCH_ROWS = 500
+_LINE = re.compile(r".*\n|.+")
+
+
+def read_delimited(data: bytes, name: str, settings: Settings) -> list[Grid]:
+    text, notices = decode(data, name, settings.encoding)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    # Excel writes and obeys a first line such as `sep=;`.
+    first = _LINE.match(text)
+    declared = re.fullmatch(r'"?sep=(.)"?\s*', first[0], re.IGNORECASE) if first else None
+    if declared:
+        text = "\n" + text[declared.end() :]
+    delimiter = settings.delimiter or (declared[1] if declared else None)
+    delimiter = delimiter or _detect_delimiter(line[0] for line in _LINE.finditer(text))
+    if delimiter in _DELIMITERS and '"' not in text and text.strip("\n"):
+        return [_split(text, delimiter, notices)]
+    lines = _LINE.findall(text)
+    suspects: list[int] = []
+    records = _records(lines, delimiter, name, suspects)
+    parts = [pl.DataFrame(schema={"line": pl.UInt32, "width": pl.UInt32})]
+    while batch := list(itertools.islice(records, _BATCH_ROWS)):
+        starts, rows = zip(*batch, strict=True)
+        columns = {str(i): pl.Series(cells, dtype=pl.String) for i, cells in enumerate(itertools.zip_longest(*rows))}
+        places = {"line": starts, "width": list(map(len, rows))}
+        parts.append(pl.DataFrame({key: pl.Series(v, dtype=pl.UInt32) for key, v in places.items()} | columns))
+    reason = "Quoted cells that hold what look like whole rows; check for a stray quotation mark"
+    notices += at_lines(reason, name, suspects)
+    table = pl.concat(parts, how="diagonal", rechunk=True)
+    return [Grid(table.drop("line", "width"), table["line"], widths=table["width"], notices=notices)]
+
+
+def _split(text: str, delimiter: str, notices: list[Notice]) -> Grid:
+    """With no quotation marks a line is a row. This gives what `csv` would, several times faster."""
+    lines = pl.Series([text.removesuffix("\n")]).str.split("\n")[0]
+    lines = lines.set(lines == "", None)
+    widths = (lines.str.count_matches(delimiter, literal=True) + 1).fill_null(0).alias("width")
+    columns = [str(index) for index in range(widths.to_numpy().max())]
+    cells = lines.str.splitn(delimiter, len(columns)).struct.rename_fields(columns).struct.unnest()
+    if " " in text:
+        cells = cells.select(pl.all().str.strip_chars_start(" "))
+    return Grid(cells, numbered(len(lines)).alias("line"), widths=widths, notices=notices)
+
+
+def _detect_delimiter(lines: Iterable[str]) -> str:
+    sample = "".join(itertools.islice((line for line in lines if line.strip()), _SAMPLE_ROWS))
+    # The detector's search for URLs takes time in the square of a word's length.
+    sample = re.sub(r"([\w.-]{100})[\w.-]+", r"\1", sample[:_SAMPLE_CHARACTERS])
+    if not any(delimiter in sample for delimiter in _DELIMITERS if delimiter != ","):
+        return ","
+    import clevercsv
+
+    dialect = clevercsv.Detector().detect(sample, _DELIMITERS)
+    return (dialect and dialect.delimiter) or ","
+
+
+def _records(lines: list[str], delimiter: str, name: str, suspects: list[int]) -> Iterator[tuple[int, list[str]]]:
+    """Each row with its first line. A stray quotation mark is text, unless it would swallow other rows."""
+    csv.field_size_limit(limits.FILE_BYTES)
+    try:
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")
+    except ValueError as error:
+        raise AgreeError(f"{name}: {delimiter!r} can't be the delimiter. Name another with --delimiter.") from error
+    start = 1
+    for row in reader:
+        end = reader.line_num
+        if end > start or (end == len(lines) and row and row[-1].endswith("\n")):
+            _check_quoting(lines[start - 1 : end], delimiter, f"{name}, line {start}")
+            if len(row) > 1 and all(line.count(delimiter) == len(row) - 1 for line in lines[start - 1 : end]):
+                suspects.append(start)
+        yield start, row
+        start = end + 1
+
+
+def _check_quoting(lines: list[str], delimiter: str, place: str) -> None:
+    try:
+        next(csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True))
+    except csv.Error as error:
+        raise AgreeError(
+            f"{place}: a quotation mark opens a cell and is not closed. Close it, or save the table as XLSX."
+        ) from error

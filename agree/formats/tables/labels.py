@@ -1,0 +1,187 @@
+"""A long, wide or single-coder table, as judgments."""
+
+import shlex
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from agree.core.columns import recode, tidy
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice, at_lines, locate
+from agree.core.settings import Settings
+from agree.core.text import quoted
+from agree.formats.tables.layout import Layout, LayoutFinder
+from agree.formats.tables.rows import Body
+
+
+@dataclass(eq=False)
+class FileJudgments:
+    """`rows` has the columns of `JUDGMENTS`, with `date` as written in place of `time`, and `team`."""
+
+    name: str
+    rows: pl.DataFrame
+    notices: list[Notice] = field(default_factory=list)
+    generic_questions: frozenset[str] = frozenset()
+    by_position: bool = False
+    named_after_file: bool = False
+    # The columns or tiers, of a file that doesn't show its task.
+    header: Sequence[str] = ()
+    wide_patterns: Sequence[str] = ()
+    task: str = "labels"
+    # The name of the document, should the file turn out to hold one of its own.
+    stem: str | None = None
+    # When `start` and `end` are whole numbers, which may be positions: whether ends are `included` or `excluded`.
+    whole_ends: str | None = None
+    # If both ways fit this file: reads it again, with ends included or not.
+    with_ends: Callable[[bool], "FileJudgments"] | None = None
+    # Whether it is a list of stale annotations that came back.
+    redo: bool = False
+    # What a tool's export says of its coders, where they are no plain coders, and of its questions.
+    roles: Mapping[str, str] = field(default_factory=dict)
+    scales: Mapping[str, str] = field(default_factory=dict)
+
+
+def table_layout(body: Body, stem: str | None, fields: Mapping[str, str], settings: Settings) -> Layout:
+    reference = settings.reference is not None and fields.get("coder", stem) == settings.reference
+    return LayoutFinder(body.header, body.header_place, settings, fields, reference).find()
+
+
+def read_table(
+    body: Body, layout: Layout, stem: str | None, fields: Mapping[str, str], settings: Settings
+) -> FileJudgments:
+    """`fields` come from the path or the sheet's name, and win over columns. A data frame has no `stem`."""
+    only_answers = not layout.roles and not layout.unused
+    body = body.without_clutter(layout, keep_empty_rows=only_answers)
+    notices = [*body.notices, *(Notice(doubt, body.name) for doubt in layout.doubts)]
+    wide = layout.answers[0].coder is not None
+    named_after_file = not wide and "coder" not in layout.roles and "coder" not in fields
+    shared = shared_columns(body, layout, with_file_as_coder(fields, stem, body) if named_after_file else fields)
+    by_position = "item" not in layout.roles and not _documents_are_items(shared, layout, settings)
+    if by_position:
+        shared = _by_position(shared, body)
+    elif "item" not in layout.roles:
+        shared = shared.with_columns(item="document", document=_constant(""))
+    written = body.cells.select(pl.nth(column.index).cast(pl.Categorical) for column in layout.answers)
+    answers = [recode(column, tidy) for column in written]
+    if shared["item"].has_nulls():
+        has_id = shared["item"].is_not_null()
+        notices += at_lines("Rows skipped because their id is empty", body.name, shared["line"].filter(~has_id))
+        shared, answers = shared.filter(has_id), [answer.filter(has_id) for answer in answers]
+    parts = []
+    for column, labels in zip(layout.answers, answers, strict=True):
+        part = shared.with_columns(label=labels)
+        if "question" not in layout.roles:
+            part = part.with_columns(question=_constant(column.question))
+        if column.coder is not None:
+            # An empty cell in a coder's column is an item that wasn't assigned.
+            part = part.with_columns(coder=_constant(column.coder)).drop_nulls("label")
+            if not part.height:
+                reason = "Coders' columns with no answer, which supply and replace nothing"
+                notices.append(Notice(reason, body.name, quoted([body.header[column.index]])))
+        parts.append(part)
+    if "question" in layout.roles and len({column.question for column in layout.answers}) > 1:
+        raise AgreeError(f"{body.name}: --question-col names the question of each row, so give one label column.")
+    rows = pl.concat(parts)
+    for role in ("coder", "question", "document"):
+        if role in layout.roles and role not in fields and rows[role].has_nulls():
+            rows = require_role(rows, role, body, layout, notices)
+    if named_after_file:
+        _check_one_coder(shared, body, layout, settings)
+    rows = rows.with_columns(pl.col("document").fill_null(""), skipped=pl.col("label").is_null())
+    generic = frozenset(
+        column.question for column in layout.answers if column.generic and "question" not in layout.roles
+    )
+    return FileJudgments(
+        body.name, rows, notices, generic, by_position, named_after_file, body.header, layout.wide_patterns
+    )
+
+
+def with_file_as_coder(fields: Mapping[str, str], stem: str | None, body: Body) -> Mapping[str, str]:
+    if stem is None:
+        raise AgreeError(
+            f"The data frame has no coder column among {quoted(body.header)}. Name it with coder_col, or use wide."
+        )
+    return {"coder": stem, **fields}
+
+
+def _constant(value: str | None) -> pl.Expr:
+    return pl.lit(value, pl.Categorical)
+
+
+def _identifier(column: pl.Series) -> pl.Series:
+    """Programs write whole numbers as `12.0` once a column has a gap."""
+    names = tidy(column)
+    is_float = all(part.str.contains(r"^[0-9]+\.0$").all() for part in (names.head(10), names))
+    return names.str.strip_suffix(".0") if is_float else names
+
+
+def shared_columns(body: Body, layout: Layout, fields: Mapping[str, str]) -> pl.DataFrame:
+    """What all of a row's answers have in common."""
+    columns: dict[str, pl.Expr | pl.Series] = {"file": _constant(body.name)}
+    for role in ("round", "question", "coder", "document", "item", "team", "date"):
+        parts = [_identifier(body.cells[:, index]).cast(pl.Categorical) for index in layout.roles.get(role, ())]
+        if role in fields or not parts:
+            columns[role] = _constant(fields.get(role))
+        elif len(parts) == 1:
+            columns[role] = parts[0]
+        else:
+            escaped = [pl.lit(part).cast(pl.String).str.replace_all("|", "\\|", literal=True) for part in parts]
+            columns[role] = pl.concat_str(escaped, separator=" | ").cast(pl.Categorical)
+    for role, name in (("text", "text"), ("annotation_id", "tool_id")):
+        columns[name] = tidy(body.cells[:, layout.roles[role][0]]) if role in layout.roles else pl.lit(None, pl.String)
+    return body.lines.to_frame("line").with_columns(**columns)
+
+
+def _documents_are_items(shared: pl.DataFrame, layout: Layout, settings: Settings) -> bool:
+    """With no other id, a `doc_id` that each coder answers once is the item."""
+    if "document" not in layout.roles or settings.document_col:
+        return False
+    return shared["document"].n_unique() > 1 and not shared.select("round", "coder", "document").is_duplicated().any()
+
+
+def _by_position(shared: pl.DataFrame, body: Body) -> pl.DataFrame:
+    run = ["round", "question", "coder", "document"]
+    lengths = shared.group_by(run).len().group_by("round", "question", "document").agg(pl.col("len").n_unique())
+    if (lengths["len"] > 1).any():
+        raise AgreeError(
+            f"{body.name} has no item column, and its coders have different numbers of rows, so they can't be "
+            "lined up by position. Name the items with --item-col; the columns are "
+            f"{quoted(filter(None, body.header))}. For rows with a start and an end, add --task spans or "
+            "--task segments."
+        )
+    return shared.with_columns(item=pl.format("row {}", pl.col("line").cum_count().over(run)).cast(pl.Categorical))
+
+
+def require_role(rows: pl.DataFrame, role: str, body: Body, layout: Layout, notices: list[Notice]) -> pl.DataFrame:
+    """An answer that belongs to nobody is refused; a row with neither is only skipped."""
+    lacking = rows.filter(pl.col(role).is_null())
+    if (answered := lacking.drop_nulls("label")).height:
+        column = body.header[layout.roles[role][0]]
+        raise AgreeError(
+            f"{locate(body.name, answered['line'].sort()[0])}: there is an answer but no {role} in the column "
+            f"{quoted([column])}. Fill it in, or name another column with --{role}-col."
+        )
+    notices += at_lines(f"Rows skipped because they have no {role} and no answer", body.name, lacking["line"])
+    return rows.drop_nulls(role)
+
+
+def _check_one_coder(shared: pl.DataFrame, body: Body, layout: Layout, settings: Settings) -> None:
+    """A file in which most ids recur holds several coders, under a column name that we don't know."""
+    sets = any(settings.for_question(column.question).scale == "set" for column in layout.answers)
+    if layout.unused and not sets and shared.height > 2:
+        recurring = shared.select("round", "question", "document", "item").is_duplicated().sum()
+        if 2 * recurring > shared.height:
+            # The likeliest coder column leaves the fewest repeats, with the fewest names.
+            ids = body.cells[:, (layout.roles.get("item") or layout.unused)[0]]
+            fit = {
+                i: (-pl.DataFrame({"id": ids, "coder": body.cells[:, i]}).n_unique(), body.cells[:, i].n_unique())
+                for i in layout.unused
+            }
+            options = " or ".join(
+                f"--coder-col {shlex.quote(body.header[i])}" for i in sorted(fit, key=fit.__getitem__)[:3]
+            )
+            raise AgreeError(
+                f"{body.name} has no coder column, yet most ids recur. Its columns are "
+                f"{quoted(filter(None, body.header))}. Add {options}."
+            )

@@ -1,0 +1,115 @@
+"""The rows under a table's header, without the clutter that spreadsheets collect."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from agree.core import columns
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice, at_lines, locate
+from agree.core.settings import Settings
+from agree.core.text import name_key, tidy
+from agree.formats.tables.grid import Grid
+from agree.formats.tables.layout import Layout, find_header
+
+_TOTALS = {
+    "total",
+    "totals",
+    "grandtotal",
+    "sum",
+    "count",
+    "mean",
+    "average",
+    "avg",
+    "median",
+    "sd",
+    "std",
+    "stdev",
+    "min",
+    "max",
+}
+_DASHES = set("-–—")
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    name: str
+    header: Sequence[str]
+    header_place: str
+    cells: pl.DataFrame
+    lines: pl.Series
+    notices: Sequence[Notice]
+    delimited: bool
+
+    def without_clutter(self, layout: Layout, keep_empty_rows: bool) -> "Body":
+        """In a table of nothing but answers an empty row is an unanswered item, which keeps its place."""
+        filled = _filled(self.cells)
+        if keep_empty_rows:
+            filled = filled.reverse().cum_max().reverse()
+        body = self._keeping(filled, None)
+        used = [*(column.index for column in layout.answers), *(i for own in layout.roles.values() for i in own)]
+        if len(used) > 1:
+            is_header = body.cells.select(pl.all_horizontal(pl.nth(i).eq_missing(self.header[i]) for i in used))
+            body = body._keeping(~is_header.to_series(), "Rows skipped because they repeat the header")
+        if body.cells.height and not keep_empty_rows and _is_units_row(body.cells.row(0), layout):
+            body = body._keeping(body.lines != body.lines[0], "Rows of dashes under the header, skipped")
+        while body.cells.height > 1 and _is_totals_row(body.cells, layout):
+            body = body._keeping(body.lines != body.lines[-1], "Totals rows skipped")
+        return body
+
+    def _keeping(self, kept: pl.Series, reason: str | None) -> "Body":
+        if kept.all():
+            return self
+        skipped = at_lines(reason, self.name, self.lines.filter(~kept)) if reason else []
+        cells, lines = self.cells.filter(kept), self.lines.filter(kept)
+        return replace(self, cells=cells, lines=lines, notices=[*self.notices, *skipped])
+
+
+def _filled(cells: pl.DataFrame) -> pl.Series:
+    """Which rows hold anything. The first column usually settles it."""
+    filled = pl.repeat(False, cells.height, eager=True)
+    for column in cells:
+        filled |= columns.tidy(column).is_not_null()
+        if filled.all():
+            break
+    return filled
+
+
+def _is_units_row(row: Sequence[str | None], layout: Layout) -> bool:
+    """Only dashes, and no id or text: a dash beside those is an answer."""
+    identified = [row[index] for role in ("coder", "text") for index in layout.roles.get(role, ())]
+    return (
+        all(set(tidy(cell or "")) <= _DASHES for cell in row) and len(row) > len(layout.answers) and not any(identified)
+    )
+
+
+def _is_totals_row(cells: pl.DataFrame, layout: Layout) -> bool:
+    """A last row that starts with a word like `Total` and otherwise holds only numbers."""
+    filled = [(index, tidy(cell)) for index, cell in enumerate(cells.row(-1)) if cell and tidy(cell)]
+    if len(filled) < 2 or name_key(filled[0][1]).rstrip(":") not in _TOTALS:
+        return False
+    first = filled[0][0]
+    numbers = pl.Series([text for _, text in filled[1:]]).str.replace_all("[, ]", "").cast(pl.Float64, strict=False)
+    is_answer = any(column.index == first for column in layout.answers)
+    return not is_answer and not numbers.has_nulls() and (cells[:, first] == cells[-1, first]).sum() == 1
+
+
+def body_of(grid: Grid, name: str, settings: Settings) -> Body:
+    index, header = find_header(grid, settings)
+    if not any(header):
+        raise AgreeError(f"{name} is empty. Remove it, or export it again.")
+    notices = list(grid.notices)
+    cells, lines = grid.cells.slice(index + 1), grid.lines.slice(index + 1)
+    if index > 0:
+        above = grid.lines.head(index).filter(_filled(grid.cells.head(index)))
+        notices += at_lines("Rows above the header, passed over", name, above)
+    if grid.widths is not None and (width := grid.widths[index]) < cells.width:
+        spilled = lines.filter(_filled(cells[:, width:]))
+        if spilled.len():
+            raise AgreeError(
+                f"{locate(name, spilled[0])}: there are more cells than the {width} in the header. Put quotation "
+                "marks around text that holds the separator, or name the separator with --delimiter."
+            )
+    place = locate(name, grid.lines[index]) if index >= 0 else name
+    return Body(name, header, place, cells, lines, notices, grid.widths is not None)

@@ -1,0 +1,122 @@
+"""Spans in a table: a row for each, with its start and end. A row with neither says that nothing was marked."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from agree.core import limits
+from agree.core.columns import tidy
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice, at_rows, first_place
+from agree.core.settings import Settings
+from agree.core.study import SUBMISSION
+from agree.core.text import name_key, quote, quoted
+from agree.formats.segments.tables import owned, with_seconds
+from agree.formats.tables.labels import FileJudgments, shared_columns, with_file_as_coder
+from agree.formats.tables.layout import UNNAMED_QUESTIONS, Layout
+from agree.formats.tables.rows import Body
+
+_UNNAMED = UNNAMED_QUESTIONS["spans"]
+_PLAIN_HEADERS = ("start", "begin", "startoffset", "beginoffset", "startchar", "charstart")
+
+
+def read_span_table(
+    body: Body, layout: Layout, stem: str | None, fields: Mapping[str, str], settings: Settings
+) -> FileJudgments:
+    body = body.without_clutter(layout, keep_empty_rows=False)
+    named_after_file = "coder" not in layout.roles and "coder" not in fields
+    rows = shared_columns(body, layout, with_file_as_coder(fields, stem, body) if named_after_file else fields)
+    rows = owned(rows, body, layout, fields)
+    notices = [*body.notices, *(Notice(doubt, body.name) for doubt in layout.doubts)]
+    if len(layout.roles.get("label", ())) > 1:
+        raise AgreeError(f"{body.name}: a span has one label. Give one --label-col.")
+    for role in ("start", "end", "label"):
+        rows = rows.with_columns(
+            (tidy(body.cells[:, layout.roles[role][0]]) if role in layout.roles else pl.lit(None, pl.String)).alias(
+                role
+            )
+        )
+    if "text" in layout.roles:
+        rows = rows.with_columns(text=body.cells[:, layout.roles["text"][0]].replace("", None))
+    rows = rows.with_columns(
+        pl.col("label").cast(pl.Categorical), pl.col("question").fill_null(_UNNAMED), skipped=False
+    )
+    rows = _with_documents(rows, body, layout, settings, notices).with_columns(item=pl.lit("", pl.Categorical))
+    is_span = pl.any_horizontal(pl.col("start", "end", "label").is_not_null())
+    if "coder" in layout.roles and not layout.roles.keys() & {"document", "item"}:
+        reason = "Rows with only a name, read as coders who marked nothing; if they are notes, delete them"
+        notices += at_rows(reason, rows.filter(~is_span.any().over("coder")))
+    spans, measured_in = _with_edges(rows.filter(is_span), body, layout, settings)
+    documents = rows.group_by(SUBMISSION, maintain_order=True).agg(
+        pl.col("item", "file", "line", "skipped").first(),
+        pl.col("team", "date").drop_nulls().last(),
+        pl.col("text").drop_nulls().first(),
+    )
+    if measured_in == "positions" and _holds_whole_texts(spans, notices):
+        measured_in = "characters"
+    else:
+        documents = documents.with_columns(text=pl.lit(None, pl.String))
+    spans = spans.sort("start", "end", pl.col("label").cast(pl.String)).drop("text", "date", "tool_id")
+    spans = spans.with_columns(span=pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over(SUBMISSION))
+    documents = documents.with_columns(measured_in=pl.lit(measured_in, pl.Categorical), tool_id=pl.lit(None, pl.String))
+    rows = pl.concat([documents, spans], how="diagonal")
+    return FileJudgments(
+        body.name, rows, notices, frozenset({_UNNAMED}), False, named_after_file, body.header, task="spans", stem=stem
+    )
+
+
+def _with_documents(
+    rows: pl.DataFrame, body: Body, layout: Layout, settings: Settings, notices: list[Notice]
+) -> pl.DataFrame:
+    """An id names the text, unless it only numbers the rows."""
+    if "item" not in layout.roles or ("document" in layout.roles and not settings.item_col):
+        return rows.with_columns(pl.col("document").fill_null(""))
+    column = body.header[layout.roles["item"][0]]
+    if (
+        not settings.item_col
+        and name_key(column) in ("id", "spanid", "annotationid")
+        and rows["item"].is_unique().all()
+    ):
+        reason = f"Files whose column {quote(column)} was taken to number the spans (if it names texts, add --item-col)"
+        notices.append(Notice(reason, body.name))
+        return rows.with_columns(pl.col("document").fill_null(""))
+    if (lacking := rows.filter(pl.col("item").is_null())).height:
+        raise AgreeError(
+            f"{first_place(lacking)}: the column {quote(column)} doesn't say which text this is. Fill it in."
+        )
+    return rows.with_columns(
+        document=pl.concat_str("document", "item", separator=" | ", ignore_nulls=True).cast(pl.Categorical)
+    )
+
+
+def _with_edges(spans: pl.DataFrame, body: Body, layout: Layout, settings: Settings) -> tuple[pl.DataFrame, str]:
+    """Whole numbers are positions, unless the header or an option says that they are times."""
+    own, header = settings.for_question(_UNNAMED), name_key(body.header[layout.roles["start"][0]])
+    whole = spans.select(
+        pl.all_horizontal(pl.col("start", "end").str.contains(r"^[0-9]{1,18}([.,]0)?$").fill_null(False).all())
+    ).item()
+    counted = whole and header in _PLAIN_HEADERS and own.step is None and own.tolerance is None
+    if counted:
+        spans = spans.with_columns(pl.col("start", "end").str.replace(",", ".").cast(pl.Float64))
+    else:
+        spans = with_seconds(spans, body, layout)
+    start, end, longest = pl.col("start"), pl.col("end"), limits.POSITIONS if counted else limits.SECONDS
+    if (wrong := spans.filter((start < 0) | (end < start) | (end > longest))).height:
+        raise AgreeError(
+            f"{first_place(wrong)}: this span ends before it starts, or lies outside 0 to {longest:,}. Correct it."
+        )
+    return spans, "positions" if counted else "seconds"
+
+
+def _holds_whole_texts(spans: pl.DataFrame, notices: list[Notice]) -> bool:
+    """As opposed to the words that each span covers."""
+    versions = pl.col("text").drop_nulls().unique().str.replace_all(r"\s", " ").unique()
+    texts = spans.group_by("round", "document").agg(pl.col("end").max(), versions)
+    whole = (pl.col("text").list.len() == 1) & (pl.col("text").list.first().str.len_chars() >= pl.col("end"))
+    if spans.height and texts.select(whole.fill_null(False).all()).item():
+        return True
+    rivals = texts.filter(pl.col("text").list.len() > 1)
+    if rivals.height and (spans["text"].str.len_chars() >= spans["end"]).all():
+        reason = "Documents whose rows differ in their text; the file's texts are not used, and tokens are positions"
+        notices.append(Notice(reason, spans["file"][0], quoted(rivals["document"].sort(), 3), rivals.height))
+    return False

@@ -1,0 +1,66 @@
+"""Typed values, from JSON or a data frame, as the text that a spreadsheet would show."""
+
+import json
+import math
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from agree.core.text import number_text, storable
+from agree.formats.tables.grid import Grid, numbered
+
+
+def cell_text(value: object) -> str | None:
+    """A list becomes JSON text, which the set scale reads as its members."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return None
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return number_text(value)
+    if isinstance(value, list | tuple | set | frozenset):
+        members = [text for text in map(cell_text, value) if text is not None]
+        value = json.dumps(sorted(members), ensure_ascii=False)
+    elif isinstance(value, dict):
+        value = json.dumps(value, ensure_ascii=False, default=str)
+    return storable(str(value))
+
+
+def without_nul(column: pl.Series) -> pl.Series:
+    """As `storable` does; a column can't hold half a surrogate pair."""
+    has_nul = "\0" in (column.str.join("").item() or "")
+    return column.str.replace_all("\0", " ", literal=True) if has_nul else column
+
+
+def is_frame(source: object) -> bool:
+    return isinstance(source, pl.DataFrame) or (hasattr(source, "columns") and hasattr(source, "iloc"))
+
+
+def frame_grid(frame: Any) -> Grid:
+    """A polars or pandas frame. A named pandas index counts as columns."""
+    if isinstance(frame, pl.DataFrame):
+        columns = [_polars_text(column) for column in frame]
+    else:
+        frame = frame.reset_index() if any(name not in (None, *frame.columns) for name in frame.index.names) else frame
+        columns = [_pandas_text(frame.iloc[:, index]) for index in range(len(frame.columns))]
+    cells = pl.DataFrame({str(index): column for index, column in enumerate(columns)})
+    return Grid(cells, numbered(cells.height), [storable(str(name)) for name in frame.columns])
+
+
+def _polars_text(column: pl.Series) -> pl.Series:
+    if column.dtype.is_float() or column.dtype.is_nested() or column.dtype in (pl.Object, pl.Duration, pl.Binary):
+        return pl.Series([cell_text(value) for value in column.to_list()], dtype=pl.String)
+    return column.cast(pl.String) if column.dtype.is_integer() else without_nul(column.cast(pl.String))
+
+
+def _pandas_text(column: Any) -> pl.Series:
+    """Converted without pyarrow, which pandas users may not have."""
+    if column.dtype == object:
+        values = column.where(column.notna(), None).tolist()
+        return pl.Series([storable(v) if type(v) is str else cell_text(v) for v in values], dtype=pl.String)
+    positions, values = column.factorize()
+    texts = pl.Series([*map(cell_text, values.tolist()), None], dtype=pl.String)
+    return texts.gather(np.where(positions < 0, len(values), positions))

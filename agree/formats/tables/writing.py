@@ -1,0 +1,72 @@
+"""A table of text as CSV, TSV, XLSX or JSON Lines."""
+
+import io
+from collections.abc import Mapping
+from pathlib import Path
+
+import polars as pl
+
+from agree.core.errors import AgreeError
+from agree.core.text import listing
+from reports.cells import CELL_CHARACTERS, write_text
+
+ENDINGS = (".csv", ".tsv", ".xlsx", ".jsonl")
+_SHEET_ROWS = 1_048_575
+# A spreadsheet runs a CSV cell that starts like this, unless an apostrophe comes first.
+_FORMULA = r"[=+\-@'\s]"
+_PLAIN_NUMBER = r"^-[0-9]+(\.[0-9]+)?$"
+_NARROWEST, _WIDEST = 8, 70
+
+
+def ending_of(path: Path, allowed: tuple[str, ...] = ENDINGS) -> str:
+    if path.suffix.lower() not in allowed:
+        raise AgreeError(f"{path}: the name must end in one of {listing(allowed)}.")
+    return path.suffix.lower()
+
+
+def table_bytes(table: pl.DataFrame, ending: str, title: str, to_fill: Mapping[str, str] | None = None) -> bytes:
+    """In a workbook, the columns `to_fill` are shaded, and have their instructions as a note."""
+    if ending == ".jsonl":
+        return table.write_ndjson().encode()
+    if ending == ".xlsx":
+        return _as_workbook(table, title, to_fill or {})
+    risky = pl.all().str.contains(f"^{_FORMULA}") & ~pl.all().str.contains(_PLAIN_NUMBER)
+    table = pl.concat([pl.DataFrame([table.columns], table.schema, orient="row"), table])
+    table = table.select(pl.when(risky).then(pl.all().str.replace("^", "'")).otherwise(pl.all()))
+    # Excel needs the byte-order mark to recognise UTF-8.
+    return table.write_csv(separator="\t" if ending == ".tsv" else ",", include_header=False).encode("utf-8-sig")
+
+
+def unguarded(table: pl.DataFrame) -> pl.DataFrame:
+    """Cells of a delimited file without the apostrophes that writing it added."""
+    return table.select(pl.all().str.replace(f"^'({_FORMULA})", "$1"))
+
+
+def _as_workbook(table: pl.DataFrame, title: str, to_fill: Mapping[str, str]) -> bytes:
+    import xlsxwriter
+
+    if table.height > _SHEET_ROWS:
+        raise AgreeError(f"A sheet holds {_SHEET_ROWS:,} rows and this table has {table.height:,}. Write it as CSV.")
+    if long := [column.name for column in table if (column.str.len_chars() > CELL_CHARACTERS).any()]:
+        raise AgreeError(
+            f"A cell holds {CELL_CHARACTERS:,} characters, and the column {long[0]} has more. Write it as CSV."
+        )
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
+        sheet, bold = book.add_worksheet(title), book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        sheet.autofilter(0, 0, table.height, table.width - 1)
+        for column, values in enumerate(table):
+            longest = max(values.drop_nulls().str.len_chars().unique(), default=0)
+            # As text, so that what is typed in, such as 1/2 or 007, stays as typed.
+            style = {"num_format": "@", "valign": "top", "text_wrap": bool(to_fill and longest > _WIDEST)}
+            if values.name in to_fill:
+                style, longest = style | {"bg_color": "#FFF4CC"}, max(longest, 2 * _NARROWEST)
+                sheet.write_comment(0, column, to_fill[values.name], {"x_scale": 3, "y_scale": 3})
+            width = min(max(longest + 2, len(values.name) + 4, _NARROWEST), _WIDEST)
+            sheet.set_column(column, column, width, book.add_format(style))
+            write_text(sheet, 0, column, values.name, bold)
+            for row, value in enumerate(values, 1):
+                if value:
+                    write_text(sheet, row, column, value)
+    return buffer.getvalue()

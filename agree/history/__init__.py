@@ -1,0 +1,1 @@
+"""Which judgment counts, when work is repeated, edited or corrected."""

@@ -1,0 +1,1 @@
+"""From files or a data frame to a `Study`."""

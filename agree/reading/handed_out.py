@@ -1,0 +1,37 @@
+"""Find what people typed into a sheet that agree handed out, even if it no longer imports."""
+
+from pathlib import Path
+
+import polars as pl
+
+from agree.core.settings import Settings
+from agree.core.text import name_key
+from agree.formats.files.sources import file_source
+from agree.formats.tables.grid import Grid
+from agree.reading.files import READERS
+
+# The column to fill in, and others of its sheet. People delete and rename columns, so any of those will do.
+_TO_FILL = {"decision": {"round", "suggested"}, "label": {"earlieranswer"}}
+_PLACES = {"item", "document", "place"}
+_HEADER_ROWS = 50
+
+
+def filled_cells(file: Path) -> int:
+    """Over all its sheets. Refuses a file that can't be opened."""
+    source = file_source(file)
+    data = source.read()
+    return sum(map(_filled, READERS[source.ending](data, source.name, Settings()))) if data.strip() else 0
+
+
+def _filled(grid: Grid) -> int:
+    headers = [(0, grid.header)] if grid.header else enumerate(grid.cells.head(_HEADER_ROWS).rows(), 1)
+    for start, header in headers:
+        keys = [name_key(cell or "") for cell in header]
+        # The report's own list only shows stored decisions.
+        if "answers" in keys and "round" not in keys:
+            continue
+        for name, others in _TO_FILL.items():
+            named = [name] if name in keys else [key for key in keys if key.endswith(name)]
+            if named and others & set(keys) and _PLACES & set(keys):
+                return int((grid.cells[start:, keys.index(named[0])].cast(pl.String).str.strip_chars() != "").sum())
+    return 0

@@ -1,0 +1,74 @@
+"""Check, by their texts, that equal ids mean equal items."""
+
+import polars as pl
+
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice, locate
+from agree.core.study import SUBMISSION, Study
+from agree.core.text import quote
+
+_ITEM = ["document", "item"]
+_SHOWN = 200
+
+
+def _wordings(study: Study) -> pl.DataFrame:
+    """Each item's different texts in each round, with the first place of each."""
+    rows = study.itemised.select("round", *_ITEM, "text", "file", "line").drop_nulls("text")
+    rows = rows.with_columns(pl.col("file").cast(pl.String)).sort("file", "line")
+    rows = rows.unique(["round", *_ITEM, "text"], keep="first", maintain_order=True)
+    rows = rows.with_columns(pl.col("text").str.replace_all(r"\s+", " "))
+    return rows.unique(["round", *_ITEM, "text"], keep="first", maintain_order=True)
+
+
+def _both_places(rows: pl.DataFrame) -> str:
+    return " but ".join(
+        f"{quote(row['text'])} in {locate(row['file'], row['line'])}" for row in rows.head(2).iter_rows(named=True)
+    )
+
+
+def check_across_rounds(study: Study) -> None:
+    """Weekly sheets often restart at id 1; pairing those as one item would be wrong."""
+    lasting = [name for name, known in study.rounds.items() if known.item_scope == "campaign"]
+    if len(lasting) < 2:
+        return
+    wordings = _wordings(study).filter(pl.col("round").is_in(lasting))
+    # A coder's slip leaves some text that all the item's rounds share.
+    rounds_sharing = wordings.with_columns(sharing=pl.len().over(*_ITEM, "text"))
+    clashing = rounds_sharing.filter(pl.col("sharing").max().over(_ITEM) < pl.col("round").n_unique().over(_ITEM))
+    if clashing.height:
+        own = clashing.join(clashing.head(1), on=_ITEM, how="semi", maintain_order="left")
+        own = own.unique("text", keep="first", maintain_order=True)
+        raise AgreeError(
+            f"Item {quote(own['item'][0])} is {_both_places(own)}, in another round. "
+            "If ids start again in each round, add --item-scope round; otherwise correct the text."
+        )
+
+
+def text_notices(study: Study) -> list[Notice]:
+    """Items whose text differs between the files of a round."""
+    if study.itemised["text"].null_count() == study.itemised.height:
+        return []
+    wordings = _wordings(study)
+    differing = wordings.filter(pl.len().over("round", *_ITEM) > 1)
+    reason = "Items whose text differs between rows of one round; check that the rows line up"
+    keys = differing.select("round", *_ITEM).unique(maintain_order=True)
+    shown = differing.join(keys.head(_SHOWN), on=keys.columns, how="semi", nulls_equal=True, maintain_order="left")
+    notices = [Notice(reason, place=_both_places(part)) for part in shown.partition_by(keys.columns)]
+    if keys.height > _SHOWN:
+        notices.append(Notice(reason, place="further items", count=keys.height - _SHOWN))
+    return notices
+
+
+def check_single_versions(study: Study) -> None:
+    """A coder has one version of a document in a round."""
+    if not study.has_whole_documents:
+        return
+    owners = study.judgments.filter(pl.col("item") == "").select(*SUBMISSION, "file").unique()
+    twice = owners.filter(pl.struct(SUBMISSION).is_duplicated()).cast(pl.String).sort(pl.all())
+    if twice.height:
+        document = f"the document {quote(twice['document'][0])}" if twice["document"][0] else "one document"
+        raise AgreeError(
+            f"{twice['file'][0]} and {twice['file'][1]} both hold the work of {quote(twice['coder'][0])} for "
+            f"{document}. If they are different documents or rounds, say so with {{document}} or {{round}} in "
+            "--pattern; otherwise keep one."
+        )

@@ -1,0 +1,1 @@
+"""Wording that the report and the terminal share."""

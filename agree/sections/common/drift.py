@@ -1,0 +1,42 @@
+"""The drift alarm in words."""
+
+from agree.analyses.rounds.drift import LEAST_DROP, ONE_SIDED_LEVEL, Drift
+from agree.core import figures
+from agree.core.figures import round_name
+from agree.core.text import capitalised, counted, listing
+from reports.document import Block, Text
+
+
+def _levels(drift: Drift, with_tests: bool) -> str:
+    recent = [
+        f"{figures.number(row.extra['sides'][1]['value'])} in {round_name(row.extra['between'][1])}"
+        + (f" ({figures.p_phrase(row.extra['p'])})" if with_tests and row.extra["p"] is not None else "")
+        for row in drift.changes
+    ]
+    level = figures.number(drift.changes[0].extra["sides"][0]["value"])
+    first, *later = drift.baseline
+    where = f"the {counted(len(drift.baseline), 'round')} before" if later else round_name(first)
+    return f"{listing(recent)}, against {level} in {where}"
+
+
+def alarm(drift: Drift | None) -> str | None:
+    if not drift or not drift.alarm:
+        return None
+    return f"Agreement has been clearly below its earlier level twice in a row: {_levels(drift, False)}."
+
+
+def paragraph(drift: Drift | None) -> list[Block]:
+    if not drift:
+        return []
+    if drift.undefined:
+        known = drift.changes and all(row.value is not None for row in drift.changes)
+        levels = f" The values are {_levels(drift, False)}." if known else ""
+        return [Text(f"Drift can't be judged: {drift.undefined}.{levels}")]
+    said = [f"{'Drift alarm' if drift.alarm else 'No drift alarm'}: {_levels(drift, any(drift.low))}."]
+    said += [f"{capitalised(caveat)}." for caveat in drift.caveats if drift.alarm]
+    rule = (
+        f"The alarm needs each of the last two rounds to lie {LEAST_DROP} or more below the pool of the earlier ones, "
+        f"with a one-sided p < {ONE_SIDED_LEVEL}. Training rounds are left out, and so are old rounds with a very "
+        "different label mix."
+    )
+    return [Text(" ".join([*said, rule]))]

@@ -1,0 +1,110 @@
+"""How much to annotate twice next time, in the terminal and in the report."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from agree.analyses.common.estimates import SMALL_SUPPORT
+from agree.core import figures
+from agree.core.figures import round_name
+from agree.core.results import JsonRows, Result, Results
+from agree.core.text import counted, listing, named
+from agree.sections.terminal.questions import by_question
+from reports.document import Block, Heading, Table, Text
+
+_LISTED = 8
+
+
+def _amount(plan: Mapping[str, Any], goal: str) -> str:
+    amount, documents = counted(figures.rounded_up(plan[f"for_{goal}"]), plan["counted"]), plan[f"documents_for_{goal}"]
+    if plan["seconds_each"]:
+        amount = counted(figures.rounded_up(math.ceil(plan[f"for_{goal}"] * plan["seconds_each"] / 60)), "minute")
+    return f"{amount} in {counted(documents, 'document')}" if documents else amount
+
+
+def _goal(value: float) -> str:
+    return f"{value:.3f}".removesuffix("0")
+
+
+def _no_size(plan: Mapping[str, Any], row: Result) -> str:
+    return f"No size can be planned from {round_name(row.round)}: {plan['undefined']}."
+
+
+def _sizes(plan: Mapping[str, Any], row: Result) -> list[Block]:
+    if plan["undefined"]:
+        return [Text(_no_size(plan, row))]
+    noun = plan["counted"]
+    goals = [
+        [f"A 95% interval {_goal(plan['width'])} wide", _amount(plan, "width")],
+        [
+            f"To detect a drop of {_goal(plan['change'])} between two such rounds, {plan['power']:.0%} of the time",
+            _amount(plan, "change"),
+        ],
+    ]
+    if more := row.extra.get("more_items"):
+        goals.append(
+            [
+                f"To settle the target of {row.extra['target']:g}",
+                counted(figures.rounded_up(more + plan["items"]), noun),
+            ]
+        )
+    said = (
+        f"In {round_name(row.round)}, {plan['title']} is {figures.with_interval(row)} on "
+        f"{counted(plan['items'], noun)} "
+        "with two or more coders. If the next round is like it, with as many coders on each, it needs about this much."
+    )
+    if "holds_for" in row.extra:
+        said += " That holds for more of the same few documents; new ones will need more."
+    return [Text(said), Table(["Goal", "Annotated by two or more"], goals, "lr")]
+
+
+def _overlap(tables: Mapping[str, JsonRows], labelled: str) -> list[Block]:
+    [plan], pairs, labels = tables["plan"], tables["thin_pairs"], tables["thin_labels"]
+    least, said = counted(plan["min_overlap"], plan["overlap_in"]), []
+    if pairs:
+        who = "Pairs that share" if len(pairs[0]["coders"]) == 2 else "Coders who share with anyone"
+        shown = [f"{listing(map(named, own['coders']))} ({own['shared']})" for own in pairs[:_LISTED]]
+        said.append(
+            f"{who} fewer than {least}: {'; '.join(shown)}"
+            + f"; and {len(pairs) - _LISTED:,} more" * (len(pairs) > _LISTED)
+            + "."
+        )
+    elif plan["items"]:
+        said.append(f"Everyone has enough overlap: at least {least}.")
+    if labels:
+        shown = [
+            f"{named(own['label'])} ({own['support']}"
+            + (f"; needs {figures.rounded_up(own['needed']):,})" if own["needed"] else ")")
+            for own in reversed(labels)
+        ]
+        said.append(
+            f"Labels on fewer than {SMALL_SUPPORT} shared {labelled}s, with the {plan['counted']}s that would bring "
+            f"each there: {listing(shown, _LISTED)}."
+        )
+    return list(map(Text, said))
+
+
+def in_brief(tables: Mapping[str, JsonRows], row: Result) -> str:
+    if (plan := tables["plan"][0])["undefined"]:
+        return _no_size(plan, row)
+    return (
+        f"About {_amount(plan, 'width')} for an interval {_goal(plan['width'])} wide, and {_amount(plan, 'change')} "
+        f"to detect a drop of {_goal(plan['change'])}."
+    )
+
+
+def thin_overlap(tables: Mapping[str, JsonRows]) -> str | None:
+    [plan], pairs = tables["plan"], tables["thin_pairs"]
+    who = counted(len(pairs), "pair" if pairs and len(pairs[0]["coders"]) == 2 else "coder")
+    return f"the overlap is under {counted(plan['min_overlap'], plan['overlap_in'])} for {who}." if pairs else None
+
+
+def pages(tables: Mapping[str, JsonRows], row: Result, labelled: str) -> list[Block]:
+    return [Heading("The next round", 2), *_sizes(tables["plan"][0], row), *_overlap(tables, labelled)]
+
+
+def plan_summary(results: Results) -> list[Block]:
+    blocks: list[Block] = []
+    for part in by_question(results):
+        blocks += [part.heading, *pages(part.tables, part.rows[0], part.facts["labelled"])[1:]]
+    return [*blocks, Text("\n--width and --change set other goals, and --json lists every pair and label.", quiet=True)]

@@ -1,0 +1,1 @@
+"""What all tasks share, and what the analyses may ask of one."""

@@ -1,0 +1,119 @@
+"""Tables that several tasks have: their pair measures, one to a row, and their kinds of error."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from agree.analyses.common.estimates import with_extra
+from agree.analyses.report.review import QuestionReview
+from agree.core import figures
+from agree.core.figures import DASH
+from agree.core.results import JsonRows, Result
+from agree.core.text import capitalised, listing, named
+from reports.document import Block, Table, Text
+
+# Among several pairs, which side is which means nothing.
+_ONE_SIDED = ("precision", "recall")
+# Averages under this need a decimal.
+_FEW = 3
+
+
+@dataclass(frozen=True)
+class Pages:
+    """What the report and the terminal show or say of one task alone."""
+
+    # How to read the headline's values.
+    scale: Callable[[QuestionReview], str]
+    # The question's sentences in the methods.
+    method: Callable[[QuestionReview], str]
+    pages: Callable[[QuestionReview], list[Block]] = lambda _: []
+    # What `score` adds, from the latest round's rows and tables, and the measures' titles.
+    summary: Callable[[Sequence[Result], Mapping[str, JsonRows], Mapping[str, str]], list[Block]] = lambda *_: []
+    # What confusions count, if it is not the unit.
+    confused: str | None = None
+    # How many labels are charted, where the task's own pages have more on them.
+    most_labels: int | None = None
+    # How the other measures of all coders differ from the headline; None where the task's own pages have them all.
+    others: str | None = "are for comparison with published figures; they allow for chance in different ways"
+    most_curves: int | None = None
+
+
+def pooled_table(review: QuestionReview, hidden: Collection[str] = ()) -> Table:
+    """Each measure over all pairs of coders, and against each reference."""
+    pairs, measures = review.people.pairs, review.measures["pooled"]
+    among = listing(map(named, pairs[0])) if len(pairs) == 1 else "All pairs of coders"
+    by_name = [(name, {row.measure: row for row in rows}) for name, rows in review.pooled.items()]
+    directed = not all(measure.higher_is_better for measure in measures)
+
+    def cell(name: str | None, row: Result) -> str:
+        return (
+            DASH if name is None and len(pairs) > 1 and row.measure.endswith(_ONE_SIDED) else figures.with_interval(row)
+        )
+
+    rows = []
+    for measure in measures:
+        cells = [cell(name, own[measure.name]) for name, own in by_name]
+        better = ("higher" if measure.higher_is_better else "lower") if directed else DASH
+        if set(cells) != {DASH} and measure.name not in hidden:
+            rows.append(
+                [capitalised(measure.title), *cells, better, _windows([own[measure.name] for _, own in by_name])]
+            )
+    header = ["Measure", *(f"Against {named(name)}" if name else among for name, _ in by_name), "Better", "Window"]
+    return figures.without_empty_columns(Table(header, rows, "l" + "r" * len(by_name) + "ll"))
+
+
+def ranges_table(rows: Sequence[Result], titles: Mapping[str, str], shown: Callable[[str], bool]) -> list[Block]:
+    """Each measure from its lowest pair to its highest."""
+    columns = {"pair": "Pairs of coders", "reference": "Against the reference"}
+    by_measure: dict[str, list[Result]] = {}
+    for row in rows:
+        if row.label is None and row.value is not None and row.kind in columns and shown(row.measure):
+            by_measure.setdefault(row.measure, []).append(row)
+    cells = []
+    for measure, own in by_measure.items():
+        spans = [_span([row for row in own if row.kind == kind]) for kind in columns]
+        if measure.endswith(_ONE_SIDED) and sum(row.kind == "pair" for row in own) > 1:
+            spans[0] = DASH
+        if set(spans) != {DASH}:
+            cells.append([capitalised(titles[measure]), *spans, _windows(own)])
+    table = figures.without_empty_columns(Table(["Measure", *columns.values(), "Window"], cells, "lrrl"))
+    return [Text(""), table] if cells else []
+
+
+def error_table(rows: JsonRows, key: str, kinds: Mapping[str, str]) -> Table:
+    """Each kind's count, or its average over colleagues, with its share of the row."""
+    small = any(0 < row[kind] < _FEW and row[kind] % 1 for row in rows for kind in kinds)
+
+    def cells(row: Mapping[str, Any]) -> list[str]:
+        total = sum(row[kind] for kind in kinds)
+        return [
+            f"{row[kind]:,.{int(small)}f} ({figures.percent(row[kind] / total if total else None)})" for kind in kinds
+        ]
+
+    header = [capitalised(key), *kinds.values()]
+    return Table(header, [[row[key], *cells(row)] for row in rows], "l" + "r" * len(kinds))
+
+
+def share_of(row: Mapping[str, Any], kind: str, kinds: Collection[str]) -> float:
+    return float(row[kind] / max(sum(row[own] for own in kinds), 1e-9))
+
+
+def other_side(reference: str | None, coders: int) -> str:
+    if reference:
+        return f"the reference {named(reference)}"
+    return "the other coder" if coders == 2 else "their average colleague"
+
+
+def _span(rows: Sequence[Result]) -> str:
+    ranked = sorted(rows, key=lambda row: row.value or 0)
+    return " to ".join(dict.fromkeys(map(figures.value, ranked[:1] + ranked[-1:]))) or DASH
+
+
+def _windows(rows: Sequence[Result]) -> str:
+    sizes = [size for row in rows for size in row.extra.get("window_range", ())]
+    return (
+        sizes
+        and figures.window(
+            with_extra(next(r for r in rows if "window" in r.extra), window_range=[min(sizes), max(sizes)])
+        )
+    ) or DASH

@@ -1,0 +1,5 @@
+"""How a task's judgments are stored and exported."""
+
+
+class Storage:
+    pass

@@ -1,0 +1,193 @@
+"""Each coder's answer at each point where there was something to decide: an item, a word, or a place for a boundary.
+
+A task lays its annotations out like this once, and so gets coders' habits, guideline effects and adjudication.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+
+from agree.core.counts import Floats, Ints, Mask, cells, edges_of, numbered, pairs_within
+
+NONE = -1
+# With the question and the round, these tell a point from all others.
+PLACE = ("document", "item", "place")
+# What a final answer rests on, from the least doubt to the most.
+BASES = ("unanimous", "single coder", "majority", "adjudicated", "tie")
+UNANIMOUS, SINGLE, MAJORITY, ADJUDICATED, TIE = range(len(BASES))
+
+
+class Points(Protocol):
+    """What only the task can say about its points."""
+
+    def described(self, points: Ints) -> pl.DataFrame:
+        """`PLACE` and `text` for each of these, as strings."""
+
+    def current(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Rows with `PLACE` as it was described earlier, with the `place` that it has now."""
+
+    def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
+        """A decision that is none of the listed answers, in the answers' spelling; None if it is no answer at all.
+
+        It may use any of `labels`.
+        """
+
+    def settled(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
+        """The data set that has these answers, one a point and null where undecided.
+
+        Each row has its `point`, and the highest `doubt` among the points that it rests on.
+        """
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """The distinct answers. A kind is what is left of one without its position: a relation without its head."""
+
+    names: Sequence[str]
+    kind: Ints
+    kinds: Sequence[str]
+    labels: Sequence[str]
+    # 1 where a kind (row) holds a label (column).
+    members: sparse.csr_array
+    # How to write one, for a refusal.
+    form: str
+    # What differs between answers of one kind. With none, the labels are all there is, and chance has a model.
+    detail: str | None = None
+    # The answer of a coder who marked nothing where another did.
+    blank: int = NONE
+    # Between the labels of a scale.
+    distances: Floats | None = None
+    # What a dispute is called when someone marked nothing, when kinds differ, and when only details do.
+    faults: tuple[str, str, str] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    """Votes in order of point, then coder. Points are in reading order, and some may have no vote."""
+
+    noun: str
+    answers: Answers
+    points: Points
+    # For each point. A spot is the same point in all rounds, and a round is a place among the sample's.
+    unit: Ints
+    location: Ints
+    round: Ints
+    # For each vote. A coder is a place among the sample's.
+    point: Ints
+    coder: Ints
+    answer: Ints
+    # The units that these coders annotated, where that can be without any point.
+    annotated: Ints | None = None
+
+    @property
+    def covered(self) -> Ints:
+        return numbered(self.unit[self.point])[0] if self.annotated is None else self.annotated
+
+    def among(self, xx_votes: Mask) -> "Votes":
+        if xx_votes.all():
+            return self
+        return replace(self, point=self.point[xx_votes], coder=self.coder[xx_votes], answer=self.answer[xx_votes])
+
+    @cached_property
+    def voters(self) -> Ints:
+        return np.bincount(self.point, minlength=len(self.unit))
+
+    @cached_property
+    def edges(self) -> Ints:
+        return edges_of(self.voters)
+
+    @cached_property
+    def kind(self) -> Ints:
+        return self.answers.kind[self.answer]
+
+    @cached_property
+    def answer_group(self) -> Ints:
+        """For each vote, a number that it shares with the equal ones at its point. They rise by point, then answer."""
+        return numbered(self.point * len(self.answers.names) + self.answer)[1]
+
+    @cached_property
+    def tally(self) -> sparse.csr_array:
+        """The votes for each answer (column) at each point."""
+        xx_votes = np.bincount(self.answer_group).astype(np.float64)
+        point, answer = np.empty((2, len(xx_votes)), np.intp)
+        point[self.answer_group], answer[self.answer_group] = self.point, self.answer
+        edges = edges_of(np.bincount(point, minlength=len(self.unit)))
+        return sparse.csr_array((xx_votes, answer, edges), (len(self.unit), len(self.answers.names)))
+
+    @cached_property
+    def equal_votes(self) -> Floats:
+        """For each vote, how many at its point are the same, itself included."""
+        return np.asarray(self.tally.data[self.answer_group])
+
+    @cached_property
+    def dissent(self) -> Floats:
+        """For each vote, the share of the others at its point that differ."""
+        voters = self.voters[self.point]
+        return np.asarray((voters - self.equal_votes) / np.maximum(voters - 1, 1))
+
+    @cached_property
+    def leaders(self) -> tuple[Ints, Ints]:
+        """Two rows, with the commonest answer at each point and the next, or `NONE`; and two with their votes."""
+        tally = self.tally.tocoo()
+        order = np.lexsort((-tally.data, tally.row))
+        rank = np.arange(len(order)) - self.tally.indptr[tally.row]
+        answers, xx_votes = np.full((2, len(self.unit)), NONE), np.zeros((2, len(self.unit)), np.intp)
+        where, chosen = (rank[rank < 2], tally.row[rank < 2]), order[rank < 2]
+        answers[where], xx_votes[where] = tally.col[chosen], tally.data[chosen]
+        return answers, xx_votes
+
+    @cached_property
+    def majority(self) -> Ints:
+        """For each point, the answer with the most votes, or `NONE` on a tie. Whether to mark anything comes first."""
+        blank = self.answer == self.answers.blank
+        answers, xx_votes = self.among(~blank).leaders if blank.any() else self.leaders
+        lead = self.voters - 2 * np.bincount(self.point[blank], minlength=len(self.unit))
+        return np.where(
+            lead < 0, self.answers.blank, np.where((lead > 0) & (xx_votes[0] > xx_votes[1]), answers[0], NONE)
+        )
+
+    @cached_property
+    def overruled_by(self) -> Ints:
+        """For each vote, the different answer of over half the others at its point, or `NONE`."""
+        answers, xx_votes = self.leaders
+        rival = (answers[0, self.point] == self.answer).astype(np.intp), self.point
+        return np.where(2 * xx_votes[rival] > self.voters[self.point] - 1, answers[rival], NONE)
+
+    @cached_property
+    def held(self) -> sparse.csr_array:
+        """1 where a vote (row) holds a label."""
+        return self.answers.members[self.kind]
+
+    def by_point(self, weights: Floats | None = None) -> sparse.csr_array:
+        """The votes for each label (column) at each point, weighted."""
+        xx_votes = cells(self.point, self.kind, (len(self.unit), len(self.answers.kinds)), weights)
+        return sparse.csr_array(xx_votes @ self.answers.members)
+
+    def contested(self) -> sparse.csr_array:
+        """As `by_point`, with each vote weighted by its label's mean distance from the others' answers."""
+        if self.answers.detail:
+            return self.by_point(self.dissent)
+        used = self.by_point()
+        voters = np.repeat(self.voters, np.diff(used.indptr))
+        apart = voters - used.data
+        if self.answers.distances is not None:
+            ours, theirs = pairs_within(np.repeat(np.arange(len(self.unit)), np.diff(used.indptr)))
+            distance = self.answers.distances[used.indices[ours], used.indices[theirs]]
+            apart = sum(np.bincount(a, distance * used.data[b], used.nnz) for a, b in ((ours, theirs), (theirs, ours)))
+        used.data *= apart / np.maximum(voters - 1, 1)
+        return used
+
+    def holding(self, labels: Collection[str]) -> Mask:
+        """The votes that hold any of these labels."""
+        wanted = np.array([label in labels for label in self.answers.labels], float)
+        return np.asarray(self.answers.members @ wanted > 0)[self.kind]
+
+
+def one_label_each(kinds: int, labels: int) -> sparse.csr_array:
+    """Members where the first kinds are the labels, and any others hold none."""
+    return sparse.eye_array(kinds, labels, format="csr")

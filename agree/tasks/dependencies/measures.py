@@ -1,0 +1,40 @@
+"""Which measures apply to which trees. The first of each list leads."""
+
+from typing import Any
+
+from agree.core.measure import Measure, Scope
+from agree.tasks.dependencies.attachment import (
+    COHEN,
+    GROUP_LABEL_MEASURES,
+    LABEL_ACCURACY,
+    LABEL_MEASURES,
+    LAS,
+    LAS_PRECISION,
+    TAG_MEASURES,
+    UAS,
+)
+from agree.tasks.dependencies.tree_alpha import TREE_ALPHA
+from agree.tasks.dependencies.treebank import Treebank
+from agree.tasks.dependencies.universal import UNIVERSAL_MEASURES, is_universal
+
+HEADLINES = (LAS, UAS, LABEL_ACCURACY)
+
+
+def measures(bank: Treebank) -> dict[Scope, list[Measure[Any]]]:
+    tags = [measure for column, measure in TAG_MEASURES.items() if bank.has(column).any()]
+    pairs: list[Measure[Any]] = [
+        *HEADLINES,
+        COHEN,
+        LAS_PRECISION,
+        *(UNIVERSAL_MEASURES if is_universal(bank) else ()),
+        *tags,
+    ]
+    return {
+        "all": [*HEADLINES, *tags, TREE_ALPHA],
+        "label": [*GROUP_LABEL_MEASURES],
+        "pair": pairs,
+        "pair_label": [*LABEL_MEASURES],
+        "reference": pairs,
+        "reference_label": [*LABEL_MEASURES],
+        "pooled": pairs,
+    }

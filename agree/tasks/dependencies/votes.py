@@ -1,0 +1,151 @@
+"""Trees as ballots: a point is a word, and an answer its head and relation."""
+
+import re
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from agree.core.counts import Ints, edges_of, runs
+from agree.core.text import spelled
+from agree.tasks.common.votes import Answers, Votes, one_label_each
+from agree.tasks.dependencies.pairing import Tracks
+from agree.tasks.dependencies.treebank import Treebank
+from agree.tasks.dependencies.views import Corpus
+
+_FORM = "the number of the head (0 for the root) and a relation, as in '3 obj'"
+_COLUMNS = (
+    "document",
+    "sentence",
+    "sent_id",
+    "position",
+    "text",
+    "lemma",
+    "cpostag",
+    "postag",
+    "feats",
+    "misc",
+    "surface",
+)
+_CONTEXT = 30
+
+
+def tree_votes(corpus: Corpus, tracks: Tracks, trees: Ints, unit_of: Ints, round_of: Ints, prevailing: Ints) -> Votes:
+    """`trees` are in order of slot, then coder. `prevailing` are some of them."""
+    bank = corpus.bank
+    trees = _one_version(tracks, trees, prevailing)
+    trees = trees[corpus.short_enough(trees)]
+    _, first, sentence = np.unique(tracks.slot[trees], return_index=True, return_inverse=True)
+    in_reading_order = np.lexsort((round_of[trees[first]], unit_of[trees[first]]))
+    models, sentence = trees[first][in_reading_order], np.argsort(in_reading_order)[sentence]
+    lengths = bank.lengths[models]
+    words, point = (runs(starts, bank.lengths[trees]) for starts in (bank.edges[trees], edges_of(lengths)[sentence]))
+    heads = bank.rows["head"].to_numpy().astype(np.intp)[words]
+    excluded = corpus.excluded.words[words] | corpus.excluded.by_arc(bank.label[words], lambda: heads)
+    order = np.argsort(point, kind="stable")
+    order = order[(np.bincount(point, excluded) == 0)[point[order]]]
+    size = len(bank.labels)
+    arcs, answer = np.unique(heads[order] * size + bank.label[words[order]], return_inverse=True)
+    names = [f"{arc // size} {bank.labels[arc % size]}" for arc in arcs.tolist()]
+    answers = Answers(names, arcs % size, bank.labels, bank.labels, one_label_each(size, size), _FORM, "another head")
+    shown = runs(bank.edges[models], lengths)
+    # A sentence is the same in another round only if its tokens are.
+    version = np.unique(unit_of[models] * len(bank) + tracks.words[models], return_inverse=True)[1]
+    return Votes(
+        "word",
+        answers,
+        Words(bank, models, shown),
+        np.repeat(unit_of[models], lengths),
+        runs(version * lengths.max(initial=0), lengths),
+        np.repeat(round_of[models], lengths),
+        point[order],
+        tracks.coder[bank.tree_of[words[order]]],
+        answer,
+    )
+
+
+def _one_version(tracks: Tracks, trees: Ints, prevailing: Ints) -> Ints:
+    """Where tokens or sentence breaks differ: those that prevail, else those of most coders, else the first coder's."""
+    rows = pl.DataFrame({"slot": tracks.slot[trees], "words": tracks.words[trees], "coder": tracks.coder[trees]})
+    coders, version = int(tracks.coder.max()) + 1, ("slot", "words")
+    xx_votes = pl.col("weight").sum().over(version) * coders - pl.col("coder").min().over(version)
+    rows = rows.with_columns(weight=1 + coders * np.isin(trees, prevailing)).with_columns(xx_votes=xx_votes)
+    strength = np.zeros(len(tracks.bank), np.intp)
+    strength[trees] = rows["votes"].to_numpy()
+    kept = rows.select(pl.col("votes") == pl.col("votes").max().over("slot")).to_series().to_numpy()
+    rivals = tracks.counterparts[:, np.isin(tracks.counterparts, trees).all(axis=0)]
+    ours, theirs = rivals[
+        :, (tracks.slot[rivals[0]] != tracks.slot[rivals[1]]) & (np.ptp(strength[rivals], axis=0) > 0)
+    ]
+    beaten = np.where(strength[ours] < strength[theirs], ours, theirs)
+    key = tracks.slot * len(tracks.bank) + tracks.words
+    return np.asarray(trees[kept & ~np.isin(key[trees], key[beaten])])
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    bank: Treebank
+    # The tree that stands for each sentence, and its row for each point.
+    trees: Ints
+    rows: Ints
+
+    @cached_property
+    def _names(self) -> pl.Series:
+        """For each tree of the bank. A mere number gets a checksum of the words, lest a decision move to another."""
+        named = self.bank.trees.select("round", "document")[self.trees]
+        texts = self.bank.joined(self.bank.rows["text"], " ").gather(self.trees)
+        unnamed = self.bank.trees["sent_id"].gather(self.trees).is_null()
+        checked = [
+            f"{name} [{zlib.crc32(text.encode()) >> 16:04x}]" if numbered else name
+            for name, text, numbered in zip(self.bank.names(self.trees), texts, unnamed, strict=True)
+        ]
+        named = named.with_columns(name=pl.Series(checked, dtype=pl.String))
+        turn = pl.int_range(1, pl.len() + 1).over(named.columns)
+        names = named.select(pl.when(turn > 1).then(pl.format("{} ({})", "name", turn)).otherwise("name"))
+        return pl.repeat(None, len(self.bank), dtype=pl.String, eager=True).scatter(self.trees, names.to_series())
+
+    def described(self, points: Ints) -> pl.DataFrame:
+        bank, rows = self.bank, self.rows[points]
+        trees, texts = bank.tree_of[rows], []
+        numbered: dict[int, list[str]] = {}
+        for tree, position in zip(trees.tolist(), bank.position[rows].tolist(), strict=True):
+            if tree not in numbered:
+                forms = bank.rows["text"].slice(bank.edges[tree], bank.lengths[tree])
+                numbered[tree] = [f"{number}:{form}" for number, form in enumerate(forms, 1)]
+            words, at = numbered[tree], position - 1
+            texts.append(" ".join([*words[max(at - _CONTEXT, 0) : at], f"[{words[at]}]", *words[at + 1 :][:_CONTEXT]]))
+        place = pl.format("{} {}", "position", "text")
+        own = bank.rows.select("document", "position", "text")[rows]
+        return own.select(
+            "document", item=self._names.gather(trees), place=place, text=pl.Series(texts, dtype=pl.String)
+        ).cast(pl.String)
+
+    def current(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows
+
+    def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
+        row, found = self.rows[point], re.fullmatch(r"([0-9]{1,9})[\s:,;/]+(\S+)", written)
+        if not found or int(found[1]) > self.bank.lengths[self.bank.tree_of[row]]:
+            return None
+        label = spelled(found[2], [*self.bank.labels, *labels]) or (None if self.bank.declared else found[2])
+        return f"{int(found[1])} {label}" if label and int(found[1]) != self.bank.position[row] else None
+
+    def settled(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
+        """All but the head and the relation comes from the first coder."""
+        arcs = answers.str.splitn(" ", 2).struct.rename_fields(["head", "label"]).struct.unnest()
+        rows = (
+            self.bank.rows.select(_COLUMNS)[self.rows]
+            .hstack(arcs)
+            .with_columns(point=np.arange(len(self.rows)), doubt=doubts)
+        )
+        # An undecided word makes no fault.
+        whole = Treebank(rows.select("position", pl.col("head").cast(pl.Int32).fill_null(0)))
+        roots, has_cycle = whole.by_tree((rows["head"] == "0").fill_null(False).to_numpy()), whole.faults["a cycle"]
+        faults = pl.Series(np.select([has_cycle, roots > 1], list(whole.faults), "")).replace("", None)
+        first = pl.col("position") == 1
+        return rows.with_columns(
+            sentence=first.cum_sum().over("document"), fault=pl.when(first).then(faults.gather(whole.tree_of))
+        )

@@ -1,0 +1,7 @@
+"""How spans are stored and exported."""
+
+from agree.tasks.common.storage import Storage
+
+
+class SpanStorage(Storage):
+    pass

@@ -1,0 +1,43 @@
+"""The shortcuts on counts, against the plain way."""
+
+from itertools import combinations_with_replacement
+
+import numpy as np
+import pytest
+
+from agree.core import counts
+from agree.core.counts import Counts, bags, cells, numbered, overlaps, side_by_side
+
+
+def test_all_small_bags_are_told_apart():
+    every = [own for size in range(1, 5) for own in combinations_with_replacement(range(24), size)]
+    owner = np.repeat(np.arange(len(every)), [len(own) for own in every])
+    member = np.concatenate(every)
+    found = bags(owner, member, np.arange(len(every)), 24)
+    assert (found.patterns[found.pattern_of] != cells(owner, member, (len(every), 24))).nnz == 0
+
+
+def test_grouped_rows_are_their_sums():
+    rng = np.random.default_rng(0)
+    patterns, scored = rng.integers(3, size=(6, 4)), np.arange(6) > 1
+    patterns[:, 0] = scored
+    pattern_of, group = rng.integers(6, size=900), rng.integers(400, size=900)
+    found = Counts(side_by_side(*patterns.T), pattern_of, np.arange(900), scored).grouped(group)
+    sums = np.array([patterns[pattern_of[group == own]].sum(axis=0) for own in found.units])
+    assert found.units.tolist() == sorted(set(group))
+    assert (found.patterns.toarray()[found.pattern_of] == sums).all()
+    assert (found.scored_rows == (sums[:, 0] > 0)).all()
+
+
+@pytest.mark.parametrize("codes", [[], [3, 1, 3, 0], [900, 5, 900], [-1, 2, 1]])
+def test_numbering_equals_numpys(codes):
+    codes = np.array(codes, np.intp)
+    assert all(map(np.array_equal, numbered(codes), np.unique(codes, return_inverse=True)))
+
+
+def test_overlaps_add_up_to_the_product(monkeypatch):
+    monkeypatch.setattr(counts, "_DENSE_CELLS", 25)
+    rows = side_by_side(*np.random.default_rng(0).integers(2, size=(5, 11)))
+    starts, blocks = zip(*overlaps(rows, rows), strict=True)
+    assert starts == (0, 2, 4, 6, 8, 10)
+    assert (np.vstack(blocks) == (rows @ rows.T).toarray()).all()

@@ -1,0 +1,175 @@
+import csv
+import io
+import json
+
+import pytest
+
+import agree
+from agree.core.errors import AgreeError
+from agree.core.notices import as_warnings
+
+TEXT = "Rain in Oslo\nand Bern"
+
+
+def result(kind, name, region=None, **value):
+    return {"id": region, "from_name": name, "to_name": "text", "type": kind, "value": value}
+
+
+def choice(*choices):
+    return result("choices", "topic", choices=list(choices))
+
+
+def span(start, end, covered, **more):
+    return result("labels", "place", start=start, end=end, text=covered, labels=["LOC"], **more)
+
+
+def by(user, *results, **more):
+    return {"completed_by": user, "result": list(results), "was_cancelled": False, **more}
+
+
+def task(number, *annotations, data=None, **more):
+    return {"id": number, "data": data or {"text": TEXT}, "annotations": list(annotations), **more}
+
+
+@pytest.fixture
+def read(write):
+    return lambda *tasks, **options: agree.read(write("export.json", json.dumps(tasks)), **options)
+
+
+def answers(study, question):
+    rows = study.judgments.filter(question=question, skipped=False).select("coder", "item", "label").rows()
+    return sorted(rows, key=str)
+
+
+def spans(study):
+    return sorted(study.judgments.drop_nulls("start").select("coder", "start", "end", "label").rows())
+
+
+def warnings(study):
+    return "\n".join(as_warnings(study.notices))
+
+
+def test_each_control_is_a_question(read):
+    given = [choice("weather"), result("rating", "stars", rating=4), span(8, 12, "Oslo ")]
+    given += [result("taxonomy", "tree", taxonomy=[["a", "b"], ["c"]])]
+    first = by({"id": 1, "email": "a@example.org"}, *given, id=7, lead_time=2.5, updated_at="2024-03-01T12:00:00+02:00")
+    study = read(task(1, first | {"ground_truth": True}, by(2, choice("sport"))))
+    assert answers(study, "topic") == [("2", "1", "sport"), ("a@example.org", "1", "weather")]
+    assert answers(study, "stars") == [("a@example.org", "1", "4")]
+    assert answers(study, "tree") == [("2", "1", None), ("a@example.org", "1", "a/b"), ("a@example.org", "1", "c")]
+    assert [study.questions[name].scale for name in ("topic", "stars", "tree")] == ["nominal", "ordinal", "set"]
+    assert spans(study) == [("a@example.org", 8, 12, "LOC")]
+    assert study.judgments.filter(question="place", coder="2")["skipped"].to_list() == [False]
+    row = study.judgments.filter(question="stars", skipped=False).row(0, named=True)
+    assert (row["tool_id"], str(row["time"]), row[agree.study.SPENT]) == ("7", "2024-03-01 10:00:00", 2.5)
+
+
+def test_skips_drafts_and_older_annotations_are_no_answers(read):
+    later, earlier = by(1, choice("new"), updated_at=2000), by(1, choice("old"), updated_at=1000)
+    study = read(task(1, later, earlier, by(2, choice("x"), was_cancelled=True), drafts=[{}]))
+    assert answers(study, "topic") == [("1", "1", "new")]
+    assert "drafts: 1" in warnings(study)
+
+
+def test_a_model_answers_only_what_it_predicts(read):
+    prediction = {"model_version": "v1", "result": [choice("sport")]}
+    study = read(task(1, by(1, choice("weather"), span(8, 12, "Oslo")), predictions=[prediction]))
+    assert study.coders["v1"].role == "model"
+    assert study.judgments.filter(coder="v1").select("question", "label").rows() == [("topic", "sport")]
+
+
+def test_what_is_not_scored_is_named(read):
+    others = [
+        result("choices", "sure", "r", choices=["yes"]),
+        {"type": "relation"},
+        result("textarea", "t", text=["x"]),
+    ]
+    study = read(task(1, by(1, span(8, 12, "Oslo", region="r"), *others, result("rectanglelabels", "box", x=1))))
+    assert list(study.questions) == ["place"]
+    assert all(f"{kind}: 1" in warnings(study) for kind in ("single regions", "relations", "answers", "of images"))
+
+
+def test_the_text_is_the_field_that_fits_and_may_count_utf_16(read):
+    study = read(task(1, by(1, span(6, 10, "Oslo")), data={"text": "a headline only", "body": "😀 in Oslo"}))
+    assert spans(study) == [("1", 5, 9, "LOC")]
+
+
+def test_time_spans_keep_their_fractions(read):
+    speech = result("labels", "speech", start=1, end=2.5, labels=["A"]) | {"original_length": 9.5}
+    study = read(task(1, by(1, speech), data={"audio": "/data/upload/1/a.wav"}))
+    assert spans(study) == [("1", 1, 2.5, "A")]
+    assert study.judgments.drop_nulls("measured_in").select("measured_in", "end").rows() == [("seconds", 9.5)]
+
+
+def test_paragraphs_are_placed_one_after_another(read):
+    said = result("paragraphlabels", "p", start="1", end="1", startOffset=3, endOffset=7, paragraphlabels=["LOC"])
+    study = read(task(1, by(1, said), data={"talk": [{"text": "Where?"}, {"text": "In Oslo"}]}))
+    assert spans(study) == [("1", 10, 14, "LOC")]
+
+
+def flat(user, topic, text=TEXT, start=17):
+    marked = [{"start": start, "end": start + 4, "text": "Bern", "labels": ["LOC"]}]
+    own = {"text": text, "id": 1, "place": marked, "topic": topic, "annotator": user, "annotation_id": user}
+    return own | {"created_at": "2024-03-01T12:00:00Z", "updated_at": "2024-03-01T12:00:00Z", "lead_time": 3}
+
+
+def test_json_min(read):
+    study = read(flat(1, "a"), flat(2, {"choices": ["a", "b"]}), {"text": "unseen", "id": 2})
+    assert answers(study, "topic") == [("1", "1", "a"), ("2", "1", "a"), ("2", "1", "b")]
+    assert spans(study) == [("1", 17, 21, "LOC"), ("2", 17, 21, "LOC")]
+    assert answers(read(flat(1, "a"), flat(2, "a")), "topic") == [("1", "1", "a"), ("2", "1", "a")]
+
+
+def test_csv_from_excel_with_returns_in_its_text(write):
+    rows = [flat(user, topic, TEXT.replace("\n", "\r\n"), 18) for user, topic in ((1, "a"), (2, "b"))]
+    table = io.StringIO()
+    csv.writer(table, delimiter=";").writerows(
+        [rows[0], *((own | {"place": json.dumps(own["place"])}).values() for own in rows)]
+    )
+    study = agree.read(write("export.csv", table.getvalue().encode("utf-8-sig")))
+    assert answers(study, "topic") == [("1", "1", "a"), ("2", "1", "b")]
+    assert spans(study) == [("1", 17, 21, "LOC"), ("2", 17, 21, "LOC")]
+
+
+@pytest.mark.parametrize("second_user", [1, 2])
+def test_separate_servers(write, second_user):
+    for name, user, texts in (("a", 1, "xy"), ("b", second_user, "yx")):
+        tasks = [task(n, by(user, choice(text)), data={"text": text}) for n, text in enumerate(texts)]
+        write(f"in/{name}.json", json.dumps(tasks))
+    with pytest.raises(AgreeError, match=r"--pattern '\{coder\}.json' --item-col"):
+        agree.read("in")
+    study = agree.read("in", pattern="{coder}.json", item_col="text")
+    assert answers(study, "topic") == [(coder, text, text) for coder in "ab" for text in "xy"]
+
+
+def test_an_id_and_an_address_are_one_person(write):
+    for name, user in (("a", 1), ("b", {"email": "a@example.org"})):
+        write(f"in/{name}.json", json.dumps([task(1, by(user, choice("x"), id=5, created_at=9), by(2, choice("y")))]))
+    assert set(agree.read("in").coders) == {"a@example.org", "2"}
+
+
+@pytest.mark.parametrize(
+    ("annotation", "message"),
+    [
+        (by(None, choice("x")), "doesn't say who annotated"),
+        (by(1, choice("x"), updated_at="soon"), "record 1: 'updated_at' should be a time"),
+        (by(1, span(float("nan"), 4, "Rain")), "record 1: 'start' should be a number"),
+        (by(1, result("choices", "topic", choices="x")), "record 1: 'choices' should be a list"),
+    ],
+)
+def test_refusals(read, annotation, message):
+    with pytest.raises(AgreeError, match=message):
+        read(task(1, annotation))
+
+
+@pytest.mark.parametrize(
+    ("tail", "fault"), [("", " is not valid JSON"), ("," + "[" * 100_000, ": this is nested")], ids=["cut", "deep"]
+)
+def test_broken_json(write, tail, fault):
+    with pytest.raises(AgreeError, match=rf"export\.json{fault}"):
+        agree.read(write("export.json", json.dumps([task(1, by(1, choice("x")))])[:-1] + tail))
+
+
+def test_a_plain_table_stays_one(write):
+    study = agree.read(write("t.csv", "id,text,annotator,annotation_id,label\n1,t,a,1,x\n1,t,b,2,y\n"))
+    assert answers(study, "label") == [("a", "1", "x"), ("b", "1", "y")]

@@ -1,0 +1,217 @@
+import shutil
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+import agree
+from agree.core.errors import AgreeError
+from tests.tasks.segments.helpers import textgrid
+from tests.tasks.spans.helpers import BY_FOLDER, TEXT, brat, scored
+
+
+def marked(source, **options):
+    rows = agree.read(source, **options).judgments.drop_nulls("span")
+    return sorted(rows.select("coder", "document", "start", "end", "label").rows())
+
+
+def test_brat_names_what_it_does_not_score(write):
+    scored([("PER", 0, 9)], [("PER", 0, 9)])
+    write(
+        "in/a/d.ann",
+        "T1\tPER 0 9\tAda Byron \r\n\r\nR1\tKnows Arg1:T1 Arg2:E1\t\r\nE1\tMeet:T1\r\n#1\tAnnotatorNotes T1\thm\r\n",
+    )
+    write("in/annotation.conf", "[entities]\nPER\n")
+    results = agree.score("in", **BY_FOLDER)
+    assert results.get("span_f1").value == 1
+    assert [own.split(": ")[1] for own in results.warnings] == ["events", "notes", "relations"]
+
+
+def test_brat_in_a_zip_and_as_named_files():
+    scored([("PER", 0, 9)], [("PER", 0, 3)])
+    expected = [("a", "d", 0, 9, "PER"), ("b", "d", 0, 3, "PER")]
+    assert marked(shutil.make_archive("week", "zip", "in"), **BY_FOLDER) == expected
+    assert marked(["in/a/d.ann", "in/b/d.ann"], pattern="{coder}/*.ann") == expected
+
+
+def test_brat_without_coders_is_refused():
+    scored([("PER", 0, 9)], [("PER", 0, 9)])
+    with pytest.raises(AgreeError, match=r"--pattern '\{coder\}/\{document\}.ann'"):
+        agree.score("in")
+
+
+@pytest.mark.parametrize(
+    ("text", "start", "said"),
+    [("🙂🙂 Ada went", 5, "UTF-16"), ("Hi\r\n\r\nAda went", 4, "CR LF is one"), ("🙂\r\nAda went", 3, None)],
+)
+def test_offsets_are_checked_against_the_covered_text(write, text, start, said):
+    brat("in/a", text, [("PER", text.index("Ada"), text.index("Ada") + 3)])
+    brat("in/b", text, [])
+    write("in/b/d.ann", f"T1\tPER {start} {start + 3}\tAda\n")
+    results = agree.score("in", **BY_FOLDER)
+    assert results.get("span_f1").value == 1
+    assert [said in own for own in results.warnings] == [True] * bool(said)
+
+
+def test_one_coders_copy_with_other_line_ends_is_the_same_text():
+    brat("in/a", "Hi\nthere\nAda", [("PER", 9, 12)])
+    brat("in/b", "Hi\r\nthere\r\nAda", [("PER", 11, 14)])
+    assert agree.score("in", **BY_FOLDER).get("span_f1").value == 1
+
+
+def test_a_text_that_starts_as_a_bitmap_does():
+    assert scored([("X", 0, 4)], [("X", 0, 4)], text="BMDM cells are grown overnight.").get("span_f1").value == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("T1\tPER 0 9\tAda Lovel", "Ada Byron"),
+        ("T1\tPER 0 900\tAda", "50 characters"),
+        ("T1\tPER 9 0\tx", "before"),
+        ("T1\tPER x", "no line"),
+    ],
+)
+def test_a_wrong_span_is_located(write, line, said):
+    scored([("PER", 0, 9)], [])
+    write("in/b/d.ann", f"\n{line}\n")
+    with pytest.raises(AgreeError, match=f"d.ann, line 2.*{said}"):
+        agree.score("in", **BY_FOLDER)
+
+
+def test_differing_texts_name_both_files():
+    brat("in/a", TEXT, [])
+    brat("in/b", TEXT.replace("king", "queen"), [])
+    with pytest.raises(AgreeError, match=r"character 18: in.a.d.ann.*king.* but in.b.d.ann.*queen"):
+        agree.score("in", **BY_FOLDER)
+
+
+def test_an_empty_ann_can_mean_not_annotated():
+    assert scored([("X", 0, 3)], [], [("X", 0, 3)], skip_empty=True).get("span_f1").value == 1
+
+
+WORDS = ["Ada", "Byron", "King", '"', "#", "Rome"]
+TAGGED = [("a", "", 0, 2, "PER"), ("a", "", 2, 3, "PER"), ("a", "", 5, 6, "LOC-X")]
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        "I-PER I-PER B-PER O O I-LOC-X",
+        "B-PER I-PER B-PER O O B-LOC-X",
+        "B-PER E-PER S-PER O O S-LOC-X",
+        "B-PER L-PER U-PER O \u041e U-LOC-X",
+    ],
+)
+@pytest.mark.parametrize(
+    ("name", "top", "row"),
+    [
+        ("a.txt", "", "{word} {tag}\n"),
+        ("a.tsv", "token\tner\r\n", "{word}\t{tag}\r\n"),
+        ("a.conll", "# sent_id = 1\n", "{index}\t{word}\t{tag}\n"),
+        ("a.conll", "-DOCSTART- -X- -X- O\n\n", "{word} NN I-NP {tag}\n"),
+        ("a.csv", "Week 3\n\nword;tag\n", '"{quoted}";{tag}\n'),
+    ],
+)
+def test_every_scheme_and_layout_gives_the_same_spans(write, tags, name, top, row):
+    rows = enumerate(zip(WORDS, tags.split(), strict=True), 1)
+    write(name, top + "".join(row.format(index=i, word=w, quoted=w.replace('"', '""'), tag=t) for i, (w, t) in rows))
+    assert marked(name) == TAGGED
+    assert agree.read(name).judgments["text"][0] == " ".join(WORDS)
+
+
+def test_several_columns_of_tags_need_an_option(write):
+    write("s.tsv", "word\tann\tben\nAda\tB-PER\tB-PER\nleft\tO\tO\nRome\tB-LOC\tO\n")
+    with pytest.raises(AgreeError, match=r"--label-col ann.*--wide ann --wide ben"):
+        agree.read("s.tsv")
+    assert agree.score("s.tsv", wide=["ann", "ben"]).get("span_f1").value == 2 / 3
+    assert marked("s.tsv", label_col="ben") == [("s", "", 0, 1, "PER")]
+
+
+def test_a_table_of_labels_that_look_like_tags_stays_one(write):
+    write("t.csv", "item,coder,label\n1,a,O\n1,b,O\n2,a,B-PER\n2,b,O\n")
+    assert agree.read("t.csv").questions["label"].task == "labels"
+
+
+def test_wrong_tags_and_tokens_are_located(write):
+    write("a.bio", "Ada B-PER\nleft O\n\nRome B-LOC\n")
+    write("b.bio", "Ada B-PER\nleft O\nMilan B-LOC\n")
+    with pytest.raises(AgreeError, match=r"a.bio, line 4 has 'Rome', but b.bio, line 3 has 'Milan'"):
+        agree.read(["a.bio", "b.bio"])
+    write("b.bio", "Ada B-PER\nleft O\nRome X-LOC\n")
+    with pytest.raises(AgreeError, match=r"b.bio, line 3: 'X-LOC' is no tag"):
+        agree.read(["a.bio", "b.bio"], format="bio")
+
+
+def test_pygamma_rows_are_recognised(write):
+    write("g.csv", "ann,N,2,9\nben,N,2,9\nben,V,11,17\n")
+    assert agree.score("g.csv").get("span_f1").value == 2 / 3
+
+
+def test_a_table_of_spans(write):
+    write("t.csv", "Annotator;text_id;start_offset;end_offset;entity\na;1;0;3;X\nb;1;0;3;X\na;2;4;6;X\nb;2;;;\n")
+    assert agree.score("t.csv", task="spans").get("span_f1").value == 2 / 3
+    write("t.csv", Path("t.csv").read_text().replace("b;2;;;\n", ""))
+    assert "add a row with no start and end" in agree.score("t.csv", task="spans").warnings[0]
+    write("t.csv", "coder,start,end\na,5,3\n")
+    with pytest.raises(AgreeError, match="line 2: this span ends before it starts"):
+        agree.read("t.csv", task="spans")
+
+
+def test_tiers_as_spans_are_remembered_as_such(write, run):
+    for name, end in (("a", 2.0), ("b", 2.04)):
+        write(f"{name}.TextGrid", textgrid({"laughs": [(0, 1, ""), (1, end, "ha"), (end, 9, "")]}, 9))
+    assert marked(["a.TextGrid", "b.TextGrid"], task="spans") == [("a", "", 1, 2, "ha"), ("b", "", 1, 2.04, "ha")]
+    assert run("import a.TextGrid b.TextGrid --task spans --tolerance 0.05").status == 0
+    assert run("import a.TextGrid b.TextGrid --round 2").status == 0
+    assert [row.value for row in agree.score(agree.Campaign(), measure="span_f1").results if not row.coders] == [1] * 4
+
+
+def test_bare_letters_are_classes_and_a_sentence_column_ends_spans(write):
+    write("a.csv", "tweet,label\nnice day,S\nit rains,O\nit snows,O\n")
+    assert agree.read("a.csv").questions["label"].task == "labels"
+    write("a.csv", "Sentence #,Word,Tag\nS1,to,O\n,Ada,I-PER\nS2,Ben,I-PER\n,left,O\n")
+    assert marked("a.csv") == [("a", "", 1, 2, "PER"), ("a", "", 2, 3, "PER")]
+
+
+def test_a_brat_document_may_hold_its_coders_name():
+    for coder in "ab":
+        brat(f"in/{coder}", TEXT, [("PER", 0, 3)], "data")
+        brat("named", TEXT, [("PER", 0, 3)], f"text_{coder}")
+    assert marked("in", pattern="{coder}/*.ann") == [("a", "data", 0, 3, "PER"), ("b", "data", 0, 3, "PER")]
+    assert marked("named", pattern="text_{coder}.ann") == [("a", "", 0, 3, "PER"), ("b", "", 0, 3, "PER")]
+
+
+def test_a_pattern_does_not_make_a_files_coders_one(write):
+    write("a.TextGrid", textgrid({"hand_l": [(1, 2, "up")], "hand_r": [(4, 5, "up")]}, 9))
+    with pytest.raises(AgreeError, match="holds the coders 'hand_l' and 'hand_r'"):
+        agree.read("a.TextGrid", pattern="{coder}.TextGrid", tier="hand*", task="spans")
+    write("g.csv", "ann,N,2,9\nben,N,3,9\n")
+    with pytest.raises(AgreeError, match="holds the coders 'ann' and 'ben'"):
+        agree.read("g.csv", pattern="{coder}.csv")
+
+
+def test_a_note_under_a_table_is_not_silently_a_coder(write):
+    write("t.csv", "coder,start,end,label\na,0,3,X\nb,0,3,X\n\nExported on Monday,,,\n")
+    [warning] = [own for own in agree.score("t.csv", task="spans").warnings if "if they are notes" in own]
+    assert warning.endswith("1 (t.csv, line 5)")
+
+
+def test_a_column_of_tags_may_start_late(write):
+    write("t.tsv", "doc\ttoken\tner_a\tner_b\n" + "d1\tit\tO\t\n" * 2_100 + "d2\tAda\tB-PER\tB-PER\nd2\tleft\tO\tO\n")
+    assert marked("t.tsv", wide="ner_{coder}") == [("a", "d2", 0, 1, "PER"), ("b", "d2", 0, 1, "PER")]
+
+
+def test_tags_come_from_the_sheet_that_is_named():
+    book = openpyxl.Workbook()
+    book.active.append(["Read the guideline first"])
+    for title in ("old", "new"):
+        sheet = book.create_sheet(title)
+        for row in (["token", "tag"], ["Ada", f"B-{title}"], ["left", "O"]):
+            sheet.append(row)
+        book.save(f"{title}.xlsx")
+    assert marked("new.xlsx", format="bio", sheet="new") == [("new", "", 0, 1, "new")]
+    with pytest.raises(AgreeError, match=r"sheets 'old' and 'new'.*--sheet"):
+        agree.read("new.xlsx", format="bio")
+    assert marked("old.xlsx", format="bio") == [("old", "", 0, 1, "old")]
+    assert [own.place for own in agree.read("old.xlsx", format="bio").notices] == ["'Sheet'"]

@@ -1,0 +1,148 @@
+"""Sentences say what their numbers say."""
+
+import html
+import re
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+
+import agree
+from agree.core import figures
+from agree.core.results import Result
+from agree.sections.common import disputes, guidelines, verdicts
+from tests.helpers import csv_text, from_table, long_frame
+from tests.simulation import LABELS, Week, campaign
+
+
+def report(source, **options):
+    """Its text, with a bar between the cells of a table."""
+    agree.report(source, "r.html", **{"resamples": 200, "permutations": 99, "repeats": 1} | options)
+    page = Path("r.html").read_text("utf-8").replace("</td>", "|")
+    return " ".join(html.unescape(re.sub("<[^>]*>", "", page)).split())
+
+
+def judged(value, low, high, verdict, label=None, **extra):
+    extra = {"items": 500, "support": 50, "target": 0.8, "more_items": None} | extra
+    return Result("m", "all", "q", "1", (), label, value, low, high, verdict=verdict, extra=extra)
+
+
+@pytest.mark.parametrize(
+    ("row", "said"),
+    [
+        (judged(0.75, 0.666, 0.83, "too early to tell", target=0.667), "0.666 to 0.830"),
+        (judged(0.6, 0.53, 0.666, "not met"), "0.530 to 0.666"),
+        (judged(0.85, 0.8003, 0.9, "met"), "0.8003 to 0.9000"),
+        (judged(0.85, 0.81, 0.9, "met"), "0.81 to 0.90"),
+    ],
+)
+def test_a_bound_is_printed_on_its_own_side_of_a_target(row, said):
+    assert f"(95% interval {said})" in verdicts.good_enough(row, "α", "item", "nominal")
+
+
+def test_a_significant_p_is_not_printed_as_the_level():
+    assert [figures.p_phrase(p).split() for p in (0.0497, 0.049, 0.0502)] == [
+        ["p", "<", "0.05"],
+        ["p", "=", "0.049"],
+        ["p", "=", "0.050"],
+    ]
+
+
+def test_a_label_is_called_lowest_only_if_it_is():
+    rows = [
+        judged(0.85, 0.82, 0.88, "met", "common"),
+        judged(0.9, 0.85, 0.95, "met", "usual"),
+        judged(0.95, 0.7, 1.0, "too early to tell", "scarce"),
+    ]
+    said = verdicts.weakest(rows, [("common", "usual", 9), ("usual", "scarce", 1)], "item")
+    assert said == (
+        "Scored label by label, agreement does not clearly meet the target for “scarce” at 0.95 (0.70 to 1.00). "
+        "“scarce” is most often confused with “usual”."
+    )
+    rows[2] = judged(0.1, 0.0, 0.9, "too few", "scarce", support=3)
+    assert verdicts.weakest(rows, [], "item", 1).startswith("Each label with enough items meets the target")
+
+
+def test_equal_labels_have_no_weakest():
+    assert "is the weakest" not in report(long_frame(dict.fromkeys("AB", "xyz" * 20)))
+
+
+def test_a_few_far_misses_are_not_blamed_on_a_common_label(write, run):
+    ratings = [number % 5 for number in range(100)]
+    write("in.csv", csv_text({"A": ratings, "B": [*ratings[:-2], 50, 50]}))
+    for said in (run("score in.csv --scale interval").out, report("in.csv", scale="interval")):
+        assert "so common" not in said
+        assert "The value is low all the same, because the few disagreements are large beside the spread" in said
+
+
+@pytest.mark.parametrize(
+    ("touched", "others", "in_full", "in_brief"),
+    [
+        (0.08, 0.4, "held up better than", "touched labels held up better"),
+        (0.2, 0.0, "fell behind", "touched labels fell behind"),
+    ],
+)
+def test_a_guideline_is_not_said_to_move_labels_the_way_they_did_not_go(touched, others, in_full, in_brief):
+    before, after = (0.03 if others else 0.3), np.array([touched] * 3 + [others] * 3)
+    weeks = [Week(before, 1500, 2, "a"), Week(before, 1500, 2, "a"), Week(after, 1500, 2, "b")]
+    study = campaign(1, "labels", weeks, touches=LABELS[:3])
+    effect = agree.compare(study, guidelines=("a", "b"), resamples=50, permutations=99).results[-1]
+    assert (effect["touched_labels"]["after"] < effect["touched_labels"]["before"]) == (effect.verdict == "higher")
+    assert f"{in_full} the other labels" in guidelines.verdict(effect)
+    assert guidelines.brief(effect) == in_brief
+
+
+def test_suggested_flags_can_be_pasted(write, run):
+    for name, label in (("1", "no idea"), ("2", "don't know")):
+        write(f"{name}.csv", csv_text(dict.fromkeys("AB", [label, "yes"] * 20)))
+    printed = run("compare 1.csv 2.csv --pattern '{round}.csv' --guidelines 1 2").out
+    assert """--rename 'no idea=don'"'"'t know'""" in printed
+
+
+def test_a_sheet_does_not_pass_off_too_little_evidence_as_none():
+    source = long_frame({"ann": "xyxyxyxy", "ben": "xyxyxyxy", "cat": "yxxyxyxy"})
+    said = report(source, coder="cat")
+    assert "Not clearly. You differ from them more than they do from one another, by 0.50" in said
+    assert "about as much as they do" in report(source, coder="ann")
+
+
+def test_a_trend_that_could_not_be_tested_says_so():
+    rounds = {"1": {"A": "xy" * 20, "B": "xxyy" * 10}, "2": dict.fromkeys("AB", "xy" * 20)}
+    source = pl.concat(long_frame(ratings, round=name) for name, ratings in rounds.items())
+    assert "Whether your agreement with your colleagues changed can't be tested" in report(source, coder="A")
+    assert "Nobody's change from their first round to their last can be tested" in report(source)
+
+
+def test_two_coders_habits_are_given_from_one_side():
+    said = report(from_table([[30, 25, 0], [0, 30, 0], [0, 4, 30]]))
+    assert "Typical confusions: what “A” gave where “B” gave something else." in said
+    assert re.findall(r"([AB])\|(\d)\|(\d)\|(\d+)\|", said) == [("A", "1", "2", "25"), ("A", "3", "2", "4")]
+    assert re.findall(r"([AB])\|(\d)\|(more|less)\|", said) == [("A", "2", "less"), ("A", "1", "more")]
+
+
+def test_a_report_says_that_it_cuts_the_table_of_coders():
+    assert "Shown are the highest 30 of 32 coders" in report(long_frame({f"c{n}": "xyx" for n in range(32)}))
+
+
+def test_the_folder_is_taken_out_of_paths_only(write):
+    for name in ("kevin", "ann"):
+        write(f"in/{name}/work.csv", "item,label\n1,x\n2,y\n,x\n")
+    said = report("in", pattern="{coder}/work.csv").replace("\\", "/")
+    assert "|ann/work.csv, line 4; kevin/work.csv, line 4|" in said
+
+
+def test_an_average_of_under_one_span_is_not_printed_as_none():
+    said = report(campaign(0, "spans", [Week(0.1, 20, 4)]))
+    assert re.search(r"\|0\.[37] \(\d%\)\|", said)
+    assert not re.search(r"\|0(\.0)? \([1-9]", said)
+
+
+def test_a_place_keeps_a_document_whose_name_merely_begins_the_items():
+    places = [{"document": "1", "item": item, "place": ""} for item in ("12", "1-2", "1")]
+    assert list(map(disputes.where, places)) == ["1, 12", "1-2", "1"]
+
+
+def test_calibrating_answers_that_make_no_distinction_says_so(write, run):
+    done = run(f"calibrate {write('in.csv', csv_text({'A': 'xx', 'B': 'xx'}))}")
+    assert (done.status, "There is nothing to calibrate" in done.out) == (0, True)
