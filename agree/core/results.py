@@ -59,6 +59,7 @@ class Results:
     warnings: Sequence[str]
     settings: Mapping[str, Any]
     version: str = VERSION
+    _analysis: object = field(default=None, compare=False)
 
     def __repr__(self) -> str:
         return f"Results({len(self.results)} rows, {len(self.warnings)} warnings)"
