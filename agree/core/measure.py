@@ -8,6 +8,7 @@ from typing import Any, Generic, Literal, Protocol, TypeVar
 import numpy as np
 
 from agree.core.counts import Counts, Floats, Transform
+from agree.core.notices import Note
 
 
 class _Keeping(Protocol):
@@ -65,7 +66,7 @@ class Measure(Generic[Data]):
     # Why there are no units, when it isn't that the coders share none.
     no_units: Callable[[Data], str | None] | None = None
     # What a reader must know about this value, such as units that it left out.
-    note: Callable[[Data], str | None] | None = None
+    note: Callable[[Data], Note | str | None] | None = None
     # Side figures, as extra keys of the result: the window that was used, or a baseline.
     details: Callable[[Data], Mapping[str, Any]] | None = None
     # Whether `--target` applies although the measure has no target of its own.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import numpy as np
 import polars as pl
@@ -10,6 +11,27 @@ from agree.core.text import listing
 
 _MOST_RANGES = 500
 _ROW_ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods", "data frame")
+
+
+class NoticeKind(Enum):
+    """Names the notices and notes that code acts on, so that it never has to search their wording."""
+
+    OTHER = auto()
+    UNKNOWN_FORMAT = auto()
+    UNANNOTATED_SENTENCE = auto()
+    UNTRIMMED_SPANS = auto()
+
+
+@dataclass(frozen=True)
+class Note:
+    """What a reader must know about one value. `advice` says what an option would make of it."""
+
+    finding: str
+    advice: str | None = None
+    kind: NoticeKind = NoticeKind.OTHER
+
+    def __str__(self) -> str:
+        return f"{self.finding}: {self.advice}" if self.advice else self.finding
 
 
 @dataclass(frozen=True, order=True)

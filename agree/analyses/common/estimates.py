@@ -123,7 +123,7 @@ def _judged(
     row: Result, value: float, interval: Interval | None, measure: Measure[Any], view: View, settings: Settings
 ) -> Result:
     if measure.note and (note := measure.note(view)):
-        row = with_extra(row, note=note)
+        row = with_extra(row, note=str(note))
     if interval is None and row.label is None:
         return row
     evidence = measure.evidence(view)

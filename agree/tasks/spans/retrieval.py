@@ -9,6 +9,7 @@ import numpy as np
 
 from agree.core.counts import Counts, Mask, from_columns
 from agree.core.measure import RATIOS, Measure, once, ratio, ratio_evidence, share
+from agree.core.notices import Note, NoticeKind
 from agree.tasks.spans.views import Matchups, SpanView
 
 # What a mouse picks up by accident; the second is tried too, and named if it does clearly more.
@@ -63,7 +64,7 @@ def _f1(view: Matchups) -> float:
 
 
 @once
-def trimming(view: Matchups) -> str | None:
+def trimming(view: Matchups) -> Note | None:
     """Says so if stray spaces and punctuation cost much."""
     if view.board.texts.noun not in ("character", "token") or (before := _f1(view)) > 1 - _MUCH:
         return None
@@ -71,10 +72,8 @@ def trimming(view: Matchups) -> str | None:
     wider = many - few >= _CLEARLY_MORE or few - before < _MUCH
     if (after := many if wider else few) - before < _MUCH:
         return None
-    return (
-        f"many spans differ only in spaces and punctuation at their edges: with --trim {shlex.quote(_STRAYS[wider])}, "
-        f"span F1 is {after:.2f} and not {before:.2f}"
-    )
+    advice = f"with --trim {shlex.quote(_STRAYS[wider])}, span F1 is {after:.2f} and not {before:.2f}"
+    return Note("many spans differ only in spaces and punctuation at their edges", advice, NoticeKind.UNTRIMMED_SPANS)
 
 
 SPAN_F1 = _measure("span_f1", "span F1", exact_counts, "f1", "nobody marked such a span")
