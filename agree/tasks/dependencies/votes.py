@@ -72,7 +72,7 @@ def _one_version(tracks: Tracks, trees: Ints, prevailing: Ints) -> Ints:
     rows = pl.DataFrame({"slot": tracks.slot[trees], "words": tracks.words[trees], "coder": tracks.coder[trees]})
     coders, version = int(tracks.coder.max()) + 1, ("slot", "words")
     xx_votes = pl.col("weight").sum().over(version) * coders - pl.col("coder").min().over(version)
-    rows = rows.with_columns(weight=1 + coders * np.isin(trees, prevailing)).with_columns(xx_votes=xx_votes)
+    rows = rows.with_columns(weight=1 + coders * np.isin(trees, prevailing)).with_columns(votes=xx_votes)
     strength = np.zeros(len(tracks.bank), np.intp)
     strength[trees] = rows["votes"].to_numpy()
     kept = rows.select(pl.col("votes") == pl.col("votes").max().over("slot")).to_series().to_numpy()

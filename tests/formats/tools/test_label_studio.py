@@ -61,7 +61,7 @@ def test_each_control_is_a_question(read):
     assert spans(study) == [("a@example.org", 8, 12, "LOC")]
     assert study.judgments.filter(question="place", coder="2")["skipped"].to_list() == [False]
     row = study.judgments.filter(question="stars", skipped=False).row(0, named=True)
-    assert (row["tool_id"], str(row["time"]), row[agree.study.SPENT]) == ("7", "2024-03-01 10:00:00", 2.5)
+    assert (row["tool_id"], str(row["time"]), row["seconds_spent"]) == ("7", "2024-03-01 10:00:00", 2.5)
 
 
 def test_skips_drafts_and_older_annotations_are_no_answers(read):
