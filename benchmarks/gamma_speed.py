@@ -11,9 +11,9 @@ import time
 
 import numpy as np
 
-from agree.tasks.spans.alignment import align
-from agree.tasks.spans.chance import expected_disorder
-from agree.tasks.spans.continua import Continua
+from agree.tasks.spans.measures.alignment import align
+from agree.tasks.spans.measures.chance import expected_disorder
+from agree.tasks.spans.measures.continua import Continua
 
 CODERS = 3
 UNITS = 200

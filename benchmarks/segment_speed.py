@@ -18,8 +18,8 @@ from speed import race
 import agree
 from agree.core.counts import edges_of
 from agree.tasks.segments import measures as registry
-from agree.tasks.segments.board import STRETCHES, Board
-from agree.tasks.segments.tracks import NO_LABEL, Axis, Tracks
+from agree.tasks.segments.corpus import STRETCHES, Board
+from agree.tasks.segments.segmentations import NO_LABEL, Axis, Tracks
 from agree.tasks.segments.views import Matchups
 
 POSITIONS = 100_000

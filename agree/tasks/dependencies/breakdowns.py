@@ -12,7 +12,7 @@ from agree.core.counts import Ints, Mask
 from agree.core.notices import Notice, at_rows
 from agree.core.results import JsonRows
 from agree.core.text import quote
-from agree.tasks.dependencies.attachment import same_tag, tagged
+from agree.tasks.dependencies.measures.attachment import same_tag, tagged
 from agree.tasks.dependencies.treebank import ROOT, Treebank
 from agree.tasks.dependencies.views import Matchups, Side
 

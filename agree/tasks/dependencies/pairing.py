@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from agree.core.counts import Ints, runs
-from agree.tasks.dependencies.slots import Gap, gaps, merged, overlapping, same_text_slots
+from agree.tasks.dependencies.lining_up import Gap, gaps, merged, overlapping, same_text_slots
 from agree.tasks.dependencies.treebank import Treebank
 
 

@@ -31,7 +31,7 @@ from agree.tasks.common.sample import (
     number_units,
 )
 from agree.tasks.common.votes import Votes
-from agree.tasks.dependencies import breakdowns, damage, disputes
+from agree.tasks.dependencies import breakdowns, damage, passages as disputes
 from agree.tasks.dependencies import measures as registry
 from agree.tasks.dependencies.exclusion import exclusion
 from agree.tasks.dependencies.frames import frame_confusions

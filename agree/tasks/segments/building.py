@@ -15,8 +15,8 @@ from agree.core.settings import QuestionSettings
 from agree.core.study import EDGE, MOST_CATEGORIES, PAUSE, UNMARKED
 from agree.core.text import natural_key, quote, quoted
 from agree.tasks.common.documents import DEFAULT_STEP
-from agree.tasks.segments.documents import Pieces
-from agree.tasks.segments.tracks import MICROSECONDS, NO_LABEL, Axis, Tracks
+from agree.tasks.segments.gathering import Pieces
+from agree.tasks.segments.segmentations import MICROSECONDS, NO_LABEL, Axis, Tracks
 
 DEFAULT_NEAR_MISS = 2
 # Tools disagree about a recording's length by less than this many seconds.

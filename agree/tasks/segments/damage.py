@@ -14,9 +14,9 @@ from agree.core.measure import Measure, Scope
 from agree.core.text import counted
 from agree.tasks.common.sample import MOST_OPEN_RATE, Copies, Damage, View
 from agree.tasks.segments import measures as registry
-from agree.tasks.segments.board import Board
-from agree.tasks.segments.gaps import GHD
-from agree.tasks.segments.tracks import MICROSECONDS, Axis, Tracks
+from agree.tasks.segments.corpus import Board
+from agree.tasks.segments.measures.gaps import GHD
+from agree.tasks.segments.segmentations import MICROSECONDS, Axis, Tracks
 from agree.tasks.segments.views import Matchups
 
 _MOST_SEGMENTS = 2_000

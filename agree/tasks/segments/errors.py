@@ -9,7 +9,7 @@ from agree.core.results import JsonRows
 from agree.core.text import named
 from agree.tasks.common.sample import ErrorKind
 from agree.tasks.segments.damage import reach_phrase, widest_shift
-from agree.tasks.segments.retrieval import matching
+from agree.tasks.segments.measures.retrieval import matching
 from agree.tasks.segments.views import Matchups
 
 

@@ -7,8 +7,8 @@ import numpy as np
 from agree.core.counts import Ints
 from agree.core.results import JsonRows
 from agree.tasks.segments.building import Built
-from agree.tasks.segments.documents import Pieces
-from agree.tasks.segments.tracks import MICROSECONDS
+from agree.tasks.segments.gathering import Pieces
+from agree.tasks.segments.segmentations import MICROSECONDS
 from agree.tasks.segments.views import Matchups
 
 _PASSAGES = 4

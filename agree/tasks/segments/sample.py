@@ -28,15 +28,15 @@ from agree.tasks.common.sample import (
     number_units,
 )
 from agree.tasks.common.votes import Votes
-from agree.tasks.segments import errors, profiles
+from agree.tasks.segments import errors, tables as profiles
 from agree.tasks.segments import measures as registry
-from agree.tasks.segments.board import STRETCHES, Board, check_work
+from agree.tasks.segments.corpus import STRETCHES, Board, check_work
 from agree.tasks.segments.building import Built, build
 from agree.tasks.segments.damage import SegmentTrial
-from agree.tasks.segments.documents import Pieces, gather
+from agree.tasks.segments.gathering import Pieces, gather
 from agree.tasks.segments.passages import disputed_passages
-from agree.tasks.segments.similarity import edit_columns
-from agree.tasks.segments.tracks import MICROSECONDS
+from agree.tasks.segments.measures.similarity import edit_columns
+from agree.tasks.segments.segmentations import MICROSECONDS
 from agree.tasks.segments.views import Group, Matchups
 from agree.tasks.segments.votes import segment_votes
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from agree.core.counts import Floats, Ints
 from agree.tasks.common.pairing import TrackPairs
-from agree.tasks.segments.board import Board, Line
+from agree.tasks.segments.corpus import Board, Line
 from agree.tasks.segments.edits import Edits, align, without_shared
-from agree.tasks.segments.tracks import NO_LABEL, Tracks
+from agree.tasks.segments.segmentations import NO_LABEL, Tracks
 
 UNLABELLED = "(no label)"
 

@@ -15,10 +15,10 @@ from agree.core.study import EDGE, MARKED
 from agree.core.text import natural_key, quoted
 from agree.tasks.common.pairing import DocumentVotes
 from agree.tasks.common.votes import ADJUDICATED, SINGLE, UNANIMOUS, Answers, Votes, one_label_each
-from agree.tasks.segments.board import Board
+from agree.tasks.segments.corpus import Board
 from agree.tasks.segments.building import Built
-from agree.tasks.segments.documents import Pieces
-from agree.tasks.segments.tracks import MICROSECONDS, NO_LABEL
+from agree.tasks.segments.gathering import Pieces
+from agree.tasks.segments.segmentations import MICROSECONDS, NO_LABEL
 from agree.tasks.segments.views import UNLABELLED
 
 BOUNDARY, NO_BOUNDARY = "boundary", "no boundary"

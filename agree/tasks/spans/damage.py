@@ -12,7 +12,7 @@ import numpy as np
 from agree.core.counts import Floats, Ints, Mask, runs
 from agree.core.measure import Measure, Scope
 from agree.tasks.common.sample import MOST_OPEN_RATE, Copies, Damage, View
-from agree.tasks.spans.board import Board, Fragments, Spans
+from agree.tasks.spans.corpus import Board, Fragments, Spans
 from agree.tasks.spans.measures import MEASURES
 from agree.tasks.spans.views import Matchups
 

@@ -16,7 +16,7 @@ from agree.core.settings import QuestionSettings
 from agree.core.study import SPAN_COLUMNS, Question, Study
 from agree.core.text import natural_key, quote, tidy
 from agree.tasks.common.documents import DEFAULT_STEP, declared_labels, rows_of_rounds, single_versions
-from agree.tasks.spans.board import NO_VALUE, Fragments
+from agree.tasks.spans.corpus import NO_VALUE, Fragments
 from agree.tasks.spans.texts import MICROSECONDS, Texts
 
 _TRACK = ["round", "document", "coder"]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from agree.core.counts import Ints, Mask, cells, runs
-from agree.tasks.spans.board import Board, check_work
+from agree.tasks.spans.corpus import Board, check_work
 
 SAME, BOUNDARY, LABEL, ALONE = range(4)
 

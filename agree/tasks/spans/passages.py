@@ -7,7 +7,7 @@ import numpy as np
 
 from agree.core.counts import Ints
 from agree.core.results import JsonRows
-from agree.tasks.spans.board import Board
+from agree.tasks.spans.corpus import Board
 from agree.tasks.spans.views import Matchups
 
 _PASSAGES = 4

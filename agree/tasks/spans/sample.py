@@ -30,12 +30,12 @@ from agree.tasks.common.sample import (
 )
 from agree.tasks.common.votes import Votes
 from agree.tasks.spans import errors
-from agree.tasks.spans.board import Board, Spans, check_work
+from agree.tasks.spans.corpus import Board, Spans, check_work
 from agree.tasks.spans.damage import SpanTrial
 from agree.tasks.spans.gathering import Gathered, gather
 from agree.tasks.spans.measures import MEASURES
 from agree.tasks.spans.passages import disputed_passages
-from agree.tasks.spans.retrieval import trimming
+from agree.tasks.spans.measures.retrieval import trimming
 from agree.tasks.spans.views import Group, Matchups
 from agree.tasks.spans.votes import span_votes
 

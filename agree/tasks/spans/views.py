@@ -10,7 +10,7 @@ from agree.core.counts import Ints, Mask, edges_of
 from agree.core.study import NOTHING_MARKED
 from agree.tasks.common.pairing import TrackPairs
 from agree.tasks.common.sample import by_part
-from agree.tasks.spans.board import Board
+from agree.tasks.spans.corpus import Board
 from agree.tasks.spans.matching import ALONE, BOUNDARY, Pairing, Side, pair_up, same_spans
 
 

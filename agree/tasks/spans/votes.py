@@ -14,7 +14,7 @@ from agree.core.counts import Ints
 from agree.core.text import spelled
 from agree.tasks.common.pairing import DocumentVotes
 from agree.tasks.common.votes import Answers, Votes, one_label_each
-from agree.tasks.spans.board import NO_VALUE, Board
+from agree.tasks.spans.corpus import NO_VALUE, Board
 from agree.tasks.spans.matching import Side, near, overlapping
 from agree.tasks.spans.texts import Texts
 

@@ -14,7 +14,7 @@ from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support
 from udtools import udeval
 
 import agree
-from agree.tasks.dependencies import tree_alpha
+from agree.tasks.dependencies.measures import tree_alpha
 from tests.tasks.dependencies.helpers import SIDES, conllu, evaluated, random_tree, simulated, tree, value, word
 
 UD_NAMES = {"LAS": "las", "UAS": "uas", "CLAS": "clas", "MLAS": "mlas", "BLEX": "blex", "UPOS": "cpostag_agreement"}

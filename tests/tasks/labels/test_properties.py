@@ -96,7 +96,7 @@ def test_lights_kappa_has_no_interval_when_pairs_are_thin_or_huge(monkeypatch):
     thin = agree.score(matrix_frame(simulated(0, coders=8, gaps=0.6))).get("light_kappa")
     assert (thin.low, thin.verdict, "under 10 items" in thin["note"]) == (None, None, True)
     whole = agree.score(matrix_frame(simulated(0))).get("light_kappa")
-    monkeypatch.setattr("agree.tasks.labels.light._MOST_COMPARISONS", 10)
+    monkeypatch.setattr("agree.tasks.labels.measures.light._MOST_COMPARISONS", 10)
     huge = agree.score(matrix_frame(simulated(0))).get("light_kappa")
     assert (huge.value, huge.n, huge.low) == (pytest.approx(whole.value), 40, None)
 

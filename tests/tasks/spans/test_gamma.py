@@ -12,10 +12,10 @@ from scipy import sparse
 from scipy.optimize import milp
 
 from agree.core.errors import AgreeError
-from agree.tasks.spans import alignment
-from agree.tasks.spans.alignment import align
-from agree.tasks.spans.chance import expected_disorder
-from agree.tasks.spans.continua import Continua
+from agree.tasks.spans.measures import alignment
+from agree.tasks.spans.measures.alignment import align
+from agree.tasks.spans.measures.chance import expected_disorder
+from agree.tasks.spans.measures.continua import Continua
 
 EXAMPLES = Path(__file__).parents[4] / "shared/data/spans/gamma-examples"
 # Generated documents, with the observed disorder that pygamma-agreement 0.5.9 gives them.

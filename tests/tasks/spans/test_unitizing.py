@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from agree.tasks.spans.continua import Continua
-from agree.tasks.spans.unitizing import disagreements
+from agree.tasks.spans.measures.continua import Continua
+from agree.tasks.spans.measures.unitizing import disagreements
 
 LABELS = 3
 

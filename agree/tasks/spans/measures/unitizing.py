@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from agree.core.counts import Floats, Ints, Mask, edges_of, runs
-from agree.tasks.spans.continua import Continua
+from agree.tasks.spans.measures.continua import Continua
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import numpy as np
 
 from agree.core.counts import Counts, Floats, side_by_side
 from agree.core.measure import Evidence, Measure, beyond_chance, divide, share
-from agree.tasks.labels.alpha import CITATION, alpha
+from agree.tasks.labels.measures.alpha import CITATION, alpha
 from agree.tasks.labels.views import GroupLabel, PairLabel
 
 _NEVER_OR_ALWAYS = "the label was given never, or always, on items with two ratings"

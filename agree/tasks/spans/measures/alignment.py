@@ -16,7 +16,7 @@ from scipy import sparse
 
 from agree.core.counts import Floats, Ints, Mask, edges_of, runs
 from agree.core.errors import AgreeError
-from agree.tasks.spans.continua import Continua
+from agree.tasks.spans.measures.continua import Continua
 
 # The most candidate groups in one stretch of units that are within reach of one another.
 MAX_GROUPS = 2_000_000

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from agree.core.measure import Measure, Scope
-from agree.tasks.spans.continuum import GAMMA, GAMMA_DISORDER, UNITIZING_ALPHA
-from agree.tasks.spans.retrieval import HEADLINE, OVERLAP_F1, PRECISION, RECALL, SPAN_F1
-from agree.tasks.spans.token_kappa import TOKEN_KAPPA
+from agree.tasks.spans.measures.continuum import GAMMA, GAMMA_DISORDER, UNITIZING_ALPHA
+from agree.tasks.spans.measures.retrieval import HEADLINE, OVERLAP_F1, PRECISION, RECALL, SPAN_F1
+from agree.tasks.spans.measures.token_kappa import TOKEN_KAPPA
 
 MEASURES: Mapping[Scope, Sequence[Measure[Any]]] = {
     "all": (HEADLINE, OVERLAP_F1, UNITIZING_ALPHA, GAMMA, GAMMA_DISORDER),

@@ -8,8 +8,8 @@ import numpy as np
 
 from agree.core.counts import Counts, Floats, cells, from_columns
 from agree.core.measure import Evidence, Measure, beyond_chance, divide, once, share
-from agree.tasks.segments.board import Line
-from agree.tasks.segments.tracks import Tracks
+from agree.tasks.segments.corpus import Line
+from agree.tasks.segments.segmentations import Tracks
 from agree.tasks.segments.views import Matchups
 
 NO_BOUNDARY = "neither side has a boundary"

@@ -13,7 +13,7 @@ from agree.core import limits
 from agree.core.counts import Floats, Ints, Mask, edges_of, pairs_within
 from agree.core.errors import AgreeError
 from agree.tasks.common.pairing import cut
-from agree.tasks.segments.tracks import Axis, Tracks
+from agree.tasks.segments.segmentations import Axis, Tracks
 
 # Twice the blocks of an interval, so that a few documents of unlike length still give even blocks.
 STRETCHES = 20

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from agree.core.counts import Counts, Floats, side_by_side
 from agree.core.measure import Evidence, Measure, beyond_chance, divide, share
-from agree.tasks.labels.alpha import ONE_ANSWER
+from agree.tasks.labels.measures.alpha import ONE_ANSWER
 from agree.tasks.labels.views import Pair, support
 
 

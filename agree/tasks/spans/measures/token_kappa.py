@@ -6,7 +6,7 @@ from agree.core.counts import Counts, Floats, Ints, cells, edges_of, from_column
 from agree.core.measure import Measure, beyond_chance, divide, once
 from agree.tasks.common.pairing import cut
 from agree.tasks.spans.matching import Side
-from agree.tasks.spans.retrieval import SPAN_F1
+from agree.tasks.spans.measures.retrieval import SPAN_F1
 from agree.tasks.spans.views import Matchups
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from agree.core.counts import Counts, Ints, Mask, edges_of, from_columns
 from agree.core.measure import RATIOS, Measure, once, ratio, ratio_evidence, share
-from agree.tasks.segments.tracks import MICROSECONDS, Tracks
+from agree.tasks.segments.segmentations import MICROSECONDS, Tracks
 from agree.tasks.segments.views import Matchups
 
 _TITLES = {"boundary": "boundary", "left": "left-edge", "right": "right-edge", "unit": "unit"}

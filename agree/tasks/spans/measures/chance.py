@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from agree.core.counts import Floats, Ints, Mask, edges_of
-from agree.tasks.spans.alignment import align
-from agree.tasks.spans.continua import Continua
+from agree.tasks.spans.measures.alignment import align
+from agree.tasks.spans.measures.continua import Continua
 
 DRAWS = 30
 # A corpus gets fewer draws once they hold this many units in all: its pooled disorder is then precise enough.

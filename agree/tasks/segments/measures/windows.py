@@ -7,7 +7,7 @@ import numpy as np
 
 from agree.core.counts import Counts, Ints, Mask, from_columns
 from agree.core.measure import Evidence, Measure, divide, once
-from agree.tasks.segments.tracks import MICROSECONDS
+from agree.tasks.segments.segmentations import MICROSECONDS
 from agree.tasks.segments.views import Matchups
 
 _SHORTEST = 2

@@ -11,7 +11,7 @@ from agree.core.counts import Counts, Floats, Ints, from_columns, pairs_within
 from agree.core.errors import AgreeError
 from agree.core.measure import Evidence, Measure, divide, once
 from agree.core.notices import locate
-from agree.tasks.dependencies.tree_distance import Forest, distances, forest, is_compiled
+from agree.tasks.dependencies.measures.tree_distance import Forest, distances, forest, is_compiled
 from agree.tasks.dependencies.views import Matchups
 
 EXACT_TREES = 1_500

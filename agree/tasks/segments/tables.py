@@ -10,10 +10,10 @@ from agree.core.counts import Floats, Ints, Mask
 from agree.core.notices import Notice
 from agree.core.results import JsonRows
 from agree.core.text import quote
-from agree.tasks.segments.board import Board
+from agree.tasks.segments.corpus import Board
 from agree.tasks.segments.building import Built
-from agree.tasks.segments.documents import Pieces
-from agree.tasks.segments.tracks import MICROSECONDS, Tracks
+from agree.tasks.segments.gathering import Pieces
+from agree.tasks.segments.segmentations import MICROSECONDS, Tracks
 
 _BINS = 24
 _ROUND_WIDTHS = (1, 2, 5)

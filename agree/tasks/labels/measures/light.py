@@ -10,8 +10,8 @@ import numpy as np
 from agree.core.counts import Counts, Floats, cells, from_rows, numbered, side_by_side
 from agree.core.measure import Evidence, Measure, beyond_chance, divide
 from agree.core.text import counted
-from agree.tasks.labels.alpha import ONE_ANSWER
-from agree.tasks.labels.group_kappas import summed_by
+from agree.tasks.labels.measures.alpha import ONE_ANSWER
+from agree.tasks.labels.measures.group_kappas import summed_by
 from agree.tasks.labels.views import Group, Pair
 
 # Counts per item grow with the square of the coders.

@@ -3,18 +3,12 @@
 from typing import Any
 
 from agree.core.measure import Measure, Scope
-from agree.tasks.segments.board import Board
-from agree.tasks.segments.gaps import COHEN, GHD
-from agree.tasks.segments.per_label import GROUP_LABEL_MEASURES, REFERENCE_LABEL_MEASURES
-from agree.tasks.segments.retrieval import RETRIEVAL_MEASURES
-from agree.tasks.segments.similarity import (
-    BOUNDARY_KAPPA,
-    BOUNDARY_PI,
-    BOUNDARY_SIMILARITY,
-    GROUP_SIMILARITY,
-    SEGMENTATION_SIMILARITY,
-)
-from agree.tasks.segments.windows import TIMED_WINDOW_MEASURES, WINDOW_MEASURES
+from agree.tasks.segments.corpus import Board
+from agree.tasks.segments.measures.gaps import COHEN, GHD
+from agree.tasks.segments.measures.per_label import GROUP_LABEL_MEASURES, REFERENCE_LABEL_MEASURES
+from agree.tasks.segments.measures.retrieval import RETRIEVAL_MEASURES
+from agree.tasks.segments.measures.similarity import BOUNDARY_KAPPA, BOUNDARY_PI, BOUNDARY_SIMILARITY, GROUP_SIMILARITY, SEGMENTATION_SIMILARITY
+from agree.tasks.segments.measures.windows import TIMED_WINDOW_MEASURES, WINDOW_MEASURES
 
 
 def measures(board: Board, scope: Scope) -> list[Measure[Any]]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from agree.core.counts import Counts, Floats, Ints, cells, from_rows, side_by_side
 from agree.core.measure import Evidence, Measure, beyond_chance, divide, share
-from agree.tasks.labels.alpha import ONE_ANSWER
+from agree.tasks.labels.measures.alpha import ONE_ANSWER
 from agree.tasks.labels.views import Group
 
 _ONE_OPTION = "only one label occurs; declare the others with --labels"

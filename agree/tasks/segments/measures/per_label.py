@@ -6,7 +6,7 @@ import numpy as np
 
 from agree.core.counts import Counts, Floats, from_columns
 from agree.core.measure import RATIOS, Evidence, Measure, beyond_chance, divide, ratio, ratio_evidence, share
-from agree.tasks.segments.retrieval import found_counts
+from agree.tasks.segments.measures.retrieval import found_counts
 from agree.tasks.segments.views import LabelMatchups
 
 _BOTH_SIDES = RATIOS["f1"][1]

@@ -10,11 +10,11 @@ from agree.core import progress
 from agree.core.counts import Counts, Floats, Ints, from_columns
 from agree.core.measure import Measure, divide, once
 from agree.core.results import JsonRows
-from agree.tasks.spans.alignment import Alignment, align
-from agree.tasks.spans.chance import expected_disorder
-from agree.tasks.spans.continua import Continua
-from agree.tasks.spans.retrieval import SPAN_F1
-from agree.tasks.spans.unitizing import disagreements
+from agree.tasks.spans.measures.alignment import Alignment, align
+from agree.tasks.spans.measures.chance import expected_disorder
+from agree.tasks.spans.measures.continua import Continua
+from agree.tasks.spans.measures.retrieval import SPAN_F1
+from agree.tasks.spans.measures.unitizing import disagreements
 from agree.tasks.spans.views import Matchups, SpanView
 
 _NOTHING = "nobody marked such a span"

@@ -4,12 +4,12 @@ from typing import Any
 
 from agree.core.measure import Measure, Scope
 from agree.core.study import ORDERED_SCALES
-from agree.tasks.labels.alpha import ALPHA_BY_SCALE
-from agree.tasks.labels.group_kappas import AC1, AC2, AGREEMENT, BENNETT, CONGER, FLEISS
-from agree.tasks.labels.icc import ICCS
-from agree.tasks.labels.light import LIGHT
-from agree.tasks.labels.pair_kappas import ACCURACY, COHEN, LINEAR, PAIR_AGREEMENT, QUADRATIC, SCOTT
-from agree.tasks.labels.per_label import GROUP_LABEL_MEASURES, REFERENCE_LABEL_MEASURES
+from agree.tasks.labels.measures.alpha import ALPHA_BY_SCALE
+from agree.tasks.labels.measures.group_kappas import AC1, AC2, AGREEMENT, BENNETT, CONGER, FLEISS
+from agree.tasks.labels.measures.icc import ICCS
+from agree.tasks.labels.measures.light import LIGHT
+from agree.tasks.labels.measures.pair_kappas import ACCURACY, COHEN, LINEAR, PAIR_AGREEMENT, QUADRATIC, SCOTT
+from agree.tasks.labels.measures.per_label import GROUP_LABEL_MEASURES, REFERENCE_LABEL_MEASURES
 from agree.tasks.labels.scheme import Scheme
 
 
