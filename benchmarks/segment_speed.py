@@ -17,10 +17,11 @@ from speed import race
 
 import agree
 from agree.core.counts import edges_of
-from agree.tasks.segments import measures as registry
-from agree.tasks.segments.corpus import STRETCHES, Board
-from agree.tasks.segments.segmentations import NO_LABEL, Axis, Tracks
-from agree.tasks.segments.views import Matchups
+from agree.tasks.common.stretches import MOST_STRETCHES
+from agree.tasks.segments.corpus import SegmentCorpus
+from agree.tasks.segments.measures import measures
+from agree.tasks.segments.segmentations import NO_LABEL, Axis, Segmentations
+from agree.tasks.segments.views import SegmentPairs
 
 POSITIONS = 100_000
 REQUIRED = 50
@@ -41,11 +42,13 @@ def measured(name, masses):
     """A measure's own work, with the counts by stretch that an interval needs."""
     end = np.concatenate([np.fromiter(own, np.intp, len(own)).cumsum() for own in masses])
     plain = np.ones(len(end), np.intp), np.zeros(len(end), bool), np.full(len(end), NO_LABEL)
-    tracks = Tracks(edges_of(np.array([len(own) for own in masses])), end, *plain, None)
+    segmentations = Segmentations(edges_of(np.array([len(own) for own in masses])), end, *plain, None)
     axis = Axis("position", False, 1, None, 2, None, (1,), (), 0)
-    board = Board(axis, tracks, np.arange(2), np.zeros(2, np.intp), np.zeros(2, np.intp), np.full(2, STRETCHES))
-    view = Matchups(board, np.array([0]), np.array([1]))
-    [measure] = [own for own in registry.measures(board, "pair") if own.name == name]
+    corpus = SegmentCorpus(
+        axis, segmentations, np.arange(2), np.zeros(2, np.intp), np.zeros(2, np.intp), np.full(2, MOST_STRETCHES)
+    )
+    view = SegmentPairs(np.array([0]), np.array([1]), corpus)
+    [measure] = [own for own in measures(corpus)["pair"] if own.name == name]
     return float(measure.value(measure.counts(view).total, view))
 
 

@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from agree.tasks.common.sample import Sample
     from agree.tasks.common.task import Task
 
 
@@ -27,6 +28,6 @@ TASKS = {
 }
 
 
-def task_named(name: str) -> "Task":
-    task: Task = import_module(TASKS[name].module).TASK
+def task_named(name: str) -> "Task[Sample]":
+    task: Task[Sample] = import_module(TASKS[name].module).TASK
     return task

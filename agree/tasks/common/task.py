@@ -1,17 +1,49 @@
-"""What a task consists of."""
+"""What a task consists of. Each task's folder has a `task.py` that fills this in."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
+from agree.core.results import JsonRows
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
+from agree.tasks.common.damage import ErrorKind, Trial
+from agree.tasks.common.measures import MeasuresByScope
 from agree.tasks.common.pages import Pages
-from agree.tasks.common.sample import Sample
+from agree.tasks.common.sample import Pairs, Sample
 from agree.tasks.common.storage import Storage
+from agree.tasks.common.votes import Votes
+
+TaskSample = TypeVar("TaskSample", bound=Sample)
+Names = Sequence[str]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task:
+class DamageModel(Generic[TaskSample]):
+    """The errors of a task: those that are made on purpose, and those that the coders made."""
+
+    trial: Callable[[TaskSample, Names, int, int], Trial]
+    error_kinds: Callable[[TaskSample, Pairs, bool], Sequence[ErrorKind]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task(Generic[TaskSample]):
+    """The parts of a task.
+
+    The analyses reach a part that takes a sample through the `Sample` method of its name, which explains it.
+    """
+
+    # How its judgments are stored and exported.
     storage: Storage
-    sample: Callable[[Study, Question, Sequence[str], Settings], Sample]
+    # One question's annotations in the named rounds, checked and laid out for comparing.
+    sample: Callable[[Study, Question, Names, Settings], TaskSample]
+    # The measures that apply to a sample.
+    measures: Callable[[TaskSample], MeasuresByScope]
+    # Each coder's answer at each point, for habits, guideline effects and adjudication.
+    votes: Callable[[TaskSample, Names, Names], Votes]
+    # Without this there are no calibration curves.
+    damage: DamageModel[TaskSample] | None = None
+    # What only this task can say about the annotations.
+    tables: Callable[[TaskSample, Names, Names, bool], Mapping[str, JsonRows]] | None = None
+    # What the report and the terminal show of this task alone.
     pages: Pages

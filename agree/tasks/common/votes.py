@@ -3,16 +3,17 @@
 A task lays its annotations out like this once, and so gets coders' habits, guideline effects and adjudication.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
 from agree.core.counts import Floats, Ints, Mask, cells, edges_of, numbered, pairs_within
+from agree.core.text import quoted
 
 NONE = -1
 # With the question and the round, these tell a point from all others.
@@ -22,26 +23,31 @@ BASES = ("unanimous", "single coder", "majority", "adjudicated", "tie")
 UNANIMOUS, SINGLE, MAJORITY, ADJUDICATED, TIE = range(len(BASES))
 
 
-class Points(Protocol):
-    """What only the task can say about its points."""
+class Points(ABC):
+    """How a task's points are shown to an adjudicator and written out. Only `described` has to be written."""
 
+    @abstractmethod
     def described(self, points: Ints) -> pl.DataFrame:
-        """`PLACE` and `text` for each of these, as strings."""
+        """Return the `PLACE` columns and `text` for each of these points, as strings."""
 
     def current(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Rows with `PLACE` as it was described earlier, with the `place` that it has now."""
+        """Update the `place` of stored decisions, for a task in which a point can move when a coder joins."""
+        return rows
 
     def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
-        """A decision that is none of the listed answers, in the answers' spelling; None if it is no answer at all.
+        """Read a decision that is none of the listed answers, and may use any of `labels`.
 
-        It may use any of `labels`.
+        Return it in the answers' spelling, or None if it is no answer at all.
         """
+        return None
 
     def settled(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
-        """The data set that has these answers, one a point and null where undecided.
+        """Return the final data that has these answers, one for each point and null where undecided.
 
         Each row has its `point`, and the highest `doubt` among the points that it rests on.
         """
+        points = np.arange(len(answers))
+        return self.described(points).with_columns(label=answers, point=points, doubt=doubts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,11 +79,11 @@ class Votes:
     noun: str
     answers: Answers
     points: Points
-    # For each point. A spot is the same point in all rounds, and a round is a place among the sample's.
+    # For each point. A location is the same point in all rounds, and a round is an index into the sample's.
     unit: Ints
     location: Ints
     round: Ints
-    # For each vote. A coder is a place among the sample's.
+    # For each vote. A coder is an index into the sample's.
     point: Ints
     coder: Ints
     answer: Ints
@@ -86,19 +92,23 @@ class Votes:
 
     @property
     def covered(self) -> Ints:
+        """The units that these coders annotated."""
         return numbered(self.unit[self.point])[0] if self.annotated is None else self.annotated
 
-    def among(self, xx_votes: Mask) -> "Votes":
-        if xx_votes.all():
+    def among(self, chosen: Mask) -> "Votes":
+        """Return only the chosen votes, with the same points."""
+        if chosen.all():
             return self
-        return replace(self, point=self.point[xx_votes], coder=self.coder[xx_votes], answer=self.answer[xx_votes])
+        return replace(self, point=self.point[chosen], coder=self.coder[chosen], answer=self.answer[chosen])
 
     @cached_property
     def voters(self) -> Ints:
+        """How many votes each point has."""
         return np.bincount(self.point, minlength=len(self.unit))
 
     @cached_property
     def edges(self) -> Ints:
+        """Point `i` has the votes from `edges[i]` to `edges[i + 1]`."""
         return edges_of(self.voters)
 
     @cached_property
@@ -113,11 +123,11 @@ class Votes:
     @cached_property
     def tally(self) -> sparse.csr_array:
         """The votes for each answer (column) at each point."""
-        xx_votes = np.bincount(self.answer_group).astype(np.float64)
-        point, answer = np.empty((2, len(xx_votes)), np.intp)
+        counts = np.bincount(self.answer_group).astype(np.float64)
+        point, answer = np.empty((2, len(counts)), np.intp)
         point[self.answer_group], answer[self.answer_group] = self.point, self.answer
         edges = edges_of(np.bincount(point, minlength=len(self.unit)))
-        return sparse.csr_array((xx_votes, answer, edges), (len(self.unit), len(self.answers.names)))
+        return sparse.csr_array((counts, answer, edges), (len(self.unit), len(self.answers.names)))
 
     @cached_property
     def equal_votes(self) -> Floats:
@@ -132,31 +142,31 @@ class Votes:
 
     @cached_property
     def leaders(self) -> tuple[Ints, Ints]:
-        """Two rows, with the commonest answer at each point and the next, or `NONE`; and two with their votes."""
+        """The commonest answer at each point and the next (or `NONE`) as two rows, and their counts likewise."""
         tally = self.tally.tocoo()
         order = np.lexsort((-tally.data, tally.row))
         rank = np.arange(len(order)) - self.tally.indptr[tally.row]
-        answers, xx_votes = np.full((2, len(self.unit)), NONE), np.zeros((2, len(self.unit)), np.intp)
+        answers = np.full((2, len(self.unit)), NONE)
+        counts = np.zeros((2, len(self.unit)), np.intp)
         where, chosen = (rank[rank < 2], tally.row[rank < 2]), order[rank < 2]
-        answers[where], xx_votes[where] = tally.col[chosen], tally.data[chosen]
-        return answers, xx_votes
+        answers[where], counts[where] = tally.col[chosen], tally.data[chosen]
+        return answers, counts
 
     @cached_property
     def majority(self) -> Ints:
         """For each point, the answer with the most votes, or `NONE` on a tie. Whether to mark anything comes first."""
-        blank = self.answer == self.answers.blank
-        answers, xx_votes = self.among(~blank).leaders if blank.any() else self.leaders
-        lead = self.voters - 2 * np.bincount(self.point[blank], minlength=len(self.unit))
-        return np.where(
-            lead < 0, self.answers.blank, np.where((lead > 0) & (xx_votes[0] > xx_votes[1]), answers[0], NONE)
-        )
+        is_blank = self.answer == self.answers.blank
+        answers, counts = self.among(~is_blank).leaders if is_blank.any() else self.leaders
+        lead = self.voters - 2 * np.bincount(self.point[is_blank], minlength=len(self.unit))
+        winner = np.where((lead > 0) & (counts[0] > counts[1]), answers[0], NONE)
+        return np.where(lead < 0, self.answers.blank, winner)
 
     @cached_property
     def overruled_by(self) -> Ints:
         """For each vote, the different answer of over half the others at its point, or `NONE`."""
-        answers, xx_votes = self.leaders
+        answers, counts = self.leaders
         rival = (answers[0, self.point] == self.answer).astype(np.intp), self.point
-        return np.where(2 * xx_votes[rival] > self.voters[self.point] - 1, answers[rival], NONE)
+        return np.where(2 * counts[rival] > self.voters[self.point] - 1, answers[rival], NONE)
 
     @cached_property
     def held(self) -> sparse.csr_array:
@@ -165,8 +175,8 @@ class Votes:
 
     def by_point(self, weights: Floats | None = None) -> sparse.csr_array:
         """The votes for each label (column) at each point, weighted."""
-        xx_votes = cells(self.point, self.kind, (len(self.unit), len(self.answers.kinds)), weights)
-        return sparse.csr_array(xx_votes @ self.answers.members)
+        by_kind = cells(self.point, self.kind, (len(self.unit), len(self.answers.kinds)), weights)
+        return sparse.csr_array(by_kind @ self.answers.members)
 
     def contested(self) -> sparse.csr_array:
         """As `by_point`, with each vote weighted by its label's mean distance from the others' answers."""
@@ -176,9 +186,11 @@ class Votes:
         voters = np.repeat(self.voters, np.diff(used.indptr))
         apart = voters - used.data
         if self.answers.distances is not None:
-            ours, theirs = pairs_within(np.repeat(np.arange(len(self.unit)), np.diff(used.indptr)))
-            distance = self.answers.distances[used.indices[ours], used.indices[theirs]]
-            apart = sum(np.bincount(a, distance * used.data[b], used.nnz) for a, b in ((ours, theirs), (theirs, ours)))
+            first, second = pairs_within(np.repeat(np.arange(len(self.unit)), np.diff(used.indptr)))
+            distance = self.answers.distances[used.indices[first], used.indices[second]]
+            apart = sum(
+                np.bincount(a, distance * used.data[b], used.nnz) for a, b in ((first, second), (second, first))
+            )
         used.data *= apart / np.maximum(voters - 1, 1)
         return used
 
@@ -189,5 +201,12 @@ class Votes:
 
 
 def one_label_each(kinds: int, labels: int) -> sparse.csr_array:
-    """Members where the first kinds are the labels, and any others hold none."""
+    """Return `Answers.members` for kinds of which the first are the labels, and any others hold none."""
     return sparse.eye_array(kinds, labels, format="csr")
+
+
+def plain_answers(names: Sequence[str], blank: int = NONE) -> Answers:
+    """Return answers that are each a label, and hold nothing else."""
+    form = f"one of {quoted(names, 20)}"
+    members = one_label_each(len(names), len(names))
+    return Answers(names, np.arange(len(names)), names, names, members, form, blank=blank)

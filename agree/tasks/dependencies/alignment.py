@@ -11,7 +11,7 @@ from agree.tasks.dependencies.treebank import Treebank, without_spaces
 ABSENT = -1
 
 
-class _Side:
+class _WordSpans:
     """Each word's span in the text, and how far the walk has come. The words of a multiword token share its span."""
 
     def __init__(self, bank: Treebank, words: Ints) -> None:
@@ -38,7 +38,7 @@ def align(bank: Treebank, first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
 
     The third array has, for each place, the first side's word at that point of the text.
     """
-    ours, theirs = _Side(bank, first), _Side(bank, second)
+    ours, theirs = _WordSpans(bank, first), _WordSpans(bank, second)
     partner = np.full(len(first), ABSENT)
     for a, b in _partners(ours, theirs):
         partner[a] = b
@@ -51,7 +51,7 @@ def align(bank: Treebank, first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
     return np.insert(index, after, ABSENT), np.insert(partner, after, alone), np.insert(index, after, near)
 
 
-def _partners(ours: _Side, theirs: _Side) -> Iterator[tuple[int, int]]:
+def _partners(ours: _WordSpans, theirs: _WordSpans) -> Iterator[tuple[int, int]]:
     """Plain words pair when their spans are equal. Around a multiword token, words pair by their forms."""
     while ours.at < len(ours.forms) and theirs.at < len(theirs.forms):
         first, second = ours.word, theirs.word
@@ -65,7 +65,7 @@ def _partners(ours: _Side, theirs: _Side) -> Iterator[tuple[int, int]]:
             (ours if first[0] <= second[0] else theirs).at += 1
 
 
-def _stretch(ours: _Side, theirs: _Side) -> tuple[int, int]:
+def _stretch(ours: _WordSpans, theirs: _WordSpans) -> tuple[int, int]:
     """Walk to the end of the overlapping multiword tokens that start here. Returns where each side set out."""
     leader, other = (ours, theirs) if ours.word[2] else (theirs, ours)
     start, limit, _ = leader.word

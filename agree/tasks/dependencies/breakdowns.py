@@ -14,7 +14,7 @@ from agree.core.results import JsonRows
 from agree.core.text import quote
 from agree.tasks.dependencies.measures.attachment import same_tag, tagged
 from agree.tasks.dependencies.treebank import ROOT, Treebank
-from agree.tasks.dependencies.views import Matchups, Side
+from agree.tasks.dependencies.views import Arcs, TreePairs
 
 DEFAULT_BINS = (1, 2, 5)
 DEFAULT_EXAMPLES = 3
@@ -22,7 +22,7 @@ TO_ROOT = "to_root"
 DIRECTIONS = (TO_ROOT, "left", "right", "self")
 
 
-def tables(view: Matchups) -> dict[str, JsonRows]:
+def tables(view: TreePairs) -> dict[str, JsonRows]:
     edges = view.corpus.own.distance_bins or DEFAULT_BINS
     bins = [
         TO_ROOT,
@@ -56,7 +56,7 @@ def tables(view: Matchups) -> dict[str, JsonRows]:
     }
 
 
-def examples(view: Matchups, places: Ints, kinds: Ints) -> dict[int, list[str]]:
+def examples(view: TreePairs, places: Ints, kinds: Ints) -> dict[int, list[str]]:
     """For each kind, the first few of its places, as `sentence:word`."""
     most = view.corpus.own.examples
     chosen = pl.DataFrame({"word": view.word[places], "kind": kinds}).unique(maintain_order=True)
@@ -70,7 +70,7 @@ def examples(view: Matchups, places: Ints, kinds: Ints) -> dict[int, list[str]]:
     return found
 
 
-def _scores(view: Matchups) -> JsonRows:
+def _scores(view: TreePairs) -> JsonRows:
     """The three scores' counts on the scored words; with punctuation excluded, also on it and with it."""
     subsets = {"scored": view.kept}
     if view.corpus.excluded.punctuation is not None:
@@ -91,7 +91,7 @@ def _scores(view: Matchups) -> JsonRows:
     ]
 
 
-def _retrieval(view: Matchups, key: str, names: Sequence[str], classes: Sequence[Ints]) -> JsonRows:
+def _retrieval(view: TreePairs, key: str, names: Sequence[str], classes: Sequence[Ints]) -> JsonRows:
     """A word is correct when both sides put it in one class, even under different heads."""
     same = view.aligned & (classes[0] == classes[1])
 
@@ -112,7 +112,7 @@ def _retrieval(view: Matchups, key: str, names: Sequence[str], classes: Sequence
     ]
 
 
-def _by_tag(view: Matchups, column: str) -> JsonRows:
+def _by_tag(view: TreePairs, column: str) -> JsonRows:
     """By the reference's tag."""
     bank = view.corpus.bank
     places = np.flatnonzero(view.kept[0] & bank.has(column)[view.first.word])
@@ -141,7 +141,7 @@ def _by_tag(view: Matchups, column: str) -> JsonRows:
     ]
 
 
-def _features(view: Matchups) -> JsonRows:
+def _features(view: TreePairs) -> JsonRows:
     """For each feature: the words that have it on either side, and those on which the sides differ."""
     first, second = tagged(view, "feats")
     feats, both = view.corpus.bank.rows["feats"], first & second
@@ -166,7 +166,7 @@ def _features(view: Matchups) -> JsonRows:
     )
 
 
-def _confusions(view: Matchups) -> JsonRows:
+def _confusions(view: TreePairs) -> JsonRows:
     """Relations that differ, most frequent first."""
     wrong, size = np.flatnonzero(view.kept[0] & view.kept[1] & ~view.same_label), len(view.labels)
     cell = view.first.label[wrong] * size + view.second.label[wrong]
@@ -182,12 +182,12 @@ def _confusions(view: Matchups) -> JsonRows:
     ]
 
 
-def word_errors(view: Matchups) -> JsonRows:
+def word_errors(view: TreePairs) -> JsonRows:
     """Every scored word whose head or relation differs."""
     places = np.flatnonzero((view.kept[0] | view.kept[1]) & ~view.same_arc)
     bank = view.corpus.bank
 
-    def arcs(name: str, side: Side) -> dict[str, list[Any]]:
+    def arcs(name: str, side: Arcs) -> dict[str, list[Any]]:
         present = side.present[places].tolist()
         heads, labels = (
             view.head_position(side)[places].tolist(),

@@ -1,22 +1,25 @@
 """Errors of attachment and of labelling: made on purpose, and found in the real trees."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from agree.core.counts import Floats, Ints, Mask
-from agree.core.measure import Measure, Scope
+from agree.core.measure import Measure
 from agree.core.text import named
-from agree.tasks.common.sample import Copies, Damage, ErrorKind, View
-from agree.tasks.dependencies.views import Corpus, Matchups, matchups
+from agree.tasks.common.damage import Copies, Damage, ErrorKind, Trial
+from agree.tasks.common.sample import Pairs
+from agree.tasks.dependencies.sample import TreeSample
+from agree.tasks.dependencies.views import compare_trees
 
 _MOST_WORDS = 3_000
 
 
-def closest_labels(view: Matchups) -> tuple[int, int] | None:
+def _closest_labels(sample: TreeSample) -> tuple[int, int] | None:
     """The two relations that are confused most often."""
+    view = sample.group(sample.coders)
     wrong = [met for met in view.confusions() if met[0] != met[1]]
     if not wrong:
         return None
@@ -33,24 +36,19 @@ class _Plan:
     room: float
 
 
-class TreeTrial:
+class TreeTrial(Trial):
     charted = ("las", "uas", "label_accuracy", "cohen_kappa", "clas")
 
-    def __init__(
-        self,
-        corpus: Corpus,
-        trees: Ints,
-        by_scope: Mapping[Scope, Sequence[Measure[Any]]],
-        closest: tuple[int, int] | None,
-        repeats: int,
-    ) -> None:
+    def __init__(self, sample: TreeSample, coders: Sequence[str], repeats: int, seed: int) -> None:
+        super().__init__(sample.measures_by_scope)
+        corpus, trees, closest = sample.corpus, sample.submitted_by(coders), _closest_labels(sample)
         rng, lengths = np.random.default_rng(corpus.seed), corpus.bank.lengths
         trees = rng.permutation(trees[corpus.short_enough(trees)])
         kept = np.sort(trees[np.cumsum(lengths[trees]) - lengths[trees] < _MOST_WORDS])
         self.share_used = float(lengths[kept].sum() / max(lengths[trees].sum(), 1))
-        self._by_scope, self._repeats, self._rng = by_scope, repeats, rng
+        self._repeats, self._rng = repeats, rng
         copies = np.tile(kept, repeats)
-        self._view = view = matchups(corpus, copies, copies, np.repeat(np.arange(repeats), len(kept)))
+        self._view = view = compare_trees(corpus, copies, copies, np.repeat(np.arange(repeats), len(kept)))
         self._plans: dict[Damage, _Plan] = {}
         if not view.kept[0].any():
             return
@@ -99,21 +97,11 @@ class TreeTrial:
                 np.arange(able.shape[1]) + self._rng.random((len(able), 1))
             ) / size
             self._plans[damage] = _Plan(head, label, from_rate, able.shape[1] / size)
+            self.damages = list(self._plans)
 
-    @property
-    def damages(self) -> Sequence[Damage]:
-        return list(self._plans)
-
-    def measures(self, scope: Scope) -> Sequence[Measure[Any]]:
+    def has_curve(self, measure: Measure[Any]) -> bool:
         """Tags are not damaged, and tree α would take too long."""
-        return [
-            measure
-            for measure in self._by_scope[scope]
-            if not measure.costly and not measure.name.endswith(("_agreement", "mlas", "blex"))
-        ]
-
-    def can_read(self, measure: Measure[Any], view: View) -> bool:
-        return True
+        return not measure.costly and not measure.name.endswith(("_agreement", "mlas", "blex"))
 
     def damaged(self, damage: Damage, rate: float) -> Copies:
         plan, original = self._plans[damage], self._view.first
@@ -125,7 +113,8 @@ class TreeTrial:
         return Copies(view, view, min(rate, plan.room))
 
 
-def error_kinds(view: Matchups, closest: tuple[int, int] | None) -> list[ErrorKind]:
+def error_kinds(sample: TreeSample, pairs: Pairs, against_reference: bool) -> list[ErrorKind]:
+    view, closest = sample.pooled(pairs), _closest_labels(sample)
     wrong = view.kept[0] & ~view.same_arc
     between = np.isin(view.first.label, closest or ()) & np.isin(view.second.label, closest or ())
     names = " and ".join(named(view.labels[own]) for own in closest or ())

@@ -12,13 +12,13 @@ from agree.core.counts import Ints, Mask
 from agree.core.results import JsonRows
 from agree.tasks.dependencies.breakdowns import examples
 from agree.tasks.dependencies.treebank import ROOT
-from agree.tasks.dependencies.views import Matchups
+from agree.tasks.dependencies.views import TreePairs
 
 DEFAULT_FRAMES = 10
 DEFAULT_MARKER = "*"
 
 
-def frame_confusions(view: Matchups) -> JsonRows:
+def frame_confusions(view: TreePairs) -> JsonRows:
     """The commonest pairs of a reference's frame and another side's that differ."""
     own, size = view.corpus.own, len(view.sentence)
     # The virtual roots are numbered after the places.
@@ -38,7 +38,7 @@ def frame_confusions(view: Matchups) -> JsonRows:
         .rename({"item": "gold", "item_right": "system"})
     )
     frames = frames.filter(pl.col("gold") != pl.col("system"))
-    if view.unordered and not own.frame_tokens:
+    if view.symmetric and not own.frame_tokens:
         frames = frames.with_columns(
             gold=pl.min_horizontal("gold", "system"), system=pl.max_horizontal("gold", "system")
         )
@@ -54,13 +54,13 @@ def frame_confusions(view: Matchups) -> JsonRows:
     return [row | {"examples": found.get(index, [])} for index, row in enumerate(top.drop("owner").to_dicts())]
 
 
-def _children(view: Matchups, side: int, owner: Ints, touched: Mask, stray: Mask) -> pl.DataFrame:
+def _children(view: TreePairs, side: int, owner: Ints, touched: Mask, stray: Mask) -> pl.DataFrame:
     places = np.flatnonzero(view.kept[side] & touched[owner])
     labels = pl.Series(view.labels, dtype=pl.String).gather(view.sides[side].label[places])
     return pl.DataFrame({"owner": owner[places], "order": 2 * places + 1, "item": labels, "stray": stray[places]})
 
 
-def _heads(view: Matchups, owners: Ints) -> pl.DataFrame:
+def _heads(view: TreePairs, owners: Ints) -> pl.DataFrame:
     """An excluded word adds nothing to a frame, not even as its head."""
     own, size = view.corpus.own, len(view.sentence)
     places, roots = owners[owners < size], owners[owners >= size]

@@ -1,4 +1,7 @@
-"""Which trees annotate the same sentence. A slot is a sentence in a round; a track is a coder's trees of a document."""
+"""Which trees annotate the same sentence.
+
+An assignment is a sentence in a round, and a submission is one coder's trees of a document.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -10,12 +13,12 @@ import numpy as np
 import polars as pl
 
 from agree.core.counts import Ints, runs
-from agree.tasks.dependencies.lining_up import Gap, gaps, merged, overlapping, same_text_slots
+from agree.tasks.dependencies.lining_up import Gap, gaps, merged, overlapping, same_text_assignments
 from agree.tasks.dependencies.treebank import Treebank
 
 
 @dataclass(frozen=True, eq=False)
-class Tracks:
+class SentencePairing:
     """The bank's trees are in order of document and round, then coder, then number."""
 
     bank: Treebank
@@ -29,7 +32,7 @@ class Tracks:
         return np.append(np.flatnonzero(changes), len(self.bank))
 
     @cached_property
-    def track_of(self) -> Ints:
+    def submission_of(self) -> Ints:
         return np.repeat(np.arange(len(self.edges) - 1), np.diff(self.edges))
 
     @cached_property
@@ -46,34 +49,40 @@ class Tracks:
         """A number for each tree's sequence of FORMs."""
         return _numbered(self.bank.joined(self.bank.rows["text"], "\t"))
 
-    def trees(self, track: int) -> range:
-        return range(self.edges[track], self.edges[track + 1])
+    def trees(self, submission: int) -> range:
+        return range(self.edges[submission], self.edges[submission + 1])
 
     @property
-    def slot(self) -> Ints:
-        """Each tree's slot, known by the first tree that has it. A track has at most one tree in a slot."""
+    def assignment(self) -> Ints:
+        """Each tree's assignment, known by its first tree. A submission has at most one tree in an assignment."""
         return self._paired[0]
 
     @property
     def counterparts(self) -> Ints:
-        """Two rows: trees of two tracks that stand at the same place with different texts."""
+        """Two rows: trees of two submissions that stand at the same place with different texts."""
         return self._paired[1]
 
     @cached_property
     def _paired(self) -> tuple[Ints, Ints]:
-        """Most tracks repeat the first one of their document."""
+        """Most submissions repeat the first one of their document."""
         counts, starts = np.diff(self.edges), self.edges[:-1]
         model = np.searchsorted(self.document[starts], self.document[starts])
-        slot = np.minimum(runs(starts[model], counts), len(self.bank) - 1)
-        unlike = (counts != counts[model]) | (np.bincount(self.track_of, self.text[slot] != self.text) > 0)
+        assignment = np.minimum(runs(starts[model], counts), len(self.bank) - 1)
+        unlike = (counts != counts[model]) | (np.bincount(self.submission_of, self.text[assignment] != self.text) > 0)
         counterparts: list[tuple[int, int]] = []
         for first in np.unique(model[unlike]).tolist():
-            tracks = [self.trees(track) for track in range(first, int(np.searchsorted(model, first, "right")))]
-            own = same_text_slots(tracks, self._text_list)
-            matches = [match for pair in combinations(tracks, 2) for gap in gaps(*pair, own) for match in self._in(gap)]
+            submissions = [
+                self.trees(submission) for submission in range(first, int(np.searchsorted(model, first, "right")))
+            ]
+            own = same_text_assignments(submissions, self._text_list)
+            matches = [
+                match for pair in combinations(submissions, 2) for gap in gaps(*pair, own) for match in self._in(gap)
+            ]
             counterparts += [(a, b) for a, b, _ in matches]
-            slot[tracks[0].start : tracks[-1].stop] = merged(tracks, own, [(a, b) for a, b, same in matches if same])
-        return np.asarray(slot), np.array(counterparts, np.intp).reshape(-1, 2).T
+            assignment[submissions[0].start : submissions[-1].stop] = merged(
+                submissions, own, [(a, b) for a, b, same in matches if same]
+            )
+        return np.asarray(assignment), np.array(counterparts, np.intp).reshape(-1, 2).T
 
     @cached_property
     def _text_list(self) -> list[int]:
@@ -111,14 +120,14 @@ class Tracks:
         return 2 * (first & second).total() > max(first.total(), second.total())
 
     def same_texts(self, firsts: Ints, seconds: Ints) -> tuple[Ints, Ints]:
-        """Given trees that share a slot, all those of their tracks that can be aligned, in step on both sides."""
-        order = np.lexsort((firsts, self.track_of[seconds], self.track_of[firsts]))
+        """Given trees that share assignments, return all trees of their submissions that can be aligned, in step."""
+        order = np.lexsort((firsts, self.submission_of[seconds], self.submission_of[firsts]))
         pairs = zip(firsts[order].tolist(), seconds[order].tolist(), strict=True)
         ours: list[int] = []
         theirs: list[int] = []
-        track_of, text = self.track_of.tolist(), self._text_list
-        for tracks, shared in groupby(pairs, lambda pair: (track_of[pair[0]], track_of[pair[1]])):
-            first, second = map(self.trees, tracks)
+        submission_of, text = self.submission_of.tolist(), self._text_list
+        for submissions, shared in groupby(pairs, lambda pair: (submission_of[pair[0]], submission_of[pair[1]])):
+            first, second = map(self.trees, submissions)
             anchors = [(a, b) for a, b in shared if text[a] == text[b]]
             if not len(anchors) == len(first) == len(second) and self.joined(first) == self.joined(second):
                 ours += first

@@ -6,12 +6,12 @@ import numpy as np
 
 from agree.core.counts import Ints
 from agree.core.results import JsonRows
-from agree.tasks.dependencies.views import Matchups, Side
+from agree.tasks.dependencies.views import Arcs, TreePairs
 
 _SENTENCES = 3
 
 
-def disputed_sentences(view: Matchups) -> JsonRows:
+def disputed_sentences(view: TreePairs) -> JsonRows:
     """Worst first, each for the pair that differs on most of its words. A head counts among the words listed."""
     differing = (view.kept[0] | view.kept[1]) & ~view.same_arc
     disputes, words = (np.bincount(view.sentence, own, len(view.tree)) for own in (differing, None))
@@ -26,7 +26,7 @@ def disputed_sentences(view: Matchups) -> JsonRows:
     return rows
 
 
-def _arcs(view: Matchups, side: Side, places: Ints) -> dict[str, Any]:
+def _arcs(view: TreePairs, side: Arcs, places: Ints) -> dict[str, Any]:
     """Heads count from 1 among these places, with 0 for the root. One outside them, like an absent word's, is None."""
     number = {-1: 0} | {place: index for index, place in enumerate(places.tolist(), 1)}
     # After alignment a sentence may have no word of one side, and its neighbour then names the coder.

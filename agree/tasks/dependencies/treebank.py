@@ -65,6 +65,10 @@ class Treebank:
         return codes(self._relations, self.labels)
 
     @cached_property
+    def label_counts(self) -> Ints:
+        return np.bincount(self.label, minlength=len(self.labels))
+
+    @cached_property
     def trees(self) -> pl.DataFrame:
         """Where each tree comes from."""
         columns = [name for name in _OF_TREES if name in self.rows]

@@ -1,15 +1,15 @@
 """Two annotations of the same words, in the form that the measures count. A pair, a pool and a group are all this."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from agree.core.counts import Counts, Floats, Ints, Mask, cells, from_rows, runs, side_by_side
 from agree.core.settings import QuestionSettings
+from agree.tasks.common.views import Comparison
 from agree.tasks.dependencies.alignment import ABSENT, align
 from agree.tasks.dependencies.exclusion import Exclusion
 from agree.tasks.dependencies.treebank import ROOT, Treebank
@@ -18,7 +18,7 @@ NO_HEAD = -2
 
 
 @dataclass(frozen=True, eq=False)
-class Corpus:
+class TreeCorpus:
     """Trees, with how they are to be scored."""
 
     bank: Treebank
@@ -31,7 +31,7 @@ class Corpus:
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
+class Arcs:
     """One entry for each place of a comparison. A head is a place too, or `ROOT`."""
 
     word: Ints
@@ -44,12 +44,12 @@ class Side:
 
 
 @dataclass(frozen=True, eq=False)
-class Matchups:
+class TreePairs(Comparison):
     """A place for each word. The first side serves as the reference."""
 
-    corpus: Corpus
-    first: Side
-    second: Side
+    corpus: TreeCorpus
+    first: Arcs
+    second: Arcs
     # For each place: which comparison of two sentences it belongs to, and whether it is in scope at all.
     sentence: Ints
     active: Mask
@@ -57,13 +57,12 @@ class Matchups:
     tree: Ints
     unit: Ints
     # Each pair of coders counts once, with neither the reference.
-    unordered: bool = False
-    # The trees behind a group, with their slots and units, whatever their words.
+    symmetric: bool = False
+    # The trees behind a group, with their assignments and units, whatever their words.
     members: tuple[Ints, Ints, Ints] | None = None
-    found: dict[object, Any] = field(default_factory=dict, init=False)
 
     @property
-    def sides(self) -> tuple[Side, Side]:
+    def sides(self) -> tuple[Arcs, Arcs]:
         return self.first, self.second
 
     @property
@@ -91,10 +90,10 @@ class Matchups:
     def same_arc(self) -> Mask:
         return self.same_head & self.same_label
 
-    def position(self, side: Side) -> Ints:
+    def position(self, side: Arcs) -> Ints:
         return self.corpus.bank.position[side.word]
 
-    def head_position(self, side: Side) -> Ints:
+    def head_position(self, side: Arcs) -> Ints:
         return np.where(side.head < 0, 0, self.position(side)[np.maximum(side.head, 0)])
 
     @cached_property
@@ -109,7 +108,7 @@ class Matchups:
     @cached_property
     def kept(self) -> tuple[Mask, Mask]:
         """The words that are scored on each side."""
-        if self.unordered:
+        if self.symmetric:
             first, second = (~self.corpus.excluded.words[side.word] for side in self.sides)
             return self.arcs_in_scope[0] & first, self.arcs_in_scope[1] & second
         allowed = ~self.corpus.excluded.words[self.word]
@@ -140,7 +139,7 @@ class Matchups:
         starts, rows = self._runs
         return np.bincount(rows, np.add.reduceat(places, starts, dtype=np.int32), len(self.units)).astype(np.intp)
 
-    def by_unit_and_label(self, places: Mask, side: Side) -> sparse.csr_array:
+    def by_unit_and_label(self, places: Mask, side: Arcs) -> sparse.csr_array:
         return cells(
             self._row_of_sentence[self.sentence[places]], side.label[places], (len(self.units), len(self.labels))
         )
@@ -166,13 +165,13 @@ class Matchups:
         wanted = [(kept & right, side) for right in (self.same_label, True, self.same_arc) for kept, side in pairs]
         return [self.by_unit_and_label(*own).tocsc() for own in wanted]
 
-    def of_label(self, label: str) -> "LabelMatchups":
-        return LabelMatchups(self, self.labels.index(label))
+    def of_label(self, label: str) -> "RelationPairs":
+        return RelationPairs(self, self.labels.index(label))
 
     def confusions(self) -> list[tuple[str, str, int]]:
         both, size = self.kept[0] & self.kept[1], len(self.labels)
         first, second = self.first.label[both], self.second.label[both]
-        if self.unordered:
+        if self.symmetric:
             first, second = np.minimum(first, second), np.maximum(first, second)
         counts = np.bincount(first * size + second)
         return [
@@ -181,7 +180,7 @@ class Matchups:
         ]
 
     def label_counts(self) -> dict[str, int]:
-        sides = list(zip(self.kept, self.sides, strict=True))[0 if self.unordered else 1 :]
+        sides = list(zip(self.kept, self.sides, strict=True))[0 if self.symmetric else 1 :]
         words = np.unique(np.concatenate([side.word[kept] for kept, side in sides]))
         return dict(
             zip(
@@ -193,15 +192,15 @@ class Matchups:
 
 
 @dataclass(frozen=True, eq=False)
-class LabelMatchups:
-    matchups: Matchups
+class RelationPairs:
+    pairs: TreePairs
     label: int
 
     @cached_property
     def columns(self) -> Floats:
-        """A row for each matrix of `Matchups.by_label`."""
-        columns = np.zeros((len(self.matchups.by_label), len(self.matchups.units)))
-        for column, matrix in zip(columns, self.matchups.by_label, strict=True):
+        """A row for each matrix of `TreePairs.by_label`."""
+        columns = np.zeros((len(self.pairs.by_label), len(self.pairs.units)))
+        for column, matrix in zip(columns, self.pairs.by_label, strict=True):
             entries = slice(*matrix.indptr[self.label : self.label + 2])
             column[matrix.indices[entries]] = matrix.data[entries]
         return columns
@@ -211,7 +210,7 @@ class LabelMatchups:
         return None
 
 
-def matchups(corpus: Corpus, firsts: Ints, seconds: Ints, units: Ints, aligning: bool = False) -> Matchups:
+def compare_trees(corpus: TreeCorpus, firsts: Ints, seconds: Ints, units: Ints, aligning: bool = False) -> TreePairs:
     """Compare these trees, whose words are the same; or with `aligning`, whose texts are when laid end to end.
 
     `units` has one for each of `firsts`.
@@ -224,20 +223,26 @@ def matchups(corpus: Corpus, firsts: Ints, seconds: Ints, units: Ints, aligning:
         sides, sentence = [_aligned_side(bank, first, ours), _aligned_side(bank, second, theirs)], sentence[near]
     else:
         sides = [_side(bank, words) for words in (first, second)]
-    return Matchups(corpus, sides[0], sides[1], sentence, corpus.short_enough(firsts)[sentence], firsts, units)
+    return TreePairs(corpus, sides[0], sides[1], sentence, corpus.short_enough(firsts)[sentence], firsts, units)
 
 
-def _side(bank: Treebank, words: Ints) -> Side:
+def _side(bank: Treebank, words: Ints) -> Arcs:
     parent = bank.parent[words]
-    return Side(words, np.where(parent == ROOT, ROOT, parent - words + np.arange(len(words))), bank.label[words])
+    return Arcs(words, np.where(parent == ROOT, ROOT, parent - words + np.arange(len(words))), bank.label[words])
 
 
-def _aligned_side(bank: Treebank, words: Ints, index: Ints) -> Side:
+def _aligned_side(bank: Treebank, words: Ints, index: Ints) -> Arcs:
     """`index` says which of the words stands at each place."""
     own, absent = _side(bank, words), index == ABSENT
     head = np.append(np.flatnonzero(~absent), ROOT)[own.head]
-    return Side(
+    return Arcs(
         np.where(absent, ABSENT, words[index]),
         np.where(absent, NO_HEAD, head[index]),
         np.where(absent, ABSENT, own.label[index]),
     )
+
+
+# The names by which agree/api/evald.py still imports these.
+Corpus = TreeCorpus
+Matchups = TreePairs
+matchups = compare_trees

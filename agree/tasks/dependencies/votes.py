@@ -1,4 +1,4 @@
-"""Trees as ballots: a point is a word, and an answer its head and relation."""
+"""Trees as votes: a point is a word, and an answer its head and relation."""
 
 import re
 import zlib
@@ -11,10 +11,10 @@ import polars as pl
 
 from agree.core.counts import Ints, edges_of, runs
 from agree.core.text import spelled
-from agree.tasks.common.votes import Answers, Votes, one_label_each
-from agree.tasks.dependencies.pairing import Tracks
+from agree.tasks.common.votes import Answers, Points, Votes, one_label_each
+from agree.tasks.dependencies.pairing import SentencePairing
+from agree.tasks.dependencies.sample import TreeSample
 from agree.tasks.dependencies.treebank import Treebank
-from agree.tasks.dependencies.views import Corpus
 
 _FORM = "the number of the head (0 for the root) and a relation, as in '3 obj'"
 _COLUMNS = (
@@ -33,12 +33,12 @@ _COLUMNS = (
 _CONTEXT = 30
 
 
-def tree_votes(corpus: Corpus, tracks: Tracks, trees: Ints, unit_of: Ints, round_of: Ints, prevailing: Ints) -> Votes:
-    """`trees` are in order of slot, then coder. `prevailing` are some of them."""
-    bank = corpus.bank
-    trees = _one_version(tracks, trees, prevailing)
+def tree_votes(sample: TreeSample, coders: Sequence[str], prevailing: Sequence[str]) -> Votes:
+    corpus, bank, pairing = sample.corpus, sample.corpus.bank, sample.pairing
+    unit_of, round_of = sample.submissions.first_unit, sample.submissions.round
+    trees = _one_version(pairing, sample.submitted_by(coders), sample.submitted_by(prevailing))
     trees = trees[corpus.short_enough(trees)]
-    _, first, sentence = np.unique(tracks.slot[trees], return_index=True, return_inverse=True)
+    _, first, sentence = np.unique(pairing.assignment[trees], return_index=True, return_inverse=True)
     in_reading_order = np.lexsort((round_of[trees[first]], unit_of[trees[first]]))
     models, sentence = trees[first][in_reading_order], np.argsort(in_reading_order)[sentence]
     lengths = bank.lengths[models]
@@ -53,7 +53,7 @@ def tree_votes(corpus: Corpus, tracks: Tracks, trees: Ints, unit_of: Ints, round
     answers = Answers(names, arcs % size, bank.labels, bank.labels, one_label_each(size, size), _FORM, "another head")
     shown = runs(bank.edges[models], lengths)
     # A sentence is the same in another round only if its tokens are.
-    version = np.unique(unit_of[models] * len(bank) + tracks.words[models], return_inverse=True)[1]
+    version = np.unique(unit_of[models] * len(bank) + pairing.words[models], return_inverse=True)[1]
     return Votes(
         "word",
         answers,
@@ -62,31 +62,33 @@ def tree_votes(corpus: Corpus, tracks: Tracks, trees: Ints, unit_of: Ints, round
         runs(version * lengths.max(initial=0), lengths),
         np.repeat(round_of[models], lengths),
         point[order],
-        tracks.coder[bank.tree_of[words[order]]],
+        pairing.coder[bank.tree_of[words[order]]],
         answer,
     )
 
 
-def _one_version(tracks: Tracks, trees: Ints, prevailing: Ints) -> Ints:
+def _one_version(pairing: SentencePairing, trees: Ints, prevailing: Ints) -> Ints:
     """Where tokens or sentence breaks differ: those that prevail, else those of most coders, else the first coder's."""
-    rows = pl.DataFrame({"slot": tracks.slot[trees], "words": tracks.words[trees], "coder": tracks.coder[trees]})
-    coders, version = int(tracks.coder.max()) + 1, ("slot", "words")
-    xx_votes = pl.col("weight").sum().over(version) * coders - pl.col("coder").min().over(version)
-    rows = rows.with_columns(weight=1 + coders * np.isin(trees, prevailing)).with_columns(votes=xx_votes)
-    strength = np.zeros(len(tracks.bank), np.intp)
+    rows = pl.DataFrame(
+        {"assignment": pairing.assignment[trees], "words": pairing.words[trees], "coder": pairing.coder[trees]}
+    )
+    coders, version = int(pairing.coder.max()) + 1, ("assignment", "words")
+    strength_of_version = pl.col("weight").sum().over(version) * coders - pl.col("coder").min().over(version)
+    rows = rows.with_columns(weight=1 + coders * np.isin(trees, prevailing)).with_columns(votes=strength_of_version)
+    strength = np.zeros(len(pairing.bank), np.intp)
     strength[trees] = rows["votes"].to_numpy()
-    kept = rows.select(pl.col("votes") == pl.col("votes").max().over("slot")).to_series().to_numpy()
-    rivals = tracks.counterparts[:, np.isin(tracks.counterparts, trees).all(axis=0)]
+    kept = rows.select(pl.col("votes") == pl.col("votes").max().over("assignment")).to_series().to_numpy()
+    rivals = pairing.counterparts[:, np.isin(pairing.counterparts, trees).all(axis=0)]
     ours, theirs = rivals[
-        :, (tracks.slot[rivals[0]] != tracks.slot[rivals[1]]) & (np.ptp(strength[rivals], axis=0) > 0)
+        :, (pairing.assignment[rivals[0]] != pairing.assignment[rivals[1]]) & (np.ptp(strength[rivals], axis=0) > 0)
     ]
     beaten = np.where(strength[ours] < strength[theirs], ours, theirs)
-    key = tracks.slot * len(tracks.bank) + tracks.words
+    key = pairing.assignment * len(pairing.bank) + pairing.words
     return np.asarray(trees[kept & ~np.isin(key[trees], key[beaten])])
 
 
 @dataclass(frozen=True, eq=False)
-class Words:
+class Words(Points):
     bank: Treebank
     # The tree that stands for each sentence, and its row for each point.
     trees: Ints
@@ -122,9 +124,6 @@ class Words:
         return own.select(
             "document", item=self._names.gather(trees), place=place, text=pl.Series(texts, dtype=pl.String)
         ).cast(pl.String)
-
-    def current(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows
 
     def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
         row, found = self.rows[point], re.fullmatch(r"([0-9]{1,9})[\s:,;/]+(\S+)", written)

@@ -1,16 +1,16 @@
 """Errors of labelling: made on purpose, and found in the real answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from agree.core.counts import Floats, Ints, cells, numbered
-from agree.core.measure import Measure, Scope
+from agree.core.measure import Measure
 from agree.core.text import named
-from agree.tasks.common.sample import Copies, Damage, ErrorKind, View
-from agree.tasks.labels import measures as registry
-from agree.tasks.labels.scheme import Scheme
+from agree.tasks.common.damage import Copies, Damage, ErrorKind, Trial
+from agree.tasks.common.sample import Pairs
+from agree.tasks.labels.sample import LabelSample
 from agree.tasks.labels.views import Group, Pair
 
 _MOST_ANSWERS = 2_000
@@ -20,7 +20,7 @@ _NOT_FOR_TWO = ("icc_1_k", "icc_a_k", "icc_c_k", "light_kappa")
 _CLEAR_EXCESS = 3.0
 
 
-def closest_answers(group: Group) -> tuple[int, int] | None:
+def _closest_answers(group: Group) -> tuple[int, int] | None:
     """The two that are confused most often, or else the two commonest. Of only two, there is no choice."""
     totals = group.profiles.total
     if np.count_nonzero(totals) < 3 or not group.scheme.labels:
@@ -33,12 +33,14 @@ def closest_answers(group: Group) -> tuple[int, int] | None:
     return divmod(int(met[np.bincount(cell, pairs * group.profiles.frequencies[profile]).argmax()]), len(totals))
 
 
-class LabelTrial:
+class LabelTrial(Trial):
     charted = ("krippendorff_alpha", "accuracy")
 
-    def __init__(self, scheme: Scheme, answers: Ints, closest: tuple[int, int] | None, repeats: int, seed: int) -> None:
+    def __init__(self, sample: LabelSample, coders: Sequence[str], repeats: int, seed: int) -> None:
+        super().__init__(sample.measures_by_scope)
+        scheme, closest = sample.scheme, _closest_answers(sample.group(sample.coders))
         rng = np.random.default_rng(seed)
-        given = np.sort(answers)
+        given = np.sort(sample.answer[np.isin(sample.coders, coders)[sample.coder]])
         # Only the answers' shares matter, and evenly spaced ones keep those.
         kept = given[np.linspace(0, len(given) - 1, min(len(given), _MOST_ANSWERS)).round().astype(np.intp)]
         self.share_used = len(kept) / max(len(given), 1)
@@ -73,32 +75,28 @@ class LabelTrial:
         from_rate = np.full(len(wrong), np.inf)
         from_rate[rng.permuted(able, axis=1)] = (np.arange(able.shape[1]) + rng.random((len(able), 1))) / able.shape[1]
         self._errors[damage] = wrong, from_rate
+        self.damages = list(self._errors)
 
-    @property
-    def damages(self) -> Sequence[Damage]:
-        return list(self._errors)
-
-    def measures(self, scope: Scope) -> Sequence[Measure[Any]]:
-        return [measure for measure in registry.measures(self._scheme, scope) if measure.name not in _NOT_FOR_TWO]
-
-    def can_read(self, measure: Measure[Any], view: View) -> bool:
-        return True
+    def has_curve(self, measure: Measure[Any]) -> bool:
+        return measure.name not in _NOT_FOR_TWO
 
     def damaged(self, damage: Damage, rate: float) -> Copies:
         wrong, from_rate = self._errors[damage]
-        copy, slots = np.where(from_rate < rate, wrong, self._original), np.arange(len(wrong))
-        coder = np.repeat([0, 1], len(slots))
-        group = Group(self._scheme, self._repeat_of, np.tile(slots, 2), coder, np.concatenate([self._original, copy]))
+        copy, assignments = np.where(from_rate < rate, wrong, self._original), np.arange(len(wrong))
+        coder = np.repeat([0, 1], len(assignments))
+        group = Group(
+            self._scheme, self._repeat_of, np.tile(assignments, 2), coder, np.concatenate([self._original, copy])
+        )
         return Copies(group, Pair(self._scheme, self._repeat_of, self._original, copy), rate)
 
 
-def error_kinds(
-    scheme: Scheme, pairs: Mapping[tuple[str, str], Pair], closest: tuple[int, int] | None, against_reference: bool
-) -> list[ErrorKind]:
+def error_kinds(sample: LabelSample, pairs: Pairs, against_reference: bool) -> list[ErrorKind]:
     """A disagreement is put down to a favoured label as far as a coder gives that label more than it is given back."""
+    scheme, closest = sample.scheme, _closest_answers(sample.group(sample.coders))
     coders = {name: number for number, name in enumerate(sorted({name for pair in pairs for name in pair}))}
     parts = [np.zeros((5, 0), np.intp)]
-    for names, pair in pairs.items():
+    for names in dict.fromkeys(pairs):
+        pair = sample.pair([names[0]], names[1])
         differ = pair.first != pair.second
         owners = [np.full(int(differ.sum()), coders[name] * len(scheme)) for name in names]
         parts.append(np.array([pair.units[differ], *owners, pair.first[differ], pair.second[differ]]))

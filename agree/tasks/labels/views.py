@@ -1,4 +1,4 @@
-"""A group's or a pair's answers as arrays. A slot is an item in a round."""
+"""A group's or a pair's answers as arrays. An assignment is an item in a round."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -20,6 +20,7 @@ from agree.core.counts import (
     pairs_within,
 )
 from agree.core.measure import Evidence
+from agree.tasks.common.views import Comparison
 from agree.tasks.labels.scheme import Scheme
 
 
@@ -36,12 +37,12 @@ class PairTotals:
 
 
 @dataclass(frozen=True, eq=False)
-class Group:
-    """Ratings by any number of coders. Slots are numbered from 0, and each has a rating."""
+class Group(Comparison):
+    """Ratings by any number of coders. Assignments are numbered from 0, and each has a rating."""
 
     scheme: Scheme
     unit_of: Ints
-    slot: Ints
+    assignment: Ints
     coder: Ints
     answer: Ints
     # The pairs whose own values may be averaged. They are built on demand, as few measures need them.
@@ -63,7 +64,7 @@ class Group:
     @cached_property
     def profiles(self) -> Counts:
         """How many coders gave each answer. Most measures need no more, and few profiles are distinct."""
-        return bags(self.slot, self.answer, self.unit_of, len(self.scheme))
+        return bags(self.assignment, self.answer, self.unit_of, len(self.scheme))
 
     @cached_property
     def raters(self) -> Floats:
@@ -105,17 +106,17 @@ class Group:
 
     def first_alike(self) -> Ints:
         """For each unit number, the first in which the same coders gave the same answers."""
-        slots = distinct_codes(bag_hashes(self.slot, self.coder_answers[2], len(self.unit_of)))[1]
-        first, kind = distinct_codes(bag_hashes(self.unit_of, slots, int(self.unit_of.max()) + 1))
+        assignments = distinct_codes(bag_hashes(self.assignment, self.coder_answers[2], len(self.unit_of)))[1]
+        first, kind = distinct_codes(bag_hashes(self.unit_of, assignments, int(self.unit_of.max()) + 1))
         return first[kind]
 
     def by_profile(self, rows: sparse.csr_array, singles: bool = False) -> Counts:
         """Counts from one row per profile. Items with one rating are dropped unless `singles`."""
         kept = self.paired | singles
         merged = from_rows(rows[np.flatnonzero(kept)], np.flatnonzero(kept), self.paired[kept])
-        slots = kept[self.profiles.pattern_of]
-        pattern_of = merged.pattern_of[(np.cumsum(kept) - 1)[self.profiles.pattern_of[slots]]]
-        return Counts(merged.patterns, pattern_of, self.unit_of[slots], merged.scored)
+        assignments = kept[self.profiles.pattern_of]
+        pattern_of = merged.pattern_of[(np.cumsum(kept) - 1)[self.profiles.pattern_of[assignments]]]
+        return Counts(merged.patterns, pattern_of, self.unit_of[assignments], merged.scored)
 
     @cached_property
     def raw_agreement(self) -> float | None:
@@ -166,8 +167,8 @@ class GroupLabel:
 
 
 @dataclass(frozen=True, eq=False)
-class Pair:
-    """Two coders' answers on the slots that both rated. `first` serves as the reference."""
+class Pair(Comparison):
+    """Two coders' answers on the assignments that both rated. `first` serves as the reference."""
 
     scheme: Scheme
     units: Ints
@@ -176,7 +177,7 @@ class Pair:
 
     @cached_property
     def table(self) -> tuple[Ints, Ints, Ints]:
-        """The distinct pairs of answers, and which of them each slot has."""
+        """The distinct pairs of answers, and which of them each assignment has."""
         where, cell_of = distinct_codes(self.first * len(self.scheme) + self.second)
         return self.first[where], self.second[where], cell_of
 

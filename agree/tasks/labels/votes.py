@@ -1,4 +1,4 @@
-"""Labels as ballots: a point is an item in a round."""
+"""Labels as votes: a point is an item in a round."""
 
 import re
 from collections.abc import Sequence
@@ -10,15 +10,32 @@ import polars as pl
 from agree.core.counts import Floats, Ints
 from agree.core.study import NOTHING_MARKED, ORDERED_SCALES
 from agree.core.text import as_number, number_text, quoted, set_members, set_name, spelled
-from agree.tasks.common.sample import Units
-from agree.tasks.common.votes import Answers
-from agree.tasks.labels.answers import ANSWER
+from agree.tasks.common.units import Units
+from agree.tasks.common.votes import Answers, Points, Votes
+from agree.tasks.labels.sample import LabelSample
 from agree.tasks.labels.scheme import Scheme
 
 _MEASURED = ("interval", "ratio")
 
 
-def answers_of(scheme: Scheme, given: Ints) -> Answers:
+def label_votes(sample: LabelSample, coders: Sequence[str], prevailing: Sequence[str]) -> Votes:
+    ratings = np.flatnonzero(np.isin(sample.coders, coders)[sample.coder])
+    ratings = ratings[np.argsort(sample.assignment[ratings], kind="stable")]
+    rounds = pl.Series(sample.rounds, dtype=pl.Categorical).gather(sample.round_of)
+    return Votes(
+        "item",
+        _answers_of(sample.scheme, sample.answer[ratings]),
+        Items(sample.scheme, sample.units, sample.unit_of, rounds, sample.rows),
+        unit=sample.unit_of,
+        location=sample.unit_of,
+        round=sample.round_of,
+        point=sample.assignment[ratings],
+        coder=sample.coder[ratings],
+        answer=sample.answer[ratings],
+    )
+
+
+def _answers_of(scheme: Scheme, given: Ints) -> Answers:
     """Ordinal distances depend on the answers that were `given`."""
     form = f"one of {quoted(scheme.labels or scheme.answers, 20)}"
     if scheme.scale == "set":
@@ -56,7 +73,7 @@ def _takes_any_number(scheme: Scheme) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Items:
+class Items(Points):
     scheme: Scheme
     units: Units
     unit: Ints
@@ -74,9 +91,6 @@ class Items:
         found = wanted.join(texts, on=item, how="left", maintain_order="left")
         return found.select("document", "item", place=pl.lit(""), text="text").cast(pl.String)
 
-    def current(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows
-
     def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
         scheme = self.scheme
         if scheme.scale == "set":
@@ -88,8 +102,7 @@ class Items:
         return listed or (number_text(number) if between else spelled(written, labels))
 
     def settled(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
-        points = np.arange(len(self.unit))
-        return self.described(points).drop("place").with_columns(label=answers, point=points, doubt=doubts)
+        return super().settled(answers, doubts).drop("place")
 
 
 def _as_set(written: str, labels: Sequence[str]) -> str | None:
@@ -100,14 +113,3 @@ def _as_set(written: str, labels: Sequence[str]) -> str | None:
         if None not in members:
             return set_name(label for label in labels if label in members)
     return None
-
-
-def repeated_answers(rows: pl.DataFrame) -> pl.DataFrame:
-    """Each answer that follows one by the same coder to the same item and round. A row that stands twice is none."""
-    repeats = rows.filter(pl.len().over(ANSWER) > 1).sort("time", pl.col("file").cast(pl.String), "line")
-    label, time = pl.col("label"), pl.col("time")
-    repeats = repeats.with_columns(
-        same=label == label.shift().over(ANSWER), copied=(time == time.shift().over(ANSWER)).fill_null(False)
-    )
-    looks = repeats.drop_nulls("same").filter(~(pl.col("copied") & pl.col("same")))
-    return looks.select("coder", "same", unit=pl.concat_str("round", "document", "item", separator="\t"))

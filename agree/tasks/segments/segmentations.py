@@ -1,4 +1,4 @@
-"""Segmentations as arrays. A track is one coder's segments of one document.
+"""Segmentations as arrays. A submission is one coder's segments of one document.
 
 A document of N positions has N - 1 gaps, and the boundary at p lies in the gap after its p-th position.
 In continuous time each frame is a gap, so a boundary at t is at floor(t / step) + 1.
@@ -26,7 +26,7 @@ class Axis:
     tolerance: int | None
     near_miss: int
     window: int | None
-    # The value of the type that each bit of `Tracks.types` stands for, ascending.
+    # The value of the type that each bit of `Segmentations.types` stands for, ascending.
     type_values: tuple[int, ...]
     labels: tuple[str, ...]
     seed: int
@@ -37,10 +37,10 @@ class Axis:
 
 
 @dataclass(frozen=True, eq=False)
-class Tracks:
-    """A row for each segment. Track `i` has the rows from `edges[i]` to `edges[i + 1]`.
+class Segmentations:
+    """A row for each segment. Submission `i` has the rows from `edges[i]` to `edges[i + 1]`.
 
-    A track's last segment ends with the document, at no boundary.
+    A submission's last segment ends with the document, at no boundary.
     """
 
     edges: Ints
@@ -56,7 +56,7 @@ class Tracks:
         return len(self.edges) - 1
 
     @cached_property
-    def segments(self) -> Ints:
+    def counts(self) -> Ints:
         return np.diff(self.edges)
 
     @cached_property
@@ -64,8 +64,8 @@ class Tracks:
         return self.end[self.edges[1:] - 1]
 
     @cached_property
-    def track_of(self) -> Ints:
-        return np.repeat(np.arange(len(self)), self.segments)
+    def submission_of(self) -> Ints:
+        return np.repeat(np.arange(len(self)), self.counts)
 
     @cached_property
     def is_boundary(self) -> Mask:
@@ -78,24 +78,24 @@ class Tracks:
         starts[self.edges[:-1]] = 0
         return starts
 
-    def rows(self, rows: Ints | slice, edges: Ints) -> "Tracks":
+    def rows(self, rows: Ints | slice, edges: Ints) -> "Segmentations":
         time = None if self.time is None else self.time[rows]
-        return Tracks(edges, self.end[rows], self.types[rows], self.pause[rows], self.label[rows], time)
+        return Segmentations(edges, self.end[rows], self.types[rows], self.pause[rows], self.label[rows], time)
 
-    def take(self, tracks: Ints) -> "Tracks":
-        counts = self.segments[tracks]
-        if len(tracks) and (np.diff(tracks) == 1).all():
-            return self.rows(slice(self.edges[tracks[0]], self.edges[tracks[-1] + 1]), edges_of(counts))
-        return self.rows(runs(self.edges[tracks], counts), edges_of(counts))
+    def take(self, submissions: Ints) -> "Segmentations":
+        counts = self.counts[submissions]
+        if len(submissions) and (np.diff(submissions) == 1).all():
+            return self.rows(slice(self.edges[submissions[0]], self.edges[submissions[-1] + 1]), edges_of(counts))
+        return self.rows(runs(self.edges[submissions], counts), edges_of(counts))
 
-    def with_judgments(self, kept: Mask) -> "Tracks":
+    def only(self, kept: Mask) -> "Segmentations":
         """Each segment that goes joins the next."""
         rows = np.flatnonzero(kept)
         return self.rows(rows, np.searchsorted(rows, self.edges))
 
-    def followed_by(self, other: "Tracks") -> "Tracks":
+    def followed_by(self, other: "Segmentations") -> "Segmentations":
         time = None if self.time is None or other.time is None else np.concatenate([self.time, other.time])
-        return Tracks(
+        return Segmentations(
             np.concatenate([self.edges, other.edges[1:] + self.edges[-1]]),
             np.concatenate([self.end, other.end]),
             np.concatenate([self.types, other.types]),
@@ -105,14 +105,14 @@ class Tracks:
         )
 
     @cached_property
-    def distinct(self) -> "Tracks":
+    def distinct(self) -> "Segmentations":
         """Without segments that start and end in one frame."""
         kept = self.end > self.starts_of(self.end)
         if kept.all():
             return self
-        return replace(self.with_judgments(kept), types=np.bitwise_or.reduceat(self.types, np.flatnonzero(kept)))
+        return replace(self.only(kept), types=np.bitwise_or.reduceat(self.types, np.flatnonzero(kept)))
 
-    def in_frames(self, step: int) -> "Tracks":
+    def in_frames(self, step: int) -> "Segmentations":
         """The same segments by their times."""
         assert self.time is not None
         end = np.where(self.is_boundary, self.time // step + 1, -(-self.time // step) + 1)

@@ -4,44 +4,41 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from agree.core.counts import Floats, Ints, Mask
-from agree.core.notices import Notice
+from agree.core.counts import Floats, Ints
 from agree.core.results import JsonRows
-from agree.core.text import quote
-from agree.tasks.segments.corpus import Board
-from agree.tasks.segments.building import Built
-from agree.tasks.segments.gathering import Pieces
-from agree.tasks.segments.segmentations import MICROSECONDS, Tracks
+from agree.tasks.segments import errors
+from agree.tasks.segments.building import PlacedSegments, snapped_boundaries
+from agree.tasks.segments.corpus import SegmentCorpus
+from agree.tasks.segments.gathering import SegmentJudgments
+from agree.tasks.segments.passages import disputed_passages
+from agree.tasks.segments.sample import SegmentSample
+from agree.tasks.segments.segmentations import MICROSECONDS, Segmentations
 
 _BINS = 24
 _ROUND_WIDTHS = (1, 2, 5)
 
 
-def _snapped(pieces: Pieces) -> pl.DataFrame:
-    """The boundaries that were moved, with the distance."""
-    moved = (pl.col("marked_at") - pl.col("end")).abs().round(6).alias("moved")
-    return pieces.rows.select("file", "line", "marked_at", moved).filter(pl.col("moved") > 0)
+def tables(
+    sample: SegmentSample, coders: Sequence[str], references: Sequence[str], passages: bool
+) -> dict[str, JsonRows]:
+    corpus, names = sample.corpus, sample.submissions.names
+    views = sample.views_by_reference(coders, references)
+    tables = {
+        "segment_settings": [_settings_row(sample.judgments, sample.placed)],
+        "segment_statistics": _statistics(corpus, names),
+        "segment_lengths": _length_counts(corpus, sample.submitted_by(coders or references)),
+        "boundary_errors": [row for name, view in views.items() for row in errors.by_coder(view, names, name)],
+    }
+    if passages:
+        group = views[None] if len(views[None].firsts) else sample.group(sample.coders)
+        tables["disputed_passages"] = disputed_passages(group, sample.judgments, sample.placed)
+    return tables
 
 
-def snapping_problems(pieces: Pieces, question: str) -> list[Notice]:
-    if pieces.rows["marked_at"].null_count() == pieces.rows.height or not (snapped := _snapped(pieces)).height:
-        return []
-    farthest = snapped.sort("moved", pl.col("file").cast(pl.String), "marked_at", descending=[True, False, False]).row(
-        0, named=True
-    )
-    place = (
-        f"the farthest by {farthest['moved'] * 1000:.1f} ms, from {farthest['marked_at']:.3f} s in {farthest['file']}"
-    )
-    return [
-        Notice(f"Boundaries of {quote(question)} snapped to the nearest token edge", place=place, count=snapped.height)
-    ]
-
-
-def settings_row(pieces: Pieces, built: Built) -> dict[str, Any]:
-    axis, timed, snapped = built.axis, built.tracks.time is not None, _snapped(pieces)
-    has_base = pieces.rows["marked_at"].null_count() < pieces.rows.height
+def _settings_row(judgments: SegmentJudgments, placed: PlacedSegments) -> dict[str, Any]:
+    axis, timed, snapped = placed.axis, placed.segmentations.time is not None, snapped_boundaries(judgments)
+    has_base = judgments.rows["marked_at"].null_count() < judgments.rows.height
     return {
         "unit": axis.noun,
         "near_miss": axis.near_miss,
@@ -53,16 +50,22 @@ def settings_row(pieces: Pieces, built: Built) -> dict[str, Any]:
     }
 
 
-def statistics(board: Board, names: Sequence[str]) -> JsonRows:
+def _statistics(corpus: SegmentCorpus, names: Sequence[str]) -> JsonRows:
     """For each coder, the figures of Peshkov and Prévot's Table 1."""
-    tracks, rows = board.tracks, []
+    segmentations, rows = corpus.segmentations, []
 
     def by_coder(values: Ints | Floats | None = None) -> Floats:
-        return np.bincount(board.coder, values, len(names)).astype(np.float64)
+        return np.bincount(corpus.coder, values, len(names)).astype(np.float64)
 
-    documents, segments, sizes = by_coder(), by_coder(tracks.segments), by_coder(board.axis.sizes(tracks.lengths))
-    pauses = by_coder(np.bincount(tracks.track_of, tracks.pause))
-    seconds = None if tracks.time is None else by_coder(tracks.time[tracks.edges[1:] - 1] / MICROSECONDS)
+    documents, segments, sizes = (
+        by_coder(),
+        by_coder(segmentations.counts),
+        by_coder(corpus.axis.sizes(segmentations.lengths)),
+    )
+    pauses = by_coder(np.bincount(segmentations.submission_of, segmentations.pause))
+    seconds = (
+        None if segmentations.time is None else by_coder(segmentations.time[segmentations.edges[1:] - 1] / MICROSECONDS)
+    )
     for coder in np.flatnonzero(documents).tolist():
         counts = {"documents": documents, "segments": segments, "pauses": pauses, "positions": sizes}
         row = {"coder": names[coder], **{key: int(own[coder]) for key, own in counts.items()}}
@@ -72,14 +75,14 @@ def statistics(board: Board, names: Sequence[str]) -> JsonRows:
     return rows
 
 
-def length_counts(board: Board, chosen: Mask) -> JsonRows:
+def _length_counts(corpus: SegmentCorpus, chosen: Ints) -> JsonRows:
     """Segments by length: in seconds for continuous time, and else in positions. The last bin may be open."""
-    tracks: Tracks = board.tracks.take(np.flatnonzero(chosen))
-    if not len(tracks):
+    segmentations: Segmentations = corpus.segmentations.take(chosen)
+    if not len(segmentations):
         return []
-    in_seconds = board.axis.in_frames and tracks.time is not None
-    ends = tracks.time if in_seconds and tracks.time is not None else tracks.end
-    lengths = ends - tracks.starts_of(ends)
+    in_seconds = corpus.axis.in_frames and segmentations.time is not None
+    ends = segmentations.time if in_seconds and segmentations.time is not None else segmentations.end
+    lengths = ends - segmentations.starts_of(ends)
     # A few very long segments must not squeeze all the others into one bar.
     usual = np.quantile(lengths, 0.98)
     width = next(w * 10**power for power in range(14) for w in _ROUND_WIDTHS if w * 10**power * _BINS >= usual)

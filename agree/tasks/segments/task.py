@@ -1,8 +1,21 @@
 """The parts of the segments task."""
 
-from agree.tasks.common.task import Task
+from agree.tasks.common.task import DamageModel, Task
+from agree.tasks.segments.damage import SegmentTrial
+from agree.tasks.segments.errors import error_kinds
+from agree.tasks.segments.measures import measures
 from agree.tasks.segments.pages import PAGES
-from agree.tasks.segments.sample import segment_sample
+from agree.tasks.segments.sample import SegmentSample, segment_sample
 from agree.tasks.segments.storage import SegmentStorage
+from agree.tasks.segments.tables import tables
+from agree.tasks.segments.votes import segment_votes
 
-TASK = Task(storage=SegmentStorage(), sample=segment_sample, pages=PAGES)
+TASK: Task[SegmentSample] = Task(
+    storage=SegmentStorage(),
+    sample=segment_sample,
+    measures=lambda sample: measures(sample.corpus),
+    votes=segment_votes,
+    damage=DamageModel(trial=SegmentTrial, error_kinds=error_kinds),
+    tables=tables,
+    pages=PAGES,
+)

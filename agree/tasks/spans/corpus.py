@@ -1,4 +1,4 @@
-"""Each coder's spans on each document. A track is one coder in one slot.
+"""Each coder's spans on each document. A submission is one coder in one assignment.
 
 Each document is scored whole, and each count is then credited to the stretch in which its span starts.
 """
@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from agree.core import limits
-from agree.core.counts import Ints, Mask, edges_of, pairs_within, runs
-from agree.core.errors import AgreeError
+from agree.core.counts import Ints, Mask, edges_of, runs
+from agree.tasks.common.document_sample import check_work
 from agree.tasks.spans.texts import Texts
 
 NO_VALUE = "(no value)"
@@ -30,14 +30,14 @@ class Fragments:
     """The parts of spans, each span's together and in order. `span` rises."""
 
     span: Ints
-    track: Ints
+    submission: Ints
     start: Ints
     end: Ints
     label: Ints
 
-    def trimmed(self, texts: Texts, slot: Ints, characters: str) -> "Fragments":
+    def trimmed(self, texts: Texts, assignment: Ints, characters: str) -> "Fragments":
         """One that consists of nothing else stays as it is."""
-        kept, origin = np.flatnonzero(~texts.made_of(characters)), texts.offsets[slot[self.track]]
+        kept, origin = np.flatnonzero(~texts.made_of(characters)), texts.offsets[assignment[self.submission]]
         first, stop = (np.searchsorted(kept, origin + edge) for edge in (self.start, self.end))
         kept, has_more = np.append(kept, 0), first < stop
         start, end = kept[first] - origin, kept[stop - 1] + 1 - origin
@@ -46,10 +46,10 @@ class Fragments:
 
 @dataclass(frozen=True, eq=False)
 class Spans:
-    """In order of track, start and end. A track's identical spans stand once."""
+    """In order of submission, start and end. A submission's identical spans stand once."""
 
     fragments: Fragments
-    track: Ints
+    submission: Ints
     start: Ints
     end: Ints
     label: Ints
@@ -63,7 +63,7 @@ class Spans:
     def of(fragments: Fragments) -> "Spans":
         first = np.flatnonzero(np.diff(fragments.span, prepend=-1))
         parts = np.diff(first, append=len(fragments.span))
-        track, start, label = (own[first] for own in (fragments.track, fragments.start, fragments.label))
+        submission, start, label = (own[first] for own in (fragments.submission, fragments.start, fragments.label))
         end = np.maximum.reduceat(fragments.end, first) if len(first) else first
         shapes: dict[bytes, int] = {}
         shape = np.zeros(len(first), np.intp)
@@ -75,10 +75,10 @@ class Spans:
         shape = np.append(0, np.argsort(np.argsort(np.array(list(shapes), object))) + 1)[shape]
         extent = _ranks(start, end, shape)
         identity = np.unique(extent * (label.max(initial=0) + 1) + label, return_inverse=True)[1]
-        kept = np.unique(track * len(first) + identity, return_index=True)[1]
-        return Spans(fragments, *(own[kept] for own in (track, start, end, label, extent, identity, first, parts)))
+        kept = np.unique(submission * len(first) + identity, return_index=True)[1]
+        return Spans(fragments, *(own[kept] for own in (submission, start, end, label, extent, identity, first, parts)))
 
-    def pieces(self, span: int) -> list[tuple[int, int]]:
+    def ranges(self, span: int) -> list[tuple[int, int]]:
         own = slice(self.first_part[span], self.first_part[span] + self.parts[span])
         return list(zip(self.fragments.start[own].tolist(), self.fragments.end[own].tolist(), strict=True))
 
@@ -86,7 +86,7 @@ class Spans:
         """For spans whose hulls overlap: whether any of their fragments do."""
         found = np.ones(len(ours), bool)
         for index in np.flatnonzero(self.parts[ours] * self.parts[theirs] > 1).tolist():
-            pairs = ((a, b) for a in self.pieces(ours[index]) for b in self.pieces(theirs[index]))
+            pairs = ((a, b) for a in self.ranges(ours[index]) for b in self.ranges(theirs[index]))
             found[index] = any(max(a[0], b[0]) < min(max(a[1], a[0] + 1), max(b[1], b[0] + 1)) for a, b in pairs)
         return found
 
@@ -95,7 +95,7 @@ class Spans:
 
 
 @dataclass(frozen=True, eq=False)
-class Board:
+class SpanCorpus:
     texts: Texts
     labels: Sequence[str]
     coders: Sequence[str]
@@ -103,16 +103,16 @@ class Board:
     # How far apart in time two edges may be and still be the same.
     tolerance: int
     seed: int
-    # For each track. Its document is cut into `stretches` units, numbered from `first_unit`, that cover `extent`.
+    # For each submission. Its document is cut into `stretches` units, numbered from `first_unit`, that cover `extent`.
     coder: Ints
-    slot: Ints
+    assignment: Ints
     first_unit: Ints
     stretches: Ints
     extent: Ints
 
     @cached_property
     def sizes(self) -> Ints:
-        return np.bincount(self.spans.track, minlength=len(self.coder))
+        return np.bincount(self.spans.submission, minlength=len(self.coder))
 
     @cached_property
     def edges(self) -> Ints:
@@ -121,38 +121,27 @@ class Board:
     @cached_property
     def unit(self) -> Ints:
         """For each span."""
-        track = self.spans.track
-        stretch = self.spans.start * self.stretches[track] // np.maximum(self.extent[track], 1)
-        return np.asarray(self.first_unit[track] + np.minimum(stretch, self.stretches[track] - 1))
+        submission = self.spans.submission
+        stretch = self.spans.start * self.stretches[submission] // np.maximum(self.extent[submission], 1)
+        return np.asarray(self.first_unit[submission] + np.minimum(stretch, self.stretches[submission] - 1))
 
-    def spans_of(self, tracks: Ints) -> Ints:
-        return runs(self.edges[tracks], self.sizes[tracks])
+    def spans_of(self, submissions: Ints) -> Ints:
+        return runs(self.edges[submissions], self.sizes[submissions])
 
-    def units_of(self, tracks: Ints) -> Ints:
-        first, one = np.unique(self.first_unit[tracks], return_index=True)
-        return runs(first, self.stretches[tracks[one]])
+    def units_of(self, submissions: Ints) -> Ints:
+        first, one = np.unique(self.first_unit[submissions], return_index=True)
+        return runs(first, self.stretches[submissions[one]])
 
-    def trimmed(self, characters: str) -> "Board":
+    def trimmed(self, characters: str) -> "SpanCorpus":
         if characters not in self._trimmed:
-            spans = Spans.of(self.spans.fragments.trimmed(self.texts, self.slot, characters))
+            spans = Spans.of(self.spans.fragments.trimmed(self.texts, self.assignment, characters))
             self._trimmed[characters] = replace(self, spans=spans)
         return self._trimmed[characters]
 
     @cached_property
-    def _trimmed(self) -> dict[str, "Board"]:
+    def _trimmed(self) -> dict[str, "SpanCorpus"]:
         return {}
 
-    def all_pairs(self, tracks: Ints) -> tuple[Ints, Ints]:
-        """Each two of these tracks that share a slot."""
-        colleagues = np.bincount(self.slot[tracks])[self.slot[tracks]] - 1
-        check_work(int(colleagues @ (self.sizes[tracks] + 1)))
-        firsts, seconds = pairs_within(self.slot[tracks])
-        return tracks[firsts], tracks[seconds]
 
-
-def check_work(spans: int) -> None:
-    if spans > limits.COMPARED_SPANS:
-        raise AgreeError(
-            f"Comparing each coder with each other means about {spans:,} spans or overlaps; the limit is "
-            f"{limits.COMPARED_SPANS:,}. Score fewer documents or coders at a time."
-        )
+def check_spans(spans: int) -> None:
+    check_work(spans, limits.COMPARED_SPANS, "about {} spans or overlaps")

@@ -1,4 +1,4 @@
-"""From stored rows to tracks and fragments, after checking that coders had the same text."""
+"""From stored rows to submissions and fragments, after checking that coders had the same text."""
 
 import difflib
 import re
@@ -19,14 +19,14 @@ from agree.tasks.common.documents import DEFAULT_STEP, declared_labels, rows_of_
 from agree.tasks.spans.corpus import NO_VALUE, Fragments
 from agree.tasks.spans.texts import MICROSECONDS, Texts
 
-_TRACK = ["round", "document", "coder"]
+_SUBMISSION = ["round", "document", "coder"]
 _RARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Gathered:
-    # A row for each track, in order of `slot` and coder, and one for each fragment.
-    tracks: pl.DataFrame
+class SpanJudgments:
+    # A row for each submission, in order of `assignment` and coder, and one for each fragment.
+    submissions: pl.DataFrame
     rows: pl.DataFrame
     texts: Texts
     labels: Sequence[str]
@@ -35,52 +35,54 @@ class Gathered:
 
 def gather(
     study: Study, question: Question, rounds: Sequence[str], own: QuestionSettings, notices: list[Notice]
-) -> Gathered:
+) -> SpanJudgments:
     rows = rows_of_rounds(study, question, rounds, notices).select(
-        *_TRACK, "question", "label", "skipped", "time", "text", "tool_id", "file", "line", *SPAN_COLUMNS
+        *_SUBMISSION, "question", "label", "skipped", "time", "text", "tool_id", "file", "line", *SPAN_COLUMNS
     )
     rows = single_versions(rows.filter(~pl.col("skipped")), notices)
-    tracks = rows.filter(pl.col("span").is_null())
-    documents = sorted(distinct(tracks["document"]), key=natural_key)
-    place = codes(tracks["document"], documents) * len(rounds) + codes(tracks["round"], rounds)
-    tracks = tracks.with_columns(slot=np.unique(place, return_inverse=True)[1]).sort(
-        "slot", pl.col("coder").cast(pl.String)
+    submissions = rows.filter(pl.col("span").is_null())
+    documents = sorted(distinct(submissions["document"]), key=natural_key)
+    place = codes(submissions["document"], documents) * len(rounds) + codes(submissions["round"], rounds)
+    submissions = submissions.with_columns(assignment=np.unique(place, return_inverse=True)[1]).sort(
+        "assignment", pl.col("coder").cast(pl.String)
     )
-    tracks = tracks.unique(_TRACK, keep="first", maintain_order=True).with_row_index("track")
-    noun = _noun(tracks)
+    submissions = submissions.unique(_SUBMISSION, keep="first", maintain_order=True).with_row_index("submission")
+    noun = _noun(submissions)
     rows = (
         rows.drop_nulls("span")
-        .join(tracks.select(*_TRACK, "track", "slot"), on=_TRACK)
-        .sort("track", "span", "start", "end")
+        .join(submissions.select(*_SUBMISSION, "submission", "assignment"), on=_SUBMISSION)
+        .sort("submission", "span", "start", "end")
     )
     rows = rows.with_columns(
         (pl.col("start", "end") * (MICROSECONDS if noun == "second" else 1)).round().cast(pl.Int64)
     )
-    texts, rows = _common_texts(tracks, rows)
+    texts, rows = _common_texts(submissions, rows)
     rows = rows.filter(~pl.col("label").is_in(own.missing).fill_null(False)).with_columns(
         pl.col("label").fill_null(NO_VALUE)
     )
     declared = declared_labels(study, question, rounds)
     labels = [*declared, *sorted(set(distinct(rows["label"])) - set(declared), key=natural_key)]
-    track, span, start, end = (rows[name].to_numpy().astype(np.intp) for name in ("track", "span", "start", "end"))
-    number = np.cumsum((np.diff(track, prepend=-1) != 0) | (np.diff(span, prepend=-1) != 0))
-    notices += [*_misspelt(rows), *_unlisted(tracks, rows)]
-    return Gathered(
-        tracks,
+    submission, span, start, end = (
+        rows[name].to_numpy().astype(np.intp) for name in ("submission", "span", "start", "end")
+    )
+    number = np.cumsum((np.diff(submission, prepend=-1) != 0) | (np.diff(span, prepend=-1) != 0))
+    notices += [*_misspelt(rows), *_unlisted(submissions, rows)]
+    return SpanJudgments(
+        submissions,
         rows,
-        _texts(noun, texts, tracks, rows, own),
+        _texts(noun, texts, submissions, rows, own),
         labels,
-        Fragments(number, track, start, end, codes(rows["label"], labels)),
+        Fragments(number, submission, start, end, codes(rows["label"], labels)),
     )
 
 
-def _noun(tracks: pl.DataFrame) -> str:
+def _noun(submissions: pl.DataFrame) -> str:
     """Plain positions take on what the other files count."""
-    kinds = [own for own in distinct(tracks["measured_in"]) if own != "positions"]
+    kinds = [own for own in distinct(submissions["measured_in"]) if own != "positions"]
     if len(kinds) > 1:
-        places = " but ".join(f"in {own} in {first_place(tracks.filter(measured_in=own))}" for own in kinds[:2])
+        places = " but ".join(f"in {own} in {first_place(submissions.filter(measured_in=own))}" for own in kinds[:2])
         raise AgreeError(f"Spans are counted {places}, so they can't be compared. Export all coders in one format.")
-    worded = tracks.select(pl.col("text").is_not_null().any().over("slot").all()).item()
+    worded = submissions.select(pl.col("text").is_not_null().any().over("assignment").all()).item()
     return kinds[0].removesuffix("s") if kinds and (worded or kinds == ["seconds"]) else "position"
 
 
@@ -89,21 +91,25 @@ def _plain(text: str) -> str:
     return re.sub(r"\s", " ", text).rstrip(" ")
 
 
-def _common_texts(tracks: pl.DataFrame, rows: pl.DataFrame) -> tuple[dict[int, str], pl.DataFrame]:
-    """Each slot's text. Where only some of its files have CR LF, offsets are moved to the text without CR."""
-    wordings = tracks.drop_nulls("text").unique(["slot", "text"], keep="first", maintain_order=True)
-    texts: dict[int, str] = dict(wordings.select("slot", "text").rows())
+def _common_texts(submissions: pl.DataFrame, rows: pl.DataFrame) -> tuple[dict[int, str], pl.DataFrame]:
+    """Each assignment's text. Where only some of its files have CR LF, offsets are moved to the text without CR."""
+    wordings = submissions.drop_nulls("text").unique(["assignment", "text"], keep="first", maintain_order=True)
+    texts: dict[int, str] = dict(wordings.select("assignment", "text").rows())
     start, end = (rows[name].to_numpy().copy() for name in ("start", "end"))
-    for (slot,), rivals in wordings.filter(pl.len().over("slot") > 1).partition_by("slot", as_dict=True).items():
+    for (assignment,), rivals in (
+        wordings.filter(pl.len().over("assignment") > 1).partition_by("assignment", as_dict=True).items()
+    ):
         versions = rivals["text"].to_list()
         if len(set(map(_plain, versions))) > 1:
             versions = [own.replace("\r\n", "\n") for own in versions]
             _check_same(rivals, list(map(_plain, versions)))
-            for track, text in tracks.filter(slot=slot).drop_nulls("text").select("track", "text").rows():
+            for submission, text in (
+                submissions.filter(assignment=assignment).drop_nulls("text").select("submission", "text").rows()
+            ):
                 returns = [found.start() for found in re.finditer("\r\n", text)]
-                own = slice(*np.searchsorted(rows["track"].to_numpy(), [track, track + 1]))
+                own = slice(*np.searchsorted(rows["submission"].to_numpy(), [submission, submission + 1]))
                 start[own], end[own] = (edge[own] - np.searchsorted(returns, edge[own]) for edge in (start, end))
-        texts[slot] = max(versions, key=lambda own: (len(own), own))
+        texts[assignment] = max(versions, key=lambda own: (len(own), own))
     return texts, rows.with_columns(start=start, end=end)
 
 
@@ -120,25 +126,32 @@ def _check_same(rivals: pl.DataFrame, texts: Sequence[str]) -> None:
         )
 
 
-def _texts(noun: str, texts: dict[int, str], tracks: pl.DataFrame, rows: pl.DataFrame, own: QuestionSettings) -> Texts:
+def _texts(
+    noun: str, texts: dict[int, str], submissions: pl.DataFrame, rows: pl.DataFrame, own: QuestionSettings
+) -> Texts:
     """Without a text, a document ends where its file says, or with its last span."""
-    first = tracks.unique("slot", keep="first", maintain_order=True)
-    wordings, scale = [texts.get(slot) for slot in range(first.height)], MICROSECONDS if noun == "second" else 1
+    first = submissions.unique("assignment", keep="first", maintain_order=True)
+    wordings, scale = (
+        [texts.get(assignment) for assignment in range(first.height)],
+        MICROSECONDS if noun == "second" else 1,
+    )
     lengths = np.zeros(first.height, np.intp)
     if noun in ("character", "token"):
         lengths += [
             len(text or "") if noun == "character" else bool(text) + (text or "").count(" ") for text in wordings
         ]
-        if (outside := rows.filter(pl.col("end") > pl.Series(lengths).gather(rows["slot"]))).height:
+        if (outside := rows.filter(pl.col("end") > pl.Series(lengths).gather(rows["assignment"]))).height:
             raise AgreeError(
                 f"{first_place(outside)}: this span ends past the text, which has "
-                f"{lengths[outside['slot'][0]]:,} {noun}s."
+                f"{lengths[outside['assignment'][0]]:,} {noun}s."
             )
     else:
         np.maximum.at(
-            lengths, tracks["slot"].to_numpy(), (tracks["end"].fill_null(0) * scale).round().cast(int).to_numpy()
+            lengths,
+            submissions["assignment"].to_numpy(),
+            (submissions["end"].fill_null(0) * scale).round().cast(int).to_numpy(),
         )
-        np.maximum.at(lengths, rows["slot"].to_numpy(), rows["end"].to_numpy())
+        np.maximum.at(lengths, rows["assignment"].to_numpy(), rows["end"].to_numpy())
     step = round((own.step or DEFAULT_STEP) * scale) if noun == "second" else 1
     return Texts(
         noun, first["document"].to_list(), [None] * first.height if noun == "second" else wordings, lengths, step
@@ -159,21 +172,21 @@ def _misspelt(rows: pl.DataFrame) -> list[Notice]:
     return notices
 
 
-def _unlisted(tracks: pl.DataFrame, rows: pl.DataFrame) -> list[Notice]:
+def _unlisted(submissions: pl.DataFrame, rows: pl.DataFrame) -> list[Notice]:
     """A table of spans has no row for a coder who read a document and marked nothing."""
     if (
-        tracks["tool_id"].count()
-        or "tokens" in distinct(tracks["measured_in"])
-        or rows["track"].n_unique() < tracks.height
+        submissions["tool_id"].count()
+        or "tokens" in distinct(submissions["measured_in"])
+        or rows["submission"].n_unique() < submissions.height
     ):
         return []
-    lacking = tracks.filter(pl.len().over("slot") < pl.col("coder").n_unique().over("round"))
+    lacking = submissions.filter(pl.len().over("assignment") < pl.col("coder").n_unique().over("round"))
     reason = (
         "Documents that some coders lack, and weren't assigned (if they marked nothing, add a row with no "
         "start and end)"
     )
     return (
-        [Notice(reason, place=f"such as {quote(lacking['document'][0])}", count=lacking["slot"].n_unique())]
+        [Notice(reason, place=f"such as {quote(lacking['document'][0])}", count=lacking["assignment"].n_unique())]
         if lacking.height
         else []
     )

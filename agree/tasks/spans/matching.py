@@ -6,46 +6,46 @@ import numpy as np
 from scipy import sparse
 
 from agree.core.counts import Ints, Mask, cells, runs
-from agree.tasks.spans.corpus import Board, check_work
+from agree.tasks.spans.corpus import SpanCorpus, check_spans
 
 SAME, BOUNDARY, LABEL, ALONE = range(4)
 
 
 @dataclass(frozen=True, eq=False)
-class Side:
-    """Spans of a board, each with the matchup that it stands in, and where that starts on a line of all matchups."""
+class PairedSpans:
+    """Spans of a corpus, each with the pair that it stands in, and where that starts on a line of all pairs."""
 
     span: Ints
     owner: Ints
     origin: Ints
 
-    def take(self, rows: Ints) -> "Side":
-        return Side(self.span[rows], self.owner[rows], self.origin[rows])
+    def take(self, rows: Ints) -> "PairedSpans":
+        return PairedSpans(self.span[rows], self.owner[rows], self.origin[rows])
 
 
 def _within(starts: Ints, lows: Ints, highs: Ints) -> Ints:
     """Each range from `lows` up to `highs`, beside each of the rising `starts` in it."""
     first = np.searchsorted(starts, lows)
     counts = np.searchsorted(starts, highs) - first
-    check_work(int(counts.sum()))
+    check_spans(int(counts.sum()))
     return np.array([np.repeat(np.arange(len(lows)), counts), runs(first, counts)])
 
 
-def overlapping(board: Board, ours: Side, theirs: Side) -> Ints:
+def overlapping(corpus: SpanCorpus, ours: PairedSpans, theirs: PairedSpans) -> Ints:
     """A row of indices for each side. A span of no length overlaps what it lies in."""
-    spans = board.spans
+    spans = corpus.spans
     starts = [side.origin + spans.start[side.span] for side in (ours, theirs)]
     ends = [side.origin + np.maximum(spans.end[side.span], spans.start[side.span] + 1) for side in (ours, theirs)]
     pairs = np.hstack([_within(starts[1], starts[0], ends[0]), _within(starts[0], starts[1] + 1, ends[1])[::-1]])
     return pairs[:, spans.overlap(ours.span[pairs[0]], theirs.span[pairs[1]])]
 
 
-def near(board: Board, ours: Side, theirs: Side) -> Ints:
+def near(corpus: SpanCorpus, ours: PairedSpans, theirs: PairedSpans) -> Ints:
     """Those of one label whose edges are within the tolerance."""
-    spans, starts = board.spans, [side.origin + board.spans.start[side.span] for side in (ours, theirs)]
-    pairs = _within(starts[1], starts[0] - board.tolerance, starts[0] + board.tolerance + 1)
+    spans, starts = corpus.spans, [side.origin + corpus.spans.start[side.span] for side in (ours, theirs)]
+    pairs = _within(starts[1], starts[0] - corpus.tolerance, starts[0] + corpus.tolerance + 1)
     first, second = ours.span[pairs[0]], theirs.span[pairs[1]]
-    return pairs[:, spans.close(first, second, board.tolerance) & (spans.label[first] == spans.label[second])]
+    return pairs[:, spans.close(first, second, corpus.tolerance) & (spans.label[first] == spans.label[second])]
 
 
 def _most_pairs(candidates: Ints) -> Ints:
@@ -58,11 +58,11 @@ def _most_pairs(candidates: Ints) -> Ints:
     return np.array([np.flatnonzero(partner >= 0), partner[partner >= 0]])
 
 
-def same_spans(board: Board, ours: Side, theirs: Side) -> Ints:
-    if board.tolerance:
-        return _most_pairs(near(board, ours, theirs))
+def same_spans(corpus: SpanCorpus, ours: PairedSpans, theirs: PairedSpans) -> Ints:
+    if corpus.tolerance:
+        return _most_pairs(near(corpus, ours, theirs))
     first, second = (
-        side.owner * (board.spans.identity.max(initial=0) + 1) + board.spans.identity[side.span]
+        side.owner * (corpus.spans.identity.max(initial=0) + 1) + corpus.spans.identity[side.span]
         for side in (ours, theirs)
     )
     place = np.searchsorted(second, first)
@@ -78,18 +78,18 @@ class Pairing:
     pairs: Ints
 
 
-def pair_up(board: Board, sides: tuple[Side, Side], same: Ints) -> Pairing:
+def pair_up(corpus: SpanCorpus, sides: tuple[PairedSpans, PairedSpans], same: Ints) -> Pairing:
     """Each step finds as many pairs as it can among the spans that the steps before it left."""
-    spans, found = board.spans, [same]
+    spans, found = corpus.spans, [same]
     ours, theirs = (np.full(len(side.span), ALONE) for side in sides)
     ours[same[0]] = theirs[same[1]] = SAME
     left = [np.flatnonzero(own == ALONE) for own in (ours, theirs)]
-    candidates = overlapping(board, sides[0].take(left[0]), sides[1].take(left[1]))
+    candidates = overlapping(corpus, sides[0].take(left[0]), sides[1].take(left[1]))
     candidates = np.array([left[0][candidates[0]], left[1][candidates[1]]])
     first, second = sides[0].span[candidates[0]], sides[1].span[candidates[1]]
     steps: list[tuple[int, Mask | bool]] = [
         (BOUNDARY, spans.label[first] == spans.label[second]),
-        (LABEL, spans.close(first, second, board.tolerance)),
+        (LABEL, spans.close(first, second, corpus.tolerance)),
         (LABEL, True),
     ]
     for outcome, fitting in steps:

@@ -1,178 +1,105 @@
 """The spans task's `Sample`."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from agree.core.columns import codes, distinct
-from agree.core.counts import Ints, edges_of
-from agree.core.measure import Measure, Scope
+from agree.core.counts import Floats, Ints
 from agree.core.notices import Notice, at_rows
-from agree.core.results import JsonRows
 from agree.core.settings import QuestionSettings, Settings
 from agree.core.study import Question, Study
 from agree.core.text import quote
-from agree.tasks.common.pairing import Roster, cut
-from agree.tasks.common.sample import (
-    CoderDisagreement,
-    ErrorKind,
-    Pairs,
-    Units,
-    by_part,
-    disagreement_by_coder,
-    number_units,
-)
-from agree.tasks.common.votes import Votes
-from agree.tasks.spans import errors
-from agree.tasks.spans.corpus import Board, Spans, check_work
-from agree.tasks.spans.damage import SpanTrial
-from agree.tasks.spans.gathering import Gathered, gather
-from agree.tasks.spans.measures import MEASURES
-from agree.tasks.spans.passages import disputed_passages
+from agree.tasks.common.document_sample import DocumentSample
+from agree.tasks.common.sample import CoderDisagreement
+from agree.tasks.common.stretches import MOST_STRETCHES, cut, number_stretches
+from agree.tasks.common.submissions import Submissions
+from agree.tasks.common.units import Units
+from agree.tasks.spans.corpus import SpanCorpus, Spans, check_spans
+from agree.tasks.spans.gathering import SpanJudgments, gather
 from agree.tasks.spans.measures.retrieval import trimming
-from agree.tasks.spans.views import Group, Matchups
-from agree.tasks.spans.votes import span_votes
+from agree.tasks.spans.views import SpanPairs
 
-# Twice the blocks of an interval, so that a few documents of unlike length still give even blocks.
-_MOST_STRETCHES = 20
 _SHORTEST_STRETCH = {"character": 100, "token": 20, "position": 5, "second": 2}
 
 
-@dataclass(frozen=True, eq=False)
-class SpanSample:
-    units: Units
-    board: Board
-    # Those of the board that are in this sample, or in this part of it.
-    tracks: Ints
-    round_of: Ints
-    question: str
-    own: QuestionSettings
-    roles: Mapping[str, str]
-    noted: Sequence[Notice]
-    labelled: str = "span"
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SpanSample(DocumentSample[SpanPairs]):
+    corpus: SpanCorpus
+    options: QuestionSettings
 
-    @cached_property
-    def _roster(self) -> Roster:
-        return Roster(self.board.coders, self.board.coder, self.board.slot, self.tracks)
+    labelled = "span"
 
-    @property
-    def coders(self) -> Sequence[str]:
-        return self._roster.coders
+    def compare(self, firsts: Ints, seconds: Ints, symmetric: bool) -> SpanPairs:
+        check_spans(int(self.corpus.sizes[firsts].sum() + self.corpus.sizes[seconds].sum()))
+        return SpanPairs(firsts, seconds, self.corpus, symmetric=symmetric)
 
-    @property
-    def labels(self) -> Sequence[str]:
-        return self.board.labels
+    def check_group(self, chosen: Ints) -> None:
+        check_spans(int(self.submissions.colleagues(chosen) @ (self.corpus.sizes[chosen] + 1)))
+
+    def coder_disagreement(self, coders: Sequence[str]) -> CoderDisagreement:
+        return self.disagreement_in_pairs(coders, _disagreement_columns)
 
     @cached_property
     def notices(self) -> Sequence[Notice]:
-        view: Matchups = self.group([name for name in self.coders if self.roles[name] == "coder"])
+        view = self.group([name for name in self.coders if self.study.coders[name].role == "coder"])
         view = view if len(view.firsts) else self.group(self.coders)
         hint = trimming(view)
-        return [*self.noted, *([Notice(f"In {quote(self.question)}, {hint}.")] if hint else [])]
+        return [*self.input_notices, *([Notice(f"In {quote(self.question.name)}, {hint}.")] if hint else [])]
 
-    @property
-    def coverage(self) -> sparse.csr_array:
-        return self._roster.coverage
 
-    @cached_property
-    def assignment_sizes(self) -> Ints:
-        return np.maximum(
-            -(-self.board.texts.lengths[np.unique(self.board.slot[self.tracks])] // self.board.texts.scale), 1
-        )
-
-    def _chosen(self, coders: Sequence[str]) -> Ints:
-        return self.tracks[np.isin(self.board.coders, coders)[self.board.coder[self.tracks]]]
-
-    def measures(self, scope: Scope) -> Sequence[Measure[Any]]:
-        return MEASURES[scope]
-
-    def group(self, coders: Sequence[str], pairs: Pairs = ()) -> Group:
-        return Group(self.board, *self.board.all_pairs(self._chosen(coders)))
-
-    def pair(self, firsts: Sequence[str], second: str, alongside: str | None = None) -> Matchups:
-        return self._matchups(self._roster.pair(firsts, second, alongside))
-
-    def pooled(self, pairs: Pairs) -> Matchups:
-        return self._matchups(self._roster.pooled(pairs))
-
-    def _matchups(self, tracks: Ints) -> Matchups:
-        check_work(int(self.board.sizes[tracks].sum()))
-        return Matchups(self.board, *tracks)
-
-    def tables(
-        self, coders: Sequence[str], references: Sequence[str], passages: bool = False
-    ) -> Mapping[str, JsonRows]:
-        scored = [name for name in self.coders if self.roles[name] in ("coder", "model")]
-        views: dict[str | None, Matchups] = {None: self.group(coders)}
-        views |= {name: self.pooled([(name, coder) for coder in scored]) for name in references}
-        texts, timed = self.board.texts, self.board.texts.scale > 1
-        tables = {
-            "span_settings": [
-                {"unit": texts.noun, "trim": self.own.trim if texts.noun in ("character", "token") else None}
-                | {
-                    "tolerance": self.own.tolerance if timed else None,
-                    "step": texts.step / texts.scale if timed else None,
-                }
-            ],
-            "span_errors": [row for name, view in views.items() for row in errors.by_coder(view, name)],
-            "span_errors_by_label": [row for name, view in views.items() for row in errors.by_label(view, name)],
-        }
-        if passages:
-            tables["span_passages"] = disputed_passages(
-                views[None] if len(views[None].firsts) else self.group(self.coders)
-            )
-        return tables
-
-    def coder_disagreement(self, coders: Sequence[str]) -> CoderDisagreement:
-        return disagreement_by_coder(
-            self, coders, lambda others, name: errors.disagreement_columns(self.pair(others, name))
-        )
-
-    def votes(self, coders: Sequence[str], prevailing: Sequence[str] = ()) -> Votes:
-        return span_votes(self.board, self._chosen(coders), self.round_of)
-
-    def repeated_answers(self) -> None:
-        return None
-
-    def trial(self, coders: Sequence[str], repeats: int, seed: int) -> SpanTrial:
-        return SpanTrial(self.board, self._chosen(coders), repeats, seed)
-
-    def error_kinds(self, pairs: Pairs, against_reference: bool) -> Sequence[ErrorKind]:
-        return errors.kinds(self.pooled(pairs), against_reference)
-
-    def split(self, part_of: Ints, parts: int) -> Iterator["SpanSample"]:
-        for own in by_part(part_of[self.board.first_unit[self.tracks]], parts):
-            yield replace(self, tracks=self.tracks[own])
+def _disagreement_columns(view: SpanPairs) -> tuple[Ints, Floats, Floats]:
+    """For each unit, the spans of both sides that have no match, and all of them."""
+    rows, exact = np.concatenate(view.rows), np.concatenate(view.exact)
+    observed, possible = (np.bincount(rows, own, len(view.units)).astype(np.float64) for own in (~exact, None))
+    return view.units, observed, possible
 
 
 def span_sample(study: Study, question: Question, rounds: Sequence[str], settings: Settings) -> SpanSample:
     own, notices = settings.for_question(question.name), list[Notice]()
     found = gather(study, question, rounds, own, notices)
-    texts, slot, fragments = found.texts, found.tracks["slot"].to_numpy().astype(np.intp), found.fragments
+    texts, assignment, fragments = (
+        found.texts,
+        found.submissions["assignment"].to_numpy().astype(np.intp),
+        found.fragments,
+    )
     if own.trim and texts.noun in ("character", "token"):
-        fragments = fragments.trimmed(texts, slot, own.trim)
+        fragments = fragments.trimmed(texts, assignment, own.trim)
     spans = Spans.of(fragments)
     is_first = np.diff(fragments.span, prepend=-1) != 0
     is_first[spans.first_part] = False
     notices += at_rows("Spans that a coder marked twice, and count once", found.rows.filter(is_first))
-    notices += _idle_options(question.name, texts.noun, own) if len(slot) else []
+    notices += _idle_options(question.name, texts.noun, own) if len(assignment) else []
     extent = _extents(found, study, question.name)
-    stretches = np.clip(extent // (_SHORTEST_STRETCH[texts.noun] * texts.scale), 1, _MOST_STRETCHES)
-    units, unit_of = number_units(texts.noun, _stretch_rows(found, extent, stretches, study), study)
-    coders, first_unit = distinct(found.tracks["coder"]), unit_of[edges_of(stretches)[:-1]]
+    stretches = np.clip(extent // (_SHORTEST_STRETCH[texts.noun] * texts.scale), 1, MOST_STRETCHES)
+    units, first_unit = _stretch_units(found, extent, stretches, study)
+    names = distinct(found.submissions["coder"])
+    submissions = Submissions(
+        names=names,
+        coder=codes(found.submissions["coder"], names),
+        assignment=assignment,
+        round=codes(found.submissions["round"], rounds),
+        first_unit=first_unit[assignment],
+        stretches=stretches[assignment],
+        size=np.maximum(-(-texts.lengths[assignment] // texts.scale), 1),
+    )
     tolerance = round((own.tolerance or 0) * texts.scale) if texts.scale > 1 else 0
-    owners = (codes(found.tracks["coder"], coders), slot, first_unit[slot], stretches[slot], extent[slot])
-    board = Board(texts, found.labels, coders, spans, tolerance, settings.seed, *owners)
-    round_of = codes(found.tracks.unique("slot", keep="first", maintain_order=True)["round"], rounds)
-    roles = {name: study.coders[name].role for name in coders}
-    units = replace(units, seconds=1.0 if texts.scale > 1 else None)
-    return SpanSample(units, board, np.arange(len(slot)), round_of, question.name, own, roles, notices)
+    owners = (submissions.coder, assignment, submissions.first_unit, submissions.stretches, extent[assignment])
+    return SpanSample(
+        study=study,
+        question=question,
+        rounds=rounds,
+        units=replace(units, seconds=1.0 if texts.scale > 1 else None),
+        labels=found.labels,
+        input_notices=notices,
+        submissions=submissions,
+        corpus=SpanCorpus(texts, found.labels, names, spans, tolerance, settings.seed, *owners),
+        options=own,
+    )
 
 
 def _idle_options(question: str, noun: str, own: QuestionSettings) -> list[Notice]:
@@ -189,7 +116,7 @@ def _idle_options(question: str, noun: str, own: QuestionSettings) -> list[Notic
     return [Notice(f"{quote(question)} {own}") for own in said]
 
 
-def _extents(found: Gathered, study: Study, question: str) -> Ints:
+def _extents(found: SpanJudgments, study: Study, question: str) -> Ints:
     """A document with no text is cut by its last end in any round, so that its stretches pair across rounds."""
     texts = found.texts
     if texts.noun in ("character", "token") or len(study.rounds) < 2:
@@ -200,17 +127,15 @@ def _extents(found: Gathered, study: Study, question: str) -> Ints:
     return np.maximum(texts.lengths, np.array([round(ends[name] * texts.scale) for name in texts.documents], np.intp))
 
 
-def _stretch_rows(found: Gathered, extent: Ints, stretches: Ints, study: Study) -> pl.DataFrame:
+def _stretch_units(found: SpanJudgments, extent: Ints, stretches: Ints, study: Study) -> tuple[Units, Ints]:
     """A stretch is known by its document's text and its place, so that a changed text pairs with nothing."""
     by_coders, texts = pl.when(pl.col("coder").is_in(study.with_role("coder"))).then("time"), found.texts
-    slots = found.tracks.group_by("slot", maintain_order=True).agg(
+    assignments = found.submissions.group_by("assignment", maintain_order=True).agg(
         pl.col("round", "document").first(), time=by_coders.max()
     )
     plain = (" ".join((text or "").split()).encode() for text in texts.texts)
     digests = pl.Series([hashlib.blake2b(own, digest_size=6).hexdigest() for own in plain], dtype=pl.String)
-    slot, index, *edges = cut(extent, stretches)
-    starts, stops = (-(-np.minimum(own, texts.lengths[slot]) // texts.scale) for own in edges)
-    item = pl.format(
-        "{}-{} {}", digests.gather(slot), pl.Series(stretches[slot]), pl.Series(index).cast(pl.String).str.zfill(2)
-    )
-    return slots[slot].with_columns(item=item.cast(pl.Categorical), length=np.maximum(stops - starts, index == 0))
+    assignment, index, *edges = cut(extent, stretches)
+    starts, stops = (-(-np.minimum(own, texts.lengths[assignment]) // texts.scale) for own in edges)
+    assignments = assignments.with_columns(version=pl.format("{}-{}", digests, pl.Series(stretches)))
+    return number_stretches(texts.noun, assignments, stretches, np.maximum(stops - starts, index == 0), study)

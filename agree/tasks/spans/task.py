@@ -1,8 +1,21 @@
 """The parts of the spans task."""
 
-from agree.tasks.common.task import Task
+from agree.tasks.common.task import DamageModel, Task
+from agree.tasks.spans.damage import SpanTrial
+from agree.tasks.spans.errors import error_kinds
+from agree.tasks.spans.measures import MEASURES
 from agree.tasks.spans.pages import PAGES
-from agree.tasks.spans.sample import span_sample
+from agree.tasks.spans.sample import SpanSample, span_sample
 from agree.tasks.spans.storage import SpanStorage
+from agree.tasks.spans.tables import tables
+from agree.tasks.spans.votes import span_votes
 
-TASK = Task(storage=SpanStorage(), sample=span_sample, pages=PAGES)
+TASK: Task[SpanSample] = Task(
+    storage=SpanStorage(),
+    sample=span_sample,
+    measures=lambda _: MEASURES,
+    votes=span_votes,
+    damage=DamageModel(trial=SpanTrial, error_kinds=error_kinds),
+    tables=tables,
+    pages=PAGES,
+)

@@ -1,4 +1,4 @@
-"""What the spans lie on: each slot's text or length, and its tokens. A slot is a document in a round."""
+"""What the spans lie on: each assignment's text or length, and its tokens. An assignment is a document in a round."""
 
 import re
 import unicodedata
@@ -25,7 +25,7 @@ def _class_of(character: str) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Texts:
-    """Positions count `noun`s, or for `second` microseconds. On the line, one position parts a slot from the next."""
+    """Positions count `noun`s, or for `second` microseconds. On the line, one position parts two assignments."""
 
     noun: str
     documents: Sequence[str]
@@ -73,45 +73,47 @@ class Texts:
     def _first_word(self) -> Ints:
         return np.searchsorted(self._words[0], self.offsets)
 
-    def token_at(self, slot: Ints, position: Ints) -> Ints:
+    def token_at(self, assignment: Ints, position: Ints) -> Ints:
         """The number, in its document, of the first token that ends after this position."""
         if self.noun != "character":
             return position // self.step
-        return np.searchsorted(self._words[1], self.offsets[slot] + position, "right") - self._first_word[slot]
+        return (
+            np.searchsorted(self._words[1], self.offsets[assignment] + position, "right") - self._first_word[assignment]
+        )
 
-    def tokens_before(self, slot: Ints, position: Ints) -> Ints:
+    def tokens_before(self, assignment: Ints, position: Ints) -> Ints:
         """How many tokens of the document start before this position."""
         if self.noun != "character":
             return -(-position // self.step)
-        return np.searchsorted(self._words[0], self.offsets[slot] + position) - self._first_word[slot]
+        return np.searchsorted(self._words[0], self.offsets[assignment] + position) - self._first_word[assignment]
 
-    def token_edges(self, slot: Ints, token: Ints) -> tuple[Ints, Ints]:
+    def token_edges(self, assignment: Ints, token: Ints) -> tuple[Ints, Ints]:
         """A token past either end of its document is put at that end."""
         starts, ends = token * self.step, (token + 1) * self.step
         if self.noun == "character":
             padded = (np.concatenate([[0], own, self.offsets[-1:]]) for own in self._words)
-            place = np.clip(self._first_word[slot] + token + 1, 0, len(self._words[0]) + 1)
-            starts, ends = (own[place] - self.offsets[slot] for own in padded)
-        return np.clip(starts, 0, self.lengths[slot]), np.clip(ends, 0, self.lengths[slot])
+            place = np.clip(self._first_word[assignment] + token + 1, 0, len(self._words[0]) + 1)
+            starts, ends = (own[place] - self.offsets[assignment] for own in padded)
+        return np.clip(starts, 0, self.lengths[assignment]), np.clip(ends, 0, self.lengths[assignment])
 
-    def in_characters(self, slot: int, position: int) -> int:
+    def in_characters(self, assignment: int, position: int) -> int:
         """For tokens, where that token starts in the text."""
         if self.noun != "token":
             return max(position, 0)
-        starts = self._token_starts.get(slot)
+        starts = self._token_starts.get(assignment)
         if starts is None:
-            starts = edges_of(np.array([len(word) + 1 for word in (self.texts[slot] or "").split(" ")]))
-            self._token_starts[slot] = starts
+            starts = edges_of(np.array([len(word) + 1 for word in (self.texts[assignment] or "").split(" ")]))
+            self._token_starts[assignment] = starts
         return int(starts[min(max(position, 0), len(starts) - 1)])
 
     @cached_property
     def _token_starts(self) -> dict[int, Ints]:
         return {}
 
-    def slice(self, slot: int, start: int, end: int) -> str | None:
-        if (text := self.texts[slot]) is None:
+    def slice(self, assignment: int, start: int, end: int) -> str | None:
+        if (text := self.texts[assignment]) is None:
             return None
-        found = text[self.in_characters(slot, start) : self.in_characters(slot, end)]
+        found = text[self.in_characters(assignment, start) : self.in_characters(assignment, end)]
         return found.removesuffix(" ") if self.noun == "token" else found
 
     def written(self, position: int) -> str:

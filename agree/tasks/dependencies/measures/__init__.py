@@ -3,10 +3,19 @@
 from typing import Any
 
 from agree.core.measure import Measure, Scope
-from agree.tasks.dependencies.measures.attachment import COHEN, GROUP_LABEL_MEASURES, LABEL_ACCURACY, LABEL_MEASURES, LAS, LAS_PRECISION, TAG_MEASURES, UAS
+from agree.tasks.dependencies.measures.attachment import (
+    COHEN,
+    GROUP_LABEL_MEASURES,
+    LABEL_ACCURACY,
+    LABEL_MEASURES,
+    LAS,
+    LAS_PRECISION,
+    TAG_MEASURES,
+    UAS,
+)
 from agree.tasks.dependencies.measures.tree_alpha import TREE_ALPHA
-from agree.tasks.dependencies.treebank import Treebank
 from agree.tasks.dependencies.measures.universal import UNIVERSAL_MEASURES, is_universal
+from agree.tasks.dependencies.treebank import Treebank
 
 HEADLINES = (LAS, UAS, LABEL_ACCURACY)
 

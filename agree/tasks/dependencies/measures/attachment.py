@@ -10,40 +10,40 @@ import polars as pl
 from agree.core.counts import Counts, Floats, Ints, Mask
 from agree.core.measure import RATIOS, Evidence, Measure, beyond_chance, divide, once, ratio, share
 from agree.tasks.dependencies.exclusion import sorted_features
-from agree.tasks.dependencies.views import LabelMatchups, Matchups
+from agree.tasks.dependencies.views import RelationPairs, TreePairs
 
 CONLL_X = "Buchholz and Marsi 2006"
 NO_WORD = "every word is excluded"
 TAGS = {"cpostag": "CPOSTAG", "postag": "POSTAG", "feats": "feature", "lemma": "lemma"}
-Weights = Callable[[Matchups], tuple[float, float]]
+Weights = Callable[[TreePairs], tuple[float, float]]
 
 
-def _over_reference(view: Matchups) -> tuple[float, float]:
+def _over_reference(view: TreePairs) -> tuple[float, float]:
     """Where the sides may have different words, or neither is the reference, a score is F1."""
-    return RATIOS["f1" if view.corpus.own.align or view.unordered else "recall"][1]
+    return RATIOS["f1" if view.corpus.own.align or view.symmetric else "recall"][1]
 
 
 def word_share(
     name: str,
     title: str,
     citation: str,
-    columns: Callable[[Matchups], list[Ints]],
+    columns: Callable[[TreePairs], list[Ints]],
     weights: Weights,
     undefined: str = NO_WORD,
-) -> Measure[Matchups]:
-    """`columns` are as `Matchups.hits` gives them."""
+) -> Measure[TreePairs]:
+    """`columns` are as `TreePairs.hits` gives them."""
 
     @once
-    def counts(view: Matchups) -> Counts:
+    def counts(view: TreePairs) -> Counts:
         return view.counts(*columns(view))
 
-    def evidence(view: Matchups) -> Evidence:
+    def evidence(view: TreePairs) -> Evidence:
         own = counts(view)
         right, _, first, second = own.dense(0, own.patterns.shape[0]).T
         sentences = int(own.frequencies @ (first + second > 0))
         return Evidence(sentences, int(own.frequencies @ (right < np.maximum(first, second))), sentences)
 
-    def details(view: Matchups) -> Mapping[str, Any]:
+    def details(view: TreePairs) -> Mapping[str, Any]:
         right, total = counts(view).total.reshape(2, 2) @ np.array(weights(view))
         return {"correct": _plain(right), "tokens": _plain(total)}
 
@@ -51,7 +51,7 @@ def word_share(
     return replace(plain, details=details, no_units=_none_short_enough)
 
 
-def _none_short_enough(view: Matchups) -> str | None:
+def _none_short_enough(view: TreePairs) -> str | None:
     bound = view.corpus.own.shorter_than
     return f"no shared sentence is shorter than {bound:,} words" if bound and len(view.tree) else None
 
@@ -61,7 +61,7 @@ def _plain(count: float) -> float:
 
 
 @once
-def _arc_hits(view: Matchups) -> list[Ints]:
+def _arc_hits(view: TreePairs) -> list[Ints]:
     return view.hits(view.same_arc)
 
 
@@ -75,18 +75,18 @@ LAS_PRECISION = word_share(
 )
 
 
-def same_value(view: Matchups, values: pl.Series) -> Mask:
+def same_value(view: TreePairs, values: pl.Series) -> Mask:
     hashes = (values.to_physical() if values.dtype == pl.Categorical else values.hash()).to_numpy()
     return np.asarray(view.aligned & (hashes[view.first.word] == hashes[view.second.word]))
 
 
-def same_tag(view: Matchups, column: str) -> Mask:
+def same_tag(view: TreePairs, column: str) -> Mask:
     values = view.corpus.bank.rows[column]
     same = same_value(view, values)
     return same_value(view, sorted_features(values)) if column == "feats" and not same[view.aligned].all() else same
 
 
-def tagged(view: Matchups, column: str) -> tuple[Mask, Mask]:
+def tagged(view: TreePairs, column: str) -> tuple[Mask, Mask]:
     """The scored words of coders who filled this column."""
     if view.corpus.bank.has(column).all():
         return view.kept
@@ -95,8 +95,8 @@ def tagged(view: Matchups, column: str) -> tuple[Mask, Mask]:
     return view.kept[0] & both, view.kept[1] & both
 
 
-def _tag_agreement(column: str, title: str) -> Measure[Matchups]:
-    def columns(view: Matchups) -> list[Ints]:
+def _tag_agreement(column: str, title: str) -> Measure[TreePairs]:
+    def columns(view: TreePairs) -> list[Ints]:
         return view.hits(same_tag(view, column), tagged(view, column))
 
     return word_share(
@@ -113,7 +113,7 @@ TAG_MEASURES = {column: _tag_agreement(column, title) for column, title in TAGS.
 
 
 @once
-def _table_counts(view: Matchups) -> Counts:
+def _table_counts(view: TreePairs) -> Counts:
     """Columns: words, agreements, then each side's labels."""
     both = view.kept[0] & view.kept[1]
     return view.counts(
@@ -123,7 +123,7 @@ def _table_counts(view: Matchups) -> Counts:
     )
 
 
-def _kappa(sums: Floats, _: Matchups) -> Floats:
+def _kappa(sums: Floats, _: TreePairs) -> Floats:
     first, second = np.split(divide(sums[..., 2:], sums[..., :1]), 2, axis=-1)
     return beyond_chance(divide(sums[..., 1], sums[..., 0]), (first * second).sum(axis=-1))
 
@@ -140,16 +140,16 @@ COHEN = Measure(
 )
 
 
-def _label_counts(view: LabelMatchups) -> Counts:
-    return view.matchups.counts(*view.columns)
+def _label_counts(view: RelationPairs) -> Counts:
+    return view.pairs.counts(*view.columns)
 
 
-def _of_label(name: str, with_head: bool) -> Measure[LabelMatchups]:
+def _of_label(name: str, with_head: bool) -> Measure[RelationPairs]:
     title, weights = RATIOS[name]
     columns = [4, 5, 2, 3] if with_head else [0, 1, 2, 3]
 
-    def evidence(view: LabelMatchups) -> Evidence:
-        right, words = view.columns[columns].sum(axis=1).reshape(2, 2) @ np.array(weights) / view.matchups.depth
+    def evidence(view: RelationPairs) -> Evidence:
+        right, words = view.columns[columns].sum(axis=1).reshape(2, 2) @ np.array(weights) / view.pairs.depth
         return Evidence(int(np.ceil(words)), round(words - right), float(words))
 
     whose = {"f1": "neither side", "precision": "the second side never", "recall": "the first side never"}[name]

@@ -12,7 +12,7 @@ from agree.core.errors import AgreeError
 from agree.core.measure import Evidence, Measure, divide, once
 from agree.core.notices import locate
 from agree.tasks.dependencies.measures.tree_distance import Forest, distances, forest, is_compiled
-from agree.tasks.dependencies.views import Matchups
+from agree.tasks.dependencies.views import TreePairs
 
 EXACT_TREES = 1_500
 _SAMPLED_PAIRS = 1_000_000
@@ -50,17 +50,19 @@ def _squared(shapes: Forest, firsts: Ints, seconds: Ints) -> Floats:
 
 
 @once
-def _sums(view: Matchups) -> _Sums:
+def _sums(view: TreePairs) -> _Sums:
     """Columns: trees, disagreement within sentences, and each tree's mean distance from all others."""
     assert view.members is not None
-    bank, (trees, slot, unit) = view.corpus.bank, view.members
+    bank, (trees, assignment, unit) = view.corpus.bank, view.members
     if len(long := trees[bank.lengths[trees] > limits.TREE_WORDS]):
         place = locate(*bank.trees.select("file", "line").row(int(long[0])))
         raise AgreeError(f"{place}: tree_alpha takes sentences of up to {limits.TREE_WORDS} words. Add --shorter-than.")
     progress.say("Measuring distances between trees")
     shapes, shape = forest(bank, trees)
-    count, (ours, theirs) = len(trees), pairs_within(slot)
-    within = np.bincount(ours, 2 * _squared(shapes, shape[ours], shape[theirs]), count) / (np.bincount(slot)[slot] - 1)
+    count, (ours, theirs) = len(trees), pairs_within(assignment)
+    within = np.bincount(ours, 2 * _squared(shapes, shape[ours], shape[theirs]), count) / (
+        np.bincount(assignment)[assignment] - 1
+    )
     partners = None if count <= EXACT_TREES else max(_FEWEST_PARTNERS, _SAMPLED_PAIRS // count)
     if partners is None:
         ours, theirs = pairs_within(np.zeros(count, np.intp))
@@ -75,26 +77,26 @@ def _sums(view: Matchups) -> _Sums:
     return _Sums(counts, expected, count, partners and len(apart), int(bank.faults["a cycle"][trees].sum()))
 
 
-def _value(sums: Floats, view: Matchups) -> Floats:
+def _value(sums: Floats, view: TreePairs) -> Floats:
     """The chance term is a mean over pairs, so in a resample it moves as the square of the trees' mean distances."""
     observed, mean = (divide(sums[..., column], sums[..., 0]) for column in (1, 2))
     expected = _sums(view).expected
     return 1 - divide(observed * expected, mean**2)
 
 
-def _evidence(view: Matchups) -> Evidence:
+def _evidence(view: TreePairs) -> Evidence:
     counts = _sums(view).counts
     return Evidence(len(counts), int(np.count_nonzero(counts.dense(0, len(counts))[:, 1])), len(counts))
 
 
-def _note(view: Matchups) -> str | None:
+def _note(view: TreePairs) -> str | None:
     sums = _sums(view)
     notes = [f"words in or under a cycle are dropped from {sums.with_cycles:,} of the trees"] * bool(sums.with_cycles)
     notes += [f"chance is estimated from {sums.sampled:,} random pairs of trees"] if sums.sampled else []
     return "; ".join(notes) or None
 
 
-def _details(view: Matchups) -> Mapping[str, Any]:
+def _details(view: TreePairs) -> Mapping[str, Any]:
     return {"trees": _sums(view).trees, "sampled_pairs": _sums(view).sampled, "agreement": None}
 
 

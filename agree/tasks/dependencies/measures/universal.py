@@ -8,10 +8,10 @@ import polars as pl
 from agree.core.counts import Ints, Mask
 from agree.core.measure import RATIOS, Measure, once
 from agree.core.study import EMPTY
-from agree.tasks.dependencies.measures.attachment import same_value, word_share
 from agree.tasks.dependencies.exclusion import sorted_features
+from agree.tasks.dependencies.measures.attachment import same_value, word_share
 from agree.tasks.dependencies.treebank import Treebank, without_subtypes
-from agree.tasks.dependencies.views import Matchups
+from agree.tasks.dependencies.views import TreePairs
 
 _CONTENT = [
     "acl",
@@ -81,16 +81,17 @@ def _among(bank: Treebank, relations: Collection[str]) -> Mask:
 
 def is_universal(bank: Treebank) -> bool:
     """Other schemes share a few names, such as `conj`, and a score on those alone would mislead."""
-    return bool(_among(bank, {*_CONTENT, *_FUNCTION, "punct"})[bank.label].mean() > 0.5)
+    is_known = _among(bank, {*_CONTENT, *_FUNCTION, "punct"})[: len(bank.labels)]
+    return bool(is_known @ bank.label_counts > len(bank.label) / 2)
 
 
 @once
-def _same_arc(view: Matchups) -> Mask:
+def _same_arc(view: TreePairs) -> Mask:
     relation = np.unique([*_relations(view.corpus.bank), ""], return_inverse=True)[1]
     return np.asarray(view.same_head & (relation[view.first.label] == relation[view.second.label]))
 
 
-def _same_morphology(view: Matchups) -> Mask:
+def _same_morphology(view: TreePairs) -> Mask:
     """The word's own tag and features, and all of that for each of its function words."""
     bank = view.corpus.bank
     same = (
@@ -104,13 +105,13 @@ def _same_morphology(view: Matchups) -> Mask:
     return right
 
 
-def _same_lemma(view: Matchups) -> Mask:
+def _same_lemma(view: TreePairs) -> Mask:
     lemmas = view.corpus.bank.rows["lemma"]
     return np.asarray(_same_arc(view) & (same_value(view, lemmas) | (lemmas == EMPTY).to_numpy()[view.first.word]))
 
 
-def _score(name: str, right: Callable[[Matchups], Mask]) -> Measure[Matchups]:
-    def columns(view: Matchups) -> list[Ints]:
+def _score(name: str, right: Callable[[TreePairs], Mask]) -> Measure[TreePairs]:
+    def columns(view: TreePairs) -> list[Ints]:
         content = _among(view.corpus.bank, _CONTENT)
         return view.hits(
             right(view), (view.kept[0] & content[view.first.label], view.kept[1] & content[view.second.label])

@@ -4,6 +4,7 @@ from typing import Any
 
 from agree.core.measure import Measure, Scope
 from agree.core.study import ORDERED_SCALES
+from agree.tasks.common.measures import MeasuresByScope
 from agree.tasks.labels.measures.alpha import ALPHA_BY_SCALE
 from agree.tasks.labels.measures.group_kappas import AC1, AC2, AGREEMENT, BENNETT, CONGER, FLEISS
 from agree.tasks.labels.measures.icc import ICCS
@@ -13,7 +14,7 @@ from agree.tasks.labels.measures.per_label import GROUP_LABEL_MEASURES, REFERENC
 from agree.tasks.labels.scheme import Scheme
 
 
-def measures(scheme: Scheme, scope: Scope) -> list[Measure[Any]]:
+def measures(scheme: Scheme) -> MeasuresByScope:
     ordered = scheme.scale in ORDERED_SCALES
     categories = not scheme.is_continuous
     # S and AC1 need the number of possible answers, which sets don't have in any useful sense.
@@ -40,8 +41,6 @@ def measures(scheme: Scheme, scope: Scope) -> list[Measure[Any]]:
         "label": [(measure, bool(scheme.labels)) for measure in GROUP_LABEL_MEASURES],
         "pair": pairs,
         "reference": [(ACCURACY, True), *pairs] if categories else [*pairs, (ACCURACY, True)],
-        "pair_label": [],
-        "pooled": [],
         "reference_label": [(measure, bool(scheme.labels)) for measure in REFERENCE_LABEL_MEASURES],
     }
-    return [measure for measure, applies in candidates[scope] if applies]
+    return {scope: [measure for measure, applies in listed if applies] for scope, listed in candidates.items()}

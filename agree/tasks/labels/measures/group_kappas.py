@@ -63,7 +63,7 @@ def _ac2(sums: Floats, group: Group) -> Floats:
 def _conger_counts(group: Group) -> Counts:
     coders, _, cell_of = group.coder_answers
     profile = group.profiles.pattern_of
-    given = cells(group.slot, cell_of, (len(profile), len(coders)))
+    given = cells(group.assignment, cell_of, (len(profile), len(coders)))
     rows = side_by_side(group.paired[profile], group.agreeing[profile], given)
     return from_rows(rows, group.unit_of, group.paired[profile])
 

@@ -48,11 +48,11 @@ def _complete(group: Group) -> Mask:
 def _two_way_counts(group: Group) -> Counts:
     coders = np.unique(group.coder_answers[0])
     shape = (len(group.unit_of), len(coders))
-    ratings = cells(group.slot, np.searchsorted(coders, group.coder), shape, group.scheme.positions[group.answer])
-    slots = np.flatnonzero(_complete(group)[group.profiles.pattern_of])
-    ratings = ratings[slots]
-    rows = side_by_side(np.ones(len(slots)), ratings.power(2).sum(axis=1), ratings.sum(axis=1) ** 2, ratings)
-    return from_rows(rows, group.unit_of[slots])
+    ratings = cells(group.assignment, np.searchsorted(coders, group.coder), shape, group.scheme.positions[group.answer])
+    assignments = np.flatnonzero(_complete(group)[group.profiles.pattern_of])
+    ratings = ratings[assignments]
+    rows = side_by_side(np.ones(len(assignments)), ratings.power(2).sum(axis=1), ratings.sum(axis=1) ** 2, ratings)
+    return from_rows(rows, group.unit_of[assignments])
 
 
 def _two_way(absolute: bool, single: bool) -> Callable[[Floats, Group], Floats]:

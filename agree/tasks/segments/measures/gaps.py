@@ -9,7 +9,7 @@ import numpy as np
 
 from agree.core.counts import Counts, Floats, Ints, from_columns
 from agree.core.measure import Evidence, Measure, beyond_chance, divide, once
-from agree.tasks.segments.views import Matchups
+from agree.tasks.segments.views import SegmentPairs
 
 # A missing or extra boundary costs this, and moving one costs 1 a gap.
 _MISS = 2
@@ -20,7 +20,7 @@ _SYMBOLS = 2 * _FAR
 
 
 @once
-def _table_counts(view: Matchups) -> Counts:
+def _table_counts(view: SegmentPairs) -> Counts:
     """Columns: gaps, gaps on which the sides differ, and each side's boundaries."""
     line = view.line
     differing = line.credit(np.concatenate(view.unshared))
@@ -36,14 +36,14 @@ def _observed(sums: Floats) -> Floats:
     return 1 - divide(sums[..., 1], sums[..., 0])
 
 
-def _kappa_evidence(view: Matchups) -> Evidence:
+def _kappa_evidence(view: SegmentPairs) -> Evidence:
     total = _table_counts(view).total
     gaps, differing, first, second = (total / view.depth).tolist()
     marked = (first + second + differing) / 2
     return Evidence(round(min(marked, gaps - marked + differing)), round(differing), gaps * (1 - float(_chance(total))))
 
 
-def _kappa_details(view: Matchups) -> Mapping[str, Any]:
+def _kappa_details(view: SegmentPairs) -> Mapping[str, Any]:
     total = _table_counts(view).total
     return {"agreement": float(_observed(total)) if total[0] else None}
 
@@ -71,7 +71,7 @@ def _automaton() -> tuple[list[int], Ints]:
     return following, np.array(gains)
 
 
-def _distance_counts(view: Matchups) -> Counts:
+def _distance_counts(view: SegmentPairs) -> Counts:
     """A boundary that both sides have is never worth moving, so only the others are edited."""
     first, second = view.unshared
     keys = np.concatenate([first, second])
@@ -83,11 +83,11 @@ def _distance_counts(view: Matchups) -> Counts:
     return from_columns(view.line.units, view.line.by_unit(view.line.gaps), view.line.credit(keys, gains[steps]))
 
 
-def _extent(view: Matchups) -> int:
-    return view.full_extent or view.slot_gaps
+def _extent(view: SegmentPairs) -> int:
+    return view.full_extent or view.assignment_gaps
 
 
-def _distance_evidence(view: Matchups) -> Evidence:
+def _distance_evidence(view: SegmentPairs) -> Evidence:
     boundaries = max(sum(map(len, view.boundaries)), 1) / view.depth
     disputed = round(sum(map(len, view.unshared)) / view.depth)
     return Evidence(round(boundaries), disputed, boundaries, scale=_MISS * boundaries)

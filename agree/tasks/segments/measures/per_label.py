@@ -7,40 +7,40 @@ import numpy as np
 from agree.core.counts import Counts, Floats, from_columns
 from agree.core.measure import RATIOS, Evidence, Measure, beyond_chance, divide, ratio, ratio_evidence, share
 from agree.tasks.segments.measures.retrieval import found_counts
-from agree.tasks.segments.views import LabelMatchups
+from agree.tasks.segments.views import SegmentLabelPairs
 
 _BOTH_SIDES = RATIOS["f1"][1]
 _NEVER = "neither side gave the label"
 
 
-def _cover_counts(view: LabelMatchups) -> Counts:
+def _cover_counts(view: SegmentLabelPairs) -> Counts:
     """Columns: positions under the label on both sides (twice), on the first, on the second; all positions."""
-    line = view.matchups.line
+    line = view.pairs.line
     return from_columns(line.units, view.covered[0], *view.covered, line.by_unit(line.stops - line.starts))
 
 
-def _unit_counts(view: LabelMatchups) -> Counts:
-    return found_counts(view.matchups, lambda tracks: tracks.label == view.label, ("left", "right"))
+def _unit_counts(view: SegmentLabelPairs) -> Counts:
+    return found_counts(view.pairs, lambda segmentations: segmentations.label == view.label, ("left", "right"))
 
 
-def _kappa(sums: Floats, _: LabelMatchups) -> Floats:
+def _kappa(sums: Floats, _: SegmentLabelPairs) -> Floats:
     both, first, second = np.moveaxis(divide(sums[..., 1:4], sums[..., 4:]), -1, 0)
     prevalence = (first + second) / 2
     return beyond_chance(1 - (first + second - 2 * both), 1 - 2 * prevalence * (1 - prevalence))
 
 
-def _cover_evidence(view: LabelMatchups, weights: tuple[float, float] = _BOTH_SIDES) -> Evidence:
+def _cover_evidence(view: SegmentLabelPairs, weights: tuple[float, float] = _BOTH_SIDES) -> Evidence:
     """A segment is one decision, however many positions it covers."""
-    matchups = view.matchups
-    segments = (
-        np.array([np.count_nonzero(side.label == view.label) for side in matchups.sides]) @ weights / matchups.depth
-    )
-    differing = (matchups.overlay.first == view.label) != (matchups.overlay.second == view.label)
-    disputed = np.count_nonzero(differing & ~np.append(False, differing[:-1])) / matchups.depth
+    pairs = view.pairs
+    segments = np.array([np.count_nonzero(side.label == view.label) for side in pairs.sides]) @ weights / pairs.depth
+    differing = (pairs.overlay.first == view.label) != (pairs.overlay.second == view.label)
+    disputed = np.count_nonzero(differing & ~np.append(False, differing[:-1])) / pairs.depth
     return Evidence(int(np.ceil(segments)), round(float(disputed)), float(segments))
 
 
-def _of_cover(name: str, title: str, weights: tuple[float, float], undefined: str = _NEVER) -> Measure[LabelMatchups]:
+def _of_cover(
+    name: str, title: str, weights: tuple[float, float], undefined: str = _NEVER
+) -> Measure[SegmentLabelPairs]:
     return share(
         name,
         title,
@@ -52,13 +52,13 @@ def _of_cover(name: str, title: str, weights: tuple[float, float], undefined: st
     )
 
 
-_UNIT_F1: Measure[LabelMatchups] = share(
+_UNIT_F1: Measure[SegmentLabelPairs] = share(
     "unit_f1",
     "unit F1",
     "Tjong Kim Sang and Déjean 2001",
     _unit_counts,
     lambda sums, _: ratio(sums, _BOTH_SIDES),
-    lambda view: ratio_evidence(_unit_counts(view).total, _BOTH_SIDES, view.matchups.depth),
+    lambda view: ratio_evidence(_unit_counts(view).total, _BOTH_SIDES, view.pairs.depth),
     _NEVER,
 )
 GROUP_LABEL_MEASURES = (

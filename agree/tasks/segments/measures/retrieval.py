@@ -8,8 +8,8 @@ import numpy as np
 
 from agree.core.counts import Counts, Ints, Mask, edges_of, from_columns
 from agree.core.measure import RATIOS, Measure, once, ratio, ratio_evidence, share
-from agree.tasks.segments.segmentations import MICROSECONDS, Tracks
-from agree.tasks.segments.views import Matchups
+from agree.tasks.segments.segmentations import MICROSECONDS, Segmentations
+from agree.tasks.segments.views import SegmentPairs
 
 _TITLES = {"boundary": "boundary", "left": "left-edge", "right": "right-edge", "unit": "unit"}
 
@@ -18,19 +18,19 @@ _TITLES = {"boundary": "boundary", "left": "left-edge", "right": "right-edge", "
 class Segments:
     """One side's segments: their edges as they are compared, and the keys that they are credited to."""
 
-    tracks: Tracks
+    segmentations: Segmentations
     left: Ints
     right: Ints
     first_keys: Ints
     keys: Ints
 
 
-def _tolerance(view: Matchups) -> int | None:
-    return None if view.board.tracks.time is None else view.board.axis.tolerance
+def _tolerance(view: SegmentPairs) -> int | None:
+    return None if view.corpus.segmentations.time is None else view.corpus.axis.tolerance
 
 
 @once
-def segments_of(view: Matchups) -> list[Segments]:
+def segments_of(view: SegmentPairs) -> list[Segments]:
     """With a tolerance, edges are exact times; without one, positions."""
     line, tolerance, found = view.line, _tolerance(view), []
     for side in view.sides:
@@ -38,7 +38,7 @@ def segments_of(view: Matchups) -> list[Segments]:
             side, offsets, ends = side.distinct, line.offsets, side.distinct.end
         else:
             offsets, ends = edges_of(side.time[side.edges[1:] - 1] + 2 * tolerance + 1)[:-1], side.time
-        shift = np.repeat(offsets, side.segments)
+        shift = np.repeat(offsets, side.counts)
         keys = [line.keys(side, own) for own in (np.maximum(side.starts_of(side.end), 1), side.end)]
         found.append(Segments(side, side.starts_of(ends) + shift, ends + shift, *keys))
     return found
@@ -65,26 +65,26 @@ def matching(first: tuple[Ints, Ints], second: tuple[Ints, Ints], tolerance: int
     return np.array(pairs, np.intp).reshape(-1, 2).T
 
 
-def found_counts(view: Matchups, chosen: Callable[[Tracks], Mask], edges: tuple[str, str]) -> Counts:
+def found_counts(view: SegmentPairs, chosen: Callable[[Segmentations], Mask], edges: tuple[str, str]) -> Counts:
     """Columns: the hits where each side has them, then all that each side has."""
-    sides = [(side, np.flatnonzero(chosen(side.tracks))) for side in segments_of(view)]
+    sides = [(side, np.flatnonzero(chosen(side.segmentations))) for side in segments_of(view)]
     first, second = ((getattr(side, edges[0])[rows], getattr(side, edges[1])[rows]) for side, rows in sides)
     keys = [(side.first_keys if edges[1] == "left" else side.keys)[rows] for side, rows in sides]
     pairs = matching(first, second, _tolerance(view))
     return from_columns(view.line.units, *map(view.line.credit, [keys[0][pairs[0]], keys[1][pairs[1]], *keys]))
 
 
-def _details(view: Matchups) -> Mapping[str, Any]:
+def _details(view: SegmentPairs) -> Mapping[str, Any]:
     tolerance = _tolerance(view)
     return {} if tolerance is None else {"tolerance": tolerance / MICROSECONDS}
 
 
-def _family(kind: str, chosen: Callable[[Tracks], Mask], edges: tuple[str, str]) -> list[Measure[Matchups]]:
+def _family(kind: str, chosen: Callable[[Segmentations], Mask], edges: tuple[str, str]) -> list[Measure[SegmentPairs]]:
     @once
-    def counts(view: Matchups) -> Counts:
+    def counts(view: SegmentPairs) -> Counts:
         return found_counts(view, chosen, edges)
 
-    def measure(name: str, title: str, weights: tuple[float, float]) -> Measure[Matchups]:
+    def measure(name: str, title: str, weights: tuple[float, float]) -> Measure[SegmentPairs]:
         side = {"f1": "neither side has a", "precision": "the second side has no", "recall": "the first side has no"}[
             name
         ]
@@ -104,8 +104,8 @@ def _family(kind: str, chosen: Callable[[Tracks], Mask], edges: tuple[str, str])
 
 # A pause is a unit, and has no edges of its own: they are those of the units around it.
 RETRIEVAL_MEASURES = (
-    *_family("boundary", lambda tracks: tracks.is_boundary, ("right", "right")),
-    *_family("unit", lambda tracks: np.ones(len(tracks.end), bool), ("left", "right")),
-    *_family("left", lambda tracks: ~tracks.pause, ("left", "left")),
-    *_family("right", lambda tracks: ~tracks.pause, ("right", "right")),
+    *_family("boundary", lambda segmentations: segmentations.is_boundary, ("right", "right")),
+    *_family("unit", lambda segmentations: np.ones(len(segmentations.end), bool), ("left", "right")),
+    *_family("left", lambda segmentations: ~segmentations.pause, ("left", "left")),
+    *_family("right", lambda segmentations: ~segmentations.pause, ("right", "right")),
 )

@@ -8,9 +8,9 @@ import numpy as np
 
 from agree.core.counts import Counts, Floats, cells, from_columns
 from agree.core.measure import Evidence, Measure, beyond_chance, divide, once, share
-from agree.tasks.segments.corpus import Line
-from agree.tasks.segments.segmentations import Tracks
-from agree.tasks.segments.views import Matchups
+from agree.tasks.segments.corpus import DocumentLine
+from agree.tasks.segments.segmentations import Segmentations
+from agree.tasks.segments.views import SegmentPairs
 
 NO_BOUNDARY = "neither side has a boundary"
 _FOURNIER = "Fournier 2013"
@@ -20,32 +20,32 @@ _SHUFFLED_BOUNDARIES = 20_000
 
 
 @once
-def edit_columns(view: Matchups) -> list[Floats]:
+def edit_columns(view: SegmentPairs) -> tuple[Floats, Floats]:
     """The cost of the edits, and the number of edits and matches."""
     keys, costs = view.edit_costs
-    return [view.line.credit(keys, costs), view.line.credit(keys) + view.line.credit(view.edits.matched)]
+    return view.line.credit(keys, costs), view.line.credit(keys) + view.line.credit(view.edits.matched)
 
 
-def _edit_counts(view: Matchups) -> Counts:
-    types = np.maximum(view.types_used.sum(axis=1), 1) if len(view.board.axis.type_values) > 1 else None
-    places = view.line.gaps * (1 if types is None else types[view.line.track_of])
+def _edit_counts(view: SegmentPairs) -> Counts:
+    types = np.maximum(view.types_used.sum(axis=1), 1) if len(view.corpus.axis.type_values) > 1 else None
+    places = view.line.gaps * (1 if types is None else types[view.line.submission_of])
     return from_columns(view.line.units, *edit_columns(view), view.line.by_unit(places))
 
 
-def _similarity(sums: Floats, _: Matchups) -> Floats:
+def _similarity(sums: Floats, _: SegmentPairs) -> Floats:
     return 1 - divide(sums[..., 0], sums[..., 1])
 
 
-def edit_evidence(view: Matchups) -> Evidence:
+def edit_evidence(view: SegmentPairs) -> Evidence:
     edits = len(view.edit_costs[1])
     pairs = (edits + len(view.edits.matched)) / view.depth
     return Evidence(round(pairs), round(edits / view.depth), pairs)
 
 
-def _edit_details(view: Matchups) -> Mapping[str, Any]:
+def _edit_details(view: SegmentPairs) -> Mapping[str, Any]:
     edits = view.edits
     return {
-        "near_miss": view.board.axis.near_miss,
+        "near_miss": view.corpus.axis.near_miss,
         "matches": len(edits.matched),
         "near_misses": edits.near.shape[1],
         "substitutions": len(edits.substituted),
@@ -54,16 +54,16 @@ def _edit_details(view: Matchups) -> Mapping[str, Any]:
 
 
 @once
-def _chance_counts(view: Matchups) -> Counts:
-    """After the edits: boundary rates, tracks, then each coder's boundaries and gaps."""
-    line, tracks = Line(view.board, view.members), view.board.tracks.take(view.members).distinct
-    types = np.bitwise_count(tracks.types[tracks.is_boundary])
-    boundaries = np.bincount(line.cell_at(line.boundaries(tracks)), types, len(line.cuts))
-    gaps = np.maximum(line.lengths - 1, 1)[line.track_of]
-    coders, coder = np.unique(view.board.coder[view.members], return_inverse=True)
+def _chance_counts(view: SegmentPairs) -> Counts:
+    """After the edits: boundary rates, submissions, then each coder's boundaries and gaps."""
+    line, segmentations = DocumentLine(view.corpus, view.members), view.corpus.segmentations.take(view.members).distinct
+    types = np.bitwise_count(segmentations.types[segmentations.is_boundary])
+    boundaries = np.bincount(line.cell_at(line.boundaries(segmentations)), types, len(line.cuts))
+    gaps = np.maximum(line.lengths - 1, 1)[line.submission_of]
+    coders, coder = np.unique(view.corpus.coder[view.members], return_inverse=True)
     shape = (len(line.units), len(coders))
     by_coder = [
-        cells(line.row_of, coder[line.track_of], shape, own.astype(np.float64)) for own in (boundaries, line.gaps)
+        cells(line.row_of, coder[line.submission_of], shape, own.astype(np.float64)) for own in (boundaries, line.gaps)
     ]
     return from_columns(
         line.units, *edit_columns(view), line.by_unit(boundaries / gaps), line.by_unit(line.gaps / gaps), *by_coder
@@ -80,42 +80,47 @@ def _kappa_chance(sums: Floats) -> Floats:
     return divide(rates.sum(axis=-1) ** 2 - (rates**2).sum(axis=-1), coders * (coders - 1.0))
 
 
-def _shuffled(tracks: Tracks, rng: np.random.Generator) -> Tracks:
-    """Each track's boundaries, in gaps drawn at random."""
-    end, types = tracks.end.copy(), tracks.types.copy()
+def _shuffled(segmentations: Segmentations, rng: np.random.Generator) -> Segmentations:
+    """Each submission's boundaries, in gaps drawn at random."""
+    end, types = segmentations.end.copy(), segmentations.types.copy()
     for start, stop, length in zip(
-        tracks.edges[:-1].tolist(), (tracks.edges[1:] - 1).tolist(), tracks.lengths.tolist(), strict=True
+        segmentations.edges[:-1].tolist(),
+        (segmentations.edges[1:] - 1).tolist(),
+        segmentations.lengths.tolist(),
+        strict=True,
     ):
         if stop > start:
             end[start:stop] = np.sort(rng.choice(length - 1, stop - start, replace=False, shuffle=False)) + 1
             rng.shuffle(types[start:stop])
-    return replace(tracks, end=end, types=types)
+    return replace(segmentations, end=end, types=types)
 
 
 @once
-def _shuffled_similarity(view: Matchups) -> float | None:
+def _shuffled_similarity(view: SegmentPairs) -> float | None:
     """B of coders who keep their numbers of boundaries and place them blindly. All shuffles are scored as one."""
     boundaries = sum(map(len, view.boundaries))
     if not boundaries:
         return None
     shuffles = min(_MOST_SHUFFLES, -(-_SHUFFLED_BOUNDARIES // boundaries))
-    board = view.board.take(np.tile(view.members, shuffles))
-    board = replace(board, tracks=_shuffled(board.tracks.distinct, np.random.default_rng(board.axis.seed)))
+    corpus = view.corpus.take(np.tile(view.members, shuffles))
+    corpus = replace(
+        corpus, segmentations=_shuffled(corpus.segmentations.distinct, np.random.default_rng(corpus.axis.seed))
+    )
     copies = np.arange(shuffles)[:, None] * len(view.members)
     firsts, seconds = ((np.searchsorted(view.members, side) + copies).ravel() for side in (view.firsts, view.seconds))
-    return Matchups(board, firsts, seconds).raw_agreement
+    return SegmentPairs(firsts, seconds, corpus).raw_agreement
 
 
-def _corrected(name: str, title: str, chance: Callable[[Floats], Floats]) -> Measure[Matchups]:
-    def value(sums: Floats, view: Matchups) -> Floats:
+def _corrected(name: str, title: str, chance: Callable[[Floats], Floats]) -> Measure[SegmentPairs]:
+    def value(sums: Floats, view: SegmentPairs) -> Floats:
         return beyond_chance(_similarity(sums, view), chance(sums))
 
-    def details(view: Matchups) -> Mapping[str, Any]:
+    def details(view: SegmentPairs) -> Mapping[str, Any]:
         expected, blind = chance(_chance_counts(view).total), _shuffled_similarity(view)
         baseline = np.nan if blind is None else float(beyond_chance(np.array(blind), expected))
-        return {"near_miss": view.board.axis.near_miss, "shuffled": baseline if np.isfinite(baseline) else None}
+        return {"near_miss": view.corpus.axis.near_miss, "shuffled": baseline if np.isfinite(baseline) else None}
 
-    def evidence(view: Matchups) -> Evidence:
+    def evidence(view: SegmentPairs) -> Evidence:
         own = edit_evidence(view)
         return replace(own, trials=own.trials * (1 - float(chance(_chance_counts(view).total))))
 
@@ -125,8 +130,8 @@ def _corrected(name: str, title: str, chance: Callable[[Floats], Floats]) -> Mea
     )
 
 
-def _gap_evidence(view: Matchups) -> Evidence:
-    return replace(edit_evidence(view), trials=view.slot_gaps)
+def _gap_evidence(view: SegmentPairs) -> Evidence:
+    return replace(edit_evidence(view), trials=view.assignment_gaps)
 
 
 BOUNDARY_SIMILARITY = replace(
@@ -149,7 +154,7 @@ SEGMENTATION_SIMILARITY = replace(
         _gap_evidence,
         "the documents have no gap to put a boundary in",
     ),
-    details=lambda view: {"near_miss": view.board.axis.near_miss},
+    details=lambda view: {"near_miss": view.corpus.axis.near_miss},
 )
 BOUNDARY_PI = _corrected("boundary_pi", "π on B", _pi_chance)
 BOUNDARY_KAPPA = _corrected("boundary_kappa", "κ on B", _kappa_chance)

@@ -1,19 +1,21 @@
 """Which measures apply to spans. The first of each list leads."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from agree.core.measure import Measure, Scope
+from agree.core.measure import Measure
+from agree.tasks.common.measures import MeasuresByScope
 from agree.tasks.spans.measures.continuum import GAMMA, GAMMA_DISORDER, UNITIZING_ALPHA
 from agree.tasks.spans.measures.retrieval import HEADLINE, OVERLAP_F1, PRECISION, RECALL, SPAN_F1
 from agree.tasks.spans.measures.token_kappa import TOKEN_KAPPA
 
-MEASURES: Mapping[Scope, Sequence[Measure[Any]]] = {
+_AGAINST_REFERENCE: Sequence[Measure[Any]] = (SPAN_F1, OVERLAP_F1, PRECISION, RECALL, TOKEN_KAPPA)
+MEASURES: MeasuresByScope = {
     "all": (HEADLINE, OVERLAP_F1, UNITIZING_ALPHA, GAMMA, GAMMA_DISORDER),
     "label": (SPAN_F1, OVERLAP_F1, UNITIZING_ALPHA),
     "pair": (SPAN_F1, OVERLAP_F1, TOKEN_KAPPA),
     "pair_label": (SPAN_F1, OVERLAP_F1),
-    "reference": (SPAN_F1, OVERLAP_F1, PRECISION, RECALL, TOKEN_KAPPA),
+    "reference": _AGAINST_REFERENCE,
     "reference_label": (SPAN_F1, OVERLAP_F1, PRECISION, RECALL),
-    "pooled": (SPAN_F1, OVERLAP_F1, PRECISION, RECALL, TOKEN_KAPPA),
+    "pooled": _AGAINST_REFERENCE,
 }

@@ -70,15 +70,17 @@ def _annotated_lengths(continua: Continua) -> Floats:
 def _scattered(real: Continua, length: Floats, model: Ints, rng: np.random.Generator) -> Continua:
     """Units with these lengths, as shares of their documents, and their models' labels, in random places."""
     opens: Mask = np.r_[True, (np.diff(real.document) != 0) | (np.diff(real.coder) != 0)]
-    track = np.cumsum(opens) - 1
-    overlapping = np.bincount(track, ~opens & (real.start < np.roll(real.end, 1))) > 0
+    submission = np.cumsum(opens) - 1
+    overlapping = np.bincount(submission, ~opens & (real.start < np.roll(real.end, 1))) > 0
     ticks = np.rint(length * _TICKS).astype(np.intp)
     before = edges_of(ticks)[:-1]
-    before -= before[opens][track]
-    place = rng.random(len(track))
+    before -= before[opens][submission]
+    place = rng.random(len(submission))
     # Sorted uniform places share out the free room as gaps; if there is none, neighbours share the overlap.
-    in_turn = before + place[np.lexsort((place, track))] * (_TICKS - np.bincount(track, ticks))[track]
-    start = np.clip(np.where(overlapping[track], place * (_TICKS - ticks), in_turn), 0, _TICKS - ticks).astype(np.intp)
-    order = np.lexsort((ticks, start, track))
+    in_turn = before + place[np.lexsort((place, submission))] * (_TICKS - np.bincount(submission, ticks))[submission]
+    start = np.clip(np.where(overlapping[submission], place * (_TICKS - ticks), in_turn), 0, _TICKS - ticks).astype(
+        np.intp
+    )
+    order = np.lexsort((ticks, start, submission))
     lengths, label = np.full(len(real.lengths), _TICKS), real.label[model[order]]
     return replace(real, lengths=lengths, start=start[order], end=(start + ticks)[order], label=label)

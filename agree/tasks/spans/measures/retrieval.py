@@ -10,7 +10,7 @@ import numpy as np
 from agree.core.counts import Counts, Mask, from_columns
 from agree.core.measure import RATIOS, Measure, once, ratio, ratio_evidence, share
 from agree.core.notices import Note, NoticeKind
-from agree.tasks.spans.views import Matchups, SpanView
+from agree.tasks.spans.views import SpanPairs, SpanView
 
 # What a mouse picks up by accident; the second is tried too, and named if it does clearly more.
 _STRAYS = (" .,", " .,;:!?()[]\"'“”‘’«»、。，")
@@ -20,8 +20,8 @@ _MUCH, _CLEARLY_MORE = 0.05, 0.02
 def _counts(view: SpanView, hits: Sequence[Mask]) -> Counts:
     """Columns: the hits where each side has them, then all that each side has."""
     units, rows = (
-        view.matchups.units,
-        [own[chosen] for own, chosen in zip(view.matchups.rows, view.chosen, strict=True)],
+        view.pairs.units,
+        [own[chosen] for own, chosen in zip(view.pairs.rows, view.chosen, strict=True)],
     )
     found = [own[hit[chosen]] for own, hit, chosen in zip(rows, hits, view.chosen, strict=True)]
     return from_columns(units, *(np.bincount(own, minlength=len(units)) for own in (*found, *rows)))
@@ -29,17 +29,17 @@ def _counts(view: SpanView, hits: Sequence[Mask]) -> Counts:
 
 @once
 def exact_counts(view: SpanView) -> Counts:
-    return _counts(view, view.matchups.exact)
+    return _counts(view, view.pairs.exact)
 
 
 @once
 def _overlap_counts(view: SpanView) -> Counts:
-    return _counts(view, view.matchups.overlapped)
+    return _counts(view, view.pairs.overlapped)
 
 
 def _details(view: SpanView) -> Mapping[str, Any]:
-    board, total = view.matchups.board, exact_counts(view).total
-    tolerance = {"tolerance": board.tolerance / board.texts.scale} if board.tolerance else {}
+    corpus, total = view.pairs.corpus, exact_counts(view).total
+    tolerance = {"tolerance": corpus.tolerance / corpus.texts.scale} if corpus.tolerance else {}
     return {"spans": [int(total[2]), int(total[3])]} | tolerance
 
 
@@ -53,22 +53,22 @@ def _measure(
         "Hripcsak and Rothschild 2005" if kind == "f1" else "van Rijsbergen 1979",
         counts,
         lambda sums, _: ratio(sums, weights),
-        lambda view: ratio_evidence(counts(view).total, weights, view.matchups.depth),
+        lambda view: ratio_evidence(counts(view).total, weights, view.pairs.depth),
         undefined,
     )
     return replace(plain, details=_details)
 
 
-def _f1(view: Matchups) -> float:
+def _f1(view: SpanPairs) -> float:
     return 2 * len(view.same[0]) / max(sum(len(side.span) for side in view.sides), 1)
 
 
 @once
-def trimming(view: Matchups) -> Note | None:
+def trimming(view: SpanPairs) -> Note | None:
     """Says so if stray spaces and punctuation cost much."""
-    if view.board.texts.noun not in ("character", "token") or (before := _f1(view)) > 1 - _MUCH:
+    if view.corpus.texts.noun not in ("character", "token") or (before := _f1(view)) > 1 - _MUCH:
         return None
-    few, many = (_f1(Matchups(view.board.trimmed(own), view.firsts, view.seconds)) for own in _STRAYS)
+    few, many = (_f1(SpanPairs(view.firsts, view.seconds, view.corpus.trimmed(own))) for own in _STRAYS)
     wider = many - few >= _CLEARLY_MORE or few - before < _MUCH
     if (after := many if wider else few) - before < _MUCH:
         return None
@@ -77,7 +77,7 @@ def trimming(view: Matchups) -> Note | None:
 
 
 SPAN_F1 = _measure("span_f1", "span F1", exact_counts, "f1", "nobody marked such a span")
-HEADLINE = replace(SPAN_F1, takes_target=True, note=lambda view: trimming(view.matchups))
+HEADLINE = replace(SPAN_F1, takes_target=True, note=lambda view: trimming(view.pairs))
 OVERLAP_F1 = _measure("span_f1_overlap", "overlap F1", _overlap_counts, "f1", "nobody marked such a span")
 PRECISION = _measure("precision", "precision", exact_counts, "precision", "the coder marked no such span")
 RECALL = _measure("recall", "recall", exact_counts, "recall", "the reference has no such span")

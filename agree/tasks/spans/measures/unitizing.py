@@ -10,14 +10,14 @@ from agree.tasks.spans.measures.continua import Continua
 
 @dataclass(frozen=True, eq=False)
 class _Sections:
-    """Units that have a length and don't overlap in their track, in order of layer, coder and start.
+    """Units that have a length and don't overlap in their coder layer, in order of layer, coder and start.
 
-    A layer is one label on one team's continuum, and a track is one coder's part of a layer.
+    A layer is one label on one team's continuum, and a coder layer is one coder's part of a layer.
     """
 
     unit: Ints
     layer: Ints
-    track: Ints
+    coder_layer: Ints
     start: Ints
     end: Ints
     # For each layer.
@@ -60,13 +60,13 @@ def _sections(continua: Continua) -> _Sections:
     start, end = continua.start[unit] + offset[document], continua.end[unit] + offset[document]
     opens_layer = _opens(team[document], continua.label[unit])
     layer = np.cumsum(opens_layer) - 1
-    track = np.cumsum(_opens(layer, continua.coder[unit])) - 1
+    coder_layer = np.cumsum(_opens(layer, continua.coder[unit])) - 1
 
-    start_key, end_key = _keyed(track, start, end)
+    start_key, end_key = _keyed(coder_layer, start, end)
     first = np.flatnonzero(np.r_[True, start_key[1:] >= np.maximum.accumulate(end_key)[:-1]])
     lengths, coders = np.diff(team_edges)[team[document[opens_layer]]], continua.coders[document[opens_layer]]
     merged_end = np.maximum.reduceat(end, first)
-    return _Sections(unit[first], layer[first], track[first], start[first], merged_end, lengths, coders)
+    return _Sections(unit[first], layer[first], coder_layer[first], start[first], merged_end, lengths, coders)
 
 
 def _observed(sections: _Sections) -> Floats:
@@ -78,7 +78,7 @@ def _observed(sections: _Sections) -> Floats:
     distance = (start[one] - start[other]).astype(float) ** 2 + (end[one] - end[other]).astype(float) ** 2
     shared = (np.bincount(one, distance, count) + np.bincount(other, distance, count)) / 2
 
-    meetings = np.sort(np.r_[one * count + sections.track[other], other * count + sections.track[one]])
+    meetings = np.sort(np.r_[one * count + sections.coder_layer[other], other * count + sections.coder_layer[one]])
     coders_met = np.bincount(meetings[np.diff(meetings, prepend=-1) > 0] // count, minlength=count)
     coders = sections.coders[sections.layer]
     missed = (coders - 1 - coders_met) * (end - start).astype(float) ** 2
@@ -97,7 +97,7 @@ def _expected(sections: _Sections) -> Floats:
 def _places_in_gaps(sections: _Sections) -> Floats:
     """For each unit, the number of places where it fits within a gap of its layer."""
     layer, length = sections.layer, sections.end - sections.start
-    opens = _opens(sections.track)
+    opens = _opens(sections.coder_layer)
     closes = np.roll(opens, -1)
     before = sections.start - np.where(opens, 0, np.roll(sections.end, 1))
     gap = np.r_[before, (sections.lengths[layer] - sections.end)[closes]]

@@ -1,0 +1,119 @@
+"""The units that counts belong to and that intervals resample: items, sentences, or stretches of a document."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from agree.core.columns import codes, distinct, natural_order, present, rename
+from agree.core.counts import Ints, Mask
+from agree.core.study import Study
+from agree.core.text import natural_key
+
+_IDENTITY = ("scope", "document", "item")
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """The things annotated, in reading order. A unit's number is its row.
+
+    `table` has `scope` (the round that an id belongs to, or "" for the campaign), `document` and
+    `item`, which identify a unit across samples, and `time`, when a coder last annotated it. Where
+    there are no items, a unit is a stretch of a document, and `length` says how many of `noun` it holds. Where ids
+    don't give the reading order, `place` does.
+    """
+
+    noun: str
+    table: pl.DataFrame
+    # How long one of `noun` lasts, where it is a stretch of time.
+    seconds: float | None = None
+
+    def __len__(self) -> int:
+        return self.table.height
+
+    @cached_property
+    def document_of(self) -> Ints | None:
+        """The number of each unit's document, or None if the items belong to no named document."""
+        names = distinct(self.table["document"])
+        return codes(self.table["document"], names) if any(names) or self.lengths is not None else None
+
+    @cached_property
+    def lengths(self) -> Ints | None:
+        return self.table["length"].to_numpy() if "length" in self.table else None
+
+    @property
+    def assigned(self) -> str:
+        """The noun for what a coder is given to annotate."""
+        return self.noun if self.lengths is None else "document"
+
+    def amount(self, units: Ints) -> int:
+        """How many of `noun` these units hold."""
+        return len(units) if self.lengths is None else int(self.lengths[units].sum())
+
+    def united(self, *others: "Units") -> tuple["Units", list[Ints]]:
+        """Return the units of all these samples together, and each sample's numbers among them."""
+        tables = [units.table for units in (self, *others)]
+        together, number = _numbered(self.noun, pl.concat(tables))
+        return together, np.split(number, np.cumsum([table.height for table in tables[:-1]]))
+
+
+class UnitSet:
+    """Units collected from several samples, so that they can be recognised in another."""
+
+    def __init__(self) -> None:
+        self._tables: list[pl.DataFrame] = []
+
+    def add(self, units: Units, only: Ints | None = None) -> None:
+        """Add all these units, or `only` those with these numbers."""
+        table = units.table.select(_IDENTITY)
+        self._tables.append(table if only is None else table[np.unique(only)])
+
+    def among(self, units: Units) -> Mask:
+        """Say for each of these units whether it is in the set."""
+        is_member = np.zeros(len(units), bool)
+        if self._tables:
+            numbered = units.table.select(_IDENTITY).with_row_index()
+            is_member[numbered.join(pl.concat(self._tables), on=_IDENTITY, how="semi")["index"]] = True
+        return is_member
+
+
+def number_units(noun: str, rows: pl.DataFrame, study: Study) -> tuple[Units, Ints]:
+    """Return the units of rows that have `round`, `document`, `item` and `time`, and each row's unit."""
+    scopes = {name: "" for name, round_ in study.rounds.items() if round_.item_scope == "campaign"}
+    if "coder" in rows and rows["time"].null_count() < rows.height:
+        rows = rows.with_columns(time=pl.when(pl.col("coder").is_in(study.with_role("coder"))).then("time"))
+    rows = rows.select("document", "item", "time", pl.col("^(length|place)$"), scope=rename(rows["round"], scopes))
+    return _numbered(noun, rows)
+
+
+def _numbered(noun: str, rows: pl.DataFrame) -> tuple[Units, Ints]:
+    """Number the units in the order of their ids, which doesn't depend on the order of files or rows."""
+    documents, scopes = [sorted(distinct(rows[name]), key=natural_key) for name in ("document", "scope")]
+    items = present(rows["item"]).to_frame()
+    # Only blocks within documents need neighbours side by side; without them any fixed order will do.
+    order = [natural_order("item")] if any(documents) else []
+    names = items.sort(*order, pl.col("item").cast(pl.String))["item"]
+    number = codes(rows["item"], names)
+    if len(documents) * len(scopes) > 1 or "length" in rows or "place" in rows:
+        place = codes(rows["document"], documents) * len(scopes) + codes(rows["scope"], scopes)
+        number = np.unique(place * len(names) + number, return_inverse=True)[1]
+        any_row = np.zeros(number.max(initial=-1) + 1, np.intp)
+        any_row[number] = np.arange(len(number))
+        table = rows[any_row]
+    else:
+        table = rows.head(len(names)).with_columns(item=names)
+    if rows["time"].null_count() < rows.height:
+        latest = rows.group_by(pl.Series("number", number)).agg(pl.col("time").max()).sort("number")
+        table = table.with_columns(latest["time"])
+    if "place" in table:
+        place = codes(table["document"], documents) * len(scopes) + codes(table["scope"], scopes)
+        in_place = np.lexsort((table["place"].to_numpy(), place))
+        table, number = table[in_place], np.argsort(in_place)[number]
+    return Units(noun, table), number
+
+
+def by_part(part: Ints, parts: int) -> list[Ints]:
+    """Return the indices that belong to each part, in order."""
+    order = np.argsort(part, kind="stable")
+    return np.split(order, np.searchsorted(part[order], np.arange(1, parts)))

@@ -1,0 +1,78 @@
+"""Views: some coders' annotations, in the form that a task's measures count."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from agree.core.counts import Ints
+
+# Two labels, and how often they were given to the same thing.
+Confusion = tuple[str, str, int]
+
+
+class View(Protocol):
+    """What a measure is given. The analyses only pass it on."""
+
+    @property
+    def raw_agreement(self) -> float | None:
+        """The share of agreement with no allowance for chance."""
+
+
+class Comparison:
+    """The view of a group or a pair of coders. The defaults suit a task whose sample has no labels."""
+
+    @property
+    def raw_agreement(self) -> float | None:
+        """The share of agreement with no allowance for chance, if the task has one."""
+        return None
+
+    @cached_property
+    def found(self) -> dict[object, Any]:
+        """What the functions marked `@once` have worked out about this view."""
+        return {}
+
+    def of_label(self, label: str) -> View:
+        """Return the view of one label. A task needs this if it lists measures per label."""
+        raise NotImplementedError(f"{type(self).__name__} has no view of one label")
+
+    def confusions(self) -> list[Confusion]:
+        """Count how often two labels were given to the same thing. In a group, each pair of coders counts once."""
+        return []
+
+    def label_counts(self) -> dict[str, int]:
+        """Count how often each label was given."""
+        return {}
+
+
+@dataclass(frozen=True, eq=False)
+class SubmissionPairs(Comparison):
+    """Submission `firsts[i]` against submission `seconds[i]`. This serves a pair, a pool of pairs and a group alike."""
+
+    firsts: Ints
+    seconds: Ints
+    # True for a group, in which neither side is a reference. Otherwise the first side is.
+    symmetric: bool = field(default=False, kw_only=True)
+
+    @cached_property
+    def members(self) -> Ints:
+        """The submissions on either side."""
+        return np.union1d(self.firsts, self.seconds)
+
+    @property
+    def labellers(self) -> Ints:
+        """The submissions whose labels are counted. A reference's are not."""
+        return self.members if self.symmetric else np.unique(self.seconds)
+
+    def tally(self, labels: Sequence[str], first: Ints, second: Ints, weights: Ints | None = None) -> list[Confusion]:
+        """Count the confusions, given the number of each side's label for each thing compared."""
+        if self.symmetric:
+            first, second = np.minimum(first, second), np.maximum(first, second)
+        cells, cell_of = np.unique(first * len(labels) + second, return_inverse=True)
+        counts = np.bincount(cell_of, weights).astype(np.intp).tolist()
+        return [
+            (labels[cell // len(labels)], labels[cell % len(labels)], count)
+            for cell, count in zip(cells.tolist(), counts, strict=True)
+        ]
