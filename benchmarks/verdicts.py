@@ -10,7 +10,7 @@ from agree.analyses.coders.deviation import deviations, ever_flagged, gaps
 from agree.analyses.common.estimates import bare, estimate
 from agree.analyses.rounds.comparison import sides_of
 from agree.analyses.rounds.drift import LEAST_DROP, MOST_POOLING_GAIN, drift
-from agree.core.results import Result, from_row
+from agree.core.estimates import Subject
 from agree.core.settings import Settings
 from agree.sections.common.teams import parting
 from tests.simulation import HEADLINES, LABELS, Week, as_study, campaign, decide
@@ -51,7 +51,7 @@ def _headline(results, task):
 def _coder_findings(results):
     tables = results.tables
     return {
-        "a coder is flagged, over two rounds or in the last": any(map(ever_flagged, results.results)),
+        "a coder is flagged, over two rounds or in the last": any(map(ever_flagged, results._analysis.rows)),
         "a label is over- or underused": _any(tables["label_use"]),
         "a coder's label mix differs": any(own["p_adjusted"] < 0.05 for own in tables["label_mix"]),
         "coders fall into groups": bool(tables["coder_groups"]),
@@ -62,7 +62,7 @@ def _coder_findings(results):
 
 
 def teams_alike(seed, task):
-    teams = [from_row(own) for own in agree.coders(campaign(seed, task, [FOUR])).tables["teams"]]
+    teams = agree.coders(campaign(seed, task, [FOUR]))._analysis.questions[0].teams
     return {"False alarms: teams end apart": parting(teams) is not None}
 
 
@@ -85,7 +85,7 @@ def equal_coders(seed, task):
     study = campaign(seed, task, [FOUR])
     [side] = sides_of(study, study.questions["q"], ["1"], Settings())
     found = gaps(side.sample, side.people.coders, Settings())
-    row = deviations([found], side.people.coders, side.sample.units.assigned, Result("", "", "q", "1"))[0]
+    row = deviations({"1": found}, side.people.coders, side.sample.units.assigned, "q")[0]
     return {"Coverage: a coder's deviation": row.low <= 0 <= row.high}
 
 
@@ -239,7 +239,7 @@ def _alarm(study, since):
     question, settings = study.questions["q"], Settings(**QUICK)
     sides = sides_of(study, question, study.round_order, settings)
     lead = bare(sides[0].sample.measures("all")[:1])
-    rows = [estimate(lead, own.group(), own.sample.units, Result("", "", "q", own.round), settings)[0] for own in sides]
+    rows = [estimate(lead, own.group(), own.sample.units, Subject("q", own.round), settings)[0] for own in sides]
     values = np.array([row.value for row in rows])
     return any(
         drift(study, question, rows[:n], sides[n - 2 : n], settings).alarm

@@ -1,7 +1,8 @@
 """How much to annotate twice in the next round, if it is like the latest."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
@@ -10,15 +11,17 @@ from scipy import sparse
 from scipy.special import ndtri, stdtrit
 
 from agree.analyses.agreement.score import headline
+from agree.analyses.common.analysis import Analysis, SideTables, results_of
 from agree.analyses.common.estimates import SMALL_SUPPORT
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.panel import CROWD, CROWD_OVERLAP, panel
 from agree.analyses.common.selection import questions_and_rounds, until_last_by_people
 from agree.core.counts import cells
+from agree.core.estimates import Estimate, Subject
 from agree.core.measure import Measure
-from agree.core.results import JsonRows, Result, Results
+from agree.core.results import JsonRows, Results
 from agree.core.settings import Settings
-from agree.core.study import Study
+from agree.core.study import Question, Study
 from agree.stats.clusters import ENOUGH_DOCUMENTS
 from agree.stats.transforms import scaled
 from agree.tasks.common.sample import Sample
@@ -29,27 +32,45 @@ POWER = 0.8
 _FEWEST_TO_PLAN = 10
 
 
+@dataclass(frozen=True)
+class Plan:
+    question: Question
+    # That of the round from which the next is planned.
+    headline: Estimate
+    labelled: str
+    tables: Mapping[str, JsonRows]
+
+    @property
+    def rows(self) -> list[Estimate]:
+        return [self.headline]
+
+    def side_tables(self) -> SideTables:
+        return [(self.headline.round, self.tables)]
+
+
+class Plans(Analysis[Plan]):
+    """The outcome of `plan`."""
+
+
 def plan(study: Study, settings: Settings) -> Results:
     findings = Findings(study, settings.overridden(measure=()))
     study = findings.study
+    plans = []
     for question, rounds in questions_and_rounds(study, settings):
         rounds = until_last_by_people(study, question, rounds)
         sample = findings.sample(question, rounds[-1:])
         people = panel(study, sample, settings)
-        row = headline(sample, people, Result("", "", question.name, rounds[-1]), settings.overridden(resamples=None))
+        row = headline(sample, people, Subject(question.name, rounds[-1]), settings.overridden(resamples=None))
         findings.choice(sample, "all")
-        findings.rows.append(row)
-        findings.add_tables(plan_tables(study, sample, people.coders, row, settings), question.name, rounds[-1])
-    return findings.results()
+        plans.append(plan_from(study, sample, people.coders, row, settings))
+    return results_of(findings.analysis(Plans, plans))
 
 
-def plan_tables(
-    study: Study, sample: Sample, coders: Sequence[str], row: Result, settings: Settings
-) -> dict[str, JsonRows]:
-    """`row` is the round's headline."""
+def plan_from(study: Study, sample: Sample, coders: Sequence[str], row: Estimate, settings: Settings) -> Plan:
+    """Plans the next round from the sample of the latest, whose headline is `row`."""
     width, change = settings.width or DEFAULT_WIDTH, settings.change or DEFAULT_CHANGE
     least = CROWD_OVERLAP if settings.min_overlap is None else settings.min_overlap
-    lead, items = sample.measures("all")[0], row.extra["items"]
+    lead, items = sample.measures("all")[0], row.items
     facts = {"measure": lead.name, "title": lead.title, "counted": sample.units.noun, "items": items}
     facts["seconds_each"] = sample.units.seconds
     facts |= {"width": width, "change": change, "power": POWER, "min_overlap": least}
@@ -59,17 +80,18 @@ def plan_tables(
         votes = sample.votes(coders)
         coverage = cells(votes.coder, votes.point, (len(sample.coders), len(votes.unit)))
         facts["overlap_in"] = f"marked {votes.noun}"
-    return {
+    tables = {
         "plan": [facts | _sizes(row, lead, width, change)],
         "thin_pairs": _thin_pairs(coverage[np.flatnonzero(np.isin(sample.coders, coders))], coders, least),
         "thin_labels": _thin_labels(sample, coders, items, study.label_sets.get((row.round, row.question), ())),
     }
+    return Plan(study.questions[row.question], row, sample.labelled, tables)
 
 
-def _sizes(row: Result, lead: Measure[Any], width: float, change: float) -> dict[str, Any]:
+def _sizes(row: Estimate, lead: Measure[Any], width: float, change: float) -> dict[str, Any]:
     sizes = dict.fromkeys(("for_width", "for_change", "documents_for_width", "documents_for_change"))
-    if row.value is None or row.low is None or row.high is None or row.extra["items"] < _FEWEST_TO_PLAN:
-        few = row.value is not None and (row.extra["items"] < _FEWEST_TO_PLAN or row.n < 2)
+    if row.value is None or row.low is None or row.high is None or row.items < _FEWEST_TO_PLAN:
+        few = row.value is not None and (row.items < _FEWEST_TO_PLAN or row.n < 2)
         return sizes | {
             "undefined": row.undefined or ("too little was annotated twice" if few else "there is no interval")
         }
@@ -87,7 +109,7 @@ def _sizes(row: Result, lead: Measure[Any], width: float, change: float) -> dict
         "change": _units(math.sqrt(2) * spread / (centre - _on_scale(inside, lead)), float(ndtri(POWER)), clustered),
     }
     for goal, units in needed.items():
-        sizes[f"for_{goal}"] = math.ceil(units * row.extra["items"] / row.n)
+        sizes[f"for_{goal}"] = math.ceil(units * row.items / row.n)
         sizes[f"documents_for_{goal}"] = math.ceil(units) if clustered else None
     return sizes | {"undefined": None}
 

@@ -2,21 +2,24 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from agree.analyses.common.analysis import as_result
 from agree.analyses.common.estimates import estimate
 from agree.analyses.common.selection import MeasureChoice
 from agree.core import outputs
 from agree.core.counts import Ints
 from agree.core.errors import AgreeError
+from agree.core.estimates import Row, Subject
 from agree.core.measure import RATIOS
 from agree.core.notices import Notice, as_warnings, locate
-from agree.core.results import JsonRows, Result, Results
+from agree.core.records import to_json
+from agree.core.results import JsonRows, Results
 from agree.core.settings import Settings
 from agree.core.study import FIRST_ROUND
 from agree.core.text import quote
@@ -26,6 +29,7 @@ from agree.formats.tables.layout import UNNAMED_QUESTIONS
 from agree.tasks.common.sample import Units
 from agree.tasks.dependencies import breakdowns
 from agree.tasks.dependencies import measures as registry
+from agree.tasks.dependencies.evald import Evaluation
 from agree.tasks.dependencies.exclusion import exclusion
 from agree.tasks.dependencies.frames import frame_confusions
 from agree.tasks.dependencies.treebank import Treebank
@@ -33,7 +37,15 @@ from agree.tasks.dependencies.views import Corpus, Matchups, matchups
 
 SIDES = ("gold", "system")
 _QUESTION = UNNAMED_QUESTIONS["dependencies"]
+_SUBJECT = Subject(_QUESTION, FIRST_ROUND, "reference", SIDES)
 _CONTEXT = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClassScore(Row):
+    """Precision, recall or F1 of one relation, direction or distance. `support` is its denominator."""
+
+    support: float
 
 
 def evald(gold: Path, system: Path, settings: Settings) -> Results:
@@ -56,18 +68,22 @@ def evald(gold: Path, system: Path, settings: Settings) -> Results:
     corpus = Corpus(bank, own, exclusion(bank, own, notices), settings.seed)
     view = matchups(corpus, firsts, seconds, firsts, own.align)
     units = Units("sentence", bank.trees.select("document").head(len(firsts)))
-    choice, blank = MeasureChoice(settings.measure), Result("", "reference", _QUESTION, FIRST_ROUND, SIDES)
+    choice = MeasureChoice(settings.measure)
     measures = choice.among(registry.measures(bank)["reference"])
     with ThreadPoolExecutor() as pool:
         analysis = pool.submit(lambda: breakdowns.tables(view) | {"frames": frame_confusions(view)})
-        rows = estimate([m for m in measures if m in registry.HEADLINES], view, units, blank, settings)
+        rows = estimate([m for m in measures if m in registry.HEADLINES], view, units, _SUBJECT, settings)
         rows += estimate(
-            [m for m in measures if m not in registry.HEADLINES], view, units, blank, settings.overridden(resamples=0)
+            [m for m in measures if m not in registry.HEADLINES],
+            view,
+            units,
+            _SUBJECT,
+            settings.overridden(resamples=0),
         )
         tables = {"ill_formed": breakdowns.ill_formed(bank)} | analysis.result()
     tables |= {"word_errors": breakdowns.word_errors(view)} if settings.list_errors else {}
-    by_class = list(_class_rows(tables, replace(blank, n=len(view.units), unit=units.noun)))
-    rows += [row for row in by_class if choice.wants(row.measure)]
+    by_class = list(_class_rows(tables, len(view.units)))
+    chosen = [*rows, *(row for row in by_class if choice.wants(row.measure))]
     choice.check(also={row.measure for row in by_class})
     notices = sorted({*notices, *breakdowns.tree_notices(bank)})
     sizes = zip(SIDES, files, (firsts, seconds), strict=True)
@@ -76,12 +92,13 @@ def evald(gold: Path, system: Path, settings: Settings) -> Results:
             {"side": name, "file": words["file"][0], "sentences": len(trees), "tokens": words.height}
             for name, words, trees in sizes
         ],
-        "measures": choice.table(measure.name for measure in measures),
-        "problems": [asdict(notice) for notice in notices],
+        "measures": to_json(choice.facts(measure.name for measure in measures)),
+        "problems": to_json(notices),
     }
     if settings.evalb:
         outputs.write(Path(settings.evalb), _evalb_rows(view, firsts).encode())
-    return Results(rows, tables, as_warnings(notices), settings.record())
+    evaluation = Evaluation(rows, tables, settings.record())
+    return Results(list(map(as_result, chosen)), tables, as_warnings(notices), settings.record(), _analysis=evaluation)
 
 
 def _check_outputs(taken: list[Path], settings: Settings) -> None:
@@ -154,7 +171,7 @@ def _check_texts(bank: Treebank, split: int) -> None:
         )
 
 
-def _class_rows(tables: dict[str, JsonRows], blank: Result) -> Iterator[Result]:
+def _class_rows(tables: dict[str, JsonRows], sentences: int) -> Iterator[ClassScore]:
     """Precision, recall and F1 of each relation, and the first two of each direction and distance."""
     kinds = [("", "relations", "label", "correct"), ("las_", "relations", "label", "with_head")]
     kinds += [(f"{key}_", f"{key}s", key, "correct") for key in ("direction", "distance")]
@@ -170,13 +187,14 @@ def _class_rows(tables: dict[str, JsonRows], blank: Result) -> Iterator[Result]:
                         "recall": "the gold file has no",
                     }[name]
                     undefined = None if total else f"{whose} such word"
-                    yield replace(
-                        blank,
+                    yield ClassScore(
+                        **vars(replace(_SUBJECT, label=row[key])),
+                        n=sentences,
+                        unit="sentence",
                         measure=prefix + name,
-                        label=row[key],
                         value=value,
                         undefined=undefined,
-                        extra={"support": total},
+                        support=total,
                     )
 
 

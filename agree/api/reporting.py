@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from agree.analyses.common.analysis import results_of
 from agree.analyses.report.anonymity import anonymous
 from agree.analyses.report.feedback import feedback
 from agree.analyses.report.review import review
@@ -24,13 +25,16 @@ ENDINGS = (".pdf", ".html", ".xlsx")
 def write_report(study: Study, settings: Settings, output: Path, coder: str | None) -> Results:
     ending, logo = output.suffix.lower(), _logo(settings.logo)
     if coder is not None:
-        results = feedback(study, settings, coder)
-        document = feedback_sheet(results, "you" if settings.anonymize else coder)
+        private = feedback(study, settings, coder)
+        results = private.results()
+        document = feedback_sheet(private, "you" if settings.anonymize else coder)
     else:
         study, settings = anonymous(study, settings) if settings.anonymize else (study, settings)
         reviewed = review(study, settings, every_dispute=ending != ".pdf")
-        results, document = reviewed.results, campaign_report(reviewed)
-        document = document if ending == ".pdf" else replace(document, sheets=appendix(reviewed))
+        # A review holds the study and its measures, which the results must not keep alive.
+        results = replace(results_of(reviewed), _analysis=None)
+        document = campaign_report(reviewed)
+        document = document if ending == ".pdf" else replace(document, sheets=appendix(reviewed, results.tables))
     progress.say(f"Writing {output.name}")
     content, missing = _rendered(replace(document, paper=settings.paper or "a4", logo=logo), ending)
     outputs.write(output, content)

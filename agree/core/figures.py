@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from agree.core.results import Result
+from agree.core.estimates import SIGNIFICANCE, Difference, Estimate, Row, Window
 from agree.core.text import named
-from agree.stats.randomization import SIGNIFICANCE
 from reports.document import Table
 
 DASH = "–"
@@ -19,28 +18,28 @@ def number(value: float | None, digits: int = 2, signed: bool = False) -> str:
     return f"{rounded:{'+' if signed and rounded else ''}.{digits}f}".replace("-", "−")
 
 
-def _digits(row: Result) -> int:
+def _digits(row: Row) -> int:
     """A third digit where two would pass for perfection, or seem to contradict a subtraction."""
     if row.value is None:
         return 2
     if abs(row.value) >= _LARGE:
         return 1
-    if "sides" in row.extra:
-        first, second = (round(side["value"], 2) for side in row.extra["sides"])
+    if isinstance(row, Difference):
+        first, second = (round(side.value or 0, 2) for side in row.sides)
         return 2 if round(second - first, 2) == round(row.value, 2) else 3
     return 3 if 0.995 <= row.value < 1 else 2
 
 
-def value(row: Result) -> str:
+def value(row: Row) -> str:
     return "undefined" if row.value is None else number(row.value, _digits(row), signed=row.kind == "test")
 
 
-def sides(row: Result) -> list[str]:
+def sides(row: Difference) -> list[str]:
     """The two values of which a test row is the difference."""
-    return [number(side["value"]) for side in row.extra["sides"]]
+    return [number(side.value) for side in row.sides]
 
 
-def interval(row: Result, digits: int | None = None) -> str:
+def interval(row: Row, digits: int | None = None) -> str:
     if row.low is None:
         return DASH
     digits = digits or (min(_digits(row), 2) if row.kind == "test" else _digits(row))
@@ -51,16 +50,16 @@ def interval(row: Result, digits: int | None = None) -> str:
     return " to ".join(number(own, places, signed=True) for own, places in bounds)
 
 
-def with_interval(row: Result) -> str:
+def with_interval(row: Row) -> str:
     """`0.71 (0.62 to 0.79)`."""
     return value(row) if row.low is None else f"{value(row)} ({interval(row)})"
 
 
-def against_target(row: Result, *bars: float) -> str:
+def against_target(row: Estimate, *bars: float) -> str:
     """The same for a verdict, whose bounds must not round onto or across the target, or any further bar."""
     if row.low is None or row.high is None:
         return value(row)
-    bars += (row.extra["target"],) if "target" in row.extra else ()
+    bars += () if row.target is None else (row.target,)
     gaps = [(bound, bar) for bound in (row.low, row.high) for bar in bars if bound != bar]
     digits = _digits(row)
     while digits < 4 and any((round(bound, digits) - bar) * (bound - bar) <= 0 for bound, bar in gaps):
@@ -88,7 +87,7 @@ def p_value(p: float | None) -> str:
     return "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
 
 
-def p_phrase(p: float) -> str:
+def p_phrase(p: float | None) -> str:
     shown = p_value(p)
     return f"p\xa0{shown}" if shown.startswith("<") else f"p\xa0=\xa0{shown}"
 
@@ -99,13 +98,14 @@ def rounded_up(amount: int) -> int:
     return -(-amount // step) * step
 
 
-def window(row: Result) -> str | None:
+def window(used: Window | None) -> str:
     """`3 tokens`, or `2 to 4 tokens` where it differs by document or pair."""
-    if "window_range" not in row.extra:
-        return None
-    sizes = " to ".join(f"{size:,}" for size in dict.fromkeys(row.extra["window_range"]))
-    step = f" of {row.extra['step'] * 1000:g} ms" if "step" in row.extra else ""
-    return f"{sizes} {row.extra['window_unit']}{'s' * (sizes != '1')}{step}"
+    if used is None:
+        return DASH
+    sizes = " to ".join(f"{size:,}" for size in dict.fromkeys((used.shortest, used.longest)))
+    unit = used.unit if sizes == "1" else f"{used.unit}s"
+    step = "" if used.step is None else f" of {used.step * 1000:g} ms"
+    return f"{sizes} {unit}{step}"
 
 
 def without_empty_columns(table: Table) -> Table:

@@ -1,6 +1,6 @@
 """What a measure is: counts per unit, and a value from their sum."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Generic, Literal, Protocol, TypeVar
@@ -67,14 +67,14 @@ class Measure(Generic[Data]):
     no_units: Callable[[Data], str | None] | None = None
     # What a reader must know about this value, such as units that it left out.
     note: Callable[[Data], Note | str | None] | None = None
-    # Side figures, as extra keys of the result: the window that was used, or a baseline.
-    details: Callable[[Data], Mapping[str, Any]] | None = None
+    # Side figures, such as the window or a baseline: a record whose fields become further keys of the result.
+    details: Callable[[Data], object] | None = None
     # Whether `--target` applies although the measure has no target of its own.
     takes_target: bool = False
     # Computed only when `--measure` names it.
     costly: bool = False
-    # What it worked out on the way, such as an alignment, by the name of the table.
-    tables: Callable[[Data], Mapping[str, list[dict[str, Any]]]] | None = None
+    # What it worked out on the way, such as an alignment: a record whose fields are tables.
+    tables: Callable[[Data], object] | None = None
 
     @property
     def transform(self) -> Transform:

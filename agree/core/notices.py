@@ -1,19 +1,20 @@
 """What was skipped or looked wrong in the data, counted by reason and located."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from enum import Enum, auto
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
 
 import numpy as np
 import polars as pl
 
+from agree.core.records import NOT_WRITTEN
 from agree.core.text import listing
 
 _MOST_RANGES = 500
 _ROW_ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods", "data frame")
 
 
-class NoticeKind(Enum):
+class NoticeKind(StrEnum):
     """Names the notices and notes that code acts on, so that it never has to search their wording."""
 
     OTHER = auto()
@@ -42,6 +43,8 @@ class Notice:
     file: str = ""
     place: str = ""
     count: int = 1
+    # It is not stored, so a notice that comes back from a campaign must equal the one that went in.
+    kind: NoticeKind = field(default=NoticeKind.OTHER, compare=False, repr=False, metadata=NOT_WRITTEN)
 
     @property
     def where(self) -> str:
@@ -63,8 +66,10 @@ def first_place(rows: pl.DataFrame) -> str:
     return locate(*rows.select(pl.col("file").cast(pl.String), "line").sort("file", "line").row(0))
 
 
-def at_lines(reason: str, file: str, lines: Iterable[int], count: int | None = None) -> list[Notice]:
-    """One problem for these lines of a file, or none when there are no lines."""
+def at_lines(
+    reason: str, file: str, lines: Iterable[int], count: int | None = None, kind: NoticeKind = NoticeKind.OTHER
+) -> list[Notice]:
+    """Returns one notice for these lines of a file, or none when there are no lines."""
     numbers = np.unique(np.fromiter(lines, np.int64))
     if not len(numbers):
         return []
@@ -74,11 +79,11 @@ def at_lines(reason: str, file: str, lines: Iterable[int], count: int | None = N
     if len(starts) > _MOST_RANGES:
         ranges.append("…")
     noun = line_noun(file) + ("s" if len(numbers) > 1 else "")
-    return [Notice(reason, file, f"{noun} {', '.join(ranges)}", count or len(numbers))]
+    return [Notice(reason, file, f"{noun} {', '.join(ranges)}", count or len(numbers), kind)]
 
 
 def at_rows(reason: str, rows: pl.DataFrame) -> list[Notice]:
-    """One problem for each file among rows that have `file` and `line`."""
+    """Returns one notice for each file among rows that have `file` and `line`."""
     by_file = rows.select("file", "line").partition_by("file", as_dict=True)
     return [
         notice for (file,), part in by_file.items() for notice in at_lines(reason, str(file), part["line"], part.height)

@@ -12,18 +12,25 @@ from functools import cache
 from typing import Any, NamedTuple
 
 # The key is absent when the value is None.
-OMIT_NONE: Mapping[str, object] = {"omit_none": True}
+OMIT_NONE: dict[str, object] = {"omit_none": True}
 # The keys of this record or mapping stand among those of its parent. None adds no keys.
-FLATTEN: Mapping[str, object] = {"flatten": True, "omit_none": True}
+FLATTEN: dict[str, object] = {"flatten": True, "omit_none": True}
 # The field is for the code alone.
-NOT_WRITTEN: Mapping[str, object] = {"not_written": True}
+NOT_WRITTEN: dict[str, object] = {"not_written": True}
+# The value is written as its `str`.
+AS_TEXT: dict[str, object] = {"as_text": True}
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
-def json_key(key: str) -> Mapping[str, object]:
+def json_key(key: str) -> dict[str, object]:
     """Marks a field whose key in JSON is not its name."""
     return {"key": key}
+
+
+def written_if(attribute: str) -> dict[str, object]:
+    """Marks a field that has a key, even a null one, only when this attribute of its record is true."""
+    return {"condition": attribute}
 
 
 class _WrittenField(NamedTuple):
@@ -31,13 +38,22 @@ class _WrittenField(NamedTuple):
     key: str
     omit_none: bool
     flatten: bool
+    as_text: bool
+    condition: str | None
 
 
 @cache
 def _written_fields(record_type: type) -> list[_WrittenField]:
     markers = {field.name: field.metadata for field in fields(record_type)}
     return [
-        _WrittenField(name, marker.get("key", name), "omit_none" in marker, "flatten" in marker)
+        _WrittenField(
+            name,
+            marker.get("key", name),
+            "omit_none" in marker,
+            "flatten" in marker,
+            "as_text" in marker,
+            marker.get("condition"),
+        )
         for name, marker in markers.items()
         if "not_written" not in marker
     ]
@@ -45,22 +61,26 @@ def _written_fields(record_type: type) -> list[_WrittenField]:
 
 def to_json(value: object) -> Any:
     """Returns records and mappings as dictionaries, and tuples as lists, at any depth."""
-    value_type: type = type(value)
-    if value_type in _SCALARS:
-        return value
     if isinstance(value, list | tuple):
         return [member if type(member) in _SCALARS else to_json(member) for member in value]
-    if isinstance(value, Mapping):
-        return {key: member if type(member) in _SCALARS else to_json(member) for key, member in value.items()}
-    if not is_dataclass(value):
+    if not (isinstance(value, Mapping) or is_dataclass(value)):
         return value
+    members = json_fields(value).items()
+    return {key: member if type(member) in _SCALARS else to_json(member) for key, member in members}
+
+
+def json_fields(record: object) -> Mapping[str, Any]:
+    """Returns the keys that a record or mapping has in JSON, with their values not yet converted."""
+    if isinstance(record, Mapping):
+        return record
+    record_type: type = type(record)
     written: dict[str, Any] = {}
-    for name, key, omit_none, flatten in _written_fields(value_type):
-        member = getattr(value, name)
-        if member is None and omit_none:
+    for name, key, omit_none, flatten, as_text, condition in _written_fields(record_type):
+        member = getattr(record, name)
+        if (member is None and omit_none) or (condition and not getattr(record, condition)):
             continue
         if flatten:
-            written |= to_json(member)
+            written |= json_fields(member)
         else:
-            written[key] = member if type(member) in _SCALARS else to_json(member)
+            written[key] = str(member) if as_text else member
     return written

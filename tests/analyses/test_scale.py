@@ -27,10 +27,10 @@ def test_a_report_gives_a_crowds_extremes_their_intervals(monkeypatch):
         (r.coders, r.label, r.value) for r in full.rows
     ]
     assert all(row.low is None or row == whole for row, whole in zip(brief.rows, full.rows, strict=True))
-    for rows in (brief.select("pair"), brief.select("reference", measure="accuracy")):
+    for rows in (brief.latest.select("pair"), brief.latest.select("reference", measure="accuracy")):
         has_interval = [row.low is not None for row in verdicts.ranked_pairs(rows)]
         assert has_interval == [True, True, *[False] * (len(rows) - 3), True]
-    assert any("only the extremes" in warning for warning in limited.results.warnings)
+    assert any("only the extremes" in warning for warning in limited.notes)
     assert all(row.low is not None for row in agree.score(study, measure="cohen_kappa").results if row.coders)
 
 

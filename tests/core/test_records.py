@@ -1,5 +1,7 @@
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from agree.core.estimates import Estimate
+from agree.core.notices import Note, Notice, NoticeKind
 from agree.core.records import FLATTEN, NOT_WRITTEN, OMIT_NONE, json_key, to_json
 
 
@@ -24,3 +26,14 @@ def test_markers_rename_flatten_and_omit_while_other_nulls_stay():
 
 def test_flattening_none_adds_no_keys():
     assert to_json(Move("a", None)) == {"from": "a", "earlier": []}
+
+
+def test_a_conditional_key_is_null_or_absent_and_a_note_is_its_text():
+    row = Estimate("q", "1", measure="m", items=3, note=Note("spans differ", "trim them"))
+    assert to_json(row)["note"] == "spans differ: trim them"
+    assert "agreement" not in to_json(row)
+    assert to_json(replace(row, chance_corrected=True))["agreement"] is None
+
+
+def test_a_notices_kind_is_not_written():
+    assert list(to_json(Notice("why", kind=NoticeKind.UNKNOWN_FORMAT))) == ["reason", "file", "place", "count"]

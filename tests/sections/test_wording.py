@@ -10,7 +10,7 @@ import pytest
 
 import agree
 from agree.core import figures
-from agree.core.results import Result
+from agree.core.estimates import Estimate
 from agree.sections.common import disputes, guidelines, verdicts
 from tests.helpers import csv_text, from_table, long_frame
 from tests.simulation import LABELS, Week, campaign
@@ -23,9 +23,9 @@ def report(source, **options):
     return " ".join(html.unescape(re.sub("<[^>]*>", "", page)).split())
 
 
-def judged(value, low, high, verdict, label=None, **extra):
-    extra = {"items": 500, "support": 50, "target": 0.8, "more_items": None} | extra
-    return Result("m", "all", "q", "1", (), label, value, low, high, verdict=verdict, extra=extra)
+def judged(value, low, high, verdict, label=None, support=50, target=0.8):
+    numbers = {"value": value, "low": low, "high": high, "items": 500, "support": support, "target": target}
+    return Estimate("q", "1", label=label, measure="m", verdict=verdict, **numbers)
 
 
 @pytest.mark.parametrize(
@@ -87,8 +87,8 @@ def test_a_guideline_is_not_said_to_move_labels_the_way_they_did_not_go(touched,
     before, after = (0.03 if others else 0.3), np.array([touched] * 3 + [others] * 3)
     weeks = [Week(before, 1500, 2, "a"), Week(before, 1500, 2, "a"), Week(after, 1500, 2, "b")]
     study = campaign(1, "labels", weeks, touches=LABELS[:3])
-    effect = agree.compare(study, guidelines=("a", "b"), resamples=50, permutations=99).results[-1]
-    assert (effect["touched_labels"]["after"] < effect["touched_labels"]["before"]) == (effect.verdict == "higher")
+    effect = agree.compare(study, guidelines=("a", "b"), resamples=50, permutations=99)._analysis.rows[-1]
+    assert (effect.touched_labels.after < effect.touched_labels.before) == (effect.verdict == "higher")
     assert f"{in_full} the other labels" in guidelines.verdict(effect)
     assert guidelines.brief(effect) == in_brief
 

@@ -1,6 +1,7 @@
 """What to discuss first: the points on which coders differ, worst first."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -8,12 +9,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from agree.analyses.common.analysis import Analysis, SideTables, results_of
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.selection import questions_and_rounds, until_last_by_people, with_role
+from agree.analyses.rounds.comparison import RoundSample
+from agree.core import progress
 from agree.core.counts import Ints
 from agree.core.results import JsonRows, Results
 from agree.core.settings import Settings
-from agree.core.study import DECIDED, Study
+from agree.core.study import DECIDED, Question, Study
 from agree.core.text import spelled
 from agree.history.across_rounds import joined_until
 from agree.tasks.common.sample import Sample
@@ -21,6 +25,7 @@ from agree.tasks.common.votes import NONE, PLACE, Answers
 
 # The words that accept a suggestion. The second is for where the first is a label.
 ACCEPTING = ("ok", "agreed")
+_TO_DISCUSS = 6
 
 
 class Adjudication:
@@ -134,13 +139,45 @@ def _tied(answers: Sequence[str], blank: str | None) -> list[str]:
     )
 
 
+@dataclass(frozen=True)
+class Disagreements:
+    """One round's count of disputed points, and a list of all of them or of the first to discuss."""
+
+    question: Question
+    round: str
+    tables: Mapping[str, JsonRows]
+    # Every disputed point, where `tables` has only the first and a report lists all in a sheet.
+    all_points: Sequence[Mapping[str, Any]] = ()
+    rows: tuple[()] = ()
+
+    def side_tables(self) -> SideTables:
+        return [(self.round, self.tables)]
+
+
+class Disputes(Analysis[Disagreements]):
+    """The outcome of `disagreements`."""
+
+
+def to_discuss(findings: Findings, question: Question, latest: RoundSample, lists_all: bool) -> Disagreements:
+    """Returns a report's part on disagreements."""
+    progress.say("Ranking the disagreements")
+    joined = joined_until(findings.edited, question.name, latest.round)
+    sample = latest.sample if joined is findings.study else findings.sample(question, [latest.round], joined)
+    adjudication = Adjudication(joined, sample, question.name, latest.round)
+    disputed = adjudication.ranked()
+    first = adjudication.first_to_discuss(disputed, _TO_DISCUSS)
+    tables = {"disputed": [adjudication.summary(disputed)], "disagreements": first}
+    return Disagreements(question, latest.round, tables, adjudication.rows(disputed) if lists_all else ())
+
+
 def disagreements(study: Study, settings: Settings) -> Results:
     findings = Findings(study, settings.overridden(measure=()))
+    questions = []
     for question, rounds in questions_and_rounds(study, settings, with_redone=True):
         rounds = until_last_by_people(study, question, rounds)
         joined = joined_until(study, question.name, rounds[-1])
         adjudication = Adjudication(joined, findings.sample(question, rounds[-1:], joined), question.name, rounds[-1])
         disputed = adjudication.ranked()
         tables = {"disagreements": adjudication.rows(disputed), "disputed": [adjudication.summary(disputed)]}
-        findings.add_tables(tables, question.name, rounds[-1])
-    return findings.results()
+        questions.append(Disagreements(question, rounds[-1], tables))
+    return results_of(findings.analysis(Disputes, questions))

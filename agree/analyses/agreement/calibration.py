@@ -1,22 +1,25 @@
 """What a score means on these data: damage the annotations at known rates, and read the curves backwards."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from agree.analyses.agreement.score import Choice
-from agree.analyses.common.estimates import statistic_of, value_of, with_extra
+from agree.analyses.common.analysis import Analysis, SideTables, results_of
+from agree.analyses.common.estimates import statistic_of, value_of
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.panel import Panel, panel
 from agree.analyses.common.selection import questions_and_rounds
+from agree.analyses.rounds.comparison import RoundSample
 from agree.core import progress
 from agree.core.counts import Counts, Floats
+from agree.core.estimates import Row
 from agree.core.measure import Measure, Scope
-from agree.core.results import JsonRows, Result, Results
+from agree.core.results import JsonRows, Results
 from agree.core.settings import Settings
-from agree.core.study import Study
+from agree.core.study import Question, Study
 from agree.tasks.common.sample import MOST_OPEN_RATE, Damage, Pairs, Sample, Trial, View
 
 DEFAULT_REPEATS = 10
@@ -29,6 +32,7 @@ _OVER_ALL = range(110, 100 * MOST_OPEN_RATE + 1, 10)
 # A curve ends where the data have no room for this share of the damage.
 _ROOM = 0.97
 _EDGE = 1e-9
+NO_DAMAGES = "its task defines no kinds of damage, so there are no curves to read a score from"
 
 
 @dataclass(frozen=True)
@@ -39,29 +43,49 @@ class _Observed:
     values: Mapping[str, float | None]
 
 
+@dataclass(frozen=True, kw_only=True)
+class CurvePoint(Row):
+    """A measure's mean over the repeats, at one rate of one kind of damage to the annotations of `damaged`."""
+
+    damaged: Sequence[str]
+    damage: str = ""
+    rate: float = 0.0
+
+
 @dataclass(frozen=True)
 class Calibration:
-    rows: Sequence[Result]
-    tables: Mapping[str, JsonRows]
-    notes: Sequence[str]
+    question: Question
+    round: str
+    rows: Sequence[CurvePoint] = ()
+    tables: Mapping[str, JsonRows] = field(default_factory=dict)
+    # The measures' titles, by name.
+    titles: Mapping[str, str] = field(default_factory=dict)
+    notes: Sequence[str] = ()
+    task_has_damages: bool = True
+
+    def side_tables(self) -> SideTables:
+        return [(self.round, self.tables)]
+
+
+class Calibrations(Analysis[Calibration]):
+    """The outcome of `calibrate`."""
 
 
 def calibrate(study: Study, settings: Settings) -> Results:
     findings = Findings(study, settings)
-    study = findings.study
-    for question, rounds in questions_and_rounds(study, settings):
+    questions = []
+    for question, rounds in questions_and_rounds(findings.study, settings):
         sample = findings.sample(question, rounds[-1:])
-        blank = Result("", "all", question.name, rounds[-1])
-        found = calibration(sample, panel(study, sample, settings), findings.choice, blank, settings)
-        findings.rows += found.rows
-        findings.add_tables(found.tables, question.name, rounds[-1])
-        for note in found.notes:
-            findings.note(question.name, rounds[-1], note)
-    return findings.results()
+        latest = RoundSample(rounds[-1], sample, panel(findings.study, sample, settings))
+        questions.append(calibration(question, latest, findings.choice, settings))
+        for note in questions[-1].notes:
+            findings.note(question.name, latest.round, note)
+    return results_of(findings.analysis(Calibrations, questions))
 
 
-def calibration(sample: Sample, people: Panel, choice: Choice | None, blank: Result, settings: Settings) -> Calibration:
+def calibration(question: Question, latest: RoundSample, choice: Choice | None, settings: Settings) -> Calibration:
     """The reference is damaged, or without one each coder in turn. With no `choice`, only what a report draws."""
+    sample, people = latest.sample, latest.people
     reference = settings.reference if settings.reference in people.references else next(iter(people.references), None)
     sources = [reference] if reference else list(people.coders or sample.coders)
     repeats = settings.repeats or DEFAULT_REPEATS
@@ -70,22 +94,25 @@ def calibration(sample: Sample, people: Panel, choice: Choice | None, blank: Res
         _chosen(sample, trial, choice, scope) for scope in ("all", "reference" if reference else "pair")
     )
     scorer = _Scorer(of_groups, of_pairs)
-    if not trial.damages or not scorer.measures:
-        return Calibration(
-            [], {}, ["there is nothing to damage, as no annotation makes a distinction"] * bool(scorer.measures)
-        )
+    if not (trial.damages or trial.charted):
+        return Calibration(question, latest.round, notes=[NO_DAMAGES], task_has_damages=False)
+    if not scorer.measures:
+        return Calibration(question, latest.round)
+    if not trial.damages:
+        why = "there is nothing to damage, as no annotation makes a distinction"
+        return Calibration(question, latest.round, notes=[why])
     against = [pair for pair in people.reference_pairs if pair[0] == reference]
     observed = _observed(sample, people, trial, scorer, reference, against)
-    blank = with_extra(replace(blank, n=repeats, unit="repeat"), damaged=sources)
+    undamaged = CurvePoint(question.name, latest.round, measure="", n=repeats, unit="repeat", damaged=sources)
     rows, readings, notes = [], [], []
     for damage in trial.damages:
         progress.say(f"Calibrating: {damage.title}")
         curve = dict(_curve(trial, damage, scorer, PERCENTS if choice else _KNOTS, observed))
         rows += [
-            _row(blank, name, damage, percent, own)
+            _averaged(replace(undamaged, measure=name, damage=damage.name, rate=percent / 100), values)
             for percent, at in curve.items()
             if 0 < percent <= 100
-            for name, own in at.items()
+            for name, values in at.items()
         ]
         readings += [
             _reading(measure, damage, curve, real)
@@ -101,7 +128,10 @@ def calibration(sample: Sample, people: Panel, choice: Choice | None, blank: Res
         for kind in sample.error_kinds(against if real.reference else people.pairs, bool(real.reference))
     ]
     damages = [asdict(damage) | {"damaged": sources, "share_used": trial.share_used} for damage in trial.damages]
-    return Calibration(rows, {"damages": damages, "readings": readings, "error_kinds": kinds}, notes)
+    tables = {"damages": damages, "readings": readings, "error_kinds": kinds}
+    measures = (*scorer.measures, *sample.measures("reference"), *sample.measures("all"))
+    titles = {measure.name: measure.title for measure in measures}
+    return Calibration(question, latest.round, rows, tables, titles, notes)
 
 
 def _chosen(sample: Sample, trial: Trial, choice: Choice | None, scope: Scope) -> list[Measure[Any]]:
@@ -187,13 +217,12 @@ def _is_past(measure: Measure[Any], damaged: float | None, real: float | None) -
     return damaged <= real + _EDGE if measure.higher_is_better else damaged >= real - _EDGE
 
 
-def _row(blank: Result, name: str, damage: Damage, percent: int, values: Floats) -> Result:
-    row = with_extra(replace(blank, measure=name), damage=damage.name, rate=percent / 100)
+def _averaged(row: CurvePoint, values: Floats) -> CurvePoint:
     if (mean := _mean(values)) is None:
         return replace(row, undefined="the damaged copies leave it without a value")
     defined = values[np.isfinite(values)]
     low, high = min(float(defined.min()), mean), max(float(defined.max()), mean)
-    return with_extra(replace(row, value=mean, low=low, high=high, n=len(defined)), interval="range of the repeats")
+    return replace(row, value=mean, low=low, high=high, n=len(defined), interval="range of the repeats")
 
 
 def _reading(

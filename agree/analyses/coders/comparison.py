@@ -1,12 +1,18 @@
 """Do two coders differ: against the reference, or else against their colleagues?"""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from agree.analyses.common.differences import corrected, design_of, difference_row, tested, too_few_to_tell
+from agree.analyses.common.differences import (
+    comparison_results,
+    design_of,
+    difference_of,
+    tested,
+    too_few_to_tell,
+)
 from agree.analyses.common.estimates import (
     FEW_DISPUTED,
     documents_of,
@@ -14,15 +20,15 @@ from agree.analyses.common.estimates import (
     resampled_clusters,
     sized,
     statistic_of,
-    with_extra,
 )
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.selection import current_rounds, questions_and_rounds
 from agree.core import progress
 from agree.core.counts import Counts
 from agree.core.errors import AgreeError
+from agree.core.estimates import Difference, Subject
 from agree.core.measure import Measure, Scope
-from agree.core.results import Result, Results
+from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Study, require
 from agree.core.text import quote, quoted
@@ -32,6 +38,16 @@ from agree.stats.intervals import intervals, wilson
 from agree.stats.randomization import differing, gap, swap_test
 from agree.tasks.common.sample import Sample, Units, View
 
+THE_OTHERS = "the other coders"
+
+
+@dataclass(frozen=True, kw_only=True)
+class CoderDifference(Difference):
+    """The difference between two coders over some `rounds`, each scored `against` a reference or the others."""
+
+    rounds: Sequence[str]
+    against: str
+
 
 def compare_coders(study: Study, settings: Settings, first: str, second: str) -> Results:
     for name in (first, second):
@@ -39,6 +55,7 @@ def compare_coders(study: Study, settings: Settings, first: str, second: str) ->
             raise AgreeError(f"{quote(name)} is the reference. Name two coders; both are scored against it.")
     findings = Findings(study, settings)
     study, choice = findings.study, findings.choice
+    differences = {}
     for question, rounds in questions_and_rounds(study, settings):
         rounds = rounds if settings.round else current_rounds(study, rounds)
         joined, with_work = joined_rounds(study, question.name, rounds)
@@ -48,18 +65,18 @@ def compare_coders(study: Study, settings: Settings, first: str, second: str) ->
         against = [reference] if reference else others
         progress.say(f"Testing {quote(first)} against {quote(second)}")
         views = [sample.pair(against, first, second), sample.pair(against, second, first)]
-        blank = Result("", "test", question.name, rounds[0] if len(rounds) == 1 else None, (first, second))
-        blank = with_extra(blank, rounds=rounds, against=reference or "the other coders")
+        subject = Subject(question.name, rounds[0] if len(rounds) == 1 else None, "test", (first, second))
         scope: Scope = "reference" if reference else "pair"
-        rows = _compare(choice(sample, scope), views, sample.units, blank, settings)
+        rows = _compare(choice(sample, scope), views, sample.units, subject, settings)
         by_label = choice(sample, "reference_label") if reference else []
         for label in sample.labels if by_label else ():
             own = [view.of_label(label) for view in views]
-            rows += _compare(by_label, own, sample.units, replace(blank, label=label), settings)
-        findings.rows += rows
-        findings.note(question.name, blank.round, too_few_to_tell(rows))
-    findings.rows = corrected(findings.rows)
-    return findings.results()
+            rows += _compare(by_label, own, sample.units, replace(subject, label=label), settings)
+        differences[question] = [
+            CoderDifference(**vars(row), rounds=rounds, against=reference or THE_OTHERS) for row in rows
+        ]
+        findings.note(question.name, subject.round, too_few_to_tell(rows))
+    return comparison_results(findings, differences)
 
 
 def _reference(study: Study, sample: Sample, settings: Settings) -> str | None:
@@ -72,12 +89,12 @@ def _reference(study: Study, sample: Sample, settings: Settings) -> str | None:
 
 
 def _compare(
-    measures: Sequence[Measure[Any]], views: Sequence[View], units: Units, blank: Result, settings: Settings
-) -> list[Result]:
-    sides = [estimate(measures, view, units, blank, settings) for view in views]
+    measures: Sequence[Measure[Any]], views: Sequence[View], units: Units, subject: Subject, settings: Settings
+) -> list[Difference]:
+    sides = [estimate(measures, view, units, subject, settings) for view in views]
     rows = []
     for measure, first, second in zip(measures, *sides, strict=True):
-        row = difference_row(blank, blank.coders, first, second)
+        row = difference_of(subject, (subject.coders[0], subject.coders[1]), first, second)
         both = measure.counts(views[0]).per_unit().beside(measure.counts(views[1]).per_unit())
         groups = clusters(both, documents_of(units, settings), units.lengths)
         row = sized(row, groups, units.noun, units.amount(both.units))
@@ -94,8 +111,8 @@ def _compare(
 
 
 def _with_interval(
-    row: Result, both: Counts, measure: Measure[Any], views: Sequence[View], units: Units, settings: Settings
-) -> Result:
+    row: Difference, both: Counts, measure: Measure[Any], views: Sequence[View], units: Units, settings: Settings
+) -> Difference:
     groups, statistic = resampled_clusters(both, units, settings), gap(statistic_of(measure, views[0]))
     [interval] = intervals(both, groups, [statistic], ["none"], settings.resamples, settings.seed)
     value, method = row.value or 0.0, interval.method
@@ -105,4 +122,4 @@ def _with_interval(
         interval, method = interval.including(value - unseen, value + unseen), f"{method}+wilson"
     span = measure.bounds[1] - measure.bounds[0]
     interval = interval.including(value)
-    return with_extra(replace(row, low=max(interval.low, -span), high=min(interval.high, span)), interval=method)
+    return replace(row, low=max(interval.low, -span), high=min(interval.high, span), interval=method)

@@ -1,20 +1,21 @@
 """Who differs from their colleagues more than those differ among themselves, on the very same items?"""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 import polars as pl
 from scipy.special import stdtr, stdtrit
 
-from agree.analyses.common.estimates import TOO_FEW, documents_of, with_extra
+from agree.analyses.common.estimates import TOO_FEW, documents_of
 from agree.core.columns import distinct
 from agree.core.counts import distinct_codes
-from agree.core.results import Result
+from agree.core.estimates import SIGNIFICANCE, Row, Subject
+from agree.core.notices import Note
+from agree.core.records import OMIT_NONE, written_if
 from agree.core.settings import Settings
 from agree.core.text import counted
-from agree.stats.randomization import SIGNIFICANCE
 from agree.tasks.common.sample import Sample
 
 DEVIATION = "coder_deviation"
@@ -26,8 +27,37 @@ _ENOUGH_TO_CLEAR = 30
 _CLEARLY_WORSE = 0.05
 _ZERO = 1e-9
 _KEYS = ["scope", "document", "item"]
-_FIGURE, _TEST = ("round", "value", "low", "high", "n", "unit"), ("flagged", "p", "p_adjusted")
 _GAPS = dict.fromkeys(["coder", *_KEYS, "unit"], pl.Categorical) | {"gap": pl.Float64}
+
+
+@dataclass(frozen=True)
+class LatestDeviation:
+    """A coder's deviation in their last round alone."""
+
+    round: str | None
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int
+    unit: str
+    flagged: bool
+    p: float | None
+    p_adjusted: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CoderDeviation(Row):
+    """How much more a coder disagrees with colleagues than those do among themselves, pooled over `rounds`."""
+
+    rounds: Sequence[str]
+    flagged: bool = False
+    p: float | None = None
+    p_adjusted: float | None = None
+    latest: LatestDeviation | None = field(default=None, metadata=OMIT_NONE)
+    # Whether others worked in a round after this coder's last.
+    absent: bool = field(default=False, metadata=written_if("latest"))
+    # Flagged, but not when colleagues who may have copied count as one.
+    outvoted: bool = field(default=False, metadata=written_if("outvoted"))
 
 
 def gaps(sample: Sample, coders: Sequence[str], settings: Settings) -> pl.DataFrame:
@@ -58,83 +88,81 @@ def gaps(sample: Sample, coders: Sequence[str], settings: Settings) -> pl.DataFr
     return rows.select(list(_GAPS))
 
 
-def deviations(rounds: Sequence[pl.DataFrame], coders: Sequence[str], noun: str, blank: Result) -> list[Result]:
-    """A row for each coder, from the `gaps` of some rounds. An item that recurs is one unit."""
-    rows = pl.concat(rounds)
+def deviations(
+    round_gaps: Mapping[str, pl.DataFrame], coders: Sequence[str], noun: str, question: str
+) -> list[CoderDeviation]:
+    """Returns each coder's deviation, from the `gaps` of some rounds. An item that recurs is one unit."""
+    rounds = list(round_gaps)
+    rows = pl.concat(round_gaps.values())
     by_document = "document" in distinct(rows["unit"])
     if by_document or len(rounds) > 1:
         item = pl.when(pl.col("unit") != "document").then(pl.col("scope", "item"))
         rows = rows.group_by("coder", "document", "unit", item, maintain_order=True).agg(pl.col("gap").mean())
     by_coder = rows.select("coder", "gap").partition_by("coder", as_dict=True)
-    blank = replace(blank, measure=DEVIATION, kind="coder", unit="document" if by_document else noun)
+    subject = Subject(question, rounds[0] if len(rounds) == 1 else None, "coder")
+    row = CoderDeviation(**vars(subject), measure=DEVIATION, unit="document" if by_document else noun, rounds=rounds)
     return [
-        _judged(replace(blank, coders=(name,)), by_coder.get((name,), rows.clear())["gap"], len(coders), noun)
+        _judged(replace(row, coders=(name,)), by_coder.get((name,), rows.clear())["gap"], len(coders), noun)
         for name in coders
     ]
 
 
-def with_latest(pooled: Sequence[Result], each: Iterable[Sequence[Result]]) -> list[Result]:
-    """Pooling hides a sudden lapse and remembers an old one, so each row also gets the coder's last round alone.
+def with_latest(pooled: Sequence[CoderDeviation], each: Iterable[Sequence[CoderDeviation]]) -> list[CoderDeviation]:
+    """Adds each coder's last round alone, since pooling hides a sudden lapse and remembers an old one.
 
     `each` has the rows of single rounds, the latest first.
     """
-    last: dict[tuple[str, ...], dict[str, object]] = {}
+    by_coder = {row.coders: row for row in pooled}
+    met: set[tuple[str, ...]] = set()
     for age, rows in enumerate(each):
         for row in rows:
-            last.setdefault(row.coders, {"latest": {key: row[key] for key in (*_FIGURE, *_TEST)}, "absent": age > 0})
-        if len(last) >= len(pooled):
+            if row.coders in by_coder and row.coders not in met:
+                latest = LatestDeviation(**{key.name: getattr(row, key.name) for key in fields(LatestDeviation)})
+                by_coder[row.coders] = replace(by_coder[row.coders], latest=latest, absent=age > 0)
+            met.add(row.coders)
+        if len(met) >= len(pooled):
             break
-    return [with_extra(row, **last.get(row.coders, {})) for row in pooled]
+    return list(by_coder.values())
 
 
-def in_latest(row: Result) -> Result:
-    """The row of the coder's last round alone."""
-    own = row.extra.get("latest") or {key: row[key] for key in (*_FIGURE, *_TEST)}
-    return with_extra(replace(row, **{key: own[key] for key in _FIGURE}), **{key: own[key] for key in _TEST})
+def in_latest(row: CoderDeviation) -> CoderDeviation:
+    """Returns the row of the coder's last round alone."""
+    return replace(row, **vars(row.latest)) if row.latest else row
 
 
-def outvoted(row: Result) -> bool:
-    """Flagged, but not when colleagues who may have copied count as one."""
-    return bool(row.extra.get("outvoted"))
-
-
-def absent(row: Result) -> bool:
-    return bool(row.extra.get("absent"))
-
-
-def lapsed(row: Result) -> bool:
+def lapsed(row: CoderDeviation) -> bool:
     """Flagged in the latest round, and over all the rounds either not flagged or clearly less far off."""
-    if "latest" not in row.extra or absent(row) or not (latest := in_latest(row)).extra["flagged"]:
+    if row.latest is None or row.absent or not row.latest.flagged:
         return False
-    return not row.extra["flagged"] or (latest.low or 0) > (row.value or 0) + _CLEARLY_WORSE
+    return not row.flagged or (row.latest.low or 0) > (row.value or 0) + _CLEARLY_WORSE
 
 
-def ever_flagged(row: Result) -> bool:
-    return bool(row.extra["flagged"]) or lapsed(row)
+def ever_flagged(row: CoderDeviation) -> bool:
+    return row.flagged or lapsed(row)
 
 
-def recovered(row: Result) -> bool:
+def recovered(row: CoderDeviation) -> bool:
     """Flagged over all the rounds, but in their last under the bar, and clearly under their own average."""
     latest = in_latest(row)
-    if not row.extra["flagged"] or latest.value is None or latest.extra["p"] is None:
+    if not row.flagged or latest.value is None or latest.p is None:
         return False
     enough = latest.n >= _ENOUGH_TO_CLEAR or (latest.unit == "document" and latest.high is not None)
     high = latest.value if latest.high is None else latest.high
     return enough and latest.value < LEAST_DEVIATION and high < (row.value or 0)
 
 
-def present_deviation(row: Result) -> float | None:
+def present_deviation(row: CoderDeviation) -> float | None:
     """By how much a coder differs who still works, and still differs."""
-    if outvoted(row):
+    if row.outvoted:
         return None
     if lapsed(row):
         return in_latest(row).value
-    return row.value if row.extra["flagged"] and not (absent(row) or recovered(row)) else None
+    return row.value if row.flagged and not (row.absent or recovered(row)) else None
 
 
-def _judged(row: Result, own: pl.Series, coders: int, noun: str) -> Result:
+def _judged(row: CoderDeviation, own: pl.Series, coders: int, noun: str) -> CoderDeviation:
     values, size = own.to_numpy(), len(own)
-    row = with_extra(replace(row, n=size), flagged=False, p=None, p_adjusted=None)
+    row = replace(row, n=size)
     if not size:
         reason = f"no {row.unit} of theirs has two more coders, and of two who disagree either could be the odd one"
         return replace(row, undefined=reason)
@@ -142,7 +170,7 @@ def _judged(row: Result, own: pl.Series, coders: int, noun: str) -> Result:
     if size < FEWEST_UNITS:
         note = f"only {counted(size, row.unit)} with three coders, and a flag needs {FEWEST_UNITS}"
         note += f" (--ignore-documents tests each {noun})" * (noun != row.unit)
-        return with_extra(replace(row, value=mean, verdict=TOO_FEW), note=note)
+        return replace(row, value=mean, verdict=TOO_FEW, note=Note(note))
     error = float(np.std(values, ddof=1)) / math.sqrt(size)
     if error > _ZERO:
         p, reach = float(stdtr(size - 1, -mean / error)), error * float(stdtrit(size - 1, 0.975))
@@ -152,4 +180,4 @@ def _judged(row: Result, own: pl.Series, coders: int, noun: str) -> Result:
         p = 3.0**-size if mean > 0 else 1.0
     flagged = p < SIGNIFICANCE / coders and mean >= LEAST_DEVIATION
     row = replace(row, value=mean, verdict=DIFFERS if flagged else NO_FLAG)
-    return with_extra(row, flagged=flagged, p=p, p_adjusted=min(p * coders, 1.0))
+    return replace(row, flagged=flagged, p=p, p_adjusted=min(p * coders, 1.0))

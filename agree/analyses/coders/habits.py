@@ -9,12 +9,12 @@ import polars as pl
 
 from agree.analyses.common.estimates import documents_of
 from agree.core.counts import Floats, Ints, Mask, cells, numbered, runs
+from agree.core.estimates import SIGNIFICANCE
 from agree.core.results import JsonRows
 from agree.core.settings import Settings
 from agree.stats.clusters import ENOUGH_DOCUMENTS
 from agree.stats.corrections import holm
 from agree.stats.matched import FEWEST_DISCORDANT, clustered_p, mcnemar_p, stuart_maxwell
-from agree.stats.randomization import SIGNIFICANCE
 from agree.tasks.common.sample import Sample
 from agree.tasks.common.votes import NONE, Votes
 

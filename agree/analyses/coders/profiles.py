@@ -1,19 +1,20 @@
 """Each coder's profile, and who is out of line."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from agree.analyses.coders.deviation import deviations, ever_flagged, gaps, with_latest
+from agree.analyses.coders.deviation import CoderDeviation, deviations, ever_flagged, gaps, with_latest
 from agree.analyses.coders.habits import label_habits, typical_confusions
 from agree.analyses.coders.repeats import self_agreement
 from agree.analyses.coders.similarity import alike_groups, may_be_careful, possible_copies
-from agree.analyses.coders.teams import Teams
+from agree.analyses.coders.teams import TeamAgreement, Teams
+from agree.analyses.common.analysis import Analysis, SideTables, results_of
 from agree.analyses.common.differences import corrected
-from agree.analyses.common.estimates import bare, estimate, with_extra
+from agree.analyses.common.estimates import bare, estimate
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.panel import CROWD, panel
 from agree.analyses.common.samples import sample_of
@@ -21,8 +22,10 @@ from agree.analyses.common.selection import current_rounds, questions_and_rounds
 from agree.analyses.rounds.comparison import RoundChange, RoundSample
 from agree.core import progress
 from agree.core.errors import AgreeError
+from agree.core.estimates import Difference, Subject
 from agree.core.measure import Scope
-from agree.core.results import JsonRows, Result, Results
+from agree.core.records import to_json
+from agree.core.results import JsonRows, Results
 from agree.core.settings import Settings
 from agree.core.study import SPENT, Question, Study
 from agree.core.text import listing, named, quote
@@ -36,15 +39,35 @@ _FIGURE = ("measure", "value", "low", "high", "items", "undefined")
 
 @dataclass(frozen=True)
 class Profiles:
-    deviations: Sequence[Result]
-    # Within and between teams in each round, and then from the first round to the last.
-    teams: Sequence[Result]
+    """One question's coders, over the rounds under the current guideline."""
+
+    question: Question
+    # None when several rounds are pooled.
+    round: str | None
+    deviations: Sequence[CoderDeviation]
+    teams: TeamAgreement
     tables: dict[str, JsonRows]
 
+    @property
+    def rows(self) -> Sequence[CoderDeviation]:
+        return self.deviations
 
-def profile_coders(study: Study, settings: Settings, focus: str | None = None) -> Results:
+    def side_tables(self) -> SideTables:
+        return [(self.round, self.tables | {"teams": self.teams.rows})]
+
+
+class CoderProfiles(Analysis[Profiles]):
+    """The outcome of `coders`."""
+
+
+def profile_coders(study: Study, settings: Settings) -> Results:
+    return results_of(coder_profiles(study, settings))
+
+
+def coder_profiles(study: Study, settings: Settings, focus: str | None = None) -> CoderProfiles:
     findings = Findings(study, settings.overridden(measure=(), alternative="two-sided"))
     study = findings.study
+    questions = []
     for question, rounds in questions_and_rounds(study, settings):
         current = rounds if settings.round else current_rounds(study, rounds)
         mapped = relabelling(study, question.name, rounds, joins_splits=False).applied(study)
@@ -54,10 +77,8 @@ def profile_coders(study: Study, settings: Settings, focus: str | None = None) -
             profiler.add(RoundSample(name, sample, panel(study, sample, settings)))
         if not profiler.has_anyone:
             raise AgreeError(f"Only a reference answered {quote(question.name)}, so there is no coder to profile.")
-        found = profiler.profiles()
-        findings.rows += found.deviations
-        findings.add_tables(found.tables, question.name, current[0] if len(current) == 1 else None)
-    return findings.results()
+        questions.append(profiler.profiles())
+    return findings.analysis(CoderProfiles, questions)
 
 
 class Profiler:
@@ -70,7 +91,7 @@ class Profiler:
         self._focus = focus
         self._findings, self._question, self._current = findings, question, list(current)
         self._study, self._settings = findings.study, findings.settings
-        self._blank = Result("", "coder", question.name, current[0] if len(current) == 1 else None)
+        self._round = current[0] if len(current) == 1 else None
         self._teams = Teams(findings, question.name)
         # For each round: the people who worked in it, and their gaps.
         self._gaps: dict[str, tuple[Sequence[str], pl.DataFrame]] = {}
@@ -118,7 +139,7 @@ class Profiler:
         if len(people) > CROWD:
             detailed = [row.coders[0] for row in rows if ever_flagged(row)][:CROWD]
             detailed = [self._focus] if self._focus in people else detailed
-            notes.note(question.name, self._blank.round, f"with over {CROWD} coders, only flagged ones get all figures")
+            notes.note(question.name, self._round, f"with over {CROWD} coders, only flagged ones get all figures")
         votes = everyone.among(np.isin(sample.coders, [*people, *models])[everyone.coder])
         confusions: JsonRows = []
         for subjects in (detailed, *([name] for name in models)):
@@ -126,10 +147,11 @@ class Profiler:
             confusions += typical_confusions(sample, among, subjects)
         habits = label_habits(sample, votes, people, settings)
         for pair in copies:
-            notes.note(question.name, pair.get("round", self._blank.round), copy_warning(pair, votes.noun))
+            notes.note(question.name, pair.get("round", self._round), copy_warning(pair, votes.noun))
         # A model's measurements may be finer than any person's, which is no habit.
         finer = models if question.scale in ("interval", "ratio") else []
-        teams, profiled = [*self._teams.rows, *self._teams.changes()], {*people, *models}
+        teams = self._teams.agreement()
+        profiled = {*people, *models}
         tables = {
             "coders": self._volumes(sample, detailed, votes.noun),
             "label_mix": [own for own in habits.mix if own["coder"] not in finer],
@@ -141,9 +163,8 @@ class Profiler:
             "coder_trends": self._trends(people),
             "coder_groups": alike_groups(sample, people, settings),
             "possible_copies": copies,
-            "teams": [row.to_dict() for row in teams],
         }
-        return Profiles(rows, teams, tables)
+        return Profiles(question, self._round, rows, teams, tables)
 
     def _join_gaps(self, joined: Study, rounds: Sequence[str]) -> None:
         """A colleague who gets to an old item makes it comparable, but not recent work of the others."""
@@ -155,11 +176,11 @@ class Profiler:
         rows = in_own_rounds(self._study, self._question.name, self._current, rows)
         self._gaps = {name: (who, rows.filter(round=name).drop("round")) for name, (who, _) in self._gaps.items()}
 
-    def _deviations(self, people: Sequence[str], noun: str) -> list[Result]:
-        each = [own for _, own in self._gaps.values()]
-        rows = deviations(each, people, noun, with_extra(self._blank, rounds=self._current))
-        worked = [(name, present, own) for name, (present, own) in self._gaps.items() if present]
-        alone = (deviations([own], who, noun, replace(self._blank, round=name)) for name, who, own in reversed(worked))
+    def _deviations(self, people: Sequence[str], noun: str) -> list[CoderDeviation]:
+        question = self._question.name
+        rows = deviations({name: table for name, (_, table) in self._gaps.items()}, people, noun, question)
+        worked = [(name, present, table) for name, (present, table) in self._gaps.items() if present]
+        alone = (deviations({name: table}, present, noun, question) for name, present, table in reversed(worked))
         return with_latest(rows, alone) if len(worked) > 1 else rows
 
     def _copies_in(self, sample: Sample, votes: Votes | None = None, rounds: int = 1) -> JsonRows:
@@ -179,7 +200,7 @@ class Profiler:
             found[tuple(own["coders"])] = own | {"ongoing": set(own["coders"]) <= set(latest.coders)}
         return sorted(found.values(), key=lambda own: not own["ongoing"])
 
-    def _marking_outvoted(self, rows: list[Result], copies: JsonRows, sample: Sample) -> list[Result]:
+    def _marking_outvoted(self, rows: list[CoderDeviation], copies: JsonRows, sample: Sample) -> list[CoderDeviation]:
         """Copies outvote an honest colleague, so each flag is tested again with each group of them as one."""
         people = [row.coders[0] for row in rows]
         pairs = [own for own in copies if set(own["coders"]) <= set(people) and not may_be_careful(own, len(people))]
@@ -188,31 +209,31 @@ class Profiler:
             return rows
         counted_once = set(people) - {own["coders"][1] for own in pairs}
 
-        def flagged(rounds: Sequence[pl.DataFrame]) -> set[str]:
-            kept = [name for name in people if any(name in own["coder"] for own in rounds)]
-            again = deviations(rounds, kept, sample.units.assigned, self._blank)
-            return {row.coders[0] for row in again if row.extra["flagged"]}
+        def flagged(round_gaps: Mapping[str, pl.DataFrame]) -> set[str]:
+            present = [name for name in people if any(name in table["coder"] for table in round_gaps.values())]
+            again = deviations(round_gaps, present, sample.units.assigned, self._question.name)
+            return {row.coders[0] for row in again if row.flagged}
 
         def without_copies(own: Sample) -> set[str]:
-            return flagged([gaps(own, [name for name in own.coders if name in counted_once], self._settings)])
+            return flagged({"": gaps(own, [name for name in own.coders if name in counted_once], self._settings)})
 
         # Where copying shows only in single rounds, the others need no correction.
         by_round = self._copies_by_round if all("round" in own for own in pairs) else {}
         honest = {name: self._gaps[name][1] for name, found in by_round.items() if not found}
-        standing = suspects | without_copies(sample) | (flagged([*honest.values()]) if honest else set())
+        standing = suspects | without_copies(sample) | (flagged(honest) if honest else set())
         last = honest.get(self._current[-1])
-        standing |= without_copies(self._latest or sample) if last is None else flagged([last])
+        standing |= without_copies(self._latest or sample) if last is None else flagged({self._current[-1]: last})
         return [
-            with_extra(row, outvoted=True) if ever_flagged(row) and row.coders[0] not in standing else row
-            for row in rows
+            replace(row, outvoted=True) if ever_flagged(row) and row.coders[0] not in standing else row for row in rows
         ]
 
     def _figure(self, sample: Sample, scope: Scope, view: View, with_interval: bool = True) -> dict[str, Any]:
         settings = self._settings if with_interval else self._settings.overridden(resamples=0)
         lead = sample.measures(scope)[0]
-        blank = replace(self._blank, kind=scope, coders=("",) * (scope != "all"))
-        [row] = estimate(bare([lead]), view, sample.units, blank, settings)
-        return {"title": lead.title} | {key: row[key] for key in _FIGURE}
+        # A pair's lack of shared items is worded otherwise than a group's.
+        subject = Subject(self._question.name, self._round, scope, () if scope == "all" else ("",))
+        [row] = estimate(bare([lead]), view, sample.units, subject, settings)
+        return {"title": lead.title} | {key: getattr(row, key) for key in _FIGURE}
 
     def _volumes(self, sample: Sample, detailed: Sequence[str], point: str) -> JsonRows:
         """A model is compared with the people, and is nobody's colleague."""
@@ -247,20 +268,20 @@ class Profiler:
 
     def _trends(self, people: Sequence[str]) -> JsonRows:
         """Agreement with colleagues in each round, and its test from the coder's first round to their last."""
-        tests: dict[str, Result] = {}
+        tests: dict[str, Difference] = {}
         for name in people:
             ends = self._ends.get(name, [])
             if len(ends) == 2 and len({side.sample.measures("pair")[0].name for side in ends}) == 1:
                 change = RoundChange(self._question.name, ends, self._settings)
                 views = [_with_colleagues(side, name) for side in ends]
-                [tests[name]] = change.compare(ends[0].sample.measures("pair")[:1], views, self._blank)
+                [tests[name]] = change.compare(ends[0].sample.measures("pair")[:1], views)
         judged = dict(zip(tests, corrected(list(tests.values())), strict=True))
         absent = dict.fromkeys(("title", *_FIGURE)) | {"items": 0, "undefined": "they were not in this round"}
         keys = ("between", "value", "low", "high", "p", "p_adjusted", "verdict")
         return [
             {"coder": name, "title": next(reversed(self._by_round[name].values()))["title"]}
             | {"rounds": [{"round": own} | self._by_round[name].get(own, absent) for own in self._rounds]}
-            | {"change": {key: judged[name][key] for key in keys} if name in judged else None}
+            | {"change": {key: to_json(getattr(judged[name], key)) for key in keys} if name in judged else None}
             for name in people
             if name in self._by_round
         ]

@@ -11,9 +11,9 @@ from scipy.special import bdtr, stdtr
 from agree.analyses.common.estimates import documents_of
 from agree.analyses.common.panel import CROWD
 from agree.core.counts import Floats, Ints, Mask, cells, overlaps
+from agree.core.estimates import SIGNIFICANCE
 from agree.core.results import JsonRows
 from agree.core.settings import Settings
-from agree.stats.randomization import SIGNIFICANCE
 from agree.tasks.common.sample import Sample
 from agree.tasks.common.votes import Votes
 

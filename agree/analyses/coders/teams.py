@@ -9,17 +9,43 @@ from scipy import sparse
 
 from agree.analyses.agreement.calibration import both_ways
 from agree.analyses.common.differences import corrected
-from agree.analyses.common.estimates import estimate, with_extra
+from agree.analyses.common.estimates import estimate
 from agree.analyses.common.findings import Findings
-from agree.analyses.rounds.comparison import RoundChange, RoundSample
+from agree.analyses.rounds.comparison import RoundChange, RoundDifference, RoundSample
 from agree.core.counts import Counts, Floats, side_by_side
+from agree.core.estimates import Estimate, Subject
 from agree.core.measure import Evidence, Measure, divide
-from agree.core.results import Result
 from agree.tasks.common.sample import Pairs, View
 
 WITHIN, BETWEEN = "within", "between"
 # Pairs of answers to one item in a round. Pooling them takes about 60 bytes each.
 MOST_COMPARISONS = 5_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class TeamEstimate(Estimate):
+    """One round's agreement `WITHIN` or `BETWEEN` teams."""
+
+    teams: str
+    title: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class TeamChange(RoundDifference):
+    """How agreement `WITHIN` or `BETWEEN` teams changed from the first round to the last."""
+
+    caveats: Sequence[str]
+    teams: str
+
+
+@dataclass(frozen=True)
+class TeamAgreement:
+    estimates: Sequence[TeamEstimate]
+    changes: Sequence[TeamChange]
+
+    @property
+    def rows(self) -> list[TeamEstimate | TeamChange]:
+        return [*self.estimates, *self.changes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +93,7 @@ class Teams:
     def __init__(self, findings: Findings, question: str) -> None:
         self._findings, self._question = findings, question
         self._ends: list[RoundSample] = []
-        self.rows: list[Result] = []
+        self._estimates: list[TeamEstimate] = []
 
     def _pairs(self, side: RoundSample) -> dict[str, Pairs]:
         team = {name: self._findings.study.coders[name].team for name in side.people.coders}
@@ -95,30 +121,27 @@ class Teams:
             return
         lead = [_averaged(side.sample.measures("pair")[0])]
         for kind in (WITHIN, BETWEEN):
-            blank = with_extra(Result("", "pair", self._question, side.round), teams=kind, title=lead[0].title)
-            [row] = estimate(lead, self._view(side, kind), side.sample.units, blank, self._findings.settings)
-            if row.value is None and not row.extra["items"]:
+            subject = Subject(self._question, side.round, "pair")
+            [row] = estimate(lead, self._view(side, kind), side.sample.units, subject, self._findings.settings)
+            if row.value is None and not row.items:
                 row = replace(row, undefined=f"no two coders {kind} teams share a {side.sample.units.assigned}")
-            self.rows.append(row)
+            self._estimates.append(TeamEstimate(**vars(row), teams=kind, title=lead[0].title))
         if not self._findings.study.rounds[side.round].training:
             self._ends = [*self._ends[:1], side]
 
-    def changes(self) -> list[Result]:
+    def agreement(self) -> TeamAgreement:
+        return TeamAgreement(self._estimates, corrected(self._changes()))
+
+    def _changes(self) -> list[TeamChange]:
         """From the first round to the last, without training rounds."""
         leads = {side.sample.measures("pair")[0].name for side in self._ends}
         if len(self._ends) < 2 or len(leads) > 1:
             return []
-        change, lead = (
-            RoundChange(self._question, self._ends, self._findings.settings),
-            [_averaged(self._ends[0].sample.measures("pair")[0])],
-        )
-        blank = with_extra(Result("", "test", self._question, None), caveats=change.caveats())
-        return corrected(
-            [
-                row
-                for kind in (WITHIN, BETWEEN)
-                for row in change.compare(
-                    lead, [self._view(side, kind) for side in self._ends], with_extra(blank, teams=kind)
-                )
-            ]
-        )
+        change = RoundChange(self._question, self._ends, self._findings.settings)
+        lead = [_averaged(self._ends[0].sample.measures("pair")[0])]
+        caveats = change.caveats()
+        return [
+            TeamChange(**vars(row), caveats=caveats, teams=kind)
+            for kind in (WITHIN, BETWEEN)
+            for row in change.compare(lead, [self._view(side, kind) for side in self._ends])
+        ]

@@ -1,61 +1,91 @@
 """What the comparisons of coders and of rounds share."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
-from agree.analyses.common.estimates import TOO_FEW, with_extra
-from agree.core.results import Result
+from agree.analyses.common.analysis import Analysis, SideTables, results_of
+from agree.analyses.common.estimates import TOO_FEW
+from agree.analyses.common.findings import Findings
+from agree.core.estimates import SIGNIFICANCE, ComparedValue, Contrast, Difference, Estimate, Subject
+from agree.core.notices import Note
+from agree.core.results import Results
 from agree.core.settings import Settings
+from agree.core.study import Question
 from agree.core.text import counted, quote
 from agree.stats.corrections import holm
-from agree.stats.randomization import SIGNIFICANCE, Design, Outcome
+from agree.stats.randomization import Design, Outcome
 
 HIGHER, LOWER, UNCLEAR = "higher", "lower", "no clear difference"
+AnyContrast = TypeVar("AnyContrast", bound=Contrast)
+AnyDifference = TypeVar("AnyDifference", bound=Difference)
+
+
+@dataclass(frozen=True)
+class QuestionDifferences:
+    question: Question
+    rows: Sequence[Difference]
+
+    def side_tables(self) -> SideTables:
+        return ()
+
+
+class Comparisons(Analysis[QuestionDifferences]):
+    """The outcome of comparing two coders or two rounds."""
 
 
 def design_of(settings: Settings) -> Design:
     return Design(settings.permutations, settings.alternative, settings.seed)
 
 
-def difference_row(blank: Result, between: Sequence[str], first: Result, second: Result) -> Result:
-    """Second minus first, not yet tested, with each side's own figures."""
-    sides = [
-        {"name": name, **{key: side[key] for key in ("value", "low", "high", "items")}}
+def difference_of(subject: Subject, between: tuple[str, str], first: Estimate, second: Estimate) -> Difference:
+    """Returns second minus first, not yet tested, with each side's own figures."""
+    before, after = (
+        ComparedValue(name, side.value, side.low, side.high, side.items)
         for name, side in zip(between, (first, second), strict=True)
-    ]
-    row = replace(blank, kind="test", measure=first.measure, label=first.label)
-    row = with_extra(row, between=list(between), p=None, p_adjusted=None, sides=sides)
+    )
+    row = Difference(**vars(subject), measure=first.measure, between=between, sides=(before, after))
     if first.value is not None and second.value is not None:
         return replace(row, value=second.value - first.value)
     name, side = (between[0], first) if first.value is None else (between[1], second)
     return replace(row, undefined=f"for {quote(name)}, {side.undefined}")
 
 
-def tested(row: Result, outcome: Outcome, ways: int | None, settings: Settings) -> Result:
-    """`ways` is how many reassignments the design allows, where they are few."""
-    row = with_extra(row, p=outcome.p, test=outcome.method, reassignments=outcome.reassignments)
+def tested(row: AnyDifference, outcome: Outcome, ways: int | None, settings: Settings) -> AnyDifference:
+    """Adds a test's outcome. `ways` is how many reassignments the design allows, where they are few."""
+    row = replace(row, p=outcome.p, test=outcome.method, reassignments=outcome.reassignments)
     tails = 2 if settings.alternative == "two-sided" else 1
     if ways and min(outcome.p, tails / ways) >= SIGNIFICANCE:
         note = f"with only {counted(row.n, row.unit)} to reassign, no difference can reach p < {SIGNIFICANCE}"
-        return with_extra(replace(row, verdict=TOO_FEW), note=note)
+        return replace(row, verdict=TOO_FEW, note=Note(note))
     return row
 
 
-def too_few_to_tell(rows: Sequence[Result]) -> str | None:
-    return next((row.extra["note"] for row in rows if row.verdict == TOO_FEW and row.extra["p"] is not None), None)
+def too_few_to_tell(rows: Sequence[Contrast]) -> str | None:
+    return next((str(row.note) for row in rows if row.verdict == TOO_FEW and row.p is not None), None)
 
 
-def corrected(rows: Sequence[Result]) -> list[Result]:
-    """Holm within each measure: overall rows across questions, and per-label rows across all labels."""
-    families: dict[tuple[Any, ...], list[int]] = {}
+def corrected(rows: Sequence[AnyContrast]) -> list[AnyContrast]:
+    """Applies Holm's correction within each measure: to overall rows across questions, and to labels across all."""
+    families: dict[tuple[str, bool], dict[int, float]] = {}
     for index, row in enumerate(rows):
-        if row.extra["p"] is not None:
-            families.setdefault((row.measure, row.label is None), []).append(index)
+        if row.p is not None:
+            families.setdefault((row.measure, row.label is None), {})[index] = row.p
     rows = list(rows)
-    for members in families.values():
-        for index, p in zip(members, holm([rows[index].extra["p"] for index in members]), strict=True):
-            direction = HIGHER if (rows[index].value or 0) > 0 else LOWER
-            row = replace(rows[index], verdict=direction if p < SIGNIFICANCE else rows[index].verdict or UNCLEAR)
-            rows[index] = with_extra(row, p_adjusted=p)
+    for family in families.values():
+        for index, p in zip(family, holm(list(family.values())), strict=True):
+            row = rows[index]
+            direction = HIGHER if (row.value or 0) > 0 else LOWER
+            rows[index] = replace(row, p_adjusted=p, verdict=direction if p < SIGNIFICANCE else row.verdict or UNCLEAR)
     return rows
+
+
+def corrected_together(groups: Sequence[Sequence[AnyContrast]]) -> list[list[AnyContrast]]:
+    """Corrects the rows of all groups at once, and returns them in their groups."""
+    rows = iter(corrected([row for group in groups for row in group]))
+    return [[next(rows) for _ in group] for group in groups]
+
+
+def comparison_results(findings: Findings, differences: Mapping[Question, Sequence[Difference]]) -> Results:
+    groups = corrected_together(list(differences.values()))
+    return results_of(findings.analysis(Comparisons, list(map(QuestionDifferences, differences, groups))))

@@ -1,15 +1,17 @@
-"""Measures on a view, with intervals and verdicts, as result rows."""
+"""Measures on a view, with intervals and verdicts."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from agree.core.counts import Counts, Floats, Ints
+from agree.core.estimates import Difference, Estimate, Subject, Window
 from agree.core.measure import Evidence, Measure
-from agree.core.results import Result
+from agree.core.notices import Note
+from agree.core.records import json_fields
 from agree.core.settings import Settings
 from agree.stats import targets
 from agree.stats.clusters import Clusters, clusters
@@ -22,6 +24,7 @@ SMALL_SUPPORT = 30
 TOO_FEW_SUPPORT = 10
 TOO_FEW = "too few"
 _RESIDUE = 1e-12
+SizedRow = TypeVar("SizedRow", Estimate, Difference)
 
 
 def statistic_of(measure: Measure[Any], view: View) -> Statistic:
@@ -50,11 +53,11 @@ def resampled_clusters(counts: Counts, units: Units, settings: Settings) -> Clus
     return clusters(counts, None if by_item else documents_of(units, settings), units.lengths)
 
 
-def sized(row: Result, groups: Clusters, noun: str, scored: int) -> Result:
-    """Record what was resampled, and how many items that stands for."""
+def sized(row: SizedRow, groups: Clusters, noun: str, items: int) -> SizedRow:
+    """Records what was resampled, and how many items that stands for."""
     unit = noun if groups.kind == "unit" else groups.kind
-    scope = {"holds_for": "these documents only"} if groups.kind == "block" else {}
-    return replace(row, n=len(groups.sizes), unit=unit, extra={**row.extra, "items": scored, **scope})
+    holds_for = "these documents only" if groups.kind == "block" else None
+    return replace(row, n=len(groups.sizes), unit=unit, items=items, holds_for=holds_for)
 
 
 def bare(measures: Sequence[Measure[Any]]) -> list[Measure[Any]]:
@@ -63,22 +66,21 @@ def bare(measures: Sequence[Measure[Any]]) -> list[Measure[Any]]:
 
 
 def estimate(
-    measures: Sequence[Measure[Any]], view: View, units: Units, blank: Result, settings: Settings
-) -> list[Result]:
-    """A row for each measure, filled in from `blank`. Measures with the same counts share resamples."""
-    rows: dict[str, Result] = {}
+    measures: Sequence[Measure[Any]], view: View, units: Units, subject: Subject, settings: Settings
+) -> list[Estimate]:
+    """Returns an estimate for each measure. Measures with the same counts share resamples."""
+    rows: dict[str, Estimate] = {}
     for count in dict.fromkeys(measure.counts for measure in measures):
         sharing = [measure for measure in measures if measure.counts is count]
-        rows |= _from_counts(sharing, count(view).per_unit(), view, units, blank, settings)
+        rows |= _from_counts(sharing, count(view).per_unit(), view, units, subject, settings)
     return [rows[measure.name] for measure in measures]
 
 
 def _from_counts(
-    measures: Sequence[Measure[Any]], counts: Counts, view: View, units: Units, blank: Result, settings: Settings
-) -> dict[str, Result]:
+    measures: Sequence[Measure[Any]], counts: Counts, view: View, units: Units, subject: Subject, settings: Settings
+) -> dict[str, Estimate]:
     scored = units.amount(counts.units[counts.scored_rows])
     groups = resampled_clusters(counts, units, settings)
-    blank = sized(blank, groups, units.noun, scored)
     statistics = {measure.name: statistic_of(measure, view) for measure in measures}
     values = {name: value_of(statistic, counts) for name, statistic in statistics.items()}
     around: dict[str, Interval] = {}
@@ -90,11 +92,17 @@ def _from_counts(
         around = dict(zip(names, found, strict=True))
     rows = {}
     for measure in measures:
-        row = replace(blank, measure=measure.name, value=values[measure.name])
-        if measure.chance_corrected:
-            row = with_extra(row, agreement=view.raw_agreement)
+        row = Estimate(
+            **vars(subject),
+            measure=measure.name,
+            value=values[measure.name],
+            items=scored,
+            chance_corrected=measure.chance_corrected,
+            agreement=view.raw_agreement if measure.chance_corrected else None,
+        )
+        row = sized(row, groups, units.noun, scored)
         if measure.details and scored:
-            row = with_extra(row, **measure.details(view))
+            row = _with_details(row, measure.details(view))
         if row.value is None:
             row = replace(row, undefined=measure.undefined if scored else _why_no_units(measure, view, row, units))
         else:
@@ -103,7 +111,18 @@ def _from_counts(
     return rows
 
 
-def _why_no_units(measure: Measure[Any], view: View, row: Result, units: Units) -> str:
+def _with_details(row: Estimate, details: object) -> Estimate:
+    """Attaches a measure's side figures, and picks out those that are printed for any task."""
+    keys = json_fields(details)
+    window = None
+    if "window_range" in keys:
+        shortest, longest = keys["window_range"]
+        window = Window(shortest, longest, keys["window_unit"], keys.get("step"))
+    agreement = keys.get("agreement", row.agreement)
+    return replace(row, details=details, agreement=agreement, shuffled=keys.get("shuffled"), window=window)
+
+
+def _why_no_units(measure: Measure[Any], view: View, row: Estimate, units: Units) -> str:
     own = measure.no_units(view) if measure.no_units else None
     shared_none = (
         f"the two share no {units.assigned}" if row.coders else f"no {units.assigned} was annotated by two coders"
@@ -111,24 +130,20 @@ def _why_no_units(measure: Measure[Any], view: View, row: Result, units: Units) 
     return own or shared_none
 
 
-def with_extra(row: Result, **extra: Any) -> Result:
-    return replace(row, extra={**row.extra, **extra})
-
-
 def is_thin(evidence: Evidence) -> bool:
     return evidence.disputed < FEW_DISPUTED or evidence.support < SMALL_SUPPORT
 
 
 def _judged(
-    row: Result, value: float, interval: Interval | None, measure: Measure[Any], view: View, settings: Settings
-) -> Result:
+    row: Estimate, value: float, interval: Interval | None, measure: Measure[Any], view: View, settings: Settings
+) -> Estimate:
     if measure.note and (note := measure.note(view)):
-        row = with_extra(row, note=str(note))
+        row = replace(row, note=Note(note) if isinstance(note, str) else note)
     if interval is None and row.label is None:
         return row
     evidence = measure.evidence(view)
     if row.label is not None:
-        row = with_extra(row, support=evidence.support)
+        row = replace(row, support=evidence.support)
     target = measure.target(settings.for_question(row.question).target)
     if interval is None:
         return row
@@ -136,14 +151,14 @@ def _judged(
         interval = widened(interval, value, evidence.trials, evidence.scale)
     low, high = max(interval.low, measure.bounds[0]), min(interval.high, measure.bounds[1])
     interval = Interval(low, high, interval.method).including(value)
-    row = with_extra(replace(row, low=interval.low, high=interval.high), interval=interval.method)
+    row = replace(row, low=interval.low, high=interval.high, interval=interval.method)
     if interval.method.startswith("bca"):
-        row = with_extra(row, resamples=settings.resamples or DEFAULT_RESAMPLES)
+        row = replace(row, resamples=settings.resamples or DEFAULT_RESAMPLES)
     if target:
-        row = with_extra(replace(row, verdict=targets.verdict(interval, target)), target=target)
+        row = replace(row, verdict=targets.verdict(interval, target), target=target)
     if row.label is not None and evidence.support < TOO_FEW_SUPPORT:
         return replace(row, verdict=TOO_FEW)
     if target and row.verdict == targets.TOO_EARLY:
-        more = targets.more_units(value, interval, target, measure.transform, row.extra["items"])
-        row = with_extra(row, more_items=more)
+        more = targets.more_units(value, interval, target, measure.transform, row.items)
+        row = replace(row, too_early=True, more_items=more)
     return row

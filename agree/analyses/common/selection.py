@@ -3,16 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from agree.analyses.common.analysis import MeasureFacts
 from agree.core.columns import distinct
 from agree.core.errors import AgreeError
 from agree.core.measure import Measure, Scope
-from agree.core.results import JsonRows
 from agree.core.settings import Settings
 from agree.core.study import Question, Study, require
 from agree.core.text import quote, quoted
 from agree.tasks.common.sample import Sample
-
-_MEASURE_KEYS = ("name", "title", "citation", "higher_is_better")
 
 
 def questions_and_rounds(
@@ -92,7 +90,6 @@ class MeasureChoice:
                 "Others need another --task or --scale, or a --reference."
             )
 
-    def table(self, names: Iterable[str]) -> JsonRows:
-        return [
-            {key: getattr(self._offered[name], key) for key in _MEASURE_KEYS} for name in names if name in self._offered
-        ]
+    def facts(self, names: Iterable[str]) -> list[MeasureFacts]:
+        measures = (self._offered[name] for name in names if name in self._offered)
+        return [MeasureFacts(m.name, m.title, m.citation, m.higher_is_better) for m in measures]

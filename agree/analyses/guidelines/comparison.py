@@ -5,22 +5,23 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from agree.analyses.agreement.score import Choice
-from agree.analyses.common.differences import corrected, too_few_to_tell
-from agree.analyses.common.estimates import with_extra
+from agree.analyses.common.analysis import Analysis, SideTables, results_of
+from agree.analyses.common.differences import corrected, corrected_together, too_few_to_tell
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.panel import panel
 from agree.analyses.common.samples import sample_of
 from agree.analyses.common.selection import sampled, with_role
-from agree.analyses.guidelines.effect import EFFECT, Period, guideline_effect
+from agree.analyses.guidelines.effect import EFFECT, GuidelineEffect, Period, guideline_effect
 from agree.analyses.guidelines.moves import moves
 from agree.analyses.guidelines.point_labels import POINT_AGREEMENT, point_labels
 from agree.analyses.guidelines.revisions import label_changes, touched, versions_between
 from agree.analyses.guidelines.stale import GivenRounds, Stale, stale_reasons
 from agree.analyses.guidelines.uptake import VersionVotes, confusion_changes, uptake
-from agree.analyses.rounds.comparison import RoundChange, RoundSample
+from agree.analyses.rounds.comparison import RoundChange, RoundDifference, RoundSample
 from agree.core import progress
 from agree.core.errors import AgreeError
-from agree.core.results import JsonRows, Result, Results
+from agree.core.estimates import Contrast, Subject
+from agree.core.results import JsonRows, Results
 from agree.core.settings import Settings
 from agree.core.study import CHANGES, Guideline, Question, Study
 from agree.core.text import named, quote, quoted
@@ -30,9 +31,33 @@ from agree.tasks.common.sample import Sample, Seen
 
 @dataclass(frozen=True)
 class GuidelineReview:
-    # The differences, and last the effect.
-    rows: Sequence[Result]
+    """One question before and after one change of guideline."""
+
+    question: Question
+    differences: Sequence[RoundDifference]
+    effect: GuidelineEffect
     tables: dict[str, JsonRows]
+
+    @property
+    def rows(self) -> list[Contrast]:
+        return [*self.differences, self.effect]
+
+    def side_tables(self) -> SideTables:
+        return [(None, self.tables)]
+
+
+class GuidelineComparison(Analysis[GuidelineReview]):
+    """The outcome of comparing two guideline versions."""
+
+
+def corrected_reviews(reviews: Sequence[GuidelineReview]) -> list[GuidelineReview]:
+    """Corrects the tests of one change across its questions."""
+    differences = corrected_together([review.differences for review in reviews])
+    effects = corrected([review.effect for review in reviews])
+    return [
+        replace(review, differences=rows, effect=effect)
+        for review, rows, effect in zip(reviews, differences, effects, strict=True)
+    ]
 
 
 def compare_guidelines(study: Study, settings: Settings, first: str, second: str) -> Results:
@@ -41,6 +66,7 @@ def compare_guidelines(study: Study, settings: Settings, first: str, second: str
         raise AgreeError(f"{quote(second)} is older than {quote(first)}. Name the older version first.")
     findings = Findings(study, settings)
     study = findings.study
+    reviews = []
     for question in study.chosen_questions(settings.question):
         rounds = study.rounds_of(question.name)
         if absent := [name for name in (first, second) if not _rounds_under(study, rounds, name)]:
@@ -48,17 +74,15 @@ def compare_guidelines(study: Study, settings: Settings, first: str, second: str
             continue
         given = GivenRounds(findings.edited, question, settings)
         review = GuidelineChange(findings, question, rounds, versions).review(findings.choice, given, lists_stale=True)
-        findings.rows += review.rows
-        findings.add_tables(review.tables, question.name, None)
+        reviews.append(review)
         for note in (too_few_to_tell(review.rows), *review.tables["guideline_changes"][0]["caveats"]):
             findings.note(question.name, None, note)
-    if not findings.rows:
+    if not reviews:
         raise AgreeError(
             f"No question has rounds under both {quote(first)} and {quote(second)}. `agree guideline list` shows "
             "which rounds each has, and `agree round set --guideline` corrects that."
         )
-    findings.rows = corrected(findings.rows)
-    return findings.results(also=[EFFECT])
+    return results_of(findings.analysis(GuidelineComparison, corrected_reviews(reviews), also=[EFFECT]))
 
 
 def _with_versions_from_rounds(study: Study, first: str, second: str) -> Study:
@@ -142,18 +166,19 @@ class GuidelineChange:
             "stale_counts": stale.counts(),
         } | ({"stale": stale.rows()} if lists_stale else {})
         tables = {name: [{"between": self._between} | row for row in rows] for name, rows in tables.items()}
-        return GuidelineReview([*change.rows(choice), *self._unmeasured_labels(change), self._effect(now)], tables)
+        differences = [*change.rows(choice), *self._unmeasured_labels(change)]
+        return GuidelineReview(self._question, differences, self._effect(now), tables)
 
-    def _unmeasured_labels(self, change: RoundChange) -> list[Result]:
+    def _unmeasured_labels(self, change: RoundChange) -> list[RoundDifference]:
         if any(own.sample.labels or len(own.votes.answers.labels) < 2 for own in self._votes):
             return []
-        measures, blank = self._choice.among([POINT_AGREEMENT]), Result("", "test", self._question.name, None)
+        measures = self._choice.among([POINT_AGREEMENT])
         before, after = (point_labels(own.votes) for own in self._votes)
         return [
             row
             for label in before
             if label in after
-            for row in change.compare(measures, [before[label], after[label]], replace(blank, label=label))
+            for row in change.compare(measures, [before[label], after[label]], label)
         ]
 
     def _caveats(self) -> list[str]:
@@ -168,21 +193,25 @@ class GuidelineChange:
             if self._study.rounds[own[0]].training or self._study.rounds[own[0]].redo
         ]
 
-    def _effect(self, labels: set[str]) -> Result:
+    def _effect(self, labels: set[str]) -> GuidelineEffect:
         baseline = self._rounds[0][:-1]
-        blank = Result(EFFECT, "test", self._question.name, None, unit=self._sides[0].sample.units.noun)
-        blank = with_extra(
-            blank, between=self._between, p=None, p_adjusted=None, baseline=baseline, touched=sorted(labels)
+        row = GuidelineEffect(
+            **vars(Subject(self._question.name, None, "test")),
+            measure=EFFECT,
+            unit=self._sides[0].sample.units.noun,
+            between=(self._between[0], self._between[1]),
+            baseline=baseline,
+            touched=sorted(labels),
         )
         if all(len(own.votes.answers.labels) < 2 for own in self._votes):
-            return replace(blank, undefined="there are no labels to set against each other")
+            return replace(row, undefined="there are no labels to set against each other")
         if not labels:
             known = all(own.text for own in self._versions)
             why = "no section that names a label says anything new" if known else "the versions' texts are not stored"
-            return replace(blank, undefined=f"{why}. Name the touched labels with `agree guideline add --touches`")
+            return replace(row, undefined=f"{why}. Name the touched labels with `agree guideline add --touches`")
         if not baseline:
             return replace(
-                blank,
+                row,
                 undefined=f"{named(self._between[0])} has only one round. The round that prompts a change can't be its "
                 "baseline, since the labels that looked worst there recover by chance alone",
             )
@@ -190,7 +219,7 @@ class GuidelineChange:
             Period(own.sample.units, own.votes, len(rounds))
             for own, rounds in zip(self._votes, (baseline, self._rounds[1]), strict=True)
         ]
-        return guideline_effect(periods, labels, blank, self._settings)
+        return guideline_effect(periods, row, self._settings)
 
     def _moves(self, caveats: list[str]) -> JsonRows:
         seen, known = Seen(), self._study.rounds

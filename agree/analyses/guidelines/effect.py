@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
 from scipy.special import stdtr, stdtrit
 
-from agree.analyses.common.estimates import TOO_FEW, TOO_FEW_SUPPORT, documents_of, with_extra
+from agree.analyses.common.estimates import TOO_FEW, TOO_FEW_SUPPORT, documents_of
 from agree.core.counts import Floats, Ints, cells, from_rows, side_by_side
+from agree.core.estimates import Contrast
 from agree.core.measure import divide
-from agree.core.results import Result
+from agree.core.notices import Note
+from agree.core.records import OMIT_NONE
 from agree.core.settings import Settings
 from agree.stats.clusters import BLOCKS, ENOUGH_DOCUMENTS, Clusters, aligned_blocks
 from agree.stats.resampling import jackknife
@@ -22,6 +24,24 @@ EFFECT = "guideline_effect"
 # No disagreement at all has no logarithm.
 _LEAST_OBSERVED = 0.5
 _ZERO = 1e-12
+
+
+@dataclass(frozen=True)
+class Levels:
+    """Agreement on some labels before and after a guideline change."""
+
+    before: float
+    after: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class GuidelineEffect(Contrast):
+    """The gain of the `touched` labels since the `baseline` rounds, less the gain of the other labels."""
+
+    baseline: Sequence[str]
+    touched: Sequence[str]
+    touched_labels: Levels | None = field(default=None, metadata=OMIT_NONE)
+    other_labels: Levels | None = field(default=None, metadata=OMIT_NONE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,12 +83,12 @@ class _Rates:
         return divide(np.maximum(sums[..., :2].sum(axis=-2), least), expected.sum(axis=-2) @ self._sides)
 
 
-def guideline_effect(periods: Sequence[Period], touched: Collection[str], blank: Result, settings: Settings) -> Result:
+def guideline_effect(periods: Sequence[Period], row: GuidelineEffect, settings: Settings) -> GuidelineEffect:
     """A difference in differences. Practice may take a share or an amount off each rate, so it must hold both ways."""
     units, numbers = periods[0].units.united(periods[1].units)
-    before, after = (_Rates(own, touched, number, len(units)) for own, number in zip(periods, numbers, strict=True))
+    before, after = (_Rates(own, row.touched, number, len(units)) for own, number in zip(periods, numbers, strict=True))
     if not (len(before.units) and len(after.units)):
-        return replace(blank, undefined=f"it needs {units.assigned}s with two coders both before and after")
+        return replace(row, undefined=f"it needs {units.assigned}s with two coders both before and after")
     present = np.union1d(before.units, after.units)
     counts = from_rows(sparse.hstack([before.rows, after.rows], format="csr")[present], present)
 
@@ -84,18 +104,15 @@ def guideline_effect(periods: Sequence[Period], touched: Collection[str], blank:
     levels = 1 - np.array(rates(counts.total))
     for side, name in enumerate(("touched", "untouched")):
         if not np.isfinite(levels[:, side]).all():
-            return replace(blank, undefined=f"no {name} label is in use both before and after")
-    figures = {
-        key: {"before": float(levels[0, side]), "after": float(levels[1, side])}
-        for side, key in enumerate(("touched_labels", "other_labels"))
-    }
+            return replace(row, undefined=f"no {name} label is in use both before and after")
+    touched_labels, other_labels = (Levels(*side) for side in levels.T.tolist())
     unit, group_of, freedom = _clusters(units, (before.units, after.units), settings)
     value = round(float(in_points(counts.total)), 12) + 0.0
-    row = replace(blank, value=value, unit=unit, n=len(np.unique(group_of[present])))
-    row = with_extra(row, **figures, items=units.amount(present))
+    row = replace(row, value=value, unit=unit, n=len(np.unique(group_of[present])))
+    row = replace(row, touched_labels=touched_labels, other_labels=other_labels, items=units.amount(present))
     if (support := min(*before.support, *after.support)) < TOO_FEW_SUPPORT:
         note = f"the touched or the other labels are on only {support} {periods[0].votes.noun}s before or after"
-        return with_extra(replace(row, verdict=TOO_FEW), note=note)
+        return replace(row, verdict=TOO_FEW, note=Note(note))
     statistics = (in_points, in_shares)
     pooled = [] if unit == units.noun else [counts.grouped(group_of[present])]
     spreads = [jackknife(own, statistics, settings.seed) for own in (counts, *pooled)]
@@ -107,8 +124,8 @@ def guideline_effect(periods: Sequence[Period], touched: Collection[str], blank:
     )
     if errors[0] > _ZERO and settings.resamples != 0:
         reach = float(stdtrit(freedom, 0.975)) * errors[0]
-        row = with_extra(replace(row, low=value - reach, high=value + reach), interval="jackknife")
-    return with_extra(row, p=p if effects[0] * effects[1] > 0 else 1.0, test="jackknife")
+        row = replace(row, low=value - reach, high=value + reach, interval="jackknife")
+    return replace(row, p=p if effects[0] * effects[1] > 0 else 1.0, test="jackknife")
 
 
 def _clusters(units: Units, sides: tuple[Ints, Ints], settings: Settings) -> tuple[str, Ints, float]:

@@ -11,10 +11,10 @@ from scipy.special import betainc, stdtr
 from agree.analyses.coders.deviation import FEWEST_UNITS, LEAST_DEVIATION
 from agree.analyses.coders.habits import independent_units
 from agree.core.counts import cells, pairs_within
+from agree.core.estimates import SIGNIFICANCE
 from agree.core.results import JsonRows
 from agree.core.settings import Settings
 from agree.stats.corrections import holm
-from agree.stats.randomization import SIGNIFICANCE
 from agree.tasks.common.sample import Sample
 from agree.tasks.common.votes import Votes
 

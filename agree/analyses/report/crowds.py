@@ -6,7 +6,7 @@ from dataclasses import replace
 from agree.analyses.agreement.score import Choice, score_sample
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.panel import CROWD, Panel
-from agree.core.results import Result
+from agree.core.estimates import Estimate, Subject
 from agree.core.settings import Settings
 from agree.tasks.common.sample import Sample
 
@@ -15,14 +15,14 @@ MOST_WITH_INTERVALS = CROWD * (CROWD - 1) // 2
 LOWEST, FEW_SHARED = 30, 10
 
 
-def report_rows(findings: Findings, sample: Sample, people: Panel, choice: Choice, blank: Result) -> list[Result]:
-    def scored(panel: Panel, kind: str, settings: Settings) -> list[Result]:
+def report_rows(findings: Findings, sample: Sample, people: Panel, choice: Choice, subject: Subject) -> list[Estimate]:
+    def scored(panel: Panel, kind: str, settings: Settings) -> list[Estimate]:
         scopes = (kind, "label" if kind == "all" else f"{kind}_label")
         return score_sample(
-            sample, panel, lambda own, scope: choice(own, scope) if scope in scopes else (), blank, settings
+            sample, panel, lambda own, scope: choice(own, scope) if scope in scopes else (), subject, settings
         )
 
-    def of_pairs(kind: str, pairs: Sequence[tuple[str, str]], settings: Settings) -> list[Result]:
+    def of_pairs(kind: str, pairs: Sequence[tuple[str, str]], settings: Settings) -> list[Estimate]:
         listed = replace(people, pairs=pairs, reference_pairs=pairs if kind == "reference" else ())
         return scored(listed, kind, settings)
 
@@ -36,19 +36,19 @@ def report_rows(findings: Findings, sample: Sample, people: Panel, choice: Choic
         full = {_key(row): row for row in of_pairs(kind, _extremes(values), settings)}
         rows += [full.get(_key(row), row) for row in values]
         many = f"of over {MOST_WITH_INTERVALS} pairs, only the extremes have an interval; `agree score` gives all"
-        findings.note(blank.question, blank.round, many)
+        findings.note(subject.question, subject.round, many)
     return rows
 
 
-def _key(row: Result) -> tuple[object, ...]:
+def _key(row: Estimate) -> tuple[object, ...]:
     return row.coders, row.label, row.measure
 
 
-def _extremes(rows: Sequence[Result]) -> list[tuple[str, str]]:
+def _extremes(rows: Sequence[Estimate]) -> list[tuple[str, str]]:
     """By the leading measure, and for each reference on its own."""
-    rankings: dict[tuple[str | None, bool], list[Result]] = {}
+    rankings: dict[tuple[str | None, bool], list[Estimate]] = {}
     leading = (row for row in rows if row.measure == rows[0].measure and row.label is None and row.value is not None)
     for row in sorted(leading, key=lambda row: row.value or 0):
-        for solid in {False, row.extra["items"] >= FEW_SHARED}:
+        for solid in {False, row.items >= FEW_SHARED}:
             rankings.setdefault((row.coders[0] if row.kind == "reference" else None, solid), []).append(row)
     return sorted({(row.coders[0], row.coders[1]) for own in rankings.values() for row in (*own[:LOWEST], own[-1])})

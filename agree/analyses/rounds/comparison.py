@@ -2,13 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from agree.analyses.agreement.score import Choice
-from agree.analyses.common.differences import corrected, design_of, difference_row, tested, too_few_to_tell
+from agree.analyses.common.differences import (
+    comparison_results,
+    design_of,
+    difference_of,
+    tested,
+    too_few_to_tell,
+)
 from agree.analyses.common.estimates import (
     TOO_FEW,
     TOO_FEW_SUPPORT,
@@ -16,7 +22,6 @@ from agree.analyses.common.estimates import (
     documents_of,
     estimate,
     statistic_of,
-    with_extra,
 )
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.panel import Panel, panel
@@ -24,15 +29,17 @@ from agree.analyses.common.samples import sample_of
 from agree.core import progress
 from agree.core.counts import Counts
 from agree.core.errors import AgreeError
+from agree.core.estimates import SIGNIFICANCE, Difference, Estimate, Subject
 from agree.core.measure import Measure, Scope
-from agree.core.results import Result, Results
+from agree.core.notices import Note
+from agree.core.records import OMIT_NONE
+from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Question, Study, require
 from agree.core.text import listing, named, quote, quoted
 from agree.history.relabelling import relabelling
 from agree.stats.clusters import BLOCKS, aligned_blocks, clusters
 from agree.stats.intervals import Interval, difference
-from agree.stats.randomization import SIGNIFICANCE
 from agree.stats.resampling import RANDOM_GROUPS, too_wide
 from agree.stats.transforms import scaled
 from agree.stats.two_samples import TwoSamples, mix_change, pseudo_values
@@ -52,13 +59,31 @@ class RoundSample:
         return self.sample.group(sorted(kept), [pair for pair in self.people.pairs if kept.issuperset(pair)])
 
 
+@dataclass(frozen=True)
+class CommonCoders:
+    """The same difference among only those coders who worked in both rounds."""
+
+    coders: Sequence[str]
+    value: float | None
+    low: float | None
+    high: float | None
+    p: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RoundDifference(Difference):
+    # How many of `unit` are in both rounds.
+    shared: int | None = field(default=None, metadata=OMIT_NONE)
+    common_coders: CommonCoders | None = field(default=None, metadata=OMIT_NONE)
+
+
 def compare_rounds(study: Study, settings: Settings, first: str, second: str) -> Results:
     if settings.round:
         require("round", settings.round, study.rounds)
     between = [require("round", name, study.rounds) for name in (first, second)]
     findings = Findings(study, settings)
     study, choice = findings.study, findings.choice
-    compared = False
+    differences = {}
     for question in study.chosen_questions(settings.question):
         if absent := [name for name in between if name not in study.rounds_of(question.name)]:
             findings.note(question.name, None, f"not compared, as it has no answers in round {quoted(absent)}")
@@ -68,15 +93,13 @@ def compare_rounds(study: Study, settings: Settings, first: str, second: str) ->
         samples = [findings.sample(question, [name], mapped) for name in between]
         sides = [RoundSample(name, s, panel(study, s, settings)) for name, s in zip(between, samples, strict=True)]
         change = RoundChange(question.name, sides, settings)
-        findings.rows += (rows := change.rows(choice))
-        findings.note(question.name, None, too_few_to_tell(rows))
+        differences[question] = change.rows(choice)
+        findings.note(question.name, None, too_few_to_tell(differences[question]))
         for caveat in (mapping.caveat, *change.caveats()):
             findings.note(question.name, None, caveat)
-        compared = True
-    if not compared:
+    if not differences:
         raise AgreeError(f"No question has answers in both round {quote(first)} and round {quote(second)}.")
-    findings.rows = corrected(findings.rows)
-    return findings.results()
+    return comparison_results(findings, differences)
 
 
 def sides_of(study: Study, question: Question, rounds: Sequence[str], settings: Settings) -> list[RoundSample]:
@@ -93,7 +116,7 @@ class RoundChange:
 
     def __init__(self, question: str, sides: Sequence[RoundSample], settings: Settings) -> None:
         self._sides, self._settings = sides, settings
-        self._blank = Result("", "test", question, None)
+        self._question = question
         self._units, self._numbers = sides[0].sample.units.united(sides[1].sample.units)
         self._groups = [side.group() for side in sides]
         before, after = (set(side.people.coders) for side in sides)
@@ -103,24 +126,22 @@ class RoundChange:
             sorted(before & after),
         )
 
-    def rows(self, choice: Choice) -> list[Result]:
+    def rows(self, choice: Choice) -> list[RoundDifference]:
         first, second = (side.sample for side in self._sides)
         in_second = {measure.name for measure in second.measures("all")}
         measures = [measure for measure in choice(first, "all") if measure.name in in_second]
-        rows = self.compare(measures, self._groups, self._blank)
+        rows = self.compare(measures, self._groups)
         if (self._left or self._joined) and len(self._stayed) > 1:
-            common = self.compare(measures, [side.group(self._stayed) for side in self._sides], self._blank)
+            common = self.compare(measures, [side.group(self._stayed) for side in self._sides])
             rows = [
-                with_extra(
-                    row, common_coders={"coders": self._stayed} | {k: own[k] for k in ("value", "low", "high", "p")}
-                )
-                for row, own in zip(rows, common, strict=True)
+                replace(row, common_coders=CommonCoders(self._stayed, stayed.value, stayed.low, stayed.high, stayed.p))
+                for row, stayed in zip(rows, common, strict=True)
             ]
         by_label = choice(first, "label")
         for label in first.labels if by_label else ():
             if label in second.labels:
                 views = [group.of_label(label) for group in self._groups]
-                rows += self.compare(by_label, views, replace(self._blank, label=label))
+                rows += self.compare(by_label, views, label)
         return rows
 
     def caveats(self, noun: str = "round") -> list[str]:
@@ -157,52 +178,54 @@ class RoundChange:
                 )
         return caveats
 
-    def compare(self, measures: Sequence[Measure[Any]], views: Sequence[View], blank: Result) -> list[Result]:
-        """`views` has one for each round."""
+    def compare(
+        self, measures: Sequence[Measure[Any]], views: Sequence[View], label: str | None = None
+    ) -> list[RoundDifference]:
+        """Tests each measure for a change. `views` has one for each round."""
+        subject = Subject(self._question, None, "test", label=label)
         progress.say(f"Testing {quoted([side.round for side in self._sides])} for a change")
         estimates = [
-            estimate(bare(measures), view, side.sample.units, blank, self._settings)
+            estimate(bare(measures), view, side.sample.units, subject, self._settings)
             for view, side in zip(views, self._sides, strict=True)
         ]
         rows = []
         for measure, first, second in zip(measures, *estimates, strict=True):
-            row = difference_row(blank, [side.round for side in self._sides], first, second)
-            rows.append(self._tested(row, measure, views, first, second))
+            row = difference_of(subject, (self._sides[0].round, self._sides[1].round), first, second)
+            rows.append(self._tested(RoundDifference(**vars(row)), measure, views, first, second))
         return rows
 
     def _tested(
-        self, row: Result, measure: Measure[Any], views: Sequence[View], first: Result, second: Result
-    ) -> Result:
+        self, row: RoundDifference, measure: Measure[Any], views: Sequence[View], first: Estimate, second: Estimate
+    ) -> RoundDifference:
         if first.value is None or second.value is None:
-            return with_extra(row, items=0)
+            return replace(row, items=0)
         counts = [measure.counts(view).per_unit() for view in views]
         counts = [replace(own, units=numbers[own.units]) for own, numbers in zip(counts, self._numbers, strict=True)]
         items = self._units.amount(np.union1d(*(own.units[own.scored_rows] for own in counts)))
         unit, counts = self._exchangeable(counts)
         scored = [own.units[own.scored_rows] for own in counts]
         row = replace(row, n=len(np.union1d(*scored)), unit=unit)
-        row = with_extra(row, items=items, shared=len(np.intersect1d(scored[0], scored[1])))
+        row = replace(row, items=items, shared=len(np.intersect1d(scored[0], scored[1])))
         if not all(measure.evidence(view).resamplable for view in views):
-            return with_extra(row, note="no test or interval, as a round's pairs can't be resampled")
+            return replace(row, note=Note("no test or interval, as a round's pairs can't be resampled"))
         on_scale = all(scaled(v, measure.transform).transform == measure.transform for v in (first.value, second.value))
         before, after = (
             pseudo_values(own, statistic_of(measure, view), measure.transform if on_scale else "none")
             for own, view in zip(counts, views, strict=True)
         )
         samples = TwoSamples(before, after) if before and after else None
-        if None not in (first.low, second.low):
-            around = [Interval(side["low"], side["high"], "") for side in (first, second)]
+        bounds = ((side.low, side.high) for side in (first, second))
+        around = [Interval(low, high, "") for low, high in bounds if low is not None and high is not None]
+        if len(around) == 2:
             gap = difference(first.value, around[0], second.value, around[1], samples.correlation if samples else 0)
-            row = with_extra(replace(row, low=gap.low, high=gap.high), interval=gap.method)
-        if min(side.extra.get("support", TOO_FEW_SUPPORT) for side in (first, second)) < TOO_FEW_SUPPORT:
-            return with_extra(
-                replace(row, verdict=TOO_FEW),
-                note=f"no test of a label with a support under {TOO_FEW_SUPPORT} on either side",
-            )
+            row = replace(row, low=gap.low, high=gap.high, interval=gap.method)
+        if any(side.support is not None and side.support < TOO_FEW_SUPPORT for side in (first, second)):
+            note = Note(f"no test of a label with a support under {TOO_FEW_SUPPORT} on either side")
+            return replace(row, verdict=TOO_FEW, note=note)
         if 1 in (first.value, second.value):
-            return with_extra(row, note="no test, as a round with perfect agreement has no spread to test against")
+            return replace(row, note=Note("no test, as a round with perfect agreement has no spread to test against"))
         if samples is None:
-            return with_extra(row, note=f"no test, as a round's value hangs on a single {unit}")
+            return replace(row, note=Note(f"no test, as a round's value hangs on a single {unit}"))
         outcome = samples.test(design_of(self._settings))
         return tested(row, outcome, outcome.reassignments if outcome.method == "exact" else None, self._settings)
 

@@ -1,15 +1,14 @@
 """What a score means: the damage that would give it, and the errors that the coders really make."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
-from agree.analyses.report.review import QuestionReview
+from agree.analyses.agreement.calibration import NO_DAMAGES, Calibration, Calibrations, CurvePoint
 from agree.core import figures
 from agree.core.figures import DASH, round_name
-from agree.core.results import JsonRows, Result, Results
+from agree.core.results import JsonRows, Results
 from agree.core.text import capitalised, counted, listing, named
-from agree.sections.terminal.questions import by_question, measure_titles, signature
-from agree.tasks.registry import task_named
+from agree.sections.terminal.questions import question_heading, signature
 from reports.document import Block, Curves, Heading, Mark, Plot, Table, Text
 
 Tables = Mapping[str, JsonRows]
@@ -77,9 +76,9 @@ def _kinds(tables: Tables, reference: str | None, most: int | None = None) -> st
     return found + (f". Next: {'; '.join(others)}." if others else ".")
 
 
-def in_brief(review: QuestionReview) -> str | None:
+def in_brief(calibration: Calibration) -> str | None:
     """For page one: the leading measure among the coders, or with one coder against the reference."""
-    tables, titles = review.tables, review.curve_titles
+    tables, titles = calibration.tables, calibration.titles
     if not (sides := _sides(tables)):
         return None
     return f"{_reading(tables, titles, sides[0], 2)} {_kinds(tables, sides[0], 2)}".strip()
@@ -135,16 +134,16 @@ def _method(tables: Tables, repeats: int) -> str:
     return said + f" {_TWO_SIDES}" * (None in _sides(tables))
 
 
-def pages(review: QuestionReview) -> list[Block]:
-    if not review.curves:
+def pages(calibration: Calibration, most_curves: int | None) -> list[Block]:
+    if not calibration.rows:
         return []
-    tables, titles, plots = review.tables, review.curve_titles, []
+    tables, titles, plots = calibration.tables, calibration.titles, []
     names = {row["name"]: capitalised(row["title"]) for row in tables["damages"]}
-    for measure in dict.fromkeys(row.measure for row in review.curves):
+    for measure in dict.fromkeys(row.measure for row in calibration.rows):
         lines: dict[str, list[tuple[float, float]]] = {}
-        for row in review.curves:
+        for row in calibration.rows:
             if row.measure == measure and row.value is not None:
-                lines.setdefault(names[row.extra["damage"]], []).append((row.extra["rate"], row.value))
+                lines.setdefault(names[row.damage], []).append((row.rate, row.value))
         real = {row["reference"]: row["observed"] for row in tables["readings"] if row["measure"] == measure}
         marks = [Mark(value, f"Real score {_where(reference)}") for reference, value in real.items()]
         plots.append(Plot(capitalised(titles[measure]), lines, marks))
@@ -152,33 +151,48 @@ def pages(review: QuestionReview) -> list[Block]:
     return [
         Heading("What the score means on these data", 2),
         Text(reading),
-        Curves(plots[: task_named(review.question.task).pages.most_curves], "Rate of damage"),
+        Curves(plots[:most_curves], "Rate of damage"),
         *_findings(tables, titles),
-        Text(_method(tables, max(row.n for row in review.curves)), quiet=True),
+        Text(_method(tables, max(row.n for row in calibration.rows)), quiet=True),
     ]
 
 
-def calibration_summary(results: Results) -> list[Block]:
-    if not results.results:
-        needs = "annotations that make some distinction, and a measure that can be scored on damaged copies"
-        return [Text(f"There is nothing to calibrate: that needs {needs}."), signature(results)]
-    titles = measure_titles(results)
+def why_none(calibration: Calibration) -> str:
+    """Says why a question has no reading."""
+    if not calibration.task_has_damages:
+        return f"{named(calibration.question.name)} can't be calibrated: {NO_DAMAGES}."
+    return "That needs a score on answers that make some distinction."
+
+
+def calibration_blocks(calibrations: Calibrations) -> list[Block]:
+    titles = calibrations.titles
     blocks: list[Block] = []
-    for part in by_question(results):
-        blocks.append(Heading(f"{part.heading.text}, {round_name(part.rows[0].round)}"))
-        blocks += _findings(part.tables, titles) or [
-            Text("No two annotations overlap, so there is no real score to read.")
-        ]
-        blocks += [Text(f"\nThe curves of {titles[part.rows[0].measure]}:"), _curve_table(part.rows, part.tables)]
-        blocks.append(Text(_method(part.tables, max(row.n for row in part.rows)), quiet=True))
-    return [*blocks, signature(results)]
+    for calibration in calibrations.questions:
+        rows, tables = calibration.rows, calibration.tables
+        if not calibration.task_has_damages:
+            blocks.append(Text(why_none(calibration)))
+        elif rows:
+            blocks.append(Heading(f"{question_heading(calibration.question).text}, {round_name(calibration.round)}"))
+            blocks += _findings(tables, titles) or [
+                Text("No two annotations overlap, so there is no real score to read.")
+            ]
+            blocks += [Text(f"\nThe curves of {titles[rows[0].measure]}:"), _curve_table(rows, tables)]
+            blocks.append(Text(_method(tables, max(row.n for row in rows)), quiet=True))
+    if not blocks:
+        needs = "annotations that make some distinction, and a measure that can be scored on damaged copies"
+        blocks.append(Text(f"There is nothing to calibrate: that needs {needs}."))
+    return [*blocks, signature(calibrations.settings)]
 
 
-def _curve_table(rows: Sequence[Result], tables: Tables) -> Table:
-    values = {(row.extra["damage"], row.extra["rate"]): row.value for row in rows if row.measure == rows[0].measure}
+def _curve_table(rows: Sequence[CurvePoint], tables: Tables) -> Table:
+    values = {(row.damage, row.rate): row.value for row in rows if row.measure == rows[0].measure}
     rates = (0.01, 0.1, 0.2, 0.3, 0.4, 0.49)
     cells = [
         [capitalised(own["title"]), *(figures.number(values.get((own["name"], rate))) for rate in rates)]
         for own in tables["damages"]
     ]
     return Table(["Damage", *map(figures.percent, rates)], cells, "l" + "r" * len(rates))
+
+
+def calibration_summary(results: Results) -> list[Block]:
+    return calibration_blocks(cast(Calibrations, results._analysis))

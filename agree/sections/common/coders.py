@@ -1,22 +1,21 @@
 """Who differs from their colleagues, in the terminal and in the report."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from agree.analyses.coders.deviation import (
     LEAST_DEVIATION,
-    absent,
+    CoderDeviation,
     ever_flagged,
     in_latest,
     lapsed,
-    outvoted,
     recovered,
 )
-from agree.analyses.coders.profiles import Profiles
+from agree.analyses.coders.profiles import CoderProfiles, Profiles
 from agree.analyses.common.panel import CROWD
 from agree.core import figures
 from agree.core.figures import DASH, round_name
-from agree.core.results import JsonRows, Result, Results, from_row
+from agree.core.results import JsonRows, Results
 from agree.core.text import capitalised, counted, listing, named
 from agree.sections.common import habits, teams
 from reports.document import Block, Heading, Intervals, Mark, Point, Table, Text
@@ -30,8 +29,8 @@ _MEANING = (
 )
 
 
-def _where(row: Result) -> str:
-    rounds = row.extra["rounds"]
+def _where(row: CoderDeviation) -> str:
+    rounds = row.rounds
     return (
         round_name(rounds[0])
         if len(rounds) == 1
@@ -39,37 +38,41 @@ def _where(row: Result) -> str:
     )
 
 
-def _highest_first(rows: Sequence[Result]) -> list[Result]:
+def _highest_first(rows: Sequence[CoderDeviation]) -> list[CoderDeviation]:
     return sorted(rows, key=lambda row: (not ever_flagged(row), row.value is None, -(row.value or 0)))
 
 
-def _differing(where: str, found: Sequence[Result]) -> str:
+def _differing(where: str, found: Sequence[CoderDeviation]) -> str:
     who, gaps = listing((named(row.coders[0]) for row in found), 4), listing(map(figures.value, found[:4]))
     verb = "differs" if len(found) == 1 else "differ"
     return f"In {where}, {who} {verb} from their colleagues, by {gaps}{' and less' * (len(found) > 4)}."
 
 
-def flagged(rows: Sequence[Result]) -> str | None:
+def flagged(rows: Sequence[CoderDeviation]) -> str | None:
     said = []
     if sudden := _highest_first([in_latest(row) for row in rows if lapsed(row)]):
         said.append(_differing(round_name(sudden[0].round), sudden))
-    if found := [row for row in _highest_first(rows) if row.extra["flagged"]]:
+    if found := [row for row in _highest_first(rows) if row.flagged]:
         said.append(_differing(_where(found[0]), found))
-        for holds, phrase in ((recovered, "no longer did in their last"), (absent, "took no part in the latest")):
-            if names := [named(row.coders[0]) for row in found if holds(row)]:
+        since = {
+            "no longer did in their last": [row for row in found if recovered(row)],
+            "took no part in the latest": [row for row in found if row.absent],
+        }
+        for phrase, group in since.items():
+            if names := [named(row.coders[0]) for row in group]:
                 said.append(f"{listing(names, 4)} {phrase} round.")
-    if names := [named(row.coders[0]) for row in rows if outvoted(row)]:
+    if names := [named(row.coders[0]) for row in rows if row.outvoted]:
         said.append(f"But {listing(names, 4)} may only be outvoted, by colleagues so alike that they may have copied.")
     return " ".join(said) or None
 
 
-def verdict(rows: Sequence[Result]) -> str:
+def verdict(rows: Sequence[CoderDeviation]) -> str:
     if not rows:
         return "There are only models, and they are never flagged."
-    untested = [row for row in rows if row.extra["p"] is None]
+    untested = [row for row in rows if row.p is None]
     if len(untested) == len(rows):
         best = max(rows, key=lambda row: row.n)
-        why = best.extra.get("note") or (
+        why = best.note or (
             f"that needs three coders on the same {best.unit}, since of two who disagree either could be the odd one"
         )
         return f"Nobody can be flagged in {_where(best)}: {why}."
@@ -89,7 +92,7 @@ def pages(profiles: Profiles) -> list[Block]:
     return [Heading("Coders", 2), Text(verdict(rows)), *_chart(rows), *figures_of_each, *_habits(rows, tables, True)]
 
 
-def _habits(rows: Sequence[Result], tables: Mapping[str, JsonRows], on_page: bool) -> list[Block]:
+def _habits(rows: Sequence[CoderDeviation], tables: Mapping[str, JsonRows], on_page: bool) -> list[Block]:
     order = [row.coders[0] for row in _highest_first(rows)]
     tables = habits.without_mirror_images(tables, order)
     copied = habits.copies(tables) if on_page else None
@@ -103,13 +106,13 @@ def _habits(rows: Sequence[Result], tables: Mapping[str, JsonRows], on_page: boo
     ]
 
 
-def _point(name: str, row: Result) -> Point:
-    text = f"{figures.with_interval(row)} · {counted(row.n, row.unit)}" + " · flagged" * row.extra["flagged"]
+def _point(name: str, row: CoderDeviation) -> Point:
+    text = f"{figures.with_interval(row)} · {counted(row.n, row.unit)}" + " · flagged" * row.flagged
     return Point(name, row.value, row.low, row.high, text)
 
 
-def _chart(rows: Sequence[Result]) -> list[Block]:
-    shown = [row for row in _highest_first(rows) if row.extra["p"] is not None][:_MOST_CODERS]
+def _chart(rows: Sequence[CoderDeviation]) -> list[Block]:
+    shown = [row for row in _highest_first(rows) if row.p is not None][:_MOST_CODERS]
     points = []
     for row in shown:
         points.append(_point(row.coders[0], row))
@@ -124,7 +127,9 @@ def _cell(figure: Mapping[str, Any] | None) -> str:
     return figures.number(figure["value"]) if figure else DASH
 
 
-def _table(profiles: Sequence[Mapping[str, Any]], rows: Sequence[Result], with_deviations: bool = True) -> Table:
+def _table(
+    profiles: Sequence[Mapping[str, Any]], rows: Sequence[CoderDeviation], with_deviations: bool = True
+) -> Table:
     ranked = {row.coders[0]: row for row in _highest_first(rows)}
     by_name = {own["coder"]: own for own in profiles}
     references = list(dict.fromkeys(name for own in profiles for name in own["against"]))
@@ -134,7 +139,7 @@ def _table(profiles: Sequence[Mapping[str, Any]], rows: Sequence[Result], with_d
         standing = (
             [
                 figures.with_interval(row) if row.value is not None else DASH,
-                "differs in the latest round" if lapsed(row) and not row.extra["flagged"] else row.verdict or DASH,
+                "differs in the latest round" if lapsed(row) and not row.flagged else row.verdict or DASH,
             ]
             if row
             else [DASH, "model"]
@@ -163,9 +168,9 @@ def _table(profiles: Sequence[Mapping[str, Any]], rows: Sequence[Result], with_d
     return figures.without_empty_columns(Table([*header, "Deviation", "Verdict"], cells, f"l{'r' * len(header)}l"))
 
 
-def _extent(rows: Sequence[Result]) -> str:
+def _extent(rows: Sequence[CoderDeviation]) -> str:
     cut = f"Shown are the highest {_MOST_CODERS} of {len(rows):,} coders. " * (len(rows) > _MOST_CODERS)
-    several = rows and len(rows[0].extra["rounds"]) > 1
+    several = rows and len(rows[0].rounds) > 1
     return cut + (f"These figures pool {_where(rows[0])}. " if several else "")
 
 
@@ -192,15 +197,18 @@ def _legend(profiles: Sequence[Mapping[str, Any]]) -> str:
     )
 
 
-def coders_summary(results: Results) -> list[Block]:
+def coders_blocks(analysis: CoderProfiles) -> list[Block]:
     blocks: list[Block] = []
-    for question in dict.fromkeys(own["question"] for own in results.tables["coders"]):
-        rows = [row for row in results.results if row.question == question]
-        tables = {
-            name: [own for own in table if own.get("question") == question] for name, table in results.tables.items()
-        }
+    for asked in analysis.questions:
+        rows, tables = asked.deviations, asked.tables
         profiles = tables["coders"]
-        blocks += [Heading(question), Text(verdict(rows)), _table(profiles, rows)]
+        if not profiles:
+            continue
+        blocks += [Heading(asked.question.name), Text(verdict(rows)), _table(profiles, rows)]
         blocks.append(Text(f"{_extent(rows)}{_legend(profiles)}--json has every figure with its interval.", quiet=True))
-        blocks += [*_habits(rows, tables, False), *teams.pages([from_row(own) for own in tables["teams"]])]
+        blocks += [*_habits(rows, tables, False), *teams.pages(asked.teams)]
     return [*blocks, Text(_MEANING, quiet=True)]
+
+
+def coders_summary(results: Results) -> list[Block]:
+    return coders_blocks(cast(CoderProfiles, results._analysis))

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
+from agree.analyses.adjudication.disputes import Disagreements, Disputes
 from agree.core import figures
 from agree.core.figures import DASH, round_name
-from agree.core.results import JsonRows, Results
+from agree.core.results import Results
 from agree.core.text import capitalised, counted, named, set_members, set_name
 from agree.formats.sheets.decisions import suggestion, votes_text
 from reports.document import Block, Heading, Table, Text
@@ -70,9 +71,10 @@ def clipped(answer: str, most: int = _LONGEST_ANSWER) -> str:
     return answer if len(answer) <= most else f"{answer[: most - 1]}…"
 
 
-def in_brief(tables: Mapping[str, JsonRows], name: str | None) -> str:
+def in_brief(disagreements: Disagreements) -> str:
+    tables = disagreements.tables
     first = [named(where(row)) for row in tables["disagreements"][:2]]
-    return _count(tables["disputed"][0], name) + f" Start with {' and '.join(first)}." * bool(first)
+    return _count(tables["disputed"][0], disagreements.round) + f" Start with {' and '.join(first)}." * bool(first)
 
 
 def _answer_lines(row: Mapping[str, Any], of_sets: bool) -> str:
@@ -91,14 +93,14 @@ def _answer_lines(row: Mapping[str, Any], of_sets: bool) -> str:
     )
 
 
-def pages(tables: Mapping[str, JsonRows], name: str | None, of_sets: bool) -> list[Block]:
-    [facts], rows = tables["disputed"], tables["disagreements"]
+def pages(disagreements: Disagreements) -> list[Block]:
+    [facts], rows = disagreements.tables["disputed"], disagreements.tables["disagreements"]
     if not rows:
         return []
     cells = [
         [
             "\n".join(filter(None, (where(row) + f" ({row.get('kind')})" * ("kind" in row), _context(row)))),
-            _answer_lines(row, of_sets),
+            _answer_lines(row, of_sets=disagreements.question.scale == "set"),
         ]
         for row in rows
     ]
@@ -108,34 +110,30 @@ def pages(tables: Mapping[str, JsonRows], name: str | None, of_sets: bool) -> li
     )
     return [
         Heading("To discuss", 2),
-        Text(_count(facts, name) + reading),
+        Text(_count(facts, disagreements.round) + reading),
         Table([capitalised(facts["decides"]), "Answers"], cells, "ll"),
     ]
 
 
-def disagreements_summary(results: Results, output: str | None) -> list[Block]:
+def disagreements_blocks(disputes: Disputes, output: str | None) -> list[Block]:
     blocks: list[Block] = []
-    for facts in results.tables["disputed"]:
-        rows = [
-            row
-            for row in results.tables["disagreements"]
-            if row["question"] == facts["question"] and row["decision"] is None
-        ]
-        blocks += [
-            Heading(facts["question"]),
-            Text(_count(facts, facts["round"])),
-            *_table(rows[:_PRINTED], facts["decides"]),
-        ]
+    for asked in disputes.questions:
+        [facts] = asked.tables["disputed"]
+        rows = [row for row in asked.tables["disagreements"] if row["decision"] is None]
+        blocks += [Heading(asked.question.name), Text(_count(facts, asked.round))]
+        blocks += _table(rows[:_PRINTED], facts["decides"])
         blocks += [Text(f"… and {len(rows) - _PRINTED:,} more.")] * (len(rows) > _PRINTED)
     if not output:
         return [*blocks, Text("\n-o FILE.xlsx writes them all, with a column for the decisions.", quiet=True)]
-    if not results.tables["disagreements"]:
+    if not any(asked.tables["disagreements"] for asked in disputes.questions):
         return [*blocks, Text(f"\nWrote {output}, with no rows.")]
-    how = (
-        f"an answer, a coder's name, or {min(own['accepting'] for own in results.tables['disputed'])} for the "
-        "suggested one"
-    )
+    accepting = min(asked.tables["disputed"][0]["accepting"] for asked in disputes.questions)
+    how = f"an answer, a coder's name, or {accepting} for the suggested one"
     return [
         *blocks,
         Text(f"\nWrote {output}. Fill in its column `decision` with {how}. Then run: agree import {output}"),
     ]
+
+
+def disagreements_summary(results: Results, output: str | None) -> list[Block]:
+    return disagreements_blocks(cast(Disputes, results._analysis), output)

@@ -9,11 +9,11 @@ from reports.document import Block, Text
 
 def _levels(drift: Drift, with_tests: bool) -> str:
     recent = [
-        f"{figures.number(row.extra['sides'][1]['value'])} in {round_name(row.extra['between'][1])}"
-        + (f" ({figures.p_phrase(row.extra['p'])})" if with_tests and row.extra["p"] is not None else "")
+        f"{figures.number(row.sides[1].value)} in {round_name(row.between[1])}"
+        + (f" ({figures.p_phrase(row.p)})" if with_tests and row.p is not None else "")
         for row in drift.changes
     ]
-    level = figures.number(drift.changes[0].extra["sides"][0]["value"])
+    level = figures.number(drift.changes[0].sides[0].value)
     first, *later = drift.baseline
     where = f"the {counted(len(drift.baseline), 'round')} before" if later else round_name(first)
     return f"{listing(recent)}, against {level} in {where}"

@@ -3,18 +3,20 @@
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from agree.analyses.common.differences import HIGHER, LOWER, UNCLEAR
 from agree.analyses.common.estimates import TOO_FEW
-from agree.analyses.guidelines.comparison import GuidelineReview
+from agree.analyses.guidelines.comparison import GuidelineComparison, GuidelineReview
+from agree.analyses.guidelines.effect import GuidelineEffect
 from agree.analyses.guidelines.moves import SAME_CODER
 from agree.analyses.guidelines.uptake import APPEARED, VANISHED
 from agree.core import figures
+from agree.core.estimates import Difference
 from agree.core.figures import DASH, round_span
-from agree.core.results import JsonRows, Result, Results
+from agree.core.results import JsonRows, Results
 from agree.core.text import capitalised, counted, listing, named
-from agree.sections.terminal.questions import by_question, measure_titles, signature
+from agree.sections.terminal.questions import question_heading, signature
 from reports.document import Block, Heading, Table, Text
 
 _MOVES, _LABELS, _CHANGES_IN_FULL = 12, 40, 2
@@ -27,11 +29,11 @@ _METHOD = (
 )
 
 
-def _wording(effect: Result) -> tuple[str, str]:
+def _wording(effect: GuidelineEffect) -> tuple[str, str]:
     """In brief and in full. The verdict is relative, so the touched labels may themselves have gone the other way."""
-    if effect.verdict == UNCLEAR:
+    if effect.verdict == UNCLEAR or effect.touched_labels is None:
         return "no clear effect", "changed no more than the other labels, as far as these data show"
-    before, after = effect.extra["touched_labels"].values()
+    before, after = effect.touched_labels.before, effect.touched_labels.after
     if effect.verdict == LOWER:
         return f"touched labels {'lost' if after < before else 'fell behind'}", "fell behind the other labels"
     if after > before:
@@ -39,15 +41,15 @@ def _wording(effect: Result) -> tuple[str, str]:
     return "touched labels held up better", "held up better than the other labels"
 
 
-def brief(effect: Result) -> str:
+def brief(effect: GuidelineEffect) -> str:
     return _wording(effect)[0] if effect.verdict in (HIGHER, LOWER, UNCLEAR) else "no verdict"
 
 
-def verdict(effect: Result) -> str:
-    version, labels = named(effect.extra["between"][1]), listing(map(named, effect.extra["touched"]), 4)
+def verdict(effect: GuidelineEffect) -> str:
+    version, labels = named(effect.between[1]), listing(map(named, effect.touched), 4)
     if effect.value is None or effect.verdict == TOO_FEW:
-        return f"No verdict on {version}: {effect.undefined or effect.extra['note']}."
-    evidence = f"effect {figures.with_interval(effect)}, {figures.p_phrase(effect.extra['p_adjusted'])}"
+        return f"No verdict on {version}: {effect.remark}."
+    evidence = f"effect {figures.with_interval(effect)}, {figures.p_phrase(effect.p_adjusted)}"
     if effect.verdict == UNCLEAR and (effect.low or 0) * (effect.high or 0) > 0:
         evidence += "; the test asks for more than an interval that excludes 0"
     return f"Under {version}, {labels} {_wording(effect)[1]}: {evidence}."
@@ -57,42 +59,43 @@ def in_brief(changes: Sequence[GuidelineReview]) -> str | None:
     """The latest change, for page one."""
     if not changes:
         return None
-    rows, tables = changes[-1].rows, changes[-1].tables
-    said = [verdict(rows[-1]), _worse(rows, quiet=True), _behind(tables["uptake"], quiet=True)]
-    earlier = [f"{named(own.rows[-1].extra['between'][1])}: {brief(own.rows[-1])}" for own in changes[-3:-1]]
+    last = changes[-1]
+    said = [verdict(last.effect), _worse(last.differences, quiet=True), _behind(last.tables["uptake"], quiet=True)]
+    earlier = [f"{named(own.effect.between[1])}: {brief(own.effect)}" for own in changes[-3:-1]]
     return " ".join(filter(None, [*said, f"Before that, {'; '.join(earlier)}." * bool(earlier)]))
 
 
-def _levels(effect: Result) -> str | None:
-    if "touched_labels" not in effect.extra:
+def _levels(effect: GuidelineEffect) -> str | None:
+    if not (effect.touched_labels and effect.other_labels):
         return None
     touched, others = (
-        " to ".join(map(figures.number, effect.extra[key].values())) for key in ("touched_labels", "other_labels")
+        f"{figures.number(levels.before)} to {figures.number(levels.after)}"
+        for levels in (effect.touched_labels, effect.other_labels)
     )
     return (
-        f"From the baseline ({round_span(effect.extra['baseline'])}), the touched labels went from {touched}, and "
+        f"From the baseline ({round_span(effect.baseline)}), the touched labels went from {touched}, and "
         f"the others from {others}."
     )
 
 
-def _overall(row: Result, title: str, facts: Mapping[str, Any]) -> str:
+def _overall(row: Difference, title: str, facts: Mapping[str, Any]) -> str:
     if row.value is None:
         return f"{capitalised(title)} can't be compared: {row.undefined}."
     before, after = (
         f"{value} ({round_span(rounds)})" for value, rounds in zip(figures.sides(row), facts["rounds"], strict=True)
     )
-    test = figures.p_phrase(row.extra["p_adjusted"]) if row.extra["p"] is not None else row.extra["note"]
+    test = figures.p_phrase(row.p_adjusted) if row.p is not None else str(row.note)
     if row.verdict in (HIGHER, LOWER) and (row.low or 0) < 0 < (row.high or 0):
         test += " (the interval is more cautious than the test when there is little data)"
     return f"Overall, {title} went from {before} to {after}: {figures.with_interval(row)}, {test}."
 
 
-def by_label(rows: Sequence[Result]) -> list[Result]:
+def by_label(rows: Sequence[Difference]) -> list[Difference]:
     own = [row for row in rows if row.label is not None]
     return [row for row in own if row.measure == own[0].measure and row.value is not None]
 
 
-def _worse(rows: Sequence[Result], quiet: bool = False) -> str | None:
+def _worse(rows: Sequence[Difference], quiet: bool = False) -> str | None:
     worse = [
         f"{named(row.label)} ({' to '.join(figures.sides(row))})" for row in by_label(rows) if row.verdict == LOWER
     ]
@@ -185,7 +188,7 @@ def stale_command(between: Sequence[str]) -> str:
 
 
 def to_redo(change: GuidelineReview) -> str:
-    return _stale(change.tables["stale_counts"], change.rows[-1].extra["between"], None) or f"Nothing: {_NONE_STALE}."
+    return _stale(change.tables["stale_counts"], change.effect.between, None) or f"Nothing: {_NONE_STALE}."
 
 
 def _stale(counts: JsonRows, between: Sequence[str], written: str | None) -> str | None:
@@ -202,18 +205,18 @@ def _stale(counts: JsonRows, between: Sequence[str], written: str | None) -> str
     )
 
 
-def _label_table(rows: Sequence[Result], effect: Result, titles: Mapping[str, str], most: int) -> list[Block]:
-    touched = effect.extra["touched"]
-    ranked = sorted(
-        by_label(rows), key=lambda row: (row.label not in touched, 1 if row.extra["p"] is None else row.extra["p"])
-    )
+def _label_table(
+    rows: Sequence[Difference], effect: GuidelineEffect, titles: Mapping[str, str], most: int
+) -> list[Block]:
+    touched = effect.touched
+    ranked = sorted(by_label(rows), key=lambda row: (row.label not in touched, 1 if row.p is None else row.p))
     cells = [
         [
             (row.label or "") + " (touched)" * (row.label in touched),
             *figures.sides(row),
             figures.value(row),
             figures.interval(row),
-            TOO_FEW if row.verdict == TOO_FEW else figures.p_value(row.extra["p_adjusted"]),
+            TOO_FEW if row.verdict == TOO_FEW else figures.p_value(row.p_adjusted),
         ]
         for row in ranked[:most]
     ]
@@ -222,7 +225,7 @@ def _label_table(rows: Sequence[Result], effect: Result, titles: Mapping[str, st
     table = Table(
         [
             f"{capitalised(titles[ranked[0].measure])} by label",
-            *effect.extra["between"],
+            *effect.between,
             "Change",
             "95% interval",
             "Holm p",
@@ -234,15 +237,10 @@ def _label_table(rows: Sequence[Result], effect: Result, titles: Mapping[str, st
     return [figures.without_empty_columns(table), *[more] * (len(ranked) > most)]
 
 
-def _change(
-    rows: Sequence[Result],
-    tables: Mapping[str, JsonRows],
-    titles: Mapping[str, str],
-    most: int,
-    written: str | None = None,
-) -> list[Block]:
-    [facts], effect = tables["guideline_changes"], rows[-1]
-    overall = [_overall(row, titles[row.measure], facts) for row in rows[:1] if row is not effect and row.label is None]
+def _change(change: GuidelineReview, titles: Mapping[str, str], most: int, written: str | None = None) -> list[Block]:
+    rows, effect, tables = change.differences, change.effect, change.tables
+    [facts] = tables["guideline_changes"]
+    overall = [_overall(row, titles[row.measure], facts) for row in rows[:1] if row.label is None]
     said = [verdict(effect), _levels(effect), *overall]
     after = [
         _worse(rows),
@@ -264,8 +262,8 @@ def pages(changes: Sequence[GuidelineReview], titles: Mapping[str, str]) -> list
     if older := changes[:-_CHANGES_IN_FULL]:
         cells = [
             [
-                own.rows[-1].extra["between"][1],
-                " ".join(filter(None, [verdict(own.rows[-1]), _worse(own.rows, quiet=True)])),
+                own.effect.between[1],
+                " ".join(filter(None, [verdict(own.effect), _worse(own.differences, quiet=True)])),
             ]
             for own in older
         ]
@@ -274,17 +272,24 @@ def pages(changes: Sequence[GuidelineReview], titles: Mapping[str, str]) -> list
         [facts] = own.tables["guideline_changes"]
         blocks.append(Heading("Guideline " + " to ".join(facts["between"]), 2))
         blocks += [Text(f"Note: {facts['note']}", quiet=True)] * bool(facts["note"])
-        blocks += _change(own.rows, own.tables, titles, _MOVES)
+        blocks += _change(own, titles, _MOVES)
         blocks += [Text(" ".join(f"{capitalised(caveat)}." for caveat in facts["caveats"]))] * bool(facts["caveats"])
-    return blocks + [Text(_METHOD, quiet=True)] * any(own.rows[-1].value is not None for own in changes)
+    return blocks + [Text(_METHOD, quiet=True)] * any(own.effect.value is not None for own in changes)
+
+
+def guidelines_blocks(comparison: GuidelineComparison, written: str | None) -> list[Block]:
+    blocks: list[Block] = []
+    for change in comparison.questions:
+        [facts] = change.tables["guideline_changes"]
+        touched = f"Touched labels, from {facts['touched_from']}: {listing(map(named, facts['touched']), 20)}."
+        blocks.append(question_heading(change.question))
+        if facts["touched"]:
+            blocks.append(Text(touched))
+        blocks += _change(change, comparison.titles, _LABELS, written)
+    if any(change.effect.value is not None for change in comparison.questions):
+        blocks.append(Text(f"\n{_METHOD}", quiet=True))
+    return [*blocks, signature(comparison.settings)]
 
 
 def guidelines_summary(results: Results, written: str | None) -> list[Block]:
-    blocks: list[Block] = []
-    for part in by_question(results):
-        [facts] = part.tables["guideline_changes"]
-        touched = f"Touched labels, from {facts['touched_from']}: {listing(map(named, facts['touched']), 20)}."
-        blocks += [part.heading, *[Text(touched)] * bool(facts["touched"])]
-        blocks += _change(part.rows, part.tables, measure_titles(results), _LABELS, written)
-    judged = any(row.value is not None and "baseline" in row.extra for row in results.results)
-    return [*blocks, *[Text(f"\n{_METHOD}", quiet=True)] * judged, signature(results)]
+    return guidelines_blocks(cast(GuidelineComparison, results._analysis), written)

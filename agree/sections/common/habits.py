@@ -7,11 +7,11 @@ from agree.analyses.coders.habits import OVERUSED
 from agree.analyses.coders.profiles import copy_warning
 from agree.analyses.common.differences import HIGHER, LOWER, UNCLEAR
 from agree.core import figures
+from agree.core.estimates import SIGNIFICANCE
 from agree.core.figures import DASH, round_name
 from agree.core.results import JsonRows
 from agree.core.text import capitalised, listing, named
 from agree.sections.common.disputes import clipped, excerpt, where
-from agree.stats.randomization import SIGNIFICANCE
 from reports.document import Block, Cell, Matrix, Table, Text
 
 _MOST_CODERS, _MOST_ROUNDS, _EXAMPLE = 12, 10, 70

@@ -2,14 +2,16 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from agree.analyses.common.estimates import SMALL_SUPPORT
+from agree.analyses.planning import Plan, Plans
 from agree.core import figures
+from agree.core.estimates import Estimate
 from agree.core.figures import round_name
-from agree.core.results import JsonRows, Result, Results
+from agree.core.results import JsonRows, Results
 from agree.core.text import counted, listing, named
-from agree.sections.terminal.questions import by_question
+from agree.sections.terminal.questions import question_heading
 from reports.document import Block, Heading, Table, Text
 
 _LISTED = 8
@@ -26,11 +28,11 @@ def _goal(value: float) -> str:
     return f"{value:.3f}".removesuffix("0")
 
 
-def _no_size(plan: Mapping[str, Any], row: Result) -> str:
+def _no_size(plan: Mapping[str, Any], row: Estimate) -> str:
     return f"No size can be planned from {round_name(row.round)}: {plan['undefined']}."
 
 
-def _sizes(plan: Mapping[str, Any], row: Result) -> list[Block]:
+def _sizes(plan: Mapping[str, Any], row: Estimate) -> list[Block]:
     if plan["undefined"]:
         return [Text(_no_size(plan, row))]
     noun = plan["counted"]
@@ -41,10 +43,10 @@ def _sizes(plan: Mapping[str, Any], row: Result) -> list[Block]:
             _amount(plan, "change"),
         ],
     ]
-    if more := row.extra.get("more_items"):
+    if more := row.more_items:
         goals.append(
             [
-                f"To settle the target of {row.extra['target']:g}",
+                f"To settle the target of {row.target:g}",
                 counted(figures.rounded_up(more + plan["items"]), noun),
             ]
         )
@@ -53,7 +55,7 @@ def _sizes(plan: Mapping[str, Any], row: Result) -> list[Block]:
         f"{counted(plan['items'], noun)} "
         "with two or more coders. If the next round is like it, with as many coders on each, it needs about this much."
     )
-    if "holds_for" in row.extra:
+    if row.holds_for:
         said += " That holds for more of the same few documents; new ones will need more."
     return [Text(said), Table(["Goal", "Annotated by two or more"], goals, "lr")]
 
@@ -84,27 +86,33 @@ def _overlap(tables: Mapping[str, JsonRows], labelled: str) -> list[Block]:
     return list(map(Text, said))
 
 
-def in_brief(tables: Mapping[str, JsonRows], row: Result) -> str:
-    if (plan := tables["plan"][0])["undefined"]:
-        return _no_size(plan, row)
+def in_brief(planned: Plan) -> str:
+    [plan] = planned.tables["plan"]
+    if plan["undefined"]:
+        return _no_size(plan, planned.headline)
     return (
         f"About {_amount(plan, 'width')} for an interval {_goal(plan['width'])} wide, and {_amount(plan, 'change')} "
         f"to detect a drop of {_goal(plan['change'])}."
     )
 
 
-def thin_overlap(tables: Mapping[str, JsonRows]) -> str | None:
-    [plan], pairs = tables["plan"], tables["thin_pairs"]
+def thin_overlap(planned: Plan) -> str | None:
+    [plan], pairs = planned.tables["plan"], planned.tables["thin_pairs"]
     who = counted(len(pairs), "pair" if pairs and len(pairs[0]["coders"]) == 2 else "coder")
     return f"the overlap is under {counted(plan['min_overlap'], plan['overlap_in'])} for {who}." if pairs else None
 
 
-def pages(tables: Mapping[str, JsonRows], row: Result, labelled: str) -> list[Block]:
-    return [Heading("The next round", 2), *_sizes(tables["plan"][0], row), *_overlap(tables, labelled)]
+def pages(planned: Plan) -> list[Block]:
+    sizes = _sizes(planned.tables["plan"][0], planned.headline)
+    return [Heading("The next round", 2), *sizes, *_overlap(planned.tables, planned.labelled)]
+
+
+def plan_blocks(plans: Plans) -> list[Block]:
+    blocks: list[Block] = []
+    for planned in plans.questions:
+        blocks += [question_heading(planned.question), *pages(planned)[1:]]
+    return [*blocks, Text("\n--width and --change set other goals, and --json lists every pair and label.", quiet=True)]
 
 
 def plan_summary(results: Results) -> list[Block]:
-    blocks: list[Block] = []
-    for part in by_question(results):
-        blocks += [part.heading, *pages(part.tables, part.rows[0], part.facts["labelled"])[1:]]
-    return [*blocks, Text("\n--width and --change set other goals, and --json lists every pair and label.", quiet=True)]
+    return plan_blocks(cast(Plans, results._analysis))

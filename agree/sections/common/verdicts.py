@@ -6,11 +6,13 @@ from collections.abc import Callable, Sequence
 from agree.analyses.common.differences import HIGHER, LOWER, UNCLEAR
 from agree.analyses.common.estimates import TOO_FEW, TOO_FEW_SUPPORT
 from agree.analyses.report.crowds import FEW_SHARED
-from agree.analyses.report.review import Confusions, QuestionReview
+from agree.analyses.report.latest_round import Confusions
+from agree.analyses.report.review import QuestionReview
+from agree.analyses.rounds.comparison import RoundDifference
 from agree.core import figures
+from agree.core.estimates import Difference, Estimate
 from agree.core.figures import round_name
 from agree.core.measure import CHANCE_CORRECTED_TARGET, LOWER_BAR
-from agree.core.results import Result
 from agree.core.study import NOTHING_MARKED, ORDERED_SCALES
 from agree.core.text import capitalised, counted, listing, named
 from agree.sections.common import calibration, coders, drift, guidelines, habits, teams
@@ -25,7 +27,7 @@ _RARELY_EQUAL = 0.05
 _HIGH_RAW_AGREEMENT = 0.9
 
 
-def badge(row: Result) -> str:
+def badge(row: Estimate) -> str:
     return _BADGES.get(row.verdict, "No verdict" if row.low is None else "No target set")
 
 
@@ -33,22 +35,25 @@ def card(review: QuestionReview, latest_round: str, detail: int) -> Card:
     """With a `detail` of 0 it has the three answers in brief, and the alarms; with 1 in full; with 2 more besides."""
     row, in_full = review.headline, detail > 0
     title = review.question.name + ("" if row.round == latest_round else f" (last seen in {round_name(row.round)})")
-    alone = len(review.people.coders) < 2 and bool(review.people.reference_pairs)
+    alone = len(review.latest.people.coders) < 2 and bool(review.latest.people.reference_pairs)
     labels = weakest(
-        review.select("all", per_label=True), review.confusions, review.labelled, _WEAKEST if in_full else 2
+        review.latest.select("all", per_label=True),
+        review.latest.confusions,
+        review.latest.labelled,
+        _WEAKEST if in_full else 2,
     )
-    enough = good_enough(row, review.lead("all").title, review.noun, review.question.scale, in_full)
+    enough = good_enough(row, review.latest.lead("all").title, review.latest.noun, review.question.scale, in_full)
     answers = {
         "Good enough?": "Agreement needs two coders, so this round is scored against the reference only."
         if alone
         else enough,
         "Did it change?": None
-        if alone or not (review.change or in_full)
+        if alone or not (review.history.change or in_full)
         else change(review)
         if in_full
         else movement(review),
-        "Drift alarm": drift.alarm(review.drift),
-        "Weakest labels?": labels if review.measures["label"] and not alone else None,
+        "Drift alarm": drift.alarm(review.history.drift),
+        "Weakest labels?": labels if review.latest.measures["label"] and not alone else None,
         "Teams apart?": teams.parting(review.profiles.teams),
         "Who differs?": coders.flagged(review.profiles.deviations),
         "Too alike?": habits.copies(review.profiles.tables),
@@ -56,54 +61,58 @@ def card(review: QuestionReview, latest_round: str, detail: int) -> Card:
         "And correct?": correctness(review) if in_full or alone else None,
     }
     if detail > 1:
-        pairs = pair_range(review.select("pair"), review.lead("pair").title) if len(review.people.coders) > 2 else None
-        answers |= {"Which pairs?": pairs, "What does it mean?": calibration.in_brief(review)}
+        pairs = (
+            pair_range(review.latest.select("pair"), review.latest.lead("pair").title)
+            if len(review.latest.people.coders) > 2
+            else None
+        )
+        answers |= {"Which pairs?": pairs, "What does it mean?": calibration.in_brief(review.calibration)}
     return Card(title, badge(row), _TONES.get(row.verdict, "neutral"), [(a, b) for a, b in answers.items() if b])
 
 
 def outcome(review: QuestionReview) -> str:
-    row, title = review.headline, capitalised(review.lead("all").title)
+    row, title = review.headline, capitalised(review.latest.lead("all").title)
     return f"{badge(row)}: {title} is {figures.with_interval(row)}" + (
         f", as {row.undefined}." if row.undefined else "."
     )
 
 
 def movement(review: QuestionReview) -> str:
-    if not (row := review.change) or row.value is None or row.extra["p"] is None:
+    if not (row := review.history.change) or row.value is None or row.p is None:
         return change(review)
     moved = {HIGHER: "It rose", LOWER: "It fell", UNCLEAR: "No clear change"}.get(row.verdict or "", "Too few to test")
-    evidence = f"{' to '.join(figures.sides(row))}, {figures.p_phrase(row.extra['p_adjusted'])}"
-    return f"{moved} since {round_name(row.extra['between'][0])} ({evidence})."
+    evidence = f"{' to '.join(figures.sides(row))}, {figures.p_phrase(row.p_adjusted)}"
+    return f"{moved} since {round_name(row.between[0])} ({evidence})."
 
 
 def caveats(review: QuestionReview) -> list[str]:
-    return [f"{capitalised(caveat)}." for caveat in review.caveats]
+    return [f"{capitalised(caveat)}." for caveat in review.history.caveats]
 
 
 def correctness(review: QuestionReview) -> str | None:
-    lead = review.lead("reference")
-    return against_reference(review.select("reference", measure=lead.name), lead.title)
+    lead = review.latest.lead("reference")
+    return against_reference(review.latest.select("reference", measure=lead.name), lead.title)
 
 
-def more_needed(row: Result, noun: str) -> str | None:
+def more_needed(row: Estimate, noun: str) -> str | None:
     """What would settle the target, if the value holds."""
-    if not (more := row.extra["more_items"]) or row.extra["items"] < FEW_SHARED:
+    if not (more := row.more_items) or row.items < FEW_SHARED:
         return None
     if row.unit == "document":
-        more, noun = math.ceil(more * row.n / row.extra["items"]), "document"
+        more, noun = math.ceil(more * row.n / row.items), "document"
     return counted(figures.rounded_up(more), f"more {noun}")
 
 
-def good_enough(row: Result, title: str, noun: str, scale: str, in_full: bool = True) -> str:
+def good_enough(row: Estimate, title: str, noun: str, scale: str, in_full: bool = True) -> str:
     if row.value is None:
-        raw = row.extra.get("agreement")
+        raw = row.agreement
         return f"{capitalised(title)} is undefined: {row.undefined}." + (
             f" Raw agreement is {figures.percent(raw)}." if raw is not None else ""
         )
-    target = row.extra.get("target")
+    target = row.target
     under_bar = target == CHANCE_CORRECTED_TARGET and (row.high or 0) < LOWER_BAR
     figure = figures.against_target(row, *[LOWER_BAR] * under_bar)
-    found = f"{capitalised(title)} is {figure} on {counted(row.extra['items'], noun)}"
+    found = f"{capitalised(title)} is {figure} on {counted(row.items, noun)}"
     if row.verdict == MET:
         answer = f"Yes. {found}, above the target of {target:g}."
     elif row.verdict == NOT_MET:
@@ -116,7 +125,7 @@ def good_enough(row: Result, title: str, noun: str, scale: str, in_full: bool = 
             if (more := more_needed(row, noun))
             else f"The value is so close to the target that more {noun}s are unlikely to settle it."
         )
-        if row.extra["items"] < FEW_SHARED:
+        if row.items < FEW_SHARED:
             outlook = "So few can't say how many more would settle it."
         answer = f"Too early to tell. {found}, and the target of {target:g} lies inside that interval. {outlook}"
     else:
@@ -126,10 +135,10 @@ def good_enough(row: Result, title: str, noun: str, scale: str, in_full: bool = 
     return " ".join([answer, *(_qualifications(row, scale) if in_full else ())])
 
 
-def _qualifications(row: Result, scale: str) -> list[str]:
+def _qualifications(row: Estimate, scale: str) -> list[str]:
     said = []
     # Measurements can agree well and hardly ever be equal.
-    if (raw := row.extra.get("agreement")) is not None and raw >= _RARELY_EQUAL:
+    if (raw := row.agreement) is not None and raw >= _RARELY_EQUAL:
         said.append(f"Two coders give the very same answer {figures.percent(raw)} of the time.")
         if raw >= _HIGH_RAW_AGREEMENT and (row.value or 0) < LOWER_BAR:
             why = (
@@ -138,18 +147,18 @@ def _qualifications(row: Result, scale: str) -> list[str]:
                 else "one label is so common that chance would do nearly as well"
             )
             said.append(f"The value is low all the same, because {why}.")
-    if (shuffled := row.extra.get("shuffled")) is not None:
+    if (shuffled := row.shuffled) is not None:
         said.append(f"The same annotations placed at random would score {figures.number(shuffled)}.")
-    if "holds_for" in row.extra and row.low is not None:
+    if row.holds_for and row.low is not None:
         said.append("With so few documents, the interval holds for these documents only.")
-    return said + ([f"Note that {row.extra['note']}."] if "note" in row.extra else [])
+    return said + ([f"Note that {row.note}."] if row.note else [])
 
 
 def change(review: QuestionReview) -> str:
-    row = review.change
+    row = review.history.change
     if row is None:
         return "That needs an earlier round to compare with."
-    earlier = round_name(row.extra["between"][0])
+    earlier = round_name(row.between[0])
     if row.value is None:
         return f"It can't be compared with {earlier}: {row.undefined}."
     moved = f" in {earlier} to ".join(figures.sides(row))
@@ -157,13 +166,13 @@ def change(review: QuestionReview) -> str:
         f"change {figures.value(row)}",
         *([f"95% interval {figures.interval(row)}"] if row.low is not None else []),
     ]
-    if row.extra["p"] is None:
-        answer = f"It went from {moved} ({', '.join(evidence)}). There is {row.extra['note']}."
+    if row.p is None:
+        answer = f"It went from {moved} ({', '.join(evidence)}). There is {row.note}."
     else:
-        corrected = " after correction" if row.extra["p_adjusted"] != row.extra["p"] else ""
-        test = f"{', '.join(evidence)}; randomization test, {figures.p_phrase(row.extra['p_adjusted'])}{corrected}"
+        corrected = " after correction" if row.p_adjusted != row.p else ""
+        test = f"{', '.join(evidence)}; randomization test, {figures.p_phrase(row.p_adjusted)}{corrected}"
         if row.verdict == TOO_FEW:
-            answer = f"The test can't tell: {row.extra['note']}. It went from {moved} ({', '.join(evidence)})."
+            answer = f"The test can't tell: {row.note}. It went from {moved} ({', '.join(evidence)})."
         elif row.verdict == UNCLEAR:
             answer = f"No clear change. It went from {moved}, which chance could explain ({test})."
         else:
@@ -171,35 +180,35 @@ def change(review: QuestionReview) -> str:
     return " ".join([answer, *caveats(review), *common_coders(row)])
 
 
-def common_coders(row: Result) -> list[str]:
-    common = row.extra.get("common_coders")
-    if not common or common["value"] is None:
+def common_coders(row: Difference) -> list[str]:
+    common = row.common_coders if isinstance(row, RoundDifference) else None
+    if not common or common.value is None:
         return []
-    test = f" ({figures.p_phrase(common['p'])})" if common["p"] is not None else ""
+    test = f" ({figures.p_phrase(common.p)})" if common.p is not None else ""
     return [
-        f"Among the {len(common['coders'])} coders in both rounds the change is "
-        f"{figures.number(common['value'], signed=True)}{test}."
+        f"Among the {len(common.coders)} coders in both rounds the change is "
+        f"{figures.number(common.value, signed=True)}{test}."
     ]
 
 
-def ranked_labels(rows: Sequence[Result]) -> list[Result]:
+def ranked_labels(rows: Sequence[Estimate]) -> list[Estimate]:
     """The labels with enough support to judge, weakest first."""
-    judged = [row for row in rows if row.value is not None and row.extra["support"] >= TOO_FEW_SUPPORT]
+    judged = [row for row in rows if row.value is not None and (row.support or 0) >= TOO_FEW_SUPPORT]
     return sorted(judged, key=lambda row: row.value or 0)
 
 
-def ranked_pairs(rows: Sequence[Result]) -> list[Result]:
+def ranked_pairs(rows: Sequence[Estimate]) -> list[Estimate]:
     """Lowest first, and without pairs that share a handful of items, whose extremes are noise."""
     defined = sorted((row for row in rows if row.value is not None), key=lambda row: row.value or 0)
-    return [row for row in defined if row.extra["items"] >= FEW_SHARED] or defined
+    return [row for row in defined if row.items >= FEW_SHARED] or defined
 
 
-def pair_phrase(row: Result) -> str:
-    thin = f" on only {row.extra['items']} shared" if row.extra["items"] < FEW_SHARED else ""
+def pair_phrase(row: Estimate) -> str:
+    thin = f" on only {row.items} shared" if row.items < FEW_SHARED else ""
     return f"{figures.with_interval(row)} for {listing(map(named, row.coders))}{thin}"
 
 
-def _span(ranked: Sequence[Result], phrase: Callable[[Result], str], everyone: str) -> str:
+def _span(ranked: Sequence[Estimate], phrase: Callable[[Estimate], str], everyone: str) -> str:
     if len(ranked) == 1:
         return f"is {phrase(ranked[0])}"
     if figures.value(ranked[0]) == figures.value(ranked[-1]):
@@ -207,12 +216,12 @@ def _span(ranked: Sequence[Result], phrase: Callable[[Result], str], everyone: s
     return f"runs from {phrase(ranked[0])} to {phrase(ranked[-1])}"
 
 
-def pair_range(rows: Sequence[Result], title: str) -> str | None:
+def pair_range(rows: Sequence[Estimate], title: str) -> str | None:
     ranked = ranked_pairs(rows)
     return f"{capitalised(title)} {_span(ranked, pair_phrase, counted(len(ranked), 'pair'))}." if ranked else None
 
 
-def weakest(rows: Sequence[Result], confusions: Confusions, noun: str, most: int = _WEAKEST) -> str:
+def weakest(rows: Sequence[Estimate], confusions: Confusions, noun: str, most: int = _WEAKEST) -> str:
     ranked = ranked_labels(rows)
     rare = [row for row in rows if row.value is not None and row not in ranked]
     too_few = (
@@ -246,9 +255,9 @@ def rivalry(label: str | None, confusions: Confusions) -> str:
     return f"{named(label)} is most often confused with {listing(map(named, rivals), 3)}." * bool(rivals)
 
 
-def against_reference(rows: Sequence[Result], title: str) -> str | None:
-    def phrase(row: Result) -> str:
-        return f"{figures.value(row)} for {named(row.coders[1])} (n\xa0=\xa0{row.extra['items']:,})"
+def against_reference(rows: Sequence[Estimate], title: str) -> str | None:
+    def phrase(row: Estimate) -> str:
+        return f"{figures.value(row)} for {named(row.coders[1])} (n\xa0=\xa0{row.items:,})"
 
     said = []
     for reference in dict.fromkeys(row.coders[0] for row in rows):

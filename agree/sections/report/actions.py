@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from agree.analyses.coders.deviation import lapsed, outvoted, present_deviation
+from agree.analyses.coders.deviation import CoderDeviation, lapsed, present_deviation
 from agree.analyses.coders.similarity import may_be_careful
 from agree.analyses.common.differences import LOWER
 from agree.analyses.report.review import QuestionReview, Review
 from agree.core import figures
 from agree.core.figures import round_name
-from agree.core.results import Result
+from agree.core.notices import NoticeKind
 from agree.core.study import Study
 from agree.core.text import capitalised, counted, listing, named
 from agree.history.across_rounds import continues_earlier_work
@@ -94,23 +94,27 @@ def _for_want_of_a_figure(own: QuestionReview, study: Study) -> Iterator[_Action
             "coders did the same items in different rounds, so this one has no figure. `agree report FILE` joins them."
         )
         yield _Action(Urgency.NO_FIGURE, "Score the latest export alone", why, "trend")
-    elif not own.people.reference_pairs:
+    elif not own.latest.people.reference_pairs:
         why = f"there is no agreement to measure: {own.headline.undefined}."
-        for last in [past.headline for past in own.history if past.headline.value is not None][-1:]:
+        for last in [past.headline for past in own.history.rounds if past.headline.value is not None][-1:]:
             why += f" The last figure is {figures.value(last)}, in {round_name(last.round)}."
         yield _Action(Urgency.NO_FIGURE, "Give two coders the same material", why, "trend")
 
 
 def _fell_since(own: QuestionReview, earlier: str | None) -> bool:
     """Without a name, since any round."""
-    if own.drift and own.drift.alarm:
+    if own.history.drift and own.history.drift.alarm:
         return True
-    return own.change is not None and own.change.verdict == LOWER and earlier in (None, own.change.extra["between"][0])
+    return (
+        own.history.change is not None
+        and own.history.change.verdict == LOWER
+        and earlier in (None, own.history.change.between[0])
+    )
 
 
 def _on_the_figures(own: QuestionReview, study: Study) -> Iterator[_Action]:
     row = own.headline
-    if not row.extra["items"] or len(own.people.coders) < 2:
+    if not row.items or len(own.latest.people.coders) < 2:
         yield from _for_want_of_a_figure(own, study)
     elif row.round in study.second_passes:
         why = "the coders had done this material before. If they corrected their work, agreement is overstated."
@@ -125,35 +129,34 @@ def _on_the_figures(own: QuestionReview, study: Study) -> Iterator[_Action]:
         why = "they are so alike that one may have copied, which would overstate agreement."
         lone = may_be_careful(copies[0], len(own.profiles.deviations))
         why += " Or they are careful, and the third is not." if lone else ""
-        if others := [row.coders[0] for row in own.profiles.deviations if outvoted(row)]:
+        if others := [row.coders[0] for row in own.profiles.deviations if row.outvoted]:
             why += f" If they worked alone, go through some examples with {_names(others)}."
         lead = f"Ask how {_names(copies[0]['coders'])} worked"
         yield _Action(Urgency.TEAMS if lone else Urgency.DOUBTFUL, lead, why, "coders")
-    if "--trim" in (note := row.extra.get("note", "")):
-        yield _Action(
-            Urgency.DOUBTFUL, "Settle whether stray spaces and punctuation count", f"{note.partition(': ')[2]}.", "task"
-        )
+    if row.note and row.note.kind is NoticeKind.UNTRIMMED_SPANS:
+        lead = "Settle whether stray spaces and punctuation count"
+        yield _Action(Urgency.DOUBTFUL, lead, f"{row.note.advice}.", "task")
 
 
-def _newly_flagged(row: Result) -> bool:
-    return bool(row.extra["flagged"]) and len(row.extra["rounds"]) == 1
+def _newly_flagged(row: CoderDeviation) -> bool:
+    return row.flagged and len(row.rounds) == 1
 
 
 def _on_changes(own: QuestionReview) -> Iterator[_Action]:
-    if own.drift and own.drift.alarm:
+    if own.history.drift and own.history.drift.alarm:
         why = "agreement has been clearly below its earlier level twice in a row."
         yield _Action(Urgency.FELL, "Hold a refresher on the guideline", why, "trend")
-    elif own.change and own.change.verdict == LOWER:
-        judged = (row for row in own.profiles.deviations if not outvoted(row))
+    elif own.history.change and own.history.change.verdict == LOWER:
+        judged = (row for row in own.profiles.deviations if not row.outvoted)
         sudden = [row.coders[0] for row in judged if lapsed(row) or _newly_flagged(row)]
         look = f"first at the work of {_names(sudden)}" if sudden else "at new coders, new material and new rules"
-        why = f"agreement fell from {' to '.join(figures.sides(own.change))}. Look {look}."
+        why = f"agreement fell from {' to '.join(figures.sides(own.history.change))}. Look {look}."
         yield _Action(
-            Urgency.FELL, f"Find out what changed since {round_name(own.change.extra['between'][0])}", why, "trend"
+            Urgency.FELL, f"Find out what changed since {round_name(own.history.change.between[0])}", why, "trend"
         )
     for last in own.guidelines[-1:]:
-        version = named(last.rows[-1].extra["between"][1])
-        if worse := [row.label for row in guidelines.by_label(last.rows) if row.verdict == LOWER]:
+        version = named(last.effect.between[1])
+        if worse := [row.label for row in guidelines.by_label(last.differences) if row.verdict == LOWER]:
             yield _Action(
                 Urgency.BROKE,
                 f"Review what {version} says on {_names(worse)}",
@@ -168,7 +171,7 @@ def _on_changes(own: QuestionReview) -> Iterator[_Action]:
                 "guideline",
             )
         if stale := sum(row["count"] for row in last.tables["stale_counts"]):
-            why = f"{version} made them stale. `{guidelines.stale_command(last.rows[-1].extra['between'])}` lists them."
+            why = f"{version} made them stale. `{guidelines.stale_command(last.effect.between)}` lists them."
             yield _Action(Urgency.STALE, f"Have {counted(stale, 'earlier annotation')} redone", why, "guideline")
 
 
@@ -194,7 +197,7 @@ def _on_people(own: QuestionReview, anonymous: bool) -> Iterator[_Action]:
 
 
 def _on_labels(own: QuestionReview) -> Iterator[_Action]:
-    row, ranked = own.headline, verdicts.ranked_labels(own.select("all", per_label=True))
+    row, ranked = own.headline, verdicts.ranked_labels(own.latest.select("all", per_label=True))
     weak = [
         label
         for label in ranked
@@ -202,15 +205,15 @@ def _on_labels(own: QuestionReview) -> Iterator[_Action]:
     ]
     weak = (weak or ranked[:1] * (row.verdict == NOT_MET))[:2] if len(ranked) > 2 else []
     urgency = Urgency.MISSED_TARGET if row.verdict == NOT_MET else Urgency.WEAK_LABELS
-    kinds = (kind for kind in own.tables.get("error_kinds", ()) if not kind["reference"])
+    kinds = (kind for kind in own.calibration.tables.get("error_kinds", ()) if not kind["reference"])
     worst = max(kinds, key=lambda kind: kind["share"], default=None)
     if weak:
         low = "lowest" if weak == ranked[: len(weak)] else "low"
         why = f"agreement is {low} there ({listing(map(figures.value, weak))})."
-        why = f"{why} {verdicts.rivalry(weak[0].label, own.confusions)}".strip()
+        why = f"{why} {verdicts.rivalry(weak[0].label, own.latest.confusions)}".strip()
         yield _Action(urgency, f"Sharpen the guideline on {_names([label.label for label in weak])}", why, "labels")
     elif row.verdict == NOT_MET:
-        why = f"{own.lead('all').title} is {figures.value(row)}, below the target of {row.extra['target']:g}."
+        why = f"{own.latest.lead('all').title} is {figures.value(row)}, below the target of {row.target:g}."
         yield _Action(urgency, "Revise the guideline from the disputed cases", why, "discuss")
     elif (
         row.verdict != MET
@@ -223,9 +226,9 @@ def _on_labels(own: QuestionReview) -> Iterator[_Action]:
 
 
 def _routine(own: QuestionReview) -> Iterator[_Action]:
-    [disputed], row = own.tables["disputed"], own.headline
-    within_reach = row.verdict == TOO_EARLY and (row.extra["more_items"] or 0) <= _MOST_GROWTH * row.extra["items"]
-    if within_reach and (more := verdicts.more_needed(row, own.noun)):
+    [disputed], row = own.disagreements.tables["disputed"], own.headline
+    within_reach = row.verdict == TOO_EARLY and (row.more_items or 0) <= _MOST_GROWTH * row.items
+    if within_reach and (more := verdicts.more_needed(row, own.latest.noun)):
         yield _Action(
             Urgency.MORE_DATA,
             f"Have about {more} annotated twice",
@@ -238,9 +241,9 @@ def _routine(own: QuestionReview) -> Iterator[_Action]:
             "disagreements -o FILE.xlsx` lists them."
         )
         yield _Action(Urgency.DISCUSS, "Discuss the worst disagreements", why, "discuss")
-    if row.extra["items"] and (thin := planning.thin_overlap(own.tables)):
+    if row.items and (thin := planning.thin_overlap(own.plan)):
         yield _Action(Urgency.OVERLAP, "Give coders more in common", thin, "plan")
-    if row.extra["items"] and not own.people.reference_pairs:
+    if row.items and not own.latest.people.reference_pairs:
         yield _Action(
             Urgency.REFERENCE,
             "Have an expert annotate a sample",

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from agree.analyses.report.review import Confusions, QuestionReview
+from agree.analyses.report.latest_round import Confusions
+from agree.analyses.report.review import QuestionReview
 from agree.core import figures
 from agree.core.text import counted, listing, named, natural_key
 from agree.sections.common.disputes import clipped
@@ -21,8 +22,8 @@ def _worst_first(confusions: Confusions) -> list[tuple[str, str, int]]:
 def _answers(review: QuestionReview, confusions: Confusions) -> list[str]:
     """In the order of the label set; answers made of several labels come after."""
     used = {answer for first, second, _ in confusions for answer in (first, second)}
-    return [label for label in review.label_counts if label in used] + sorted(
-        used - set(review.label_counts), key=natural_key
+    return [label for label in review.latest.label_counts if label in used] + sorted(
+        used - set(review.latest.label_counts), key=natural_key
     )
 
 
@@ -57,10 +58,13 @@ def _top_table(header: Sequence[str], wrong: Confusions) -> Table:
 
 
 def among_coders(review: QuestionReview) -> list[Block]:
-    if not review.confusions:
+    if not review.latest.confusions:
         return []
-    wrong, answers = _worst_first(review.confusions), _answers(review, review.confusions)
-    total, noun = sum(count for _, _, count in wrong), task_named(review.question.task).pages.confused or review.noun
+    wrong, answers = _worst_first(review.latest.confusions), _answers(review, review.latest.confusions)
+    total, noun = (
+        sum(count for _, _, count in wrong),
+        task_named(review.question.task).pages.confusion_noun or review.latest.noun,
+    )
     if not wrong:
         return [Heading("Confusions", 2), Text(f"The coders never disagreed on the label of any {noun} in this round.")]
     top = listing(f"{named(a)} with {named(b)} ({figures.percent(count / total)})" for a, b, count in wrong[:3])
@@ -70,11 +74,11 @@ def among_coders(review: QuestionReview) -> list[Block]:
     if not _fit_a_matrix(answers):
         return [Heading("Confusions", 2), Text(reading), _top_table(["One coder", "The other"], wrong)]
     reading += " Each cell counts pairs of coders: on the diagonal they agreed, and under it they did not."
-    return [Heading("Confusions", 2), Text(reading), _matrix(answers, review.confusions, mirrored=True)]
+    return [Heading("Confusions", 2), Text(reading), _matrix(answers, review.latest.confusions, mirrored=True)]
 
 
 def with_reference(review: QuestionReview, reference: str) -> list[Block]:
-    confusions = review.reference_confusions[reference]
+    confusions = review.latest.reference_confusions[reference]
     wrong, answers = _worst_first(confusions), _answers(review, confusions)
     if not wrong:
         return []

@@ -15,6 +15,7 @@ from agree.sections.report.question_pages import heading_key, question_blocks
 from agree.sections.report.weekly import weekly_questions
 from agree.stats.targets import MET, NOT_MET
 from agree.tasks.registry import task_named
+from agree.version import VERSION
 from reports.document import Block, Card, Contents, Document, Heading, Link, Links, PageBreak, Text
 
 # What page one holds between its title and its foot, in lines of a card.
@@ -45,7 +46,7 @@ def campaign_report(review: Review) -> Document:
         asked = weekly_questions(own, warnings, in_brief=isinstance(front[0], Card))
         blocks += [Heading(own.question.name, key=heading_key(own, "")), asked, *question_blocks(own, review.study)]
     title = review.settings.title or "Annotation agreement"
-    footer = f"{title} · {round_name(review.round)} · agree {review.results.version} · seed {review.settings.seed}"
+    footer = f"{title} · {round_name(review.round)} · agree {VERSION} · seed {review.settings.seed}"
     return Document(title, _subtitle(review), footer, [*blocks, *notice_blocks(review), *method_blocks(review)])
 
 
@@ -80,36 +81,41 @@ def _verdicts(review: Review, room: float) -> Sequence[Block]:
 
 def _subtitle(review: Review) -> str:
     current = [own for own in review.questions if own.headline.round == review.round]
-    coders = {name for own in current for name in own.people.coders}
+    coders = {name for own in current for name in own.latest.people.coders}
     date, guideline = review.study.round_dates.get(review.round), review.study.rounds[review.round].guideline
     parts = [
         capitalised(round_name(review.round)),
         date and f"{date.day} {date:%B %Y}",
         guideline and f"guideline {guideline}",
         counted(len(coders), "coder"),
-        counted(*max(((own.history[-1].units, own.noun) for own in current), key=lambda own: (own[1] == "item", own))),
+        counted(
+            *max(
+                ((own.history.rounds[-1].units, own.latest.noun) for own in current),
+                key=lambda own: (own[1] == "item", own),
+            )
+        ),
     ]
     return " · ".join(part for part in parts if part)
 
 
 def _in_brief(own: QuestionReview) -> str:
-    said = [verdicts.outcome(own), *[verdicts.movement(own)] * bool(own.change)]
-    if weakest := verdicts.ranked_labels(own.select("all", per_label=True))[:2]:
+    said = [verdicts.outcome(own), *[verdicts.movement(own)] * bool(own.history.change)]
+    if weakest := verdicts.ranked_labels(own.latest.select("all", per_label=True))[:2]:
         said.append(f"Weakest: {listing(f'{named(r.label)} ({figures.value(r)})' for r in weakest)}.")
     said += filter(
-        None, [drift.alarm(own.drift), teams.parting(own.profiles.teams), coders.flagged(own.profiles.deviations)]
+        None,
+        [drift.alarm(own.history.drift), teams.parting(own.profiles.teams), coders.flagged(own.profiles.deviations)],
     )
-    said += [
-        f"Guideline {last.rows[-1].extra['between'][1]}: {guidelines.brief(last.rows[-1])}."
-        for last in own.guidelines[-1:]
-    ]
+    said += [f"Guideline {last.effect.between[1]}: {guidelines.brief(last.effect)}." for last in own.guidelines[-1:]]
     return " ".join(
         said + ["Two coders are so alike that one may have copied."] * bool(own.profiles.tables["possible_copies"])
     )
 
 
 def _footnote(review: Review, warnings: int) -> str:
-    scales = dict.fromkeys(task_named(own.question.task).pages.scale(own) for own in review.questions)
+    scales = dict.fromkeys(
+        task_named(own.question.task).pages.how_to_read(own.latest.for_task) for own in review.questions
+    )
     data = (
         f"The data gave {counted(warnings, 'warning')}; see Data problems."
         if warnings

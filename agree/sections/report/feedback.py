@@ -3,14 +3,23 @@
 from collections.abc import Mapping
 from typing import Any
 
-from agree.analyses.coders.deviation import LEAST_DEVIATION, in_latest, lapsed, outvoted, present_deviation, recovered
-from agree.analyses.report.feedback import MOST_POINTS
+from agree.analyses.coders.deviation import (
+    LEAST_DEVIATION,
+    CoderDeviation,
+    in_latest,
+    lapsed,
+    present_deviation,
+    recovered,
+)
+from agree.analyses.report.feedback import MOST_POINTS, Feedback
 from agree.core import figures
+from agree.core.estimates import Row
 from agree.core.figures import DASH, round_name, round_span
-from agree.core.results import JsonRows, Result, Results, from_row
+from agree.core.results import JsonRows
 from agree.core.text import capitalised, counted, listing, named
 from agree.sections.common import habits
 from agree.sections.common.disputes import clipped, excerpt, where
+from agree.version import VERSION
 from reports.document import Block, Card, Document, Heading, Point, Sheet, Table, Text, Trend
 
 # Two sets may differ only in their last member.
@@ -22,13 +31,14 @@ _MEANING = (
 )
 
 
-def feedback_sheet(results: Results, name: str) -> Document:
+def feedback_sheet(feedback: Feedback, name: str) -> Document:
     blocks: list[Block] = [Text(_MEANING, quiet=True)]
-    for profile in results.tables["coders"]:
-        question = profile["question"]
-        tables = {key: [row for row in rows if row["question"] == question] for key, rows in results.tables.items()}
-        deviation = next((row for row in results.results if row.question == question), None)
-        blocks += [Heading(question), _card(profile, deviation, tables), *_trend(tables["coder_trends"])]
+    for private in feedback.questions:
+        tables = private.tables
+        if not tables["coders"]:
+            continue
+        blocks += [Heading(private.question.name), _card(tables["coders"][0], private.deviation, tables)]
+        blocks += _trend(tables["coder_trends"])
         if details := [*_label_use(tables), *habits.confusions(tables, [name], [name], own_sheet=True)]:
             blocks += [Heading("Your habits", 2), *details]
         blocks += _second_look(tables["own_disagreements"])
@@ -45,28 +55,28 @@ def feedback_sheet(results: Results, name: str) -> Document:
         "colleagues",
         "decision",
     )
-    rows = [[row[key] for key in keys] for row in results.tables["own_disagreements"]]
+    rows = [[row[key] for key in keys] for private in feedback.questions for row in private.tables["own_disagreements"]]
     sheet = Sheet(
         "To look at again",
         f"Where most of your colleagues gave one other answer: the worst, up to {MOST_POINTS:,} for each question.",
         [capitalised(key.replace("_", " ")) for key in keys],
         rows,
     )
-    subtitle = " · ".join(filter(None, [results.settings.get("title"), "Private; colleagues are not named"]))
-    return Document(f"Feedback for {name}", subtitle, f"Private · {name} · agree {results.version}", blocks, [sheet])
+    subtitle = " · ".join(filter(None, [feedback.title, "Private; colleagues are not named"]))
+    return Document(f"Feedback for {name}", subtitle, f"Private · {name} · agree {VERSION}", blocks, [sheet])
 
 
 def _figure(figure: Mapping[str, Any]) -> str:
     if figure["value"] is None:
         return f"{capitalised(figure['title'])} is undefined: {figure['undefined']}."
-    row = from_row({**Result("", "", "", None).to_dict(), **figure})
+    row = Row("", None, measure=figure["measure"], value=figure["value"], low=figure["low"], high=figure["high"])
     return f"{capitalised(figure['title'])} is {figures.with_interval(row)}."
 
 
-def _standing(deviation: Result | None) -> tuple[str, str]:
-    if deviation is None or deviation.extra["p"] is None:
+def _standing(deviation: CoderDeviation | None) -> tuple[str, str]:
+    if deviation is None or deviation.p is None:
         return "Too little to tell", "That needs more work that two colleagues also did."
-    if outvoted(deviation):
+    if deviation.outvoted:
         return "Too little to tell", "Your colleagues' answers are too much alike for a fair comparison."
     more = "from them more than they do from one another"
     if lapsed(deviation) or recovered(deviation):
@@ -81,7 +91,7 @@ def _standing(deviation: Result | None) -> tuple[str, str]:
             "Back in line",
             f"No longer. Over all these rounds you differ {more}, by {pooled}, but in {where} it is {gap}.",
         )
-    if deviation.extra["flagged"]:
+    if deviation.flagged:
         return "Differs from colleagues", f"Yes. You differ {more}, by {figures.with_interval(deviation)}."
     if (deviation.value or 0) >= LEAST_DEVIATION:
         gap = figures.with_interval(deviation)
@@ -94,10 +104,10 @@ def _standing(deviation: Result | None) -> tuple[str, str]:
     return "In line", "Not clearly. You differ from them about as much as they do from one another, or less."
 
 
-def _card(profile: Mapping[str, Any], deviation: Result | None, tables: Mapping[str, JsonRows]) -> Card:
+def _card(profile: Mapping[str, Any], deviation: CoderDeviation | None, tables: Mapping[str, JsonRows]) -> Card:
     done = f"{counted(profile['annotated'], profile['counted'])}, of which a colleague did {profile['shared']:,} too."
     done += f" Your median time on one is {figures.duration(profile['median_seconds'])}." * bool(profile["timed"])
-    rounds = deviation.extra["rounds"] if deviation else []
+    rounds = deviation.rounds if deviation else []
     answers = [("How much?", done)]
     if profile["with_colleagues"]:
         answers.append(("With colleagues?", _figure(profile["with_colleagues"])))

@@ -10,13 +10,14 @@ from typing import Any
 from agree.analyses.common.estimates import FEW_DISPUTED, SMALL_SUPPORT
 from agree.analyses.report.review import QuestionReview, Review
 from agree.core import figures
+from agree.core.estimates import SIGNIFICANCE, Row
 from agree.core.figures import round_name
 from agree.core.notices import summarise
-from agree.core.results import Result
 from agree.core.text import capitalised, counted, listing, named, quote
 from agree.stats.intervals import DEFAULT_RESAMPLES
-from agree.stats.randomization import DEFAULT_PERMUTATIONS, SIGNIFICANCE
+from agree.stats.randomization import DEFAULT_PERMUTATIONS
 from agree.tasks.registry import task_named
+from agree.version import VERSION
 from reports.document import Block, Heading, Table, Text
 
 _MOST_PROBLEMS = 25
@@ -32,19 +33,18 @@ def without_folder(review: Review) -> Callable[[str], str]:
 
 
 def completeness(own: QuestionReview) -> str:
-    latest = own.history[-1]
-    volumes = {name: own.volumes[name] for name in own.people.coders}
+    latest = own.history.rounds[-1]
+    volumes = {name: own.latest.volumes[name] for name in own.latest.people.coders}
     if not volumes:
         return f"{named(own.question.name)}: no coder answered."
     where = f"{named(own.question.name)} in {round_name(latest.headline.round)}"
     if min(volumes.values()) == latest.units:
-        return (
-            f"{where} is complete: {counted(latest.coders, 'coder')}, each with all {counted(latest.units, own.noun)}."
-        )
+        material = counted(latest.units, own.latest.noun)
+        return f"{where} is complete: {counted(latest.coders, 'coder')}, each with all {material}."
     fewest, most = min(volumes, key=volumes.__getitem__), max(volumes.values())
     span = f"from {volumes[fewest]:,} ({named(fewest)}) to {most:,}" if volumes[fewest] < most else f"{most:,}"
-    said = f"{where}: each coder annotated {span} of {counted(latest.units, own.noun)}."
-    if single := latest.units - latest.headline.extra["items"]:
+    said = f"{where}: each coder annotated {span} of {counted(latest.units, own.latest.noun)}."
+    if single := latest.units - latest.headline.items:
         said += f" Those where no two coders can be compared ({single:,}) add nothing to observed agreement."
     return said
 
@@ -63,8 +63,8 @@ def notice_blocks(review: Review) -> list[Block]:
     return [heading, Text(reading), Table(["Problem", "Count", "Where"], rows[:_MOST_PROBLEMS], "lrl")]
 
 
-def _interval_kinds(rows: Sequence[Result], review: Review) -> str:
-    used = {(row.extra["interval"].split("+")[0], row.unit) for row in rows}
+def _interval_kinds(rows: Sequence[Row], review: Review) -> str:
+    used = {(row.interval.split("+")[0], row.unit) for row in rows if row.interval}
     resamples = review.settings.resamples or DEFAULT_RESAMPLES
     descriptions = {
         ("bca", None): f"a bias-corrected and accelerated bootstrap of {resamples:,} resamples of {{}}s",
@@ -78,11 +78,11 @@ def _interval_kinds(rows: Sequence[Result], review: Review) -> str:
 
 
 def _interval_methods(review: Review) -> str:
-    rows = [row for row in review.results.results if row.kind != "test" and "interval" in row.extra]
+    rows = [row for row in review.rows if row.kind != "test" and row.interval]
     if not rows:
         return "No intervals were computed."
     said = f"The 95% intervals come from {_interval_kinds(rows, review)}."
-    if any(row.extra["interval"].endswith("wilson") for row in rows):
+    if any(str(row.interval).endswith("wilson") for row in rows):
         said += (
             f" Where fewer than {FEW_DISPUTED} cases show disagreement, or fewer than {SMALL_SUPPORT} bear "
             "on a figure, its interval is widened by Wilson's, since so few can't show how rare disagreement is."
@@ -91,7 +91,7 @@ def _interval_methods(review: Review) -> str:
 
 
 def _test_methods(review: Review) -> list[Block]:
-    kinds = {own.change.extra["test"] for own in review.questions if own.change and "test" in own.change.extra}
+    kinds = {own.history.change.test for own in review.questions if own.history.change and own.history.change.test}
     if not kinds:
         return []
     ways = {
@@ -119,53 +119,54 @@ def _setting_rows(settings: Mapping[str, Any], prefix: str = "") -> list[list[st
 
 
 def _finding(own: QuestionReview) -> str:
-    row, lead, latest = own.headline, own.lead("all"), own.history[-1]
+    row, lead, latest = own.headline, own.latest.lead("all"), own.history.rounds[-1]
     kind = f"{own.question.scale} scale" if own.question.scale else own.question.task
     done = (
         f"For {named(own.question.name)}{f' ({kind})' * (kind != own.question.name)}, "
         f"{counted(latest.coders, 'coder')} annotated "
-        f"{counted(latest.units, own.noun)}, "
-        f"{'all' if latest.units == row.extra['items'] else format(row.extra['items'], ',')} of them by at least two."
+        f"{counted(latest.units, own.latest.noun)}, "
+        f"{'all' if latest.units == row.items else format(row.items, ',')} of them by at least two."
     )
-    form, raw = f", with the {lead.form}" * bool(lead.form), row.extra.get("agreement")
+    form, raw = f", with the {lead.form}" * bool(lead.form), row.agreement
     interval = f", 95% CI [{figures.number(row.low)}, {figures.number(row.high)}]" * (row.low is not None)
     said = [
         f"{capitalised(lead.title)} ({lead.citation}{form}) was {figures.value(row)}{interval}"
         + f"; raw agreement was {figures.percent(raw)}" * (raw is not None)
         + "."
     ]
-    if trim := own.settings.trim:
+    if trim := own.latest.for_task.settings.trim:
         said.append(f"The characters {quote(trim)} were first trimmed from the ends of spans.")
-    against = own.lead("reference")
-    if values := sorted(row.value for row in own.select("reference", measure=against.name) if row.value is not None):
+    against = own.latest.lead("reference")
+    if values := sorted(
+        row.value for row in own.latest.select("reference", measure=against.name) if row.value is not None
+    ):
         span = " to ".join(dict.fromkeys(map(figures.number, (values[0], values[-1]))))
         said.append(f"Against a reference, {against.title} was {span}.")
     return " ".join([done, *said[row.value is None :]])
 
 
 def _paragraph(review: Review) -> str:
-    rows = [own.headline for own in review.questions if "interval" in own.headline.extra]
+    rows = [own.headline for own in review.questions if own.headline.interval]
     widened = ", widened by Wilson's interval where disagreements were few" * any(
-        row.extra["interval"].endswith("wilson") for row in rows
+        str(row.interval).endswith("wilson") for row in rows
     )
     intervals = f" Confidence intervals come from {_interval_kinds(rows, review)}{widened}." * bool(rows)
-    tool = (
-        f"Agreement in {round_name(review.round)} was computed with agree {review.results.version} (seed "
-        f"{review.settings.seed})."
-    )
+    tool = f"Agreement in {round_name(review.round)} was computed with agree {VERSION} (seed {review.settings.seed})."
     return f"{tool} {' '.join(map(_finding, review.questions))}{intervals}"
 
 
 def method_blocks(review: Review) -> list[Block]:
-    headlines = [task_named(own.question.task).pages.method(own) for own in review.questions]
+    headlines = [task_named(own.question.task).pages.method(own.latest.for_task) for own in review.questions]
     cited: dict[str, dict[str, None]] = {}
-    shown = {row.measure for row in review.results.results} | {
-        row["measure"] for row in review.results.tables["pooled_pairs"]
+    shown = {row.measure for row in review.rows} | {
+        row.measure for asked in review.questions for rows in asked.latest.for_task.pooled.values() for row in rows
     }
-    for measure in (m for own in review.questions for scope in own.measures.values() for m in scope if m.name in shown):
+    for measure in (
+        m for own in review.questions for scope in own.latest.measures.values() for m in scope if m.name in shown
+    ):
         cited.setdefault(measure.citation, {})[measure.title] = None
     sources = "; ".join(f"{listing(titles)}: {citation}" for citation, titles in cited.items())
-    settings = {"version": f"agree {review.results.version}", **review.results.settings}
+    settings = {"version": f"agree {VERSION}", **review.cited_settings}
     return [
         Heading("Methods and settings"),
         Text(

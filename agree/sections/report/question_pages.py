@@ -8,9 +8,9 @@ from agree.analyses.guidelines.point_labels import POINT_AGREEMENT
 from agree.analyses.report.crowds import FEW_SHARED
 from agree.analyses.report.review import QuestionReview
 from agree.core import figures
+from agree.core.estimates import Estimate
 from agree.core.figures import DASH, round_name
 from agree.core.measure import CHANCE_CORRECTED_TARGET, LOWER_BAR
-from agree.core.results import Result
 from agree.core.study import ORDERED_SCALES, Study
 from agree.core.text import capitalised, counted, listing, named, natural_key
 from agree.sections.common import calibration, coders, disputes, drift, guidelines, planning, teams
@@ -31,19 +31,22 @@ def heading_key(review: QuestionReview, section: str) -> str:
 
 
 def question_blocks(review: QuestionReview, study: Study) -> list[Block]:
-    titles = {own.name: own.title for own in (POINT_AGREEMENT, *review.measures["label"], *review.measures["all"])}
+    titles = {
+        own.name: own.title
+        for own in (POINT_AGREEMENT, *review.latest.measures["label"], *review.latest.measures["all"])
+    }
     sections = {
-        "trend": [*_trend(review, study), *drift.paragraph(review.drift)],
+        "trend": [*_trend(review, study), *drift.paragraph(review.history.drift)],
         "guideline": guidelines.pages(review.guidelines, titles),
         "pairs": _pairs(review, study),
         "teams": teams.pages(review.profiles.teams),
         "coders": coders.pages(review.profiles),
-        "task": task_named(review.question.task).pages.pages(review),
+        "task": task_named(review.question.task).pages.report_blocks(review.latest.for_task),
         "labels": [*_labels(review), *confusions.among_coders(review)],
         "reference": _reference(review),
-        "discuss": disputes.pages(review.tables, review.headline.round, review.question.scale == "set"),
-        "plan": planning.pages(review.tables, review.headline, review.labelled),
-        "meaning": calibration.pages(review),
+        "discuss": disputes.pages(review.disagreements),
+        "plan": planning.pages(review.plan),
+        "meaning": calibration.pages(review.calibration, task_named(review.question.task).pages.most_curves),
         "measures": _other_measures(review),
     }
     for name, blocks in sections.items():
@@ -53,8 +56,8 @@ def question_blocks(review: QuestionReview, study: Study) -> list[Block]:
     return [block for blocks in sections.values() for block in blocks]
 
 
-def _marks(rows: Sequence[Result], with_lower_bar: bool = False) -> list[Mark]:
-    target = next((row.extra["target"] for row in rows if "target" in row.extra), None)
+def _marks(rows: Sequence[Estimate], with_lower_bar: bool = False) -> list[Mark]:
+    target = next((row.target for row in rows if row.target), None)
     marks = [Mark(target, f"target {target:g}")] if target else []
     return marks + (
         [Mark(LOWER_BAR, f"lower bar {LOWER_BAR}")] if with_lower_bar and target == CHANCE_CORRECTED_TARGET else []
@@ -62,7 +65,7 @@ def _marks(rows: Sequence[Result], with_lower_bar: bool = False) -> list[Mark]:
 
 
 def _trend(review: QuestionReview, study: Study) -> list[Block]:
-    title, rows = review.lead("all").title, [past.headline for past in review.history]
+    title, rows = review.latest.lead("all").title, [past.headline for past in review.history.rounds]
     training = {name for name, known in study.rounds.items() if known.training}
     dated = any(row.round in study.round_dates for row in rows)
     table = Table(
@@ -70,7 +73,7 @@ def _trend(review: QuestionReview, study: Study) -> list[Block]:
             "Round",
             *["Date"] * dated,
             "Coders",
-            f"{capitalised(review.noun)}s",
+            f"{capitalised(review.latest.noun)}s",
             "Done by 2+",
             "Raw",
             capitalised(title),
@@ -81,13 +84,13 @@ def _trend(review: QuestionReview, study: Study) -> list[Block]:
             [
                 f"{row.round}{' (training)' * (row.round in training)}",
                 *[str(study.round_dates.get(row.round or "", DASH))] * dated,
-                *(f"{count:,}" for count in (past.coders, past.units, row.extra["items"])),
-                figures.percent(row.extra.get("agreement")),
+                *(f"{count:,}" for count in (past.coders, past.units, row.items)),
+                figures.percent(row.agreement),
                 figures.value(row),
                 figures.interval(row),
                 row.verdict or DASH,
             ]
-            for past, row in zip(review.history, rows, strict=True)
+            for past, row in zip(review.history.rounds, rows, strict=True)
         ],
         "l" + "l" * dated + "rrrrrrl",
     )
@@ -114,32 +117,36 @@ def _trend(review: QuestionReview, study: Study) -> list[Block]:
     reading += "; the band is its 95% interval." if any(row.low is not None for row in rows) else "."
     reading += " Hollow points are training rounds." if any(point.hollow for point in points) else ""
     versions = [study.rounds[point.name].guideline for point in points]
-    effects = [own.rows[-1] for own in review.guidelines]
-    starts = {versions.index(row.extra["between"][1]): row for row in effects}
+    effects = [own.effect for own in review.guidelines]
+    starts = {versions.index(row.between[1]): row for row in effects}
     events = [Mark(index, f"{versions[index]}: {guidelines.brief(starts[index])}") for index in sorted(starts)]
     reading += " An upright line is a new guideline version." * bool(events)
-    reading += f" {capitalised(review.relabelled)}." if review.relabelled else ""
+    reading += f" {capitalised(review.history.relabelled)}." if review.history.relabelled else ""
     chart = Trend(points, _marks(rows, True), "Round", title, events)
     return [Heading("Trend", 2), Text(reading), chart, table, *undefined]
 
 
-def _one_pair(rows: Sequence[Result], title: str) -> list[Block]:
+def _one_pair(rows: Sequence[Estimate], title: str) -> list[Block]:
     return [Text(f"{capitalised(title)} is {pair_phrase(row)}.") for row in rows if row.value is not None]
 
 
 def _pairs(review: QuestionReview, study: Study) -> list[Block]:
-    title, rows, coders = review.lead("pair").title, review.select("pair"), review.people.coders
+    title, rows, coders = review.latest.lead("pair").title, review.latest.select("pair"), review.latest.people.coders
     if len(coders) < 3:
-        return [] if len(coders) < 2 or review.lead("pair").name == review.lead("all").name else _one_pair(rows, title)
+        return (
+            []
+            if len(coders) < 2 or review.latest.lead("pair").name == review.latest.lead("all").name
+            else _one_pair(rows, title)
+        )
     blocks: list[Block] = [Heading("Pairs of coders", 2)]
-    unlisted = f" {capitalised(review.people.unlisted)}." if review.people.unlisted else ""
+    unlisted = f" {capitalised(review.latest.people.unlisted)}." if review.latest.people.unlisted else ""
     defined, solid = [row for row in rows if row.value is not None], ranked_pairs(rows)
     if not defined:
         reasons = listing(sorted({row.undefined or "" for row in rows}))
         said = f"No pair has a value in this round: {reasons}." if rows else "No pair is scored on its own."
         return [*blocks, Text(said + unlisted)]
     reading = (
-        f"{capitalised(title)} in {round_name(review.headline.round)}, on the {review.noun}s that both "
+        f"{capitalised(title)} in {round_name(review.headline.round)}, on the {review.latest.noun}s that both "
         "coders annotated."
     )
     if len(rows) == 1:
@@ -149,8 +156,8 @@ def _pairs(review: QuestionReview, study: Study) -> list[Block]:
         lowest = [
             [
                 *row.coders,
-                f"{row.extra['items']:,}",
-                figures.percent(row.extra.get("agreement")),
+                f"{row.items:,}",
+                figures.percent(row.agreement),
                 figures.value(row),
                 figures.interval(row),
             ]
@@ -164,13 +171,13 @@ def _pairs(review: QuestionReview, study: Study) -> list[Block]:
         return [*blocks, Text(f"{reading} {listed}"), figures.without_empty_columns(Table(header, lowest, "llrrrr"))]
     notes = ["Darker is closer agreement."]
     if len(solid) < len(defined):
-        notes.append(f"Unshaded pairs share fewer than {FEW_SHARED} {review.noun}s, and are not ranked.")
+        notes.append(f"Unshaded pairs share fewer than {FEW_SHARED} {review.latest.noun}s, and are not ranked.")
     if len(defined) < len(rows):
         notes.append("A dash is a pair with nothing in common, or with one and the same answer throughout.")
     return [*blocks, Text(f"{reading} {' '.join(notes)}"), _pair_matrix(rows, solid, coders, study)]
 
 
-def _pair_matrix(rows: Sequence[Result], solid: Sequence[Result], coders: Sequence[str], study: Study) -> Matrix:
+def _pair_matrix(rows: Sequence[Estimate], solid: Sequence[Estimate], coders: Sequence[str], study: Study) -> Matrix:
     ranked = {row.coders for row in solid}
     cells = {
         frozenset(row.coders): Cell(figures.number(row.value), (row.value or 0) * (row.coders in ranked))
@@ -186,33 +193,32 @@ def _pair_matrix(rows: Sequence[Result], solid: Sequence[Result], coders: Sequen
 
 
 def _labels(review: QuestionReview) -> list[Block]:
-    rows = review.select("all", per_label=True)
+    rows = review.latest.select("all", per_label=True)
     scored = [row for row in rows if row.value is not None]
     if not scored:
         return []
     most = task_named(review.question.task).pages.most_labels or _MOST_POINTS
-    title, total = review.lead("label").title, sum(review.label_counts.values())
+    title, total = review.latest.lead("label").title, sum(review.latest.label_counts.values())
     reading = f"{capitalised(title)} for each label, with its 95% interval and its share of all labels given."
     if len(ranked := ranked_labels(scored)) > 2 and figures.value(ranked[0]) != figures.value(ranked[-1]):
         reading += f" {named(ranked[0].label)} is the weakest, and {named(ranked[-1].label)} the strongest."
     if review.question.scale in ORDERED_SCALES:
         reading += " Here a near miss counts as a full disagreement, so these values tend to lie below the overall one."
     if review.question.scale not in ORDERED_SCALES or len(scored) > most:
-        scored.sort(key=lambda row: (row.extra["support"] < TOO_FEW_SUPPORT, row.value))
+        scored.sort(key=lambda row: ((row.support or 0) < TOO_FEW_SUPPORT, row.value))
     if len(scored) > most:
         reading += (
             f" Shown are {most} of {len(scored):,}: the weakest, with those on fewer than {TOO_FEW_SUPPORT} "
-            f"{review.labelled}s put last. The report as HTML or XLSX has all."
+            f"{review.latest.labelled}s put last. The report as HTML or XLSX has all."
         )
     if undefined := [named(row.label) for row in rows if row.value is None]:
-        reading += (
-            f" No value for {listing(undefined, 6)}: given never, or always, among the {review.labelled}s scored."
-        )
+        scored_noun = review.latest.labelled
+        reading += f" No value for {listing(undefined, 6)}: given never, or always, among the {scored_noun}s scored."
     points = []
     for row in scored[:most]:
-        uses, support = review.label_counts[row.label or ""], row.extra["support"]
+        uses, support = review.latest.label_counts[row.label or ""], row.support or 0
         few = support < TOO_FEW_SUPPORT
-        figure = f"{TOO_FEW}: {counted(support, review.labelled)}" if few else figures.with_interval(row)
+        figure = f"{TOO_FEW}: {counted(support, review.latest.labelled)}" if few else figures.with_interval(row)
         points.append(
             Point(row.label or "", row.value, row.low, row.high, f"{figure} · {figures.percent(uses / total)}", few)
         )
@@ -221,29 +227,32 @@ def _labels(review: QuestionReview) -> list[Block]:
 
 def _reference(review: QuestionReview) -> list[Block]:
     blocks: list[Block] = [Heading("Coders against the reference", 2)]
-    lead, second = review.measures["reference"][:2]
-    for reference in review.people.references:
-        own = [row for row in review.select("reference") if row.coders[0] == reference]
+    lead = review.latest.lead("reference")
+    second = next(iter(review.latest.measures["reference"][1:]), None)
+    for reference in review.latest.people.references:
+        own = [row for row in review.latest.select("reference") if row.coders[0] == reference]
         rows = sorted(
             (row for row in own if row.measure == lead.name and row.value is not None), key=lambda row: row.value or 0
         )
         if not rows:
             continue
-        beside = {row.coders: figures.value(row) for row in own if row.measure == second.name}
+        beside = {row.coders: f" · {figures.value(row)}" for row in own if second and row.measure == second.name}
         points = [
             Point(
                 row.coders[1],
                 row.value,
                 row.low,
                 row.high,
-                f"{figures.with_interval(row)} · n = {row.extra['items']:,} · {beside[row.coders]}",
-                row.extra["items"] < FEW_SHARED,
+                f"{figures.with_interval(row)} · n = {row.items:,}{beside.get(row.coders, '')}",
+                row.items < FEW_SHARED,
             )
             for row in rows[:_MOST_POINTS]
         ]
+        amount = f"the number of {review.latest.noun}s"
+        listed = f", {amount}, and {second.title}" if second else f" and {amount}"
         reading = (
             f"Each coder's {lead.title} against {named(reference)} in {round_name(review.headline.round)}, with "
-            f"its 95% interval, the number of {review.noun}s, and {second.title}."
+            f"its 95% interval{listed}."
         )
         if figures.value(rows[0]) != figures.value(rows[-1]):
             reading += f" {named(rows[0].coders[1])} is farthest from it, and {named(rows[-1].coders[1])} closest."
@@ -256,38 +265,46 @@ def _reference(review: QuestionReview) -> list[Block]:
 
 
 def _reference_labels(review: QuestionReview, reference: str, coders: Sequence[str]) -> list[Block]:
-    rows = [row for row in review.select("reference", per_label=True) if row.coders[0] == reference]
+    rows = [row for row in review.latest.select("reference", per_label=True) if row.coders[0] == reference]
     labels = list(dict.fromkeys(row.label or "" for row in rows if row.value is not None))
     if not labels or len(labels) > _MATRIX_LABELS or len(coders) > _MATRIX_CODERS:
         return []
     cells = {
         (row.coders[1], row.label): Cell(
-            figures.number(row.value), (row.value or 0) * (row.extra.get("support", 0) >= TOO_FEW_SUPPORT)
+            figures.number(row.value), (row.value or 0) * ((row.support or 0) >= TOO_FEW_SUPPORT)
         )
         for row in rows
     }
     reading = (
-        f"{review.lead('reference_label').title} against the reference for each label. Darker is better. Unshaded "
-        f"cells rest on fewer than {TOO_FEW_SUPPORT} {review.labelled}s, and a dash is a label that neither gave."
+        f"{review.latest.lead('reference_label').title} against the reference for each label. Darker is better. "
+        f"Unshaded cells rest on fewer than {TOO_FEW_SUPPORT} {review.latest.labelled}s, and a dash is a label that "
+        "neither gave."
     )
     return [Text(reading), Matrix(coders, labels, [[cells[coder, label] for label in labels] for coder in coders])]
 
 
 def _other_measures(review: QuestionReview) -> list[Block]:
-    if not (others := task_named(review.question.task).pages.others) or len(review.people.coders) < 2:
+    if not (others := task_named(review.question.task).pages.other_measures) or len(review.latest.people.coders) < 2:
         return []
-    titles = {measure.name: measure.title for measure in review.measures["all"]}
-    rows = review.select("all")
-    remarks = [row.undefined or row.extra.get("note", "") for row in rows]
+    titles = {measure.name: measure.title for measure in review.latest.measures["all"]}
+    rows = review.latest.select("all")
+    remarks = [row.remark or "" for row in rows]
     table = Table(
-        ["Measure", "Value", "95% interval", "Shuffled", f"{capitalised(review.noun)}s", *["Note"] * any(remarks)],
+        [
+            "Measure",
+            "Value",
+            "95% interval",
+            "Shuffled",
+            f"{capitalised(review.latest.noun)}s",
+            *["Note"] * any(remarks),
+        ],
         [
             [
                 capitalised(titles[row.measure]),
                 figures.value(row),
                 figures.interval(row),
-                figures.number(row.extra.get("shuffled")),
-                f"{row.extra['items']:,}",
+                figures.number(row.shuffled),
+                f"{row.items:,}",
                 *[remark] * any(remarks),
             ]
             for row, remark in zip(rows, remarks, strict=True)
@@ -295,9 +312,9 @@ def _other_measures(review: QuestionReview) -> list[Block]:
         "lrrrr" + "l" * any(remarks),
     )
     reading = f"The verdict rests on the first. The others {others}."
-    if review.question.scale in ORDERED_SCALES and review.measures["label"]:
+    if review.question.scale in ORDERED_SCALES and review.latest.measures["label"]:
         reading += " The κs, S and AC1 count exact matches only, and ICC(·,k) is for the mean of all coders' ratings."
-    if any(row.extra.get("shuffled") is not None for row in rows):
+    if any(row.shuffled is not None for row in rows):
         reading += " Shuffled is the value for the same annotations placed at random: that, and not 0, is chance."
     heading = Heading(f"Measures of all coders in {round_name(review.headline.round)}", 2)
     return [heading, Text(reading), figures.without_empty_columns(table)]

@@ -1,10 +1,13 @@
 """The tables that are too long for pages."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from agree.analyses.coders.deviation import CoderDeviation
+from agree.analyses.coders.teams import TeamChange, TeamEstimate
 from agree.analyses.report.review import Review
-from agree.core.results import JsonRows, Result, from_row
+from agree.core.estimates import Contrast, Row
+from agree.core.results import JsonRows
 from agree.core.text import capitalised
 from agree.formats.sheets.decisions import suggestion, votes_text
 from agree.sections.report.methods import without_folder
@@ -54,35 +57,31 @@ def _whole(title: str, reading: str, rows: JsonRows) -> Sheet:
     )
 
 
-def _figure(row: Result) -> list[Any]:
-    between = " to ".join(row.extra.get("between", ()))
-    teams = row.extra.get("teams") and f"{row.extra['teams']} teams"
-    return [
-        *(
-            row.question,
-            between or row.round,
-            row.measure,
-            row.kind,
-            teams or ", ".join(row.coders) or "all",
-            row.label,
-        ),
-        *(row.value, row.low, row.high, row.n, row.unit, row.extra.get("p_adjusted"), row.verdict),
-        row.undefined or row.extra.get("note"),
+def _figure(row: Row) -> list[Any]:
+    when, p = (" to ".join(row.between), row.p_adjusted) if isinstance(row, Contrast) else (row.round, None)
+    if isinstance(row, CoderDeviation):
+        p = row.p_adjusted
+    who = f"{row.teams} teams" if isinstance(row, TeamEstimate | TeamChange) else ", ".join(row.coders) or "all"
+    subject = [row.question, when, row.measure, row.kind, who, row.label]
+    return [*subject, row.value, row.low, row.high, row.n, row.unit, p, row.verdict, row.remark]
+
+
+def appendix(review: Review, tables: Mapping[str, JsonRows]) -> list[Sheet]:
+    """Returns the sheets. Some of them show one of the JSON `tables` as it is."""
+    questions = review.questions
+    figures: list[Row] = [
+        *review.rows,
+        *(row for asked in questions for row in asked.profiles.deviations),
+        *(row for asked in questions for row in asked.profiles.teams.rows),
+        *(row for asked in questions for change in asked.guidelines for row in change.rows),
     ]
-
-
-def appendix(review: Review) -> list[Sheet]:
-    tables, questions = review.results.tables, review.questions
-    further = (
-        from_row(row) for name in ("coder_deviations", "teams", "guideline_tests") for row in tables.get(name, ())
-    )
     disputes = [
         [
             *(own.question.name, row["rank"], row["document"], row["item"], row["place"], row["text"], row.get("kind")),
             *(votes_text(row["answers"], len(row["answers"])), suggestion(row), row["decision"]),
         ]
         for own in questions
-        for row in own.disputes
+        for row in own.disagreements.all_points
     ]
     people = [
         [
@@ -94,13 +93,13 @@ def appendix(review: Review) -> list[Sheet]:
     confusions = [
         [own.question.name, *met]
         for own in questions
-        for met in sorted(own.confusions, key=lambda met: -met[2])
+        for met in sorted(own.latest.confusions, key=lambda met: -met[2])
         if met[0] != met[1]
     ]
     shortened = without_folder(review)
     notices = [
-        [shortened(row["reason"]), row["count"], shortened(row["file"]), shortened(row["place"])]
-        for row in tables["problems"]
+        [shortened(notice.reason), notice.count, shortened(notice.file), shortened(notice.place)]
+        for notice in review.notices
     ]
     return [
         _sheet(
@@ -113,7 +112,7 @@ def appendix(review: Review) -> list[Sheet]:
             "Figures",
             "Each round, pair, label, coder and test, with its 95% interval.",
             _FIGURES,
-            list(map(_figure, (*review.results.results, *further))),
+            list(map(_figure, figures)),
         ),
         _sheet(
             "Coders",

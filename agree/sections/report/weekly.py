@@ -13,14 +13,16 @@ _TWO_VERSIONS = "That needs rounds under two guideline versions; add each with `
 
 def weekly_questions(own: QuestionReview, warnings: int, in_brief: bool) -> Links:
     """They are `in_brief` where page one has the full verdicts."""
-    row, shared, last = own.headline, bool(own.headline.extra["items"]), own.guidelines[-1:]
+    row, shared, last = own.headline, bool(own.headline.items), own.guidelines[-1:]
     noted = f" Reading gave {counted(warnings, 'warning')}." * bool(warnings)
     enough = (
         verdicts.outcome(own)
         if in_brief
-        else verdicts.good_enough(row, own.lead("all").title, own.noun, own.question.scale)
+        else verdicts.good_enough(row, own.latest.lead("all").title, own.latest.noun, own.question.scale)
     )
-    labels = verdicts.weakest(own.select("all", per_label=True), own.confusions, own.labelled, 1 if in_brief else 3)
+    labels = verdicts.weakest(
+        own.latest.select("all", per_label=True), own.latest.confusions, own.latest.labelled, 1 if in_brief else 3
+    )
     correct = (
         verdicts.correctness(own)
         or "Only consistent, as far as is known. That needs a reference on some of this material (--reference)."
@@ -33,13 +35,13 @@ def weekly_questions(own: QuestionReview, warnings: int, in_brief: bool) -> Link
             _TWO_CODERS
             if not shared
             else labels
-            if own.measures["label"]
+            if own.latest.measures["label"]
             else "This question has no labels to tell apart.",
             "labels",
         ),
         ("Did it change since the last round?", verdicts.movement(own) if in_brief else verdicts.change(own), "trend"),
         ("Is any coder out of line?", coders.verdict(own.profiles.deviations) if shared else _TWO_CODERS, "coders"),
-        ("What do we discuss first?", disputes.in_brief(own.tables, row.round), "discuss"),
+        ("What do we discuss first?", disputes.in_brief(own.disagreements), "discuss"),
         ("Did the guideline change help?", guidelines.in_brief(last) or _TWO_VERSIONS, "guideline"),
         (
             "What must be redone?",
@@ -47,10 +49,10 @@ def weekly_questions(own: QuestionReview, warnings: int, in_brief: bool) -> Link
             "guideline",
         ),
         ("Are we right, or only consistent?", correct, "reference"),
-        ("How much double annotation next?", planning.in_brief(own.tables, row), "plan"),
+        ("How much double annotation next?", planning.in_brief(own.plan), "plan"),
         (
             "What does the score mean here?",
-            calibration.in_brief(own) or "That needs a score on answers that make some distinction.",
+            calibration.in_brief(own.calibration) or calibration.why_none(own.calibration),
             "meaning",
         ),
     ]

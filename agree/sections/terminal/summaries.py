@@ -1,24 +1,30 @@
 """What `score` and `compare` print."""
 
 from collections.abc import Sequence
+from typing import TypeVar, cast
 
-from agree.analyses.common.differences import HIGHER, LOWER
+from agree.analyses.agreement.score import Confusion, QuestionScores, Scores
+from agree.analyses.coders.comparison import THE_OTHERS, CoderDifference
+from agree.analyses.common.analysis import QuestionFacts
+from agree.analyses.common.differences import HIGHER, LOWER, Comparisons
 from agree.analyses.common.estimates import TOO_FEW
 from agree.core import figures
+from agree.core.estimates import Difference, Estimate, Row
 from agree.core.figures import DASH, round_name
-from agree.core.results import Result, Results
+from agree.core.results import Results
 from agree.core.text import as_number, capitalised, counted, listing, named
 from agree.sections.common import verdicts
-from agree.sections.terminal.questions import QuestionPart, by_question, measure_titles, signature
+from agree.sections.terminal.questions import question_heading, signature
 from agree.tasks.registry import task_named
 from reports.document import Block, Table, Text
 
 _MOST_ROWS = 40
+AnyRow = TypeVar("AnyRow", bound=Row)
 
 
-def _figures(row: Result) -> list[str]:
-    raw = figures.percent(row.extra.get("agreement"))
-    return [f"{row.extra['items']:,}", raw, figures.value(row), figures.interval(row), row.verdict or DASH]
+def _figures(row: Estimate) -> list[str]:
+    raw = figures.percent(row.agreement)
+    return [f"{row.items:,}", raw, figures.value(row), figures.interval(row), row.verdict or DASH]
 
 
 def _limited(table: Table) -> list[Block]:
@@ -29,72 +35,71 @@ def _limited(table: Table) -> list[Block]:
     return [shown, *([Text(f"… and {counted(more, 'more row')}.")] if more > 0 else [])]
 
 
-def _reasons(rows: Sequence[Result], titles: dict[str, str]) -> list[Block]:
+def _reasons(rows: Sequence[Row], titles: dict[str, str]) -> list[Block]:
     reasons = dict.fromkeys(
         f"{capitalised(titles[row.measure])} is undefined: {row.undefined}." for row in rows if row.undefined
     )
-    notes = dict.fromkeys(
-        f"{capitalised(titles[row.measure])}: {row.extra['note']}." for row in rows if "note" in row.extra
-    )
+    notes = dict.fromkeys(f"{capitalised(titles[row.measure])}: {row.note}." for row in rows if row.note)
     return [Text(said) for said in (*reasons, *notes)]
 
 
-def score_summary(results: Results) -> list[Block]:
-    titles, by = measure_titles(results), results.settings.get("by")
+def score_blocks(scores: Scores) -> list[Block]:
     blocks: list[Block] = []
-    for part in by_question(results):
-        blocks.append(part.heading)
-        rows, amount = part.rows, f"{capitalised(part.facts['counted'])}s"
-        if results.settings.get("measure"):
-            blocks += _chosen_rows(rows, titles, by, amount)
-            continue
-        lead = [row for row in rows if (row.measure, row.kind, row.label) == (rows[0].measure, "all", None)]
-        header = [
-            "Round",
-            capitalised(by or ""),
-            amount,
-            "Raw",
-            capitalised(titles[rows[0].measure]),
-            "95% interval",
-            "Target",
-        ]
-        cells = [[row.round or DASH, row.extra.get(by, "all") if by else DASH, *_figures(row)] for row in lead]
-        blocks += [
-            *[Text(f"The last {_MOST_ROWS} of {len(cells):,} rounds.")] * (not by and len(cells) > _MOST_ROWS),
-            *_limited(Table(header, cells[-_MOST_ROWS:] if not by else cells, "llrrrrl")),
-            *_reasons([row for row in lead if row.round != lead[-1].round or by in row.extra], titles),
-        ]
-        latest = [row for row in rows if row.round == lead[-1].round and by not in row.extra]
-        blocks += _latest_round(latest, part, titles)
-        blocks += task_named(part.facts["task"]).pages.summary(latest, part.tables, titles)
-        labels = [row.label for row in latest if row.label is not None]
-        chosen = "scale" in results.settings or "questions" in results.settings
-        if (
-            part.facts["scale"] == "nominal"
-            and not chosen
-            and len(set(labels)) > 2
-            and None not in map(as_number, labels)
-        ):
-            blocks.append(Text("These numbers count as unordered codes. If they are ratings, add --scale ordinal."))
-    return [*blocks, signature(results)]
+    for scored in scores.questions:
+        if scored.rows:
+            blocks += [question_heading(scored.question), *_question_scores(scored, scores)]
+    return [*blocks, signature(scores.settings)]
 
 
-def _leading(rows: Sequence[Result], kind: str, per_label: bool = False) -> list[Result]:
+def _question_scores(scored: QuestionScores, scores: Scores) -> list[Block]:
+    rows, titles, by = scored.rows, scores.titles, scores.settings.by
+    facts = scores.facts[scored.question.name]
+    amount = f"{capitalised(facts.counted)}s"
+    if scores.settings.measure:
+        return _chosen_rows(rows, titles, by, amount)
+    headlines = [row for row in rows if (row.measure, row.kind, row.label) == (rows[0].measure, "all", None)]
+    latest = [row for row in rows if row.round == headlines[-1].round and not row.part]
+    tables = scored.tables[str(headlines[-1].round)]
+    blocks = [
+        *_headline_table(headlines, titles, by, amount),
+        *_latest_round(latest, tables.confusions, facts, titles),
+        *task_named(facts.task).pages.score_blocks(latest, tables.of_task, titles),
+    ]
+    labels = {row.label for row in latest if row.label is not None}
+    scale_chosen = "scale" in scores.cited_settings or "questions" in scores.cited_settings
+    if facts.scale == "nominal" and not scale_chosen and len(labels) > 2 and None not in map(as_number, labels):
+        blocks.append(Text("These numbers count as unordered codes. If they are ratings, add --scale ordinal."))
+    return blocks
+
+
+def _headline_table(rows: Sequence[Estimate], titles: dict[str, str], by: str | None, amount: str) -> list[Block]:
+    title = capitalised(titles[rows[0].measure])
+    header = ["Round", capitalised(by or ""), amount, "Raw", title, "95% interval", "Target"]
+    cells = [[row.round or DASH, (row.part_name or "all") if by else DASH, *_figures(row)] for row in rows]
+    blocks: list[Block] = []
+    if not by and len(cells) > _MOST_ROWS:
+        blocks.append(Text(f"The last {_MOST_ROWS} of {len(cells):,} rounds."))
+        cells = cells[-_MOST_ROWS:]
+    earlier = [row for row in rows if row.round != rows[-1].round or row.part]
+    return [*blocks, *_limited(Table(header, cells, "llrrrrl")), *_reasons(earlier, titles)]
+
+
+def _leading(rows: Sequence[AnyRow], kind: str, per_label: bool = False) -> list[AnyRow]:
     found = [row for row in rows if row.kind == kind and (row.label is not None) == per_label]
     return [row for row in found if row.measure == found[0].measure]
 
 
-def _latest_round(rows: Sequence[Result], part: QuestionPart, titles: dict[str, str]) -> list[Block]:
+def _latest_round(
+    rows: Sequence[Estimate], confusions: Sequence[Confusion], facts: QuestionFacts, titles: dict[str, str]
+) -> list[Block]:
     lead = rows[0]
     said = [
         f"\n{capitalised(round_name(lead.round))}. Good enough? "
-        f"{verdicts.good_enough(lead, titles[lead.measure], part.facts['counted'], part.facts['scale'])}"
+        f"{verdicts.good_enough(lead, titles[lead.measure], facts.counted, facts.scale)}"
     ]
     if labels := _leading(rows, "all", per_label=True):
-        confusions = [
-            (met["first"], met["second"], met["count"]) for met in part.tables["confusions"] if met["kind"] == "all"
-        ]
-        said.append(f"Weakest labels: {verdicts.weakest(labels, confusions, part.facts['labelled'])}")
+        met = [(pair.first, pair.second, pair.count) for pair in confusions if pair.kind == "all"]
+        said.append(f"Weakest labels: {verdicts.weakest(labels, met, facts.labelled)}")
     if (pairs := _leading(rows, "pair")) and (spread := verdicts.pair_range(pairs, titles[pairs[0].measure])):
         said.append(f"Pairs: {spread}")
     if against := _leading(rows, "reference"):
@@ -102,7 +107,7 @@ def _latest_round(rows: Sequence[Result], part: QuestionPart, titles: dict[str, 
     return [Text(line) for line in said if line]
 
 
-def _chosen_rows(rows: Sequence[Result], titles: dict[str, str], by: str | None, amount: str) -> list[Block]:
+def _chosen_rows(rows: Sequence[Estimate], titles: dict[str, str], by: str | None, amount: str) -> list[Block]:
     header = [
         "Round",
         capitalised(by or ""),
@@ -120,28 +125,30 @@ def _chosen_rows(rows: Sequence[Result], titles: dict[str, str], by: str | None,
     cells = [
         [
             row.round or DASH,
-            row.extra.get(by or "", DASH),
+            row.part_name or DASH,
             titles[row.measure],
             ", ".join(row.coders) or "all",
             row.label or DASH,
             *_figures(row),
-            figures.window(row) or DASH,
-            figures.number(row.extra.get("shuffled")),
+            figures.window(row.window),
+            figures.number(row.shuffled),
         ]
         for row in rows
     ]
     return [*_limited(Table(header, cells, "lllllrrrrllr")), *_reasons(rows, titles)]
 
 
-def comparison_summary(results: Results) -> list[Block]:
-    titles = measure_titles(results)
+def comparison_blocks(comparisons: Comparisons) -> list[Block]:
+    titles = comparisons.titles
     blocks: list[Block] = []
-    downward = {own["name"] for own in results.tables["measures"] if not own["higher_is_better"]}
-    for part in by_question(results):
-        heading, rows = part.heading, part.rows
-        lead, (first, second) = rows[0], rows[0].extra["between"]
+    downward = {measure.name for measure in comparisons.measures if not measure.higher_is_better}
+    for compared in comparisons.questions:
+        rows = list(compared.rows)
+        if not rows:
+            continue
+        lead, (first, second) = rows[0], rows[0].between
         shown = [row for row in rows if row.label is None] + _leading(rows, "test", per_label=True)
-        shown = rows if results.settings.get("measure") else shown
+        shown = rows if comparisons.settings.measure else shown
         sides = [first, second] if lead.coders else [capitalised(round_name(name)) for name in (first, second)]
         cells = [
             [
@@ -151,30 +158,38 @@ def comparison_summary(results: Results) -> list[Block]:
                 *figures.sides(row),
                 figures.value(row),
                 figures.interval(row),
-                *(figures.p_value(row.extra[key]) for key in ("p", "p_adjusted")),
+                figures.p_value(row.p),
+                figures.p_value(row.p_adjusted),
             ]
             for row in shown
         ]
         table = Table(["Measure", *sides, "Difference", "95% interval", "p", "Holm p"], cells, "lrrrrrr")
-        blocks += [heading, Text(_conclusion(lead, titles[lead.measure])), *_limited(table), *_reasons(shown, titles)]
-    return [*blocks, signature(results)]
+        blocks += [question_heading(compared.question), Text(_conclusion(lead, titles[lead.measure]))]
+        blocks += [*_limited(table), *_reasons(shown, titles)]
+    return [*blocks, signature(comparisons.settings)]
 
 
-def _conclusion(row: Result, title: str) -> str:
-    first, second = (named(name) if row.coders else round_name(name) for name in row.extra["between"])
-    if row.coders:
-        against = row.extra["against"]
-        title += f" against {against if against == 'the other coders' else named(against)}"
+def _conclusion(row: Difference, title: str) -> str:
+    first, second = (named(name) if row.coders else round_name(name) for name in row.between)
+    pooled = ""
+    if isinstance(row, CoderDifference):
+        title += f" against {row.against if row.against == THE_OTHERS else named(row.against)}"
+        pooled = f", rounds {listing(row.rounds, 8)}" if len(row.rounds) > 1 else ""
     title += f" of {named(row.label)}" if row.label is not None else ""
-    if row.extra["p"] is None or row.verdict == TOO_FEW:
-        return f"No verdict on {title} for {first} and {second}: {row.undefined or row.extra['note']}."
+    if row.p is None or row.verdict == TOO_FEW:
+        return f"No verdict on {title} for {first} and {second}: {row.remark}."
     finding = (
         f"is {row.verdict} for {second} than for {first}"
         if row.verdict in (HIGHER, LOWER)
         else f"shows no clear difference between {first} and {second}"
     )
-    pooled = f", rounds {listing(row.extra['rounds'], 8)}" if len(row.extra.get("rounds", ())) > 1 else ""
-    test = (
-        f"{figures.p_phrase(row.extra['p_adjusted'])}, {row.extra['test']} test on {counted(row.n, row.unit)}{pooled}"
-    )
+    test = f"{figures.p_phrase(row.p_adjusted)}, {row.test} test on {counted(row.n, row.unit)}{pooled}"
     return " ".join([f"{capitalised(title)} {finding} ({test}).", *verdicts.common_coders(row)])
+
+
+def score_summary(results: Results) -> list[Block]:
+    return score_blocks(cast(Scores, results._analysis))
+
+
+def comparison_summary(results: Results) -> list[Block]:
+    return comparison_blocks(cast(Comparisons, results._analysis))

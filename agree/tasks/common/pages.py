@@ -1,14 +1,16 @@
-"""Tables that several tasks have: their pair measures, one to a row, and their kinds of error."""
+"""What a task may add to the report and the terminal, and the tables that several tasks have."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from agree.analyses.common.estimates import with_extra
-from agree.analyses.report.review import QuestionReview
 from agree.core import figures
+from agree.core.estimates import Estimate
 from agree.core.figures import DASH
-from agree.core.results import JsonRows, Result
+from agree.core.measure import Measure
+from agree.core.results import JsonRows
+from agree.core.settings import QuestionSettings
+from agree.core.study import Question
 from agree.core.text import capitalised, listing, named
 from reports.document import Block, Table, Text
 
@@ -19,33 +21,64 @@ _FEW = 3
 
 
 @dataclass(frozen=True)
-class Pages:
-    """What the report and the terminal show or say of one task alone."""
+class TaskFigures:
+    """What a task's pages are drawn from: one question in its latest round."""
 
-    # How to read the headline's values.
-    scale: Callable[[QuestionReview], str]
+    question: Question
+    settings: QuestionSettings
+    headline_measure: Measure[Any]
+    pooled_measures: Sequence[Measure[Any]]
+    # Each of those over all pairs of coders (under None), and over all coders against each reference.
+    pooled: Mapping[str | None, Sequence[Estimate]]
+    pairs: Sequence[tuple[str, str]]
+    reference_pairs: Sequence[tuple[str, str]]
+    # Whatever the task's `Sample.tables` returned.
+    tables: Any
+
+
+def _how_to_read(latest: TaskFigures) -> str:
+    task, measure = latest.question.task, latest.headline_measure
+    if measure.chance_corrected:
+        return f"For {task}, 1 is perfect agreement, and 0 is what coders would reach by chance."
+    better = "higher" if measure.higher_is_better else "lower"
+    return f"For {task}, a {better} {measure.title} is better; it makes no allowance for chance."
+
+
+def _method(latest: TaskFigures) -> str:
+    return f"The headline of {named(latest.question.name)} is {latest.headline_measure.title}."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pages:
+    """What the report and the terminal show or say of one task alone. `Pages()` gives a whole report."""
+
+    # How to read the headline's values, for the foot of page one.
+    how_to_read: Callable[[TaskFigures], str] = _how_to_read
     # The question's sentences in the methods.
-    method: Callable[[QuestionReview], str]
-    pages: Callable[[QuestionReview], list[Block]] = lambda _: []
-    # What `score` adds, from the latest round's rows and tables, and the measures' titles.
-    summary: Callable[[Sequence[Result], Mapping[str, JsonRows], Mapping[str, str]], list[Block]] = lambda *_: []
+    method: Callable[[TaskFigures], str] = _method
+    # The task's own pages in the report.
+    report_blocks: Callable[[TaskFigures], list[Block]] = lambda _: []
+    # What `score` adds, from the latest round's estimates, the task's tables, and the measures' titles.
+    score_blocks: Callable[[Sequence[Estimate], Any, Mapping[str, str]], list[Block]] = lambda *_: []
     # What confusions count, if it is not the unit.
-    confused: str | None = None
+    confusion_noun: str | None = None
     # How many labels are charted, where the task's own pages have more on them.
     most_labels: int | None = None
-    # How the other measures of all coders differ from the headline; None where the task's own pages have them all.
-    others: str | None = "are for comparison with published figures; they allow for chance in different ways"
+    # Ends the sentence "The others …", on how the other measures of all coders differ from the headline.
+    # None where the task's own pages have them all.
+    other_measures: str | None = "are for comparison with published figures; they allow for chance in different ways"
+    # How many measures' calibration curves are drawn, if not all.
     most_curves: int | None = None
 
 
-def pooled_table(review: QuestionReview, hidden: Collection[str] = ()) -> Table:
-    """Each measure over all pairs of coders, and against each reference."""
-    pairs, measures = review.people.pairs, review.measures["pooled"]
+def pooled_table(latest: TaskFigures, hidden: Collection[str] = ()) -> Table:
+    """Tabulates each measure over all pairs of coders, and against each reference."""
+    pairs, measures = latest.pairs, latest.pooled_measures
     among = listing(map(named, pairs[0])) if len(pairs) == 1 else "All pairs of coders"
-    by_name = [(name, {row.measure: row for row in rows}) for name, rows in review.pooled.items()]
+    by_name = [(name, {row.measure: row for row in rows}) for name, rows in latest.pooled.items()]
     directed = not all(measure.higher_is_better for measure in measures)
 
-    def cell(name: str | None, row: Result) -> str:
+    def cell(name: str | None, row: Estimate) -> str:
         return (
             DASH if name is None and len(pairs) > 1 and row.measure.endswith(_ONE_SIDED) else figures.with_interval(row)
         )
@@ -62,10 +95,10 @@ def pooled_table(review: QuestionReview, hidden: Collection[str] = ()) -> Table:
     return figures.without_empty_columns(Table(header, rows, "l" + "r" * len(by_name) + "ll"))
 
 
-def ranges_table(rows: Sequence[Result], titles: Mapping[str, str], shown: Callable[[str], bool]) -> list[Block]:
+def ranges_table(rows: Sequence[Estimate], titles: Mapping[str, str], shown: Callable[[str], bool]) -> list[Block]:
     """Each measure from its lowest pair to its highest."""
     columns = {"pair": "Pairs of coders", "reference": "Against the reference"}
-    by_measure: dict[str, list[Result]] = {}
+    by_measure: dict[str, list[Estimate]] = {}
     for row in rows:
         if row.label is None and row.value is not None and row.kind in columns and shown(row.measure):
             by_measure.setdefault(row.measure, []).append(row)
@@ -104,16 +137,15 @@ def other_side(reference: str | None, coders: int) -> str:
     return "the other coder" if coders == 2 else "their average colleague"
 
 
-def _span(rows: Sequence[Result]) -> str:
+def _span(rows: Sequence[Estimate]) -> str:
     ranked = sorted(rows, key=lambda row: row.value or 0)
     return " to ".join(dict.fromkeys(map(figures.value, ranked[:1] + ranked[-1:]))) or DASH
 
 
-def _windows(rows: Sequence[Result]) -> str:
-    sizes = [size for row in rows for size in row.extra.get("window_range", ())]
-    return (
-        sizes
-        and figures.window(
-            with_extra(next(r for r in rows if "window" in r.extra), window_range=[min(sizes), max(sizes)])
-        )
-    ) or DASH
+def _windows(rows: Sequence[Estimate]) -> str:
+    """Gives the range of window sizes over all these rows."""
+    windows = [row.window for row in rows if row.window]
+    if not windows:
+        return DASH
+    shortest, longest = min(window.shortest for window in windows), max(window.longest for window in windows)
+    return figures.window(replace(windows[0], shortest=shortest, longest=longest))

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from agree.analyses.report.review import QuestionReview
 from agree.core import figures
-from agree.core.results import JsonRows, Result
+from agree.core.estimates import Estimate
+from agree.core.results import JsonRows
 from agree.core.text import counted, listing, named, quote
-from agree.tasks.common.pages import Pages, pooled_table, ranges_table
+from agree.tasks.common.pages import Pages, TaskFigures, pooled_table, ranges_table
 from reports.document import Arc, Arcs, Block, Heading, Table, Text
 
 FRAME_CREDIT = (
@@ -33,34 +33,34 @@ def exclusions(settings: Mapping[str, Any]) -> str:
     return said + (", with relations cut at the colon" if settings.get("ignore_subtypes") else ", with whole relations")
 
 
-def scale(review: QuestionReview) -> str:
+def how_to_read(latest: TaskFigures) -> str:
     return (
         "For trees, LAS is the share of words with the same head and relation, and UAS with the same head; "
-        f"neither allows for chance. They are on {exclusions(review.settings.model_dump())}."
+        f"neither allows for chance. They are on {exclusions(latest.settings.model_dump())}."
     )
 
 
-def method(review: QuestionReview) -> str:
+def method(latest: TaskFigures) -> str:
     return (
-        f"{named(review.question.name)} is dependency annotation, and its headline is LAS, pooled over pairs and "
-        f"sentences, on {exclusions(review.settings.model_dump())}."
+        f"{named(latest.question.name)} is dependency annotation, and its headline is LAS, pooled over pairs and "
+        f"sentences, on {exclusions(latest.settings.model_dump())}."
     )
 
 
-def pages(review: QuestionReview) -> list[Block]:
+def pages(latest: TaskFigures) -> list[Block]:
     blocks: list[Block] = []
-    if review.pooled:
+    if latest.pooled:
         reading = (
             "LAS needs both the head and the relation to be the same, UAS the head, and label accuracy the relation."
         )
-        hidden = () if review.settings.exclude or review.settings.align else ("las_precision",)
-        blocks += [Heading("The measures side by side", 2), Text(reading), pooled_table(review, hidden)]
-    for reference in dict.fromkeys(row["reference"] for row in review.tables.get("relations", ())):
+        hidden = () if latest.settings.exclude or latest.settings.align else ("las_precision",)
+        blocks += [Heading("The measures side by side", 2), Text(reading), pooled_table(latest, hidden)]
+    for reference in dict.fromkeys(row["reference"] for row in latest.tables.get("relations", ())):
         own = {
-            name: [row for row in rows if row.get("reference", "") == reference] for name, rows in review.tables.items()
+            name: [row for row in rows if row.get("reference", "") == reference] for name, rows in latest.tables.items()
         }
         blocks += _breakdowns(own, reference)
-    return [*blocks, *_disputes(review.tables.get("disputed_sentences", [])[:_SENTENCES]), *_faults(review.tables)]
+    return [*blocks, *_disputes(latest.tables.get("disputed_sentences", [])[:_SENTENCES]), *_faults(latest.tables)]
 
 
 def _share(part: float, whole: float) -> str:
@@ -252,17 +252,27 @@ def _faults(tables: Tables) -> list[Block]:
     return blocks
 
 
-def summary(rows: Sequence[Result], tables: Tables, titles: Mapping[str, str]) -> list[Block]:
+def summary(rows: Sequence[Estimate], tables: Tables, titles: Mapping[str, str]) -> list[Block]:
     overall = [
         f"{titles[row.measure]} is {figures.with_interval(row)}"
         for row in rows[1:3]
         if row.kind == "all" and row.label is None
     ]
-    words = f", on {counted(round(rows[0].extra['tokens']), 'word')} of all pairs" if "tokens" in rows[0].extra else ""
+    details = rows[0].details
+    words = f", on {counted(round(details['tokens']), 'word')} of all pairs" if details else ""
     return [
         Text(f"Of all coders{words}: {'; '.join(overall)}."),
         *ranges_table(rows, titles, lambda name: name != "las_precision"),
     ]
 
 
-PAGES = Pages(scale, method, pages, summary, confused="word", most_labels=12, others=None, most_curves=3)
+PAGES = Pages(
+    how_to_read=how_to_read,
+    method=method,
+    report_blocks=pages,
+    score_blocks=summary,
+    confusion_noun="word",
+    most_labels=12,
+    other_measures=None,
+    most_curves=3,
+)

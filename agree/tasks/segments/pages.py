@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from agree.analyses.report.review import QuestionReview
 from agree.core import figures
+from agree.core.estimates import Estimate
 from agree.core.figures import DASH
-from agree.core.results import JsonRows, Result
+from agree.core.results import JsonRows
 from agree.core.study import EDGE, MARKED
 from agree.core.text import capitalised, counted, listing, named, natural_key
-from agree.tasks.common.pages import Pages, error_table, other_side, pooled_table, ranges_table, share_of
+from agree.tasks.common.pages import Pages, TaskFigures, error_table, other_side, pooled_table, ranges_table, share_of
 from reports.document import Bars, Block, Heading, Stretch, Strip, Table, Text
 
 SCALE = (
@@ -27,8 +27,8 @@ _ERRORS = {
 }
 
 
-def pages(review: QuestionReview) -> list[Block]:
-    return [*_side_by_side(review), *_errors(review.tables), *_passages(review.tables), *_description(review)]
+def pages(latest: TaskFigures) -> list[Block]:
+    return [*_side_by_side(latest), *_errors(latest.tables), *_passages(latest.tables), *_description(latest)]
 
 
 def _reach(settings: Mapping[str, Any]) -> str:
@@ -44,12 +44,12 @@ def _reach(settings: Mapping[str, Any]) -> str:
     )
 
 
-def method(review: QuestionReview) -> str:
-    [settings] = review.tables["segment_settings"]
+def method(latest: TaskFigures) -> str:
+    [settings] = latest.tables["segment_settings"]
     axis = f"frames of {settings['step'] * 1000:g} ms" if settings["unit"] == "frame" else f"{settings['unit']}s"
     said = [
-        f"{named(review.question.name)} is a segmentation counted in {axis}, and its headline is "
-        f"{review.lead('all').title} with n_t = {settings['near_miss']}, pooled over pairs and documents."
+        f"{named(latest.question.name)} is a segmentation counted in {axis}, and its headline is "
+        f"{latest.headline_measure.title} with n_t = {settings['near_miss']}, pooled over pairs and documents."
     ]
     if settings["snapped"] is not None:
         largest = f", by at most {settings['largest_snap'] * 1000:.1f} ms" if settings["snapped"] else ""
@@ -61,11 +61,11 @@ def method(review: QuestionReview) -> str:
     return " ".join(said)
 
 
-def _side_by_side(review: QuestionReview) -> list[Block]:
-    if not review.pooled:
+def _side_by_side(latest: TaskFigures) -> list[Block]:
+    if not latest.pooled:
         return []
-    pairs = review.people.pairs
-    tolerance = review.tables["segment_settings"][0]["tolerance"]
+    pairs = latest.pairs
+    tolerance = latest.tables["segment_settings"][0]["tolerance"]
     strict = "F1 and κ count" if tolerance is None else f"F1 matches edges within {tolerance:g} s; κ counts"
     said = [
         "The measures don't share a scale, so compare each with itself over time.",
@@ -75,11 +75,11 @@ def _side_by_side(review: QuestionReview) -> list[Block]:
         said.append(f"For the pair, {named(pairs[0][0])} serves as the reference.")
     elif pairs:
         said.append("Among coders, each serves as the reference in turn, so precision and recall equal F1.")
-    if any(row["pauses"] for row in review.tables["segment_statistics"]):
+    if any(row["pauses"] for row in latest.tables["segment_statistics"]):
         said.append("A pause is a unit, but has no left or right edge of its own.")
-    undefined = dict.fromkeys(row.undefined for own in review.pooled.values() for row in own if row.undefined)
+    undefined = dict.fromkeys(row.undefined for own in latest.pooled.values() for row in own if row.undefined)
     said += [f"Undefined means that {listing(undefined)}."] * bool(undefined)
-    return [Heading("The measures side by side", 2), Text(" ".join(said)), pooled_table(review)]
+    return [Heading("The measures side by side", 2), Text(" ".join(said)), pooled_table(latest)]
 
 
 def _error_table(rows: JsonRows) -> Table:
@@ -140,9 +140,9 @@ def _strip(passage: Mapping[str, Any], settings: Mapping[str, Any]) -> Strip:
     return Strip(title, start, end, lanes, passage["words"] or (), " s" * in_time)
 
 
-def _description(review: QuestionReview) -> list[Block]:
-    rows = sorted(review.tables["segment_statistics"], key=lambda row: natural_key(row["coder"]))
-    unit, has_pauses = review.tables["segment_settings"][0]["unit"], any(row["pauses"] for row in rows)
+def _description(latest: TaskFigures) -> list[Block]:
+    rows = sorted(latest.tables["segment_statistics"], key=lambda row: natural_key(row["coder"]))
+    unit, has_pauses = latest.tables["segment_settings"][0]["unit"], any(row["pauses"] for row in rows)
     header = [
         "Coder",
         "Documents",
@@ -170,7 +170,7 @@ def _description(review: QuestionReview) -> list[Block]:
     reading += " Pauses count among the segments." * has_pauses
     reading += f" Shown are the first {_MOST_CODERS} of {len(rows):,} coders." * (len(rows) > _MOST_CODERS)
     table = figures.without_empty_columns(Table(header, cells, "lrrrrrrr"))
-    return [Heading("The segments", 2), Text(reading), table, *_histogram(review.tables["segment_lengths"], unit)]
+    return [Heading("The segments", 2), Text(reading), table, *_histogram(latest.tables["segment_lengths"], unit)]
 
 
 def _histogram(bins: JsonRows, unit: str) -> list[Block]:
@@ -190,12 +190,11 @@ def _histogram(bins: JsonRows, unit: str) -> list[Block]:
     return [Text(reading), Bars([(name(own), own["segments"]) for own in bins], axis, "Segments")]
 
 
-def summary(rows: Sequence[Result], tables: Mapping[str, JsonRows], titles: Mapping[str, str]) -> list[Block]:
+def summary(rows: Sequence[Estimate], tables: Mapping[str, JsonRows], titles: Mapping[str, str]) -> list[Block]:
     """The range of each measure over the pairs, and each coder's errors."""
     overall = [row for row in rows if row.label is None and row.value is not None]
     corrected = [
-        f"{titles[row.measure]} is {figures.with_interval(row)}, and {figures.number(row.extra['shuffled'])} "
-        "when shuffled"
+        f"{titles[row.measure]} is {figures.with_interval(row)}, and {figures.number(row.shuffled)} when shuffled"
         for row in overall
         if row.kind == "all" and row.measure != rows[0].measure
     ]
@@ -205,4 +204,4 @@ def summary(rows: Sequence[Result], tables: Mapping[str, JsonRows], titles: Mapp
     return [*blocks, *([Text(""), *errors, Text(_reach(tables["segment_settings"][0]))] if errors else [])]
 
 
-PAGES = Pages(lambda _: SCALE, method, pages, summary)
+PAGES = Pages(how_to_read=lambda _: SCALE, method=method, report_blocks=pages, score_blocks=summary)

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from agree.analyses.report.review import QuestionReview
 from agree.core import figures
-from agree.core.results import JsonRows, Result
+from agree.core.estimates import Estimate
+from agree.core.results import JsonRows
 from agree.core.text import capitalised, listing, named, natural_key, quote
-from agree.tasks.common.pages import Pages, error_table, other_side, pooled_table, ranges_table, share_of
+from agree.tasks.common.pages import Pages, TaskFigures, error_table, other_side, pooled_table, ranges_table, share_of
 from reports.document import Block, Heading, Marking, Passage, Text
 
 SCALE = (
@@ -30,10 +30,10 @@ _KINDS = (
 )
 
 
-def method(review: QuestionReview) -> str:
-    [settings] = review.tables["span_settings"]
+def method(latest: TaskFigures) -> str:
+    [settings] = latest.tables["span_settings"]
     said = [
-        f"{named(review.question.name)} has spans counted in {settings['unit']}s, and its headline is F1 on label and "
+        f"{named(latest.question.name)} has spans counted in {settings['unit']}s, and its headline is F1 on label and "
         "edges, pooled over pairs of coders and documents."
     ]
     if settings["unit"] in ("character", "token"):
@@ -47,22 +47,22 @@ def method(review: QuestionReview) -> str:
     return " ".join(said)
 
 
-def pages(review: QuestionReview) -> list[Block]:
-    if not review.pooled:
+def pages(latest: TaskFigures) -> list[Block]:
+    if not latest.pooled:
         return []
     reading = (
         "Overlap F1 forgives boundaries, so its lead over span F1 is what they cost. Token κ counts each token, "
         "so long spans weigh more."
     )
-    hidden = () if review.people.reference_pairs else ("precision", "recall")
+    hidden = () if latest.reference_pairs else ("precision", "recall")
     return [
         Heading("Missed spans, wrong boundaries and wrong labels", 2),
         Text(reading),
-        pooled_table(review, hidden),
-        *_by_coder(review.tables["span_errors"]),
-        *_by_label(review.tables["span_errors_by_label"]),
+        pooled_table(latest, hidden),
+        *_by_coder(latest.tables["span_errors"]),
+        *_by_label(latest.tables["span_errors_by_label"]),
         Text(_KINDS, quiet=True),
-        *_passages(review.tables),
+        *_passages(latest.tables),
     ]
 
 
@@ -124,7 +124,7 @@ def _passage(passage: Mapping[str, Any], unit: str) -> Passage:
     return Passage(title, start, end, lanes, text or "", " s" * (unit == "second"))
 
 
-def summary(rows: Sequence[Result], tables: Mapping[str, JsonRows], titles: Mapping[str, str]) -> list[Block]:
+def summary(rows: Sequence[Estimate], tables: Mapping[str, JsonRows], titles: Mapping[str, str]) -> list[Block]:
     others = [
         f"{titles[row.measure]} is {figures.with_interval(row)}"
         for row in rows[1:]
@@ -139,11 +139,13 @@ def summary(rows: Sequence[Result], tables: Mapping[str, JsonRows], titles: Mapp
 
 
 PAGES = Pages(
-    lambda _: SCALE,
-    method,
-    pages,
-    summary,
-    confused="span",
+    how_to_read=lambda _: SCALE,
+    method=method,
+    report_blocks=pages,
+    score_blocks=summary,
+    confusion_noun="span",
     most_labels=20,
-    others="give credit for overlap, and unitizing α allows for chance; it weighs a span by the square of its length",
+    other_measures=(
+        "give credit for overlap, and unitizing α allows for chance; it weighs a span by the square of its length"
+    ),
 )

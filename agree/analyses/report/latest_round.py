@@ -1,0 +1,111 @@
+"""A question's latest round in full: all coders, each label, each pair, and each coder against a reference."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from agree.analyses.agreement.calibration import both_ways
+from agree.analyses.common.analysis import SideTables
+from agree.analyses.common.estimates import estimate
+from agree.analyses.common.findings import Findings
+from agree.analyses.common.panel import Panel
+from agree.analyses.report.crowds import report_rows
+from agree.analyses.rounds.comparison import RoundSample
+from agree.core import progress
+from agree.core.estimates import Estimate, Subject
+from agree.core.measure import Measure, Scope
+from agree.core.records import to_json
+from agree.core.settings import Settings
+from agree.core.study import Question
+from agree.tasks.common.pages import TaskFigures
+from agree.tasks.common.sample import Pairs, Sample
+
+Confusions = Sequence[tuple[str, str, int]]
+# How many of a scope's measures a report always shows, where that is not one. None is all of them.
+_LEADING: Mapping[Scope, int | None] = {"reference": 2, "pair_label": 0, "pooled": None}
+
+
+@dataclass(frozen=True)
+class LatestRound:
+    name: str
+    # What the figures count, and what a coder gives a label to.
+    noun: str
+    labelled: str
+    people: Panel
+    rows: Sequence[Estimate]
+    measures: Mapping[Scope, Sequence[Measure[Any]]]
+    # How much each coder annotated.
+    volumes: Mapping[str, int]
+    label_counts: Mapping[str, int]
+    confusions: Confusions
+    reference_confusions: Mapping[str, Confusions]
+    for_task: TaskFigures
+
+    def lead(self, scope: Scope) -> Measure[Any]:
+        """Returns the scope's first measure, or the headline if the task has none there."""
+        return (self.measures[scope] or self.measures["all"])[0]
+
+    def select(self, kind: str, per_label: bool = False, measure: str | None = None) -> list[Estimate]:
+        return [
+            row
+            for row in self.rows
+            if row.kind == kind and (row.label is not None) == per_label and measure in (None, row.measure)
+        ]
+
+    def side_tables(self) -> SideTables:
+        pooled = [to_json(row) | {"reference": name} for name, rows in self.for_task.pooled.items() for row in rows]
+        return [(self.name, self.for_task.tables), (self.name, {"pooled_pairs": pooled})]
+
+
+def review_latest_round(findings: Findings, question: Question, latest: RoundSample) -> LatestRound:
+    def shown(sample: Sample, scope: Scope) -> Sequence[Measure[Any]]:
+        leading = sample.measures(scope)[: _LEADING.get(scope, 1)]
+        chosen = findings.choice(sample, scope)
+        return [*leading, *(measure for measure in chosen if scope == "all" and measure not in leading)]
+
+    progress.say("Scoring each label and pair")
+    sample, people = latest.sample, latest.people
+    group = sample.group(people.coders)
+    volumes = (sample.coverage @ sample.assignment_sizes).astype(int).tolist()
+    return LatestRound(
+        name=latest.round,
+        noun=sample.units.noun,
+        labelled=sample.labelled,
+        people=people,
+        rows=report_rows(findings, sample, people, shown, Subject(question.name, latest.round)),
+        measures={scope: shown(sample, scope) for scope in get_args(Scope)},
+        volumes=dict(zip(sample.coders, volumes, strict=True)),
+        label_counts=group.label_counts(),
+        confusions=group.confusions(),
+        reference_confusions={name: _against(sample, name, people) for name in people.references},
+        for_task=_task_figures(question, latest, findings.settings),
+    )
+
+
+def _task_figures(question: Question, latest: RoundSample, settings: Settings) -> TaskFigures:
+    sample, people = latest.sample, latest.people
+    # A single pair keeps its order, so that its figures are those of `agree score`.
+    pools: dict[str | None, Pairs] = {None: both_ways(people.pairs) if len(people.pairs) > 1 else people.pairs}
+    pools |= {name: [pair for pair in people.reference_pairs if pair[0] == name] for name in people.references}
+    measures = sample.measures("pooled")
+    pooled = {}
+    for reference, pairs in pools.items():
+        if pairs and measures:
+            subject = Subject(question.name, latest.round, "reference" if reference else "pair")
+            pooled[reference] = estimate(measures, sample.pooled(pairs), sample.units, subject, settings)
+    return TaskFigures(
+        question=question,
+        settings=settings.for_question(question.name),
+        headline_measure=sample.measures("all")[0],
+        pooled_measures=measures,
+        pooled=pooled,
+        pairs=people.pairs,
+        reference_pairs=people.reference_pairs,
+        tables=sample.tables(people.coders, people.references, passages=True),
+    )
+
+
+def _against(sample: Sample, reference: str, people: Panel) -> Confusions:
+    """Counts the reference's answer against the coders', pooled."""
+    confusions = sample.pair(people.coders, reference).confusions()
+    return [(expected, given, count) for given, expected, count in confusions]

@@ -1,0 +1,122 @@
+"""The rows that analyses compute and sections put into words. Each becomes one flat `Result` at the very end.
+
+A row that one analysis alone has is a subclass beside that analysis.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from agree.core.notices import Note
+from agree.core.records import AS_TEXT, FLATTEN, NOT_WRITTEN, OMIT_NONE, written_if
+
+SIGNIFICANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a row is about."""
+
+    question: str
+    # None when the row pools or compares rounds.
+    round: str | None
+    # `all`, `pair`, `reference`, `coder` or `test`.
+    kind: str = "all"
+    coders: tuple[str, ...] = ()
+    label: str | None = None
+    # The part of the round that `--by` cut out, such as {"week": "2026-W10"}.
+    part: Mapping[str, str] | None = field(default=None, metadata=FLATTEN)
+
+    @property
+    def part_name(self) -> str | None:
+        return next(iter(self.part.values())) if self.part else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row(Subject):
+    """One number with its 95% interval, or the reason why it is `undefined`."""
+
+    measure: str
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    # How many of `unit` were resampled.
+    n: int = 0
+    unit: str = "item"
+    verdict: str | None = None
+    undefined: str | None = None
+    # How the interval was made.
+    interval: str | None = field(default=None, metadata=OMIT_NONE)
+    # Set when there are too few documents for the interval to hold for others.
+    holds_for: str | None = field(default=None, metadata=OMIT_NONE)
+    note: Note | None = field(default=None, metadata=OMIT_NONE | AS_TEXT)
+
+    @property
+    def remark(self) -> str | None:
+        """Why there is no value, or else the note."""
+        return self.undefined or (str(self.note) if self.note else None)
+
+
+@dataclass(frozen=True)
+class Window:
+    """The sizes of the window that a measure slid over the documents."""
+
+    shortest: int
+    longest: int
+    unit: str
+    # How many seconds one unit lasts, if it is a frame.
+    step: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Estimate(Row):
+    """A measure's value on some annotations."""
+
+    # How many items, sentences or tokens were scored.
+    items: int
+    chance_corrected: bool = field(default=False, metadata=NOT_WRITTEN)
+    # Raw agreement, which stands beside every chance-corrected value.
+    agreement: float | None = field(default=None, metadata=written_if("chance_corrected"))
+    # Whatever `Measure.details` returned. Only the measure's own task knows its type.
+    details: Any = field(default=None, metadata=FLATTEN)
+    # The two details that are printed for any task: the value of annotations placed at random, and the window.
+    shuffled: float | None = field(default=None, metadata=NOT_WRITTEN)
+    window: Window | None = field(default=None, metadata=NOT_WRITTEN)
+    # How many units bear on the label.
+    support: int | None = field(default=None, metadata=OMIT_NONE)
+    resamples: int | None = field(default=None, metadata=OMIT_NONE)
+    target: float | None = field(default=None, metadata=OMIT_NONE)
+    # When the target lies inside the interval: how many more items would settle it, or None if no number would.
+    too_early: bool = field(default=False, metadata=NOT_WRITTEN)
+    more_items: int | None = field(default=None, metadata=written_if("too_early"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contrast(Row):
+    """A value that is tested against zero, between two coders, rounds or guideline versions."""
+
+    between: tuple[str, str]
+    items: int | None = field(default=None, metadata=OMIT_NONE)
+    p: float | None = None
+    p_adjusted: float | None = None
+    # The test's method.
+    test: str | None = field(default=None, metadata=OMIT_NONE)
+
+
+@dataclass(frozen=True)
+class ComparedValue:
+    """The estimate on one side of a difference."""
+
+    name: str
+    value: float | None
+    low: float | None
+    high: float | None
+    items: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Difference(Contrast):
+    """The second side's value of a measure minus the first's."""
+
+    sides: tuple[ComparedValue, ComparedValue]
+    reassignments: int | None = field(default=None, metadata=written_if("test"))

@@ -1,0 +1,41 @@
+"""What the terminal prints of an analysis."""
+
+from agree.analyses.adjudication.disputes import Disputes
+from agree.analyses.agreement.calibration import Calibrations
+from agree.analyses.agreement.score import Scores
+from agree.analyses.coders.profiles import CoderProfiles
+from agree.analyses.common.differences import Comparisons
+from agree.analyses.guidelines.comparison import GuidelineComparison
+from agree.analyses.planning import Plans
+from agree.core.results import Results
+from agree.sections.common.calibration import calibration_blocks
+from agree.sections.common.coders import coders_blocks
+from agree.sections.common.disputes import disagreements_blocks
+from agree.sections.common.guidelines import guidelines_blocks
+from agree.sections.common.planning import plan_blocks
+from agree.sections.terminal.summaries import comparison_blocks, score_blocks
+from reports.document import Block
+
+
+def blocks_of(results: Results, written: str | None = None) -> list[Block]:
+    """Summarises results. `written` names the file that `compare --stale` or `disagreements -o` wrote.
+
+    A report, `evald`, and results that were built by hand have no summary.
+    """
+    analysis = results._analysis
+    match analysis:
+        case Scores():
+            return score_blocks(analysis)
+        case CoderProfiles():
+            return coders_blocks(analysis)
+        case Comparisons():
+            return comparison_blocks(analysis)
+        case GuidelineComparison():
+            return guidelines_blocks(analysis, written)
+        case Disputes():
+            return disagreements_blocks(analysis, written)
+        case Plans():
+            return plan_blocks(analysis)
+        case Calibrations():
+            return calibration_blocks(analysis)
+    return []
