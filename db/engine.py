@@ -17,7 +17,10 @@ _WRITER_CACHE_KIB = 500_000
 
 @contextmanager
 def transaction(url: URL, writes: bool, foreign_keys: bool = True) -> Iterator[Connection]:
-    """A writer takes its lock first, so that what it reads stays true until it commits."""
+    """Open a connection whose work is committed together, and turn its failures into `StorageError`.
+
+    A writer takes its lock first, so that what it reads stays true until it commits.
+    """
     path = sqlite_path(url)
     engine = _engine(sqlite_url(path.absolute()) if path else url)
     try:

@@ -37,7 +37,7 @@ class DamageError(Exception):
 
 
 def failure(database: str, error: BaseException) -> StorageError:
-    """`error` comes from a driver, or is a `DamageError`."""
+    """Explain a driver's error, or a `DamageError`, and say what to do about it."""
     cause = str(error).strip().partition("\n")[0]
     code = getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None) or ""
     if isinstance(error, DamageError) or cause.startswith(_SIGNS_OF_DAMAGE):
@@ -45,13 +45,14 @@ def failure(database: str, error: BaseException) -> StorageError:
     elif not code and "connection" in cause:
         advice = _LOST
     else:
-        advice = next((own for starts, own in _ADVICE.items() if code.startswith(starts)), "Nothing was changed.")
+        advice = next((remedy for starts, remedy in _ADVICE.items() if code.startswith(starts)), "Nothing was changed.")
     return StorageError(f"The database {database} can't be used ({cause}). {advice}")
 
 
 def connection_failure(database: str, error: BaseException) -> StorageError:
-    said = str(error).lower()
-    cause = next((own for sign, own in _CONNECTION_FAULTS.items() if sign in said), "the server doesn't answer")
+    """Explain why a server can't be reached, without repeating the driver's message."""
+    message = str(error).lower()
+    cause = next((fault for sign, fault in _CONNECTION_FAULTS.items() if sign in message), "the server doesn't answer")
     return StorageError(
         f"The database {database} can't be reached: {cause}. "
         "Check the server, and AGREE_DATABASE_URL or database_url in agree.toml."

@@ -10,14 +10,14 @@ from db.errors import DamageError
 from db.values import from_stored, to_stored
 
 
-def _bulk(connection: Connection) -> Any:
+def _dialect_module(connection: Connection) -> Any:
     return sqlite if connection.dialect.name == "sqlite" else postgres
 
 
 def read_frame(connection: Connection, table: Table, condition: str = "TRUE") -> pl.DataFrame:
-    """The rows that meet a condition in SQL, in the order of their ids."""
+    """Read the rows that meet a condition in SQL, in the order of their ids."""
     try:
-        stored = _bulk(connection).read(connection.connection.driver_connection, table, condition)
+        stored = _dialect_module(connection).read(connection.connection.driver_connection, table, condition)
         return pl.DataFrame([from_stored(stored[column.name], column) for column in table.c])
     except (pl.exceptions.PolarsError, TypeError) as error:
         raise DamageError(f"the table {table.name} holds a value of the wrong kind") from error
@@ -25,7 +25,7 @@ def read_frame(connection: Connection, table: Table, condition: str = "TRUE") ->
 
 def insert_frame(connection: Connection, table: Table, frame: pl.DataFrame, first_id: int) -> None:
     """Insert the frame's columns that the table has. `first_id` is one more than the table's highest."""
-    given = (column for column in table.c if column.name in frame and frame[column.name].count())
-    stored = pl.DataFrame([to_stored(frame[column.name], column) for column in given])
+    columns = (column for column in table.c if column.name in frame and frame[column.name].count())
+    stored = pl.DataFrame([to_stored(frame[column.name], column) for column in columns])
     if stored.height:
-        _bulk(connection).insert(connection.connection.driver_connection, table, stored, first_id)
+        _dialect_module(connection).insert(connection.connection.driver_connection, table, stored, first_id)

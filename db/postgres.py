@@ -15,13 +15,15 @@ _BATCH_ROWS = 100_000
 
 
 def read(driver: "Connection[Any]", table: Table, condition: str) -> pl.DataFrame:
-    columns = ", ".join(f'"{own.name}"' + "::int" * isinstance(own.type, Boolean) for own in table.c)
+    columns = ", ".join(
+        f'"{name}"::int' if isinstance(column.type, Boolean) else f'"{name}"' for name, column in table.c.items()
+    )
     query = f"SELECT {columns} FROM {table.name} WHERE {condition}"
     content = io.BytesIO()
     with driver.cursor() as cursor, cursor.copy(f"COPY ({query}) TO STDOUT (FORMAT csv, HEADER)") as copy:
         content.writelines(copy)
     # An empty text stands in quotation marks, and null doesn't.
-    return pl.read_csv(content.getvalue(), schema={own.name: stored_dtype(own) for own in table.c}).sort("id")
+    return pl.read_csv(content.getvalue(), schema={column.name: stored_dtype(column) for column in table.c}).sort("id")
 
 
 def insert(driver: "Connection[Any]", table: Table, rows: pl.DataFrame, first_id: int) -> None:

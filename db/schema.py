@@ -38,7 +38,10 @@ def _table(name: str, *parts: Any) -> Table:
 
 
 def _unique_name(table: str, *parents: str) -> tuple[UniqueConstraint, Index]:
-    """PostgreSQL can't index more than 2.7 kB, and an item may be named by its whole text."""
+    """Make `name` unique within its parents.
+
+    PostgreSQL indexes a digest, since it can't index more than 2.7 kB, and an item may be named by its whole text.
+    """
     return (
         UniqueConstraint(*parents, "name", info={"only": "sqlite"}).ddl_if(dialect="sqlite"),
         Index(f"uq_{table}_digest", *parents, text("md5(name)"), unique=True, info={"only": "postgresql"}).ddl_if(
@@ -51,12 +54,12 @@ def _name() -> Column[str]:
     return Column("name", AnyText, nullable=False)
 
 
-def _link(name: str, table: str, nullable: bool = False) -> Column[int]:
+def _foreign_key(name: str, table: str, nullable: bool = False) -> Column[int]:
     return Column(name, WHOLE, ForeignKey(f"{table}.id"), nullable=nullable)
 
 
 def _part_of(name: str, table: str) -> Column[int]:
-    """A link to the row that this one is removed with when an import is undone."""
+    """Make a foreign key to the row that this one is deleted with when an import is undone."""
     return Column(name, WHOLE, ForeignKey(f"{table}.id", ondelete="CASCADE"), nullable=False, index=True)
 
 
@@ -65,7 +68,7 @@ coders = _table(
     _name(),
     Column("role", AnyText, nullable=False, server_default="coder"),
     Column("team", AnyText),
-    _link("same_as_id", "coders", nullable=True),
+    _foreign_key("same_as_id", "coders", nullable=True),
     *_unique_name("coders"),
     CheckConstraint("role IN ('coder', 'reference', 'adjudication', 'model')", name="role"),
 )
@@ -74,7 +77,7 @@ questions = _table(
 )
 labels = _table(
     "labels",
-    _link("question_id", "questions"),
+    _foreign_key("question_id", "questions"),
     _name(),
     *_unique_name("labels", "question_id"),
 )
@@ -87,7 +90,7 @@ guidelines = _table(
     *_unique_name("guidelines"),
 )
 # A version's label set in order (`label`), the labels that it `touches`, and those that it makes `new_label`.
-# A version may be older than its question, so that is named and not linked. With none, the row holds for all.
+# A version may be older than its question, so the question is named, not linked. A row with none holds for all.
 guideline_labels = _table(
     "guideline_labels",
     _part_of("guideline_id", "guidelines"),
@@ -105,7 +108,7 @@ rounds = _table(
     Column("redo", Boolean, nullable=False, server_default=false()),
     # Whether an item here is the same item as in other rounds (`campaign`), or only within this one.
     Column("item_scope", AnyText, nullable=False),
-    _link("guideline_id", "guidelines", nullable=True),
+    _foreign_key("guideline_id", "guidelines", nullable=True),
     *_unique_name("rounds"),
     CheckConstraint("item_scope IN ('campaign', 'round', 'row')", name="item_scope"),
 )
@@ -113,12 +116,12 @@ rounds = _table(
 documents = _table("documents", _name(), *_unique_name("documents"))
 items = _table(
     "items",
-    _link("document_id", "documents"),
+    _foreign_key("document_id", "documents"),
     _name(),
     *_unique_name("items", "document_id"),
 )
 # Each wording of an item that some file had.
-item_texts = _table("item_texts", _link("item_id", "items"), Column("text", AnyText, nullable=False))
+item_texts = _table("item_texts", _foreign_key("item_id", "items"), Column("text", AnyText, nullable=False))
 
 imports = _table(
     "imports",
@@ -153,34 +156,37 @@ import_changes = _table(
 )
 # The labels declared for a question in a round. The row with the highest id counts.
 label_sets = _table(
-    "label_sets", _part_of("import_id", "imports"), _link("round_id", "rounds"), _link("question_id", "questions")
+    "label_sets",
+    _part_of("import_id", "imports"),
+    _foreign_key("round_id", "rounds"),
+    _foreign_key("question_id", "questions"),
 )
 label_set_members = _table(
     "label_set_members",
     _part_of("label_set_id", "label_sets"),
     Column("position", WHOLE, nullable=False),
-    _link("label_id", "labels"),
+    _foreign_key("label_id", "labels"),
 )
 # One coder's work on one question in one document and round, from one file: what an import replaces.
 # Without a round it serves every round. It is current until another import supersedes it.
 submissions = _table(
     "submissions",
     _part_of("file_id", "import_files"),
-    _link("round_id", "rounds", nullable=True),
-    _link("coder_id", "coders"),
-    _link("question_id", "questions"),
-    _link("document_id", "documents"),
+    _foreign_key("round_id", "rounds", nullable=True),
+    _foreign_key("coder_id", "coders"),
+    _foreign_key("question_id", "questions"),
+    _foreign_key("document_id", "documents"),
     Column("superseded_by", WHOLE, ForeignKey("imports.id", ondelete="SET NULL")),
 )
 # One row per answer, or per member of a set. With no label it is a skip, or else nothing marked.
 label_judgments = _table(
     "label_judgments",
     _part_of("submission_id", "submissions"),
-    _link("item_id", "items"),
-    _link("label_id", "labels", nullable=True),
+    _foreign_key("item_id", "items"),
+    _foreign_key("label_id", "labels", nullable=True),
     Column("skipped", Boolean, nullable=False),
     Column("annotated_at", DateTime),
-    _link("text_id", "item_texts", nullable=True),
+    _foreign_key("text_id", "item_texts", nullable=True),
     Column("tool_id", AnyText),
     Column("line", WHOLE, nullable=False),
     Column("seconds_spent", Double),
@@ -193,7 +199,7 @@ segment_judgments = _table(
     Column("start_seconds", Double),
     Column("end_seconds", Double),
     Column("text", AnyText),
-    _link("label_id", "labels", nullable=True),
+    _foreign_key("label_id", "labels", nullable=True),
     # The type of the boundary that follows, if one does, and where it was before it was snapped to a token.
     Column("boundary", AnyText),
     Column("marked_seconds", Double),
@@ -210,20 +216,22 @@ word_judgments = _table(
     Column("form", AnyText, nullable=False),
     *(Column(name, AnyText, nullable=False) for name in ("lemma", "cpostag", "postag", "feats")),
     Column("head", WHOLE, nullable=False),
-    _link("label_id", "labels"),
+    _foreign_key("label_id", "labels"),
     *(Column(name, AnyText, nullable=False) for name in ("deps", "misc")),
     # The form of the multiword token that starts here, or '(continued)' inside one.
     Column("surface", AnyText),
     Column("line", WHOLE, nullable=False),
 )
 # Each wording of a document that spans were marked on. Tokens have one space between them.
-document_texts = _table("document_texts", _link("document_id", "documents"), Column("text", AnyText, nullable=False))
+document_texts = _table(
+    "document_texts", _foreign_key("document_id", "documents"), Column("text", AnyText, nullable=False)
+)
 # One row for each submission of spans: the coder finished the document, perhaps with nothing marked, or skipped it.
 span_documents = _table(
     "span_documents",
     _part_of("submission_id", "submissions"),
     Column("measured_in", AnyText, nullable=False),
-    _link("text_id", "document_texts", nullable=True),
+    _foreign_key("text_id", "document_texts", nullable=True),
     Column("length", Double),
     Column("skipped", Boolean, nullable=False),
     Column("annotated_at", DateTime),
@@ -238,16 +246,16 @@ span_judgments = _table(
     Column("span", WHOLE, nullable=False),
     Column("start_offset", Double, nullable=False),
     Column("end_offset", Double, nullable=False),
-    _link("label_id", "labels", nullable=True),
+    _foreign_key("label_id", "labels", nullable=True),
     Column("line", WHOLE, nullable=False),
 )
 # What an adjudicator settled for an item, a word or a boundary, named as in the sheet. The highest id counts.
 decisions = _table(
     "decisions",
     _part_of("file_id", "import_files"),
-    _link("round_id", "rounds"),
-    _link("question_id", "questions"),
-    _link("document_id", "documents"),
+    _foreign_key("round_id", "rounds"),
+    _foreign_key("question_id", "questions"),
+    _foreign_key("document_id", "documents"),
     *(Column(name, AnyText, nullable=False) for name in ("item", "place", "answer")),
 )
 # A new agree.toml is written under another name before a commit, and put in place after it. These were committed.
@@ -255,10 +263,10 @@ settings_drafts = _table("settings_drafts", _name())
 
 
 def judgment_tables() -> list[Table]:
-    """Each task's tables hang on `submissions`, so that superseding and undoing reach them."""
+    """Return every task's tables of judgments. They link to `submissions`, so superseding and undoing reach them."""
     return [table for table in metadata.tables.values() if "submission_id" in table.c]
 
 
 def exists_in(dialect: str, part: Any) -> bool:
-    """For Alembic's comparison, which doesn't see that a constraint is for one kind of database."""
+    """Whether this kind of database has a constraint or index. Alembic's comparison can't tell by itself."""
     return bool(part.info.get("only", dialect) == dialect)

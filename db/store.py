@@ -16,7 +16,7 @@ _IS_CURRENT = "EXISTS (SELECT 1 FROM submissions WHERE submissions.id = submissi
 
 
 class Store:
-    """Tables are named as in `db.schema`."""
+    """Reads and writes a campaign's tables, which are named as in `db.schema`."""
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
@@ -25,13 +25,14 @@ class Store:
         return read_frame(self._connection, schema.metadata.tables[name])
 
     def current_judgments(self, name: str) -> pl.DataFrame:
+        """Read a table of judgments, without those that a later import superseded."""
         submissions = schema.submissions
         superseded = select(submissions.c.id).where(submissions.c.superseded_by.is_not(None)).limit(1)
         condition = "TRUE" if self._connection.scalar(superseded) is None else _IS_CURRENT
         return read_frame(self._connection, schema.metadata.tables[name], condition).drop("id")
 
     def judgments_per_import(self) -> pl.DataFrame:
-        """How many judgments or decisions each import stored, and how many of them are current."""
+        """Count the judgments or decisions that each import stored, and how many of them are current."""
         files, submissions = schema.import_files, schema.submissions
         stored, replaced = func.count(), func.count(submissions.c.superseded_by)
         queries = [
@@ -39,12 +40,12 @@ class Store:
             for table in schema.judgment_tables()
         ]
         queries.append(select(files.c.import_id, stored, func.count()).select_from(schema.decisions.join(files)))
-        rows = [tuple(row) for own in queries for row in self._connection.execute(own.group_by(files.c.import_id))]
+        rows = [tuple(row) for query in queries for row in self._connection.execute(query.group_by(files.c.import_id))]
         counts = pl.DataFrame(rows, dict.fromkeys(("import_id", "stored", "current"), pl.Int64), orient="row")
         return counts.group_by("import_id").sum()
 
     def add(self, name: str, rows: pl.DataFrame) -> pl.Series:
-        """Returns the new rows' ids."""
+        """Insert rows, and return their ids."""
         table = schema.metadata.tables[name]
         first = self._next_id(table)
         insert_frame(self._connection, table, rows.drop("id", strict=False), first)
@@ -60,12 +61,12 @@ class Store:
         return int(self._connection.scalar(select(func.max(table.c.id))) or 0) + 1
 
     def ids(self, name: str, wanted: pl.DataFrame) -> pl.Series:
-        """The id of each of these distinct rows, after adding those that the table lacks."""
+        """Return the id of each of these distinct rows, after adding those that the table lacks."""
         keys = wanted.columns
-        present = self.table(name).select("id", *keys)
-        found = wanted.join(present, on=keys, how="left", nulls_equal=True, maintain_order="left")
-        absent = found.with_row_index("place").filter(pl.col("id").is_null()).sort(keys)
-        return found["id"].scatter(absent["place"], self.add(name, absent.select(keys)))
+        stored = self.table(name).select("id", *keys)
+        with_ids = wanted.join(stored, on=keys, how="left", nulls_equal=True, maintain_order="left")
+        absent = with_ids.with_row_index("position").filter(pl.col("id").is_null()).sort(keys)
+        return with_ids["id"].scatter(absent["position"], self.add(name, absent.select(keys)))
 
     def change(self, name: str, row_id: int, values: Mapping[str, object], import_id: int | None = None) -> None:
         """Change a row. What an import changes is recorded, so that undoing it can put it back."""
@@ -76,8 +77,8 @@ class Store:
                 continue
             self._connection.execute(update(table).where(table.c.id == row_id).values({column: value}))
             if import_id is not None:
-                place = {"import_id": import_id, "table_name": name, "row_id": row_id, "column_name": column}
-                self.add_row("import_changes", **place, old_value=_as_text(before[column]), new_value=_as_text(value))
+                cell = {"import_id": import_id, "table_name": name, "row_id": row_id, "column_name": column}
+                self.add_row("import_changes", **cell, old_value=_as_text(before[column]), new_value=_as_text(value))
 
     def remove(self, name: str, row_ids: Sequence[int]) -> None:
         table = schema.metadata.tables[name]
@@ -90,7 +91,10 @@ class Store:
             self._connection.execute(statement, [{"old": old} for old in submission_ids])
 
     def remove_import(self, import_id: int) -> None:
-        """Its rows go, what it superseded is current again, and its changes are put back unless changed since."""
+        """Undo an import: delete its rows, and make what it superseded current again.
+
+        Each value that it changed is put back, unless it has been changed since.
+        """
         changes = self.table("import_changes").filter(pl.col("import_id") == import_id)
         for change in changes.reverse().iter_rows(named=True):
             table = schema.metadata.tables[change["table_name"]]
@@ -102,7 +106,7 @@ class Store:
         self._remove_unused()
 
     def _remove_unused(self) -> None:
-        """Rounds and coders with no submission go too, so that importing them again starts afresh."""
+        """Delete rounds and coders with no submission, so that importing them again starts afresh."""
         rounds, coders, submissions = schema.rounds, schema.coders, schema.submissions
 
         def used(column: Column[Any]) -> Any:
@@ -114,9 +118,11 @@ class Store:
         self._connection.execute(
             delete(versions).where(versions.c.text == "", versions.c.id.not_in(used(rounds.c.guideline_id)))
         )
-        idle = coders.c.id.not_in(used(submissions.c.coder_id))
-        self._connection.execute(delete(coders).where(idle, coders.c.same_as_id.is_not(None)))
-        self._connection.execute(delete(coders).where(idle, coders.c.id.not_in(used(coders.alias().c.same_as_id))))
+        has_no_submission = coders.c.id.not_in(used(submissions.c.coder_id))
+        self._connection.execute(delete(coders).where(has_no_submission, coders.c.same_as_id.is_not(None)))
+        self._connection.execute(
+            delete(coders).where(has_no_submission, coders.c.id.not_in(used(coders.alias().c.same_as_id)))
+        )
 
 
 def _as_text(value: object) -> str | None:
@@ -134,7 +140,7 @@ def _from_text(text: str | None, column: Column[Any]) -> object:
 
 @contextmanager
 def open_store(url: URL, writes: bool = False) -> Iterator[Store]:
-    """Everything done with the store is committed together when the block ends well, or not at all."""
+    """Open a campaign's database, upgraded if need be. All that the block does is committed together, or nothing."""
     with transaction(url, writes) as connection:
         if upgrade.revision(connection, url) == upgrade.HEAD:
             yield Store(connection)

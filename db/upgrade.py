@@ -21,28 +21,28 @@ _VERSION = Table(
     PrimaryKeyConstraint("version_num", name="alembic_version_pkc"),
 )
 # Every schema has had these, and another program is unlikely to.
-_HALLMARKS = {"coders", "import_files", "label_judgments", "submissions"}
+_TELLTALE_TABLES = {"coders", "import_files", "label_judgments", "submissions"}
 
 
 def revision(connection: Connection, url: URL) -> str | None:
-    """None for an empty database. One that is damaged, or another program's, is refused."""
+    """Return the schema's revision, or None for an empty database. A damaged or foreign one is refused."""
     tables = set(inspect(connection).get_table_names())
     # SQLite notices lost pages, but reads the lost end of a page as zeros.
     if (path := sqlite_path(url)) and _ends_within_a_page(connection, path):
         raise DamageError("the file is cut short")
     if not tables:
         return None
-    if len(tables & _HALLMARKS) < len(_HALLMARKS) / 2:
+    if len(tables & _TELLTALE_TABLES) < len(_TELLTALE_TABLES) / 2:
         raise StorageError(
             f"The database {describe(url)} holds another program's tables, and was left alone. "
             "A campaign needs a database, or a PostgreSQL schema, of its own."
         )
-    found: str | None = connection.scalar(select(_VERSION)) if _VERSION.name in tables else None
-    if found is None:
+    stored_revision: str | None = connection.scalar(select(_VERSION)) if _VERSION.name in tables else None
+    if stored_revision is None:
         raise DamageError("it doesn't say which schema it has")
-    if found == HEAD and (missing := sorted(metadata.tables.keys() - tables)):
+    if stored_revision == HEAD and (missing := sorted(metadata.tables.keys() - tables)):
         raise DamageError(f"the table {missing[0]} is missing")
-    return found
+    return stored_revision
 
 
 def _ends_within_a_page(connection: Connection, path: Path) -> bool:
@@ -64,30 +64,30 @@ def upgrade(url: URL) -> None:
     """Create the schema, or upgrade it after copying an SQLite file. A newer schema is refused."""
     # SQLite alters a table by copying and dropping it, which would cascade if keys were enforced.
     with transaction(url, writes=True, foreign_keys=False) as connection:
-        found = revision(connection, url)
-        if found is None:
+        stored_revision = revision(connection, url)
+        if stored_revision is None:
             # A test shows that the migrations build the same.
             metadata.create_all(connection, checkfirst=False)
             _VERSION.create(connection)
             connection.execute(_VERSION.insert().values(version_num=HEAD))
-        elif found != HEAD:
-            _migrate(connection, url, found)
+        elif stored_revision != HEAD:
+            _migrate(connection, url, stored_revision)
 
 
-def _migrate(connection: Connection, url: URL, found: str) -> None:
+def _migrate(connection: Connection, url: URL, stored_revision: str) -> None:
     from alembic import command
     from alembic.config import Config
     from alembic.script import ScriptDirectory
 
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    if found not in {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}:
+    if stored_revision not in {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}:
         raise StorageError(
-            f"The database {describe(url)} has schema {found}, from a newer release of agree; "
+            f"The database {describe(url)} has schema {stored_revision}, from a newer release of agree; "
             f"this one knows up to {HEAD}. Upgrade agree to open it."
         )
     if path := sqlite_path(url):
-        _back_up(path, path.with_name(f"{path.name}.{found}.backup"))
+        _back_up(path, path.with_name(f"{path.name}.{stored_revision}.backup"))
     config.attributes["connection"] = connection
     command.upgrade(config, "head")
 

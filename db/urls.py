@@ -32,6 +32,7 @@ def parse_url(text: str) -> URL:
 
 
 def _is_ambiguous(text: str, url: URL) -> bool:
+    """Whether part of a password may have been read as the host or the database's name."""
     host = re.sub(r"^[0-9a-fA-F:.]+$", "", url.host or "")
     return bool(_STRAY_SIGNS.search(text) or _SEPARATORS.search(host + (url.database or "")))
 
@@ -41,4 +42,5 @@ def sqlite_path(url: URL) -> Path | None:
 
 
 def describe(url: URL) -> str:
+    """Name a database for a message, without the user and the password."""
     return str(sqlite_path(url) or URL.create("postgresql", host=url.host, port=url.port, database=url.database))

@@ -10,8 +10,8 @@ from sqlalchemy import BigInteger, Dialect, Integer, Text, TypeDecorator
 WHOLE = BigInteger().with_variant(Integer(), "sqlite")
 
 # PostgreSQL's text can't hold NUL. U+FDD0 is a noncharacter, which Unicode keeps for a program's own use.
-_MARK = "\ufdd0"
-_ESCAPES = {"\0": f"{_MARK}0", _MARK: f"{_MARK}1"}
+_ESCAPE = "\ufdd0"
+_ESCAPES = {"\0": f"{_ESCAPE}0", _ESCAPE: f"{_ESCAPE}1"}
 _UNESCAPES = {stored: plain for plain, stored in _ESCAPES.items()}
 _DTYPES: dict[str, pl.DataType] = {
     "int": pl.Int64(),
@@ -41,7 +41,7 @@ class AnyText(TypeDecorator[str]):
 
 
 def _replaced(text: str, changes: dict[str, str]) -> str:
-    return re.sub("|".join(changes), lambda found: changes[found[0]], text)
+    return re.sub("|".join(changes), lambda match: changes[match[0]], text)
 
 
 def _all_replaced(values: pl.Series, changes: dict[str, str]) -> pl.Series:
@@ -53,7 +53,7 @@ def dtype_of(column: Any) -> pl.DataType:
 
 
 def stored_dtype(column: Any) -> pl.DataType:
-    """Dates travel as text, and truth values as integers."""
+    """Return the type in which a column goes to and from the driver: dates as text, truth values as integers."""
     dtype = dtype_of(column)
     return pl.String() if dtype.is_temporal() else pl.Int64() if dtype == pl.Boolean else dtype
 

@@ -1,4 +1,4 @@
-"""Work on columns of repeated names once for each distinct name."""
+"""Fast operations on columns of repeated names, which do the work once for each distinct name."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -13,7 +13,7 @@ _FIRST_ROWS = 1_000
 
 
 def tidy(column: pl.Series) -> pl.Series:
-    """Trim and normalise text, as `text.tidy` does; nothing left is null."""
+    """Trim and normalise text, as `text.tidy` does. A cell with nothing left becomes null."""
     # One scan of all the text shows which of the slow steps are needed; for ids, usually none.
     joined = column.str.join("").item() or ""
     if joined.isascii() and joined.isprintable():
@@ -25,7 +25,10 @@ def tidy(column: pl.Series) -> pl.Series:
 
 
 def is_constant(column: pl.Series) -> bool:
-    """Most studies have one round, question or document, and this is far quicker than grouping to find out."""
+    """Whether a categorical column has one value throughout, as round or question do in most studies.
+
+    Finding out this way is far quicker than grouping.
+    """
     if column.dtype != pl.Categorical or column.has_nulls() or column.is_empty():
         return False
     physical = column.to_physical()
@@ -33,7 +36,7 @@ def is_constant(column: pl.Series) -> bool:
 
 
 def present(column: pl.Series) -> pl.Series:
-    """A categorical column's distinct values, in no set order. Ticking codes off beats hashing them."""
+    """Return a categorical column's distinct values, in no set order. Ticking codes off beats hashing them."""
     if is_constant(column):
         return column.head(1)
     chunks = [chunk.to_numpy() for chunk in column.to_physical().drop_nulls().get_chunks()]
@@ -51,18 +54,19 @@ def distinct(column: pl.Series) -> list[str]:
 
 
 def parts(rows: pl.DataFrame, *keys: str) -> dict[tuple[Any, ...], pl.DataFrame]:
+    """Split the rows by the values of these columns."""
     if all(is_constant(rows[key]) for key in keys):
         return {rows.select(keys).row(0): rows}
     return rows.partition_by(*keys, as_dict=True)
 
 
 def codes(column: pl.Series, names: Sequence[str] | pl.Series) -> NDArray[np.intp]:
-    """Each value's position among `names`. The column is categorical and has no other values."""
-    known = pl.Series(names).cast(pl.Categorical).to_physical().to_numpy()
-    if not len(known):
+    """Return each value's position among `names`. The column is categorical and has no other values."""
+    name_codes = pl.Series(names).cast(pl.Categorical).to_physical().to_numpy()
+    if not len(name_codes):
         return np.zeros(len(column), np.intp)
-    position = np.zeros(known.max() + 1, np.intp)
-    position[known] = np.arange(len(known))
+    position = np.zeros(name_codes.max() + 1, np.intp)
+    position[name_codes] = np.arange(len(name_codes))
     return pl.Series(position).gather(column.to_physical()).fill_null(0).to_numpy()
 
 
@@ -85,6 +89,6 @@ def rename(column: pl.Series, names: Mapping[str, str | None]) -> pl.Series:
 
 
 def natural_order(name: str) -> pl.Expr:
-    """Sort key that puts `s2` before `s10`."""
+    """Return a sort key for the column `name` that puts `s2` before `s10`."""
     padded = pl.col(name).cast(pl.String).str.replace_all("[0-9]+", "0" * 20 + "$0")
     return padded.str.replace_all("0*([0-9]{20})", "$1")

@@ -1,4 +1,4 @@
-"""Additive counts per unit: the common currency of measures and statistics."""
+"""Additive counts per unit, which measures produce and statistics resample, and the array helpers that build them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,10 +20,10 @@ _DENSE_CELLS = 4_000_000
 
 @dataclass(frozen=True, eq=False)
 class Counts:
-    """Row `i` belongs to unit `units[i]` and equals `patterns[pattern_of[i]]`.
+    """A table of counts, in which row `i` belongs to unit `units[i]` and equals `patterns[pattern_of[i]]`.
 
-    Most units repeat one another's counts, so each distinct row is kept once. Units are numbered in
-    reading order and ascend; one unit may have several rows until `per_unit` pools them.
+    Most units repeat one another's counts, so each distinct row, or pattern, is stored once. Units are
+    numbered in reading order and ascend; one unit may have several rows until `per_unit` pools them.
     """
 
     patterns: sparse.csr_array
@@ -41,6 +41,7 @@ class Counts:
 
     @cached_property
     def frequencies(self) -> Ints:
+        """How many rows have each pattern."""
         return np.bincount(self.pattern_of, minlength=self.patterns.shape[0])
 
     @cached_property
@@ -57,10 +58,11 @@ class Counts:
         return self.patterns.toarray() if small else self.patterns
 
     def weighted(self, weights: Ints | Floats) -> Floats:
-        """Sums of the patterns, one for each row of `weights`."""
+        """Return a weighted sum of the patterns for each row of `weights`."""
         return np.asarray(weights.astype(np.float64) @ self._matrix)
 
     def dense(self, start: int, stop: int) -> Floats:
+        """Return the patterns from `start` to `stop` as an ordinary array."""
         rows = self._matrix[start:stop]
         return rows if isinstance(rows, np.ndarray) else rows.toarray()
 
@@ -73,17 +75,18 @@ class Counts:
         return Counts(sums.patterns, sums.pattern_of[members.pattern_of], groups, sums.scored)
 
     def per_unit(self) -> "Counts":
+        """Return the counts with the rows of each unit summed into one."""
         return self if (self.units[1:] > self.units[:-1]).all() else self.grouped(self.units)
 
     def beside(self, other: "Counts") -> "Counts":
-        """Each unit's counts followed by its counts in `other`, which has the same units."""
+        """Return each unit's counts followed by its counts in `other`, which has the same units."""
         first, pattern_of = distinct_codes(self.pattern_of * other.patterns.shape[0] + other.pattern_of)
-        halves = [side.patterns[side.pattern_of[first]] for side in (self, other)]
+        halves = [counts.patterns[counts.pattern_of[first]] for counts in (self, other)]
         return Counts(sparse.hstack(halves, format="csr"), pattern_of, self.units)
 
 
 def cells(rows: Ints, columns: Ints, shape: tuple[int, int], values: Floats | None = None) -> sparse.csr_array:
-    """A sparse matrix that sums `values` (ones by default) in their cells."""
+    """Build a sparse matrix by summing `values` (ones by default) in their cells."""
     if values is None and 0 < 4 * shape[0] * shape[1] < len(rows):
         # With few cells, counting beats the sort that summing duplicates takes.
         counted = np.bincount(np.ravel_multi_index((rows, columns), shape), minlength=shape[0] * shape[1])
@@ -92,23 +95,23 @@ def cells(rows: Ints, columns: Ints, shape: tuple[int, int], values: Floats | No
 
 
 def overlaps(rows: sparse.csr_array, others: sparse.csr_array) -> Iterator[tuple[int, Floats]]:
-    """`rows @ others.T` a few rows at a time, each with its first row's number. A crowd's would not fit in memory."""
-    step, columns = max(1, _DENSE_CELLS // max(others.shape[0], 1)), sparse.csr_array(others.T)
+    """Yield `rows @ others.T` in parts, each with its first row's number. A crowd's would not fit in memory."""
+    step = max(1, _DENSE_CELLS // max(others.shape[0], 1))
+    columns = sparse.csr_array(others.T)
     for start in range(0, rows.shape[0], step):
         yield start, (rows[start : start + step] @ columns).toarray()
 
 
 def side_by_side(*parts: Floats | Ints | Mask | sparse.csr_array) -> sparse.csr_array:
-    """Single columns, and after them any sparse blocks."""
-    columns = np.column_stack(
-        [part for part in parts if isinstance(part, np.ndarray)] or [np.zeros((parts[0].shape[0], 0))]
-    )
-    blocks = [sparse.csr_array(columns.astype(np.float64)), *(p for p in parts if not isinstance(p, np.ndarray))]
+    """Join columns and sparse blocks into one sparse matrix. The single columns come first."""
+    columns = [part for part in parts if isinstance(part, np.ndarray)]
+    dense = np.column_stack(columns) if columns else np.zeros((parts[0].shape[0], 0))
+    blocks = [sparse.csr_array(dense.astype(np.float64)), *(part for part in parts if not isinstance(part, np.ndarray))]
     return sparse.hstack(blocks, format="csr") if len(blocks) > 1 else blocks[0]
 
 
 def from_columns(units: Ints, *columns: Floats | Ints | sparse.csr_array) -> Counts:
-    """Counts for units that seldom repeat one another."""
+    """Build counts without merging equal rows, for units that seldom repeat one another."""
     return Counts(side_by_side(*columns), np.arange(len(units)), units)
 
 
@@ -117,85 +120,93 @@ def _is_dense(codes: Ints | Hashes) -> bool:
     return bool(len(codes) and codes.min() >= 0 and codes.max() < 4 * len(codes))
 
 
-def _table_places(codes: Ints | Hashes) -> Ints:
-    """Small numbers that are equal where the codes are. Only the codes that lose their place to another are sorted."""
+def _small_codes(codes: Ints | Hashes) -> Ints:
+    """Return small numbers that are equal where the codes are. Only codes that collide in a hash table are sorted."""
     size = len(codes) | 1
-    place, table = (codes % size).astype(np.intp), np.empty(size, codes.dtype)
-    table[place] = codes
-    ousted = np.flatnonzero(table.take(place) != codes)
-    place[ousted] = size + np.unique(codes[ousted], return_inverse=True)[1]
-    return place
+    index = (codes % size).astype(np.intp)
+    table = np.empty(size, codes.dtype)
+    table[index] = codes
+    collided = np.flatnonzero(table.take(index) != codes)
+    index[collided] = size + np.unique(codes[collided], return_inverse=True)[1]
+    return index
 
 
 def numbered(codes: Ints) -> tuple[Ints, Ints]:
-    """The distinct codes in order, and each code's place among them."""
+    """Return the distinct codes in order, and each code's index among them, as `np.unique` does but faster."""
     if not _is_dense(codes):
         return np.unique(codes, return_inverse=True)
     seen = np.zeros(int(codes.max()) + 1, bool)
     seen[codes] = True
-    present, place = np.flatnonzero(seen), np.empty(len(seen), np.intp)
-    place[present] = np.arange(len(present))
-    return present, place.take(codes)
+    distinct = np.flatnonzero(seen)
+    index = np.empty(len(seen), np.intp)
+    index[distinct] = np.arange(len(distinct))
+    return distinct, index.take(codes)
 
 
 def distinct_codes(codes: Ints | Hashes) -> tuple[Ints, Ints]:
-    """Where each distinct code first stands, and each code's number among those.
+    """Return where each distinct code first appears, and each code's number among those.
 
     Numbering by first appearance keeps seeded resamples the same whatever the labels are called.
     """
-    index = codes.astype(np.intp, copy=False) if _is_dense(codes) else _table_places(codes)
+    index = codes.astype(np.intp, copy=False) if _is_dense(codes) else _small_codes(codes)
     first = np.full(index.max(initial=-1) + 1, len(codes))
     np.minimum.at(first, index, np.arange(len(codes)))
-    present = np.flatnonzero(first < len(codes))
-    order, number = present[np.argsort(first[present])], np.empty_like(first)
+    distinct = np.flatnonzero(first < len(codes))
+    order = distinct[np.argsort(first[distinct])]
+    number = np.empty_like(first)
     number[order] = np.arange(len(order))
     return first[order], number.take(index)
 
 
 def bag_hashes(owner: Ints, member: Ints, owners: int) -> Hashes:
-    """64 bits for each owner, which depend on its members and not on their order."""
+    """Return a 64-bit hash of each owner's members, whatever their order. `owner[i]` has `member[i]`."""
     # Random bits, since mixing small numbers leaves some that are multiples of others.
-    bits, hashes = np.random.PCG64(0).random_raw(int(member.max(initial=0)) + 1), np.zeros(owners, np.uint64)
+    bits = np.random.PCG64(0).random_raw(int(member.max(initial=0)) + 1)
+    hashes = np.zeros(owners, np.uint64)
     np.add.at(hashes, owner, bits.take(member))
     return hashes
 
 
 def bags(owner: Ints, member: Ints, units: Ints, width: int) -> Counts:
-    """How often each owner has each member. `units` are the owners'. Only the distinct rows are ever built."""
+    """Count how often each owner (a row) has each member (a column), such as each item each label.
+
+    `owner[i]` has `member[i]`, and `units` has each owner's unit. Only the distinct rows are ever built.
+    """
     first, pattern_of = distinct_codes(bag_hashes(owner, member, len(units)))
     is_first = np.zeros(len(units), bool)
     is_first[first] = True
-    kept = np.flatnonzero(is_first.take(owner))
-    return Counts(cells(pattern_of[owner[kept]], member[kept], (len(first), width)), pattern_of, units)
+    of_first = np.flatnonzero(is_first.take(owner))
+    return Counts(cells(pattern_of[owner[of_first]], member[of_first], (len(first), width)), pattern_of, units)
 
 
 def from_rows(rows: sparse.csr_array, units: Ints, scored: Mask | None = None) -> Counts:
-    """Counts from one row per unit, with identical rows merged by a 64-bit hash."""
+    """Build counts from one row per unit, merging equal rows by a 64-bit hash."""
     rows.sum_duplicates()
     rows.eliminate_zeros()
-    mixed = _mix(_mix(rows.data.view(np.uint64)) + rows.indices.astype(np.uint64))
-    running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(mixed)])
+    cell_hashes = _scramble(_scramble(rows.data.view(np.uint64)) + rows.indices.astype(np.uint64))
+    running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(cell_hashes)])
     first, pattern_of = distinct_codes(np.diff(running[rows.indptr]))
     return Counts(rows[first], pattern_of, units, None if scored is None else scored[first])
 
 
-def _mix(bits: Hashes) -> Hashes:
+def _scramble(bits: Hashes) -> Hashes:
     for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
         bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(multiplier)
     return bits ^ (bits >> np.uint64(29))
 
 
-def runs(starts: Ints, counts: Ints) -> Ints:
-    """The ranges of these lengths from these starts, one after another."""
-    return np.asarray(np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts))
+def runs(starts: Ints, lengths: Ints) -> Ints:
+    """Join the ranges with these starts and lengths: starts [5, 0] and lengths [2, 3] give [5, 6, 0, 1, 2]."""
+    return np.asarray(np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths))
 
 
-def edges_of(counts: Ints) -> Ints:
-    return np.concatenate([np.zeros(1, np.intp), np.cumsum(counts)])
+def edges_of(lengths: Ints) -> Ints:
+    """Return where parts of these lengths start, and where the last ends: [2, 3] gives [0, 2, 5]."""
+    return np.concatenate([np.zeros(1, np.intp), np.cumsum(lengths)])
 
 
 def pairs_within(group: Ints) -> tuple[Ints, Ints]:
-    """Each two indices of one group, the earlier first. The groups ascend."""
+    """Return every pair of indices that are in one group, the earlier first. `group` must be sorted."""
     index = np.arange(len(group))
     later = np.searchsorted(group, group, "right") - index - 1
     return np.repeat(index, later), runs(index + 1, later)

@@ -3,7 +3,7 @@
 FILE_BYTES = 1_000_000_000
 UNPACKED_BYTES = 2_000_000_000
 FILES = 100_000
-# Categories. Numbers on an interval scale have no limit, since their α needs only sums.
+# Distinct labels. Numbers on an interval scale have no limit, since their α needs only sums.
 LABELS = 2_000
 # Ratio values and distinct sets need a matrix of distances.
 DISTANCES = 5_000
@@ -28,5 +28,5 @@ PLAIN_TREE_PAIRS = 200_000
 GUIDELINE_CHARACTERS = 2_000_000
 # Levels of JSON, TOML or XML, and of ELAN tiers that depend on one another.
 NESTING = 100
-# In the rectangle that a sheet's or a JSON Lines file's values span, which is held in memory as a whole.
+# Empty cells in the rectangle that a sheet's or a JSON Lines file's values span, which is held in memory as a whole.
 EMPTY_CELLS = 50_000_000

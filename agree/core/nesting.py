@@ -10,9 +10,9 @@ from agree.core import limits
 from agree.core.errors import AgreeError
 
 _QUOTE = ord('"')
-_STEPS = np.array([(chr(byte) in "[{") - (chr(byte) in "]}") for byte in range(256)], np.int8)
-_MARKS = bytes(chr(byte) in '[]{}"' for byte in range(256))
-_AGAIN = "Export the file again, and leave it as the tool wrote it."
+_DEPTH_CHANGE = np.array([(chr(byte) in "[{") - (chr(byte) in "]}") for byte in range(256)], np.int8)
+_IS_BRACKET_OR_QUOTE = bytes(chr(byte) in '[]{}"' for byte in range(256))
+_EXPORT_AGAIN = "Export the file again, and leave it as the tool wrote it."
 
 
 def check_depth(depth: int, place: str) -> None:
@@ -21,29 +21,30 @@ def check_depth(depth: int, place: str) -> None:
 
 
 def check_brackets(text: str, place: str) -> None:
-    """Counts those outside quotation marks, without parsing anything."""
+    """Refuse text whose brackets nest too deeply. Those outside quotation marks are counted, without parsing."""
     if text.count("[") + text.count("{") <= limits.NESTING:
         return
     data = text.encode(errors="replace").replace(b"\\\\", b"  ").replace(b'\\"', b"  ")
-    offsets = np.flatnonzero(np.frombuffer(data.translate(_MARKS), bool))
-    marks = np.frombuffer(data, np.uint8)[offsets]
-    depths = np.cumsum(_STEPS[marks] * ~np.logical_xor.accumulate(marks == _QUOTE), dtype=np.int32)
+    offsets = np.flatnonzero(np.frombuffer(data.translate(_IS_BRACKET_OR_QUOTE), bool))
+    signs = np.frombuffer(data, np.uint8)[offsets]
+    in_string = np.logical_xor.accumulate(signs == _QUOTE)
+    depths = np.cumsum(np.where(in_string, 0, _DEPTH_CHANGE[signs]), dtype=np.int32)
     first = int(np.argmax(depths > limits.NESTING))
     line = data.count(b"\n", 0, offsets[first]) + 1
     check_depth(int(depths[first]), f"{place}, line {line}" if b"\n" in data else place)
 
 
 def parsed_json(
-    text: str, place: str, remedy: str = _AGAIN, as_object: Callable[[list[tuple[str, Any]]], Any] | None = None
+    text: str, place: str, remedy: str = _EXPORT_AGAIN, as_object: Callable[[list[tuple[str, Any]]], Any] | None = None
 ) -> Any:
-    """`text` is a whole file, or the line or cell that `place` names."""
+    """Parse JSON, or refuse it with the remedy. `text` is a whole file, or the line or cell that `place` names."""
     check_brackets(text, place)
     try:
         return json.loads(text, object_pairs_hook=as_object)
     except json.JSONDecodeError as error:
-        where = f"line {error.lineno}, " * ("\n" in text) + f"character {error.colno}"
-        found = text[error.pos : error.pos + 20].partition("\n")[0]
-        cause = f"{error.msg.removesuffix(' at')} at {where}" + f", which has {found!r}" * bool(found)
+        where = f"line {error.lineno}, character {error.colno}" if "\n" in text else f"character {error.colno}"
+        excerpt = text[error.pos : error.pos + 20].partition("\n")[0]
+        cause = f"{error.msg.removesuffix(' at')} at {where}" + (f", which has {excerpt!r}" if excerpt else "")
         raise AgreeError(f"{place} is not valid JSON ({cause}). {remedy}") from error
     except ValueError as error:
         raise AgreeError(f"{place} is not valid JSON (a number is too long). {remedy}") from error

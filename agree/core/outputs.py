@@ -15,6 +15,7 @@ _DISK_FULL = (EDQUOT, EFBIG, ENOSPC)
 
 @contextmanager
 def refusing(path: Path) -> Iterator[None]:
+    """Turn a failure to write `path` into an `AgreeError` with a remedy."""
     try:
         yield
     except OSError as error:
@@ -27,6 +28,7 @@ def refusing(path: Path) -> Iterator[None]:
 
 
 def write(path: Path, content: bytes) -> None:
+    """Write a draft beside `path`, and put it in place only when it is complete."""
     with refusing(path):
         # A device or a pipe is written to, and never replaced.
         if path.is_char_device() or path.is_fifo():
@@ -42,7 +44,7 @@ def write(path: Path, content: bytes) -> None:
 
 
 def write_draft(draft: Path, target: Path, content: bytes) -> None:
-    """A file that is on the disk and ready to replace `target`, with the same permissions."""
+    """Write `draft` through to the disk, ready to replace `target` and with the same permissions."""
     if target.is_dir():
         raise OSError(EISDIR, os.strerror(EISDIR))
     if target.exists() and not os.access(target, os.W_OK):

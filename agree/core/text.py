@@ -17,47 +17,51 @@ _LARGEST = 1e100
 
 
 def natural_key(name: str) -> tuple[tuple[str, ...], str]:
-    """Sort key that puts `week2` before `week10`."""
+    """Return a sort key that puts `week2` before `week10`."""
     parts = re.split(r"([0-9]+)", name.casefold())
     return tuple(part.zfill(30) if index % 2 else part for index, part in enumerate(parts)), name
 
 
 def name_key(name: str) -> str:
-    """What is left of a column name without letter case, spaces and word separators."""
+    """Return a column name without letter case, spaces and word separators, for comparing."""
     return re.sub(r"[\s_\-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def storable(text: str) -> str:
-    """PostgreSQL takes neither NUL nor half a surrogate pair. One character stands for each, so offsets hold."""
+    """Replace NUL and half surrogate pairs, which PostgreSQL refuses, by one character each, so that offsets hold."""
     return (text if text.isascii() else text.encode(errors="replace").decode()).replace("\0", " ")
 
 
 def tidy(text: str) -> str:
-    """One spelling for text that looks the same; `columns.tidy` does this for a whole column."""
+    """Give text that looks the same one spelling. `columns.tidy` does this for a whole column."""
     return unicodedata.normalize("NFC", storable(text)).translate(_TO_PLAIN).strip().strip(INVISIBLE)
 
 
 def spelled(written: str, names: Sequence[str]) -> str | None:
-    """The name that is meant, in any letter case."""
-    return written if written in names else next((own for own in names if own.casefold() == written.casefold()), None)
+    """Return the one of `names` that was written, perhaps in another letter case, or None."""
+    if written in names:
+        return written
+    return next((name for name in names if name.casefold() == written.casefold()), None)
 
 
 def set_name(members: Iterable[str]) -> str:
-    """`a + b`. A member that looks like two stands in quotation marks."""
-    return " + ".join(f'"{own}"' if " + " in own else own for own in members)
+    """Name a set of labels as `a + b`. A member that looks like two is put in quotation marks."""
+    return " + ".join(f'"{member}"' if " + " in member else member for member in members)
 
 
 def set_members(name: str) -> list[str]:
+    """Return the labels in a name that `set_name` made."""
     return [whole or plain for whole, plain in re.findall(r'(?:"([^"]* \+ [^"]*)"|(.+?))(?: \+ |$)', name, re.DOTALL)]
 
 
 def quote(text: str) -> str:
+    """Put a user's text in straight quotation marks for a message, on one line and cut short if it is long."""
     shown = text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + "…"
     return "'" + shown.replace("\n", "\\n") + "'"
 
 
 def named(text: str | None) -> str:
-    """A user's word inside a sentence."""
+    """Put a user's text in curly quotation marks for a report's sentence, cut short if it is long."""
     text = text or ""
     return f"“{text if len(text) <= 70 else text[:69] + '…'}”"
 
@@ -67,7 +71,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def listing(names: Iterable[str], most: int = 12) -> str:
-    """`a, b and c`, cut short after `most` names."""
+    """Join names as `a, b and c`, cut short after `most` names."""
     names = list(names)
     if len(names) > most:
         names = [*names[:most], f"{len(names) - most:,} more"]
@@ -77,6 +81,7 @@ def listing(names: Iterable[str], most: int = 12) -> str:
 
 
 def quoted(names: Iterable[str], most: int = 40) -> str:
+    """Join names as `'a', 'b' and 'c'`."""
     return listing(map(quote, names), most)
 
 
@@ -85,12 +90,15 @@ def capitalised(text: str) -> str:
 
 
 def number_text(number: float) -> str:
-    """A number as a label: 3.0 is `3`, as a spreadsheet shows it."""
+    """Write a number as a label: 3.0 is `3`, as a spreadsheet shows it."""
     return str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(number)
 
 
 def as_number(label: str) -> float | None:
-    """Takes a decimal comma and a typographic minus. `1,234` is ambiguous, so it is no number."""
+    """Return the number that a label spells, or None.
+
+    A decimal comma and a typographic minus are understood. `1,234` is ambiguous, so it is no number.
+    """
     plain = label if label.isascii() else unicodedata.normalize("NFKC", label).replace("−", "-")
     if "," in plain and not _COULD_BE_THOUSANDS.fullmatch(plain):
         plain = plain.replace(",", ".")

@@ -15,7 +15,10 @@ LARGE = 5_000
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
-    """`group_of` gives each row's cluster, and `sizes` the scored rows in each cluster that has any."""
+    """The groups of units that are resampled as wholes.
+
+    `group_of` gives each row's cluster, and `sizes` the number of scored rows in each cluster that has any.
+    """
 
     kind: Literal["unit", "document", "block"]
     group_of: Ints
@@ -25,16 +28,17 @@ class Clusters:
 
     @property
     def degrees_of_freedom(self) -> float:
-        """Fewer than the clusters when a few large ones hold most units."""
+        """One less than the effective number of clusters, which is small when a few large ones hold most units."""
         sizes = self.sizes.astype(np.float64)
         return max(1.0, float(sizes.sum() ** 2 / (sizes**2).sum()) - 1)
 
     def pool(self, counts: Counts) -> Counts:
+        """Return the counts with one row for each cluster."""
         return counts if self.kind == "unit" else counts.grouped(self.group_of)
 
 
 def clusters(counts: Counts, document_of: Ints | None, lengths: Ints | None = None) -> Clusters:
-    """Units themselves when no document is named, else documents, or blocks when those are few.
+    """Choose the clusters: single units if no document is named, else documents, or blocks if those are few.
 
     With `lengths`, the units are stretches that long, and blocks are cut to be equally long.
     """
@@ -65,10 +69,10 @@ def aligned_blocks(first: Ints, second: Ints, blocks: int, rng: np.random.Genera
     block_of = np.zeros(max(first.max(), second.max()) + 1, np.intp)
     parts = [
         (shared, min(len(first), len(second))),
-        *((np.setdiff1d(side, shared), len(side)) for side in (first, second)),
+        *((np.setdiff1d(sample, shared), len(sample)) for sample in (first, second)),
     ]
-    for part, (units, whole) in enumerate(parts):
-        count = max(1, round(blocks * len(units) / whole))
+    for part, (units, sample_size) in enumerate(parts):
+        count = max(1, round(blocks * len(units) / sample_size))
         order = rng.permutation(units) if rng else units
         block_of[order] = part * blocks + np.arange(len(units)) * count // max(len(units), 1)
     return block_of

@@ -25,6 +25,7 @@ class Interval:
     method: str
 
     def including(self, *values: float) -> "Interval":
+        """Return the interval, stretched as far as it must be to hold these values."""
         return Interval(min(self.low, *values), max(self.high, *values), self.method)
 
 
@@ -36,7 +37,11 @@ def intervals(
     resamples: int | None,
     seed: int,
 ) -> list[Interval]:
-    """One interval for each statistic. All must be defined on the total of `counts`, one row a unit."""
+    """Return an interval for each statistic: by bootstrap for a few thousand single units, else by jackknife.
+
+    `counts` has one row for each unit, and every statistic must be defined on its total. Giving `resamples` forces the
+    bootstrap.
+    """
     values = [float(statistic(counts.total)) for statistic in statistics]
     counts = counts if groups.of_items else groups.pool(counts)
     by_unit = jackknife(counts, statistics, seed)
@@ -49,13 +54,19 @@ def intervals(
     by_group = (
         by_unit if groups.kind == "unit" or not groups.of_items else jackknife(groups.pool(counts), statistics, seed)
     )
-    found = []
-    for value, transform, units, pooled in zip(values, transforms, by_unit, by_group, strict=True):
-        point = scaled(value, transform)
-        freedom = min(groups.degrees_of_freedom, max(1, pooled.groups - 1))
-        reach = float(stdtrit(freedom, _UPPER)) * point.slope * math.sqrt(max(units.variance, pooled.variance))
-        found.append(Interval(point.back(point.z - reach), point.back(point.z + reach), "jackknife"))
-    return [interval.including(value) for interval, value in zip(found, values, strict=True)]
+    estimated = []
+    for value, transform, unit_spread, group_spread in zip(values, transforms, by_unit, by_group, strict=True):
+        on_scale = scaled(value, transform)
+        freedom = min(groups.degrees_of_freedom, max(1, group_spread.groups - 1))
+        half_width = (
+            float(stdtrit(freedom, _UPPER))
+            * on_scale.slope
+            * math.sqrt(max(unit_spread.variance, group_spread.variance))
+        )
+        estimated.append(
+            Interval(on_scale.back(on_scale.z - half_width), on_scale.back(on_scale.z + half_width), "jackknife")
+        )
+    return [interval.including(value) for interval, value in zip(estimated, values, strict=True)]
 
 
 def _bca(value: float, draws: Floats, acceleration: float) -> Interval:
@@ -71,18 +82,18 @@ def _bca(value: float, draws: Floats, acceleration: float) -> Interval:
 
 
 def wilson(proportion: float, trials: float) -> tuple[float, float]:
-    """Wilson's score interval. Written out, as importing statsmodels would double a small run's time."""
+    """Return Wilson's score interval for a proportion."""
+    # Written out, since `score` needs it, and importing statsmodels would double a small run's time.
     if trials <= 0:
         return 0.0, 1.0
-    pull = NORMAL_QUANTILE**2 / trials
-    reach = math.sqrt(pull * proportion * (1 - proportion) + pull**2 / 4)
-    return max(0.0, (proportion + pull / 2 - reach) / (1 + pull)), min(
-        1.0, (proportion + pull / 2 + reach) / (1 + pull)
-    )
+    shrinkage = NORMAL_QUANTILE**2 / trials
+    centre = proportion + shrinkage / 2
+    half_width = math.sqrt(shrinkage * proportion * (1 - proportion) + shrinkage**2 / 4)
+    return max(0.0, (centre - half_width) / (1 + shrinkage)), min(1.0, (centre + half_width) / (1 + shrinkage))
 
 
 def widened(interval: Interval, value: float, trials: float, scale: float = 1.0) -> Interval:
-    """Allow for disagreements that so few units could not have shown."""
+    """Widen an interval by Wilson's, to allow for disagreements that so few units could not have shown."""
     fewest, most = wilson(min(max(1 - value / scale, 0.0), 1.0), trials)
     low, high = min(interval.low, scale * (1 - most)), max(interval.high, scale * (1 - fewest))
     return Interval(low, high, f"{interval.method}+wilson")
@@ -91,11 +102,11 @@ def widened(interval: Interval, value: float, trials: float, scale: float = 1.0)
 def difference(
     first: float, around_first: Interval, second: float, around_second: Interval, correlation: float
 ) -> Interval:
-    """The interval of `second - first` from each side's own (Zou and Donner's MOVER)."""
+    """Return the interval of `second - first`, from the interval around each (Zou and Donner's MOVER)."""
 
-    def reach(a: float, b: float) -> float:
+    def combined(a: float, b: float) -> float:
         return math.sqrt(max(a * a + b * b - 2 * correlation * a * b, 0.0))
 
-    down = reach(second - around_second.low, around_first.high - first)
-    up = reach(around_second.high - second, first - around_first.low)
+    down = combined(second - around_second.low, around_first.high - first)
+    up = combined(around_second.high - second, first - around_first.low)
     return Interval(second - first - down, second - first + up, "mover")

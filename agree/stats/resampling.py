@@ -17,7 +17,7 @@ DRAW_COST = 8
 
 
 def chunks(total: int, width: int) -> Iterator[tuple[int, int]]:
-    """Ranges of rows small enough to hold densely."""
+    """Yield the start and stop of ranges of rows that are small enough to hold densely."""
     step = max(1, _CHUNK_CELLS // max(width, 1))
     for start in range(0, total, step):
         yield start, min(start + step, total)
@@ -30,7 +30,7 @@ def too_wide(counts: Counts) -> bool:
 
 
 def leave_one_out(counts: Counts, statistics: Sequence[Statistic]) -> Floats:
-    """Each statistic (rows) without one unit of each pattern (columns)."""
+    """Return each statistic (rows) as it is without one unit of each pattern (columns)."""
     values = np.empty((len(statistics), counts.patterns.shape[0]))
     for start, stop in chunks(values.shape[1], counts.width):
         sums = counts.total - counts.dense(start, stop)
@@ -40,6 +40,8 @@ def leave_one_out(counts: Counts, statistics: Sequence[Statistic]) -> Floats:
 
 @dataclass(frozen=True)
 class Jackknife:
+    """A statistic's variance and BCa acceleration, and how many left-out units or groups they rest on."""
+
     variance: float
     acceleration: float
     groups: int
@@ -65,17 +67,18 @@ def _spread(values: Floats, frequencies: Ints) -> Jackknife:
 
 
 def bootstrap(counts: Counts, statistics: Sequence[Statistic], resamples: int, seed: int) -> Floats:
-    """Each statistic (rows) on each resample of the units (columns)."""
+    """Return each statistic (rows) on each resample of the units (columns)."""
     rng = np.random.default_rng(seed)
     values = np.empty((len(statistics), resamples))
     draws = min(len(counts), DRAW_COST * counts.patterns.shape[0])
     for start, stop in chunks(resamples, max(draws, counts.width)):
-        sums = counts.weighted(_weights(counts, stop - start, rng))
+        sums = counts.weighted(_resampled_frequencies(counts, stop - start, rng))
         values[:, start:stop] = [statistic(sums) for statistic in statistics]
     return values
 
 
-def _weights(counts: Counts, resamples: int, rng: np.random.Generator) -> Ints:
+def _resampled_frequencies(counts: Counts, resamples: int, rng: np.random.Generator) -> Ints:
+    """Draw how often each pattern (columns) occurs in each resample (rows)."""
     units, patterns = len(counts), counts.patterns.shape[0]
     if DRAW_COST * patterns < units:
         return rng.multinomial(units, counts.frequencies / units, size=resamples)

@@ -11,6 +11,7 @@ _HOPELESS_GROWTH = 100
 
 
 def verdict(interval: Interval, target: float) -> str:
+    """Say whether the interval lies above the target, below it, or around it."""
     if interval.low > target:
         return MET
     return NOT_MET if interval.high < target else TOO_EARLY
@@ -22,14 +23,14 @@ def more_units(value: float, interval: Interval, target: float, transform: Trans
     None when the value is so close to the target that no realistic number would.
     """
     bound = interval.low if value > target else interval.high
-    points = [scaled(x, transform) for x in (value, bound, target)]
+    at_value, at_bound, at_target = (scaled(number, transform) for number in (value, bound, target))
     if value >= 1 - 1e-12 and bound > 0:
         # With no disagreement the Wilson bound holds, whose odds grow in step with the units.
         growth = target / (1 - target) * (1 - bound) / bound
     elif math.isclose(value, target):
         return None
-    elif all(point.transform == transform for point in points):
-        growth = ((points[1].z - points[0].z) / (points[2].z - points[0].z)) ** 2
+    elif at_value.transform == at_bound.transform == at_target.transform == transform:
+        growth = ((at_bound.z - at_value.z) / (at_target.z - at_value.z)) ** 2
     else:
         growth = ((bound - value) / (target - value)) ** 2
     return max(1, math.ceil(units * (growth - 1))) if growth <= _HOPELESS_GROWTH else None

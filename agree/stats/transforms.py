@@ -10,19 +10,21 @@ _EDGE = 1e-12
 
 @dataclass(frozen=True)
 class Scaled:
-    """A value as `z`, with `slope` = dz/da. At the edge of its range it stays as it is."""
+    """A value on a transformed scale: `z` is the transformed value, and `slope` the derivative there."""
 
     transform: Transform
     z: float
     slope: float
 
     def back(self, z: float) -> float:
+        """Return the value that `z` stands for on the original scale."""
         if self.transform == "atanh":
             return math.tanh(z)
         return (1 + math.tanh(z / 2)) / 2 if self.transform == "logit" else z
 
 
 def scaled(value: float, transform: Transform) -> Scaled:
+    """Transform a value. At the edge of its range, where `z` would be infinite, it stays as it is."""
     if transform == "atanh" and abs(value) < 1 - _EDGE:
         return Scaled(transform, math.atanh(value), 1 / (1 - value**2))
     if transform == "logit" and _EDGE < value < 1 - _EDGE:

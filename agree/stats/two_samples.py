@@ -18,21 +18,27 @@ _ZERO = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class PseudoValues:
+    """One round's jackknife pseudo-values, with the number of the unit that each belongs to."""
+
     units: Ints
     values: Floats
 
 
 def pseudo_values(counts: Counts, statistic: Statistic, transform: Transform) -> PseudoValues | None:
-    """Jackknife pseudo-values on the transformed scale; None if the value hangs on a single unit."""
+    """Return jackknife pseudo-values on the transformed scale, or None if the value hangs on a single unit."""
     without = leave_one_out(counts, [statistic])[0][counts.pattern_of]
     if len(counts) < 2 or not np.isfinite(without).all():
         return None
-    point = scaled(float(statistic(counts.total)), transform)
-    return PseudoValues(counts.units, point.z + (len(counts) - 1) * (without.mean() - without) * point.slope)
+    on_scale = scaled(float(statistic(counts.total)), transform)
+    return PseudoValues(counts.units, on_scale.z + (len(counts) - 1) * (without.mean() - without) * on_scale.slope)
 
 
 class TwoSamples:
-    """The statistic depends on three sums over the first side, so a reassignment is a matrix product."""
+    """Compares the mean pseudo-values of two rounds, called `a` and `b` in the formulas.
+
+    A reassignment swaps the two values of each shared unit or not, and deals the unshared units out anew. The statistic
+    depends only on three sums over the first round (see `_terms`), so a reassignment is a matrix product.
+    """
 
     def __init__(self, first: PseudoValues, second: PseudoValues) -> None:
         centre = np.concatenate([first.values, second.values]).mean()
@@ -41,15 +47,18 @@ class TwoSamples:
         self.sizes = len(a), len(b)
         self.shared = np.column_stack([a[in_a], b[in_b]])
         self.unshared = np.concatenate([np.delete(a, in_a), np.delete(b, in_b)])
-        self.own_first = len(a) - len(in_a)
+        # How many of the unshared units belong to the first round.
+        self.only_first = len(a) - len(in_a)
         self.shared_first = _terms(a[in_a], shared=True).sum(axis=0)
-        self.observed = self.shared_first + _terms(self.unshared[: self.own_first], shared=False).sum(axis=0)
-        self.total = _terms(self.shared.ravel(), True).sum(axis=0) + _terms(self.unshared, False).sum(axis=0)
+        self.observed = self.shared_first + _terms(self.unshared[: self.only_first], shared=False).sum(axis=0)
+        self.total = _terms(self.shared.ravel(), shared=True).sum(axis=0)
+        self.total += _terms(self.unshared, shared=False).sum(axis=0)
         self.products = float(a[in_a] @ b[in_b])
 
     def _moments(self, first: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-        """The difference of the means, the variance of each mean, and their covariance."""
-        (n_a, n_b), second = self.sizes, self.total - first
+        """Return the difference of the means, the variance of each mean, and their covariance."""
+        n_a, n_b = self.sizes
+        second = self.total - first
         mean_a, mean_b = first[..., 0] / n_a, second[..., 0] / n_b
         scale_a, scale_b = n_a * (n_a - 1), n_b * (n_b - 1)
         cross = self.products - mean_b * first[..., 2] - mean_a * second[..., 2]
@@ -81,45 +90,47 @@ class TwoSamples:
         return tail_share(observed, map(self._statistic, sums), design, exact)
 
     def _reassignments_at_most(self, limit: int) -> bool:
-        if len(self.shared) > 30 or min(self.own_first, len(self.unshared) - self.own_first) > 30:
+        if len(self.shared) > 30 or min(self.only_first, len(self.unshared) - self.only_first) > 30:
             return False
-        return bool(2 ** len(self.shared) * math.comb(len(self.unshared), self.own_first) <= limit)
+        return bool(2 ** len(self.shared) * math.comb(len(self.unshared), self.only_first) <= limit)
 
     def _enumerated(self) -> Iterator[Floats]:
         swaps = all_swaps(0, 2 ** len(self.shared), len(self.shared))
         swapped = self.shared_first + swaps @ _swap_shift(self.shared)
         terms = _terms(self.unshared, shared=False)
-        for chosen in itertools.combinations(range(len(terms)), self.own_first):
+        for chosen in itertools.combinations(range(len(terms)), self.only_first):
             yield swapped + terms[list(chosen)].sum(axis=0)
 
     def _sampled(self, design: Design) -> Iterator[Floats]:
         rng = np.random.default_rng(design.seed)
         pairs, pair_counts = np.unique(self.shared, axis=0, return_counts=True)
-        singles, single_counts = np.unique(self.unshared, return_counts=True)
-        few_distinct = 2 * DRAW_COST * len(singles) < len(self.unshared)
-        width = min(sum(self.sizes), DRAW_COST * (len(pairs) + len(singles)))
+        unshared_values, unshared_counts = np.unique(self.unshared, return_counts=True)
+        few_distinct = 2 * DRAW_COST * len(unshared_values) < len(self.unshared)
+        width = min(sum(self.sizes), DRAW_COST * (len(pairs) + len(unshared_values)))
         for start, stop in chunks(design.draws, width):
             sums = np.tile(self.shared_first, (stop - start, 1))
             if len(pairs):
                 sums += random_swaps(pair_counts, stop - start, rng) @ _swap_shift(pairs)
-            if len(singles):
-                dealt = rng.multivariate_hypergeometric(
-                    single_counts, self.own_first, stop - start, "marginals" if few_distinct else "count"
+            if len(unshared_values):
+                given_to_first = rng.multivariate_hypergeometric(
+                    unshared_counts, self.only_first, stop - start, "marginals" if few_distinct else "count"
                 )
-                sums += dealt @ _terms(singles, shared=False)
+                sums += given_to_first @ _terms(unshared_values, shared=False)
             yield sums
 
 
 def _terms(values: Floats, shared: bool) -> Floats:
-    return np.column_stack([values, values**2, values * shared])
+    """Return what each value adds to the three sums: of values, of squares, and of the values of shared units."""
+    return np.column_stack([values, values**2, values if shared else np.zeros_like(values)])
 
 
 def _swap_shift(pairs: Floats) -> Floats:
+    """Return how swapping each shared unit changes the first round's three sums."""
     return _terms(pairs[:, 1], shared=True) - _terms(pairs[:, 0], shared=True)
 
 
 def mix_change(first: Floats, first_units: int, second: Floats, second_units: int) -> tuple[float, float]:
-    """The share that moved between two distributions, and a chi-squared p.
+    """Return the share that moved between two distributions, and a chi-squared p.
 
     Each unit counts once, however many coders rated it, which errs towards no change.
     """

@@ -10,11 +10,11 @@ from agree.core.counts import Counts, bags, cells, numbered, overlaps, side_by_s
 
 
 def test_all_small_bags_are_told_apart():
-    every = [own for size in range(1, 5) for own in combinations_with_replacement(range(24), size)]
-    owner = np.repeat(np.arange(len(every)), [len(own) for own in every])
+    every = [bag for size in range(1, 5) for bag in combinations_with_replacement(range(24), size)]
+    owner = np.repeat(np.arange(len(every)), [len(bag) for bag in every])
     member = np.concatenate(every)
-    found = bags(owner, member, np.arange(len(every)), 24)
-    assert (found.patterns[found.pattern_of] != cells(owner, member, (len(every), 24))).nnz == 0
+    counted = bags(owner, member, np.arange(len(every)), 24)
+    assert (counted.patterns[counted.pattern_of] != cells(owner, member, (len(every), 24))).nnz == 0
 
 
 def test_grouped_rows_are_their_sums():
@@ -22,11 +22,11 @@ def test_grouped_rows_are_their_sums():
     patterns, scored = rng.integers(3, size=(6, 4)), np.arange(6) > 1
     patterns[:, 0] = scored
     pattern_of, group = rng.integers(6, size=900), rng.integers(400, size=900)
-    found = Counts(side_by_side(*patterns.T), pattern_of, np.arange(900), scored).grouped(group)
-    sums = np.array([patterns[pattern_of[group == own]].sum(axis=0) for own in found.units])
-    assert found.units.tolist() == sorted(set(group))
-    assert (found.patterns.toarray()[found.pattern_of] == sums).all()
-    assert (found.scored_rows == (sums[:, 0] > 0)).all()
+    counted = Counts(side_by_side(*patterns.T), pattern_of, np.arange(900), scored).grouped(group)
+    sums = np.array([patterns[pattern_of[group == unit]].sum(axis=0) for unit in counted.units])
+    assert counted.units.tolist() == sorted(set(group))
+    assert (counted.patterns.toarray()[counted.pattern_of] == sums).all()
+    assert (counted.scored_rows == (sums[:, 0] > 0)).all()
 
 
 @pytest.mark.parametrize("codes", [[], [3, 1, 3, 0], [900, 5, 900], [-1, 2, 1]])

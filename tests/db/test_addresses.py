@@ -18,9 +18,9 @@ WEEK = {"ann": "xyxy", "ben": "xyyy"}
 @pytest.fixture
 def closed_port():
     """The test's own port, on which nothing listens."""
-    with socket.socket() as own:
-        own.bind(("127.0.0.1", 0))
-        yield own
+    with socket.socket() as unused_socket:
+        unused_socket.bind(("127.0.0.1", 0))
+        yield unused_socket
 
 
 def refusal():
@@ -110,7 +110,7 @@ def test_a_working_password_reaches_no_output_and_no_table(postgres, write, run)
     write("week.csv", csv_text(WEEK))
     commands = ("import week.csv --missing ? --json", "status --json", "score --json", "export", "report -o out.pdf")
     done = [run(command) for command in commands]
-    assert [own.status for own in done] == [0] * len(commands)
+    assert [command.status for command in done] == [0] * len(commands)
     assert values(agree.Campaign()) == values("week.csv")
     pages = "".join(page.extract_text() for page in PdfReader("out.pdf").pages).replace("\n", "")
     assert postgres.server.password not in f"{done} {pages} {postgres.dump()}"

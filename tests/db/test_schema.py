@@ -43,12 +43,12 @@ def sql(statement, file="agree.db"):
 
 def structure(url):
     with transaction(url, writes=False) as connection:
-        found = inspect(connection)
+        inspector = inspect(connection)
         kinds = ("columns", "foreign_keys", "indexes", "unique_constraints", "check_constraints")
         return {
-            table: [found.get_pk_constraint(table)]
-            + [sorted(map(repr, getattr(found, f"get_{kind}")(table))) for kind in kinds]
-            for table in found.get_table_names()
+            table: [inspector.get_pk_constraint(table)]
+            + [sorted(map(repr, getattr(inspector, f"get_{kind}")(table))) for kind in kinds]
+            for table in inspector.get_table_names()
         }
 
 

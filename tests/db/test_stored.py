@@ -60,8 +60,8 @@ def final(campaign):
 
 def has_values(campaign, expected):
     """A later version may add rows."""
-    found = points(campaign)
-    return {key: found.get(key, "absent") for key in expected} == pytest.approx(expected, abs=1e-9)
+    values = points(campaign)
+    return {key: values.get(key, "absent") for key in expected} == pytest.approx(expected, abs=1e-9)
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in STORED.iterdir()))
@@ -69,7 +69,7 @@ def test_a_stored_campaign_gives_what_it_gave(name, database):
     campaign, expected = copy_of(name, database)
     assert has_values(campaign, expected["values"])
     assert final(campaign).to_series().to_list() == expected["final"]
-    versions = [[own["name"], own["rounds"], own["label_changes"]] for own in campaign.status().guidelines]
+    versions = [[row["name"], row["rounds"], row["label_changes"]] for row in campaign.status().guidelines]
     assert versions == expected["guidelines"]
     campaign.undo()
     assert has_values(campaign, expected["values_after_undo"])

@@ -42,9 +42,9 @@ def test_any_text_in_bulk_and_row_by_row(database):
             store.add_row("guidelines", name=text, note=None, text=text)
         store.change("guidelines", 1, {"note": "\0"})
         assert dict(store.table("documents").rows()) == dict(zip(ids, TEXTS, strict=True))
-        found = store.table("guidelines")
-    assert found["name"].to_list() == found["text"].to_list() == TEXTS
-    assert found["note"].to_list() == ["\0", *[None] * (len(TEXTS) - 1)]
+        stored = store.table("guidelines")
+    assert stored["name"].to_list() == stored["text"].to_list() == TEXTS
+    assert stored["note"].to_list() == ["\0", *[None] * (len(TEXTS) - 1)]
 
 
 def test_numbers_times_and_gaps_across_batches(database, monkeypatch):

@@ -1,9 +1,11 @@
 from itertools import combinations, product
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from scipy import stats
 from sklearn.metrics import cohen_kappa_score
+from statsmodels.stats import contingency_tables
 
 import agree
 from agree.stats.randomization import Design
@@ -22,6 +24,18 @@ def test_accuracy_equals_the_exact_sign_test(alternative):
     row = accuracy_test(3, 9, alternative=alternative)
     assert (row["test"], row.value) == ("exact", pytest.approx(6 / 17))
     assert row["p"] == pytest.approx(stats.binomtest(9, 12, alternative=alternative).pvalue)
+
+
+def test_statsmodels_tests_accuracy_and_gives_exactly_the_share_of_swaps(monkeypatch):
+    mcnemar = Mock(wraps=contingency_tables.mcnemar)
+    monkeypatch.setattr(contingency_tables, "mcnemar", mcnemar)
+    cases = [(0, 1), (0, 5), (2, 2), (4, 3), (7, 1), (3, 10)]
+    for only_a, only_b in cases:
+        swaps = product((-1, 1), repeat=only_a + only_b)
+        as_extreme = [abs(sum(signs)) >= abs(only_a - only_b) for signs in swaps]
+        row = accuracy_test(only_a, only_b)
+        assert (row["p"], row["reassignments"]) == (np.mean(as_extreme), len(as_extreme))
+    assert mcnemar.call_count >= len(cases)
 
 
 def test_a_sampled_p_is_near_the_exact_one_and_never_zero():
@@ -58,16 +72,16 @@ def studentised(a, b):
 @pytest.mark.parametrize(("shared", "only_a", "only_b"), [(0, 4, 6), (7, 0, 0), (4, 2, 3)])
 def test_two_rounds_equal_brute_force(shared, only_a, only_b):
     rng = np.random.default_rng(shared)
-    pairs, own = rng.normal(size=(shared, 2)) + np.array([0, 0.7]), rng.normal(size=only_a + only_b)
+    pairs, unshared = rng.normal(size=(shared, 2)) + np.array([0, 0.7]), rng.normal(size=only_a + only_b)
 
     def dealt(swaps, to_a):
         a, b = ({unit: pairs[unit, side ^ swap] for unit, swap in enumerate(swaps)} for side in (0, 1))
-        for index, x in enumerate(own):
+        for index, x in enumerate(unshared):
             (a if index in to_a else b)[shared + index] = x
         return a, b
 
     sides = dealt([0] * shared, range(only_a))
-    every = product(product((0, 1), repeat=shared), combinations(range(len(own)), only_a))
+    every = product(product((0, 1), repeat=shared), combinations(range(len(unshared)), only_a))
     expected = np.mean([studentised(*dealt(*way)) >= studentised(*sides) - 1e-9 for way in every])
     samples = TwoSamples(*(PseudoValues(np.array([*side]), np.array([*side.values()])) for side in sides))
     assert samples.test(Design()).p == pytest.approx(expected)
