@@ -12,9 +12,9 @@ import polars as pl
 
 import agree
 from reports import charts
-from reports.charts.lettering import Ruler
 from reports.document import Curves, Plot
 from reports.html.svg import svg
+from reports.typesetting import TextRuler
 
 # Segments, tokens and minutes.
 DISCOURSE, PROSODY = (1_582, 7_583, 59.5), (1_777, 5_040, 19.7)
@@ -117,7 +117,7 @@ def draw(scores, cases, file):
         )
         for name, damage in sorted(cases, key=lambda case: (case[1] == "shift-2", case[0]))
     ]
-    [drawing] = charts.draw(Curves(plots, "Rate of damage"), Ruler())
+    [drawing] = charts.draw(Curves(plots, "Rate of damage"), TextRuler())
     Path(file).write_text(svg(drawing), encoding="utf-8")
 
 

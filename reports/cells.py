@@ -6,9 +6,10 @@ CELL_CHARACTERS = 32_767
 
 
 def write_text(sheet: Any, row: int, column: int, text: str, style: Any = None) -> None:
-    """Never a formula or a link. XlsxWriter would take text between <r> and </r> as its own markup."""
+    """Write text as text, never as a formula or a link."""
     text = text if len(text) <= CELL_CHARACTERS else text[: CELL_CHARACTERS - 1] + "…"
     if text.startswith("<r>") and text.endswith("</r>"):
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *[style] * bool(style))
+        # XlsxWriter would take this as markup, unless it comes in parts.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *([style] if style else []))
     else:
         sheet.write_string(row, column, text, style)

@@ -17,7 +17,7 @@ class Heading:
 
 @dataclass(frozen=True)
 class Link:
-    """`key` is that of the heading with the evidence. A key that no heading has leads nowhere."""
+    """A statement that leads to its evidence, under the heading with this `key`. An unknown key leads nowhere."""
 
     lead: str
     text: str
@@ -35,7 +35,7 @@ class Links:
 
 @dataclass(frozen=True)
 class Contents:
-    """The headings that come after it."""
+    """A table of contents, which lists the headings that come after it."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Card:
 
 @dataclass(frozen=True)
 class Table:
-    """A line feed in a cell starts a new line."""
+    """A table of text. A line feed in a cell starts a new line."""
 
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -72,6 +72,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Point:
+    """A named value in a chart, with its interval."""
+
     name: str
     value: float | None
     low: float | None = None
@@ -84,7 +86,7 @@ class Point:
 
 @dataclass(frozen=True)
 class Mark:
-    """A line across a chart."""
+    """A named line across a chart, such as the target."""
 
     value: float
     text: str
@@ -92,7 +94,7 @@ class Mark:
 
 @dataclass(frozen=True)
 class Trend:
-    """Points from left to right, with their intervals as a band."""
+    """A chart of values from left to right, with their intervals as a band."""
 
     points: Sequence[Point]
     marks: Sequence[Mark]
@@ -104,7 +106,7 @@ class Trend:
 
 @dataclass(frozen=True)
 class Intervals:
-    """Points from top to bottom, each with its interval as a bar."""
+    """A chart of values from top to bottom, each with its interval as a bar."""
 
     points: Sequence[Point]
     marks: Sequence[Mark]
@@ -113,6 +115,8 @@ class Intervals:
 
 @dataclass(frozen=True)
 class Cell:
+    """A shaded cell of a `Matrix`."""
+
     text: str
     # From 0 (white) to 1.
     shade: float
@@ -121,6 +125,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class Matrix:
+    """A chart of shaded cells with named rows and columns, such as a confusion matrix."""
+
     rows: Sequence[str]
     columns: Sequence[str]
     cells: Sequence[Sequence[Cell | None]]
@@ -137,7 +143,7 @@ class Bars:
 
 @dataclass(frozen=True)
 class Plot:
-    """Lines by name, as points whose x is a share."""
+    """One plot of `Curves`: named lines through (x, y) points, where x is a share."""
 
     title: str
     lines: Mapping[str, Sequence[tuple[float, float]]]
@@ -154,7 +160,7 @@ class Curves:
 
 @dataclass(frozen=True)
 class Stretch:
-    """Part of a lane, up to `end`. `mark` is written at the boundary there; None means that there is none."""
+    """A segment in a `Strip`, up to `end`. `mark` is written at the boundary there; None means no boundary."""
 
     end: float
     mark: str | None
@@ -163,7 +169,7 @@ class Stretch:
 
 @dataclass(frozen=True)
 class Strip:
-    """Lanes cut into stretches, from `start` to `end`. With `words`, the k-th word ends at `start` + k."""
+    """A lane of segments for each coder, from `start` to `end`. With `words`, the k-th word ends at `start` + k."""
 
     title: str
     start: float
@@ -176,6 +182,8 @@ class Strip:
 
 @dataclass(frozen=True)
 class Marking:
+    """A labelled span in a `Passage`."""
+
     start: float
     end: float
     label: str
@@ -185,7 +193,7 @@ class Marking:
 
 @dataclass(frozen=True)
 class Passage:
-    """Lanes of spans under a line of text, whose characters they count; or with no text, under an axis."""
+    """A lane of spans for each coder, under a text whose characters the offsets count, or else under an axis."""
 
     title: str
     start: float
@@ -198,7 +206,7 @@ class Passage:
 
 @dataclass(frozen=True)
 class Arc:
-    """From a head to a word, both by index. The root has no head."""
+    """A dependency from a head to a word, both by index. The root has no head. A `marked` arc stands out."""
 
     word: int
     head: int | None
@@ -208,30 +216,15 @@ class Arc:
 
 @dataclass(frozen=True)
 class Arcs:
-    """Words, with the named arcs to draw above them and those to draw below."""
+    """A sentence with two named trees: the first is drawn above its words, and the second below."""
 
     title: str
     words: Sequence[str]
     sides: tuple[tuple[str, Sequence[Arc]], tuple[str, Sequence[Arc]]]
 
 
-Block = (
-    Heading
-    | Links
-    | Contents
-    | PageBreak
-    | Text
-    | Card
-    | Table
-    | Trend
-    | Intervals
-    | Matrix
-    | Bars
-    | Curves
-    | Strip
-    | Passage
-    | Arcs
-)
+Chart = Trend | Intervals | Matrix | Bars | Curves | Strip | Passage | Arcs
+Block = Heading | Links | Contents | PageBreak | Text | Card | Table | Chart
 
 
 @dataclass(frozen=True)
@@ -246,6 +239,8 @@ class Sheet:
 
 @dataclass(frozen=True)
 class Document:
+    """A whole report, ready for any renderer."""
+
     title: str
     subtitle: str
     footer: str

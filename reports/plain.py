@@ -1,4 +1,4 @@
-"""Blocks as plain text, for a file or a pipe: no colour, no wrapping, and only ASCII of its own."""
+"""Blocks as plain text, for a file or a pipe: no colour, no wrapping, and no added character outside ASCII."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,7 @@ _CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 
 def printable(text: str) -> str:
-    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def render_plain(blocks: Iterable[Block]) -> str:

@@ -1,82 +1,85 @@
 """What a chart shows, as a table, for an output that has no drawings."""
 
-from reports.document import Arcs, Bars, Curves, Intervals, Matrix, Passage, Strip, Table, Trend
+from reports.document import Arc, Arcs, Bars, Chart, Curves, Intervals, Matrix, Passage, Point, Strip, Table, Trend
 
 
 def _number(value: float | None, digits: int = 3) -> str:
     return "" if value is None else f"{value:,.{digits}f}".replace("-", "−")
 
 
-def _place(value: float) -> str:
+def _position(value: float) -> str:
     return _number(value, 2 if value % 1 else 0)
 
 
-def as_table(block: Table | Trend | Intervals | Matrix | Bars | Curves | Strip | Passage | Arcs) -> tuple[str, Table]:
-    """And its title, if it has one."""
+def as_table(block: Table | Chart) -> tuple[str, Table]:
+    """Return a block's title, which may be empty, and its content as a table."""
     match block:
         case Table():
             return "", block
         case Trend():
-            rows = [[own.name, *map(_number, (own.value, own.low, own.high))] for own in block.points]
+            rows = [_point_row(point) for point in block.points]
             return "", Table([block.x_title, block.y_title, "Low", "High"], rows, "lrrr")
         case Intervals():
-            rows = [[own.name, *map(_number, (own.value, own.low, own.high)), own.text] for own in block.points]
+            rows = [[*_point_row(point), point.text] for point in block.points]
             return "", Table(["", block.axis_title, "Low", "High", ""], rows, "lrrrl")
         case Matrix():
-            rows = [
-                [name, *(cell.text if cell else "" for cell in row)]
-                for name, row in zip(block.rows, block.cells, strict=True)
-            ]
+            named_rows = zip(block.rows, block.cells, strict=True)
+            rows = [[name, *(cell.text if cell else "" for cell in cells)] for name, cells in named_rows]
             return "", Table(["", *block.columns], rows, "l" + "r" * len(block.columns))
         case Bars():
-            return "", Table(
-                [block.x_title, block.y_title], [[name, _number(count, 0)] for name, count in block.bars], "lr"
-            )
+            rows = [[name, _number(count, 0)] for name, count in block.bars]
+            return "", Table([block.x_title, block.y_title], rows, "lr")
         case Curves():
-            lines = {f"{plot.title}: {name}": dict(line) for plot in block.plots for name, line in plot.lines.items()}
-            rates = sorted({rate for line in lines.values() for rate in line})
-            rows = [[name, *(_number(line.get(rate)) for rate in rates)] for name, line in lines.items()]
-            return "", Table([block.x_title, *(f"{rate:.0%}" for rate in rates)], rows, "l" + "r" * len(rates))
+            return "", _curves_table(block)
         case Strip():
-            rows = [
-                [name, _place(own.end), own.mark or "", own.text]
-                for name, lane in block.lanes
-                for own in lane
-                if own.mark is not None and own.end <= block.end
-            ]
-            return ": ".join(filter(None, (block.title, " ".join(block.words)))), Table(
-                ["Coder", "Boundary at", "Type", "Label before it"], rows, "lrll"
-            )
+            return _title(block.title, " ".join(block.words)), _boundaries_table(block)
         case Passage():
-            rows = [
-                [
-                    name,
-                    block.text[max(int(own.start), 0) : int(own.end)]
-                    if block.text
-                    else f"{_place(own.start)} to {_place(own.end)}",
-                    own.label,
-                    "disputed" * own.marked,
-                ]
-                for name, lane in block.lanes
-                for own in lane
-            ]
-            return ": ".join(filter(None, (block.title, block.text))), Table(
-                ["Coder", "Span", "Label", ""], rows, "llll"
-            )
+            return _title(block.title, block.text), _spans_table(block)
         case Arcs():
-            sides = [{arc.word: arc for arc in arcs if arc.marked} for _, arcs in block.sides]
-            rows = [
-                [
-                    block.words[word],
-                    *(
-                        f"{own[word].label} of {'the root' if (head := own[word].head) is None else block.words[head]}"
-                        if word in own
-                        else ""
-                        for own in sides
-                    ),
-                ]
-                for word in sorted({*sides[0], *sides[1]})
-            ]
-            return f"{block.title}: {' '.join(block.words)}", Table(
-                ["Word", *(name for name, _ in block.sides)], rows, "lll"
-            )
+            return f"{block.title}: {' '.join(block.words)}", _arcs_table(block)
+
+
+def _title(title: str, text: str) -> str:
+    return f"{title}: {text}" if title and text else title or text
+
+
+def _point_row(point: Point) -> list[str]:
+    return [point.name, _number(point.value), _number(point.low), _number(point.high)]
+
+
+def _curves_table(chart: Curves) -> Table:
+    lines = {f"{plot.title}: {name}": dict(line) for plot in chart.plots for name, line in plot.lines.items()}
+    rates = sorted({rate for line in lines.values() for rate in line})
+    rows = [[name, *(_number(line.get(rate)) for rate in rates)] for name, line in lines.items()]
+    return Table([chart.x_title, *(f"{rate:.0%}" for rate in rates)], rows, "l" + "r" * len(rates))
+
+
+def _boundaries_table(chart: Strip) -> Table:
+    rows = [
+        [coder, _position(segment.end), segment.mark, segment.text]
+        for coder, segments in chart.lanes
+        for segment in segments
+        if segment.mark is not None and segment.end <= chart.end
+    ]
+    return Table(["Coder", "Boundary at", "Type", "Label before it"], rows, "lrll")
+
+
+def _spans_table(chart: Passage) -> Table:
+    def covered(start: float, end: float) -> str:
+        return chart.text[max(int(start), 0) : int(end)] if chart.text else f"{_position(start)} to {_position(end)}"
+
+    rows = [
+        [coder, covered(span.start, span.end), span.label, "disputed" if span.marked else ""]
+        for coder, spans in chart.lanes
+        for span in spans
+    ]
+    return Table(["Coder", "Span", "Label", ""], rows, "llll")
+
+
+def _arcs_table(chart: Arcs) -> Table:
+    def described(arc: Arc) -> str:
+        return f"{arc.label} of {'the root' if arc.head is None else chart.words[arc.head]}"
+
+    first, second = ({arc.word: described(arc) for arc in tree if arc.marked} for _, tree in chart.sides)
+    rows = [[chart.words[word], first.get(word, ""), second.get(word, "")] for word in sorted(first | second)]
+    return Table(["Word", *(name for name, _ in chart.sides)], rows, "lll")

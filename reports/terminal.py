@@ -14,19 +14,19 @@ _PIPE_WIDTH = 160
 
 
 def _plain(text: str, style: str = "") -> RichText:
-    """Rich reads a plain string as markup."""
+    """Wrap a string so that Rich doesn't read it as markup."""
     return RichText(printable(text), style)
 
 
 def print_blocks(blocks: Iterable[Block]) -> None:
-    """Only headings, text and tables: the other blocks are for the page."""
+    """Print the headings, text and tables. The other blocks are only for pages."""
     console = Console(highlight=False)
     if not console.is_terminal:
         console.width = _PIPE_WIDTH
     for index, block in enumerate(blocks):
         match block:
             case Heading():
-                console.print(_plain("\n" * bool(index) + block.text, "bold"), soft_wrap=True)
+                console.print(_plain(f"\n{block.text}" if index else block.text, "bold"), soft_wrap=True)
             case Text():
                 console.print(_plain(block.text, "dim" if block.quiet else ""), soft_wrap=not console.is_terminal)
             case Table():

@@ -1,15 +1,13 @@
-"""Charts as plain shapes, and the look and lettering that PDF and HTML share."""
+"""Charts as plain shapes, and the look that PDF and HTML share."""
 
 from reports.charts import arcs, intervals, matrices, passages, plots, strips, trends
 from reports.charts.drawing import Drawing
-from reports.charts.lettering import Ruler
-from reports.document import Arcs, Bars, Curves, Intervals, Matrix, Passage, Strip, Trend
-
-Chart = Arcs | Bars | Curves | Intervals | Matrix | Passage | Strip | Trend
+from reports.document import Arcs, Bars, Chart, Curves, Intervals, Matrix, Passage, Strip, Trend
+from reports.typesetting import TextRuler
 
 
-def draw(chart: Chart, ruler: Ruler) -> list[Drawing]:
-    """Each drawing fits on a page."""
+def draw(chart: Chart, ruler: TextRuler) -> list[Drawing]:
+    """Draw a chart, in as many drawings as it takes for each to fit on a page."""
     match chart:
         case Arcs():
             return arcs.arcs(chart, ruler)

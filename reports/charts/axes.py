@@ -9,16 +9,16 @@ from reports.document import Mark, Point
 
 
 def round_step(span: float, most: int) -> float:
-    """The smallest of 1, 2, 5, 10… times a power of ten that covers `span` in at most `most` steps."""
+    """Return the smallest of 1, 2, 5, 10… times a power of ten that covers `span` in at most `most` steps."""
     power = 10.0 ** math.floor(math.log10(max(span, 1e-9) / most))
     return next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor * most >= span - 1e-12)
 
 
 class Axis:
-    """From 0, or the round number under the lowest value, to 1, or the one over the highest."""
+    """Maps values to positions from `start` to `end`. It covers 0 to 1, and any other values up to a round number."""
 
     def __init__(self, points: Sequence[Point], marks: Sequence[Mark], start: float, end: float) -> None:
-        values = [x for point in points for x in (point.value, point.low, point.high) if x is not None]
+        values = [value for point in points for value in (point.value, point.low, point.high) if value is not None]
         values += [0.0, 1.0, *(mark.value for mark in marks)]
         lowest, highest = min(values), max(values)
         self._step = round_step(highest - lowest, 9)
@@ -31,19 +31,22 @@ class Axis:
 
     @property
     def ticks(self) -> list[tuple[float, str]]:
+        """Each tick's position and text."""
         values = [index * self._step for index in range(self._first, self._last + 1)]
-        return [(self(value), f"{value:,.{int(self._step < 1)}f}".replace("-", "−")) for value in values]
+        decimals = 1 if self._step < 1 else 0
+        return [(self(value), f"{value:,.{decimals}f}".replace("-", "−")) for value in values]
 
 
 def draw_ticks(drawing: Drawing, start: float, end: float, unit: str, x: Callable[[float], float], y: float) -> None:
-    """An axis above lanes."""
+    """Draw an axis above the coders' lanes, leaving out the numbers that would overlap."""
     step = max(round_step(end - start, 10), 0 if unit else 1)
-    places = [index * step for index in range(math.ceil(start / step - 1e-9), math.floor(end / step + 1e-9) + 1)]
-    taken = -math.inf
-    for place in places:
-        text = f"{round(place, 6):,.12g}{unit}"
+    ticks = [index * step for index in range(math.ceil(start / step - 1e-9), math.floor(end / step + 1e-9) + 1)]
+    free_from = -math.inf
+    for tick in ticks:
+        text = f"{round(tick, 6):,.12g}{unit}"
         width = drawing.ruler.width(text, 7)
-        if (left := min(x(place) - width / 2, WIDTH - width)) > taken:
+        left = min(x(tick) - width / 2, WIDTH - width)
+        if left > free_from:
             drawing.text(left, y + 8, text, "start", size=7)
-            taken = left + width + 4
-        drawing.line((x(place), y), (x(place), y + 3), INK)
+            free_from = left + width + 4
+        drawing.line((x(tick), y), (x(tick), y + 3), INK)

@@ -8,12 +8,15 @@ _MOST_ENTRIES = 60
 
 
 def headings_by_key(blocks: Sequence[Block]) -> dict[str | None, int]:
-    """Of headings that share a key, the first."""
-    return {own.key: index for index, own in reversed(list(enumerate(blocks))) if isinstance(own, Heading) and own.key}
+    """Return the index of the first heading with each key."""
+    last_first = reversed(list(enumerate(blocks)))
+    return {block.key: index for index, block in last_first if isinstance(block, Heading) and block.key}
 
 
 def headings_after(blocks: Sequence[Block], start: int) -> list[tuple[int, Heading]]:
-    """Of very many, only the top level."""
-    found = [(index, own) for index, own in enumerate(blocks) if index > start and isinstance(own, Heading)]
-    top = min((own.level for _, own in found), default=1)
-    return found if len(found) <= _MOST_ENTRIES else [(index, own) for index, own in found if own.level == top]
+    """Return the headings after a block, with their indexes. If they are very many, only the top level is listed."""
+    headings = [(index, block) for index, block in enumerate(blocks) if index > start and isinstance(block, Heading)]
+    if len(headings) <= _MOST_ENTRIES:
+        return headings
+    top = min(heading.level for _, heading in headings)
+    return [(index, heading) for index, heading in headings if heading.level == top]

@@ -1,62 +1,62 @@
-"""Points from top to bottom, each with a bar for its interval."""
+"""Values from top to bottom, each with a bar for its interval."""
 
 from collections.abc import Sequence
 
 from reports.charts.axes import Axis
-from reports.charts.drawing import SIZE, Drawing
-from reports.charts.lettering import Ruler
+from reports.charts.drawing import FONT_SIZE, Drawing
 from reports.charts.parts import even_parts
 from reports.charts.style import ACCENT, INK, QUIET, WIDTH, tint
 from reports.document import Intervals, Mark
+from reports.typesetting import TextRuler
 
-_ROW = 15.0
+_ROW_HEIGHT = 15.0
 _MOST_ROWS = 36
-_NOTE = 7.5
+_NOTE_FONT = 7.5
 _NOTE_LINE = 10.0
 _WIDEST_NOTE = 200.0
 
 
-def intervals(chart: Intervals, ruler: Ruler) -> list[Drawing]:
-    """Many points take several drawings, all on the same axis."""
+def intervals(chart: Intervals, ruler: TextRuler) -> list[Drawing]:
+    """Draw the chart. Many values take several drawings, all on the same axis."""
     if not chart.points:
         return []
-    names = min(max(ruler.width(point.name, SIZE) for point in chart.points) + 10, 0.36 * WIDTH)
-    figures = min(max(ruler.width(point.text, SIZE) for point in chart.points) + 14, 0.36 * WIDTH)
-    x = Axis(chart.points, chart.marks, names + 4, WIDTH - figures)
-    shown = ruler.fitted_apart([point.name for point in chart.points], SIZE, names - 8)
+    name_width = min(max(ruler.width(point.name, FONT_SIZE) for point in chart.points) + 10, 0.36 * WIDTH)
+    figure_width = min(max(ruler.width(point.text, FONT_SIZE) for point in chart.points) + 14, 0.36 * WIDTH)
+    x = Axis(chart.points, chart.marks, name_width + 4, WIDTH - figure_width)
+    names = ruler.shorten_distinctly([point.name for point in chart.points], FONT_SIZE, name_width - 8)
     note_lines = _note_lines(chart.marks, x, ruler)
-    crowded = max(ruler.width(text, SIZE) for _, text in x.ticks) + 3 > x.ticks[1][0] - x.ticks[0][0]
+    crowded = max(ruler.width(text, FONT_SIZE) for _, text in x.ticks) + 3 > x.ticks[1][0] - x.ticks[0][0]
     drawings = []
     for part in even_parts(len(chart.points), _MOST_ROWS):
-        bottom, top = 28.0, 28.0 + _ROW * len(part)
+        bottom, top = 28.0, 28.0 + _ROW_HEIGHT * len(part)
         drawing = Drawing(top + 14 + _NOTE_LINE * max(note_lines, default=0), ruler)
-        for index, (place, text) in enumerate(x.ticks):
-            drawing.line((place, bottom), (place, top))
+        for index, (position, text) in enumerate(x.ticks):
+            drawing.line((position, bottom), (position, top))
             if not (crowded and index % 2):
-                drawing.text(place, bottom - 8, text)
+                drawing.text(position, bottom - 8, text)
         for index, (mark, line) in enumerate(zip(chart.marks, note_lines, strict=True)):
             drawing.dashes((x(mark.value), bottom), (x(mark.value), top + 2), index)
-            drawing.text(x(mark.value), top + 8 + _NOTE_LINE * line, mark.text, "middle", INK, _NOTE, _WIDEST_NOTE)
+            drawing.text(x(mark.value), top + 8 + _NOTE_LINE * line, mark.text, "middle", INK, _NOTE_FONT, _WIDEST_NOTE)
         for row, index in enumerate(part):
-            point, middle = chart.points[index], top - _ROW * (row + 0.5)
-            drawing.text(names - 6, middle, shown[index], "end", INK)
+            point, middle = chart.points[index], top - _ROW_HEIGHT * (row + 0.5)
+            drawing.text(name_width - 6, middle, names[index], "end", INK)
             colour = QUIET if point.hollow else INK
-            drawing.text(WIDTH - figures + 12, middle, point.text, "start", colour, room=figures - 12)
+            drawing.text(WIDTH - figure_width + 12, middle, point.text, "start", colour, room=figure_width - 12)
             if point.low is not None and point.high is not None:
                 bar = tint(ACCENT, 0.3 if point.hollow else 0.55)
                 drawing.line((x(point.low), middle), (x(point.high), middle), bar, 2.6)
             if point.value is not None:
                 drawing.dot(x(point.value), middle, point.hollow)
-        drawing.text((names + WIDTH - figures) / 2, 6, chart.axis_title)
+        drawing.text((name_width + WIDTH - figure_width) / 2, 6, chart.axis_title)
         drawings.append(drawing)
     return drawings
 
 
-def _note_lines(marks: Sequence[Mark], x: Axis, ruler: Ruler) -> list[int]:
-    """For each mark's name, the first line above the chart on which it has room."""
+def _note_lines(marks: Sequence[Mark], x: Axis, ruler: TextRuler) -> list[int]:
+    """Return for each marker's name the first line above the chart on which it has room."""
     placed: list[tuple[int, float, float]] = []
     for mark in marks:
-        width = min(ruler.width(mark.text, _NOTE), _WIDEST_NOTE)
+        width = min(ruler.width(mark.text, _NOTE_FONT), _WIDEST_NOTE)
         left = max(0.0, min(x(mark.value) - width / 2, WIDTH - width))
         taken = {line for line, start, end in placed if start < left + width + 4 and left < end + 4}
         placed.append((min(set(range(len(marks))) - taken), left, left + width))

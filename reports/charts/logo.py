@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 _MOST_MEGABYTES = 10
 _MOST_MEGAPIXELS = 25
-_KEPT_PIXELS = (900, 300)
+_LARGEST_PIXELS = (900, 300)
 _LARGEST_POINTS = (130.0, 42.0)
 
 
@@ -18,7 +18,7 @@ class Logo:
 
 
 def read_logo(content: bytes) -> Logo:
-    """Raises ValueError for one that is unreadable or huge."""
+    """Return the logo as a small PNG on white. Raises ValueError for one that is unreadable or huge."""
     from PIL import Image, ImageOps, JpegImagePlugin, PngImagePlugin
 
     if len(content) > _MOST_MEGABYTES * 10**6:
@@ -34,8 +34,9 @@ def read_logo(content: bytes) -> Logo:
         raise ValueError(f"the logo has more than {_MOST_MEGAPIXELS} million pixels")
     scale = min(_LARGEST_POINTS[0] / image.width, _LARGEST_POINTS[1] / image.height)
     width, height = scale * image.width, scale * image.height
-    image.thumbnail(_KEPT_PIXELS)
-    on_white, output = Image.new("RGB", image.size, "white"), io.BytesIO()
+    image.thumbnail(_LARGEST_PIXELS)
+    on_white = Image.new("RGB", image.size, "white")
     on_white.paste(image, mask=image)
+    output = io.BytesIO()
     on_white.save(output, "PNG")
     return Logo(output.getvalue(), width, height)

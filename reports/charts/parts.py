@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 
 def even_parts(count: int, most: int) -> list[range]:
-    """As few as can be, and alike in size, so that no part is a stub."""
+    """Cut `range(count)` into the fewest parts of at most `most`, alike in size so that none is a stub."""
     parts = math.ceil(count / most)
     return [range(count * index // parts, count * (index + 1) // parts) for index in range(parts)]
 
 
-def filled_parts(sizes: Sequence[float], room: float) -> list[range]:
-    """Each takes as many as have room, and at least one."""
+def parts_that_fit(sizes: Sequence[float], room: float) -> list[range]:
+    """Cut the indexes of `sizes` into parts, each with as many as fit into `room`, and at least one."""
     parts, start, used = [], 0, 0.0
     for index, size in enumerate(sizes):
         if index > start and used + size > room + 1e-6:

@@ -5,112 +5,119 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from reports.charts.axes import draw_ticks
-from reports.charts.drawing import SIZE, SMALL, Drawing, Label
-from reports.charts.lettering import Ruler, on_one_line, reads_leftward
-from reports.charts.parts import filled_parts
+from reports.charts.drawing import FONT_SIZE, SMALL_FONT, Drawing, TextShape
+from reports.charts.parts import parts_that_fit
 from reports.charts.style import INK, QUIET, TALLEST, TONES, WIDTH, tint
 from reports.document import Marking, Passage
+from reports.typesetting import TextRuler, is_rtl, on_one_line
 
-_LEVEL = 13.0
+_LEVEL_HEIGHT = 13.0
 _MOST_LEVELS = 6
 _LONGEST_LABEL = 90.0
 _LARGEST_SIZE, _SMALLEST_SIZE = 9.0, 7.5
-# A span may lie in several pieces where its text changes direction.
-Bars = list[tuple[float, float]]
+# Left and right edges. A span has several where its text changes direction.
+Extents = list[tuple[float, float]]
+Locator = Callable[[Marking], Extents]
 
 
 @dataclass(frozen=True)
-class _Placed:
-    bars: Bars
+class _PlacedSpan:
+    extents: Extents
     marked: bool
     label: str
-    label_at: float
+    label_x: float
     level: int
 
 
-def passage(chart: Passage, ruler: Ruler) -> list[Drawing]:
-    """A drawing for each line of text and each pageful of lanes."""
-    left = min(max((ruler.width(name, SIZE) for name, _ in chart.lanes), default=0) + 8, 0.2 * WIDTH)
-    names = ruler.fitted_apart([name for name, _ in chart.lanes], SIZE, left - 6)
+def passage(chart: Passage, ruler: TextRuler) -> list[Drawing]:
+    """Return a drawing for each line of text and each pageful of lanes."""
+    left = min(max((ruler.width(name, FONT_SIZE) for name, _ in chart.lanes), default=0) + 8, 0.2 * WIDTH)
+    names = ruler.shorten_distinctly([name for name, _ in chart.lanes], FONT_SIZE, left - 6)
 
-    def x(place: float) -> float:
-        place = min(max(place, chart.start), chart.end)
-        return left + (WIDTH - 14 - left) * (place - chart.start) / max(chart.end - chart.start, 1e-9)
+    def x(position: float) -> float:
+        position = min(max(position, chart.start), chart.end)
+        return left + (WIDTH - 14 - left) * (position - chart.start) / max(chart.end - chart.start, 1e-9)
 
-    def under_axis(marking: Marking) -> Bars:
-        return [(x(marking.start), x(marking.end))]
+    def under_axis(span: Marking) -> Extents:
+        return [(x(span.start), x(span.end))]
 
     drawings: list[Drawing] = []
-    for words, bars in _lines(chart.text, left, ruler) if chart.text else [(None, under_axis)]:
-        lanes = [_levelled(markings, bars, left, ruler) for _, markings in chart.lanes]
-        heights = [_LEVEL * (1 + max((own.level for own in lane), default=0)) + 2 for lane in lanes]
-        for part in filled_parts(heights, TALLEST - 30):
+    for text_line, locate in _text_lines(chart.text, left, ruler) if chart.text else [(None, under_axis)]:
+        lanes = [_place_spans(spans, locate, left, ruler) for _, spans in chart.lanes]
+        heights = [_LEVEL_HEIGHT * (1 + max((span.level for span in lane), default=0)) + 2 for lane in lanes]
+        for part in parts_that_fit(heights, TALLEST - 30):
             top = sum(heights[index] for index in part)
             drawing = Drawing(top + (15 if drawings else 29), ruler)
             if not drawings:
                 drawing.text(0, top + 22, chart.title, "start")
-            if words:
-                drawing.shapes.append(replace(words, y=top + 4))
+            if text_line:
+                drawing.shapes.append(replace(text_line, y=top + 4))
             else:
                 draw_ticks(drawing, chart.start, chart.end, chart.unit, x, top)
             for index in part:
-                _lane(drawing, names[index], lanes[index], left, top)
+                _draw_lane(drawing, names[index], lanes[index], left, top)
                 top -= heights[index]
             drawings.append(drawing)
     return drawings
 
 
-def _lines(text: str, left: float, ruler: Ruler) -> Iterator[tuple[Label, Callable[[Marking], Bars]]]:
-    """For each line, its text, and where a span lies under it."""
-    text, room = on_one_line(text), WIDTH - left - 2
+def _text_lines(text: str, left: float, ruler: TextRuler) -> Iterator[tuple[TextShape, Locator]]:
+    """Yield each line of the text, with a function that says where a span lies under it."""
+    text = on_one_line(text)
+    room = WIDTH - left - 2
     size = min(_LARGEST_SIZE, room / max(ruler.width(text, 1), 1e-9))
-    size, leftward, offset = size if size >= _SMALLEST_SIZE else _LARGEST_SIZE, reads_leftward(text), 0
-    for whole in ruler.wrapped(text, size, room):
-        shown = whole.rstrip(" ")
-        line = ruler.line(shown, leftward=leftward)
-        start = left + (room - size * line.width) * leftward
+    if size < _SMALLEST_SIZE:
+        # It has to wrap anyway.
+        size = _LARGEST_SIZE
+    rtl = is_rtl(text)
+    offset = 0
+    for with_spaces in ruler.wrap(text, size, room):
+        shown = with_spaces.rstrip(" ")
+        line = ruler.line(shown, rtl=rtl)
+        start = left + (room - size * line.width if rtl else 0)
         extents = [(start + size * low, start + size * high) for low, high in line.extents]
-        label = Label(start, 0, shown, size * line.width, size, INK, leftward, pinned=True)
-        yield label, partial(_bars_under, extents, offset)
-        offset += len(whole)
+        shape = TextShape(start, 0, shown, size * line.width, size, INK, rtl, pinned=True)
+        yield shape, partial(_extents_under, extents, offset)
+        offset += len(with_spaces)
 
 
-def _bars_under(extents: Bars, offset: int, marking: Marking) -> Bars:
-    first = int(marking.start) - offset
-    last = max(int(marking.end) - offset, first + 1)
-    bars: Bars = []
-    for low, high in sorted(extents[max(first, 0) : max(last, 0)]):
-        if bars and low <= bars[-1][1] + 0.01:
-            bars[-1] = (bars[-1][0], max(high, bars[-1][1]))
+def _extents_under(characters: Extents, offset: int, span: Marking) -> Extents:
+    """Merge the extents of a span's characters on one line, whose first character is at `offset`."""
+    first = int(span.start) - offset
+    last = max(int(span.end) - offset, first + 1)
+    merged: Extents = []
+    for low, high in sorted(characters[max(first, 0) : max(last, 0)]):
+        if merged and low <= merged[-1][1] + 0.01:
+            merged[-1] = (merged[-1][0], max(high, merged[-1][1]))
         else:
-            bars.append((low, high))
-    return bars
+            merged.append((low, high))
+    return merged
 
 
-def _levelled(markings: Sequence[Marking], bars: Callable[[Marking], Bars], left: float, ruler: Ruler) -> list[_Placed]:
-    """Each on the first level that has room for it and its label. Those past the last level are only counted."""
-    taken: list[float] = []
+def _place_spans(spans: Sequence[Marking], locate: Locator, left: float, ruler: TextRuler) -> list[_PlacedSpan]:
+    """Put each span on the first level with room for it and its label. Those past the last level are only counted."""
+    level_ends: list[float] = []
     placed, hidden = [], 0
-    found = [(pieces, own) for own in markings if (pieces := bars(own))]
-    for pieces, own in sorted(found, key=lambda pair: (pair[0][0][0], -pair[0][-1][1])):
-        label = ruler.fitted(own.label, SMALL, _LONGEST_LABEL)
-        width = ruler.width(label, SMALL)
-        label_at = min(pieces[0][0], WIDTH - width)
-        level = next((index for index, end in enumerate(taken) if end <= label_at + 1e-6), len(taken))
+    visible = [(extents, span) for span in spans if (extents := locate(span))]
+    for extents, span in sorted(visible, key=lambda pair: (pair[0][0][0], -pair[0][-1][1])):
+        label = ruler.shorten(span.label, SMALL_FONT, _LONGEST_LABEL)
+        width = ruler.width(label, SMALL_FONT)
+        label_x = min(extents[0][0], WIDTH - width)
+        level = next((index for index, end in enumerate(level_ends) if end <= label_x + 1e-6), len(level_ends))
         if level < _MOST_LEVELS:
-            taken[level : level + 1] = [max(pieces[-1][1], label_at + width + 2)]
-            placed.append(_Placed(pieces, own.marked, label, label_at, level))
+            level_ends[level : level + 1] = [max(extents[-1][1], label_x + width + 2)]
+            placed.append(_PlacedSpan(extents, span.marked, label, label_x, level))
         else:
             hidden += 1
-    return [*placed, _Placed([], False, f"and {hidden:,} more", left, _MOST_LEVELS)] if hidden else placed
+    return [*placed, _PlacedSpan([], False, f"and {hidden:,} more", left, _MOST_LEVELS)] if hidden else placed
 
 
-def _lane(drawing: Drawing, name: str, lane: Sequence[_Placed], left: float, top: float) -> None:
+def _draw_lane(drawing: Drawing, name: str, lane: Sequence[_PlacedSpan], left: float, top: float) -> None:
     drawing.line((0, top), (WIDTH, top))
     drawing.text(left - 5, top - 7, name, "end", INK)
-    for own in lane:
-        y = top - 3.5 - _LEVEL * own.level
-        colour, thickness = (TONES["bad"], 2.8) if own.marked else (tint(QUIET, 0.7), 1.1)
-        for start, end in own.bars:
+    for span in lane:
+        y = top - 3.5 - _LEVEL_HEIGHT * span.level
+        colour, thickness = (TONES["bad"], 2.8) if span.marked else (tint(QUIET, 0.7), 1.1)
+        for start, end in span.extents:
             drawing.line((start + 0.3, y), (max(end, start + 1.5) - 0.3, y), colour, thickness)
-        drawing.text(own.label_at, y - 5.5, own.label, "start", INK if own.marked else QUIET, SMALL)
+        drawing.text(span.label_x, y - 5.5, span.label, "start", INK if span.marked else QUIET, SMALL_FONT)

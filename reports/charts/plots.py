@@ -4,79 +4,82 @@ import math
 from collections.abc import Callable, Sequence
 
 from reports.charts.axes import round_step
-from reports.charts.drawing import SIZE, Circle, Drawing, Path, Place
-from reports.charts.lettering import Ruler
+from reports.charts.drawing import FONT_SIZE, Circle, Coordinates, Drawing, Polyline
 from reports.charts.parts import even_parts
 from reports.charts.style import ACCENT, INK, SERIES, WHITE, WIDTH, tint
 from reports.document import Bars, Curves, Plot
+from reports.typesetting import TextRuler
 
 _KEY_ROW = 13.0
 _MOST_COLUMNS = 3
 _MOST_PLOTS = 9
 _MOST_KEYS = 90
-# Every few points carry a line's shape, which tells lines apart in grey.
-_SHAPE_EVERY = 3
+# Every few points carry a line's symbol, which tells lines apart in grey.
+_SYMBOL_EVERY = 3
 # After the circle: a square, a triangle, a diamond and a triangle on its tip.
-_CORNERS = (
+_SYMBOL_CORNERS = (
     [(-2.0, -2.0), (2.0, -2.0), (2.0, 2.0), (-2.0, 2.0)],
     [(-2.4, -1.8), (2.4, -1.8), (0.0, 2.5)],
     [(-2.6, 0.0), (0.0, -2.6), (2.6, 0.0), (0.0, 2.6)],
     [(-2.4, 1.8), (2.4, 1.8), (0.0, -2.5)],
 )
+# Left, bottom, right and top.
 Box = tuple[float, float, float, float]
 
 
-def bars(chart: Bars, ruler: Ruler) -> list[Drawing]:
+def bars(chart: Bars, ruler: TextRuler) -> list[Drawing]:
     if not chart.bars:
         return []
     highest = max(count for _, count in chart.bars)
     step = max(1.0, round_step(highest, 5))
     steps = max(1, math.ceil(highest / step))
-    drawing, bottom, top = Drawing(140, ruler), 30.0, 132.0
-    left = max(50.0, ruler.width(f"{steps * step:,.0f}", SIZE) + 20)
+    drawing = Drawing(140, ruler)
+    bottom, top = 30.0, 132.0
+    left = max(50.0, ruler.width(f"{steps * step:,.0f}", FONT_SIZE) + 20)
     for index in range(steps + 1):
         level = bottom + (top - bottom) * index / steps
         drawing.line((left, level), (WIDTH, level))
         drawing.text(left - 5, level, f"{index * step:,.0f}", "end")
     width = min(44.0, (WIDTH - left) / len(chart.bars))
-    every = math.ceil(min(max(ruler.width(name, SIZE) for name, _ in chart.bars) + 4, 80) / width)
-    names = ruler.fitted_apart([name for name, _ in chart.bars], SIZE, every * width - 4)
+    every = math.ceil(min(max(ruler.width(name, FONT_SIZE) for name, _ in chart.bars) + 4, 80) / width)
+    names = ruler.shorten_distinctly([name for name, _ in chart.bars], FONT_SIZE, every * width - 4)
     gap = min(1.0, width / 6)
     for index, (name, (_, count)) in enumerate(zip(names, chart.bars, strict=True)):
         height, middle = (top - bottom) * count / (steps * step), left + width * (index + 0.5)
         drawing.box(left + width * index + gap, bottom, width - 2 * gap, height, tint(ACCENT, 0.6))
-        if index % every == 0 and middle + ruler.width(name, SIZE) / 2 <= WIDTH:
+        if index % every == 0 and middle + ruler.width(name, FONT_SIZE) / 2 <= WIDTH:
             drawing.text(middle, bottom - 10, name, colour=INK)
     drawing.text((left + WIDTH) / 2, 7, chart.x_title)
     drawing.y_title(bottom, top, chart.y_title)
     return [drawing]
 
 
-def curves(chart: Curves, ruler: Ruler) -> list[Drawing]:
-    """The plots, and then their key."""
+def curves(chart: Curves, ruler: TextRuler) -> list[Drawing]:
+    """Draw the plots, and the key to their lines."""
     names = list(dict.fromkeys(name for plot in chart.plots for name in plot.lines))
     marks = list(dict.fromkeys(mark.text for plot in chart.plots for mark in plot.marks))
     columns = 2 if len(chart.plots) == 4 else min(len(chart.plots), _MOST_COLUMNS)
     height = 140.0 if columns == _MOST_COLUMNS else 160.0
-    longest = max((x for plot in chart.plots for line in plot.lines.values() for x, _ in line), default=0.5)
+    largest_x = max((x for plot in chart.plots for line in plot.lines.values() for x, _ in line), default=0.5)
     keys = even_parts(len(names) + len(marks), _MOST_KEYS)
     # A short key goes under every drawing of plots, and a long one follows them.
-    inside = keys.pop() if len(names) + len(marks) in range(1, 31) else range(0)
+    short_key = keys.pop() if len(names) + len(marks) in range(1, 31) else range(0)
     drawings = []
     for start in range(0, len(chart.plots), _MOST_PLOTS):
-        plots, key_height = chart.plots[start : start + _MOST_PLOTS], _key_height(inside)
+        plots = chart.plots[start : start + _MOST_PLOTS]
+        key_height = _key_height(short_key)
         drawing = Drawing(key_height + 12 + math.ceil(len(plots) / columns) * height, ruler)
         for index, plot in enumerate(plots):
             row, column = divmod(index, columns)
             floor, width = drawing.height - (row + 1) * height, WIDTH / columns
             box = (column * width + 28, floor + 16, (column + 1) * width - 12, floor + height - 20)
-            _plot(drawing, plot, box, 0.5 if longest <= 0.5 else 1.0, names, marks)
+            _draw_plot(drawing, plot, box, 0.5 if largest_x <= 0.5 else 1.0, names, marks)
         drawing.text(WIDTH / 2, key_height + 6, chart.x_title)
-        _key(drawing, inside, names, marks)
+        _draw_key(drawing, short_key, names, marks)
         drawings.append(drawing)
     for part in keys:
         drawings.append(Drawing(_key_height(part), ruler))
-        _key(drawings[-1], part, names, marks)
+        _draw_key(drawings[-1], part, names, marks)
     return drawings
 
 
@@ -84,56 +87,60 @@ def _key_height(part: range) -> float:
     return _KEY_ROW * math.ceil(len(part) / _MOST_COLUMNS) + 6
 
 
-def _key(drawing: Drawing, part: range, names: Sequence[str], marks: Sequence[str]) -> None:
+def _draw_key(drawing: Drawing, part: range, names: Sequence[str], marks: Sequence[str]) -> None:
     width = (WIDTH - 28) / _MOST_COLUMNS
-    shown = drawing.ruler.fitted_apart([*names, *marks], SIZE, width - 28)
-    for place, index in enumerate(part):
-        row, column = divmod(place, _MOST_COLUMNS)
+    shown = drawing.ruler.shorten_distinctly([*names, *marks], FONT_SIZE, width - 28)
+    for offset, index in enumerate(part):
+        row, column = divmod(offset, _MOST_COLUMNS)
         x, y = 28 + column * width, _key_height(part) - _KEY_ROW * (row + 0.8)
         if index < len(names):
-            _series(drawing, [(x, y), (x + 9, y), (x + 18, y)], index, shapes=[1])
+            _draw_series(drawing, [(x, y), (x + 9, y), (x + 18, y)], index, symbols_at=[1])
         else:
             drawing.dashes((x, y), (x + 18, y), index - len(names))
         drawing.text(x + 23, y, shown[index], "start", INK)
 
 
-def _plot(drawing: Drawing, plot: Plot, box: Box, last: float, names: list[str], marks: list[str]) -> None:
+def _draw_plot(drawing: Drawing, plot: Plot, box: Box, last_x: float, names: list[str], marks: list[str]) -> None:
     left, bottom, right, top = box
     values = [*(y for line in plot.lines.values() for _, y in line), *(mark.value for mark in plot.marks)] or [0.0, 1.0]
-    y = _levels(drawing, min(values), max(values), box)
+    y = _draw_grid(drawing, min(values), max(values), box)
     for index in range(6):
-        drawing.text(left + (right - left) * index / 5, bottom - 9, f"{last * index / 5:.0%}", size=7)
+        drawing.text(left + (right - left) * index / 5, bottom - 9, f"{last_x * index / 5:.0%}", size=7)
     drawing.text((left + right) / 2, top + 10, plot.title, colour=INK, size=8.5, room=right - left + 24)
     for mark in plot.marks:
         drawing.dashes((left, y(mark.value)), (right, y(mark.value)), marks.index(mark.text))
     for name, line in plot.lines.items():
-        points = [(left + (right - left) * x / last, y(value)) for x, value in line]
-        style, every = names.index(name), max(_SHAPE_EVERY, len(points) // 5)
+        points = [(left + (right - left) * x / last_x, y(value)) for x, value in line]
+        style = names.index(name)
+        every = max(_SYMBOL_EVERY, len(points) // 5)
         first = min(1 + style % every, max(len(points) - 1, 0))
-        _series(drawing, points, style, range(first, len(points), every))
+        _draw_series(drawing, points, style, range(first, len(points), every))
 
 
-def _levels(drawing: Drawing, lowest: float, highest: float, box: Box) -> Callable[[float], float]:
-    """Draws the grid, and returns where a value lies on it."""
+def _draw_grid(drawing: Drawing, lowest: float, highest: float, box: Box) -> Callable[[float], float]:
+    """Draw the grid, and return a function that gives a value's height on it."""
     left, bottom, right, top = box
     step = round_step(max(highest - lowest, 0.05), 5)
     first = math.floor(lowest / step + 1e-9)
     steps = max(1, math.ceil(highest / step - 1e-9) - first)
+    decimals = 2 if step < 0.1 else 1
     for index in range(steps + 1):
         level = bottom + (top - bottom) * index / steps
         drawing.line((left, level), (right, level))
-        drawing.text(left - 4, level, f"{(first + index) * step:.{1 + (step < 0.1)}f}".replace("-", "−"), "end", size=7)
+        drawing.text(left - 4, level, f"{(first + index) * step:.{decimals}f}".replace("-", "−"), "end", size=7)
     return lambda value: bottom + (top - bottom) * (value / step - first) / steps
 
 
-def _series(drawing: Drawing, points: Sequence[Place], style: int, shapes: Sequence[int]) -> None:
-    """Shapes are filled and hollow in turn."""
-    colour, kind = SERIES[style % len(SERIES)], style % (len(_CORNERS) + 1)
+def _draw_series(drawing: Drawing, points: Sequence[Coordinates], style: int, symbols_at: Sequence[int]) -> None:
+    """Draw a line with symbols on some points. `style` is the line's number; odd ones have hollow symbols."""
+    colour = SERIES[style % len(SERIES)]
+    symbol = style % (len(_SYMBOL_CORNERS) + 1)
     fill = WHITE if style % 2 else colour
     if len(points) > 1:
-        drawing.shapes.append(Path(points, colour, 1.1))
-    for x, y in (points[index] for index in shapes):
-        if kind:
-            drawing.shapes.append(Path([(x + dx, y + dy) for dx, dy in _CORNERS[kind - 1]], colour, 0.7, fill))
+        drawing.shapes.append(Polyline(points, colour, 1.1))
+    for x, y in (points[index] for index in symbols_at):
+        if symbol:
+            corners = [(x + dx, y + dy) for dx, dy in _SYMBOL_CORNERS[symbol - 1]]
+            drawing.shapes.append(Polyline(corners, colour, 0.7, fill))
         else:
             drawing.shapes.append(Circle(x, y, 2.1, colour, fill))

@@ -1,77 +1,79 @@
-"""Lanes of segments under their words, or under an axis. Words that read leftward turn the lanes round."""
+"""Each coder's segments in a lane under the words, or under an axis. Right-to-left words turn the lanes round."""
 
 import math
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 
 from reports.charts.axes import draw_ticks
-from reports.charts.drawing import SIZE, SMALL, Drawing
-from reports.charts.lettering import Ruler, reads_leftward
-from reports.charts.parts import even_parts, filled_parts
+from reports.charts.drawing import FONT_SIZE, SMALL_FONT, Drawing
+from reports.charts.parts import even_parts, parts_that_fit
 from reports.charts.style import ACCENT, INK, WIDTH, tint
 from reports.document import Stretch, Strip
+from reports.typesetting import TextRuler, is_rtl
 
-_LANE = 11.0
+_LANE_HEIGHT = 11.0
 _MOST_LANES = 48
 _WORD_GAP = 6.0
 _WIDEST_WORD = 300.0
 Scale = Callable[[float], float]
 
 
-def strip(chart: Strip, ruler: Ruler) -> list[Drawing]:
-    """A drawing for each line of words and each pageful of lanes."""
-    left = min(max((ruler.width(name, SIZE) for name, _ in chart.lanes), default=0) + 8, 0.2 * WIDTH)
-    names = ruler.fitted_apart([name for name, _ in chart.lanes], SIZE, left - 6)
-    room, leftward = WIDTH - left - 1, reads_leftward(" ".join(chart.words))
-    needs = [min(ruler.width(word, SIZE), _WIDEST_WORD) + _WORD_GAP for word in chart.words]
-    size = min(SIZE, SIZE * room / max(sum(needs), 1))
-    size = size if size >= SMALL else SIZE
+def strip(chart: Strip, ruler: TextRuler) -> list[Drawing]:
+    """Return a drawing for each line of words and each pageful of lanes."""
+    left = min(max((ruler.width(name, FONT_SIZE) for name, _ in chart.lanes), default=0) + 8, 0.2 * WIDTH)
+    names = ruler.shorten_distinctly([name for name, _ in chart.lanes], FONT_SIZE, left - 6)
+    room = WIDTH - left - 1
+    rtl = is_rtl(" ".join(chart.words))
+    word_widths = [min(ruler.width(word, FONT_SIZE), _WIDEST_WORD) + _WORD_GAP for word in chart.words]
+    size = min(FONT_SIZE, FONT_SIZE * room / max(sum(word_widths), 1))
+    size = size if size >= SMALL_FONT else FONT_SIZE
     drawings: list[Drawing] = []
-    for line in filled_parts(needs, room * SIZE / size):
+    for line in parts_that_fit(word_widths, room * FONT_SIZE / size):
         start, end = (chart.start + line.start, chart.start + line.stop) if line else (chart.start, chart.end)
         # The last of several lines is not stretched.
-        scale = min(room / max(sum(needs[line.start : line.stop]), 1), 1 if line.start else math.inf)
-        offsets = [scale * edge for edge in accumulate(needs[line.start : line.stop], initial=0.0)]
-        edges = [left + (room - offset if leftward else offset) for offset in offsets]
+        stretch = min(room / max(sum(word_widths[line.start : line.stop]), 1), 1 if line.start else math.inf)
+        offsets = [stretch * edge for edge in accumulate(word_widths[line.start : line.stop], initial=0.0)]
+        edges = [left + (room - offset if rtl else offset) for offset in offsets]
         x = _scale(start, end, edges if line else [left, WIDTH - 14])
         for lanes in even_parts(len(names), _MOST_LANES):
-            top = _LANE * len(lanes)
+            top = _LANE_HEIGHT * len(lanes)
             drawing = Drawing(top + (14 if drawings else 27), ruler)
             if not drawings:
                 drawing.text(0, top + 20, chart.title, "start")
             for index, word in enumerate(chart.words[line.start : line.stop]):
-                middle, widest = x(start + index + 0.5), _WIDEST_WORD * size / SIZE
-                drawing.text(middle, top + 7, word, "middle", INK, size, widest, leftward=leftward or None)
+                middle, widest = x(start + index + 0.5), _WIDEST_WORD * size / FONT_SIZE
+                drawing.text(middle, top + 7, word, "middle", INK, size, widest, rtl=rtl or None)
             if not line:
                 draw_ticks(drawing, start, end, chart.unit, x, top)
             for row, lane in enumerate(lanes, 1):
-                drawing.text(left - 5, top - _LANE * (row - 0.5), names[lane], "end", INK)
-                _lane(drawing, chart.lanes[lane][1], start, end, x, top - _LANE * row)
+                drawing.text(left - 5, top - _LANE_HEIGHT * (row - 0.5), names[lane], "end", INK)
+                _draw_lane(drawing, chart.lanes[lane][1], start, end, x, top - _LANE_HEIGHT * row)
             drawings.append(drawing)
     return drawings
 
 
 def _scale(start: float, end: float, edges: Sequence[float]) -> Scale:
-    """Equal steps from `start` to `end` lie at the edges."""
+    """Return a function from positions to x, by which equal steps from `start` to `end` fall on the edges."""
 
-    def x(place: float) -> float:
-        steps = (len(edges) - 1) * (min(max(place, start), end) - start) / max(end - start, 1e-9)
+    def x(position: float) -> float:
+        steps = (len(edges) - 1) * (min(max(position, start), end) - start) / max(end - start, 1e-9)
         index = min(int(steps), len(edges) - 2)
         return edges[index] + (steps - index) * (edges[index + 1] - edges[index])
 
     return x
 
 
-def _lane(drawing: Drawing, stretches: Sequence[Stretch], start: float, end: float, x: Scale, floor: float) -> None:
-    behind, middle = x(start), floor + _LANE / 2
-    drawing.box(behind, floor + 1, x(end) - behind, _LANE - 2, tint(ACCENT, 0.13))
-    for stretch in (stretch for stretch in stretches if stretch.end >= start):
-        edge = x(stretch.end)
-        room, sign = abs(edge - behind) - 4, 1 if edge > behind else -1
-        mark = drawing.ruler.fitted(stretch.mark or "", SMALL, room) if stretch.end <= end else ""
-        if stretch.mark is not None and start < stretch.end <= end:
-            drawing.line((edge, floor + 0.5), (edge, floor + _LANE - 0.5), ACCENT, 1.8)
-            drawing.text(edge - 2.5 * sign, middle, mark, "end" if sign > 0 else "start", INK, SMALL)
-        room -= 2 + 2 * drawing.ruler.width(mark, SMALL)
-        drawing.text((behind + edge) / 2, middle, stretch.text, size=SMALL, room=room)
-        behind = edge
+def _draw_lane(drawing: Drawing, segments: Sequence[Stretch], start: float, end: float, x: Scale, floor: float) -> None:
+    previous_edge, middle = x(start), floor + _LANE_HEIGHT / 2
+    drawing.box(previous_edge, floor + 1, x(end) - previous_edge, _LANE_HEIGHT - 2, tint(ACCENT, 0.13))
+    for segment in (segment for segment in segments if segment.end >= start):
+        edge = x(segment.end)
+        room = abs(edge - previous_edge) - 4
+        sign = 1 if edge > previous_edge else -1
+        mark = drawing.ruler.shorten(segment.mark or "", SMALL_FONT, room) if segment.end <= end else ""
+        if segment.mark is not None and start < segment.end <= end:
+            drawing.line((edge, floor + 0.5), (edge, floor + _LANE_HEIGHT - 0.5), ACCENT, 1.8)
+            drawing.text(edge - 2.5 * sign, middle, mark, "end" if sign > 0 else "start", INK, SMALL_FONT)
+        room -= 2 + 2 * drawing.ruler.width(mark, SMALL_FONT)
+        drawing.text((previous_edge + edge) / 2, middle, segment.text, size=SMALL_FONT, room=room)
+        previous_edge = edge

@@ -17,5 +17,5 @@ SERIES = (ACCENT, TONES["bad"], TONES["good"], "#c08a00", "#7a4a9e", "#4f9fd6")
 
 
 def tint(colour: str, strength: float) -> str:
-    """From white at 0 to the colour itself at 1."""
+    """Return a paler colour: white at strength 0, and the colour itself at 1."""
     return "#" + bytes(round(255 - strength * (255 - channel)) for channel in bytes.fromhex(colour[1:])).hex()

@@ -1,25 +1,25 @@
-"""Points from left to right, with a band for their intervals."""
+"""Values from left to right, with a band for their intervals."""
 
 import math
 from collections.abc import Sequence
 from itertools import groupby
 
 from reports.charts.axes import Axis
-from reports.charts.drawing import SIZE, SMALL, Drawing, Path
-from reports.charts.lettering import Ruler, on_one_line
+from reports.charts.drawing import FONT_SIZE, SMALL_FONT, Drawing, Polyline
 from reports.charts.style import ACCENT, INK, WIDTH, tint
 from reports.document import Mark, Point, Trend
+from reports.typesetting import TextRuler, on_one_line
 
-_NOTE = 7.5
+_NOTE_FONT = 7.5
 _NOTE_LINE = 10.0
 _MOST_KEY_LINES = 30
 _LEFT = 44.0
 
 
-def trend(chart: Trend, ruler: Ruler) -> list[Drawing]:
+def trend(chart: Trend, ruler: TextRuler) -> list[Drawing]:
     if not chart.points:
         return []
-    right = WIDTH - min(max([66.0, *(ruler.width(mark.text, _NOTE) for mark in chart.marks)]), 130.0) - 6
+    right = WIDTH - min(max([66.0, *(ruler.width(mark.text, _NOTE_FONT) for mark in chart.marks)]), 130.0) - 6
     step = (right - _LEFT) / len(chart.points)
     events = sorted(chart.events, key=lambda event: event.value)
     edges = [_LEFT + step * event.value for event in events]
@@ -38,23 +38,23 @@ def trend(chart: Trend, ruler: Ruler) -> list[Drawing]:
     for number, (event, edge, room) in enumerate(zip(events, edges, rooms, strict=True), 1):
         drawing.line((edge, bottom), (edge, top + 14), INK, 0.6)
         if not key:
-            drawing.text(edge + 2, top + 10, event.text, "start", INK, _NOTE)
-        elif ruler.width(str(number), SMALL) <= room:
-            drawing.text(edge + 1.5, top + 10, str(number), "start", INK, SMALL)
+            drawing.text(edge + 2, top + 10, event.text, "start", INK, _NOTE_FONT)
+        elif ruler.width(str(number), SMALL_FONT) <= room:
+            drawing.text(edge + 1.5, top + 10, str(number), "start", INK, SMALL_FONT)
     _draw_points(drawing, placed, y, step, bottom)
     drawing.text((_LEFT + right) / 2, floor + 8, chart.x_title)
     drawing.y_title(bottom, top, chart.y_title)
     for index, line in enumerate(key):
-        drawing.text(_LEFT, floor - _NOTE_LINE * (index + 0.5), line.rstrip(), "start", INK, _NOTE, leftward=False)
+        drawing.text(_LEFT, floor - _NOTE_LINE * (index + 0.5), line.rstrip(), "start", INK, _NOTE_FONT, rtl=False)
     return [drawing]
 
 
-def _event_key(events: Sequence[Mark], rooms: Sequence[float], ruler: Ruler) -> list[str]:
-    """Events that stand too close for their names are numbered, and named under the chart."""
-    if all(ruler.width(event.text, _NOTE) <= room for event, room in zip(events, rooms, strict=True)):
+def _event_key(events: Sequence[Mark], rooms: Sequence[float], ruler: TextRuler) -> list[str]:
+    """Return the lines of a key under the chart, if events are too close for their names and must be numbered."""
+    if all(ruler.width(event.text, _NOTE_FONT) <= room for event, room in zip(events, rooms, strict=True)):
         return []
     text = "; ".join(f"({number})\xa0{event.text}" for number, event in enumerate(events, 1))
-    lines = ruler.wrapped(on_one_line(f"Upright lines from the left: {text}"), _NOTE, WIDTH - _LEFT)
+    lines = ruler.wrap(on_one_line(f"Upright lines from the left: {text}"), _NOTE_FONT, WIDTH - _LEFT)
     return lines if len(lines) <= _MOST_KEY_LINES else [*lines[:_MOST_KEY_LINES], "…"]
 
 
@@ -64,28 +64,29 @@ def _draw_band(drawing: Drawing, placed: Sequence[tuple[float, Point]], y: Axis)
             edges = [(x, y(point.low or 0), y(point.high or 0)) for x, point in run]
             edges = edges if len(edges) > 1 else [(edges[0][0] + side, *edges[0][1:]) for side in (-4, 4)]
             outline = [*((x, low) for x, low, _ in edges), *((x, high) for x, _, high in reversed(edges))]
-            drawing.shapes.append(Path(outline, fill=tint(ACCENT, 0.2)))
+            drawing.shapes.append(Polyline(outline, fill=tint(ACCENT, 0.2)))
 
 
 def _draw_marks(drawing: Drawing, marks: Sequence[Mark], y: Axis, right: float, top: float) -> None:
-    """The name of a line that lies close under another moves down, on a leader."""
-    free = top
+    """Draw the level lines. The name of one that lies close under another moves down, on a leader."""
+    highest_free = top
     for index, mark in sorted(enumerate(marks), key=lambda pair: -pair[1].value):
         level = y(mark.value)
-        name_at = min(level, free)
+        name_y = min(level, highest_free)
         drawing.dashes((_LEFT, level), (right, level), index)
-        drawing.line((right, level), (right + 4, name_at), INK)
-        drawing.text(right + 6, name_at, mark.text, "start", INK, _NOTE, WIDTH - right - 6)
-        free = name_at - _NOTE_LINE
+        drawing.line((right, level), (right + 4, name_y), INK)
+        drawing.text(right + 6, name_y, mark.text, "start", INK, _NOTE_FONT, WIDTH - right - 6)
+        highest_free = name_y - _NOTE_LINE
 
 
 def _draw_points(drawing: Drawing, placed: Sequence[tuple[float, Point]], y: Axis, step: float, bottom: float) -> None:
     for has_value, run in groupby(placed, lambda pair: pair[1].value is not None):
-        if has_value and len(path := [(x, y(point.value or 0)) for x, point in run]) > 1:
-            drawing.shapes.append(Path(path, ACCENT, 1.4))
+        path = [(x, y(point.value or 0)) for x, point in run]
+        if has_value and len(path) > 1:
+            drawing.shapes.append(Polyline(path, ACCENT, 1.4))
     names = [point.name for _, point in placed]
-    every = math.ceil(min(max(drawing.ruler.width(name, SIZE) for name in names) + 6, 70) / step)
-    names = drawing.ruler.fitted_apart(names, SIZE, every * step - 4)
+    every = math.ceil(min(max(drawing.ruler.width(name, FONT_SIZE) for name in names) + 6, 70) / step)
+    names = drawing.ruler.shorten_distinctly(names, FONT_SIZE, every * step - 4)
     for index, (x, point) in enumerate(placed):
         if point.value is not None:
             drawing.dot(x, y(point.value), point.hollow)

@@ -12,23 +12,24 @@ from markupsafe import Markup
 
 from reports.charts import draw, style
 from reports.charts.contents import headings_after, headings_by_key
-from reports.charts.lettering import Ruler, reads_leftward
 from reports.charts.logo import read_logo
 from reports.document import Document, Sheet
 from reports.html.svg import FONTS, printable, svg
+from reports.typesetting import TextRuler, is_rtl
 
 _QUOTED = re.compile("(?<=“)([^“”]+)(?=”)")
 
 
 def render_html(document: Document) -> bytes:
-    """Equal documents give equal bytes. Raises ValueError for a logo that is unreadable or huge."""
+    """Return the HTML file; equal documents give equal bytes. Raises ValueError for an unreadable or huge logo."""
     logo = None if document.logo is None else read_logo(document.logo)
-    ruler, script, css = Ruler(spell_missing=False), _source("tables.js"), _css(document)
+    ruler = TextRuler(spell_missing=False)
+    script, css = _source("tables.js"), _css(document)
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {
         "kind": lambda block: type(block).__name__,
         "drawings": lambda chart: [Markup(svg(drawing)) for drawing in draw(chart, ruler)],
-        "direction": lambda text: "rtl" if reads_leftward(text) else "ltr",
+        "direction": lambda text: "rtl" if is_rtl(text) else "ltr",
         "shown": _shown,
         "rows_json": _rows_json,
     }
@@ -61,17 +62,19 @@ def _digest(source: str) -> str:
 
 
 def _shown(text: str) -> Markup:
-    """Quoted names are isolated, so that right-to-left ones keep their places in a sentence."""
+    """Escape text, and isolate quoted names so that right-to-left ones keep their places in a sentence."""
     parts = enumerate(_QUOTED.split(printable(text)))
     return Markup().join(Markup("<bdi>{}</bdi>").format(part) if index % 2 else part for index, part in parts)
 
 
 def _rows_json(sheet: Sheet) -> Markup:
-    """A float goes in a list of its own, as JavaScript can't tell 1.0 from the count 1."""
+    """Write a long table's rows for the script. A float is wrapped in a list, as JavaScript can't tell 1.0 from 1."""
 
     def cell(value: str | float | None) -> object:
         if isinstance(value, float):
-            return None if math.isnan(value) else [value] if math.isfinite(value) else str(value)
+            if math.isnan(value):
+                return None
+            return [value] if math.isfinite(value) else str(value)
         return value
 
     rows = [[cell(value) for value in row] for row in sheet.rows]

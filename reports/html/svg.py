@@ -6,10 +6,10 @@ from dataclasses import replace
 from html import escape
 from itertools import groupby
 
-from reports.charts.drawing import Circle, Drawing, Label, Path
-from reports.charts.lettering import Ruler
-from reports.charts.lettering.bidi import levels
+from reports.charts.drawing import Circle, Drawing, Polyline, TextShape
 from reports.charts.style import WHITE, WIDTH
+from reports.typesetting import TextRuler
+from reports.typesetting.bidi import levels
 
 # All about as wide as the font that the drawings are measured in.
 FONTS = "FiraGO, 'Fira Sans', Helvetica, Arial, 'Liberation Sans', sans-serif"
@@ -17,53 +17,56 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def svg(drawing: Drawing) -> str:
-    """It also stands alone as a file."""
+    """Return an SVG element, which is also valid as a file by itself."""
     parts = [f'<rect width="100%" height="100%" fill="{WHITE}"/>']
     for shape in drawing.shapes:
         match shape:
-            case Label():
-                labels = _words(shape, drawing.ruler) if shape.pinned else [shape]
-                parts += [_text(label, drawing.height) for label in labels]
-            case Path():
+            case TextShape():
+                texts = _words(shape, drawing.ruler) if shape.pinned else [shape]
+                parts += [_text(text, drawing.height) for text in texts]
+            case Polyline():
                 parts.append(_path(shape, drawing.height))
             case Circle():
-                place = f'cx="{shape.x:.1f}" cy="{drawing.height - shape.y:.1f}" r="{shape.radius}"'
-                parts.append(f'<circle {place} fill="{shape.fill}" stroke="{shape.stroke}" stroke-width="0.8"/>')
+                position = f'cx="{shape.x:.1f}" cy="{drawing.height - shape.y:.1f}" r="{shape.radius}"'
+                parts.append(f'<circle {position} fill="{shape.fill}" stroke="{shape.stroke}" stroke-width="0.8"/>')
     box = f'viewBox="-2 0 {WIDTH + 4:g} {drawing.height:.1f}"'
     return f'<svg xmlns="http://www.w3.org/2000/svg" {box} font-family="{FONTS}">{"".join(parts)}</svg>'
 
 
 def printable(text: str) -> str:
-    """Control characters, which a browser would drop, as their code points."""
-    return _NOT_XML.sub(lambda found: f"[U+{ord(found[0]):04X}]", text)
+    """Spell out as code points the control characters that a browser would drop."""
+    return _NOT_XML.sub(lambda match: f"[U+{ord(match[0]):04X}]", text)
 
 
-def _text(label: Label, height: float) -> str:
-    """`textLength` holds any font to the room that was measured."""
-    y = height - label.y
-    place = f'x="{label.x + label.width * label.leftward:.1f}" y="{y:.1f}"'
-    look = f'font-size="{label.size:.3g}" fill="{label.colour}"' + ' font-weight="bold"' * label.bold
-    length = f' textLength="{label.width:.1f}" lengthAdjust="spacingAndGlyphs"' * (len(label.text) > 1)
-    turn = f' transform="rotate({-label.degrees:g} {label.x:.1f} {y:.1f})"' * bool(label.degrees)
-    direction = ' direction="rtl"' * label.leftward
-    return f"<text {place} {look}{length}{turn}{direction}>{escape(printable(label.text))}</text>"
+def _text(shape: TextShape, height: float) -> str:
+    x = shape.x + shape.width if shape.rtl else shape.x
+    y = height - shape.y
+    attributes = f'x="{x:.1f}" y="{y:.1f}" font-size="{shape.size:.3g}" fill="{shape.colour}"'
+    if shape.bold:
+        attributes += ' font-weight="bold"'
+    if len(shape.text) > 1:
+        # This holds any font to the room that was measured.
+        attributes += f' textLength="{shape.width:.1f}" lengthAdjust="spacingAndGlyphs"'
+    if shape.degrees:
+        attributes += f' transform="rotate({-shape.degrees:g} {shape.x:.1f} {y:.1f})"'
+    if shape.rtl:
+        attributes += ' direction="rtl"'
+    return f"<text {attributes}>{escape(printable(shape.text))}</text>"
 
 
-def _words(label: Label, ruler: Ruler) -> Iterator[Label]:
-    """Each word where it was measured, since another font would share the line out differently."""
-    extents = ruler.line(label.text, label.bold, label.leftward).extents
-    runs = [
-        None if own == " " else level for own, level in zip(label.text, levels(label.text, label.leftward), strict=True)
-    ]
-    for level, group in groupby(range(len(runs)), runs.__getitem__):
+def _words(shape: TextShape, ruler: TextRuler) -> Iterator[TextShape]:
+    """Yield each word at the place where it was measured, since another font would share the line out differently."""
+    extents = ruler.line(shape.text, shape.bold, shape.rtl).extents
+    level_of = levels(shape.text, shape.rtl)
+    for level, run in groupby(range(len(level_of)), lambda at: None if shape.text[at] == " " else level_of[at]):
         if level is not None:
-            places = list(group)
-            edges = [label.size * edge for place in places for edge in extents[place]]
-            word, left = label.text[places[0] : places[-1] + 1], min(edges)
-            yield replace(label, x=label.x + left, text=word, width=max(edges) - left, leftward=level % 2 == 1)
+            indexes = list(run)
+            edges = [shape.size * edge for index in indexes for edge in extents[index]]
+            word = shape.text[indexes[0] : indexes[-1] + 1]
+            yield replace(shape, x=shape.x + min(edges), text=word, width=max(edges) - min(edges), rtl=level % 2 == 1)
 
 
-def _path(path: Path, height: float) -> str:
+def _path(path: Polyline, height: float) -> str:
     points = " ".join(f"{x:.1f},{height - y:.1f}" for x, y in path.points)
     stroke = f' stroke="{path.stroke}" stroke-width="{path.width}"' if path.stroke else ""
     dashes = f' stroke-dasharray="{" ".join(map(str, path.dashes))}"' if path.dashes else ""

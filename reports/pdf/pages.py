@@ -9,15 +9,15 @@ from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
 
 from reports.charts.drawing import Drawing
-from reports.charts.lettering import Ruler, on_one_line
-from reports.charts.lettering.fonts import main_font
 from reports.charts.logo import read_logo
 from reports.charts.style import ACCENT, WIDTH
 from reports.document import Document, Heading
-from reports.pdf.bands import Band
-from reports.pdf.blocks import block_bands, title_bands
+from reports.pdf.blocks import block_flowables, title_flowables
+from reports.pdf.flowables import Flowable
 from reports.pdf.pagination import paginate
 from reports.pdf.painter import Painter
+from reports.typesetting import TextRuler, on_one_line
+from reports.typesetting.fonts import main_font
 
 _PAPERS = {"a4": A4, "letter": LETTER}
 _MARGIN = 54.0
@@ -25,30 +25,32 @@ _FOOTER = 7.5
 
 
 def render_pdf(document: Document) -> tuple[bytes, set[str]]:
-    """The PDF, and the characters that no font has. Equal documents give equal bytes.
+    """Return the PDF, and the characters that no font has. Equal documents give equal bytes.
 
     Raises ValueError for a logo that is unreadable or huge.
     """
     logo = None if document.logo is None else read_logo(document.logo)
-    ruler, paper, output = Ruler(), _PAPERS[document.paper], io.BytesIO()
-    left, top = (paper[0] - WIDTH) / 2, paper[1] - _MARGIN
-    pages = paginate(title_bands(document, logo, ruler) + block_bands(document.blocks, ruler), top - _MARGIN)
-    numbers = {band.heading: number for number, page in enumerate(pages, 1) for band, _ in page}
+    ruler = TextRuler()
+    paper_width, paper_height = _PAPERS[document.paper]
+    left, top = (paper_width - WIDTH) / 2, paper_height - _MARGIN
+    pages = paginate(title_flowables(document, logo, ruler) + block_flowables(document.blocks, ruler), top - _MARGIN)
+    page_of_heading = {flowable.heading: number for number, page in enumerate(pages, 1) for flowable, _ in page}
+    output = io.BytesIO()
     canvas = _canvas(document, output)
     painter = Painter(canvas, ruler)
     if logo:
         corner = (left + WIDTH - logo.width, top - logo.height)
         canvas.drawImage(ImageReader(io.BytesIO(logo.png)), *corner, logo.width, logo.height)
     for number, page in enumerate(pages, 1):
-        for band, depth in page:
-            bottom = top - depth - band.drawing.height
-            _link(canvas, band, numbers, left, bottom)
-            painter.paint(band.drawing, left, bottom)
-            if band.heading is not None:
-                canvas.bookmarkHorizontalAbsolute(str(band.heading), top - depth + 6)
+        for flowable, depth in page:
+            bottom = top - depth - flowable.drawing.height
+            _add_links(canvas, flowable, page_of_heading, left, bottom)
+            painter.paint(flowable.drawing, left, bottom)
+            if flowable.heading is not None:
+                canvas.bookmarkHorizontalAbsolute(str(flowable.heading), top - depth + 6)
         painter.paint(_footer(document.footer, f"Page {number} of {len(pages)}", ruler), left, 0.5 * _MARGIN)
         canvas.showPage()
-    _outline(canvas, document)
+    _add_outline(canvas, document)
     canvas.save()
     return output.getvalue(), painter.missing
 
@@ -64,30 +66,34 @@ def _canvas(document: Document, output: io.BytesIO) -> Canvas:
     return canvas
 
 
-def _link(canvas: Canvas, band: Band, numbers: Mapping[int | None, int], left: float, bottom: float) -> None:
-    for own in band.pointers:
-        band.drawing.text(own.right, own.y, f"{own.prefix}{numbers[own.heading]}", "end", ACCENT, own.size)
-        area = (left + own.left, bottom + own.bottom, left + own.right, bottom + own.top)
-        canvas.linkRect("", str(own.heading), area)
+def _add_links(
+    canvas: Canvas, flowable: Flowable, page_of_heading: Mapping[int | None, int], left: float, bottom: float
+) -> None:
+    for link in flowable.page_links:
+        flowable.drawing.text(
+            link.right, link.y, f"{link.prefix}{page_of_heading[link.heading]}", "end", ACCENT, link.size
+        )
+        area = (left + link.left, bottom + link.bottom, left + link.right, bottom + link.top)
+        canvas.linkRect("", str(link.heading), area)
 
 
-def _footer(text: str, page: str, ruler: Ruler) -> Drawing:
+def _footer(text: str, page: str, ruler: TextRuler) -> Drawing:
     drawing = Drawing(10, ruler)
     drawing.text(0, 5, text, "start", size=_FOOTER, room=WIDTH - 80)
     drawing.text(WIDTH, 5, page, "end", size=_FOOTER)
     return drawing
 
 
-def _outline(canvas: Canvas, document: Document) -> None:
-    """An outline may not skip a level, though headings may."""
-    above: list[int] = []
+def _add_outline(canvas: Canvas, document: Document) -> None:
+    """Add the headings as bookmarks. An outline may not skip a level, though headings may."""
+    open_levels: list[int] = []
     for index, block in enumerate(document.blocks):
         if isinstance(block, Heading):
-            above = [level for level in above if level < block.level]
-            canvas.addOutlineEntry(_encodable(block.text) or " ", str(index), len(above))
-            above.append(block.level)
+            open_levels = [level for level in open_levels if level < block.level]
+            canvas.addOutlineEntry(_encodable(block.text) or " ", str(index), len(open_levels))
+            open_levels.append(block.level)
 
 
 def _encodable(text: str) -> str:
-    """A name from an undecodable file name has lone surrogates."""
+    """Put text on one line, without the lone surrogates that come from an undecodable file name."""
     return on_one_line(text).encode("utf-8", "replace").decode()

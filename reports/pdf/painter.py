@@ -5,12 +5,14 @@ import math
 from reportlab.lib.colors import HexColor
 from reportlab.pdfgen.canvas import Canvas
 
-from reports.charts.drawing import Circle, Drawing, Label, Path
-from reports.charts.lettering import Ruler
+from reports.charts.drawing import Circle, Drawing, Polyline, TextShape
+from reports.typesetting import TextRuler
 
 
 class Painter:
-    def __init__(self, canvas: Canvas, ruler: Ruler) -> None:
+    """Paints drawings, and collects in `missing` the characters that no font has."""
+
+    def __init__(self, canvas: Canvas, ruler: TextRuler) -> None:
         self._canvas = canvas
         self._ruler = ruler
         self.missing: set[str] = set()
@@ -18,32 +20,33 @@ class Painter:
     def paint(self, drawing: Drawing, left: float, bottom: float) -> None:
         for shape in drawing.shapes:
             match shape:
-                case Label():
-                    self._label(shape, left + shape.x, bottom + shape.y)
-                case Path():
+                case TextShape():
+                    self._text(shape, left + shape.x, bottom + shape.y)
+                case Polyline():
                     self._path(shape, left, bottom)
                 case Circle():
                     self._canvas.addLiteral(f"{_colour(shape.stroke)} RG {_colour(shape.fill)} rg 0.8 w [] 0 d")
                     self._canvas.circle(left + shape.x, bottom + shape.y, shape.radius, fill=1)
 
-    def _label(self, label: Label, x: float, y: float) -> None:
-        runs, missing = self._ruler.runs(label.text, label.bold, label.leftward)
+    def _text(self, shape: TextShape, x: float, y: float) -> None:
+        runs, missing = self._ruler.runs(shape.text, shape.bold, shape.rtl)
         self.missing |= missing
-        cos, sin = math.cos(math.radians(label.degrees)), math.sin(math.radians(label.degrees))
-        text, font = self._canvas.beginText(x, y), None
-        text.setFillColor(HexColor(label.colour))
+        cos, sin = math.cos(math.radians(shape.degrees)), math.sin(math.radians(shape.degrees))
+        text = self._canvas.beginText(x, y)
+        font = None
+        text.setFillColor(HexColor(shape.colour))
         for run in runs:
             if run.font is not font:
                 font = run.font
-                text.setFont(font.fontName, label.size)
-            if label.degrees or len(runs) > 1 or run.x or run.y:
-                along, up = label.size * run.x, label.size * run.y
+                text.setFont(font.fontName, shape.size)
+            if shape.degrees or len(runs) > 1 or run.x or run.y:
+                along, up = shape.size * run.x, shape.size * run.y
                 text.setTextTransform(cos, sin, -sin, cos, x + cos * along - sin * up, y + sin * along + cos * up)
             text.textOut(run.codes)
         self._canvas.drawText(text)
 
-    def _path(self, path: Path, left: float, bottom: float) -> None:
-        """Written as operators, which is several times as fast as through reportlab's path objects."""
+    def _path(self, path: Polyline, left: float, bottom: float) -> None:
+        """Write the PDF operators directly, which is several times as fast as reportlab's path objects."""
         first, *others = (f"{left + x:.2f} {bottom + y:.2f}" for x, y in path.points)
         fill = f"{_colour(path.fill)} rg " if path.fill else ""
         dashes = " ".join(map(str, path.dashes))

@@ -79,7 +79,7 @@ def test_the_file_refers_to_nothing_outside_and_is_reproducible():
 
 def test_figures_sort_as_numbers_from_the_keyboard_with_blanks_last(visit):
     ordered = ["−0.12", "-0.1", "< 0.001", "0.001", "0.5 (0.1 to 0.9)", "9", "45%", "1,234", "c2", "c10"]
-    page = visit(Table(["n"], [[own] for own in ["–", *sorted(ordered)]], "r"))
+    page = visit(Table(["n"], [[text] for text in ["–", *sorted(ordered)]], "r"))
     find(page, "th button").send_keys(Keys.ENTER)
     assert texts(page, "td") == [*ordered, "–"]
     find(page, "th button").send_keys(Keys.SPACE)
@@ -105,14 +105,18 @@ def test_a_sheet_of_100000_rows_is_paged_sorted_and_searched_as_a_whole(visit):
 
 
 def test_users_text_stays_text_everywhere(visit):
-    own = MARKUP
-    links = [Link(own, own, own)]
-    blocks = [Contents(), Heading(own, key=own), Text(f"“{own}”"), Links(links), Links(links, numbered=True)]
-    blocks += [Card(own, own, "bad", [(own, own)]), Table([own], [[own]], "l"), Passage(own, 0, 9, [("A", [])], own)]
-    page = visit(*blocks, title=own, sheets=[Sheet(own, own, [own], [[own]])])
+    text = MARKUP
+    links = [Link(text, text, text)]
+    blocks = [Contents(), Heading(text, key=text), Text(f"“{text}”"), Links(links), Links(links, numbered=True)]
+    blocks += [
+        Card(text, text, "bad", [(text, text)]),
+        Table([text], [[text]], "l"),
+        Passage(text, 0, 9, [("A", [])], text),
+    ]
+    page = visit(*blocks, title=text, sheets=[Sheet(text, text, [text], [[text]])])
     for selector in ("title", "h1", "h2", "nav a", "p bdi", "dt", "li b", ".card dd", "th", "td", "footer"):
-        assert set(texts(page, selector)) == {own}, selector
-    assert texts(page, "text") == [own, *own.split(), "A"]
+        assert set(texts(page, selector)) == {text}, selector
+    assert texts(page, "text") == [text, *text.split(), "A"]
     assert (len(texts(page, "td")), len(texts(page, "script"))) == (2, 2)
     assert "x" not in texts(page, "b")
 
@@ -155,7 +159,7 @@ def test_a_narrow_screen_scrolls_only_inside_tables_and_charts(visit):
 def test_wide_tables_shrink_to_the_printed_page(visit):
     names = [f"column{number}" for number in range(40)]
     cells = [f"cell{number}" for number in range(40)]
-    page = visit(Table(names, [cells], "r" * 40), sheets=[Sheet("All", "", names, [[own.upper() for own in cells]])])
+    page = visit(Table(names, [cells], "r" * 40), sheets=[Sheet("All", "", names, [[text.upper() for text in cells]])])
     printed = base64.b64decode(page.execute_cdp_cmd("Page.printToPDF", {"preferCSSPageSize": True})["data"])
     text = PdfReader(io.BytesIO(printed)).pages[0].extract_text()
     assert ("cell39" in text, "CELL39" in text) == (True, True)

@@ -9,8 +9,7 @@ from PIL import Image
 from pypdf import PdfReader
 
 from reports.charts import draw
-from reports.charts.drawing import Label
-from reports.charts.lettering import Ruler
+from reports.charts.drawing import TextShape
 from reports.charts.style import TALLEST, WIDTH
 from reports.document import (
     Arc,
@@ -39,6 +38,7 @@ from reports.document import (
     Trend,
 )
 from reports.pdf import render_pdf
+from reports.typesetting import TextRuler
 
 
 def name(number):
@@ -50,7 +50,7 @@ def names(count):
 
 
 def points(count):
-    return [Point(own, 0.5, -0.4, 0.9, "0.50 (−0.40 to 0.90)") for own in names(count)]
+    return [Point(text, 0.5, -0.4, 0.9, "0.50 (−0.40 to 0.90)") for text in names(count)]
 
 
 def square(count, text="−0.55"):
@@ -68,14 +68,18 @@ CHARTS = {
     "large counts": square(14, "12,345,678"),
     "150 columns": Matrix(names(2), names(150), [[Cell("0.55", 1)] * 150] * 2),
     "200 rows": Matrix(names(200), ["a", "b"], [[Cell("0.55", 1), None]] * 200),
-    "bars": Bars([(own, 10**9) for own in names(150)], name(0), name(0)),
-    "curves": Curves([Plot(own, {line: [(0, 1), (0.5, 0.2)] for line in names(40)}, MARKS) for own in names(10)], "x"),
-    "strip": Strip(
-        name(0) * 3, 0, 9, [(own, [Stretch(1, own, own), Stretch(9, "", own)]) for own in names(3)], names(9)
+    "bars": Bars([(text, 10**9) for text in names(150)], name(0), name(0)),
+    "curves": Curves(
+        [Plot(text, {line: [(0, 1), (0.5, 0.2)] for line in names(40)}, MARKS) for text in names(10)], "x"
     ),
-    "200 lanes": Strip("t", 1e6, 1e6 + 1, [(own, [Stretch(1e6 + 0.01, own, own)]) for own in names(200)], unit=" s"),
-    "passage": Passage("t", 0, 400, [(own, [Marking(0, 399, own, True)] * 9) for own in names(7)], PROSE[:400]),
-    "arcs": Arcs("t", names(60), tuple((own, [Arc(k, 0, own, True) for k in range(1, 60)]) for own in names(2))),
+    "strip": Strip(
+        name(0) * 3, 0, 9, [(text, [Stretch(1, text, text), Stretch(9, "", text)]) for text in names(3)], names(9)
+    ),
+    "200 lanes": Strip(
+        "t", 1e6, 1e6 + 1, [(text, [Stretch(1e6 + 0.01, text, text)]) for text in names(200)], unit=" s"
+    ),
+    "passage": Passage("t", 0, 400, [(text, [Marking(0, 399, text, True)] * 9) for text in names(7)], PROSE[:400]),
+    "arcs": Arcs("t", names(60), tuple((text, [Arc(k, 0, text, True) for k in range(1, 60)]) for text in names(2))),
 }
 PROSE_BLOCKS = [
     Heading(name(0) * 3, key="top"),
@@ -116,20 +120,27 @@ def image(size, kind="PNG"):
 
 @pytest.mark.parametrize("chart", CHARTS.values(), ids=CHARTS)
 def test_the_text_of_charts_is_inside_them_and_apart(chart):
-    for drawing in draw(chart, Ruler()):
-        labels = [shape for shape in drawing.shapes if isinstance(shape, Label)]
-        level = [own for own in labels if not own.degrees]
-        boxes = [(own.x, own.y - 0.2 * own.size, own.x + own.width, own.y + 0.75 * own.size, own.text) for own in level]
-        slanted = [own for own in labels if own.degrees == 45]
+    for drawing in draw(chart, TextRuler()):
+        labels = [shape for shape in drawing.shapes if isinstance(shape, TextShape)]
+        level = [shape for shape in labels if not shape.degrees]
+        boxes = [
+            (shape.x, shape.y - 0.2 * shape.size, shape.x + shape.width, shape.y + 0.75 * shape.size, shape.text)
+            for shape in level
+        ]
+        slanted = [shape for shape in labels if shape.degrees == 45]
         assert drawing.height <= TALLEST
         assert [box for box in boxes if min(box[:2]) < 0 or box[2] > WIDTH + 0.01 or box[3] > drawing.height] == []
         assert overlapping(boxes) == []
-        assert all(own.x + 0.7 * own.width <= WIDTH and own.y + 0.7 * own.width <= drawing.height for own in slanted)
-        assert all(0.7 * (after.x - own.x) > own.size for own, after in itertools.pairwise(slanted))
+        assert all(
+            shape.x + 0.7 * shape.width <= WIDTH and shape.y + 0.7 * shape.width <= drawing.height for shape in slanted
+        )
+        assert all(0.7 * (after.x - shape.x) > shape.size for shape, after in itertools.pairwise(slanted))
 
 
 def test_a_matrix_in_tiles_keeps_every_figure_whole_and_every_name_apart():
-    shown = [own.text for part in draw(square(40), Ruler()) for own in part.shapes if isinstance(own, Label)]
+    shown = [
+        shape.text for part in draw(square(40), TextRuler()) for shape in part.shapes if isinstance(shape, TextShape)
+    ]
     assert shown.count("−0.55") == 1600
     assert all(any(f"{number:03}" in text for text in shown) for number in range(40))
 
@@ -176,12 +187,12 @@ def test_links_contents_and_bookmarks_lead_to_the_pages_of_their_headings():
     assert first.count("Before") == 1
     assert [re.search(r"Page \d of \d", page)[0] for page in texts(content)] == [f"Page {n} of 3" for n in (1, 2, 3)]
     before, alpha, [beta] = reader.outline
-    marks = {own.title: reader.get_destination_page_number(own) for own in (before, alpha, beta)}
+    marks = {heading.title: reader.get_destination_page_number(heading) for heading in (before, alpha, beta)}
     assert marks == {"Before": 0, "Alpha": 1, "Beta": 2}
 
 
 def test_very_many_headings_leave_only_the_top_level_in_the_contents():
-    blocks = [own for part in range(40) for own in (Heading(f"Main {part}"), Heading("Minor", 2), Text("x"))]
+    blocks = [heading for part in range(40) for heading in (Heading(f"Main {part}"), Heading("Minor", 2), Text("x"))]
     first = texts(pdf([Contents(), PageBreak(), *blocks]))[0]
     assert (first.count("Main"), first.count("Minor")) == (40, 0)
 

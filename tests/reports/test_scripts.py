@@ -8,10 +8,11 @@ from bidi import get_display
 from pypdf import PdfReader
 
 from reports.charts import draw
-from reports.charts.drawing import Label, Path
-from reports.charts.lettering import Ruler, bidi, fonts, reads_leftward
+from reports.charts.drawing import Polyline, TextShape
 from reports.document import Arc, Arcs, Document, Heading, Marking, Passage, Stretch, Strip, Table, Text
 from reports.pdf import render_pdf
+from reports.typesetting import TextRuler, bidi, fonts, is_rtl
+from reports.typesetting.graphemes import graphemes
 
 HEBREW = "שלום עולם טוב"
 SINDHI = "ڏاڍي ٻولي ڳالهه ڪڻڪ"
@@ -27,15 +28,15 @@ def extracted(content):
 
 
 def labels(drawing):
-    return {shape.text: shape for shape in drawing.shapes if isinstance(shape, Label)}
+    return {shape.text: shape for shape in drawing.shapes if isinstance(shape, TextShape)}
 
 
 def strokes(drawing, width):
-    return [shape.points for shape in drawing.shapes if isinstance(shape, Path) and shape.width == width]
+    return [shape.points for shape in drawing.shapes if isinstance(shape, Polyline) and shape.width == width]
 
 
 def glyphs(text):
-    return [run.font.face.charToGlyph[ord(code)] for run in Ruler().line(text).runs for code in run.codes]
+    return [run.font.face.charToGlyph[ord(code)] for run in TextRuler().line(text).runs for code in run.codes]
 
 
 def test_every_script_has_glyphs_and_can_be_searched():
@@ -49,16 +50,16 @@ def test_the_order_of_mixed_text_is_that_of_an_independent_implementation():
     chance, mirrored = random.Random(0), str.maketrans("()[]", "||||")
     for _ in range(2000):
         text = "".join(chance.choices("abאבسن12٣ ,.-+%$()[]!", k=chance.randint(1, 12))).strip()
-        for leftward in (False, True):
-            shown = "".join(text[index] for index in bidi.visual_order(bidi.levels(text, leftward)))
-            expected = get_display(text, base_dir="R" if leftward else "L")
+        for rtl in (False, True):
+            shown = "".join(text[index] for index in bidi.visual_order(bidi.levels(text, rtl)))
+            expected = get_display(text, base_dir="R" if rtl else "L")
             assert shown.translate(mirrored) == expected.translate(mirrored), text
 
 
 def test_an_english_sentence_keeps_its_direction_and_the_order_of_its_quoted_names():
     text = "“אב”, “גד” 12 are the weakest labels"
-    lefts = [left for left, _ in Ruler().line(text).extents]
-    assert not reads_leftward(text)
+    lefts = [left for left, _ in TextRuler().line(text).extents]
+    assert not is_rtl(text)
     assert sorted("אבגד1w", key=lambda letter: lefts[text.index(letter)]) == list("באדג1w")
 
 
@@ -73,14 +74,29 @@ def test_devanagari_forms_conjuncts_and_puts_the_short_i_first():
 
 
 def test_a_combining_mark_takes_no_room_and_stays_with_its_letter():
-    ruler = Ruler()
+    ruler = TextRuler()
     assert ruler.width("ɛ̃", 10) == pytest.approx(ruler.width("ɛ", 10))
-    assert {line[0] for line in ruler.wrapped("ɛ̃" * 50, 10, 33)} == {"ɛ"}
+    assert {line[0] for line in ruler.wrap("ɛ̃" * 50, 10, 33)} == {"ɛ"}
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        pytest.param(["e\u0301\u0323", "t\u0361", "ʃ", "ɛ\u0303"], id="combining marks"),
+        pytest.param(["👩\u200d👩\u200d👧", "👍🏽", "🇫🇷", "🇵🇰", "1\ufe0f\u20e3"], id="emoji sequences"),
+        pytest.param(["क्ष", "त्रि", "य"], id="Devanagari"),
+        pytest.param(["ಕ", "ನ್ನ", "ಡ"], id="Kannada"),
+        pytest.param(["\u1019\u102c", "\u1005\u102c"], id="Myanmar vowel signs"),
+        pytest.param(["א\u200f", "a\u200e", "b"], id="direction marks"),
+    ],
+)
+def test_graphemes_stay_whole(expected):
+    assert graphemes("".join(expected)) == expected
 
 
 def test_chinese_wraps_without_spaces_but_never_before_its_punctuation():
-    ruler, text = Ruler(), "我们讨论，标注。" * 9
-    lines = ruler.wrapped(text, 10, 45)
+    ruler, text = TextRuler(), "我们讨论，标注。" * 9
+    lines = ruler.wrap(text, 10, 45)
     assert "".join(lines) == text
     assert all(ruler.width(line, 10) <= 45 and line[0] not in "，。" for line in lines)
 
@@ -96,7 +112,7 @@ def test_wrapped_hebrew_starts_on_the_top_line_at_the_right():
 
 @pytest.mark.parametrize("text", [HEBREW, SINDHI])
 def test_the_first_word_of_a_leftward_passage_is_marked_at_the_right(text):
-    ruler, first = Ruler(), text.split()[0]
+    ruler, first = TextRuler(), text.split()[0]
     [drawing] = draw(Passage("", 0, len(text), [("A", [Marking(0, len(first), "x", True)])], text), ruler)
     line, [[(start, _), (end, _)]] = labels(drawing)[text], strokes(drawing, 2.8)
     assert end == pytest.approx(line.x + line.width, abs=0.5)
@@ -105,14 +121,14 @@ def test_the_first_word_of_a_leftward_passage_is_marked_at_the_right(text):
 
 def test_a_span_over_a_change_of_direction_is_marked_in_pieces():
     text = f"{HEBREW} ab cd {HEBREW}"
-    [drawing] = draw(Passage("", 0, len(text), [("A", [Marking(10, 16, "x", True)])], text), Ruler())
+    [drawing] = draw(Passage("", 0, len(text), [("A", [Marking(10, 16, "x", True)])], text), TextRuler())
     assert len(strokes(drawing, 2.8)) == 2
 
 
 def test_leftward_strips_and_arcs_run_from_the_right():
     words = SINDHI.split()
-    [strip] = draw(Strip("", 0, 4, [("A", [Stretch(1, ""), Stretch(4, None)])], words), Ruler())
-    [arcs] = draw(Arcs("", words, (("A", [Arc(0, 2, "x", True)]), ("B", []))), Ruler())
+    [strip] = draw(Strip("", 0, 4, [("A", [Stretch(1, ""), Stretch(4, None)])], words), TextRuler())
+    [arcs] = draw(Arcs("", words, (("A", [Arc(0, 2, "x", True)]), ("B", []))), TextRuler())
     for drawing in (strip, arcs):
         assert sorted(words, key=lambda word: -labels(drawing)[word].x) == words
     [[(boundary, _), _]], [arc] = strokes(strip, 1.8), strokes(arcs, 1.3)

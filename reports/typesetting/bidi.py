@@ -10,46 +10,51 @@ _CLASSES = {"L": "L", "R": "R", "AL": "A", "EN": "1", "AN": "2", "ES": "+", "ET"
 _BRACKETS = {")": "(", "]": "[", "}": "{"}
 # In an English sentence these set names apart, which must not swap places.
 _SEPARATORS = "“”→"
-_LEFTWARD = re.compile("[\u0590-\u08ff\u200f\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]")
+_RTL_CHARACTER = re.compile("[\u0590-\u08ff\u200f\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]")
 
 
-def reads_leftward(text: str) -> bool:
-    """By most of its letters and not the first, since an English sentence may start with an Arabic name."""
-    if "→" in text or not _LEFTWARD.search(text):
+def is_rtl(text: str) -> bool:
+    """Whether text reads from right to left.
+
+    Most of its letters decide, and not the first, since an English sentence may start with an Arabic name.
+    """
+    if "→" in text or not _RTL_CHARACTER.search(text):
         return False
     classes = [bidirectional(character) for character in text]
     return classes.count("R") + classes.count("AL") > classes.count("L")
 
 
-def levels(text: str, leftward: bool) -> list[int]:
-    """Characters at an odd level run from right to left."""
-    if not leftward and not _LEFTWARD.search(text):
+def levels(text: str, rtl: bool) -> list[int]:
+    """Return each character's embedding level. Those at an odd level run from right to left."""
+    if not rtl and not _RTL_CHARACTER.search(text):
         return [0] * len(text)
-    base = "R" if leftward else "L"
+    base = "R" if rtl else "L"
     classes = "".join(
-        "L" if character in _SEPARATORS and not leftward else _CLASSES.get(bidirectional(character), "_")
+        "L" if character in _SEPARATORS and not rtl else _CLASSES.get(bidirectional(character), "_")
         for character in text
     )
     classes = base + _with_brackets(text, _with_numbers(base + classes)[1:], base) + base
 
-    def neutral(run: re.Match[str]) -> str:
-        before, after = classes[run.start() - 1] == "L", classes[run.end()] == "L"
-        return (base if before != after else "L" if before else "R") * len(run[0])
+    def resolve_neutrals(run: re.Match[str]) -> str:
+        """Rules N1 and N2: neutrals take the direction of their neighbours if those agree, and else the base's."""
+        before, after = ("L" if classes[index] == "L" else "R" for index in (run.start() - 1, run.end()))
+        return (before if before == after else base) * len(run[0])
 
-    return [{"L": 2 * leftward, "R": 1}.get(own, 2) for own in re.sub("_+", neutral, classes)[1:-1]]
+    level_of = {"L": 2 if rtl else 0, "R": 1, "1": 2, "2": 2}
+    return [level_of[letter] for letter in re.sub("_+", resolve_neutrals, classes)[1:-1]]
 
 
 def visual_order(run_levels: Sequence[int]) -> list[int]:
-    """The indexes of runs from left to right."""
+    """Return the indexes of runs in the order in which they are shown, from left to right."""
     order = list(range(len(run_levels)))
     for level in range(max(run_levels, default=0), 0, -1):
-        groups = groupby(order, [own >= level for own in run_levels].__getitem__)
-        order = [index for turned, group in groups for index in list(group)[:: -1 if turned else 1]]
+        groups = groupby(order, [run_level >= level for run_level in run_levels].__getitem__)
+        order = [index for is_reversed, group in groups for index in list(group)[:: -1 if is_reversed else 1]]
     return order
 
 
 def _with_numbers(classes: str) -> str:
-    """Rules W1 to W7."""
+    """Resolve numbers, their separators and combining marks, by rules W1 to W7."""
     classes = re.sub("([^m])m+", lambda run: run[1] * len(run[0]), classes)
     classes = re.sub("A[^LR]*", lambda run: run[0].replace("1", "2").replace("A", "R"), classes)
     classes = re.sub("(?<=2),(?=2)", "2", re.sub("(?<=1)[+,](?=1)", "1", classes))
@@ -70,6 +75,6 @@ def _with_brackets(text: str, classes: str, base: str) -> str:
     for start, end in sorted(pairs):
         strong = re.sub("[12]", "R", classes)
         if inside := strong[start:end].replace("_", ""):
-            own = base if base in inside else (base + strong[:start]).rstrip("_")[-1]
-            classes = classes[:start] + own + classes[start + 1 : end] + own + classes[end + 1 :]
+            direction = base if base in inside else (base + strong[:start]).rstrip("_")[-1]
+            classes = classes[:start] + direction + classes[start + 1 : end] + direction + classes[end + 1 :]
     return classes

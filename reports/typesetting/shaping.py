@@ -8,14 +8,13 @@ from typing import Any
 
 import uharfbuzz
 
-from reports.charts.lettering.fonts import Font
+from reports.typesetting.fonts import Font
 
-# What a further glyph of one character reads as when it is copied.
-_NOTHING = "\u200b"
+_ZERO_WIDTH_SPACE = "\u200b"
 
 
 @dataclass(frozen=True)
-class Shaped:
+class ShapedText:
     # Each glyph's code in the font, and its x and y.
     glyphs: list[tuple[str, float, float]]
     # The left and right edge of each character.
@@ -24,10 +23,11 @@ class Shaped:
 
 
 @lru_cache(maxsize=10_000)
-def shape(text: str, font: Font, leftward: bool) -> Shaped:
+def shape(text: str, font: Font, rtl: bool) -> ShapedText:
+    """Have HarfBuzz choose and place the glyphs for text in one font, script and direction."""
     buffer, shaper = uharfbuzz.Buffer(), _shaper(font)
     buffer.add_codepoints([ord(character) for character in text])
-    buffer.direction = "rtl" if leftward else "ltr"
+    buffer.direction = "rtl" if rtl else "ltr"
     # Otherwise the locale would choose among a letter's forms.
     buffer.language = "und"
     buffer.flags = uharfbuzz.BufferFlags.REMOVE_DEFAULT_IGNORABLES
@@ -36,27 +36,30 @@ def shape(text: str, font: Font, leftward: bool) -> Shaped:
     uharfbuzz.shape(shaper, buffer)
     starts = sorted({info.cluster for info in buffer.glyph_infos})
     ends = dict(zip(starts, [*starts[1:], len(text)], strict=False))
-    counts = Counter(info.cluster for info in buffer.glyph_infos)
-    # Readers turn right-to-left text round letter by letter, a ligature's letters too.
-    meanings = {start: _dealt(text[start:end][:: -1 if leftward else 1], counts[start]) for start, end in ends.items()}
-    glyphs, pen, em = [], 0.0, shaper.face.upem
+    glyph_counts = Counter(info.cluster for info in buffer.glyph_infos)
+    glyph_texts = {start: _text_per_glyph(text[start:end], glyph_counts[start], rtl) for start, end in ends.items()}
+    em = shaper.face.upem
+    glyphs, pen = [], 0.0
     edges: dict[int, tuple[float, float]] = {}
     for info, position in zip(buffer.glyph_infos, buffer.glyph_positions or [], strict=True):
         start = info.cluster
-        meaning = next(meanings[start])
-        glyphs.append((font.code_for(info.codepoint, meaning), pen + position.x_offset / em, position.y_offset / em))
+        code = font.code_for(info.codepoint, next(glyph_texts[start]))
+        glyphs.append((code, pen + position.x_offset / em, position.y_offset / em))
         edges[start] = (edges[start][0] if start in edges else pen, pen + position.x_advance / em)
         pen += position.x_advance / em
     extents = [(0.0, 0.0)] * len(text)
     for start, end in ends.items():
         extents[start:end] = [edges[start]] * (end - start)
-    return Shaped(glyphs, extents, pen)
+    return ShapedText(glyphs, extents, pen)
 
 
-def _dealt(characters: str, glyphs: int) -> Iterator[str]:
-    """What each glyph of a cluster reads as, so that together they read as its characters."""
-    for index in range(glyphs):
-        yield characters[index : index + 1 if index + 1 < glyphs else None] or _NOTHING
+def _text_per_glyph(cluster: str, glyphs: int, rtl: bool) -> Iterator[str]:
+    """Yield what each glyph of a cluster reads as when it is copied, so that together they read as the cluster."""
+    # PDF viewers turn right-to-left text round letter by letter, a ligature's letters too.
+    characters = cluster[::-1] if rtl else cluster
+    for index in range(glyphs - 1):
+        yield characters[index : index + 1] or _ZERO_WIDTH_SPACE
+    yield characters[glyphs - 1 :] or _ZERO_WIDTH_SPACE
 
 
 @cache

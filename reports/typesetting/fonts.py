@@ -18,7 +18,7 @@ _PRIVATE_CODES = 0xF0000
 
 
 class Font(TTFont):
-    """reportlab reaches glyphs only by code point, so each shaped glyph is lent a private one."""
+    """A font that can paint shaped glyphs. reportlab reaches glyphs only by code point, so each gets a private one."""
 
     def __init__(self, name: str, data: bytes) -> None:
         super().__init__(name, io.BytesIO(data))
@@ -32,19 +32,20 @@ class Font(TTFont):
         self._codes: dict[tuple[int, str], int] = {}
         pdfmetrics.registerFont(self)
 
-    def code_for(self, glyph: int, meaning: str) -> str:
-        code = self._codes.setdefault((glyph, meaning), _PRIVATE_CODES + len(self._codes))
+    def code_for(self, glyph: int, text: str) -> str:
+        """Return the private character that paints this glyph, and that reads as `text` when it is copied."""
+        code = self._codes.setdefault((glyph, text), _PRIVATE_CODES + len(self._codes))
         self._tables.charToGlyph[code] = glyph
         self._tables.charWidths[code] = 1000 * self._tables.hmetrics[glyph][0] / self._tables.unitsPerEm
         return chr(code)
 
     def addObjects(self, doc: Any) -> None:  # noqa: N802 (reportlab's name)
-        """Tells readers what private codes stand for, so that shaped text can be searched and copied."""
-        meanings = {code: meaning for (_, meaning), code in self._codes.items()}
+        """Tell PDF viewers what the private codes stand for, so that shaped text can be searched and copied."""
+        text_of = {code: text for (_, text), code in self._codes.items()}
 
         def as_utf16(entry: re.Match[str]) -> str:
             code = int(entry[1], 16)
-            return f"<{meanings.get(code, chr(code)).encode('utf-16-be').hex()}>"
+            return f"<{text_of.get(code, chr(code)).encode('utf-16-be').hex()}>"
 
         earlier = set(doc.idToObject)
         super().addObjects(doc)
@@ -54,28 +55,28 @@ class Font(TTFont):
 
 
 def main_font(bold: bool) -> Font:
-    return _bundled("figbo" if bold else "figo")
+    return _bundled_font("figbo" if bold else "figo")
 
 
 def font_with(text: str, bold: bool) -> Font | None:
-    """The first font that has every character."""
+    """Return the first font that has every character of the text."""
     needed = set(re.sub(f"[{INVISIBLE}]", "", text))
     return next((font for font in _fonts(bold) if all(character in font.widths for character in needed)), None)
 
 
 def _fonts(bold: bool) -> Iterator[Font]:
     yield main_font(bold)
-    yield _bundled("notosbo" if bold else "notos")
+    yield _bundled_font("notosbo" if bold else "notos")
     if find_spec("weblate_fonts"):
         for region in ("SC", "", "KR", "TC", "JP"):
-            yield _extra(f"KurintoSans{region}-{'Bd' if bold else 'Rg'}")
+            yield _cjk_font(f"KurintoSans{region}-{'Bd' if bold else 'Rg'}")
 
 
 @cache
-def _bundled(name: str) -> Font:
+def _bundled_font(name: str) -> Font:
     return Font(name, pymupdf_fonts.myfont(name))
 
 
 @cache
-def _extra(name: str) -> Font:
+def _cjk_font(name: str) -> Font:
     return Font(name, (files("weblate_fonts") / f"static/weblate_fonts/kurinto/ttf/{name}.ttf").read_bytes())
