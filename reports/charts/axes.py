@@ -1,11 +1,12 @@
-"""Scales with round ticks."""
+"""Scales with round ticks, and the margins of charts that give each coder a lane."""
 
 import math
 from collections.abc import Callable, Sequence
 
-from reports.charts.drawing import Drawing
+from reports.charts.drawing import FONT_SIZE, Drawing
 from reports.charts.style import INK, WIDTH
 from reports.document import Mark, Point
+from reports.typesetting import TextRuler
 
 
 def round_step(span: float, most: int) -> float:
@@ -35,6 +36,12 @@ class Axis:
         values = [index * self._step for index in range(self._first, self._last + 1)]
         decimals = 1 if self._step < 1 else 0
         return [(self(value), f"{value:,.{decimals}f}".replace("-", "−")) for value in values]
+
+
+def lane_names(names: Sequence[str], ruler: TextRuler) -> tuple[float, list[str]]:
+    """Return the width of the margin for the names of lanes, and the names shortened to fit it."""
+    margin = min(max((ruler.width(name, FONT_SIZE) for name in names), default=0) + 8, 0.2 * WIDTH)
+    return margin, ruler.shorten_distinctly(names, FONT_SIZE, margin - 6)
 
 
 def draw_ticks(drawing: Drawing, start: float, end: float, unit: str, x: Callable[[float], float], y: float) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from dataclasses import dataclass
 from itertools import product
 
 from reports.charts.drawing import FONT_SIZE, Drawing
@@ -20,48 +21,68 @@ def fill_of(cell: Cell) -> str:
     return tint(TONES[cell.tone], 0.04 + 0.56 * min(max(cell.shade, 0), 1))
 
 
-def matrix(chart: Matrix, ruler: TextRuler) -> list[Drawing]:
-    if not chart.rows or not chart.columns:
-        return []
-    cells = [cell for row in chart.cells for cell in row if cell]
+@dataclass(frozen=True)
+class _Layout:
+    """The sizes that all tiles of a matrix share, in points."""
+
+    left: float
+    header: float
+    slanted: bool
+    cell_width: float
+    cell_height: float
+    font_size: float
+    column_parts: list[range]
+
+
+def _layout(chart: Matrix, cells: list[Cell], ruler: TextRuler) -> _Layout:
     cell_ems = max([0.1, *(ruler.width(text, 1) for text in {cell.text for cell in cells})])
     left = min(max(ruler.width(name, FONT_SIZE) for name in chart.rows) + 8, 0.3 * WIDTH)
     widest_name = max(ruler.width(name, FONT_SIZE) for name in chart.columns)
     narrowest = min(max(_NARROWEST, cell_ems * _SMALLEST_SIZE + _PADDING), _WIDEST)
-    width = min(_WIDEST, (WIDTH - left) / len(chart.columns))
-    slanted = width < narrowest or widest_name > width - 3
+    width_if_uncut = min(_WIDEST, (WIDTH - left) / len(chart.columns))
+    slanted = width_if_uncut < narrowest or widest_name > width_if_uncut - 3
     header = min(widest_name, _LONGEST_NAME) * math.sqrt(0.5) + 10 if slanted else 14.0
     # Slanted names reach out to the right of their columns.
     room = WIDTH - left - (header - 10 if slanted else 0)
     column_parts = even_parts(len(chart.columns), int(room / narrowest + 1e-9))
     width = min(_WIDEST, room / max(map(len, column_parts)))
-    height = min(17.0, width)
-    size = max(_SMALLEST_SIZE, min(FONT_SIZE, (width - _PADDING) / cell_ems))
-    columns = ruler.shorten_distinctly(chart.columns, FONT_SIZE, _LONGEST_NAME)
-    rows = ruler.shorten_distinctly(chart.rows, FONT_SIZE, left - 6)
+    font_size = max(_SMALLEST_SIZE, min(FONT_SIZE, (width - _PADDING) / cell_ems))
+    return _Layout(left, header, slanted, width, min(17.0, width), font_size, column_parts)
+
+
+def matrix(chart: Matrix, ruler: TextRuler) -> list[Drawing]:
+    """Return a drawing for each tile that has any cell."""
+    if not chart.rows or not chart.columns:
+        return []
+    cells = [cell for row in chart.cells for cell in row if cell]
+    layout = _layout(chart, cells, ruler)
+    left, width, height = layout.left, layout.cell_width, layout.cell_height
+    column_names = ruler.shorten_distinctly(chart.columns, FONT_SIZE, _LONGEST_NAME)
+    row_names = ruler.shorten_distinctly(chart.rows, FONT_SIZE, left - 6)
     # Tints look alike in grey, so cells of any other tone than the usual one get an outline.
     tones = Counter(cell.tone for cell in cells)
     usual_tone = "bad" if "bad" in tones else max(tones, key=tones.__getitem__, default=None)
 
-    def tile(tile_rows: range, tile_columns: range) -> Drawing:
-        top = height * len(tile_rows)
-        drawing = Drawing(top + header, ruler)
-        for offset, column in enumerate(tile_columns):
-            if slanted:
-                drawing.slanted(left + width * (offset + 0.5), top + 3, columns[column])
+    def tile(rows: range, columns: range) -> Drawing:
+        top = height * len(rows)
+        drawing = Drawing(top + layout.header, ruler)
+        for offset, column in enumerate(columns):
+            if layout.slanted:
+                drawing.slanted(left + width * (offset + 0.5), top + 3, column_names[column])
             else:
-                drawing.text(left + width * (offset + 0.5), top + 7, columns[column], colour=INK)
-        for line, row in enumerate(tile_rows):
+                drawing.text(left + width * (offset + 0.5), top + 7, column_names[column], colour=INK)
+        for line, row in enumerate(rows):
             floor = top - height * (line + 1)
-            drawing.text(left - 5, floor + height / 2, rows[row], "end", INK)
-            for offset, column in enumerate(tile_columns):
+            middle = floor + height / 2
+            drawing.text(left - 5, middle, row_names[row], "end", INK)
+            for offset, column in enumerate(columns):
                 if cell := chart.cells[row][column]:
                     x = left + width * offset
                     outline = None if cell.tone == usual_tone else INK
                     drawing.box(x + 0.5, floor + 0.5, width - 1, height - 1, fill_of(cell), outline)
-                    drawing.text(x + width / 2, floor + height / 2, cell.text, "middle", INK, size, width - 1)
+                    drawing.text(x + width / 2, middle, cell.text, colour=INK, size=layout.font_size, room=width - 1)
         return drawing
 
-    tiles = list(product(even_parts(len(rows), int((TALLEST - header) / height)), column_parts))
+    tiles = list(product(even_parts(len(chart.rows), int((TALLEST - layout.header) / height)), layout.column_parts))
     with_cells = [ranges for ranges in tiles if any(chart.cells[row][column] for row, column in product(*ranges))]
     return [tile(*ranges) for ranges in with_cells or tiles[:1]]

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from reports.charts.axes import draw_ticks
-from reports.charts.drawing import FONT_SIZE, SMALL_FONT, Drawing, TextShape
+from reports.charts.axes import draw_ticks, lane_names
+from reports.charts.drawing import SMALL_FONT, Drawing, TextShape
 from reports.charts.parts import parts_that_fit
 from reports.charts.style import INK, QUIET, TALLEST, TONES, WIDTH, tint
 from reports.document import Marking, Passage
@@ -31,8 +31,7 @@ class _PlacedSpan:
 
 def passage(chart: Passage, ruler: TextRuler) -> list[Drawing]:
     """Return a drawing for each line of text and each pageful of lanes."""
-    left = min(max((ruler.width(name, FONT_SIZE) for name, _ in chart.lanes), default=0) + 8, 0.2 * WIDTH)
-    names = ruler.shorten_distinctly([name for name, _ in chart.lanes], FONT_SIZE, left - 6)
+    left, names = lane_names([name for name, _ in chart.lanes], ruler)
 
     def x(position: float) -> float:
         position = min(max(position, chart.start), chart.end)

@@ -41,13 +41,13 @@ def bars(chart: Bars, ruler: TextRuler) -> list[Drawing]:
         drawing.line((left, level), (WIDTH, level))
         drawing.text(left - 5, level, f"{index * step:,.0f}", "end")
     width = min(44.0, (WIDTH - left) / len(chart.bars))
-    every = math.ceil(min(max(ruler.width(name, FONT_SIZE) for name, _ in chart.bars) + 4, 80) / width)
-    names = ruler.shorten_distinctly([name for name, _ in chart.bars], FONT_SIZE, every * width - 4)
+    name_every = math.ceil(min(max(ruler.width(name, FONT_SIZE) for name, _ in chart.bars) + 4, 80) / width)
+    names = ruler.shorten_distinctly([name for name, _ in chart.bars], FONT_SIZE, name_every * width - 4)
     gap = min(1.0, width / 6)
     for index, (name, (_, count)) in enumerate(zip(names, chart.bars, strict=True)):
         height, middle = (top - bottom) * count / (steps * step), left + width * (index + 0.5)
         drawing.box(left + width * index + gap, bottom, width - 2 * gap, height, tint(ACCENT, 0.6))
-        if index % every == 0 and middle + ruler.width(name, FONT_SIZE) / 2 <= WIDTH:
+        if index % name_every == 0 and middle + ruler.width(name, FONT_SIZE) / 2 <= WIDTH:
             drawing.text(middle, bottom - 10, name, colour=INK)
     drawing.text((left + WIDTH) / 2, 7, chart.x_title)
     drawing.y_title(bottom, top, chart.y_title)
@@ -61,9 +61,9 @@ def curves(chart: Curves, ruler: TextRuler) -> list[Drawing]:
     columns = 2 if len(chart.plots) == 4 else min(len(chart.plots), _MOST_COLUMNS)
     height = 140.0 if columns == _MOST_COLUMNS else 160.0
     largest_x = max((x for plot in chart.plots for line in plot.lines.values() for x, _ in line), default=0.5)
-    keys = even_parts(len(names) + len(marks), _MOST_KEYS)
+    long_key_parts = even_parts(len(names) + len(marks), _MOST_KEYS)
     # A short key goes under every drawing of plots, and a long one follows them.
-    short_key = keys.pop() if len(names) + len(marks) in range(1, 31) else range(0)
+    short_key = long_key_parts.pop() if len(names) + len(marks) in range(1, 31) else range(0)
     drawings = []
     for start in range(0, len(chart.plots), _MOST_PLOTS):
         plots = chart.plots[start : start + _MOST_PLOTS]
@@ -77,7 +77,7 @@ def curves(chart: Curves, ruler: TextRuler) -> list[Drawing]:
         drawing.text(WIDTH / 2, key_height + 6, chart.x_title)
         _draw_key(drawing, short_key, names, marks)
         drawings.append(drawing)
-    for part in keys:
+    for part in long_key_parts:
         drawings.append(Drawing(_key_height(part), ruler))
         _draw_key(drawings[-1], part, names, marks)
     return drawings

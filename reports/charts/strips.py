@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from itertools import accumulate
 
-from reports.charts.axes import draw_ticks
+from reports.charts.axes import draw_ticks, lane_names
 from reports.charts.drawing import FONT_SIZE, SMALL_FONT, Drawing
 from reports.charts.parts import even_parts, parts_that_fit
 from reports.charts.style import ACCENT, INK, WIDTH, tint
@@ -20,14 +20,15 @@ Scale = Callable[[float], float]
 
 def strip(chart: Strip, ruler: TextRuler) -> list[Drawing]:
     """Return a drawing for each line of words and each pageful of lanes."""
-    left = min(max((ruler.width(name, FONT_SIZE) for name, _ in chart.lanes), default=0) + 8, 0.2 * WIDTH)
-    names = ruler.shorten_distinctly([name for name, _ in chart.lanes], FONT_SIZE, left - 6)
+    left, names = lane_names([name for name, _ in chart.lanes], ruler)
     room = WIDTH - left - 1
     rtl = is_rtl(" ".join(chart.words))
     word_widths = [min(ruler.width(word, FONT_SIZE), _WIDEST_WORD) + _WORD_GAP for word in chart.words]
+    # The type shrinks only if that gets all the words on one line.
     size = min(FONT_SIZE, FONT_SIZE * room / max(sum(word_widths), 1))
     size = size if size >= SMALL_FONT else FONT_SIZE
     drawings: list[Drawing] = []
+    # Each line is a range of words. A strip without words has one empty line, and gets an axis.
     for line in parts_that_fit(word_widths, room * FONT_SIZE / size):
         start, end = (chart.start + line.start, chart.start + line.stop) if line else (chart.start, chart.end)
         # The last of several lines is not stretched.

@@ -85,11 +85,11 @@ def _draw_points(drawing: Drawing, placed: Sequence[tuple[float, Point]], y: Axi
         if has_value and len(path) > 1:
             drawing.shapes.append(Polyline(path, ACCENT, 1.4))
     names = [point.name for _, point in placed]
-    every = math.ceil(min(max(drawing.ruler.width(name, FONT_SIZE) for name in names) + 6, 70) / step)
-    names = drawing.ruler.shorten_distinctly(names, FONT_SIZE, every * step - 4)
+    name_every = math.ceil(min(max(drawing.ruler.width(name, FONT_SIZE) for name in names) + 6, 70) / step)
+    names = drawing.ruler.shorten_distinctly(names, FONT_SIZE, name_every * step - 4)
     for index, (x, point) in enumerate(placed):
         if point.value is not None:
             drawing.dot(x, y(point.value), point.hollow)
         # Counted from the end, so that the latest point always has its name.
-        if (len(placed) - 1 - index) % every == 0:
+        if (len(placed) - 1 - index) % name_every == 0:
             drawing.text(x, bottom - 10, names[index], colour=INK)

@@ -24,6 +24,7 @@ from reports.pdf.flowables import (
 from reports.pdf.tables import table
 from reports.typesetting import TextRuler, on_one_line
 
+# Font sizes.
 _BODY, _SMALL = 9.5, 8.5
 _PAGE_NUMBER_WIDTH = 40.0
 _CONTENTS_ROW = 12.5
@@ -48,8 +49,8 @@ def block_flowables(blocks: Sequence[Block], ruler: TextRuler) -> list[Flowable]
     targets = headings_by_key(blocks)
     for index, block in enumerate(blocks):
         laid_out = _lay_out(blocks, index, targets, ruler)
-        follows = next((later for later in blocks[index + 1 :] if not isinstance(later, Text)), None)
-        introduces = isinstance(block, Text) and not isinstance(follows, Heading | PageBreak | None)
+        next_not_text = next((later for later in blocks[index + 1 :] if not isinstance(later, Text)), None)
+        introduces = isinstance(block, Text) and not isinstance(next_not_text, Heading | PageBreak | None)
         if _is_footnote(blocks, index) and flowables:
             flowables[-1].keep_with_next = True
         elif isinstance(block, Heading) or introduces:
@@ -97,15 +98,14 @@ def _lay_out(
 
 def _card(card: Card, ruler: TextRuler) -> list[Flowable]:
     verdict_width = min(ruler.width(card.verdict, 10, bold=True), 0.45 * WIDTH)
-    texts = wrap_column(card.title, 8, WIDTH - verdict_width - 32, TextStyle(11.5, True, WHITE), ruler)
-    texts += wrap_column(
-        card.verdict, WIDTH - 8 - verdict_width, verdict_width, TextStyle(10, True, WHITE, "end"), ruler
-    )
-    flowables = row_of(texts, ruler, 5, TONES[card.tone])
+    texts = wrap_column(card.title, 8, WIDTH - verdict_width - 32, TextStyle(11.5, bold=True, colour=WHITE), ruler)
+    verdict_style = TextStyle(10, bold=True, colour=WHITE, anchor="end")
+    texts += wrap_column(card.verdict, WIDTH - 8 - verdict_width, verdict_width, verdict_style, ruler)
+    flowables = row_of(texts, ruler, padding=5, fill=TONES[card.tone])
     for question, answer in card.answers:
         texts = wrap_column(question, 8, 90, TextStyle(_BODY, bold=True), ruler)
         texts += wrap_column(answer, 108, WIDTH - 116, TextStyle(_BODY), ruler)
-        flowables += with_spacing(row_of(texts, ruler, 5, PANEL), 0, 1)
+        flowables += with_spacing(row_of(texts, ruler, padding=5, fill=PANEL), 0, 1)
     return keep_together(flowables)
 
 
@@ -118,18 +118,16 @@ def _links(block: Links, targets: Mapping[str | None, int], ruler: TextRuler) ->
             rows = with_spacing(row_of(_to_do(number, link, ruler), ruler, padding, tint(ACCENT, 0.09)), 0, 1.5)
         else:
             texts = wrap_column(link.lead, 0, lead_width, TextStyle(size, bold=True), ruler)
-            texts += wrap_column(
-                link.text, lead_width + 10, WIDTH - lead_width - 10 - _PAGE_NUMBER_WIDTH, TextStyle(size), ruler
-            )
+            room = WIDTH - lead_width - 10 - _PAGE_NUMBER_WIDTH
+            texts += wrap_column(link.text, lead_width + 10, room, TextStyle(size), ruler)
             rows = row_of(texts, ruler, padding)
             rows[-1].drawing.line((0, 0), (WIDTH, 0), RULE, 0.3)
         if link.key in targets:
             top = rows[0].drawing.height
             right = WIDTH - 6 if block.numbered else WIDTH
             y = top - padding - 0.675 * size
-            rows[0].page_links.append(
-                PageLink(targets[link.key], right - _PAGE_NUMBER_WIDTH, 0, right, top, y, size, "p. ")
-            )
+            page_link = PageLink(targets[link.key], right - _PAGE_NUMBER_WIDTH, 0, right, top, y, size, prefix="p. ")
+            rows[0].page_links.append(page_link)
         flowables += rows
     if len(flowables) > 1:
         flowables[0].keep_with_next = True
@@ -143,7 +141,7 @@ def _to_do(number: int, link: Link, ruler: TextRuler) -> list[PlacedText]:
     last = lead[-1]
     indent = room if last.style.anchor == "end" else ruler.width(last.text and last.text + " ", _BODY, bold=True)
     text = wrap_column(link.text, left, room, TextStyle(_BODY), ruler, indent)
-    numeral = PlacedText(0, left - 9, str(number), TextStyle(_BODY, True, ACCENT, "end"))
+    numeral = PlacedText(0, left - 9, str(number), TextStyle(_BODY, bold=True, colour=ACCENT, anchor="end"))
     return [numeral, *lead, *(replace(placed, line=placed.line + last.line) for placed in text)]
 
 
@@ -160,7 +158,8 @@ def _contents(entries: Sequence[tuple[int, Heading]], ruler: TextRuler) -> list[
             y = floor + _CONTENTS_ROW / 2
             bold = heading.level == 1
             indent = 0 if bold else 10
-            flowable.drawing.text(left + indent, y, heading.text, "start", INK, _SMALL, width - indent - 24, bold)
+            room = width - indent - 24
+            flowable.drawing.text(left + indent, y, heading.text, "start", INK, _SMALL, room, bold)
             flowable.drawing.line((left + indent, floor), (left + width, floor), RULE, 0.3)
             flowable.page_links.append(PageLink(index, left, floor, left + width, floor + _CONTENTS_ROW, y, _SMALL))
         flowables.append(flowable)

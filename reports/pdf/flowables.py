@@ -1,7 +1,7 @@
 """Flowables, the page-wide slices that are stacked into pages, and the wrapping of text into them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 
 from reports.charts.drawing import Anchor, Drawing
 from reports.charts.parts import even_parts
@@ -48,6 +48,7 @@ class Flowable:
 @dataclass(frozen=True)
 class TextStyle:
     size: float
+    _: KW_ONLY
     bold: bool = False
     colour: str = INK
     anchor: Anchor = "start"
@@ -73,7 +74,7 @@ def wrap_column(
         rtl = is_rtl(paragraph)
         paragraph = on_one_line(paragraph)
         at_right = style.anchor == "end" or (rtl and ruler.width(paragraph, style.size, style.bold) > room / 2)
-        aligned = TextStyle(style.size, style.bold, style.colour, "end") if at_right else style
+        aligned = replace(style, anchor="end") if at_right and style.anchor != "end" else style
         for line in ruler.wrap(paragraph, style.size, room, style.bold, indent):
             lines.append(PlacedText(len(lines), left + (room if at_right else indent), line.rstrip(" "), aligned, rtl))
             indent = 0.0

@@ -62,9 +62,7 @@ def _column_widths(needs: Sequence[_ColumnNeeds], room: float) -> list[float]:
     """Share out the room, to cells before headers. Narrow columns get all they need, and wide ones split the rest."""
     widths = [need.least for need in needs]
     for wanted in ([need.cells for need in needs], [need.with_header for need in needs]):
-        shortfalls = sorted(
-            (want - width, index) for index, (want, width) in enumerate(zip(wanted, widths, strict=True))
-        )
+        shortfalls = sorted((wanted[index] - width, index) for index, width in enumerate(widths))
         for served, (shortfall, index) in enumerate(shortfalls):
             widths[index] += min(shortfall, (room - sum(widths)) / (len(needs) - served))
     spare = (room - sum(widths)) / len(needs)
@@ -79,7 +77,7 @@ def _lay_out_columns(
     def lay_out_row(cells: Sequence[str], bold: bool) -> list[Flowable]:
         texts = []
         for index, left, width in zip(columns, lefts, widths, strict=False):
-            style = TextStyle(size, bold, anchor="end" if block.align[index] == "r" else "start")
+            style = TextStyle(size, bold=bold, anchor="end" if block.align[index] == "r" else "start")
             texts += wrap_column(cells[index], left, width, style, ruler)
         flowables = row_of(texts, ruler, padding=2)
         flowables[-1].drawing.line((0, 0), (WIDTH, 0), INK if bold else RULE, 0.7 if bold else 0.3)

@@ -89,9 +89,8 @@ def _styled_graphemes(text: str, bold: bool, rtl: bool) -> Iterator[tuple[_RunSt
         for grapheme in graphemes(word):
             font = word_font or font_with(grapheme, bold)
             for piece in [grapheme] if font else grapheme:
-                needs_shaping = (
-                    levels[start] % 2 or _is_mark(piece[-1]) or len(piece) > 1 or _NEEDS_SHAPING.match(piece)
-                )
+                is_rtl = levels[start] % 2 == 1
+                needs_shaping = is_rtl or len(piece) > 1 or _is_mark(piece) or _NEEDS_SHAPING.match(piece)
                 script = unicodedata.name(piece[0], "UNNAMED").split()[0] if needs_shaping else ""
                 yield _RunStyle(levels[start], font or font_with(piece, bold), script), piece
                 start += len(piece)

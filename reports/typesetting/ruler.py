@@ -15,6 +15,7 @@ _CJK = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
 _OPENING, _CLOSING = "（「『【《〈“‘(", "、。，．：；！？）」』】》〉”’ー々,.;:)"
 # Chinese and Japanese break between any two characters, but not inside their punctuation.
 _WORD = re.compile(f"[{_OPENING}]*[{_CJK}][{_CLOSING}\u3099\u309a\ufe00-\ufe0f]* *|[^ {_CJK}]+ *| +")
+# In graphemes. No line holds more, so longer text need not be measured.
 _LONGEST_LINE = 400
 
 
