@@ -1,23 +1,16 @@
 """Annotation agreement for campaign managers. The names in `__all__` are the whole public API."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from agree.core.errors import AgreeError
 from agree.version import VERSION
 
 if TYPE_CHECKING:
-    from agree.api.functions import (
-        Campaign,
-        calibrate,
-        coders,
-        compare,
-        disagreements,
-        evald,
-        plan,
-        read,
-        report,
-        score,
-    )
+    from agree.api.campaigns import Campaign
+    from agree.api.functions import calibrate, coders, compare, demo, disagreements, evald, plan, read, report, score
+    from agree.api.showing import show
+    from agree.core.receipts import Exported, Imported, Revision, Status, Undone
     from agree.core.results import Result, Results
     from agree.core.study import Study
 
@@ -25,29 +18,43 @@ __version__ = VERSION
 __all__ = [
     "AgreeError",
     "Campaign",
+    "Exported",
+    "Imported",
     "Result",
     "Results",
+    "Revision",
+    "Status",
     "Study",
+    "Undone",
     "calibrate",
     "coders",
     "compare",
+    "demo",
     "disagreements",
     "evald",
     "plan",
     "read",
     "report",
     "score",
+    "show",
 ]
+# Where the public names are defined. Each module is imported when it is first needed, so that `agree --help` loads no
+# data library.
+_MODULES = ("core.receipts", "core.results", "core.study", "api.showing", "api.campaigns", "api.functions")
 
 
-def __getattr__(name: str) -> object:
-    # Handed on lazily, so that `agree --help` loads no data library.
-    if name not in __all__:
-        raise AttributeError(f"module 'agree' has no attribute {name!r}")
-    from agree.api import functions
-    from agree.core import results
+def _public(name: str) -> object:
+    if name in __all__:
+        for path in _MODULES:
+            module = import_module(f"agree.{path}")
+            if hasattr(module, name):
+                return getattr(module, name)
+    raise AttributeError(f"module 'agree' has no attribute {name!r}")
 
-    return getattr(results if name == "Result" else functions, name)
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+    __getattr__ = _public
 
 
 def __dir__() -> list[str]:

@@ -9,7 +9,7 @@ import pytest
 import typer
 
 from agree.cli import app
-from agree.core import settings
+from agree.options.loading import load
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,7 +29,7 @@ def test_examples_run(page, run, write):
         elif language == "python":
             exec(code, {})
         elif language == "toml":
-            assert settings.load({}, Path(write("example.toml", code))).questions
+            assert load({}, Path(write("example.toml", code))).questions
         else:
             with closing(sqlite3.connect("agree-demo/agree.db")) as connection:
                 assert connection.execute(code).fetchall()

@@ -7,6 +7,7 @@ import csv
 import datetime as dt
 import io
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,22 @@ from agree.core.errors import AgreeError
 from agree.core.text import listing
 from agree.reading.files import read_files
 
+
+class _Topic(NamedTuple):
+    share: float
+    error_rate: float
+    mistaken_for: str
+    wordings: tuple[str, ...]
+
+
+class _Version(NamedTuple):
+    """A guideline version, with the topics whose rules it rewrites and the share of their errors that remains."""
+
+    first_week: int
+    rewritten: tuple[str, ...]
+    errors_left: float
+
+
 TITLE = "Simulated campaign: topics of customer messages"
 _FIRST_MONDAY = dt.date(2026, 3, 2)
 _ITEMS_A_WEEK = 500
@@ -30,22 +47,22 @@ _DIFFICULTY = (1.15, 1.05, 0.98, 0.93, 0.89, 0.86)
 # How error-prone each coder is.
 _CODERS = {"coder-a": 0.85, "coder-b": 0.95, "coder-c": 1.0, "coder-d": 1.05, "coder-e": 1.0}
 # One coder files many messages on delivery and accounts under another topic.
-_ODD_CODER, _HABIT, _HABIT_RATE = "coder-e", {"delivery": "other", "account": "other"}, 0.4
-# Each guideline version's first week, the topics whose rules it rewrites, and what is left of their errors.
-_VERSIONS = {"v1": (0, (), 1.0), "v2": (2, ("account",), 1.0), "v3": (4, ("billing", "refund"), 0.12)}
+_ODD_CODER = "coder-e"
+_HABIT = {"delivery": "other", "account": "other"}
+_HABIT_RATE = 0.4
+_VERSIONS = {"v1": _Version(0, (), 1.0), "v2": _Version(2, ("account",), 1.0), "v3": _Version(4, ("billing", "refund"), 0.12)}
 _RULES = {
     "account": "Logins, passwords and addresses are account matters.",
     "billing": "It is billing until the customer asks for money back.",
     "refund": "Any request for money back is a refund, whatever led to it.",
 }
-# Each topic's share, its error rate, the topic it is mistaken for, and what its messages say.
 _TOPICS = {
-    "delivery": (0.28, 0.07, "complaint", ("Where is my {}?", "The {} was due on Friday.")),
-    "billing": (0.22, 0.26, "refund", ("I was charged twice for the {}.", "Please resend the invoice for the {}.")),
-    "refund": (0.16, 0.34, "billing", ("I want my money back for the {}.", "I returned the {}; when am I paid?")),
-    "account": (0.14, 0.1, "other", ("I can't log in to register the {}.", "Change the address for my {}.")),
-    "complaint": (0.12, 0.24, "delivery", ("The {} came late and scratched.", "Nobody answers me about the {}.")),
-    "other": (0.08, 0.16, "complaint", ("Does the {} come in green?", "Thanks for the {}!")),
+    "delivery": _Topic(0.28, 0.07, "complaint", ("Where is my {}?", "The {} was due on Friday.")),
+    "billing": _Topic(0.22, 0.26, "refund", ("I was charged twice for the {}.", "Please resend the invoice for the {}.")),
+    "refund": _Topic(0.16, 0.34, "billing", ("I want my money back for the {}.", "I returned the {}; when am I paid?")),
+    "account": _Topic(0.14, 0.1, "other", ("I can't log in to register the {}.", "Change the address for my {}.")),
+    "complaint": _Topic(0.12, 0.24, "delivery", ("The {} came late and scratched.", "Nobody answers me about the {}.")),
+    "other": _Topic(0.08, 0.16, "complaint", ("Does the {} come in green?", "Thanks for the {}!")),
 }
 _PRODUCTS = ("kettle", "lamp", "desk", "crêpe pan", "rucksack", "blender", "bookshelf", "headset")
 _SETTINGS = f"""\
@@ -63,6 +80,22 @@ def make_demo(path: Path, seed: int) -> Folder:
     """Write the coders' files under `input`, and import them as any others."""
     # Simulated labels must never land in a team's database, whatever the environment says.
     folder = Folder(path, local=True)
+    _claim(folder)
+    rng = np.random.default_rng(seed)
+    for week in range(len(_DIFFICULTY)):
+        for coder, rows in _simulate_week(week, rng).items():
+            table = io.StringIO()
+            csv.writer(table).writerows([("id", "text", "topic", "annotated_at"), *rows])
+            outputs.write(path / "input" / f"week {week + 1}" / f"{coder}.csv", table.getvalue().encode("utf-8-sig"))
+    settings = folder.settings({})
+    import_contents(folder, read_files([path / "input"], settings), Request(settings, settings))
+    _add_guidelines(folder)
+    return folder
+
+
+def _claim(folder: Folder) -> None:
+    """Write the demo's settings. A folder that holds anything but an earlier demo is refused."""
+    path = folder.path
     if folder.settings_file.exists() or folder.exists():
         if folder.own_settings().title != TITLE:
             raise AgreeError(f"{path} holds another campaign. Name a new folder for the demo.")
@@ -72,53 +105,48 @@ def make_demo(path: Path, seed: int) -> Folder:
         )
     else:
         outputs.write(folder.settings_file, _SETTINGS.encode())
-    rng = np.random.default_rng(seed)
-    for week, difficulty in enumerate(_DIFFICULTY):
-        for coder, rows in _simulate_week(week, difficulty, rng).items():
-            table = io.StringIO()
-            csv.writer(table).writerows([("id", "text", "topic", "annotated_at"), *rows])
-            outputs.write(path / "input" / f"week {week + 1}" / f"{coder}.csv", table.getvalue().encode("utf-8-sig"))
-    settings = folder.settings({})
-    import_contents(folder, read_files([path / "input"], settings), Request(settings, settings))
+
+
+def _add_guidelines(folder: Folder) -> None:
     rewritten: list[str] = []
-    for name, (first_week, topics, _) in _VERSIONS.items():
-        rewritten += topics
-        outputs.write(file := path / "guidelines" / f"{name}.md", _guideline(rewritten).encode())
-        day, note = (
-            _FIRST_MONDAY + dt.timedelta(weeks=first_week),
-            f"New rules for {listing(topics)}." if topics else None,
-        )
+    for name, version in _VERSIONS.items():
+        rewritten += version.rewritten
+        file = folder.path / "guidelines" / f"{name}.md"
+        outputs.write(file, _guideline(rewritten).encode())
+        day = _FIRST_MONDAY + dt.timedelta(weeks=version.first_week)
+        note = f"New rules for {listing(version.rewritten)}." if version.rewritten else None
         add_guideline(folder, name, file, day, note, LabelRequest((), (), (), ()))
-        for week in range(first_week, len(_DIFFICULTY)):
+        for week in range(version.first_week, len(_DIFFICULTY)):
             set_round(folder, f"week {week + 1}", None, name, None)
-    return folder
 
 
 def _guideline(rewritten: list[str]) -> str:
-    sections = [
-        f"## {topic}\n\nFor example: “{own[3][0].format('lamp')}”"
-        + (f"\n\n{_RULES[topic]}" if topic in rewritten else "")
-        for topic, own in _TOPICS.items()
-    ]
-    return "\n\n".join(["# A simulated guideline", "Give each message one topic.", *sections]) + "\n"
+    paragraphs = ["# A simulated guideline", "Give each message one topic."]
+    for name, topic in _TOPICS.items():
+        paragraphs += [f"## {name}", f"For example: “{topic.wordings[0].format('lamp')}”"]
+        if name in rewritten:
+            paragraphs.append(_RULES[name])
+    return "\n\n".join(paragraphs) + "\n"
 
 
-def _simulate_week(week: int, difficulty: float, rng: np.random.Generator) -> dict[str, list[tuple[str, ...]]]:
-    """Three of the five coders get each message. Some messages are hard for all of them."""
-    topics = list(_TOPICS)
+def _simulate_week(week: int, rng: np.random.Generator) -> dict[str, list[tuple[str, ...]]]:
+    """Return the rows of each coder's file. Three of the five get each message, and some are hard for all of them."""
+    names = list(_TOPICS)
     monday = dt.datetime.combine(_FIRST_MONDAY + dt.timedelta(weeks=week), dt.time(9))
-    files: dict[str, list[tuple[str, ...]]] = {name: [] for name in (*_CODERS, "gold")}
-    for number, truth in enumerate(rng.choice(topics, _ITEMS_A_WEEK, p=[own[0] for own in _TOPICS.values()])):
-        _, error_rate, rival, wordings = _TOPICS[truth]
-        item = (f"m{week * _ITEMS_A_WEEK + number + 1:04}", str(rng.choice(wordings)).format(rng.choice(_PRODUCTS)))
+    files: dict[str, list[tuple[str, ...]]] = {coder: [] for coder in (*_CODERS, "gold")}
+    for number, truth in enumerate(rng.choice(names, _ITEMS_A_WEEK, p=[topic.share for topic in _TOPICS.values()])):
+        topic = _TOPICS[truth]
+        text = str(rng.choice(topic.wordings)).format(rng.choice(_PRODUCTS))
+        item = (f"m{week * _ITEMS_A_WEEK + number + 1:04}", text)
         hardness = rng.gamma(2, 0.5)
-        for first_week, rewritten, left in _VERSIONS.values():
-            hardness *= left if week >= first_week and truth in rewritten else 1
+        for version in _VERSIONS.values():
+            if week >= version.first_week and truth in version.rewritten:
+                hardness *= version.errors_left
         day = monday + dt.timedelta(days=5 * number // _ITEMS_A_WEEK)
         for coder in rng.choice(list(_CODERS), 3, replace=False):
             answer = truth
-            if rng.random() < error_rate * difficulty * hardness * _CODERS[coder]:
-                answer = rival if rng.random() < 0.7 else rng.choice([t for t in topics if t != truth])
+            if rng.random() < topic.error_rate * _DIFFICULTY[week] * hardness * _CODERS[coder]:
+                answer = topic.mistaken_for if rng.random() < 0.7 else rng.choice([n for n in names if n != truth])
             if coder == _ODD_CODER and rng.random() < _HABIT_RATE:
                 answer = _HABIT.get(truth, answer)
             time = day + dt.timedelta(minutes=int(rng.integers(480)))

@@ -13,7 +13,7 @@ from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Study
 from agree.core.text import counted, quoted
-from agree.formats.conll import writing as conllu_writing
+from agree.formats.conll import writing
 from agree.formats.sheets.decisions import sheet_bytes
 from agree.formats.sheets.exchange import export_bytes
 from agree.formats.sheets.stale import stale_bytes
@@ -23,63 +23,35 @@ from agree.reading.handed_out import filled_cells
 
 
 def export_ending(output: Path, final: bool) -> str:
-    return ending_of(output, (*ENDINGS, *[conllu_writing.ENDING] * final))
+    """Return the ending of an export's file, if it is one that can be written."""
+    return ending_of(output, (*ENDINGS, writing.ENDING) if final else ENDINGS)
 
 
 def export(study: Study, settings: Settings, ending: str, final: bool) -> tuple[bytes, Exported]:
+    """Return the content of a file with the current judgments or the final data, and its receipt."""
     if not final:
         study = study.selecting(settings.round, settings.question)
         return export_bytes(study, ending), Exported(study.judgments.height, [])
     table, warnings = final_data(study, settings)
-    if ending != conllu_writing.ENDING:
-        return table_bytes(table.select(pl.all().replace("", None)), ending, "final"), Exported(table.height, warnings)
+    receipt = Exported(table.height, warnings)
+    if ending != writing.ENDING:
+        return table_bytes(table.select(pl.all().replace("", None)), ending, "final"), receipt
     if others := [name for name in table["question"].unique().sort() if study.questions[name].task != "dependencies"]:
         raise AgreeError(
             f"CoNLL-U holds only trees, and not {quoted(others)}. Choose with --question, or write a table."
         )
-    return conllu_writing.conllu_bytes(table), Exported(table.height, warnings)
-
-
-def check_not_filled(output: Path, study: Study, settings: Settings) -> None:
-    """A sheet that people filled in may be the only copy of their work, above all if it doesn't import."""
-    try:
-        if not (filled := output.suffix.lower() in ENDINGS and output.is_file() and filled_cells(output)):
-            return
-    except AgreeError as refusal:
-        raise AgreeError(
-            f"{output} exists and can't be read, so it may hold somebody's work. Remove it, or write to another name."
-        ) from refusal
-    if (sheet := _decisions_in(output)) is None or sheet.height < filled:
-        raise AgreeError(f"{output} has {counted(filled, 'answer')} filled in. Write to another name.")
-    if (unsaved := _not_stored(sheet, study, settings)).height:
-        raise AgreeError(
-            f"{output} has {counted(unsaved.height, 'decision')} that no campaign holds yet, as at "
-            f"{first_place(unsaved)}. Import it first, or write to another name."
-        )
+    return writing.conllu_bytes(table), receipt
 
 
 def write_disagreements(results: Results, output: Path) -> None:
-    ending = ending_of(output)
+    """Write the sheet in which people enter their decisions."""
     forms = {
-        own["question"]: f"{own['form']}; or {own['accepting']} for the suggested one"
-        for own in results.tables["disputed"]
+        row["question"]: f"{row['form']}; or {row['accepting']} for the suggested one"
+        for row in results.tables["disputed"]
     }
-    outputs.write(output, sheet_bytes(results.tables["disagreements"], forms, ending))
-
-
-def _not_stored(sheet: pl.DataFrame, study: Study, settings: Settings) -> pl.DataFrame:
-    try:
-        return checked_decisions(study, sheet, settings).join(study.decisions, on=study.decisions.columns, how="anti")
-    except AgreeError:
-        return sheet
-
-
-def _decisions_in(file: Path) -> pl.DataFrame | None:
-    try:
-        return next(iter(read_files([file], Settings()).decisions), None)
-    except AgreeError:
-        return None
+    outputs.write(output, sheet_bytes(results.tables["disagreements"], forms, ending_of(output)))
 
 
 def write_stale(results: Results, output: Path) -> None:
+    """Write the list of annotations that a guideline change has outdated."""
     outputs.write(output, stale_bytes(results.tables["stale"], ending_of(output)))

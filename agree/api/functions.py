@@ -1,57 +1,65 @@
-"""The public functions. Options have the names of the commands' flags, with underscores."""
+"""The public functions that analyse annotations. Options have the names of the commands' flags, with underscores."""
 
-import datetime as dt
-import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
+import agree.analyses.agreement.score
+import agree.api.evald
 from agree.analyses import planning
 from agree.analyses.adjudication import disputes
 from agree.analyses.agreement import calibration
-from agree.analyses.agreement import score as agreement
 from agree.analyses.coders.comparison import compare_coders
 from agree.analyses.coders.profiles import profile_coders
 from agree.analyses.guidelines.comparison import compare_guidelines
 from agree.analyses.rounds.comparison import compare_rounds
-from agree.api import evald as evaluation
-from agree.api import exports as handouts
-from agree.core import outputs, progress
+from agree.api import arguments, exports
+from agree.api.arguments import File, Files
+from agree.api.campaigns import Campaign
+from agree.api.inputs import contents_of, idle_warnings, reinterpreted, stored_study
+from agree.api.overwriting import check_holds_no_answers, check_not_an_input
+from agree.core import outputs
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice
-from agree.core.receipts import Exported, Imported, Revision, Status, Undone
 from agree.core.results import Results
-from agree.core.settings import FINDING_OPTIONS, TABLE_OPTIONS, Settings, load
+from agree.core.settings import Settings
 from agree.core.study import Study
-from agree.core.text import listing, quoted, tidy
-from agree.formats.tables.typed import is_frame
+from agree.core.text import quoted, tidy
 from agree.formats.tables.writing import ending_of
-from agree.reading.files import Contents, read_files, read_frame, to_study
-from agree.reading.interpret import interpret
+from agree.options.loading import load
+from agree.reading.files import to_study
 
-File = str | os.PathLike[str]
-# A path or several, a pandas or polars frame, a `Study` or a `Campaign`.
-Source = Any
-Names = str | Sequence[str] | None
+Source = Files | Study | Campaign
 
 
-def read(source: Source, *, settings: File | None = None, **options: Any) -> Study:
+def read(source: Source, *, settings: File | None = None, **options: Unpack[arguments.ReadOptions]) -> Study:
     """Read files, folders, zips, globs, a data frame or a campaign once, for several analyses."""
-    return _study(source, settings, options)[0]
+    study, chosen = _study(source, settings, options)
+    # A study has no warnings of its own. Each analysis of it reports its notices.
+    idle = [Notice(warning) for warning in idle_warnings("read", chosen)]
+    return replace(study, notices=(*study.notices, *idle)) if idle else study
 
 
-def score(source: Source, *, settings: File | None = None, require: float | None = None, **options: Any) -> Results:
-    """Agreement of all coders, of each pair, per label, and against the reference, in each round.
+def score(
+    source: Source,
+    *,
+    settings: File | None = None,
+    require: float | None = None,
+    **options: Unpack[arguments.ScoreOptions],
+) -> Results:
+    """Score the agreement of all coders, of each pair, per label, and against the reference, in each round.
 
     With `require`, `tables["requirement"]` says whether each question's lower bound reaches it.
     """
-    return agreement.score(*_study(source, settings, options), require)
+    study, chosen = _study(source, settings, options)
+    return _returned("score", agree.analyses.agreement.score.score(study, chosen, require), chosen)
 
 
-def coders(source: Source, *, settings: File | None = None, **options: Any) -> Results:
-    """Each coder's profile, and who is out of line, over the current guideline's rounds without training rounds."""
-    return profile_coders(*_study(source, settings, options))
+def coders(source: Source, *, settings: File | None = None, **options: Unpack[arguments.CodersOptions]) -> Results:
+    """Profile each coder, and find who is out of line, over the current guideline's rounds without training rounds."""
+    study, chosen = _study(source, settings, options)
+    return _returned("coders", profile_coders(study, chosen), chosen)
 
 
 def compare(
@@ -62,55 +70,59 @@ def compare(
     guidelines: Sequence[object] | None = None,
     stale: File | None = None,
     settings: File | None = None,
-    **options: Any,
+    **options: Unpack[arguments.CompareOptions],
 ) -> Results:
-    """The difference between two coders, rounds or guideline versions (second minus first), with its test.
+    """Test the difference between two coders, rounds or guideline versions, as the second minus the first.
 
-    With `guidelines`, `stale` names a file for the earlier annotations that need a second look.
+    With `guidelines`, `stale` names a file for the earlier annotations that must be checked again.
     """
-    ways = [
-        (how, two)
-        for how, two in ((compare_coders, coders), (compare_rounds, rounds), (compare_guidelines, guidelines))
-        if two
-    ]
-    names = [tidy(str(name)) for _, two in ways if not isinstance(two, str) for name in two]
-    if len(ways) != 1 or len(names) != 2:
-        raise AgreeError("Say what to compare: either --coders A B or --rounds A B, or else --guidelines A B.")
-    if names[0] == names[1]:
-        raise AgreeError(f"Both sides of the comparison are {quoted(names[:1])}. Name two different ones.")
+    first, second = _two_names([names for names in (coders, rounds, guidelines) if names])
     if stale and not (guidelines and ending_of(Path(stale))):
         raise AgreeError("--stale lists what a guideline change outdates, so it needs --guidelines A B.")
-    study, chosen = _study(source, settings, options)
-    _check_output(source, study, chosen, stale)
-    results = ways[0][0](study, chosen, *names)
+    study, chosen = _study(source, settings, options, output=stale)
+    if coders:
+        results = compare_coders(study, chosen, first, second)
+    elif rounds:
+        results = compare_rounds(study, chosen, first, second)
+    else:
+        results = compare_guidelines(study, chosen, first, second)
     if stale:
-        handouts.write_stale(results, Path(stale))
-    return results
+        exports.write_stale(results, Path(stale))
+    return _returned("compare", results, chosen, written=stale)
 
 
 def disagreements(
-    source: Source, output: File | None = None, *, settings: File | None = None, **options: Any
+    source: Source,
+    output: File | None = None,
+    *,
+    settings: File | None = None,
+    **options: Unpack[arguments.DisagreementsOptions],
 ) -> Results:
-    """What to discuss in the latest round, worst first. `output` names a sheet with a column for decisions."""
-    study, chosen = _study(source, settings, options)
-    _check_output(source, study, chosen, output)
+    """List what to discuss in the latest round, worst first. `output` names a sheet with a column for decisions."""
+    study, chosen = _study(source, settings, options, output)
     results = disputes.disagreements(study, chosen)
     if output:
-        handouts.write_disagreements(results, Path(output))
-    return results
+        exports.write_disagreements(results, Path(output))
+    return _returned("disagreements", results, chosen, written=output)
 
 
-def plan(source: Source, *, settings: File | None = None, **options: Any) -> Results:
-    """How much to annotate twice for an interval of some `width`, or to detect a `change`; and what lacks overlap."""
-    return planning.plan(*_study(source, settings, options))
+def plan(source: Source, *, settings: File | None = None, **options: Unpack[arguments.PlanOptions]) -> Results:
+    """Say how much to annotate twice for an interval's `width`, or to detect a `change`; and what lacks overlap."""
+    study, chosen = _study(source, settings, options)
+    return _returned("plan", planning.plan(study, chosen), chosen)
 
 
-def calibrate(source: Source, *, settings: File | None = None, **options: Any) -> Results:
-    """Each measure under known damage, and the damage that gives the latest round's real score."""
-    return calibration.calibrate(*_study(source, settings, options))
+def calibrate(
+    source: Source, *, settings: File | None = None, **options: Unpack[arguments.CalibrateOptions]
+) -> Results:
+    """Score each measure under known damage, and find the damage that gives the latest round's real score."""
+    study, chosen = _study(source, settings, options)
+    return _returned("calibrate", calibration.calibrate(study, chosen), chosen)
 
 
-def evald(gold: File, system: File, *, settings: File | None = None, **options: Any) -> Results:
+def evald(
+    gold: File, system: File, *, settings: File | None = None, **options: Unpack[arguments.EvaldOptions]
+) -> Results:
     """Score one file of dependency trees against another, with an analysis of the errors.
 
     `evalb=` names a file for Bikel's comparator, and `output=` one for the report in plain text.
@@ -118,14 +130,19 @@ def evald(gold: File, system: File, *, settings: File | None = None, **options: 
     from agree.sections.terminal.evald import evald_text
 
     chosen = load(options, Path(settings) if settings else None)
-    results = evaluation.evald(Path(gold), Path(system), chosen)
+    results = agree.api.evald.evald(Path(gold), Path(system), chosen)
     if chosen.output:
         outputs.write(Path(chosen.output), evald_text(results))
-    return results
+    return _returned("evald", results, chosen, written=chosen.output)
 
 
 def report(
-    source: Source, output: File, *, coder: str | None = None, settings: File | None = None, **options: Any
+    source: Source,
+    output: File,
+    *,
+    coder: arguments.Name | None = None,
+    settings: File | None = None,
+    **options: Unpack[arguments.ReportOptions],
 ) -> Results:
     """Write the report on the latest round, with its history, as PDF, HTML or XLSX. Returns the figures in it.
 
@@ -134,163 +151,54 @@ def report(
     from agree.api.reporting import ENDINGS, write_report
 
     ending_of(Path(output), ENDINGS)
-    study, chosen = _study(source, settings, options)
-    _check_output(source, study, chosen, output)
-    return write_report(study, chosen, Path(output), None if coder is None else tidy(str(coder)))
+    study, chosen = _study(source, settings, options, output)
+    results = write_report(study, chosen, Path(output), None if coder is None else tidy(str(coder)))
+    return _returned("report", results, chosen, written=output)
 
 
-class Campaign:
-    """A folder with `agree.toml` and a database. Pass it to `score`, `compare`, `calibrate` or `report`."""
-
-    def __init__(self, folder: File = ".", *, settings: File | None = None) -> None:
-        from agree.campaign.folder import Folder
-
-        self._folder: Folder = Folder(Path(folder), Path(settings) if settings else None)
-
-    def __repr__(self) -> str:
-        return f"Campaign({str(self._folder.path)!r})"
-
-    def init(self) -> bool:
-        """Start the campaign, or upgrade it. Returns whether it is new."""
-        from agree.campaign.importing import init
-
-        return init(self._folder)
-
-    def import_files(
-        self, source: Source, *, date: str | dt.date | None = None, guideline: str | None = None, **options: Any
-    ) -> Imported:
-        """Store files or a data frame, whole or not at all. Starts the campaign if there is none."""
-        from agree.campaign.editing import as_date
-        from agree.campaign.import_plan import Request
-        from agree.campaign.importing import import_contents
-
-        chosen = self._folder.settings(options)
-        request = Request(chosen, self._folder.own_settings(), as_date(date), guideline and tidy(guideline))
-        return import_contents(self._folder, _contents(source, chosen), request)
-
-    def undo(self) -> Undone:
-        """Take back the last import, and restore what it replaced."""
-        from agree.campaign.importing import undo
-
-        return undo(self._folder)
-
-    def status(self) -> Status:
-        from agree.campaign.status import status
-
-        return status(self._folder)
-
-    def export(
-        self, output: File, *, round: str | None = None, question: Names = None, final: bool = False
-    ) -> Exported:
-        """Write the current judgments, or with `final` one answer for each item."""
-        content, receipt = exported(self, Path(output), round, question, final)
-        outputs.write(Path(output), content)
-        return receipt
-
-    def set_round(
-        self,
-        name: str,
-        *,
-        date: str | dt.date | None = None,
-        guideline: str | None = None,
-        training: bool | None = None,
-        redo: bool | None = None,
-    ) -> None:
-        """None leaves a value as it is, and an empty string clears it."""
-        from agree.campaign.editing import set_round
-
-        set_round(self._folder, str(name), date, guideline, training, redo)
-
-    def set_coder(
-        self, name: str, *, role: str | None = None, team: str | None = None, same_as: str | None = None
-    ) -> None:
-        """None leaves a value as it is, and an empty string clears it."""
-        from agree.campaign.editing import set_coder
-
-        set_coder(self._folder, str(name), role, team, same_as)
-
-    def add_guideline(
-        self,
-        name: str,
-        file: File,
-        *,
-        date: str | dt.date | None = None,
-        note: str | None = None,
-        labels: Names = None,
-        touches: Names = None,
-        rename: Names = None,
-        merge: Names = None,
-        split: Names = None,
-        question: Names = None,
-    ) -> Revision:
-        """Store a guideline version, and say what it changes. Rounds imported from now on are tied to it."""
-        from agree.campaign.guidelines import add_guideline
-        from agree.campaign.label_notes import label_request
-
-        request = label_request(question, labels, touches, {"rename": rename, "merge": merge, "split": split})
-        return add_guideline(self._folder, str(name), Path(file), date, note, request)
-
-    def guideline_diff(self, first: str, second: str) -> Revision:
-        """What changed from one version to another, by section, and the labels that this touched."""
-        from agree.campaign.guidelines import guideline_diff
-
-        return guideline_diff(self._folder, str(first), str(second))
-
-
-def exported(
-    campaign: Campaign, output: Path | None, round_name: str | None, question: Names, final: bool
-) -> tuple[bytes, Exported]:
-    """For the command line; not public."""
-    ending = handouts.export_ending(output, final) if output else ".csv"
-    study, chosen = _study(campaign, None, {"round": round_name, "question": question})
-    _check_output(campaign, study, chosen, output)
-    chosen = chosen.overridden(round=chosen.round if round_name else None, question=chosen.question if question else ())
-    return handouts.export(study, chosen, ending, final)
-
-
-def demo_campaign(path: Path, seed: int) -> Campaign:
-    """For the command line; not public."""
+def demo(folder: File = "agree-demo", *, seed: int = 0) -> Campaign:
+    """Simulate a six-week campaign in this folder, import it, and write its `report.pdf` there."""
     from agree.api.demo import make_demo
 
-    campaign = Campaign(path)
-    campaign._folder = make_demo(path, seed)
+    campaign = Campaign(folder)
+    campaign._folder = make_demo(Path(folder), load({"seed": seed}).seed)
+    report(campaign, Path(folder, "report.pdf"))
     return campaign
 
 
-def _check_output(source: Source, study: Study, settings: Settings, output: File | None) -> None:
-    """A campaign has its own copy of what it read."""
-    if output and not isinstance(source, Campaign) and Path(output).is_file():
-        inputs = (Path(name) for name in study.checksums)
-        if any(own.is_file() and own.samefile(output) for own in inputs if own.name == Path(output).name):
-            raise AgreeError(f"{output} is among the files that were read, and would be overwritten. Name another.")
-    if output:
-        handouts.check_not_filled(Path(output), study, settings)
-
-
-def _contents(source: Source, settings: Settings) -> Contents:
-    progress.say("Reading")
-    if is_frame(source):
-        return read_frame(source, settings)
-    paths = source if isinstance(source, list | tuple) else [source]
-    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
-        raise AgreeError(f"Expected paths or a pandas or polars frame, and got {type(source).__name__}.")
-    return read_files([Path(path) for path in paths], settings)
-
-
-def _study(source: Source, settings_file: File | None, options: dict[str, Any]) -> tuple[Study, Settings]:
+def _study(
+    source: Source, settings_file: File | None, options: Mapping[str, object], output: File | None = None
+) -> tuple[Study, Settings]:
+    """Return the source as a study, with the call's settings. An `output` that must not be overwritten is refused."""
     file = Path(settings_file) if settings_file else None
     if isinstance(source, Campaign):
-        from agree.campaign import loading
-
         folder = replace(source._folder, other_settings=file) if file else source._folder
-        with loading.reading(folder, options) as (store, settings):
-            study = loading.load(store).study
+        study, settings = stored_study(folder, options)
     elif isinstance(source, Study):
-        study, settings = source, load(options, file)
+        settings = load(options, file)
+        study = reinterpreted(source, settings)
     else:
         settings = load(options, file)
-        return to_study(_contents(source, settings), settings), settings
-    if idle := sorted(settings.flags & {*TABLE_OPTIONS, *FINDING_OPTIONS} - {"reference", "ignore_case"}):
-        names = listing("--" + name.replace("_", "-") for name in idle)
-        study = replace(study, notices=(*study.notices, Notice(f"No files were named, so {names} had no effect.")))
-    return interpret(study, settings), settings
+        study = to_study(contents_of(source, settings), settings)
+    if output:
+        # A campaign keeps a copy of what it read.
+        if not isinstance(source, Campaign):
+            check_not_an_input(Path(output), study)
+        check_holds_no_answers(Path(output), study, settings)
+    return study, settings
+
+
+def _returned(call: str, results: Results, settings: Settings, written: File | None = None) -> Results:
+    """Add the warnings on options that had no effect in this call, and what `show` needs to know of it."""
+    warnings = [*results.warnings, *idle_warnings(call, settings)]
+    return replace(results, warnings=warnings, _call=call, _written=str(written or ""))
+
+
+def _two_names(given: Sequence[Sequence[object]]) -> tuple[str, str]:
+    """Return the two sides of a comparison, from those of `coders`, `rounds` and `guidelines` that were given."""
+    names = [tidy(str(name)) for sides in given if not isinstance(sides, str) for name in sides]
+    if len(given) != 1 or len(names) != 2:
+        raise AgreeError("Say what to compare: either --coders A B or --rounds A B, or else --guidelines A B.")
+    if names[0] == names[1]:
+        raise AgreeError(f"Both sides of the comparison are {quoted(names[:1])}. Name two different ones.")
+    return names[0], names[1]

@@ -6,10 +6,11 @@ from typing import Any
 
 import tomlkit
 
-from agree.campaign import settings_drafts as drafts
+from agree.campaign import settings_drafts
 from agree.campaign.folder import Folder
-from agree.core.settings import FINDING_OPTIONS, QUESTION_OPTIONS, TABLE_OPTIONS, Settings, displaced_by
+from agree.core.settings import FINDING_OPTIONS, TABLE_OPTIONS, Settings, displaced_by
 from agree.core.text import name_key
+from agree.options.catalogue import question_options
 from db.store import Store
 
 # A question, or None for the top of the file, and an option.
@@ -26,13 +27,13 @@ def current_text(folder: Folder) -> str:
 
 
 def save(folder: Folder, store: Store, text: str) -> None:
-    """The file gets this text if the store's transaction is committed."""
+    """Give the file this text, if and when the store's transaction is committed."""
     if not folder.settings_file.exists() or current_text(folder) != text:
-        drafts.prepare(folder.settings_file, text, store)
+        settings_drafts.prepare(folder.settings_file, text, store)
 
 
 def differences(before: str, after: str) -> tuple[str, str]:
-    """Only the options that differ, as TOML. The rest of the file may hold a password, even in a comment."""
+    """Return the options that differ, as TOML for each side. The rest may hold a password, even in a comment."""
     old, new = _options(before), _options(after)
     return _without_common(old, new), _without_common(new, old)
 
@@ -46,7 +47,7 @@ def _without_common(options: Mapping[_Place, object], others: Mapping[_Place, ob
 
 
 def reverted(folder: Folder, before: str, after: str) -> str:
-    """The file without these `differences`; or as it is, if any of their options was changed since."""
+    """Return the file's text with these `differences` taken back, unless one of their options was changed since."""
     text = current_text(folder)
     old, new, now = _options(before), _options(after), _options(text)
     if any(now.get(place) != new.get(place) for place in old | new):
@@ -66,74 +67,90 @@ def _options(text: str) -> dict[_Place, object]:
 
 
 def _put(document: tomlkit.TOMLDocument, place: _Place, value: object) -> None:
-    """None removes the option, and with it a table that holds nothing else."""
+    """Set an option. None removes it, and with it a table that holds nothing else."""
     question, option = place
     table: Any = document
     if question is not None:
-        table = document.setdefault("questions", tomlkit.table(is_super_table=True)).setdefault(
-            question, tomlkit.table()
-        )
+        tables = document.setdefault("questions", tomlkit.table(is_super_table=True))
+        table = tables.setdefault(question, tomlkit.table())
     if value is not None:
         table[option] = value
         return
     del table[option]
     if question is not None and not table and "#" not in tomlkit.dumps(table):
-        questions: Any = document["questions"]
-        del questions[question]
+        del tables[question]
 
 
 def with_options(
     folder: Folder, settings: Settings, questions: Iterable[str], reference_only: bool, tasks: Mapping[str, str]
 ) -> str:
-    """The file with this import's reading options. A reference file's layout says nothing about coders' files.
+    """Return the file's text with this import's options in it.
 
     `tasks` are those of the questions that come in tables, which don't show their task.
     """
-    document, own = tomlkit.parse(current_text(folder)), folder.own_settings()
-    for option in ("reference",) if reference_only else TABLE_OPTIONS:
-        value = getattr(settings, option)
-        displaced = option in displaced_by(settings.flags)
-        if value != getattr(own, option) and (value or displaced):
-            _set(document, option, value)
-    for option in (option for option in FINDING_OPTIONS if option != "task"):
-        if getattr(settings, option) != getattr(own, option) and not (reference_only and getattr(own, option)):
-            _set(document, option, getattr(settings, option))
-    for name in questions:
-        wanted, known = settings.for_question(name), own.for_question(name)
-        for option in (option for option in QUESTION_OPTIONS if option not in FINDING_OPTIONS):
-            value = getattr(wanted, option)
-            if value != getattr(known, option) and (value or value == 0 or option in settings.flags):
-                _set_for(document, name, option, value)
-    if {*tasks.values(), *(known.task for known in own.questions.values())} - {"labels", None}:
-        for name, task in tasks.items():
-            if own.for_question(name).task != task:
-                _set_for(document, name, "task", task)
+    document = tomlkit.parse(current_text(folder))
+    remembered = folder.own_settings()
+    _remember_layout(document, settings, remembered, reference_only)
+    for question in questions:
+        _remember_question(document, question, settings, remembered)
+    if {*tasks.values(), *(table.task for table in remembered.questions.values())} - {"labels", None}:
+        for question, task in tasks.items():
+            if remembered.for_question(question).task != task:
+                _set_for(document, question, "task", task)
     return tomlkit.dumps(document)
 
 
+def _remember_layout(
+    document: tomlkit.TOMLDocument, settings: Settings, remembered: Settings, reference_only: bool
+) -> None:
+    """Write how the files are laid out. The layout of a reference's file says nothing about the coders' files."""
+    for option in ("reference",) if reference_only else TABLE_OPTIONS:
+        value = getattr(settings, option)
+        if value != getattr(remembered, option) and (value or option in displaced_by(settings.flags)):
+            _set(document, option, value)
+    for option in FINDING_OPTIONS:
+        value, earlier = getattr(settings, option), getattr(remembered, option)
+        if option != "task" and value != earlier and not (reference_only and earlier):
+            _set(document, option, value)
+
+
+def _remember_question(document: tomlkit.TOMLDocument, question: str, settings: Settings, remembered: Settings) -> None:
+    """Write the question's options, with those of its task, where the file does not already give them."""
+    values = settings.for_question(question).question_values()
+    earlier = remembered.for_question(question).question_values()
+    for name, option in question_options().items():
+        value = values.get(name, option.default)
+        is_stated = value or value == 0 or name in settings.flags
+        if name not in FINDING_OPTIONS and is_stated and value != earlier.get(name, option.default):
+            _set_for(document, question, name, value)
+
+
 def _key(table: Mapping[str, object], option: str) -> str:
-    """The file's owner may have written it with hyphens."""
+    """Return the option's key in this table, where the file's owner may have written it with hyphens."""
     hyphenated = option.replace("_", "-")
     return hyphenated if hyphenated in table else option
 
 
 def _set_for(document: tomlkit.TOMLDocument, question: str, option: str, value: object) -> None:
     tables = document.setdefault("questions", tomlkit.table(is_super_table=True))
-    table = tables.setdefault(
-        next((key for key in tables if name_key(key) == name_key(question)), question), tomlkit.table()
-    )
+    heading = next((key for key in tables if name_key(key) == name_key(question)), question)
+    table = tables.setdefault(heading, tomlkit.table())
     table[_key(table, option)] = list(value) if isinstance(value, tuple) else value
 
 
 def with_label_sets(folder: Folder, sets: Mapping[str | None, tuple[str, ...]]) -> str:
-    """The file with these questions' labels, which then apply to new rounds. None is the top of the file."""
+    """Return the file's text with these questions' labels, for new rounds. None stands for the top of the file."""
     document = tomlkit.parse(current_text(folder))
     for question, labels in sets.items():
-        _set(document, "labels", labels) if question is None else _set_for(document, question, "labels", labels)
+        if question is None:
+            _set(document, "labels", labels)
+        else:
+            _set_for(document, question, "labels", labels)
     return tomlkit.dumps(document)
 
 
 def without(folder: Folder, option: str) -> str:
+    """Return the file's text without this option at its top."""
     document = tomlkit.parse(current_text(folder))
     _set(document, option, None)
     return tomlkit.dumps(document)

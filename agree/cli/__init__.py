@@ -8,11 +8,11 @@ import sys
 
 import typer
 
+from agree import AgreeError
 from agree.cli import analysis_commands, campaign_commands
 from agree.cli.app import BEHAVIOUR, app
 from agree.cli.printing import print_error
 from agree.cli.progress_line import waiting
-from agree.core.errors import AgreeError
 
 __all__ = ["analysis_commands", "campaign_commands", "evald_main", "main"]
 
@@ -22,14 +22,14 @@ def main() -> None:
 
 
 def evald_main() -> None:
-    """`agree evald` as a program of its own."""
+    """Run `agree evald` as a program of its own."""
     alone = typer.Typer(**BEHAVIOUR)
     alone.command()(analysis_commands.evald)
     _run(alone, "evald")
 
 
 def _spare_the_processor() -> None:
-    """A command makes few cycles and multiplies small matrices, so collecting and BLAS threads only burn time."""
+    """Turn down garbage collection and BLAS threads. A command makes few cycles, and multiplies small matrices."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000, 20, 20)
     atexit.register(gc.freeze)

@@ -1,6 +1,5 @@
 """The commands that analyse files or a campaign."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,44 +7,34 @@ import typer
 
 import agree
 from agree.cli.app import app
-from agree.cli.flags import (
-    ANALYSING,
-    DAMAGING,
-    EVALD,
-    PLANNING,
-    READING,
-    REPORTING,
-    TESTING,
-    TREES,
-    AsJson,
-    Files,
-    with_flags,
-)
-from agree.cli.printing import print_error, print_warnings, show
+from agree.cli.flags import AsJson, Files, with_option_flags
+from agree.cli.printing import print_sentence, show
+from agree.core.options import SETTINGS_FILE
 
 Two = tuple[str, str] | None
 
 
-def _source(context: typer.Context, files: list[Path] | None, options: dict[str, Any]) -> object:
-    """Files named in a campaign's folder are read with its settings."""
+def _source(context: typer.Context, files: list[Path] | None, options: dict[str, Any]) -> "list[Path] | agree.Campaign":
+    """Return the files, or else the campaign."""
     if not files:
         return agree.Campaign(context.obj)
-    from agree.core.settings import SETTINGS_FILE
-
-    if not options["settings"] and (own := (context.obj or Path()) / SETTINGS_FILE).exists():
-        options["settings"] = own
+    _use_folder_settings(context, options)
     return files
 
 
+def _use_folder_settings(context: typer.Context, options: dict[str, Any]) -> None:
+    """Have files read with the settings of the campaign's folder, unless `--settings` names others."""
+    file = (context.obj or Path()) / SETTINGS_FILE
+    if not options["settings"] and file.exists():
+        options["settings"] = file
+
+
 @app.command()
-@with_flags(READING, TREES, ANALYSING)
+@with_option_flags
 def score(
     context: typer.Context,
     files: Files = None,
     as_json: AsJson = False,
-    by: Annotated[
-        str | None, typer.Option(metavar="PART", help="Also score each document, team, week or month.")
-    ] = None,
     require: Annotated[
         float | None,
         typer.Option(
@@ -58,35 +47,26 @@ def score(
 
     Example: agree score ratings.csv --scale ordinal --labels 1,2,3,4,5
     """
-    from agree.analyses.agreement.score import unmet
-    from agree.sections.terminal.summaries import score_summary
-
     source = _source(context, files, options)
-    results = agree.score(source, by=by, require=require, **options)
-    print_warnings(results.warnings)
-    print(results.to_json()) if as_json else show(score_summary(results))
-    if failures := unmet(results):
-        print_error("\n".join(f"Not met: {failure}" for failure in failures))
+    results = agree.score(source, require=require, **options)
+    show(results, as_json=as_json)
+    if not all(row["met"] for row in results.tables.get("requirement", [])):
         raise typer.Exit(3)
 
 
 @app.command()
-@with_flags(READING, TREES, TESTING, {name: ANALYSING[name] for name in ("resamples", "seed", "ignore_documents")})
+@with_option_flags
 def coders(context: typer.Context, files: Files = None, as_json: AsJson = False, **options: Any) -> None:
     """Each coder's profile, and who differs from their colleagues.
 
     Example: agree coders ratings.csv --reference gold
     """
-    from agree.sections.common.coders import coders_summary
-
     source = _source(context, files, options)
-    results = agree.coders(source, **options)
-    print_warnings(results.warnings)
-    print(results.to_json()) if as_json else show(coders_summary(results))
+    show(agree.coders(source, **options), as_json=as_json)
 
 
 @app.command()
-@with_flags(READING, TREES, ANALYSING, TESTING)
+@with_option_flags
 def compare(
     context: typer.Context,
     files: Files = None,
@@ -99,9 +79,6 @@ def compare(
         Path | None,
         typer.Option(metavar="FILE", help="With --guidelines: write the annotations to redo (.xlsx, .csv)."),
     ] = None,
-    alternative: Annotated[
-        str | None, typer.Option(metavar="SIDE", help="two-sided (the default), greater (B > A) or less.")
-    ] = None,
     as_json: AsJson = False,
     **options: Any,
 ) -> None:
@@ -109,22 +86,15 @@ def compare(
 
     Example: agree compare --rounds 1 2
     """
-    from agree.sections.common.guidelines import guidelines_summary
-    from agree.sections.terminal.summaries import comparison_summary
-
     source = _source(context, files, options)
     results = agree.compare(
-        source, coders=coders, rounds=rounds, guidelines=guidelines, stale=stale, alternative=alternative, **options
+        source, coders=coders, rounds=rounds, guidelines=guidelines, stale=stale, **options
     )
-    print_warnings(results.warnings)
-    if as_json:
-        print(results.to_json())
-    else:
-        show(guidelines_summary(results, str(stale or "")) if guidelines else comparison_summary(results))
+    show(results, as_json=as_json)
 
 
 @app.command()
-@with_flags(READING, TREES)
+@with_option_flags
 def disagreements(
     context: typer.Context,
     files: Files = None,
@@ -139,16 +109,12 @@ def disagreements(
 
     Example: agree disagreements -o meeting.xlsx, and afterwards agree import meeting.xlsx
     """
-    from agree.sections.common.disputes import disagreements_summary
-
     source = _source(context, files, options)
-    results = agree.disagreements(source, output, **options)
-    print_warnings(results.warnings)
-    print(results.to_json()) if as_json else show(disagreements_summary(results, str(output or "")))
+    show(agree.disagreements(source, output, **options), as_json=as_json)
 
 
 @app.command()
-@with_flags(READING, TREES, PLANNING, {name: ANALYSING[name] for name in ("target", "seed", "ignore_documents")})
+@with_option_flags
 def plan(
     context: typer.Context,
     files: Files = None,
@@ -160,31 +126,23 @@ def plan(
 
     Example: agree plan --width 0.08 --change 0.05
     """
-    from agree.sections.common.planning import plan_summary
-
     source = _source(context, files, options)
-    results = agree.plan(source, min_overlap=min_overlap, **options)
-    print_warnings(results.warnings)
-    print(results.to_json()) if as_json else show(plan_summary(results))
+    show(agree.plan(source, min_overlap=min_overlap, **options), as_json=as_json)
 
 
 @app.command()
-@with_flags(READING, TREES, ANALYSING, DAMAGING)
+@with_option_flags
 def calibrate(context: typer.Context, files: Files = None, as_json: AsJson = False, **options: Any) -> None:
     """What the score means on these data: how much damage would give it, and which errors the coders make.
 
     Example: agree calibrate grids --pattern '{coder}/{document}.TextGrid' --tier phrases --base-tier words
     """
-    from agree.sections.common.calibration import calibration_summary
-
     source = _source(context, files, options)
-    results = agree.calibrate(source, **options)
-    print_warnings(results.warnings)
-    print(results.to_json()) if as_json else show(calibration_summary(results))
+    show(agree.calibrate(source, **options), as_json=as_json)
 
 
 @app.command()
-@with_flags(READING, TREES, ANALYSING, TESTING, DAMAGING, PLANNING, REPORTING)
+@with_option_flags
 def report(
     context: typer.Context,
     files: Files = None,
@@ -203,13 +161,11 @@ def report(
     """
     source = _source(context, files, options)
     output = output or Path("report.pdf" if coder is None else "feedback.pdf")
-    results = agree.report(source, output, coder=coder, **options)
-    print_warnings(results.warnings)
-    print(results.to_json()) if as_json else show(f"Wrote {output}.")
+    show(agree.report(source, output, coder=coder, **options), as_json=as_json)
 
 
 @app.command()
-@with_flags(TREES, EVALD)
+@with_option_flags
 def evald(
     context: typer.Context,
     gold: Annotated[Path, typer.Argument(help="The reference: CoNLL-U, CoNLL-X or Malt-TAB.", show_default=False)],
@@ -224,17 +180,8 @@ def evald(
 
     Example: agree evald gold.conllu parsed.conllu --exclude-punctuation
     """
-    from agree.sections.terminal.evald import evald_text
-
-    _source(context, [gold], options)
-    results = agree.evald(gold, system, output=output, **options)
-    print_warnings(results.warnings)
-    if as_json:
-        print(results.to_json())
-    elif "output" in results.settings:
-        show(f"Wrote {results.settings['output']}.")
-    else:
-        sys.stdout.buffer.write(evald_text(results))
+    _use_folder_settings(context, options)
+    show(agree.evald(gold, system, output=output, **options), as_json=as_json)
 
 
 @app.command()
@@ -243,8 +190,6 @@ def demo(
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="The seed of the simulation.")] = 0,
 ) -> None:
     """Simulate a six-week campaign, import it, and report on it."""
-    from agree.api.functions import demo_campaign
-
-    agree.report(demo_campaign(folder, seed), folder / "report.pdf")
-    show(f"Simulated a campaign in {folder}. The coders' files are in {folder / 'input'}.")
-    show(f"Wrote {folder / 'report.pdf'}. Next, try: agree -C {folder} score")
+    agree.demo(folder, seed=seed)
+    print_sentence(f"Simulated a campaign in {folder}. The coders' files are in {folder / 'input'}.")
+    print_sentence(f"Wrote {folder / 'report.pdf'}. Next, try: agree -C {folder} score")

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from agree.version import VERSION
+import agree
 
 BEHAVIOUR: dict[str, Any] = {
     "no_args_is_help": True,
@@ -19,7 +19,7 @@ app = typer.Typer(**BEHAVIOUR)
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"agree {VERSION}")
+        print(f"agree {agree.__version__}")
         raise typer.Exit
 
 

@@ -1,8 +1,7 @@
 """The commands that keep a campaign."""
 
-import json
+import io
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,12 +9,18 @@ import typer
 
 import agree
 from agree.cli.app import app
-from agree.cli.flags import READING, REVISING, AsJson, with_flags
-from agree.cli.printing import print_warnings, show
+from agree.cli.flags import AsJson, with_option_flags
+from agree.cli.printing import print_error, print_sentence, show
+from agree.cli.progress_line import waiting
 
 Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
 Date = Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="The date.")]
 Guideline = Annotated[str | None, typer.Option(metavar="NAME", help="The round's guideline version.")]
+Several = list[str] | None
+
+
+def _repeating(placeholder: str, text: str) -> Any:
+    return typer.Option(metavar=placeholder, help=f"{text} Repeats.")
 
 
 def _group(name: str, text: str) -> typer.Typer:
@@ -33,11 +38,11 @@ guidelines = _group("guideline", "Keep the guideline versions.")
 def init(context: typer.Context) -> None:
     """Start a campaign in this folder."""
     new = agree.Campaign(context.obj).init()
-    show(f"{'Started a' if new else 'There is already a'} campaign in {context.obj.resolve()}.")
+    print_sentence(f"{'Started a' if new else 'There is already a'} campaign in {context.obj.resolve()}.")
 
 
 @app.command("import")
-@with_flags(READING)
+@with_option_flags
 def import_files(
     context: typer.Context,
     files: Annotated[list[Path], typer.Argument(help="Files, folders, zips or globs.", show_default=False)],
@@ -50,30 +55,20 @@ def import_files(
 
     Example: agree import week2/*.xlsx --round 2
     """
-    from agree.sections.terminal.campaign import import_summary
-
     campaign = agree.Campaign(context.obj, settings=options.pop("settings"))
-    done = campaign.import_files(files, date=date, guideline=guideline, **options)
-    print_warnings(done.warnings)
-    print(json.dumps(asdict(done))) if as_json else show(import_summary(done))
+    show(campaign.import_files(files, date=date, guideline=guideline, **options), as_json=as_json)
 
 
 @app.command()
 def undo(context: typer.Context) -> None:
     """Take back the last import, and restore what it replaced."""
-    from agree.sections.terminal.campaign import undo_summary
-
-    show(undo_summary(agree.Campaign(context.obj).undo()))
+    show(agree.Campaign(context.obj).undo())
 
 
 @app.command()
 def status(context: typer.Context, as_json: AsJson = False) -> None:
     """The campaign's rounds, questions, coders and imports."""
-    from agree.sections.terminal.campaign import status_summary
-
-    found = agree.Campaign(context.obj).status()
-    print_warnings(found.warnings)
-    print(json.dumps(asdict(found))) if as_json else show(status_summary(found))
+    show(agree.Campaign(context.obj).status(), as_json=as_json)
 
 
 @app.command()
@@ -86,26 +81,25 @@ def export(
         ),
     ] = None,
     round_name: Annotated[str | None, typer.Option("--round", metavar="NAME", help="Only this round.")] = None,
-    question: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this question. Repeats.")] = None,
+    question: Annotated[Several, _repeating("NAME", "Only this question.")] = None,
     final: Annotated[
         bool,
         typer.Option("--final", help="One answer each: the decision, or else the majority's. Trees also as .conllu."),
     ] = False,
 ) -> None:
     """Write the current judgments as one table, which imports again to the same results; or the final data set."""
-    from agree.api.functions import exported
     from reports.plain import printable
 
-    campaign = agree.Campaign(context.obj)
+    stream = io.BytesIO()
+    exported = agree.Campaign(context.obj).export(output or stream, round=round_name, question=question, final=final)
+    for warning in exported.warnings:
+        print_error(f"Warning: {warning}")
     if output:
-        done = campaign.export(output, round=round_name, question=question, final=final)
-        print_warnings(done.warnings)
-        show(f"Wrote {done.rows:,} {'rows' if final else 'judgments'} to {output}.")
+        print_sentence(f"Wrote {exported.rows:,} {'rows' if final else 'judgments'} to {output}.")
         return
-    content, done = exported(campaign, None, round_name, question, final)
-    print_warnings(done.warnings)
-    text = content.decode("utf-8-sig")
-    sys.stdout.buffer.write((printable(text) if sys.stdout.isatty() else text).encode())
+    waiting.stop()
+    content = stream.getvalue()
+    sys.stdout.buffer.write(printable(content.decode()).encode() if sys.stdout.isatty() else content)
 
 
 @rounds.command("set")
@@ -121,7 +115,7 @@ def set_round(
 ) -> None:
     """Set a round's date or guideline version, or mark it as training or a redo. '' clears a value."""
     agree.Campaign(context.obj).set_round(name, date=date, guideline=guideline, training=training, redo=redo)
-    show(f"Updated round {name}.")
+    print_sentence(f"Updated round {name}.")
 
 
 @coders.command("set")
@@ -138,11 +132,10 @@ def set_coder(
 ) -> None:
     """Set a coder's role or team, or join two names of one person. '' clears a value."""
     agree.Campaign(context.obj).set_coder(name, role=role, team=team, same_as=same_as)
-    show(f"Updated coder {name}.")
+    print_sentence(f"Updated coder {name}.")
 
 
 @guidelines.command("add")
-@with_flags(REVISING)
 def add_guideline(
     context: typer.Context,
     name: Name,
@@ -150,7 +143,16 @@ def add_guideline(
     date: Date = None,
     note: Annotated[str | None, typer.Option(metavar="TEXT", help="What changed.")] = None,
     as_json: AsJson = False,
-    **options: Any,
+    labels: Annotated[
+        str | None, typer.Option(metavar="A,B,C", help="Its label set, in order (the last one, with the changes below).")
+    ] = None,
+    touches: Annotated[
+        Several, _repeating("LABEL", "A label whose rules changed, in place of those that headings name.")
+    ] = None,
+    rename: Annotated[Several, _repeating("OLD=NEW", "A label with a new name.")] = None,
+    merge: Annotated[Several, _repeating("A,B=C", "Labels that became one.")] = None,
+    split: Annotated[Several, _repeating("A=B,C", "A label that became several.")] = None,
+    question: Annotated[Several, _repeating("NAME", "The question that these labels belong to.")] = None,
 ) -> None:
     """Store a guideline version. Rounds imported from now on are tied to it.
 
@@ -158,10 +160,10 @@ def add_guideline(
 
     Example: agree guideline add v2 guideline.docx --rename dobj=obj --split nmod=nmod,obl
     """
-    from agree.sections.terminal.revisions import added_summary
-
-    revision = agree.Campaign(context.obj).add_guideline(name, file, date=date, note=note, **options)
-    print(json.dumps(asdict(revision))) if as_json else show(added_summary(revision))
+    changes = {"touches": touches, "rename": rename, "merge": merge, "split": split}
+    campaign = agree.Campaign(context.obj)
+    revision = campaign.add_guideline(name, file, date=date, note=note, labels=labels, question=question, **changes)
+    show(revision, as_json=as_json, command="guideline add")
 
 
 @guidelines.command("diff")
@@ -172,15 +174,10 @@ def diff_guidelines(
     as_json: AsJson = False,
 ) -> None:
     """What changed from version A to B, by section, and the labels that this touched."""
-    from agree.sections.terminal.revisions import diff_summary
-
-    revision = agree.Campaign(context.obj).guideline_diff(first, second)
-    print(json.dumps(asdict(revision))) if as_json else show(diff_summary(revision))
+    show(agree.Campaign(context.obj).guideline_diff(first, second), as_json=as_json)
 
 
 @guidelines.command("list")
 def list_guidelines(context: typer.Context) -> None:
     """The guideline versions and their rounds."""
-    from agree.sections.terminal.campaign import guideline_table
-
-    show(guideline_table(agree.Campaign(context.obj).status()))
+    show(agree.Campaign(context.obj).status(), command="guideline list")

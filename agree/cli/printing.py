@@ -1,26 +1,28 @@
-"""Results go to standard output; warnings and errors go to standard error."""
+"""Print, after clearing the progress line. Results go to standard output, and warnings and errors to standard error."""
 
 import sys
-from collections.abc import Iterable
+from typing import Any
 
+import agree
 from agree.cli.progress_line import waiting
-from reports.document import Block, Text
-from reports.plain import printable
 
 
-def print_error(message: str) -> None:
+def show(returned: Any, **how: Any) -> None:
+    """Print what a call returned. The arguments are those of `agree.show`."""
     waiting.stop()
-    print(printable(message), file=sys.stderr)
+    agree.show(returned, **how)
 
 
-def print_warnings(warnings: Iterable[str]) -> None:
-    waiting.stop()
-    for warning in warnings:
-        print_error(f"Warning: {warning}")
-
-
-def show(blocks: Iterable[Block] | str) -> None:
+def print_sentence(sentence: str) -> None:
+    from reports.document import Text
     from reports.terminal import print_blocks
 
     waiting.stop()
-    print_blocks([Text(blocks)] if isinstance(blocks, str) else blocks)
+    print_blocks([Text(sentence)])
+
+
+def print_error(message: str) -> None:
+    from reports.plain import printable
+
+    waiting.stop()
+    print(printable(message), file=sys.stderr)

@@ -6,16 +6,17 @@ import threading
 import time
 
 from agree.core import progress
-from reports.plain import printable
 
-_QUIET_SECONDS, _TICK = 1.0, 0.2
+_QUIET_SECONDS = 1.0
+_TICK = 0.2
 
 
 class Waiting:
-    """Shows nothing for the first second, and nothing at all in a pipe or a log."""
+    """The progress line. It shows nothing for the first second, and nothing at all in a pipe or a log."""
 
     def __init__(self) -> None:
-        self._step, self._done = "Starting", threading.Event()
+        self._step = "Starting"
+        self._done = threading.Event()
         self._thread: threading.Thread | None = None
 
     def start(self) -> None:
@@ -26,7 +27,7 @@ class Waiting:
             self._thread.start()
 
     def stop(self) -> None:
-        """Call it before printing anything."""
+        """Clear the line. This must come before anything is printed."""
         if self._thread:
             self._done.set()
             self._thread.join()
@@ -34,10 +35,13 @@ class Waiting:
             progress.listeners.remove(self._hear)
 
     def _hear(self, step: str) -> None:
+        from reports.plain import printable
+
         self._step = printable(" ".join(step.split()))
 
     def _show(self) -> None:
-        began, shown = time.monotonic(), ""
+        began = time.monotonic()
+        shown = ""
         while not self._done.wait(_TICK if shown else _QUIET_SECONDS):
             line = f"{time.monotonic() - began:3.0f} s  {self._step}…"[: shutil.get_terminal_size().columns - 1]
             shown = line.ljust(len(shown))

@@ -6,5 +6,6 @@ listeners: list[Callable[[str], None]] = []
 
 
 def say(step: str) -> None:
+    """Announce the step that begins now."""
     for listener in listeners:
         listener(step)

@@ -26,6 +26,8 @@ class Imported:
 
 @dataclass(frozen=True)
 class Undone:
+    """What taking back an import did. Its counts are of judgments."""
+
     number: int
     files: Sequence[str]
     removed: int
@@ -34,7 +36,7 @@ class Undone:
 
 @dataclass(frozen=True)
 class Exported:
-    """`rows` counts judgments, or the rows of the final data."""
+    """What an export wrote. `rows` counts judgments, or the rows of the final data."""
 
     rows: int
     warnings: Sequence[str]

@@ -1,13 +1,16 @@
 """What an analysis returns: one flat row per number."""
 
+import difflib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
 import polars as pl
 
 from agree.core.errors import AgreeError
+from agree.core.preview import MOST_ROWS, NAMING_KEYS, Preview
+from agree.core.text import listing, quote, quoted
 from agree.version import VERSION
 
 JsonRows = list[dict[str, Any]]
@@ -15,7 +18,7 @@ JsonRows = list[dict[str, Any]]
 
 @dataclass(frozen=True)
 class Result:
-    """One number. `result["p"]` reads any key of its JSON row."""
+    """One number, with what it is about. `result["p"]` reads any key of its JSON row."""
 
     measure: str
     kind: str
@@ -45,14 +48,14 @@ _BREAKDOWNS = ("document", "team", "week", "month")
 
 
 def from_row(row: Mapping[str, Any]) -> Result:
-    """The reverse of `Result.to_dict`."""
+    """Return the `Result` whose `to_dict` is this row."""
     fixed: dict[str, Any] = {name: row[name] for name in _FIXED_KEYS} | {"coders": tuple(row["coders"])}
     return Result(**fixed, extra={key: value for key, value in row.items() if key not in fixed})
 
 
 @dataclass(frozen=True, repr=False)
 class Results:
-    """The rows of an analysis, with its side tables, warnings and settings."""
+    """The rows of an analysis, with its side tables, warnings and settings. Iterating gives the rows."""
 
     results: Sequence[Result]
     tables: Mapping[str, JsonRows]
@@ -60,21 +63,44 @@ class Results:
     settings: Mapping[str, Any]
     version: str = VERSION
     _analysis: object = field(default=None, compare=False)
+    # For `agree.show`: the public function that returned this, and the file that it wrote, if any.
+    _call: str = field(default="", compare=False)
+    _written: str = field(default="", compare=False)
+
+    def __iter__(self) -> Iterator[Result]:
+        return iter(self.results)
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def __bool__(self) -> bool:
+        """Results without rows are true, since they still have their tables."""
+        return True
 
     def __repr__(self) -> str:
-        return f"Results({len(self.results)} rows, {len(self.warnings)} warnings)"
+        return self._preview().as_text()
+
+    def _repr_html_(self) -> str:
+        return self._preview().as_html()
+
+    def _preview(self) -> Preview:
+        rows = [row.to_dict() for row in self.results[:MOST_ROWS]]
+        return Preview(rows, len(self), list(self.tables), len(self.warnings))
 
     def get(self, measure: str, **keys: Any) -> Result:
-        """The one row with these keys. With no `coders`, `label` or breakdown, it is the row without."""
+        """Return the one row with these keys. With no `coders`, `label` or breakdown, it is the row without."""
         wanted: dict[str, Any] = {"coders": (), "label": None} | dict.fromkeys(_BREAKDOWNS) | keys
         wanted["coders"] = list(wanted["coders"])
-        rows = ((row, row.to_dict()) for row in self.results if row.measure == measure)
-        found = [row for row, flat in rows if all(flat.get(key) == wanted[key] for key in wanted)]
-        if len(found) != 1:
-            raise AgreeError(
-                f"{len(found)} rows of {measure} match {keys}. Choose one with question=, round=, coders= or label=."
-            )
-        return found[0]
+        candidates = [(row, row.to_dict()) for row in self.results if row.measure == measure]
+        matches = [row for row, flat in candidates if all(flat.get(key) == wanted[key] for key in wanted)]
+        if len(matches) == 1:
+            return matches[0]
+        if not candidates:
+            raise AgreeError(_no_such_measure(measure, self.results))
+        raise AgreeError(
+            f"{len(matches)} rows of {measure} match {keys}. Choose one with question=, round=, coders= or label=. "
+            + _keys_on_offer([flat for _, flat in candidates], keys)
+        )
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -89,5 +115,25 @@ class Results:
         return json.dumps(self.to_dict(), allow_nan=False)
 
     def to_frame(self) -> pl.DataFrame:
-        """The rows as a polars data frame."""
+        """Return the rows as a polars data frame."""
         return pl.DataFrame([row.to_dict() for row in self.results], infer_schema_length=None)
+
+
+def _no_such_measure(measure: str, rows: Sequence[Result]) -> str:
+    measures = list(dict.fromkeys(row.measure for row in rows))
+    close = difflib.get_close_matches(str(measure).lower(), measures, 1)
+    hint = f"Did you mean {quote(close[0])}?" if close else f"Their measures are {quoted(measures)}."
+    return f"These results have no rows of {quote(str(measure))}. {hint}"
+
+
+def _keys_on_offer(rows: JsonRows, asked: Collection[str]) -> str:
+    """Say which values these rows have under the keys that choose among them, or which keys they have at all."""
+    keys = dict.fromkeys(key for row in rows for key in row)
+    if unknown := [key for key in asked if key not in keys]:
+        return f"Its rows have no key {quoted(unknown)}. Their keys are {listing(keys, 40)}."
+    offers = []
+    for key in dict.fromkeys((*asked, *NAMING_KEYS)):
+        values = dict.fromkeys(repr(row.get(key)) for row in rows)
+        if values.keys() - {"None", "[]"}:
+            offers.append(f"{key} {listing(values, 8)}")
+    return f"Its rows have {'; '.join(offers)}."

@@ -7,6 +7,10 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from agree.tasks.dependencies.options import TreeOptions
+from agree.tasks.segments.options import SegmentOptions
+from agree.tasks.spans.options import SpanOptions
+
 if TYPE_CHECKING:
     from agree.tasks.common.sample import Sample
     from agree.tasks.common.task import Task
@@ -16,15 +20,17 @@ if TYPE_CHECKING:
 class TaskEntry:
     # The module that defines `TASK`.
     module: str
-    # A dataclass of the options that only this task has.
+    # A frozen dataclass of the task's options, declared with `agree.core.declaring`.
     options: type | None = None
+    # Whether `agree import` offers those options as flags, and so remembers them.
+    import_flags: bool = True
 
 
 TASKS = {
     "labels": TaskEntry("agree.tasks.labels.task"),
-    "segments": TaskEntry("agree.tasks.segments.task"),
-    "dependencies": TaskEntry("agree.tasks.dependencies.task"),
-    "spans": TaskEntry("agree.tasks.spans.task"),
+    "segments": TaskEntry("agree.tasks.segments.task", SegmentOptions),
+    "dependencies": TaskEntry("agree.tasks.dependencies.task", TreeOptions, import_flags=False),
+    "spans": TaskEntry("agree.tasks.spans.task", SpanOptions),
 }
 
 

@@ -7,23 +7,18 @@ import pytest
 from pypdf import PdfReader
 
 import agree
-from agree.cli import flags as options
-from agree.core.settings import Options
 from tests.helpers import csv_text, long_frame
 
 GOOD = {"A": "xy" * 50, "B": "xy" * 49 + "yy"}
 
 
-def test_help_loads_no_heavy_library():
-    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "agree", "--help"], capture_output=True, text=True)
+@pytest.mark.parametrize("arguments", [["--help"], ["score", "--help"]])
+def test_help_loads_no_heavy_library(arguments):
+    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "agree", *arguments], capture_output=True, text=True)
     loaded = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
     assert "score" in done.stdout
     assert "typer" in loaded
-    assert not loaded & {"sklearn", "statsmodels", "polars", "reportlab", "alembic", "numpy", "sqlalchemy"}
-
-
-def test_every_shared_flag_is_a_setting():
-    assert {*options.READING, *options.ANALYSING, *options.TESTING} - set(Options.model_fields) == {"settings"}
+    assert not loaded & {"sklearn", "statsmodels", "polars", "reportlab", "alembic", "numpy", "sqlalchemy", "pydantic"}
 
 
 def test_json_has_the_fixed_keys_and_equals_the_api(run, write):
@@ -102,7 +97,7 @@ def test_users_text_stays_text_in_a_terminal(run, write):
 
 
 @pytest.mark.parametrize(
-    ("command", "said"),
+    ("command", "expected"),
     [
         ("score --measure cohen_kappa", "A, B"),
         ("score --by team", "red"),
@@ -112,11 +107,11 @@ def test_users_text_stays_text_in_a_terminal(run, write):
         ("status --json", '"double_annotated": 100'),
     ],
 )
-def test_commands_on_a_campaign_in_another_folder(run, write, command, said):
+def test_commands_on_a_campaign_in_another_folder(run, write, command, expected):
     write("a.csv", csv_text(GOOD | {"C": "yy" + "xy" * 49}, team="red"))
     assert [run(f"-C there {step}").status for step in ("init", "import a.csv", "import a.csv --round 2")] == [0, 0, 0]
     done = run(f"-C there {command}")
-    assert (done.status, said in done.out) == (0, True)
+    assert (done.status, expected in done.out) == (0, True)
 
 
 def test_the_demo_is_called_simulated_repeats_and_keeps_out_of_other_campaigns(run, monkeypatch):

@@ -1,0 +1,148 @@
+"""The types of the public functions' arguments, for editors and type checkers.
+
+The options are declared in `agree.core.options` and in each task's `options.py`, and `agree.options.catalogue` says
+which function takes which. A test holds these types to both. `None` always means that an option is not given.
+"""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Protocol, TypedDict
+
+File = str | os.PathLike[str]
+# Numbers and truth values are taken as the text that a table would show.
+Name = str | float
+Names = Name | Sequence[Name]
+
+
+class DataFrame(Protocol):
+    """A polars or pandas frame. It is described and not named, since pandas need not be installed."""
+
+    @property
+    def columns(self) -> Any: ...
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+
+Files = File | Sequence[File] | DataFrame
+
+
+class _TextFiles(TypedDict, total=False):
+    format: str | None
+    encoding: str | None
+    delimiter: str | None
+    columns: str | Sequence[str] | None
+    questions: Mapping[str, Mapping[str, Any]] | None
+
+
+class ReadOptions(_TextFiles, total=False):
+    pattern: str | None
+    sheet: Name | None
+    wide: Names | None
+    item_col: Names | None
+    label_col: Names | None
+    coder_col: Name | None
+    question_col: Name | None
+    round_col: Name | None
+    document_col: Name | None
+    team_col: Name | None
+    date_col: Name | None
+    text_col: Name | None
+    annotation_id_col: Name | None
+    date_order: Literal["dmy", "mdy"] | None
+    label_name: str | Sequence[str] | None
+    unfinished: bool | None
+    skip_empty: bool | None
+    ignore_case: bool | None
+    reference: Name | None
+    item_scope: Literal["campaign", "round"] | None
+    round: Name | None
+    question: Names | None
+    task: str | None
+    scale: Literal["nominal", "ordinal", "interval", "ratio", "set"] | None
+    labels: str | Sequence[Name] | None
+    missing: Names | None
+    separator: str | None
+    tier: Names | None
+    base_tier: Name | None
+    layer: Names | None
+    step: float | None
+    tolerance: float | None
+
+
+class _Trees(TypedDict, total=False):
+    exclude: str | Sequence[str] | None
+    exclude_punctuation: bool | None
+    ignore_subtypes: bool | None
+    shorter_than: int | None
+    align: bool | None
+    distance_bins: str | int | Sequence[int] | None
+    examples: int | None
+    top_frames: int | None
+    head_marker: str | None
+    frame_tag: str | None
+    frame_tokens: bool | None
+
+
+class _Estimates(TypedDict, total=False):
+    target: float | None
+    seed: int | None
+    ignore_documents: bool | None
+
+
+class DisagreementsOptions(ReadOptions, _Trees, total=False):
+    near_miss: int | None
+    window: int | None
+    trim: str | None
+
+
+class ImportOptions(DisagreementsOptions, total=False):
+    target: float | None
+
+
+class _Pairs(DisagreementsOptions, _Estimates, total=False):
+    min_overlap: int | None
+
+
+class _Measures(_Estimates, total=False):
+    measure: str | Sequence[str] | None
+    resamples: int | None
+
+
+class ScoreOptions(_Pairs, _Measures, total=False):
+    by: Literal["document", "team", "week", "month"] | None
+
+
+class CodersOptions(_Pairs, total=False):
+    resamples: int | None
+    permutations: int | None
+
+
+class CompareOptions(_Pairs, _Measures, total=False):
+    permutations: int | None
+    alternative: Literal["two-sided", "greater", "less"] | None
+
+
+class PlanOptions(_Pairs, total=False):
+    width: float | None
+    change: float | None
+
+
+class CalibrateOptions(_Pairs, _Measures, total=False):
+    repeats: int | None
+
+
+class ReportOptions(CalibrateOptions, PlanOptions, total=False):
+    permutations: int | None
+    title: str | None
+    logo: File | None
+    paper: str | None
+    anonymize: bool | None
+
+
+class EvaldOptions(_TextFiles, _Trees, _Measures, total=False):
+    top_confusions: int | None
+    list_errors: bool | None
+    evalb: File | None
+    output: File | None
+    output_encoding: str | None

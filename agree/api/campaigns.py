@@ -1,0 +1,130 @@
+"""The public face of a campaign. Its methods import the database code when they run, so that files never need it."""
+
+import codecs
+import datetime as dt
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import BinaryIO, Unpack
+
+from agree.api import exports
+from agree.api.arguments import File, Files, ImportOptions, Name, Names
+from agree.api.inputs import contents_of, idle_warnings, stored_study
+from agree.api.overwriting import check_holds_no_answers
+from agree.core import outputs
+from agree.core.receipts import Exported, Imported, Revision, Status, Undone
+from agree.core.text import tidy
+
+Date = str | dt.date
+LabelChanges = str | Sequence[str]
+
+
+class Campaign:
+    """A folder with `agree.toml` and a database. Pass it to `score`, `compare`, `calibrate` or `report`."""
+
+    def __init__(self, folder: File = ".", *, settings: File | None = None) -> None:
+        from agree.campaign.folder import Folder
+
+        self._folder: Folder = Folder(Path(folder), Path(settings) if settings else None)
+
+    def __repr__(self) -> str:
+        return f"Campaign({str(self._folder.path)!r})"
+
+    def init(self) -> bool:
+        """Start the campaign, or upgrade it. Returns whether it is new."""
+        from agree.campaign.importing import init
+
+        return init(self._folder)
+
+    def import_files(
+        self, source: Files, *, date: Date | None = None, guideline: str | None = None, **options: Unpack[ImportOptions]
+    ) -> Imported:
+        """Store files or a data frame, whole or not at all. Starts the campaign if there is none."""
+        from agree.campaign.editing import as_date
+        from agree.campaign.import_plan import Request
+        from agree.campaign.importing import import_contents
+
+        settings = self._folder.settings(options)
+        request = Request(settings, self._folder.own_settings(), as_date(date), guideline and tidy(guideline))
+        imported = import_contents(self._folder, contents_of(source, settings), request)
+        return replace(imported, warnings=[*imported.warnings, *idle_warnings("import_files", settings)])
+
+    def undo(self) -> Undone:
+        """Take back the last import, and restore what it replaced."""
+        from agree.campaign.importing import undo
+
+        return undo(self._folder)
+
+    def status(self) -> Status:
+        """Return the campaign's rounds, questions, coders, guideline versions and imports."""
+        from agree.campaign.status import status
+
+        return status(self._folder)
+
+    def export(
+        self, output: File | BinaryIO, *, round: Name | None = None, question: Names | None = None, final: bool = False
+    ) -> Exported:
+        """Write the current judgments, or with `final` one answer for each item. A binary stream gets CSV in UTF-8."""
+        target = Path(output) if isinstance(output, str | os.PathLike) else output
+        ending = exports.export_ending(target, final) if isinstance(target, Path) else ".csv"
+        study, settings = stored_study(self._folder, {"round": round, "question": question})
+        if isinstance(target, Path):
+            check_holds_no_answers(target, study, settings)
+        # Only the arguments select what is exported, and never agree.toml.
+        selection = {"round": settings.round if round else None, "question": settings.question if question else ()}
+        content, exported = exports.export(study, settings.overridden(**selection), ending, final)
+        if isinstance(target, Path):
+            outputs.write(target, content)
+        else:
+            target.write(content.removeprefix(codecs.BOM_UTF8))
+        return exported
+
+    def set_round(
+        self,
+        name: Name,
+        *,
+        date: Date | None = None,
+        guideline: str | None = None,
+        training: bool | None = None,
+        redo: bool | None = None,
+    ) -> None:
+        """Correct what is known about a round. None leaves a value as it is, and an empty string clears it."""
+        from agree.campaign.editing import set_round
+
+        set_round(self._folder, str(name), date, guideline, training, redo)
+
+    def set_coder(
+        self, name: Name, *, role: str | None = None, team: str | None = None, same_as: str | None = None
+    ) -> None:
+        """Correct what is known about a coder. None leaves a value as it is, and an empty string clears it."""
+        from agree.campaign.editing import set_coder
+
+        set_coder(self._folder, str(name), role, team, same_as)
+
+    def add_guideline(
+        self,
+        name: Name,
+        file: File,
+        *,
+        date: Date | None = None,
+        note: str | None = None,
+        labels: str | Sequence[Name] | None = None,
+        touches: Names | None = None,
+        rename: LabelChanges | None = None,
+        merge: LabelChanges | None = None,
+        split: LabelChanges | None = None,
+        question: Names | None = None,
+    ) -> Revision:
+        """Store a guideline version, and say what it changes. Rounds imported from now on are tied to it."""
+        from agree.campaign.guidelines import add_guideline
+        from agree.campaign.label_notes import label_request
+
+        request = label_request(question, labels, touches, {"rename": rename, "merge": merge, "split": split})
+        return add_guideline(self._folder, str(name), Path(file), date, note, request)
+
+    def guideline_diff(self, first: Name, second: Name) -> Revision:
+        """Return what changed from one version to another, by section, and the labels that this touched."""
+        from agree.campaign.guidelines import guideline_diff
+
+        return guideline_diff(self._folder, str(first), str(second))

@@ -1,0 +1,59 @@
+"""Turn the arguments of a call into a study and its settings."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from agree.api.arguments import Files
+from agree.core import progress
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice
+from agree.core.settings import FINDING_OPTIONS, TABLE_OPTIONS, Settings
+from agree.core.study import Study
+from agree.core.text import listing
+from agree.formats.tables.typed import is_frame
+from agree.options.catalogue import taken_by
+from agree.reading.files import Contents, read_files, read_frame
+from agree.reading.interpret import interpret
+
+if TYPE_CHECKING:
+    from agree.campaign.folder import Folder
+
+# These say how to read files, and can't change a study that has been read.
+_ONLY_FOR_FILES = {*TABLE_OPTIONS, *FINDING_OPTIONS} - {"reference", "ignore_case"}
+
+
+def contents_of(source: Files, settings: Settings) -> Contents:
+    """Read a data frame, a path or several."""
+    progress.say("Reading")
+    if is_frame(source):
+        return read_frame(source, settings)
+    given = source if isinstance(source, list | tuple) else [source]
+    paths = [Path(path) for path in given if isinstance(path, str | os.PathLike)]
+    if not paths or len(paths) < len(given):
+        raise AgreeError(f"Expected paths or a pandas or polars frame, and got {type(source).__name__}.")
+    return read_files(paths, settings)
+
+
+def stored_study(folder: "Folder", options: Mapping[str, object]) -> tuple[Study, Settings]:
+    """Load a campaign, with these options laid over its settings."""
+    from agree.campaign import loading
+
+    with loading.reading(folder, options) as (store, settings):
+        study = loading.load(store).study
+    return reinterpreted(study, settings), settings
+
+
+def reinterpreted(study: Study, settings: Settings) -> Study:
+    """Apply the settings to a study that was read earlier, with a notice on those that come too late."""
+    if too_late := sorted(settings.flags & _ONLY_FOR_FILES):
+        flags = listing("--" + name.replace("_", "-") for name in too_late)
+        study = replace(study, notices=(*study.notices, Notice(f"No files were named, so {flags} had no effect.")))
+    return interpret(study, settings)
+
+
+def idle_warnings(call: str, settings: Settings) -> list[str]:
+    """Return a warning for each option that was passed to this public function, and has no effect there."""
+    return [f"The option {name} has no effect in {call}()." for name in sorted(settings.flags - taken_by(call))]

@@ -1,0 +1,106 @@
+"""Print what a call returned, as its command does. The wording loads only when it is needed."""
+
+import json
+import sys
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Literal
+
+from agree.core.errors import AgreeError
+from agree.core.receipts import Imported, Revision, Status, Undone
+from agree.core.results import Results
+from reports.document import Block, Text
+from reports.plain import printable
+
+Returned = Results | Imported | Undone | Status | Revision
+# The commands that print a `Revision` or a `Status` in a way of their own.
+Command = Literal["guideline add", "guideline list"]
+
+
+def show(returned: Returned, *, as_json: bool = False, command: Command | None = None) -> None:
+    """Print what the command prints: warnings on standard error, and the summary or the JSON on standard output.
+
+    A `Revision` is shown as by `agree guideline diff`, and a `Status` as by `agree status`, unless `command` names
+    another.
+    """
+    if not isinstance(returned, Returned):
+        raise AgreeError(f"Expected Results, Imported, Undone, Status or Revision, and got {type(returned).__name__}.")
+    if isinstance(returned, Results | Imported | Status) and command != "guideline list":
+        _print_errors(f"Warning: {warning}" for warning in returned.warnings)
+    if isinstance(returned, Results):
+        _show_results(returned, as_json)
+    elif as_json:
+        print(json.dumps(asdict(returned)))
+    else:
+        _print_blocks(_receipt_summary(returned, command))
+
+
+def _show_results(results: Results, as_json: bool) -> None:
+    from agree.analyses.agreement.score import unmet
+
+    if as_json:
+        print(results.to_json())
+    elif results._written and results._call in ("report", "evald"):
+        _print_blocks([Text(f"Wrote {results._written}.")])
+    elif results._call == "evald":
+        _print_evald(results)
+    else:
+        _print_blocks(_analysis_summary(results))
+    _print_errors(f"Not met: {failure}" for failure in unmet(results))
+
+
+def _analysis_summary(results: Results) -> list[Block]:
+    from agree.sections.common import calibration, coders, disputes, guidelines, planning
+    from agree.sections.terminal import summaries
+
+    match results._call:
+        case "coders":
+            return coders.coders_summary(results)
+        case "compare" if "guideline_changes" in results.tables:
+            return guidelines.guidelines_summary(results, results._written)
+        case "compare":
+            return summaries.comparison_summary(results)
+        case "disagreements":
+            return disputes.disagreements_summary(results, results._written)
+        case "plan":
+            return planning.plan_summary(results)
+        case "calibrate":
+            return calibration.calibration_summary(results)
+    return summaries.score_summary(results)
+
+
+def _receipt_summary(receipt: Imported | Undone | Status | Revision, command: Command | None) -> list[Block]:
+    from agree.sections.terminal import campaign, revisions
+
+    match receipt:
+        case Imported():
+            return campaign.import_summary(receipt)
+        case Undone():
+            return campaign.undo_summary(receipt)
+        case Status():
+            return campaign.guideline_table(receipt) if command == "guideline list" else campaign.status_summary(receipt)
+        case Revision():
+            return revisions.added_summary(receipt) if command == "guideline add" else revisions.diff_summary(receipt)
+
+
+def _print_evald(results: Results) -> None:
+    """Print the report in its own encoding, or as text where standard output takes no bytes, as in a notebook."""
+    from agree.sections.terminal.evald import evald_text
+
+    content = evald_text(results)
+    if hasattr(sys.stdout, "buffer"):
+        sys.stdout.flush()
+        sys.stdout.buffer.write(content)
+    else:
+        sys.stdout.write(content.decode(results.settings.get("output_encoding", "utf-8")))
+
+
+def _print_blocks(blocks: Iterable[Block]) -> None:
+    from reports.terminal import print_blocks
+
+    print_blocks(blocks)
+
+
+def _print_errors(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(printable(line), file=sys.stderr)

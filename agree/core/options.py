@@ -1,0 +1,192 @@
+"""The options that are common to all tasks. A task declares its own in its `options.py`.
+
+An option has the same name as a keyword argument, in `agree.toml` and, with hyphens, as a flag.
+"""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+from agree.core import limits
+from agree.core.declaring import FileName, Name, listed, option, repeated, switch
+
+SETTINGS_FILE = "agree.toml"
+TREE_FIELDS = ("id", "form", "lemma", "cpostag", "postag", "feats", "head", "deprel", "deps", "misc")
+_OTHER_FIELD_NAMES = {"upos": "cpostag", "xpos": "postag", "phead": "deps", "pdeprel": "misc"}
+
+
+def tree_field(name: object) -> str:
+    """Return the name in `TREE_FIELDS` for a column's name in CoNLL-U or CoNLL-X."""
+    lowered = str(name).lower()
+    return _OTHER_FIELD_NAMES.get(lowered, lowered)
+
+
+def _check_columns(names: tuple[str, ...]) -> tuple[str, ...]:
+    columns = tuple(map(tree_field, names))
+    used = [name for name in columns if name not in ("_", "-")]
+    if unknown := [name for name in used if name not in TREE_FIELDS]:
+        raise ValueError(f"{unknown[0]} is none of {', '.join(TREE_FIELDS)}, or _ for a column to pass over")
+    if columns and (len(set(used)) < len(used) or not {"form", "head", "deprel"} <= set(used)):
+        raise ValueError("it needs form, head and deprel, and no name twice")
+    return columns
+
+
+def _check_labels(labels: tuple[str, ...]) -> tuple[str, ...]:
+    if "" in labels:
+        raise ValueError("a label is empty")
+    if len(set(labels)) < len(labels):
+        raise ValueError("a label is listed twice")
+    if len(labels) > limits.LABELS:
+        raise ValueError(f"the limit is {limits.LABELS:,} labels")
+    return labels
+
+
+def _check_label_names(pairs: tuple[str, ...]) -> tuple[str, ...]:
+    if not all(re.fullmatch(r"[0-9][0-9, -]*=.+", pair) for pair in pairs):
+        raise ValueError("write ID=NAME, such as 3=PERSON or 3-14,20=PERSON")
+    return pairs
+
+
+def _check_encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError as error:
+        raise ValueError("no such encoding is known; try utf-8, utf-16 or latin-1") from error
+    return name
+
+
+def _parse_delimiter(value: object) -> object:
+    if value in ("tab", "\\t"):
+        return "\t"
+    return " " if value in ("blank", "space") else value
+
+
+def _lowered(value: object) -> str:
+    return str(value).lower()
+
+
+@dataclass(frozen=True)
+class QuestionOptions:
+    """The options that may differ by question."""
+
+    task: str | None = option("NAME", "What a table or a tier holds: {choices}. The default for tables is labels.")
+    scale: Literal["nominal", "ordinal", "interval", "ratio", "set"] | None = option(
+        "SCALE", "nominal (the default), ordinal, interval, ratio or set."
+    )
+    labels: tuple[Name, ...] = listed("A,B,C", "The label set, in order.", check=_check_labels)
+    missing: tuple[Name, ...] = repeated("VALUE", "A value that means no answer, as an empty cell does. Repeats.")
+    separator: str | None = option("TEXT", "What separates the labels in one cell, on the set scale.")
+    target: float | None = option(
+        "VALUE",
+        "What a chance-corrected measure (0.8), boundary similarity, LAS or span F1 must reach.",
+        least=0,
+        most=1,
+        open_bounds=True,
+    )
+    tier: tuple[Name, ...] = repeated(
+        "NAME", "A tier of segments or spans, or one for each coder: 'A*' or 'phrases_{coder}'. Repeats."
+    )
+    base_tier: Name | None = option("NAME", "The tier of tokens. Boundaries snap to their edges.")
+    layer: tuple[Name, ...] = repeated(
+        "NAME[.FEATURE]", "A span layer of INCEpTION or WebAnno, such as NamedEntity.value. Repeats."
+    )
+
+
+@dataclass(frozen=True)
+class FileOptions:
+    """The options that say how files are laid out. An import remembers them at the top of `agree.toml`."""
+
+    format: str | None = option("NAME", "If it isn't found: {choices}.")
+    encoding: str | None = option("NAME", "The encoding of text files, if it isn't found.")
+    delimiter: str | None = option(
+        "CHARACTER",
+        "What separates cells, if it isn't found: a character, tab or blank.",
+        least=1,
+        most=1,
+        parse=_parse_delimiter,
+    )
+    columns: tuple[Name, ...] = listed(
+        "A,B,C",
+        "The columns of a file of trees, such as form,postag,head,deprel; _ passes one over.",
+        check=_check_columns,
+    )
+    pattern: str | None = option(
+        "PATTERN", "Fields from the end of each path: 'round{round}/{team}/{coder}.xlsx'; also {document}."
+    )
+    sheet: Name | None = option("NAME", "The sheet of a workbook, or a pattern such as '{coder}'.")
+    wide: tuple[Name, ...] = repeated("PATTERN", "One column per coder: 'A*', 'label_{coder}' or '{question}_{coder}'. Repeats.")
+    item_col: tuple[Name, ...] = repeated("NAME", "The column of item ids. Repeats, for a compound id.")
+    label_col: tuple[Name, ...] = repeated("NAME", "A column of labels. Repeats, and each is a question.")
+    coder_col: Name | None = option("NAME", "The column of coders.")
+    question_col: Name | None = option("NAME", "The column that names each row's question.")
+    round_col: Name | None = option("NAME", "The column of rounds.")
+    document_col: Name | None = option("NAME", "The column of documents.")
+    team_col: Name | None = option("NAME", "The column of teams.")
+    date_col: Name | None = option("NAME", "The column that says when each answer was given.")
+    text_col: Name | None = option("NAME", "The column of the items' text.")
+    annotation_id_col: Name | None = option(
+        "NAME", "The column of a tool's annotation ids, for exports that repeat earlier weeks."
+    )
+    date_order: Literal["dmy", "mdy"] | None = option("ORDER", "dmy or mdy, for dates such as 03/04/2026.")
+    label_name: tuple[Name, ...] = repeated(
+        "ID=NAME", "The name of label ids in an old doccano export: 3-14=PERSON. Repeats.", check=_check_label_names
+    )
+    unfinished: bool = switch("Also read INCEpTION's documents that are still in progress.")
+    skip_empty: bool = switch("In doccano and brat, a text with nothing marked was not annotated.")
+    ignore_case: bool = switch("Join labels, and coders, that differ only in letter case.")
+    reference: Name | None = option("CODER", "Score each coder against this one, who is left out of agreement.")
+    item_scope: Literal["campaign", "round"] | None = option(
+        "SCOPE", "campaign (the default): an id is the same item in every round; or round."
+    )
+
+
+@dataclass(frozen=True)
+class AnalysisOptions:
+    """The options that say what is analysed, how, and what is written."""
+
+    round: Name | None = option("NAME", "Name the round of files that carry none; otherwise select one.")
+    measure: tuple[Name, ...] = repeated("NAME", "Only this measure. Repeats.")
+    question: tuple[Name, ...] = repeated("NAME", "Only this question. Repeats.")
+    by: Literal["document", "team", "week", "month"] | None = option(
+        "PART", "Also score each document, team, week or month."
+    )
+    resamples: int | None = option(
+        "N", "Force a bootstrap of N resamples of the items. 0: no intervals.", least=0, most=limits.RESAMPLES
+    )
+    permutations: int | None = option(
+        "N", "Reassignments in a randomization test (10,000).", least=1, most=limits.RESAMPLES
+    )
+    repeats: int | None = option("N", "How often each rate of damage is tried (10).", least=1, most=limits.REPEATS)
+    seed: int = option("N", "The seed of everything random (0).", default=0, least=0)
+    alternative: Literal["two-sided", "greater", "less"] = option(
+        "SIDE", "two-sided (the default), greater (B > A) or less.", default="two-sided"
+    )
+    min_overlap: int | None = option(
+        "N", "List only pairs that share N items (20 when there are over 30 coders).", least=0
+    )
+    ignore_documents: bool = switch("Resample and swap single items or sentences, as Bikel's comparator does.")
+
+    width: float | None = option(
+        "VALUE", "The wanted width of the 95% interval, from end to end (0.10).", least=0.001, most=1
+    )
+    change: float | None = option(
+        "VALUE", "The drop between two rounds that should be detected (0.10).", least=0.001, most=1
+    )
+
+    top_confusions: int | None = option(
+        "X",
+        "How many confusions to list for each relation, when there are 10 or more (5).",
+        least=1,
+        most=limits.RESAMPLES,
+    )
+    list_errors: bool = switch("List each sentence with its errors.")
+    evalb: FileName | None = option("FILE", "Write a row for each sentence, for Bikel's comparator.")
+    output: FileName | None = option("FILE", "Write the report here.")
+    output_encoding: str | None = option("NAME", "The encoding of the report (utf-8).", check=_check_encoding)
+
+    title: str | None = option("TEXT", "The report's title.")
+    logo: FileName | None = option("FILE", "A PNG or JPEG for page one.")
+    paper: Literal["a4", "letter"] | None = option("SIZE", "a4 (the default) or letter.", parse=_lowered)
+    anonymize: bool = switch("Number the coders, teams and files instead of naming them.")
+    # It has no flag, and is never shown, since it may hold a password.
+    database_url: str | None = field(default=None, repr=False)

@@ -1,0 +1,1 @@
+"""Which options there are, which call takes which, and how their values are loaded and validated."""

@@ -1,0 +1,71 @@
+"""Make the `Settings` of a call from its flags and a settings file."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from agree.core.errors import AgreeError
+from agree.core.nesting import check_brackets, check_depth
+from agree.core.settings import QuestionSettings, Settings, displaced_by
+from agree.options.catalogue import task_options
+from agree.options.validation import validated
+
+
+def load(flags: Mapping[str, object], file: Path | None = None) -> Settings:
+    """Lay the flags over the file. A flag that is `None` was not given."""
+    given = validated({name: value for name, value in flags.items() if value is not None})
+    stored = validated(_read_file(file), file) if file else {}
+    if file and stored.get("logo"):
+        stored["logo"] = str(file.parent / stored["logo"])
+    for name in set(displaced_by(given)) - set(given):
+        stored.pop(name, None)
+    values = stored | given
+    questions = {
+        name: QuestionSettings(**_with_task_values(table), named=frozenset(table))
+        for name, table in values.pop("questions", {}).items()
+    }
+    narrowing = frozenset(name for name, option in task_options().items() if option.narrows)
+    settings = Settings(**_with_task_values(values), questions=questions, flags=frozenset(given), narrowing=narrowing)
+    if settings.wide and (settings.label_col or settings.coder_col):
+        raise AgreeError("--wide finds coders and labels in the column names: drop --label-col and --coder-col.")
+    return settings
+
+
+def _with_task_values(values: Mapping[str, object]) -> dict[str, Any]:
+    """Return the common options as they are, and those of the tasks gathered under `task_values`."""
+    defaults = {name: option.default for name, option in task_options().items()}
+    task_values = {name: values[name] for name, default in defaults.items() if values.get(name, default) != default}
+    return {name: value for name, value in values.items() if name not in defaults} | {"task_values": task_values}
+
+
+def _read_file(file: Path) -> dict[str, Any]:
+    try:
+        text = file.read_text(encoding="utf-8-sig")
+        check_brackets(text, str(file))
+        content = tomllib.loads(text)
+    except OSError as error:
+        raise AgreeError(f"{file} can't be read ({error.strerror}).") from error
+    except ValueError as error:
+        raise AgreeError(f"{file} is not valid TOML in UTF-8: {error}.") from error
+    _check_dotted_keys(content, file)
+    questions = content.get("questions")
+    if isinstance(questions, dict):
+        content["questions"] = {
+            name: _underscored(table) if isinstance(table, dict) else table for name, table in questions.items()
+        }
+    return _underscored(content)
+
+
+def _check_dotted_keys(content: dict[str, Any], file: Path) -> None:
+    """Refuse tables that are nested too deeply. Dotted keys nest without brackets."""
+    tables = [content]
+    depth = 1
+    while tables:
+        check_depth(depth, str(file))
+        tables = [value for table in tables for value in table.values() if isinstance(value, dict)]
+        depth += 1
+
+
+def _underscored(table: dict[str, Any]) -> dict[str, Any]:
+    return {key.replace("-", "_"): value for key, value in table.items()}

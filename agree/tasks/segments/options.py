@@ -1,0 +1,20 @@
+"""The options that say how segments are scored."""
+
+from dataclasses import dataclass
+
+from agree.core import limits
+from agree.core.declaring import option
+from agree.tasks.common.options import TimeOptions
+
+
+@dataclass(frozen=True)
+class SegmentOptions(TimeOptions):
+    near_miss: int | None = option(
+        "N", "Boundaries fewer than N tokens or frames apart are a near miss (2).", least=1, most=limits.NEAR_MISS
+    )
+    window: int | None = option(
+        "N",
+        "The window of WindowDiff and Pk, in tokens or frames (half the mean segment).",
+        least=1,
+        most=limits.POSITIONS,
+    )
