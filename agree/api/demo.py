@@ -50,7 +50,11 @@ _CODERS = {"coder-a": 0.85, "coder-b": 0.95, "coder-c": 1.0, "coder-d": 1.05, "c
 _ODD_CODER = "coder-e"
 _HABIT = {"delivery": "other", "account": "other"}
 _HABIT_RATE = 0.4
-_VERSIONS = {"v1": _Version(0, (), 1.0), "v2": _Version(2, ("account",), 1.0), "v3": _Version(4, ("billing", "refund"), 0.12)}
+_VERSIONS = {
+    "v1": _Version(0, (), 1.0),
+    "v2": _Version(2, ("account",), 1.0),
+    "v3": _Version(4, ("billing", "refund"), 0.12),
+}
 _RULES = {
     "account": "Logins, passwords and addresses are account matters.",
     "billing": "It is billing until the customer asks for money back.",
@@ -58,7 +62,9 @@ _RULES = {
 }
 _TOPICS = {
     "delivery": _Topic(0.28, 0.07, "complaint", ("Where is my {}?", "The {} was due on Friday.")),
-    "billing": _Topic(0.22, 0.26, "refund", ("I was charged twice for the {}.", "Please resend the invoice for the {}.")),
+    "billing": _Topic(
+        0.22, 0.26, "refund", ("I was charged twice for the {}.", "Please resend the invoice for the {}.")
+    ),
     "refund": _Topic(0.16, 0.34, "billing", ("I want my money back for the {}.", "I returned the {}; when am I paid?")),
     "account": _Topic(0.14, 0.1, "other", ("I can't log in to register the {}.", "Change the address for my {}.")),
     "complaint": _Topic(0.12, 0.24, "delivery", ("The {} came late and scratched.", "Nobody answers me about the {}.")),

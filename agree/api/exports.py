@@ -4,22 +4,19 @@ from pathlib import Path
 
 import polars as pl
 
-from agree.analyses.adjudication.final_data import checked_decisions, final_data
+from agree.analyses.adjudication.final_data import final_data
 from agree.core import outputs
 from agree.core.errors import AgreeError
-from agree.core.notices import first_place
 from agree.core.receipts import Exported
 from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Study
-from agree.core.text import counted, quoted
+from agree.core.text import quoted
 from agree.formats.conll import writing
 from agree.formats.sheets.decisions import sheet_bytes
 from agree.formats.sheets.exchange import export_bytes
 from agree.formats.sheets.stale import stale_bytes
 from agree.formats.tables.writing import ENDINGS, ending_of, table_bytes
-from agree.reading.files import read_files
-from agree.reading.handed_out import filled_cells
 
 
 def export_ending(output: Path, final: bool) -> str:

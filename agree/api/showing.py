@@ -78,7 +78,9 @@ def _receipt_summary(receipt: Imported | Undone | Status | Revision, command: Co
         case Undone():
             return campaign.undo_summary(receipt)
         case Status():
-            return campaign.guideline_table(receipt) if command == "guideline list" else campaign.status_summary(receipt)
+            return (
+                campaign.guideline_table(receipt) if command == "guideline list" else campaign.status_summary(receipt)
+            )
         case Revision():
             return revisions.added_summary(receipt) if command == "guideline add" else revisions.diff_summary(receipt)
 

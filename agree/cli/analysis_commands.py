@@ -87,9 +87,7 @@ def compare(
     Example: agree compare --rounds 1 2
     """
     source = _source(context, files, options)
-    results = agree.compare(
-        source, coders=coders, rounds=rounds, guidelines=guidelines, stale=stale, **options
-    )
+    results = agree.compare(source, coders=coders, rounds=rounds, guidelines=guidelines, stale=stale, **options)
     show(results, as_json=as_json)
 
 

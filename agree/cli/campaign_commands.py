@@ -144,7 +144,8 @@ def add_guideline(
     note: Annotated[str | None, typer.Option(metavar="TEXT", help="What changed.")] = None,
     as_json: AsJson = False,
     labels: Annotated[
-        str | None, typer.Option(metavar="A,B,C", help="Its label set, in order (the last one, with the changes below).")
+        str | None,
+        typer.Option(metavar="A,B,C", help="Its label set, in order (the last one, with the changes below)."),
     ] = None,
     touches: Annotated[
         Several, _repeating("LABEL", "A label whose rules changed, in place of those that headings name.")

@@ -114,7 +114,9 @@ class FileOptions:
         "PATTERN", "Fields from the end of each path: 'round{round}/{team}/{coder}.xlsx'; also {document}."
     )
     sheet: Name | None = option("NAME", "The sheet of a workbook, or a pattern such as '{coder}'.")
-    wide: tuple[Name, ...] = repeated("PATTERN", "One column per coder: 'A*', 'label_{coder}' or '{question}_{coder}'. Repeats.")
+    wide: tuple[Name, ...] = repeated(
+        "PATTERN", "One column per coder: 'A*', 'label_{coder}' or '{question}_{coder}'. Repeats."
+    )
     item_col: tuple[Name, ...] = repeated("NAME", "The column of item ids. Repeats, for a compound id.")
     label_col: tuple[Name, ...] = repeated("NAME", "A column of labels. Repeats, and each is a question.")
     coder_col: Name | None = option("NAME", "The column of coders.")

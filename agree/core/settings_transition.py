@@ -72,7 +72,14 @@ class OldQuestionAttributes:
 class OldSettingsAttributes:
     """`model_fields` gives way to `getattr(Settings(), name)`, and `overridden(exclude=…)` to `without_narrowing`."""
 
-    model_fields: ClassVar = {option.name: option for group in (QuestionOptions, FileOptions) for option in fields(group)}
+    model_fields: ClassVar = {
+        option.name: option for group in (QuestionOptions, FileOptions) for option in fields(group)
+    }
+
+    @staticmethod
+    def model_validate(values: Mapping[str, object]) -> "Settings":
+        """Gives way to `Settings(item_col=("item",), …)`, with tuples where the fields have them."""
+        return replace(load(values), flags=frozenset())
 
     def overridden(self, **values: Any) -> Self:
         settings: Any = self

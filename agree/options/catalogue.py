@@ -88,9 +88,8 @@ def taken_by(call: str) -> set[str]:
     """Return the names of the options that a public function takes. Any other has no effect there."""
     if call == "read":
         # Some readers go by `step` and `tolerance` to tell seconds from positions.
-        names = {*_READING, *_names(TimeOptions)}
-    else:
-        names = {option.name for option in flags_of(call)}
+        return {*_READING, *_names(TimeOptions), "questions"}
+    names = {option.name for option in flags_of(call)}
     if call == "import_files":
         names.update(task_options())
     return {*names, *_WITHOUT_FLAG.get(call, ()), "questions"}

@@ -14,7 +14,9 @@ GOOD = {"A": "xy" * 50, "B": "xy" * 49 + "yy"}
 
 @pytest.mark.parametrize("arguments", [["--help"], ["score", "--help"]])
 def test_help_loads_no_heavy_library(arguments):
-    done = subprocess.run([sys.executable, "-X", "importtime", "-m", "agree", *arguments], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "agree", *arguments], capture_output=True, text=True
+    )
     loaded = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
     assert "score" in done.stdout
     assert "typer" in loaded
