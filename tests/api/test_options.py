@@ -76,7 +76,7 @@ def test_a_settings_file_never_warns(write):
 
 
 def test_a_misspelt_option_is_refused():
-    with pytest.raises(agree.AgreeError, match="'anonymise' is not a setting. Did you mean 'anonymize'"):
+    with pytest.raises(agree.AgreeError, match=r"'anonymise' is not a setting\. Did you mean 'anonymize'"):
         agree.score(long_frame(RATINGS), anonymise=True)
 
 

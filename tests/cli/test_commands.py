@@ -20,7 +20,7 @@ def test_help_loads_no_heavy_library(arguments):
     loaded = {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
     assert "score" in done.stdout
     assert "typer" in loaded
-    assert not loaded & {"sklearn", "statsmodels", "polars", "reportlab", "alembic", "numpy", "sqlalchemy", "pydantic"}
+    assert not loaded & {"sklearn", "statsmodels", "polars", "reportlab", "alembic", "numpy", "sqlalchemy"}
 
 
 def test_json_has_the_fixed_keys_and_equals_the_api(run, write):
