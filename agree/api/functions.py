@@ -127,7 +127,7 @@ def evald(
 
     `evalb=` names a file for Bikel's comparator, and `output=` one for the report in plain text.
     """
-    from agree.sections.terminal.evald import evald_text
+    from agree.tasks.dependencies.evald import evald_text
 
     chosen = load(options, Path(settings) if settings else None)
     results = agree.api.evald.evald(Path(gold), Path(system), chosen)

@@ -36,8 +36,6 @@ def show(returned: Returned, *, as_json: bool = False, command: Command | None =
 
 
 def _show_results(results: Results, as_json: bool) -> None:
-    from agree.analyses.agreement.score import unmet
-
     if as_json:
         print(results.to_json())
     elif results._written and results._call in ("report", "evald"):
@@ -45,28 +43,13 @@ def _show_results(results: Results, as_json: bool) -> None:
     elif results._call == "evald":
         _print_evald(results)
     else:
-        _print_blocks(_analysis_summary(results))
-    _print_errors(f"Not met: {failure}" for failure in unmet(results))
+        from agree.sections.terminal.summary import blocks_of
 
+        _print_blocks(blocks_of(results, results._written))
+    if results._call == "score":
+        from agree.analyses.agreement.score import unmet
 
-def _analysis_summary(results: Results) -> list[Block]:
-    from agree.sections.common import calibration, coders, disputes, guidelines, planning
-    from agree.sections.terminal import summaries
-
-    match results._call:
-        case "coders":
-            return coders.coders_summary(results)
-        case "compare" if "guideline_changes" in results.tables:
-            return guidelines.guidelines_summary(results, results._written)
-        case "compare":
-            return summaries.comparison_summary(results)
-        case "disagreements":
-            return disputes.disagreements_summary(results, results._written)
-        case "plan":
-            return planning.plan_summary(results)
-        case "calibrate":
-            return calibration.calibration_summary(results)
-    return summaries.score_summary(results)
+        _print_errors(f"Not met: {failure}" for failure in unmet(results))
 
 
 def _receipt_summary(receipt: Imported | Undone | Status | Revision, command: Command | None) -> list[Block]:
@@ -87,7 +70,7 @@ def _receipt_summary(receipt: Imported | Undone | Status | Revision, command: Co
 
 def _print_evald(results: Results) -> None:
     """Print the report in its own encoding, or as text where standard output takes no bytes, as in a notebook."""
-    from agree.sections.terminal.evald import evald_text
+    from agree.tasks.dependencies.evald import evald_text
 
     content = evald_text(results)
     if hasattr(sys.stdout, "buffer"):
