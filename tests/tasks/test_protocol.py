@@ -1,6 +1,6 @@
 """What a new task gets from the shared classes, tried on one in which coders give each document some keywords."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -15,6 +15,7 @@ from agree.tasks.common.document_sample import DocumentSample
 from agree.tasks.common.document_votes import DocumentVotes
 from agree.tasks.common.measures import proportion
 from agree.tasks.common.submissions import number_submissions
+from agree.tasks.common.task import Task
 from agree.tasks.common.views import SubmissionPairs
 from agree.tasks.common.votes import Points, plain_answers
 from agree.tasks.registry import TASKS, TaskEntry, task_named
@@ -77,12 +78,11 @@ def keyword_votes(sample, coders, prevailing):
     return voting.votes("keyword", plain_answers(["no", "yes"], blank=0), KeywordPoints(places), np.ones_like(row))
 
 
-TASK = replace(
-    task_named("labels"),
+TASK = Task(
+    storage=task_named("labels").storage,
     sample=keyword_sample,
     measures=lambda _: {"all": [dice], "pair": [dice], "reference": [dice]},
     votes=keyword_votes,
-    damage=None,
 )
 KEYWORDS = {
     "ann": {"one": "cat dog", "two": "owl"},

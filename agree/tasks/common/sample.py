@@ -127,6 +127,7 @@ class Sample(ABC):
 
     @cached_property
     def measures_by_scope(self) -> MeasuresByScope:
+        """All the measures that apply to this sample."""
         return task_named(self.question.task).measures(self)
 
     def measures(self, scope: Scope) -> Sequence[Measure[Any]]:

@@ -1,7 +1,7 @@
 """What a task consists of. Each task's folder has a `task.py` that fills this in."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from agree.core.results import JsonRows
@@ -46,4 +46,4 @@ class Task(Generic[TaskSample]):
     # What only this task can say about the annotations.
     tables: Callable[[TaskSample, Names, Names, bool], Mapping[str, JsonRows]] | None = None
     # What the report and the terminal show of this task alone.
-    pages: Pages
+    pages: Pages = field(default_factory=Pages)
