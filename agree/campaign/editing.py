@@ -2,7 +2,7 @@
 
 import datetime as dt
 
-from agree.campaign import settings_file as remembering
+from agree.campaign import settings_file
 from agree.campaign.folder import Folder
 from agree.campaign.storing import ids_by_name
 from agree.core.errors import AgreeError
@@ -11,12 +11,8 @@ from agree.core.text import quote, tidy
 from db.store import Store
 
 
-def _id_of(store: Store, kind: str, name: str) -> int:
-    ids = ids_by_name(store, f"{kind}s")
-    return ids[require(kind, tidy(name), ids)]
-
-
 def as_date(value: str | dt.date | None) -> dt.date | None:
+    """Return the date that `--date` gives, or None if it is empty."""
     if not isinstance(value, str):
         return value.date() if isinstance(value, dt.datetime) else value
     try:
@@ -33,44 +29,53 @@ def set_round(
     training: bool | None,
     redo: bool | None = None,
 ) -> None:
-    """None leaves a value as it is, and an empty string clears it."""
-    values: dict[str, object] = {name: own for name, own in (("training", training), ("redo", redo)) if own is not None}
+    """Change a stored round. None leaves a value as it is, and an empty string clears it."""
+    flags = {"training": training, "redo": redo}
+    values: dict[str, object] = {column: flag for column, flag in flags.items() if flag is not None}
     if date is not None:
         values["date"] = as_date(date)
     with folder.open(writes=True) as store:
         if guideline is not None:
             values["guideline_id"] = _id_of(store, "guideline", guideline) if guideline else None
-        number = _id_of(store, "round", name)
+        round_id = _id_of(store, "round", name)
         if not values:
             raise AgreeError("Say what to set: --date, --guideline, --training or --redo.")
-        store.change("rounds", number, values)
+        store.change("rounds", round_id, values)
 
 
 def set_coder(folder: Folder, name: str, role: str | None, team: str | None, same_as: str | None) -> None:
-    """None leaves a value as it is, and an empty string clears it."""
+    """Change a stored coder. None leaves a value as it is, and an empty string clears it."""
     values: dict[str, object] = {} if role is None else {"role": require("role", role, ROLES)}
     if team is not None:
         values["team"] = tidy(team) or None
     with folder.open(writes=True) as store:
-        number = _id_of(store, "coder", name)
+        coder_id = _id_of(store, "coder", name)
         if not values and same_as is None:
             raise AgreeError("Say what to set: --role, --team or --same-as.")
         if same_as is not None:
-            _join(store, number, _id_of(store, "coder", same_as) if same_as else number)
-        store.change("coders", _person(store, number), values)
+            _make_alias(store, coder_id, _id_of(store, "coder", same_as) if same_as else coder_id)
+        store.change("coders", _main_id(store, coder_id), values)
         if role not in (None, "reference") and folder.own_settings().reference == tidy(name):
-            remembering.save(folder, store, remembering.without(folder, "reference"))
+            settings_file.save(folder, store, settings_file.without(folder, "reference"))
 
 
-def _person(store: Store, number: int) -> int:
-    return int(store.table("coders").filter(id=number)["same_as_id"][0] or number)
+def _id_of(store: Store, kind: str, name: str) -> int:
+    ids = ids_by_name(store, f"{kind}s")
+    return ids[require(kind, tidy(name), ids)]
 
 
-def _join(store: Store, number: int, other: int) -> None:
-    """Every alias points straight at the name that counts. Joining a coder to themselves parts them again."""
-    if other != number and _person(store, other) == number:
-        store.change("coders", other, {"same_as_id": None})
-    person = None if other == number else _person(store, other)
-    store.change("coders", number, {"same_as_id": person})
-    for follower in store.table("coders").filter(same_as_id=number)["id"] if person else ():
-        store.change("coders", follower, {"same_as_id": person})
+def _main_id(store: Store, coder_id: int) -> int:
+    """Return the id of the name under which this coder's work counts."""
+    return int(store.table("coders").filter(id=coder_id)["same_as_id"][0] or coder_id)
+
+
+def _make_alias(store: Store, coder_id: int, other_id: int) -> None:
+    """Let a coder's name and its aliases point straight at the other's main name. Given itself, it stands alone."""
+    if other_id == coder_id:
+        store.change("coders", coder_id, {"same_as_id": None})
+        return
+    if _main_id(store, other_id) == coder_id:
+        store.change("coders", other_id, {"same_as_id": None})
+    main_id = _main_id(store, other_id)
+    for alias_id in (coder_id, *store.table("coders").filter(same_as_id=coder_id)["id"]):
+        store.change("coders", alias_id, {"same_as_id": main_id})

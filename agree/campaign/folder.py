@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import URL
 
-from agree.campaign import settings_drafts as drafts
+from agree.campaign import settings_drafts
 from agree.core import outputs
 from agree.core.errors import AgreeError
 from agree.core.settings import SETTINGS_FILE, Settings, load
@@ -22,6 +22,7 @@ DATABASE_FILE = "agree.db"
 
 @contextmanager
 def _as_refusal() -> Iterator[None]:
+    """Turn an error of the database into one for the user."""
     try:
         yield
     except StorageError as error:
@@ -37,7 +38,10 @@ def _if_present(file: Path) -> Path | None:
 
 @dataclass(frozen=True)
 class Folder:
+    """A campaign's folder, which gives access to its settings and its database."""
+
     path: Path
+    # A settings file to use in place of the folder's.
     other_settings: Path | None = None
     # Whether to use the folder's own SQLite file whatever the environment or the settings say.
     local: bool = False
@@ -47,26 +51,28 @@ class Folder:
         return self.path / SETTINGS_FILE
 
     def own_settings(self) -> Settings:
+        """Return what the folder's settings file says, with no flags."""
         return load({}, self._current_settings_file())
 
     def settings(self, flags: Mapping[str, object], store: Store | None = None) -> Settings:
-        """`store` is the transaction that the caller has open, if any."""
+        """Return the settings with these flags on top. `store` is the transaction that the caller has open, if any."""
         return load(flags, self.other_settings or self._current_settings_file(store))
 
     def _current_settings_file(self, store: Store | None = None) -> Path | None:
-        """After finishing a change that a crash cut short. Who may not write reads the draft instead."""
-        if drafts.waiting(self.settings_file) and (store or self.exists()):
+        """Return the file to read, after finishing a change that a crash cut short. If that fails, it is the draft."""
+        if settings_drafts.waiting(self.settings_file) and (store or self.exists()):
             with nullcontext(store) if store else self.open() as reader:
-                committed = drafts.committed(self.settings_file, reader)
+                committed = settings_drafts.committed(self.settings_file, reader)
             for draft in committed:
                 try:
-                    drafts.put_in_place(self.settings_file, draft)
+                    settings_drafts.put_in_place(self.settings_file, draft)
                 except OSError:
                     return draft
         return _if_present(self.settings_file)
 
     @property
     def url(self) -> URL:
+        """The database that the environment names, or else a settings file, or else the folder's SQLite file."""
         default = sqlite_url(self.path / DATABASE_FILE)
         if self.local:
             return default
@@ -85,7 +91,7 @@ class Folder:
 
     @contextmanager
     def open(self, writes: bool = False, create: bool = False) -> Iterator[Store]:
-        """One transaction. Settings that a writer gives to `drafts.prepare` change with it, or not at all."""
+        """Open one transaction. Settings given to `settings_drafts.prepare` change with it, or not at all."""
         url = self.url
         if create:
             try:
@@ -102,24 +108,25 @@ class Folder:
 
     @contextmanager
     def _writing(self, url: URL) -> Iterator[Store]:
-        own: list[Path] = []
+        """Open a transaction that writes, and put its drafts of the settings in place once it is committed."""
+        drafts: list[Path] = []
         try:
             with open_store(url, writes=True) as store:
-                drafts.settle(self.settings_file, store)
+                settings_drafts.settle(self.settings_file, store)
                 try:
                     yield store
                 finally:
-                    own = drafts.waiting(self.settings_file)
+                    drafts = settings_drafts.waiting(self.settings_file)
         except BaseException:
             # A commit can succeed though its answer is lost, so only the database knows which drafts count.
-            if own:
+            if drafts:
                 with suppress(StorageError), open_store(url) as store:
-                    for draft in set(own) - set(drafts.committed(self.settings_file, store)):
+                    for draft in set(drafts) - set(settings_drafts.committed(self.settings_file, store)):
                         outputs.discard(draft)
             raise
         try:
-            for draft in own:
-                drafts.put_in_place(self.settings_file, draft)
+            for draft in drafts:
+                settings_drafts.put_in_place(self.settings_file, draft)
         except OSError as error:
             raise AgreeError(
                 f"The change is stored, but {self.settings_file} can't be replaced ({error.strerror}). "

@@ -7,19 +7,20 @@ from pathlib import Path
 
 import polars as pl
 
+from agree import history
 from agree.analyses.guidelines.revisions import (
     known_labels,
-    label_changes,
     labels_named,
     section_changes,
     touched,
-    versions_between,
+    versions_between
 )
-from agree.campaign import settings_file as remembering
+from agree.campaign import settings_file
 from agree.campaign.editing import as_date
 from agree.campaign.folder import Folder
 from agree.campaign.label_notes import LabelRequest, with_notes
 from agree.campaign.loading import load
+from agree.campaign.storing import ids_by_name
 from agree.core.errors import AgreeError
 from agree.core.receipts import Revision
 from agree.core.study import Guideline, Study
@@ -31,7 +32,7 @@ from db.store import Store
 def add_guideline(
     folder: Folder, name: str, file: Path, date: str | dt.date | None, note: str | None, request: LabelRequest
 ) -> Revision:
-    """The first version adopts the rounds that have none. The same text again corrects what is known of a version."""
+    """Store a version, and return how it differs from the one before. The same text again corrects a stored version."""
     version = Guideline(tidy(name), as_date(date), note, read_guideline(file))
     if not version.text.strip() or not version.name:
         raise AgreeError(f"A guideline version needs a name and some text; check the name and {file}.")
@@ -42,27 +43,30 @@ def add_guideline(
         study = load(store).study
         version = with_notes(version, study, folder.own_settings(), request)
         _store(store, version)
-        known = {own.name: own for own in study.guidelines}
-        study = replace(study, guidelines=tuple((known | {version.name: version}).values()))
+        by_name = {guideline.name: guideline for guideline in (*study.guidelines, version)}
+        study = replace(study, guidelines=tuple(by_name.values()))
+        label_sets = _label_sets(version)
         # New rounds are tied to the newest version, so its labels are theirs.
-        if study.guidelines[-1] is version and (sets := _label_sets(version)) and (request.labels or request.changes):
-            remembering.save(folder, store, remembering.with_label_sets(folder, sets))
+        if study.guidelines[-1] is version and label_sets and (request.labels or request.changes):
+            settings_file.save(folder, store, settings_file.with_label_sets(folder, label_sets))
     index = study.guidelines.index(version)
     return _revision(study, study.guidelines[max(index - 1, 0) : index + 1], backwards=False)
 
 
 def guideline_diff(folder: Folder, first: str, second: str) -> Revision:
+    """Return what changes from the first of these stored versions to the second, which may be the older."""
     with folder.open() as store:
         study = load(store).study
     versions = versions_between(study, tidy(first), tidy(second))
     if len(versions) == 1:
         raise AgreeError(f"Both versions are {quote(first)}. Name two different ones.")
-    if empty := [own.name for own in (versions[0], versions[-1]) if not own.text]:
+    if empty := [version.name for version in (versions[0], versions[-1]) if not version.text]:
         raise AgreeError(f"The campaign has only the name of {quoted(empty)}. Add the text with `agree guideline add`.")
     return _revision(study, versions, backwards=versions[0].name != tidy(first))
 
 
 def _revision(study: Study, versions: Sequence[Guideline], backwards: bool) -> Revision:
+    """Describe the way through these versions, which are in order, from the first to the last or backwards."""
     old, new = (versions[-1], versions[0]) if backwards else (versions[0], versions[-1])
     questions: Sequence[str | None] = list(study.questions) or [None]
     labels = {label for question in questions for label in known_labels(study, question)}
@@ -70,31 +74,38 @@ def _revision(study: Study, versions: Sequence[Guideline], backwards: bool) -> R
     return Revision(
         between=[old.name, new.name] if len(versions) > 1 else [new.name],
         sections=[
-            {key: list(value) if isinstance(value, tuple) else value for key, value in asdict(own).items()}
-            | {"labels": labels_named(own.headings, sorted(labels))}
-            for own in changes
+            {key: list(value) if isinstance(value, tuple) else value for key, value in asdict(change).items()}
+            | {"labels": labels_named(change.headings, sorted(labels))}
+            for change in changes
         ],
         touched=[
             {"question": name} | asdict(touched(study, name, versions)) for name in questions if len(versions) > 1
         ],
-        label_changes=label_changes(versions[1:], None),
-        label_sets=[{"question": name, "labels": list(own)} for name, own in _label_sets(new).items()],
+        label_changes=history.label_changes(versions[1:], None),
+        label_sets=[{"question": name, "labels": list(members)} for name, members in _label_sets(new).items()],
     )
 
 
 def _label_sets(version: Guideline) -> dict[str | None, tuple[str, ...]]:
-    notes = [own for own in version.label_notes if own.kind == "label"]
-    return {own.question: tuple(x.label for x in notes if x.question == own.question) for own in notes}
+    """Return the labels that the version declares for each question."""
+    notes = [note for note in version.label_notes if note.kind == "label"]
+    questions = dict.fromkeys(note.question for note in notes)
+    return {name: tuple(note.label for note in notes if note.question == name) for name in questions}
 
 
 def _store(store: Store, version: Guideline) -> None:
-    versions, values = store.table("guidelines"), {"date": version.date, "note": version.note, "text": version.text}
-    if (same := versions.filter(name=version.name)).height:
-        store.change("guidelines", number := same["id"][0], values)
-        store.remove("guideline_labels", store.table("guideline_labels").filter(guideline_id=number)["id"].to_list())
+    """Add the version or overwrite the one of its name. The first version adopts the rounds that have none."""
+    ids = ids_by_name(store, "guidelines")
+    values = {"date": version.date, "note": version.note, "text": version.text}
+    if version.name in ids:
+        version_id = ids[version.name]
+        store.change("guidelines", version_id, values)
+        old_notes = store.table("guideline_labels").filter(guideline_id=version_id)
+        store.remove("guideline_labels", old_notes["id"].to_list())
     else:
-        number = store.add_row("guidelines", name=version.name, **values)
-    for round_id in () if versions.height else store.table("rounds").filter(pl.col("guideline_id").is_null())["id"]:
-        store.change("rounds", round_id, {"guideline_id": number})
-    for own in version.label_notes:
-        store.add_row("guideline_labels", guideline_id=number, **asdict(own))
+        version_id = store.add_row("guidelines", name=version.name, **values)
+    if not ids:
+        for round_id in store.table("rounds").filter(pl.col("guideline_id").is_null())["id"]:
+            store.change("rounds", round_id, {"guideline_id": version_id})
+    for note in version.label_notes:
+        store.add_row("guideline_labels", guideline_id=version_id, **asdict(note))

@@ -1,11 +1,12 @@
-"""`init`, `import` and `undo`."""
+"""Start a campaign, import files into it, and undo an import."""
 
 import polars as pl
 
+from agree import history
 from agree.analyses.adjudication.final_data import checked_decisions
 from agree.analyses.common.checks import order_notices, spelling_notices
 from agree.analyses.common.samples import sample_of
-from agree.campaign import settings_file as remembering
+from agree.campaign import settings_file
 from agree.campaign.folder import Folder
 from agree.campaign.import_plan import Plan, Request, make_plan
 from agree.campaign.loading import Stored, load
@@ -15,34 +16,31 @@ from agree.core.errors import AgreeError
 from agree.core.notices import as_warnings, at_rows
 from agree.core.receipts import Imported, Undone
 from agree.core.settings import Settings
-from agree.core.study import DECIDED
+from agree.core.study import DECIDED, Question
 from agree.core.text import counted, listing, natural_key
-from agree.history.across_rounds import split_work_notices
-from agree.history.edits import first_answers
 from agree.reading.files import Contents, to_study
 from agree.reading.identity import text_notices
 from agree.reading.interpret import interpret
+from db.store import Store
+
+# The task that a table is read as when nothing names another.
+DEFAULT_TASK = Question.task
 
 
 def init(folder: Folder) -> bool:
-    """Whether the campaign is new."""
-    new = not folder.exists()
+    """Make the campaign's database and settings file where they are missing, and say whether the campaign is new."""
+    is_new = not folder.exists()
     with folder.open(writes=True, create=True) as store:
-        remembering.save(folder, store, remembering.current_text(folder))
-    return new
+        settings_file.save(folder, store, settings_file.current_text(folder))
+    return is_new
 
 
 def import_contents(folder: Folder, contents: Contents, request: Request) -> Imported:
+    """Store what was read from some files, and remember the options that read them, in one transaction."""
     if contents.sheets and not (contents.tables or contents.exports):
         return _import_decisions(folder, contents, request.settings)
-
-    def planned(stored: Stored) -> tuple[Plan, list[str]]:
-        progress.say("Checking")
-        plan = make_plan(to_study(contents, request.settings, stored.study), stored, request)
-        return plan, _warnings(plan, request.settings)
-
     # A first import is checked before the database is made, so that a refusal leaves nothing behind.
-    first = None if folder.exists() else planned(Stored())
+    checked = None if folder.exists() else _plan_and_warnings(contents, Stored(), request)
     with folder.open(writes=True, create=True) as store:
         # The files were read before the lock was taken, under options that must still hold.
         if folder.own_settings() != request.remembered:
@@ -51,84 +49,104 @@ def import_contents(folder: Folder, contents: Contents, request: Request) -> Imp
                 "Nothing was stored; try again."
             )
         stored = load(store)
-        plan, warnings = first if first and not (stored.study.coders or stored.study.guidelines) else planned(stored)
-        incoming, number = plan.incoming, None
-        reference_only = all(plan.merged.coders.get(n, c).role == "reference" for n, c in incoming.coders.items())
-        tabled = {table.task for table in contents.tables if table.header}
-        tasks = {name: own.task for name, own in plan.merged.questions.items() if own.task == "labels"}
-        tasks |= {name: own.task for name, own in incoming.questions.items() if own.task in tabled}
+        if checked is None or stored.study.coders or stored.study.guidelines:
+            checked = _plan_and_warnings(contents, stored, request)
+        plan, warnings = checked
+        number = None
         if plan.changes_anything:
             progress.say("Storing")
             number = store_plan(store, plan)
-        text = remembering.with_options(folder, request.settings, incoming.questions, reference_only, tasks)
-        before, after = remembering.differences(remembering.current_text(folder), text)
-        if number and (before or after):
-            store.change("imports", number, {"settings_before": before, "settings_after": after})
-        remembering.save(folder, store, text)
+        _save_settings(folder, store, _settings_text(folder, plan, contents, request.settings), number)
+    return _receipt(plan, stored, number, warnings)
+
+
+def _plan_and_warnings(contents: Contents, stored: Stored, request: Request) -> tuple[Plan, list[str]]:
+    """Plan the import, and give the warnings of later analyses now, while the user has the files at hand."""
+    progress.say("Checking")
+    plan = make_plan(to_study(contents, request.settings, stored.study), stored, request)
+    study, incoming = plan.merged, plan.incoming
+    rounds = study.rounds if incoming.judgments["round"].has_nulls() else incoming.rounds
+    touched = study.with_judgments(study.judgments.filter(pl.col("round").is_in(list(rounds))))
+    notices = [*incoming.notices, *spelling_notices(study), *order_notices(study), *text_notices(touched)]
+    scored = history.as_scored(study)
+    notices += [*scored.notices, *history.split_work_notices(scored)]
+    for name in incoming.questions.keys() & touched.questions.keys():
+        for round_name in touched.rounds_of(name):
+            notices += sample_of(study, study.questions[name], [round_name], request.settings).notices
+    return plan, as_warnings(notices)
+
+
+def _settings_text(folder: Folder, plan: Plan, contents: Contents, settings: Settings) -> str:
+    """Return the text of the settings file with the options that later imports should use too."""
+    incoming, merged = plan.incoming, plan.merged
+    reference_only = all(merged.coders.get(name, coder).role == "reference" for name, coder in incoming.coders.items())
+    # A table doesn't show its task, so that is remembered for each question that may come in one.
+    table_tasks = {table.task for table in contents.tables if table.header}
+    tasks = {name: question.task for name, question in merged.questions.items() if question.task == DEFAULT_TASK}
+    tasks |= {name: question.task for name, question in incoming.questions.items() if question.task in table_tasks}
+    return settings_file.with_options(folder, settings, incoming.questions, reference_only, tasks)
+
+
+def _save_settings(folder: Folder, store: Store, text: str, import_number: int | None) -> None:
+    """Save the settings file, and record with the import what it changed there, for `undo`."""
+    before, after = settings_file.differences(settings_file.current_text(folder), text)
+    if import_number and (before or after):
+        store.change("imports", import_number, {"settings_before": before, "settings_after": after})
+    settings_file.save(folder, store, text)
+
+
+def _receipt(plan: Plan, stored: Stored, number: int | None, warnings: list[str]) -> Imported:
+    incoming, notes = plan.incoming, list(plan.notes)
+    if plan.decisions.height:
+        notes.append(f"Also stored {counted(plan.decisions.height, 'decision')}.")
     coders = sorted(incoming.coders, key=natural_key)
     return Imported(
         number=number,
-        files=len(set(incoming.judgments["file"].unique())),
+        files=incoming.judgments["file"].n_unique(),
         rounds=incoming.round_order,
         questions=sorted(incoming.questions, key=natural_key),
         coders=coders,
-        new_coders=[name for name in coders if name not in {*stored.study.coders, *stored.aliases}],
+        new_coders=[name for name in coders if name not in stored.study.coders and name not in stored.aliases],
         read=incoming.judgments.height,
         stored=plan.fresh.height,
         replaced=plan.replaced.height,
         unchanged=plan.unchanged,
-        notes=[
-            *plan.notes,
-            *[f"Also stored {counted(plan.decisions.height, 'decision')}."] * bool(plan.decisions.height),
-        ],
+        notes=notes,
         warnings=warnings,
     )
 
 
 def _import_decisions(folder: Folder, contents: Contents, settings: Settings) -> Imported:
-    """Decisions add to those stored, so an empty cell withdraws nothing."""
-    if not (sheet := pl.concat(contents.decisions)).height:
+    """Add an adjudicator's decisions to those stored. An empty cell withdraws nothing."""
+    sheet = pl.concat(contents.decisions)
+    if sheet.is_empty():
         raise AgreeError(
             f"{listing(contents.sheets, 3)}: the column `decision` is empty. Fill it in, and save the file."
         )
     with folder.open(writes=True) as store:
         study = interpret(load(store).study, settings)
-        decided = checked_decisions(study, sheet, settings)
-        fresh = decided.join(study.decisions, on=study.decisions.columns, how="anti", maintain_order="left")
+        decisions = checked_decisions(study, sheet, settings)
+        fresh = history.new_decisions(decisions, study)
         number = store_decisions(store, fresh, contents.checksums) if fresh.height else None
+    notices = at_rows("Decisions with a label that no coder used; check the spelling", decisions.filter("novel"))
     return Imported(
         number=number,
         files=len(contents.sheets),
-        rounds=[name for name in study.round_order if name in decided["round"]],
-        questions=sorted(set(decided["question"]), key=natural_key),
+        rounds=[name for name in study.round_order if name in decisions["round"]],
+        questions=sorted(set(decisions["question"]), key=natural_key),
         coders=[],
         new_coders=[],
-        read=decided.height,
+        read=decisions.height,
         stored=fresh.height,
         replaced=fresh.join(study.decisions, on=DECIDED, how="semi").height,
-        unchanged=decided.height - fresh.height,
+        unchanged=decisions.height - fresh.height,
         notes=["They are never scored. `agree export --final` gives the data set with them."],
-        warnings=as_warnings(
-            at_rows("Decisions with a label that no coder used; check the spelling", decided.filter("novel"))
-        ),
+        warnings=as_warnings(notices),
     )
 
 
-def _warnings(plan: Plan, settings: Settings) -> list[str]:
-    """What the analyses will say about these rounds, said now, while the files are at hand."""
-    study = plan.merged
-    rounds = study.rounds if plan.incoming.judgments["round"].has_nulls() else plan.incoming.rounds
-    touched = study.with_judgments(study.judgments.filter(pl.col("round").is_in(list(rounds))))
-    notices = [*plan.incoming.notices, *spelling_notices(study), *order_notices(study), *text_notices(touched)]
-    scored = first_answers(study)
-    notices += [*scored.notices, *split_work_notices(scored)]
-    for name in plan.incoming.questions.keys() & touched.questions.keys():
-        for round_name in touched.rounds_of(name):
-            notices += sample_of(study, study.questions[name], [round_name], settings).notices
-    return as_warnings(notices)
-
-
 def undo(folder: Folder) -> Undone:
+    """Remove the last import, bring back what it replaced, and revert its changes to the settings file."""
     with folder.open(writes=True) as store:
         imports = store.table("imports")
         if not imports.height:
@@ -143,7 +161,6 @@ def undo(folder: Folder) -> Undone:
         if last["settings_after"] is not None and folder.settings_file.exists():
             # This refuses a file that is no longer valid.
             folder.own_settings()
-            remembering.save(
-                folder, store, remembering.reverted(folder, last["settings_before"], last["settings_after"])
-            )
+            text = settings_file.reverted(folder, last["settings_before"], last["settings_after"])
+            settings_file.save(folder, store, text)
     return Undone(last["id"], files, removed, restored)

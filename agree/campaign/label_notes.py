@@ -8,18 +8,20 @@ from typing import Literal
 
 from agree.analyses.guidelines.revisions import known_labels
 from agree.core.errors import AgreeError
-from agree.core.settings import Settings, split_labels
-from agree.core.settings import load as load_settings
+from agree.core.settings import Settings, load, split_labels
 from agree.core.study import CHANGES, Guideline, LabelNote, Study
 from agree.core.text import quote, quoted, spelled, tidy
 
 Change = Literal["rename", "merge", "split"]
+# In a campaign that has no questions yet, the only key is None.
+_LabelsByQuestion = dict[str | None, list[str]]
 _FORMS = {"rename": "OLD=NEW", "merge": "A,B=C", "split": "A=B,C"}
+_UNQUOTED_EQUALS = re.compile(r'=(?=(?:[^"]*"[^"]*")*[^"]*$)')
 
 
 @dataclass(frozen=True)
 class LabelRequest:
-    """As the flags give them."""
+    """What the flags of `guideline add` say about labels. A change is still as written, such as `a,b=c`."""
 
     questions: Sequence[str]
     labels: Sequence[str]
@@ -30,124 +32,141 @@ class LabelRequest:
 def label_request(
     question: object, labels: object, touches: object, changes: Mapping[Change, str | Sequence[str] | None]
 ) -> LabelRequest:
-    given = load_settings({"question": question, "labels": labels})
-    listed = [
-        (kind, own)
-        for kind, all_own in changes.items()
-        for own in ([all_own] if isinstance(all_own, str) else all_own or ())
-    ]
-    # Touched labels are names, as questions are.
-    return LabelRequest(given.question, given.labels, load_settings({"question": touches}).question, listed)
+    """Make the request from options that may each be missing, one value or several."""
+    settings = load({"question": question, "labels": labels})
+    written_changes: list[tuple[Change, str]] = []
+    for kind, value in changes.items():
+        written_changes += [(kind, written) for written in ([value] if isinstance(value, str) else value or ())]
+    # Touched labels are parsed as a list of names, as questions are.
+    return LabelRequest(settings.question, settings.labels, load({"question": touches}).question, written_changes)
 
 
 def with_notes(version: Guideline, study: Study, remembered: Settings, request: LabelRequest) -> Guideline:
-    names = [own.name for own in study.guidelines]
-    place = names.index(version.name) if version.name in names else len(names)
-    stored = study.guidelines[place] if place < len(names) else version
-    if stored.text not in ("", version.text) and any(own.guideline == version.name for own in study.rounds.values()):
+    """Return the version with the notes that the request makes. If its name is stored, this corrects that version."""
+    names = [guideline.name for guideline in study.guidelines]
+    is_new = version.name not in names
+    index = len(names) if is_new else names.index(version.name)
+    stored = version if is_new else study.guidelines[index]
+    _check_version(version, stored, study, request, is_first=index == 0)
+    chosen = [question.name for question in study.chosen_questions(request.questions)]
+    questions: Sequence[str | None] = chosen or [None]
+    if request.labels and len(questions) > 1 and not request.questions:
+        raise AgreeError(f"Say with --question which of {quoted(chosen)} has these --labels.")
+
+    without_version = replace(study, guidelines=tuple(other for other in study.guidelines if other is not stored))
+    changes = _change_notes(request, {name: known_labels(without_version, name) for name in questions})
+    notes = [*changes, *_touch_notes(request, {name: known_labels(study, name) for name in questions}, changes)]
+    for name in questions:
+        question_changes = [note for note in changes if note.question == name]
+        labels = request.labels
+        if not labels and (question_changes or is_new):
+            labels = _after_changes(_earlier_labels(study, index, name, remembered), question_changes)
+        if strays := [note.new_label or "" for note in question_changes if labels and note.new_label not in labels]:
+            raise AgreeError(f"{quoted(strays)} is a new label, and not among --labels ({quoted(labels)}).")
+        notes += [LabelNote(name, "label", label) for label in labels]
+    all_notes = (*_uncorrected_notes(stored, request, chosen), *notes)
+    return replace(version, date=version.date or stored.date, note=version.note or stored.note, label_notes=all_notes)
+
+
+def _check_version(version: Guideline, stored: Guideline, study: Study, request: LabelRequest, is_first: bool) -> None:
+    has_rounds = any(round_.guideline == version.name for round_ in study.rounds.values())
+    if has_rounds and stored.text not in ("", version.text):
         raise AgreeError(
             f"There is already a guideline version {quote(version.name)}, with other text and with rounds. Give "
             "this one another name."
         )
-    if not place and (request.touches or request.changes):
+    if is_first and (request.touches or request.changes):
         raise AgreeError(
             f"{quote(version.name)} is the first guideline version, so there is nothing for it to change. "
             "Add the version that the earlier rounds were made under first."
         )
-    chosen = [own.name for own in study.chosen_questions(request.questions)]
-    questions: Sequence[str | None] = chosen or [None]
-    if request.labels and len(questions) > 1 and not request.questions:
-        raise AgreeError(f"Say with --question which of {quoted(chosen)} has these --labels.")
-    others = replace(study, guidelines=tuple(own for own in study.guidelines if own is not stored))
-    known = {name: known_labels(others, name) for name in questions}
-    changes = _changes(request, known)
-    notes = [*changes, *_touches(request, {name: known_labels(study, name) for name in questions}, changes)]
-    for name in questions:
-        own = [note for note in changes if note.question == name]
-        earlier = _earlier_labels(study, place, name, remembered)
-        labels = request.labels or (_changed(earlier, own) if own or stored is version else ())
-        if strays := [note.new_label or "" for note in own if labels and note.new_label not in labels]:
-            raise AgreeError(f"{quoted(strays)} is a new label, and not among --labels ({quoted(labels)}).")
-        notes += [LabelNote(name, "label", label) for label in labels]
-    # A correction replaces only what it speaks of.
-    spoken = {*["touches"] * bool(request.touches), *CHANGES * bool(request.changes)}
-    spoken |= {"label"} if request.labels or request.changes else set()
-    kept = [
-        own
-        for own in stored.label_notes
-        if own.kind not in spoken or (request.questions and own.question not in chosen)
+
+
+def _uncorrected_notes(stored: Guideline, request: LabelRequest, questions: Sequence[str]) -> list[LabelNote]:
+    """Return the stored notes that stay, since a correction replaces only the kinds and questions that it names."""
+    kinds = {"label", *CHANGES} if request.changes else set()
+    if request.labels:
+        kinds.add("label")
+    if request.touches:
+        kinds.add("touches")
+    return [
+        note
+        for note in stored.label_notes
+        if note.kind not in kinds or (request.questions and note.question not in questions)
     ]
-    return Guideline(
-        version.name, version.date or stored.date, version.note or stored.note, version.text, (*kept, *notes)
-    )
 
 
-def _earlier_labels(study: Study, place: int, question: str | None, remembered: Settings) -> Sequence[str]:
-    """The label set that was declared before the version at this place, if one was."""
-    if place == len(study.guidelines):
+def _earlier_labels(study: Study, index: int, question: str | None, remembered: Settings) -> Sequence[str]:
+    """Return the label set that was declared before the version with this index, if one was."""
+    if index == len(study.guidelines):
         return remembered.for_question(question or "").labels
-    return [own.label for own in study.guidelines[place - 1].notes(question or "", "label")] if place else []
+    return [note.label for note in study.guidelines[index - 1].notes(question or "", "label")] if index else []
 
 
-def _changed(labels: Sequence[str], changes: Sequence[LabelNote]) -> Sequence[str]:
-    new = ([own.new_label or "" for own in changes if own.label == label] or [label] for label in labels)
-    return list(dict.fromkeys(label for own in new for label in own))
+def _after_changes(labels: Sequence[str], changes: Sequence[LabelNote]) -> list[str]:
+    new_labels = []
+    for label in labels:
+        new_labels += [note.new_label or "" for note in changes if note.label == label] or [label]
+    return list(dict.fromkeys(new_labels))
 
 
-def _changes(request: LabelRequest, known: dict[str | None, list[str]]) -> list[LabelNote]:
+def _change_notes(request: LabelRequest, labels_of: _LabelsByQuestion) -> list[LabelNote]:
+    """Return a note for each old and new label of each rename, merge and split."""
     notes: list[LabelNote] = []
     for kind, written in request.changes:
-        olds, news = _sides(kind, written)
-        having = [name for name, labels in known.items() if set(olds) <= set(labels) or (name is None and not labels)]
-        if not having:
-            raise AgreeError(f"--{kind} {written}: {_unknown(olds, known)}")
-        if len(having) > 1 and not request.questions:
-            raise AgreeError(f"--{kind} {written} fits {quoted(map(str, having))}. Say with --question where it holds.")
-        if twice := [own.label for own in notes if own.label in olds and own.question in having]:
-            raise AgreeError(f"--{kind} {written}: {quote(twice[0])} is changed twice in one version. Keep one change.")
-        notes += [LabelNote(name, kind, old, new) for name in having for old in olds for new in news]
+        old_labels, new_labels = _parse_change(kind, written)
+        flag = f"--{kind} {written}"
+        questions = [
+            name for name, labels in labels_of.items() if set(old_labels) <= set(labels) or (name is None and not labels)
+        ]
+        if not questions:
+            raise AgreeError(f"{flag}: {_unknown_label_message(old_labels, labels_of)}")
+        if len(questions) > 1 and not request.questions:
+            raise AgreeError(f"{flag} fits {quoted(map(str, questions))}. Say with --question where it holds.")
+        if twice := [note.label for note in notes if note.label in old_labels and note.question in questions]:
+            raise AgreeError(f"{flag}: {quote(twice[0])} is changed twice in one version. Keep one change.")
+        notes += [LabelNote(name, kind, old, new) for name in questions for old in old_labels for new in new_labels]
     return notes
 
 
-def _sides(kind: Change, written: str) -> tuple[list[str], list[str]]:
-    """A label that holds a comma or an equals sign stands in double quotation marks."""
-    sides = [side.strip() for side in re.split(r'=(?=(?:[^"]*"[^"]*")*[^"]*$)', written)]
-    listed = (kind == "merge", kind == "split")
-    found = [
-        split_labels(side) if several or side.startswith('"') else [side]
-        for side, several in zip(sides, listed, strict=False)
-    ]
-    labels = [list(dict.fromkeys(map(tidy, side))) for side in found]
-    if (
-        len(sides) != 2
-        or not all(all(side) and side for side in labels)
-        or [len(x) > 1 for x in labels] != [*listed]
-        or labels[0] == labels[1]
-    ):
-        raise AgreeError(f"--{kind} can't be {quote(written)}: write it as {_FORMS[kind]}.")
-    return labels[0], labels[1]
+def _parse_change(kind: Change, written: str) -> tuple[list[str], list[str]]:
+    """Return the old and the new labels. One that holds a comma or an equals sign stands in double quotation marks."""
+    sides = _UNQUOTED_EQUALS.split(written)
+    if len(sides) == 2:
+        old_labels = _parse_labels(sides[0].strip(), several=kind == "merge")
+        new_labels = _parse_labels(sides[1].strip(), several=kind == "split")
+        if old_labels and new_labels and old_labels != new_labels:
+            return old_labels, new_labels
+    raise AgreeError(f"--{kind} can't be {quote(written)}: write it as {_FORMS[kind]}.")
 
 
-def _touches(
-    request: LabelRequest, known: dict[str | None, list[str]], changes: Sequence[LabelNote]
-) -> list[LabelNote]:
+def _parse_labels(written: str, several: bool) -> list[str]:
+    """Return the labels on one side of a change, or none if one is empty or there are too few or too many."""
+    names = split_labels(written) if several or written.startswith('"') else [written]
+    labels = list(dict.fromkeys(map(tidy, names)))
+    return labels if all(labels) and (len(labels) > 1) == several else []
+
+
+def _touch_notes(request: LabelRequest, labels_of: _LabelsByQuestion, changes: Sequence[LabelNote]) -> list[LabelNote]:
+    """Return a note for each label of `--touches` in each question that has it, or gets it with this version."""
     notes = []
     for label in dict.fromkeys(request.touches):
-        having = [
+        gaining = {note.question for note in changes if note.new_label == label}
+        questions = [
             name
-            for name, labels in known.items()
-            if label in (*labels, *request.labels, *(own.new_label for own in changes if own.question == name))
-            or (name is None and not labels)
+            for name, labels in labels_of.items()
+            if label in labels or label in request.labels or name in gaining or (name is None and not labels)
         ]
-        if not having:
-            raise AgreeError(f"--touches {label}: {_unknown([label], known)} For a new label, give --labels too.")
-        notes += [LabelNote(name, "touches", label) for name in having]
+        if not questions:
+            message = _unknown_label_message([label], labels_of)
+            raise AgreeError(f"--touches {label}: {message} For a new label, give --labels too.")
+        notes += [LabelNote(name, "touches", label) for name in questions]
     return notes
 
 
-def _unknown(labels: Sequence[str], known: dict[str | None, list[str]]) -> str:
-    present = list(dict.fromkeys(label for own in known.values() for label in own))
-    absent = [label for label in labels if label not in present] or labels
+def _unknown_label_message(wanted: Sequence[str], labels_of: _LabelsByQuestion) -> str:
+    present = list(dict.fromkeys(label for labels in labels_of.values() for label in labels))
+    absent = [label for label in wanted if label not in present] or wanted
     close = spelled(absent[0], present) or next(iter(difflib.get_close_matches(absent[0], present, 1, 0.8)), None)
     hint = f"Did you mean {quote(close)}?" if close and close != absent[0] else f"The labels are {quoted(present)}."
-    return f"no question has the label{'s' * (len(absent) > 1)} {quoted(absent)}. {hint}"
+    return f"no question has the {'labels' if len(absent) > 1 else 'label'} {quoted(absent)}. {hint}"

@@ -13,7 +13,8 @@ from pathlib import Path
 from agree.core import outputs
 from db.store import Store
 
-_START, _END = ".agree-settings-", ".draft"
+_PREFIX = ".agree-settings-"
+_SUFFIX = ".draft"
 
 
 def _real(file: Path) -> Path:
@@ -25,36 +26,39 @@ def _digest(file: Path) -> str:
 
 
 def waiting(file: Path) -> list[Path]:
+    """Return the drafts that lie beside the settings file, committed or not."""
     with suppress(OSError):
-        return sorted(_real(file).parent.glob(f"{_START}*{_END}"))
+        return sorted(_real(file).parent.glob(f"{_PREFIX}*{_SUFFIX}"))
     return []
 
 
 def prepare(file: Path, text: str, store: Store) -> None:
+    """Write a draft, and record its name in the open transaction. The name has a digest of the file as it is now."""
     with outputs.refusing(file):
-        draft = _real(file).with_name(f"{_START}{secrets.token_hex(8)}-{_digest(file)}{_END}")
+        draft = _real(file).with_name(f"{_PREFIX}{secrets.token_hex(8)}-{_digest(file)}{_SUFFIX}")
         store.add_row("settings_drafts", name=draft.name)
         outputs.write_draft(draft, _real(file), text.encode())
 
 
 def committed(file: Path, store: Store) -> list[Path]:
+    """Return the waiting drafts whose transaction was committed."""
     drafts = waiting(file)
     names = set(store.table("settings_drafts")["name"]) if drafts else set()
     return [draft for draft in drafts if draft.name in names]
 
 
 def put_in_place(file: Path, draft: Path) -> None:
-    """Unless the file has changed since the draft was made: its owner's edit is worth more."""
+    """Replace the file with the draft, unless the file has changed since: its owner's edit is worth more."""
     # Another command may just have moved it.
     with suppress(FileNotFoundError):
-        if draft.name.endswith(_digest(file) + _END):
+        if draft.name.endswith(_digest(file) + _SUFFIX):
             draft.replace(_real(file))
         else:
             draft.unlink()
 
 
 def settle(file: Path, store: Store) -> None:
-    """For a writer, whose lock shows that no other command is still at work on a draft."""
+    """Put committed drafts in place and discard the rest. Only a writer may: its lock shows that none is in use."""
     with outputs.refusing(file):
         for draft in committed(file, store):
             put_in_place(file, draft)

@@ -1,6 +1,7 @@
-"""In a tool, an annotation stands until it is edited, so an item's coders may have done it in different rounds.
+"""Bring together the work on an item that its coders did in different rounds.
 
-A round's score has only that round's work. Judging coders, disagreements and the final data need it all together.
+In a tool, an annotation holds until it is edited. A round's score has only that round's work, but judging coders,
+listing disagreements and making the final data need it all together.
 """
 
 from collections.abc import Sequence
@@ -11,112 +12,133 @@ import polars as pl
 from agree.core.notices import Notice
 from agree.core.study import DECIDED, Study
 from agree.core.text import quote
-from agree.history.relabelling import relabelling
-from agree.history.repeats import of_latest_answer
+from agree.history import common
+from agree.history.common import CODER_ITEM, ITEM, QUESTION_ITEM, ROUND_ANSWER
+from agree.history.relabelling import label_mapping
 
-_ITEM = ["document", "item"]
-
-
-def _done(study: Study, question: str, rounds: Sequence[str]) -> pl.DataFrame:
-    """Who did what on which text, in the rounds that can be joined. A skip counts if it withdraws an answer."""
-    joinable = [own for own in map(study.rounds.__getitem__, rounds) if own.item_scope == "campaign"]
-    joinable = [own for own in joinable if not own.training and not own.redo]
-    parts = [
-        study.rows(own.name, question)
-        .drop_nulls("tool_id")
-        .select("round", "coder", *_ITEM, "skipped", pl.col("text").hash(), place=place)
-        for place, own in enumerate(joinable)
-    ]
-    if len(parts) < 2:
-        return pl.DataFrame()
-    first_answer = pl.when(~pl.col("skipped")).then("place").min().over(*_ITEM, "text", "coder")
-    done = pl.concat(parts).unique().with_columns(of_latest_answer("text", [*_ITEM, "coder"]))
-    return done.filter(~pl.col("skipped") | (pl.col("place") > first_answer))
+# Work on another text under the same id is not work on the same item.
+_ITEM_AND_TEXT = [*ITEM, "text_digest"]
+_DONE_ALONE = (
+    "Items or documents that one coder did alone in a round, and others in another, and so add nothing to "
+    "that round's score (the latest export alone, as in `agree score FILE`, compares all the work)"
+)
 
 
-def _moves(study: Study, question: str, rounds: Sequence[str]) -> pl.DataFrame:
-    """The work that joins its colleagues' in the `last` round, and whether it is its coder's latest there."""
-    if not study.judgments["tool_id"].count() or not (done := _done(study, question, rounds)).height:
-        return pl.DataFrame()
-    same = [*_ITEM, "text"]
-    done = done.with_columns(last=pl.col("round").sort_by("place").last().over(same))
-    # An item that all its coders did again is an ordinary repeat.
-    is_recent = (pl.col("round") == pl.col("last")) & ~pl.col("skipped")
-    is_partial = is_recent.sum().over(same) < pl.col("coder").n_unique().over(same)
-    done = done.with_columns(stands=pl.col("place") == pl.col("place").max().over(*same, "coder"))
-    return done.filter(is_partial, pl.col("round") != pl.col("last")).with_columns(
-        question=pl.lit(question, pl.Categorical)
-    )
+def as_adjudicated(study: Study, question: str, round_name: str) -> Study:
+    """Return the study with the earlier work on this round's items moved into it, under this round's label names."""
+    rounds = study.rounds_of(question)
+    rounds = rounds[: rounds.index(round_name) + 1]
+    joined = _joined(study, question, rounds)
+    if joined is study:
+        return study
+    mapping = label_mapping(study, question, rounds, joins_splits=False)
+    return _joined(mapping.applied(study), question, rounds) if mapping else joined
 
 
-def in_own_rounds(study: Study, question: str, rounds: Sequence[str], rows: pl.DataFrame) -> pl.DataFrame:
-    """Rows on a coder's work on an item, from joined rounds, each with the `round` in which the coder did it."""
-    keys, moves = ["round", "coder", *_ITEM], _moves(study, question, rounds).filter("stands")
-    origins = moves.select("coder", *_ITEM, origin="round", round="last").unique(keys)
+def joined_rounds(study: Study, question: str, rounds: Sequence[str]) -> tuple[Study, list[str]]:
+    """Return the study with each item's work in the last of these rounds that has it, and the rounds left with work."""
+    joined = _joined(study, question, rounds)
+    return joined, [name for name in rounds if joined.rows(name, question).height]
+
+
+def in_original_rounds(study: Study, question: str, rounds: Sequence[str], rows: pl.DataFrame) -> pl.DataFrame:
+    """Give rows on a coder and an item, which come from `joined_rounds`, the round in which the coder did the work."""
+    keys = ["round", *CODER_ITEM]
+    moves = _moves(study, question, rounds).filter("is_latest")
+    origins = moves.select(*CODER_ITEM, origin="round", round="last_round").unique(keys)
     rows = rows.join(origins, on=keys, how="left", maintain_order="left")
     return rows.with_columns(round=pl.coalesce("origin", "round")).drop("origin")
 
 
-def _together(study: Study, question: str, rounds: Sequence[str]) -> Study:
-    """Each coder's latest work on an item, and its decisions, in the last of these rounds that has the item."""
-    if not (moves := _moves(study, question, rounds)).height:
-        return study
-    keys = ["round", "question", *_ITEM]
-    rows = study.judgments.join(
-        moves.select(*keys, "coder", "last", "stands").unique([*keys, "coder"]),
-        on=[*keys, "coder"],
-        how="left",
-        maintain_order="left",
-    )
-    rows = (
-        rows.filter(pl.col("stands").fill_null(True))
-        .with_columns(round=pl.coalesce("last", "round"))
-        .drop("last", "stands")
-    )
-    decisions = study.decisions.join(
-        moves.select(*keys, "last").unique(keys).cast(pl.String), on=keys, how="left", maintain_order="left"
-    )
-    decisions = decisions.sort(pl.col("last").is_null(), maintain_order=True).with_columns(
-        round=pl.coalesce("last", "round")
-    )
-    return replace(
-        study, judgments=rows, decisions=decisions.drop("last").unique(DECIDED, keep="last", maintain_order=True)
-    )
+def by_precedence(study: Study, rounds: Sequence[str]) -> list[str]:
+    """Order rounds so that a later one's answers prevail: by guideline version, and under each with the redos last."""
+    versions = {version.name: index for index, version in enumerate(study.guidelines)}
 
+    def precedence(name: str) -> tuple[int, bool]:
+        return versions.get(study.rounds[name].guideline or "", -1), study.rounds[name].redo
 
-def joined_rounds(study: Study, question: str, rounds: Sequence[str]) -> tuple[Study, list[str]]:
-    """The study with each item's work together, and the rounds that still have any."""
-    joined = _together(study, question, rounds)
-    return joined, [name for name in rounds if joined.rows(name, question).height]
-
-
-def joined_until(study: Study, question: str, round_name: str) -> Study:
-    """The study with the earlier work on this round's items in it, under this round's label names."""
-    rounds = study.rounds_of(question)
-    rounds = rounds[: rounds.index(round_name) + 1]
-    if (joined := _together(study, question, rounds)) is study:
-        return study
-    mapping = relabelling(study, question, rounds, joins_splits=False)
-    return _together(mapping.applied(study), question, rounds) if mapping else joined
+    return sorted(rounds, key=precedence)
 
 
 def continues_earlier_work(study: Study, question: str, round_name: str) -> bool:
+    """Say whether work from an earlier round joins this round's."""
     moves = _moves(study, question, study.rounds_of(question))
-    return not moves.is_empty() and round_name in moves["last"]
+    return not moves.is_empty() and round_name in moves["last_round"]
 
 
 def split_work_notices(study: Study) -> list[Notice]:
+    """Count the items that add nothing to a round's score because their other coders did them in another round."""
+    if not common.has_tool_ids(study.judgments):
+        return []
+    is_alone = pl.len().over("round", *ITEM) == 1
+    has_colleague = pl.col("coder").n_unique().over(_ITEM_AND_TEXT) > 1
     notices = []
-    for question in study.questions if study.judgments["tool_id"].count() else ():
-        if (done := _done(study, question, study.rounds_of(question))).height:
-            done = done.filter(pl.col("coder").is_in(study.with_role("coder")), ~pl.col("skipped"))
-            alone = done.filter(
-                pl.len().over("round", *_ITEM) == 1, pl.col("coder").n_unique().over(*_ITEM, "text") > 1
-            )
-            reason = (
-                "Items or documents that one coder did alone in a round, and others in another, and so add nothing to "
-                "that round's score (the latest export alone, as in `agree score FILE`, compares all the work)"
-            )
-            count = alone.select(_ITEM).n_unique() if alone.height else 0
-            notices += [Notice(reason, place=f"in {quote(question)}", count=count)] * bool(count)
+    for question in study.questions:
+        work = _joinable_work(study, question, study.rounds_of(question))
+        if work.is_empty():
+            continue
+        answers = work.filter(pl.col("coder").is_in(study.with_role("coder")), ~pl.col("skipped"))
+        alone = answers.filter(is_alone, has_colleague)
+        if alone.height:
+            notices.append(Notice(_DONE_ALONE, place=f"in {quote(question)}", count=alone.select(ITEM).n_unique()))
     return notices
+
+
+def _joinable_work(study: Study, question: str, rounds: Sequence[str]) -> pl.DataFrame:
+    """Return who did which item on which text, in the rounds that can be joined. A skip counts if it ends an answer."""
+    joinable = [
+        round_.name
+        for round_ in (study.rounds[name] for name in rounds)
+        if round_.item_scope == "campaign" and not round_.training and not round_.redo
+    ]
+    if len(joinable) < 2:
+        return pl.DataFrame()
+    parts = [
+        study.rows(name, question)
+        .drop_nulls("tool_id")
+        .select("round", *CODER_ITEM, "skipped", text_digest=pl.col("text").hash(), round_index=index)
+        for index, name in enumerate(joinable)
+    ]
+    work = pl.concat(parts).unique().with_columns(common.text_of_latest_answer(CODER_ITEM))
+    is_answer = ~pl.col("skipped")
+    follows_answer = pl.col("round_index") > common.first_round_index(is_answer, [*_ITEM_AND_TEXT, "coder"])
+    return work.filter(is_answer | follows_answer)
+
+
+def _moves(study: Study, question: str, rounds: Sequence[str]) -> pl.DataFrame:
+    """Return the work that joins its colleagues' in the item's `last_round`, and whether it `is_latest` of its coder."""
+    work = _joinable_work(study, question, rounds) if common.has_tool_ids(study.judgments) else pl.DataFrame()
+    if work.is_empty():
+        return work
+    work = work.with_columns(
+        last_round=pl.col("round").sort_by("round_index").last().over(_ITEM_AND_TEXT),
+        is_latest=pl.col("round_index") == pl.col("round_index").max().over(*_ITEM_AND_TEXT, "coder"),
+    )
+    in_last_round = pl.col("round") == pl.col("last_round")
+    last_answers = (in_last_round & ~pl.col("skipped")).sum().over(_ITEM_AND_TEXT)
+    # An item that all its coders did again is left as it is in both rounds.
+    is_partial = last_answers < pl.col("coder").n_unique().over(_ITEM_AND_TEXT)
+    return work.filter(is_partial, ~in_last_round).with_columns(question=pl.lit(question, pl.Categorical))
+
+
+def _joined(study: Study, question: str, rounds: Sequence[str]) -> Study:
+    """Move each coder's latest work on an item, and its decisions, to the last of these rounds that has the item."""
+    moves = _moves(study, question, rounds)
+    if moves.is_empty():
+        return study
+    new_round = pl.coalesce("last_round", "round")
+    answer_moves = moves.select(*ROUND_ANSWER, "last_round", "is_latest").unique(ROUND_ANSWER)
+    rows = study.judgments.join(answer_moves, on=ROUND_ANSWER, how="left", maintain_order="left")
+    rows = rows.filter(pl.col("is_latest").fill_null(True)).with_columns(round=new_round)
+
+    keys = ["round", *QUESTION_ITEM]
+    item_moves = moves.select(*keys, "last_round").unique(keys).cast(pl.String)
+    decisions = study.decisions.join(item_moves, on=keys, how="left", maintain_order="left")
+    # A decision that was made in the last round itself prevails over one that moves there.
+    decisions = decisions.sort(pl.col("last_round").is_null(), maintain_order=True).with_columns(round=new_round)
+    decisions = decisions.drop("last_round").unique(DECIDED, keep="last", maintain_order=True)
+    return replace(study, judgments=rows.drop("last_round", "is_latest"), decisions=decisions)
+
+
+joined_until = as_adjudicated  # OLD NAME
+in_own_rounds = in_original_rounds  # OLD NAME

@@ -1,11 +1,11 @@
-"""In a tool, coders go back and correct old annotations, often after a meeting on just those.
+"""Keep out of the scores the edits that coders make to old annotations, often after a meeting on just those.
 
 Such edits are no independent work, and only the ones that changed come with the next export. Scored with a round's new
 work, they would raise its agreement, and make whoever corrected nothing look out of line.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 import polars as pl
@@ -14,12 +14,29 @@ from agree.core.columns import distinct
 from agree.core.notices import Notice
 from agree.core.study import Study
 from agree.core.text import quote, quoted
-from agree.history.repeats import ANNOTATION, matching, of_latest_answer, tool_answers
+from agree.history import common
+from agree.history.common import ANSWER, QUESTION_ITEM, ROUND_ANSWER, matching, not_matching
+from agree.history.repeats import ANNOTATION, tool_answers
 
-_ITEM = ["question", "document", "item"]
-_ANSWER = ["round", *_ITEM, "coder"]
 # Nearly all corrections are on items that were disputed or have changed, and they leave some of a batch alone.
-_WITH_A_REASON, _WHOLE_BATCH = 0.8, 0.9
+_LEAST_SHARE_DISPUTED = 0.8
+_MOST_SHARE_OF_BATCH = 0.9
+
+
+class _Kind(Enum):
+    """What a round's second answers are taken for."""
+
+    # Edits in a round that also has new work. They are not scored.
+    EDITS_BESIDE_NEW_WORK = auto()
+    # Edits in a round that has nothing else. It counts as a redo.
+    EDITS_ALONE = auto()
+    # Edits by all coders of most of a batch, with no new work that two of them share.
+    SECOND_PASS = auto()
+    # Answers under new ids that don't look like corrections, and make up at most half of their round, or more.
+    SOME_ASKED_AGAIN = auto()
+    MOST_ASKED_AGAIN = auto()
+
+
 _LEFT_OUT = (
     "Earlier annotations that their coders edited or did again. They count in the disagreements and the final data, "
     "but in no score or verdict (the latest export alone, as in `agree score FILE`, scores them)"
@@ -32,111 +49,139 @@ _ASKED_AGAIN = (
     "Annotations under a new id of items that their coders had done before. They look asked again, so they are scored; "
     "if they are corrections, agreement is overstated"
 )
+_REASONS = {_Kind.EDITS_BESIDE_NEW_WORK: _LEFT_OUT, _Kind.EDITS_ALONE: _SCORED, _Kind.SECOND_PASS: _SCORED}
 
 
-class _Kind(Enum):
-    BESIDE_NEW_WORK = auto()
-    ALONE = auto()
-    SECOND_PASS = auto()
-    SOME_ASKED_AGAIN = auto()
-    MOST_ASKED_AGAIN = auto()
+@dataclass(frozen=True)
+class _SecondAnswers:
+    """Answers in one round to items that their coders had answered in an earlier one."""
+
+    round: str
+    rows: pl.DataFrame
+    kind: _Kind
+
+    @property
+    def notice(self) -> Notice:
+        reason = _REASONS.get(self.kind, _ASKED_AGAIN)
+        return Notice(reason, place=f"in round {quote(self.round)}", count=_count_annotations(self.rows))
 
 
-_REASONS = {_Kind.BESIDE_NEW_WORK: _LEFT_OUT, _Kind.ALONE: _SCORED, _Kind.SECOND_PASS: _SCORED}
-
-
-def first_answers(study: Study) -> Study:
-    """Without the edits. A round of only edits counts as redone, unless all coders went over most of a batch."""
-    if not (found := list(_second_answers(study))):
+def as_scored(study: Study) -> Study:
+    """Return the study without the edits that came with new work, and with its rounds of only edits marked."""
+    groups = list(_second_answers(study))
+    if not groups:
         return study
-    rounds, notices, rows = dict(study.rounds), list(study.notices), study.judgments
-    for name, answers, kind in found:
-        if kind is _Kind.ALONE:
-            rounds[name] = replace(rounds[name], redo=True)
-        reason = _REASONS.get(kind, _ASKED_AGAIN)
-        notices.append(Notice(reason, place=f"in round {quote(name)}", count=_count(answers)))
-    if dropped := [edits for _, edits, kind in found if kind is _Kind.BESIDE_NEW_WORK]:
-        rows = matching(rows, pl.concat(dropped), _ANSWER, keep=False)
-    passes = frozenset(name for name, _, kind in found if kind in (_Kind.SECOND_PASS, _Kind.MOST_ASKED_AGAIN))
-    return replace(study, judgments=rows, rounds=rounds, notices=tuple(notices), second_passes=passes)
+    rows, rounds = study.judgments, dict(study.rounds)
+    if edits := [group.rows for group in groups if group.kind is _Kind.EDITS_BESIDE_NEW_WORK]:
+        rows = not_matching(rows, pl.concat(edits), ROUND_ANSWER)
+    for group in groups:
+        if group.kind is _Kind.EDITS_ALONE:
+            rounds[group.round] = replace(rounds[group.round], redo=True)
+    passes = frozenset(group.round for group in groups if group.kind in (_Kind.SECOND_PASS, _Kind.MOST_ASKED_AGAIN))
+    notices = (*study.notices, *(group.notice for group in groups))
+    return replace(study, judgments=rows, rounds=rounds, notices=notices, second_passes=passes)
 
 
 def without_edited_training(study: Study) -> tuple[Study, list[Notice]]:
-    """A correction doesn't turn an exercise into data, though a second pass by all coders does."""
-    training = [name for name, own in study.rounds.items() if own.training]
-    found = [
-        edits.filter(pl.col("first_round").is_in(training))
-        for name, edits, kind in (_second_answers(study) if training else ())
-        if kind in (_Kind.BESIDE_NEW_WORK, _Kind.ALONE) and name not in training
-    ]
-    if not found or (edits := pl.concat(found)).is_empty():
+    """Drop later edits of a training round. They don't turn an exercise into data, as a second pass by all does."""
+    training = [name for name in study.rounds if study.rounds[name].training]
+    if not training:
         return study, []
-    reason, rounds = "Edits of a training round's annotations, left out with it", quoted(distinct(edits["round"]), 5)
-    notice = Notice(reason, place=f"made in {rounds}", count=_count(edits))
-    return replace(study, judgments=matching(study.judgments, edits, _ANSWER, keep=False)), [notice]
+    parts = [
+        group.rows.filter(pl.col("first_round").is_in(training))
+        for group in _second_answers(study)
+        if group.kind in (_Kind.EDITS_BESIDE_NEW_WORK, _Kind.EDITS_ALONE) and group.round not in training
+    ]
+    if not any(part.height for part in parts):
+        return study, []
+    edits = pl.concat(parts)
+    reason = "Edits of a training round's annotations, left out with it"
+    notice = Notice(reason, place=f"made in {quoted(distinct(edits['round']), 5)}", count=_count_annotations(edits))
+    return replace(study, judgments=not_matching(study.judgments, edits, ROUND_ANSWER)), [notice]
 
 
-def _count(edits: pl.DataFrame) -> int:
-    """Annotations. One may answer several questions, on an item and on a document of the same name."""
-    return edits.select("round", "coder", "tool_id", pl.concat_str("document", "item")).n_unique()
+def _count_annotations(answers: pl.DataFrame) -> int:
+    """Count an annotation once, though it may answer several questions, on an item and a document of one name."""
+    return answers.select("round", "coder", "tool_id", pl.concat_str("document", "item")).n_unique()
 
 
-def _second_answers(study: Study) -> Iterator[tuple[str, pl.DataFrame, _Kind]]:
-    if len(study.rounds) < 2 or not study.judgments["tool_id"].count():
+def _second_answers(study: Study) -> Iterator[_SecondAnswers]:
+    """Find and classify the second answers of each round that is not a redo."""
+    if len(study.rounds) < 2 or not common.has_tool_ids(study.judgments):
         return
-    work = study.judgments.filter(pl.col("coder").is_in(study.with_role("coder")))
-    dated = _with_first_rounds(study, work)
-    redone = [name for name, own in study.rounds.items() if own.redo]
-    if (again := dated.filter(pl.col("place") > pl.col("first"), ~pl.col("round").is_in(redone))).is_empty():
+    judgments = study.judgments.filter(pl.col("coder").is_in(study.with_role("coder")))
+    timeline = _timeline(study, judgments)
+    redos = [name for name in study.rounds if study.rounds[name].redo]
+    second = timeline.filter(pl.col("round_index") > pl.col("first_index"), ~pl.col("round").is_in(redos))
+    if second.is_empty():
         return
-    answers = work.filter(~pl.col("skipped")).select(_ANSWER).unique()
-    for name in distinct(again["round"]):
-        edits, own = again.filter(round=name), answers.filter(round=name)
-        if (anew := edits.filter(~pl.col("is_edit"))).height and not _are_corrections(anew, dated):
+    answers = judgments.filter(~pl.col("skipped")).select(ROUND_ANSWER).unique()
+    for name in distinct(second["round"]):
+        edits, round_answers = second.filter(round=name), answers.filter(round=name)
+        under_new_ids = edits.filter(~pl.col("is_edit"))
+        if under_new_ids.height and not _are_corrections(under_new_ids, timeline):
             edits = edits.filter("is_edit")
-            yield name, anew, _Kind.MOST_ASKED_AGAIN if 2 * anew.height > own.height else _Kind.SOME_ASKED_AGAIN
-        if edits.is_empty():
-            continue
-        new = matching(own, edits, _ANSWER, keep=False)
-        given, is_compared = edits.filter(~pl.col("skipped")), new.drop("coder").is_duplicated().any()
-        if not is_compared and 2 * _share_of_batch(given, dated) > 1 and _mostly_by_all(given, answers):
-            yield name, edits, _Kind.SECOND_PASS
-        else:
-            yield name, edits, _Kind.BESIDE_NEW_WORK if new.height else _Kind.ALONE
+            are_most = 2 * under_new_ids.height > round_answers.height
+            yield _SecondAnswers(name, under_new_ids, _Kind.MOST_ASKED_AGAIN if are_most else _Kind.SOME_ASKED_AGAIN)
+        if edits.height:
+            new_work = not_matching(round_answers, edits, ROUND_ANSWER)
+            yield _SecondAnswers(name, edits, _kind_of_edits(edits, new_work, answers, timeline))
 
 
-def _with_first_rounds(study: Study, work: pl.DataFrame) -> pl.DataFrame:
-    """Without a time, nothing marked may have meant not yet seen, so what follows it is a first answer."""
-    lasting = [name for name in study.round_order if study.rounds[name].item_scope == "campaign"]
-    first = pl.when(~pl.col("skipped") & (~pl.col("is_empty") | pl.col("time").is_not_null())).then("place").min()
+def _timeline(study: Study, judgments: pl.DataFrame) -> pl.DataFrame:
+    """Return the `tool_answers`, each with the round in which its coder first answered that item on that text.
+
+    An answer `is_edit` for certain if it is a skip, or if an earlier round has its annotation.
+    """
+    rounds = common.rounds_sharing_items(study)
+    # Without a time, nothing marked may have meant not yet seen, so what follows it is a first answer.
+    is_answer = ~pl.col("skipped") & (~pl.col("is_empty") | pl.col("time").is_not_null())
+    has_earlier_version = pl.col("round_index") > common.first_round_index(is_answer, ANNOTATION)
     return (
-        tool_answers(work.filter(pl.col("round").is_in(lasting)), "span" in work)
-        .with_columns(place=pl.col("round").cast(pl.String).cast(pl.Enum(lasting)).to_physical())
-        .with_columns(of_latest_answer("on_text", [*_ITEM, "coder"]))
+        tool_answers(judgments.filter(pl.col("round").is_in(rounds)), comparable_to=judgments)
+        .with_columns(round_index=common.round_index(rounds))
+        .with_columns(common.text_of_latest_answer(ANSWER))
         .with_columns(
-            first=first.over(*_ITEM, "coder", "on_text"),
-            is_edit=pl.col("skipped") | (pl.col("place") > first.over(ANNOTATION)).fill_null(False),
+            first_index=common.first_round_index(is_answer, [*ANSWER, "text_digest"]),
+            is_edit=pl.col("skipped") | has_earlier_version.fill_null(False),
         )
-        .with_columns(first_round=pl.lit(pl.Series(lasting, dtype=pl.String)).gather(pl.col("first")))
+        .with_columns(first_round=pl.lit(pl.Series(rounds, dtype=pl.String)).gather(pl.col("first_index")))
     )
 
 
-def _share_of_batch(again: pl.DataFrame, answers: pl.DataFrame) -> float:
-    """Of what these coders did in the rounds that first had these answers."""
-    batches = again.select("question", "coder", place="first").unique()
-    return again.height / max(matching(answers.filter(~pl.col("skipped")), batches, batches.columns).height, 1)
+def _kind_of_edits(edits: pl.DataFrame, new_work: pl.DataFrame, answers: pl.DataFrame, timeline: pl.DataFrame) -> _Kind:
+    edits = edits.filter(~pl.col("skipped"))
+    has_shared_new_work = new_work.drop("coder").is_duplicated().any()
+    if not has_shared_new_work and _share_of_batch(edits, timeline) > 0.5 and _mostly_by_all(edits, answers):
+        return _Kind.SECOND_PASS
+    return _Kind.EDITS_BESIDE_NEW_WORK if new_work.height else _Kind.EDITS_ALONE
 
 
-def _are_corrections(anew: pl.DataFrame, answers: pl.DataFrame) -> bool:
-    """Some tools give a correction a new id. A dispute or a change in any of its questions is a reason for one."""
-    if _share_of_batch(anew, answers) > _WHOLE_BATCH:
+def _share_of_batch(second: pl.DataFrame, timeline: pl.DataFrame) -> float:
+    """Return these second answers as a share of all that their coders did in the rounds of the first answers."""
+    batches = second.select("question", "coder", round_index="first_index").unique()
+    return second.height / max(matching(timeline.filter(~pl.col("skipped")), batches, batches.columns).height, 1)
+
+
+def _are_corrections(under_new_ids: pl.DataFrame, timeline: pl.DataFrame) -> bool:
+    """Say whether these second answers look like corrections, to which some tools give a new id.
+
+    A dispute or a change in any of an annotation's questions is a reason for a correction.
+    """
+    if _share_of_batch(under_new_ids, timeline) > _MOST_SHARE_OF_BATCH:
         return False
-    so_far = matching(answers.filter(pl.col("place") <= anew["place"][0]), anew, _ITEM)
-    differing = so_far.group_by(_ITEM).agg(pl.col("said").n_unique() > 1).filter("said")
-    return _count(matching(anew, differing, _ITEM)) > _WITH_A_REASON * _count(anew)
+    so_far = timeline.filter(pl.col("round_index") <= under_new_ids["round_index"][0])
+    by_item = matching(so_far, under_new_ids, QUESTION_ITEM).group_by(QUESTION_ITEM)
+    disputed = by_item.agg(differs=pl.col("answer_digest").n_unique() > 1).filter("differs")
+    with_reason = matching(under_new_ids, disputed, QUESTION_ITEM)
+    return _count_annotations(with_reason) > _LEAST_SHARE_DISPUTED * _count_annotations(under_new_ids)
 
 
 def _mostly_by_all(edits: pl.DataFrame, answers: pl.DataFrame) -> bool:
-    editors, coders = (own.group_by(_ITEM).agg(pl.col("coder").n_unique()) for own in (edits, answers))
+    """Say whether most edited items have several coders, all of whom edited them."""
+    editors, coders = (rows.group_by(QUESTION_ITEM).agg(pl.col("coder").n_unique()) for rows in (edits, answers))
     by_all = editors.filter(pl.col("coder") > 1).join(coders, on=editors.columns, how="semi")
     return 2 * by_all.height > editors.height
+
+
+first_answers = as_scored  # OLD NAME

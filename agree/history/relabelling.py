@@ -7,132 +7,172 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from agree.analyses.guidelines.revisions import label_changes
-from agree.core.columns import parts, rename
+from agree.core.columns import parts
 from agree.core.counts import cells
-from agree.core.study import CHANGES, Guideline, Question, Study
+from agree.core.study import CHANGES, Guideline, LabelNote, Question, Study
 from agree.core.text import as_number, listing, set_members, set_name
+from agree.history.task_columns import with_labels_renamed
 
 Renames = Mapping[str, str]
 
 
 @dataclass(frozen=True)
-class Relabelling:
-    """One question's labels from the oldest version of some rounds to the newest."""
+class LabelMapping:
+    """What one question's labels in some guideline versions are called in the newest. It is false if none changes."""
 
     question: str
+    # Oldest first.
     versions: Sequence[Guideline]
     # One for each version.
     renames: Sequence[Renames]
-    # Where the two sides of a split count as one label again.
+    # Whether the parts of a split count as one label again.
     joins_splits: bool
 
     def __bool__(self) -> bool:
         return any(self.renames)
 
     def of_version(self, name: str | None) -> Renames:
-        return next((own for known, own in zip(self.versions, self.renames, strict=True) if known.name == name), {})
+        """Return the renames for the labels of this version."""
+        names = [version.name for version in self.versions]
+        return self.renames[names.index(name)] if name in names else {}
 
     def every_name(self, label: str) -> set[str]:
-        """What a label of any of the versions is called now."""
-        return {own.get(label, label) for own in self.renames} or {label}
+        """Return what a label of any of the versions is called now."""
+        return {renames.get(label, label) for renames in self.renames} or {label}
 
-    def split_away(self, version: str | None) -> list[str]:
-        """The labels of this version that a later one split, under their present names."""
-        names = [own.name for own in self.versions]
-        later = self.versions[names.index(version) + 1 :] if version in names else ()
+    def split_away(self, name: str | None) -> list[str]:
+        """Return the labels of this version that a later one split, under their present names."""
+        names = [version.name for version in self.versions]
+        later_versions = self.versions[names.index(name) + 1 :] if name in names else ()
         return [
-            self.of_version(own.name).get(note.label, note.label)
-            for own in later
-            for note in own.notes(self.question, "split")
+            self.of_version(version.name).get(note.label, note.label)
+            for version in later_versions
+            for note in version.notes(self.question, "split")
         ]
 
     @property
     def retired_by_splits(self) -> list[str]:
-        notes = [note for own in self.versions[1:] for note in own.notes(self.question, *CHANGES)]
-        return sorted({own.label for own in notes if own.kind == "split"} - {own.new_label for own in notes})
+        """The labels that were split, and that no change has given out again."""
+        notes = [note for version in self.versions[1:] for note in version.notes(self.question, *CHANGES)]
+        return sorted({note.label for note in notes if note.kind == "split"} - {note.new_label for note in notes})
 
     @property
     def caveat(self) -> str | None:
+        """What to tell the reader of figures that were computed under this mapping."""
         if not self:
             return None
-        split = any(version.notes(self.question, "split") for version in self.versions[1:])
-        handling = (
-            "count as one again, which can raise these values above the rounds' own"
-            if self.joins_splits
-            else "stay as they were given"
-        )
         changes = listing((f"({change})" for change in label_changes(self.versions[1:], self.question)), 4)
-        return f"the labels changed {changes}, so earlier rounds are scored under the new names" + (
-            f", and the parts of a split {handling}" * split
-        )
+        caveat = f"the labels changed {changes}, so earlier rounds are scored under the new names"
+        if not any(version.notes(self.question, "split") for version in self.versions[1:]):
+            return caveat
+        caveat += ", and the parts of a split"
+        if self.joins_splits:
+            return f"{caveat} count as one again, which can raise these values above the rounds' own"
+        return f"{caveat} stay as they were given"
 
     def applied(self, study: Study) -> Study:
+        """Return the study with the question's judgments, label sets and decisions under the new names."""
         if not self:
             return study
-        by_round: dict[str | None, Renames] = {
-            name: self.of_version(own.guideline) for name, own in study.rounds.items()
-        }
-        pieces = []
-        for (round_name, question), rows in parts(study.judgments, "round", "question").items():
-            renames = by_round.get(round_name, {}) if question == self.question else {}
-            pieces.append(
-                rows.with_columns(rename(rows[name], renames) for name in ("label", "boundary") if name in rows)
-            )
-        sets = {
-            (round_name, question): tuple(
-                dict.fromkeys(by_round.get(round_name, {}).get(label, label) for label in labels)
-            )
-            for (round_name, question), labels in study.label_sets.items()
-            if question == self.question
+        relabelled = {(name, self.question): self.of_version(study.rounds[name].guideline) for name in study.rounds}
+
+        def renames(round_name: str | None, question: str) -> Renames:
+            return {} if round_name is None else relabelled.get((round_name, question), {})
+
+        judgments = parts(study.judgments, "round", "question")
+        label_sets = {
+            key: tuple(dict.fromkeys(renames(*key).get(label, label) for label in labels))
+            for key, labels in study.label_sets.items()
+            if key[1] == self.question
         }
         answers = [
-            _decision(answer, by_round[round_name], study.questions[question]) if question == self.question else answer
-            for round_name, question, answer in study.decisions.select("round", "question", "answer").rows()
+            _renamed_decision(answer, renames(round_name, name), study.questions[name])
+            if name == self.question
+            else answer
+            for round_name, name, answer in study.decisions.select("round", "question", "answer").rows()
         ]
         return replace(
             study,
-            judgments=pl.concat(pieces),
-            label_sets={**study.label_sets, **sets},
+            judgments=pl.concat(with_labels_renamed(rows, renames(*key)) for key, rows in judgments.items()),
+            label_sets={**study.label_sets, **label_sets},
             decisions=study.decisions.with_columns(answer=pl.Series(answers, dtype=pl.String)),
-            relabelled={(name or "", self.question): own for name, own in by_round.items()},
+            relabelled=relabelled,
         )
 
 
-def _decision(answer: str, renames: Renames, question: Question) -> str:
-    """An answer with a scale is its label, or a set of them. Any other ends with its label."""
-    if question.scale == "set":
-        return set_name(dict.fromkeys(renames.get(own, own) for own in set_members(answer)))
-    ending = [old for old in renames if answer == old or (not question.scale and answer.endswith(f" {old}"))]
-    return answer.removesuffix(old := max(ending, key=len)) + renames[old] if ending else answer
-
-
-def relabelling(
+def label_mapping(
     study: Study, question: str, rounds: Sequence[str], joins_splits: bool = True, to_newest: bool = False
-) -> Relabelling:
-    """Nothing says which part of a split an earlier answer meant, so a comparison joins the parts again."""
+) -> LabelMapping:
+    """Map the labels of these rounds to their latest guideline version, or with `to_newest` to the campaign's.
+
+    Nothing says which part of a split an earlier answer meant, so a comparison joins the parts again.
+    """
     used = {study.rounds[name].guideline for name in rounds}
-    places = [index for index, version in enumerate(study.guidelines) if version.name in used]
-    versions = study.guidelines[places[0] : None if to_newest else places[-1] + 1] if places else ()
-    steps = [version.notes(question, *CHANGES[: 2 + joins_splits]) for version in versions[1:]]
-    notes = [own for step in steps for own in step]
-    labels = list(dict.fromkeys([*(own.new_label or "" for own in notes), *(own.label for own in notes)]))
-    # A node is a label in a version, and an edge leads to what it is in the next.
-    size, edges = len(labels), list[tuple[int, int]]()
-    for level, step in enumerate(steps):
+    indices = [index for index, version in enumerate(study.guidelines) if version.name in used]
+    versions = study.guidelines[indices[0] : None if to_newest else indices[-1] + 1] if indices else ()
+    kinds = CHANGES if joins_splits else ("rename", "merge")
+    changes = [version.notes(question, *kinds) for version in versions[1:]]
+    renames = _renames(changes) if any(changes) else [{} for _ in versions]
+    return LabelMapping(question, versions, renames, joins_splits)
+
+
+def label_changes(versions: Sequence[Guideline], question: str | None) -> list[str]:
+    """Describe what these versions did to a question's labels, or with None to all, as `a, b → c`."""
+    descriptions = []
+    for version in versions:
+        changes: dict[tuple[str | None, ...], list[LabelNote]] = {}
+        for note in version.label_notes:
+            if note.kind in CHANGES and (question is None or note.question in (None, question)):
+                shared_label = note.label if note.kind == "split" else note.new_label
+                changes.setdefault((note.question, note.kind, shared_label), []).append(note)
+        for notes in changes.values():
+            old_labels = dict.fromkeys(note.label for note in notes)
+            new_labels = dict.fromkeys(note.new_label or "" for note in notes)
+            descriptions.append(f"{', '.join(old_labels)} → {', '.join(new_labels)}")
+    return descriptions
+
+
+def _renames(changes: Sequence[Sequence[LabelNote]]) -> list[Renames]:
+    """Return the renames for each version, given the changes from each version to the next.
+
+    In a graph, a node is a label in a version, and an edge leads to what it is in the next. Labels that are connected
+    form a family, which is named after its members in the last version.
+    """
+    all_notes = [note for notes in changes for note in notes]
+    labels = list(dict.fromkeys([*(note.new_label or "" for note in all_notes), *(note.label for note in all_notes)]))
+    nodes = np.arange((len(changes) + 1) * len(labels)).reshape(-1, len(labels))
+    edges = []
+    for version, notes in enumerate(changes):
         for index, label in enumerate(labels):
-            targets = [labels.index(own.new_label or "") for own in step if own.label == label] or [index]
-            edges += [(level * size + index, (level + 1) * size + target) for target in targets]
-    if not edges:
-        return Relabelling(question, versions, [{}] * len(versions), joins_splits)
+            targets = [labels.index(note.new_label or "") for note in notes if note.label == label] or [index]
+            edges += [(nodes[version, index], nodes[version + 1, target]) for target in targets]
     starts, ends = np.array(edges).T
-    graph = cells(starts, ends, (size * len(versions),) * 2)
-    family = sparse.csgraph.connected_components(graph, directed=False)[1].reshape(len(versions), size)
-    names = {own: _joined([x for x, last in zip(labels, family[-1], strict=True) if last == own]) for own in family[-1]}
-    renames = [{x: names[own] for x, own in zip(labels, level, strict=True) if names[own] != x} for level in family]
-    return Relabelling(question, versions, renames, joins_splits)
+    graph = cells(starts, ends, (nodes.size, nodes.size))
+    families = sparse.csgraph.connected_components(graph, directed=False)[1].reshape(nodes.shape)
+    members: dict[int, list[str]] = {}
+    for label, family in zip(labels, families[-1], strict=True):
+        members.setdefault(family, []).append(label)
+    names = {family: _family_name(members[family]) for family in members}
+    return [
+        {label: names[family] for label, family in zip(labels, in_version, strict=True) if names[family] != label}
+        for in_version in families
+    ]
 
 
-def _joined(labels: Sequence[str]) -> str:
-    """A step of a scale must stay a number."""
+def _family_name(labels: Sequence[str]) -> str:
+    """Name several labels that count as one `a/b`, except that a step of a scale must stay a number."""
     return labels[0] if None not in map(as_number, labels) else "/".join(labels)
+
+
+def _renamed_decision(answer: str, renames: Renames, question: Question) -> str:
+    """Rename the label in a decision. An answer with a scale is a label or a set of them; any other ends with one."""
+    if question.scale == "set":
+        return set_name(dict.fromkeys(renames.get(label, label) for label in set_members(answer)))
+    endings = [label for label in renames if answer == label or (not question.scale and answer.endswith(f" {label}"))]
+    if not endings:
+        return answer
+    label = max(endings, key=len)
+    return answer.removesuffix(label) + renames[label]
+
+
+relabelling = label_mapping  # OLD NAME

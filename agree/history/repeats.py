@@ -1,111 +1,88 @@
-"""A tool exports its whole project each week. What an earlier round already holds stays there."""
+"""Leave an annotation in the round that had it first, although a tool exports its whole project each week."""
 
 import hashlib
+from dataclasses import replace
 
 import polars as pl
 
-from agree.core.columns import distinct
-from agree.core.study import NOTHING_MARKED, SPAN_COLUMNS, with_tool_ids
-from agree.core.text import counted, quoted
+from agree.core.notices import Notice
+from agree.core.study import Study
+from agree.core.text import counted, natural_key
+from agree.history.common import ANSWER, QUESTION_ITEM, ROUND_ANSWER, has_tool_ids, matching, not_matching, round_index
+from agree.history.task_columns import answer_digests
 
-_ANSWER = ["question", "coder", "document", "item"]
-_KEYS = [*_ANSWER, "tool_id", "said"]
 # What stays the same when a coder edits an annotation.
-ANNOTATION = [*_ANSWER, "lasting_id", "on_text"]
-_FROM_CONTENT = "sha256:"
+ANNOTATION = [*ANSWER, "lasting_id", "text_digest"]
+# What a repeat has in common with its original.
+_VERSION = [*ANSWER, "tool_id", "answer_digest"]
+_CONTENT_ID_PREFIX = "sha256:"
 
 
 def content_id(data: bytes) -> str:
-    """For a tool that keeps a file for each coder and document, and gives it no id."""
-    return _FROM_CONTENT + hashlib.sha256(data).hexdigest()[:16]
+    """Make an annotation id for a tool that keeps a file for each coder and document, and gives it no id."""
+    return _CONTENT_ID_PREFIX + hashlib.sha256(data).hexdigest()[:16]
 
 
-def tool_answers(rows: pl.DataFrame, with_spans: bool) -> pl.DataFrame:
-    """A row for each answer that has a tool's id, with a digest of what it says."""
-    said = pl.struct(pl.col("label", "skipped", *SPAN_COLUMNS.names() * with_spans).cast(pl.String)).hash()
-    is_empty = (pl.col("label").is_null() | (pl.col("label") == NOTHING_MARKED)).all()
-    if with_spans:
-        is_empty &= pl.col("span").is_null().all()
-    answers = with_tool_ids(rows).drop_nulls("tool_id").group_by("round", *_ANSWER, "tool_id")
-    text = pl.col("text").filter(pl.col("span").is_null()) if with_spans else pl.col("text")
-    return answers.agg(
-        pl.col("time").max(),
-        pl.col("skipped").all(),
-        said=said.unique().cast(pl.Int128).sum(),
-        is_empty=is_empty,
-        on_text=text.hash().max(),
-    ).with_columns(lasting_id=pl.when(~pl.col("tool_id").str.starts_with(_FROM_CONTENT)).then("tool_id"))
+def tool_answers(rows: pl.DataFrame, comparable_to: pl.DataFrame) -> pl.DataFrame:
+    """Return the `answer_digests` with a `lasting_id`: the tool's id, unless that changes with every edit."""
+    lasting_id = pl.when(~pl.col("tool_id").str.starts_with(_CONTENT_ID_PREFIX)).then("tool_id")
+    return answer_digests(rows, comparable_to).with_columns(lasting_id=lasting_id)
 
 
-def of_latest_answer(column: str, keys: list[str]) -> pl.Expr:
-    """A skip may come without its text, so it takes that of the answer before it, by `place`."""
-    latest = pl.when(~pl.col("skipped")).then(column).forward_fill().over(keys, order_by="place")
-    return pl.coalesce(latest, column).alias(column)
-
-
-def matching(rows: pl.DataFrame, others: pl.DataFrame, on: list[str], keep: bool = True) -> pl.DataFrame:
-    """The rows that have a match among the others, or without `keep` those that have none."""
-    if rows.is_empty() or others.is_empty():
-        return rows.clear() if keep else rows
-    return rows.join(others.select(on), on=on, how="semi" if keep else "anti", nulls_equal=True, maintain_order="left")
-
-
-def _repeats(own: pl.DataFrame, ever: pl.DataFrame, rounds: list[str]) -> pl.DataFrame:
-    """Among the answers of the last of these rounds."""
-    known = _standing(ever, own, rounds)
-    # A question that was added since finds nothing marked in an annotation that nobody has touched.
-    untouched = matching(own.filter("is_empty").drop_nulls("time"), known, ["coder", "tool_id", "time"])
-    untouched = matching(untouched, known.filter(~pl.col("is_empty")), [*_ANSWER, "tool_id"], keep=False)
-    repeats = pl.concat([matching(own, known, _KEYS), untouched])
-    repeats = matching(repeats, known, ["round", *_KEYS], keep=False)
-    # Without a time, nothing marked may have meant not yet seen. It counts again once a colleague has got there.
-    marked_before = ever.filter(~pl.col("is_empty"), pl.col("round").ne_missing(own["round"][0]))
-    moved_on = matching(matching(own, repeats, _KEYS, keep=False), marked_before, [*_ANSWER, "on_text"], keep=False)
-    again = matching(repeats.filter("is_empty", pl.col("time").is_null()), moved_on, ["question", "document", "item"])
-    return matching(repeats, again, _KEYS, keep=False)
-
-
-def _standing(known: pl.DataFrame, own: pl.DataFrame, rounds: list[str]) -> pl.DataFrame:
-    """Without the answers that an edit in these rounds replaced: to go back to one is another edit.
-
-    An older export, which has them with their old time, is not.
-    """
-    place = pl.col("round").cast(pl.String).cast(pl.Enum(rounds), strict=False).to_physical()
-    is_replaced = (place < place.max().over(ANNOTATION)).fill_null(False)
-    dated = matching(known.filter(is_replaced).drop_nulls("time"), own, [*_KEYS, "time"])
-    return pl.concat([known.filter(~is_replaced), dated])
-
-
-def without_repeats(rows: pl.DataFrame, stored: pl.DataFrame, order: list[str]) -> pl.DataFrame:
-    """Without the annotations that another round has: a stored one, or an earlier one of these. `order` has all."""
-    if not rows["tool_id"].count():
-        return rows
-    absent = (pl.lit(None, kind).alias(name) for name, kind in SPAN_COLUMNS.items() if name not in stored)
-    own, known = (tool_answers(part, "span" in rows) for part in (rows, stored.with_columns(absent)))
-    repeats = own.clear()
-    for place, name in enumerate((*order, None)):
-        if (part := own.filter(pl.col("round").eq_missing(name))).is_empty():
-            continue
-        repeats = pl.concat([repeats, _repeats(part, known, order[: place + 1])])
-        known = pl.concat([known, matching(part, repeats, ["round", *_KEYS], keep=False)])
-    rows = matching(rows, repeats.filter(item=""), ["round", *_ANSWER], keep=False)
-    return matching(rows, repeats, ["round", *_ANSWER, "tool_id"], keep=False)
-
-
-def deletion_notes(rows: pl.DataFrame, stored: pl.DataFrame) -> list[str]:
-    """An export may have been filtered, so what it lacks of the earlier rounds is only counted."""
-    own, known = (part.drop_nulls("tool_id").select(*_ANSWER, "tool_id", "skipped") for part in (rows, stored))
-    known = known.filter(~pl.col("skipped"))
-    repeating = matching(own, known, [*_ANSWER, "tool_id"])
-    gone = matching(matching(known, repeating, ["question", "coder"]), own, _ANSWER, keep=False)
-    if gone.is_empty():
-        return []
-    return [
-        f"The export lacks {counted(gone.select(_ANSWER).n_unique(), 'earlier answer')} by "
-        f"{quoted(distinct(gone['coder']), 5)}. They still count, also in the final data. If they were deleted on "
-        "purpose, this export alone in a new campaign gives the data without them."
-    ]
+def in_first_rounds(study: Study) -> Study:
+    """Return a study of several weeks' exports without its repeats, as importing the exports would leave it."""
+    if len(study.rounds) < 2:
+        return study
+    rows = without_repeats(study.judgments, study.judgments.clear(), sorted(study.rounds, key=natural_key))
+    if rows.height == study.judgments.height:
+        return study
+    notice = Notice(repeat_note(study.judgments.height - rows.height))
+    return replace(study.with_judgments(rows), notices=(*study.notices, notice))
 
 
 def repeat_note(repeated: int) -> str:
     return f"{counted(repeated, 'judgment')} with the same annotation id and answer stay in their first round."
+
+
+def without_repeats(rows: pl.DataFrame, stored: pl.DataFrame, order: list[str]) -> pl.DataFrame:
+    """Drop the annotations that a stored round has, or an earlier round of these rows. `order` names all rounds."""
+    if not has_tool_ids(rows):
+        return rows
+    delivered = tool_answers(rows, comparable_to=rows)
+    seen = tool_answers(stored, comparable_to=rows)
+    repeats = delivered.clear()
+    for index, name in enumerate((*order, None)):
+        answers = delivered.filter(pl.col("round").eq_missing(name))
+        if answers.height:
+            repeats = pl.concat([repeats, _repeats(answers, seen, order[: index + 1])])
+            seen = pl.concat([seen, not_matching(answers, repeats, ["round", *_VERSION])])
+    # Of the rows of an answer on a whole document, only one has the tool's id.
+    rows = not_matching(rows, repeats.filter(item=""), ROUND_ANSWER)
+    return not_matching(rows, repeats, [*ROUND_ANSWER, "tool_id"])
+
+
+def _repeats(answers: pl.DataFrame, seen: pl.DataFrame, rounds: list[str]) -> pl.DataFrame:
+    """Return the repeats among the answers of the last of these rounds."""
+    originals = _repeatable(seen, answers, rounds)
+    is_empty = pl.col("is_empty")
+    # A question that was added since finds nothing marked in an annotation that nobody has touched.
+    untouched = matching(answers.filter(is_empty).drop_nulls("time"), originals, ["coder", "tool_id", "time"])
+    untouched = not_matching(untouched, originals.filter(~is_empty), [*ANSWER, "tool_id"])
+    repeats = pl.concat([matching(answers, originals, _VERSION), untouched])
+    repeats = not_matching(repeats, originals, ["round", *_VERSION])
+    # Without a time, nothing marked may have meant not yet seen. It counts again once a colleague has got there.
+    marked_elsewhere = seen.filter(~is_empty, pl.col("round").ne_missing(answers["round"][0]))
+    new_work = not_matching(not_matching(answers, repeats, _VERSION), marked_elsewhere, [*ANSWER, "text_digest"])
+    counted_again = matching(repeats.filter(is_empty, pl.col("time").is_null()), new_work, QUESTION_ITEM)
+    return not_matching(repeats, counted_again, _VERSION)
+
+
+def _repeatable(seen: pl.DataFrame, answers: pl.DataFrame, rounds: list[str]) -> pl.DataFrame:
+    """Return the answers seen so far, without those that an edit in these rounds replaced.
+
+    To go back to a replaced answer is another edit. If it comes with its old time, though, the export is an older one.
+    """
+    index = round_index(rounds)
+    is_replaced = (index < index.max().over(ANNOTATION)).fill_null(False)
+    in_older_export = matching(seen.filter(is_replaced).drop_nulls("time"), answers, [*_VERSION, "time"])
+    return pl.concat([seen.filter(~is_replaced), in_older_export])

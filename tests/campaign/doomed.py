@@ -10,14 +10,14 @@ import agree
 from agree.core import progress
 
 ROOT = str(Path(agree.__file__).parents[1])
-OWN_CODE = (f"{ROOT}/agree/", f"{ROOT}/db/")
+PRODUCT_CODE = (f"{ROOT}/agree/", f"{ROOT}/db/")
 
 
 def correction(folder, step):
     """Calls `step` with the name of each function of ours that is entered once storing has begun."""
 
     def watch(frame, event, _):
-        if event == "call" and frame.f_code.co_filename.startswith(OWN_CODE):
+        if event == "call" and frame.f_code.co_filename.startswith(PRODUCT_CODE):
             step(frame.f_code.co_name)
 
     progress.listeners.append(lambda doing: doing == "Storing" and sys.setprofile(watch))

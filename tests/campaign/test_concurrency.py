@@ -10,7 +10,7 @@ import pytest
 import agree
 from agree.api import functions as api
 from agree.campaign import importing
-from agree.campaign import settings_drafts as drafts
+from agree.campaign import settings_drafts
 from db import engine
 from db.store import Store
 from tests.helpers import long_frame, matrix_frame, simulated, values
@@ -51,33 +51,35 @@ def test_two_imports_both_land_or_one_is_told_to_retry(first, rounds, monkeypatc
         (long_frame({"cy": "xyx?"}), {"round": rounds[0], "missing": "?"}),
         (long_frame({"di": "xyyy"}), {"round": rounds[1], "reference": "di"}),
     ]
-    start, read, told = Barrier(2), importing.import_contents, []
+    start = Barrier(2)
+    import_contents = importing.import_contents
+    refusals = []
 
     def together(*arguments):
-        if not told:
+        if not refusals:
             start.wait(60)
-        return read(*arguments)
+        return import_contents(*arguments)
 
     def land(job):
         try:
             return agree.Campaign().import_files(job[0], **job[1]).stored
         except agree.AgreeError as error:
-            told.append(str(error))
+            refusals.append(str(error))
             return agree.Campaign().import_files(job[0], **job[1]).stored
 
     monkeypatch.setattr(importing, "import_contents", together)
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(land, jobs)) == [4, 4]
-    assert [own.endswith("Nothing was stored; try again.") for own in told] == [True]
+    assert [message.endswith("Nothing was stored; try again.") for message in refusals] == [True]
     assert remembered() == {"reference": "di", "questions": {"label": {"missing": ["?"]}}}
-    assert [own["current"] for own in agree.Campaign().status().imports][-2:] == [4, 4]
+    assert [row["current"] for row in agree.Campaign().status().imports][-2:] == [4, 4]
 
 
 def test_imports_that_change_no_option_all_land_in_one_round():
     frame = matrix_frame(simulated(0))
     with ThreadPoolExecutor(4) as pool:
         done = pool.map(lambda part: agree.Campaign().import_files(part, round="1"), frame.partition_by("coder"))
-        assert sorted(own.number for own in done) == [1, 2, 3, 4]
+        assert sorted(imported.number for imported in done) == [1, 2, 3, 4]
     assert values(agree.Campaign()) == values(frame)
 
 
@@ -94,7 +96,7 @@ def test_a_reader_during_a_large_import_sees_the_state_before_it(monkeypatch):
     # A reader that had to wait would fail, and so would a writer that let its changes spill into the file.
     monkeypatch.setattr(engine, "LOCK_SECONDS", 0.05)
     monkeypatch.setattr(engine, "_WRITER_CACHE_KIB", 8)
-    seen = after_first_call(monkeypatch, drafts, "prepare", lambda: values(campaign))
+    seen = after_first_call(monkeypatch, settings_drafts, "prepare", lambda: values(campaign))
     campaign.import_files(long_frame({"ann": "xy" * 1000, "ben": "y" * 2000}), round="1", reference="ben")
     assert seen == [values(long_frame(WEEK))]
     assert remembered() == {"reference": "ben"}

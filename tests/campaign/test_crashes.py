@@ -17,7 +17,7 @@ from tests.helpers import matrix_frame, simulated, values
 def state(folder):
     campaign = agree.Campaign(folder)
     scores, status = values(campaign), campaign.status()
-    imports = [(own["number"], own["stored"], own["current"]) for own in status.imports]
+    imports = [(row["number"], row["stored"], row["current"]) for row in status.imports]
     return scores, status.rounds, status.coders, imports, Path(folder, "agree.toml").read_text()
 
 

@@ -37,7 +37,7 @@ def test_same_as_joins_two_names_and_can_be_taken_back():
 def test_joining_names_both_ways_makes_no_loop(campaign):
     campaign.set_coder("ann", same_as="ben")
     campaign.set_coder("ben", same_as="ann")
-    assert [(own["name"], own["also_called"]) for own in campaign.status().coders] == [("ann", ["ben"]), ("cy", [])]
+    assert [(row["name"], row["also_called"]) for row in campaign.status().coders] == [("ann", ["ben"]), ("cy", [])]
 
 
 @pytest.mark.parametrize("role", ["reference", "model", "adjudication"])
@@ -57,7 +57,7 @@ def test_a_remembered_reference_can_become_a_coder_again():
 def test_dates_order_rounds(campaign):
     campaign.set_round("1", date="2026-05-01")
     campaign.set_round("3", date="2026-04-01")
-    assert [own["name"] for own in campaign.status().rounds] == ["3", "2", "1"]
+    assert [row["name"] for row in campaign.status().rounds] == ["3", "2", "1"]
 
 
 def test_guidelines_tie_rounds_and_bound_the_comparison_of_coders(campaign, write):
@@ -71,7 +71,7 @@ def test_guidelines_tie_rounds_and_bound_the_comparison_of_coders(campaign, writ
     campaign.import_files(long_frame(WEEK), round="4", guideline="v1")
     campaign.import_files(long_frame(WEEK), round="5")
     campaign.import_files(long_frame({"ann": "yyyy"}), round="3")
-    assert [own["rounds"] for own in campaign.status().guidelines] == [["1", "2", "3", "4"], ["5"]]
+    assert [row["rounds"] for row in campaign.status().guidelines] == [["1", "2", "3", "4"], ["5"]]
     assert pooled() == ["5"]
 
 

@@ -21,11 +21,11 @@ on_postgres = pytest.mark.parametrize("database", ["postgres"], indirect=True)
 
 @pytest.fixture
 def campaign(database, write):
-    own = agree.Campaign()
-    own.import_files(long_frame(WEEK))
+    campaign = agree.Campaign()
+    campaign.import_files(long_frame(WEEK))
     write("next.csv", csv_text({"cy": "xy" * 1000}))
     write("out.csv", "old")
-    return own
+    return campaign
 
 
 @pytest.fixture

@@ -56,18 +56,18 @@ Objects.
 
 @pytest.fixture
 def campaign(write):
-    own = agree.Campaign("c")
-    own.import_files(long_frame({"a": ["nmod", "nmod:poss", "dobj"], "b": ["nmod"] * 3}), labels="nmod,nmod:poss,dobj")
-    own.add_guideline("v1", write("old.md", OLD))
+    campaign = agree.Campaign("c")
+    campaign.import_files(long_frame({"a": ["nmod", "nmod:poss", "dobj"], "b": ["nmod"] * 3}), labels="nmod,nmod:poss,dobj")
+    campaign.add_guideline("v1", write("old.md", OLD))
     write("new.md", NEW.replace("\n", "\r\n").encode("utf-16"))
-    return own
+    return campaign
 
 
 @pytest.mark.usefixtures("database")
 def test_layout_and_numbering_are_no_change(campaign):
     campaign.add_guideline("v2", "new.md")
     revision = campaign.guideline_diff("v1", "v2")
-    assert [(own["headings"][-1], own["change"], own["added"]) for own in revision.sections] == [
+    assert [(row["headings"][-1], row["change"], row["added"]) for row in revision.sections] == [
         ("1. New", "added", ["Fresh."]),
         ("Examples", "changed", ["Two."]),
         ("4. obj", "retitled", []),
@@ -97,7 +97,7 @@ def test_a_heading_names_whole_labels(heading, named):
 
 def test_plain_text_has_headings_too():
     old = "Intro\nBe kind.\n\nBILLING:\n\nExamples:\nMoney matters.\n\nREFUND\n\nMoney back."
-    assert [own.headings for own in section_changes(old, old.replace("matters", "owed"))] == [("BILLING", "Examples")]
+    assert [change.headings for change in section_changes(old, old.replace("matters", "owed"))] == [("BILLING", "Examples")]
 
 
 def test_word_documents_with_tables_and_tracked_changes(campaign):
@@ -112,7 +112,7 @@ def test_word_documents_with_tables_and_tracked_changes(campaign):
         document.add_table(1, 1).cell(0, 0).text = f"Cell of {name}."
         document.save(f"{name}.docx")
         revision = campaign.add_guideline(name, f"{name}.docx")
-    assert [(own["labels"], own["added"]) for own in revision.sections] == [
+    assert [(row["labels"], row["added"]) for row in revision.sections] == [
         (["dobj"], ["Added."]),
         (["nmod"], ["Cell of v3."]),
     ]
@@ -135,7 +135,7 @@ def test_the_same_text_again_corrects_only_what_it_names(campaign, run):
     printed = run("-C c guideline add v2 new.md --touches obj").out
     assert "dobj → obj" in printed
     assert "as --touches names them: “obj”" in printed
-    assert [own["note"] for own in campaign.status().guidelines] == [None, "Shorter."]
+    assert [row["note"] for row in campaign.status().guidelines] == [None, "Shorter."]
 
 
 def test_a_change_that_fits_several_questions_needs_one_named(write):

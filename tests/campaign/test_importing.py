@@ -30,7 +30,7 @@ def test_a_campaign_gives_what_its_files_give(scale, write):
 
 
 def test_the_first_round_may_go_unnamed_and_no_later_one(campaign):
-    assert [own["name"] for own in campaign.status().rounds] == ["1"]
+    assert [row["name"] for row in campaign.status().rounds] == ["1"]
     with pytest.raises(AgreeError, match="--round"):
         campaign.import_files("one.csv")
 
@@ -89,7 +89,7 @@ def test_undo_puts_back_what_an_import_changed_but_not_later_edits(campaign):
     campaign.set_coder("ann", team="blue")
     campaign.undo()
     status = campaign.status()
-    assert [(own["role"], own["team"]) for own in status.coders] == [("coder", "blue"), ("coder", None)]
+    assert [(row["role"], row["team"]) for row in status.coders] == [("coder", "blue"), ("coder", None)]
     assert status.rounds[0]["date"] is None
 
 

@@ -57,16 +57,16 @@ def test_corrections_change_no_score_and_no_verdict(editors):
     edited = weekly("edited", first, pl.concat([corrected(first, editors), second]))
     assert values(edited) == values(plain)
     for analysis in (
-        lambda own: agree.coders(own, **QUICK),
-        lambda own: agree.compare(own, rounds=(1, 2), **QUICK),
-        lambda own: agree.compare(own, coders=("c0", "c3"), **QUICK),
-        lambda own: agree.report(own, "r.html", repeats=1, **QUICK),
-        lambda own: agree.report(own, "r.html", coder="c3", **QUICK),
+        lambda campaign: agree.coders(campaign, **QUICK),
+        lambda campaign: agree.compare(campaign, rounds=(1, 2), **QUICK),
+        lambda campaign: agree.compare(campaign, coders=("c0", "c3"), **QUICK),
+        lambda campaign: agree.report(campaign, "r.html", repeats=1, **QUICK),
+        lambda campaign: agree.report(campaign, "r.html", coder="c3", **QUICK),
         agree.plan,
     ):
         assert analysis(edited).results == analysis(plain).results
     changed = first.join(corrected(first, editors), on=first.columns, how="anti").height
-    [warning] = [own for own in agree.score(edited, resamples=0).warnings if "edited" in own]
+    [warning] = [text for text in agree.score(edited, resamples=0).warnings if "edited" in text]
     assert warning.endswith(f": {changed} (in round '2')")
     assert warning in edited.status().warnings
 
@@ -82,7 +82,7 @@ def test_a_week_of_a_few_corrections_is_not_the_latest_round():
     campaign = weekly("c", first, corrected(first, ["c0", "c1"]))
     results = agree.report(campaign, "r.html", repeats=1, **QUICK)
     assert {row.round for row in results.results} == {"1"}
-    assert any("not independent" in own for own in results.warnings)
+    assert any("not independent" in warning for warning in results.warnings)
 
 
 def test_a_second_pass_by_all_coders_is_scored_with_a_warning():
@@ -94,7 +94,7 @@ def test_a_second_pass_by_all_coders_is_scored_with_a_warning():
     results = agree.report(campaign, "r.html", repeats=1, **QUICK)
     assert [results.get("span_f1", round=name).value for name in "12"] == [0, 1]
     assert "Measure on new material" in page(campaign)
-    assert any("not independent" in own for own in results.warnings)
+    assert any("not independent" in warning for warning in results.warnings)
 
 
 def test_revised_files_stay_out_of_the_score_of_new_ones():
@@ -120,7 +120,7 @@ def test_an_answer_that_is_changed_back_stands():
     exports = [long_frame({"a": answer + "z", "b": answer + "z"}) for answer in "xyxx"]
     campaign = weekly("c", *exports)
     assert sorted(final(campaign)) == [("x", "unanimous"), ("z", "unanimous")]
-    assert [own["name"] for own in campaign.status().rounds] == ["1", "2", "3"]
+    assert [row["name"] for row in campaign.status().rounds] == ["1", "2", "3"]
 
 
 def test_an_old_export_that_comes_again_changes_nothing_back():
@@ -150,7 +150,7 @@ def test_an_edit_brings_no_colleagues_empty_file_into_its_round():
     campaign = agree.Campaign("c")
     for week, files in (("1", {"a/d": 3, "b/d": 0}), ("2", {"a/d": 0, "b/d": 0, "a/e": 3, "b/e": 3})):
         for path, end in files.items():
-            brat(f"in/{path[0]}", "Ada Byron left.", [("PER", 0, end)] * bool(end), path[2])
+            brat(f"in/{path[0]}", "Ada Byron left.", [("PER", 0, end)] if end else [], path[2])
         stored = campaign.import_files("in", round=week, **BY_FOLDER).stored
     # A row for each file, and one for each span.
     assert stored == 3 + 2
@@ -169,10 +169,10 @@ def test_answers_stand_under_a_new_guideline_until_they_are_edited(write, change
     campaign = weekly("c", long_frame({"a": "xz", "b": "xz", "c": "xz"}))
     campaign.add_guideline("v1", write("1.md", "Text."))
     campaign.add_guideline("v2", write("2.md", "More text."), **change)
-    add(campaign, long_frame({name: f"{own}zz" for name, own in zip("abc", later, strict=True)}), 2)
+    add(campaign, long_frame({name: f"{label}zz" for name, label in zip("abc", later, strict=True)}), 2)
     assert sorted(final(campaign)) == [expected, ("z", "unanimous"), ("z", "unanimous")]
     assert len(agree.disagreements(campaign).tables["disagreements"]) == (expected[1] == "majority")
-    assert any("was split since" in own for own in campaign.export("f.csv", final=True).warnings) == ("split" in change)
+    assert any("was split since" in warning for warning in campaign.export("f.csv", final=True).warnings) == ("split" in change)
 
 
 def test_a_correction_of_one_question_is_a_correction_of_all():
@@ -186,7 +186,7 @@ def test_a_correction_of_one_question_is_a_correction_of_all():
         campaign.import_files(both, round=str(number), annotation_id_col="key", label_col=["label", "easy"])
     results = agree.score(campaign, resamples=0)
     assert [results.get("agreement", round="2", question=name)["items"] for name in ("label", "easy")] == [60, 60]
-    assert any(own.endswith(f": {again.height} (in round '2')") for own in results.warnings)
+    assert any(warning.endswith(f": {again.height} (in round '2')") for warning in results.warnings)
 
 
 def test_a_whole_batch_done_again_is_scored_however_disputed_it_was():
@@ -210,7 +210,7 @@ def test_a_week_in_which_all_correct_a_few_items_is_not_the_latest_round():
 )
 def test_an_answer_that_becomes_a_skip_loses_its_vote_and_keeps_its_score(later, expected):
     first = long_frame({"a": "x", "b": "y", "c": "y"})
-    campaign = weekly("c", first, long_frame(later).with_columns(pl.col("label").replace("-", None)))
+    campaign = weekly("c", first, long_frame(later).with_columns(pl.col("label").repair("-", None)))
     assert sorted(final(campaign)) == [*expected, ("z", "unanimous")]
     assert agree.score(campaign, resamples=0).get("agreement", round="1").value == pytest.approx(1 / 3)
     assert [row.n for row in agree.coders(campaign, **QUICK).results] == [2, 2, 2]
@@ -219,7 +219,7 @@ def test_an_answer_that_becomes_a_skip_loses_its_vote_and_keeps_its_score(later,
 def test_deleted_annotations_are_counted():
     campaign = weekly("c", long_frame({"a": "xx", "b": "xy", "c": "xx"}))
     notes = add(campaign, long_frame({"a": "xxz", "b": "x.z"}), 2).notes
-    assert [own.split(".")[0] for own in notes if "lacks" in own] == ["The export lacks 1 earlier answer by 'b'"]
+    assert [note.split(".")[0] for note in notes if "lacks" in note] == ["The export lacks 1 earlier answer by 'b'"]
 
 
 def test_an_edited_exercise_stays_out_of_the_final_data():
@@ -243,17 +243,18 @@ def test_a_week_without_a_figure_says_where_to_find_one():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_any_history_scores_first_answers_and_ends_as_its_last_export(seed):
-    rng, standing, first, exports = random.Random(seed), {}, {}, []
+    rng = random.Random(seed)
+    current, first, exports = {}, {}, []
     for week in range(4):
-        for place in product(range(15 * (week + 1)), "abc"):
-            label, key = standing.get(place, (None, None))
-            other = rng.choice([own for own in "xyz" if own != label])
+        for pair in product(range(15 * (week + 1)), "abc"):
+            label, key = current.get(pair, (None, None))
+            other = rng.choice([choice for choice in "xyz" if choice != label])
             if key is None and rng.random() < 0.7:
-                standing[place], first[place] = (other, f"{place} {week}"), (str(week + 1), other)
+                current[pair], first[pair] = (other, f"{pair} {week}"), (str(week + 1), other)
             elif key and rng.random() < 0.2:
-                standing[place] = rng.choice([(other, key), (None, key), (other, f"{place} {week}")])
-        rows = [(*place, *own) for place, own in standing.items()]
+                current[pair] = rng.choice([(other, key), (None, key), (other, f"{pair} {week}")])
+        rows = [(*pair, *answer) for pair, answer in current.items()]
         exports.append(pl.DataFrame(rows, ["item", "coder", "label", "key"], orient="row"))
-    campaign, rows = weekly("c", *exports), [(*place, *own) for place, own in first.items()]
+    campaign, rows = weekly("c", *exports), [(*pair, *answer) for pair, answer in first.items()]
     assert values(campaign) == values(pl.DataFrame(rows, ["item", "coder", "round", "label"], orient="row"))
     assert Counter(final(campaign)) == Counter(final(weekly("last", exports[-1])))

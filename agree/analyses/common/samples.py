@@ -9,5 +9,5 @@ from agree.tasks.registry import task_named
 
 
 def sample_of(study: Study, question: Question, rounds: Sequence[str], settings: Settings) -> Sample:
-    """One question's annotations in these rounds."""
+    """Return one question's judgments in these rounds, arranged by its task for counting."""
     return task_named(question.task).sample(study, question, rounds, settings)

@@ -1,0 +1,49 @@
+"""All that `history` knows of the columns that tasks add to the judgments."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from agree.core.columns import rename
+from agree.core.study import FURTHER_COLUMNS, NOTHING_MARKED, SPAN_COLUMNS, with_tool_ids
+from agree.history.common import ROUND_ANSWER
+
+
+def label_columns(rows: pl.DataFrame) -> list[str]:
+    """Return the columns of these rows that hold labels. The type of a boundary is one."""
+    return [name for name in ("label", "boundary") if name in rows]
+
+
+def with_labels_renamed(rows: pl.DataFrame, renames: Mapping[str, str]) -> pl.DataFrame:
+    return rows.with_columns(rename(rows[name], renames) for name in label_columns(rows))
+
+
+def content_columns(rows: pl.DataFrame, others: pl.DataFrame) -> list[str]:
+    """Return the columns in which two submissions must be equal to be the same work."""
+    further = [name for name in FURTHER_COLUMNS if name in rows and name in others]
+    return ["item", "label", "skipped", "time", "text", "tool_id", *further]
+
+
+def answer_digests(rows: pl.DataFrame, comparable_to: pl.DataFrame) -> pl.DataFrame:
+    """Return a row for each answer that has a tool's id, however many labels or spans it is made of.
+
+    Each has its `time`, whether it is `skipped` or `is_empty`, an `answer_digest` and a `text_digest`. The digests
+    cover the columns of `comparable_to`.
+    """
+    content, text = ["label", "skipped"], pl.col("text")
+    is_empty = (pl.col("label").is_null() | (pl.col("label") == NOTHING_MARKED)).all()
+    if "span" in comparable_to:
+        rows = rows.with_columns(
+            pl.lit(None, kind).alias(name) for name, kind in SPAN_COLUMNS.items() if name not in rows
+        )
+        content += SPAN_COLUMNS.names()
+        is_empty &= pl.col("span").is_null().all()
+        text = text.filter(pl.col("span").is_null())
+    answers = with_tool_ids(rows).drop_nulls("tool_id").group_by(*ROUND_ANSWER, "tool_id")
+    return answers.agg(
+        pl.col("time").max(),
+        pl.col("skipped").all(),
+        is_empty=is_empty,
+        answer_digest=pl.struct(pl.col(content).cast(pl.String)).hash().unique().cast(pl.Int128).sum(),
+        text_digest=text.hash().max(),
+    )

@@ -1,0 +1,79 @@
+"""Choose among the answers or files that one coder gave for the same thing in one round."""
+
+import polars as pl
+
+from agree.core.columns import distinct
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice, at_rows, line_noun
+from agree.core.study import SUBMISSION, Question
+from agree.core.text import listing, quote, quoted
+from agree.history.common import CODER_ITEM
+
+# The rows that are given here are all of one question.
+_ANSWER = ["round", *CODER_ITEM]
+# When conflicts are this many and the majority, the table has been misread, and what is left is no fair sample.
+_MANY_CONFLICTS = 50
+
+
+def without_withdrawn(rows: pl.DataFrame, question: Question, notices: list[Notice]) -> pl.DataFrame:
+    """Return the answers, without skips and without those that their coder took back by skipping the item later."""
+    answers, skips = rows.filter(~pl.col("skipped")), rows.filter("skipped").drop_nulls("time")
+    if not skips.height or question.scale == "set":
+        return answers
+    last_skips = skips.group_by(_ANSWER).agg(skipped_at=pl.col("time").max())
+    answers = answers.join(last_skips, on=_ANSWER, how="left")
+    is_withdrawn = (pl.col("time") < pl.col("skipped_at")).fill_null(False)
+    notices += at_rows("Answers left out because their coder later gave no answer", answers.filter(is_withdrawn))
+    return answers.filter(~is_withdrawn).drop("skipped_at")
+
+
+def latest_answers(rows: pl.DataFrame, question: Question) -> tuple[pl.DataFrame, list[Notice]]:
+    """Return each coder's latest answer to an item. Answers that conflict and can't be put in order are left out."""
+    is_repeated = pl.len().over(_ANSWER) > 1
+    single, repeated = rows.filter(~is_repeated), rows.filter(is_repeated).sort("time", "file", "line")
+    time = pl.col("time")
+    candidates = repeated.filter(time.is_null() | (time == time.max().over(_ANSWER)))
+    conflicts = candidates.filter(pl.col("label").n_unique().over(_ANSWER) > 1)
+    if conflicts.height >= _MANY_CONFLICTS and 2 * conflicts.height > rows.height:
+        example = conflicts.join(conflicts.sort("file", "line").head(1), on=_ANSWER, how="semi")
+        raise AgreeError(
+            f"Most answers to {quote(question.name)} repeat an item and coder with another label, as at "
+            f"{_conflict_notices(example, question)[0].where}. Say what tells "
+            "them apart with --round-col, --question-col, --document-col, --date-col or --pattern, or add --scale set."
+        )
+    settled = repeated.join(conflicts, on=_ANSWER, how="anti", maintain_order="left")
+    is_last = pl.struct(_ANSWER).is_last_distinct()
+    reason = f"Repeated answers to {quote(question.name)} that count once, as the coder's latest"
+    notices = at_rows(reason, settled.filter(~is_last)) + _conflict_notices(conflicts, question)
+    return pl.concat([single, settled.filter(is_last)]), notices
+
+
+def _conflict_notices(conflicts: pl.DataFrame, question: Question) -> list[Notice]:
+    reason = (
+        f"Answers to {quote(question.name)} left out because one coder answered an item in different ways "
+        "and no timestamp says which came last (keep one row, or name --date-col or --round-col)"
+    )
+    grouped = conflicts.sort("file", "line").group_by(_ANSWER).agg("label", "file", "line")
+    notices = []
+    for _, coder, _, item, labels, files, lines in grouped.iter_rows():
+        places = [
+            f"{'' if file == files[0] else file + ' '}{line_noun(file)} {line}"
+            for file, line in zip(files, lines, strict=True)
+        ]
+        place = f"{listing(places, 6)}: {quote(coder)} gave item {quote(item)} {quoted(dict.fromkeys(labels), 6)}"
+        notices.append(Notice(reason, files[0], place, len(lines)))
+    return notices
+
+
+def latest_files(rows: pl.DataFrame, notices: list[Notice]) -> pl.DataFrame:
+    """Keep one file for each submission, the last by name. Joining two names of a coder can leave two."""
+    if len(distinct(rows["file"])) < 2:
+        return rows
+    files = rows.select(*SUBMISSION, "file").unique()
+    if not files.select(SUBMISSION).is_duplicated().any():
+        return rows
+    file_name = pl.col("file").cast(pl.String)
+    is_last = file_name == file_name.max().over(SUBMISSION)
+    reason = "Files left out of a document for which their coder has another, later by name"
+    notices += [Notice(reason, file) for file in distinct(files.filter(~is_last)["file"])]
+    return rows.filter(is_last)
