@@ -8,13 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from agree import history
-from agree.analyses.guidelines.revisions import (
-    known_labels,
-    labels_named,
-    section_changes,
-    touched,
-    versions_between
-)
+from agree.analyses.guidelines.revisions import known_labels, labels_named, section_changes, touched, versions_between
 from agree.campaign import settings_file
 from agree.campaign.editing import as_date
 from agree.campaign.folder import Folder

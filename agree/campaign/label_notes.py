@@ -117,7 +117,9 @@ def _change_notes(request: LabelRequest, labels_of: _LabelsByQuestion) -> list[L
         old_labels, new_labels = _parse_change(kind, written)
         flag = f"--{kind} {written}"
         questions = [
-            name for name, labels in labels_of.items() if set(old_labels) <= set(labels) or (name is None and not labels)
+            name
+            for name, labels in labels_of.items()
+            if set(old_labels) <= set(labels) or (name is None and not labels)
         ]
         if not questions:
             raise AgreeError(f"{flag}: {_unknown_label_message(old_labels, labels_of)}")

@@ -106,7 +106,7 @@ def _joinable_work(study: Study, question: str, rounds: Sequence[str]) -> pl.Dat
 
 
 def _moves(study: Study, question: str, rounds: Sequence[str]) -> pl.DataFrame:
-    """Return the work that joins its colleagues' in the item's `last_round`, and whether it `is_latest` of its coder."""
+    """Return the work that joins its colleagues' in the item's `last_round`, and if it `is_latest` of its coder."""
     work = _joinable_work(study, question, rounds) if common.has_tool_ids(study.judgments) else pl.DataFrame()
     if work.is_empty():
         return work

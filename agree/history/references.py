@@ -78,7 +78,7 @@ def _item_references(
 
 
 def _references(study: Study, question: str, round_name: str) -> pl.DataFrame:
-    """Return the judgments of no round, under this round's label names. A row is `unclear` if several could be meant."""
+    """Return the judgments of no round, under this round's label names. A row that fits several is `unclear`."""
     rows = pl.concat([study.rows(None, question), *_from_other_rounds(study, question, round_name)])
     versions = [version.name for version in study.guidelines]
     version = study.rounds[round_name].guideline

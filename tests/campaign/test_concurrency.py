@@ -9,8 +9,7 @@ import pytest
 
 import agree
 from agree.api import functions as api
-from agree.campaign import importing
-from agree.campaign import settings_drafts
+from agree.campaign import importing, settings_drafts
 from db import engine
 from db.store import Store
 from tests.helpers import long_frame, matrix_frame, simulated, values

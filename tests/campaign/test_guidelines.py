@@ -57,7 +57,9 @@ Objects.
 @pytest.fixture
 def campaign(write):
     campaign = agree.Campaign("c")
-    campaign.import_files(long_frame({"a": ["nmod", "nmod:poss", "dobj"], "b": ["nmod"] * 3}), labels="nmod,nmod:poss,dobj")
+    campaign.import_files(
+        long_frame({"a": ["nmod", "nmod:poss", "dobj"], "b": ["nmod"] * 3}), labels="nmod,nmod:poss,dobj"
+    )
     campaign.add_guideline("v1", write("old.md", OLD))
     write("new.md", NEW.replace("\n", "\r\n").encode("utf-16"))
     return campaign
@@ -97,7 +99,9 @@ def test_a_heading_names_whole_labels(heading, named):
 
 def test_plain_text_has_headings_too():
     old = "Intro\nBe kind.\n\nBILLING:\n\nExamples:\nMoney matters.\n\nREFUND\n\nMoney back."
-    assert [change.headings for change in section_changes(old, old.replace("matters", "owed"))] == [("BILLING", "Examples")]
+    assert [change.headings for change in section_changes(old, old.replace("matters", "owed"))] == [
+        ("BILLING", "Examples")
+    ]
 
 
 def test_word_documents_with_tables_and_tracked_changes(campaign):
