@@ -11,9 +11,10 @@ from agree.core.study import SUBMISSION, Study
 from agree.core.text import counted, natural_key, quoted
 from agree.history.common import ANSWER, ITEM, matching, not_matching, rounds_sharing_items
 from agree.history.repeats import repeat_note, without_repeats
-from agree.history.task_columns import content_columns
 
 _SUBMISSION_AS_WRITTEN = ["round", "question", "written_coder", "document"]
+# These say whose work a row is and where it came from. All other columns are its content.
+_NOT_CONTENT = {*SUBMISSION, "written_coder", "file", "line"}
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,8 @@ def _replacements(rows: pl.DataFrame, stored: pl.DataFrame) -> tuple[pl.DataFram
 def _unchanged_submissions(rows: pl.DataFrame, stored: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
     """Return the submissions that are stored already, whatever their file was called and however it was ordered."""
     stored = matching(stored, rows, keys)
-    content = pl.struct(pl.col(content_columns(rows, stored)).cast(pl.String)).hash().cast(pl.Int128)
+    columns = [name for name in rows.columns if name in stored and name not in _NOT_CONTENT]
+    content = pl.struct(pl.col(columns).cast(pl.String)).hash().cast(pl.Int128)
 
     def digests(judgments: pl.DataFrame) -> pl.DataFrame:
         return judgments.group_by(keys).agg(pl.len(), digest=content.sum())

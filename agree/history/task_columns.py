@@ -5,8 +5,11 @@ from collections.abc import Mapping
 import polars as pl
 
 from agree.core.columns import rename
-from agree.core.study import FURTHER_COLUMNS, NOTHING_MARKED, SPAN_COLUMNS, with_tool_ids
+from agree.core.study import NOTHING_MARKED, with_tool_ids
 from agree.history.common import ROUND_ANSWER
+
+# Where a span is. A row with no `span` stands for the document itself, and has its text.
+_SPAN_COLUMNS = ["span", "start", "end", "measured_in"]
 
 
 def label_columns(rows: pl.DataFrame) -> list[str]:
@@ -18,12 +21,6 @@ def with_labels_renamed(rows: pl.DataFrame, renames: Mapping[str, str]) -> pl.Da
     return rows.with_columns(rename(rows[name], renames) for name in label_columns(rows))
 
 
-def content_columns(rows: pl.DataFrame, others: pl.DataFrame) -> list[str]:
-    """Return the columns in which two submissions must be equal to be the same work."""
-    further = [name for name in FURTHER_COLUMNS if name in rows and name in others]
-    return ["item", "label", "skipped", "time", "text", "tool_id", *further]
-
-
 def answer_digests(rows: pl.DataFrame, comparable_to: pl.DataFrame) -> pl.DataFrame:
     """Return a row for each answer that has a tool's id, however many labels or spans it is made of.
 
@@ -33,10 +30,8 @@ def answer_digests(rows: pl.DataFrame, comparable_to: pl.DataFrame) -> pl.DataFr
     content, text = ["label", "skipped"], pl.col("text")
     is_empty = (pl.col("label").is_null() | (pl.col("label") == NOTHING_MARKED)).all()
     if "span" in comparable_to:
-        rows = rows.with_columns(
-            pl.lit(None, kind).alias(name) for name, kind in SPAN_COLUMNS.items() if name not in rows
-        )
-        content += SPAN_COLUMNS.names()
+        rows = rows.with_columns(pl.lit(None, pl.String).alias(name) for name in _SPAN_COLUMNS if name not in rows)
+        content += _SPAN_COLUMNS
         is_empty &= pl.col("span").is_null().all()
         text = text.filter(pl.col("span").is_null())
     answers = with_tool_ids(rows).drop_nulls("tool_id").group_by(*ROUND_ANSWER, "tool_id")

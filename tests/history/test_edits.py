@@ -212,7 +212,7 @@ def test_a_week_in_which_all_correct_a_few_items_is_not_the_latest_round():
 )
 def test_an_answer_that_becomes_a_skip_loses_its_vote_and_keeps_its_score(later, expected):
     first = long_frame({"a": "x", "b": "y", "c": "y"})
-    campaign = weekly("c", first, long_frame(later).with_columns(pl.col("label").repair("-", None)))
+    campaign = weekly("c", first, long_frame(later).with_columns(pl.col("label").replace("-", None)))
     assert sorted(final(campaign)) == [*expected, ("z", "unanimous")]
     assert agree.score(campaign, resamples=0).get("agreement", round="1").value == pytest.approx(1 / 3)
     assert [row.n for row in agree.coders(campaign, **QUICK).results] == [2, 2, 2]
