@@ -45,10 +45,6 @@ class Row(Subject):
     unit: str = "item"
     verdict: str | None = None
     undefined: str | None = None
-    # How the interval was made.
-    interval: str | None = field(default=None, metadata=OMIT_NONE)
-    # Set when there are too few documents for the interval to hold for others.
-    holds_for: str | None = field(default=None, metadata=OMIT_NONE)
     note: Note | None = field(default=None, metadata=OMIT_NONE | AS_TEXT)
 
     @property
@@ -74,6 +70,8 @@ class Estimate(Row):
 
     # How many items, sentences or tokens were scored.
     items: int
+    # Set when there are too few documents for the interval to hold for others.
+    holds_for: str | None = field(default=None, metadata=OMIT_NONE)
     chance_corrected: bool = field(default=False, metadata=NOT_WRITTEN)
     # Raw agreement, which stands beside every chance-corrected value.
     agreement: float | None = field(default=None, metadata=written_if("chance_corrected"))
@@ -84,6 +82,8 @@ class Estimate(Row):
     window: Window | None = field(default=None, metadata=NOT_WRITTEN)
     # How many units bear on the label.
     support: int | None = field(default=None, metadata=OMIT_NONE)
+    # How the interval was made.
+    interval: str | None = field(default=None, metadata=OMIT_NONE)
     resamples: int | None = field(default=None, metadata=OMIT_NONE)
     target: float | None = field(default=None, metadata=OMIT_NONE)
     # When the target lies inside the interval: how many more items would settle it, or None if no number would.
@@ -99,7 +99,9 @@ class Contrast(Row):
     items: int | None = field(default=None, metadata=OMIT_NONE)
     p: float | None = None
     p_adjusted: float | None = None
-    # The test's method.
+    holds_for: str | None = field(default=None, metadata=OMIT_NONE)
+    # How the interval and the test were made.
+    interval: str | None = field(default=None, metadata=OMIT_NONE)
     test: str | None = field(default=None, metadata=OMIT_NONE)
 
 

@@ -17,6 +17,7 @@ from agree.core import progress
 from agree.core.counts import Counts, Floats
 from agree.core.estimates import Row
 from agree.core.measure import Measure, Scope
+from agree.core.records import OMIT_NONE
 from agree.core.results import JsonRows, Results
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
@@ -50,6 +51,7 @@ class CurvePoint(Row):
     damaged: Sequence[str]
     damage: str = ""
     rate: float = 0.0
+    interval: str | None = field(default=None, metadata=OMIT_NONE)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any
 from agree.analyses.common.estimates import FEW_DISPUTED, SMALL_SUPPORT
 from agree.analyses.report.review import QuestionReview, Review
 from agree.core import figures
-from agree.core.estimates import SIGNIFICANCE, Row
+from agree.core.estimates import SIGNIFICANCE, Estimate
 from agree.core.figures import round_name
 from agree.core.notices import summarise
 from agree.core.text import capitalised, counted, listing, named, quote
@@ -63,7 +63,7 @@ def notice_blocks(review: Review) -> list[Block]:
     return [heading, Text(reading), Table(["Problem", "Count", "Where"], rows[:_MOST_PROBLEMS], "lrl")]
 
 
-def _interval_kinds(rows: Sequence[Row], review: Review) -> str:
+def _interval_kinds(rows: Sequence[Estimate], review: Review) -> str:
     used = {(row.interval.split("+")[0], row.unit) for row in rows if row.interval}
     resamples = review.settings.resamples or DEFAULT_RESAMPLES
     descriptions = {
@@ -78,7 +78,7 @@ def _interval_kinds(rows: Sequence[Row], review: Review) -> str:
 
 
 def _interval_methods(review: Review) -> str:
-    rows = [row for row in review.rows if row.kind != "test" and row.interval]
+    rows = [row for row in review.rows if isinstance(row, Estimate) and row.interval]
     if not rows:
         return "No intervals were computed."
     said = f"The 95% intervals come from {_interval_kinds(rows, review)}."
