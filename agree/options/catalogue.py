@@ -23,7 +23,8 @@ def _names(group: type) -> list[str]:
 
 # The help lists the options that are needed most often first.
 _READING = (
-    *("pattern", "wide", "item_col", "coder_col", "label_col", "round", "question"),
+    *("pattern", "wide", "item_col", "coder_col", "label_col", "scale", "labels", "missing", "reference"),
+    *("round", "question"),
     *_names(FileOptions),
     *(name for name in _names(QuestionOptions) if name != "target"),
 )
