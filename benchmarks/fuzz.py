@@ -60,14 +60,14 @@ def damage_line(data, rng):
 
 
 def _replace_one(data, expression, replacements, rng):
-    if not (found := list(re.finditer(expression, data))):
+    if not (matches := list(re.finditer(expression, data))):
         return data
-    start, end = rng.choice(found).span()
+    start, end = rng.choice(matches).span()
     return data[:start] + rng.choice(replacements) + data[end:]
 
 
 def damage_number(data, rng):
-    return _replace_one(data, rb"[0-9]+(\.[0-9]+)?", [own.encode() for own in NUMBERS], rng)
+    return _replace_one(data, rb"[0-9]+(\.[0-9]+)?", [number.encode() for number in NUMBERS], rng)
 
 
 def damage_word(data, rng):
@@ -77,9 +77,9 @@ def damage_word(data, rng):
 
 
 def _places(value):
-    for key, own in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
+    for key, child in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
         yield value, key
-        yield from _places(own)
+        yield from _places(child)
 
 
 def damage_structure(data, rng):
@@ -123,11 +123,11 @@ def use(seed, folder, campaigns):
     options = seed.options | ({"settings": first} if seed.use == "settings" else {})
     named = not options.keys() & {"settings", "pattern"} and "/" not in "".join(seed.files)
     study = agree.read([folder / name for name in seed.files] if named else folder, **options)
-    analysing = {name: own for name, own in options.items() if name in ("settings", "align")}
+    analysing = {name: value for name, value in options.items() if name in ("settings", "align")}
     json.dumps(agree.score(study, resamples=0, **analysing).to_dict(), allow_nan=False)
     texts = study.judgments.select(pl.col(pl.String, pl.Categorical).cast(pl.String).str.join("")).row(0)
-    declared = [label for own in study.label_sets.values() for label in own]
-    return "".join([*texts, *declared, *(own.reason + own.where for own in study.notices)])
+    declared = [label for labels in study.label_sets.values() for label in labels]
+    return "".join([*texts, *declared, *(notice.reason + notice.where for notice in study.notices)])
 
 
 def fault_of(seed, folder, campaigns):
@@ -144,7 +144,7 @@ def fault_of(seed, folder, campaigns):
         if isinstance(error, KeyboardInterrupt):
             raise
         frames = [
-            own for own in traceback.extract_tb(error.__traceback__) if own.filename.startswith(agree.__path__[0])
+            frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename.startswith(agree.__path__[0])
         ]
         place = f"{Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else "the result"
         return f"{type(error).__name__} in {place}", str(error)

@@ -38,8 +38,8 @@ def packed(content):
     if not isinstance(content, dict):
         return content.encode() if isinstance(content, str) else content
     with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, own in content.items():
-            archive.writestr(zipfile.ZipInfo(name), packed(own), zipfile.ZIP_DEFLATED)
+        for name, member in content.items():
+            archive.writestr(zipfile.ZipInfo(name), packed(member), zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
 
 
@@ -53,7 +53,7 @@ def lines(rows, separator="\t"):
 
 
 def json_lines(records):
-    return "".join(json.dumps(own, ensure_ascii=False) + "\n" for own in records)
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 
 
 def each(ending, write, **options):
@@ -67,8 +67,8 @@ def intervals(coder):
 def answers():
     return [
         {"item": item, "coder": coder, "label": label, "text": f"Café, no. {item}", "date": f"2026-03-1{item + 2}"}
-        for coder, own in LABELS.items()
-        for item, label in enumerate(own, 1)
+        for coder, labels in LABELS.items()
+        for item, label in enumerate(labels, 1)
     ]
 
 
@@ -135,7 +135,7 @@ def rttm(coder):
 
 def segments():
     masses = {"ann": [2, 3, 6], "ben": [2, 4, 5]}
-    timed = [(coder, *own) for coder in EDGES for own in intervals(coder)]
+    timed = [(coder, *interval) for coder in EDGES for interval in intervals(coder)]
     marks = [(coder, word, int(tag != "O")) for coder in TAGS for word, tag in zip(WORDS, TAGS[coder], strict=True)]
     return {
         "textgrid": each(".TextGrid", lambda coder: textgrid(coder, long=True)),
@@ -148,7 +148,9 @@ def segments():
         "times": each(".txt", lambda coder: lines(zip(EDGES[coder], "ABAZ", strict=True))),
         "lines": each(".txt", lambda coder: TEXT.replace(" ", "\n", 1 + (coder == "ann")), format="lines"),
         "masses-json": Seed({"cuts.json": json.dumps({"items": {"d": masses}, "segmentation_type": "linear"})}),
-        "masses-tsv": Seed({"cuts.tsv": lines([("Coder", "Masses"), *((c, *own) for c, own in masses.items())])}),
+        "masses-tsv": Seed(
+            {"cuts.tsv": lines([("Coder", "Masses"), *((c, *lengths) for c, lengths in masses.items())])}
+        ),
         "segment-table": Seed(
             {"cuts.csv": lines([("coder", "start", "end", "label"), *timed], ",")}, {"task": "segments"}
         ),
@@ -176,8 +178,8 @@ def webanno_tsv(coder):
     rows = []
     for number, word in enumerate(WORDS, 1):
         start = TEXT.index(word)
-        found = (f"{label}[{n}]" for n, (a, b, label) in enumerate(SPANS[coder], 1) if a <= start < b)
-        rows.append((f"1-{number}", f"{start}-{start + len(word)}", word, next(found, "_")))
+        tags = (f"{label}[{n}]" for n, (a, b, label) in enumerate(SPANS[coder], 1) if a <= start < b)
+        rows.append((f"1-{number}", f"{start}-{start + len(word)}", word, next(tags, "_")))
     return f"#FORMAT=WebAnno TSV 3.3\n#T_SP=webanno.custom.Entity|value\n\n\n#Text={TEXT}\n{lines(rows)}"
 
 
@@ -203,7 +205,7 @@ def cas_json(coder):
         for n, (a, b, label) in enumerate(SPANS[coder], 2)
     ]
     types = {name: {"%NAME": name, "%SUPER_TYPE": "uima.tcas.Annotation", "value": {"%RANGE": "uima.cas.String"}}}
-    views = {"_InitialView": {"%SOFA": 1, "%MEMBERS": [own["%ID"] for own in marks]}}
+    views = {"_InitialView": {"%SOFA": 1, "%MEMBERS": [mark["%ID"] for mark in marks]}}
     return json.dumps({"%TYPES": types, "%FEATURE_STRUCTURES": [sofa, *marks], "%VIEWS": views}, ensure_ascii=False)
 
 
@@ -231,13 +233,15 @@ def label_studio():
         for user, coder in enumerate(LABELS, 1):
             values = [{"start": a, "end": b, "text": TEXT[a:b], "labels": [label]} for a, b, label in SPANS[coder]]
             results = [{"from_name": "tone", "type": "choices", "value": {"choices": [LABELS[coder][item]]}}]
-            results += [{"id": str(own["start"]), "from_name": "ner", "type": "labels", "value": own} for own in values]
+            results += [
+                {"id": str(value["start"]), "from_name": "ner", "type": "labels", "value": value} for value in values
+            ]
             number, times = 10 * item + user, {"created_at": TIME, "updated_at": TIME, "lead_time": 2.5}
             made = {"id": number, "completed_by": user, "was_cancelled": False, **times}
-            tasks[-1]["annotations"].append(made | {"result": [own | {"to_name": "text"} for own in results]})
+            tasks[-1]["annotations"].append(made | {"result": [result | {"to_name": "text"} for result in results]})
             given = {"id": item + 1, "ner": values, "tone": LABELS[coder][item]}
             flat.append(tasks[-1]["data"] | given | {"annotator": user, "annotation_id": number, **times})
-    cells = pl.DataFrame([own | {"ner": json.dumps(own["ner"])} for own in flat])
+    cells = pl.DataFrame([record | {"ner": json.dumps(record["ner"])} for record in flat])
     return {
         "label-studio": Seed({"project.json": json.dumps(tasks, ensure_ascii=False)}),
         "label-studio-min": Seed({"project.json": json.dumps(flat, ensure_ascii=False)}),
@@ -274,11 +278,11 @@ def doccano(coder):
 def spans():
     rows = [(coder, label, a, b) for coder in SPANS for a, b, label in SPANS[coder]]
     brat = {
-        f"{coder}/d.ann": lines((f"T{n}", f"{label} {a} {b}", TEXT[a:b]) for n, (a, b, label) in enumerate(own, 1))
+        f"{coder}/d.ann": lines((f"T{n}", f"{label} {a} {b}", TEXT[a:b]) for n, (a, b, label) in enumerate(marked, 1))
         + "R1\tMet Arg1:T1 Arg2:T2\n"
-        for coder, own in SPANS.items()
+        for coder, marked in SPANS.items()
     }
-    table = lines([("document", "coder", "label", "start", "end", "text"), *(("d", *own, TEXT) for own in rows)], ",")
+    table = lines([("document", "coder", "label", "start", "end", "text"), *(("d", *row, TEXT) for row in rows)], ",")
     return {
         "bio": each(".tsv", lambda coder: lines([("token", "tag"), *zip(WORDS, TAGS[coder], strict=True)])),
         "bio-wide": Seed(
@@ -315,9 +319,9 @@ def own_files(sources, folder):
         seeds[f"export-{name}"] = Seed({export.name: export.read_bytes()})
     agree.disagreements(agree.Campaign(folder / "csv"), sheet := folder / "sheet.csv")
     decided = pl.read_csv(sheet, infer_schema=False).with_columns(decision=pl.lit("pos")).write_csv()
-    old = [own | {"question": "label", "round": "1", "earlier_answer": "pos", "reason": "split"} for own in answers()]
-    stale = pl.read_csv(stale_bytes([own | {"item": str(own["item"])} for own in old], ".csv"), infer_schema=False)
-    redone = stale.with_columns(label=pl.Series([own["label"] for own in old])).write_csv()
+    old = [row | {"question": "label", "round": "1", "earlier_answer": "pos", "reason": "split"} for row in answers()]
+    stale = pl.read_csv(stale_bytes([row | {"item": str(row["item"])} for row in old], ".csv"), infer_schema=False)
+    redone = stale.with_columns(label=pl.Series([row["label"] for row in old])).write_csv()
     return seeds | {"decisions": Seed({"sheet.csv": decided}, use="import"), "stale": Seed({"stale.csv": redone})}
 
 

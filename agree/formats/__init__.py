@@ -1,1 +1,1 @@
-"""One reader for each format of file."""
+"""A reader for each format of file. `registry` lists them, and `format` says what each must supply."""

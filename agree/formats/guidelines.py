@@ -31,7 +31,8 @@ class Section:
 def read_guideline(file: Path) -> str:
     if file.suffix.lower() in _UNREAD:
         raise AgreeError(f"{file}: a guideline is read as Markdown, plain text or .docx. Save it as one of those.")
-    data, name = file_source(file).read(), str(file)
+    data = file_source(file).read()
+    name = str(file)
     text = _from_word(data, name) if file.suffix.lower() == ".docx" else decode(data, name, None)[0]
     if len(text) > limits.GUIDELINE_CHARACTERS:
         raise AgreeError(f"{file} has {len(text):,} characters; the limit is {limits.GUIDELINE_CHARACTERS:,}.")
@@ -55,16 +56,18 @@ def _from_word(data: bytes, name: str) -> str:
 
 
 def _as_markdown(document: Any) -> str:
-    """With tracked changes accepted. Each paragraph of a table stands on its own."""
+    """A Word document as Markdown, with tracked changes accepted. A table gives its paragraphs one by one."""
     from docx.text.paragraph import Paragraph
 
     paragraphs = []
     for element in document.element.body.xpath(".//w:p[not(ancestor::w:p)]"):
         runs = element.xpath(".//w:r[not(ancestor::w:del or ancestor::w:moveFrom)]")
-        text, style = " ".join("".join(run.text for run in runs).split()), Paragraph(element, document).style
-        styles = [own.name or "" for own in (style, style.base_style if style else None) if own is not None]
-        level = next((int(found[1]) for own in styles if (found := re.fullmatch(r"(?i)heading ([1-9])", own))), 0)
-        if text and not any(own.lower().startswith("toc") for own in styles):
+        text = " ".join("".join(run.text for run in runs).split())
+        style = Paragraph(element, document).style
+        styles = [style, style.base_style] if style else []
+        names = [style.name or "" for style in styles if style is not None]
+        level = next((int(name[-1]) for name in names if re.fullmatch(r"(?i)heading [1-9]", name)), 0)
+        if text and not any(name.lower().startswith("toc") for name in names):
             paragraphs.append(f"{'#' * min(level, 6)} {text}" if level else re.sub(r"^([#`~<])", r"\\\1", text))
     return "\n\n".join(paragraphs)
 
@@ -72,12 +75,13 @@ def _as_markdown(document: Any) -> str:
 def sections(text: str) -> list[Section]:
     lines = text.split("\n")
     headings = _markdown_headings(text) or _plain_headings(lines)
-    found = [Section((), _sentences(lines[: headings[0][2] if headings else None]))]
+    parts = [Section((), _sentences(lines[: headings[0][2] if headings else None]))]
     above: list[tuple[int, str]] = []
-    for (level, title, _, start), stop in zip(headings, [*(own[2] for own in headings[1:]), None], strict=False):
-        above = [*(own for own in above if own[0] < level), (level, tidy(title))]
-        found.append(Section(tuple(title for _, title in above), _sentences(lines[start:stop])))
-    return [section for section in found if section.headings or section.sentences]
+    stops = [*(heading[2] for heading in headings[1:]), None]
+    for (level, title, _, start), stop in zip(headings, stops, strict=False):
+        above = [*(outer for outer in above if outer[0] < level), (level, tidy(title))]
+        parts.append(Section(tuple(title for _, title in above), _sentences(lines[start:stop])))
+    return [section for section in parts if section.headings or section.sentences]
 
 
 def _markdown_headings(text: str) -> list[_Heading]:
@@ -92,16 +96,16 @@ def _markdown_headings(text: str) -> list[_Heading]:
 
 
 def _plain_headings(lines: list[str]) -> list[_Heading]:
-    """A short line that opens a paragraph and is no sentence. Numbered ones and capitals outrank the others."""
-    found = []
+    """The short lines that open a paragraph and are no sentence. Numbered ones and capitals outrank the others."""
+    headings = []
     for index, line in enumerate(map(str.strip, lines)):
         opens = index == 0 or not lines[index - 1].strip()
         if opens and 0 < len(line) <= _LONGEST_HEADING and line[-1] not in '.,;!?"”' and line[0] not in "-*•":
             number = re.match(r"[0-9]+(\.[0-9]+)*", line)
-            found.append(
+            headings.append(
                 (number[0].count(".") + 1 if number else 1 if line.isupper() else 9, line.rstrip(":"), index, index + 1)
             )
-    return found
+    return headings
 
 
 def _sentences(lines: list[str]) -> tuple[str, ...]:

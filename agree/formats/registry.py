@@ -1,27 +1,81 @@
-"""The formats that can be read."""
+"""The formats that can be read. A new format is a module, and a line in `FORMATS`.
 
-FORMATS = dict.fromkeys(
-    [
-        "table",
-        "export",
-        "textgrid",
-        "eaf",
-        "rttm",
-        "audacity",
-        "times",
-        "masses",
-        "lines",
-        "conllu",
-        "conllx",
-        "malt-tab",
-        "bio",
-        "brat",
-        "doccano",
-        "prodigy",
-        "label-studio",
-        "inception",
-        "webanno-tsv",
-        "cas",
-        "pygamma",
-    ]
+The help of the commands reads this, so it must load no data library. A format's code is imported when files are read.
+"""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from agree.formats.format import Format
+    from agree.formats.tables.layout import TaskTable
+
+
+@dataclass(frozen=True)
+class FormatEntry:
+    """Where a `Format` is defined."""
+
+    module: str
+    attribute: str = "FORMAT"
+
+
+# By the name that --format takes, in the order of the help.
+FORMATS = {
+    "table": FormatEntry("agree.formats.tables.format"),
+    "export": FormatEntry("agree.formats.tables.format"),
+    "textgrid": FormatEntry("agree.formats.segments.formats", "TEXTGRID"),
+    "eaf": FormatEntry("agree.formats.segments.formats", "EAF"),
+    "rttm": FormatEntry("agree.formats.segments.formats", "RTTM"),
+    "audacity": FormatEntry("agree.formats.segments.formats", "AUDACITY"),
+    "times": FormatEntry("agree.formats.segments.formats", "TIMES"),
+    "masses": FormatEntry("agree.formats.segments.formats", "MASSES"),
+    "lines": FormatEntry("agree.formats.segments.formats", "LINES"),
+    "conllu": FormatEntry("agree.formats.conll.formats", "CONLL"),
+    "conllx": FormatEntry("agree.formats.conll.formats", "CONLL"),
+    "malt-tab": FormatEntry("agree.formats.conll.formats", "MALT_TAB"),
+    "bio": FormatEntry("agree.formats.tools.bio"),
+    "brat": FormatEntry("agree.formats.tools.brat"),
+    "doccano": FormatEntry("agree.formats.tools.doccano"),
+    "prodigy": FormatEntry("agree.formats.tools.prodigy"),
+    "label-studio": FormatEntry("agree.formats.tools.label_studio"),
+    "inception": FormatEntry("agree.formats.tools.inception"),
+    "webanno-tsv": FormatEntry("agree.formats.tools.webanno_tsv"),
+    "cas": FormatEntry("agree.formats.tools.cas"),
+    "pygamma": FormatEntry("agree.formats.tools.pygamma"),
+}
+
+# Of formats that are equally sure of a file, the earlier gets it, and is read first. A format that isn't named here
+# comes before all of these. An INCEpTION project leads, as it holds files of other formats.
+_PRECEDENCE = (
+    *("inception", "webanno-tsv", "cas", "brat", "label-studio", "prodigy", "doccano", "bio", "pygamma"),
+    *("conllu", "conllx", "malt-tab"),
+    *("textgrid", "eaf", "rttm", "masses", "audacity", "times", "lines"),
+    *("table", "export"),
 )
+
+# The tasks that can be read from a table, each with the module that defines its `TABLE`.
+TABLES = {
+    "labels": "agree.formats.tables.labels",
+    "segments": "agree.formats.segments.tables",
+    "spans": "agree.formats.tables.spans",
+}
+# What a table holds unless the settings say otherwise.
+USUAL_TABLE_TASK = "labels"
+
+
+def all_formats() -> dict[str, "Format"]:
+    """Every format by its name, in order of precedence."""
+    names = sorted(FORMATS, key=lambda name: _PRECEDENCE.index(name) if name in _PRECEDENCE else -1)
+    return {name: getattr(import_module(FORMATS[name].module), FORMATS[name].attribute) for name in names}
+
+
+def table_for(task: str | None) -> "TaskTable":
+    """How a table of this task is read. Without a task that has tables, it is the usual one."""
+    table: TaskTable = import_module(TABLES.get(task or "", TABLES[USUAL_TABLE_TASK])).TABLE
+    return table
+
+
+def unnamed_question(task: str) -> str:
+    """What a question of this task is called when its file gives it no name."""
+    return table_for(task).finder.unnamed_question if task in TABLES else task

@@ -12,29 +12,28 @@ from agree.core.notices import Notice, first_place
 from agree.core.settings import Settings
 from agree.core.study import FIRST_ROUND, Coder, ItemScope, Question, Round, Study, stacked
 from agree.core.text import listing, name_key, natural_key, quote, quoted
+from agree.formats.contents import FileJudgments
+from agree.formats.registry import unnamed_question
 from agree.formats.tables.dates import days_named, with_times
-from agree.formats.tables.labels import FileJudgments
-from agree.formats.tables.layout import UNNAMED_QUESTIONS
 
 
 def assemble(tables: Sequence[FileJudgments], settings: Settings, stored: Study) -> Study:
-    """`stored` is the campaign that the tables are to join; it is empty when there is none."""
+    """The study of these tables. `stored` is the campaign that they are to join; it is empty when there is none."""
     references = {*stored.with_role("reference"), settings.reference or ""}
     roles = {name: role for table in tables for name, role in table.roles.items()}
-    matched = {pattern for table in tables for pattern in table.wide_patterns}
-    idle, headed = [own for own in settings.wide if own not in matched], [table for table in tables if table.header]
-    if "wide" in settings.flags and idle and headed:
-        columns = quoted(filter(None, headed[0].header))
-        raise AgreeError(f"No column matches --wide {quote(idle[0])}. The columns of {headed[0].name} are {columns}.")
+    _check_wide_patterns(tables, settings)
     tables = [
         table
         for task in sorted({table.task for table in tables})
-        for table in _with_common_questions([t for t in tables if t.task == task], stored, references)
+        for table in _with_common_questions([other for other in tables if other.task == task], stored, references)
     ]
     questions = _questions(tables, stored)
-    if (redo := any(table.redo for table in tables)) and not all(table.redo for table in tables):
-        name = next(table.name for table in tables if table.redo)
-        raise AgreeError(f"{name} has stale annotations that were done again. Import it on its own, as a new --round.")
+    redone = [table.name for table in tables if table.redo]
+    redo = bool(redone)
+    if redo and len(redone) < len(tables):
+        raise AgreeError(
+            f"{redone[0]} has stale annotations that were done again. Import it on its own, as a new --round."
+        )
     rows = pl.concat((table.rows for table in tables), how="diagonal")
     notices = [notice for table in tables for notice in table.notices]
     positional = [table.name for table in tables if table.by_position]
@@ -48,35 +47,49 @@ def assemble(tables: Sequence[FileJudgments], settings: Settings, stored: Study)
         questions=questions,
         coders={name: Coder(name, roles.get(name, "coder"), teams.get(name)) for name in distinct(rows["coder"])},
         rounds={name: Round(name, days.get(name), item_scope=scope, redo=redo) for name, scope in scopes.items()},
-        notices=(*notices, *undated, *changed_teams, *_position_problems(rows, positional)),
+        notices=(*notices, *undated, *changed_teams, *_position_notices(rows, positional)),
     )
 
 
+def _check_wide_patterns(tables: Sequence[FileJudgments], settings: Settings) -> None:
+    """Refuse a --wide that matches no column of any table."""
+    matched = {pattern for table in tables for pattern in table.wide_patterns}
+    unmatched = [pattern for pattern in settings.wide if pattern not in matched]
+    example = next((table for table in tables if table.header), None)
+    if "wide" in settings.flags and unmatched and example:
+        columns = quoted(filter(None, example.header))
+        raise AgreeError(
+            f"No column matches --wide {quote(unmatched[0])}. The columns of {example.name} are {columns}."
+        )
+
+
 def check_sizes(frames: Sequence[pl.DataFrame], stored: Study) -> None:
-    """So many are nearly always the ids of items, in a column that was taken for something else."""
-    for role, known, most in (
+    """Refuse too many coders, questions or rounds. They are nearly always items' ids, in a mistaken column."""
+    for role, existing, most in (
         ("coder", stored.coders, limits.CODERS),
         ("question", stored.questions, limits.QUESTIONS),
         ("round", stored.rounds, limits.ROUNDS),
     ):
         given = present(pl.concat(rows[role] for rows in frames)).cast(pl.String)
-        new = given.filter(~given.is_in(list(known)))
-        if len(new) and len(known) + len(new) > most:
+        new = given.filter(~given.is_in(list(existing)))
+        if len(new) and len(existing) + len(new) > most:
             raise AgreeError(
                 f"With {listing([name for rows in frames for name in rows['file'].head(1)], 3)} there are "
-                f"{len(known) + len(new):,} {role}s, "
+                f"{len(existing) + len(new):,} {role}s, "
                 f"such as {quoted(new.sort().head(3))}; the limit is {most:,}. If these are not {role}s, name the "
                 f"right column with --{role}-col; otherwise split the data."
             )
 
 
 def _questions(tables: Sequence[FileJudgments], stored: Study) -> dict[str, Question]:
+    """The tables' questions by name. A stored one stays as it is, except that a nominal one can become a set."""
     questions: dict[str, Question] = {}
     for table in tables:
         for name in distinct(table.rows["question"]):
-            found = Question(name, table.task, table.scales.get(name, ""))
-            known = stored.questions.get(name, found)
-            question = questions.setdefault(name, found if (known.scale, found.scale) == ("nominal", "set") else known)
+            as_read = Question(name, table.task, table.scales.get(name, ""))
+            as_stored = stored.questions.get(name, as_read)
+            becomes_set = as_stored.scale == "nominal" and as_read.scale == "set"
+            question = questions.setdefault(name, as_read if becomes_set else as_stored)
             if question.task != table.task:
                 raise AgreeError(
                     f"{table.name} holds {table.task} for {quote(name)}, which is a question of {question.task}. "
@@ -86,28 +99,28 @@ def _questions(tables: Sequence[FileJudgments], stored: Study) -> dict[str, Ques
 
 
 def _with_common_questions(tables: Sequence[FileJudgments], stored: Study, references: set[str]) -> list[FileJudgments]:
-    """One spelling for each question. A column called `label` or `value` answers the only question named."""
-    present = [distinct(table.rows["question"]) for table in tables]
-    pairs = list(zip(tables, present, strict=True))
+    """Give each question one spelling. A column called `label` or `value` answers the only question named."""
+    questions = [distinct(table.rows["question"]) for table in tables]
+    pairs = list(zip(tables, questions, strict=True))
     named = sorted({name for table, names in pairs for name in names if name not in table.generic_questions})
     spelling = {name_key(name): name for name in [*reversed(named), *stored.questions]}
     # Names that one table keeps apart are different questions, however alike.
-    apart = {name for names in present for name in names if [*map(name_key, names)].count(name_key(name)) > 1}
+    apart = {name for names in questions for name in names if [*map(name_key, names)].count(name_key(name)) > 1}
     renames = {name: spelling[name_key(name)] for name in named if name not in apart}
     generic = sorted({name for table in tables for name in table.generic_questions})
     candidates = {renames.get(name, name) for name in named}
     if not candidates and all(references.issuperset(distinct(table.rows["coder"])) for table in tables):
         # Only a reference may join a stored question unasked: a coder's file would replace its answers.
-        candidates = {name for name, own in stored.questions.items() if own.task == tables[0].task}
+        candidates = {name for name, question in stored.questions.items() if question.task == tables[0].task}
     if not candidates and len(generic) > 1:
-        candidates = {UNNAMED_QUESTIONS[tables[0].task]}
+        candidates = {unnamed_question(tables[0].task)}
     common = {name: spelling.get(name, name) for name in generic}
     if generic and len(candidates) == 1 and _coders_answer_one_question(tables):
         common = dict.fromkeys(generic, candidates.pop())
     joined = []
     for table, names in pairs:
-        own = renames | {name: common[name] for name in table.generic_questions}
-        changes = {name: own[name] for name in names if own.get(name, name) != name}
+        new_names = renames | {name: common[name] for name in table.generic_questions}
+        changes = {name: new_names[name] for name in names if new_names.get(name, name) != name}
         joined.append(replace(table, rows=table.rows.with_columns(rename(table.rows["question"], changes))))
     return joined
 
@@ -120,16 +133,17 @@ def _coders_answer_one_question(tables: Sequence[FileJudgments]) -> bool:
 def _with_rounds(
     rows: pl.DataFrame, settings: Settings, references: list[str], positional: list[str], has_rounds: bool
 ) -> pl.DataFrame:
-    """Rows without a round go to `--round`. Failing that, a reference keeps none, and the rest are the first."""
+    """Put rows without a round in `--round`, or else in the first. A reference's keep none, and so hold for all."""
     if not rows["round"].has_nulls():
         return rows
     if settings.round:
         return rows.with_columns(pl.col("round").fill_null(settings.round))
     if not any(references) and not has_rounds and rows["round"].null_count() == rows.height:
         return rows.with_columns(round=pl.lit(FIRST_ROUND, pl.Categorical))
-    serves_all = pl.col("coder").is_in(references) & ~pl.col("file").is_in(positional)
-    needs_round = pl.col("round").is_null() & ~(serves_all & (settings.item_scope != "round"))
-    unnamed, named = rows.filter(needs_round), distinct(rows["round"])
+    holds_for_all = pl.col("coder").is_in(references) & ~pl.col("file").is_in(positional)
+    needs_round = pl.col("round").is_null() & ~(holds_for_all & (settings.item_scope != "round"))
+    unnamed = rows.filter(needs_round)
+    named = distinct(rows["round"])
     if not unnamed.height:
         return rows
     if named and not (len(named) == 1 and unnamed["coder"].is_in(references).all()):
@@ -147,11 +161,13 @@ def _with_rounds(
 
 
 def _item_scopes(rows: pl.DataFrame, positional: list[str], settings: Settings) -> dict[str, ItemScope]:
+    """For each round, how far its items' ids hold. `positional` names the files whose items are only rows."""
     scopes: dict[str, ItemScope] = dict.fromkeys(distinct(rows["round"]), settings.item_scope or "campaign")
     if not positional:
         return scopes
     for name, files in rows.drop_nulls("round").group_by("round").agg(pl.col("file").unique()).iter_rows():
-        without, with_ids = sorted(set(files) & set(positional)), sorted(set(files) - set(positional))
+        without = sorted(set(files) & set(positional))
+        with_ids = sorted(set(files) - set(positional))
         if without and with_ids:
             raise AgreeError(
                 f"{with_ids[0]} has an item column and {without[0]} has none, so their rows can't be matched. "
@@ -162,7 +178,7 @@ def _item_scopes(rows: pl.DataFrame, positional: list[str], settings: Settings) 
     return scopes
 
 
-def _position_problems(rows: pl.DataFrame, positional: list[str]) -> list[Notice]:
+def _position_notices(rows: pl.DataFrame, positional: list[str]) -> list[Notice]:
     if not positional:
         return []
     reason = "Files with no item column, whose rows are lined up by position (if they have ids, add --item-col)"
@@ -181,14 +197,14 @@ def _position_problems(rows: pl.DataFrame, positional: list[str]) -> list[Notice
 
 
 def _teams(rows: pl.DataFrame, settings: Settings) -> tuple[dict[str, str], list[Notice]]:
-    """A coder's team is the one in their last round."""
+    """Each coder's team, which is the one in their last round."""
     if rows["team"].null_count() == rows.height:
         return {}, []
     members = rows.select("round", "coder", "team").drop_nulls("team").unique()
-    torn = members.filter(pl.struct("round", "coder").is_duplicated())
-    if torn.height:
-        coder = distinct(torn["coder"])[0]
-        teams = quoted(distinct(torn.filter(pl.col("coder") == coder)["team"]), 4)
+    in_several = members.filter(pl.struct("round", "coder").is_duplicated())
+    if in_several.height:
+        coder = distinct(in_several["coder"])[0]
+        teams = quoted(distinct(in_several.filter(pl.col("coder") == coder)["team"]), 4)
         fault = f"{first_place(rows.filter(pl.col('coder') == coder))}: {quote(coder)} is in teams {teams} in one round"
         if settings.team_col or "{team}" in (settings.pattern or ""):
             raise AgreeError(f"{fault}. If these are different people, give them different names.")

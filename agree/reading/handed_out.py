@@ -8,7 +8,7 @@ from agree.core.settings import Settings
 from agree.core.text import name_key
 from agree.formats.files.sources import file_source
 from agree.formats.tables.grid import Grid
-from agree.reading.files import READERS
+from agree.formats.tables.opening import open_grids
 
 # The column to fill in, and others of its sheet. People delete and rename columns, so any of those will do.
 _TO_FILL = {"decision": {"round", "suggested"}, "label": {"earlieranswer"}}
@@ -17,13 +17,14 @@ _HEADER_ROWS = 50
 
 
 def filled_cells(file: Path) -> int:
-    """Over all its sheets. Refuses a file that can't be opened."""
+    """How many answers or decisions were typed into the file's sheets. Refuses a file that can't be opened."""
     source = file_source(file)
     data = source.read()
-    return sum(map(_filled, READERS[source.ending](data, source.name, Settings()))) if data.strip() else 0
+    return sum(map(_answers_in, open_grids(source, data, Settings()))) if data.strip() else 0
 
 
-def _filled(grid: Grid) -> int:
+def _answers_in(grid: Grid) -> int:
+    """How many cells of the column to fill in hold anything, or 0 for a sheet that agree didn't hand out."""
     headers = [(0, grid.header)] if grid.header else enumerate(grid.cells.head(_HEADER_ROWS).rows(), 1)
     for start, header in headers:
         keys = [name_key(cell or "") for cell in header]

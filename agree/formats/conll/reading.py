@@ -1,7 +1,8 @@
 """Dependency trees: CoNLL-X, CoNLL-U and Malt-TAB. The first two are read alike."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,15 @@ import polars as pl
 
 from agree.core.columns import recode, tidy
 from agree.core.errors import AgreeError
-from agree.core.notices import Notice, at_lines, locate
+from agree.core.notices import Notice, NoticeKind, at_lines, locate
 from agree.core.settings import TREE_FIELDS, Settings
 from agree.core.study import CONTINUED, EMPTY, JUDGMENTS, TREE_COLUMNS
 from agree.core.text import quote
+from agree.formats.contents import FileJudgments
 from agree.formats.files.decoding import as_utf8, decode
-from agree.formats.tables.labels import FileJudgments
-from agree.formats.tables.layout import UNNAMED_QUESTIONS
 
-ENDINGS = {".conllu": "conllu", ".conllx": "conllx", ".conll": "conllx"}
+# Also the name of the only question.
+TASK = "dependencies"
 FORMATS = ("conllu", "conllx", "malt-tab")
 
 _MALT = ("form", "postag", "head", "deprel")
@@ -30,10 +31,10 @@ _TELLING_LINES = 9
 _SENT_ID, _NEWDOC = r"^#\s*sent_id\b\s*=?\s*(\S.*)$", r"^#\s*newdoc\b\s*(?:id)?\s*=?\s*(.*)$"
 
 
-def _first_lines(text: str, malt: bool = False) -> list[str]:
+def _first_lines(text: str, malt: bool = False) -> Iterator[str]:
     """In Malt-TAB a line may start with the word #."""
-    lines = (line.strip() for line in re.split("[\r\n]", text))
-    return [line for line in lines if line and (not line.startswith("#") or (malt and re.match("#\\S*\t", line)))]
+    lines = (line[0].strip() for line in re.finditer("[^\r\n]+", text))
+    return (line for line in lines if line and (not line.startswith("#") or (malt and re.match("#\\S*\t", line))))
 
 
 def _cells(line: str) -> list[str]:
@@ -43,7 +44,7 @@ def _cells(line: str) -> list[str]:
 def format_of(data: bytes) -> str | None:
     """By the first lines. A table has names there, where these have numbers."""
     head = data[:_HEAD_BYTES].replace(b"\0", b"").decode("ascii", "replace").lstrip("\ufffd")
-    lines = [_cells(line) for line in _first_lines(head)[:_TELLING_LINES]]
+    lines = [_cells(line) for line in islice(_first_lines(head), _TELLING_LINES)]
     cells = next(iter(lines), [])
     if (
         len(cells) >= _FEWEST_COLUMNS
@@ -60,8 +61,7 @@ def read_conll(
     data: bytes, name: str, stem: str, fields: Mapping[str, str], file_format: str, settings: Settings
 ) -> FileJudgments:
     tokens, notices = read_tokens(data, name, file_format, settings)
-    question = UNNAMED_QUESTIONS["dependencies"]
-    constants = {"round": None, "team": None, "date": None, "coder": stem, "question": question, "item": "", **fields}
+    constants = {"round": None, "team": None, "date": None, "coder": stem, "question": TASK, "item": "", **fields}
     if "document" in fields:
         tokens = tokens.with_columns(sentence=pl.struct("document", "sentence").rle_id().cast(pl.Int32) + 1)
     rows = tokens.with_columns(
@@ -73,9 +73,9 @@ def read_conll(
         name,
         rows,
         notices,
-        frozenset([question]),
+        frozenset([TASK]),
         named_after_file="coder" not in fields,
-        task="dependencies",
+        task=TASK,
         stem=None if "document" in fields else stem,
     )
 
@@ -87,7 +87,7 @@ def read_tokens(
     data, notices = as_utf8(data, name, settings.encoding)
     data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
     names = settings.columns or (_MALT if file_format == "malt-tab" else TREE_FIELDS)
-    first = next(iter(_first_lines(data[:_HEAD_BYTES].decode("utf-8-sig", "replace"), malt="id" not in names)), None)
+    first = next(_first_lines(data[:_HEAD_BYTES].decode("utf-8-sig", "replace"), malt="id" not in names), None)
     if first is None:
         raise AgreeError(f"{name} holds no token. Remove it, or export it again.")
     if names is TREE_FIELDS:
@@ -282,7 +282,8 @@ class _Lines:
 
     def _without_unannotated(self, rows: pl.DataFrame) -> pl.DataFrame:
         rows = rows.with_columns(untouched=pl.col("written").eq_missing(EMPTY).all().over("tree"))
-        self._notices += at_lines(UNANNOTATED, self._file, rows.filter("untouched", position=1)["line"])
+        lines = rows.filter("untouched", position=1)["line"]
+        self._notices += at_lines(UNANNOTATED, self._file, lines, kind=NoticeKind.UNANNOTATED_SENTENCE)
         return rows.filter(~pl.col("untouched"))
 
     def _sentence_facts(self, first_lines: pl.Series) -> pl.DataFrame:

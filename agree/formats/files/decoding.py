@@ -1,4 +1,4 @@
-"""Bytes to text."""
+"""Turn a file's bytes into text, guessing the encoding unless it is given."""
 
 import chardet
 
@@ -12,20 +12,21 @@ _SAMPLE_BYTES = 10_000_000
 
 
 def _encoding_of(data: bytes, encoding: str | None) -> str | None:
+    """The given encoding, else the likeliest, or None for bytes that are no text."""
     if encoding:
         return encoding
-    found = chardet.detect(data, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
+    guess = chardet.detect(data, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
     # chardet names no encoding for a text that starts as a bitmap does, such as "BMI,…".
-    return found["encoding"] or (None if found["mime_type"] == "application/octet-stream" else "utf-8")
+    return guess["encoding"] or (None if guess["mime_type"] == "application/octet-stream" else "utf-8")
 
 
 def ascii_of(head: bytes) -> str:
-    """For recognising a format. Its signs are ASCII, which this leaves of UTF-16 too."""
+    """The ASCII characters among these bytes, even of UTF-16. They are all that recognising a format needs."""
     return head.replace(b"\0", b"").decode("ascii", "ignore")
 
 
 def as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[Notice]]:
-    """For a parser that takes UTF-8 and checks it, which spares a large file two copies."""
+    """The file as UTF-8, for a parser that checks that itself. This spares a large file two copies."""
     if _encoding_of(data, encoding) == "utf-8" and b"\0" not in data:
         return data, []
     text, notices = decode(data, name, encoding)
@@ -33,6 +34,7 @@ def as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[N
 
 
 def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[Notice]]:
+    """The text without a byte-order mark, and notices of a guessed encoding and of NUL characters."""
     used = _encoding_of(data, encoding)
     if used is None:
         raise AgreeError(

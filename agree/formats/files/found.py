@@ -7,59 +7,60 @@ from pathlib import PurePosixPath
 
 from agree.core.notices import Notice
 from agree.formats.files.decoding import decode
-from agree.formats.files.sources import Source, check_number, file_source, members
+from agree.formats.files.sources import SourceFile, check_number, file_source, members
 
 
 class FoundFiles:
-    """A file that is read or claimed here is left to no other reader, and isn't counted as passed over."""
+    """Looks up and reads files. One that is read or claimed here goes to no other reader, and isn't passed over."""
 
-    def __init__(self, found: Iterable[Source], encoding: str | None, open_zips: ExitStack) -> None:
-        self._found = {source.path: source for source in found}
-        self._unpacked = sum(source.size for source in self._found.values() if source.archive)
-        self._encoding, self._open_zips = encoding, open_zips
+    def __init__(self, sources: Iterable[SourceFile], encoding: str | None, open_zips: ExitStack) -> None:
+        self._by_path = {source.path: source for source in sources}
+        self._unpacked_bytes = sum(source.size for source in self._by_path.values() if source.archive)
+        self._encoding = encoding
+        self._open_zips = open_zips
         self.claimed: set[str] = set()
         self.checksums: dict[str, str] = {}
         self.notices: list[Notice] = []
 
-    def claim(self, sources: Iterable[Source]) -> None:
+    def claim(self, sources: Iterable[SourceFile]) -> None:
         self.claimed.update(source.name for source in sources)
 
-    def read(self, source: Source) -> bytes:
+    def read(self, source: SourceFile) -> bytes:
+        """The file's bytes. This claims it, and records its checksum."""
         data = source.read()
         self.claim([source])
         self.checksums[source.name] = hashlib.sha256(data).hexdigest()
         return data
 
-    def text(self, source: Source) -> str:
-        """Without a byte-order mark, and with its line ends as they are."""
+    def text(self, source: SourceFile) -> str:
+        """The file's text, without a byte-order mark and with its line ends as they are."""
         if not (data := self.read(source)):
             return ""
         text, notices = decode(data, source.name, self._encoding)
         self.notices += notices
         return text
 
-    def under(self, folder: PurePosixPath) -> list[Source]:
-        """In name order, whatever the pattern."""
-        return sorted((own for own in self._found.values() if folder in own.path.parents), key=lambda own: own.name)
+    def under(self, folder: PurePosixPath) -> list[SourceFile]:
+        """The files anywhere under a folder, in name order, whether or not they match --pattern."""
+        inside = (source for source in self._by_path.values() if folder in source.path.parents)
+        return sorted(inside, key=lambda source: source.name)
 
-    def beside(self, source: Source, name: str, above: int = 0) -> Source | None:
+    def beside(self, source: SourceFile, name: str, above: int = 0) -> SourceFile | None:
         """The nearest file of this name in the source's folder, or in one up to `above` levels higher."""
         for level, folder in enumerate(source.path.parents[: above + 1]):
-            if found := self._found.get(folder / name):
-                return found
+            if folder / name in self._by_path:
+                return self._by_path[folder / name]
             if source.on_disk:
-                near = (
-                    source.on_disk.parents if level < len(source.on_disk.parents) else source.on_disk.resolve().parents
-                )
-                if (near[level] / name).is_file():
-                    return file_source(near[level] / name)
+                path = source.on_disk if level < len(source.on_disk.parents) else source.on_disk.resolve()
+                if (path.parents[level] / name).is_file():
+                    return file_source(path.parents[level] / name)
         return None
 
-    def unzipped(self, source: Source) -> list[Source]:
+    def unzipped(self, source: SourceFile) -> list[SourceFile]:
         """The files of a zip within an export, which can then be found `beside` one another."""
-        inner = list(members(source, self._open_zips, self._unpacked))
-        self._unpacked += sum(own.size for own in inner)
-        self._found |= {own.path: own for own in inner}
-        check_number(len(self._found), source.name)
+        inner = list(members(source, self._open_zips, self._unpacked_bytes))
+        self._unpacked_bytes += sum(member.size for member in inner)
+        self._by_path |= {member.path: member for member in inner}
+        check_number(len(self._by_path), source.name)
         self.claim([source, *inner])
         return inner

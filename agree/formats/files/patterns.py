@@ -11,7 +11,7 @@ _TOKEN = re.compile(r"(\{[^{}]*\}|\*)")
 
 
 def compile_pattern(pattern: str, fields: Collection[str], option: str, character: str = ".") -> str:
-    """A regular expression. Fields take as little as they can, except a question, whose name is the long one."""
+    """The pattern as a regular expression. Fields take as little as they can, but a question as much."""
     seen: set[str] = set()
     expression = ""
     for index, token in enumerate(_TOKEN.split(tidy(pattern))):
@@ -21,8 +21,8 @@ def compile_pattern(pattern: str, fields: Collection[str], option: str, characte
         elif token == "*":
             expression += f"{character}*?"
         elif field not in fields:
-            known = listing("{" + name + "}" for name in fields)
-            raise AgreeError(f"{option} {quote(pattern)} has the field {token}. Its fields are {known}.")
+            allowed = listing("{" + name + "}" for name in fields)
+            raise AgreeError(f"{option} {quote(pattern)} has the field {token}. Its fields are {allowed}.")
         elif field in seen:
             expression += f"(?P={field})"
         else:
@@ -32,17 +32,18 @@ def compile_pattern(pattern: str, fields: Collection[str], option: str, characte
 
 
 def path_pattern(pattern: str) -> re.Pattern[str]:
-    """Matches the end of a path, in any letter case, as file systems often do."""
+    """--pattern, compiled to match the end of a path. It ignores letter case, as file systems often do."""
     portable = pattern.replace("\\", "/").removeprefix("./").lstrip("/")
     return re.compile(f"(?:^|/){compile_pattern(portable, PATH_FIELDS, '--pattern', '[^/]')}$", re.IGNORECASE)
 
 
 def fields_of(match: re.Match[str]) -> dict[str, str]:
+    """The value of each field that matched more than spaces."""
     return {name: tidy(value) for name, value in match.groupdict().items() if tidy(value)}
 
 
 def check_kept_apart(role: str, present: Collection[str], file: str, fields: Collection[str]) -> None:
-    """A field of the path wins over the file, where one coder's or document's work would then replace another's."""
+    """Refuse a field of the pattern that would merge the coders or documents `present` in one file."""
     if role in fields and len(present) > 1:
         raise AgreeError(
             f"{file} holds the {role}s {quoted(sorted(present), 4)}, which {{{role}}} in the pattern would make one. "
@@ -51,5 +52,5 @@ def check_kept_apart(role: str, present: Collection[str], file: str, fields: Col
 
 
 def literal_part(pattern: str) -> str:
-    """`sl_v` for `sl_v_{coder}`."""
+    """The pattern without its fields, such as `sl_v` for `sl_v_{coder}`."""
     return " ".join(part.strip(" _-.:()[]") for part in _TOKEN.split(pattern)[::2]).strip()

@@ -1,8 +1,9 @@
-"""Files, folders, zips and globs, as a flat list of files with their pattern fields."""
+"""Turn files, folders, zips and globs into a flat list of files, each with its fields of --pattern."""
 
 import glob
 import io
 import lzma
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -14,20 +15,21 @@ from typing import IO
 
 from agree.core import limits
 from agree.core.errors import AgreeError
-from agree.core.notices import Notice
+from agree.core.notices import Notice, NoticeKind
 from agree.core.settings import SETTINGS_FILE, Settings
 from agree.core.text import listing, quote, tidy
 from agree.formats.files.patterns import fields_of, path_pattern
 
 # A damaged directory can also give a negative offset, an undecodable name or another compression.
 ZIP_FAULTS = (zipfile.BadZipFile, RuntimeError, EOFError, ValueError, OSError, zlib.error, lzma.LZMAError)
-UNKNOWN_FORMAT = "Files passed over because their format is not known"
 # What lies beside annotations of recordings, and is never read for them.
 _MEDIA = {".wav", ".mp3", ".flac", ".ogg", ".m4a", ".mp4", ".mov", ".avi", ".pfsx", ".aup3", ".pdf"}
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFile:
+    """A file on disk or in a zip, which can be read."""
+
     # As the user would write it.
     name: str
     # From the root, for patterns. A zip counts as a folder without its ending.
@@ -38,9 +40,11 @@ class Source:
     named: bool = False
     # Whether the user's options say that it holds annotations, whatever its ending.
     picked_by_user: bool = False
+    # What --pattern found in its path, such as the coder.
     fields: dict[str, str] = field(default_factory=dict)
-    # As it was named, unless it lies in a zip; and then that zip's path from the root.
+    # Its path as it was named, unless it lies in a zip.
     on_disk: Path | None = None
+    # The path from the root of the zip in which it lies.
     archive: PurePosixPath | None = None
 
     @property
@@ -65,34 +69,37 @@ class Source:
             raise AgreeError(f"{self.name} can't be read ({cause}).") from error
 
 
-def find_files(paths: Sequence[Path], settings: Settings, open_zips: ExitStack) -> list[Source]:
-    """In name order. A zip in a folder may be a copy of its neighbours, so only a pattern for zips opens it."""
-    found: dict[PurePosixPath, Source] = {}
+def find_files(paths: Sequence[Path], settings: Settings, open_zips: ExitStack) -> list[SourceFile]:
+    """Every file that the paths name or hold, in name order."""
+    # A zip in a folder may be a copy of its neighbours, so only a pattern for zips opens it.
+    opens_zips = _is_for_zips(settings.pattern)
+    by_path: dict[PurePosixPath, SourceFile] = {}
     for path in paths:
-        for source in _expand(path, open_zips):
-            wanted = source.on_disk and source.ending == ".zip" and (settings.pattern or "").lower().endswith(".zip")
-            for own in members(source, open_zips) if wanted else [source]:
-                if own.named or own.path not in found:
-                    found[own.path] = own
-                check_number(len(found), str(path))
-    return sorted(found.values(), key=lambda source: source.name)
+        for outer in _expand(path, open_zips):
+            is_opened = opens_zips and outer.on_disk and outer.ending == ".zip"
+            for source in members(outer, open_zips) if is_opened else [outer]:
+                if source.named or source.path not in by_path:
+                    by_path[source.path] = source
+                check_number(len(by_path), str(path))
+    return sorted(by_path.values(), key=lambda source: source.name)
 
 
 def choose_sources(
-    found: Sequence[Source], paths: Sequence[Path], settings: Settings, endings: Collection[str], any_ending: bool
-) -> tuple[list[Source], list[Notice]]:
-    """The files to read, and a count of those passed over."""
+    present: Sequence[SourceFile], paths: Sequence[Path], settings: Settings, endings: Collection[str], any_ending: bool
+) -> tuple[list[SourceFile], list[Notice]]:
+    """The files to read, with their fields, and a notice for each that is passed over.
+
+    A file is read if it has one of the `endings`, or if the user picked it: by naming it, by a pattern that spells
+    out its ending, or by a format that takes `any_ending`.
+    """
     pattern = path_pattern(settings.pattern) if settings.pattern else None
-    # A pattern that spells out an ending vouches for it.
-    spelled_out = bool(settings.pattern and Path(settings.pattern).suffix[1:].isalnum())
-    spelled_out &= not (settings.pattern or "").lower().endswith(".zip")
+    spells_ending = Path(settings.pattern or "").suffix[1:].isalnum() and not _is_for_zips(settings.pattern)
     sources, notices = [], []
-    for source in found:
+    for source in present:
         if _is_link(source):
             notices.append(Notice("Links to folders, which are not followed", place=source.name))
             continue
-        places = (tidy(path.as_posix()) for path in (source.path, source.archive) if path and pattern)
-        match = next(filter(None, map(pattern.search, places)), None) if pattern else None
+        match = _match(pattern, source) if pattern else None
         if pattern and not match and source.stem != settings.reference:
             if not source.named:
                 notices.append(Notice("Files passed over because they miss --pattern", place=source.name))
@@ -100,27 +107,44 @@ def choose_sources(
             if "pattern" in settings.flags:
                 raise AgreeError(f"{source.name} doesn't match --pattern {quote(settings.pattern or '')}.")
             notices.append(Notice("Files read without the pattern in the settings, which they miss", source.name))
-        picked_by_user = source.named or bool((spelled_out and match) or (any_ending and (match or not pattern)))
-        if source.ending in endings or (picked_by_user and (source.named or source.ending not in _MEDIA)):
+        picked = source.named or bool((spells_ending and match) or (any_ending and (match or not pattern)))
+        if source.ending in endings or (picked and (source.named or source.ending not in _MEDIA)):
             fields = fields_of(match) if match else {}
             if source.named and "round" in settings.flags and "pattern" not in settings.flags:
                 # A correction may lie anywhere, so a remembered pattern doesn't outrank --round.
                 fields.pop("round", None)
-            sources.append(replace(source, fields=fields, picked_by_user=picked_by_user))
+            sources.append(replace(source, fields=fields, picked_by_user=picked))
         else:
-            notices.append(Notice(UNKNOWN_FORMAT, place=source.name))
+            notices.append(unknown_format(source))
     if not sources:
-        wanted = (
-            f"matches --pattern {quote(settings.pattern)}" if settings.pattern else "has a known format (see --format)"
-        )
-        present = listing((source.name for source in found if not _is_link(source)), 5)
-        links = [source.name for source in found if _is_link(source)]
-        hint = f" Links to folders are followed only if you name them: {listing(links, 3)}." if links else ""
-        raise AgreeError(f"No file in {listing(map(str, paths), 3)} {wanted}. The files there are: {present}.{hint}")
+        raise _nothing_to_read(present, paths, settings.pattern)
     return sources, notices
 
 
-def _is_link(source: Source) -> bool:
+def unknown_format(source: SourceFile) -> Notice:
+    reason = "Files passed over because their format is not known"
+    return Notice(reason, place=source.name, kind=NoticeKind.UNKNOWN_FORMAT)
+
+
+def _is_for_zips(pattern: str | None) -> bool:
+    return (pattern or "").lower().endswith(".zip")
+
+
+def _match(pattern: re.Pattern[str], source: SourceFile) -> re.Match[str] | None:
+    """The pattern's match on the file's path, or else on that of its zip."""
+    matches = (pattern.search(tidy(path.as_posix())) for path in (source.path, source.archive) if path)
+    return next(filter(None, matches), None)
+
+
+def _nothing_to_read(present: Sequence[SourceFile], paths: Sequence[Path], pattern: str | None) -> AgreeError:
+    wanted = f"matches --pattern {quote(pattern)}" if pattern else "has a known format (see --format)"
+    files = listing((source.name for source in present if not _is_link(source)), 5)
+    links = [source.name for source in present if _is_link(source)]
+    hint = f" Links to folders are followed only if you name them: {listing(links, 3)}." if links else ""
+    return AgreeError(f"No file in {listing(map(str, paths), 3)} {wanted}. The files there are: {files}.{hint}")
+
+
+def _is_link(source: SourceFile) -> bool:
     return bool(source.on_disk and source.on_disk.is_dir())
 
 
@@ -129,7 +153,7 @@ def check_number(files: int, name: str) -> None:
         raise AgreeError(f"{name} brings the files to more than the limit of {limits.FILES:,}. Name a smaller folder.")
 
 
-def _expand(path: Path, open_zips: ExitStack, named: bool = True) -> Iterator[Source]:
+def _expand(path: Path, open_zips: ExitStack, named: bool = True) -> Iterator[SourceFile]:
     try:
         if path.is_dir():
             for file in path.rglob("*"):
@@ -160,22 +184,17 @@ def _absolute(path: Path) -> PurePosixPath:
     return PurePosixPath(path.parent.resolve().as_posix(), path.name)
 
 
-def file_source(path: Path, named: bool = False) -> Source:
+def file_source(path: Path, named: bool = False) -> SourceFile:
+    """The `SourceFile` of a path on disk, which need not exist."""
     name = str(path).encode(errors="backslashreplace").decode()
-    return Source(
-        name,
-        _absolute(path),
-        path.stat().st_size if path.exists() else 0,
-        lambda: path.open("rb"),
-        named,
-        on_disk=path,
-    )
+    size = path.stat().st_size if path.exists() else 0
+    return SourceFile(name, _absolute(path), size, lambda: path.open("rb"), named, on_disk=path)
 
 
-def members(source: Source, open_zips: ExitStack, unpacked: int = 0) -> Iterator[Source]:
-    """Members are read in memory. `zipfile` stops at each one's declared size, so the limit holds.
+def members(source: SourceFile, open_zips: ExitStack, unpacked: int = 0) -> Iterator[SourceFile]:
+    """The files in a zip. `unpacked` counts the bytes of the export that this zip lies in.
 
-    `unpacked` counts the bytes of the export that this zip lies in.
+    They are read in memory. `zipfile` stops at each one's declared size, so the limit holds.
     """
     try:
         archive = open_zips.enter_context(zipfile.ZipFile(source.on_disk or io.BytesIO(source.read())))
@@ -185,9 +204,10 @@ def members(source: Source, open_zips: ExitStack, unpacked: int = 0) -> Iterator
     for member in archive.infolist():
         inner = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
         if member.filename and not member.is_dir() and not _is_litter([part for part in inner.parts if part != ".."]):
-            full, opener = source.path.with_suffix("") / inner, partial(archive.open, member)
-            yield Source(
-                f"{source.name}/{inner}", full, member.file_size, opener, archive=source.archive or source.path
+            path = source.path.with_suffix("") / inner
+            opener = partial(archive.open, member)
+            yield SourceFile(
+                f"{source.name}/{inner}", path, member.file_size, opener, archive=source.archive or source.path
             )
 
 

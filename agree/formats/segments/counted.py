@@ -14,26 +14,26 @@ from agree.core.nesting import parsed_json
 from agree.core.notices import Notice, locate
 from agree.core.study import EDGE
 from agree.core.text import as_number, quote, tidy
-from agree.formats.segments.pieces import Pieces
+from agree.formats.segments.stretches import Segmentations
 
 # A document (None if the file names none), a coder, the segments' lengths, their line, and their place in words.
 Masses = tuple[str | None, str, list[Any], int, str]
 
 
-def read_lines(text: str, name: str) -> Pieces:
+def read_lines(text: str, name: str) -> Segmentations:
     """Tokens are what stands between spaces."""
     lines = pl.DataFrame({"text": text.split("\n")}).with_row_index("line", 1)
     tokens = lines.with_columns(pl.col("text").str.extract_all(r"\S+")).explode("text", empty_as_null=True)
     tokens = tokens.with_columns(tidy_column(tokens["text"])).drop_nulls("text")
     ends_line = pl.col("line") != pl.col("line").shift(-1)
-    return Pieces(
+    return Segmentations(
         [tokens.with_columns(position=pl.int_range(1, pl.len() + 1), boundary=pl.when(ends_line).then(pl.lit(EDGE)))]
     )
 
 
-def read_masses(text: str, name: str) -> Pieces:
+def read_masses(text: str, name: str) -> Segmentations:
     """segeval's JSON, its table of lengths, or its table of each position's segment number."""
-    found = Pieces()
+    segmentations = Segmentations()
     owners: dict[tuple[str | None, str], int] = {}
     ends = []
     for document, coder, written, line, place in (_from_json if text.lstrip().startswith("{") else _from_table)(
@@ -45,14 +45,14 @@ def read_masses(text: str, name: str) -> Pieces:
             )
         masses = _lengths(written, place)
         if dropped := int((masses == 0).sum()):
-            found.notices.append(
+            segmentations.notices.append(
                 Notice("Segments of no length, dropped", name, place.removeprefix(f"{name}, "), dropped)
             )
         if masses.any():
             owners[document, coder] = line
             ends.append(np.cumsum(masses[masses > 0]))
         else:
-            found.notices.append(
+            segmentations.notices.append(
                 Notice("Coders with no segment, who count as absent", name, place.removeprefix(f"{name}, "))
             )
     if ends:
@@ -61,8 +61,8 @@ def read_masses(text: str, name: str) -> Pieces:
         owner = np.repeat(np.arange(len(ends)), list(map(len, ends)))
         follows = pl.Series(np.append(owner[1:] == owner[:-1], False))
         boundary = pl.when(follows).then(pl.lit(EDGE, pl.Categorical))
-        found.frames.append(table[owner].with_columns(position=np.concatenate(ends), boundary=boundary))
-    return found
+        segmentations.frames.append(table[owner].with_columns(position=np.concatenate(ends), boundary=boundary))
+    return segmentations
 
 
 def _lengths(written: list[Any], place: str) -> Any:

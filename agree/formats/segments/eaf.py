@@ -11,7 +11,7 @@ from agree.core.errors import AgreeError
 from agree.core.nesting import check_depth
 from agree.core.notices import Notice, at_lines, locate
 from agree.core.text import as_number, quote
-from agree.formats.segments.pieces import Interval
+from agree.formats.segments.stretches import Interval
 from agree.formats.segments.tiers import Tier
 
 _ESTIMATED = "ELAN annotations with no times of their own, spread evenly over the time around them"

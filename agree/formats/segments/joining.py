@@ -9,16 +9,14 @@ from agree.core import limits
 from agree.core.columns import distinct
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, first_place
-from agree.core.study import PAUSE, SUBMISSION
-from agree.formats.tables.labels import FileJudgments
+from agree.core.study import PAUSE, SUBMISSION, Study
+from agree.formats.contents import FileJudgments
 
 
-def with_documents(tables: Sequence[FileJudgments]) -> list[FileJudgments]:
+def with_documents(tables: Sequence[FileJudgments], _stored: Study) -> list[FileJudgments]:
     """A file with several coders is a document of its own. A lone coder's file joins it, if there is just one."""
     tables = _with_common_ends(tables)
-    unnamed = [
-        table for table in tables if table.task in ("segments", "spans") and distinct(table.rows["document"]) == [""]
-    ]
+    unnamed = [table for table in tables if distinct(table.rows["document"]) == [""]]
     shared = {table: table.stem or "" for table in unnamed if len(distinct(table.rows["coder"])) > 1}
     stems = set(shared.values())
     if len(stems) == 1:
@@ -35,7 +33,9 @@ def with_documents(tables: Sequence[FileJudgments]) -> list[FileJudgments]:
 
 
 def _has_seconds(tables: Sequence[FileJudgments]) -> bool:
-    return any(own.rows["position"].has_nulls() for own in tables if own.task == "segments" and not own.whole_ends)
+    return any(
+        table.rows["position"].has_nulls() for table in tables if "position" in table.rows and not table.whole_ends
+    )
 
 
 def _with_common_ends(tables: Sequence[FileJudgments]) -> Sequence[FileJudgments]:

@@ -13,9 +13,11 @@ from agree.core.notices import Notice, at_rows, first_place
 from agree.core.settings import QuestionSettings, Settings
 from agree.core.study import MARKED, SUBMISSION, UNMARKED
 from agree.core.text import as_number, name_key, quote, quoted
-from agree.formats.segments.pieces import UNNAMED, Interval, Pieces, as_table, from_intervals, seconds
-from agree.formats.tables.labels import FileJudgments, require_role, shared_columns, with_file_as_coder
-from agree.formats.tables.layout import AnswerColumn, Layout
+from agree.formats.contents import FileJudgments
+from agree.formats.segments.stretches import UNNAMED, Interval, Segmentations, as_table, from_intervals, seconds
+from agree.formats.segments.table_layout import SegmentLayoutFinder
+from agree.formats.tables.labels import require_role, shared_columns, with_file_as_coder
+from agree.formats.tables.layout import AnswerColumn, Layout, TaskTable
 from agree.formats.tables.rows import Body
 
 _LONG_RUN = 20
@@ -45,9 +47,9 @@ def read_segment_table(
             f"{body.name} has only marks, and its empty rows could be tokens or mere spacing. Add a column of words "
             "or ids, or write 0 where no boundary follows."
         )
-    found = Pieces(notices=list(body.notices))
-    layout = _with_label_as_marks(body, layout, found.notices)
-    found.notices += _document_hints(body, layout, fields)
+    segmentations = Segmentations(notices=list(body.notices))
+    layout = _with_label_as_marks(body, layout, segmentations.notices)
+    segmentations.notices += _document_hints(body, layout, fields)
     wide = any(column.coder is not None for column in layout.answers)
     named_after_file = not wide and "coder" not in layout.roles and "coder" not in fields
     rows = shared_columns(body, layout, with_file_as_coder(fields, stem, body) if named_after_file else fields)
@@ -57,11 +59,13 @@ def read_segment_table(
         rows = rows.with_columns(tidy(body.cells[:, layout.roles[role][0]]).alias(role))
     whole_ends, both_fit = None, False
     if layout.answers:
-        found.frames.append(_tokens(rows, body, layout, fields, settings, found.notices))
+        segmentations.frames.append(_tokens(rows, body, layout, fields, settings, segmentations.notices))
     else:
         own = settings.for_question(UNNAMED)
-        whole_ends, both_fit = _add_segments(found, owned(rows, body, layout, fields), body, layout, own, included)
-    table = as_table(found, body.name, stem, {})
+        whole_ends, both_fit = _add_segments(
+            segmentations, owned(rows, body, layout, fields), body, layout, own, included
+        )
+    table = as_table(segmentations, body.name, stem, {})
     return replace(
         table,
         generic_questions=table.generic_questions | {column.question for column in layout.answers if column.generic},
@@ -139,7 +143,12 @@ def with_seconds(rows: pl.DataFrame, body: Body, layout: Layout) -> pl.DataFrame
 
 
 def _add_segments(
-    found: Pieces, rows: pl.DataFrame, body: Body, layout: Layout, own: QuestionSettings, included: bool | None
+    segmentations: Segmentations,
+    rows: pl.DataFrame,
+    body: Body,
+    layout: Layout,
+    own: QuestionSettings,
+    included: bool | None,
 ) -> tuple[str | None, bool]:
     """For plain whole numbers, which may be positions, says how the ends were read and whether both ways fit."""
     header = name_key(body.header[layout.roles["start"][0]])
@@ -150,14 +159,14 @@ def _add_segments(
         reason = (
             "Files whose whole numbers were read as seconds (for milliseconds, call the columns start_ms and end_ms)"
         )
-        found.notices.append(Notice(reason, body.name))
+        segmentations.notices.append(Notice(reason, body.name))
     gaps = rows.sort("start").select((pl.col("start") - pl.col("end").shift()).over(SUBMISSION))["start"].drop_nulls()
     both_fit = whole and (gaps > 0).all()
     if included is None:
         # 1 to 3, then 4 to 6: each end is a segment's last position.
         included = both_fit and (gaps == 1).any()
     owner = [*SUBMISSION, "team", "date"]
-    tracks = (
+    submissions = (
         rows.with_columns(
             pl.col("end") + int(included), text=pl.col("label" if "label" in rows else "text").fill_null("")
         )
@@ -168,11 +177,11 @@ def _add_segments(
     cut = [
         (
             row[: len(owner)],
-            from_intervals(list(map(Interval, *row[len(owner) :])), body.name, found.notices, longest=longest),
+            from_intervals(list(map(Interval, *row[len(owner) :])), body.name, segmentations.notices, longest=longest),
         )
-        for row in tracks.sort(pl.col(SUBMISSION).cast(pl.String)).iter_rows()
+        for row in submissions.sort(pl.col(SUBMISSION).cast(pl.String)).iter_rows()
     ]
-    found.add_many(cut, owner)
+    segmentations.add_many(cut, owner)
     return ("included" if included else "excluded") if whole else None, both_fit
 
 
@@ -299,3 +308,6 @@ def _check_times(rows: pl.DataFrame) -> None:
             f"{first_place(found)}: this token ends before it starts, before the previous one ends, or past the limit "
             f"of {limits.SECONDS:,} seconds. If the table holds several recordings, name them with --document-col."
         )
+
+
+TABLE = TaskTable(SegmentLayoutFinder, read_segment_table)

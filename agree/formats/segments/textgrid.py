@@ -13,7 +13,7 @@ from agree.core.errors import AgreeError
 from agree.core.notices import Notice, locate
 from agree.core.text import quote, storable
 from agree.formats.files.decoding import decode
-from agree.formats.segments.pieces import Interval
+from agree.formats.segments.stretches import Interval
 from agree.formats.segments.tiers import Tier
 
 _BINARY = b"ooBinaryFile"

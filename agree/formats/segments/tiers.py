@@ -12,14 +12,12 @@ from agree.core.notices import Notice, at_lines
 from agree.core.settings import Settings
 from agree.core.study import EDGE, PAUSE
 from agree.core.text import name_key, quote, quoted, tidy
+from agree.formats.contents import FileJudgments
 from agree.formats.files.patterns import check_kept_apart, fields_of, literal_part
-from agree.formats.files.sources import Source
-from agree.formats.segments.pieces import UNNAMED, Interval, Piece, Pieces, from_intervals, from_points
-from agree.formats.tables.labels import FileJudgments
-from agree.formats.tables.layout import UNNAMED_QUESTIONS, wide_expression
-from agree.formats.tools.annotations import Span, Stamp, ToolAnnotations
-
-_UNNAMED_SPANS = UNNAMED_QUESTIONS["spans"]
+from agree.formats.files.sources import SourceFile
+from agree.formats.segments.stretches import UNNAMED, Interval, Segmentations, Stretch, from_intervals, from_points
+from agree.formats.tables.layout import wide_expression
+from agree.formats.tools.annotations import UNNAMED_SPANS, Span, Stamp, ToolAnnotations
 
 
 @dataclass
@@ -39,7 +37,7 @@ class Tier:
         whole = [(self.start, self.end, "")]
         return not self.intervals or [(i.start, i.end, i.text.strip()) for i in self.intervals] == whole
 
-    def pieces(self, file: str, notices: list[Notice]) -> list[Piece]:
+    def stretches(self, file: str, notices: list[Notice]) -> list[Stretch]:
         notices += self.notices
         if self.has_points:
             return from_points(self.intervals, file, notices, self.start, self.end)
@@ -63,32 +61,45 @@ class _Choice:
     coder: str | None = None
 
 
-def read_tiers(tiers: Sequence[Tier], source: Source, settings: Settings) -> tuple[Pieces, list[FileJudgments]]:
+def read_tiers(
+    tiers: Sequence[Tier], source: SourceFile, settings: Settings
+) -> tuple[Segmentations, list[FileJudgments]]:
     """The segments, and a table of spans if there are any."""
-    found, work, file, choices = Pieces(), ToolAnnotations(), source.name, _chosen(tiers, source.name, settings)
+    segmentations, collector, file, choices = (
+        Segmentations(),
+        ToolAnnotations(),
+        source.name,
+        _chosen(tiers, source.name, settings),
+    )
     marking: set[str] = set()
     for choice in choices:
         own, as_spans = (
             settings.for_question(choice.question),
-            _UNNAMED_SPANS if choice.question == UNNAMED else choice.question,
+            UNNAMED_SPANS if choice.question == UNNAMED else choice.question,
         )
         if choice.tier.is_untouched:
             reason = "Tiers with nothing on them, which count as not annotated"
-            found.notices.append(Notice(reason, file, f"tier {quote(choice.tier.name)}"))
+            segmentations.notices.append(Notice(reason, file, f"tier {quote(choice.tier.name)}"))
         elif settings.for_question(as_spans).task == "spans":
-            spans = choice.tier.spans(found.notices)
+            spans = choice.tier.spans(segmentations.notices)
             marking |= {choice.coder} if choice.coder else set()
             check_kept_apart("coder", marking, file, source.fields)
             stamp = Stamp(file, 1, source.stem, ({"coder": choice.coder} if choice.coder else {}) | source.fields)
-            work.marks(stamp, as_spans, source.fields.get("document", ""), spans, None, "seconds", choice.tier.end)
-        elif (pieces := choice.tier.pieces(file, found.notices)) and own.base_tier:
-            tokens = _tokens(_one(tiers, own.base_tier, file, "base_tier", settings), own.missing, file, found.notices)
-            found.add_frame(_snapped(pieces, tokens, file, found.notices), question=choice.question, coder=choice.coder)
+            collector.marks(stamp, as_spans, source.fields.get("document", ""), spans, None, "seconds", choice.tier.end)
+        elif (stretches := choice.tier.stretches(file, segmentations.notices)) and own.base_tier:
+            tokens = _tokens(
+                _one(tiers, own.base_tier, file, "base_tier", settings), own.missing, file, segmentations.notices
+            )
+            segmentations.add_frame(
+                _snapped(stretches, tokens, file, segmentations.notices), question=choice.question, coder=choice.coder
+            )
         else:
-            found.add(pieces, question=choice.question, coder=choice.coder)
+            segmentations.add(stretches, question=choice.question, coder=choice.coder)
     by_file = "coder" not in source.fields and not choices[0].coder
     names = [tier.name for tier in tiers]
-    return found, [replace(own, stem=source.stem, named_after_file=by_file, header=names) for own in work.tables()]
+    return segmentations, [
+        replace(own, stem=source.stem, named_after_file=by_file, header=names) for own in collector.tables()
+    ]
 
 
 def _refusal(tiers: Sequence[Tier], file: str, fault: str, remedy: str) -> AgreeError:
@@ -162,41 +173,41 @@ def _matching(tiers: Sequence[Tier], pattern: str, question: str | None) -> list
     ]
 
 
-def _tokens(base: Tier, silences: Sequence[str], file: str, notices: list[Notice]) -> list[Piece]:
+def _tokens(base: Tier, silences: Sequence[str], file: str, notices: list[Notice]) -> list[Stretch]:
     """Each interval is a token, and each silence between them one more."""
-    pieces = [] if base.has_points else base.pieces(file, notices)
-    pieces = [piece._replace(label=None) if piece.label in silences else piece for piece in pieces]
-    if not any(piece.label for piece in pieces):
+    stretches = [] if base.has_points else base.stretches(file, notices)
+    stretches = [stretch._replace(label=None) if stretch.label in silences else stretch for stretch in stretches]
+    if not any(stretch.label for stretch in stretches):
         raise AgreeError(f"{file}: the base tier {quote(base.name)} has no words. Name an interval tier of tokens.")
-    tokens = pieces[:1]
-    for piece in pieces[1:]:
-        if piece.label is None and tokens[-1].label is None:
-            tokens[-1] = tokens[-1]._replace(end=piece.end)
+    tokens = stretches[:1]
+    for stretch in stretches[1:]:
+        if stretch.label is None and tokens[-1].label is None:
+            tokens[-1] = tokens[-1]._replace(end=stretch.end)
         else:
-            tokens.append(piece)
+            tokens.append(stretch)
     return tokens
 
 
-def _snapped(pieces: Sequence[Piece], tokens: Sequence[Piece], file: str, notices: list[Notice]) -> pl.DataFrame:
+def _snapped(stretches: Sequence[Stretch], tokens: Sequence[Stretch], file: str, notices: list[Notice]) -> pl.DataFrame:
     """A row for each token. Where the coder stopped before the tokens do, the rest is one more segment."""
     edges = np.array([tokens[0].start, *(token.end for token in tokens)])
-    if pieces[0].start > edges[0]:
-        pieces = [Piece(edges[0], pieces[0].start, None, PAUSE, EDGE, pieces[0].line), *pieces]
-    times = np.array([piece.end for piece in pieces])
+    if stretches[0].start > edges[0]:
+        stretches = [Stretch(edges[0], stretches[0].start, None, PAUSE, EDGE, stretches[0].line), *stretches]
+    times = np.array([stretch.end for stretch in stretches])
     nearest = np.searchsorted(np.round((edges[:-1] + edges[1:]) / 2, 7), times)
     labels: list[str | None] = [None] * len(tokens)
     marks: list[str | None] = [None] * len(tokens)
     marked_at: list[float | None] = [None] * len(tokens)
     lost, left = [], 0
-    for piece, right in zip(pieces, nearest.tolist(), strict=True):
-        if right == left and piece.text != PAUSE:
-            lost.append(piece.line)
-        labels[left:right] = [piece.label] * (right - left)
+    for stretch, right in zip(stretches, nearest.tolist(), strict=True):
+        if right == left and stretch.text != PAUSE:
+            lost.append(stretch.line)
+        labels[left:right] = [stretch.label] * (right - left)
         if 0 < right < len(tokens):
-            marks[right - 1] = marks[right - 1] or piece.boundary or EDGE
+            marks[right - 1] = marks[right - 1] or stretch.boundary or EDGE
             earlier = marked_at[right - 1]
-            if earlier is None or abs(piece.end - edges[right]) > abs(earlier - edges[right]):
-                marked_at[right - 1] = piece.end
+            if earlier is None or abs(stretch.end - edges[right]) > abs(earlier - edges[right]):
+                marked_at[right - 1] = stretch.end
         left = right
     notices += at_lines("Segments dropped because both their edges snap to the same token edge", file, lost)
     columns = {

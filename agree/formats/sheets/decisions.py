@@ -32,23 +32,22 @@ def suggestion(row: Mapping[str, Any]) -> str:
 
 def votes_text(answers: dict[str, str], most_names: int = 6) -> str:
     """`x (anna, ben); y (cleo)`, commonest first."""
-    said = []
+    votes = []
     for answer, count in Counter(answers.values()).most_common():
-        names = [coder for coder, own in answers.items() if own == answer]
-        said.append(f"{answer} ({', '.join(names) if count <= most_names else f'{count} coders'})")
-    return "; ".join(said)
+        names = [coder for coder, given in answers.items() if given == answer]
+        votes.append(f"{answer} ({', '.join(names) if count <= most_names else f'{count} coders'})")
+    return "; ".join(votes)
 
 
 def sheet_bytes(disagreements: JsonRows, forms: dict[str, str], ending: str) -> bytes:
     """`forms` says for each question how a decision is written."""
     coders = sorted({coder for row in disagreements for coder in row["answers"]}, key=natural_key)
     columns = {name: [row.get(name) for row in disagreements] for name in _LEADING}
-    columns = {name: own for name, own in columns.items() if any(own) or name in ("question", "round")}
+    columns = {name: cells for name, cells in columns.items() if any(cells) or name in ("question", "round")}
     reserved = {*_LEADING, *_TRAILING}
     for coder in coders if len(coders) <= _CODER_COLUMNS else ():
-        columns[coder + " (coder)" * (name_key(coder) in reserved)] = [
-            row["answers"].get(coder) for row in disagreements
-        ]
+        title = f"{coder} (coder)" if name_key(coder) in reserved else coder
+        columns[title] = [row["answers"].get(coder) for row in disagreements]
     if len(coders) > _CODER_COLUMNS:
         columns["answers"] = [votes_text(row["answers"], len(coders)) for row in disagreements]
     columns |= {
@@ -74,9 +73,9 @@ def read_decisions(body: Body) -> pl.DataFrame:
         raise AgreeError(
             f"{first_place(unplaced)}: this decision has no round or no question. Restore the row, or clear it."
         )
-    filled = (pl.col(name).fill_null("") if name in table else pl.lit("").alias(name) for name in names)
+    columns = (pl.col(name).fill_null("") if name in table else pl.lit("").alias(name) for name in names)
     return (
-        table.select(*filled, "file", "line")
+        table.select(*columns, "file", "line")
         if table.height
         else pl.DataFrame(schema=dict.fromkeys([*names, "file"], pl.String) | {"line": pl.UInt32})
     )

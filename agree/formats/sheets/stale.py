@@ -9,7 +9,8 @@ from agree.core.errors import AgreeError
 from agree.core.results import JsonRows
 from agree.core.settings import Settings
 from agree.core.text import name_key
-from agree.formats.tables.labels import FileJudgments, read_table, table_layout
+from agree.formats.contents import FileJudgments
+from agree.formats.tables import labels
 from agree.formats.tables.rows import Body
 from agree.formats.tables.writing import table_bytes, unguarded
 
@@ -37,5 +38,5 @@ def read_stale(body: Body) -> FileJudgments:
         raise AgreeError(f"{body.name} lists what to redo, and has no column `label`. Import the redone files instead.")
     body = replace(body, cells=unguarded(body.cells)) if body.delimited else body
     settings = Settings.model_validate(_LAYOUT)
-    table = read_table(body, table_layout(body, None, {}, settings), None, {}, settings)
+    table = labels.TABLE.read(body, None, {}, settings)
     return replace(table, rows=table.rows.filter(~pl.col("skipped")), redo=True)

@@ -39,14 +39,14 @@ def read_json_lines(data: bytes, name: str, settings: Settings) -> list[Grid]:
     text, notices = decode(data, name, settings.encoding)
     columns: dict[str, list[str | None]] = {}
     lines: list[int] = []
-    filled = 0
+    used_cells = 0
     for number, record in json_objects(text, name):
         for key, value in record.items():
             column = columns.setdefault(key, [])
             column += [*[None] * (len(lines) - len(column)), cell_text(value)]
         lines.append(number)
-        filled += len(record)
-        if len(columns) * len(lines) - filled > limits.EMPTY_CELLS:
+        used_cells += len(record)
+        if len(columns) * len(lines) - used_cells > limits.EMPTY_CELLS:
             raise AgreeError(
                 f"{locate(name, number)}: the records have {len(columns):,} different keys, which leaves more than "
                 f"the limit of {limits.EMPTY_CELLS:,} cells empty. Give each the same keys, such as item, coder, label."

@@ -1,8 +1,7 @@
 """A long, wide or single-coder table, as judgments."""
 
 import shlex
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 
 import polars as pl
 
@@ -11,40 +10,10 @@ from agree.core.errors import AgreeError
 from agree.core.notices import Notice, at_lines, locate
 from agree.core.settings import Settings
 from agree.core.text import quoted
-from agree.formats.tables.layout import Layout, LayoutFinder
+from agree.formats.contents import FileJudgments
+from agree.formats.tables.label_layout import LabelLayoutFinder
+from agree.formats.tables.layout import Layout, TaskTable
 from agree.formats.tables.rows import Body
-
-
-@dataclass(eq=False)
-class FileJudgments:
-    """`rows` has the columns of `JUDGMENTS`, with `date` as written in place of `time`, and `team`."""
-
-    name: str
-    rows: pl.DataFrame
-    notices: list[Notice] = field(default_factory=list)
-    generic_questions: frozenset[str] = frozenset()
-    by_position: bool = False
-    named_after_file: bool = False
-    # The columns or tiers, of a file that doesn't show its task.
-    header: Sequence[str] = ()
-    wide_patterns: Sequence[str] = ()
-    task: str = "labels"
-    # The name of the document, should the file turn out to hold one of its own.
-    stem: str | None = None
-    # When `start` and `end` are whole numbers, which may be positions: whether ends are `included` or `excluded`.
-    whole_ends: str | None = None
-    # If both ways fit this file: reads it again, with ends included or not.
-    with_ends: Callable[[bool], "FileJudgments"] | None = None
-    # Whether it is a list of stale annotations that came back.
-    redo: bool = False
-    # What a tool's export says of its coders, where they are no plain coders, and of its questions.
-    roles: Mapping[str, str] = field(default_factory=dict)
-    scales: Mapping[str, str] = field(default_factory=dict)
-
-
-def table_layout(body: Body, stem: str | None, fields: Mapping[str, str], settings: Settings) -> Layout:
-    reference = settings.reference is not None and fields.get("coder", stem) == settings.reference
-    return LayoutFinder(body.header, body.header_place, settings, fields, reference).find()
 
 
 def read_table(
@@ -185,3 +154,6 @@ def _check_one_coder(shared: pl.DataFrame, body: Body, layout: Layout, settings:
                 f"{body.name} has no coder column, yet most ids recur. Its columns are "
                 f"{quoted(filter(None, body.header))}. Add {options}."
             )
+
+
+TABLE = TaskTable(LabelLayoutFinder, read_table)

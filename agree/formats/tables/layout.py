@@ -2,14 +2,20 @@
 
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar
 
 from agree.core.errors import AgreeError
 from agree.core.settings import Settings
 from agree.core.text import as_number, name_key, quote, quoted, tidy
+from agree.formats.contents import FileJudgments
 from agree.formats.files.patterns import compile_pattern, fields_of, literal_part
+from agree.formats.registry import table_for
 from agree.formats.tables.grid import Grid
+
+if TYPE_CHECKING:
+    from agree.formats.tables.rows import Body
 
 # For each role, names in order of preference. Two columns of equal preference can't be told apart.
 _CODERS = ["coder", "annotator", "rater", "worker", "judge", "labeler", "labeller"]
@@ -40,53 +46,29 @@ USUAL_NAMES: dict[str, list[list[str]]] = {
     "question": [],
     "annotation_id": [],
 }
-_TIME_ENDINGS = (
-    "",
-    "time",
-    "s",
-    "(s)",
-    "sec",
-    "seconds",
-    "ms",
-    "(ms)",
-    "timems",
-    "time(s)",
-    "time(ms)",
-    "timess.msec",
-    "timemsec",
-    "timehh:mm:ss.ms",
-)
-_SEGMENT_NAMES = USUAL_NAMES | {
+
+_UNITS = ("", "time", "s", "(s)", "sec", "seconds", "ms", "(ms)")
+_UNITS_AFTER_TIME = ("ms", "(s)", "(ms)", "ss.msec", "msec", "hh:mm:ss.ms")
+_TIME_ENDINGS = [*_UNITS, *(f"time{unit}" for unit in _UNITS_AFTER_TIME)]
+# For tables whose rows are parts of a text or a recording.
+EDGE_NAMES = {
     "document": [*USUAL_NAMES["document"], ["recording"], ["file", "filename"]],
-    "text": [["word"], ["token"], ["form"], ["text"]],
     "start": [[name + ending for name in ("start", "begin", "onset")] for ending in _TIME_ENDINGS] + [["tmin", "xmin"]],
     "end": [[name + ending for name in ("end", "stop", "offset")] for ending in _TIME_ENDINGS] + [["tmax", "xmax"]],
-    "mark": [["boundary", "isboundary"], ["break"]],
 }
-_SPAN_NAMES = USUAL_NAMES | {
-    "document": [*_SEGMENT_NAMES["document"], ["textid"]],
-    "label": [*USUAL_NAMES["label"], ["type", "entity", "entitytype"]],
-    "start": [["startoffset", "beginoffset", "startchar", "charstart"], *_SEGMENT_NAMES["start"]],
-    "end": [["endoffset", "endchar", "charend"], *_SEGMENT_NAMES["end"]],
-}
-_WORD_ENDING = re.compile(r"[ _\-.](?i:word|token)$")
 
 
-def _flat(*roles: list[list[str]]) -> set[str]:
+def flattened(*roles: list[list[str]]) -> set[str]:
     return {name for tiers in roles for tier in tiers for name in tier}
 
 
-_ALL_USUAL = _flat(*USUAL_NAMES.values())
-_LABEL_NAMES = _flat(USUAL_NAMES["label"])
-_REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "confidence"}
-# Without ids, any wording of the item helps to check that rows line up.
-_WORDINGS = ("response", "prompt", "content", "question")
-_ID_ENDING = re.compile(r"(?:[ _\-.](?i:id)|[a-z]I[dD])$")
+_ALL_USUAL = flattened(*USUAL_NAMES.values())
+_LABEL_NAMES = flattened(USUAL_NAMES["label"])
+REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "confidence"}
+ID_ENDING = re.compile(r"(?:[ _\-.](?i:id)|[a-z]I[dD])$")
 _HEADER_ROWS = 30
-_RIGHT_ANSWER = re.compile("gold|truth|reference|correct|expected", re.IGNORECASE)
-_LONGEST_NAME = 200
-_WIDE_SHOWN = 10
-UNNAMED_QUESTIONS = {"labels": "label", "segments": "segments", "dependencies": "dependencies", "spans": "spans"}
+# For `api/evald.py` alone, which should use `conll.TASK`.
+UNNAMED_QUESTIONS = {"dependencies": "dependencies"}
 
 
 @dataclass(frozen=True)
@@ -114,11 +96,7 @@ def _named_columns(settings: Settings, role: str) -> tuple[str, ...]:
 
 
 def names_items(header: Sequence[str]) -> bool:
-    return any(name_key(name) in _flat(USUAL_NAMES["item"]) or _ID_ENDING.search(name) for name in header)
-
-
-def _usual_names(settings: Settings) -> dict[str, list[list[str]]]:
-    return {"segments": _SEGMENT_NAMES, "spans": _SPAN_NAMES}.get(settings.task or "", USUAL_NAMES)
+    return any(name_key(name) in flattened(USUAL_NAMES["item"]) or ID_ENDING.search(name) for name in header)
 
 
 def wide_expression(pattern: str, loosely: bool = False, option: str = "--wide") -> str:
@@ -134,10 +112,10 @@ def find_header(grid: Grid, settings: Settings) -> tuple[int, list[str]]:
     rows = [[tidy(cell or "") for cell in row] for row in grid.cells.head(_HEADER_ROWS).iter_rows()]
     named = {name_key(name) for role in USUAL_NAMES for name in _named_columns(settings, role)}
     wide = [re.compile(wide_expression(pattern, loosely=True)) for pattern in settings.wide]
-    usual = _flat(*_usual_names(settings).values())
+    usual = flattened(*table_for(settings.task).finder.usual_names.values())
     fullest = max((sum(map(bool, row)) for row in rows), default=0)
 
-    def likeness(index: int) -> tuple[int, bool, int]:
+    def fitness(index: int) -> tuple[int, bool, int]:
         cells = set(rows[index]) - {""}
         keys = {name_key(cell) for cell in cells}
         coders = sum(any(pattern.fullmatch(cell) for pattern in wide) for cell in cells)
@@ -147,12 +125,18 @@ def find_header(grid: Grid, settings: Settings) -> tuple[int, list[str]]:
             known = int(len(cells) > 1 and names_items(rows[index]))
         return known, 2 * sum(map(bool, rows[index])) > fullest, -index
 
-    best = max(range(len(rows)), key=likeness, default=0)
+    best = max(range(len(rows)), key=fitness, default=0)
     return best, rows[best] if rows else []
 
 
 class LayoutFinder:
-    """Options first, then usual names, then what is left."""
+    """Gives each column its role: by the options first, then by usual names, then from what is left.
+
+    Each task that can be read from a table has a subclass.
+    """
+
+    usual_names: ClassVar[Mapping[str, list[list[str]]]]
+    unnamed_question: ClassVar[str]
 
     def __init__(
         self, header: Sequence[str], place: str, settings: Settings, given: Mapping[str, str], reference: bool
@@ -161,82 +145,41 @@ class LayoutFinder:
         self._header, self._place, self._settings = header, place, settings
         self._given, self._reference = given, reference
         self._keys = [name_key(name) for name in header]
-        self._usual, self._task = _usual_names(settings), "segments" if settings.task == "segments" else "labels"
         self._layout = Layout()
         self._taken: set[int] = set()
 
     def find(self) -> Layout:
-        roles, settings = self._layout.roles, self._settings
+        settings = self._settings
         for role in USUAL_NAMES:
             self._claim(role, [index for name in _named_columns(settings, role) for index in self._named(name, role)])
-        self._claim_usual([role for role in self._usual if role not in ("coder", "label")])
-        if settings.task == "spans":
-            return self._find_spans()
-        is_long = all(set(self._keys).intersection(*USUAL_NAMES[role][:1]) for role in ("coder", "label"))
-        if "wide" in settings.flags or not is_long:
-            self._find_wide()
-        if not self._layout.answers:
-            self._claim_usual(["coder", "label"])
-        if self._task == "segments":
-            self._find_segments()
-            return self._layout
-        if "item" not in roles:
-            self._infer_item()
-        if not self._layout.answers:
-            self._find_long()
-        if "item" not in roles and "text" not in roles:
-            self._claim("text", [i for name in _WORDINGS for i in self._free() if self._keys[i] == name][:1])
+        self._claim_usual([role for role in self.usual_names if role not in ("coder", "label")])
+        self._find_rest()
         self._layout.unused = self._free()
         self._note_doubts()
         return self._layout
 
-    def _find_spans(self) -> Layout:
-        self._claim_usual(["coder", "label"])
-        if not self._layout.roles.keys() >= {"start", "end"}:
-            remedy = "Call them start and end, or start_ms and end_ms. For a tag on each token, add --format bio."
-            raise self._refusal("no columns say where each span starts and ends", remedy)
-        if "item" not in self._layout.roles and "document" not in self._layout.roles:
-            self._infer_item()
-        self._layout.unused = self._free()
-        if "label" not in self._layout.roles and self._layout.unused:
-            self._layout.doubts.append(
-                "Files whose spans have no label, although there are more columns (see --label-col)"
-            )
-        return self._layout
-
-    def _find_segments(self) -> None:
-        """Tokens with a column of marks, or else, with no answer column, segments from `start` to `end`."""
-        roles = self._layout.roles
-        if "text" not in roles:
-            self._claim("text", [index for index in self._free() if _WORD_ENDING.search(self._header[index])][:1])
-        if "item" not in roles:
-            self._claim("item", [index for index in self._free() if _ID_ENDING.search(self._header[index])])
-        if not self._layout.answers and "mark" in roles and not self._settings.label_col:
-            self._layout.answers.append(AnswerColumn(roles.pop("mark")[0], UNNAMED_QUESTIONS["segments"], True))
-        elif not self._layout.answers and ("mark" in roles or not roles.keys() >= {"start", "end"}):
-            self._find_long()
-        self._layout.unused = self._free()
+    def _find_rest(self) -> None:
+        """Find the answers, and whatever else the task needs, among the columns that are still free."""
+        raise NotImplementedError
 
     def _note_doubts(self) -> None:
-        layout, rest = self._layout, [i for i in self._layout.unused if self._keys[i] not in _REMARKS]
-        label, ids = layout.answers[0], [i for i in rest if _ID_ENDING.search(self._header[i])]
-        if "item" not in layout.roles and all(
-            _flat(_SEGMENT_NAMES[role]) & set(self._keys) for role in ("start", "end")
-        ):
-            layout.doubts.append(
-                "Files with start and end columns that were read as labels (see --task segments or --task spans)"
-            )
-        if label.coder is not None:
-            return
-        rivals = [self._header[index] for index in rest if index not in ids]
-        if rivals and not self._settings.label_col and self._keys[label.index] in USUAL_NAMES["label"][1]:
-            chosen = quote(self._header[label.index])
-            layout.doubts.append(
-                f"Files whose labels were taken from {chosen}, not {quoted(rivals, 4)} (see --label-col)"
-            )
-        if ids and not self._settings.item_col and not layout.roles.keys() & {"coder", "text"}:
-            chosen, others = quote(self._header[layout.roles["item"][0]]), quoted(self._header[i] for i in ids)
-            layout.doubts.append(f"Files whose rows were matched on {chosen}, not {others} (see --item-col)")
+        """Add to the layout the choices that could have gone another way."""
+
+    def _options_for(self, candidates: Sequence[int]) -> str:
+        """The remedy, when it isn't clear which of these columns holds the answers."""
+        raise NotImplementedError
+
+    def _unnamed(self, key: str) -> str:
+        """The question of a column whose name, `key`, says nothing."""
+        return self.unnamed_question
+
+    def _find_coders(self) -> None:
+        """Find a column for each coder, or else one of coders' names and one of labels."""
+        is_long = all(set(self._keys).intersection(*USUAL_NAMES[role][:1]) for role in ("coder", "label"))
+        if "wide" in self._settings.flags or not is_long:
+            self._find_wide()
+        if not self._layout.answers:
+            self._claim_usual(["coder", "label"])
 
     def _free(self) -> list[int]:
         return [index for index, name in enumerate(self._header) if name and index not in self._taken]
@@ -262,7 +205,7 @@ class LayoutFinder:
 
     def _claim_usual(self, roles: Sequence[str]) -> None:
         for role in roles:
-            for names in self._usual[role]:
+            for names in self.usual_names[role]:
                 found = [index for index in self._free() if self._keys[index] in names]
                 if role in self._layout.roles or not found:
                     continue
@@ -277,7 +220,7 @@ class LayoutFinder:
 
     def _infer_item(self) -> None:
         """A lone column such as `tweet_id` is the item: lining rows up by position would be a worse guess."""
-        ids = [index for index in self._free() if _ID_ENDING.search(self._header[index])]
+        ids = [index for index in self._free() if ID_ENDING.search(self._header[index])]
         if len(ids) > 1:
             options = " or ".join(f"--item-col {shlex.quote(self._header[index])}" for index in ids)
             raise self._refusal("several columns could hold the item", f"Add {options}, or several for a compound id.")
@@ -289,16 +232,17 @@ class LayoutFinder:
             if expression == re.escape(pattern):
                 free += [index for index in self._taken if self._header[index] == pattern]
             else:
-                free = [index for index in free if self._keys[index] not in _REMARKS]
+                free = [index for index in free if self._keys[index] not in REMARKS]
             for attempt in (expression, wide_expression(pattern, loosely=True)):
                 matches = {index: re.fullmatch(attempt, self._header[index]) for index in free}
                 if found := {index: fields_of(match) for index, match in matches.items() if match}:
                     break
-            self._layout.wide_patterns += [pattern] * bool(found)
+            if found:
+                self._layout.wide_patterns.append(pattern)
             stem = literal_part(pattern) if "{coder}" in pattern else ""
             generic = not stem or name_key(stem) in _ALL_USUAL
             for index, fields in found.items():
-                question = fields.get("question", UNNAMED_QUESTIONS[self._task] if generic else stem)
+                question = fields.get("question", self.unnamed_question if generic else stem)
                 coder = fields.get("coder", self._header[index])
                 self._layout.answers.append(AnswerColumn(index, question, generic and "question" not in fields, coder))
                 self._taken.add(index)
@@ -312,7 +256,7 @@ class LayoutFinder:
     def _find_long(self) -> None:
         roles = self._layout.roles
         if "label" not in roles:
-            rest = [index for index in self._free() if self._keys[index] not in _REMARKS]
+            rest = [index for index in self._free() if self._keys[index] not in REMARKS]
             if len(rest) != 1 or not roles.keys() & {"item", "text", "coder", "document"}:
                 raise self._refusal("it is not clear which column holds the labels", self._options_for(rest))
             self._claim("label", rest)
@@ -321,25 +265,19 @@ class LayoutFinder:
             key, name = self._keys[index], self._header[index]
             generic = (key in _LABEL_NAMES or self._reference) and key not in asked
             spelled = name if name in self._settings.label_col else asked.get(key, name)
-            unnamed = key if self._task == "labels" else UNNAMED_QUESTIONS[self._task]
-            self._layout.answers.append(AnswerColumn(index, unnamed if generic else spelled, generic))
+            self._layout.answers.append(AnswerColumn(index, self._unnamed(key) if generic else spelled, generic))
 
-    def _options_for(self, candidates: Sequence[int]) -> str:
-        if self._task == "segments":
-            return (
-                "For a row per token, name its marks with --label-col or --wide. For a row per segment, call the "
-                "columns start and end, or start_ms and end_ms. For one segment a line, add --format lines."
-            )
-        is_data = not self._layout.roles and any(as_number(name) is not None for name in self._header)
-        hint = "If this line is data, put a header above it or name the --format, such as audacity. " * is_data
-        short = (self._header[index] for index in candidates if len(self._header[index]) <= _LONGEST_NAME)
-        names = list(map(shlex.quote, short)) or ["NAME"]
-        roles = [role for role in ("item", "coder") if role not in self._layout.roles and role not in self._given]
-        others = "".join(f", --{role}-col NAME for the {role}s" for role in roles)
-        # A column of right answers would give perfect agreement.
-        example = next((name for name in reversed(names) if not _RIGHT_ANSWER.search(name)), "NAME")
-        remedy = f"{hint}Add --label-col NAME for each question (such as --label-col {example}){others}"
-        if "coder" in roles and len(names) > 1:
-            each = " ".join(f"--wide {name}" for name in names) + " or " if len(names) <= _WIDE_SHOWN else ""
-            return f"{remedy}; or, if each coder has a column, {each}a pattern such as --wide 'label_{{coder}}'."
-        return f"{remedy}."
+
+@dataclass(frozen=True)
+class TaskTable:
+    """How one task is read from a table. `fields` come from the path or the sheet's name; a frame has no `stem`."""
+
+    finder: type[LayoutFinder]
+    reader: Callable[["Body", Layout, str | None, Mapping[str, str], Settings], FileJudgments]
+
+    def layout(self, body: "Body", stem: str | None, fields: Mapping[str, str], settings: Settings) -> Layout:
+        reference = settings.reference is not None and fields.get("coder", stem) == settings.reference
+        return self.finder(body.header, body.header_place, settings, fields, reference).find()
+
+    def read(self, body: "Body", stem: str | None, fields: Mapping[str, str], settings: Settings) -> FileJudgments:
+        return self.reader(body, self.layout(body, stem, fields, settings), stem, fields, settings)

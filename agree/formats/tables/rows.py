@@ -44,10 +44,10 @@ class Body:
 
     def without_clutter(self, layout: Layout, keep_empty_rows: bool) -> "Body":
         """In a table of nothing but answers an empty row is an unanswered item, which keeps its place."""
-        filled = _filled(self.cells)
+        has_content = _has_content(self.cells)
         if keep_empty_rows:
-            filled = filled.reverse().cum_max().reverse()
-        body = self._keeping(filled, None)
+            has_content = has_content.reverse().cum_max().reverse()
+        body = self._keeping(has_content, None)
         used = [*(column.index for column in layout.answers), *(i for own in layout.roles.values() for i in own)]
         if len(used) > 1:
             is_header = body.cells.select(pl.all_horizontal(pl.nth(i).eq_missing(self.header[i]) for i in used))
@@ -66,14 +66,14 @@ class Body:
         return replace(self, cells=cells, lines=lines, notices=[*self.notices, *skipped])
 
 
-def _filled(cells: pl.DataFrame) -> pl.Series:
+def _has_content(cells: pl.DataFrame) -> pl.Series:
     """Which rows hold anything. The first column usually settles it."""
-    filled = pl.repeat(False, cells.height, eager=True)
+    has_content = pl.repeat(False, cells.height, eager=True)
     for column in cells:
-        filled |= columns.tidy(column).is_not_null()
-        if filled.all():
+        has_content |= columns.tidy(column).is_not_null()
+        if has_content.all():
             break
-    return filled
+    return has_content
 
 
 def _is_units_row(row: Sequence[str | None], layout: Layout) -> bool:
@@ -86,11 +86,11 @@ def _is_units_row(row: Sequence[str | None], layout: Layout) -> bool:
 
 def _is_totals_row(cells: pl.DataFrame, layout: Layout) -> bool:
     """A last row that starts with a word like `Total` and otherwise holds only numbers."""
-    filled = [(index, tidy(cell)) for index, cell in enumerate(cells.row(-1)) if cell and tidy(cell)]
-    if len(filled) < 2 or name_key(filled[0][1]).rstrip(":") not in _TOTALS:
+    written = [(index, tidy(cell)) for index, cell in enumerate(cells.row(-1)) if cell and tidy(cell)]
+    if len(written) < 2 or name_key(written[0][1]).rstrip(":") not in _TOTALS:
         return False
-    first = filled[0][0]
-    numbers = pl.Series([text for _, text in filled[1:]]).str.replace_all("[, ]", "").cast(pl.Float64, strict=False)
+    first = written[0][0]
+    numbers = pl.Series([text for _, text in written[1:]]).str.replace_all("[, ]", "").cast(pl.Float64, strict=False)
     is_answer = any(column.index == first for column in layout.answers)
     return not is_answer and not numbers.has_nulls() and (cells[:, first] == cells[-1, first]).sum() == 1
 
@@ -102,10 +102,10 @@ def body_of(grid: Grid, name: str, settings: Settings) -> Body:
     notices = list(grid.notices)
     cells, lines = grid.cells.slice(index + 1), grid.lines.slice(index + 1)
     if index > 0:
-        above = grid.lines.head(index).filter(_filled(grid.cells.head(index)))
+        above = grid.lines.head(index).filter(_has_content(grid.cells.head(index)))
         notices += at_lines("Rows above the header, passed over", name, above)
     if grid.widths is not None and (width := grid.widths[index]) < cells.width:
-        spilled = lines.filter(_filled(cells[:, width:]))
+        spilled = lines.filter(_has_content(cells[:, width:]))
         if spilled.len():
             raise AgreeError(
                 f"{locate(name, spilled[0])}: there are more cells than the {width} in the header. Put quotation "

@@ -11,13 +11,39 @@ from agree.core.notices import Notice, at_rows, first_place
 from agree.core.settings import Settings
 from agree.core.study import SUBMISSION
 from agree.core.text import name_key, quote, quoted
+from agree.formats.contents import FileJudgments
 from agree.formats.segments.tables import owned, with_seconds
-from agree.formats.tables.labels import FileJudgments, shared_columns, with_file_as_coder
-from agree.formats.tables.layout import UNNAMED_QUESTIONS, Layout
+from agree.formats.tables.labels import shared_columns, with_file_as_coder
+from agree.formats.tables.layout import EDGE_NAMES, USUAL_NAMES, Layout, LayoutFinder, TaskTable
 from agree.formats.tables.rows import Body
+from agree.formats.tools.annotations import UNNAMED_SPANS
 
-_UNNAMED = UNNAMED_QUESTIONS["spans"]
 _PLAIN_HEADERS = ("start", "begin", "startoffset", "beginoffset", "startchar", "charstart")
+_SPAN_NAMES = USUAL_NAMES | {
+    "document": [*EDGE_NAMES["document"], ["textid"]],
+    "label": [*USUAL_NAMES["label"], ["type", "entity", "entitytype"]],
+    "start": [["startoffset", "beginoffset", "startchar", "charstart"], *EDGE_NAMES["start"]],
+    "end": [["endoffset", "endchar", "charend"], *EDGE_NAMES["end"]],
+}
+
+
+class SpanLayoutFinder(LayoutFinder):
+    usual_names = _SPAN_NAMES
+    unnamed_question = UNNAMED_SPANS
+
+    def _find_rest(self) -> None:
+        self._claim_usual(["coder", "label"])
+        if not self._layout.roles.keys() >= {"start", "end"}:
+            remedy = "Call them start and end, or start_ms and end_ms. For a tag on each token, add --format bio."
+            raise self._refusal("no columns say where each span starts and ends", remedy)
+        if "item" not in self._layout.roles and "document" not in self._layout.roles:
+            self._infer_item()
+
+    def _note_doubts(self) -> None:
+        if "label" not in self._layout.roles and self._layout.unused:
+            self._layout.doubts.append(
+                "Files whose spans have no label, although there are more columns (see --label-col)"
+            )
 
 
 def read_span_table(
@@ -39,7 +65,7 @@ def read_span_table(
     if "text" in layout.roles:
         rows = rows.with_columns(text=body.cells[:, layout.roles["text"][0]].replace("", None))
     rows = rows.with_columns(
-        pl.col("label").cast(pl.Categorical), pl.col("question").fill_null(_UNNAMED), skipped=False
+        pl.col("label").cast(pl.Categorical), pl.col("question").fill_null(UNNAMED_SPANS), skipped=False
     )
     rows = _with_documents(rows, body, layout, settings, notices).with_columns(item=pl.lit("", pl.Categorical))
     is_span = pl.any_horizontal(pl.col("start", "end", "label").is_not_null())
@@ -61,7 +87,15 @@ def read_span_table(
     documents = documents.with_columns(measured_in=pl.lit(measured_in, pl.Categorical), tool_id=pl.lit(None, pl.String))
     rows = pl.concat([documents, spans], how="diagonal")
     return FileJudgments(
-        body.name, rows, notices, frozenset({_UNNAMED}), False, named_after_file, body.header, task="spans", stem=stem
+        body.name,
+        rows,
+        notices,
+        frozenset({UNNAMED_SPANS}),
+        False,
+        named_after_file,
+        body.header,
+        task="spans",
+        stem=stem,
     )
 
 
@@ -91,7 +125,7 @@ def _with_documents(
 
 def _with_edges(spans: pl.DataFrame, body: Body, layout: Layout, settings: Settings) -> tuple[pl.DataFrame, str]:
     """Whole numbers are positions, unless the header or an option says that they are times."""
-    own, header = settings.for_question(_UNNAMED), name_key(body.header[layout.roles["start"][0]])
+    own, header = settings.for_question(UNNAMED_SPANS), name_key(body.header[layout.roles["start"][0]])
     whole = spans.select(
         pl.all_horizontal(pl.col("start", "end").str.contains(r"^[0-9]{1,18}([.,]0)?$").fill_null(False).all())
     ).item()
@@ -120,3 +154,6 @@ def _holds_whole_texts(spans: pl.DataFrame, notices: list[Notice]) -> bool:
         reason = "Documents whose rows differ in their text; the file's texts are not used, and tokens are positions"
         notices.append(Notice(reason, spans["file"][0], quoted(rivals["document"].sort(), 3), rivals.height))
     return False
+
+
+TABLE = TaskTable(SpanLayoutFinder, read_span_table)

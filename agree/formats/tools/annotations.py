@@ -4,7 +4,7 @@ import datetime as dt
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
@@ -13,17 +13,16 @@ import polars as pl
 from agree.core import limits
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, at_lines, locate
-from agree.core.study import JUDGMENTS, SPAN_COLUMNS, SPENT
+from agree.core.study import SPAN_COLUMNS, SPENT
 from agree.core.text import quote, storable, tidy
-from agree.formats.tables.labels import FileJudgments
-from agree.formats.tables.layout import UNNAMED_QUESTIONS
+from agree.formats.contents import FILE_COLUMNS, FileJudgments
 from agree.formats.tools.offsets import Span, could_be_shifted, edge_fault, fitted, text_fault
 
 __all__ = ["Span", "Stamp", "ToolAnnotations"]
 
+UNNAMED_SPANS = "spans"
 MeasuredIn = Literal["characters", "tokens", "positions", "seconds"]
-_COLUMNS = {**JUDGMENTS, "team": pl.Categorical(), "date": pl.Categorical(), SPENT: pl.Float64()}
-del _COLUMNS["time"]
+_COLUMNS = {**FILE_COLUMNS, SPENT: pl.Float64()}
 # With this share of annotations off their text, the text is the wrong one, and what is left is no fair sample.
 _MOST_MISFITS = 0.1
 
@@ -68,7 +67,8 @@ class ToolAnnotations:
 
     def __init__(self) -> None:
         self.notices: list[Notice] = []
-        self._entries: dict[str, dict[_Key, _Entry]] = {"labels": {}, "spans": {}}
+        self._answers: dict[_Key, _Entry] = {}
+        self._marks: dict[_Key, _Entry] = {}
         self._scales: dict[str, str] = {}
         self._lines: dict[tuple[str, str], list[int]] = {}
         self._unscored: Counter[tuple[str, str]] = Counter()
@@ -88,7 +88,7 @@ class ToolAnnotations:
         key = self._key(stamp, question, stamp.fields.get("document", ""), item)
         if scale or len(labels or ()) > 1:
             self._scales[key.question] = "set" if self._scales.get(key.question) == "set" else scale or "set"
-        self._add("labels", key, _Entry(stamp, labels, text and tidy(text)))
+        self._add(self._answers, key, _Entry(stamp, labels, text and tidy(text)))
 
     def marks(
         self,
@@ -120,7 +120,8 @@ class ToolAnnotations:
             spans = self._on_text(stamp, spans, text, certain)
             if spans is None:
                 return
-        self._add("spans", self._key(stamp, question, document, None), _Entry(stamp, spans, text, measured_in, length))
+        key = self._key(stamp, question, document, None)
+        self._add(self._marks, key, _Entry(stamp, spans, text, measured_in, length))
 
     def note(self, reason: str, file: str, line: int) -> None:
         """One more case of something that was dropped or looked wrong."""
@@ -151,8 +152,8 @@ class ToolAnnotations:
                 raise AgreeError(f"{locate(stamp.file, stamp.line)}: this annotation's {role} is empty. Fill it in.")
         return key
 
-    def _add(self, task: str, key: _Key, entry: _Entry) -> None:
-        known = self._entries[task].setdefault(key, entry)
+    def _add(self, entries: dict[_Key, _Entry], key: _Key, entry: _Entry) -> None:
+        known = entries.setdefault(key, entry)
         if known is entry:
             return
         first, second = known.stamp, entry.stamp
@@ -168,7 +169,7 @@ class ToolAnnotations:
         older, newer = sorted(
             (known, entry), key=lambda own: (own.content is not None, own.stamp.time or dt.datetime.min)
         )
-        self._entries[task][key] = newer
+        entries[key] = newer
         if (
             older.content is None
             and newer.content is not None
@@ -188,7 +189,7 @@ class ToolAnnotations:
             self.note(reason, older.stamp.file, older.stamp.line)
 
     def all_notices(self) -> list[Notice]:
-        if self._misfits and len(self._misfits) >= _MOST_MISFITS * (len(self._misfits) + len(self._entries["spans"])):
+        if self._misfits and len(self._misfits) >= _MOST_MISFITS * (len(self._misfits) + len(self._marks)):
             raise AgreeError(
                 f"{self._misfits[0].place}. Annotations that don't fit their text: {len(self._misfits):,}. Restore the "
                 "text as it was annotated, or name its encoding with --encoding."
@@ -204,14 +205,17 @@ class ToolAnnotations:
     def tables(self) -> list[FileJudgments]:
         """One for each task."""
         tables = []
-        for task, entries in self._entries.items():
-            if entries:
-                rows = (_answer_rows if task == "labels" else _span_rows)(entries)
-                roles = {key.coder: own.stamp.role for key, own in entries.items() if own.stamp.role != "coder"}
-                generic = frozenset({UNNAMED_QUESTIONS["spans"]} if task == "spans" else ())
-                scales = self._scales if task == "labels" else {}
-                tables.append(FileJudgments(rows["file"][0], rows, [], generic, task=task, roles=roles, scales=scales))
+        if self._answers:
+            tables.append(replace(_table("labels", self._answers, _answer_rows(self._answers)), scales=self._scales))
+        if self._marks:
+            spans = _table("spans", self._marks, _span_rows(self._marks))
+            tables.append(replace(spans, generic_questions=frozenset({UNNAMED_SPANS})))
         return tables
+
+
+def _table(task: str, entries: Mapping[_Key, _Entry], rows: pl.DataFrame) -> FileJudgments:
+    roles = {key.coder: entry.stamp.role for key, entry in entries.items() if entry.stamp.role != "coder"}
+    return FileJudgments(rows["file"][0], rows, task=task, roles=roles)
 
 
 def _frame(columns: Mapping[str, Sequence[Any]], kinds: Mapping[str, Any]) -> pl.DataFrame:

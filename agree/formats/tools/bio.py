@@ -12,14 +12,16 @@ from agree.core.settings import Settings
 from agree.core.text import name_key, quote, quoted, tidy
 from agree.formats.files.found import FoundFiles
 from agree.formats.files.patterns import fields_of
-from agree.formats.files.sources import Source
+from agree.formats.files.sources import SourceFile
+from agree.formats.format import Candidate, Evidence
 from agree.formats.tables import workbook
 from agree.formats.tables.grid import Grid
-from agree.formats.tables.layout import UNNAMED_QUESTIONS, USUAL_NAMES, wide_expression
-from agree.formats.tools.annotations import Stamp, ToolAnnotations
+from agree.formats.tables.layout import USUAL_NAMES, wide_expression
+from agree.formats.tools.annotations import UNNAMED_SPANS, Stamp, ToolAnnotations
+from agree.formats.tools.format import ToolFormat
 from agree.formats.tools.tags import Token, is_tag, tagged_spans
 
-ENDINGS: tuple[str, ...] = (".bio", ".iob", ".iob2", ".conll", ".tsv", ".txt", ".csv", ".tab")
+_TAG_ENDINGS = (".bio", ".iob", ".iob2", ".conll")
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _SAMPLE_LINES = 2_000
 _MOSTLY = 0.8
@@ -46,11 +48,11 @@ def _tag_columns(rows: Sequence[Sequence[str]]) -> list[int]:
     rows = [row for row in rows if any(row) and not row[0].startswith(("#", "-DOCSTART-"))]
     found, first = [], 0 if rows and any(name_key(cell) in _TOKEN_NAMES for cell in rows[0][1:]) else 1
     for index, column in enumerate(zip_longest(*(row[:100] for row in rows), fillvalue="")):
-        tags, filled = [cell.upper() for cell in column[1:] if is_tag(cell)], sum(map(bool, column[1:]))
+        tags, written_cells = [cell.upper() for cell in column[1:] if is_tag(cell)], sum(map(bool, column[1:]))
         typical = ("O" in tags and (2 * tags.count("O") >= len(tags) or any(own[1:] for own in tags))) or (
             bool(tags) and all(own[1:] for own in tags) and {"B", "I"} <= {own[0] for own in tags}
         )
-        found += [index] * bool(index >= first and typical and len(tags) >= _MOSTLY * filled)
+        found += [index] * bool(index >= first and typical and len(tags) >= _MOSTLY * written_cells)
     return found
 
 
@@ -67,7 +69,7 @@ def _separator(lines: Sequence[str]) -> str | None:
     return best if found[best] else None
 
 
-def recognises(source: Source, head: str) -> bool:
+def recognises(source: SourceFile, head: str) -> bool:
     """A table with ids or coders has an answer in each row, whatever its labels look like."""
     if not re.search(r'[\s;,|]"?(O|[BIob]-\S+)"?[\s;,|]', head[:20_000] + "\n") or re.match(
         r"\s*[\[{<]\s*[\"{?a-z]", head
@@ -84,7 +86,7 @@ def recognises(source: Source, head: str) -> bool:
         for row in rows
         if index < len(row) > 0 and is_tag(row[index])
     }
-    if tags != {"O"} and not any(own[1:] for own in tags) and source.ending not in ENDINGS[:4]:
+    if tags != {"O"} and not any(own[1:] for own in tags) and source.ending not in _TAG_ENDINGS:
         return False
     first = next((row for line in lines if len(row := _cells(line, separator)) > 1 and line[0] != "#"), [""])
     keys, owners = set(map(name_key, first)), {*USUAL_NAMES["coder"][0]}
@@ -103,27 +105,27 @@ class _Layout:
     sentence: int | None
 
 
-def _sheet(source: Source, shelf: FoundFiles, settings: Settings) -> Grid:
+def _sheet(source: SourceFile, all_files: FoundFiles, settings: Settings) -> Grid:
     """The one that `--sheet` names, or else the one with tags."""
-    grids = workbook.read_workbook(shelf.read(source), source.name, settings)
+    grids = workbook.read_workbook(all_files.read(source), source.name, settings)
     if settings.sheet:
         fitting = [grid for grid, _ in workbook.named_sheets(grids, settings.sheet, source.name)]
     else:
         tagged = [grid for grid in grids if _tag_columns(grid.cells.head(_SAMPLE_LINES).fill_null("").rows())]
         fitting = [grid for grid in tagged if not grid.hidden] or tagged or grids[:1]
-        shelf.notices += workbook.passed_over([grid for grid in grids if grid is not fitting[0]], source.name)
+        all_files.notices += workbook.passed_over([grid for grid in grids if grid is not fitting[0]], source.name)
     if len(fitting) > 1:
         titles = quoted(grid.sheet or "" for grid in fitting)
         raise AgreeError(f"{source.name} has the sheets {titles}, and tags are read from one. Name it with --sheet.")
-    shelf.notices += fitting[0].notices
+    all_files.notices += fitting[0].notices
     return fitting[0]
 
 
-def _rows(source: Source, shelf: FoundFiles, settings: Settings) -> Rows:
+def _rows(source: SourceFile, all_files: FoundFiles, settings: Settings) -> Rows:
     if source.ending in workbook.ENDINGS:
-        grid = _sheet(source, shelf, settings)
+        grid = _sheet(source, all_files, settings)
         return list(zip(grid.lines, grid.cells.fill_null("").rows(), strict=True))
-    lines = re.split(r"\r\n|\r|\n", shelf.text(source))
+    lines = re.split(r"\r\n|\r|\n", all_files.text(source))
     separator = settings.delimiter or _separator(lines) or ("\t" if any("\t" in line for line in lines) else " ")
     try:
         return [(number, _cells(line, separator)) for number, line in enumerate(lines, 1)]
@@ -131,7 +133,7 @@ def _rows(source: Source, shelf: FoundFiles, settings: Settings) -> Rows:
         raise AgreeError(f"{source.name} can't be split at {separator!r} ({error}). Save it with tabs.") from error
 
 
-def _column(name: str, header: Sequence[str], source: Source, option: str) -> int:
+def _column(name: str, header: Sequence[str], source: SourceFile, option: str) -> int:
     keys = list(map(name_key, header))
     if name_key(name) in keys:
         return keys.index(name_key(name))
@@ -147,7 +149,7 @@ def _is_header(row: Sequence[str], columns: Sequence[int]) -> bool:
     return not any(tags[1:]) or (names_tokens and any(row[at] and not tags[at] for at in columns if at < len(row)))
 
 
-def _layout(rows: Rows, source: Source, settings: Settings, work: ToolAnnotations) -> tuple[_Layout, Rows]:
+def _layout(rows: Rows, source: SourceFile, settings: Settings, collector: ToolAnnotations) -> tuple[_Layout, Rows]:
     """And the rows under the header, if there is one."""
     sample = [row for _, row in rows[:_SAMPLE_LINES]]
     columns = _tag_columns(sample) or [max(map(len, sample), default=1) - 1]
@@ -168,7 +170,7 @@ def _layout(rows: Rows, source: Source, settings: Settings, work: ToolAnnotation
     header = [tidy(cell) if named else str(index) for index, cell in enumerate(sample[top], 1)]
     for number, row in rows[:top]:
         if any(row) and not row[0].startswith(("#", "-DOCSTART-")):
-            work.note("Rows above the header, passed over", source.name, number)
+            collector.note("Rows above the header, passed over", source.name, number)
     body = [*((number, row) for number, row in rows[:top] if row and row[0].startswith("#")), *rows[top + named :]]
     keys = list(map(name_key, header))
     documents = [keys.index(name) for tier in USUAL_NAMES["document"] for name in tier if name in keys]
@@ -177,22 +179,24 @@ def _layout(rows: Rows, source: Source, settings: Settings, work: ToolAnnotation
         if settings.document_col
         else next(iter(documents), None)
     )
-    filled = [row for _, row in islice(body, _SAMPLE_LINES) if len(row) >= len(header) and not row[0].startswith("#")]
+    sample_rows = [
+        row for _, row in islice(body, _SAMPLE_LINES) if len(row) >= len(header) and not row[0].startswith("#")
+    ]
     sentence = next(
         (index for index, key in enumerate(keys) if re.fullmatch("sent(ence)?(id|no|nr|num|#)?", key)), None
     )
     free = [index for index in range(len(header)) if index not in (*columns, document, sentence)]
     worded = [index for index in free if keys[index] in _TOKEN_NAMES] or [
-        index for index in free if not all(re.fullmatch(r"[0-9.-]*", row[index]) for row in filled)
+        index for index in free if not all(re.fullmatch(r"[0-9.-]*", row[index]) for row in sample_rows)
     ]
     word = _column(settings.text_col, header, source, "--text-col") if settings.text_col else next(iter(worded), 0)
     return _Layout(header, word, _chosen(header, columns, named, source, settings), document, sentence), body
 
 
 def _chosen(
-    header: Sequence[str], columns: Sequence[int], named: bool, source: Source, settings: Settings
+    header: Sequence[str], columns: Sequence[int], named: bool, source: SourceFile, settings: Settings
 ) -> list[tuple[int, str, str | None]]:
-    unnamed = UNNAMED_QUESTIONS["spans"]
+    unnamed = UNNAMED_SPANS
     if settings.label_col:
         return [(_column(name, header, source, "--label-col"), name, None) for name in settings.label_col]
     matches = [
@@ -264,10 +268,10 @@ def _check_tokens(first: tuple[str, list[Token], list[str]], second: tuple[str, 
     )
 
 
-def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> None:
+def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations) -> None:
     seen: dict[tuple[str | None, str], tuple[str, list[Token], list[str]]] = {}
     for source in sources:
-        layout, rows = _layout(_rows(source, shelf, settings), source, settings, work)
+        layout, rows = _layout(_rows(source, all_files, settings), source, settings, collector)
         parts = [own for own in _documents(rows, layout) if own[1]]
         base = source.fields.get("document", source.stem if layout.tags[0][2] else "")
         if len({name for name, _ in parts if name}) < sum(bool(name) for name, _ in parts):
@@ -284,7 +288,7 @@ def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work:
             _check_tokens(seen.setdefault((source.fields.get("round"), document), own), own)
             for column, question, coder in layout.tags:
                 if coder and not any(column < len(token.cells) and token.cells[column] for token in tokens):
-                    work.note(
+                    collector.note(
                         "Documents in which a coder's column is empty, and count as not annotated",
                         source.name,
                         tokens[0].line,
@@ -293,11 +297,23 @@ def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work:
                 stamp = Stamp(
                     source.name, tokens[0].line, source.stem, source.fields | ({"coder": coder} if coder else {})
                 )
-                work.marks(
+                collector.marks(
                     stamp,
                     question,
                     document,
-                    tagged_spans(tokens, column, source.name, work),
+                    tagged_spans(tokens, column, source.name, collector),
                     " ".join(words),
                     "tokens",
                 )
+
+
+class _BioFormat(ToolFormat):
+    def evidence(self, candidate: Candidate, in_settings: bool) -> Evidence:
+        """Tags can be scored as labels too, token by token, so an option of labels leaves the file to be a table."""
+        settings = candidate.settings
+        if not in_settings and (settings.scale or settings.task == "labels" or settings.item_col):
+            return Evidence.NONE
+        return super().evidence(candidate, in_settings)
+
+
+FORMAT = _BioFormat(shared_endings=(*_TAG_ENDINGS, ".tsv", ".txt", ".csv", ".tab"), recognises=recognises, reader=read)

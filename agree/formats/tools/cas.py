@@ -14,11 +14,11 @@ from agree.core.nesting import check_depth, parsed_json
 from agree.core.notices import locate
 from agree.core.settings import Settings
 from agree.formats.files.found import FoundFiles
-from agree.formats.files.sources import Source
+from agree.formats.files.sources import SourceFile
 from agree.formats.tools.annotations import ToolAnnotations
+from agree.formats.tools.format import ToolFormat
 from agree.formats.tools.layers import DKPRO, Document, Layer, Mark, is_internal, read_standalone, short_name
 
-ENDINGS: tuple[str, ...] = (".xmi", ".json")
 _AGAIN = "Export it again as UIMA CAS XMI or WebAnno TSV 3."
 _XMI_ID = "http://www.omg.org/XMI id"
 _DEFINITIONS = "de.tudarmstadt.ukp.clarin.webanno.api.type."
@@ -45,24 +45,24 @@ class _Record(NamedTuple):
     features: dict[str, Any]
 
 
-def recognises(source: Source, head: str) -> bool:
+def recognises(source: SourceFile, head: str) -> bool:
     if head.lstrip().startswith("{"):
         return bool(re.match(r'\s*\{\s*"(%(HEADER|TYPES|FEATURE_STRUCTURES|VIEWS)|_context|_views)"\s*:', head))
     return head.lstrip().startswith("<") and "http:///uima/cas.ecore" in head
 
 
-def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> None:
-    read_standalone(sources, Parser(shelf).parse, shelf, settings, work)
+def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations) -> None:
+    read_standalone(sources, Parser(all_files).parse, all_files, settings, collector)
 
 
 class Parser:
     """Keeps type systems by their bytes, since a project holds a copy beside each file."""
 
-    def __init__(self, shelf: FoundFiles) -> None:
-        self._shelf = shelf
+    def __init__(self, all_files: FoundFiles) -> None:
+        self._shelf = all_files
         self._type_systems: dict[bytes, Any] = {}
 
-    def parse(self, source: Source) -> Document:
+    def parse(self, source: SourceFile) -> Document:
         try:
             import cassis
         except ImportError as error:
@@ -89,7 +89,7 @@ class Parser:
         with _loading(source.name, _AGAIN):
             return _document(cas, records, unmapped, source.name)
 
-    def _type_system(self, source: Source) -> Any:
+    def _type_system(self, source: SourceFile) -> Any:
         import cassis
 
         if (data := self._shelf.read(source)) not in self._type_systems:
@@ -267,3 +267,6 @@ def _values(value: Any, kind: str) -> tuple[str, ...]:
     if not isinstance(value, str | int | float):
         raise TypeError(f"a feature of the type {kind} holds {value!r}")
     return () if value == "" else (str(value).lower() if isinstance(value, bool) else str(value),)
+
+
+FORMAT = ToolFormat(shared_endings=(".xmi", ".json"), recognises=recognises, reader=read)

@@ -10,12 +10,12 @@ from agree.core.notices import Notice
 from agree.core.settings import Settings
 from agree.core.text import quote
 from agree.formats.files.found import FoundFiles
-from agree.formats.files.sources import Source
+from agree.formats.files.sources import SourceFile
 from agree.formats.tools.annotations import Span, Stamp, ToolAnnotations
+from agree.formats.tools.format import ToolFormat
 from agree.formats.tools.records import Identities, Record, csv_records, document_of, is_json, item_of, json_records
 
 # Its CSV can't be told from any other table, and is read only under --format.
-ENDINGS: tuple[str, ...] = (".jsonl", ".json", ".csv")
 _LISTS = ("label", "labels", "cats", "entities", "annotations")
 _CODER_KEYS = {"coder", "annotator", "rater", "worker", "user"}
 _TRIPLE = re.compile(r'"(labels?|entities)"\s*:\s*\[\s*\[\s*\d+\s*,\s*\d+\s*,\s*"')
@@ -44,7 +44,7 @@ def _first_lists(head: str) -> tuple[set[str], set[str]]:
     return set(first), {key for key, value in first.items() if isinstance(value, list)}
 
 
-def recognises(source: Source, head: str) -> bool:
+def recognises(source: SourceFile, head: str) -> bool:
     keys, lists = _first_lists(head)
     if "id" not in keys or lists.isdisjoint(_LISTS):
         return False
@@ -54,17 +54,19 @@ def recognises(source: Source, head: str) -> bool:
     return bool(has_spans) and _CODER_KEYS.isdisjoint(key.lower() for key in keys)
 
 
-def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> None:
-    names, identities = _LabelNames(settings.label_name, work), Identities(_SEPARATE)
+def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations) -> None:
+    names, identities = _LabelNames(settings.label_name, collector), Identities(_SEPARATE)
     examples: list[tuple[Record, _Marked]] = []
     for source in sources:
-        records = _csv_examples(source, shelf, settings) if source.ending == ".csv" else json_records(source, shelf)
-        own = list(_examples(records, names, settings, work))
+        records = (
+            _csv_examples(source, all_files, settings) if source.ending == ".csv" else json_records(source, all_files)
+        )
+        own = list(_examples(records, names, settings, collector))
         if any(marked.categories or marked.spans for _, marked in own):
             examples += own
         else:
-            work.notices.append(Notice(_EMPTY_FILE, place=source.name))
-    _pass_over_idle_members(sources, shelf, work)
+            collector.notices.append(Notice(_EMPTY_FILE, place=source.name))
+    _pass_over_idle_members(sources, all_files, collector)
     has_categories = any(marked.categories for _, marked in examples)
     has_spans = any(marked.spans for _, marked in examples)
     for record, (stamp, categories, spans) in examples:
@@ -75,45 +77,45 @@ def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work:
         identities.check_author(record, item, stamp.coder)
         if not (categories or spans):
             if settings.skip_empty:
-                work.note("Examples without labels, taken as not assigned (--skip-empty)", stamp.file, stamp.line)
+                collector.note("Examples without labels, taken as not assigned (--skip-empty)", stamp.file, stamp.line)
                 continue
             reason = "Examples without labels, taken as nothing marked (if the coder never saw them, add --skip-empty)"
-            work.note(reason, stamp.file, stamp.line)
+            collector.note(reason, stamp.file, stamp.line)
         if has_categories:
             shown = fields.name(fields.chosen(settings.text_col, "--text-col")) if settings.text_col else text
-            work.answer(stamp, "label", item, categories, shown)
+            collector.answer(stamp, "label", item, categories, shown)
         if has_spans:
-            work.marks(stamp, "spans", document_of(record.source, item), spans, text)
+            collector.marks(stamp, "spans", document_of(record.source, item), spans, text)
 
 
 def _metadata(record: Record) -> dict[str, object]:
     return meta if isinstance(meta := record.values.get("meta"), dict) else {}
 
 
-def _csv_examples(source: Source, shelf: FoundFiles, settings: Settings) -> list[Record]:
-    records = csv_records(source, shelf, settings)
+def _csv_examples(source: SourceFile, all_files: FoundFiles, settings: Settings) -> list[Record]:
+    records = csv_records(source, all_files, settings)
     if any(key.lower() in _CODER_KEYS for record in records for key in record.values):
         raise AgreeError(f"{source.name} has a column of coders, which doccano doesn't write. Add --format table.")
     return [own.holding({**own.values, "label": list(filter(None, own.name("label").split("#")))}) for own in records]
 
 
-def _pass_over_idle_members(sources: Sequence[Source], shelf: FoundFiles, work: ToolAnnotations) -> None:
+def _pass_over_idle_members(sources: Sequence[SourceFile], all_files: FoundFiles, collector: ToolAnnotations) -> None:
     """Their files may have no sign of doccano, and would be read as tables."""
     for folder, ending in sorted({(own.path.parent, own.ending) for own in sources if own.ending != ".csv"}):
-        for other in shelf.under(folder):
-            if other.path.parent == folder and other.ending == ending and other.name not in shelf.claimed:
+        for other in all_files.under(folder):
+            if other.path.parent == folder and other.ending == ending and other.name not in all_files.claimed:
                 text = other.read().decode("ascii", "ignore")
                 is_example = not _first_lists(text)[1].isdisjoint(_LISTS)
                 if text.strip() in ("", "[]") or (is_example and not _FILLED_LIST.search(text)):
-                    shelf.claim([other])
-                    work.notices.append(Notice(_EMPTY_FILE, place=other.name))
+                    all_files.claim([other])
+                    collector.notices.append(Notice(_EMPTY_FILE, place=other.name))
 
 
 class _LabelNames:
     """Older versions write a label's id in the database, and not its name."""
 
-    def __init__(self, pairs: Sequence[str], work: ToolAnnotations) -> None:
-        self._work = work
+    def __init__(self, pairs: Sequence[str], collector: ToolAnnotations) -> None:
+        self._work = collector
         self._ranges: list[tuple[int, int, str]] = []
         for pair in pairs:
             ids, _, name = pair.partition("=")
@@ -136,13 +138,13 @@ class _LabelNames:
 
 
 def _examples(
-    records: Sequence[Record], names: _LabelNames, settings: Settings, work: ToolAnnotations
+    records: Sequence[Record], names: _LabelNames, settings: Settings, collector: ToolAnnotations
 ) -> Iterator[tuple[Record, _Marked]]:
     users = sorted({own.name("user") for record in records for own in _old_annotations(record)})
     for record in records:
         source, tool_id = record.source, record.name("id") or None
         if record.has("entities"):
-            work.unscored("relations", source.name, len(record.entries("relations")))
+            collector.unscored("relations", source.name, len(record.entries("relations")))
         for user in users or [""]:
             coder = user or source.fields.get("coder", source.stem)
             if coder == "all" != settings.reference:
@@ -161,7 +163,7 @@ def _examples(
                 elif entry.has("label") and entry.values.keys().isdisjoint({"x", "points"}):
                     marked.categories.append(names.of(entry))
                 else:
-                    work.unscored("boxes, polygons and free text", source.name)
+                    collector.unscored("boxes, polygons and free text", source.name)
             yield record, marked
 
 
@@ -186,3 +188,6 @@ def _entries(record: Record) -> Iterator[Record]:
                 yield record.holding(dict(zip(("start_offset", "end_offset", "label"), entry, strict=True)))
             else:
                 yield record.holding(entry if isinstance(entry, dict) else {"label": entry})
+
+
+FORMAT = ToolFormat(shared_endings=(".jsonl", ".json", ".csv"), recognises=recognises, reader=read)

@@ -13,12 +13,12 @@ from agree.core.settings import Settings
 from agree.core.text import quote, tidy
 from agree.formats.files.decoding import ascii_of
 from agree.formats.files.found import FoundFiles
-from agree.formats.files.sources import Source
+from agree.formats.files.sources import SourceFile
 from agree.formats.tools import cas, webanno_tsv
 from agree.formats.tools.annotations import Stamp, ToolAnnotations
+from agree.formats.tools.format import ToolFormat
 from agree.formats.tools.layers import CURATION, INITIAL, Document, Layer, Version, fill, is_internal, role_of
 
-ENDINGS: tuple[str, ...] = (".json",)
 _AGAIN = "Export the project again, with UIMA CAS XMI or WebAnno TSV 3 as the secondary format."
 _STATES = ("NEW", "IN_PROGRESS", "FINISHED", "IGNORE")
 _CURATION_STATES = {"CURATION_FINISHED": "FINISHED", "CURATION_IN_PROGRESS": "IN_PROGRESS"}
@@ -29,27 +29,27 @@ _LATEST_MILLISECONDS = 1e14
 _Key = tuple[str, str]
 
 
-def recognises(source: Source, head: str) -> bool:
+def recognises(source: SourceFile, head: str) -> bool:
     return bool(re.fullmatch(r"exportedproject[0-9]*\.json", source.path.name, re.IGNORECASE))
 
 
-def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> None:
-    parser = cas.Parser(shelf)
+def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations) -> None:
+    parser = cas.Parser(all_files)
     versions: list[Version] = []
     layers: dict[str, Layer] = {}
     for source in sources:
-        project = _project(source, shelf)
-        own, defined = _versions(source, project, shelf, parser, settings, work), _layers(project, source.name)
+        project = _project(source, all_files)
+        own, defined = _versions(source, project, all_files, parser, settings, collector), _layers(project, source.name)
         in_tsv = any(version.content and not version.content.holds_document_layers for version in own)
         count = sum(layer.whole_document and layer.editable for layer in defined.values()) if in_tsv else 0
-        work.unscored("document-level layers, which TSV leaves out (export XMI for them)", source.name, count)
+        collector.unscored("document-level layers, which TSV leaves out (export XMI for them)", source.name, count)
         versions += own
         layers |= defined
-    fill(versions, layers, settings, work)
+    fill(versions, layers, settings, collector)
 
 
-def _project(source: Source, shelf: FoundFiles) -> dict[str, Any]:
-    project = parsed_json(shelf.text(source), source.name, _AGAIN)
+def _project(source: SourceFile, all_files: FoundFiles) -> dict[str, Any]:
+    project = parsed_json(all_files.text(source), source.name, _AGAIN)
     if not isinstance(project, dict):
         raise AgreeError(f"{source.name} doesn't describe a project. {_AGAIN}")
     return project
@@ -85,7 +85,7 @@ def _layers(project: Mapping[str, Any], file: str) -> dict[str, Layer]:
     return layers
 
 
-def _assignments(source: Source, project: Mapping[str, Any]) -> Iterator[tuple[_Key, str, Stamp]]:
+def _assignments(source: SourceFile, project: Mapping[str, Any]) -> Iterator[tuple[_Key, str, Stamp]]:
     """Each user's state on each document. The curation's is that of the document itself."""
     coded = _records(project, "annotation_documents", ["name", "user", "state"], source.name)
     documents = _records(project, "source_documents", ["name"], source.name)
@@ -115,19 +115,19 @@ def _time(milliseconds: object, place: str) -> dt.datetime | None:
 
 
 def _versions(
-    source: Source,
+    source: SourceFile,
     project: Mapping[str, Any],
-    shelf: FoundFiles,
+    all_files: FoundFiles,
     parser: cas.Parser,
     settings: Settings,
-    work: ToolAnnotations,
+    collector: ToolAnnotations,
 ) -> list[Version]:
-    def parse(file: Source) -> Document:
+    def parse(file: SourceFile) -> Document:
         is_tsv = webanno_tsv.recognises(file, _head(file))
-        return webanno_tsv.parse(shelf.text(file), file.name) if is_tsv else parser.parse(file)
+        return webanno_tsv.parse(all_files.text(file), file.name) if is_tsv else parser.parse(file)
 
     assignments = list(_assignments(source, project))
-    files = _files(source, {INITIAL, CURATION, *(user for (_, user), _, _ in assignments)}, shelf, work)
+    files = _files(source, {INITIAL, CURATION, *(user for (_, user), _, _ in assignments)}, all_files, collector)
     versions, unfinished = [], 0
     for (name, user), state, stamp in assignments:
         own = files.pop((name, user), [])
@@ -138,24 +138,26 @@ def _versions(
         elif state == "IN_PROGRESS" and not settings.unfinished:
             unfinished += len(own)
             reason = "Documents left out because they are not finished (see --unfinished)"
-            work.notices.append(Notice(reason, place=own[0].name if own else f"{name} of {user}"))
+            collector.notices.append(Notice(reason, place=own[0].name if own else f"{name} of {user}"))
         elif own:
             versions += [Version(replace(stamp, file=file.name, line=1), name, parse(file)) for file in own]
         else:
             reason = "Documents left out because the export has no TSV 3, XMI or CAS JSON for them"
-            work.notices.append(Notice(reason, source.name, f"{name} of {user}"))
+            collector.notices.append(Notice(reason, source.name, f"{name} of {user}"))
     if not any(version.content for version in versions):
-        raise _nothing_to_read(source, unfinished, any(files.values()), shelf)
+        raise _nothing_to_read(source, unfinished, any(files.values()), all_files)
     begun = {version.name for version in versions if version.content}
     for (name, user), own in files.items():
         if user != INITIAL:
-            work.notices += [Notice("Files passed over because their work was not begun", file.name) for file in own]
+            collector.notices += [
+                Notice("Files passed over because their work was not begun", file.name) for file in own
+            ]
         elif name in begun:
             versions += [Version(Stamp(file.name, 1, user), name, parse(file)) for file in own]
     return versions
 
 
-def _nothing_to_read(source: Source, unfinished: int, others: bool, shelf: FoundFiles) -> AgreeError:
+def _nothing_to_read(source: SourceFile, unfinished: int, others: bool, all_files: FoundFiles) -> AgreeError:
     if unfinished:
         return AgreeError(
             f"The project in {source.name} has no finished document that can be read. Add --unfinished to read "
@@ -163,7 +165,7 @@ def _nothing_to_read(source: Source, unfinished: int, others: bool, shelf: Found
         )
     if others:
         return AgreeError(f"Nobody has begun a document of the project in {source.name}. Export it when they have.")
-    if len(shelf.under(source.path.parent)) == 1:
+    if len(all_files.under(source.path.parent)) == 1:
         return AgreeError(f"{source.name} holds no annotations itself. Name the project's whole folder or zip.")
     return AgreeError(
         f"The project in {source.name} has no annotations that can be read: .ser files are for Java only, and plain "
@@ -171,21 +173,21 @@ def _nothing_to_read(source: Source, unfinished: int, others: bool, shelf: Found
     )
 
 
-def _head(source: Source) -> str:
+def _head(source: SourceFile) -> str:
     return ascii_of(source.head(_HEAD_BYTES))
 
 
 def _files(
-    source: Source, users: Collection[str], shelf: FoundFiles, work: ToolAnnotations
-) -> dict[_Key, list[Source]]:
+    source: SourceFile, users: Collection[str], all_files: FoundFiles, collector: ToolAnnotations
+) -> dict[_Key, list[SourceFile]]:
     """The annotations in a format that can be read. Everything else in the project is claimed too."""
-    files: dict[_Key, list[Source]] = {}
-    shelf.claim(everything := shelf.under(source.path.parent))
+    files: dict[_Key, list[SourceFile]] = {}
+    all_files.claim(everything := all_files.under(source.path.parent))
     for outer in everything:
         folder, *rest = outer.path.relative_to(source.path.parent).parts
         if folder not in ("annotation", "curation") or len(rest) < 2:
             continue
-        for file in shelf.unzipped(outer) if outer.ending == ".zip" else [outer]:
+        for file in all_files.unzipped(outer) if outer.ending == ".zip" else [outer]:
             head = _head(file)
             if not (webanno_tsv.recognises(file, head) or cas.recognises(file, head)):
                 continue
@@ -193,7 +195,9 @@ def _files(
             if user := _user(outer.stem if len(rest) == 2 else tidy(rest[1]), users) or _user(file.stem, users):
                 files.setdefault((tidy(rest[0]), user), []).append(file)
             else:
-                work.notices.append(Notice("Files passed over because they are of no user in the project", file.name))
+                collector.notices.append(
+                    Notice("Files passed over because they are of no user in the project", file.name)
+                )
     return files
 
 
@@ -203,3 +207,13 @@ def _user(stem: str, users: Collection[str]) -> str | None:
         return stem
     fitting = [own for own in users if re.fullmatch(rf"{re.escape(own)}(_[0-9]+|[0-9]{{6,}})", stem)]
     return fitting[0] if len(fitting) == 1 else None
+
+
+class _ProjectFormat(ToolFormat):
+    def takes_when_flagged(self, source: SourceFile) -> bool:
+        """A project holds files of other formats, so even under the flag each is recognised for what it is."""
+        return False
+
+
+_IN_PROJECTS = ("inception", "webanno-tsv", "cas", "brat", "label-studio", "prodigy", "doccano", "bio", "pygamma")
+FORMAT = _ProjectFormat(shared_endings=(".json",), recognises=recognises, reader=read, beside=_IN_PROJECTS)

@@ -9,14 +9,14 @@ from agree.core.errors import AgreeError
 from agree.core.settings import Settings
 from agree.core.text import quote
 from agree.formats.files.found import FoundFiles
-from agree.formats.files.sources import Source
+from agree.formats.files.sources import SourceFile
 from agree.formats.tools import records
 from agree.formats.tools.annotations import Span, Stamp, ToolAnnotations
-from agree.formats.tools.label_studio_tasks import Annotation, Task, flat_tasks, from_cells, full_task
+from agree.formats.tools.format import ToolFormat
+from agree.formats.tools.label_studio_tasks import Annotation, StudioTask, flat_tasks, from_cells, full_task
 from agree.formats.tools.offsets import text_fault
 from agree.formats.tools.records import Identities, Record, has_keys
 
-ENDINGS: tuple[str, ...] = (".json", ".csv")
 _FLAT_SIGNS = ("annotator", "annotation_id", "lead_time")
 _TASK_SIGN = re.compile(r'"(annotations|completions|predictions)"\s*:\s*\[')
 _LINK = re.compile(r"([a-z0-9-]+://|/data/)\S+")
@@ -31,7 +31,7 @@ _SEPARATE = (
 )
 
 
-def recognises(source: Source, head: str) -> bool:
+def recognises(source: SourceFile, head: str) -> bool:
     if not records.is_json(head):
         header = head[:20_000].lstrip().split("\n", 2)
         names = re.split(r'[,;\t|"\s]+', " ".join(header[: 2 if "sep=" in header[0] else 1]))
@@ -43,16 +43,16 @@ def recognises(source: Source, head: str) -> bool:
     return unannotated or (head.lstrip()[0] == "[" and has_keys(head, *_FLAT_SIGNS))
 
 
-def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> None:
-    files = [_tasks(source, shelf, settings, work) for source in sources]
+def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations) -> None:
+    files = [_tasks(source, all_files, settings, collector) for source in sources]
     _spread_emails(files)
-    _check_authors(files, work)
+    _check_authors(files, collector)
     kinds, identities = [_kinds(tasks) for tasks in files], Identities(_SEPARATE)
     first_with_data: dict[tuple[tuple[str, str], ...], tuple[str, str]] = {}
     for tasks, own in zip(files, kinds, strict=True):
         # Files of one project share questions, and a coder may never have used some of them.
         related = [index for index, other in enumerate(kinds) if not own or own.keys() & other.keys()]
-        project = _Project(tasks, [task for index in related for task in files[index]], settings, work)
+        project = _Project(tasks, [task for index in related for task in files[index]], settings, collector)
         for task in tasks:
             fields = task.data.holding({"id": task.id, **task.data.values})
             item = records.item_of(fields, settings.item_col, task.id, "id")
@@ -65,7 +65,7 @@ def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work:
                 known_file, known_item = first_with_data.setdefault(tuple(sorted(content.items())), (file, item))
                 if known_file != file and known_item != item:
                     reason = "Tasks whose data another file has under another id (to match them, add --item-col)"
-                    work.note(reason, file, task.data.line)
+                    collector.note(reason, file, task.data.line)
             for annotation in task.annotations:
                 if not annotation.is_prediction:
                     identities.check_author(annotation.record, item, annotation.author)
@@ -73,27 +73,29 @@ def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work:
                     project.add(task, item, annotation)
 
 
-def _tasks(source: Source, shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> list[Task]:
+def _tasks(
+    source: SourceFile, all_files: FoundFiles, settings: Settings, collector: ToolAnnotations
+) -> list[StudioTask]:
     if source.ending in (".csv", ".tsv"):
-        found = [from_cells(own) for own in records.csv_records(source, shelf, settings)]
+        found = [from_cells(own) for own in records.csv_records(source, all_files, settings)]
     else:
-        found = records.json_records(source, shelf)
+        found = records.json_records(source, all_files)
     if any(own.has("annotator") or own.has("annotation_id") for own in found):
-        return flat_tasks(found, settings, work)
+        return flat_tasks(found, settings, collector)
     if not any(own.has("annotations") or own.has("completions") or own.has("predictions") for own in found):
         raise AgreeError(f"{source.name} has no annotations with their authors. In Label Studio, export as JSON.")
-    return [full_task(own, work) for own in found]
+    return [full_task(own, collector) for own in found]
 
 
-def _content(task: Task) -> dict[str, str]:
+def _content(task: StudioTask) -> dict[str, str]:
     return {key: task.data.name(key) for key, value in task.data.values.items() if records.is_name(value)}
 
 
-def _by_people(tasks: Sequence[Task]) -> list[Annotation]:
+def _by_people(tasks: Sequence[StudioTask]) -> list[Annotation]:
     return [own for task in tasks for own in task.annotations if not own.is_prediction]
 
 
-def _spread_emails(files: Sequence[Sequence[Task]]) -> None:
+def _spread_emails(files: Sequence[Sequence[StudioTask]]) -> None:
     """One export may give a user's id and another the address, and that person must not become two who agree."""
 
     def identity(own: Annotation) -> tuple[str, str]:
@@ -107,9 +109,9 @@ def _spread_emails(files: Sequence[Sequence[Task]]) -> None:
             task.annotations[:] = [own._replace(author=names.get(own.author, own.author)) for own in task.annotations]
 
 
-def _check_authors(files: Sequence[Sequence[Task]], work: ToolAnnotations) -> None:
+def _check_authors(files: Sequence[Sequence[StudioTask]], collector: ToolAnnotations) -> None:
     first_uses: dict[tuple[str | None, str, str], Record] = {}
-    sole_authors: dict[tuple[str | None, str], Source] = {}
+    sole_authors: dict[tuple[str | None, str], SourceFile] = {}
     for annotations in filter(None, map(_by_people, files)):
         source, authors = annotations[0].record.source, {own.author for own in annotations} - {""}
         if "coder" in source.fields:
@@ -124,7 +126,7 @@ def _check_authors(files: Sequence[Sequence[Task]], work: ToolAnnotations) -> No
             others.append((min(authors), sole_authors.setdefault((round_name, min(authors)), source)))
         for record, author, _, _ in annotations:
             if not author:
-                work.note("Annotations that don't say who made them, passed over", source.name, record.line)
+                collector.note("Annotations that don't say who made them, passed over", source.name, record.line)
             elif record.name("id"):
                 # One server never gives two annotations the same id.
                 first = first_uses.setdefault((round_name, author, record.name("id")), record)
@@ -137,7 +139,7 @@ def _check_authors(files: Sequence[Sequence[Task]], work: ToolAnnotations) -> No
                 )
 
 
-def _kind(result: Record, task: Task, regions: set[str]) -> str:
+def _kind(result: Record, task: StudioTask, regions: set[str]) -> str:
     kind, value = result.name("type"), result.child("value")
     if kind in _SCALES:
         in_region = result.name("id") in regions or result.has("item_index") or _is_region(value)
@@ -174,7 +176,7 @@ def _is_skip(annotation: Annotation) -> bool:
     return bool(annotation.record.get("was_cancelled", bool) or annotation.record.get("skipped", bool))
 
 
-def _kinds(tasks: Sequence[Task]) -> dict[str, str]:
+def _kinds(tasks: Sequence[StudioTask]) -> dict[str, str]:
     """A question with any result that can't be scored is left whole, since the rest would look like all there is."""
     found: dict[str, set[str]] = {}
     for task in tasks:
@@ -190,7 +192,7 @@ def _kinds(tasks: Sequence[Task]) -> dict[str, str]:
     return kinds
 
 
-def _paragraphs(task: Task) -> list[str]:
+def _paragraphs(task: StudioTask) -> list[str]:
     """The task's one list of objects that have a text."""
     lists = [
         [paragraph["text"] for paragraph in own]
@@ -200,7 +202,7 @@ def _paragraphs(task: Task) -> list[str]:
     return lists[0] if len(lists) == 1 else []
 
 
-def _text_key(tasks: Sequence[Task], results: Sequence[tuple[Task, Record]]) -> str | None:
+def _text_key(tasks: Sequence[StudioTask], results: Sequence[tuple[StudioTask, Record]]) -> str | None:
     """`to_name` names a tag, which is usually but not always called as its data is."""
     keys = {key for task in tasks for key, value in task.data.values.items() if isinstance(value, str)}
     fits: Counter[str] = Counter()
@@ -255,7 +257,7 @@ def _without_returns(spans: list[Span], text: str) -> list[Span]:
     ]
 
 
-def _duration(task: Task) -> float | None:
+def _duration(task: StudioTask) -> float | None:
     results = [result for own in task.annotations for result in own.results]
     holders = [own for result in results for own in (result, result.child("value")) if own.has("original_length")]
     return max((own.number("original_length") for own in holders), default=None)
@@ -265,12 +267,12 @@ class _Project:
     """The export has no labelling configuration, so this infers it from the results."""
 
     def __init__(
-        self, tasks: Sequence[Task], related: Sequence[Task], settings: Settings, work: ToolAnnotations
+        self, tasks: Sequence[StudioTask], related: Sequence[StudioTask], settings: Settings, collector: ToolAnnotations
     ) -> None:
-        self._settings, self._work, self._kinds = settings, work, _kinds(related)
+        self._settings, self._work, self._kinds = settings, collector, _kinds(related)
         self._sets = {own for own in self._kinds if settings.for_question(own).scale == "set"}
         self._predicted: set[tuple[str, str]] = set()
-        results: dict[str, list[tuple[Task, Record]]] = {}
+        results: dict[str, list[tuple[StudioTask, Record]]] = {}
         for task in related:
             for annotation in task.annotations:
                 for question, own in _by_question(annotation).items():
@@ -281,15 +283,15 @@ class _Project:
                         self._sets.add(question)
         self._text_keys = {question: _text_key(tasks, own) for question, own in results.items()}
 
-    def text_of(self, task: Task, question: str | None = None) -> str | None:
+    def text_of(self, task: StudioTask, question: str | None = None) -> str | None:
         if self._settings.text_col:
             return task.data.name(task.data.chosen(self._settings.text_col, "--text-col"))
         key = self._text_keys[question] if question else next(filter(None, self._text_keys.values()), None)
         text = task.data.values.get(key or "")
         return text if isinstance(text, str) and not _LINK.fullmatch(text) else None
 
-    def add(self, task: Task, item: str, annotation: Annotation) -> None:
-        record, work, given = annotation.record, self._work, _by_question(annotation)
+    def add(self, task: StudioTask, item: str, annotation: Annotation) -> None:
+        record, collector, given = annotation.record, self._work, _by_question(annotation)
         stamp = Stamp(
             record.source.name,
             record.line,
@@ -302,7 +304,7 @@ class _Project:
         )
         if record.has("parent_prediction") or record.has("parent_annotation"):
             reason = "Annotations begun from a prediction or another annotation, which may raise agreement"
-            work.note(reason, stamp.file, stamp.line)
+            collector.note(reason, stamp.file, stamp.line)
         for question, kind in self._kinds.items():
             results = None if _is_skip(annotation) else given.get(question, [])
             if annotation.is_prediction and (annotation.author, question) not in self._predicted:
@@ -312,9 +314,11 @@ class _Project:
             elif kind in _SPAN_KINDS:
                 self._mark(stamp, task, item, question, results)
             else:
-                work.unscored(kind, stamp.file, len(results or ()))
+                collector.unscored(kind, stamp.file, len(results or ()))
 
-    def _answer(self, stamp: Stamp, task: Task, item: str, question: str, results: Sequence[Record] | None) -> None:
+    def _answer(
+        self, stamp: Stamp, task: StudioTask, item: str, question: str, results: Sequence[Record] | None
+    ) -> None:
         kind, is_set = self._kinds[question], question in self._sets
         labels = None if results is None else _labels(kind, results)
         if labels == [] and is_set:
@@ -323,7 +327,7 @@ class _Project:
         scale = "set" if is_set else _SCALES[kind]
         self._work.answer(stamp, question, item, labels if labels or is_set else None, self.text_of(task), scale)
 
-    def _mark(self, stamp: Stamp, task: Task, item: str, question: str, results: Sequence[Record] | None) -> None:
+    def _mark(self, stamp: Stamp, task: StudioTask, item: str, question: str, results: Sequence[Record] | None) -> None:
         kind, document = self._kinds[question], records.document_of(task.data.source, item)
         paragraphs = _paragraphs(task) if kind == "paragraphs" else []
         spans = None if results is None else _spans(kind, results, paragraphs)
@@ -344,3 +348,6 @@ def _by_question(annotation: Annotation) -> Mapping[str, list[Record]]:
     for result in annotation.results:
         results.setdefault(_question(result), []).append(result)
     return results
+
+
+FORMAT = ToolFormat(shared_endings=(".json", ".csv"), recognises=recognises, reader=read)

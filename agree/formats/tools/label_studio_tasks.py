@@ -27,7 +27,7 @@ class Annotation(NamedTuple):
     is_prediction: bool = False
 
 
-class Task(NamedTuple):
+class StudioTask(NamedTuple):
     id: str
     data: Record
     annotations: list[Annotation]
@@ -39,21 +39,21 @@ def _author(record: Record, key: str) -> str:
     return record.name(key)
 
 
-def full_task(record: Record, work: ToolAnnotations) -> Task:
+def full_task(record: Record, collector: ToolAnnotations) -> StudioTask:
     file = record.source.name
     finished = record.children("annotations" if record.has("annotations") else "completions")
     annotations = [Annotation(own, _author(own, "completed_by"), own.children("result")) for own in finished]
-    work.unscored("drafts", file, len(record.entries("drafts")))
-    work.unscored("reviews", file, sum(len(own.entries("reviews")) for own in finished))
+    collector.unscored("drafts", file, len(record.entries("drafts")))
+    collector.unscored("reviews", file, sum(len(own.entries("reviews")) for own in finished))
     if all(isinstance(own, int) for own in record.entries("predictions")):
-        work.unscored("predictions that were exported only as ids", file, len(record.entries("predictions")))
+        collector.unscored("predictions that were exported only as ids", file, len(record.entries("predictions")))
     else:
         for own in record.children("predictions"):
             version = own.name("model_version")
             # A bare number could be a user's id.
             name = f"model {version}".strip() if version.isdecimal() or not version else version
             annotations.append(Annotation(own, name, own.children("result"), is_prediction=True))
-    return Task(record.name("id"), record.child("data"), annotations)
+    return StudioTask(record.name("id"), record.child("data"), annotations)
 
 
 def from_cells(record: Record) -> Record:
@@ -81,7 +81,7 @@ def _is_annotated(record: Record) -> bool:
     return bool(record.name("annotation_id") or _author(record, "annotator"))
 
 
-def _question_keys(records: Sequence[Record], settings: Settings, work: ToolAnnotations) -> list[str]:
+def _question_keys(records: Sequence[Record], settings: Settings, collector: ToolAnnotations) -> list[str]:
     """A single choice is a bare string, just as a task's data is. But only answers differ within a task."""
     annotated, file = list(filter(_is_annotated, records)), records[0].source.name
     asked = {name_key(own) for own in (*settings.label_col, *settings.question, *settings.questions)}
@@ -113,7 +113,7 @@ def _question_keys(records: Sequence[Record], settings: Settings, work: ToolAnno
         )
     if doubtful:
         reason = "Fields taken as data, since no coders differ on them (if one is a question, add --label-col)"
-        work.notices.append(Notice(reason, file, quoted(doubtful), len(doubtful)))
+        collector.notices.append(Notice(reason, file, quoted(doubtful), len(doubtful)))
     return questions
 
 
@@ -139,8 +139,8 @@ def _results(record: Record, key: str, is_typed: bool) -> list[Record]:
     return results
 
 
-def flat_tasks(records: Sequence[Record], settings: Settings, work: ToolAnnotations) -> list[Task]:
-    questions, named = _question_keys(records, settings, work), set(map(name_key, settings.label_col))
+def flat_tasks(records: Sequence[Record], settings: Settings, collector: ToolAnnotations) -> list[StudioTask]:
+    questions, named = _question_keys(records, settings, collector), set(map(name_key, settings.label_col))
     is_typed = {}
     for key in questions:
         strings = [own.values[key] for own in records if isinstance(own.values.get(key), str)]
@@ -151,6 +151,6 @@ def flat_tasks(records: Sequence[Record], settings: Settings, work: ToolAnnotati
         results = [result for key in questions for result in _results(record, key, is_typed[key])]
         own = record.holding({**record.values, "id": record.values.get("annotation_id")})
         tasks.append(
-            Task(record.name("id"), record.holding(data), [Annotation(own, _author(own, "annotator"), results)])
+            StudioTask(record.name("id"), record.holding(data), [Annotation(own, _author(own, "annotator"), results)])
         )
     return tasks

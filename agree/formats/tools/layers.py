@@ -11,7 +11,7 @@ from agree.core.notices import Notice
 from agree.core.settings import Settings
 from agree.core.text import quote, quoted, set_name, spelled, tidy
 from agree.formats.files.found import FoundFiles
-from agree.formats.files.sources import Source
+from agree.formats.files.sources import SourceFile
 from agree.formats.tools.annotations import Span, Stamp, ToolAnnotations
 from agree.history.repeats import content_id
 
@@ -84,11 +84,11 @@ def role_of(user: str) -> Literal["coder", "reference"]:
 
 
 def read_standalone(
-    sources: Sequence[Source],
-    parse: Callable[[Source], Document],
-    shelf: FoundFiles,
+    sources: Sequence[SourceFile],
+    parse: Callable[[SourceFile], Document],
+    all_files: FoundFiles,
     settings: Settings,
-    work: ToolAnnotations,
+    collector: ToolAnnotations,
 ) -> None:
     """Files without a project, whose paths say whose they are."""
     versions = []
@@ -96,12 +96,16 @@ def read_standalone(
         coder = source.stem if source.stem in (CURATION, INITIAL) else source.fields.get("coder", source.stem)
         in_layout = source.path.parent.parent.name in ("annotation", "curation")
         name = source.fields.get("document", source.path.parent.name if in_layout else "")
-        stamp = Stamp(source.name, 1, coder, source.fields, tool_id=content_id(shelf.read(source)), role=role_of(coder))
+        stamp = Stamp(
+            source.name, 1, coder, source.fields, tool_id=content_id(all_files.read(source)), role=role_of(coder)
+        )
         versions.append(Version(stamp, name, parse(source)))
-    fill(versions, {}, settings, work)
+    fill(versions, {}, settings, collector)
 
 
-def fill(versions: Sequence[Version], defined: Mapping[str, Layer], settings: Settings, work: ToolAnnotations) -> None:
+def fill(
+    versions: Sequence[Version], defined: Mapping[str, Layer], settings: Settings, collector: ToolAnnotations
+) -> None:
     """The questions are settled over all files, since a file leaves out the layers that its coder didn't use."""
     initial = [own for own in versions if own.stamp.coder == INITIAL]
     if not (worked := [own for own in versions if own.stamp.coder != INITIAL]):
@@ -109,17 +113,17 @@ def fill(versions: Sequence[Version], defined: Mapping[str, Layer], settings: Se
     layers = _pooled([defined, *(own.content.layers for own in worked if own.content)])
     questions = _questions(layers, settings, worked[0].stamp.file)
     for question, target in questions.items():
-        (_enter_answers if layers[target.layer].whole_document else _enter_spans)(worked, question, target, work)
+        (_enter_answers if layers[target.layer].whole_document else _enter_spans)(worked, question, target, collector)
     for version in worked:
-        _count_unscored(version, set(questions.values()), work)
+        _count_unscored(version, set(questions.values()), collector)
         if version.stamp.role == "reference":
             reason = "Curated documents, which were made from the coders' own work, so scores against them flatter"
-            work.notices.append(Notice(reason, version.stamp.file))
+            collector.notices.append(Notice(reason, version.stamp.file))
     scored = {target.layer for target in questions.values()}
     for stamp, _, content in initial:
         if content and (count := sum(len(own.marks) for name, own in content.layers.items() if name in scored)):
             reason = "Annotations that came with the document; where coders kept them, they count as agreement"
-            work.notices.append(Notice(reason, stamp.file, count=count))
+            collector.notices.append(Notice(reason, stamp.file, count=count))
 
 
 def _valued(content: Document | None, target: _Target) -> list[tuple[Mark, tuple[str, ...]]]:
@@ -127,25 +131,27 @@ def _valued(content: Document | None, target: _Target) -> list[tuple[Mark, tuple
     return [(mark, mark.values.get(target.feature or "", ())) for mark in marks]
 
 
-def _enter_spans(versions: Sequence[Version], question: str, target: _Target, work: ToolAnnotations) -> None:
+def _enter_spans(versions: Sequence[Version], question: str, target: _Target, collector: ToolAnnotations) -> None:
     for stamp, name, content in versions:
         spans = [
             Span(((mark.start, mark.end),), own[0] if len(own) == 1 else set_name(sorted(own)) or None, line=mark.line)
             for mark, own in _valued(content, target)
         ]
-        work.marks(stamp, question, name, spans if content else None, content.text if content else None, certain=True)
+        collector.marks(
+            stamp, question, name, spans if content else None, content.text if content else None, certain=True
+        )
 
 
-def _enter_answers(versions: Sequence[Version], question: str, target: _Target, work: ToolAnnotations) -> None:
+def _enter_answers(versions: Sequence[Version], question: str, target: _Target, collector: ToolAnnotations) -> None:
     """Choosing nothing is an answer only where several labels can be chosen."""
     able = [own for own in versions if not own.content or own.content.holds_document_layers]
     answers = [sorted({label for _, labels in _valued(own.content, target) for label in labels}) for own in able]
     is_set = any(len(labels) > 1 for labels in answers)
     for (stamp, name, content), labels in zip(able, answers, strict=True):
-        work.answer(stamp, question, name or "document", labels if labels or (content and is_set) else None)
+        collector.answer(stamp, question, name or "document", labels if labels or (content and is_set) else None)
 
 
-def _count_unscored(version: Version, targets: set[_Target], work: ToolAnnotations) -> None:
+def _count_unscored(version: Version, targets: set[_Target], collector: ToolAnnotations) -> None:
     if not version.content:
         return
     counts, scored = version.content.unscored.copy(), {target.layer for target in targets}
@@ -156,7 +162,7 @@ def _count_unscored(version: Version, targets: set[_Target], work: ToolAnnotatio
         else:
             counts[f"annotations of {short_name(name)} (see --layer)"] += len(layer.marks)
     for kind, count in counts.items():
-        work.unscored(kind, version.stamp.file, count)
+        collector.unscored(kind, version.stamp.file, count)
 
 
 def _pooled(sets: Iterable[Mapping[str, Layer]]) -> dict[str, Layer]:

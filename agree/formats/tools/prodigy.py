@@ -10,11 +10,11 @@ from agree.core.notices import Notice
 from agree.core.settings import Settings
 from agree.core.text import listing, quote
 from agree.formats.files.found import FoundFiles
-from agree.formats.files.sources import Source
+from agree.formats.files.sources import SourceFile
 from agree.formats.tools.annotations import Span, Stamp, ToolAnnotations
+from agree.formats.tools.format import ToolFormat
 from agree.formats.tools.records import Identities, Record, document_of, has_keys, is_json, item_of, json_records
 
-ENDINGS: tuple[str, ...] = (".jsonl", ".json", ".ndjson")
 _ANSWER = re.compile(r'"answer"\s*:\s*"(accept|reject|ignore)"')
 _UNNAMED = re.compile(r"|(.*-)?(\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d|default)")
 _SPAN_VIEWS = ("ner_manual", "spans_manual", "pos_manual", "relations")
@@ -39,29 +39,33 @@ class _Decision:
         return frozenset(own.name("id") for own in self.record.children("options"))
 
 
-def recognises(source: Source, head: str) -> bool:
+def recognises(source: SourceFile, head: str) -> bool:
     return is_json(head) and has_keys(head, "_input_hash", "_task_hash") and bool(_ANSWER.search(head))
 
 
-def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> None:
+def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations) -> None:
     identities = Identities(_SEPARATE)
     decisions = [
-        own for source in sources for own in _decisions(json_records(source, shelf), settings, identities, work)
+        own
+        for source in sources
+        for own in _decisions(json_records(source, all_files), settings, identities, collector)
     ]
-    _check_coders(decisions, settings, work)
+    _check_coders(decisions, settings, collector)
     # A record without `spans` has none, so only its neighbours show that spans were asked for.
     marked = {(key, own.dataset, own.view) for own in decisions for key in _marked_keys(own.record)}
     parts: dict[str, list[_Decision]] = {"label": [], "decision": [], "spans": [], "audio_spans": []}
     for own in decisions:
-        for kind in _kinds(own, marked, work):
+        for kind in _kinds(own, marked, collector):
             asked = _subject(own) if kind in ("label", "decision") else []
             parts[kind].append(replace(own, item=" ".join([own.item, *asked])))
     several = sum(map(bool, parts.values())) > 1
     usual = {"decision": "label", "audio_spans": "spans"}
     for kind, own_parts in parts.items():
         name = usual[kind] if kind in usual and not parts[usual[kind]] else kind
-        for own, question in zip(own_parts, _questions(own_parts, name, kind == "label", several, work), strict=True):
-            _add(own, kind, question, work)
+        for own, question in zip(
+            own_parts, _questions(own_parts, name, kind == "label", several, collector), strict=True
+        ):
+            _add(own, kind, question, collector)
 
 
 def _session(record: Record) -> str:
@@ -82,7 +86,7 @@ def _authored(record: Record) -> list[tuple[Record, str | None]]:
 
 
 def _decisions(
-    records: Sequence[Record], settings: Settings, identities: Identities, work: ToolAnnotations
+    records: Sequence[Record], settings: Settings, identities: Identities, collector: ToolAnnotations
 ) -> Iterator[_Decision]:
     authored = [(record, _authored(record)) for record in records]
     sessions = sorted({session for _, answers in authored for _, session in answers if session})
@@ -116,10 +120,10 @@ def _decisions(
             )
     if records and "coder" not in records[0].source.fields:
         reason = "Coders named by their whole id, whose hyphens leave open where the dataset's name ends"
-        work.notices += [Notice(reason, place=quote(own)) for own in sessions if own.count("-") > 1]
+        collector.notices += [Notice(reason, place=quote(own)) for own in sessions if own.count("-") > 1]
 
 
-def _check_coders(decisions: Sequence[_Decision], settings: Settings, work: ToolAnnotations) -> None:
+def _check_coders(decisions: Sequence[_Decision], settings: Settings, collector: ToolAnnotations) -> None:
     coded = [own for own in decisions if own.stamp.role == "coder"]
     unnamed = [
         own
@@ -143,7 +147,7 @@ def _check_coders(decisions: Sequence[_Decision], settings: Settings, work: Tool
                 f"{first.file} and {stamp.file} hold the same decision, so they are not two coders. Keep "
                 "the latest export, and have each coder open Prodigy with ?session=NAME after its address."
             )
-        work.note("Decisions without a named session, whose coder is taken to be the file", stamp.file, stamp.line)
+        collector.note("Decisions without a named session, whose coder is taken to be the file", stamp.file, stamp.line)
 
 
 def _labelled(record: Record, key: str) -> list[Record]:
@@ -155,11 +159,11 @@ def _marked_keys(record: Record) -> list[str]:
     return [key for key in ("spans", "audio_spans") if _labelled(record, key)]
 
 
-def _kinds(decision: _Decision, marked: set[tuple[str, str, str]], work: ToolAnnotations) -> list[str]:
+def _kinds(decision: _Decision, marked: set[tuple[str, str, str]], collector: ToolAnnotations) -> list[str]:
     """What the decision answers. What it holds besides is counted."""
     record, view, file = decision.record, decision.view, decision.stamp.file
     if view in _UNSCORED_VIEWS:
-        work.unscored(_UNSCORED_VIEWS[view], file)
+        collector.unscored(_UNSCORED_VIEWS[view], file)
         return []
     kinds = ["label"] if view == "choice" or record.has("options") or record.has("accept") else []
     for key, views in (("spans", _SPAN_VIEWS), ("audio_spans", ("audio_manual",))):
@@ -171,7 +175,7 @@ def _kinds(decision: _Decision, marked: set[tuple[str, str, str]], work: ToolAnn
         "free-text answers": record.has("user_input"),
     }
     for kind, count in others.items():
-        work.unscored(kind, file, count)
+        collector.unscored(kind, file, count)
     if kinds or view not in _OPEN_VIEWS:
         return kinds or ["decision"]
     return ["spans"] if record.has("tokens") else [] if any(others.values()) else ["decision"]
@@ -190,7 +194,7 @@ def _subject(decision: _Decision) -> list[str]:
 
 
 def _questions(
-    parts: Sequence[_Decision], usual: str, has_options: bool, several: bool, work: ToolAnnotations
+    parts: Sequence[_Decision], usual: str, has_options: bool, several: bool, collector: ToolAnnotations
 ) -> list[str]:
     """One input may serve several tasks. Those are named after their datasets, or failing that their options.
 
@@ -218,26 +222,31 @@ def _questions(
         names = [f"{name} ({', '.join(sorted(own))})" for name, own in zip(names, options, strict=True)]
     if len(set(names)) > 1:
         reason = "Tasks on the same inputs, read as separate questions (for rounds, put {round} in --pattern)"
-        work.notices.append(Notice(reason, place=listing(sorted(set(names))), count=len(set(names))))
+        collector.notices.append(Notice(reason, place=listing(sorted(set(names))), count=len(set(names))))
     return names
 
 
-def _add(decision: _Decision, kind: str, question: str, work: ToolAnnotations) -> None:
+def _add(decision: _Decision, kind: str, question: str, collector: ToolAnnotations) -> None:
     record, stamp, item, text = decision.record, decision.stamp, decision.item, decision.text
     answer = record.name("answer")
     if kind == "decision":
-        work.answer(stamp, question, item, None if answer == "ignore" else [answer], text)
+        collector.answer(stamp, question, item, None if answer == "ignore" else [answer], text)
     elif kind == "label":
         scale = "set" if record.child("config").name("choice_style") == "multiple" else None
-        work.answer(stamp, question, item, record.names("accept") if answer == "accept" else None, text, scale)
+        collector.answer(stamp, question, item, record.names("accept") if answer == "accept" else None, text, scale)
     else:
         found, document = _labelled(record, kind), document_of(record.source, item)
-        work.unscored("highlights without a label", stamp.file, sum(not x.name("label") for x in record.children(kind)))
+        collector.unscored(
+            "highlights without a label", stamp.file, sum(not x.name("label") for x in record.children(kind))
+        )
         spans = [Span(((x.number("start"), x.number("end")),), x.name("label"), x.get("text", str)) for x in found]
         kept = spans if answer == "accept" else None
         if kind == "audio_spans":
-            work.marks(stamp, question, document, kept, measured_in="seconds")
+            collector.marks(stamp, question, document, kept, measured_in="seconds")
         else:
             # Spans snap to tokens, whose offsets Python counted.
             certain = record.has("tokens") and all(span.covered is None for span in spans)
-            work.marks(stamp, question, document, kept, text, certain=certain)
+            collector.marks(stamp, question, document, kept, text, certain=certain)
+
+
+FORMAT = ToolFormat(shared_endings=(".jsonl", ".json", ".ndjson"), recognises=recognises, reader=read)

@@ -9,50 +9,52 @@ from agree.core.settings import Settings
 from agree.core.text import tidy
 from agree.formats.files.found import FoundFiles
 from agree.formats.files.patterns import check_kept_apart
-from agree.formats.files.sources import Source
-from agree.formats.segments.pieces import seconds
+from agree.formats.files.sources import SourceFile
+from agree.formats.segments.stretches import seconds
 from agree.formats.tables.delimited import read_delimited
-from agree.formats.tables.layout import UNNAMED_QUESTIONS
-from agree.formats.tools.annotations import Span, Stamp, ToolAnnotations
+from agree.formats.tools.annotations import UNNAMED_SPANS, Span, Stamp, ToolAnnotations
+from agree.formats.tools.format import ToolFormat
 
-ENDINGS: tuple[str, ...] = (".csv", ".tsv")
 _NUMBER = r' *"?([0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?)"? *'
 _ROW = re.compile(rf"(?=[^,;\t]*[A-Za-z])[^,;\t]*+([,;\t])[^,;\t]*+\1{_NUMBER}\1{_NUMBER}")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum", re.IGNORECASE)
 _CHECKED_ROWS = 50
 
 
-def recognises(source: Source, head: str) -> bool:
+def recognises(source: SourceFile, head: str) -> bool:
     lines = (line.rstrip(",;\t ") for line in head[:20_000].splitlines()[:_CHECKED_ROWS])
     rows = [_ROW.fullmatch(line) for line in lines if line and not line.startswith("sep=")]
     return len(rows) > 1 and all(row and float(row[2]) < float(row[3]) for row in rows)
 
 
-def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> None:
+def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations) -> None:
     for source in sources:
-        [grid] = read_delimited(shelf.read(source), source.name, settings)
-        work.notices += grid.notices
+        [grid] = read_delimited(all_files.read(source), source.name, settings)
+        collector.notices += grid.notices
         if settings.format != "pygamma":
             reason = "Files with no header, read as coder, label, start and end (--format pygamma confirms that)"
-            work.notices.append(Notice(reason, source.name))
-        tracks: dict[str, list[Span]] = {}
+            collector.notices.append(Notice(reason, source.name))
+        spans_by_coder: dict[str, list[Span]] = {}
         for line, row in zip(grid.lines, grid.cells.iter_rows(), strict=True):
             cells = [tidy(cell or "") for cell in row]
             if not any(cells):
                 continue
             if _TOTAL.fullmatch(cells[0]) and not any(cells[1:2]):
-                work.note("Totals rows skipped", source.name, line)
+                collector.note("Totals rows skipped", source.name, line)
                 continue
             if len(cells) < 4 or any(cells[4:]):
                 raise AgreeError(
                     f"{locate(source.name, line)} needs four cells: the coder, the label, the start and the end."
                 )
             start, end = (seconds(cell, source.name, line) for cell in cells[2:4])
-            tracks.setdefault(cells[0], []).append(Span(((start, end),), cells[1], line=line))
-        check_kept_apart("coder", tracks, source.name, source.fields)
-        whole = not any(edge % 1 for spans in tracks.values() for span in spans for edge in span.fragments[0])
+            spans_by_coder.setdefault(cells[0], []).append(Span(((start, end),), cells[1], line=line))
+        check_kept_apart("coder", spans_by_coder, source.name, source.fields)
+        whole = not any(edge % 1 for spans in spans_by_coder.values() for span in spans for edge in span.fragments[0])
         timed = not whole or settings.tolerance is not None or settings.step is not None
-        document = source.fields.get("document", source.stem if len(tracks) > 1 else "")
-        for coder, spans in tracks.items():
+        document = source.fields.get("document", source.stem if len(spans_by_coder) > 1 else "")
+        for coder, spans in spans_by_coder.items():
             stamp = Stamp(source.name, spans[0].line or 1, coder, source.fields)
-            work.marks(stamp, UNNAMED_QUESTIONS["spans"], document, spans, None, "seconds" if timed else "positions")
+            collector.marks(stamp, UNNAMED_SPANS, document, spans, None, "seconds" if timed else "positions")
+
+
+FORMAT = ToolFormat(shared_endings=(".csv", ".tsv"), recognises=recognises, reader=read)

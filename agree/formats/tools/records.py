@@ -10,7 +10,7 @@ from agree.core.notices import locate
 from agree.core.settings import Settings
 from agree.core.text import quote, quoted, spelled, tidy
 from agree.formats.files.found import FoundFiles
-from agree.formats.files.sources import Source
+from agree.formats.files.sources import SourceFile
 from agree.formats.tables.delimited import read_delimited
 from agree.formats.tables.json_lines import json_objects
 from agree.formats.tables.rows import body_of
@@ -28,7 +28,7 @@ class Record(NamedTuple):
     """A JSON object. A key that is absent and one that is null are the same."""
 
     values: Mapping[str, Any]
-    source: Source
+    source: SourceFile
     line: int
 
     @property
@@ -117,14 +117,14 @@ def without_upload_prefix(value: str) -> str:
     return _UPLOAD.sub("", value)
 
 
-def json_records(source: Source, shelf: FoundFiles) -> list[Record]:
-    return [Record(values, source, number) for number, values in json_objects(shelf.text(source), source.name)]
+def json_records(source: SourceFile, all_files: FoundFiles) -> list[Record]:
+    return [Record(values, source, number) for number, values in json_objects(all_files.text(source), source.name)]
 
 
-def csv_records(source: Source, shelf: FoundFiles, settings: Settings) -> list[Record]:
+def csv_records(source: SourceFile, all_files: FoundFiles, settings: Settings) -> list[Record]:
     """Empty cells are left out."""
-    body = body_of(read_delimited(shelf.read(source), source.name, settings)[0], source.name, settings)
-    shelf.notices += body.notices
+    body = body_of(read_delimited(all_files.read(source), source.name, settings)[0], source.name, settings)
+    all_files.notices += body.notices
     rows = ({key: cell for key, cell in zip(body.header, row, strict=False) if cell} for row in body.cells.iter_rows())
     return [Record(row, source, line) for row, line in zip(rows, body.lines, strict=True) if row]
 
@@ -138,7 +138,7 @@ def item_of(fields: Record, columns: Sequence[str], own_id: str, key: str) -> st
     return own_id
 
 
-def document_of(source: Source, item: str) -> str:
+def document_of(source: SourceFile, item: str) -> str:
     """Each item is a document of spans, so a document in the path can only qualify it."""
     return f"{source.fields['document']}/{item}" if "document" in source.fields else item
 

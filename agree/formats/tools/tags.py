@@ -24,7 +24,7 @@ def is_tag(cell: str) -> bool:
     return cell in _OTHER_OS or bool(_TAG.fullmatch(cell))
 
 
-def tagged_spans(tokens: Sequence[Token], column: int, name: str, work: ToolAnnotations) -> list[Span]:
+def tagged_spans(tokens: Sequence[Token], column: int, name: str, collector: ToolAnnotations) -> list[Span]:
     """A tag that continues nothing starts a span, as in IOB1 and in seqeval's default mode."""
     found: list[tuple[int, int, str, int]] = []
     orphans, is_open = [], False
@@ -36,7 +36,7 @@ def tagged_spans(tokens: Sequence[Token], column: int, name: str, work: ToolAnno
                 "S, L or U with a hyphen and the label, such as B-PER."
             )
         if tag in _OTHER_OS:
-            work.note("Tags typed as a Cyrillic or Greek O, and read as O", name, token.line)
+            collector.note("Tags typed as a Cyrillic or Greek O, and read as O", name, token.line)
         prefix, label = "O" if tag in _OTHER_OS else tag[0].upper(), tag[2:].strip()
         if prefix in "IEL" and is_open and found[-1][2] == label and not token.starts_sentence:
             found[-1] = (found[-1][0], position + 1, *found[-1][2:])
@@ -46,5 +46,5 @@ def tagged_spans(tokens: Sequence[Token], column: int, name: str, work: ToolAnno
         is_open = prefix in "BI"
     # In IOB1 nearly every span starts so.
     for line in orphans if 2 * len(orphans) <= len(found) else ():
-        work.note("Tags that continue no span, and start one", name, line)
+        collector.note("Tags that continue no span, and start one", name, line)
     return [Span(((start, end),), label, line=line) for start, end, label, line in found]

@@ -11,12 +11,12 @@ from agree.core.notices import locate
 from agree.core.settings import Settings
 from agree.core.text import quote
 from agree.formats.files.found import FoundFiles
-from agree.formats.files.sources import Source
+from agree.formats.files.sources import SourceFile
 from agree.formats.tools.annotations import ToolAnnotations
+from agree.formats.tools.format import ToolFormat
 from agree.formats.tools.layers import Document, Layer, Mark, is_internal, read_standalone, short_name
 from agree.formats.tools.offsets import converter
 
-ENDINGS: tuple[str, ...] = (".tsv",)
 _FORMAT = "#FORMAT=WebAnno TSV 3"
 _ROW = re.compile(r"[0-9]+-[0-9]+(?:\.[0-9]+)?\t([0-9]{1,12})-([0-9]{1,12})\t")
 _NUMBERED = re.compile(r"((?:\\.|[^\\])*)\[([0-9]+)\]", re.DOTALL)
@@ -53,12 +53,12 @@ class _Sentence:
     rows: list[_Row] = field(default_factory=list)
 
 
-def recognises(source: Source, head: str) -> bool:
+def recognises(source: SourceFile, head: str) -> bool:
     return head.lstrip().startswith(_FORMAT)
 
 
-def read(sources: Sequence[Source], shelf: FoundFiles, settings: Settings, work: ToolAnnotations) -> None:
-    read_standalone(sources, lambda source: parse(shelf.text(source), source.name), shelf, settings, work)
+def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations) -> None:
+    read_standalone(sources, lambda source: parse(all_files.text(source), source.name), all_files, settings, collector)
 
 
 def parse(content: str, file: str) -> Document:
@@ -71,18 +71,20 @@ def parse(content: str, file: str) -> Document:
         raise _refusal(file, rows[-1].line, "the file ends in the middle of a sentence")
     document = Document(text, {}, Counter())
     for columns in header:
-        filled = [row for row in rows if set(row.cells[columns.cells]) != {"_"}]
+        marked_rows = [row for row in rows if set(row.cells[columns.cells]) != {"_"}]
         name = short_name(columns.name)
         if columns.kind == "RL":
-            count = sum(len(_split(row.cells[columns.cells][-1], "|")) for row in filled)
+            count = sum(len(_split(row.cells[columns.cells][-1], "|")) for row in marked_rows)
             document.unscored[f"relations of {name}"] += count
         elif columns.kind == "CH":
             links = {
-                link for row in filled for link in re.findall(r"->([0-9]+-[0-9]+)", "\t".join(row.cells[columns.cells]))
+                link
+                for row in marked_rows
+                for link in re.findall(r"->([0-9]+-[0-9]+)", "\t".join(row.cells[columns.cells]))
             }
             document.unscored[f"chain links of {name}"] += len(links)
         elif not is_internal(columns.name):
-            marks, slots = _spans(columns, filled, file)
+            marks, slots = _spans(columns, marked_rows, file)
             marks = [own._replace(start=to_points(own.start), end=to_points(own.end)) for own in marks]
             document.layers[columns.name] = Layer(list(columns.features), marks)
             document.unscored[f"slots of {name}"] += slots
@@ -195,7 +197,7 @@ def _entries(cell: str) -> dict[str | int, str]:
 
 
 def _spans(columns: _Columns, rows: Sequence[_Row], file: str) -> tuple[list[Mark], int]:
-    """With offsets in UTF-16 units, and the number of filled slots."""
+    """With offsets in UTF-16 units, and the number of links to other annotations."""
     marks: dict[str | tuple[int, int], Mark] = {}
     slots = 0
     for row in rows:
@@ -221,3 +223,6 @@ def _spans(columns: _Columns, rows: Sequence[_Row], file: str) -> tuple[list[Mar
             else:
                 marks[str(key)] = known._replace(start=min(known.start, row.start), end=max(known.end, row.end))
     return list(marks.values()), slots
+
+
+FORMAT = ToolFormat(shared_endings=(".tsv",), recognises=recognises, reader=read)

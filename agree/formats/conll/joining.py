@@ -9,7 +9,7 @@ from agree.core.columns import distinct
 from agree.core.notices import Notice
 from agree.core.study import Study
 from agree.formats.conll.reading import NUMBERED_DOCUMENT
-from agree.formats.tables.labels import FileJudgments
+from agree.formats.contents import FileJudgments
 
 _TREE = ["file", "round", "coder", "document", "sentence"]
 # From the surest to the least sure: a repeated sentence is known by its neighbours.
@@ -19,24 +19,19 @@ Lookups = list[pl.DataFrame]
 
 
 def with_common_documents(tables: Sequence[FileJudgments], stored: Study) -> list[FileJudgments]:
-    trees = [table for table in tables if table.task == "dependencies"]
-    if not trees:
-        return list(tables)
     earlier = [stored.judgments.drop_nulls("sentence")] if "sentence" in stored.judgments else []
-    names = {name for rows in (*earlier, *(table.rows for table in trees)) for name in distinct(rows["document"])}
+    names = {name for rows in (*earlier, *(table.rows for table in tables)) for name in distinct(rows["document"])}
     if len(names) < 2 or pl.DataFrame({"document": list(names)}).filter(_NAMELESS).is_empty():
         return list(tables)
-    own = {id(table): _sentences(table.rows) for table in trees}
+    sentences = [_sentences(table.rows) for table in tables]
     # What is stored keeps its documents, so it decides. Then names do, then numbers from the longest file.
-    offers = sorted(
-        (rows for rows in own.values() if distinct(rows["document"]) != [""]), key=lambda rows: -rows.height
-    )
+    offers = sorted((rows for rows in sentences if distinct(rows["document"]) != [""]), key=lambda rows: -rows.height)
     rank = pl.when(~_NAMELESS).then(1).when(pl.col("document") != "").then("rank").otherwise(len(offers) + 2)
     ranked = [_sentences(rows).with_columns(rank=0) for rows in earlier]
     ranked += [rows.with_columns(rank=index).with_columns(rank=rank) for index, rows in enumerate(offers, 2)]
     known = pl.concat(ranked).filter(pl.col("rank") == pl.col("rank").min().over("key"))
     binding, offered = _lookups(known.filter(_NAMELESS, rank=0)), _lookups(known)
-    return [_matched(table, own[id(table)], binding, offered) if id(table) in own else table for table in tables]
+    return [_matched(table, rows, binding, offered) for table, rows in zip(tables, sentences, strict=True)]
 
 
 def _sentences(rows: pl.DataFrame) -> pl.DataFrame:
@@ -58,25 +53,25 @@ def _lookups(known: pl.DataFrame) -> Lookups:
     return [*sure, known.select("key", "seen", found="document").unique(["key", "seen"], keep="first")]
 
 
-def _found(own: pl.DataFrame, lookups: Lookups) -> pl.Series:
-    """A document for the sentences of each of `own`'s documents that is mostly known, and null for the others."""
-    finds = [own.join(rows, on=rows.columns[:-1], how="left", maintain_order="left")["found"] for rows in lookups]
+def _found(sentences: pl.DataFrame, lookups: Lookups) -> pl.Series:
+    """A document for the sentences of each document that is mostly known, and null for the others."""
+    finds = [sentences.join(rows, on=rows.columns[:-1], how="left", maintain_order="left")["found"] for rows in lookups]
     found = pl.col("found")
-    filled = pl.when(found.is_not_null().mean() > 0.5).then(found.forward_fill().backward_fill())
-    return own.with_columns(found=pl.coalesce(finds)).select(filled.over("document")).to_series()
+    spread = pl.when(found.is_not_null().mean() > 0.5).then(found.forward_fill().backward_fill())
+    return sentences.with_columns(found=pl.coalesce(finds)).select(spread.over("document")).to_series()
 
 
-def _matched(table: FileJudgments, own: pl.DataFrame, binding: Lookups, offered: Lookups) -> FileJudgments:
+def _matched(table: FileJudgments, sentences: pl.DataFrame, binding: Lookups, offered: Lookups) -> FileJudgments:
     if not table.stem:
         return table
-    adopted = pl.coalesce(_found(own, binding), pl.when(_NAMELESS).then(_found(own, offered)), "document")
-    own = own.with_columns(adopted=adopted)
-    if own["adopted"].equals(own["document"]):
+    adopted = pl.coalesce(_found(sentences, binding), pl.when(_NAMELESS).then(_found(sentences, offered)), "document")
+    sentences = sentences.with_columns(adopted=adopted)
+    if sentences["adopted"].equals(sentences["document"]):
         return table
-    own = own.select(
+    sentences = sentences.select(
         "document", "sentence", "adopted", number=pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over("adopted")
     )
-    rows = table.rows.join(own, on=["document", "sentence"], maintain_order="left")
+    rows = table.rows.join(sentences, on=["document", "sentence"], maintain_order="left")
     reason = "Files whose sentences take their documents from the same sentences elsewhere, as only one side names any"
     rows = rows.with_columns(document="adopted", sentence="number").drop("adopted", "number")
     return replace(table, rows=rows, notices=[*table.notices, Notice(reason, table.name)])

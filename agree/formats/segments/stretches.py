@@ -1,4 +1,4 @@
-"""What every reader of segments makes: a document cut into pieces, with no gap and no overlap."""
+"""What every reader of segments makes: a document cut into stretches, with no gap and no overlap."""
 
 import math
 import re
@@ -10,21 +10,14 @@ from typing import NamedTuple
 import polars as pl
 
 from agree.core import limits
-from agree.core.columns import distinct
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, at_lines, locate
-from agree.core.study import EDGE, JUDGMENTS, MARKED, PAUSE, SEGMENT_COLUMNS
+from agree.core.study import EDGE, MARKED, PAUSE, SEGMENT_COLUMNS
 from agree.core.text import as_number, quote, tidy
-from agree.formats.files.patterns import check_kept_apart
-from agree.formats.tables.labels import FileJudgments
-from agree.formats.tables.layout import UNNAMED_QUESTIONS
+from agree.formats.contents import FILE_COLUMNS, FileJudgments, file_judgments
 
-UNNAMED = UNNAMED_QUESTIONS["segments"]
-_COLUMNS = {name: kind for name, kind in JUDGMENTS.items() if name != "time"} | {
-    "team": pl.Categorical(),
-    "date": pl.Categorical(),
-    **SEGMENT_COLUMNS,
-}
+UNNAMED = "segments"
+_COLUMNS = {**FILE_COLUMNS, **SEGMENT_COLUMNS}
 _CLOCK = re.compile(r"(?:([0-9]+):)?([0-9]+):([0-5]?[0-9](?:[.,][0-9]+)?)")
 # What Excel and pandas put before a duration.
 _DAY_ZERO = re.compile(r"^(1899-12-3[01]|0 days) ?")
@@ -40,7 +33,9 @@ class Interval(NamedTuple):
     line: int
 
 
-class Piece(NamedTuple):
+class Stretch(NamedTuple):
+    """A segment, a pause or a token, with the type of the boundary that follows it."""
+
     start: float
     end: float
     label: str | None
@@ -50,21 +45,23 @@ class Piece(NamedTuple):
 
 
 @dataclass
-class Pieces:
+class Segmentations:
     """Frames with some of the columns of a judgment. Those that are absent come from the file's path."""
 
     frames: list[pl.DataFrame] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
 
-    def add(self, pieces: Sequence[Piece], **constants: str | None) -> None:
-        self.add_many([(tuple(constants.values()), pieces)], list(constants))
+    def add(self, stretches: Sequence[Stretch], **constants: str | None) -> None:
+        self.add_many([(tuple(constants.values()), stretches)], list(constants))
 
-    def add_many(self, tracks: Iterable[tuple[Sequence[str | None], Sequence[Piece]]], names: Sequence[str]) -> None:
-        """Each track's values of the columns `names`, and its pieces. One frame for all is far quicker."""
-        if rows := [(*piece, *values) for values, pieces in tracks for piece in pieces]:
+    def add_many(
+        self, submissions: Iterable[tuple[Sequence[str | None], Sequence[Stretch]]], names: Sequence[str]
+    ) -> None:
+        """Adds each submission, given as its values of the columns `names` and its stretches. One frame is quicker."""
+        if rows := [(*stretch, *values) for values, stretches in submissions for stretch in stretches]:
             kinds = {
                 name: pl.String if _COLUMNS[name] == pl.Categorical else _COLUMNS[name]
-                for name in (*Piece._fields, *names)
+                for name in (*Stretch._fields, *names)
             }
             self.frames.append(pl.DataFrame(dict(zip(kinds, zip(*rows, strict=True), strict=True)), kinds))
 
@@ -72,31 +69,14 @@ class Pieces:
         self.frames.append(frame.with_columns(pl.lit(text, pl.String).alias(name) for name, text in constants.items()))
 
 
-def as_table(pieces: Pieces, name: str, stem: str | None, fields: Mapping[str, str]) -> FileJudgments:
-    rows = pl.concat([pl.DataFrame(schema={"line": pl.UInt32}), *pieces.frames], how="diagonal_relaxed")
-    rows = rows.with_columns(
-        (pl.col(column) if column in rows else pl.lit(None)).cast(kind).alias(column)
+def as_table(segmentations: Segmentations, name: str, stem: str | None, fields: Mapping[str, str]) -> FileJudgments:
+    rows = pl.concat([pl.DataFrame(schema={"line": pl.UInt32}), *segmentations.frames], how="diagonal_relaxed")
+    # A stretch is no item, even if a table gives its tokens ids.
+    rows = rows.select(
+        (pl.col(column) if column in rows and column != "item" else pl.lit(None)).cast(kind).alias(column)
         for column, kind in _COLUMNS.items()
     )
-    for role in ("coder", "document"):
-        check_kept_apart(role, distinct(rows[role]), name, fields)
-    named_after_file = "coder" not in fields and rows["coder"].has_nulls()
-    constants = {"file": name, "item": "", **fields}
-    defaults = {"coder": stem, "question": UNNAMED, "document": ""}
-    rows = rows.with_columns(pl.lit(text, pl.Categorical).alias(role) for role, text in constants.items())
-    rows = rows.with_columns(
-        *(pl.col(role).fill_null(pl.lit(text, pl.Categorical)) for role, text in defaults.items()), skipped=False
-    )
-    generic = frozenset({UNNAMED} & set(distinct(rows["question"])))
-    return FileJudgments(
-        name,
-        rows.select(*_COLUMNS),
-        pieces.notices,
-        generic,
-        named_after_file=named_after_file,
-        task="segments",
-        stem=stem,
-    )
+    return file_judgments(rows, "segments", name, stem, fields, segmentations.notices)
 
 
 def seconds(written: str, name: str, line: int) -> float:
@@ -127,7 +107,7 @@ def from_intervals(
     start: float = 0.0,
     end: float | None = None,
     longest: float = limits.SECONDS,
-) -> list[Piece]:
+) -> list[Stretch]:
     """Cut at every edge. What no interval covers is a pause, and so is an empty interval between labelled ones."""
     intervals = _checked(intervals, name, longest)
     notices += at_lines("Segments of no length, dropped", name, (i.line for i in intervals if i.start == i.end))
@@ -142,7 +122,7 @@ def from_intervals(
         own for a, b in pairwise(intervals) if a.end == b.start and not a.text and not b.text for own in (a, b)
     }
     labelled = any(interval.text for interval in intervals)
-    pieces: list[Piece] = []
+    stretches: list[Stretch] = []
     overlapping: set[int] = set()
     covering: list[Interval] = []
     waiting, line = intervals[::-1], intervals[0].line
@@ -160,18 +140,18 @@ def from_intervals(
         overlapping.update([line] * (len(covering) > 1))
         label = " + ".join(sorted({interval.text for interval in covering} - {""})) or None
         is_pause = not covering or (labelled and label is None and covering[0] not in unlabelled)
-        pieces.append(Piece(left, right, label, PAUSE if is_pause else None, EDGE, line))
+        stretches.append(Stretch(left, right, label, PAUSE if is_pause else None, EDGE, line))
     notices += at_lines(
         "Segments that overlap an earlier one; the overlap is a segment with both labels", name, overlapping
     )
-    return pieces if end is None else [*pieces[:-1], pieces[-1]._replace(boundary=None)]
+    return stretches if end is None else [*stretches[:-1], stretches[-1]._replace(boundary=None)]
 
 
 def from_points(
     points: Sequence[Interval], name: str, notices: list[Notice], start: float = 0.0, end: float | None = None
-) -> list[Piece]:
+) -> list[Stretch]:
     """Each point is a boundary, and its text the boundary's type."""
-    pieces: list[Piece] = []
+    stretches: list[Stretch] = []
     dropped = []
     points = _checked(points, name, limits.SECONDS)
     extent = _checked(
@@ -180,11 +160,11 @@ def from_points(
     left, last = extent[0].start, math.inf if end is None else extent[-1].end
     for point in points:
         if left < point.start < last:
-            pieces.append(Piece(left, point.start, None, None, point.text or MARKED, point.line))
+            stretches.append(Stretch(left, point.start, None, None, point.text or MARKED, point.line))
             left = point.start
         else:
             dropped.append(point.line)
     notices += at_lines("Points at the start, at the end or on another point, dropped", name, dropped)
     if points and end is not None and left < last:
-        pieces.append(Piece(left, last, None, None, None, points[-1].line))
-    return pieces
+        stretches.append(Stretch(left, last, None, None, None, points[-1].line))
+    return stretches

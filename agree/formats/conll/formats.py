@@ -1,0 +1,65 @@
+"""The formats of dependency trees, and how they are recognised."""
+
+from dataclasses import dataclass
+
+from agree.core.errors import AgreeError
+from agree.core.settings import Settings
+from agree.formats.conll.joining import with_common_documents
+from agree.formats.conll.reading import FORMATS, TASK, format_of, read_conll
+from agree.formats.contents import Contents
+from agree.formats.files.sources import SourceFile
+from agree.formats.format import Candidate, Evidence, Format, Joining, flagged_task
+from agree.formats.tables.opening import GRID_READERS
+
+_JOINING = Joining((TASK,), with_common_documents)
+_TABBED_ENDINGS = (".tab", ".tsv")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreeFormat(Format):
+    """Files that the options or their ending call trees are read as such, so that a fault in them is located."""
+
+    # What `format_of` and `read_conll` call its columns.
+    columns: str
+    tasks: tuple[str, ...] = (TASK,)
+    endings: tuple[str, ...] = (".conllu", ".conllx", ".conll")
+    any_ending: bool = True
+    beside: tuple[str, ...] = ("table",)
+    joining: Joining = _JOINING
+    advice: str = "Trees are read from CoNLL-U, CoNLL-X or Malt-TAB."
+
+    def evidence(self, candidate: Candidate, in_settings: bool) -> Evidence:
+        source, settings = candidate.source, candidate.settings
+        may_be_trees = flagged_task(settings) in (None, TASK)
+        if may_be_trees and not _is_table(candidate) and format_of(candidate.head) == self.columns:
+            return Evidence.COLUMNS
+        if source.ending in self.endings:
+            return Evidence.ENDING
+        if may_be_trees and source.picked_by_user and _options_ask_for_trees(source, settings):
+            return Evidence.OPTIONS
+        return Evidence.NONE
+
+    def read(self, source: SourceFile, data: bytes, settings: Settings, contents: Contents) -> None:
+        if flagged_task(settings) not in (None, TASK) and "format" not in settings.flags:
+            raise AgreeError(f"{source.name} holds trees. Drop --task {settings.task}.")
+        contents.add(read_conll(data, source.name, source.stem, source.fields, self.columns, settings))
+
+
+def _is_table(candidate: Candidate) -> bool:
+    """Whether the file is named as a table whose cells tabs don't separate, and indeed starts with no tab."""
+    ending = candidate.source.ending
+    return ending in (*GRID_READERS, ".json") and ending not in _TABBED_ENDINGS and b"\t" not in candidate.head[:4096]
+
+
+def _options_ask_for_trees(source: SourceFile, settings: Settings) -> bool:
+    """A file with a table's ending needs a flag: what is remembered doesn't take it."""
+    if source.ending in GRID_READERS and not (
+        source.ending in _TABBED_ENDINGS and settings.flags & {"task", "columns"}
+    ):
+        return False
+    return settings.task == TASK or bool(settings.columns) or settings.format in FORMATS
+
+
+# CoNLL-U and CoNLL-X are read alike.
+CONLL = TreeFormat(columns="conllu")
+MALT_TAB = TreeFormat(columns="malt-tab")

@@ -1,0 +1,97 @@
+"""What readers make of files: each file's judgments, and all that the files hold together."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from agree.core.columns import distinct
+from agree.core.notices import Notice
+from agree.core.study import JUDGMENTS, Study
+from agree.formats.files.patterns import check_kept_apart
+from agree.formats.registry import unnamed_question
+
+# A file's rows have the coder's `team`, and in place of `time` the `date` as it was written.
+FILE_COLUMNS = {name: kind for name, kind in JUDGMENTS.items() if name != "time"}
+FILE_COLUMNS |= {"team": pl.Categorical(), "date": pl.Categorical()}
+
+
+@dataclass(eq=False)
+class FileJudgments:
+    """The judgments of one task in one file. `rows` has the columns of `FILE_COLUMNS`, and the task's own."""
+
+    name: str
+    rows: pl.DataFrame
+    notices: list[Notice] = field(default_factory=list)
+    # Questions whose name says nothing, as `label` does, so that they may join another file's.
+    generic_questions: frozenset[str] = frozenset()
+    # Whether its items are known only by their row.
+    by_position: bool = False
+    # Whether the coder is known only by the file's name.
+    named_after_file: bool = False
+    # The columns or tiers, of a file that doesn't show its task.
+    header: Sequence[str] = ()
+    wide_patterns: Sequence[str] = ()
+    task: str = "labels"
+    # The name of the document, should the file turn out to hold one of its own.
+    stem: str | None = None
+    # When `start` and `end` are whole numbers, which may be positions: whether ends are `included` or `excluded`.
+    whole_ends: str | None = None
+    # If both ways fit this file: reads it again, with ends included or not.
+    with_ends: Callable[[bool], "FileJudgments"] | None = None
+    # Whether it is a list of stale annotations that came back.
+    redo: bool = False
+    # What a tool's export says of its coders, where they are no plain coders, and of its questions.
+    roles: Mapping[str, str] = field(default_factory=dict)
+    scales: Mapping[str, str] = field(default_factory=dict)
+
+
+def file_judgments(
+    rows: pl.DataFrame, task: str, name: str, stem: str | None, fields: Mapping[str, str], notices: list[Notice]
+) -> FileJudgments:
+    """A file's judgments, from rows that have only the columns that the file gives.
+
+    The `fields` of --pattern win over the rows. A coder whom neither names is called `stem`, after the file.
+    """
+    rows = rows.with_columns(_as_column(rows, column, kind) for column, kind in FILE_COLUMNS.items())
+    for role in ("coder", "document"):
+        check_kept_apart(role, distinct(rows[role]), name, fields)
+    named_after_file = "coder" not in fields and rows["coder"].has_nulls()
+    question = unnamed_question(task)
+    constants = {"file": name, **fields}
+    defaults = {"coder": stem, "question": question, "document": "", "item": ""}
+    rows = rows.with_columns(pl.lit(text, pl.Categorical).alias(role) for role, text in constants.items())
+    rows = rows.with_columns(pl.col(role).fill_null(pl.lit(text, pl.Categorical)) for role, text in defaults.items())
+    rows = rows.with_columns(pl.col("skipped").fill_null(False))
+    generic = frozenset({question} & set(distinct(rows["question"])))
+    return FileJudgments(name, rows, notices, generic, named_after_file=named_after_file, task=task, stem=stem)
+
+
+def _as_column(rows: pl.DataFrame, name: str, kind: pl.DataType) -> pl.Series:
+    if name not in rows:
+        return pl.Series(name, dtype=kind).extend_constant(None, rows.height)
+    # A number can be an id or a label, but becomes a category only as text.
+    column = rows[name].cast(pl.String) if kind == pl.Categorical and rows[name].dtype != kind else rows[name]
+    return column.cast(kind)
+
+
+@dataclass
+class Contents:
+    """What the files hold, before rounds, questions and labels are settled."""
+
+    # One for each file and task.
+    tables: list[FileJudgments] = field(default_factory=list)
+    # What `agree export` wrote, which is a whole study already.
+    exports: list[Study] = field(default_factory=list)
+    # The decisions on sheets of disagreements, and the names of those sheets.
+    decisions: list[pl.DataFrame] = field(default_factory=list)
+    sheets: list[str] = field(default_factory=list)
+    checksums: dict[str, str] = field(default_factory=dict)
+    notices: list[Notice] = field(default_factory=list)
+
+    def add(self, *tables: FileJudgments) -> None:
+        for table in tables:
+            if table.rows["skipped"].all():
+                self.notices += [*table.notices, Notice("Files with no answer at all", place=table.name)]
+            else:
+                self.tables.append(table)

@@ -1,0 +1,125 @@
+"""What a format supplies: its endings and tasks, how sure it is of a file, and how it reads one.
+
+Most new formats need only `text.TextFormat`.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum, auto
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from agree.core.settings import Settings
+from agree.core.study import Study
+from agree.formats.contents import Contents, FileJudgments
+from agree.formats.files.decoding import ascii_of
+from agree.formats.files.found import FoundFiles
+from agree.formats.files.sources import SourceFile
+
+if TYPE_CHECKING:
+    from agree.formats.tools.annotations import ToolAnnotations
+
+_HEAD_BYTES = 500_000
+# A remembered format must not take a table that is imported later.
+_COMMON_TABLE_ENDINGS = (".csv", ".tsv", ".jsonl", ".json")
+
+
+class Evidence(IntEnum):
+    """Why a format would take a file, from the weakest reason to the strongest. Only --format outranks them all."""
+
+    NONE = 0
+    # The file has a table's ending, or the user picked it.
+    LAST_RESORT = auto()
+    # Its first lines look like the format's.
+    RESEMBLANCE = auto()
+    # The user picked the file, and the remembered format or another option points to the format.
+    OPTIONS = auto()
+    # It has the format's usual ending.
+    ENDING = auto()
+    # Its first lines have the format's columns.
+    COLUMNS = auto()
+    # The settings file names the format, and the file has an ending that goes with it.
+    REMEMBERED = auto()
+    # Its first bytes, or its name, belong to this format alone.
+    SIGNATURE = auto()
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A file whose format is to be recognised. Its start is read once, and only if a format looks at it."""
+
+    source: SourceFile
+    settings: Settings
+
+    @cached_property
+    def head(self) -> bytes:
+        return self.source.head(_HEAD_BYTES)
+
+    @cached_property
+    def ascii_head(self) -> str:
+        return ascii_of(self.head)
+
+
+@dataclass(frozen=True)
+class Joining:
+    """A step that needs all the files of some tasks together. It returns them in the order in which it got them."""
+
+    tasks: tuple[str, ...]
+    # Also gets the campaign that the files are to join, which is empty when there is none.
+    join: Callable[[Sequence[FileJudgments], Study], Sequence[FileJudgments]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Format:
+    """A kind of file. A subclass defines `read`, or else `read_together`."""
+
+    # The tasks whose annotations its files can hold.
+    tasks: tuple[str, ...]
+    # In lower case, with the dot. Files with these endings have this format.
+    endings: tuple[str, ...] = ()
+    # Files with these endings may hold anything, so their first bytes decide.
+    shared_endings: tuple[str, ...] = ()
+    # Whether a file has this format, given its start with no NUL bytes and nothing but ASCII.
+    recognises: Callable[[SourceFile, str], bool] | None = None
+    # Whether naming the format picks every file in a folder, whatever its ending.
+    any_ending: bool = False
+    # Under --format, the formats that are still tried on the files that this one doesn't take.
+    beside: tuple[str, ...] = ()
+    joining: Joining | None = None
+    # Where to find its task, for someone who gave a table instead. By default the formats' names are listed.
+    advice: str = ""
+
+    def has_ending(self, source: SourceFile) -> bool:
+        return source.ending in self.endings or source.ending in self.shared_endings
+
+    def takes_when_flagged(self, source: SourceFile) -> bool:
+        """Whether --format with this format's name applies to the file."""
+        return source.picked_by_user or self.has_ending(source)
+
+    def evidence(self, candidate: Candidate, in_settings: bool) -> Evidence:
+        """How sure the format is of a file. `in_settings` says whether the settings name this format."""
+        source, settings = candidate.source, candidate.settings
+        if source.ending in self.endings:
+            return Evidence.SIGNATURE
+        if flagged_task(settings) not in (None, *self.tasks) and "format" not in settings.flags:
+            return Evidence.NONE
+        has_ending = self.has_ending(source)
+        if self.recognises and (has_ending or source.picked_by_user) and self.recognises(source, candidate.ascii_head):
+            return Evidence.SIGNATURE
+        if in_settings and has_ending and source.ending not in _COMMON_TABLE_ENDINGS:
+            return Evidence.REMEMBERED
+        return Evidence.NONE
+
+    def read(self, source: SourceFile, data: bytes, settings: Settings, contents: Contents) -> None:
+        """Add what one file holds to `contents`."""
+        raise NotImplementedError
+
+    def read_together(
+        self, sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: "ToolAnnotations"
+    ) -> None:
+        """Read all the format's files at once. Those that it claims in `all_files` aren't given to `read`."""
+
+
+def flagged_task(settings: Settings) -> str | None:
+    """The task that --task names in this call. A remembered one doesn't count."""
+    return settings.task if "task" in settings.flags else None

@@ -1,0 +1,111 @@
+"""The formats of segmentations, and how they are recognised."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice
+from agree.core.settings import Settings
+from agree.formats.contents import Contents
+from agree.formats.files.decoding import ascii_of, decode
+from agree.formats.files.sources import SourceFile
+from agree.formats.format import Candidate, Evidence, Format, Joining, flagged_task
+from agree.formats.segments.counted import read_lines, read_masses
+from agree.formats.segments.eaf import eaf_tiers
+from agree.formats.segments.joining import with_documents
+from agree.formats.segments.stretches import Segmentations, as_table
+from agree.formats.segments.textgrid import textgrid_tiers
+from agree.formats.segments.tiers import Tier, read_tiers
+from agree.formats.segments.timed import read_audacity, read_rttm, read_times
+from agree.formats.tables.opening import GRID_READERS
+
+_JOINING = Joining(("segments", "spans"), with_documents)
+_HEAD_BYTES = 4_096
+_DECIMAL = r"-?[0-9]+[.,][0-9]+"
+_HEADER = r"\s*([A-Za-z][^0-9\r\n]*[\r\n]\s*)?"
+_MASSES_HEADER = r'\s*"?coder[" ]*[\t,;][" ]*(masses|positions)["\t,; ]*[\r\n]'
+
+
+@dataclass(frozen=True, kw_only=True)
+class _SegmentFormat(Format):
+    name: str
+    # A regular expression for the start of its files.
+    opening: str | None = None
+    # Whether its files may have a table's ending, even when the settings don't name the format.
+    looks_like_table: bool = False
+    shared_endings: tuple[str, ...] = (".txt", ".json", ".lab")
+    beside: tuple[str, ...] = ("textgrid", "eaf", "rttm", "masses", "audacity", "times", "table")
+    joining: Joining = _JOINING
+
+    def takes_when_flagged(self, source: SourceFile) -> bool:
+        return source.picked_by_user
+
+    def evidence(self, candidate: Candidate, in_settings: bool) -> Evidence:
+        source = candidate.source
+        is_table = source.ending in GRID_READERS
+        if source.ending in self.endings:
+            return Evidence.ENDING
+        if in_settings and source.picked_by_user and not is_table:
+            return Evidence.OPTIONS
+        may_fit = in_settings or self.looks_like_table or not is_table
+        if may_fit and self.opening and re.match(self.opening, ascii_of(candidate.head[:_HEAD_BYTES])):
+            return Evidence.RESEMBLANCE
+        return Evidence.NONE
+
+    def check_task(self, source: SourceFile, settings: Settings) -> None:
+        task = flagged_task(settings)
+        if task in ("labels", "spans") and task not in self.tasks:
+            raise AgreeError(f"{source.name} has the format {self.name}, which holds segments. Drop --task {task}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TierFormat(_SegmentFormat):
+    """A file of tiers. They hold segments, or spans if the settings call them so."""
+
+    # From the file's bytes, name and encoding.
+    parse: Callable[[bytes, str, str | None], tuple[list[Tier], list[Notice]]]
+    tasks: tuple[str, ...] = ("segments", "spans")
+
+    def read(self, source: SourceFile, data: bytes, settings: Settings, contents: Contents) -> None:
+        self.check_task(source, settings)
+        tiers, notices = self.parse(data, source.name, settings.encoding)
+        segmentations, spans = read_tiers(tiers, source, settings)
+        segmentations.notices += notices
+        if spans and not segmentations.frames:
+            contents.add(replace(spans[0], notices=segmentations.notices))
+        else:
+            contents.add(as_table(segmentations, source.name, source.stem, source.fields), *spans)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ListFormat(_SegmentFormat):
+    """A text that lists segments, with no tiers."""
+
+    # From the file's text and name.
+    parse: Callable[[str, str], Segmentations]
+    tasks: tuple[str, ...] = ("segments",)
+    any_ending: bool = True
+
+    def read(self, source: SourceFile, data: bytes, settings: Settings, contents: Contents) -> None:
+        self.check_task(source, settings)
+        if settings.base_tier and "base_tier" in settings.flags:
+            raise AgreeError(f"{source.name} has no tiers, so --base-tier can't give it tokens. Drop that option.")
+        text, notices = decode(data, source.name, settings.encoding)
+        segmentations = self.parse(re.sub(r"\r\n?", "\n", text), source.name)
+        segmentations.notices += notices
+        contents.add(as_table(segmentations, source.name, source.stem, source.fields))
+
+
+_TEXTGRID = r'ooBinaryFile|\s*File type\s*=\s*"ooTextFile|"Praat chronological'
+_RTTM = r"(\s*;;.*)*+\s*(SPEAKER|SPKR-INFO)[ \t]+\S+[ \t]+[0-9]"
+_MASSES = rf'(?is){_MASSES_HEADER}|\s*\{{.*("segmentation_type"|"items"\s*:\s*\{{)'
+_TIMES = rf"{_HEADER}(0|{_DECIMAL})[ \t]+[^0-9\s].*[\r\n]\s*{_DECIMAL}(?![ \t]+{_DECIMAL}\s)\s"
+
+TEXTGRID = TierFormat(name="textgrid", parse=textgrid_tiers, opening=_TEXTGRID, endings=(".textgrid",))
+EAF = TierFormat(name="eaf", parse=eaf_tiers, opening=r"(?s)\s*<.*<ANNOTATION_DOCUMENT", endings=(".eaf",))
+RTTM = ListFormat(name="rttm", parse=read_rttm, opening=_RTTM, endings=(".rttm",), any_ending=False)
+MASSES = ListFormat(name="masses", parse=read_masses, opening=_MASSES, looks_like_table=True)
+AUDACITY = ListFormat(name="audacity", parse=read_audacity, opening=rf"{_HEADER}{_DECIMAL}[ \t]+{_DECIMAL}\s")
+TIMES = ListFormat(name="times", parse=read_times, opening=_TIMES)
+LINES = ListFormat(name="lines", parse=read_lines)

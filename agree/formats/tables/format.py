@@ -1,0 +1,140 @@
+"""Tables in any file: choose the sheet, see whether agree wrote it, and else hand it to its task's reader."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import compress
+
+from agree.core.errors import AgreeError
+from agree.core.settings import Settings
+from agree.core.text import listing, name_key, quote, quoted
+from agree.formats.contents import Contents
+from agree.formats.files.sources import SourceFile
+from agree.formats.format import Candidate, Evidence, Format, flagged_task
+from agree.formats.registry import TABLES, USUAL_TABLE_TASK, all_formats, table_for
+from agree.formats.sheets.decisions import is_decision_sheet, read_decisions
+from agree.formats.sheets.exchange import is_export, read_export
+from agree.formats.sheets.stale import is_stale_sheet, read_stale
+from agree.formats.tables import workbook
+from agree.formats.tables.grid import Grid
+from agree.formats.tables.layout import find_header, names_items
+from agree.formats.tables.opening import GRID_READERS, open_grids
+from agree.formats.tables.rows import Body, body_of
+from agree.formats.tables.writing import unguarded
+
+_FINAL_COLUMNS = {"question", "round", "basis"}
+
+
+class TableFormat(Format):
+    """Whatever no other format takes. An export is a table too, and is known by its header once that is found."""
+
+    def evidence(self, candidate: Candidate, in_settings: bool) -> Evidence:
+        return Evidence.LAST_RESORT if self.takes_when_flagged(candidate.source) else Evidence.NONE
+
+    def read(self, source: SourceFile, data: bytes, settings: Settings, contents: Contents) -> None:
+        _add_grids(contents, open_grids(source, data, settings), source, with_table_task(settings))
+
+
+FORMAT = TableFormat(tasks=tuple(TABLES), shared_endings=tuple(GRID_READERS), any_ending=True)
+
+
+def _possible_tasks(settings: Settings) -> set[str]:
+    """The tasks that a table may hold. That must be known before its questions are, so all in the settings count."""
+    if task := flagged_task(settings):
+        return {task}
+    asked = {name_key(name) for name in settings.question or settings.questions}
+    questions = [options for name, options in settings.questions.items() if name_key(name) in asked]
+    tasks = {settings.task, *(options.task or (options.scale and USUAL_TABLE_TASK) for options in questions)}
+    return {task for task in TABLES if task in tasks}
+
+
+def with_table_task(settings: Settings) -> Settings:
+    """The settings with the task that a table holds, if only one is possible."""
+    tasks = _possible_tasks(settings)
+    return settings.overridden(task=tasks.pop()) if len(tasks) == 1 else settings
+
+
+def add_grid(
+    contents: Contents, grid: Grid, name: str, stem: str | None, fields: Mapping[str, str], settings: Settings
+) -> None:
+    """Read one sheet or data frame into `contents`."""
+    body = body_of(grid, name, settings)
+    if is_decision_sheet(body.header):
+        contents.decisions.append(read_decisions(body))
+        contents.sheets.append(name)
+    elif is_stale_sheet(body.header):
+        contents.add(read_stale(body))
+    elif settings.format == "export" or (settings.format is None and is_export(body.header)):
+        contents.exports.append(read_export(body))
+    else:
+        if set(body.header) >= _FINAL_COLUMNS:
+            body = _as_ordinary_table(body)
+        _check_task(name, settings)
+        contents.add(table_for(settings.task).read(body, stem, fields, settings))
+
+
+def _check_task(name: str, settings: Settings) -> None:
+    if len(tasks := _possible_tasks(settings)) > 1:
+        options = " or ".join(f"--task {task}" for task in sorted(tasks))
+        raise AgreeError(f"{name} is a table, and the settings have questions of several tasks. Add {options}.")
+    task = flagged_task(settings)
+    if task and task not in TABLES:
+        formats = {key: file_format for key, file_format in all_formats().items() if task in file_format.tasks}
+        advice = [file_format.advice for file_format in formats.values() if file_format.advice]
+        remedy = advice[0] if advice else f"The formats for --task {task} are: {listing(formats)}."
+        raise AgreeError(f"{name} is a table. {remedy}")
+
+
+def _as_ordinary_table(final: Body) -> Body:
+    """The final data set, without its empty columns and the apostrophes that writing it added."""
+    cells = unguarded(final.cells) if final.delimited else final.cells
+    used = [bool((column.str.len_bytes() > 0).any()) for column in cells]
+    header = [name if is_used else "" for name, is_used in zip(final.header, used, strict=False)]
+    return replace(final, header=header, cells=cells)
+
+
+def _add_grids(contents: Contents, grids: list[Grid], source: SourceFile, settings: Settings) -> None:
+    """A file's table, or the sheets that `--sheet` names, or else the one sheet that reads as a table."""
+    if grids[0].sheet is None or (len(grids) == 1 and not settings.sheet):
+        add_grid(contents, grids[0], source.name, source.stem, source.fields, settings)
+    elif settings.sheet:
+        chosen = workbook.named_sheets(grids, settings.sheet, source.name)
+        if len(chosen) > 1 and any(tables := [not _refusal(grid, source, settings) for grid, _ in chosen]):
+            others = [grid for (grid, _), ok in zip(chosen, tables, strict=True) if not ok]
+            contents.notices += workbook.passed_over(others, source.name)
+            chosen = list(compress(chosen, tables))
+        for grid, fields in chosen:
+            name = source.name if len(chosen) == 1 else f"sheet {quote(grid.sheet or '')} of {source.name}"
+            contents.checksums[name] = contents.checksums[source.name]
+            add_grid(contents, grid, name, source.stem, source.fields | fields, settings)
+    else:
+        grid = _only_table(grids, source, settings)
+        add_grid(contents, grid, source.name, source.stem, source.fields, settings)
+        contents.notices += workbook.passed_over([other for other in grids if other is not grid], source.name)
+
+
+def _refusal(grid: Grid, source: SourceFile, settings: Settings) -> str | None:
+    """Why this sheet doesn't read as a table, if it doesn't."""
+    try:
+        body = body_of(grid, f"sheet {quote(grid.sheet or '')} of {source.name}", settings)
+        if not any(is_known(body.header) for is_known in (is_export, is_decision_sheet, is_stale_sheet)):
+            table_for(settings.task).layout(body, source.stem, source.fields, settings)
+    except AgreeError as refusal:
+        return str(refusal)
+    return None
+
+
+def _only_table(grids: list[Grid], source: SourceFile, settings: Settings) -> Grid:
+    visible = [grid for grid in grids if not grid.hidden] or grids
+    # A sheet with ids outranks one without, such as a codebook, even if it needs more options.
+    candidates = [grid for grid in visible if names_items(find_header(grid, settings)[1])] or visible
+    refusals = [(grid.cells.height * grid.cells.width, _refusal(grid, source, settings) or "") for grid in candidates]
+    usable = [grid for grid, (_, refusal) in zip(candidates, refusals, strict=True) if not refusal]
+    titles = quoted(grid.sheet or "" for grid in usable or grids)
+    if not usable:
+        raise AgreeError(f"{max(refusals)[1]} (Its sheets are {titles}; --sheet names one.)")
+    if len(usable) > 1:
+        raise AgreeError(
+            f"{source.name} has tables on the sheets {titles}. Name one with --sheet, or read them all with "
+            "--sheet '{coder}' or --sheet '{round}'."
+        )
+    return usable[0]

@@ -1,0 +1,42 @@
+"""The simple kind of format: a text file that holds judgments of one task, and is read on its own.
+
+def parse(text: str, file: str) -> Iterator[Row]:
+    for line, written in enumerate(text.splitlines(), 1):
+        item, label = written.split("=")
+        yield {"line": line, "item": item, "label": label}
+
+FORMAT = TextFormat(tasks=("labels",), endings=(".answers",), parse=parse)
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from agree.core.errors import AgreeError
+from agree.core.settings import Settings
+from agree.formats.contents import Contents, file_judgments
+from agree.formats.files.decoding import decode
+from agree.formats.files.sources import SourceFile
+from agree.formats.format import Format, flagged_task
+
+# One judgment, by column: some of `JUDGMENTS`, and the task's own. `file_judgments` fills in the rest.
+Row = Mapping[str, object]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextFormat(Format):
+    """A format of one task, which needs only a function from a file's text to its rows."""
+
+    # Gets the text, whose lines end in "\n", and the file's name. It refuses a file with an `AgreeError`.
+    parse: Callable[[str, str], Iterable[Row]]
+
+    def read(self, source: SourceFile, data: bytes, settings: Settings, contents: Contents) -> None:
+        [task] = self.tasks
+        if flagged_task(settings) not in (None, task):
+            raise AgreeError(f"{source.name} holds {task}. Drop --task {settings.task}.")
+        text, notices = decode(data, source.name, settings.encoding)
+        parsed = self.parse(re.sub(r"\r\n?", "\n", text), source.name)
+        rows = pl.DataFrame([{"line": number, **row} for number, row in enumerate(parsed, 1)], infer_schema_length=None)
+        contents.add(file_judgments(rows, task, source.name, source.stem, source.fields, notices))

@@ -1,0 +1,27 @@
+"""The kind of format that annotation tools export, whose reader takes all its files at once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from agree.core.settings import Settings
+from agree.formats.files.found import FoundFiles
+from agree.formats.files.sources import SourceFile
+from agree.formats.format import Format
+from agree.formats.tools.annotations import ToolAnnotations
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolFormat(Format):
+    """An export, which may need files beside those that are recognised, such as the texts."""
+
+    reader: Callable[[Sequence[SourceFile], FoundFiles, Settings, ToolAnnotations], None]
+    tasks: tuple[str, ...] = ("labels", "spans")
+
+    def takes_when_flagged(self, source: SourceFile) -> bool:
+        return source.named or self.has_ending(source)
+
+    def read_together(
+        self, sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations
+    ) -> None:
+        self.reader(sources, all_files, settings, collector)
+        all_files.claim(sources)
