@@ -5,10 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from scipy import sparse
 
 from agree.core.columns import parts
-from agree.core.counts import cells
 from agree.core.study import CHANGES, Guideline, LabelNote, Question, Study
 from agree.core.text import as_number, listing, set_members, set_name
 from agree.history.task_columns import with_labels_renamed
@@ -138,6 +136,9 @@ def _renames(changes: Sequence[Sequence[LabelNote]]) -> list[Renames]:
     In a graph, a node is a label in a version, and an edge leads to what it is in the next. Labels that are connected
     form a family, which is named after its members in the last version.
     """
+    # Reading files uses this package too, and shouldn't wait for SciPy to load.
+    from scipy.sparse import coo_array, csgraph
+
     all_notes = [note for notes in changes for note in notes]
     labels = list(dict.fromkeys([*(note.new_label or "" for note in all_notes), *(note.label for note in all_notes)]))
     nodes = np.arange((len(changes) + 1) * len(labels)).reshape(-1, len(labels))
@@ -147,8 +148,8 @@ def _renames(changes: Sequence[Sequence[LabelNote]]) -> list[Renames]:
             targets = [labels.index(note.new_label or "") for note in notes if note.label == label] or [index]
             edges += [(nodes[version, index], nodes[version + 1, target]) for target in targets]
     starts, ends = np.array(edges).T
-    graph = cells(starts, ends, (nodes.size, nodes.size))
-    families = sparse.csgraph.connected_components(graph, directed=False)[1].reshape(nodes.shape)
+    graph = coo_array((np.ones(len(edges)), (starts, ends)), shape=(nodes.size, nodes.size))
+    families = csgraph.connected_components(graph, directed=False)[1].reshape(nodes.shape)
     members: dict[int, list[str]] = {}
     for label, family in zip(labels, families[-1], strict=True):
         members.setdefault(family, []).append(label)
