@@ -10,78 +10,26 @@ from agree.campaign.folder import Folder
 from agree.core import progress
 from agree.core.notices import Notice
 from agree.core.settings import Settings
-from agree.core.study import (
-    DECIDED,
-    DECISIONS,
-    SPENT,
-    SUBMISSION,
-    Coder,
-    Guideline,
-    LabelNote,
-    Question,
-    Round,
-    Study,
-    stacked,
-)
+from agree.core.study import DECIDED, DECISIONS, DEFAULT_TASK, SPENT, SUBMISSION
+from agree.core.study import Coder, Guideline, LabelNote, LabelSets, Question, Round, Study
+from agree.tasks.common.judgments import stacked
+from agree.tasks.common.storage import JudgmentTable
+from agree.tasks.registry import TASKS, task_named
 from db.errors import DamageError
 from db.store import Store
 
-STORED_TIMES = {"start": "start_seconds", "end": "end_seconds", "marked_at": "marked_seconds"}
-STORED_OFFSETS = {"start": "start_offset", "end": "end_offset"}
 _ORIGINS = pl.Schema({"submission_id": pl.Int64(), "written_coder": pl.Categorical()})
 
 
 @dataclass(frozen=True)
 class Stored:
+    """A campaign's study, and what an import must also know of it."""
+
     study: Study = field(default_factory=Study)
     # For each of the study's judgments, its `submission_id` and `written_coder`: the name before aliases.
     origins: pl.DataFrame = field(default_factory=_ORIGINS.to_frame)
     # Names that `coder set --same-as` joined to another.
     aliases: dict[str, str] = field(default_factory=dict)
-
-
-def _looked_up(table: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
-    """The table's row for each id, without the id. A null id gives a row of nulls."""
-    known, values = table["id"], table.drop("id")
-    if not ids.count():
-        return values.clear(len(ids))
-    # Ids are small and dense, so an array finds their rows faster than a join does.
-    places = pl.Series(dtype=pl.UInt32).clear(known[-1] + 1 if len(known) else 0).scatter(known, range(len(known)))
-    if ((ids < 0) | (ids >= len(places))).any() or (found := places.gather(ids)).null_count() > ids.null_count():
-        raise DamageError(f"a {ids.name} refers to a row that is missing")
-    return values[found]
-
-
-def _with_names(rows: pl.DataFrame, **tables: pl.DataFrame) -> pl.DataFrame:
-    for role, table in tables.items():
-        names = table.select("id", pl.col("name").cast(pl.Categorical).alias(role))
-        rows = rows.with_columns(_looked_up(names, rows[f"{role}_id"]))
-    return rows
-
-
-def _with_texts(rows: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
-    return rows.with_columns(_looked_up(texts.select("id", "text"), rows["text_id"]))
-
-
-def _current_rows(store: Store) -> list[pl.DataFrame]:
-    """A frame for labels, and one for each other task that the campaign has."""
-    answers = _with_names(store.current_judgments("label_judgments"), item=store.table("items"))
-    frames = [_with_texts(answers, store.table("item_texts"))]
-    if (pieces := store.current_judgments("segment_judgments")).height:
-        pieces = pieces.rename({stored: name for name, stored in STORED_TIMES.items()})
-        frames.append(pieces.with_columns(item=pl.lit(""), skipped=False, tool_id=None))
-    if (words := store.current_judgments("word_judgments")).height:
-        frames.append(
-            words.rename({"form": "text"}).with_columns(item=pl.lit(""), skipped=False, tool_id=None, annotated_at=None)
-        )
-    if (documents := store.current_judgments("span_documents")).height:
-        documents = _with_texts(documents, store.table("document_texts")).rename({"length": "end"})
-        spans = store.current_judgments("span_judgments").rename({b: a for a, b in STORED_OFFSETS.items()})
-        frames.append(
-            pl.concat([documents, spans.with_columns(skipped=False)], how="diagonal").with_columns(item=pl.lit(""))
-        )
-    frames = [rows.drop(SPENT) if SPENT in rows and not rows[SPENT].count() else rows for rows in frames]
-    return [rows.rename({"annotated_at": "time"}) for rows in frames]
 
 
 @contextmanager
@@ -96,82 +44,113 @@ def reading(folder: Folder, flags: Mapping[str, object]) -> Iterator[tuple[Store
 
 
 def load(store: Store) -> Stored:
+    """The campaign's current judgments, without those that a later import replaced."""
     progress.say("Loading the campaign")
-    coders, questions, rounds, labels, files = map(
-        store.table, ("coders", "questions", "rounds", "labels", "import_files")
-    )
-    coder_names = dict(coders.select("id", "name").iter_rows())
-    aliases = {name: coder_names[same] for name, same in coders.select("name", "same_as_id").drop_nulls().iter_rows()}
-    current = store.table("submissions").filter(pl.col("superseded_by").is_null())
-    people = coders.with_columns(pl.col("name").replace(aliases))
-    current = _with_names(
-        current, round=rounds, question=questions, coder=people, document=store.table("documents"), file=files
-    )
-    current = _with_names(current.with_columns(written_coder_id="coder_id"), written_coder=coders)
-    owners = current.select("id", "written_coder", *SUBMISSION, "file")
-    by_task = [
-        _with_names(rows.with_columns(_looked_up(owners, rows["submission_id"])), label=labels)
-        for rows in _current_rows(store)
-    ]
-    judgments, origins = stacked(by_task), pl.concat(rows.select(_ORIGINS.names()) for rows in by_task)
-    guidelines = store.table("guidelines")
-    versions = dict(guidelines.select("id", "name").iter_rows())
-    live = files.filter(pl.col("id").is_in(current["file_id"].implode()))
+    coders, questions = store.table("coders"), store.table("questions")
+    names = dict(coders.select("id", "name").iter_rows())
+    aliases = {name: names[same_as] for name, same_as in coders.select("name", "same_as_id").drop_nulls().iter_rows()}
+    submissions = _current_submissions(store, coders, aliases)
+    # The default task's table has every column of `JUDGMENTS`, so it is read even when it is empty.
+    tasks = [name for name in TASKS if name == DEFAULT_TASK or name in questions["task"]]
+    tables = [_judgments(store, table, submissions) for name in tasks for table in task_named(name).storage.tables]
+    judgments = stacked(tables)
+    files = store.table("import_files")
+    current_files = files.filter(pl.col("id").is_in(submissions["file_id"].implode()))
     study = Study(
-        questions={
-            name: Question(name, task, scale) for name, task, scale in questions.select("name", "task", "scale").rows()
-        },
-        coders={name: Coder(name, role, team) for name, role, team in coders.select("name", "role", "team").rows()},
-        rounds={
-            row["name"]: Round(
-                row["name"],
-                row["date"],
-                versions.get(row["guideline_id"]),
-                row["training"],
-                row["item_scope"],
-                row["redo"],
-            )
-            for row in rounds.iter_rows(named=True)
-        },
-        label_sets=_label_sets(store, judgments, rounds, questions, labels),
-        guidelines=_guidelines(guidelines, store.table("guideline_labels")),
-        decisions=_decisions(store, rounds, questions),
-        checksums=dict(live.select("name", "checksum").drop_nulls().iter_rows()),
-        notices=_notices(store, files, live),
+        questions={row[0]: Question(*row) for row in questions.select("name", "task", "scale").rows()},
+        coders={row[0]: Coder(*row) for row in coders.select("name", "role", "team").rows()},
+        rounds=_rounds(store),
+        label_sets=_label_sets(store, judgments),
+        guidelines=_guidelines(store),
+        decisions=_decisions(store),
+        checksums=dict(current_files.select("name", "checksum").drop_nulls().iter_rows()),
+        notices=_notices(store, files, current_files),
     )
+    origins = pl.concat(rows.select(_ORIGINS.names()) for rows in tables)
     return Stored(study.with_judgments(judgments), origins, aliases)
 
 
-def _guidelines(versions: pl.DataFrame, notes: pl.DataFrame) -> tuple[Guideline, ...]:
-    def notes_of(number: int) -> tuple[LabelNote, ...]:
-        own = notes.filter(guideline_id=number).select("question", "kind", "label", "new_label")
-        return tuple(LabelNote(*row) for row in own.rows())
+def _current_submissions(store: Store, coders: pl.DataFrame, aliases: Mapping[str, str]) -> pl.DataFrame:
+    current = store.table("submissions").filter(pl.col("superseded_by").is_null())
+    current = _with_names(store, current, round="rounds", question="questions", document="documents")
+    current = _with_names(store, current, file="import_files", coder="coders")
+    name = pl.col("name").replace(dict(aliases)).cast(pl.Categorical)
+    joined_names = _looked_up(coders.select("id", coder=name), current["coder_id"])
+    return current.rename({"coder": "written_coder"}).with_columns(joined_names)
 
-    rows = versions.select("id", "name", "date", "note", "text").rows()
-    return tuple(Guideline(name, date, note, text, notes_of(number)) for number, name, date, note, text in rows)
+
+def _judgments(store: Store, table: JudgmentTable, submissions: pl.DataFrame) -> pl.DataFrame:
+    """The current rows of one of a task's tables, with names in place of ids."""
+    study_names = {stored: name for name, stored in table.renamed.items()} | {"annotated_at": "time"}
+    rows = store.current_judgments(table.name).rename(study_names, strict=False)
+    of_submission = submissions.select("id", "written_coder", *SUBMISSION, "file")
+    rows = rows.with_columns(_looked_up(of_submission, rows["submission_id"]))
+    rows = _with_names(store, rows, item="items") if "item_id" in rows else rows.with_columns(item=pl.lit(""))
+    if "label_id" in rows:
+        rows = _with_names(store, rows, label="labels")
+    if "text_id" in rows:
+        texts = store.table("item_texts" if "item_id" in rows else "document_texts")
+        rows = rows.with_columns(_looked_up(texts.select("id", "text"), rows["text_id"]))
+    if "skipped" not in rows:
+        rows = rows.with_columns(skipped=False)
+    return rows.drop(SPENT) if SPENT in rows and not rows[SPENT].count() else rows
 
 
-def _decisions(store: Store, rounds: pl.DataFrame, questions: pl.DataFrame) -> pl.DataFrame:
-    rows = _with_names(store.table("decisions"), round=rounds, question=questions, document=store.table("documents"))
+def _rounds(store: Store) -> dict[str, Round]:
+    rows = _with_names(store, store.table("rounds"), guideline="guidelines")
+    rows = rows.select("name", "date", "guideline", "training", "item_scope", "redo")
+    return {row["name"]: Round(**row) for row in rows.iter_rows(named=True)}
+
+
+def _guidelines(store: Store) -> tuple[Guideline, ...]:
+    all_notes, versions = store.table("guideline_labels"), []
+    for number, name, date, note, text in store.table("guidelines").select("id", "name", "date", "note", "text").rows():
+        notes = all_notes.filter(guideline_id=number).select("question", "kind", "label", "new_label")
+        versions.append(Guideline(name, date, note, text, tuple(LabelNote(*row) for row in notes.rows())))
+    return tuple(versions)
+
+
+def _decisions(store: Store) -> pl.DataFrame:
+    rows = _with_names(store, store.table("decisions"), round="rounds", question="questions", document="documents")
     return rows.select(DECISIONS.names()).cast(pl.String).unique(DECIDED, keep="last", maintain_order=True)
 
 
-def _label_sets(
-    store: Store, judgments: pl.DataFrame, rounds: pl.DataFrame, questions: pl.DataFrame, labels: pl.DataFrame
-) -> dict[tuple[str | None, str], tuple[str, ...]]:
-    members = _with_names(store.table("label_set_members").sort("position"), label=labels)
-    ordered = dict(members.group_by("label_set_id").agg("label").iter_rows())
-    sets = _with_names(store.table("label_sets"), round=rounds, question=questions).select("id", "round", "question")
-    found: dict[tuple[str | None, str], tuple[str, ...]] = {
-        (round_name, question): tuple(ordered.get(number, ())) for number, round_name, question in sets.iter_rows()
+def _label_sets(store: Store, judgments: pl.DataFrame) -> LabelSets:
+    members = _with_names(store, store.table("label_set_members").sort("position"), label="labels")
+    labels_of = dict(members.group_by("label_set_id").agg("label").iter_rows())
+    sets = _with_names(store, store.table("label_sets"), round="rounds", question="questions")
+    declared: LabelSets = {
+        (round_name, question): tuple(labels_of.get(number, ()))
+        for number, round_name, question in sets.select("id", "round", "question").iter_rows()
     }
-    roundless = judgments.filter(pl.col("round").is_null())["question"].unique()
-    return found | {(None, question): () for question in roundless}
+    without_round = judgments.filter(pl.col("round").is_null())["question"].unique()
+    return declared | {(None, question): () for question in without_round}
 
 
-def _notices(store: Store, files: pl.DataFrame, live: pl.DataFrame) -> tuple[Notice, ...]:
-    """A problem lasts as long as its file, or failing one its import, has current judgments."""
-    notices = store.table("import_problems").filter(pl.col("import_id").is_in(live["import_id"].implode()))
-    replaced = files.join(live, on="id", how="anti").select("import_id", file="name")
+def _notices(store: Store, files: pl.DataFrame, current_files: pl.DataFrame) -> tuple[Notice, ...]:
+    """A notice lasts as long as its file, or failing one its import, has current judgments."""
+    notices = store.table("import_problems").filter(pl.col("import_id").is_in(current_files["import_id"].implode()))
+    replaced = files.join(current_files, on="id", how="anti").select("import_id", file="name")
     notices = notices.join(replaced, on=["import_id", "file"], how="anti")
     return tuple(sorted({Notice(*row) for row in notices.select("reason", "file", "place", "count").iter_rows()}))
+
+
+def _with_names(store: Store, rows: pl.DataFrame, **table_of: str) -> pl.DataFrame:
+    """With `label="labels"`, add the column `label`: the name that `label_id` has in the table `labels`."""
+    for column, table in table_of.items():
+        names = store.table(table).select("id", pl.col("name").cast(pl.Categorical).alias(column))
+        rows = rows.with_columns(_looked_up(names, rows[f"{column}_id"]))
+    return rows
+
+
+def _looked_up(table: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
+    """The table's row for each id, without the id. A null id gives a row of nulls."""
+    table_ids, values = table["id"], table.drop("id")
+    if not ids.count():
+        return values.clear(len(ids))
+    # Ids are small and dense, so an array finds their rows faster than a join does.
+    size = table_ids[-1] + 1 if len(table_ids) else 0
+    row_of_id = pl.Series(dtype=pl.UInt32).clear(size).scatter(table_ids, range(len(table_ids)))
+    if ((ids < 0) | (ids >= size)).any() or (rows := row_of_id.gather(ids)).null_count() > ids.null_count():
+        raise DamageError(f"a {ids.name} refers to a row that is missing")
+    return values[rows]

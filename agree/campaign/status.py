@@ -1,11 +1,13 @@
 """What a campaign holds."""
 
+from dataclasses import asdict
+
 import polars as pl
 
 from agree.analyses.common.checks import study_notices
 from agree.analyses.guidelines.revisions import label_changes
 from agree.campaign.folder import Folder
-from agree.campaign.loading import load, reading
+from agree.campaign.loading import Stored, load, reading
 from agree.core.notices import as_warnings
 from agree.core.receipts import Status
 from agree.core.results import JsonRows
@@ -13,74 +15,83 @@ from agree.core.study import Study
 from agree.core.text import natural_key
 from agree.history.edits import first_answers
 from agree.reading.interpret import interpret
+from agree.tasks.registry import task_named
 from db.store import Store
 
 
 def status(folder: Folder) -> Status:
+    """The tables are public, in the form that `agree status --json` prints."""
     with reading(folder, {}) as (store, settings):
         stored, imports = load(store), _imports(store)
     study = interpret(stored.study, settings)
     answers = study.judgments.filter(~pl.col("skipped"))
-    volumes = dict(answers.group_by("coder").len().iter_rows())
-    coders = [
-        {"name": name, "role": study.coders[name].role, "team": study.coders[name].team}
-        | {"judgments": volumes.get(name, 0), "also_called": sorted(a for a, b in stored.aliases.items() if b == name)}
-        for name in sorted(study.coders, key=natural_key)
-    ]
-    questions = [
-        {"name": own.name, "task": own.task, "scale": own.scale, "labels": _latest_labels(study, own.name)}
-        for own in study.chosen_questions(())
-    ]
-    guidelines = [
-        {"name": own.name, "date": own.date and own.date.isoformat(), "note": own.note}
-        | {"rounds": [name for name in study.round_order if study.rounds[name].guideline == own.name]}
-        | {"labels": list(dict.fromkeys(note.label for note in own.label_notes if note.kind == "label"))}
-        | {"label_changes": label_changes([own], None)}
-        for own in study.guidelines
-    ]
     warnings = as_warnings(study_notices(first_answers(study), settings)) if study.coders else []
-    return Status(_rounds(study, answers), questions, coders, guidelines, imports, warnings)
+    coders = _coders(study, stored, answers)
+    return Status(_rounds(study, answers), _questions(study), coders, _guidelines(study), imports, warnings)
 
 
-def _latest_labels(study: Study, question: str) -> list[str]:
-    return list(study.label_sets.get(([None, *study.rounds_of(question)][-1], question), ()))
+def _coders(study: Study, stored: Stored, answers: pl.DataFrame) -> JsonRows:
+    judgments = dict(answers.group_by("coder").len().iter_rows())
+    rows = []
+    for name in sorted(study.coders, key=natural_key):
+        other_names = sorted(alias for alias, person in stored.aliases.items() if person == name)
+        rows.append(asdict(study.coders[name]) | {"judgments": judgments.get(name, 0), "also_called": other_names})
+    return rows
 
 
-def _with_sentence_texts(answers: pl.DataFrame) -> pl.DataFrame:
-    """A sentence's number is its coder's own, so it is known by its text, and by its turn if that repeats."""
-    if "sentence" not in answers:
-        return answers
-    track = ["round", "document", "item", "coder"]
-    text = pl.col("text").sort_by("position").str.join("").str.replace_all(" ", "", literal=True)
-    trees = answers.drop_nulls("sentence").group_by(*track, "sentence").agg(text)
-    trees = trees.select(*track, text_key=pl.format("{} {}", "text", pl.int_range(pl.len()).over(*track, "text")))
-    return pl.concat([trees, answers.filter(pl.col("sentence").is_null()).select(track)], how="diagonal")
+def _questions(study: Study) -> JsonRows:
+    rows = []
+    for question in study.chosen_questions(()):
+        latest_round = [None, *study.rounds_of(question.name)][-1]
+        rows.append(asdict(question) | {"labels": list(study.label_sets.get((latest_round, question.name), ()))})
+    return rows
+
+
+def _guidelines(study: Study) -> JsonRows:
+    return [
+        {
+            "name": version.name,
+            "date": version.date and version.date.isoformat(),
+            "note": version.note,
+            "rounds": [name for name in study.round_order if study.rounds[name].guideline == version.name],
+            "labels": list(dict.fromkeys(note.label for note in version.label_notes if note.kind == "label")),
+            "label_changes": label_changes([version], None),
+        }
+        for version in study.guidelines
+    ]
 
 
 def _rounds(study: Study, answers: pl.DataFrame) -> JsonRows:
     by_coders = answers.filter(pl.col("coder").is_in(study.with_role("coder")))
-    # A tool's task is an item to a question on labels, and a document to one on spans.
-    whole = pl.col("item") == ""
-    by_coders = by_coders.with_columns(
-        document=pl.when(whole).then("item").otherwise("document"),
-        item=pl.when(whole).then("document").otherwise("item"),
-    )
-    items = _with_sentence_texts(by_coders).group_by("round", "document", "item", pl.col("^text_key$"))
-    raters = items.agg(pl.col("coder").n_unique())
+    items = _counted_items(study, by_coders).group_by("round", "document", "item").agg(pl.col("coder").n_unique())
     counts = {
         "coders": by_coders.group_by("round").agg(pl.col("coder").n_unique()),
-        "items": raters.group_by("round").len(),
-        "double_annotated": raters.filter(pl.col("coder") > 1).group_by("round").len(),
+        "items": items.group_by("round").len(),
+        "double_annotated": items.filter(pl.col("coder") > 1).group_by("round").len(),
         "judgments": answers.group_by("round").len(),
     }
     by_round = {key: dict(table.iter_rows()) for key, table in counts.items()}
-    return [
-        {"name": name, "date": study.round_dates[name].isoformat() if name in study.round_dates else None}
-        | {"guideline": study.rounds[name].guideline, "training": study.rounds[name].training}
-        | {"redo": study.rounds[name].redo}
-        | {key: values.get(name, 0) for key, values in by_round.items()}
-        for name in study.round_order
-    ]
+    rows = []
+    for name in study.round_order:
+        round_, date = study.rounds[name], study.round_dates.get(name)
+        facts = {"name": name, "date": date and date.isoformat(), "guideline": round_.guideline}
+        flags = {"training": round_.training, "redo": round_.redo}
+        rows.append(facts | flags | {key: count.get(name, 0) for key, count in by_round.items()})
+    return rows
+
+
+def _counted_items(study: Study, answers: pl.DataFrame) -> pl.DataFrame:
+    columns = pl.col("round", "document", "item", "coder").cast(pl.Categorical)
+    parts = [answers.clear().select(columns)]
+    for task, questions in study.questions_by_task().items():
+        rows = answers.filter(pl.col("question").is_in(questions))
+        parts.append(task_named(task).storage.with_counted_items(rows).select(columns))
+    # One text in a tool is an item to a question on labels, and a document to one on spans. It counts once.
+    is_document = pl.col("item") == ""
+    return pl.concat(parts).with_columns(
+        document=pl.when(is_document).then("item").otherwise("document"),
+        item=pl.when(is_document).then("document").otherwise("item"),
+    )
 
 
 def _imports(store: Store) -> JsonRows:

@@ -16,7 +16,7 @@ from agree.core.text import name_key, natural_key, quote, quoted
 ROLES = ("coder", "reference", "adjudication", "model")
 ORDERED_SCALES = ("ordinal", "interval", "ratio")
 SCALES = ("nominal", *ORDERED_SCALES, "set")
-TASK_NAMES = ("labels", "segments", "dependencies", "spans")
+DEFAULT_TASK = "labels"
 # What a guideline version can do to a label.
 CHANGES = ("rename", "merge", "split")
 FIRST_ROUND = "1"
@@ -28,8 +28,9 @@ SUBMISSION = ["round", "question", "coder", "document"]
 ItemScope = Literal["campaign", "round", "row"]
 
 # One row per answer, or per member of a set. No row means not assigned. A null label is a skip when
-# `skipped` is true, and else a set with nothing marked. A null round serves every round that holds
-# the item. An item is (document, item); the unnamed document is "".
+# `skipped` is true, and else a set with nothing marked. A null round counts in every round that holds
+# the item. An item is (document, item); the unnamed document is "". Where coders annotate whole documents, the item
+# is "". A task may add columns of its own; see its `storage.py`.
 JUDGMENTS = pl.Schema(
     {
         "round": pl.Categorical(),
@@ -47,66 +48,15 @@ JUDGMENTS = pl.Schema(
     }
 )
 
-# The further columns of a study with segments. A row is then a piece of a document, and its item is "".
-# Where the words are known a piece is one token, and else a whole segment. `position` counts the tokens up
-# to its end, and is null in continuous time; `start` and `end` are in seconds. `boundary` is the type of the
-# boundary that follows it, if one does, and `marked_at` is where the coder put that before it was snapped.
-# A last piece has a boundary only if its file doesn't say where the document ends.
-SEGMENT_COLUMNS = pl.Schema(
-    {
-        "position": pl.Int64(),
-        "start": pl.Float64(),
-        "end": pl.Float64(),
-        "boundary": pl.Categorical(),
-        "marked_at": pl.Float64(),
-    }
-)
-# The edge of a segment, as opposed to a mark that a coder wrote. It counts as type 1.
-EDGE = "|"
-MARKED, UNMARKED = "1", "0"
-# Segments with more undeclared labels than this carry a transcript, not categories.
+# With more undeclared labels than this, a question that allows it carries a transcript, not categories.
 MOST_CATEGORIES = 30
-# The text of a piece in which nothing is said or marked.
-PAUSE = "(pause)"
-# The further columns of a study with trees. A row is then a word, its item is "", its text the FORM and its label the
-# DEPREL. `sentence` counts within the document, and `position` within the sentence. The first word of a multiword
-# token has that token's form as its `surface`.
-TREE_COLUMNS = pl.Schema(
-    {
-        "sentence": pl.Int32(),
-        "sent_id": pl.Categorical(),
-        "position": pl.Int64(),
-        "head": pl.Int32(),
-        "lemma": pl.String(),
-    }
-    | dict.fromkeys(("cpostag", "postag", "feats", "surface"), pl.Categorical())
-    | dict.fromkeys(("deps", "misc"), pl.String())
-)
-EMPTY, CONTINUED = "_", "(continued)"
-# The further columns of a study with spans, whose item is "". Each submission has one row with no `span`, which says
-# that the coder finished or skipped the document. It holds the text, or else in `end` the length if that is known.
-# Each other row is a fragment of the span with that number; a span without a value has no label.
-SPAN_COLUMNS = pl.Schema(
-    {"span": pl.Int32(), "start": pl.Float64(), "end": pl.Float64(), "measured_in": pl.Categorical()}
-)
-# Positions are whole numbers with no text to say what they count.
-MEASURED_IN = ("characters", "tokens", "positions", "seconds")
 # A further column, where a tool says how long a coder took over an item or a document.
 SPENT = "seconds_spent"
 # What an adjudicator settled: one answer for one point of a round. Item and place may be "".
 DECIDED = ["round", "question", "document", "item", "place"]
 DECISIONS = pl.Schema(dict.fromkeys((*DECIDED, "answer"), pl.String))
-TASK_COLUMNS = {"labels": pl.Schema(), "segments": SEGMENT_COLUMNS, "dependencies": TREE_COLUMNS, "spans": SPAN_COLUMNS}
-FURTHER_COLUMNS = pl.Schema({**SEGMENT_COLUMNS, **TREE_COLUMNS, **SPAN_COLUMNS, SPENT: pl.Float64()})
-
-
-def stacked(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    """The judgments of all these frames, with the columns of every task among them."""
-    schema = pl.Schema({**JUDGMENTS, **FURTHER_COLUMNS})
-    parts = (
-        frame.select(pl.col(name).cast(kind) for name, kind in schema.items() if name in frame) for frame in frames
-    )
-    return pl.concat(parts, how="diagonal")
+# The declared labels in their order, by round and question.
+LabelSets = dict[tuple[str | None, str], tuple[str, ...]]
 
 
 def with_tool_ids(rows: pl.DataFrame) -> pl.DataFrame:
@@ -121,7 +71,7 @@ def with_tool_ids(rows: pl.DataFrame) -> pl.DataFrame:
 @dataclass(frozen=True)
 class Question:
     name: str
-    task: str = "labels"
+    task: str = DEFAULT_TASK
     # Only labels have one.
     scale: str = ""
 
@@ -164,7 +114,7 @@ class Guideline:
     label_notes: tuple[LabelNote, ...] = ()
 
     def notes(self, question: str, *kinds: str) -> list[LabelNote]:
-        return [own for own in self.label_notes if own.kind in kinds and own.question in (None, question)]
+        return [note for note in self.label_notes if note.kind in kinds and note.question in (None, question)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -175,8 +125,7 @@ class Study:
     questions: Mapping[str, Question] = field(default_factory=dict)
     coders: Mapping[str, Coder] = field(default_factory=dict)
     rounds: Mapping[str, Round] = field(default_factory=dict)
-    # Declared labels in their order, by (round, question).
-    label_sets: Mapping[tuple[str | None, str], tuple[str, ...]] = field(default_factory=dict)
+    label_sets: LabelSets = field(default_factory=dict)
     # Oldest first.
     guidelines: tuple[Guideline, ...] = ()
     decisions: pl.DataFrame = field(default_factory=DECISIONS.to_frame)
@@ -200,7 +149,7 @@ class Study:
         """A round's own date, else the day of its median timestamp."""
         timed = self.judgments.select("round", "time").drop_nulls()
         medians = timed.group_by("round").agg(pl.col("time").median().dt.date())
-        return dict(medians.iter_rows()) | {r.name: r.date for r in self.rounds.values() if r.date}
+        return dict(medians.iter_rows()) | {name: round_.date for name, round_ in self.rounds.items() if round_.date}
 
     @cached_property
     def round_order(self) -> list[str]:
@@ -210,9 +159,9 @@ class Study:
         by_date = iter(sorted((name for name in by_name if name in dates), key=dates.__getitem__))
         return [next(by_date) if name in dates else name for name in by_name]
 
-    @property
+    @cached_property
     def has_whole_documents(self) -> bool:
-        return "position" in self.judgments or "span" in self.judgments
+        return bool((self.judgments["item"] == "").any())
 
     @cached_property
     def itemised(self) -> pl.DataFrame:
@@ -232,31 +181,30 @@ class Study:
             decisions=self.decisions.filter(
                 pl.col("round").is_in(list(rounds - {None})), pl.col("question").is_in(list(questions))
             ),
-            questions={name: own for name, own in self.questions.items() if name in questions},
-            coders={name: own for name, own in self.coders.items() if name in coders},
-            rounds={name: own for name, own in self.rounds.items() if name in rounds},
+            questions={name: question for name, question in self.questions.items() if name in questions},
+            coders={name: coder for name, coder in self.coders.items() if name in coders},
+            rounds={name: round_ for name, round_ in self.rounds.items() if name in rounds},
         )
 
     def selecting(self, round_name: str | None = None, questions: Sequence[str] = ()) -> "Study":
-        """One round, with the answers that serve every round, and some questions. Nothing named means all."""
+        """One round, with the answers that have no round, and some questions. Nothing named means all."""
         rows = self.judgments
         if round_name:
             rows = rows.filter(
                 pl.col("round").is_null() | (pl.col("round") == require("round", round_name, self.rounds))
             )
         if questions:
-            rows = rows.filter(pl.col("question").is_in([own.name for own in self.chosen_questions(questions)]))
+            rows = rows.filter(pl.col("question").is_in([chosen.name for chosen in self.chosen_questions(questions)]))
         return self if rows is self.judgments else self.with_judgments(rows)
 
     def rows(self, round_name: str | None, question: str) -> pl.DataFrame:
         return self._parts.get((round_name, question), self.judgments.clear())
 
-    def labels_given(self, question: str) -> list[str]:
-        """In any round. Where there are boundaries, their types count too, and a transcript doesn't."""
-        rows = self.judgments.filter(pl.col("question") == question)
-        used, marks = distinct(rows["label"]), distinct(rows["boundary"]) if "boundary" in rows else []
-        types = [mark for mark in marks if mark not in (EDGE, UNMARKED)]
-        return [*(() if marks and len(used) > MOST_CATEGORIES else used), *(types if len(types) > 1 else ())]
+    def questions_by_task(self) -> dict[str, list[str]]:
+        by_task: dict[str, list[str]] = {}
+        for question in self.questions.values():
+            by_task.setdefault(question.task, []).append(question.name)
+        return by_task
 
     def rounds_of(self, question: str) -> list[str]:
         return [name for name in self.round_order if (name, question) in self._parts]

@@ -27,8 +27,8 @@ def _both_places(rows: pl.DataFrame) -> str:
 
 
 def check_across_rounds(study: Study) -> None:
-    """Weekly sheets often restart at id 1; pairing those as one item would be wrong."""
-    lasting = [name for name, known in study.rounds.items() if known.item_scope == "campaign"]
+    """Refuse an id that has another text in another round. Weekly sheets often start again at id 1."""
+    lasting = [name for name, round_ in study.rounds.items() if round_.item_scope == "campaign"]
     if len(lasting) < 2:
         return
     wordings = _wordings(study).filter(pl.col("round").is_in(lasting))
@@ -36,10 +36,10 @@ def check_across_rounds(study: Study) -> None:
     rounds_sharing = wordings.with_columns(sharing=pl.len().over(*_ITEM, "text"))
     clashing = rounds_sharing.filter(pl.col("sharing").max().over(_ITEM) < pl.col("round").n_unique().over(_ITEM))
     if clashing.height:
-        own = clashing.join(clashing.head(1), on=_ITEM, how="semi", maintain_order="left")
-        own = own.unique("text", keep="first", maintain_order=True)
+        texts = clashing.join(clashing.head(1), on=_ITEM, how="semi", maintain_order="left")
+        texts = texts.unique("text", keep="first", maintain_order=True)
         raise AgreeError(
-            f"Item {quote(own['item'][0])} is {_both_places(own)}, in another round. "
+            f"Item {quote(texts['item'][0])} is {_both_places(texts)}, in another round. "
             "If ids start again in each round, add --item-scope round; otherwise correct the text."
         )
 
@@ -60,11 +60,11 @@ def text_notices(study: Study) -> list[Notice]:
 
 
 def check_single_versions(study: Study) -> None:
-    """A coder has one version of a document in a round."""
+    """Refuse two files with one coder's work on the same document in the same round."""
     if not study.has_whole_documents:
         return
-    owners = study.judgments.filter(pl.col("item") == "").select(*SUBMISSION, "file").unique()
-    twice = owners.filter(pl.struct(SUBMISSION).is_duplicated()).cast(pl.String).sort(pl.all())
+    submissions = study.judgments.filter(pl.col("item") == "").select(*SUBMISSION, "file").unique()
+    twice = submissions.filter(pl.struct(SUBMISSION).is_duplicated()).cast(pl.String).sort(pl.all())
     if twice.height:
         document = f"the document {quote(twice['document'][0])}" if twice["document"][0] else "one document"
         raise AgreeError(

@@ -8,6 +8,7 @@ from agree.core.results import JsonRows
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
 from agree.tasks.common.damage import ErrorKind, Trial
+from agree.tasks.common.label_rules import LabelRules
 from agree.tasks.common.measures import MeasuresByScope
 from agree.tasks.common.pages import Pages
 from agree.tasks.common.sample import Pairs, Sample
@@ -41,6 +42,8 @@ class Task(Generic[TaskSample]):
     measures: Callable[[TaskSample], MeasuresByScope]
     # Each coder's answer at each point, for habits, guideline effects and adjudication.
     votes: Callable[[TaskSample, Names, Names], Votes]
+    # How its labels are read and checked.
+    label_rules: LabelRules = field(default_factory=LabelRules)
     # Without this there are no calibration curves.
     damage: DamageModel[TaskSample] | None = None
     # What only this task can say about the annotations.

@@ -1,7 +1,10 @@
-"""How labels are stored and exported."""
+"""Labels need no columns beyond `JUDGMENTS`: a row is one answer, or one member of a set."""
 
-from agree.tasks.common.storage import Storage
+from agree.tasks.common.label_rules import LabelRules
+from agree.tasks.common.storage import JudgmentTable, Storage
+
+STORAGE = Storage(tables=[JudgmentTable("label_judgments")], whole_documents=False)
 
 
-class LabelStorage(Storage):
-    pass
+class ScaleRules(LabelRules):
+    has_scale = True

@@ -5,11 +5,12 @@ from agree.tasks.labels.damage import LabelTrial, error_kinds
 from agree.tasks.labels.measures import measures
 from agree.tasks.labels.pages import PAGES
 from agree.tasks.labels.sample import LabelSample, label_sample
-from agree.tasks.labels.storage import LabelStorage
+from agree.tasks.labels.storage import STORAGE, ScaleRules
 from agree.tasks.labels.votes import label_votes
 
 TASK: Task[LabelSample] = Task(
-    storage=LabelStorage(),
+    storage=STORAGE,
+    label_rules=ScaleRules(),
     sample=label_sample,
     measures=lambda sample: measures(sample.scheme),
     votes=label_votes,

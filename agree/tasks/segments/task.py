@@ -6,12 +6,13 @@ from agree.tasks.segments.errors import error_kinds
 from agree.tasks.segments.measures import measures
 from agree.tasks.segments.pages import PAGES
 from agree.tasks.segments.sample import SegmentSample, segment_sample
-from agree.tasks.segments.storage import SegmentStorage
+from agree.tasks.segments.storage import STORAGE, SegmentRules
 from agree.tasks.segments.tables import tables
 from agree.tasks.segments.votes import segment_votes
 
 TASK: Task[SegmentSample] = Task(
-    storage=SegmentStorage(),
+    storage=STORAGE,
+    label_rules=SegmentRules(),
     sample=segment_sample,
     measures=lambda sample: measures(sample.corpus),
     votes=segment_votes,

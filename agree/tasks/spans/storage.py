@@ -1,7 +1,77 @@
-"""How spans are stored and exported."""
+"""Spans as rows.
 
-from agree.tasks.common.storage import Storage
+Each submission has one row with no `span`, which says that the coder finished or skipped the document. It holds the
+text, or else in `end` the length, if that is known. Each other row is a fragment of the span with that number. A span
+without a value has no label.
+"""
+
+import json
+
+import polars as pl
+
+from agree.core import limits
+from agree.core.errors import AgreeError
+from agree.core.notices import locate
+from agree.core.study import SUBMISSION
+from agree.core.text import listing, storable
+from agree.tasks.common.storage import JudgmentTable, Storage, refuse_faulty
+
+SPAN_COLUMNS = pl.Schema(
+    {"span": pl.Int32(), "start": pl.Float64(), "end": pl.Float64(), "measured_in": pl.Categorical()}
+)
+# Positions are whole numbers with no text to say what they count.
+MEASURED_IN = ("characters", "tokens", "positions", "seconds")
+_IS_DOCUMENT = pl.col("span").is_null()
+# The label of a skipped document in an export.
+_SKIPPED = "(skipped)"
 
 
-class SpanStorage(Storage):
-    pass
+def _to_export(rows: pl.DataFrame) -> pl.DataFrame:
+    """Offsets count every character, which a table's cell would not keep, so a text is written as a JSON string."""
+    texts = rows.filter(_IS_DOCUMENT)["text"].drop_nulls().unique()
+    escaped = pl.col("text").replace(texts, pl.Series(map(json.dumps, texts), dtype=pl.String))
+    return rows.with_columns(
+        text=pl.when(_IS_DOCUMENT).then(escaped).otherwise("text"),
+        label=pl.when(_IS_DOCUMENT & pl.col("skipped")).then(pl.lit(_SKIPPED)).otherwise("label"),
+        skipped=pl.col("skipped") & ~_IS_DOCUMENT,
+    )
+
+
+def _from_export(rows: pl.DataFrame) -> pl.DataFrame:
+    start, end = pl.col("start"), pl.col("end")
+    has_place = ((start >= 0) & (start <= end) & (end <= limits.POSITIONS)).fill_null(False)
+    has_unit = pl.col("measured_in").is_in(MEASURED_IN).fill_null(False)
+    faults = {
+        "these spans need one row with no span, for their document": _IS_DOCUMENT.sum().over(SUBMISSION) != 1,
+        f"measured_in is none of {listing(MEASURED_IN)}": _IS_DOCUMENT & ~has_unit,
+        "a span needs a start and a later end": ~_IS_DOCUMENT & ~has_place,
+        "the length is past the limit": _IS_DOCUMENT & ~end.is_between(0, limits.POSITIONS),
+    }
+    refuse_faulty(rows, faults)
+    documents = rows.filter(_IS_DOCUMENT).drop_nulls("text").unique("text").select("text", "file", "line")
+    texts = {cell: _unescaped(cell, locate(file, line)) for cell, file, line in documents.rows()}
+    return rows.with_columns(
+        text=pl.when(_IS_DOCUMENT).then(pl.col("text").replace(texts)).otherwise("text"),
+        skipped=_IS_DOCUMENT & pl.col("label").eq_missing(_SKIPPED),
+        label=pl.when(~_IS_DOCUMENT).then("label"),
+    )
+
+
+def _unescaped(cell: str, place: str) -> str:
+    try:
+        return storable(json.loads('"' + cell.removeprefix('"')))
+    except ValueError as error:
+        raise AgreeError(f"{place}: a document's text must be a JSON string, in quotation marks.") from error
+
+
+_AS_OFFSETS = {"start": "start_offset", "end": "end_offset"}
+STORAGE = Storage(
+    tables=[
+        JudgmentTable("span_documents", {"end": "length"}, holds=_IS_DOCUMENT),
+        JudgmentTable("span_judgments", _AS_OFFSETS, ("span", "start"), holds=~_IS_DOCUMENT),
+    ],
+    columns=SPAN_COLUMNS,
+    export_order=("span", "end"),
+    to_export=_to_export,
+    from_export=_from_export,
+)

@@ -6,12 +6,12 @@ from agree.tasks.spans.errors import error_kinds
 from agree.tasks.spans.measures import MEASURES
 from agree.tasks.spans.pages import PAGES
 from agree.tasks.spans.sample import SpanSample, span_sample
-from agree.tasks.spans.storage import SpanStorage
+from agree.tasks.spans.storage import STORAGE
 from agree.tasks.spans.tables import tables
 from agree.tasks.spans.votes import span_votes
 
 TASK: Task[SpanSample] = Task(
-    storage=SpanStorage(),
+    storage=STORAGE,
     sample=span_sample,
     measures=lambda _: MEASURES,
     votes=span_votes,

@@ -1,0 +1,27 @@
+"""How a task's labels are read and checked."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from agree.core.columns import distinct
+
+
+class LabelRules:
+    """As they stand, these rules take labels for plain names. Each method gets the rows of one question."""
+
+    # Whether a label is an answer on a scale: a category, a number or a set.
+    has_scale = False
+    # Whether labels that were not declared may be free text, so that their number has no limit.
+    allows_transcripts = False
+
+    def without_missing(self, rows: pl.DataFrame, missing: Sequence[str]) -> pl.DataFrame:
+        """Apply `--missing`, for a task without a scale."""
+        return rows
+
+    def undeclared_elsewhere(self, rows: pl.DataFrame, declared: Sequence[str], separator: str | None) -> pl.DataFrame:
+        """The rows with an undeclared label in one of the task's further columns, with that as their `label`."""
+        return rows.clear()
+
+    def labels_used(self, rows: pl.DataFrame) -> list[str]:
+        return distinct(rows["label"])
