@@ -126,7 +126,7 @@ def write_campaign(folder, shape):
 
     import agree
     from agree.core.study import Coder
-    from agree.formats.sheets.exchange import export_bytes
+    from agree.formats.sheets.exporting import export_bytes
 
     campaigns.LABELS = tuple(map(str, range(1, shape.labels + 1)))
     study = campaigns.campaign(0, shape.task, [campaigns.Week(0.1, shape.decisions, shape.each)] * shape.rounds)

@@ -10,7 +10,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from agree.core.study import EMPTY, Coder, Guideline, LabelNote, Question, Round, Study, stacked
+from agree.core.study import Coder, Guideline, LabelNote, Question, Round, Study
+from agree.tasks.common.judgments import stacked
+from agree.tasks.dependencies.storage import EMPTY
 
 HEADLINES = {
     "labels": "krippendorff_alpha",

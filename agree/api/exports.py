@@ -14,7 +14,7 @@ from agree.core.study import Study
 from agree.core.text import quoted
 from agree.formats.conll import writing
 from agree.formats.sheets.decisions import sheet_bytes
-from agree.formats.sheets.exchange import export_bytes
+from agree.formats.sheets.exporting import export_bytes
 from agree.formats.sheets.stale import stale_bytes
 from agree.formats.tables.writing import ENDINGS, ending_of, table_bytes
 

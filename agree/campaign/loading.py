@@ -10,8 +10,20 @@ from agree.campaign.folder import Folder
 from agree.core import progress
 from agree.core.notices import Notice
 from agree.core.settings import Settings
-from agree.core.study import DECIDED, DECISIONS, DEFAULT_TASK, SPENT, SUBMISSION
-from agree.core.study import Coder, Guideline, LabelNote, LabelSets, Question, Round, Study
+from agree.core.study import (
+    DECIDED,
+    DECISIONS,
+    DEFAULT_TASK,
+    SPENT,
+    SUBMISSION,
+    Coder,
+    Guideline,
+    LabelNote,
+    LabelSets,
+    Question,
+    Round,
+    Study,
+)
 from agree.tasks.common.judgments import stacked
 from agree.tasks.common.storage import JudgmentTable
 from agree.tasks.registry import TASKS, task_named

@@ -8,7 +8,7 @@ from typing import Literal
 
 import polars as pl
 
-from agree.core.columns import distinct, parts
+from agree.core.columns import parts
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice
 from agree.core.text import name_key, natural_key, quote, quoted

@@ -10,11 +10,12 @@ from agree.core.columns import distinct, present, rename
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, first_place
 from agree.core.settings import Settings
-from agree.core.study import FIRST_ROUND, Coder, ItemScope, Question, Round, Study, stacked
+from agree.core.study import FIRST_ROUND, Coder, ItemScope, Question, Round, Study
 from agree.core.text import listing, name_key, natural_key, quote, quoted
 from agree.formats.contents import FileJudgments
 from agree.formats.registry import unnamed_question
 from agree.formats.tables.dates import days_named, with_times
+from agree.tasks.common.judgments import stacked
 
 
 def assemble(tables: Sequence[FileJudgments], settings: Settings, stored: Study) -> Study:

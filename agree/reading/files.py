@@ -12,7 +12,7 @@ import polars as pl
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, NoticeKind, at_rows
 from agree.core.settings import QUESTION_OPTIONS, TABLE_OPTIONS, Settings
-from agree.core.study import DECIDED, Study, stacked
+from agree.core.study import DECIDED, Study
 from agree.core.text import listing, natural_key
 from agree.formats.contents import Contents, FileJudgments
 from agree.formats.files.found import FoundFiles
@@ -27,6 +27,7 @@ from agree.reading.assemble import assemble, check_sizes
 from agree.reading.identity import check_across_rounds, check_single_versions
 from agree.reading.interpret import interpret
 from agree.reading.recognising import format_of
+from agree.tasks.common.judgments import stacked
 
 __all__ = ["Contents", "read_files", "read_frame", "to_study"]
 

@@ -174,5 +174,3 @@ def _one_case(column: pl.Series, preferred: Iterable[str]) -> dict[str, str]:
     spellings = [name for name, _ in sorted(counts, key=lambda row: (-row[1], row[0]))]
     best = {name.casefold(): name for name in reversed([*preferred, *spellings])}
     return {name: best[name.casefold()] for name in spellings if best[name.casefold()] != name}
-
-

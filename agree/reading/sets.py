@@ -59,5 +59,3 @@ def _json_list(cell: str) -> list[object] | None:
     except (ValueError, RecursionError):
         return None
     return members if isinstance(members, list) else None
-
-

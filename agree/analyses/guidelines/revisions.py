@@ -10,6 +10,7 @@ from itertools import pairwise
 from agree.core.study import CHANGES, Guideline, Study, require
 from agree.core.text import as_number, natural_key
 from agree.formats.guidelines import Section, sections
+from agree.tasks.registry import task_named
 
 _NUMBERING = re.compile(r"^([0-9]+\.)+[0-9]*\s+(?=\S)")
 _BEFORE_A_NUMBER = r"(?:^|\b(?:labels?|ratings?|scores?|codes?|levels?|types?|vs\.?|or|and) |[(/] ?)"
@@ -107,7 +108,9 @@ def known_labels(study: Study, question: str | None) -> list[str]:
     notes = [own for version in study.guidelines for own in version.notes(question or "", "label", *CHANGES)]
     known = {label for own in notes for label in (own.label, own.new_label) if label}
     known |= {label for (_, name), labels in study.label_sets.items() if name == question for label in labels}
-    known.update(study.labels_given(question) if question else ())
+    if question is not None and question in study.questions:
+        rules = task_named(study.questions[question].task).label_rules
+        known.update(rules.labels_used(study.judgments.filter(question=question)))
     return sorted(known, key=natural_key)
 
 

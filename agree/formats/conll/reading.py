@@ -12,10 +12,11 @@ from agree.core.columns import recode, tidy
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, NoticeKind, at_lines, locate
 from agree.core.settings import TREE_FIELDS, Settings
-from agree.core.study import CONTINUED, EMPTY, JUDGMENTS, TREE_COLUMNS
+from agree.core.study import JUDGMENTS
 from agree.core.text import quote
 from agree.formats.contents import FileJudgments
 from agree.formats.files.decoding import as_utf8, decode
+from agree.tasks.dependencies.storage import CONTINUED, EMPTY, TREE_COLUMNS
 
 # Also the name of the only question.
 TASK = "dependencies"

@@ -4,7 +4,7 @@ from itertools import groupby, takewhile
 
 import polars as pl
 
-from agree.core.study import CONTINUED, EMPTY
+from agree.tasks.dependencies.storage import CONTINUED, EMPTY
 
 ENDING = ".conllu"
 _FIELDS = ("position", "text", "lemma", "cpostag", "postag", "feats", "head", "label")

@@ -12,9 +12,9 @@ from agree.core.columns import tidy as tidy_column
 from agree.core.errors import AgreeError
 from agree.core.nesting import parsed_json
 from agree.core.notices import Notice, locate
-from agree.core.study import EDGE
 from agree.core.text import as_number, quote, tidy
 from agree.formats.segments.stretches import Segmentations
+from agree.tasks.segments.storage import EDGE
 
 # A document (None if the file names none), a coder, the segments' lengths, their line, and their place in words.
 Masses = tuple[str | None, str, list[Any], int, str]

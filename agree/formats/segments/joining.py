@@ -9,8 +9,9 @@ from agree.core import limits
 from agree.core.columns import distinct
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, first_place
-from agree.core.study import PAUSE, SUBMISSION, Study
+from agree.core.study import SUBMISSION, Study
 from agree.formats.contents import FileJudgments
+from agree.tasks.segments.storage import PAUSE
 
 
 def with_documents(tables: Sequence[FileJudgments], _stored: Study) -> list[FileJudgments]:

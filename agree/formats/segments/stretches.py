@@ -12,9 +12,9 @@ import polars as pl
 from agree.core import limits
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, at_lines, locate
-from agree.core.study import EDGE, MARKED, PAUSE, SEGMENT_COLUMNS
 from agree.core.text import as_number, quote, tidy
 from agree.formats.contents import FILE_COLUMNS, FileJudgments, file_judgments
+from agree.tasks.segments.storage import EDGE, MARKED, PAUSE, SEGMENT_COLUMNS
 
 UNNAMED = "segments"
 _COLUMNS = {**FILE_COLUMNS, **SEGMENT_COLUMNS}

@@ -11,7 +11,7 @@ from agree.core.columns import distinct, natural_order, recode, rename, tidy
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, at_rows, first_place
 from agree.core.settings import QuestionSettings, Settings
-from agree.core.study import MARKED, SUBMISSION, UNMARKED
+from agree.core.study import SUBMISSION
 from agree.core.text import as_number, name_key, quote, quoted
 from agree.formats.contents import FileJudgments
 from agree.formats.segments.stretches import UNNAMED, Interval, Segmentations, as_table, from_intervals, seconds
@@ -19,6 +19,7 @@ from agree.formats.segments.table_layout import SegmentLayoutFinder
 from agree.formats.tables.labels import require_role, shared_columns, with_file_as_coder
 from agree.formats.tables.layout import AnswerColumn, Layout, TaskTable
 from agree.formats.tables.rows import Body
+from agree.tasks.segments.storage import MARKED, UNMARKED
 
 _LONG_RUN = 20
 # Whole seconds past this many are more often milliseconds.

@@ -10,7 +10,6 @@ import polars as pl
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, at_lines
 from agree.core.settings import Settings
-from agree.core.study import EDGE, PAUSE
 from agree.core.text import name_key, quote, quoted, tidy
 from agree.formats.contents import FileJudgments
 from agree.formats.files.patterns import check_kept_apart, fields_of, literal_part
@@ -18,6 +17,7 @@ from agree.formats.files.sources import SourceFile
 from agree.formats.segments.stretches import UNNAMED, Interval, Segmentations, Stretch, from_intervals, from_points
 from agree.formats.tables.layout import wide_expression
 from agree.formats.tools.annotations import UNNAMED_SPANS, Span, Stamp, ToolAnnotations
+from agree.tasks.segments.storage import EDGE, PAUSE
 
 
 @dataclass

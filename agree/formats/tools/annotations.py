@@ -13,10 +13,11 @@ import polars as pl
 from agree.core import limits
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, at_lines, locate
-from agree.core.study import SPAN_COLUMNS, SPENT
+from agree.core.study import SPENT
 from agree.core.text import quote, storable, tidy
 from agree.formats.contents import FILE_COLUMNS, FileJudgments
 from agree.formats.tools.offsets import Span, could_be_shifted, edge_fault, fitted, text_fault
+from agree.tasks.spans.storage import SPAN_COLUMNS
 
 __all__ = ["Span", "Stamp", "ToolAnnotations"]
 

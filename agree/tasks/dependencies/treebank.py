@@ -9,8 +9,8 @@ import polars as pl
 
 from agree.core.columns import codes, distinct, recode
 from agree.core.counts import Ints, Mask
-from agree.core.study import CONTINUED, EMPTY
 from agree.core.text import natural_key
+from agree.tasks.dependencies.storage import CONTINUED, EMPTY
 
 ROOT = -1
 _OF_TREES = ("round", "coder", "document", "sentence", "sent_id", "time", "file", "line")

@@ -12,11 +12,12 @@ from agree.core.counts import Floats, Ints, edges_of
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, at_rows
 from agree.core.settings import QuestionSettings
-from agree.core.study import EDGE, MOST_CATEGORIES, PAUSE, UNMARKED
+from agree.core.study import MOST_CATEGORIES
 from agree.core.text import natural_key, quote, quoted
 from agree.tasks.common.documents import DEFAULT_STEP
 from agree.tasks.segments.gathering import SegmentJudgments
 from agree.tasks.segments.segmentations import MICROSECONDS, NO_LABEL, Axis, Segmentations
+from agree.tasks.segments.storage import EDGE, PAUSE, UNMARKED
 
 DEFAULT_NEAR_MISS = 2
 # Tools disagree about a recording's length by less than this many seconds.

@@ -11,10 +11,11 @@ from agree.core.columns import codes, distinct
 from agree.core.counts import Floats, Ints, Mask, edges_of, runs
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, at_rows, locate
-from agree.core.study import PAUSE, SUBMISSION, Question, Study
+from agree.core.study import SUBMISSION, Question, Study
 from agree.core.text import quote
 from agree.tasks.common.documents import served_rows, single_versions
 from agree.tasks.common.submissions import document_order
+from agree.tasks.segments.storage import PAUSE
 
 _CONTEXT = 4
 

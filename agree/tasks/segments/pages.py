@@ -7,9 +7,9 @@ from agree.core import figures
 from agree.core.estimates import Estimate
 from agree.core.figures import DASH
 from agree.core.results import JsonRows
-from agree.core.study import EDGE, MARKED
 from agree.core.text import capitalised, counted, listing, named, natural_key
 from agree.tasks.common.pages import Pages, TaskFigures, error_table, other_side, pooled_table, ranges_table, share_of
+from agree.tasks.segments.storage import EDGE, MARKED
 from reports.document import Bars, Block, Heading, Stretch, Strip, Table, Text
 
 SCALE = (

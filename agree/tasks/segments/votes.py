@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 from agree.core.counts import Floats, Ints, Mask, runs
-from agree.core.study import EDGE, MARKED
 from agree.core.text import natural_key, quoted
 from agree.tasks.common.document_votes import DocumentVotes
 from agree.tasks.common.votes import ADJUDICATED, SINGLE, UNANIMOUS, Answers, Points, Votes, one_label_each
@@ -20,6 +19,7 @@ from agree.tasks.segments.corpus import SegmentCorpus
 from agree.tasks.segments.gathering import SegmentJudgments
 from agree.tasks.segments.sample import SegmentSample
 from agree.tasks.segments.segmentations import MICROSECONDS, NO_LABEL
+from agree.tasks.segments.storage import EDGE, MARKED
 from agree.tasks.segments.views import UNLABELLED
 
 BOUNDARY, NO_BOUNDARY = "boundary", "no boundary"

@@ -13,10 +13,11 @@ from agree.core.columns import codes, distinct
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, at_rows, first_place
 from agree.core.settings import QuestionSettings
-from agree.core.study import SPAN_COLUMNS, Question, Study
+from agree.core.study import Question, Study
 from agree.core.text import natural_key, quote, tidy
 from agree.tasks.common.documents import DEFAULT_STEP, declared_labels, rows_of_rounds, single_versions
 from agree.tasks.spans.corpus import NO_VALUE, Fragments
+from agree.tasks.spans.storage import SPAN_COLUMNS
 from agree.tasks.spans.texts import MICROSECONDS, Texts
 
 _SUBMISSION = ["round", "document", "coder"]

@@ -7,9 +7,9 @@ import polars as pl
 
 from agree.core.counts import Ints, Mask
 from agree.core.measure import RATIOS, Measure, once
-from agree.core.study import EMPTY
 from agree.tasks.dependencies.exclusion import sorted_features
 from agree.tasks.dependencies.measures.attachment import same_value, word_share
+from agree.tasks.dependencies.storage import EMPTY
 from agree.tasks.dependencies.treebank import Treebank, without_subtypes
 from agree.tasks.dependencies.views import TreePairs
 
