@@ -71,7 +71,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Point:
+class PlottedValue:
     """A named value in a chart, with its interval."""
 
     name: str
@@ -85,7 +85,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Mark:
+class MarkerLine:
     """A named line across a chart, such as the target."""
 
     value: float
@@ -96,25 +96,25 @@ class Mark:
 class Trend:
     """A chart of values from left to right, with their intervals as a band."""
 
-    points: Sequence[Point]
-    marks: Sequence[Mark]
+    points: Sequence[PlottedValue]
+    marks: Sequence[MarkerLine]
     x_title: str
     y_title: str
     # Upright lines, each just before the point whose index is its value.
-    events: Sequence[Mark] = ()
+    events: Sequence[MarkerLine] = ()
 
 
 @dataclass(frozen=True)
-class Intervals:
+class IntervalChart:
     """A chart of values from top to bottom, each with its interval as a bar."""
 
-    points: Sequence[Point]
-    marks: Sequence[Mark]
+    points: Sequence[PlottedValue]
+    marks: Sequence[MarkerLine]
     axis_title: str
 
 
 @dataclass(frozen=True)
-class Cell:
+class MatrixCell:
     """A shaded cell of a `Matrix`."""
 
     text: str
@@ -129,7 +129,7 @@ class Matrix:
 
     rows: Sequence[str]
     columns: Sequence[str]
-    cells: Sequence[Sequence[Cell | None]]
+    cells: Sequence[Sequence[MatrixCell | None]]
 
 
 @dataclass(frozen=True)
@@ -147,7 +147,7 @@ class Plot:
 
     title: str
     lines: Mapping[str, Sequence[tuple[float, float]]]
-    marks: Sequence[Mark]
+    marks: Sequence[MarkerLine]
 
 
 @dataclass(frozen=True)
@@ -159,7 +159,7 @@ class Curves:
 
 
 @dataclass(frozen=True)
-class Stretch:
+class DrawnSegment:
     """A segment in a `Strip`, up to `end`. `mark` is written at the boundary there; None means no boundary."""
 
     end: float
@@ -174,14 +174,14 @@ class Strip:
     title: str
     start: float
     end: float
-    lanes: Sequence[tuple[str, Sequence[Stretch]]]
+    lanes: Sequence[tuple[str, Sequence[DrawnSegment]]]
     words: Sequence[str] = ()
     # Written after each number of the axis that stands in for words.
     unit: str = ""
 
 
 @dataclass(frozen=True)
-class Marking:
+class DrawnSpan:
     """A labelled span in a `Passage`."""
 
     start: float
@@ -198,7 +198,7 @@ class Passage:
     title: str
     start: float
     end: float
-    lanes: Sequence[tuple[str, Sequence[Marking]]]
+    lanes: Sequence[tuple[str, Sequence[DrawnSpan]]]
     text: str = ""
     # Written after each number of the axis.
     unit: str = ""
@@ -223,12 +223,12 @@ class Arcs:
     sides: tuple[tuple[str, Sequence[Arc]], tuple[str, Sequence[Arc]]]
 
 
-Chart = Trend | Intervals | Matrix | Bars | Curves | Strip | Passage | Arcs
+Chart = Trend | IntervalChart | Matrix | Bars | Curves | Strip | Passage | Arcs
 Block = Heading | Links | Contents | PageBreak | Text | Card | Table | Chart
 
 
 @dataclass(frozen=True)
-class Sheet:
+class LongTable:
     """A table that is too long for pages, with its numbers as numbers. Only HTML and XLSX have it."""
 
     title: str
@@ -238,14 +238,14 @@ class Sheet:
 
 
 @dataclass(frozen=True)
-class Document:
+class ReportDocument:
     """A whole report, ready for any renderer."""
 
     title: str
     subtitle: str
     footer: str
     blocks: Sequence[Block]
-    sheets: Sequence[Sheet] = ()
+    sheets: Sequence[LongTable] = ()
     paper: Literal["a4", "letter"] = "a4"
     # A PNG or JPEG.
     logo: bytes | None = None

@@ -1,6 +1,19 @@
 """What a chart shows, as a table, for an output that has no drawings."""
 
-from reports.document import Arc, Arcs, Bars, Chart, Curves, Intervals, Matrix, Passage, Point, Strip, Table, Trend
+from reports.document import (
+    Arc,
+    Arcs,
+    Bars,
+    Chart,
+    Curves,
+    IntervalChart,
+    Matrix,
+    Passage,
+    PlottedValue,
+    Strip,
+    Table,
+    Trend,
+)
 
 
 def _number(value: float | None, digits: int = 3) -> str:
@@ -19,7 +32,7 @@ def as_table(block: Table | Chart) -> tuple[str, Table]:
         case Trend():
             rows = [_point_row(point) for point in block.points]
             return "", Table([block.x_title, block.y_title, "Low", "High"], rows, "lrrr")
-        case Intervals():
+        case IntervalChart():
             rows = [[*_point_row(point), point.text] for point in block.points]
             return "", Table(["", block.axis_title, "Low", "High", ""], rows, "lrrrl")
         case Matrix():
@@ -43,7 +56,7 @@ def _title(title: str, text: str) -> str:
     return f"{title}: {text}" if title and text else title or text
 
 
-def _point_row(point: Point) -> list[str]:
+def _point_row(point: PlottedValue) -> list[str]:
     return [point.name, _number(point.value), _number(point.low), _number(point.high)]
 
 

@@ -18,12 +18,12 @@ from reports.document import (
     Card,
     Chart,
     Contents,
-    Document,
     Heading,
     Links,
+    LongTable,
     Matrix,
     PageBreak,
-    Sheet,
+    ReportDocument,
     Table,
     Text,
     Trend,
@@ -38,7 +38,7 @@ _FIGURE = re.compile(r"([+−]?)((?:0|[1-9][0-9]{0,2}(?:,[0-9]{3}){0,3})(?:\.([0
 _CHART_ROWS, _HIGHEST_ROW = 14, 409
 
 
-def render_xlsx(document: Document) -> bytes:
+def render_xlsx(document: ReportDocument) -> bytes:
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
         # A fixed date, so that equal documents give equal bytes.
@@ -51,7 +51,7 @@ def render_xlsx(document: Document) -> bytes:
     return buffer.getvalue()
 
 
-def _long_table(book: Any, sheet: Sheet, title: str, rows: Sequence[Sequence[str | float | None]]) -> None:
+def _long_table(book: Any, sheet: LongTable, title: str, rows: Sequence[Sequence[str | float | None]]) -> None:
     worksheet = book.add_worksheet(title)
     decimals = book.add_format({"num_format": "0.000"})
     write_text(worksheet, 0, 0, sheet.reading, book.add_format({"font_color": QUIET}))
@@ -77,7 +77,7 @@ def _line_count(text: str, width: float) -> int:
 class _ReportSheet:
     """Writes the blocks down the first sheet. `_row` is the next free row."""
 
-    def __init__(self, book: Any, document: Document) -> None:
+    def __init__(self, book: Any, document: ReportDocument) -> None:
         self._book, self._document = book, document
         self._worksheet = book.add_worksheet("Report")
         self._row = 0

@@ -26,14 +26,14 @@ from agree.core.text import quote
 from agree.formats.conll import reading as conll
 from agree.formats.files.sources import file_source
 from agree.formats.tables.layout import UNNAMED_QUESTIONS
-from agree.tasks.common.sample import Units
+from agree.tasks.common.units import Units
 from agree.tasks.dependencies import breakdowns
 from agree.tasks.dependencies import measures as registry
 from agree.tasks.dependencies.evald import Evaluation
 from agree.tasks.dependencies.exclusion import exclusion
 from agree.tasks.dependencies.frames import frame_confusions
 from agree.tasks.dependencies.treebank import Treebank
-from agree.tasks.dependencies.views import Corpus, Matchups, matchups
+from agree.tasks.dependencies.views import TreeCorpus, TreePairs, compare_trees
 
 SIDES = ("gold", "system")
 _QUESTION = UNNAMED_QUESTIONS["dependencies"]
@@ -65,8 +65,8 @@ def evald(gold: Path, system: Path, settings: Settings) -> Results:
                 "`agree score`, which scores the sentences that both have."
             ) from difference
         raise
-    corpus = Corpus(bank, own, exclusion(bank, own, notices), settings.seed)
-    view = matchups(corpus, firsts, seconds, firsts, own.align)
+    corpus = TreeCorpus(bank, own, exclusion(bank, own, notices), settings.seed)
+    view = compare_trees(corpus, firsts, seconds, firsts, own.align)
     units = Units("sentence", bank.trees.select("document").head(len(firsts)))
     choice = MeasureChoice(settings.measure)
     measures = choice.among(registry.measures(bank)["reference"])
@@ -198,7 +198,7 @@ def _class_rows(tables: dict[str, JsonRows], sentences: int) -> Iterator[ClassSc
                     )
 
 
-def _evalb_rows(view: Matchups, firsts: Ints) -> str:
+def _evalb_rows(view: TreePairs, firsts: Ints) -> str:
     """Bikel's comparator weights column 4 by column 7, and column 5 by column 8, so both hold the scored words.
 
     With the count of right words in column 7, as the CoNLL-X scorer writes it, its "recall" is not the UAS.

@@ -13,9 +13,10 @@ from agree.core.notices import Notice
 from agree.core.settings import FINDING_OPTIONS, TABLE_OPTIONS, Settings
 from agree.core.study import Study
 from agree.core.text import listing
+from agree.formats.contents import FileContents
 from agree.formats.tables.typed import is_frame
 from agree.options.catalogue import taken_by
-from agree.reading.files import Contents, read_files, read_frame
+from agree.reading.files import read_files, read_frame
 from agree.reading.interpret import interpret
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 _ONLY_FOR_FILES = {*TABLE_OPTIONS, *FINDING_OPTIONS} - {"reference", "ignore_case"}
 
 
-def contents_of(source: Files, settings: Settings) -> Contents:
+def contents_of(source: Files, settings: Settings) -> FileContents:
     """Read a data frame, a path or several."""
     progress.say("Reading")
     if is_frame(source):

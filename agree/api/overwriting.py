@@ -12,7 +12,7 @@ from agree.core.study import Study
 from agree.core.text import counted
 from agree.formats.tables.writing import ENDINGS
 from agree.reading.files import read_files
-from agree.reading.handed_out import filled_cells
+from agree.reading.handed_out import count_typed_answers
 
 
 def check_not_an_input(output: Path, study: Study) -> None:
@@ -27,7 +27,7 @@ def check_holds_no_answers(output: Path, study: Study, settings: Settings) -> No
     if output.suffix.lower() not in ENDINGS or not output.is_file():
         return
     try:
-        answers = filled_cells(output)
+        answers = count_typed_answers(output)
     except AgreeError as refusal:
         raise AgreeError(
             f"{output} exists and can't be read, so it may hold somebody's work. Remove it, or write to another name."

@@ -17,7 +17,7 @@ from agree.sections.report.document import campaign_report
 from agree.sections.report.feedback import feedback_sheet
 from agree.sections.report.sheets import appendix
 from reports.charts.logo import read_logo
-from reports.document import Document
+from reports.document import ReportDocument
 
 ENDINGS = (".pdf", ".html", ".xlsx")
 
@@ -41,7 +41,7 @@ def write_report(study: Study, settings: Settings, output: Path, coder: str | No
     return replace(results, warnings=[*results.warnings, *([_missing_glyphs(missing)] if missing else [])])
 
 
-def _rendered(document: Document, ending: str) -> tuple[bytes, set[str]]:
+def _rendered(document: ReportDocument, ending: str) -> tuple[bytes, set[str]]:
     """Each renderer's libraries load only when it is used."""
     if ending == ".html":
         from reports.html import render_html

@@ -11,7 +11,9 @@ from sqlalchemy import URL
 from agree.campaign import settings_drafts
 from agree.core import outputs
 from agree.core.errors import AgreeError
-from agree.core.settings import SETTINGS_FILE, Settings, load
+from agree.core.options import SETTINGS_FILE
+from agree.core.settings import Settings
+from agree.options.loading import load
 from db.errors import StorageError
 from db.store import Store, open_store
 from db.upgrade import holds_campaign

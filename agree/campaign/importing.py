@@ -18,7 +18,8 @@ from agree.core.receipts import Imported, Undone
 from agree.core.settings import Settings
 from agree.core.study import DECIDED, Question
 from agree.core.text import counted, listing, natural_key
-from agree.reading.files import Contents, to_study
+from agree.formats.contents import FileContents
+from agree.reading.files import to_study
 from agree.reading.identity import text_notices
 from agree.reading.interpret import interpret
 from db.store import Store
@@ -35,7 +36,7 @@ def init(folder: Folder) -> bool:
     return is_new
 
 
-def import_contents(folder: Folder, contents: Contents, request: Request) -> Imported:
+def import_contents(folder: Folder, contents: FileContents, request: Request) -> Imported:
     """Store what was read from some files, and remember the options that read them, in one transaction."""
     if contents.sheets and not (contents.tables or contents.exports):
         return _import_decisions(folder, contents, request.settings)
@@ -60,7 +61,7 @@ def import_contents(folder: Folder, contents: Contents, request: Request) -> Imp
     return _receipt(plan, stored, number, warnings)
 
 
-def _plan_and_warnings(contents: Contents, stored: Stored, request: Request) -> tuple[Plan, list[str]]:
+def _plan_and_warnings(contents: FileContents, stored: Stored, request: Request) -> tuple[Plan, list[str]]:
     """Plan the import, and give the warnings of later analyses now, while the user has the files at hand."""
     progress.say("Checking")
     plan = make_plan(to_study(contents, request.settings, stored.study), stored, request)
@@ -76,7 +77,7 @@ def _plan_and_warnings(contents: Contents, stored: Stored, request: Request) -> 
     return plan, as_warnings(notices)
 
 
-def _settings_text(folder: Folder, plan: Plan, contents: Contents, settings: Settings) -> str:
+def _settings_text(folder: Folder, plan: Plan, contents: FileContents, settings: Settings) -> str:
     """Return the text of the settings file with the options that later imports should use too."""
     incoming, merged = plan.incoming, plan.merged
     reference_only = all(merged.coders.get(name, coder).role == "reference" for name, coder in incoming.coders.items())
@@ -116,7 +117,7 @@ def _receipt(plan: Plan, stored: Stored, number: int | None, warnings: list[str]
     )
 
 
-def _import_decisions(folder: Folder, contents: Contents, settings: Settings) -> Imported:
+def _import_decisions(folder: Folder, contents: FileContents, settings: Settings) -> Imported:
     """Add an adjudicator's decisions to those stored. An empty cell withdraws nothing."""
     sheet = pl.concat(contents.decisions)
     if sheet.is_empty():

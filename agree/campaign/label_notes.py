@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from agree.analyses.guidelines.revisions import known_labels
+from agree.core.declaring import split_labels
 from agree.core.errors import AgreeError
-from agree.core.settings import Settings, load, split_labels
+from agree.core.settings import Settings
 from agree.core.study import CHANGES, Guideline, LabelNote, Study
 from agree.core.text import quote, quoted, spelled, tidy
+from agree.options.loading import load
 
 Change = Literal["rename", "merge", "split"]
 # In a campaign that has no questions yet, the only key is None.

@@ -14,7 +14,7 @@ from agree.core.study import (
     DECIDED,
     DECISIONS,
     DEFAULT_TASK,
-    SPENT,
+    SECONDS_SPENT,
     SUBMISSION,
     Coder,
     Guideline,
@@ -105,7 +105,7 @@ def _judgments(store: Store, table: JudgmentTable, submissions: pl.DataFrame) ->
         rows = rows.with_columns(_looked_up(texts.select("id", "text"), rows["text_id"]))
     if "skipped" not in rows:
         rows = rows.with_columns(skipped=False)
-    return rows.drop(SPENT) if SPENT in rows and not rows[SPENT].count() else rows
+    return rows.drop(SECONDS_SPENT) if SECONDS_SPENT in rows and not rows[SECONDS_SPENT].count() else rows
 
 
 def _rounds(store: Store) -> dict[str, Round]:

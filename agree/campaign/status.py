@@ -5,7 +5,6 @@ from dataclasses import asdict
 import polars as pl
 
 from agree.analyses.common.checks import study_notices
-from agree.analyses.guidelines.revisions import label_changes
 from agree.campaign.folder import Folder
 from agree.campaign.loading import Stored, load, reading
 from agree.core.notices import as_warnings
@@ -13,7 +12,7 @@ from agree.core.receipts import Status
 from agree.core.results import JsonRows
 from agree.core.study import Study
 from agree.core.text import natural_key
-from agree.history.edits import first_answers
+from agree.history import as_scored, label_changes
 from agree.reading.interpret import interpret
 from agree.tasks.registry import task_named
 from db.store import Store
@@ -25,7 +24,7 @@ def status(folder: Folder) -> Status:
         stored, imports = load(store), _imports(store)
     study = interpret(stored.study, settings)
     answers = study.judgments.filter(~pl.col("skipped"))
-    warnings = as_warnings(study_notices(first_answers(study), settings)) if study.coders else []
+    warnings = as_warnings(study_notices(as_scored(study), settings)) if study.coders else []
     coders = _coders(study, stored, answers)
     return Status(_rounds(study, answers), _questions(study), coders, _guidelines(study), imports, warnings)
 

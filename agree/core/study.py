@@ -51,7 +51,7 @@ JUDGMENTS = pl.Schema(
 # With more undeclared labels than this, a question that allows it carries a transcript, not categories.
 MOST_CATEGORIES = 30
 # A further column, where a tool says how long a coder took over an item or a document.
-SPENT = "seconds_spent"
+SECONDS_SPENT = "seconds_spent"
 # What an adjudicator settled: one answer for one point of a round. Item and place may be "".
 DECIDED = ["round", "question", "document", "item", "place"]
 DECISIONS = pl.Schema(dict.fromkeys((*DECIDED, "answer"), pl.String))

@@ -76,7 +76,7 @@ def _as_column(rows: pl.DataFrame, name: str, kind: pl.DataType) -> pl.Series:
 
 
 @dataclass
-class Contents:
+class FileContents:
     """What the files hold, before rounds, questions and labels are settled."""
 
     # One for each file and task.

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from agree.core.settings import Settings
 from agree.core.study import Study
-from agree.formats.contents import Contents, FileJudgments
+from agree.formats.contents import FileContents, FileJudgments
 from agree.formats.files.decoding import ascii_of
 from agree.formats.files.found import FoundFiles
 from agree.formats.files.sources import SourceFile
@@ -110,7 +110,7 @@ class Format:
             return Evidence.REMEMBERED
         return Evidence.NONE
 
-    def read(self, source: SourceFile, data: bytes, settings: Settings, contents: Contents) -> None:
+    def read(self, source: SourceFile, data: bytes, settings: Settings, contents: FileContents) -> None:
         """Add what one file holds to `contents`."""
         raise NotImplementedError
 

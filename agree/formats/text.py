@@ -16,7 +16,7 @@ import polars as pl
 
 from agree.core.errors import AgreeError
 from agree.core.settings import Settings
-from agree.formats.contents import Contents, file_judgments
+from agree.formats.contents import FileContents, file_judgments
 from agree.formats.files.decoding import decode
 from agree.formats.files.sources import SourceFile
 from agree.formats.format import Format, flagged_task
@@ -32,7 +32,7 @@ class TextFormat(Format):
     # Gets the text, whose lines end in "\n", and the file's name. It refuses a file with an `AgreeError`.
     parse: Callable[[str, str], Iterable[Row]]
 
-    def read(self, source: SourceFile, data: bytes, settings: Settings, contents: Contents) -> None:
+    def read(self, source: SourceFile, data: bytes, settings: Settings, contents: FileContents) -> None:
         [task] = self.tasks
         if flagged_task(settings) not in (None, task):
             raise AgreeError(f"{source.name} holds {task}. Drop --task {settings.task}.")

@@ -138,7 +138,3 @@ def _joined(study: Study, question: str, rounds: Sequence[str]) -> Study:
     decisions = decisions.sort(pl.col("last_round").is_null(), maintain_order=True).with_columns(round=new_round)
     decisions = decisions.drop("last_round").unique(DECIDED, keep="last", maintain_order=True)
     return replace(study, judgments=rows.drop("last_round", "is_latest"), decisions=decisions)
-
-
-joined_until = as_adjudicated  # OLD NAME
-in_own_rounds = in_original_rounds  # OLD NAME

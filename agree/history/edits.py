@@ -182,6 +182,3 @@ def _mostly_by_all(edits: pl.DataFrame, answers: pl.DataFrame) -> bool:
     editors, coders = (rows.group_by(QUESTION_ITEM).agg(pl.col("coder").n_unique()) for rows in (edits, answers))
     by_all = editors.filter(pl.col("coder") > 1).join(coders, on=editors.columns, how="semi")
     return 2 * by_all.height > editors.height
-
-
-first_answers = as_scored  # OLD NAME

@@ -174,6 +174,3 @@ def _renamed_decision(answer: str, renames: Renames, question: Question) -> str:
         return answer
     label = max(endings, key=len)
     return answer.removesuffix(label) + renames[label]
-
-
-relabelling = label_mapping  # OLD NAME

@@ -11,10 +11,10 @@ import polars as pl
 
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, NoticeKind, at_rows
-from agree.core.settings import QUESTION_OPTIONS, TABLE_OPTIONS, Settings
+from agree.core.settings import Settings
 from agree.core.study import DECIDED, Study
-from agree.core.text import listing, natural_key
-from agree.formats.contents import Contents, FileJudgments
+from agree.core.text import listing
+from agree.formats.contents import FileContents, FileJudgments
 from agree.formats.files.found import FoundFiles
 from agree.formats.files.sources import SourceFile, choose_sources, find_files, unknown_format
 from agree.formats.format import Format, flagged_task
@@ -22,19 +22,17 @@ from agree.formats.registry import all_formats
 from agree.formats.tables.format import add_grid, with_table_task
 from agree.formats.tables.typed import frame_grid
 from agree.formats.tools.annotations import ToolAnnotations
-from agree.history.repeats import repeat_note, without_repeats
+from agree.history import in_first_rounds
 from agree.reading.assemble import assemble, check_sizes
 from agree.reading.identity import check_across_rounds, check_single_versions
 from agree.reading.interpret import interpret
 from agree.reading.recognising import format_of
 from agree.tasks.common.judgments import stacked
 
-__all__ = ["Contents", "read_files", "read_frame", "to_study"]
-
 _FRAME = "data frame"
 
 
-def read_files(paths: Sequence[Path], settings: Settings) -> Contents:
+def read_files(paths: Sequence[Path], settings: Settings) -> FileContents:
     """Find the files under these paths, recognise the format of each, and read them."""
     formats = all_formats()
     endings = {ending for entry in formats.values() for ending in (*entry.endings, *entry.shared_endings)}
@@ -60,9 +58,9 @@ def read_files(paths: Sequence[Path], settings: Settings) -> Contents:
     return contents
 
 
-def read_frame(frame: object, settings: Settings) -> Contents:
+def read_frame(frame: object, settings: Settings) -> FileContents:
     """Read a pandas or polars frame as a table."""
-    contents = Contents()
+    contents = FileContents()
     index = getattr(getattr(frame, "index", None), "name", None)
     if index is not None and settings.wide and not settings.item_col:
         settings = settings.overridden(item_col=(str(index),))
@@ -75,7 +73,7 @@ def _read_together(
     formats: Mapping[str, Format],
     all_files: FoundFiles,
     settings: Settings,
-) -> Contents:
+) -> FileContents:
     """Read the formats that take all their files at once. They claim those, and any beside them that they need."""
     collector = ToolAnnotations()
     for name, file_format in formats.items():
@@ -88,10 +86,12 @@ def _read_together(
     asked = [table for table in tables if flagged_task(settings) in (None, table.task)]
     if tables and not asked:
         raise AgreeError(f"{tables[0].name} holds {tables[0].task}. Drop --task {settings.task}.")
-    return Contents(asked, checksums=all_files.checksums, notices=notices)
+    return FileContents(asked, checksums=all_files.checksums, notices=notices)
 
 
-def _read_each(recognised: Sequence[tuple[SourceFile, Format | None]], settings: Settings, contents: Contents) -> None:
+def _read_each(
+    recognised: Sequence[tuple[SourceFile, Format | None]], settings: Settings, contents: FileContents
+) -> None:
     """Add the files that are read one at a time to `contents`."""
     unasked_exports: list[Study] = []
     by_file_name: dict[tuple[str, ...], SourceFile] = {}
@@ -133,7 +133,7 @@ def _check_namesakes(table: FileJudgments, source: SourceFile, seen: dict[tuple[
             )
 
 
-def to_study(contents: Contents, settings: Settings, stored: Study | None = None) -> Study:
+def to_study(contents: FileContents, settings: Settings, stored: Study | None = None) -> Study:
     """Settle what the contents mean, in the light of the campaign that they are to join, if any."""
     stored = stored or Study()
     frames = [*(table.rows for table in contents.tables), *(export.judgments for export in contents.exports)]
@@ -146,14 +146,12 @@ def to_study(contents: Contents, settings: Settings, stored: Study | None = None
     if not any(study.judgments.height for study in studies):
         raise AgreeError(f"There are no answers in {listing(contents.checksums or [_FRAME], 5)}.")
     study = interpret(_merged(studies, contents, stored).selecting(questions=settings.question), settings, stored)
-    study = study if stored.rounds else _in_first_rounds(study)
+    study = study if stored.rounds else in_first_rounds(study)
     check_across_rounds(study)
     check_single_versions(study)
     reason = "Sheets of disagreements passed over; import each on its own"
     notices = (*study.notices, *_skips(study), *(Notice(reason, place=name) for name in contents.sheets))
-    cited = (*TABLE_OPTIONS, *QUESTION_OPTIONS, "questions")
-    options = {name: value for name, value in settings.record().items() if name in cited}
-    return replace(study, notices=notices, options=options)
+    return replace(study, notices=notices, options=settings.reading_record())
 
 
 def _skips(study: Study) -> list[Notice]:
@@ -177,17 +175,7 @@ def _joined(tables: Sequence[FileJudgments], stored: Study) -> list[FileJudgment
     return joined
 
 
-def _in_first_rounds(study: Study) -> Study:
-    """Several weeks' exports read at once. An import does the same, in the light of what is stored."""
-    if len(study.rounds) < 2:
-        return study
-    kept = without_repeats(study.judgments, study.judgments.clear(), sorted(study.rounds, key=natural_key))
-    if not (repeated := study.judgments.height - kept.height):
-        return study
-    return replace(study.with_judgments(kept), notices=(*study.notices, Notice(repeat_note(repeated))))
-
-
-def _merged(studies: Sequence[Study], contents: Contents, stored: Study) -> Study:
+def _merged(studies: Sequence[Study], contents: FileContents, stored: Study) -> Study:
     """The studies as one. An export knows more about its coders, rounds and questions, so the first wins."""
     label_sets = {key: labels for key, labels in stored.label_sets.items() if key[0] is not None}
     return Study(

@@ -16,7 +16,7 @@ _PLACES = {"item", "document", "place"}
 _HEADER_ROWS = 50
 
 
-def filled_cells(file: Path) -> int:
+def count_typed_answers(file: Path) -> int:
     """How many answers or decisions were typed into the file's sheets. Refuses a file that can't be opened."""
     source = file_source(file)
     data = source.read()

@@ -12,7 +12,6 @@ from agree.stats.clusters import LARGE
 from agree.stats.resampling import DRAW_COST, Statistic, chunks, jackknife
 
 DEFAULT_PERMUTATIONS = 10_000
-SIGNIFICANCE = 0.05
 _TIE = 1e-10
 # With fewer units that differ, the normal limit is poor however many agree.
 _MANY_DIFFERING = 200

@@ -2,7 +2,7 @@
 
 from reports.charts import arcs, intervals, matrices, passages, plots, strips, trends
 from reports.charts.drawing import Drawing
-from reports.document import Arcs, Bars, Chart, Curves, Intervals, Matrix, Passage, Strip, Trend
+from reports.document import Arcs, Bars, Chart, Curves, IntervalChart, Matrix, Passage, Strip, Trend
 from reports.typesetting import TextRuler
 
 
@@ -15,7 +15,7 @@ def draw(chart: Chart, ruler: TextRuler) -> list[Drawing]:
             return plots.bars(chart, ruler)
         case Curves():
             return plots.curves(chart, ruler)
-        case Intervals():
+        case IntervalChart():
             return intervals.intervals(chart, ruler)
         case Matrix():
             return matrices.matrix(chart, ruler)

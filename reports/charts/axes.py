@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from reports.charts.drawing import FONT_SIZE, Drawing
 from reports.charts.style import INK, WIDTH
-from reports.document import Mark, Point
+from reports.document import MarkerLine, PlottedValue
 from reports.typesetting import TextRuler
 
 
@@ -18,7 +18,7 @@ def round_step(span: float, most: int) -> float:
 class Axis:
     """Maps values to positions from `start` to `end`. It covers 0 to 1, and any other values up to a round number."""
 
-    def __init__(self, points: Sequence[Point], marks: Sequence[Mark], start: float, end: float) -> None:
+    def __init__(self, points: Sequence[PlottedValue], marks: Sequence[MarkerLine], start: float, end: float) -> None:
         values = [value for point in points for value in (point.value, point.low, point.high) if value is not None]
         values += [0.0, 1.0, *(mark.value for mark in marks)]
         lowest, highest = min(values), max(values)

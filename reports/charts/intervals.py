@@ -6,7 +6,7 @@ from reports.charts.axes import Axis
 from reports.charts.drawing import FONT_SIZE, Drawing
 from reports.charts.parts import even_parts
 from reports.charts.style import ACCENT, INK, QUIET, WIDTH, tint
-from reports.document import Intervals, Mark
+from reports.document import IntervalChart, MarkerLine
 from reports.typesetting import TextRuler
 
 _ROW_HEIGHT = 15.0
@@ -16,7 +16,7 @@ _NOTE_LINE = 10.0
 _WIDEST_NOTE = 200.0
 
 
-def intervals(chart: Intervals, ruler: TextRuler) -> list[Drawing]:
+def intervals(chart: IntervalChart, ruler: TextRuler) -> list[Drawing]:
     """Draw the chart. Many values take several drawings, all on the same axis."""
     if not chart.points:
         return []
@@ -52,7 +52,7 @@ def intervals(chart: Intervals, ruler: TextRuler) -> list[Drawing]:
     return drawings
 
 
-def _note_lines(marks: Sequence[Mark], x: Axis, ruler: TextRuler) -> list[int]:
+def _note_lines(marks: Sequence[MarkerLine], x: Axis, ruler: TextRuler) -> list[int]:
     """Return for each marker's name the first line above the chart on which it has room."""
     placed: list[tuple[int, float, float]] = []
     for mark in marks:

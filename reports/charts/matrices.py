@@ -8,7 +8,7 @@ from itertools import product
 from reports.charts.drawing import FONT_SIZE, Drawing
 from reports.charts.parts import even_parts
 from reports.charts.style import INK, TALLEST, TONES, WIDTH, tint
-from reports.document import Cell, Matrix
+from reports.document import Matrix, MatrixCell
 from reports.typesetting import TextRuler
 
 _LONGEST_NAME = 110.0
@@ -17,7 +17,7 @@ _NARROWEST, _WIDEST = 12.5, 56.0
 _PADDING = 2.5
 
 
-def fill_of(cell: Cell) -> str:
+def fill_of(cell: MatrixCell) -> str:
     return tint(TONES[cell.tone], 0.04 + 0.56 * min(max(cell.shade, 0), 1))
 
 
@@ -34,7 +34,7 @@ class _Layout:
     column_parts: list[range]
 
 
-def _layout(chart: Matrix, cells: list[Cell], ruler: TextRuler) -> _Layout:
+def _layout(chart: Matrix, cells: list[MatrixCell], ruler: TextRuler) -> _Layout:
     cell_ems = max([0.1, *(ruler.width(text, 1) for text in {cell.text for cell in cells})])
     left = min(max(ruler.width(name, FONT_SIZE) for name in chart.rows) + 8, 0.3 * WIDTH)
     widest_name = max(ruler.width(name, FONT_SIZE) for name in chart.columns)

@@ -8,7 +8,7 @@ from reports.charts.axes import draw_ticks, lane_names
 from reports.charts.drawing import SMALL_FONT, Drawing, TextShape
 from reports.charts.parts import parts_that_fit
 from reports.charts.style import INK, QUIET, TALLEST, TONES, WIDTH, tint
-from reports.document import Marking, Passage
+from reports.document import DrawnSpan, Passage
 from reports.typesetting import TextRuler, is_rtl, on_one_line
 
 _LEVEL_HEIGHT = 13.0
@@ -17,7 +17,7 @@ _LONGEST_LABEL = 90.0
 _LARGEST_SIZE, _SMALLEST_SIZE = 9.0, 7.5
 # Left and right edges. A span has several where its text changes direction.
 Extents = list[tuple[float, float]]
-Locator = Callable[[Marking], Extents]
+Locator = Callable[[DrawnSpan], Extents]
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def passage(chart: Passage, ruler: TextRuler) -> list[Drawing]:
         position = min(max(position, chart.start), chart.end)
         return left + (WIDTH - 14 - left) * (position - chart.start) / max(chart.end - chart.start, 1e-9)
 
-    def under_axis(span: Marking) -> Extents:
+    def under_axis(span: DrawnSpan) -> Extents:
         return [(x(span.start), x(span.end))]
 
     drawings: list[Drawing] = []
@@ -80,7 +80,7 @@ def _text_lines(text: str, left: float, ruler: TextRuler) -> Iterator[tuple[Text
         offset += len(with_spaces)
 
 
-def _extents_under(characters: Extents, offset: int, span: Marking) -> Extents:
+def _extents_under(characters: Extents, offset: int, span: DrawnSpan) -> Extents:
     """Merge the extents of a span's characters on one line, whose first character is at `offset`."""
     first = int(span.start) - offset
     last = max(int(span.end) - offset, first + 1)
@@ -93,7 +93,7 @@ def _extents_under(characters: Extents, offset: int, span: Marking) -> Extents:
     return merged
 
 
-def _place_spans(spans: Sequence[Marking], locate: Locator, left: float, ruler: TextRuler) -> list[_PlacedSpan]:
+def _place_spans(spans: Sequence[DrawnSpan], locate: Locator, left: float, ruler: TextRuler) -> list[_PlacedSpan]:
     """Put each span on the first level with room for it and its label. Those past the last level are only counted."""
     level_ends: list[float] = []
     placed, hidden = [], 0

@@ -8,7 +8,7 @@ from reports.charts.axes import draw_ticks, lane_names
 from reports.charts.drawing import FONT_SIZE, SMALL_FONT, Drawing
 from reports.charts.parts import even_parts, parts_that_fit
 from reports.charts.style import ACCENT, INK, WIDTH, tint
-from reports.document import Stretch, Strip
+from reports.document import DrawnSegment, Strip
 from reports.typesetting import TextRuler, is_rtl
 
 _LANE_HEIGHT = 11.0
@@ -64,7 +64,9 @@ def _scale(start: float, end: float, edges: Sequence[float]) -> Scale:
     return x
 
 
-def _draw_lane(drawing: Drawing, segments: Sequence[Stretch], start: float, end: float, x: Scale, floor: float) -> None:
+def _draw_lane(
+    drawing: Drawing, segments: Sequence[DrawnSegment], start: float, end: float, x: Scale, floor: float
+) -> None:
     previous_edge, middle = x(start), floor + _LANE_HEIGHT / 2
     drawing.box(previous_edge, floor + 1, x(end) - previous_edge, _LANE_HEIGHT - 2, tint(ACCENT, 0.13))
     for segment in (segment for segment in segments if segment.end >= start):

@@ -7,7 +7,7 @@ from itertools import groupby
 from reports.charts.axes import Axis
 from reports.charts.drawing import FONT_SIZE, SMALL_FONT, Drawing, Polyline
 from reports.charts.style import ACCENT, INK, WIDTH, tint
-from reports.document import Mark, Point, Trend
+from reports.document import MarkerLine, PlottedValue, Trend
 from reports.typesetting import TextRuler, on_one_line
 
 _NOTE_FONT = 7.5
@@ -49,7 +49,7 @@ def trend(chart: Trend, ruler: TextRuler) -> list[Drawing]:
     return [drawing]
 
 
-def _event_key(events: Sequence[Mark], rooms: Sequence[float], ruler: TextRuler) -> list[str]:
+def _event_key(events: Sequence[MarkerLine], rooms: Sequence[float], ruler: TextRuler) -> list[str]:
     """Return the lines of a key under the chart, if events are too close for their names and must be numbered."""
     if all(ruler.width(event.text, _NOTE_FONT) <= room for event, room in zip(events, rooms, strict=True)):
         return []
@@ -58,7 +58,7 @@ def _event_key(events: Sequence[Mark], rooms: Sequence[float], ruler: TextRuler)
     return lines if len(lines) <= _MOST_KEY_LINES else [*lines[:_MOST_KEY_LINES], "…"]
 
 
-def _draw_band(drawing: Drawing, placed: Sequence[tuple[float, Point]], y: Axis) -> None:
+def _draw_band(drawing: Drawing, placed: Sequence[tuple[float, PlottedValue]], y: Axis) -> None:
     for has_band, run in groupby(placed, lambda pair: pair[1].low is not None):
         if has_band:
             edges = [(x, y(point.low or 0), y(point.high or 0)) for x, point in run]
@@ -67,7 +67,7 @@ def _draw_band(drawing: Drawing, placed: Sequence[tuple[float, Point]], y: Axis)
             drawing.shapes.append(Polyline(outline, fill=tint(ACCENT, 0.2)))
 
 
-def _draw_marks(drawing: Drawing, marks: Sequence[Mark], y: Axis, right: float, top: float) -> None:
+def _draw_marks(drawing: Drawing, marks: Sequence[MarkerLine], y: Axis, right: float, top: float) -> None:
     """Draw the level lines. The name of one that lies close under another moves down, on a leader."""
     highest_free = top
     for index, mark in sorted(enumerate(marks), key=lambda pair: -pair[1].value):
@@ -79,7 +79,9 @@ def _draw_marks(drawing: Drawing, marks: Sequence[Mark], y: Axis, right: float, 
         highest_free = name_y - _NOTE_LINE
 
 
-def _draw_points(drawing: Drawing, placed: Sequence[tuple[float, Point]], y: Axis, step: float, bottom: float) -> None:
+def _draw_points(
+    drawing: Drawing, placed: Sequence[tuple[float, PlottedValue]], y: Axis, step: float, bottom: float
+) -> None:
     for has_value, run in groupby(placed, lambda pair: pair[1].value is not None):
         path = [(x, y(point.value or 0)) for x, point in run]
         if has_value and len(path) > 1:

@@ -13,14 +13,14 @@ from markupsafe import Markup
 from reports.charts import draw, style
 from reports.charts.contents import headings_after, headings_by_key
 from reports.charts.logo import read_logo
-from reports.document import Document, Sheet
+from reports.document import LongTable, ReportDocument
 from reports.html.svg import FONTS, printable, svg
 from reports.typesetting import TextRuler, is_rtl
 
 _QUOTED = re.compile("(?<=“)([^“”]+)(?=”)")
 
 
-def render_html(document: Document) -> bytes:
+def render_html(document: ReportDocument) -> bytes:
     """Return the HTML file; equal documents give equal bytes. Raises ValueError for an unreadable or huge logo."""
     logo = None if document.logo is None else read_logo(document.logo)
     ruler = TextRuler(spell_missing=False)
@@ -50,7 +50,7 @@ def _source(name: str) -> str:
     return (files("reports.html") / name).read_text(encoding="utf-8")
 
 
-def _css(document: Document) -> str:
+def _css(document: ReportDocument) -> str:
     values = {"ink": style.INK, "quiet": style.QUIET, "rule": style.RULE, "panel": style.PANEL, "fonts": FONTS}
     values |= {"accent": style.ACCENT, "wash": style.tint(style.ACCENT, 0.09)}
     variables = "".join(f"--{name}: {value}; " for name, value in [*values.items(), *style.TONES.items()])
@@ -67,7 +67,7 @@ def _shown(text: str) -> Markup:
     return Markup().join(Markup("<bdi>{}</bdi>").format(part) if index % 2 else part for index, part in parts)
 
 
-def _rows_json(sheet: Sheet) -> Markup:
+def _rows_json(sheet: LongTable) -> Markup:
     """Write a long table's rows for the script. A float is wrapped in a list, as JavaScript can't tell 1.0 from 1."""
 
     def cell(value: str | float | None) -> object:

@@ -10,7 +10,7 @@ from reports.charts.drawing import Drawing
 from reports.charts.logo import Logo
 from reports.charts.parts import even_parts
 from reports.charts.style import ACCENT, INK, PANEL, QUIET, RULE, TONES, WHITE, WIDTH, tint
-from reports.document import Block, Card, Chart, Contents, Document, Heading, Link, Links, PageBreak, Table, Text
+from reports.document import Block, Card, Chart, Contents, Heading, Link, Links, PageBreak, ReportDocument, Table, Text
 from reports.pdf.flowables import (
     Flowable,
     PageLink,
@@ -31,7 +31,7 @@ _CONTENTS_ROW = 12.5
 _MOST_CONTENTS = 60
 
 
-def title_flowables(document: Document, logo: Logo | None, ruler: TextRuler) -> list[Flowable]:
+def title_flowables(document: ReportDocument, logo: Logo | None, ruler: TextRuler) -> list[Flowable]:
     """Lay out the title and the subtitle, leaving room for the logo at their right."""
     room = WIDTH - (logo.width + 14 if logo else 0)
     title = _paragraph(document.title, TextStyle(21, bold=True), ruler, room)

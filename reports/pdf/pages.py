@@ -11,7 +11,7 @@ from reportlab.pdfgen.canvas import Canvas
 from reports.charts.drawing import Drawing
 from reports.charts.logo import read_logo
 from reports.charts.style import ACCENT, WIDTH
-from reports.document import Document, Heading
+from reports.document import Heading, ReportDocument
 from reports.pdf.blocks import block_flowables, title_flowables
 from reports.pdf.flowables import Flowable
 from reports.pdf.pagination import paginate
@@ -24,7 +24,7 @@ _MARGIN = 54.0
 _FOOTER = 7.5
 
 
-def render_pdf(document: Document) -> tuple[bytes, set[str]]:
+def render_pdf(document: ReportDocument) -> tuple[bytes, set[str]]:
     """Return the PDF, and the characters that no font has. Equal documents give equal bytes.
 
     Raises ValueError for a logo that is unreadable or huge.
@@ -55,7 +55,7 @@ def render_pdf(document: Document) -> tuple[bytes, set[str]]:
     return output.getvalue(), painter.missing
 
 
-def _canvas(document: Document, output: io.BytesIO) -> Canvas:
+def _canvas(document: ReportDocument, output: io.BytesIO) -> Canvas:
     # Otherwise the file would name Helvetica, unembedded. The stubs mistake this argument for a number.
     font: Any = main_font(bold=False).fontName
     canvas = Canvas(output, _PAPERS[document.paper], invariant=True, initialFontName=font)
@@ -84,7 +84,7 @@ def _footer(text: str, page: str, ruler: TextRuler) -> Drawing:
     return drawing
 
 
-def _add_outline(canvas: Canvas, document: Document) -> None:
+def _add_outline(canvas: Canvas, document: ReportDocument) -> None:
     """Add the headings as bookmarks. An outline may not skip a level, though headings may."""
     open_levels: list[int] = []
     for index, block in enumerate(document.blocks):

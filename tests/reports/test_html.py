@@ -12,16 +12,16 @@ from selenium.webdriver import Keys
 
 from reports.document import (
     Card,
-    Cell,
     Contents,
-    Document,
+    DrawnSpan,
     Heading,
     Link,
     Links,
-    Marking,
+    LongTable,
     Matrix,
+    MatrixCell,
     Passage,
-    Sheet,
+    ReportDocument,
     Table,
     Text,
 )
@@ -52,7 +52,7 @@ def browser(tmp_path_factory):
 def visit(browser, tmp_path):
     def opened(*blocks, title="Title", **more):
         path = tmp_path / "report.html"
-        path.write_bytes(render_html(Document(title, title, title, blocks, **more)))
+        path.write_bytes(render_html(ReportDocument(title, title, title, blocks, **more)))
         browser.get(path.as_uri())
         return browser
 
@@ -69,12 +69,12 @@ def texts(page, selector):
 
 
 def test_the_file_refers_to_nothing_outside_and_is_reproducible():
-    blocks = [Contents(), Heading("a"), Matrix(["a"], ["b"], [[Cell("1", 1)]])]
-    content = render_html(Document("t", "s", "f", blocks))
+    blocks = [Contents(), Heading("a"), Matrix(["a"], ["b"], [[MatrixCell("1", 1)]])]
+    content = render_html(ReportDocument("t", "s", "f", blocks))
     assert re.findall(rb'(?:href|src)="(.)|url\(|@import', content) == [b"#"]
     assert b"default-src &#39;none&#39;" in content
     assert b"unsafe" not in content
-    assert content == render_html(Document("t", "s", "f", list(blocks)))
+    assert content == render_html(ReportDocument("t", "s", "f", list(blocks)))
 
 
 def test_figures_sort_as_numbers_from_the_keyboard_with_blanks_last(visit):
@@ -91,7 +91,7 @@ def test_a_sheet_of_100000_rows_is_paged_sorted_and_searched_as_a_whole(visit):
     rows = [[f"item {number}", number, -number / 8, None] for number in range(100_000)]
     rows[77_777][3] = "Étrange cas"
     rows[1][2] = float("nan")
-    page = visit(sheets=[Sheet("All", "Reading", ["Item", "n", "Score", "Note"], rows)])
+    page = visit(sheets=[LongTable("All", "Reading", ["Item", "n", "Score", "Note"], rows)])
     assert texts(page, "td")[:12] == ["item 0", "0", "0.000", "", "item 1", "1", "", "", "item 2", "2", "−0.250", ""]
     find(page, ".next").click()
     assert (texts(page, "td")[0], find(page, "[role=status]").text) == ("item 50", "Rows 51 to 100 of 100,000")
@@ -113,7 +113,7 @@ def test_users_text_stays_text_everywhere(visit):
         Table([text], [[text]], "l"),
         Passage(text, 0, 9, [("A", [])], text),
     ]
-    page = visit(*blocks, title=text, sheets=[Sheet(text, text, [text], [[text]])])
+    page = visit(*blocks, title=text, sheets=[LongTable(text, text, [text], [[text]])])
     for selector in ("title", "h1", "h2", "nav a", "p bdi", "dt", "li b", ".card dd", "th", "td", "footer"):
         assert set(texts(page, selector)) == {text}, selector
     assert texts(page, "text") == [text, *text.split(), "A"]
@@ -125,7 +125,7 @@ def test_links_and_contents_lead_to_headings_and_the_logo_shows(visit):
     logo = io.BytesIO()
     Image.new("RGB", (30, 10)).save(logo, "JPEG")
     blocks = [Links([Link("a", "b", "key"), Link("c", "d", "absent")]), Contents(), Heading("Evidence", key="key")]
-    page = visit(*blocks, logo=logo.getvalue(), sheets=[Sheet("Rows", "", ["a"], [])])
+    page = visit(*blocks, logo=logo.getvalue(), sheets=[LongTable("Rows", "", ["a"], [])])
     reached = []
     for link in page.find_elements("tag name", "a"):
         link.click()
@@ -136,7 +136,7 @@ def test_links_and_contents_lead_to_headings_and_the_logo_shows(visit):
 
 def test_a_mark_lies_under_its_right_to_left_word(visit):
     text = "سنڌي ٻولي UD مٺي"
-    page = visit(Passage("", 0, len(text), [("A", [Marking(5, 9, "x", True)])], text))
+    page = visit(Passage("", 0, len(text), [("A", [DrawnSpan(5, 9, "x", True)])], text))
     word, bar = page.execute_script(
         "return [document.querySelectorAll('text')[1], document.querySelector('[stroke-width=\"2.8\"]')]"
         ".map(shape => shape.getBBox()).map(box => [box.x, box.x + box.width])"
@@ -159,7 +159,9 @@ def test_a_narrow_screen_scrolls_only_inside_tables_and_charts(visit):
 def test_wide_tables_shrink_to_the_printed_page(visit):
     names = [f"column{number}" for number in range(40)]
     cells = [f"cell{number}" for number in range(40)]
-    page = visit(Table(names, [cells], "r" * 40), sheets=[Sheet("All", "", names, [[text.upper() for text in cells]])])
+    page = visit(
+        Table(names, [cells], "r" * 40), sheets=[LongTable("All", "", names, [[text.upper() for text in cells]])]
+    )
     printed = base64.b64decode(page.execute_cdp_cmd("Page.printToPDF", {"preferCSSPageSize": True})["data"])
     text = PdfReader(io.BytesIO(printed)).pages[0].extract_text()
     assert ("cell39" in text, "CELL39" in text) == (True, True)

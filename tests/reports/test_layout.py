@@ -16,22 +16,22 @@ from reports.document import (
     Arcs,
     Bars,
     Card,
-    Cell,
     Contents,
     Curves,
-    Document,
+    DrawnSegment,
+    DrawnSpan,
     Heading,
-    Intervals,
+    IntervalChart,
     Link,
     Links,
-    Mark,
-    Marking,
+    MarkerLine,
     Matrix,
+    MatrixCell,
     PageBreak,
     Passage,
     Plot,
-    Point,
-    Stretch,
+    PlottedValue,
+    ReportDocument,
     Strip,
     Table,
     Text,
@@ -50,35 +50,39 @@ def names(count):
 
 
 def points(count):
-    return [Point(text, 0.5, -0.4, 0.9, "0.50 (−0.40 to 0.90)") for text in names(count)]
+    return [PlottedValue(text, 0.5, -0.4, 0.9, "0.50 (−0.40 to 0.90)") for text in names(count)]
 
 
 def square(count, text="−0.55"):
-    return Matrix(names(count), names(count), [[Cell(text, 0.5)] * count] * count)
+    return Matrix(names(count), names(count), [[MatrixCell(text, 0.5)] * count] * count)
 
 
-MARKS = [Mark(0.8, name(1)), Mark(0.79, name(2)), Mark(1.0, "best")]
+MARKS = [MarkerLine(0.8, name(1)), MarkerLine(0.79, name(2)), MarkerLine(1.0, "best")]
 PROSE = "Some words of ordinary length. " * 40
 CHARTS = {
     "one round": Trend(points(1), MARKS, name(0) * 3, name(0)),
-    "52 rounds": Trend(points(52), MARKS, "Round", "α", [Mark(week, name(week)) for week in range(52)]),
-    "200 intervals": Intervals(points(200), MARKS, name(0) * 3),
+    "52 rounds": Trend(points(52), MARKS, "Round", "α", [MarkerLine(week, name(week)) for week in range(52)]),
+    "200 intervals": IntervalChart(points(200), MARKS, name(0) * 3),
     "2 by 2": square(2),
     "40 by 40": square(40),
     "large counts": square(14, "12,345,678"),
-    "150 columns": Matrix(names(2), names(150), [[Cell("0.55", 1)] * 150] * 2),
-    "200 rows": Matrix(names(200), ["a", "b"], [[Cell("0.55", 1), None]] * 200),
+    "150 columns": Matrix(names(2), names(150), [[MatrixCell("0.55", 1)] * 150] * 2),
+    "200 rows": Matrix(names(200), ["a", "b"], [[MatrixCell("0.55", 1), None]] * 200),
     "bars": Bars([(text, 10**9) for text in names(150)], name(0), name(0)),
     "curves": Curves(
         [Plot(text, {line: [(0, 1), (0.5, 0.2)] for line in names(40)}, MARKS) for text in names(10)], "x"
     ),
     "strip": Strip(
-        name(0) * 3, 0, 9, [(text, [Stretch(1, text, text), Stretch(9, "", text)]) for text in names(3)], names(9)
+        name(0) * 3,
+        0,
+        9,
+        [(text, [DrawnSegment(1, text, text), DrawnSegment(9, "", text)]) for text in names(3)],
+        names(9),
     ),
     "200 lanes": Strip(
-        "t", 1e6, 1e6 + 1, [(text, [Stretch(1e6 + 0.01, text, text)]) for text in names(200)], unit=" s"
+        "t", 1e6, 1e6 + 1, [(text, [DrawnSegment(1e6 + 0.01, text, text)]) for text in names(200)], unit=" s"
     ),
-    "passage": Passage("t", 0, 400, [(text, [Marking(0, 399, text, True)] * 9) for text in names(7)], PROSE[:400]),
+    "passage": Passage("t", 0, 400, [(text, [DrawnSpan(0, 399, text, True)] * 9) for text in names(7)], PROSE[:400]),
     "arcs": Arcs("t", names(60), tuple((text, [Arc(k, 0, text, True) for k in range(1, 60)]) for text in names(2))),
 }
 PROSE_BLOCKS = [
@@ -94,7 +98,7 @@ PROSE_BLOCKS = [
 
 
 def pdf(blocks, **more):
-    return render_pdf(Document("Title", "Subtitle", "Footer", blocks, **more))[0]
+    return render_pdf(ReportDocument("Title", "Subtitle", "Footer", blocks, **more))[0]
 
 
 def texts(content):
@@ -148,7 +152,7 @@ def test_a_matrix_in_tiles_keeps_every_figure_whole_and_every_name_apart():
 @pytest.mark.parametrize(("paper", "size"), [("a4", (595, 842)), ("letter", (612, 792))])
 def test_words_keep_to_the_margins_and_off_each_other(paper, size):
     blocks = [*PROSE_BLOCKS, CHARTS["200 intervals"], CHARTS["200 lanes"]]
-    content, _ = render_pdf(Document(name(0) * 2, name(1) * 3, name(2) * 4, blocks, paper=paper))
+    content, _ = render_pdf(ReportDocument(name(0) * 2, name(1) * 3, name(2) * 4, blocks, paper=paper))
     listing = subprocess.run(["pdftotext", "-bbox", "-", "-"], input=content, capture_output=True, check=True).stdout
     pages = ElementTree.fromstring(listing).findall(".//{*}page")
     assert len(pages) > 10
@@ -211,7 +215,7 @@ def test_an_aside_under_a_table_stays_with_it():
 
 def test_blocks_with_nothing_in_them_are_harmless():
     empty = [Links([]), Contents(), Table([], [], ""), Table(["a"], [], "l"), Text(""), Card("", "", "good", [])]
-    empty += [Trend([], [], "", ""), Intervals([], [], ""), Matrix([], [], []), Bars([], "", ""), Curves([], "")]
+    empty += [Trend([], [], "", ""), IntervalChart([], [], ""), Matrix([], [], []), Bars([], "", ""), Curves([], "")]
     empty += [Strip("", 0, 0, []), Passage("", 0, 0, [("a", [])]), Arcs("", [], (("a", []), ("b", []))), Heading("")]
     assert len(texts(pdf(empty))) == 1
 

@@ -9,7 +9,7 @@ from pypdf import PdfReader
 
 from reports.charts import draw
 from reports.charts.drawing import Polyline, TextShape
-from reports.document import Arc, Arcs, Document, Heading, Marking, Passage, Stretch, Strip, Table, Text
+from reports.document import Arc, Arcs, DrawnSegment, DrawnSpan, Heading, Passage, ReportDocument, Strip, Table, Text
 from reports.pdf import render_pdf
 from reports.typesetting import TextRuler, bidi, fonts, is_rtl
 from reports.typesetting.graphemes import graphemes
@@ -20,7 +20,7 @@ SAMPLES = ["Ωμέγα", "привет", "t͡ʃʰã", "שלום", "ٻولي", "�
 
 
 def pdf(*blocks):
-    return render_pdf(Document("Title", "", "", blocks))
+    return render_pdf(ReportDocument("Title", "", "", blocks))
 
 
 def extracted(content):
@@ -113,7 +113,7 @@ def test_wrapped_hebrew_starts_on_the_top_line_at_the_right():
 @pytest.mark.parametrize("text", [HEBREW, SINDHI])
 def test_the_first_word_of_a_leftward_passage_is_marked_at_the_right(text):
     ruler, first = TextRuler(), text.split()[0]
-    [drawing] = draw(Passage("", 0, len(text), [("A", [Marking(0, len(first), "x", True)])], text), ruler)
+    [drawing] = draw(Passage("", 0, len(text), [("A", [DrawnSpan(0, len(first), "x", True)])], text), ruler)
     line, [[(start, _), (end, _)]] = labels(drawing)[text], strokes(drawing, 2.8)
     assert end == pytest.approx(line.x + line.width, abs=0.5)
     assert end - start == pytest.approx(ruler.width(first, line.size), abs=1)
@@ -121,13 +121,13 @@ def test_the_first_word_of_a_leftward_passage_is_marked_at_the_right(text):
 
 def test_a_span_over_a_change_of_direction_is_marked_in_pieces():
     text = f"{HEBREW} ab cd {HEBREW}"
-    [drawing] = draw(Passage("", 0, len(text), [("A", [Marking(10, 16, "x", True)])], text), TextRuler())
+    [drawing] = draw(Passage("", 0, len(text), [("A", [DrawnSpan(10, 16, "x", True)])], text), TextRuler())
     assert len(strokes(drawing, 2.8)) == 2
 
 
 def test_leftward_strips_and_arcs_run_from_the_right():
     words = SINDHI.split()
-    [strip] = draw(Strip("", 0, 4, [("A", [Stretch(1, ""), Stretch(4, None)])], words), TextRuler())
+    [strip] = draw(Strip("", 0, 4, [("A", [DrawnSegment(1, ""), DrawnSegment(4, None)])], words), TextRuler())
     [arcs] = draw(Arcs("", words, (("A", [Arc(0, 2, "x", True)]), ("B", []))), TextRuler())
     for drawing in (strip, arcs):
         assert sorted(words, key=lambda word: -labels(drawing)[word].x) == words
@@ -152,11 +152,11 @@ def test_chinese_without_the_extra_is_spelt(monkeypatch):
 def test_the_bytes_do_not_depend_on_what_was_rendered_before():
     pdf(Text("मराठी مرحبا"))
     script = "import sys; from reports.document import *; from reports.pdf import render_pdf; "
-    script += f"sys.stdout.buffer.write(render_pdf(Document('Title', '', '', [Text({SINDHI!a})]))[0])"
+    script += f"sys.stdout.buffer.write(render_pdf(ReportDocument('Title', '', '', [Text({SINDHI!a})]))[0])"
     fresh = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
     assert pdf(Text(SINDHI))[0] == fresh
 
 
 def test_stray_marks_joiners_and_surrogates_are_harmless():
     odd = "\u0301\u200d \u200f\udcff \u202e שלום\u200c (\u200d)"
-    assert render_pdf(Document(odd, odd, odd, [Heading(odd), Text("\u200f")]))[1] == {"\udcff"}
+    assert render_pdf(ReportDocument(odd, odd, odd, [Heading(odd), Text("\u200f")]))[1] == {"\udcff"}

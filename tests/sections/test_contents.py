@@ -17,7 +17,7 @@ from pypdf import PdfReader
 import agree
 from agree.cli.progress_line import Waiting
 from agree.core import progress
-from reports.document import Document, Table
+from reports.document import ReportDocument, Table
 from reports.xlsx import render_xlsx
 from tests.helpers import long_frame, matrix_frame, simulated
 from tests.simulation import HEADLINES, Week, campaign
@@ -175,7 +175,7 @@ def test_a_report_does_not_overwrite_its_own_input(run):
 
 def test_a_workbooks_rows_are_high_enough_for_their_text():
     table = Table(["Item", "Count", "Answers"], [["one\ntwo\nthree", "1", ""], ["x", "2", "answer " * 40]], "lrl")
-    page = openpyxl.load_workbook(io.BytesIO(render_xlsx(Document("Title", "", "", [table])))).active
+    page = openpyxl.load_workbook(io.BytesIO(render_xlsx(ReportDocument("Title", "", "", [table])))).active
     assert [page.row_dimensions[row].height for row in (3, 4, 5)] == [18, 48, 48]
     assert "C5:H5" in page.merged_cells
 

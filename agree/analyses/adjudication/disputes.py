@@ -19,7 +19,7 @@ from agree.core.results import JsonRows, Results
 from agree.core.settings import Settings
 from agree.core.study import DECIDED, Question, Study
 from agree.core.text import spelled
-from agree.history.across_rounds import joined_until
+from agree.history import as_adjudicated
 from agree.tasks.common.sample import Sample
 from agree.tasks.common.votes import NONE, PLACE, Answers
 
@@ -161,7 +161,7 @@ class Disputes(Analysis[Disagreements]):
 def to_discuss(findings: Findings, question: Question, latest: RoundSample, lists_all: bool) -> Disagreements:
     """Returns a report's part on disagreements."""
     progress.say("Ranking the disagreements")
-    joined = joined_until(findings.edited, question.name, latest.round)
+    joined = as_adjudicated(findings.edited, question.name, latest.round)
     sample = latest.sample if joined is findings.study else findings.sample(question, [latest.round], joined)
     adjudication = Adjudication(joined, sample, question.name, latest.round)
     disputed = adjudication.ranked()
@@ -175,7 +175,7 @@ def disagreements(study: Study, settings: Settings) -> Results:
     questions = []
     for question, rounds in questions_and_rounds(study, settings, with_redone=True):
         rounds = until_last_by_people(study, question, rounds)
-        joined = joined_until(study, question.name, rounds[-1])
+        joined = as_adjudicated(study, question.name, rounds[-1])
         adjudication = Adjudication(joined, findings.sample(question, rounds[-1:], joined), question.name, rounds[-1])
         disputed = adjudication.ranked()
         tables = {"disagreements": adjudication.rows(disputed), "disputed": [adjudication.summary(disputed)]}

@@ -8,7 +8,7 @@ import polars as pl
 
 from agree.analyses.adjudication.disputes import ACCEPTING, Adjudication
 from agree.analyses.common.samples import sample_of
-from agree.analyses.common.selection import by_precedence, questions_and_rounds
+from agree.analyses.common.selection import questions_and_rounds
 from agree.analyses.guidelines.revisions import known_labels
 from agree.core.columns import tidy
 from agree.core.errors import AgreeError
@@ -17,10 +17,8 @@ from agree.core.settings import Settings
 from agree.core.study import DECIDED, DECISIONS, Question, Study, require
 from agree.core.text import as_number, counted, quote, set_members, spelled
 from agree.formats.sheets.decisions import TIED
-from agree.history.across_rounds import joined_rounds, joined_until
-from agree.history.edits import without_edited_training
-from agree.history.relabelling import relabelling
-from agree.tasks.common.sample import Seen
+from agree.history import as_adjudicated, by_precedence, joined_rounds, label_mapping, without_edited_training
+from agree.tasks.common.units import UnitSet
 from agree.tasks.common.votes import ADJUDICATED, BASES, MAJORITY, NONE, PLACE, SINGLE, TIE, UNANIMOUS
 
 # What narrows a score must not narrow the data set.
@@ -48,7 +46,9 @@ def checked_decisions(study: Study, sheet: pl.DataFrame, settings: Settings) -> 
             ) from refusal
         parts.append(
             _checked(
-                _adjudication(joined_until(study, question.name, str(round_name)), question, str(round_name), settings),
+                _adjudication(
+                    as_adjudicated(study, question.name, str(round_name)), question, str(round_name), settings
+                ),
                 rows,
                 known_labels(study, question.name),
             ).select(parts[0].columns)
@@ -141,7 +141,7 @@ def final_data(study: Study, settings: Settings) -> tuple[pl.DataFrame, list[str
     study, notices = (study, []) if settings.round else without_edited_training(study)
     for question, rounds in questions_and_rounds(study, settings, with_redone=True):
         rounds = by_precedence(study, [name for name in rounds if settings.round or not study.rounds[name].training])
-        mapping = relabelling(study, question.name, rounds, joins_splits=False, to_newest=True)
+        mapping = label_mapping(study, question.name, rounds, joins_splits=False, to_newest=True)
         mapped, rounds = joined_rounds(apart := mapping.applied(study), question.name, rounds)
         # Answers that joined a colleague's later one are older than their round's version.
         retired = [] if mapped is apart else mapping.retired_by_splits
@@ -175,9 +175,9 @@ class _Later:
     """The units of later rounds, and those of them that only one coder did; and those with several coders
     in any round that is no redo."""
 
-    units: Seen = field(default_factory=Seen)
-    alone: Seen = field(default_factory=Seen)
-    shared: Seen = field(default_factory=Seen)
+    units: UnitSet = field(default_factory=UnitSet)
+    alone: UnitSet = field(default_factory=UnitSet)
+    shared: UnitSet = field(default_factory=UnitSet)
 
 
 def _settled(adjudication: Adjudication, later: _Later, redo: bool, where: str, notices: list[Notice]) -> pl.DataFrame:

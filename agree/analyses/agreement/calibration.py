@@ -21,7 +21,9 @@ from agree.core.records import OMIT_NONE
 from agree.core.results import JsonRows, Results
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
-from agree.tasks.common.sample import MOST_OPEN_RATE, Damage, Pairs, Sample, Trial, View
+from agree.tasks.common.damage import MOST_OPEN_RATE, Damage, Trial
+from agree.tasks.common.sample import Pairs, Sample
+from agree.tasks.common.views import View
 
 DEFAULT_REPEATS = 10
 PERCENTS = range(1, 50)

@@ -17,7 +17,8 @@ from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
 from agree.core.text import quote
-from agree.tasks.common.sample import Comparison, Sample
+from agree.tasks.common.sample import Sample
+from agree.tasks.common.views import Comparison
 
 Choice = Callable[[Sample, Scope], Sequence[Measure[Any]]]
 

@@ -32,11 +32,13 @@ from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Study, require
 from agree.core.text import quote, quoted
-from agree.history.across_rounds import joined_rounds
+from agree.history import joined_rounds
 from agree.stats.clusters import clusters
 from agree.stats.intervals import intervals, wilson
 from agree.stats.randomization import differing, gap, swap_test
-from agree.tasks.common.sample import Sample, Units, View
+from agree.tasks.common.sample import Sample
+from agree.tasks.common.units import Units
+from agree.tasks.common.views import View
 
 THE_OTHERS = "the other coders"
 

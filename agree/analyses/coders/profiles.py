@@ -27,11 +27,11 @@ from agree.core.measure import Scope
 from agree.core.records import to_json
 from agree.core.results import JsonRows, Results
 from agree.core.settings import Settings
-from agree.core.study import SPENT, Question, Study
+from agree.core.study import SECONDS_SPENT, Question, Study
 from agree.core.text import listing, named, quote
-from agree.history.across_rounds import in_own_rounds, joined_rounds
-from agree.history.relabelling import relabelling
-from agree.tasks.common.sample import Sample, View
+from agree.history import in_original_rounds, joined_rounds, label_mapping
+from agree.tasks.common.sample import Sample
+from agree.tasks.common.views import View
 from agree.tasks.common.votes import Votes
 
 _FIGURE = ("measure", "value", "low", "high", "items", "undefined")
@@ -70,7 +70,7 @@ def coder_profiles(study: Study, settings: Settings, focus: str | None = None) -
     questions = []
     for question, rounds in questions_and_rounds(study, settings):
         current = rounds if settings.round else current_rounds(study, rounds)
-        mapped = relabelling(study, question.name, rounds, joins_splits=False).applied(study)
+        mapped = label_mapping(study, question.name, rounds, joins_splits=False).applied(study)
         profiler = Profiler(findings, question, current, focus)
         for name in rounds:
             sample = findings.sample(question, [name], mapped)
@@ -173,7 +173,7 @@ class Profiler:
             gaps(own, with_role(joined, own, "coder"), self._settings).with_columns(round=pl.lit(name, pl.Categorical))
             for name, own in samples
         )
-        rows = in_own_rounds(self._study, self._question.name, self._current, rows)
+        rows = in_original_rounds(self._study, self._question.name, self._current, rows)
         self._gaps = {name: (who, rows.filter(round=name).drop("round")) for name, (who, _) in self._gaps.items()}
 
     def _deviations(self, people: Sequence[str], noun: str) -> list[CoderDeviation]:
@@ -289,10 +289,18 @@ class Profiler:
 
 def _pace(study: Study, question: Question, rounds: Sequence[str]) -> dict[str, dict[str, Any]]:
     """Time per item or document. The median, as a tool's clock runs on over lunch."""
-    if SPENT not in study.judgments:
+    if SECONDS_SPENT not in study.judgments:
         return {}
-    rows = pl.concat(study.rows(name, question.name) for name in rounds).filter(~pl.col("skipped")).drop_nulls(SPENT)
-    timed = rows.unique(["round", "coder", "document", "item"]).group_by("coder").agg(pl.col(SPENT).median(), pl.len())
+    rows = (
+        pl.concat(study.rows(name, question.name) for name in rounds)
+        .filter(~pl.col("skipped"))
+        .drop_nulls(SECONDS_SPENT)
+    )
+    timed = (
+        rows.unique(["round", "coder", "document", "item"])
+        .group_by("coder")
+        .agg(pl.col(SECONDS_SPENT).median(), pl.len())
+    )
     return {coder: {"median_seconds": seconds, "timed": count} for coder, seconds, count in timed.rows()}
 
 

@@ -15,7 +15,8 @@ from agree.analyses.rounds.comparison import RoundChange, RoundDifference, Round
 from agree.core.counts import Counts, Floats, side_by_side
 from agree.core.estimates import Estimate, Subject
 from agree.core.measure import Evidence, Measure, divide
-from agree.tasks.common.sample import Pairs, View
+from agree.tasks.common.sample import Pairs
+from agree.tasks.common.views import View
 
 WITHIN, BETWEEN = "within", "between"
 # Pairs of answers to one item in a round. Pooling them takes about 60 bytes each.

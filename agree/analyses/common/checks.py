@@ -11,7 +11,7 @@ from agree.core.notices import Notice, at_rows, first_place
 from agree.core.settings import Settings
 from agree.core.study import MOST_CATEGORIES, Study
 from agree.core.text import as_number, listing, name_key, natural_key, quote, quoted
-from agree.history.across_rounds import split_work_notices
+from agree.history import split_work_notices
 from agree.reading.identity import text_notices
 from agree.tasks.common.sample import Sample
 

@@ -17,7 +17,8 @@ from agree.stats import targets
 from agree.stats.clusters import Clusters, clusters
 from agree.stats.intervals import DEFAULT_RESAMPLES, Interval, intervals, widened
 from agree.stats.resampling import Statistic
-from agree.tasks.common.sample import Units, View
+from agree.tasks.common.units import Units
+from agree.tasks.common.views import View
 
 FEW_DISPUTED = 10
 SMALL_SUPPORT = 30

@@ -11,7 +11,7 @@ from agree.core import progress
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
 from agree.core.text import listing, quote
-from agree.history.edits import first_answers
+from agree.history import as_scored
 from agree.tasks.common.sample import Sample
 
 Outcome = TypeVar("Outcome", bound=Analysis[Any])
@@ -21,7 +21,7 @@ class Findings:
     """`study` is what gets scored, and `edited` also has the coders' later corrections."""
 
     def __init__(self, study: Study, settings: Settings) -> None:
-        self.study, self.edited, self.settings = first_answers(study), study, settings
+        self.study, self.edited, self.settings = as_scored(study), study, settings
         self.notices = study_notices(self.study, settings)
         self.notes: list[str] = []
         self._facts: dict[str, QuestionFacts] = {}

@@ -45,14 +45,6 @@ def until_last_by_people(study: Study, question: Question, rounds: list[str]) ->
     return rounds[: places[-1] + 1] if places else rounds
 
 
-def by_precedence(study: Study, rounds: Sequence[str]) -> list[str]:
-    """A later one's answers replace an earlier one's: by guideline version, and under each the redone ones last."""
-    places = {own.name: index for index, own in enumerate(study.guidelines)}
-    return sorted(
-        rounds, key=lambda name: (places.get(study.rounds[name].guideline or "", -1), study.rounds[name].redo)
-    )
-
-
 def current_rounds(study: Study, rounds: Sequence[str]) -> list[str]:
     """The rounds under the latest round's guideline, without training rounds."""
     regular = [study.rounds[name] for name in rounds if not study.rounds[name].training]

@@ -14,7 +14,7 @@ from agree.analyses.common.selection import sampled, with_role
 from agree.analyses.guidelines.effect import EFFECT, GuidelineEffect, Period, guideline_effect
 from agree.analyses.guidelines.moves import moves
 from agree.analyses.guidelines.point_labels import POINT_AGREEMENT, point_labels
-from agree.analyses.guidelines.revisions import label_changes, touched, versions_between
+from agree.analyses.guidelines.revisions import touched, versions_between
 from agree.analyses.guidelines.stale import GivenRounds, Stale, stale_reasons
 from agree.analyses.guidelines.uptake import VersionVotes, confusion_changes, uptake
 from agree.analyses.rounds.comparison import RoundChange, RoundDifference, RoundSample
@@ -25,8 +25,9 @@ from agree.core.results import JsonRows, Results
 from agree.core.settings import Settings
 from agree.core.study import CHANGES, Guideline, Question, Study
 from agree.core.text import named, quote, quoted
-from agree.history.relabelling import relabelling
-from agree.tasks.common.sample import Sample, Seen
+from agree.history import label_changes, label_mapping
+from agree.tasks.common.sample import Sample
+from agree.tasks.common.units import UnitSet
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,7 @@ class GuidelineChange:
         self._choice = findings.choice
         self._between = [versions[0].name, versions[-1].name]
         self._rounds = [_rounds_under(study, rounds, name) for name in self._between]
-        self._mapping = relabelling(study, question.name, [*self._rounds[0], *self._rounds[1]])
+        self._mapping = label_mapping(study, question.name, [*self._rounds[0], *self._rounds[1]])
         mapped = self._mapping.applied(study)
         samples = [findings.sample(question, own, mapped) for own in self._rounds]
         self._sides = [
@@ -222,7 +223,7 @@ class GuidelineChange:
         return guideline_effect(periods, row, self._settings)
 
     def _moves(self, caveats: list[str]) -> JsonRows:
-        seen, known = Seen(), self._study.rounds
+        seen, known = UnitSet(), self._study.rounds
         seen.add(self._sides[0].sample.units)
         redone = [name for name in self._history if known[name].redo and known[name].guideline == self._between[1]]
         if not redone and self._edited is self._study and not seen.among(self._sides[1].sample.units).any():

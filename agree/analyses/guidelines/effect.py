@@ -17,7 +17,7 @@ from agree.core.records import OMIT_NONE
 from agree.core.settings import Settings
 from agree.stats.clusters import BLOCKS, ENOUGH_DOCUMENTS, Clusters, aligned_blocks
 from agree.stats.resampling import jackknife
-from agree.tasks.common.sample import Units
+from agree.tasks.common.units import Units
 from agree.tasks.common.votes import Votes
 
 EFFECT = "guideline_effect"

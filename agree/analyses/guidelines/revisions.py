@@ -125,21 +125,3 @@ def touched(study: Study, question: str | None, versions: Sequence[Guideline]) -
         for change in section_changes(old.text, new.text) if old.text and new.text and not stated else ():
             found.update(labels_named(change.headings, known) if change.removed or change.added else ())
     return Touched(sorted(found, key=natural_key), " and ".join(sources))
-
-
-def label_changes(versions: Sequence[Guideline], question: str | None) -> list[str]:
-    """What these versions did, as `a, b → c`. With no question, to all."""
-    said = []
-    for version in versions:
-        notes = [
-            own for own in version.label_notes if own.kind in CHANGES and question in (None, own.question or question)
-        ]
-        groups: dict[tuple[str | None, ...], tuple[list[str], list[str]]] = {}
-        for own in notes:
-            olds, news = groups.setdefault(
-                (own.question, own.kind, own.label if own.kind == "split" else own.new_label), ([], [])
-            )
-            olds += [own.label] * (own.label not in olds)
-            news += [own.new_label or ""] * (own.new_label not in news)
-        said += [f"{', '.join(olds)} → {', '.join(news)}" for olds, news in groups.values()]
-    return said

@@ -8,15 +8,16 @@ import numpy as np
 import polars as pl
 
 from agree.analyses.common.samples import sample_of
-from agree.analyses.common.selection import by_precedence, with_role
+from agree.analyses.common.selection import with_role
 from agree.core.columns import distinct
 from agree.core.counts import Ints
 from agree.core.results import JsonRows
 from agree.core.settings import Settings
 from agree.core.study import LabelNote, Question, Study
 from agree.core.text import named
-from agree.history.relabelling import relabelling
-from agree.tasks.common.sample import Sample, Seen
+from agree.history import by_precedence, label_mapping
+from agree.tasks.common.sample import Sample
+from agree.tasks.common.units import UnitSet
 from agree.tasks.common.votes import Votes
 
 
@@ -80,7 +81,7 @@ class Stale:
         self._older = names[: names.index(version)]
         rounds = by_precedence(study, [name for name in rounds if not study.rounds[name].training])
         until_then = [name for name in rounds if study.rounds[name].guideline in (*self._older, version)]
-        self._forward = relabelling(study, question.name, until_then, joins_splits=False)
+        self._forward = label_mapping(study, question.name, until_then, joins_splits=False)
         self._reasons = {name: why for label, why in reasons.items() for name in self._forward.every_name(label)}
         newest_first = ((name, given[name]) for name in reversed(rounds) if reasons)
         self._found = list(self._search(newest_first))[::-1]
@@ -97,7 +98,7 @@ class Stale:
 
     def _search(self, rounds: Iterator[tuple[str, _Round]]) -> Iterator[_Found]:
         """An ordinary round clears its items for everyone. A redo comes back, and clears them, coder by coder."""
-        seen, returned = Seen(), dict[str, Seen]()
+        seen, returned = UnitSet(), dict[str, UnitSet]()
         for name, given in rounds:
             known, own = self._study.rounds[name], given.sample
             if known.guideline in self._older:
@@ -105,9 +106,9 @@ class Stale:
             if not known.redo:
                 seen.add(own.units, given.covered)
             for coder in distinct(self._study.rows(name, self._question)["coder"]) if known.redo else ():
-                returned.setdefault(coder, Seen()).add(own.units, own.votes([coder]).covered)
+                returned.setdefault(coder, UnitSet()).add(own.units, own.votes([coder]).covered)
 
-    def _in_round(self, name: str, given: _Round, seen: Seen, returned: Mapping[str, Seen]) -> _Found:
+    def _in_round(self, name: str, given: _Round, seen: UnitSet, returned: Mapping[str, UnitSet]) -> _Found:
         own, votes = given.sample, given.votes
         renames, unit = self._forward.of_version(self._study.rounds[name].guideline), votes.unit[votes.point]
         why = pl.Series([self._reasons.get(renames.get(x, x)) for x in votes.answers.labels], dtype=pl.String)

@@ -20,8 +20,7 @@ from agree.core.results import JsonRows, Results
 from agree.core.settings import Settings
 from agree.core.study import Question, Study, require
 from agree.core.text import quote
-from agree.history.across_rounds import joined_until
-from agree.history.edits import first_answers
+from agree.history import as_adjudicated, as_scored
 from agree.tasks.common.votes import NONE
 
 _OWN_TABLES = ("coders", "label_use", "label_mix", "coder_confusions", "self_agreement", "coder_trends")
@@ -62,7 +61,7 @@ def feedback(study: Study, settings: Settings, name: str) -> Feedback:
     if study.coders[require("coder", name, study.coders)].role not in ("coder", "model"):
         raise AgreeError(f"{quote(name)} has the role {study.coders[name].role}, and feedback is for coders.")
     study, settings = anonymous(study, settings, kept=name)
-    scored, latest = first_answers(study), {}
+    scored, latest = as_scored(study), {}
     for question, rounds in questions_and_rounds(scored, settings):
         current = rounds if settings.round else current_rounds(scored, rounds)
         if own := [each for each in current if name in distinct(scored.rows(each, question.name)["coder"])]:
@@ -83,7 +82,7 @@ def feedback(study: Study, settings: Settings, name: str) -> Feedback:
 
 def _differing(study: Study, question: Question, round_name: str, settings: Settings, name: str) -> JsonRows:
     """Where over half of the colleagues gave one other answer, worst first."""
-    study = joined_until(study, question.name, round_name)
+    study = as_adjudicated(study, question.name, round_name)
     adjudication = Adjudication(study, sample_of(study, question, [round_name], settings), question.name, round_name)
     votes, disputed = adjudication.votes, adjudication.ranked()
     outvoted = (votes.coder == adjudication.sample.coders.index(name)) & (votes.overruled_by != NONE)

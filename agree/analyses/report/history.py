@@ -14,7 +14,7 @@ from agree.analyses.rounds.comparison import RoundChange, RoundDifference, Round
 from agree.analyses.rounds.drift import RECENT, Drift, drift
 from agree.core.estimates import Estimate, Subject
 from agree.core.study import Question
-from agree.history.relabelling import relabelling
+from agree.history import label_mapping
 
 # Each costs a bootstrap for each coder, and a report draws the trends without them.
 _TREND_INTERVALS = 12
@@ -46,7 +46,7 @@ def review_history(
 ) -> tuple[History, RoundSample]:
     """Returns the history and the latest round's sample. Samples are large, so `profiler` sees each in passing."""
     study, settings = findings.study, findings.settings
-    mapping = relabelling(study, question.name, rounds, False)
+    mapping = label_mapping(study, question.name, rounds, False)
     mapped = mapping.applied(study)
     reviews = []
     last_two: list[RoundSample] = []
@@ -73,7 +73,7 @@ def _since_last_round(
 ) -> tuple[RoundDifference | None, list[str]]:
     if len(sides) < 2:
         return None, []
-    mapping = relabelling(findings.study, question.name, [side.round for side in sides])
+    mapping = label_mapping(findings.study, question.name, [side.round for side in sides])
     if mapping:
         sides = sides_of(mapping.applied(findings.study), question, [side.round for side in sides], findings.settings)
     change = RoundChange(question.name, sides, findings.settings)

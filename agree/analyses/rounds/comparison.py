@@ -37,13 +37,14 @@ from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Question, Study, require
 from agree.core.text import listing, named, quote, quoted
-from agree.history.relabelling import relabelling
+from agree.history import label_mapping
 from agree.stats.clusters import BLOCKS, aligned_blocks, clusters
 from agree.stats.intervals import Interval, difference
 from agree.stats.resampling import RANDOM_GROUPS, too_wide
 from agree.stats.transforms import scaled
 from agree.stats.two_samples import TwoSamples, mix_change, pseudo_values
-from agree.tasks.common.sample import Comparison, Sample, View
+from agree.tasks.common.sample import Sample
+from agree.tasks.common.views import Comparison, View
 
 _NOTABLE_MIX_CHANGE = 0.10
 
@@ -88,7 +89,7 @@ def compare_rounds(study: Study, settings: Settings, first: str, second: str) ->
         if absent := [name for name in between if name not in study.rounds_of(question.name)]:
             findings.note(question.name, None, f"not compared, as it has no answers in round {quoted(absent)}")
             continue
-        mapping = relabelling(study, question.name, between)
+        mapping = label_mapping(study, question.name, between)
         mapped = mapping.applied(study)
         samples = [findings.sample(question, [name], mapped) for name in between]
         sides = [RoundSample(name, s, panel(study, s, settings)) for name, s in zip(between, samples, strict=True)]

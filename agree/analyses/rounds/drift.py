@@ -13,7 +13,7 @@ from agree.core.estimates import Difference, Estimate, Subject
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
 from agree.core.text import quote
-from agree.history.relabelling import relabelling
+from agree.history import label_mapping
 
 LEAST_DROP = 0.05
 ONE_SIDED_LEVEL = 0.025
@@ -58,7 +58,7 @@ def drift(
     earlier = [row for row in headlines if not study.rounds[str(row.round)].training][:-RECENT]
     if not earlier:
         return None
-    if mapping := relabelling(study, question.name, [str(row.round) for row in headlines]):
+    if mapping := label_mapping(study, question.name, [str(row.round) for row in headlines]):
         study = mapping.applied(study)
         recent = sides_of(study, question, [side.round for side in recent], settings)
     try:

@@ -6,7 +6,7 @@ from agree.core.errors import AgreeError
 from agree.core.settings import Settings
 from agree.formats.conll.joining import with_common_documents
 from agree.formats.conll.reading import FORMATS, TASK, format_of, read_conll
-from agree.formats.contents import Contents
+from agree.formats.contents import FileContents
 from agree.formats.files.sources import SourceFile
 from agree.formats.format import Candidate, Evidence, Format, Joining, flagged_task
 from agree.formats.tables.opening import GRID_READERS
@@ -39,7 +39,7 @@ class TreeFormat(Format):
             return Evidence.OPTIONS
         return Evidence.NONE
 
-    def read(self, source: SourceFile, data: bytes, settings: Settings, contents: Contents) -> None:
+    def read(self, source: SourceFile, data: bytes, settings: Settings, contents: FileContents) -> None:
         if flagged_task(settings) not in (None, TASK) and "format" not in settings.flags:
             raise AgreeError(f"{source.name} holds trees. Drop --task {settings.task}.")
         contents.add(read_conll(data, source.name, source.stem, source.fields, self.columns, settings))

@@ -11,7 +11,8 @@ import polars as pl
 from agree.core.columns import recode, tidy
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, NoticeKind, at_lines, locate
-from agree.core.settings import TREE_FIELDS, Settings
+from agree.core.options import TREE_FIELDS
+from agree.core.settings import Settings
 from agree.core.study import JUDGMENTS
 from agree.core.text import quote
 from agree.formats.contents import FileJudgments

@@ -16,7 +16,8 @@ from typing import IO
 from agree.core import limits
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, NoticeKind
-from agree.core.settings import SETTINGS_FILE, Settings
+from agree.core.options import SETTINGS_FILE
+from agree.core.settings import Settings
 from agree.core.text import listing, quote, tidy
 from agree.formats.files.patterns import fields_of, path_pattern
 

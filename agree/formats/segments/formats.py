@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice
 from agree.core.settings import Settings
-from agree.formats.contents import Contents
+from agree.formats.contents import FileContents
 from agree.formats.files.decoding import ascii_of, decode
 from agree.formats.files.sources import SourceFile
 from agree.formats.format import Candidate, Evidence, Format, Joining, flagged_task
@@ -67,7 +67,7 @@ class TierFormat(_SegmentFormat):
     parse: Callable[[bytes, str, str | None], tuple[list[Tier], list[Notice]]]
     tasks: tuple[str, ...] = ("segments", "spans")
 
-    def read(self, source: SourceFile, data: bytes, settings: Settings, contents: Contents) -> None:
+    def read(self, source: SourceFile, data: bytes, settings: Settings, contents: FileContents) -> None:
         self.check_task(source, settings)
         tiers, notices = self.parse(data, source.name, settings.encoding)
         segmentations, spans = read_tiers(tiers, source, settings)
@@ -87,7 +87,7 @@ class ListFormat(_SegmentFormat):
     tasks: tuple[str, ...] = ("segments",)
     any_ending: bool = True
 
-    def read(self, source: SourceFile, data: bytes, settings: Settings, contents: Contents) -> None:
+    def read(self, source: SourceFile, data: bytes, settings: Settings, contents: FileContents) -> None:
         self.check_task(source, settings)
         if settings.base_tier and "base_tier" in settings.flags:
             raise AgreeError(f"{source.name} has no tiers, so --base-tier can't give it tokens. Drop that option.")

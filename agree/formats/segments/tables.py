@@ -18,7 +18,7 @@ from agree.formats.segments.stretches import UNNAMED, Interval, Segmentations, a
 from agree.formats.segments.table_layout import SegmentLayoutFinder
 from agree.formats.tables.labels import require_role, shared_columns, with_file_as_coder
 from agree.formats.tables.layout import AnswerColumn, Layout, TaskTable
-from agree.formats.tables.rows import Body
+from agree.formats.tables.rows import TableBody
 from agree.tasks.segments.storage import MARKED, UNMARKED
 
 _LONG_RUN = 20
@@ -32,7 +32,7 @@ _SPELLINGS = dict.fromkeys(("x", "y", "yes", "true", "|", "/", "✓"), MARKED) |
 
 
 def read_segment_table(
-    body: Body,
+    body: TableBody,
     layout: Layout,
     stem: str | None,
     fields: Mapping[str, str],
@@ -78,7 +78,7 @@ def read_segment_table(
     )
 
 
-def _with_label_as_marks(body: Body, layout: Layout, notices: list[Notice]) -> Layout:
+def _with_label_as_marks(body: TableBody, layout: Layout, notices: list[Notice]) -> Layout:
     """Beside a start and an end, a label that is a boundary mark makes the rows tokens, if they are called so."""
     if layout.answers or len(layout.roles.get("label", ())) != 1:
         return layout
@@ -97,7 +97,7 @@ def _with_label_as_marks(body: Body, layout: Layout, notices: list[Notice]) -> L
     return layout
 
 
-def _document_hints(body: Body, layout: Layout, fields: Mapping[str, str]) -> list[Notice]:
+def _document_hints(body: TableBody, layout: Layout, fields: Mapping[str, str]) -> list[Notice]:
     """A column that keeps each value for one long run of rows may name documents."""
     if "document" in layout.roles or "document" in fields:
         return []
@@ -111,12 +111,12 @@ def _document_hints(body: Body, layout: Layout, fields: Mapping[str, str]) -> li
     return []
 
 
-def _has_zeros(body: Body) -> bool:
+def _has_zeros(body: TableBody) -> bool:
     marks = {mark.lower() for column in body.cells for mark in tidy(column).drop_nulls().unique()}
     return any(as_number(mark) == 0 or _SPELLINGS.get(mark) == UNMARKED for mark in marks)
 
 
-def owned(rows: pl.DataFrame, body: Body, layout: Layout, fields: Mapping[str, str]) -> pl.DataFrame:
+def owned(rows: pl.DataFrame, body: TableBody, layout: Layout, fields: Mapping[str, str]) -> pl.DataFrame:
     """Every row is part of the text, so none may lack its owner."""
     for role in ("coder", "question", "document"):
         if role in layout.roles and role not in fields and rows[role].has_nulls():
@@ -124,12 +124,12 @@ def owned(rows: pl.DataFrame, body: Body, layout: Layout, fields: Mapping[str, s
     return rows
 
 
-def _in_milliseconds(body: Body, layout: Layout) -> bool:
+def _in_milliseconds(body: TableBody, layout: Layout) -> bool:
     name = name_key(body.header[layout.roles["start"][0]]).rstrip(")")
     return name.endswith(("ms", "msec")) and "ss." not in name
 
 
-def with_seconds(rows: pl.DataFrame, body: Body, layout: Layout) -> pl.DataFrame:
+def with_seconds(rows: pl.DataFrame, body: TableBody, layout: Layout) -> pl.DataFrame:
     scale, edges = 1000 if _in_milliseconds(body, layout) else 1, pl.col("start", "end")
     if scale > 1 and rows.select(pl.all_horizontal(edges.str.contains(_GROUPED).all())).item():
         rows = rows.with_columns(edges.str.replace_all(",", ""))
@@ -146,7 +146,7 @@ def with_seconds(rows: pl.DataFrame, body: Body, layout: Layout) -> pl.DataFrame
 def _add_segments(
     segmentations: Segmentations,
     rows: pl.DataFrame,
-    body: Body,
+    body: TableBody,
     layout: Layout,
     own: QuestionSettings,
     included: bool | None,
@@ -188,7 +188,7 @@ def _add_segments(
 
 def _tokens(
     rows: pl.DataFrame,
-    body: Body,
+    body: TableBody,
     layout: Layout,
     fields: Mapping[str, str],
     settings: Settings,

@@ -12,7 +12,7 @@ from agree.core.notices import first_place
 from agree.core.results import JsonRows
 from agree.core.study import DECIDED
 from agree.core.text import name_key, natural_key
-from agree.formats.tables.rows import Body
+from agree.formats.tables.rows import TableBody
 from agree.formats.tables.writing import table_bytes, unguarded
 
 _LEADING = ("rank", "question", "round", "document", "item", "place", "text", "kind")
@@ -60,7 +60,7 @@ def sheet_bytes(disagreements: JsonRows, forms: dict[str, str], ending: str) -> 
     return table_bytes(table, ending, "disagreements", {"decision": note[:2_000]})
 
 
-def read_decisions(body: Body) -> pl.DataFrame:
+def read_decisions(body: TableBody) -> pl.DataFrame:
     """The rows with a decision. Columns that were empty throughout are not in the sheet."""
     position = {name_key(name): index for index, name in reversed(list(enumerate(body.header)))}
     names = [*DECIDED, *_TRAILING]

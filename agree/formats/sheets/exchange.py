@@ -11,11 +11,22 @@ import polars as pl
 from agree.core.columns import tidy
 from agree.core.errors import AgreeError
 from agree.core.notices import locate
-from agree.core.study import DECISIONS, DEFAULT_TASK, ROLES, SCALES, SPENT, Coder, ItemScope, Question, Round, Study
+from agree.core.study import (
+    DECISIONS,
+    DEFAULT_TASK,
+    ROLES,
+    SCALES,
+    SECONDS_SPENT,
+    Coder,
+    ItemScope,
+    Question,
+    Round,
+    Study,
+)
 from agree.core.text import listing, name_key, quote, storable
 from agree.formats.sheets.exporting import COLUMNS, DECISION, task_columns
 from agree.formats.tables.dates import parse_times
-from agree.formats.tables.rows import Body
+from agree.formats.tables.rows import TableBody
 from agree.formats.tables.writing import unguarded
 from agree.tasks.common.judgments import further_columns, stacked
 from agree.tasks.common.storage import EXPORT_REMEDY, refuse_faulty
@@ -30,7 +41,7 @@ def is_export(header: Sequence[str]) -> bool:
     return {name_key(name) for name in header} >= _SIGNATURE
 
 
-def read_export(body: Body) -> Study:
+def read_export(body: TableBody) -> Study:
     table = _cells(body)
     is_decision = pl.col("task").eq_missing(DECISION)
     decisions, table = table.filter(is_decision), table.filter(~is_decision)
@@ -53,11 +64,11 @@ def read_export(body: Body) -> Study:
     )
 
 
-def _cells(body: Body) -> pl.DataFrame:
+def _cells(body: TableBody) -> pl.DataFrame:
     """The export's columns as text, with `task`, `file` and `line`, and without empty rows."""
     cells = {name_key(name): body.cells[:, index] for index, name in enumerate(body.header)}
     tasks = set(tidy(cells["task"])) & set(TASKS) if "task" in cells else set()
-    columns = [*COLUMNS, *task_columns(tasks), *(name for name in ("task", SPENT) if name_key(name) in cells)]
+    columns = [*COLUMNS, *task_columns(tasks), *(name for name in ("task", SECONDS_SPENT) if name_key(name) in cells)]
     if lacking := [name for name in columns if name_key(name) not in cells]:
         raise AgreeError(
             f"{body.header_place}: an export needs the columns {listing(lacking)}. "

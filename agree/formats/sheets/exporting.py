@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import polars as pl
 
 from agree.core.columns import codes, natural_order
-from agree.core.study import DEFAULT_TASK, SPENT, Round, Study
+from agree.core.study import DEFAULT_TASK, SECONDS_SPENT, Round, Study
 from agree.formats.tables.writing import table_bytes
 from agree.tasks.registry import TASKS, task_named
 
@@ -56,7 +56,7 @@ def _as_table(study: Study) -> pl.DataFrame:
         training=_looked_up("round", {round_.name: _training_cell(round_) for round_ in rounds}),
         guideline=_looked_up("round", {round_.name: round_.guideline for round_ in rounds}),
     )
-    columns = [*COLUMNS, *task_columns(study.questions_by_task()), *([SPENT] if SPENT in rows else [])]
+    columns = [*COLUMNS, *task_columns(study.questions_by_task()), *([SECONDS_SPENT] if SECONDS_SPENT in rows else [])]
     return rows.select(pl.col(columns).cast(pl.String))
 
 

@@ -11,7 +11,7 @@ from agree.core.settings import Settings
 from agree.core.text import name_key
 from agree.formats.contents import FileJudgments
 from agree.formats.tables import labels
-from agree.formats.tables.rows import Body
+from agree.formats.tables.rows import TableBody
 from agree.formats.tables.writing import table_bytes, unguarded
 
 _COLUMNS = ("coder", "question", "round", "document", "item", "place", "text", "earlier_answer", "reason")
@@ -32,7 +32,7 @@ def is_stale_sheet(header: Sequence[str]) -> bool:
     return {name_key(name) for name in header} >= {"coder", "question", "earlieranswer", "reason"}
 
 
-def read_stale(body: Body) -> FileJudgments:
+def read_stale(body: TableBody) -> FileJudgments:
     """Its layout is its own, whatever the campaign's files have. Rows that are not filled in yet are no skips."""
     if "label" not in map(name_key, body.header):
         raise AgreeError(f"{body.name} lists what to redo, and has no column `label`. Import the redone files instead.")

@@ -7,7 +7,7 @@ from itertools import compress
 from agree.core.errors import AgreeError
 from agree.core.settings import Settings
 from agree.core.text import listing, name_key, quote, quoted
-from agree.formats.contents import Contents
+from agree.formats.contents import FileContents
 from agree.formats.files.sources import SourceFile
 from agree.formats.format import Candidate, Evidence, Format, flagged_task
 from agree.formats.registry import TABLES, USUAL_TABLE_TASK, all_formats, table_for
@@ -18,7 +18,7 @@ from agree.formats.tables import workbook
 from agree.formats.tables.grid import Grid
 from agree.formats.tables.layout import find_header, names_items
 from agree.formats.tables.opening import GRID_READERS, open_grids
-from agree.formats.tables.rows import Body, body_of
+from agree.formats.tables.rows import TableBody, table_body
 from agree.formats.tables.writing import unguarded
 
 _FINAL_COLUMNS = {"question", "round", "basis"}
@@ -30,7 +30,7 @@ class TableFormat(Format):
     def evidence(self, candidate: Candidate, in_settings: bool) -> Evidence:
         return Evidence.LAST_RESORT if self.takes_when_flagged(candidate.source) else Evidence.NONE
 
-    def read(self, source: SourceFile, data: bytes, settings: Settings, contents: Contents) -> None:
+    def read(self, source: SourceFile, data: bytes, settings: Settings, contents: FileContents) -> None:
         _add_grids(contents, open_grids(source, data, settings), source, with_table_task(settings))
 
 
@@ -54,10 +54,10 @@ def with_table_task(settings: Settings) -> Settings:
 
 
 def add_grid(
-    contents: Contents, grid: Grid, name: str, stem: str | None, fields: Mapping[str, str], settings: Settings
+    contents: FileContents, grid: Grid, name: str, stem: str | None, fields: Mapping[str, str], settings: Settings
 ) -> None:
     """Read one sheet or data frame into `contents`."""
-    body = body_of(grid, name, settings)
+    body = table_body(grid, name, settings)
     if is_decision_sheet(body.header):
         contents.decisions.append(read_decisions(body))
         contents.sheets.append(name)
@@ -84,7 +84,7 @@ def _check_task(name: str, settings: Settings) -> None:
         raise AgreeError(f"{name} is a table. {remedy}")
 
 
-def _as_ordinary_table(final: Body) -> Body:
+def _as_ordinary_table(final: TableBody) -> TableBody:
     """The final data set, without its empty columns and the apostrophes that writing it added."""
     cells = unguarded(final.cells) if final.delimited else final.cells
     used = [bool((column.str.len_bytes() > 0).any()) for column in cells]
@@ -92,7 +92,7 @@ def _as_ordinary_table(final: Body) -> Body:
     return replace(final, header=header, cells=cells)
 
 
-def _add_grids(contents: Contents, grids: list[Grid], source: SourceFile, settings: Settings) -> None:
+def _add_grids(contents: FileContents, grids: list[Grid], source: SourceFile, settings: Settings) -> None:
     """A file's table, or the sheets that `--sheet` names, or else the one sheet that reads as a table."""
     if grids[0].sheet is None or (len(grids) == 1 and not settings.sheet):
         add_grid(contents, grids[0], source.name, source.stem, source.fields, settings)
@@ -115,7 +115,7 @@ def _add_grids(contents: Contents, grids: list[Grid], source: SourceFile, settin
 def _refusal(grid: Grid, source: SourceFile, settings: Settings) -> str | None:
     """Why this sheet doesn't read as a table, if it doesn't."""
     try:
-        body = body_of(grid, f"sheet {quote(grid.sheet or '')} of {source.name}", settings)
+        body = table_body(grid, f"sheet {quote(grid.sheet or '')} of {source.name}", settings)
         if not any(is_known(body.header) for is_known in (is_export, is_decision_sheet, is_stale_sheet)):
             table_for(settings.task).layout(body, source.stem, source.fields, settings)
     except AgreeError as refusal:

@@ -13,11 +13,11 @@ from agree.core.text import quoted
 from agree.formats.contents import FileJudgments
 from agree.formats.tables.label_layout import LabelLayoutFinder
 from agree.formats.tables.layout import Layout, TaskTable
-from agree.formats.tables.rows import Body
+from agree.formats.tables.rows import TableBody
 
 
 def read_table(
-    body: Body, layout: Layout, stem: str | None, fields: Mapping[str, str], settings: Settings
+    body: TableBody, layout: Layout, stem: str | None, fields: Mapping[str, str], settings: Settings
 ) -> FileJudgments:
     """`fields` come from the path or the sheet's name, and win over columns. A data frame has no `stem`."""
     only_answers = not layout.roles and not layout.unused
@@ -66,7 +66,7 @@ def read_table(
     )
 
 
-def with_file_as_coder(fields: Mapping[str, str], stem: str | None, body: Body) -> Mapping[str, str]:
+def with_file_as_coder(fields: Mapping[str, str], stem: str | None, body: TableBody) -> Mapping[str, str]:
     if stem is None:
         raise AgreeError(
             f"The data frame has no coder column among {quoted(body.header)}. Name it with coder_col, or use wide."
@@ -85,7 +85,7 @@ def _identifier(column: pl.Series) -> pl.Series:
     return names.str.strip_suffix(".0") if is_float else names
 
 
-def shared_columns(body: Body, layout: Layout, fields: Mapping[str, str]) -> pl.DataFrame:
+def shared_columns(body: TableBody, layout: Layout, fields: Mapping[str, str]) -> pl.DataFrame:
     """What all of a row's answers have in common."""
     columns: dict[str, pl.Expr | pl.Series] = {"file": _constant(body.name)}
     for role in ("round", "question", "coder", "document", "item", "team", "date"):
@@ -109,7 +109,7 @@ def _documents_are_items(shared: pl.DataFrame, layout: Layout, settings: Setting
     return shared["document"].n_unique() > 1 and not shared.select("round", "coder", "document").is_duplicated().any()
 
 
-def _by_position(shared: pl.DataFrame, body: Body) -> pl.DataFrame:
+def _by_position(shared: pl.DataFrame, body: TableBody) -> pl.DataFrame:
     run = ["round", "question", "coder", "document"]
     lengths = shared.group_by(run).len().group_by("round", "question", "document").agg(pl.col("len").n_unique())
     if (lengths["len"] > 1).any():
@@ -122,7 +122,7 @@ def _by_position(shared: pl.DataFrame, body: Body) -> pl.DataFrame:
     return shared.with_columns(item=pl.format("row {}", pl.col("line").cum_count().over(run)).cast(pl.Categorical))
 
 
-def require_role(rows: pl.DataFrame, role: str, body: Body, layout: Layout, notices: list[Notice]) -> pl.DataFrame:
+def require_role(rows: pl.DataFrame, role: str, body: TableBody, layout: Layout, notices: list[Notice]) -> pl.DataFrame:
     """An answer that belongs to nobody is refused; a row with neither is only skipped."""
     lacking = rows.filter(pl.col(role).is_null())
     if (answered := lacking.drop_nulls("label")).height:
@@ -135,7 +135,7 @@ def require_role(rows: pl.DataFrame, role: str, body: Body, layout: Layout, noti
     return rows.drop_nulls(role)
 
 
-def _check_one_coder(shared: pl.DataFrame, body: Body, layout: Layout, settings: Settings) -> None:
+def _check_one_coder(shared: pl.DataFrame, body: TableBody, layout: Layout, settings: Settings) -> None:
     """A file in which most ids recur holds several coders, under a column name that we don't know."""
     sets = any(settings.for_question(column.question).scale == "set" for column in layout.answers)
     if layout.unused and not sets and shared.height > 2:

@@ -15,7 +15,7 @@ from agree.formats.registry import table_for
 from agree.formats.tables.grid import Grid
 
 if TYPE_CHECKING:
-    from agree.formats.tables.rows import Body
+    from agree.formats.tables.rows import TableBody
 
 # For each role, names in order of preference. Two columns of equal preference can't be told apart.
 _CODERS = ["coder", "annotator", "rater", "worker", "judge", "labeler", "labeller"]
@@ -273,11 +273,11 @@ class TaskTable:
     """How one task is read from a table. `fields` come from the path or the sheet's name; a frame has no `stem`."""
 
     finder: type[LayoutFinder]
-    reader: Callable[["Body", Layout, str | None, Mapping[str, str], Settings], FileJudgments]
+    reader: Callable[["TableBody", Layout, str | None, Mapping[str, str], Settings], FileJudgments]
 
-    def layout(self, body: "Body", stem: str | None, fields: Mapping[str, str], settings: Settings) -> Layout:
+    def layout(self, body: "TableBody", stem: str | None, fields: Mapping[str, str], settings: Settings) -> Layout:
         reference = settings.reference is not None and fields.get("coder", stem) == settings.reference
         return self.finder(body.header, body.header_place, settings, fields, reference).find()
 
-    def read(self, body: "Body", stem: str | None, fields: Mapping[str, str], settings: Settings) -> FileJudgments:
+    def read(self, body: "TableBody", stem: str | None, fields: Mapping[str, str], settings: Settings) -> FileJudgments:
         return self.reader(body, self.layout(body, stem, fields, settings), stem, fields, settings)

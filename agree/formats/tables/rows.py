@@ -33,7 +33,7 @@ _DASHES = set("-–—")
 
 
 @dataclass(frozen=True, eq=False)
-class Body:
+class TableBody:
     name: str
     header: Sequence[str]
     header_place: str
@@ -42,7 +42,7 @@ class Body:
     notices: Sequence[Notice]
     delimited: bool
 
-    def without_clutter(self, layout: Layout, keep_empty_rows: bool) -> "Body":
+    def without_clutter(self, layout: Layout, keep_empty_rows: bool) -> "TableBody":
         """In a table of nothing but answers an empty row is an unanswered item, which keeps its place."""
         has_content = _has_content(self.cells)
         if keep_empty_rows:
@@ -58,7 +58,7 @@ class Body:
             body = body._keeping(body.lines != body.lines[-1], "Totals rows skipped")
         return body
 
-    def _keeping(self, kept: pl.Series, reason: str | None) -> "Body":
+    def _keeping(self, kept: pl.Series, reason: str | None) -> "TableBody":
         if kept.all():
             return self
         skipped = at_lines(reason, self.name, self.lines.filter(~kept)) if reason else []
@@ -95,7 +95,7 @@ def _is_totals_row(cells: pl.DataFrame, layout: Layout) -> bool:
     return not is_answer and not numbers.has_nulls() and (cells[:, first] == cells[-1, first]).sum() == 1
 
 
-def body_of(grid: Grid, name: str, settings: Settings) -> Body:
+def table_body(grid: Grid, name: str, settings: Settings) -> TableBody:
     index, header = find_header(grid, settings)
     if not any(header):
         raise AgreeError(f"{name} is empty. Remove it, or export it again.")
@@ -112,4 +112,4 @@ def body_of(grid: Grid, name: str, settings: Settings) -> Body:
                 "marks around text that holds the separator, or name the separator with --delimiter."
             )
     place = locate(name, grid.lines[index]) if index >= 0 else name
-    return Body(name, header, place, cells, lines, notices, grid.widths is not None)
+    return TableBody(name, header, place, cells, lines, notices, grid.widths is not None)

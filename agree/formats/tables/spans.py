@@ -15,7 +15,7 @@ from agree.formats.contents import FileJudgments
 from agree.formats.segments.tables import owned, with_seconds
 from agree.formats.tables.labels import shared_columns, with_file_as_coder
 from agree.formats.tables.layout import EDGE_NAMES, USUAL_NAMES, Layout, LayoutFinder, TaskTable
-from agree.formats.tables.rows import Body
+from agree.formats.tables.rows import TableBody
 from agree.formats.tools.annotations import UNNAMED_SPANS
 
 _PLAIN_HEADERS = ("start", "begin", "startoffset", "beginoffset", "startchar", "charstart")
@@ -47,7 +47,7 @@ class SpanLayoutFinder(LayoutFinder):
 
 
 def read_span_table(
-    body: Body, layout: Layout, stem: str | None, fields: Mapping[str, str], settings: Settings
+    body: TableBody, layout: Layout, stem: str | None, fields: Mapping[str, str], settings: Settings
 ) -> FileJudgments:
     body = body.without_clutter(layout, keep_empty_rows=False)
     named_after_file = "coder" not in layout.roles and "coder" not in fields
@@ -100,7 +100,7 @@ def read_span_table(
 
 
 def _with_documents(
-    rows: pl.DataFrame, body: Body, layout: Layout, settings: Settings, notices: list[Notice]
+    rows: pl.DataFrame, body: TableBody, layout: Layout, settings: Settings, notices: list[Notice]
 ) -> pl.DataFrame:
     """An id names the text, unless it only numbers the rows."""
     if "item" not in layout.roles or ("document" in layout.roles and not settings.item_col):
@@ -123,7 +123,7 @@ def _with_documents(
     )
 
 
-def _with_edges(spans: pl.DataFrame, body: Body, layout: Layout, settings: Settings) -> tuple[pl.DataFrame, str]:
+def _with_edges(spans: pl.DataFrame, body: TableBody, layout: Layout, settings: Settings) -> tuple[pl.DataFrame, str]:
     """Whole numbers are positions, unless the header or an option says that they are times."""
     own, header = settings.for_question(UNNAMED_SPANS), name_key(body.header[layout.roles["start"][0]])
     whole = spans.select(

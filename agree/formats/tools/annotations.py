@@ -13,7 +13,7 @@ import polars as pl
 from agree.core import limits
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, at_lines, locate
-from agree.core.study import SPENT
+from agree.core.study import SECONDS_SPENT
 from agree.core.text import quote, storable, tidy
 from agree.formats.contents import FILE_COLUMNS, FileJudgments
 from agree.formats.tools.offsets import Span, could_be_shifted, edge_fault, fitted, text_fault
@@ -23,7 +23,7 @@ __all__ = ["Span", "Stamp", "ToolAnnotations"]
 
 UNNAMED_SPANS = "spans"
 MeasuredIn = Literal["characters", "tokens", "positions", "seconds"]
-_COLUMNS = {**FILE_COLUMNS, SPENT: pl.Float64()}
+_COLUMNS = {**FILE_COLUMNS, SECONDS_SPENT: pl.Float64()}
 # With this share of annotations off their text, the text is the wrong one, and what is left is no fair sample.
 _MOST_MISFITS = 0.1
 
@@ -235,10 +235,10 @@ def _annotations(entries: Mapping[_Key, _Entry], labels: Sequence[str | None]) -
         "tool_id": [own.tool_id and tidy(own.tool_id) for own in stamps],
         "team": [own.fields.get("team") if own.role == "coder" else None for own in stamps],
         "date": [own.time and own.time.isoformat(" ") for own in stamps],
-        SPENT: [own.seconds if own.seconds and 0 < own.seconds < 1e9 else None for own in stamps],
+        SECONDS_SPENT: [own.seconds if own.seconds and 0 < own.seconds < 1e9 else None for own in stamps],
     }
     rows = _frame(columns, _COLUMNS)
-    return rows if rows[SPENT].count() else rows.drop(SPENT)
+    return rows if rows[SECONDS_SPENT].count() else rows.drop(SECONDS_SPENT)
 
 
 def _cell(labels: Sequence[str] | None) -> str | None:

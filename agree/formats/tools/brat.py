@@ -11,7 +11,7 @@ from agree.formats.files.found import FoundFiles
 from agree.formats.files.sources import SourceFile
 from agree.formats.tools.annotations import UNNAMED_SPANS, Span, Stamp, ToolAnnotations
 from agree.formats.tools.format import ToolFormat
-from agree.history.repeats import content_id
+from agree.history import content_id
 
 _SPAN = re.compile(r"T\S*[ \t]+(\S+) +([0-9]{1,18} +[0-9]{1,18}(?: *; *[0-9]{1,18} +[0-9]{1,18})*) *(?:\t(.*)| (.+))?")
 _OTHER = re.compile(r"(?:([REAMN#])[0-9]\S*|(\*))[ \t]")

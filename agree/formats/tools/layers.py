@@ -13,7 +13,7 @@ from agree.core.text import quote, quoted, set_name, spelled, tidy
 from agree.formats.files.found import FoundFiles
 from agree.formats.files.sources import SourceFile
 from agree.formats.tools.annotations import Span, Stamp, ToolAnnotations
-from agree.history.repeats import content_id
+from agree.history import content_id
 
 CURATION = "CURATION_USER"
 INITIAL = "INITIAL_CAS"

@@ -13,7 +13,7 @@ from agree.formats.files.found import FoundFiles
 from agree.formats.files.sources import SourceFile
 from agree.formats.tables.delimited import read_delimited
 from agree.formats.tables.json_lines import json_objects
-from agree.formats.tables.rows import body_of
+from agree.formats.tables.rows import table_body
 from agree.formats.tables.typed import cell_text
 
 Value = TypeVar("Value")
@@ -123,7 +123,7 @@ def json_records(source: SourceFile, all_files: FoundFiles) -> list[Record]:
 
 def csv_records(source: SourceFile, all_files: FoundFiles, settings: Settings) -> list[Record]:
     """Empty cells are left out."""
-    body = body_of(read_delimited(all_files.read(source), source.name, settings)[0], source.name, settings)
+    body = table_body(read_delimited(all_files.read(source), source.name, settings)[0], source.name, settings)
     all_files.notices += body.notices
     rows = ({key: cell for key, cell in zip(body.header, row, strict=False) if cell} for row in body.cells.iter_rows())
     return [Record(row, source, line) for row, line in zip(rows, body.lines, strict=True) if row]

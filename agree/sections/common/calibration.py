@@ -9,7 +9,7 @@ from agree.core.figures import DASH, round_name
 from agree.core.results import JsonRows, Results
 from agree.core.text import capitalised, counted, listing, named
 from agree.sections.terminal.questions import question_heading, signature
-from reports.document import Block, Curves, Heading, Mark, Plot, Table, Text
+from reports.document import Block, Curves, Heading, MarkerLine, Plot, Table, Text
 
 Tables = Mapping[str, JsonRows]
 _MOST = 0.5
@@ -145,7 +145,7 @@ def pages(calibration: Calibration, most_curves: int | None) -> list[Block]:
             if row.measure == measure and row.value is not None:
                 lines.setdefault(names[row.damage], []).append((row.rate, row.value))
         real = {row["reference"]: row["observed"] for row in tables["readings"] if row["measure"] == measure}
-        marks = [Mark(value, f"Real score {_where(reference)}") for reference, value in real.items()]
+        marks = [MarkerLine(value, f"Real score {_where(reference)}") for reference, value in real.items()]
         plots.append(Plot(capitalised(titles[measure]), lines, marks))
     reading = "Each line is one kind of damage. Where it crosses the real score, that much damage explains the score."
     return [

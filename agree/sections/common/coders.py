@@ -18,7 +18,7 @@ from agree.core.figures import DASH, round_name
 from agree.core.results import JsonRows, Results
 from agree.core.text import capitalised, counted, listing, named
 from agree.sections.common import habits, teams
-from reports.document import Block, Heading, Intervals, Mark, Point, Table, Text
+from reports.document import Block, Heading, IntervalChart, MarkerLine, PlottedValue, Table, Text
 
 _MOST_CODERS = 30
 _MEANING = (
@@ -106,9 +106,9 @@ def _habits(rows: Sequence[CoderDeviation], tables: Mapping[str, JsonRows], on_p
     ]
 
 
-def _point(name: str, row: CoderDeviation) -> Point:
+def _point(name: str, row: CoderDeviation) -> PlottedValue:
     text = f"{figures.with_interval(row)} · {counted(row.n, row.unit)}" + " · flagged" * row.flagged
-    return Point(name, row.value, row.low, row.high, text)
+    return PlottedValue(name, row.value, row.low, row.high, text)
 
 
 def _chart(rows: Sequence[CoderDeviation]) -> list[Block]:
@@ -119,7 +119,7 @@ def _chart(rows: Sequence[CoderDeviation]) -> list[Block]:
         if lapsed(row) or recovered(row):
             points.append(_point(f"{row.coders[0]}, last round", in_latest(row)))
     cut = f" Shown are the highest {_MOST_CODERS}." * (len(shown) == _MOST_CODERS < len(rows))
-    chart = Intervals(points, [Mark(LEAST_DEVIATION, "least for a flag")], "Deviation")
+    chart = IntervalChart(points, [MarkerLine(LEAST_DEVIATION, "least for a flag")], "Deviation")
     return [Text(_MEANING + cut), chart] if shown else []
 
 

@@ -12,7 +12,7 @@ from agree.core.figures import DASH, round_name
 from agree.core.results import JsonRows
 from agree.core.text import capitalised, listing, named
 from agree.sections.common.disputes import clipped, excerpt, where
-from reports.document import Block, Cell, Matrix, Table, Text
+from reports.document import Block, Matrix, MatrixCell, Table, Text
 
 _MOST_CODERS, _MOST_ROUNDS, _EXAMPLE = 12, 10, 70
 MOVES = {HIGHER: "Rose", LOWER: "Fell"}
@@ -164,7 +164,7 @@ def trends(tables: Mapping[str, JsonRows], as_chart: bool) -> list[Block]:
     names = [own["coder"] for own in rows]
     if as_chart:
         cells = [
-            [Cell(figures.number(own[name]), own[name] or 0) if name in own else None for name in shown]
+            [MatrixCell(figures.number(own[name]), own[name] or 0) if name in own else None for name in shown]
             for own in values
         ]
         return [Text(" ".join(said)), Matrix(names, shown, cells)]

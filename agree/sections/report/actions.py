@@ -14,7 +14,7 @@ from agree.core.figures import round_name
 from agree.core.notices import NoticeKind
 from agree.core.study import Study
 from agree.core.text import capitalised, counted, listing, named
-from agree.history.across_rounds import continues_earlier_work
+from agree.history import continues_earlier_work
 from agree.sections.common import guidelines, planning, teams, verdicts
 from agree.sections.report.question_pages import heading_key
 from agree.stats.targets import MET, NOT_MET, TOO_EARLY

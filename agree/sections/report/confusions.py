@@ -8,7 +8,7 @@ from agree.core import figures
 from agree.core.text import counted, listing, named, natural_key
 from agree.sections.common.disputes import clipped
 from agree.tasks.registry import task_named
-from reports.document import Block, Cell, Heading, Matrix, Table, Text
+from reports.document import Block, Heading, Matrix, MatrixCell, Table, Text
 
 _MATRIX_ANSWERS = 14
 _LONGEST_ANSWER = 40
@@ -37,10 +37,12 @@ def _matrix(answers: Sequence[str], confusions: Confusions, mirrored: bool) -> M
         counts |= {(second, first): count for first, second, count in confusions}
     most = {same: max([1, *(n for (a, b), n in counts.items() if (a == b) == same)]) for same in (True, False)}
 
-    def cell(row: int, column: int) -> Cell | None:
+    def cell(row: int, column: int) -> MatrixCell | None:
         count, same = counts.get((answers[row], answers[column]), 0), row == column
         return (
-            None if mirrored and column > row else Cell(f"{count:,}", count / most[same], "neutral" if same else "bad")
+            None
+            if mirrored and column > row
+            else MatrixCell(f"{count:,}", count / most[same], "neutral" if same else "bad")
         )
 
     return Matrix(

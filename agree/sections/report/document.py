@@ -16,14 +16,14 @@ from agree.sections.report.weekly import weekly_questions
 from agree.stats.targets import MET, NOT_MET
 from agree.tasks.registry import task_named
 from agree.version import VERSION
-from reports.document import Block, Card, Contents, Document, Heading, Link, Links, PageBreak, Text
+from reports.document import Block, Card, Contents, Heading, Link, Links, PageBreak, ReportDocument, Text
 
 # What page one holds between its title and its foot, in lines of a card.
 _LINES = {"a4": 50, "letter": 46}
 _CARD_CHARACTERS, _LIST_CHARACTERS, _LEAD_CHARACTERS = 78, 88, 18
 
 
-def campaign_report(review: Review) -> Document:
+def campaign_report(review: Review) -> ReportDocument:
     warnings = len(summarise(review.notices))
     actions, scale = this_week(review, warnings), _footnote(review, warnings)
     room = (
@@ -47,7 +47,7 @@ def campaign_report(review: Review) -> Document:
         blocks += [Heading(own.question.name, key=heading_key(own, "")), asked, *question_blocks(own, review.study)]
     title = review.settings.title or "Annotation agreement"
     footer = f"{title} · {round_name(review.round)} · agree {VERSION} · seed {review.settings.seed}"
-    return Document(title, _subtitle(review), footer, [*blocks, *notice_blocks(review), *method_blocks(review)])
+    return ReportDocument(title, _subtitle(review), footer, [*blocks, *notice_blocks(review), *method_blocks(review)])
 
 
 def _lines(text: str, width: float) -> float:

@@ -20,7 +20,7 @@ from agree.core.text import capitalised, counted, listing, named
 from agree.sections.common import habits
 from agree.sections.common.disputes import clipped, excerpt, where
 from agree.version import VERSION
-from reports.document import Block, Card, Document, Heading, Point, Sheet, Table, Text, Trend
+from reports.document import Block, Card, Heading, LongTable, PlottedValue, ReportDocument, Table, Text, Trend
 
 # Two sets may differ only in their last member.
 _LONGEST_ANSWER = 500
@@ -31,7 +31,7 @@ _MEANING = (
 )
 
 
-def feedback_sheet(feedback: Feedback, name: str) -> Document:
+def feedback_sheet(feedback: Feedback, name: str) -> ReportDocument:
     blocks: list[Block] = [Text(_MEANING, quiet=True)]
     for private in feedback.questions:
         tables = private.tables
@@ -56,14 +56,14 @@ def feedback_sheet(feedback: Feedback, name: str) -> Document:
         "decision",
     )
     rows = [[row[key] for key in keys] for private in feedback.questions for row in private.tables["own_disagreements"]]
-    sheet = Sheet(
+    sheet = LongTable(
         "To look at again",
         f"Where most of your colleagues gave one other answer: the worst, up to {MOST_POINTS:,} for each question.",
         [capitalised(key.replace("_", " ")) for key in keys],
         rows,
     )
     subtitle = " · ".join(filter(None, [feedback.title, "Private; colleagues are not named"]))
-    return Document(f"Feedback for {name}", subtitle, f"Private · {name} · agree {VERSION}", blocks, [sheet])
+    return ReportDocument(f"Feedback for {name}", subtitle, f"Private · {name} · agree {VERSION}", blocks, [sheet])
 
 
 def _figure(figure: Mapping[str, Any]) -> str:
@@ -129,7 +129,7 @@ def _card(profile: Mapping[str, Any], deviation: CoderDeviation | None, tables: 
 def _trend(rows: JsonRows) -> list[Block]:
     blocks: list[Block] = []
     for row in rows:
-        points = [Point(own["round"], own["value"], own["low"], own["high"]) for own in row["rounds"]]
+        points = [PlottedValue(own["round"], own["value"], own["low"], own["high"]) for own in row["rounds"]]
         if sum(own.value is not None for own in points) > 1:
             reading = "Whether your agreement with your colleagues changed can't be tested on these rounds."
             if habits.was_tested(row):

@@ -17,7 +17,18 @@ from agree.sections.common import calibration, coders, disputes, drift, guidelin
 from agree.sections.common.verdicts import pair_phrase, ranked_labels, ranked_pairs
 from agree.sections.report import confusions
 from agree.tasks.registry import task_named
-from reports.document import Block, Cell, Heading, Intervals, Mark, Matrix, Point, Table, Text, Trend
+from reports.document import (
+    Block,
+    Heading,
+    IntervalChart,
+    MarkerLine,
+    Matrix,
+    MatrixCell,
+    PlottedValue,
+    Table,
+    Text,
+    Trend,
+)
 
 _MATRIX_CODERS = 25
 _MATRIX_LABELS = 16
@@ -56,11 +67,13 @@ def question_blocks(review: QuestionReview, study: Study) -> list[Block]:
     return [block for blocks in sections.values() for block in blocks]
 
 
-def _marks(rows: Sequence[Estimate], with_lower_bar: bool = False) -> list[Mark]:
+def _marks(rows: Sequence[Estimate], with_lower_bar: bool = False) -> list[MarkerLine]:
     target = next((row.target for row in rows if row.target), None)
-    marks = [Mark(target, f"target {target:g}")] if target else []
+    marks = [MarkerLine(target, f"target {target:g}")] if target else []
     return marks + (
-        [Mark(LOWER_BAR, f"lower bar {LOWER_BAR}")] if with_lower_bar and target == CHANCE_CORRECTED_TARGET else []
+        [MarkerLine(LOWER_BAR, f"lower bar {LOWER_BAR}")]
+        if with_lower_bar and target == CHANCE_CORRECTED_TARGET
+        else []
     )
 
 
@@ -108,7 +121,7 @@ def _trend(review: QuestionReview, study: Study) -> list[Block]:
         )
     if sum(row.value is not None for row in rows) < 2:
         return [Heading("Trend", 2), Text("A trend needs two rounds with a value."), table, *undefined]
-    points = [Point(row.round or "", row.value, row.low, row.high, hollow=row.round in training) for row in rows]
+    points = [PlottedValue(row.round or "", row.value, row.low, row.high, hollow=row.round in training) for row in rows]
     first, *_, last = (row for row in rows if row.value is not None)
     reading = (
         f"{capitalised(title)} of all coders went from {figures.value(first)} in {round_name(first.round)} to "
@@ -119,7 +132,7 @@ def _trend(review: QuestionReview, study: Study) -> list[Block]:
     versions = [study.rounds[point.name].guideline for point in points]
     effects = [own.effect for own in review.guidelines]
     starts = {versions.index(row.between[1]): row for row in effects}
-    events = [Mark(index, f"{versions[index]}: {guidelines.brief(starts[index])}") for index in sorted(starts)]
+    events = [MarkerLine(index, f"{versions[index]}: {guidelines.brief(starts[index])}") for index in sorted(starts)]
     reading += " An upright line is a new guideline version." * bool(events)
     reading += f" {capitalised(review.history.relabelled)}." if review.history.relabelled else ""
     chart = Trend(points, _marks(rows, True), "Round", title, events)
@@ -180,7 +193,7 @@ def _pairs(review: QuestionReview, study: Study) -> list[Block]:
 def _pair_matrix(rows: Sequence[Estimate], solid: Sequence[Estimate], coders: Sequence[str], study: Study) -> Matrix:
     ranked = {row.coders for row in solid}
     cells = {
-        frozenset(row.coders): Cell(figures.number(row.value), (row.value or 0) * (row.coders in ranked))
+        frozenset(row.coders): MatrixCell(figures.number(row.value), (row.value or 0) * (row.coders in ranked))
         for row in rows
     }
     team = {name: study.coders[name].team for name in coders}
@@ -220,9 +233,11 @@ def _labels(review: QuestionReview) -> list[Block]:
         few = support < TOO_FEW_SUPPORT
         figure = f"{TOO_FEW}: {counted(support, review.latest.labelled)}" if few else figures.with_interval(row)
         points.append(
-            Point(row.label or "", row.value, row.low, row.high, f"{figure} · {figures.percent(uses / total)}", few)
+            PlottedValue(
+                row.label or "", row.value, row.low, row.high, f"{figure} · {figures.percent(uses / total)}", few
+            )
         )
-    return [Heading("Labels", 2), Text(reading), Intervals(points, _marks(scored), title)]
+    return [Heading("Labels", 2), Text(reading), IntervalChart(points, _marks(scored), title)]
 
 
 def _reference(review: QuestionReview) -> list[Block]:
@@ -238,7 +253,7 @@ def _reference(review: QuestionReview) -> list[Block]:
             continue
         beside = {row.coders: f" · {figures.value(row)}" for row in own if second and row.measure == second.name}
         points = [
-            Point(
+            PlottedValue(
                 row.coders[1],
                 row.value,
                 row.low,
@@ -258,7 +273,7 @@ def _reference(review: QuestionReview) -> list[Block]:
             reading += f" {named(rows[0].coders[1])} is farthest from it, and {named(rows[-1].coders[1])} closest."
         if len(rows) > _MOST_POINTS:
             reading += f" Shown are the lowest {_MOST_POINTS} of {len(rows):,}; the report as HTML or XLSX has all."
-        blocks += [Text(reading), Intervals(points, [], capitalised(lead.title))]
+        blocks += [Text(reading), IntervalChart(points, [], capitalised(lead.title))]
         blocks += _reference_labels(review, reference, [row.coders[1] for row in rows])
         blocks += confusions.with_reference(review, reference)
     return blocks if len(blocks) > 1 else []
@@ -270,7 +285,7 @@ def _reference_labels(review: QuestionReview, reference: str, coders: Sequence[s
     if not labels or len(labels) > _MATRIX_LABELS or len(coders) > _MATRIX_CODERS:
         return []
     cells = {
-        (row.coders[1], row.label): Cell(
+        (row.coders[1], row.label): MatrixCell(
             figures.number(row.value), (row.value or 0) * ((row.support or 0) >= TOO_FEW_SUPPORT)
         )
         for row in rows

@@ -11,7 +11,7 @@ from agree.core.results import JsonRows
 from agree.core.text import capitalised
 from agree.formats.sheets.decisions import suggestion, votes_text
 from agree.sections.report.methods import without_folder
-from reports.document import Sheet
+from reports.document import LongTable
 
 _FIGURES = (
     "Question",
@@ -41,13 +41,15 @@ _WHOLE_TABLES = {
 }
 
 
-def _sheet(title: str, reading: str, header: Sequence[str], rows: Sequence[Sequence[Any]]) -> Sheet:
+def _sheet(title: str, reading: str, header: Sequence[str], rows: Sequence[Sequence[Any]]) -> LongTable:
     """Without columns that are empty throughout."""
     kept = [index for index in range(len(header)) if not rows or any(row[index] not in (None, "") for row in rows)]
-    return Sheet(title, reading, [header[index] for index in kept], [[row[index] for index in kept] for row in rows])
+    return LongTable(
+        title, reading, [header[index] for index in kept], [[row[index] for index in kept] for row in rows]
+    )
 
 
-def _whole(title: str, reading: str, rows: JsonRows) -> Sheet:
+def _whole(title: str, reading: str, rows: JsonRows) -> LongTable:
     keys = [key for key in rows[0] if key != "examples"]
     return _sheet(
         title,
@@ -66,7 +68,7 @@ def _figure(row: Row) -> list[Any]:
     return [*subject, row.value, row.low, row.high, row.n, row.unit, p, row.verdict, row.remark]
 
 
-def appendix(review: Review, tables: Mapping[str, JsonRows]) -> list[Sheet]:
+def appendix(review: Review, tables: Mapping[str, JsonRows]) -> list[LongTable]:
     """Returns the sheets. Some of them show one of the JSON `tables` as it is."""
     questions = review.questions
     figures: list[Row] = [

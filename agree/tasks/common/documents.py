@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from agree import history
 from agree.core.study import Question, Study
 
 # The length of a frame in seconds, where time is continuous and no --step is given.
@@ -12,13 +11,3 @@ DEFAULT_STEP = 0.05
 def declared_labels(study: Study, question: Question, rounds: Sequence[str]) -> tuple[str, ...]:
     """Return the labels that were declared for any of these rounds, in the order of their first mention."""
     return tuple(dict.fromkeys(label for name in rounds for label in study.label_sets.get((name, question.name), ())))
-
-
-def scored_names(study: Study) -> frozenset[str]:
-    """Return the coders and models, who are scored against a reference. An adjudicator is not."""
-    return frozenset((*study.with_role("coder"), *study.with_role("model")))
-
-
-rows_of_rounds = history.document_judgments  # OLD NAME
-served_rows = history.document_references  # OLD NAME
-single_versions = history.latest_files  # OLD NAME

@@ -15,19 +15,13 @@ from agree.core.measure import Measure, Scope
 from agree.core.notices import Notice
 from agree.core.results import JsonRows
 from agree.core.study import Question, Study
-from agree.tasks.common.damage import MOST_OPEN_RATE as MOST_OPEN_RATE
-from agree.tasks.common.damage import Damage as Damage
-from agree.tasks.common.damage import ErrorKind
-from agree.tasks.common.damage import Trial as Trial
+from agree.tasks.common.damage import ErrorKind, Trial
 from agree.tasks.common.measures import MeasuresByScope
-from agree.tasks.common.units import Units as Units
-from agree.tasks.common.units import UnitSet
-from agree.tasks.common.views import Comparison as Comparison
-from agree.tasks.common.views import View as View
+from agree.tasks.common.units import Units
+from agree.tasks.common.views import Comparison, View
 from agree.tasks.common.votes import Votes
 from agree.tasks.registry import task_named
 
-Seen = UnitSet
 # Pairs of coders' names. The first of each serves as the reference.
 Pairs = Sequence[tuple[str, str]]
 

@@ -14,8 +14,9 @@ from agree.core.notices import Notice, at_rows
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
 from agree.core.text import quote
+from agree.history import document_judgments, latest_files
 from agree.tasks.common.document_sample import DocumentSample, check_work
-from agree.tasks.common.documents import declared_labels, rows_of_rounds, single_versions
+from agree.tasks.common.documents import declared_labels
 from agree.tasks.common.sample import CoderDisagreement, Pairs
 from agree.tasks.common.submissions import document_order, whole_submissions
 from agree.tasks.common.units import Units, number_units
@@ -108,7 +109,7 @@ def _check_words(words: int) -> None:
 def tree_sample(study: Study, question: Question, rounds: Sequence[str], settings: Settings) -> TreeSample:
     notices: list[Notice] = []
     own = settings.for_question(question.name)
-    rows = single_versions(rows_of_rounds(study, question, rounds, notices), notices)
+    rows = latest_files(document_judgments(study, question, rounds, notices), notices)
     pairing = _arranged(rows, own.ignore_subtypes, declared_labels(study, question, rounds))
     bank = pairing.bank
     corpus = TreeCorpus(bank, own, exclusion(bank, own, notices), settings.seed)

@@ -240,9 +240,3 @@ def _aligned_side(bank: Treebank, words: Ints, index: Ints) -> Arcs:
         np.where(absent, NO_HEAD, head[index]),
         np.where(absent, ABSENT, own.label[index]),
     )
-
-
-# The names by which agree/api/evald.py still imports these.
-Corpus = TreeCorpus
-Matchups = TreePairs
-matchups = compare_trees

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from agree import history
 from agree.core import limits
 from agree.core.columns import codes, distinct
 from agree.core.counts import Ints, cells
@@ -83,7 +82,3 @@ def set_scheme(rows: pl.DataFrame, question: Question, declared: Sequence[str]) 
     members = cells(set_of_member, label_of_member, (len(sets), len(labels))).tocsc()
     scheme = Scheme("set", names, tuple(labels), members, np.arange(len(names), dtype=float), np.ones(len(names), bool))
     return answers, scheme, answers["answer"].to_numpy().astype(np.intp)
-
-
-gather = history.item_judgments  # OLD NAME
-without_repeats = history.latest_answers  # OLD NAME

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from agree import history
 from agree.core.columns import codes, distinct
 from agree.core.counts import Ints, cells, numbered
 from agree.core.notices import Notice
@@ -128,13 +129,13 @@ class LabelSample(Sample):
 
 
 def label_sample(study: Study, question: Question, rounds: Sequence[str], _: Settings) -> LabelSample:
-    rows, notices = answers.gather(study, question, rounds)
+    rows, notices = history.item_judgments(study, question, rounds)
     gathered, declared = rows, answers.declared_labels(study, question, rounds)
     if question.scale == "set":
         rows, scheme, answer = answers.set_scheme(rows, question, declared)
     grid = _Grid(rows, study, rounds)
     if grid.has_repeats:
-        rows, repeats = answers.without_repeats(rows, question)
+        rows, repeats = history.latest_answers(rows, question)
         notices, grid = notices + repeats, _Grid(rows, study, rounds)
     if question.scale != "set":
         others = [name for name in grid.coders if study.coders[name].role != "coder"]

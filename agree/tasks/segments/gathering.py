@@ -13,7 +13,7 @@ from agree.core.errors import AgreeError
 from agree.core.notices import Notice, at_rows, locate
 from agree.core.study import SUBMISSION, Question, Study
 from agree.core.text import quote
-from agree.tasks.common.documents import served_rows, single_versions
+from agree.history import document_references, latest_files
 from agree.tasks.common.submissions import document_order
 from agree.tasks.segments.storage import PAUSE
 
@@ -97,8 +97,8 @@ def gather(study: Study, question: Question, rounds: Sequence[str]) -> tuple[Seg
     notices: list[Notice] = []
     for name in rounds:
         parts.append(own := study.rows(name, question.name))
-        parts.append(_fitting(served_rows(study, question, name, notices), own, study, question, notices))
-    judgments = _arranged(_common_pauses(single_versions(pl.concat(parts), notices), notices))
+        parts.append(_fitting(document_references(study, question, name, notices), own, study, question, notices))
+    judgments = _arranged(_common_pauses(latest_files(pl.concat(parts), notices), notices))
     if fault := _first_fault(judgments):
         raise AgreeError(fault)
     return judgments, notices

@@ -10,7 +10,7 @@ from agree.core.results import JsonRows
 from agree.core.text import capitalised, counted, listing, named, natural_key
 from agree.tasks.common.pages import Pages, TaskFigures, error_table, other_side, pooled_table, ranges_table, share_of
 from agree.tasks.segments.storage import EDGE, MARKED
-from reports.document import Bars, Block, Heading, Stretch, Strip, Table, Text
+from reports.document import Bars, Block, DrawnSegment, Heading, Strip, Table, Text
 
 SCALE = (
     "For segments, 1 means the same boundaries, and 0 that none is even near another; a near miss earns "
@@ -130,9 +130,9 @@ def _strip(passage: Mapping[str, Any], settings: Mapping[str, Any]) -> Strip:
     labels = {segment["label"] for coder in passage["coders"] for segment in coder["segments"]}
     plain = (EDGE,) if len(settings["boundary_types"]) > 1 else (EDGE, MARKED)
 
-    def stretch(segment: Mapping[str, Any]) -> Stretch:
+    def stretch(segment: Mapping[str, Any]) -> DrawnSegment:
         mark = segment["boundary"] and ("" if segment["boundary"] in plain else segment["boundary"])
-        return Stretch(segment["end"], mark, segment["label"] or "" if len(labels) > 1 else "")
+        return DrawnSegment(segment["end"], mark, segment["label"] or "" if len(labels) > 1 else "")
 
     coders = sorted(passage["coders"], key=lambda coder: natural_key(coder["coder"]))[:_MOST_LANES]
     lanes = [(coder["coder"], list(map(stretch, coder["segments"]))) for coder in coders]

@@ -15,7 +15,8 @@ from agree.core.notices import Notice, at_rows, first_place
 from agree.core.settings import QuestionSettings
 from agree.core.study import Question, Study
 from agree.core.text import natural_key, quote, tidy
-from agree.tasks.common.documents import DEFAULT_STEP, declared_labels, rows_of_rounds, single_versions
+from agree.history import document_judgments, latest_files
+from agree.tasks.common.documents import DEFAULT_STEP, declared_labels
 from agree.tasks.spans.corpus import NO_VALUE, Fragments
 from agree.tasks.spans.storage import SPAN_COLUMNS
 from agree.tasks.spans.texts import MICROSECONDS, Texts
@@ -37,10 +38,10 @@ class SpanJudgments:
 def gather(
     study: Study, question: Question, rounds: Sequence[str], own: QuestionSettings, notices: list[Notice]
 ) -> SpanJudgments:
-    rows = rows_of_rounds(study, question, rounds, notices).select(
+    rows = document_judgments(study, question, rounds, notices).select(
         *_SUBMISSION, "question", "label", "skipped", "time", "text", "tool_id", "file", "line", *SPAN_COLUMNS
     )
-    rows = single_versions(rows.filter(~pl.col("skipped")), notices)
+    rows = latest_files(rows.filter(~pl.col("skipped")), notices)
     submissions = rows.filter(pl.col("span").is_null())
     documents = sorted(distinct(submissions["document"]), key=natural_key)
     place = codes(submissions["document"], documents) * len(rounds) + codes(submissions["round"], rounds)

@@ -8,7 +8,7 @@ from agree.core.estimates import Estimate
 from agree.core.results import JsonRows
 from agree.core.text import capitalised, listing, named, natural_key, quote
 from agree.tasks.common.pages import Pages, TaskFigures, error_table, other_side, pooled_table, ranges_table, share_of
-from reports.document import Block, Heading, Marking, Passage, Text
+from reports.document import Block, DrawnSpan, Heading, Passage, Text
 
 SCALE = (
     "For spans, 1 means the same spans with the same labels and edges, and 0 that none is shared. F1 makes "
@@ -113,9 +113,9 @@ def _passage(passage: Mapping[str, Any], unit: str) -> Passage:
     start, end, text = passage["start"], passage["end"], passage["text"]
     place = f"{start:,.2f} to {end:,.2f} s" if unit == "second" else f"{unit}s {start:,.0f} to {end:,.0f}"
 
-    def marking(span: Mapping[str, Any]) -> Marking:
+    def marking(span: Mapping[str, Any]) -> DrawnSpan:
         left, right = span["characters"] if text else (span["start"], span["end"])
-        return Marking(left, right, span["label"], span["disputed"])
+        return DrawnSpan(left, right, span["label"], span["disputed"])
 
     coders = sorted(passage["coders"], key=lambda coder: natural_key(coder["coder"]))[:_MOST_LANES]
     lanes = [(own["coder"], list(map(marking, own["spans"]))) for own in coders]
