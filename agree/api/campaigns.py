@@ -42,11 +42,13 @@ class Campaign:
     ) -> Imported:
         """Store files or a data frame, whole or not at all. Starts the campaign if there is none."""
         from agree.campaign.editing import as_date
-        from agree.campaign.import_plan import Request
+        from agree.campaign.import_plan import ImportRequest
         from agree.campaign.importing import import_contents
 
         settings = self._folder.settings(options)
-        request = Request(settings, self._folder.own_settings(), as_date(date), guideline and tidy(guideline))
+        request = ImportRequest(
+            settings, self._folder.remembered_settings(), as_date(date), guideline and tidy(guideline)
+        )
         imported = import_contents(self._folder, contents_of(source, settings), request)
         return replace(imported, warnings=[*imported.warnings, *idle_warnings("import_files", settings)])
 

@@ -14,7 +14,7 @@ import numpy as np
 from agree.campaign.editing import set_round
 from agree.campaign.folder import Folder
 from agree.campaign.guidelines import add_guideline
-from agree.campaign.import_plan import Request
+from agree.campaign.import_plan import ImportRequest
 from agree.campaign.importing import import_contents
 from agree.campaign.label_notes import LabelRequest
 from agree.core import outputs
@@ -94,7 +94,7 @@ def make_demo(path: Path, seed: int) -> Folder:
             csv.writer(table).writerows([("id", "text", "topic", "annotated_at"), *rows])
             outputs.write(path / "input" / f"week {week + 1}" / f"{coder}.csv", table.getvalue().encode("utf-8-sig"))
     settings = folder.settings({})
-    import_contents(folder, read_files([path / "input"], settings), Request(settings, settings))
+    import_contents(folder, read_files([path / "input"], settings), ImportRequest(settings, settings))
     _add_guidelines(folder)
     return folder
 
@@ -103,7 +103,7 @@ def _claim(folder: Folder) -> None:
     """Write the demo's settings. A folder that holds anything but an earlier demo is refused."""
     path = folder.path
     if folder.settings_file.exists() or folder.exists():
-        if folder.own_settings().title != TITLE:
+        if folder.remembered_settings().title != TITLE:
             raise AgreeError(f"{path} holds another campaign. Name a new folder for the demo.")
     elif any((path / name).exists() for name in ("input", "guidelines", "report.pdf")):
         raise AgreeError(

@@ -55,7 +55,7 @@ def set_coder(folder: Folder, name: str, role: str | None, team: str | None, sam
         if same_as is not None:
             _make_alias(store, coder_id, _id_of(store, "coder", same_as) if same_as else coder_id)
         store.change("coders", _main_id(store, coder_id), values)
-        if role not in (None, "reference") and folder.own_settings().reference == tidy(name):
+        if role not in (None, "reference") and folder.remembered_settings().reference == tidy(name):
             settings_file.save(folder, store, settings_file.without(folder, "reference"))
 
 

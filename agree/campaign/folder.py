@@ -52,7 +52,7 @@ class Folder:
     def settings_file(self) -> Path:
         return self.path / SETTINGS_FILE
 
-    def own_settings(self) -> Settings:
+    def remembered_settings(self) -> Settings:
         """Return what the folder's settings file says, with no flags."""
         return load({}, self._current_settings_file())
 

@@ -32,10 +32,10 @@ def add_guideline(
         raise AgreeError(f"A guideline version needs a name and some text; check the name and {file}.")
     # A first version is checked before the database is made, so that a refusal leaves nothing behind.
     if not folder.exists():
-        with_notes(version, Study(), folder.own_settings(), request)
+        with_notes(version, Study(), folder.remembered_settings(), request)
     with folder.open(writes=True, create=True) as store:
         study = load(store).study
-        version = with_notes(version, study, folder.own_settings(), request)
+        version = with_notes(version, study, folder.remembered_settings(), request)
         _store(store, version)
         by_name = {guideline.name: guideline for guideline in (*study.guidelines, version)}
         study = replace(study, guidelines=tuple(by_name.values()))

@@ -23,7 +23,7 @@ LabelSets = dict[tuple[str | None, str], tuple[str, ...]]
 
 
 @dataclass(frozen=True)
-class Request:
+class ImportRequest:
     """What the user asked of an import."""
 
     settings: Settings
@@ -57,7 +57,7 @@ class Plan:
         return bool(self.fresh.height or self.decisions.height or facts)
 
 
-def make_plan(incoming: Study, stored: Stored, request: Request) -> Plan:
+def make_plan(incoming: Study, stored: Stored, request: ImportRequest) -> Plan:
     before = stored.study
     incoming, notes = _selected_round(incoming, request.settings.round)
     delivery = history.sort_delivery(incoming, before, stored.origins, stored.aliases)
@@ -103,7 +103,7 @@ def _selected_round(incoming: Study, name: str | None) -> tuple[Study, list[str]
 class _FactCheck:
     """Compares what the files say with what is stored. It returns the new and changed facts, and collects `notes`."""
 
-    def __init__(self, incoming: Study, stored: Stored, untouched: pl.DataFrame, request: Request) -> None:
+    def __init__(self, incoming: Study, stored: Stored, untouched: pl.DataFrame, request: ImportRequest) -> None:
         self._incoming = incoming
         self._before = stored.study
         self._aliases = stored.aliases

@@ -8,7 +8,7 @@ from agree.analyses.common.checks import order_notices, spelling_notices
 from agree.analyses.common.samples import sample_of
 from agree.campaign import settings_file
 from agree.campaign.folder import Folder
-from agree.campaign.import_plan import Plan, Request, make_plan
+from agree.campaign.import_plan import ImportRequest, Plan, make_plan
 from agree.campaign.loading import Stored, load
 from agree.campaign.storing import store_decisions, store_plan
 from agree.core import progress
@@ -36,7 +36,7 @@ def init(folder: Folder) -> bool:
     return is_new
 
 
-def import_contents(folder: Folder, contents: FileContents, request: Request) -> Imported:
+def import_contents(folder: Folder, contents: FileContents, request: ImportRequest) -> Imported:
     """Store what was read from some files, and remember the options that read them, in one transaction."""
     if contents.sheets and not (contents.tables or contents.exports):
         return _import_decisions(folder, contents, request.settings)
@@ -44,7 +44,7 @@ def import_contents(folder: Folder, contents: FileContents, request: Request) ->
     checked = None if folder.exists() else _plan_and_warnings(contents, Stored(), request)
     with folder.open(writes=True, create=True) as store:
         # The files were read before the lock was taken, under options that must still hold.
-        if folder.own_settings() != request.remembered:
+        if folder.remembered_settings() != request.remembered:
             raise AgreeError(
                 f"{folder.settings_file} changed while the files were read, perhaps by another import. "
                 "Nothing was stored; try again."
@@ -61,7 +61,7 @@ def import_contents(folder: Folder, contents: FileContents, request: Request) ->
     return _receipt(plan, stored, number, warnings)
 
 
-def _plan_and_warnings(contents: FileContents, stored: Stored, request: Request) -> tuple[Plan, list[str]]:
+def _plan_and_warnings(contents: FileContents, stored: Stored, request: ImportRequest) -> tuple[Plan, list[str]]:
     """Plan the import, and give the warnings of later analyses now, while the user has the files at hand."""
     progress.say("Checking")
     plan = make_plan(to_study(contents, request.settings, stored.study), stored, request)
@@ -161,7 +161,7 @@ def undo(folder: Folder) -> Undone:
         restored = int(store.judgments_per_import()["current"].sum()) - int(before["current"].sum()) + removed
         if last["settings_after"] is not None and folder.settings_file.exists():
             # This refuses a file that is no longer valid.
-            folder.own_settings()
+            folder.remembered_settings()
             text = settings_file.reverted(folder, last["settings_before"], last["settings_after"])
             settings_file.save(folder, store, text)
     return Undone(last["id"], files, removed, restored)

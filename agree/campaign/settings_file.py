@@ -89,7 +89,7 @@ def with_options(
     `tasks` are those of the questions that come in tables, which don't show their task.
     """
     document = tomlkit.parse(current_text(folder))
-    remembered = folder.own_settings()
+    remembered = folder.remembered_settings()
     _remember_layout(document, settings, remembered, reference_only)
     for question in questions:
         _remember_question(document, question, settings, remembered)

@@ -153,7 +153,7 @@ def test_settings_that_cannot_be_replaced_follow_later_unless_edited(campaign, m
         patch.setattr(Path, "replace", held_open)
         with pytest.raises(agree.AgreeError, match="The change is stored"):
             campaign.import_files("next.csv", round="2", reference="cy")
-        assert campaign._folder.own_settings().reference == "cy"
+        assert campaign._folder.remembered_settings().reference == "cy"
     if edited:
         write("agree.toml", "seed = 3\n")
     assert len(campaign.status().imports) == 2
