@@ -1,8 +1,10 @@
 """What a task may add to the report and the terminal, and the tables that several tasks have."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Generic
+
+from typing_extensions import TypeVar
 
 from agree.core import figures
 from agree.core.estimates import Estimate
@@ -14,6 +16,9 @@ from agree.core.study import Question
 from agree.core.text import capitalised, listing, named
 from reports.document import Block, Table, Text
 
+# A task's record of tables. Each field is a list of rows or a single row, and has the name that it has in JSON.
+TaskTables = TypeVar("TaskTables", default=Any)
+
 # Among several pairs, which side is which means nothing.
 _ONE_SIDED = ("precision", "recall")
 # Averages under this need a decimal.
@@ -21,7 +26,7 @@ _FEW = 3
 
 
 @dataclass(frozen=True)
-class TaskFigures:
+class TaskFigures(Generic[TaskTables]):
     """What a task's pages are drawn from: one question in its latest round."""
 
     question: Question
@@ -32,8 +37,7 @@ class TaskFigures:
     pooled: Mapping[str | None, Sequence[Estimate]]
     pairs: Sequence[tuple[str, str]]
     reference_pairs: Sequence[tuple[str, str]]
-    # Whatever the task's `Sample.tables` returned.
-    tables: Any
+    tables: TaskTables
 
 
 def _how_to_read(latest: TaskFigures) -> str:
@@ -49,17 +53,19 @@ def _method(latest: TaskFigures) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pages:
+class Pages(Generic[TaskTables]):
     """What the report and the terminal show or say of one task alone. `Pages()` gives a whole report."""
 
     # How to read the headline's values, for the foot of page one.
-    how_to_read: Callable[[TaskFigures], str] = _how_to_read
+    how_to_read: Callable[[TaskFigures[TaskTables]], str] = _how_to_read
     # The question's sentences in the methods.
-    method: Callable[[TaskFigures], str] = _method
+    method: Callable[[TaskFigures[TaskTables]], str] = _method
     # The task's own pages in the report.
-    report_blocks: Callable[[TaskFigures], list[Block]] = lambda _: []
+    report_blocks: Callable[[TaskFigures[TaskTables]], list[Block]] = lambda _: []
     # What `score` adds, from the latest round's estimates, the task's tables, and the measures' titles.
-    score_blocks: Callable[[Sequence[Estimate], Any, Mapping[str, str]], list[Block]] = lambda *_: []
+    score_blocks: Callable[[Sequence[Estimate], TaskTables, Mapping[str, str]], list[Block]] = lambda *_: []
+    # The tables that get a sheet in the report's appendix, by name: the sheet's title, and how to read it.
+    long_tables: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     # What confusions count, if it is not the unit.
     confusion_noun: str | None = None
     # How many labels are charted, where the task's own pages have more on them.
@@ -113,6 +119,25 @@ def ranges_table(rows: Sequence[Estimate], titles: Mapping[str, str], shown: Cal
     return [Text(""), table] if cells else []
 
 
+def error_counts_table(heading: str, counts_by_row: Mapping[str, Mapping[str, float]]) -> Table:
+    """Tabulates each coder's or label's counts, which are keyed by column title, with their shares of the row."""
+    every_count = [count for counts in counts_by_row.values() for count in counts.values()]
+    decimals = 1 if any(0 < count < _FEW and count % 1 for count in every_count) else 0
+    rows = []
+    for name, counts in counts_by_row.items():
+        total = sum(counts.values())
+        cells = [f"{n:,.{decimals}f} ({figures.percent(n / total if total else None)})" for n in counts.values()]
+        rows.append([name, *cells])
+    columns = next(iter(counts_by_row.values()))
+    return Table([heading, *columns], rows, "l" + "r" * len(columns))
+
+
+def share_of_row(count: float, counts: Mapping[str, float]) -> float:
+    """Returns one count's share of a row of `error_counts_table`, or 0 if the row is empty."""
+    return count / max(sum(counts.values()), 1e-9)
+
+
+# OLD: use error_counts_table.
 def error_table(rows: JsonRows, key: str, kinds: Mapping[str, str]) -> Table:
     """Each kind's count, or its average over colleagues, with its share of the row."""
     small = any(0 < row[kind] < _FEW and row[kind] % 1 for row in rows for kind in kinds)
@@ -127,6 +152,7 @@ def error_table(rows: JsonRows, key: str, kinds: Mapping[str, str]) -> Table:
     return Table(header, [[row[key], *cells(row)] for row in rows], "l" + "r" * len(kinds))
 
 
+# OLD: use share_of_row.
 def share_of(row: Mapping[str, Any], kind: str, kinds: Collection[str]) -> float:
     return float(row[kind] / max(sum(row[own] for own in kinds), 1e-9))
 

@@ -1,7 +1,7 @@
 """A sample: one question's annotations, which is all that the analyses see of a task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,6 @@ from scipy import sparse
 from agree.core.counts import Floats, Ints
 from agree.core.measure import Measure, Scope
 from agree.core.notices import Notice
-from agree.core.results import JsonRows
 from agree.core.study import Question, Study
 from agree.tasks.common.damage import ErrorKind, Trial
 from agree.tasks.common.measures import MeasuresByScope
@@ -135,10 +134,8 @@ class Sample(ABC):
         """
         return task_named(self.question.task).votes(self, coders, prevailing)
 
-    def tables(
-        self, coders: Sequence[str], references: Sequence[str], passages: bool = False
-    ) -> Mapping[str, JsonRows]:
-        """Return what only this task can say about the annotations. `passages` adds excerpts of them."""
+    def tables(self, coders: Sequence[str], references: Sequence[str], passages: bool = False) -> Any:
+        """Return the task's record of tables, whose type only the task knows. `passages` adds excerpts of them."""
         tables = task_named(self.question.task).tables
         return tables(self, coders, references, passages) if tables else {}
 

@@ -1,16 +1,15 @@
 """What a task consists of. Each task's folder has a `task.py` that fills this in."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from agree.core.results import JsonRows
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
 from agree.tasks.common.damage import ErrorKind, Trial
 from agree.tasks.common.label_rules import LabelRules
 from agree.tasks.common.measures import MeasuresByScope
-from agree.tasks.common.pages import Pages
+from agree.tasks.common.pages import Pages, TaskTables
 from agree.tasks.common.sample import Pairs, Sample
 from agree.tasks.common.storage import Storage
 from agree.tasks.common.votes import Votes
@@ -28,7 +27,7 @@ class DamageModel(Generic[TaskSample]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task(Generic[TaskSample]):
+class Task(Generic[TaskSample, TaskTables]):
     """The parts of a task.
 
     The analyses reach a part that takes a sample through the `Sample` method of its name, which explains it.
@@ -46,7 +45,7 @@ class Task(Generic[TaskSample]):
     label_rules: LabelRules = field(default_factory=LabelRules)
     # Without this there are no calibration curves.
     damage: DamageModel[TaskSample] | None = None
-    # What only this task can say about the annotations.
-    tables: Callable[[TaskSample, Names, Names, bool], Mapping[str, JsonRows]] | None = None
+    # What only this task can say about the annotations: a record of tables, which its `pages` get back.
+    tables: Callable[[TaskSample, Names, Names, bool], TaskTables] | None = None
     # What the report and the terminal show of this task alone.
-    pages: Pages = field(default_factory=Pages)
+    pages: Pages[TaskTables] = field(default_factory=Pages)

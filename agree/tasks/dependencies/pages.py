@@ -267,6 +267,12 @@ def summary(rows: Sequence[Estimate], tables: Tables, titles: Mapping[str, str])
 
 
 PAGES = Pages(
+    long_tables={
+        "relations": (
+            "Relations",
+            "The words of each side of every pair, and how many have the same relation, and head.",
+        )
+    },
     how_to_read=how_to_read,
     method=method,
     report_blocks=pages,

@@ -204,4 +204,10 @@ def summary(rows: Sequence[Estimate], tables: Mapping[str, JsonRows], titles: Ma
     return [*blocks, *([Text(""), *errors, Text(_reach(tables["segment_settings"][0]))] if errors else [])]
 
 
-PAGES = Pages(how_to_read=lambda _: SCALE, method=method, report_blocks=pages, score_blocks=summary)
+PAGES = Pages(
+    how_to_read=lambda _: SCALE,
+    method=method,
+    report_blocks=pages,
+    score_blocks=summary,
+    long_tables={"boundary_errors": ("Boundaries", "Each coder against the reference, or else the average colleague.")},
+)

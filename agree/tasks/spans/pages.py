@@ -143,6 +143,10 @@ PAGES = Pages(
     method=method,
     report_blocks=pages,
     score_blocks=summary,
+    long_tables={
+        "span_errors": ("Spans by coder", "Each coder against the reference, or else the average colleague."),
+        "span_errors_by_label": ("Spans by label", "A span counts once for each coder that it is compared with."),
+    },
     confusion_noun="span",
     most_labels=20,
     other_measures=(
