@@ -1,7 +1,7 @@
 """How much to annotate twice in the next round, if it is like the latest."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -10,21 +10,21 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtri, stdtrit
 
-from agree.analyses.agreement.score import headline
 from agree.analyses.common.analysis import Analysis, SideTables, results_of
 from agree.analyses.common.estimates import SMALL_SUPPORT
 from agree.analyses.common.findings import Findings
-from agree.analyses.common.panel import CROWD, CROWD_OVERLAP, panel
+from agree.analyses.common.panel import CROWD, CROWD_OVERLAP
 from agree.analyses.common.selection import questions_and_rounds, until_last_by_people
+from agree.analyses.rounds.comparison import RoundSample
 from agree.core.counts import cells
-from agree.core.estimates import Estimate, Subject
+from agree.core.estimates import Estimate
 from agree.core.measure import Measure
-from agree.core.results import JsonRows, Results
+from agree.core.records import to_json
+from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
 from agree.stats.clusters import ENOUGH_DOCUMENTS
 from agree.stats.transforms import scaled
-from agree.tasks.common.sample import Sample
 
 DEFAULT_WIDTH = 0.10
 DEFAULT_CHANGE = 0.10
@@ -33,19 +33,70 @@ _FEWEST_TO_PLAN = 10
 
 
 @dataclass(frozen=True)
+class Goals:
+    """The measure and amount from which a plan starts, and what it aims for."""
+
+    measure: str
+    title: str
+    counted: str
+    items: int
+    seconds_each: float | None
+    width: float
+    change: float
+    power: float
+    min_overlap: int
+    overlap_in: str
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """How many items, and documents if those are resampled, each goal needs; or why that is `undefined`."""
+
+    for_width: int = 0
+    for_change: int = 0
+    documents_for_width: int | None = None
+    documents_for_change: int | None = None
+    undefined: str | None = None
+
+
+@dataclass(frozen=True)
+class ThinPair:
+    """Two coders who share too little. In a crowd most pairs never meet, so it is one coder against all others."""
+
+    coders: Sequence[str]
+    shared: int
+    lacking: int
+
+
+@dataclass(frozen=True)
+class ThinLabel:
+    """A rare label, and how many items would give it enough support at its present rate."""
+
+    label: str
+    support: int
+    needed: int | None
+
+
+@dataclass(frozen=True)
 class Plan:
     question: Question
     # That of the round from which the next is planned.
     headline: Estimate
     labelled: str
-    tables: Mapping[str, JsonRows]
+    goals: Goals
+    sizes: Sizes
+    thin_pairs: Sequence[ThinPair]
+    thin_labels: Sequence[ThinLabel]
 
     @property
     def rows(self) -> list[Estimate]:
         return [self.headline]
 
     def side_tables(self) -> SideTables:
-        return [(self.headline.round, self.tables)]
+        row = to_json(self.goals) | to_json(self.sizes)
+        if self.sizes.undefined:
+            row |= {"for_width": None, "for_change": None}
+        yield self.headline.round, {"plan": [row], "thin_pairs": self.thin_pairs, "thin_labels": self.thin_labels}
 
 
 class Plans(Analysis[Plan]):
@@ -54,72 +105,72 @@ class Plans(Analysis[Plan]):
 
 def plan(study: Study, settings: Settings) -> Results:
     findings = Findings(study, settings.overridden(measure=()))
-    study = findings.study
     plans = []
-    for question, rounds in questions_and_rounds(study, settings):
-        rounds = until_last_by_people(study, question, rounds)
-        sample = findings.sample(question, rounds[-1:])
-        people = panel(study, sample, settings)
-        row = headline(sample, people, Subject(question.name, rounds[-1]), settings.overridden(resamples=None))
-        findings.choice(sample, "all")
-        plans.append(plan_from(study, sample, people.coders, row, settings))
+    for question, rounds in questions_and_rounds(findings.study, settings):
+        rounds = until_last_by_people(findings.study, question, rounds)
+        latest = RoundSample.of(findings.sample(question, rounds[-1:]), settings)
+        # The results describe only those measures that the choice has seen.
+        findings.choice(latest.sample, "all")
+        plans.append(plan_from(latest, latest.headline(settings.overridden(resamples=None)), settings))
     return results_of(findings.analysis(Plans, plans))
 
 
-def plan_from(study: Study, sample: Sample, coders: Sequence[str], row: Estimate, settings: Settings) -> Plan:
-    """Plans the next round from the sample of the latest, whose headline is `row`."""
-    width, change = settings.width or DEFAULT_WIDTH, settings.change or DEFAULT_CHANGE
-    least = CROWD_OVERLAP if settings.min_overlap is None else settings.min_overlap
-    lead, items = sample.measures("all")[0], row.items
-    facts = {"measure": lead.name, "title": lead.title, "counted": sample.units.noun, "items": items}
-    facts["seconds_each"] = sample.units.seconds
-    facts |= {"width": width, "change": change, "power": POWER, "min_overlap": least}
+def plan_from(latest: RoundSample, headline: Estimate, settings: Settings) -> Plan:
+    """Plans the next round from the latest."""
+    sample, coders = latest.sample, latest.people.coders
+    lead = sample.measures("all")[0]
+    coverage, overlap_in = sample.coverage, sample.units.noun
     # A number of tokens or frames says little, so segments overlap by the places that anyone marked.
-    coverage, facts["overlap_in"] = sample.coverage, sample.units.noun
     if sample.units.lengths is not None:
         votes = sample.votes(coders)
         coverage = cells(votes.coder, votes.point, (len(sample.coders), len(votes.unit)))
-        facts["overlap_in"] = f"marked {votes.noun}"
-    tables = {
-        "plan": [facts | _sizes(row, lead, width, change)],
-        "thin_pairs": _thin_pairs(coverage[np.flatnonzero(np.isin(sample.coders, coders))], coders, least),
-        "thin_labels": _thin_labels(sample, coders, items, study.label_sets.get((row.round, row.question), ())),
-    }
-    return Plan(study.questions[row.question], row, sample.labelled, tables)
+        overlap_in = f"marked {votes.noun}"
+    goals = Goals(
+        measure=lead.name,
+        title=lead.title,
+        counted=sample.units.noun,
+        items=headline.items,
+        seconds_each=sample.units.seconds,
+        width=settings.width or DEFAULT_WIDTH,
+        change=settings.change or DEFAULT_CHANGE,
+        power=POWER,
+        min_overlap=CROWD_OVERLAP if settings.min_overlap is None else settings.min_overlap,
+        overlap_in=overlap_in,
+    )
+    pairs = _thin_pairs(coverage[np.flatnonzero(np.isin(sample.coders, coders))], coders, goals.min_overlap)
+    labels = _thin_labels(latest, headline.items)
+    return Plan(sample.question, headline, sample.labelled, goals, _sizes(headline, lead, goals), pairs, labels)
 
 
-def _sizes(row: Estimate, lead: Measure[Any], width: float, change: float) -> dict[str, Any]:
-    sizes = dict.fromkeys(("for_width", "for_change", "documents_for_width", "documents_for_change"))
+def _sizes(row: Estimate, lead: Measure[Any], goals: Goals) -> Sizes:
     if row.value is None or row.low is None or row.high is None or row.items < _FEWEST_TO_PLAN:
         few = row.value is not None and (row.items < _FEWEST_TO_PLAN or row.n < 2)
-        return sizes | {
-            "undefined": row.undefined or ("too little was annotated twice" if few else "there is no interval")
-        }
+        return Sizes(undefined=row.undefined or ("too little was annotated twice" if few else "there is no interval"))
     if row.value == 1:
-        return sizes | {"undefined": "perfect agreement has no spread to plan from"}
+        return Sizes(undefined="perfect agreement has no spread to plan from")
     clustered = row.unit == "document"
     quantile = float(stdtrit(row.n - 1, 0.975) if row.unit in ("document", "block") else ndtri(0.975))
-    low, centre, high = (_on_scale(own, lead) for own in (row.low, row.value, row.high))
+    low, centre, high = (_on_scale(value, lead) for value in (row.low, row.value, row.high))
     # An interval that reaches perfect agreement shows its spread only below the value.
     spread = ((high - low) / 2 if row.high < 1 else centre - low) / quantile * math.sqrt(row.n)
-    inside = max(row.value - change, (lead.bounds[0] + row.value) / 2)
+    drop = centre - _on_scale(max(row.value - goals.change, (lead.bounds[0] + row.value) / 2), lead)
     slope = scaled(row.value, lead.transform).slope
-    needed = {
-        "width": _units(2 * spread / slope / width, 0.0, clustered),
-        "change": _units(math.sqrt(2) * spread / (centre - _on_scale(inside, lead)), float(ndtri(POWER)), clustered),
-    }
-    for goal, units in needed.items():
-        sizes[f"for_{goal}"] = math.ceil(units * row.items / row.n)
-        sizes[f"documents_for_{goal}"] = math.ceil(units) if clustered else None
-    return sizes | {"undefined": None}
+    units_for_width = _units_needed(2 * spread / slope / goals.width, 0.0, clustered)
+    units_for_change = _units_needed(math.sqrt(2) * spread / drop, float(ndtri(POWER)), clustered)
+    return Sizes(
+        for_width=math.ceil(units_for_width * row.items / row.n),
+        for_change=math.ceil(units_for_change * row.items / row.n),
+        documents_for_width=math.ceil(units_for_width) if clustered else None,
+        documents_for_change=math.ceil(units_for_change) if clustered else None,
+    )
 
 
 def _on_scale(value: float, lead: Measure[Any]) -> float:
     return scaled(min(max(value, lead.bounds[0] + 1e-3), 1 - 1e-9), lead.transform).z
 
 
-def _units(ratio: float, margin: float, clustered: bool) -> float:
-    """The n at which √n = ratio × (the 95% quantile + margin). With few documents that quantile is Student's."""
+def _units_needed(ratio: float, margin: float, clustered: bool) -> float:
+    """Solves √n = ratio × (the 95% quantile + margin) for n. With few documents that quantile is Student's."""
     units = (ratio * (float(ndtri(0.975)) + margin)) ** 2
     if not clustered:
         return units
@@ -129,26 +180,28 @@ def _units(ratio: float, margin: float, clustered: bool) -> float:
     return units
 
 
-def _thin_pairs(rows: sparse.csr_array, coders: Sequence[str], least: int) -> JsonRows:
-    """In a crowd most pairs never meet, so each coder is set against all the others."""
+def _thin_pairs(coverage: sparse.csr_array, coders: Sequence[str], least: int) -> list[ThinPair]:
     if len(coders) > CROWD:
-        shared = rows @ (rows.sum(axis=0) > 1)
-        found = [([name], count) for name, count in zip(coders, shared.tolist(), strict=True)]
+        with_anyone = coverage @ (coverage.sum(axis=0) > 1)
+        overlaps = [([name], count) for name, count in zip(coders, with_anyone.tolist(), strict=True)]
     else:
-        table = (rows @ rows.T).toarray()
-        found = [([coders[a], coders[b]], table[a, b]) for a, b in combinations(range(len(coders)), 2)]
-    thin = sorted((round(count), names) for names, count in found if count < least)
-    return [{"coders": names, "shared": count, "lacking": least - count} for count, names in thin]
+        shared = (coverage @ coverage.T).toarray()
+        overlaps = [([coders[a], coders[b]], shared[a, b]) for a, b in combinations(range(len(coders)), 2)]
+    thin = sorted((round(count), names) for names, count in overlaps if count < least)
+    return [ThinPair(names, count, least - count) for count, names in thin]
 
 
-def _thin_labels(sample: Sample, coders: Sequence[str], items: int, declared: Sequence[str]) -> JsonRows:
-    """With how much would bring each to a support of 30, at its present rate."""
-    group, leads = sample.group(coders), sample.measures("label")[:1]
-    uses = group.label_counts() if leads and items else {}
+def _thin_labels(latest: RoundSample, items: int) -> list[ThinLabel]:
+    sample = latest.sample
+    if not (sample.measures("label") and items):
+        return []
+    group = sample.group(latest.people.coders)
+    uses = group.label_counts()
+    declared = sample.study.label_sets.get((latest.round, sample.question.name), ())
     rare = [label for label, count in uses.items() if 2 * count <= sum(uses.values()) and (count or label in declared)]
-    supports = [(lead.evidence(group.of_label(label)).support, label) for lead in leads for label in rare]
+    supports = {label: sample.measures("label")[0].evidence(group.of_label(label)).support for label in rare}
     return [
-        {"label": label, "support": support, "needed": math.ceil(items * SMALL_SUPPORT / support) if support else None}
-        for support, label in sorted(supports, key=lambda own: own[0])
+        ThinLabel(label, support, math.ceil(items * SMALL_SUPPORT / support) if support else None)
+        for label, support in sorted(supports.items(), key=lambda entry: entry[1])
         if support < SMALL_SUPPORT
     ]

@@ -12,7 +12,7 @@ from agree.core.counts import overlaps
 from agree.core.settings import Settings
 from agree.core.study import Study
 from agree.core.text import counted
-from agree.tasks.common.sample import Sample
+from agree.tasks.common.sample import Pairs, Sample
 
 CROWD = 30
 CROWD_OVERLAP = 20
@@ -23,10 +23,14 @@ MOST_PAIRS = 5_000
 class Panel:
     coders: Sequence[str]
     references: Sequence[str]
-    pairs: Sequence[tuple[str, str]]
-    reference_pairs: Sequence[tuple[str, str]]
+    pairs: Pairs
+    reference_pairs: Pairs
     # Says how many pairs are counted and not listed, if any.
     unlisted: str | None
+
+    def pairs_with(self, reference: str | None) -> Pairs:
+        """Returns the pairs of this reference and a coder, or with None the pairs of coders."""
+        return [pair for pair in self.reference_pairs if pair[0] == reference] if reference else self.pairs
 
 
 def panel(study: Study, sample: Sample, settings: Settings, among: Sequence[str] | None = None) -> Panel:

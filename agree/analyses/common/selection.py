@@ -1,6 +1,6 @@
 """Which rounds and measures an analysis was asked for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from agree.analyses.common.analysis import MeasureFacts
@@ -11,6 +11,9 @@ from agree.core.settings import Settings
 from agree.core.study import Question, Study, require
 from agree.core.text import quote, quoted
 from agree.tasks.common.sample import Sample
+
+# Returns the measures to score on a sample in one scope.
+Choice = Callable[[Sample, Scope], Sequence[Measure[Any]]]
 
 
 def questions_and_rounds(

@@ -38,7 +38,7 @@ class History:
     relabelled: str | None
 
     def side_tables(self) -> SideTables:
-        return [(self.rounds[-1].headline.round, {"drift": [self.drift.to_dict()] if self.drift else []})]
+        return [(self.rounds[-1].headline.round, {"drift": [self.drift] if self.drift else []})]
 
 
 def review_history(

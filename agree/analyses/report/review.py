@@ -100,9 +100,9 @@ def _review_question(findings: Findings, question: Question, rounds: list[str], 
     return QuestionReview(
         question=question,
         history=history,
-        calibration=calibration(question, latest, None, settings),
+        calibration=calibration(latest, None, settings),
         disagreements=to_discuss(findings, question, latest, every_dispute),
-        plan=plan_from(study, latest.sample, latest.people.coders, history.rounds[-1].headline, settings),
+        plan=plan_from(latest, history.rounds[-1].headline, settings),
         profiles=profiler.profiles(),
         latest=review_latest_round(findings, question, latest),
         guidelines=[

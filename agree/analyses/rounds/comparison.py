@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from agree.analyses.agreement.score import Choice
 from agree.analyses.common.differences import (
     comparison_results,
     design_of,
@@ -26,6 +25,7 @@ from agree.analyses.common.estimates import (
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.panel import Panel, panel
 from agree.analyses.common.samples import sample_of
+from agree.analyses.common.selection import Choice
 from agree.core import progress
 from agree.core.counts import Counts
 from agree.core.errors import AgreeError
@@ -51,13 +51,26 @@ _NOTABLE_MIX_CHANGE = 0.10
 
 @dataclass(frozen=True)
 class RoundSample:
+    """A round's sample, or a pool of rounds under one name, with those who take part in it."""
+
     round: str
     sample: Sample
     people: Panel
 
+    @classmethod
+    def of(cls, sample: Sample, settings: Settings, name: str | None = None) -> "RoundSample":
+        return cls(name or sample.rounds[0], sample, panel(sample.study, sample, settings))
+
     def group(self, coders: Sequence[str] | None = None) -> Comparison:
-        kept = set(self.people.coders if coders is None else coders)
-        return self.sample.group(sorted(kept), [pair for pair in self.people.pairs if kept.issuperset(pair)])
+        members = set(self.people.coders if coders is None else coders)
+        return self.sample.group(sorted(members), [pair for pair in self.people.pairs if members.issuperset(pair)])
+
+    def headline(self, settings: Settings) -> Estimate:
+        """Estimates the leading measure among all coders."""
+        sample, subject = self.sample, Subject(self.sample.question.name, self.round)
+        return estimate(sample.measures("all")[:1], sample.group(self.people.coders), sample.units, subject, settings)[
+            0
+        ]
 
 
 @dataclass(frozen=True)

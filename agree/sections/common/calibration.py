@@ -1,198 +1,162 @@
 """What a score means: the damage that would give it, and the errors that the coders really make."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from collections.abc import Sequence
 
-from agree.analyses.agreement.calibration import NO_DAMAGES, Calibration, Calibrations, CurvePoint
-from agree.core import figures
-from agree.core.figures import DASH, round_name
-from agree.core.results import JsonRows, Results
+from agree.analyses.agreement.calibration import NO_DAMAGES, Calibration, Calibrations
+from agree.analyses.agreement.curves import Reading
+from agree.core.figures import DASH, number, percent, round_name
 from agree.core.text import capitalised, counted, listing, named
 from agree.sections.terminal.questions import question_heading, signature
+from agree.tasks.common.damage import ErrorKind
 from reports.document import Block, Curves, Heading, MarkerLine, Plot, Table, Text
 
-Tables = Mapping[str, JsonRows]
-_MOST = 0.5
 # Under this share, a kind of error isn't worth a reader's time.
 _NOTABLE = 0.05
-_TWO_SIDES = (
-    "Among coders, a rate says how far one coder lies from another. Both make errors, so each one's own "
-    "rate is lower. Pairs are scored in both directions here, which can move a real score a little."
-)
-
-
-def _sides(tables: Tables) -> list[str | None]:
-    return list(dict.fromkeys(row["reference"] for row in tables.get("readings", ())))
-
-
-def _where(reference: str | None) -> str:
-    return f"against {named(reference)}" if reference else "among the coders"
-
-
-def _apart(value: float, other: float) -> str:
-    return figures.number(value, 2 + (round(value, 2) == round(other, 2)))
-
-
-def _either(phrases: list[str]) -> str:
-    return f"{', '.join(phrases[:-1])}, or {phrases[-1]}" if len(phrases) > 1 else phrases[0]
-
-
-def _reading(tables: Tables, titles: Mapping[str, str], reference: str | None, most: int | None = None) -> str:
-    """The leading measure read backwards, for the first `most` kinds of damage."""
-    rows = [row for row in tables["readings"] if row["reference"] == reference]
-    rows = [row for row in rows if row["measure"] == rows[0]["measure"]][:most]
-    phrases = {row["name"]: row["phrase"] for row in tables["damages"]}
-    subject = f"{capitalised(titles[rows[0]['measure']])} of {figures.number(rows[0]['observed'])} {_where(reference)}"
-    if all(row["rate"] == 0 for row in rows):
-        return f"{subject} is what undamaged copies score."
-    reached = [phrases[row["damage"]].format(figures.percent(row["rate"])) for row in rows if row["rate"] is not None]
-    short = [
-        f"{phrases[row['damage']].format(figures.percent(row['highest_rate']))} still gives "
-        f"{_apart(row['value_there'], row['observed'])}"
-        for row in rows
-        if row["rate"] is None and row["highest_rate"]
-    ]
-    if not reached:
-        return f"{subject} is worse than any one kind of damage makes it" + (f": {listing(short)}." if short else ".")
-    return f"{subject} is what you would get by {_either(reached)}." + (
-        f" {capitalised(listing(short))}." if short and not most else ""
-    )
-
-
-def _kinds(tables: Tables, reference: str | None, most: int | None = None) -> str:
-    rows = sorted(
-        (row for row in tables["error_kinds"] if row["reference"] == reference), key=lambda row: -row["share"]
-    )
-    if not rows:
-        return ""
-    lead, *others = [f"{row['phrase']} ({figures.percent(row['share'])})" for row in rows if row["share"] >= _NOTABLE][
-        :most
-    ]
-    found = (
-        f"The real disagreement is mostly {lead}"
-        if rows[0]["share"] > _MOST
-        else f"The largest part of the real disagreement is {lead}"
-    )
-    return found + (f". Next: {'; '.join(others)}." if others else ".")
+_TABLED_RATES = (0.01, 0.1, 0.2, 0.3, 0.4, 0.49)
 
 
 def in_brief(calibration: Calibration) -> str | None:
-    """For page one: the leading measure among the coders, or with one coder against the reference."""
-    tables, titles = calibration.tables, calibration.titles
-    if not (sides := _sides(tables)):
-        return None
-    return f"{_reading(tables, titles, sides[0], 2)} {_kinds(tables, sides[0], 2)}".strip()
-
-
-def _cell(row: Mapping[str, Any], open_ended: bool) -> str:
-    if row["rate"] is not None:
-        return figures.percent(row["rate"])
-    if not row["highest_rate"]:
-        return DASH
-    unmoved = row["value_there"] == 1 > row["observed"]
-    return (
-        "never"
-        if unmoved or (row["highest_rate"] == 1 and not open_ended)
-        else f"> {figures.percent(row['highest_rate'])}"
-    )
-
-
-def _findings(tables: Tables, titles: Mapping[str, str]) -> list[Block]:
-    blocks: list[Block] = []
-    open_ended = {row["name"]: row["open_ended"] for row in tables["damages"]}
-    for reference in _sides(tables):
-        rows = [row for row in tables["readings"] if row["reference"] == reference]
-        by_measure: dict[str, list[str]] = {}
-        for row in rows:
-            by_measure.setdefault(
-                row["measure"], [capitalised(titles[row["measure"]]), figures.number(row["observed"])]
-            ).append(_cell(row, open_ended[row["damage"]]))
-        header = ["Measure", "Real score", *(capitalised(row["title"]) for row in tables["damages"])]
-        blocks.append(Text(f"{_reading(tables, titles, reference)} {_kinds(tables, reference)}".strip()))
-        if len(by_measure) > 1:
-            blocks.append(Table(header, list(by_measure.values()), "lr" + "r" * len(tables["damages"])))
-    return blocks
-
-
-def _method(tables: Tables, repeats: int) -> str:
-    first = tables["damages"][0]
-    whose = named(first["damaged"][0]) if len(first["damaged"]) == 1 else "each coder"
-    sampled = (
-        f" A seeded sample of {figures.percent(first['share_used'])} stands for them."
-        if first["share_used"] < 1
-        else ""
-    )
-    said = (
-        f"Copies of the annotations of {whose} were damaged {counted(repeats, 'time')} at each rate, and scored "
-        f"against the originals.{sampled}"
-    )
-    if len({(row["reference"], row["measure"]) for row in tables["readings"]}) > len(_sides(tables)):
-        said += (
-            " A table gives the rate at which each measure reaches its real score; “>” means that it had not at "
-            "the highest rate tried."
-        )
-    return said + f" {_TWO_SIDES}" * (None in _sides(tables))
-
-
-def pages(calibration: Calibration, most_curves: int | None) -> list[Block]:
-    if not calibration.rows:
-        return []
-    tables, titles, plots = calibration.tables, calibration.titles, []
-    names = {row["name"]: capitalised(row["title"]) for row in tables["damages"]}
-    for measure in dict.fromkeys(row.measure for row in calibration.rows):
-        lines: dict[str, list[tuple[float, float]]] = {}
-        for row in calibration.rows:
-            if row.measure == measure and row.value is not None:
-                lines.setdefault(names[row.damage], []).append((row.rate, row.value))
-        real = {row["reference"]: row["observed"] for row in tables["readings"] if row["measure"] == measure}
-        marks = [MarkerLine(value, f"Real score {_where(reference)}") for reference, value in real.items()]
-        plots.append(Plot(capitalised(titles[measure]), lines, marks))
-    reading = "Each line is one kind of damage. Where it crosses the real score, that much damage explains the score."
-    return [
-        Heading("What the score means on these data", 2),
-        Text(reading),
-        Curves(plots[:most_curves], "Rate of damage"),
-        *_findings(tables, titles),
-        Text(_method(tables, max(row.n for row in calibration.rows)), quiet=True),
-    ]
+    """Reads the leading measure for page one: among the coders, or with one coder against the reference."""
+    return _meaning(calibration, calibration.readings[0].reference, most=2) if calibration.readings else None
 
 
 def why_none(calibration: Calibration) -> str:
     """Says why a question has no reading."""
-    if not calibration.task_has_damages:
+    if NO_DAMAGES in calibration.notes:
         return f"{named(calibration.question.name)} can't be calibrated: {NO_DAMAGES}."
     return "That needs a score on answers that make some distinction."
 
 
+def pages(calibration: Calibration, most_curves: int | None) -> list[Block]:
+    heading = Heading("What the score means on these data", 2)
+    if not calibration.rows:
+        return [heading, Text(why_none(calibration))] if NO_DAMAGES in calibration.notes else []
+    plots = [_plot(calibration, measure) for measure in dict.fromkeys(row.measure for row in calibration.rows)]
+    legend = "Each line is one kind of damage. Where it crosses the real score, that much damage explains the score."
+    curves = Curves(plots[:most_curves], "Rate of damage")
+    return [heading, Text(legend), curves, *_readings(calibration), _method(calibration)]
+
+
 def calibration_blocks(calibrations: Calibrations) -> list[Block]:
-    titles = calibrations.titles
     blocks: list[Block] = []
     for calibration in calibrations.questions:
-        rows, tables = calibration.rows, calibration.tables
-        if not calibration.task_has_damages:
+        if NO_DAMAGES in calibration.notes:
             blocks.append(Text(why_none(calibration)))
-        elif rows:
+        elif calibration.rows:
             blocks.append(Heading(f"{question_heading(calibration.question).text}, {round_name(calibration.round)}"))
-            blocks += _findings(tables, titles) or [
-                Text("No two annotations overlap, so there is no real score to read.")
-            ]
-            blocks += [Text(f"\nThe curves of {titles[rows[0].measure]}:"), _curve_table(rows, tables)]
-            blocks.append(Text(_method(tables, max(row.n for row in rows)), quiet=True))
+            blocks += _readings(calibration) or [Text("No two annotations overlap, so there is no real score to read.")]
+            blocks += [*_curve_table(calibration), _method(calibration)]
     if not blocks:
         needs = "annotations that make some distinction, and a measure that can be scored on damaged copies"
         blocks.append(Text(f"There is nothing to calibrate: that needs {needs}."))
     return [*blocks, signature(calibrations.settings)]
 
 
-def _curve_table(rows: Sequence[CurvePoint], tables: Tables) -> Table:
-    values = {(row.damage, row.rate): row.value for row in rows if row.measure == rows[0].measure}
-    rates = (0.01, 0.1, 0.2, 0.3, 0.4, 0.49)
-    cells = [
-        [capitalised(own["title"]), *(figures.number(values.get((own["name"], rate))) for rate in rates)]
-        for own in tables["damages"]
+def _where(reference: str | None) -> str:
+    return f"against {named(reference)}" if reference else "among the coders"
+
+
+def _meaning(calibration: Calibration, reference: str | None, most: int | None = None) -> str:
+    """Reads the leading measure backwards, and names the real errors. `most` limits the kinds of each."""
+    readings = [reading for reading in calibration.readings if reading.reference == reference]
+    readings = [reading for reading in readings if reading.measure == readings[0].measure][:most]
+    phrases = {damage.name: damage.phrase for damage in calibration.damages}
+    observed = readings[0].observed
+    reached, unreached = [], []
+    for reading in readings:
+        if reading.rate is not None:
+            reached.append(phrases[reading.damage].format(percent(reading.rate)))
+        elif reading.highest_rate and reading.value_there is not None:
+            digits = 3 if round(reading.value_there, 2) == round(observed, 2) else 2
+            damage = phrases[reading.damage].format(percent(reading.highest_rate))
+            unreached.append(f"{damage} still gives {number(reading.value_there, digits)}")
+    if all(reading.rate == 0 for reading in readings):
+        meaning = "what undamaged copies score."
+    elif not reached:
+        meaning = "worse than any one kind of damage makes it" + (f": {listing(unreached)}." if unreached else ".")
+    else:
+        either = f"{', '.join(reached[:-1])}, or {reached[-1]}" if len(reached) > 1 else reached[0]
+        others = f" {capitalised(listing(unreached))}." if unreached and not most else ""
+        meaning = f"what you would get by {either}.{others}"
+    score = f"{capitalised(calibration.titles[readings[0].measure])} of {number(observed)} {_where(reference)}"
+    return f"{score} is {meaning} {_real_errors(calibration.error_kinds[reference], most)}".strip()
+
+
+def _real_errors(kinds: Sequence[ErrorKind], most: int | None) -> str:
+    if not kinds:
+        return ""
+    kinds = sorted(kinds, key=lambda kind: -kind.share)
+    largest, *others = [f"{kind.phrase} ({percent(kind.share)})" for kind in kinds if kind.share >= _NOTABLE][:most]
+    rest = f" Next: {'; '.join(others)}." if others else ""
+    if kinds[0].share > 0.5:
+        return f"The real disagreement is mostly {largest}.{rest}"
+    return f"The largest part of the real disagreement is {largest}.{rest}"
+
+
+def _readings(calibration: Calibration) -> list[Block]:
+    """Says what the real scores mean, with a table of rates where there are several measures."""
+    blocks: list[Block] = []
+    open_ended = {damage.name: damage.open_ended for damage in calibration.damages}
+    header = ["Measure", "Real score", *(capitalised(damage.title) for damage in calibration.damages)]
+    for reference in dict.fromkeys(reading.reference for reading in calibration.readings):
+        rows: dict[str, list[str]] = {}
+        for reading in calibration.readings:
+            if reading.reference == reference:
+                first_cells = [capitalised(calibration.titles[reading.measure]), number(reading.observed)]
+                rows.setdefault(reading.measure, first_cells).append(_rate_cell(reading, open_ended[reading.damage]))
+        blocks.append(Text(_meaning(calibration, reference)))
+        if len(rows) > 1:
+            blocks.append(Table(header, list(rows.values()), "l".ljust(len(header), "r")))
+    return blocks
+
+
+def _rate_cell(reading: Reading, open_ended: bool) -> str:
+    if reading.rate is not None:
+        return percent(reading.rate)
+    if not reading.highest_rate:
+        return DASH
+    unmoved = reading.value_there == 1 and reading.observed < 1
+    exhausted = reading.highest_rate == 1 and not open_ended
+    return "never" if unmoved or exhausted else f"> {percent(reading.highest_rate)}"
+
+
+def _method(calibration: Calibration) -> Text:
+    whose = named(calibration.damaged[0]) if len(calibration.damaged) == 1 else "each coder"
+    times = counted(max(row.n for row in calibration.rows), "time")
+    text = f"Copies of the annotations of {whose} were damaged {times} at each rate, and scored against the originals."
+    if calibration.share_used < 1:
+        text += f" A seeded sample of {percent(calibration.share_used)} stands for them."
+    references = {reading.reference for reading in calibration.readings}
+    if len({(reading.reference, reading.measure) for reading in calibration.readings}) > len(references):
+        text += (
+            " A table gives the rate at which each measure reaches its real score; “>” means that it had not at "
+            "the highest rate tried."
+        )
+    if None in references:
+        text += (
+            " Among coders, a rate says how far one coder lies from another. Both make errors, so each one's own "
+            "rate is lower. Pairs are scored in both directions here, which can move a real score a little."
+        )
+    return Text(text, quiet=True)
+
+
+def _plot(calibration: Calibration, measure: str) -> Plot:
+    names = {damage.name: capitalised(damage.title) for damage in calibration.damages}
+    lines: dict[str, list[tuple[float, float]]] = {}
+    for row in calibration.rows:
+        if row.measure == measure and row.value is not None:
+            lines.setdefault(names[row.damage], []).append((row.rate, row.value))
+    scores = {reading.reference: reading.observed for reading in calibration.readings if reading.measure == measure}
+    markers = [MarkerLine(score, f"Real score {_where(reference)}") for reference, score in scores.items()]
+    return Plot(capitalised(calibration.titles[measure]), lines, markers)
+
+
+def _curve_table(calibration: Calibration) -> list[Block]:
+    lead = calibration.rows[0].measure
+    values = {(row.damage, row.rate): row.value for row in calibration.rows if row.measure == lead}
+    rows = [
+        [capitalised(damage.title), *(number(values.get((damage.name, rate))) for rate in _TABLED_RATES)]
+        for damage in calibration.damages
     ]
-    return Table(["Damage", *map(figures.percent, rates)], cells, "l" + "r" * len(rates))
-
-
-def calibration_summary(results: Results) -> list[Block]:
-    return calibration_blocks(cast(Calibrations, results._analysis))
+    table = Table(["Damage", *map(percent, _TABLED_RATES)], rows, "lrrrrrr")
+    return [Text(f"\nThe curves of {calibration.titles[lead]}:"), table]

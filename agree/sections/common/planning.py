@@ -1,15 +1,10 @@
 """How much to annotate twice next time, in the terminal and in the report."""
 
 import math
-from collections.abc import Mapping
-from typing import Any, cast
 
 from agree.analyses.common.estimates import SMALL_SUPPORT
 from agree.analyses.planning import Plan, Plans
-from agree.core import figures
-from agree.core.estimates import Estimate
-from agree.core.figures import round_name
-from agree.core.results import JsonRows, Results
+from agree.core.figures import round_name, rounded_up, with_interval
 from agree.core.text import counted, listing, named
 from agree.sections.terminal.questions import question_heading
 from reports.document import Block, Heading, Table, Text
@@ -17,102 +12,85 @@ from reports.document import Block, Heading, Table, Text
 _LISTED = 8
 
 
-def _amount(plan: Mapping[str, Any], goal: str) -> str:
-    amount, documents = counted(figures.rounded_up(plan[f"for_{goal}"]), plan["counted"]), plan[f"documents_for_{goal}"]
-    if plan["seconds_each"]:
-        amount = counted(figures.rounded_up(math.ceil(plan[f"for_{goal}"] * plan["seconds_each"] / 60)), "minute")
-    return f"{amount} in {counted(documents, 'document')}" if documents else amount
+def in_brief(plan: Plan) -> str:
+    goals, sizes = plan.goals, plan.sizes
+    if sizes.undefined:
+        return f"No size can be planned from {round_name(plan.headline.round)}: {sizes.undefined}."
+    for_width, for_change = _amounts(plan)
+    interval = f"an interval {_decimal(goals.width)} wide"
+    return f"About {for_width} for {interval}, and {for_change} to detect a drop of {_decimal(goals.change)}."
 
 
-def _goal(value: float) -> str:
-    return f"{value:.3f}".removesuffix("0")
+def thin_overlap(plan: Plan) -> str | None:
+    if not plan.thin_pairs:
+        return None
+    who = counted(len(plan.thin_pairs), "pair" if len(plan.thin_pairs[0].coders) == 2 else "coder")
+    return f"the overlap is under {counted(plan.goals.min_overlap, plan.goals.overlap_in)} for {who}."
 
 
-def _no_size(plan: Mapping[str, Any], row: Estimate) -> str:
-    return f"No size can be planned from {round_name(row.round)}: {plan['undefined']}."
-
-
-def _sizes(plan: Mapping[str, Any], row: Estimate) -> list[Block]:
-    if plan["undefined"]:
-        return [Text(_no_size(plan, row))]
-    noun = plan["counted"]
-    goals = [
-        [f"A 95% interval {_goal(plan['width'])} wide", _amount(plan, "width")],
-        [
-            f"To detect a drop of {_goal(plan['change'])} between two such rounds, {plan['power']:.0%} of the time",
-            _amount(plan, "change"),
-        ],
-    ]
-    if more := row.more_items:
-        goals.append(
-            [
-                f"To settle the target of {row.target:g}",
-                counted(figures.rounded_up(more + plan["items"]), noun),
-            ]
-        )
-    said = (
-        f"In {round_name(row.round)}, {plan['title']} is {figures.with_interval(row)} on "
-        f"{counted(plan['items'], noun)} "
-        "with two or more coders. If the next round is like it, with as many coders on each, it needs about this much."
-    )
-    if row.holds_for:
-        said += " That holds for more of the same few documents; new ones will need more."
-    return [Text(said), Table(["Goal", "Annotated by two or more"], goals, "lr")]
-
-
-def _overlap(tables: Mapping[str, JsonRows], labelled: str) -> list[Block]:
-    [plan], pairs, labels = tables["plan"], tables["thin_pairs"], tables["thin_labels"]
-    least, said = counted(plan["min_overlap"], plan["overlap_in"]), []
-    if pairs:
-        who = "Pairs that share" if len(pairs[0]["coders"]) == 2 else "Coders who share with anyone"
-        shown = [f"{listing(map(named, own['coders']))} ({own['shared']})" for own in pairs[:_LISTED]]
-        said.append(
-            f"{who} fewer than {least}: {'; '.join(shown)}"
-            + f"; and {len(pairs) - _LISTED:,} more" * (len(pairs) > _LISTED)
-            + "."
-        )
-    elif plan["items"]:
-        said.append(f"Everyone has enough overlap: at least {least}.")
-    if labels:
-        shown = [
-            f"{named(own['label'])} ({own['support']}"
-            + (f"; needs {figures.rounded_up(own['needed']):,})" if own["needed"] else ")")
-            for own in reversed(labels)
-        ]
-        said.append(
-            f"Labels on fewer than {SMALL_SUPPORT} shared {labelled}s, with the {plan['counted']}s that would bring "
-            f"each there: {listing(shown, _LISTED)}."
-        )
-    return list(map(Text, said))
-
-
-def in_brief(planned: Plan) -> str:
-    [plan] = planned.tables["plan"]
-    if plan["undefined"]:
-        return _no_size(plan, planned.headline)
-    return (
-        f"About {_amount(plan, 'width')} for an interval {_goal(plan['width'])} wide, and {_amount(plan, 'change')} "
-        f"to detect a drop of {_goal(plan['change'])}."
-    )
-
-
-def thin_overlap(planned: Plan) -> str | None:
-    [plan], pairs = planned.tables["plan"], planned.tables["thin_pairs"]
-    who = counted(len(pairs), "pair" if pairs and len(pairs[0]["coders"]) == 2 else "coder")
-    return f"the overlap is under {counted(plan['min_overlap'], plan['overlap_in'])} for {who}." if pairs else None
-
-
-def pages(planned: Plan) -> list[Block]:
-    sizes = _sizes(planned.tables["plan"][0], planned.headline)
-    return [Heading("The next round", 2), *sizes, *_overlap(planned.tables, planned.labelled)]
+def pages(plan: Plan) -> list[Block]:
+    return [Heading("The next round", 2), *_sizes(plan), *_overlap(plan)]
 
 
 def plan_blocks(plans: Plans) -> list[Block]:
     blocks: list[Block] = []
-    for planned in plans.questions:
-        blocks += [question_heading(planned.question), *pages(planned)[1:]]
+    for plan in plans.questions:
+        blocks += [question_heading(plan.question), *_sizes(plan), *_overlap(plan)]
     return [*blocks, Text("\n--width and --change set other goals, and --json lists every pair and label.", quiet=True)]
 
 
-def plan_summary(results: Results) -> list[Block]:
-    return plan_blocks(cast(Plans, results._analysis))
+def _amounts(plan: Plan) -> tuple[str, str]:
+    """Says how much the goal for the width needs, and how much that for the change."""
+
+    def amount(items: int, documents: int | None) -> str:
+        text = counted(rounded_up(items), plan.goals.counted)
+        if plan.goals.seconds_each:
+            text = counted(rounded_up(math.ceil(items * plan.goals.seconds_each / 60)), "minute")
+        return f"{text} in {counted(documents, 'document')}" if documents else text
+
+    sizes = plan.sizes
+    return amount(sizes.for_width, sizes.documents_for_width), amount(sizes.for_change, sizes.documents_for_change)
+
+
+def _decimal(goal: float) -> str:
+    return f"{goal:.3f}".removesuffix("0")
+
+
+def _sizes(plan: Plan) -> list[Block]:
+    if plan.sizes.undefined:
+        return [Text(in_brief(plan))]
+    goals, row = plan.goals, plan.headline
+    for_width, for_change = _amounts(plan)
+    detect = f"To detect a drop of {_decimal(goals.change)} between two such rounds, {goals.power:.0%} of the time"
+    rows = [[f"A 95% interval {_decimal(goals.width)} wide", for_width], [detect, for_change]]
+    if row.more_items:
+        for_target = counted(rounded_up(row.more_items + row.items), goals.counted)
+        rows.append([f"To settle the target of {row.target:g}", for_target])
+    text = (
+        f"In {round_name(row.round)}, {goals.title} is {with_interval(row)} on {counted(row.items, goals.counted)} "
+        "with two or more coders. If the next round is like it, with as many coders on each, it needs about this much."
+    )
+    if row.holds_for:
+        text += " That holds for more of the same few documents; new ones will need more."
+    return [Text(text), Table(["Goal", "Annotated by two or more"], rows, "lr")]
+
+
+def _overlap(plan: Plan) -> list[Block]:
+    blocks: list[Block] = []
+    least = counted(plan.goals.min_overlap, plan.goals.overlap_in)
+    if pairs := plan.thin_pairs:
+        who = "Pairs that share" if len(pairs[0].coders) == 2 else "Coders who share with anyone"
+        listed = "; ".join(f"{listing(map(named, pair.coders))} ({pair.shared})" for pair in pairs[:_LISTED])
+        more = f"; and {len(pairs) - _LISTED:,} more" if len(pairs) > _LISTED else ""
+        blocks.append(Text(f"{who} fewer than {least}: {listed}{more}."))
+    elif plan.goals.items:
+        blocks.append(Text(f"Everyone has enough overlap: at least {least}."))
+    labels = [
+        f"{named(thin.label)} ({thin.support}" + (f"; needs {rounded_up(thin.needed):,})" if thin.needed else ")")
+        for thin in reversed(plan.thin_labels)
+    ]
+    if labels:
+        which = f"Labels on fewer than {SMALL_SUPPORT} shared {plan.labelled}s"
+        needs = f"with the {plan.goals.counted}s that would bring each there"
+        blocks.append(Text(f"{which}, {needs}: {listing(labels, _LISTED)}."))
+    return blocks
