@@ -11,7 +11,7 @@ import docx
 import polars as pl
 
 import agree
-from agree.formats.sheets.stale import stale_bytes
+from agree.formats.sheets.stale import STALE_ANSWERS, stale_bytes
 from agree.formats.tables.writing import table_bytes
 
 TEXT = "Zoë met Ada in Rome"
@@ -320,7 +320,8 @@ def own_files(sources, folder):
     agree.disagreements(agree.Campaign(folder / "csv"), sheet := folder / "sheet.csv")
     decided = pl.read_csv(sheet, infer_schema=False).with_columns(decision=pl.lit("pos")).write_csv()
     old = [row | {"question": "label", "round": "1", "earlier_answer": "pos", "reason": "split"} for row in answers()]
-    stale = pl.read_csv(stale_bytes([row | {"item": str(row["item"])} for row in old], ".csv"), infer_schema=False)
+    listed = pl.DataFrame([row | {"item": str(row["item"])} for row in old], STALE_ANSWERS)
+    stale = pl.read_csv(stale_bytes(listed, ".csv"), infer_schema=False)
     redone = stale.with_columns(label=pl.Series([row["label"] for row in old])).write_csv()
     return seeds | {"decisions": Seed({"sheet.csv": decided}, use="import"), "stale": Seed({"stale.csv": redone})}
 

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import polars as pl
 
+from agree.analyses.adjudication.disputes import Disputes
 from agree.analyses.adjudication.final_data import final_data
+from agree.analyses.guidelines.comparison import GuidelineComparison
 from agree.core import outputs
 from agree.core.errors import AgreeError
 from agree.core.receipts import Exported
-from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Study
 from agree.core.text import quoted
@@ -40,15 +41,17 @@ def export(study: Study, settings: Settings, ending: str, final: bool) -> tuple[
     return writing.conllu_bytes(table), receipt
 
 
-def write_disagreements(results: Results, output: Path) -> None:
+def write_disagreements(disputes: Disputes, output: Path) -> None:
     """Write the sheet in which people enter their decisions."""
     forms = {
-        row["question"]: f"{row['form']}; or {row['accepting']} for the suggested one"
-        for row in results.tables["disputed"]
+        asked.question.name: f"{asked.summary.form}; or {asked.summary.accepting} for the suggested one"
+        for asked in disputes.questions
     }
-    outputs.write(output, sheet_bytes(results.tables["disagreements"], forms, ending_of(output)))
+    points = {(asked.question.name, asked.round): asked.points for asked in disputes.questions}
+    outputs.write(output, sheet_bytes(points, forms, ending_of(output)))
 
 
-def write_stale(results: Results, output: Path) -> None:
+def write_stale(comparison: GuidelineComparison, output: Path) -> None:
     """Write the list of annotations that a guideline change has outdated."""
-    outputs.write(output, stale_bytes(results.tables["stale"], ending_of(output)))
+    answers = pl.concat(review.stale for review in comparison.questions if review.stale is not None)
+    outputs.write(output, stale_bytes(answers, ending_of(output)))

@@ -12,6 +12,7 @@ from agree.analyses.adjudication import disputes
 from agree.analyses.agreement import calibration
 from agree.analyses.coders.comparison import compare_coders
 from agree.analyses.coders.profiles import profile_coders
+from agree.analyses.common.analysis import results_of
 from agree.analyses.guidelines.comparison import compare_guidelines
 from agree.analyses.rounds.comparison import compare_rounds
 from agree.api import arguments, exports
@@ -85,9 +86,10 @@ def compare(
     elif rounds:
         results = compare_rounds(study, chosen, first, second)
     else:
-        results = compare_guidelines(study, chosen, first, second)
-    if stale:
-        exports.write_stale(results, Path(stale))
+        comparison = compare_guidelines(study, chosen, first, second)
+        results = results_of(comparison)
+        if stale:
+            exports.write_stale(comparison, Path(stale))
     return _returned("compare", results, chosen, written=stale)
 
 
@@ -100,10 +102,10 @@ def disagreements(
 ) -> Results:
     """List what to discuss in the latest round, worst first. `output` names a sheet with a column for decisions."""
     study, chosen = _study(source, settings, options, output)
-    results = disputes.disagreements(study, chosen)
+    analysis = disputes.disagreements(study, chosen)
     if output:
-        exports.write_disagreements(results, Path(output))
-    return _returned("disagreements", results, chosen, written=output)
+        exports.write_disagreements(analysis, Path(output))
+    return _returned("disagreements", results_of(analysis), chosen, written=output)
 
 
 def plan(source: Source, *, settings: File | None = None, **options: Unpack[arguments.PlanOptions]) -> Results:

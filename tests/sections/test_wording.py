@@ -11,6 +11,7 @@ import pytest
 import agree
 from agree.core import figures
 from agree.core.estimates import Estimate
+from agree.core.points import DescribedPoint
 from agree.sections.common import disputes, guidelines, verdicts
 from tests.helpers import csv_text, from_table, long_frame
 from tests.simulation import LABELS, Week, campaign
@@ -139,7 +140,7 @@ def test_an_average_of_under_one_span_is_not_printed_as_none():
 
 
 def test_a_place_keeps_a_document_whose_name_merely_begins_the_items():
-    places = [{"document": "1", "item": item, "place": ""} for item in ("12", "1-2", "1")]
+    places = [DescribedPoint("1", item, "", None) for item in ("12", "1-2", "1")]
     assert list(map(disputes.where, places)) == ["1, 12", "1-2", "1"]
 
 

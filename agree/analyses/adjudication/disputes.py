@@ -1,7 +1,7 @@
 """What to discuss first: the points on which coders differ, worst first."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -9,47 +9,63 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from agree.analyses.common.analysis import Analysis, SideTables, results_of
+from agree import history
+from agree.analyses.common.analysis import Analysis, SideTables
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.selection import questions_and_rounds, until_last_by_people, with_role
 from agree.analyses.rounds.comparison import RoundSample
 from agree.core import progress
 from agree.core.counts import Ints
-from agree.core.results import JsonRows, Results
+from agree.core.points import DisputedPoint
+from agree.core.records import json_fields, json_key
 from agree.core.settings import Settings
-from agree.core.study import DECIDED, Question, Study
+from agree.core.study import Question, Study
 from agree.core.text import spelled
-from agree.history import as_adjudicated
 from agree.tasks.common.sample import Sample
 from agree.tasks.common.votes import NONE, PLACE, Answers
 
 # The words that accept a suggestion. The second is for where the first is a label.
-ACCEPTING = ("ok", "agreed")
+OK, AGREED = "ok", "agreed"
 _TO_DISCUSS = 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class DisputeSummary:
+    """How many of a round's points are disputed, and how a decision on one is written."""
+
+    point_noun: str = field(metadata=json_key("decides"))
+    compared: int
+    disputed: int
+    undecided: int
+    # Of the undecided.
+    tied: int
+    form: str
+    accepting: str
 
 
 class Adjudication:
     """One round of a question: the coders' votes, and what has been decided."""
 
     def __init__(self, study: Study, sample: Sample, question: str, round_name: str) -> None:
-        self.sample, self.people = sample, with_role(study, sample, "coder")
+        self.sample = sample
+        self.people = with_role(study, sample, "coder")
         adjudicators = with_role(study, sample, "adjudication")
         everyone = sample.votes([*self.people, *adjudicators], adjudicators)
-        self.accepting = ACCEPTING[bool(spelled(ACCEPTING[0], everyone.answers.labels))]
+        self.accepting = AGREED if spelled(OK, everyone.answers.labels) else OK
         self.covered = everyone.covered
         is_person = np.isin(sample.coders, self.people)[everyone.coder]
-        self.votes, self._adjudicators = everyone.among(is_person), everyone.among(~is_person)
-        stored = study.decisions.filter(round=round_name, question=question).drop(DECIDED[:2])
+        self.votes, self._adjudicator_votes = everyone.among(is_person), everyone.among(~is_person)
+        stored = study.decisions.filter(round=round_name, question=question).drop("round", "question")
         self.stored = everyone.points.current(stored).unique(PLACE, keep="last", maintain_order=True)
-        self._names = pl.Series([*everyone.answers.names, None], dtype=pl.String)
+        self._answer_names = pl.Series([*everyone.answers.names, None], dtype=pl.String)
 
     def named(self, answers: Ints) -> pl.Series:
-        """`NONE` is null."""
-        return self._names.gather(answers % len(self._names))
+        """Return the names of these answers, and null for `NONE`."""
+        return self._answer_names.gather(answers % len(self._answer_names))
 
     def decisions(self, points: Ints, described: pl.DataFrame | None = None) -> pl.Series:
-        """For each point: the decision from a sheet, else the answer of a coder who adjudicates, else null."""
-        by_role = self.named(self._adjudicators.majority[points])
+        """Return for each point the decision from a sheet, else the answer of a coder who adjudicates, else null."""
+        by_role = self.named(self._adjudicator_votes.majority[points])
         if not self.stored.height:
             return by_role
         places = self.votes.points.described(points) if described is None else described
@@ -57,101 +73,117 @@ class Adjudication:
 
     @cached_property
     def coders_on_unit(self) -> Ints:
-        votes, coders = self.votes, np.zeros(len(self.sample.units), np.intp)
+        votes = self.votes
+        coders = np.zeros(len(self.sample.units), np.intp)
         if votes.annotated is None:
             np.maximum.at(coders, votes.unit, votes.voters)
-        for name in self.people if votes.annotated is not None else ():
-            coders[self.sample.votes([name]).covered] += 1
+        else:
+            for name in self.people:
+                coders[self.sample.votes([name]).covered] += 1
         return coders
 
     def ranked(self) -> Ints:
-        """The disputed points. A sentence's words stay together."""
+        """Return the disputed points, worst first. A sentence's words stay together."""
         votes, units = self.votes, self.sample.units
-        points = np.flatnonzero(votes.leaders[1][1] > 0)
+        leading_answers, (_, runner_up_votes) = votes.leaders
+        points = np.flatnonzero(runner_up_votes)
         if not len(points):
             return points
-        share = (np.bincount(votes.point, votes.dissent, len(votes.unit)) / np.maximum(votes.voters, 1))[points]
         # A confusion that is common is a matter for the guideline, and a rare one is a slip.
-        rivals = np.sort(votes.answers.kind[votes.leaders[0][:, points]], axis=0)
-        _, confusion, often = np.unique(
-            rivals[0] * len(votes.answers.kinds) + rivals[1], return_inverse=True, return_counts=True
-        )
-        group, distance = points, share
+        rivals = np.sort(votes.answers.kind[leading_answers[:, points]], axis=0)
+        pair_codes = rivals[0] * len(votes.answers.kinds) + rivals[1]
+        _, confusion, frequency = np.unique(pair_codes, return_inverse=True, return_counts=True)
         if units.lengths is None:
-            group, own = votes.unit[points], self.sample.coder_disagreement(self.people)
-            coders = np.bincount(own.unit, minlength=len(units))
-            distance = (np.bincount(own.unit, own.observed, len(units)) / np.maximum(coders * (coders - 1), 1))[group]
-        keys = [
-            np.bincount(group, key)[group] / np.bincount(group)[group]
-            for key in (often[confusion], votes.voters[points])
-        ]
-        return points[np.lexsort((points, group, *(-np.round(key, 9) for key in (*keys, distance))))]
+            group = votes.unit[points]
+            by_coder = self.sample.coder_disagreement(self.people)
+            coders = np.bincount(by_coder.unit, minlength=len(units))
+            observed = np.bincount(by_coder.unit, by_coder.observed, len(units))
+            distance = (observed / np.maximum(coders * (coders - 1), 1))[group]
+        else:
+            group = points
+            distance = (np.bincount(votes.point, votes.dissent, len(votes.unit)) / np.maximum(votes.voters, 1))[points]
+        tie_breakers = frequency[confusion], votes.voters[points]
+        group_means = [np.bincount(group, key)[group] / np.bincount(group)[group] for key in tie_breakers]
+        return points[np.lexsort((points, group, *(-np.round(key, 9) for key in (*group_means, distance))))]
 
-    def rows(self, points: Ints) -> JsonRows:
-        votes, described = self.votes, self.votes.points.described(points)
-        table = described.with_columns(
+    def listed(self, points: Ints) -> list[DisputedPoint]:
+        """Describe these disputed points, and rank them in the order given."""
+        votes, answers = self.votes, self.votes.answers
+        described = votes.points.described(points)
+        table = described.select(*PLACE, "text").with_columns(
             suggested=self.named(votes.majority[points]), decision=self.decisions(points, described)
         )
-        coders, names, edges, rows = self.sample.coders, votes.answers.names, votes.edges, table.to_dicts()
-        blank = None if votes.answers.blank == NONE else names[votes.answers.blank]
-        for rank, (row, point) in enumerate(zip(rows, points.tolist(), strict=True), 1):
-            xx_votes = slice(edges[point], edges[point + 1])
-            given = {
-                coders[c]: names[a]
-                for c, a in zip(votes.coder[xx_votes].tolist(), votes.answer[xx_votes].tolist(), strict=True)
-            }
-            row |= {
-                "rank": rank,
-                "answers": given,
-                "tied": _tied(list(given.values()), blank) if row["suggested"] is None else [],
-            }
-            if votes.answers.faults:
-                row["kind"] = _faults(votes.answers, votes.answer[xx_votes])
-        return rows
+        listed_votes = votes.among(np.isin(votes.point, points))
+        coders = [self.sample.coders[coder] for coder in listed_votes.coder.tolist()]
+        names = [answers.names[answer] for answer in listed_votes.answer.tolist()]
+        unmarked = None if answers.blank == NONE else answers.names[answers.blank]
+        vote_ranges = map(slice, listed_votes.edges[points].tolist(), listed_votes.edges[points + 1].tolist())
+        disputed = []
+        for rank, (row, at_point) in enumerate(zip(table.iter_rows(), vote_ranges, strict=True), 1):
+            document, item, place, text, suggested, decision = row
+            by_coder = dict(zip(coders[at_point], names[at_point], strict=True))
+            tied = _tied(names[at_point], unmarked) if suggested is None else []
+            kind = _kind_of_dispute(answers, listed_votes.answer[at_point]) if answers.faults else None
+            disputed.append(DisputedPoint(document, item, place, text, suggested, tied, decision, rank, by_coder, kind))
+        return disputed
 
-    def summary(self, disputed: Ints) -> dict[str, Any]:
-        votes = self.votes
-        undecided = self.decisions(disputed).is_null().to_numpy()
-        return {"decides": votes.noun, "compared": int((votes.voters > 1).sum()), "disputed": len(disputed)} | {
-            "undecided": int(undecided.sum()),
-            "tied": int((undecided & (votes.majority[disputed] == NONE)).sum()),
-            "form": votes.answers.form,
-            "accepting": self.accepting,
-        }
+    def rows(self, points: Ints) -> list[Any]:  # OLD: use `listed`
+        return list(map(json_fields, self.listed(points)))
 
-    def first_to_discuss(self, disputed: Ints, most: int) -> JsonRows:
-        """Undecided, and one from each item or sentence."""
-        points = disputed[self.decisions(disputed).is_null().to_numpy()]
-        return self.rows(points[np.sort(np.unique(self.votes.unit[points], return_index=True)[1])[:most]])
+    def undecided(self, points: Ints) -> Ints:
+        return np.asarray(points[self.decisions(points).is_null().to_numpy()])
+
+    def summary(self, disputed: Ints) -> DisputeSummary:
+        votes, undecided = self.votes, self.undecided(disputed)
+        return DisputeSummary(
+            point_noun=votes.noun,
+            compared=int((votes.voters > 1).sum()),
+            disputed=len(disputed),
+            undecided=len(undecided),
+            tied=int((votes.majority[undecided] == NONE).sum()),
+            form=votes.answers.form,
+            accepting=self.accepting,
+        )
 
 
-def _faults(answers: Answers, given: Ints) -> str:
+def _kind_of_dispute(answers: Answers, given: Ints) -> str:
     marks = np.unique(given[given != answers.blank])
     kinds = len(np.unique(answers.kind[marks]))
     return ", ".join(compress(answers.faults or (), (answers.blank in given, kinds > 1, len(marks) > kinds)))
 
 
-def _tied(answers: Sequence[str], blank: str | None) -> list[str]:
-    marks = [answer for answer in answers if answer != blank]
+def _tied(answers: Sequence[str], unmarked: str | None) -> list[str]:
+    """Return the answers that lead. Marking nothing is among them if half of the coders did so."""
+    marks = [answer for answer in answers if answer != unmarked]
     most = max(map(marks.count, set(marks)))
-    return sorted(
-        own for own in set(answers) if marks.count(own) == most or (own == blank and 2 * len(marks) == len(answers))
-    )
+    half_marked = 2 * len(marks) == len(answers)
+    return sorted(name for name in set(answers) if marks.count(name) == most or (name == unmarked and half_marked))
 
 
 @dataclass(frozen=True)
 class Disagreements:
-    """One round's count of disputed points, and a list of all of them or of the first to discuss."""
+    """The disputed points of one question in one round."""
 
     question: Question
     round: str
-    tables: Mapping[str, JsonRows]
-    # Every disputed point, where `tables` has only the first and a report lists all in a sheet.
-    all_points: Sequence[Mapping[str, Any]] = ()
+    summary: DisputeSummary
+    # All of them, worst first, or in a report only the first to discuss.
+    points: Sequence[DisputedPoint]
+    # All of them, for a report that lists them in a sheet.
+    sheet_points: Sequence[DisputedPoint] = ()
     rows: tuple[()] = ()
 
     def side_tables(self) -> SideTables:
-        return [(self.round, self.tables)]
+        # The list can be long, and `json_fields` doesn't copy the answers.
+        return [(self.round, {"disagreements": list(map(json_fields, self.points)), "disputed": self.summary})]
+
+    @property
+    def tables(self) -> dict[str, Any]:  # OLD: use `summary` and `points`
+        return {"disagreements": list(map(json_fields, self.points)), "disputed": [json_fields(self.summary)]}
+
+    @property
+    def all_points(self) -> list[Any]:  # OLD: use `sheet_points`
+        return list(map(json_fields, self.sheet_points))
 
 
 class Disputes(Analysis[Disagreements]):
@@ -159,25 +191,27 @@ class Disputes(Analysis[Disagreements]):
 
 
 def to_discuss(findings: Findings, question: Question, latest: RoundSample, lists_all: bool) -> Disagreements:
-    """Returns a report's part on disagreements."""
+    """Return a report's part on disagreements: the worst that are undecided, one from each item or sentence."""
     progress.say("Ranking the disagreements")
-    joined = as_adjudicated(findings.edited, question.name, latest.round)
+    joined = history.as_adjudicated(findings.edited, question.name, latest.round)
     sample = latest.sample if joined is findings.study else findings.sample(question, [latest.round], joined)
     adjudication = Adjudication(joined, sample, question.name, latest.round)
     disputed = adjudication.ranked()
-    first = adjudication.first_to_discuss(disputed, _TO_DISCUSS)
-    tables = {"disputed": [adjudication.summary(disputed)], "disagreements": first}
-    return Disagreements(question, latest.round, tables, adjudication.rows(disputed) if lists_all else ())
+    undecided = adjudication.undecided(disputed)
+    _, first_of_unit = np.unique(adjudication.votes.unit[undecided], return_index=True)
+    worst = adjudication.listed(undecided[np.sort(first_of_unit)[:_TO_DISCUSS]])
+    sheet_points = adjudication.listed(disputed) if lists_all else ()
+    return Disagreements(question, latest.round, adjudication.summary(disputed), worst, sheet_points)
 
 
-def disagreements(study: Study, settings: Settings) -> Results:
+def disagreements(study: Study, settings: Settings) -> Disputes:
+    """List every disputed point in each question's latest round."""
     findings = Findings(study, settings.overridden(measure=()))
     questions = []
     for question, rounds in questions_and_rounds(study, settings, with_redone=True):
-        rounds = until_last_by_people(study, question, rounds)
-        joined = as_adjudicated(study, question.name, rounds[-1])
-        adjudication = Adjudication(joined, findings.sample(question, rounds[-1:], joined), question.name, rounds[-1])
+        latest = until_last_by_people(study, question, rounds)[-1]
+        joined = history.as_adjudicated(study, question.name, latest)
+        adjudication = Adjudication(joined, findings.sample(question, [latest], joined), question.name, latest)
         disputed = adjudication.ranked()
-        tables = {"disagreements": adjudication.rows(disputed), "disputed": [adjudication.summary(disputed)]}
-        questions.append(Disagreements(question, rounds[-1], tables))
-    return results_of(findings.analysis(Disputes, questions))
+        questions.append(Disagreements(question, latest, adjudication.summary(disputed), adjudication.listed(disputed)))
+    return findings.analysis(Disputes, questions)

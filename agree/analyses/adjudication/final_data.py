@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from agree.analyses.adjudication.disputes import ACCEPTING, Adjudication
+from agree.analyses.adjudication.disputes import AGREED, OK, Adjudication
 from agree.analyses.common.samples import sample_of
 from agree.analyses.common.selection import questions_and_rounds
 from agree.analyses.guidelines.revisions import known_labels
 from agree.core.columns import tidy
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, as_warnings, first_place, locate
+from agree.core.points import TIED
 from agree.core.settings import Settings
 from agree.core.study import DECIDED, DECISIONS, Question, Study, require
 from agree.core.text import as_number, counted, quote, set_members, spelled
-from agree.formats.sheets.decisions import TIED
 from agree.history import as_adjudicated, by_precedence, joined_rounds, label_mapping, without_edited_training
 from agree.tasks.common.units import UnitSet
 from agree.tasks.common.votes import ADJUDICATED, BASES, MAJORITY, NONE, PLACE, SINGLE, TIE, UNANIMOUS
@@ -89,10 +89,10 @@ def _checked(adjudication: Adjudication, rows: pl.DataFrame, labels: Sequence[st
     answers = []
     for point, written, suggested, file, line in rows.select("point", "decision", "suggested", "file", "line").rows():
         label = spelling.get(written) or spelling.get(written.casefold()) or spelled(written, labels)
-        if label and written.casefold() == ACCEPTING[0] and label not in (written, suggested):
+        if label and written.casefold() == OK and label not in (written, suggested):
             raise AgreeError(
                 f"{locate(file, line)}: {quote(written)} could be the label or accept the suggestion. "
-                f"Write {label} or {ACCEPTING[1]}."
+                f"Write {label} or {AGREED}."
             )
         meant = written if label else _shortcut(adjudication, point, written, suggested, locate(file, line))
         answer = (
@@ -117,7 +117,7 @@ def _checked(adjudication: Adjudication, rows: pl.DataFrame, labels: Sequence[st
 def _shortcut(adjudication: Adjudication, point: int, written: str, suggested: str, place: str) -> str:
     """A coder's name stands for their answer, and `ok` for what the sheet suggested. A number is no name."""
     votes, coders = adjudication.votes, adjudication.sample.coders
-    if written.casefold() in ACCEPTING:
+    if written.casefold() in (OK, AGREED):
         if not suggested or suggested.startswith(TIED):
             raise AgreeError(
                 f"{place}: there is a tie, so no suggestion to accept. Write the answer, or a coder's name."

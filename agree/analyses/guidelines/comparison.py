@@ -1,50 +1,92 @@
-"""Before and after a guideline change."""
+"""Compare the rounds before and after a guideline change."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import Any
 
+import polars as pl
+
+from agree import history
 from agree.analyses.agreement.score import Choice
-from agree.analyses.common.analysis import Analysis, SideTables, results_of
+from agree.analyses.common.analysis import Analysis, SideTables
 from agree.analyses.common.differences import corrected, corrected_together, too_few_to_tell
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.panel import panel
 from agree.analyses.common.samples import sample_of
 from agree.analyses.common.selection import sampled, with_role
 from agree.analyses.guidelines.effect import EFFECT, GuidelineEffect, Period, guideline_effect
-from agree.analyses.guidelines.moves import moves
+from agree.analyses.guidelines.moves import Move, moves
 from agree.analyses.guidelines.point_labels import POINT_AGREEMENT, point_labels
 from agree.analyses.guidelines.revisions import touched, versions_between
-from agree.analyses.guidelines.stale import GivenRounds, Stale, stale_reasons
-from agree.analyses.guidelines.uptake import VersionVotes, confusion_changes, uptake
+from agree.analyses.guidelines.stale import GivenRounds, StaleAnswers, StaleCount, stale_reasons
+from agree.analyses.guidelines.uptake import ConfusionChange, Uptake, VersionVotes, confusion_changes, uptake
 from agree.analyses.rounds.comparison import RoundChange, RoundDifference, RoundSample
 from agree.core import progress
 from agree.core.errors import AgreeError
-from agree.core.estimates import Contrast, Subject
-from agree.core.results import JsonRows, Results
+from agree.core.estimates import Contrast
+from agree.core.records import json_key, to_json
 from agree.core.settings import Settings
 from agree.core.study import CHANGES, Guideline, Question, Study
 from agree.core.text import named, quote, quoted
-from agree.history import label_changes, label_mapping
 from agree.tasks.common.sample import Sample
 from agree.tasks.common.units import UnitSet
 
+_NO_BASELINE = (
+    "The round that prompts a change can't be its baseline, since the labels that looked worst there recover by "
+    "chance alone"
+)
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
+class ChangeFacts:
+    """What a guideline change consisted of, and what it was tested on."""
+
+    # Under the older version, and under the newer.
+    rounds: Sequence[Sequence[str]]
+    note: str | None
+    touched: Sequence[str]
+    touched_from: str
+    label_changes: Sequence[str]
+    point_noun: str = field(metadata=json_key("decides"))
+    caveats: Sequence[str]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
 class GuidelineReview:
     """One question before and after one change of guideline."""
 
     question: Question
+    facts: ChangeFacts
     differences: Sequence[RoundDifference]
     effect: GuidelineEffect
-    tables: dict[str, JsonRows]
+    confusions: Sequence[ConfusionChange]
+    uptake: Sequence[Uptake]
+    moves: Sequence[Move]
+    stale_counts: Sequence[StaleCount]
+    # Every stale answer. A report only counts them.
+    stale: pl.DataFrame | None
 
     @property
     def rows(self) -> list[Contrast]:
         return [*self.differences, self.effect]
 
     def side_tables(self) -> SideTables:
-        return [(None, self.tables)]
+        tables = {
+            "confusion_changes": to_json(self.confusions),
+            "uptake": to_json(self.uptake),
+            "moves": to_json(self.moves),
+            "guideline_changes": [to_json(self.facts)],
+            "stale_counts": to_json(self.stale_counts),
+        }
+        if self.stale is not None:
+            tables["stale"] = self.stale.to_dicts()
+        versions = {"between": list(self.effect.between)}
+        return [(None, {name: [versions | row for row in rows] for name, rows in tables.items()})]
+
+    @property
+    def tables(self) -> dict[str, Any]:  # OLD: use `uptake` and `stale_counts`
+        return {"uptake": to_json(self.uptake), "stale_counts": to_json(self.stale_counts)}
 
 
 class GuidelineComparison(Analysis[GuidelineReview]):
@@ -52,7 +94,7 @@ class GuidelineComparison(Analysis[GuidelineReview]):
 
 
 def corrected_reviews(reviews: Sequence[GuidelineReview]) -> list[GuidelineReview]:
-    """Corrects the tests of one change across its questions."""
+    """Correct the tests of one change across its questions."""
     differences = corrected_together([review.differences for review in reviews])
     effects = corrected([review.effect for review in reviews])
     return [
@@ -61,9 +103,10 @@ def corrected_reviews(reviews: Sequence[GuidelineReview]) -> list[GuidelineRevie
     ]
 
 
-def compare_guidelines(study: Study, settings: Settings, first: str, second: str) -> Results:
+def compare_guidelines(study: Study, settings: Settings, first: str, second: str) -> GuidelineComparison:
     study = study if study.guidelines else _with_versions_from_rounds(study, first, second)
-    if (versions := versions_between(study, first, second))[0].name != first:
+    versions = versions_between(study, first, second)
+    if versions[0].name != first:
         raise AgreeError(f"{quote(second)} is older than {quote(first)}. Name the older version first.")
     findings = Findings(study, settings)
     study = findings.study
@@ -76,164 +119,168 @@ def compare_guidelines(study: Study, settings: Settings, first: str, second: str
         given = GivenRounds(findings.edited, question, settings)
         review = GuidelineChange(findings, question, rounds, versions).review(findings.choice, given, lists_stale=True)
         reviews.append(review)
-        for note in (too_few_to_tell(review.rows), *review.tables["guideline_changes"][0]["caveats"]):
+        for note in (too_few_to_tell(review.rows), *review.facts.caveats):
             findings.note(question.name, None, note)
     if not reviews:
         raise AgreeError(
             f"No question has rounds under both {quote(first)} and {quote(second)}. `agree guideline list` shows "
             "which rounds each has, and `agree round set --guideline` corrects that."
         )
-    return results_of(findings.analysis(GuidelineComparison, corrected_reviews(reviews), also=[EFFECT]))
+    return findings.analysis(GuidelineComparison, corrected_reviews(reviews), also=[EFFECT])
 
 
 def _with_versions_from_rounds(study: Study, first: str, second: str) -> Study:
-    """Files hold no guideline's text. An export names its versions, and otherwise each round stands for one."""
+    """Give a study from files its versions, without texts. An export names them, or else each round stands for one."""
     rounds = study.rounds
-    if not any(own.guideline for own in rounds.values()):
+    if not any(round_.guideline for round_ in rounds.values()):
         if not {first, second} <= set(rounds):
             raise AgreeError(
                 "There are no guideline versions. Add them with `agree guideline add`, or name two of the rounds "
                 f"({quoted(study.round_order)})."
             )
-        rounds = {name: replace(own, guideline=name) for name, own in rounds.items()}
+        rounds = {name: replace(round_, guideline=name) for name, round_ in rounds.items()}
     names = dict.fromkeys(filter(None, (rounds[name].guideline for name in study.round_order)))
     return replace(study, rounds=rounds, guidelines=tuple(Guideline(name, None, None, "") for name in names))
 
 
 def _rounds_under(study: Study, rounds: Sequence[str], version: str) -> list[str]:
-    """Training rounds count only if there are no others."""
-    own = sampled(study, [name for name in rounds if study.rounds[name].guideline == version])
-    return [name for name in own if not study.rounds[name].training] or own
+    """Return those of the rounds that followed this version. Training rounds count only if there are no others."""
+    under_version = sampled(study, [name for name in rounds if study.rounds[name].guideline == version])
+    return [name for name in under_version if not study.rounds[name].training] or under_version
 
 
 def successive_versions(study: Study, rounds: Sequence[str]) -> list[Sequence[Guideline]]:
-    """For each change that these rounds saw, the versions from the one before it to the one after."""
-    used = [own.name for own in study.guidelines if _rounds_under(study, rounds, own.name)]
+    """Return for each change that these rounds saw the versions from the one before it to the one after."""
+    used = [version.name for version in study.guidelines if _rounds_under(study, rounds, version.name)]
     return [versions_between(study, *pair) for pair in pairwise(used)]
 
 
 class GuidelineChange:
-    """One question under the first and the last of some versions."""
+    """Reviews one question under the first and the last of some versions."""
 
     def __init__(self, findings: Findings, question: Question, rounds: Sequence[str], versions: Sequence[Guideline]):
-        self._study, self._settings = study, settings = findings.study, findings.settings
-        self._edited = findings.edited
+        self._study = study = findings.study
+        self._findings, self._settings = findings, findings.settings
         self._question, self._versions = question, versions
-        self._history = [name for name in study.rounds_of(question.name) if name in rounds or study.rounds[name].redo]
-        self._choice = findings.choice
-        self._between = [versions[0].name, versions[-1].name]
-        self._rounds = [_rounds_under(study, rounds, name) for name in self._between]
-        self._mapping = label_mapping(study, question.name, [*self._rounds[0], *self._rounds[1]])
-        mapped = self._mapping.applied(study)
-        samples = [findings.sample(question, own, mapped) for own in self._rounds]
-        self._sides = [
-            RoundSample(name, own, panel(study, own, settings))
-            for name, own in zip(self._between, samples, strict=True)
+        self._with_redos = [
+            name for name in study.rounds_of(question.name) if name in rounds or study.rounds[name].redo
         ]
-        self._votes = [self._people(own) for own in samples]
+        self._between = versions[0].name, versions[-1].name
+        self._rounds = [_rounds_under(study, rounds, name) for name in self._between]
+        self._mapping = history.label_mapping(study, question.name, [*self._rounds[0], *self._rounds[1]])
+        mapped = self._mapping.applied(study)
+        samples = [findings.sample(question, names, mapped) for names in self._rounds]
+        self._before, self._after = map(self._people_votes, samples)
         self._touched = touched(study, question.name, versions)
-        self._notes = [own for version in versions[1:] for own in version.notes(question.name, *CHANGES, "touches")]
-
-    def _people(self, own: Sample) -> VersionVotes:
-        return VersionVotes(own, own.votes(with_role(self._study, own, "coder")))
-
-    def _as_given(self, rounds: Sequence[str]) -> Sample:
-        return sample_of(self._study, self._question, rounds, self._settings)
+        self._touched_now = {name for label in self._touched.labels for name in self._mapping.every_name(label)}
+        self._notes = [note for version in versions[1:] for note in version.notes(question.name, *CHANGES, "touches")]
 
     def review(self, choice: Choice, given: GivenRounds, lists_stale: bool = False) -> GuidelineReview:
         progress.say(f"Testing the change to guideline {quote(self._between[1])}")
-        change = RoundChange(self._question.name, self._sides, self._settings)
-        caveats = [own for own in (self._mapping.caveat, *change.caveats("version"), *self._caveats()) if own]
-        as_given = [self._people(self._as_given(own)) for own in self._rounds] if self._mapping else self._votes
-        now = {name for label in self._touched.labels for name in self._mapping.every_name(label)}
-        labels = {label for own in as_given for label in own.votes.answers.labels}
-        concerned = {label for label in labels if self._mapping.every_name(label) & now}
-        retired = {own.label for own in self._notes if own.kind != "touches"} - {own.new_label for own in self._notes}
+        sides = [
+            RoundSample(name, sample, panel(self._study, sample, self._settings))
+            for name, (sample, _) in zip(self._between, (self._before, self._after), strict=True)
+        ]
+        change = RoundChange(self._question.name, sides, self._settings)
         reasons = stale_reasons(self._touched.labels, self._notes)
-        stale = Stale(given, self._history, self._between[1], reasons)
-        facts = {
-            "rounds": self._rounds,
-            "note": self._versions[-1].note,
-            "touched": list(self._touched.labels),
-            "touched_from": self._touched.source,
-            "label_changes": label_changes(self._versions[1:], self._question.name),
-            "decides": self._votes[0].votes.noun,
-        }
-        tables = {
-            "confusion_changes": confusion_changes(self._votes[0], self._votes[1], self._settings),
-            "uptake": uptake(as_given[0], as_given[1], concerned, retired, self._settings),
-            "moves": self._moves(caveats),
-            "guideline_changes": [facts | {"caveats": caveats}],
-            "stale_counts": stale.counts(),
-        } | ({"stale": stale.rows()} if lists_stale else {})
-        tables = {name: [{"between": self._between} | row for row in rows] for name, rows in tables.items()}
-        differences = [*change.rows(choice), *self._unmeasured_labels(change)]
-        return GuidelineReview(self._question, differences, self._effect(now), tables)
+        stale = StaleAnswers(given, self._with_redos, self._between[1], reasons)
+        label_moves, why_no_moves = self._moves()
+        caveats = self._mapping.caveat, *change.caveats("version"), *self._caveats(), why_no_moves
+        facts = ChangeFacts(
+            rounds=self._rounds,
+            note=self._versions[-1].note,
+            touched=self._touched.labels,
+            touched_from=self._touched.source,
+            label_changes=history.label_changes(self._versions[1:], self._question.name),
+            point_noun=self._before.votes.noun,
+            caveats=list(filter(None, caveats)),
+        )
+        return GuidelineReview(
+            question=self._question,
+            facts=facts,
+            differences=[*change.rows(choice), *self._unmeasured_labels(change)],
+            effect=self._effect(),
+            confusions=confusion_changes(self._before, self._after, self._settings),
+            uptake=self._uptake(),
+            moves=label_moves,
+            stale_counts=stale.counts(),
+            stale=stale.table() if lists_stale else None,
+        )
+
+    def _people_votes(self, sample: Sample) -> VersionVotes:
+        return VersionVotes(sample, sample.votes(with_role(self._study, sample, "coder")))
+
+    def _uptake(self) -> list[Uptake]:
+        before, after = self._before, self._after
+        if self._mapping:
+            # Only the labels as given show who still uses a retired one.
+            samples = (sample_of(self._study, self._question, rounds, self._settings) for rounds in self._rounds)
+            before, after = map(self._people_votes, samples)
+        labels = {*before.votes.answers.labels, *after.votes.answers.labels}
+        touched_as_given = {label for label in labels if self._mapping.every_name(label) & self._touched_now}
+        changed = {note.label for note in self._notes if note.kind != "touches"}
+        retired = changed - {note.new_label for note in self._notes}
+        return uptake(before, after, touched_as_given, retired, self._settings)
 
     def _unmeasured_labels(self, change: RoundChange) -> list[RoundDifference]:
-        if any(own.sample.labels or len(own.votes.answers.labels) < 2 for own in self._votes):
+        """Compare each label by its votes, if the task has no measure for one."""
+        if any(sample.labels or len(votes.answers.labels) < 2 for sample, votes in (self._before, self._after)):
             return []
-        measures = self._choice.among([POINT_AGREEMENT])
-        before, after = (point_labels(own.votes) for own in self._votes)
-        return [
-            row
-            for label in before
-            if label in after
-            for row in change.compare(measures, [before[label], after[label]], label)
-        ]
+        measures = self._findings.choice.among([POINT_AGREEMENT])
+        before, after = point_labels(self._before.votes), point_labels(self._after.votes)
+        in_both = [label for label in before if label in after]
+        return [row for label in in_both for row in change.compare(measures, [before[label], after[label]], label)]
 
     def _caveats(self) -> list[str]:
-        order, caveats = self._history.index, []
-        if not self._study.rounds[self._rounds[1][0]].redo and max(map(order, self._rounds[0])) > min(
-            map(order, self._rounds[1])
-        ):
+        caveats = []
+        older, newer = ([self._with_redos.index(name) for name in rounds] for rounds in self._rounds)
+        first_rounds = [self._study.rounds[rounds[0]] for rounds in self._rounds]
+        if not first_rounds[1].redo and max(older) > min(newer):
             caveats.append("a round under the older version is later than one under the newer")
-        return caveats + [
-            f"{named(name)} has only training rounds or redone annotations"
-            for name, own in zip(self._between, self._rounds, strict=True)
-            if self._study.rounds[own[0]].training or self._study.rounds[own[0]].redo
-        ]
+        for version, round_ in zip(self._between, first_rounds, strict=True):
+            if round_.training or round_.redo:
+                caveats.append(f"{named(version)} has only training rounds or redone annotations")
+        return caveats
 
-    def _effect(self, labels: set[str]) -> GuidelineEffect:
+    def _effect(self) -> GuidelineEffect:
         baseline = self._rounds[0][:-1]
         row = GuidelineEffect(
-            **vars(Subject(self._question.name, None, "test")),
+            question=self._question.name,
+            round=None,
+            kind="test",
             measure=EFFECT,
-            unit=self._sides[0].sample.units.noun,
-            between=(self._between[0], self._between[1]),
+            unit=self._before.sample.units.noun,
+            between=self._between,
             baseline=baseline,
-            touched=sorted(labels),
+            touched=sorted(self._touched_now),
         )
-        if all(len(own.votes.answers.labels) < 2 for own in self._votes):
+        if all(len(votes.answers.labels) < 2 for _, votes in (self._before, self._after)):
             return replace(row, undefined="there are no labels to set against each other")
-        if not labels:
-            known = all(own.text for own in self._versions)
-            why = "no section that names a label says anything new" if known else "the versions' texts are not stored"
+        if not self._touched_now:
+            has_texts = all(version.text for version in self._versions)
+            why = (
+                "no section that names a label says anything new" if has_texts else "the versions' texts are not stored"
+            )
             return replace(row, undefined=f"{why}. Name the touched labels with `agree guideline add --touches`")
         if not baseline:
-            return replace(
-                row,
-                undefined=f"{named(self._between[0])} has only one round. The round that prompts a change can't be its "
-                "baseline, since the labels that looked worst there recover by chance alone",
-            )
-        periods = [
-            Period(own.sample.units, own.votes, len(rounds))
-            for own, rounds in zip(self._votes, (baseline, self._rounds[1]), strict=True)
-        ]
-        return guideline_effect(periods, row, self._settings)
+            return replace(row, undefined=f"{named(self._between[0])} has only one round. {_NO_BASELINE}")
+        before = Period(self._before.sample.units, self._before.votes, len(baseline))
+        after = Period(self._after.sample.units, self._after.votes, len(self._rounds[1]))
+        return guideline_effect((before, after), row, self._settings)
 
-    def _moves(self, caveats: list[str]) -> JsonRows:
-        seen, known = UnitSet(), self._study.rounds
-        seen.add(self._sides[0].sample.units)
-        redone = [name for name in self._history if known[name].redo and known[name].guideline == self._between[1]]
-        if not redone and self._edited is self._study and not seen.among(self._sides[1].sample.units).any():
-            return []
+    def _moves(self) -> tuple[list[Move], str | None]:
+        """Return what moved between labels, and a caveat if that can't be told."""
+        edited = self._findings.edited
+        redos = [name for name in self._with_redos if self._study.rounds[name].redo]
+        redos = [name for name in redos if self._study.rounds[name].guideline == self._between[1]]
+        units_before = UnitSet()
+        units_before.add(self._before.sample.units)
+        if not redos and edited is self._study and not units_before.among(self._after.sample.units).any():
+            return [], None
+        rounds = list(dict.fromkeys([*self._rounds[0], *self._rounds[1], *redos]))
         try:
-            rounds = list(dict.fromkeys([*self._rounds[0], *self._rounds[1], *redone]))
-            both = sample_of(self._edited, self._question, rounds, self._settings)
+            sample = sample_of(edited, self._question, rounds, self._settings)
         except AgreeError as refusal:
-            caveats.append(f"what moved between labels can't be told. {str(refusal).split('. ')[0]}")
-            return []
-        found = moves(both.votes(with_role(self._study, both, "coder") or both.coders), len(self._rounds[0]))
-        recorded = {(own.label, own.new_label) for own in self._notes}
-        return [row | {"recorded": (row["from"], row["to"]) in recorded} for row in found]
+            return [], f"what moved between labels can't be told. {str(refusal).split('. ')[0]}"
+        votes = sample.votes(with_role(self._study, sample, "coder") or sample.coders)
+        return moves(votes, len(self._rounds[0]), {(note.label, note.new_label) for note in self._notes}), None

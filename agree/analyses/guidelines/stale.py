@@ -1,37 +1,35 @@
 """The earlier annotations that a guideline change makes stale."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from agree import history
 from agree.analyses.common.samples import sample_of
 from agree.analyses.common.selection import with_role
 from agree.core.columns import distinct
 from agree.core.counts import Ints
-from agree.core.results import JsonRows
 from agree.core.settings import Settings
 from agree.core.study import LabelNote, Question, Study
 from agree.core.text import named
-from agree.history import by_precedence, label_mapping
+from agree.formats.sheets.stale import STALE_ANSWERS
 from agree.tasks.common.sample import Sample
 from agree.tasks.common.units import UnitSet
 from agree.tasks.common.votes import Votes
 
 
-@dataclass(frozen=True, eq=False)
-class _Found:
-    """One round's stale votes: `coder`, `round`, `earlier_answer` and `reason`, and their points."""
-
-    rows: pl.DataFrame
-    votes: Votes
-    points: Ints
+@dataclass(frozen=True)
+class StaleCount:
+    coder: str
+    reason: str
+    count: int
 
 
 @dataclass(frozen=True, eq=False)
-class _Round:
+class _GivenRound:
     study: Study
     sample: Sample
 
@@ -40,88 +38,92 @@ class _Round:
         return self.sample.votes(with_role(self.study, self.sample, "coder", "reference"))
 
     @cached_property
-    def covered(self) -> Ints:
+    def covered_by_coders(self) -> Ints:
         if with_role(self.study, self.sample, "reference"):
             return self.sample.votes(with_role(self.study, self.sample, "coder")).covered
         return self.votes.covered
 
 
-class GivenRounds(dict[str, _Round]):
-    """One question's rounds as they were given. Every change of guideline searches them all, so they are kept."""
+class GivenRounds(dict[str, _GivenRound]):
+    """A cache of one question's rounds with their labels as given, since every guideline change searches them all."""
 
     def __init__(self, study: Study, question: Question, settings: Settings) -> None:
         self.study, self.question, self._settings = study, question, settings
 
-    def __missing__(self, name: str) -> _Round:
-        return self.setdefault(name, _Round(self.study, sample_of(self.study, self.question, [name], self._settings)))
+    def __missing__(self, name: str) -> _GivenRound:
+        self[name] = _GivenRound(self.study, sample_of(self.study, self.question, [name], self._settings))
+        return self[name]
 
 
 def stale_reasons(touched: Collection[str], notes: Sequence[LabelNote]) -> dict[str, str]:
-    """By label. What is only renamed or merged is mapped, and needs no second look."""
-    stated = {own.label for own in notes if own.kind == "touches"}
-    merged = {label for own in notes if own.kind == "merge" for label in (own.label, own.new_label)} - stated
+    """Say for each label why its answers are stale. One that is only renamed or merged is mapped, and so is not."""
+    stated = {note.label for note in notes if note.kind == "touches"}
+    merged = {label for note in notes if note.kind == "merge" for label in (note.label, note.new_label)} - stated
     reasons = {label: f"the rules for {named(label)} changed" for label in touched if label not in merged}
-    for own in (own for own in notes if own.kind == "split"):
-        if own.new_label not in stated and own.new_label != own.label:
-            reasons.pop(own.new_label or "", None)
-        reasons[own.label] = f"{named(own.label)} was split"
+    for split in (note for note in notes if note.kind == "split"):
+        if split.new_label not in stated and split.new_label != split.label:
+            reasons.pop(split.new_label or "", None)
+        reasons[split.label] = f"{named(split.label)} was split"
     return reasons
 
 
-class Stale:
-    """All answers under older versions where anyone gave a label that has a reason, unless it was done again.
+class StaleAnswers:
+    """All answers under older versions at points where anyone gave a stale label, unless they were given again.
 
-    Were only those with the label done again, one coder's new answer would stand alone against no other.
+    Were only those with the label redone, one coder's new answer would have no other to be compared with.
     """
 
     def __init__(self, given: GivenRounds, rounds: Sequence[str], version: str, reasons: Mapping[str, str]) -> None:
-        study, question = given.study, given.question
-        self._study, names = study, [own.name for own in study.guidelines]
-        self._question = question.name
-        self._older = names[: names.index(version)]
-        rounds = by_precedence(study, [name for name in rounds if not study.rounds[name].training])
-        until_then = [name for name in rounds if study.rounds[name].guideline in (*self._older, version)]
-        self._forward = label_mapping(study, question.name, until_then, joins_splits=False)
-        self._reasons = {name: why for label, why in reasons.items() for name in self._forward.every_name(label)}
-        newest_first = ((name, given[name]) for name in reversed(rounds) if reasons)
-        self._found = list(self._search(newest_first))[::-1]
+        study, question = given.study, given.question.name
+        self._given = given
+        versions = [guideline.name for guideline in study.guidelines]
+        older = versions[: versions.index(version)]
+        rounds = history.by_precedence(study, [name for name in rounds if not study.rounds[name].training])
+        until_then = [name for name in rounds if study.rounds[name].guideline in (*older, version)]
+        self._mapping = history.label_mapping(study, question, until_then, joins_splits=False)
+        self._reasons = {name: why for label, why in reasons.items() for name in self._mapping.every_name(label)}
+        # Each round's stale votes, oldest first, with a row for each vote.
+        self._by_round: list[tuple[Votes, pl.DataFrame]] = []
+        # An ordinary round clears its items for everyone. A redo comes back, and clears them, coder by coder.
+        self._cleared = UnitSet()
+        self._redone_by: dict[str, UnitSet] = {}
+        for name in reversed(rounds) if reasons else ():
+            sample = given[name].sample
+            if study.rounds[name].guideline in older:
+                self._by_round.insert(0, self._in_round(name))
+            if study.rounds[name].redo:
+                for coder in distinct(study.rows(name, question)["coder"]):
+                    self._redone_by.setdefault(coder, UnitSet()).add(sample.units, sample.votes([coder]).covered)
+            else:
+                self._cleared.add(sample.units, given[name].covered_by_coders)
 
-    def counts(self) -> JsonRows:
-        rows = [own.rows for own in self._found]
-        return (
-            pl.concat(rows).group_by("coder", "reason").len("count").sort("coder", "reason").to_dicts() if rows else []
-        )
+    def counts(self) -> list[StaleCount]:
+        if not self._by_round:
+            return []
+        counts = pl.concat(rows for _, rows in self._by_round).group_by("coder", "reason").len()
+        return [StaleCount(*row) for row in counts.sort("coder", "reason").rows()]
 
-    def rows(self) -> JsonRows:
-        rows = [own.rows.hstack(own.votes.points.described(own.points)) for own in self._found]
-        return pl.concat(rows).sort("coder", maintain_order=True).to_dicts() if rows else []
+    def table(self) -> pl.DataFrame:
+        """List the answers by coder, with the columns of `STALE_ANSWERS`."""
+        parts = [rows.hstack(votes.points.described(votes.point)) for votes, rows in self._by_round]
+        return pl.concat([STALE_ANSWERS.to_frame(), *parts], how="diagonal").sort("coder", maintain_order=True)
 
-    def _search(self, rounds: Iterator[tuple[str, _Round]]) -> Iterator[_Found]:
-        """An ordinary round clears its items for everyone. A redo comes back, and clears them, coder by coder."""
-        seen, returned = UnitSet(), dict[str, UnitSet]()
-        for name, given in rounds:
-            known, own = self._study.rounds[name], given.sample
-            if known.guideline in self._older:
-                yield self._in_round(name, given, seen, returned)
-            if not known.redo:
-                seen.add(own.units, given.covered)
-            for coder in distinct(self._study.rows(name, self._question)["coder"]) if known.redo else ():
-                returned.setdefault(coder, UnitSet()).add(own.units, own.votes([coder]).covered)
-
-    def _in_round(self, name: str, given: _Round, seen: UnitSet, returned: Mapping[str, UnitSet]) -> _Found:
-        own, votes = given.sample, given.votes
-        renames, unit = self._forward.of_version(self._study.rounds[name].guideline), votes.unit[votes.point]
-        why = pl.Series([self._reasons.get(renames.get(x, x)) for x in votes.answers.labels], dtype=pl.String)
-        holders, label = votes.held.nonzero()
-        stale = why.is_not_null().to_numpy()[label] & ~seen.among(own.units)[unit[holders]]
-        points, first = np.unique(votes.point[holders[stale]], return_index=True)
-        wanted = np.isin(votes.point, points)
-        for coder in returned.keys() & set(own.coders):
-            wanted &= (votes.coder != own.coders.index(coder)) | ~returned[coder].among(own.units)[unit]
-        xx_votes = votes.among(wanted)
+    def _in_round(self, name: str) -> tuple[Votes, pl.DataFrame]:
+        sample, votes = self._given[name].sample, self._given[name].votes
+        renames = self._mapping.of_version(self._given.study.rounds[name].guideline)
+        labels = [renames.get(label, label) for label in votes.answers.labels]
+        reasons = pl.Series([self._reasons.get(label) for label in labels], dtype=pl.String)
+        unit = votes.unit[votes.point]
+        holder, label = votes.held.nonzero()
+        is_stale = reasons.is_not_null().to_numpy()[label] & ~self._cleared.among(sample.units)[unit[holder]]
+        points, first = np.unique(votes.point[holder[is_stale]], return_index=True)
+        to_redo = np.isin(votes.point, points)
+        for coder in self._redone_by.keys() & set(sample.coders):
+            to_redo &= (votes.coder != sample.coders.index(coder)) | ~self._redone_by[coder].among(sample.units)[unit]
+        stale = votes.among(to_redo)
         columns = {
-            "coder": pl.Series(own.coders).gather(xx_votes.coder),
-            "reason": why.gather(label[stale][first][np.searchsorted(points, xx_votes.point)]),
-            "earlier_answer": pl.Series(votes.answers.names, dtype=pl.String).gather(xx_votes.answer),
+            "coder": pl.Series(sample.coders).gather(stale.coder),
+            "reason": reasons.gather(label[is_stale][first][np.searchsorted(points, stale.point)]),
+            "earlier_answer": pl.Series(votes.answers.names, dtype=pl.String).gather(stale.answer),
         }
-        return _Found(pl.DataFrame(columns).with_columns(round=pl.lit(name)), votes, xx_votes.point)
+        return stale, pl.DataFrame(columns).with_columns(question=pl.lit(self._given.question.name), round=pl.lit(name))

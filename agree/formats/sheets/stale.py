@@ -6,7 +6,6 @@ from dataclasses import replace
 import polars as pl
 
 from agree.core.errors import AgreeError
-from agree.core.results import JsonRows
 from agree.core.settings import Settings
 from agree.core.text import name_key
 from agree.formats.contents import FileJudgments
@@ -15,12 +14,12 @@ from agree.formats.tables.rows import TableBody
 from agree.formats.tables.writing import table_bytes, unguarded
 
 _COLUMNS = ("coder", "question", "round", "document", "item", "place", "text", "earlier_answer", "reason")
-_LAYOUT = {"coder_col": "coder", "question_col": "question", "item_col": ("item",), "label_col": ("label",)}
+STALE_ANSWERS = pl.Schema(dict.fromkeys(_COLUMNS, pl.String))
 
 
-def stale_bytes(rows: JsonRows, ending: str) -> bytes:
-    """Trees and segments are redone in the coders' own tool, so only items get a column for the new answer."""
-    table = pl.DataFrame(rows, dict.fromkeys(_COLUMNS, pl.String)).select(pl.all().replace("", None))
+def stale_bytes(answers: pl.DataFrame, ending: str) -> bytes:
+    """Write `STALE_ANSWERS`. Only items get a column for the new answer: the rest is redone in the coders' tool."""
+    table = answers.select(pl.col(_COLUMNS).replace("", None))
     if table["place"].has_nulls():
         table = table.with_columns(label=pl.lit(None, pl.String))
     table = table.select(column for column in table if column.count() or column.name == "label" or not table.height)
@@ -33,10 +32,10 @@ def is_stale_sheet(header: Sequence[str]) -> bool:
 
 
 def read_stale(body: TableBody) -> FileJudgments:
-    """Its layout is its own, whatever the campaign's files have. Rows that are not filled in yet are no skips."""
+    """Read the new labels, whatever layout the campaign's files have. A row without one is left out, and no skip."""
     if "label" not in map(name_key, body.header):
         raise AgreeError(f"{body.name} lists what to redo, and has no column `label`. Import the redone files instead.")
     body = replace(body, cells=unguarded(body.cells)) if body.delimited else body
-    settings = Settings.model_validate(_LAYOUT)
+    settings = Settings(coder_col="coder", question_col="question", item_col=("item",), label_col=("label",))
     table = labels.TABLE.read(body, None, {}, settings)
     return replace(table, rows=table.rows.filter(~pl.col("skipped")), redo=True)

@@ -2,68 +2,46 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 from agree.analyses.adjudication.disputes import Disagreements, Disputes
 from agree.core import figures
 from agree.core.figures import DASH, round_name
-from agree.core.results import Results
+from agree.core.points import DescribedPoint, DisputedPoint
 from agree.core.text import capitalised, counted, named, set_members, set_name
-from agree.formats.sheets.decisions import suggestion, votes_text
+from agree.formats.sheets.decisions import votes_text
 from reports.document import Block, Heading, Table, Text
 
-_PRINTED, _MOST_ANSWERS, _LONGEST_ANSWER = 15, 5, 110
-_LONGEST_TEXT, _AROUND_A_PLACE = 160, 64
+_MOST_POINTS, _MOST_ANSWERS = 15, 5
+# In characters.
+_LONGEST_ANSWER, _LONGEST_TEXT, _SHORT_LINE = 110, 160, 64
 
 
-def where(row: Mapping[str, Any]) -> str:
-    """A point's name. A sentence's often starts with its document's."""
-    document, item = row["document"], row["item"]
-    # Item 12 of document 1 does not.
+def _described(point: DescribedPoint | Mapping[str, Any]) -> DescribedPoint:  # OLD: with its two calls and unions
+    if isinstance(point, Mapping):
+        return DescribedPoint(point["document"], point["item"], point["place"], point.get("text"))
+    return point
+
+
+def where(point: DescribedPoint | Mapping[str, Any]) -> str:
+    """Name a point. Its document is left out if the item's name starts with it, as a sentence's often does."""
+    point = _described(point)  # OLD
+    document, item = point.document, point.item
+    # Item 12 does not start with document 1.
     if item.startswith(document) and not (document[-1:] + item[len(document) :] + " ")[:2].isalnum():
         document = ""
-    return ", ".join(filter(None, (document, item, row["place"])))
+    return ", ".join(filter(None, (document, item, point.place)))
 
 
-def excerpt(row: Mapping[str, Any], most: int = _LONGEST_TEXT) -> str:
-    """Around the place, which stands in brackets, if there is one."""
-    text = " ".join((row["text"] or "").split())
-    mark = text.find("[|]" if "[|]" in text else f"[{row['place'].replace(' ', ':', 1)}]") if row["place"] else 0
-    mark = text.find("[") + most // 4 if mark < 0 else mark
-    start = max(min(mark - most // 2, len(text) - most), 0)
-    return "…" * bool(start) + text[start : start + most] + "…" * (start + most < len(text))
-
-
-def _context(row: Mapping[str, Any]) -> str:
-    return excerpt(row, _AROUND_A_PLACE if row["place"] else _LONGEST_TEXT)
-
-
-def _count(facts: Mapping[str, Any], name: str | None) -> str:
-    noun = facts["decides"]
-    if not facts["compared"]:
-        return f"In {round_name(name)} there is nothing to discuss: no {noun} has two coders' answers to compare."
-    said = f"In {round_name(name)}, coders differ on {facts['disputed']:,} of {counted(facts['compared'], noun)}"
-    said += " where anyone marked something." if noun == "place" else " that two or more annotated."
-    if facts["undecided"] < facts["disputed"]:
-        said += f" Still undecided: {facts['undecided']:,}."
-    if facts["tied"] == facts["disputed"]:
-        return said + " None has a majority." * bool(facts["tied"])
-    return said + f" On {facts['tied']:,} the vote is tied." * bool(facts["tied"])
-
-
-def _table(rows: Sequence[Mapping[str, Any]], noun: str) -> list[Block]:
-    cells = [
-        [
-            where(row),
-            _context(row) or DASH,
-            row.get("kind", DASH),
-            votes_text(row["answers"], 4),
-            suggestion(row),
-        ]
-        for row in rows
-    ]
-    table = Table([capitalised(noun), "Text", "Kind", "Answers", "Suggested"], cells, "lllll")
-    return [figures.without_empty_columns(table)] if rows else []
+def excerpt(point: DescribedPoint | Mapping[str, Any], most: int = _LONGEST_TEXT) -> str:
+    """Shorten a point's text around its place, which stands in brackets, or else from the start."""
+    point = _described(point)  # OLD
+    text = " ".join((point.text or "").split())
+    centre = text.find("[|]" if "[|]" in text else f"[{point.place.replace(' ', ':', 1)}]") if point.place else 0
+    if centre < 0:
+        centre = text.find("[") + most // 4
+    start = max(min(centre - most // 2, len(text) - most), 0)
+    return ("…" if start else "") + text[start : start + most] + ("…" if start + most < len(text) else "")
 
 
 def clipped(answer: str, most: int = _LONGEST_ANSWER) -> str:
@@ -71,69 +49,88 @@ def clipped(answer: str, most: int = _LONGEST_ANSWER) -> str:
     return answer if len(answer) <= most else f"{answer[: most - 1]}…"
 
 
+def _context(point: DescribedPoint) -> str:
+    return excerpt(point, _SHORT_LINE if point.place else _LONGEST_TEXT)
+
+
+def _how_many(disagreements: Disagreements) -> str:
+    summary, when = disagreements.summary, round_name(disagreements.round)
+    noun = summary.point_noun
+    if not summary.compared:
+        return f"In {when} there is nothing to discuss: no {noun} has two coders' answers to compare."
+    text = f"In {when}, coders differ on {summary.disputed:,} of {counted(summary.compared, noun)}"
+    text += " where anyone marked something." if noun == "place" else " that two or more annotated."
+    if summary.undecided < summary.disputed:
+        text += f" Still undecided: {summary.undecided:,}."
+    if summary.tied:
+        text += (
+            " None has a majority." if summary.tied == summary.disputed else f" On {summary.tied:,} the vote is tied."
+        )
+    return text
+
+
 def in_brief(disagreements: Disagreements) -> str:
-    tables = disagreements.tables
-    first = [named(where(row)) for row in tables["disagreements"][:2]]
-    return _count(tables["disputed"][0], disagreements.round) + f" Start with {' and '.join(first)}." * bool(first)
+    first = " and ".join(named(where(point)) for point in disagreements.points[:2])
+    return _how_many(disagreements) + (f" Start with {first}." if first else "")
 
 
-def _answer_lines(row: Mapping[str, Any], of_sets: bool) -> str:
-    """Commonest first. Of sets, only what not everybody has."""
-    answers: dict[str, str] = row["answers"]
-    if of_sets and (common := set.intersection(*(set(set_members(own)) for own in answers.values()))):
-        rest = {coder: set_name(x for x in set_members(own) if x not in common) for coder, own in answers.items()}
-        answers = {coder: f"also {own}" if own else "no more" for coder, own in rest.items()}
-        return f"All: {clipped(set_name(sorted(common)))}\n{_answer_lines({'answers': answers}, False)}"
+def _answer_lines(answers: Mapping[str, str], of_sets: bool = False) -> str:
+    """List the coders' answers, commonest first. The members that all sets have are named once."""
+    if of_sets and (common := set.intersection(*(set(set_members(answer)) for answer in answers.values()))):
+        additions = {}
+        for coder, answer in answers.items():
+            rest = set_name(label for label in set_members(answer) if label not in common)
+            additions[coder] = f"also {rest}" if rest else "no more"
+        return f"All: {clipped(set_name(sorted(common)))}\n{_answer_lines(additions)}"
     lines = [
-        votes_text({coder: clipped(answer) for coder, own in answers.items() if own == answer}, 3)
+        votes_text({coder: clipped(answer) for coder, given in answers.items() if given == answer}, 3)
         for answer, _ in Counter(answers.values()).most_common()
     ]
-    return ("\n" if sum(map(len, lines)) > _AROUND_A_PLACE else "; ").join(
-        [*lines[:_MOST_ANSWERS], *[f"and {len(lines) - _MOST_ANSWERS:,} more"] * (len(lines) > _MOST_ANSWERS)]
-    )
+    separator = "\n" if sum(map(len, lines)) > _SHORT_LINE else "; "
+    if len(lines) > _MOST_ANSWERS:
+        lines[_MOST_ANSWERS:] = [f"and {len(lines) - _MOST_ANSWERS:,} more"]
+    return separator.join(lines)
 
 
 def pages(disagreements: Disagreements) -> list[Block]:
-    [facts], rows = disagreements.tables["disputed"], disagreements.tables["disagreements"]
-    if not rows:
+    if not disagreements.points:
         return []
-    cells = [
-        [
-            "\n".join(filter(None, (where(row) + f" ({row.get('kind')})" * ("kind" in row), _context(row)))),
-            _answer_lines(row, of_sets=disagreements.question.scale == "set"),
-        ]
-        for row in rows
-    ]
+    cells = []
+    for point in disagreements.points:
+        name = where(point) if point.kind is None else f"{where(point)} ({point.kind})"
+        answers = _answer_lines(point.answers, of_sets=disagreements.question.scale == "set")
+        cells.append(["\n".join(filter(None, (name, _context(point)))), answers])
     reading = (
-        " The worst follow, each with the commonest answer first, which may be wrong. "
+        f"{_how_many(disagreements)} The worst follow, each with the commonest answer first, which may be wrong. "
         "`agree disagreements -o FILE.xlsx` lists all, with a column for the decisions."
     )
-    return [
-        Heading("To discuss", 2),
-        Text(_count(facts, disagreements.round) + reading),
-        Table([capitalised(facts["decides"]), "Answers"], cells, "ll"),
+    table = Table([capitalised(disagreements.summary.point_noun), "Answers"], cells, "ll")
+    return [Heading("To discuss", 2), Text(reading), table]
+
+
+def _table(points: Sequence[DisputedPoint], noun: str) -> Table:
+    cells = [
+        [where(point), _context(point) or DASH, point.kind or DASH, votes_text(point.answers, 4), point.suggestion]
+        for point in points
     ]
+    header = [capitalised(noun), "Text", "Kind", "Answers", "Suggested"]
+    return figures.without_empty_columns(Table(header, cells, "lllll"))
 
 
 def disagreements_blocks(disputes: Disputes, output: str | None) -> list[Block]:
+    """Return what the terminal shows. `output` is the sheet that was written."""
     blocks: list[Block] = []
-    for asked in disputes.questions:
-        [facts] = asked.tables["disputed"]
-        rows = [row for row in asked.tables["disagreements"] if row["decision"] is None]
-        blocks += [Heading(asked.question.name), Text(_count(facts, asked.round))]
-        blocks += _table(rows[:_PRINTED], facts["decides"])
-        blocks += [Text(f"… and {len(rows) - _PRINTED:,} more.")] * (len(rows) > _PRINTED)
+    for disagreements in disputes.questions:
+        blocks += [Heading(disagreements.question.name), Text(_how_many(disagreements))]
+        undecided = [point for point in disagreements.points if point.decision is None]
+        if undecided:
+            blocks.append(_table(undecided[:_MOST_POINTS], disagreements.summary.point_noun))
+        if len(undecided) > _MOST_POINTS:
+            blocks.append(Text(f"… and {len(undecided) - _MOST_POINTS:,} more."))
     if not output:
         return [*blocks, Text("\n-o FILE.xlsx writes them all, with a column for the decisions.", quiet=True)]
-    if not any(asked.tables["disagreements"] for asked in disputes.questions):
+    if not any(disagreements.points for disagreements in disputes.questions):
         return [*blocks, Text(f"\nWrote {output}, with no rows.")]
-    accepting = min(asked.tables["disputed"][0]["accepting"] for asked in disputes.questions)
-    how = f"an answer, a coder's name, or {accepting} for the suggested one"
-    return [
-        *blocks,
-        Text(f"\nWrote {output}. Fill in its column `decision` with {how}. Then run: agree import {output}"),
-    ]
-
-
-def disagreements_summary(results: Results, output: str | None) -> list[Block]:
-    return disagreements_blocks(cast(Disputes, results._analysis), output)
+    accepting = min(disagreements.summary.accepting for disagreements in disputes.questions)
+    how = f"Fill in its column `decision` with an answer, a coder's name, or {accepting} for the suggested one."
+    return [*blocks, Text(f"\nWrote {output}. {how} Then run: agree import {output}")]

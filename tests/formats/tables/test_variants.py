@@ -17,7 +17,7 @@ import agree
 from agree.core.errors import AgreeError
 from agree.core.settings import Settings
 from agree.formats.guidelines import read_guideline
-from agree.formats.sheets.stale import stale_bytes
+from agree.formats.sheets.stale import STALE_ANSWERS, stale_bytes
 from agree.formats.tables.writing import table_bytes, unguarded
 from agree.reading.files import read_files
 
@@ -221,7 +221,7 @@ def test_what_is_written_stays_text_and_reads_back(write, ending):
     assert read(f"final{ending}", "item", "label", question_col="question") == sorted(zip(RISKY, RISKY, strict=True))
 
     old = [dict.fromkeys(("question", "round", "earlier_answer", "reason", "coder", "item"), own) for own in RISKY]
-    write(f"stale{ending}", stale_bytes(old, ending))
+    write(f"stale{ending}", stale_bytes(pl.DataFrame(old, STALE_ANSWERS), ending))
     agree.disagreements(campaign, f"sheet{ending}")
     for name in ("all", "final", "stale", "sheet"):
         assert_stays_text(name + ending)

@@ -1,0 +1,38 @@
+"""A point, such as an item, a word or a place for a boundary, as it is shown to people."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from agree.core.records import OMIT_NONE
+
+# Starts the suggestion for a point whose vote is tied.
+TIED = "tie: "
+
+
+@dataclass(frozen=True)
+class DescribedPoint:
+    """One row of `Points.described`. The parts of a name that a task doesn't use are empty."""
+
+    document: str
+    item: str
+    place: str
+    text: str | None
+
+
+@dataclass(frozen=True)
+class DisputedPoint(DescribedPoint):
+    """A point on which coders differ."""
+
+    # The majority's answer. Without one, `tied` has those that lead.
+    suggested: str | None
+    tied: Sequence[str]
+    decision: str | None
+    rank: int
+    # By coder.
+    answers: Mapping[str, str]
+    # What the coders differ in, for a task that tells kinds of disagreement apart.
+    kind: str | None = field(metadata=OMIT_NONE)
+
+    @property
+    def suggestion(self) -> str:
+        return TIED + " / ".join(self.tied) if self.tied else str(self.suggested)
