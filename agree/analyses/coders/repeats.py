@@ -1,17 +1,29 @@
 """What a coder answered when they saw the same thing again."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import polars as pl
 
 from agree.core.counts import Ints
-from agree.core.results import JsonRows
 from agree.stats.intervals import wilson
 from agree.tasks.common.sample import Sample
 from agree.tasks.common.votes import Votes
 
 
+@dataclass(frozen=True)
+class SelfAgreement:
+    """The share of a coder's repeats that got the same answer, with its 95% interval."""
+
+    coder: str
+    value: float
+    low: float
+    high: float
+    repeats: int
+
+
 def successive_votes(votes: Votes) -> tuple[Ints, Ints]:
-    """Each vote that its coder followed with another at the same spot in a later round, and that one."""
+    """Returns each vote that its coder followed with another at the same location in a later round, and that one."""
     location = votes.location[votes.point]
     recurs = np.flatnonzero((np.bincount(votes.location) > 1)[location])
     order = recurs[np.lexsort((votes.round[votes.point[recurs]], votes.coder[recurs], location[recurs]))]
@@ -22,19 +34,13 @@ def successive_votes(votes: Votes) -> tuple[Ints, Ints]:
     return first[marked], second[marked]
 
 
-def self_agreement(sample: Sample, votes: Votes) -> JsonRows:
-    """The share of repeats with the same answer. Its interval counts each unit once, however many points it has."""
+def self_agreement(sample: Sample, votes: Votes) -> list[SelfAgreement]:
+    """Returns a row for each coder with repeats. The interval counts each unit once, however many points it has."""
     first, second = successive_votes(votes)
-    looks = pl.DataFrame(
-        {"coder": pl.Series(sample.coders, dtype=pl.String).gather(votes.coder[first])}
-        | {"same": votes.answer[first] == votes.answer[second], "unit": votes.unit[votes.point[first]]}
-    ).cast({"unit": pl.String})
-    if (within := sample.repeated_answers()) is not None:
-        looks = pl.concat([looks, within.cast({"coder": pl.String})])
-    counts = looks.group_by("coder").agg(pl.col("same").mean(), pl.len(), pl.col("unit").n_unique()).sort("coder")
-    return [
-        {"coder": coder, "value": share}
-        | dict(zip(("low", "high"), wilson(share, units), strict=True))
-        | {"repeats": repeats}
-        for coder, share, repeats, units in counts.rows()
-    ]
+    coders = pl.Series(sample.coders, dtype=pl.String).gather(votes.coder[first])
+    same = votes.answer[first] == votes.answer[second]
+    rows = pl.DataFrame({"coder": coders, "same": same, "unit": votes.unit[votes.point[first]]}).cast({"unit": pl.String})
+    if (within_rounds := sample.repeated_answers()) is not None:
+        rows = pl.concat([rows, within_rounds.cast({"coder": pl.String})])
+    counts = rows.group_by("coder").agg(pl.col("same").mean(), pl.len(), pl.col("unit").n_unique()).sort("coder")
+    return [SelfAgreement(coder, share, *wilson(share, units), count) for coder, share, count, units in counts.rows()]

@@ -1,6 +1,7 @@
-"""Coders who annotate alike: groups with habits of their own, and pairs so alike that one may have copied."""
+"""Coders who annotate alike: groups with habits in common, and pairs so alike that one may have copied."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Any
 
@@ -10,10 +11,12 @@ from scipy.special import bdtr, stdtr
 
 from agree.analyses.common.estimates import documents_of
 from agree.analyses.common.panel import CROWD
+from agree.analyses.common.selection import with_role
 from agree.core.counts import Floats, Ints, Mask, cells, overlaps
 from agree.core.estimates import SIGNIFICANCE
-from agree.core.results import JsonRows
+from agree.core.records import NOT_WRITTEN, OMIT_NONE
 from agree.core.settings import Settings
+from agree.core.text import listing, named
 from agree.tasks.common.sample import Sample
 from agree.tasks.common.votes import Votes
 
@@ -25,7 +28,7 @@ _MOST_GROUPS = 6
 _FOLDS = 10
 _FEWEST_SHARED = 10
 _ENOUGH_FOR_A_RATE = 30
-# A colleague who is closer than this may be a third copier, and so can't vouch for a pair.
+# A colleague who is closer than this may be a third copier, and so can't clear a pair.
 _BEST_HONEST_RATE = 0.05
 _LOWEST_AGREEMENT = 0.05
 _COPY_LEVEL = 0.001
@@ -33,50 +36,93 @@ _IDENTICAL_ALONE = 50
 _SHARED_MISTAKES = 5
 
 
-def alike_groups(sample: Sample, people: Sequence[str], settings: Settings) -> JsonRows:
-    """Clustering always finds groups. So they are found on half the data, and must hold on the other half."""
+@dataclass(frozen=True)
+class CoderGroups:
+    """Groups of coders, with the mean of the measure called `title` over the pairs within and between them."""
+
+    groups: Sequence[Sequence[str]]
+    title: str
+    within: float
+    between: float
+    p: float
+
+
+@dataclass(frozen=True)
+class PossibleCopy:
+    """Two coders who differ on suspiciously few of their `shared` points."""
+
+    coders: tuple[str, str]
+    shared: int
+    differing: int
+    # The lower of the rates at which the two differ from the others. None if there are no others.
+    usual: float | None
+    # None if no reference checks their answers.
+    shared_mistakes: int | None
+    noun: str = field(metadata=NOT_WRITTEN)
+    # The last round in which they were alike, if pooling the rounds hides it.
+    round: str | None = field(default=None, metadata=OMIT_NONE)
+    ongoing: bool = True
+
+    def may_be_careful(self, people: int) -> bool:
+        """Says whether they may be two careful coders beside a careless one, who look just like copies."""
+        return people == 3 and self.differing > 0 and not self.shared_mistakes
+
+    def warning(self) -> str:
+        text = f"{listing(map(named, self.coders))} differ on {self.differing:,} of {self.shared:,} {self.noun}s"
+        if self.usual is not None:
+            text += f", where each differs from the others on {self.usual:.0%} or more, on average"
+        if self.shared_mistakes:
+            text += f", and share {self.shared_mistakes:,} mistakes"
+        return f"{text}. One may have copied the other, or both a third; if so, agreement is overstated"
+
+
+def may_be_careful(pair: Mapping[str, Any], people: int) -> bool:  # OLD
+    return people == 3 and bool(pair["differing"]) and not pair["shared_mistakes"]
+
+
+def alike_groups(sample: Sample, people: Sequence[str], settings: Settings) -> CoderGroups | None:
+    """Looks for groups on half the data and checks them on the other half, since clustering always finds some."""
     if not FEWEST_FOR_GROUPS <= len(people) <= CROWD:
-        return []
+        return None
     pairs = np.array(list(combinations(range(len(people)), 2)))
-    values, weights = _pair_values(sample, [(people[a], people[b]) for a, b in pairs], settings)
+    values, weights = _pair_values(sample, list(combinations(people, 2)), settings)
     usable = np.isfinite(values).all(axis=0) & (weights >= _FEWEST_SHARED)
     if usable.sum() <= len(people):
-        return []
+        return None
     pairs, values, weights = pairs[usable], values[:, usable], weights[usable]
-    whole, finding, checking, *without_fold = _affinities(values, pairs, weights, len(people))
+    whole, first_half, second_half, *without_fold = _affinities(values, pairs, weights, len(people))
     # No grouping can show a gap wider than the range, and finding that out spares importing scikit-learn.
-    if min(np.ptp(checking), np.ptp(values[0])) < LEAST_GROUP_GAP:
-        return []
+    if min(np.ptp(second_half), np.ptp(values[0])) < LEAST_GROUP_GAP:
+        return None
 
-    def gap(figures: Floats, group: Ints) -> Floats:
+    def within_and_between(by_pair: Floats, group: Ints) -> Floats:
         within = group[pairs[:, 0]] == group[pairs[:, 1]]
-        return np.array([figures[side] @ weights[side] / (weights[side].sum() or np.nan) for side in (within, ~within)])
+        return np.array([by_pair[side] @ weights[side] / (weights[side].sum() or np.nan) for side in (within, ~within)])
 
-    group = _clustered(finding, pairs, len(people))
-    held, *spread = (-np.diff(gap(own, group))[0] for own in (checking, *without_fold))
-    error = float(np.std(spread)) * np.sqrt(_FOLDS - 1)
-    p = float(stdtr(_FOLDS - 1, -held / max(error, 1e-9)))
+    group = _clustered(first_half, pairs, len(people))
+    gap, *jackknife = (-np.diff(within_and_between(part, group))[0] for part in (second_half, *without_fold))
+    error = float(np.std(jackknife)) * np.sqrt(_FOLDS - 1)
+    p = float(stdtr(_FOLDS - 1, -gap / max(error, 1e-9)))
     group = _clustered(whole, pairs, len(people))
-    within, between = gap(values[0], group).tolist()
-    if not (p < SIGNIFICANCE and min(held, within - between) >= LEAST_GROUP_GAP):
-        return []
-    members = sorted([name for name, own in zip(people, group, strict=True) if own == number] for number in set(group))
-    members = [own for own in members if len(own) > 1]
-    return [
-        {"groups": members, "title": sample.measures("pair")[0].title, "within": within, "between": between, "p": p}
-    ]
+    within, between = within_and_between(values[0], group).tolist()
+    if not (p < SIGNIFICANCE and min(gap, within - between) >= LEAST_GROUP_GAP):
+        return None
+    groups = sorted([people[coder] for coder in np.flatnonzero(group == number)] for number in set(group))
+    title = sample.measures("pair")[0].title
+    return CoderGroups([members for members in groups if len(members) > 1], title, within, between, p)
 
 
 def _pair_values(sample: Sample, pairs: Sequence[tuple[str, str]], settings: Settings) -> tuple[Floats, Floats]:
-    """A column for each pair: its value on all the data, on each half, and on the second half without each fold."""
+    """Returns each pair's (column) value on all data, each half and the second without each fold; and its units."""
     documents = documents_of(sample.units, settings)
     cluster = documents if documents is not None and documents.max() + 1 >= 2 * _FOLDS else np.arange(len(sample.units))
     fold = (np.random.default_rng(settings.seed).permutation(cluster.max() + 1) % (2 * _FOLDS))[cluster]
-    second = (np.arange(2 * _FOLDS) >= _FOLDS).astype(float)
-    parts = np.vstack([np.ones(2 * _FOLDS), 1 - second, second, second - np.eye(2 * _FOLDS)[_FOLDS:]])
-    lead, values, weights = sample.measures("pair")[0], [], []
-    for first, other in pairs:
-        view = sample.pair([first], other)
+    second_half = (np.arange(2 * _FOLDS) >= _FOLDS).astype(float)
+    parts = np.vstack([np.ones(2 * _FOLDS), 1 - second_half, second_half, second_half - np.eye(2 * _FOLDS)[_FOLDS:]])
+    lead = sample.measures("pair")[0]
+    values, weights = [], []
+    for first, second in pairs:
+        view = sample.pair([first], second)
         counts = lead.counts(view)
         by_fold = cells(fold[counts.units], counts.pattern_of, (2 * _FOLDS, counts.patterns.shape[0])) @ counts.patterns
         values.append(lead.value(parts @ by_fold, view) if len(counts) else np.full(len(parts), np.nan))
@@ -85,25 +131,26 @@ def _pair_values(sample: Sample, pairs: Sequence[tuple[str, str]], settings: Set
 
 
 def _affinities(values: Floats, pairs: Ints, weights: Floats, coders: int) -> Floats:
-    """What is left of each pair's agreement once each coder's own care is allowed for.
+    """Returns what is left of each pair's agreement once each coder's care is allowed for.
 
-    With independent errors, agreement is about the product of the two coders' accuracies. Without this, careful
-    coders would always form a group.
+    With independent errors, agreement is about the product of two accuracies, so careful coders would form a group.
     """
-    logs, design = np.log(np.maximum(values, _LOWEST_AGREEMENT)), np.eye(coders)[pairs].sum(axis=1)
+    logs = np.log(np.maximum(values, _LOWEST_AGREEMENT))
+    design = np.eye(coders)[pairs].sum(axis=1)
     roots = np.sqrt(weights)[:, None]
     care = np.linalg.lstsq(design * roots, logs.T * roots)[0]
     return np.asarray(values - np.exp(design @ care).T)
 
 
 def _clustered(affinities: Floats, pairs: Ints, coders: int) -> Ints:
-    """Average linkage, cut where the silhouette is best. A pair that shares nothing is neither close nor far."""
+    """Returns each coder's group, by average linkage that is cut where the silhouette is best."""
     from sklearn.cluster import AgglomerativeClustering
     from sklearn.metrics import silhouette_score
 
-    top = max(affinities.max(), 0) + LEAST_GROUP_GAP
-    distances = np.full((coders, coders), top)
-    distances[pairs[:, 0], pairs[:, 1]] = distances[pairs[:, 1], pairs[:, 0]] = top - affinities
+    # A pair that shares nothing is neither close nor far.
+    neutral = max(affinities.max(), 0) + LEAST_GROUP_GAP
+    distances = np.full((coders, coders), neutral)
+    distances[pairs[:, 0], pairs[:, 1]] = distances[pairs[:, 1], pairs[:, 0]] = neutral - affinities
     np.fill_diagonal(distances, 0)
     cuts = [
         AgglomerativeClustering(count, metric="precomputed", linkage="average").fit_predict(distances)
@@ -112,49 +159,39 @@ def _clustered(affinities: Floats, pairs: Ints, coders: int) -> Ints:
     return np.asarray(max(cuts, key=lambda cut: silhouette_score(distances, cut, metric="precomputed")))
 
 
-def may_be_careful(pair: Mapping[str, Any], people: int) -> bool:
-    """Beside one careless coder, two careful ones look just like copies."""
-    return people == 3 and bool(pair["differing"]) and not pair["shared_mistakes"]
-
-
-def possible_copies(
-    sample: Sample, votes: Votes, people: Sequence[str], references: Sequence[str], rounds: int = 1
-) -> JsonRows:
-    """Pairs of people, or a person and a model, who hardly ever differ although each differs from the others.
+def possible_copies(sample: Sample, votes: Votes, rounds: int = 1) -> list[PossibleCopy]:
+    """Returns pairs of people, or a person and a model, who hardly ever differ although each differs from the others.
 
     The tests are corrected for the pairs, and for the `rounds` that are searched.
     """
-    is_person, is_reference = np.isin(sample.coders, people), np.isin(sample.coders, references)
+    is_person = np.isin(sample.coders, with_role(sample.study, sample, "coder"))
+    is_reference = np.isin(sample.coders, with_role(sample.study, sample, "reference"))
     work = votes.among(~is_reference[votes.coder])
-    seen, gave = (
-        cells(work.coder, own, (len(is_person), own.max(initial=0) + 1)) for own in (work.point, work.answer_group)
-    )
+    seen = cells(work.coder, work.point, (len(is_person), work.point.max(initial=0) + 1))
+    gave = cells(work.coder, work.answer_group, (len(is_person), work.answer_group.max(initial=0) + 1))
     (first, second, points, differing, usual), compared = _close_pairs(seen, gave, is_person)
-    pairs, compared = np.array([first, second], np.intp), compared * rounds
-    closer = _with_closer_colleagues(seen, gave, is_person, pairs)
-    closer = np.maximum(closer, _BEST_HONEST_RATE)
-    unlikely = bdtr(differing, points.astype(np.intp), np.nan_to_num(usual)) * compared < _COPY_LEVEL
+    pairs, tests = np.array([first, second], np.intp), compared * rounds
+    closer = np.maximum(_with_closer_colleagues(seen, gave, is_person, pairs), _BEST_HONEST_RATE)
+    unlikely = bdtr(differing, points.astype(np.intp), np.nan_to_num(usual)) * tests < _COPY_LEVEL
     unlikely &= differing <= COPY_RATIO * closer * points
-    # Where several never differ, each of them had their own chances to slip.
+    # Where several never differ, each of them had separate chances to slip.
     twins = np.bincount(pairs[:, differing == 0].ravel(), minlength=len(is_person))[pairs].min(axis=0)
     chances = points * np.where(differing == 0, (twins + 1) / 2, 1)
-    unlikely &= bdtr(differing, chances.astype(np.intp), closer) * compared < SIGNIFICANCE
-    rows: JsonRows = []
+    unlikely &= bdtr(differing, chances.astype(np.intp), closer) * tests < SIGNIFICANCE
+    copies = []
     for index in np.flatnonzero(np.isnan(usual) | unlikely).tolist():
-        pair, alone = (int(first[index]), int(second[index])), np.isnan(usual[index])
-        checked, mistakes, varied = _common_answers(votes, pair, is_reference)
-        cleared = checked * (usual[index] if not alone else 0.1) >= 2 * _SHARED_MISTAKES and mistakes < _SHARED_MISTAKES
-        if not cleared and (not alone or varied >= _IDENTICAL_ALONE):
-            rows.append(
-                {"coders": [sample.coders[own] for own in pair], "shared": int(points[index])}
-                | {"differing": int(differing[index]), "usual": None if alone else float(usual[index])}
-                | {"shared_mistakes": mistakes if checked else None}
-            )
-    return rows
+        rate = None if np.isnan(usual[index]) else float(usual[index])
+        checked, mistakes, varied = _common_answers(votes, pairs[:, index], is_reference)
+        cleared = checked * (0.1 if rate is None else rate) >= 2 * _SHARED_MISTAKES and mistakes < _SHARED_MISTAKES
+        if not cleared and (rate is not None or varied >= _IDENTICAL_ALONE):
+            names = sample.coders[pairs[0, index]], sample.coders[pairs[1, index]]
+            counts = int(points[index]), int(differing[index])
+            copies.append(PossibleCopy(names, *counts, rate, mistakes if checked else None, votes.noun))
+    return copies
 
 
 def _with_closer_colleagues(seen: sparse.csr_array, gave: sparse.csr_array, is_person: Mask, pairs: Ints) -> Floats:
-    """For each pair, the lower of their two lower quartiles of rates with the others, or 1.
+    """Returns, for each pair, the lower of the two's lower quartiles of how often they differ from others, or 1.
 
     One careless coder raises the mean rate so far that any two careful ones would look like copies.
     """
@@ -163,40 +200,44 @@ def _with_closer_colleagues(seen: sparse.csr_array, gave: sparse.csr_array, is_p
         for coder, points, agreed in zip(suspects[start:], shared, same, strict=False):
             others = np.setdiff1d(np.flatnonzero(is_person & (points >= _ENOUGH_FOR_A_RATE)), coder)
             for index in np.flatnonzero((pairs == coder).any(axis=0)):
-                if len(thirds := others[others != pairs[:, index].sum() - coder]):
+                thirds = others[others != pairs[:, index].sum() - coder]
+                if len(thirds):
                     rate = np.quantile(1 - agreed[thirds] / points[thirds], 0.25, method="lower")
                     lowest[index] = min(lowest[index], rate)
     return lowest
 
 
 def _close_pairs(seen: sparse.csr_array, gave: sparse.csr_array, is_person: Mask) -> tuple[Floats, int]:
-    """The pairs that differ seldom enough to be suspect, and how many pairs were compared.
+    """Returns the pairs (columns) that differ seldom enough to be suspect, and how many pairs were compared.
 
     The rows are both coders, their shared points, those that differ, and the lower of their rates with the others.
     """
-    all_points, all_same = (own @ (is_person @ own) - own.sum(axis=1) * is_person for own in (seen, gave))
+    all_points, all_same = (marks @ (is_person @ marks) - marks.sum(axis=1) * is_person for marks in (seen, gave))
     close, compared = [np.zeros((5, 0))], 0
     for (start, shared), (_, same) in zip(overlaps(seen, seen), overlaps(gave, gave), strict=True):
         with_person = is_person[start : start + len(shared), None] | is_person
-        kept = np.triu((shared >= _FEWEST_SHARED) & with_person, start + 1)
-        (first, second), points, agreed = np.nonzero(kept), shared[kept], same[kept]
-        first, rates = first + start, []
-        for own, other in ((first, second), (second, first)):
-            total = all_points[own] - points * is_person[other]
-            count = total - (all_same[own] - agreed * is_person[other])
+        comparable = np.triu((shared >= _FEWEST_SHARED) & with_person, start + 1)
+        points, agreed = shared[comparable], same[comparable]
+        first, second = np.nonzero(comparable)
+        first += start
+        rates = []
+        for coder, partner in ((first, second), (second, first)):
+            total = all_points[coder] - points * is_person[partner]
+            count = total - (all_same[coder] - agreed * is_person[partner])
             rates.append(np.where(total >= _FEWEST_SHARED, count / np.maximum(total, 1), np.nan))
         differing, usual = points - agreed, np.fmin(*rates)
         seldom = differing <= COPY_RATIO * np.nan_to_num(usual) * points
-        close.append(np.array([own[seldom] for own in (first, second, points, differing, usual)]))
+        close.append(np.array([row[seldom] for row in (first, second, points, differing, usual)]))
         compared += len(points)
     return np.hstack(close), compared
 
 
-def _common_answers(votes: Votes, pair: tuple[int, int], is_reference: Mask) -> tuple[int, int, int]:
-    """Of the pair's equal answers: those that a reference checks, those it rejects, and those off their commonest."""
+def _common_answers(votes: Votes, pair: Ints, is_reference: Mask) -> tuple[int, int, int]:
+    """Counts the pair's equal answers that a reference checks, that it rejects, and that aren't their commonest."""
     given = np.full((3, len(votes.unit)), -1)
-    for row, xx_votes in zip(given, (*(votes.coder == own for own in pair), is_reference[votes.coder]), strict=True):
-        row[votes.point[xx_votes]] = votes.answer[xx_votes]
+    voters = votes.coder == pair[0], votes.coder == pair[1], is_reference[votes.coder]
+    for row, chosen in zip(given, voters, strict=True):
+        row[votes.point[chosen]] = votes.answer[chosen]
     equal, truth = given[::2, (given[0] == given[1]) & (given[0] >= 0)]
     varied = len(equal) - np.bincount(equal).max(initial=0)
     return int((truth >= 0).sum()), int(((truth >= 0) & (truth != equal)).sum()), int(varied)

@@ -1,21 +1,12 @@
 """Who differs from their colleagues, in the terminal and in the report."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from collections.abc import Sequence
 
-from agree.analyses.coders.deviation import (
-    LEAST_DEVIATION,
-    CoderDeviation,
-    ever_flagged,
-    in_latest,
-    lapsed,
-    recovered,
-)
+from agree.analyses.coders.deviation import LEAST_DEVIATION, CoderDeviation, ever_flagged, in_latest, lapsed, recovered
 from agree.analyses.coders.profiles import CoderProfiles, Profiles
 from agree.analyses.common.panel import CROWD
 from agree.core import figures
 from agree.core.figures import DASH, round_name
-from agree.core.results import JsonRows, Results
 from agree.core.text import capitalised, counted, listing, named
 from agree.sections.common import habits, teams
 from reports.document import Block, Heading, IntervalChart, MarkerLine, PlottedValue, Table, Text
@@ -29,186 +20,151 @@ _MEANING = (
 )
 
 
-def _where(row: CoderDeviation) -> str:
-    rounds = row.rounds
-    return (
-        round_name(rounds[0])
-        if len(rounds) == 1
-        else f"{len(rounds)} rounds from {named(rounds[0])} to {named(rounds[-1])}"
-    )
+def coders_blocks(analysis: CoderProfiles) -> list[Block]:
+    """Returns what `agree coders` prints."""
+    blocks: list[Block] = []
+    for profiles in analysis.questions:
+        if profiles.by_coder.coders:
+            blocks += [Heading(profiles.question.name), Text(verdict(profiles.deviations))]
+            legend = Text(f"{_legend(profiles)}--json has every figure with its interval.", quiet=True)
+            blocks += [_table(profiles, with_deviations=True), legend]
+            blocks += [*_habits(profiles, as_chart=False), *teams.pages(profiles.teams)]
+    return [*blocks, Text(_MEANING, quiet=True)]
+
+
+def pages(profiles: Profiles) -> list[Block]:
+    """Returns the report's section on coders."""
+    if len(profiles.by_coder.coders) < 2:
+        return []
+    blocks: list[Block] = [Heading("Coders", 2), Text(verdict(profiles.deviations)), *_chart(profiles.deviations)]
+    blocks += [_table(profiles, with_deviations=False), Text(_legend(profiles), quiet=True)]
+    if warning := habits.too_alike(profiles.copies):
+        blocks.append(Text(warning))
+    return blocks + _habits(profiles, as_chart=True)
+
+
+def verdict(rows: Sequence[CoderDeviation]) -> str:
+    """Answers whether any coder is out of line."""
+    if not rows:
+        return "There are only models, and they are never flagged."
+    untested = [row for row in rows if row.p is None]
+    if len(untested) == len(rows):
+        best = max(rows, key=lambda row: row.n)
+        why = f"that needs three coders on the same {best.unit}, since of two who disagree either could be the odd one"
+        return f"Nobody can be flagged in {_rounds(best)}: {best.note or why}."
+    text = flagged(rows) or f"In {_rounds(rows[0])}, nobody clearly differs from their colleagues."
+    return f"{text} There is too little shared with two colleagues to judge {_names(untested)}." if untested else text
+
+
+def flagged(rows: Sequence[CoderDeviation]) -> str | None:
+    """Says who differs from their colleagues, if anyone does."""
+    sentences = []
+    if sudden := _highest_first([in_latest(row) for row in rows if lapsed(row)]):
+        sentences.append(_differing(round_name(sudden[0].round), sudden))
+    if overall := [row for row in _highest_first(rows) if row.flagged]:
+        sentences.append(_differing(_rounds(overall[0]), overall))
+    if back_in_line := [row for row in overall if recovered(row)]:
+        sentences.append(f"{_names(back_in_line)} no longer did in their last round.")
+    if absent := [row for row in overall if row.absent]:
+        sentences.append(f"{_names(absent)} took no part in the latest round.")
+    if names := _names([row for row in rows if row.outvoted]):
+        sentences.append(f"But {names} may only be outvoted, by colleagues so alike that they may have copied.")
+    return " ".join(sentences) or None
+
+
+def _names(rows: Sequence[CoderDeviation]) -> str:
+    return listing((named(row.coders[0]) for row in rows), 4)
+
+
+def _rounds(row: CoderDeviation) -> str:
+    if len(row.rounds) == 1:
+        return round_name(row.rounds[0])
+    return f"{len(row.rounds)} rounds from {named(row.rounds[0])} to {named(row.rounds[-1])}"
 
 
 def _highest_first(rows: Sequence[CoderDeviation]) -> list[CoderDeviation]:
     return sorted(rows, key=lambda row: (not ever_flagged(row), row.value is None, -(row.value or 0)))
 
 
-def _differing(where: str, found: Sequence[CoderDeviation]) -> str:
-    who, gaps = listing((named(row.coders[0]) for row in found), 4), listing(map(figures.value, found[:4]))
-    verb = "differs" if len(found) == 1 else "differ"
-    return f"In {where}, {who} {verb} from their colleagues, by {gaps}{' and less' * (len(found) > 4)}."
+def _differing(rounds: str, rows: Sequence[CoderDeviation]) -> str:
+    gaps = listing(map(figures.value, rows[:4])) + (" and less" if len(rows) > 4 else "")
+    return f"In {rounds}, {_names(rows)} {'differs' if len(rows) == 1 else 'differ'} from their colleagues, by {gaps}."
 
 
-def flagged(rows: Sequence[CoderDeviation]) -> str | None:
-    said = []
-    if sudden := _highest_first([in_latest(row) for row in rows if lapsed(row)]):
-        said.append(_differing(round_name(sudden[0].round), sudden))
-    if found := [row for row in _highest_first(rows) if row.flagged]:
-        said.append(_differing(_where(found[0]), found))
-        since = {
-            "no longer did in their last": [row for row in found if recovered(row)],
-            "took no part in the latest": [row for row in found if row.absent],
-        }
-        for phrase, group in since.items():
-            if names := [named(row.coders[0]) for row in group]:
-                said.append(f"{listing(names, 4)} {phrase} round.")
-    if names := [named(row.coders[0]) for row in rows if row.outvoted]:
-        said.append(f"But {listing(names, 4)} may only be outvoted, by colleagues so alike that they may have copied.")
-    return " ".join(said) or None
-
-
-def verdict(rows: Sequence[CoderDeviation]) -> str:
-    if not rows:
-        return "There are only models, and they are never flagged."
-    untested = [row for row in rows if row.p is None]
-    if len(untested) == len(rows):
-        best = max(rows, key=lambda row: row.n)
-        why = best.note or (
-            f"that needs three coders on the same {best.unit}, since of two who disagree either could be the odd one"
-        )
-        return f"Nobody can be flagged in {_where(best)}: {why}."
-    said = flagged(rows) or f"In {_where(rows[0])}, nobody clearly differs from their colleagues."
-    names = listing((named(row.coders[0]) for row in untested), 4)
-    return said + f" There is too little shared with two colleagues to judge {names}." * bool(untested)
-
-
-def pages(profiles: Profiles) -> list[Block]:
-    rows, tables = profiles.deviations, profiles.tables
-    if len(tables["coders"]) < 2:
-        return []
-    figures_of_each: list[Block] = [
-        _table(tables["coders"], rows, with_deviations=False),
-        Text(_extent(rows) + _legend(tables["coders"]), quiet=True),
-    ]
-    return [Heading("Coders", 2), Text(verdict(rows)), *_chart(rows), *figures_of_each, *_habits(rows, tables, True)]
-
-
-def _habits(rows: Sequence[CoderDeviation], tables: Mapping[str, JsonRows], on_page: bool) -> list[Block]:
-    order = [row.coders[0] for row in _highest_first(rows)]
-    tables = habits.without_mirror_images(tables, order)
-    copied = habits.copies(tables) if on_page else None
+def _habits(profiles: Profiles, as_chart: bool) -> list[Block]:
+    tables = profiles.by_coder
+    people = [row.coders[0] for row in _highest_first(profiles.deviations)]
+    out_of_line = [row.coders[0] for row in profiles.deviations if ever_flagged(row)]
+    # Of only two coders, the second's habits are the first's turned round.
+    distinct = tables.where(lambda coder: len(people) != 2 or coder != people[1])
     return [
-        *([Text(copied)] if copied else []),
-        *habits.groups(tables),
-        *habits.label_use(tables),
-        *habits.confusions(tables, order, [row.coders[0] for row in rows if ever_flagged(row)]),
-        *habits.repeats(tables),
-        *habits.trends(tables, as_chart=on_page),
+        *habits.groups(profiles.groups),
+        *habits.label_use(distinct.label_use, distinct.label_mix, tables.coders[0].decides),
+        *habits.confusions(distinct.coder_confusions, people, out_of_line),
+        *habits.repeats(tables.self_agreement),
+        *habits.trends(tables.coder_trends, as_chart),
     ]
 
 
-def _point(name: str, row: CoderDeviation) -> PlottedValue:
-    text = f"{figures.with_interval(row)} · {counted(row.n, row.unit)}" + " · flagged" * row.flagged
-    return PlottedValue(name, row.value, row.low, row.high, text)
+def _plotted(name: str, row: CoderDeviation) -> PlottedValue:
+    text = f"{figures.with_interval(row)} · {counted(row.n, row.unit)}"
+    return PlottedValue(name, row.value, row.low, row.high, f"{text} · flagged" if row.flagged else text)
 
 
 def _chart(rows: Sequence[CoderDeviation]) -> list[Block]:
     shown = [row for row in _highest_first(rows) if row.p is not None][:_MOST_CODERS]
-    points = []
+    values = []
     for row in shown:
-        points.append(_point(row.coders[0], row))
+        values.append(_plotted(row.coders[0], row))
         if lapsed(row) or recovered(row):
-            points.append(_point(f"{row.coders[0]}, last round", in_latest(row)))
-    cut = f" Shown are the highest {_MOST_CODERS}." * (len(shown) == _MOST_CODERS < len(rows))
-    chart = IntervalChart(points, [MarkerLine(LEAST_DEVIATION, "least for a flag")], "Deviation")
+            values.append(_plotted(f"{row.coders[0]}, last round", in_latest(row)))
+    cut = f" Shown are the highest {_MOST_CODERS}." if len(shown) == _MOST_CODERS < len(rows) else ""
+    chart = IntervalChart(values, [MarkerLine(LEAST_DEVIATION, "least for a flag")], "Deviation")
     return [Text(_MEANING + cut), chart] if shown else []
 
 
-def _cell(figure: Mapping[str, Any] | None) -> str:
-    return figures.number(figure["value"]) if figure else DASH
-
-
-def _table(
-    profiles: Sequence[Mapping[str, Any]], rows: Sequence[CoderDeviation], with_deviations: bool = True
-) -> Table:
-    ranked = {row.coders[0]: row for row in _highest_first(rows)}
-    by_name = {own["coder"]: own for own in profiles}
-    references = list(dict.fromkeys(name for own in profiles for name in own["against"]))
+def _table(profiles: Profiles, with_deviations: bool) -> Table:
+    summaries = {row.coder: row for row in profiles.by_coder.coders}
+    ranked = {row.coders[0]: row for row in _highest_first(profiles.deviations)}
+    references = list(dict.fromkeys(name for row in summaries.values() for name in row.against))
     cells = []
-    for name in [*list(ranked)[:_MOST_CODERS], *(name for name in by_name if name not in ranked)]:
-        own, row = by_name[name], ranked.get(name)
-        standing = (
-            [
-                figures.with_interval(row) if row.value is not None else DASH,
-                "differs in the latest round" if lapsed(row) and not row.flagged else row.verdict or DASH,
-            ]
-            if row
-            else [DASH, "model"]
-        )
-        cells.append(
-            [
-                name + " (model)" * (own["role"] == "model" and not with_deviations),
-                f"{own['annotated']:,}",
-                f"{own['shared']:,}",
-                figures.duration(own["median_seconds"]),
-                _cell(own["with_colleagues"]),
-                _cell(own["team_without"]),
-                *(_cell(own["against"].get(reference)) for reference in references),
-                *(standing if with_deviations else [DASH, DASH]),
-            ]
-        )
-    header = [
-        "Coder",
-        f"{capitalised(profiles[0]['counted'])}s done",
-        "Also by a colleague",
-        "Time each",
-        "With others",
-        "Team without",
-        *(f"Against {name}" for name in references),
-    ]
+    for name in [*list(ranked)[:_MOST_CODERS], *(name for name in summaries if name not in ranked)]:
+        row = summaries[name]
+        who = f"{name} (model)" if row.role == "model" and not with_deviations else name
+        work = f"{row.annotated:,}", f"{row.shared:,}", figures.duration(row.median_seconds)
+        agreement = row.with_colleagues, row.team_without, *map(row.against.get, references)
+        deviation = _deviation_cells(ranked.get(name)) if with_deviations else (DASH, DASH)
+        cells.append([who, *work, *(figures.number(cell.value) if cell else DASH for cell in agreement), *deviation])
+    noun = capitalised(profiles.by_coder.coders[0].counted)
+    header = ["Coder", f"{noun}s done", "Also by a colleague", "Time each", "With others", "Team without"]
+    header += [f"Against {name}" for name in references]
     return figures.without_empty_columns(Table([*header, "Deviation", "Verdict"], cells, f"l{'r' * len(header)}l"))
 
 
-def _extent(rows: Sequence[CoderDeviation]) -> str:
-    cut = f"Shown are the highest {_MOST_CODERS} of {len(rows):,} coders. " * (len(rows) > _MOST_CODERS)
-    several = rows and len(rows[0].rounds) > 1
-    return cut + (f"These figures pool {_where(rows[0])}. " if several else "")
+def _deviation_cells(row: CoderDeviation | None) -> tuple[str, str]:
+    if row is None:
+        return DASH, "model"
+    value = DASH if row.value is None else figures.with_interval(row)
+    return value, "differs in the latest round" if lapsed(row) and not row.flagged else row.verdict or DASH
 
 
-def _legend(profiles: Sequence[Mapping[str, Any]]) -> str:
+def _legend(profiles: Profiles) -> str:
+    rows, summaries = profiles.deviations, profiles.by_coder.coders
+    text = f"Shown are the highest {_MOST_CODERS} of {len(rows):,} coders. " if len(rows) > _MOST_CODERS else ""
+    if rows and len(rows[0].rounds) > 1:
+        text += f"These figures pool {_rounds(rows[0])}. "
+    if any(row.timed for row in summaries):
+        text += "Time each is the median for an item or document, over all its questions. "
+    if len(rows) > CROWD:
+        text += f"With over {CROWD} coders, only flagged ones get all figures; `agree report --coder` gives anyone's. "
     columns = {
-        "With others": [own["with_colleagues"] for own in profiles],
-        "Team without": [own["team_without"] for own in profiles],
-        "Against a reference": [figure for own in profiles for figure in own["against"].values()],
+        "With others": [row.with_colleagues for row in summaries],
+        "Team without": [row.team_without for row in summaries],
+        "Against a reference": [figure for row in summaries for figure in row.against.values()],
     }
-    titles = {
-        name: next((own["title"] for own in found if own and own["value"] is not None), None)
-        for name, found in columns.items()
-    }
-    said = "; ".join(f"{name}: {title}" for name, title in titles.items() if title)
-    timed = "Time each is the median for an item or document, over all its questions. " * any(
-        own["timed"] for own in profiles
-    )
-    crowd = sum(own["role"] == "coder" for own in profiles) > CROWD
-    return (
-        timed
-        + f"With over {CROWD} coders, only flagged ones get all figures; `agree report --coder` gives anyone's. "
-        * crowd
-        + f"{capitalised(said)}. Those depend on which items each coder got, so they don't rank coders. " * bool(said)
-    )
-
-
-def coders_blocks(analysis: CoderProfiles) -> list[Block]:
-    blocks: list[Block] = []
-    for asked in analysis.questions:
-        rows, tables = asked.deviations, asked.tables
-        profiles = tables["coders"]
-        if not profiles:
-            continue
-        blocks += [Heading(asked.question.name), Text(verdict(rows)), _table(profiles, rows)]
-        blocks.append(Text(f"{_extent(rows)}{_legend(profiles)}--json has every figure with its interval.", quiet=True))
-        blocks += [*_habits(rows, tables, False), *teams.pages(asked.teams)]
-    return [*blocks, Text(_MEANING, quiet=True)]
-
-
-def coders_summary(results: Results) -> list[Block]:
-    return coders_blocks(cast(CoderProfiles, results._analysis))
+    measures = []
+    for name, column in columns.items():
+        measures += [f"{name}: {figure.title}" for figure in column if figure and figure.value is not None][:1]
+    if measures:
+        text += f"{'; '.join(measures)}. Those depend on which items each coder got, so they don't rank coders. "
+    return text

@@ -3,173 +3,132 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from agree.analyses.coders.habits import OVERUSED
-from agree.analyses.coders.profiles import copy_warning
-from agree.analyses.common.differences import HIGHER, LOWER, UNCLEAR
-from agree.core import figures
+from agree.analyses.coders.habits import OVERUSED, Confusion, LabelMix, LabelUse
+from agree.analyses.coders.repeats import SelfAgreement
+from agree.analyses.coders.scores import CoderTrend
+from agree.analyses.coders.similarity import CoderGroups, PossibleCopy
+from agree.analyses.common.differences import HIGHER, LOWER
 from agree.core.estimates import SIGNIFICANCE
-from agree.core.figures import DASH, round_name
-from agree.core.results import JsonRows
+from agree.core.figures import DASH, number, p_value, percent, round_name
 from agree.core.text import capitalised, listing, named
 from agree.sections.common.disputes import clipped, excerpt, where
 from reports.document import Block, Matrix, MatrixCell, Table, Text
 
-_MOST_CODERS, _MOST_ROUNDS, _EXAMPLE = 12, 10, 70
+_MOST_CODERS = 12
+_MOST_ROWS = 24
+_MOST_ROUNDS = 10
+_LONGEST_EXAMPLE = 70
 MOVES = {HIGHER: "Rose", LOWER: "Fell"}
 
 
-def _when(pair: Mapping[str, Any]) -> str:
-    if pair.get("round"):
-        return f"In {round_name(pair['round'])}, "
-    return "" if pair["ongoing"] else "In earlier rounds, "
+def copies(tables: Mapping[str, Any]) -> str | None:  # OLD
+    return too_alike(tables["copies"])
 
 
-def copies(tables: Mapping[str, JsonRows]) -> str | None:
-    pairs = tables["possible_copies"]
-    said = [f"{_when(own)}{copy_warning(own, tables['coders'][0]['decides'])}." for own in pairs[:1]]
-    others = listing((" with ".join(map(named, own["coders"])) for own in pairs[1:]), 4)
-    return " ".join(said + [f"Likewise {others}."] * (len(pairs) > 1)) or None
+def too_alike(pairs: Sequence[PossibleCopy]) -> str | None:
+    """Describes the first pair that may have copied, and names the others."""
+    if not pairs:
+        return None
+    first, *others = pairs
+    text = f"{first.warning()}."
+    if first.round:
+        text = f"In {round_name(first.round)}, {text}"
+    elif not first.ongoing:
+        text = f"In earlier rounds, {text}"
+    names = listing((" with ".join(map(named, pair.coders)) for pair in others), 4)
+    return f"{text} Likewise {names}." if others else text
 
 
-def without_mirror_images(tables: Mapping[str, JsonRows], people: Sequence[str]) -> Mapping[str, JsonRows]:
-    """Of only two coders, the second's habits are the first's turned round."""
-    mirrored = ("label_use", "label_mix", "coder_confusions") if len(people) == 2 else ()
-    return {**tables, **{name: [own for own in tables[name] if own["coder"] != people[1]] for name in mirrored}}
-
-
-def label_use(tables: Mapping[str, JsonRows]) -> list[Block]:
-    if not tables["label_mix"]:
+def label_use(uses: Sequence[LabelUse], mixes: Sequence[LabelMix], point_noun: str) -> list[Block]:
+    if not mixes:
         return []
-    found = sorted((own for own in tables["label_use"] if own["verdict"]), key=lambda own: (own["coder"], own["p"]))
-    named_already = {own["coder"] for own in found}
-    mixes = [
-        named(own["coder"])
-        for own in tables["label_mix"]
-        if (own["p_adjusted"] if own["p_adjusted"] is not None else 1) < SIGNIFICANCE
-        and own["coder"] not in named_already
-    ]
-    mixed = f"Taken together, the labels of {listing(mixes, 6)} differ from their colleagues' (Stuart-Maxwell)." * bool(
-        mixes
-    )
-    if not found:
-        return [Text(f"Nobody clearly gives any one label more or less often than colleagues do. {mixed}".strip())]
-    cells = [
-        [
-            own["coder"],
-            own["label"],
-            "more" if own["verdict"] == OVERUSED else "less",
-            *(f"{own[key]:,.0f} ({figures.percent(own[key] / own['compared'])})" for key in ("given", "by_colleagues")),
-            figures.p_value(own["p_adjusted"]),
-        ]
-        for own in found[: 2 * _MOST_CODERS]
-    ]
-    noun, cut = (
-        tables["coders"][0]["decides"],
-        f" Shown are {len(cells)} of {len(found):,}." * (len(found) > len(cells)),
-    )
-    reading = (
-        f"Labels that a coder gives more or less often than colleagues do on the same {noun}s (McNemar).{cut} {mixed}"
-    )
-    return [
-        Text(reading.strip()),
-        Table(["Coder", "Label", "Gives it", "Times", "Average colleague", "Holm p"], cells, "lllrrr"),
-    ]
+    clear = sorted((row for row in uses if row.verdict), key=lambda row: (row.coder, row.p))
+    listed = {row.coder for row in clear}
+    differing = [row.coder for row in mixes if row.p_adjusted is not None and row.p_adjusted < SIGNIFICANCE]
+    overall = ""
+    if names := [named(coder) for coder in differing if coder not in listed]:
+        overall = f" Taken together, the labels of {listing(names, 6)} differ from their colleagues' (Stuart-Maxwell)."
+    if not clear:
+        return [Text(f"Nobody clearly gives any one label more or less often than colleagues do.{overall}")]
+    cells = []
+    for row in clear[:_MOST_ROWS]:
+        times = (f"{count:,.0f} ({percent(count / row.compared)})" for count in (row.given, row.by_colleagues))
+        direction = "more" if row.verdict == OVERUSED else "less"
+        cells.append([row.coder, row.label, direction, *times, p_value(row.p_adjusted)])
+    reading = f"Labels that a coder gives more or less often than colleagues do on the same {point_noun}s (McNemar)."
+    if len(clear) > len(cells):
+        reading += f" Shown are {len(cells)} of {len(clear):,}."
+    header = ["Coder", "Label", "Gives it", "Times", "Average colleague", "Holm p"]
+    return [Text(reading + overall), Table(header, cells, "lllrrr")]
 
 
-def confusions(
-    tables: Mapping[str, JsonRows], order: Sequence[str], flagged: Sequence[str], own_sheet: bool = False
-) -> list[Block]:
-    """The commonest of each coder, and more for those who are out of line or have only one colleague."""
-    by_coder: dict[str, JsonRows] = {name: [] for name in order}
-    for own in tables["coder_confusions"]:
-        by_coder.setdefault(own["coder"], []).append(own)
-    in_full = order if len(order) == 2 else flagged
-    shown = [
-        own for name, rows in by_coder.items() for own in rows[: None if name in in_full else 1] if own["count"] > 1
-    ]
-    cells = [
-        [
-            own["coder"],
-            clipped(own["given"]),
-            clipped(own["difference"] or own["by_colleagues"]),
-            f"{own['count']:,}",
-            _example(own["examples"][0]),
-        ]
-        for own in shown[: 2 * _MOST_CODERS]
-    ]
-    whose = "Your typical confusions: what you" if own_sheet else "Each coder's typical confusions: what they"
-    reading, others = f"{whose} gave where most of the others agreed on something else.", "The others"
-    if len(order) == 2 and all(own["coder"] == order[0] for own in shown):
-        reading = f"Typical confusions: what {named(order[0])} gave where {named(order[1])} gave something else."
+def confusions(rows: Sequence[Confusion], people: Sequence[str], flagged: Sequence[str]) -> list[Block]:
+    """Shows the commonest of each coder, and more for those who are out of line or have only one colleague."""
+    by_coder: dict[str, list[Confusion]] = {name: [] for name in people}
+    in_full = people if len(people) == 2 else flagged
+    for row in rows:
+        if row.count > 1 and (row.coder in in_full or not by_coder.get(row.coder)):
+            by_coder.setdefault(row.coder, []).append(row)
+    shown = [row for coder_rows in by_coder.values() for row in coder_rows]
+    reading = "Each coder's typical confusions: what they gave where most of the others agreed on something else."
+    others = "The others"
+    if len(people) == 2 and all(row.coder == people[0] for row in shown):
+        reading = f"Typical confusions: what {named(people[0])} gave where {named(people[1])} gave something else."
         others = "The other"
-    header = ["Coder", "Gave", others, "Times", "For example"]
-    table = Table(header[own_sheet:], [row[own_sheet:] for row in cells], "lllrl"[own_sheet:])
-    return [Text(reading), table] if cells else []
+    cells = [[row.coder, *confusion_cells(row)] for row in shown[:_MOST_ROWS]]
+    return [Text(reading), Table(["Coder", "Gave", others, "Times", "For example"], cells, "lllrl")] if cells else []
 
 
-def _example(point: Mapping[str, Any]) -> str:
-    return ": ".join(filter(None, (where(point), excerpt(point, _EXAMPLE))))
+def confusion_cells(row: Confusion) -> list[str]:
+    point = row.examples[0]
+    example = ": ".join(filter(None, (where(point), excerpt(point, _LONGEST_EXAMPLE))))
+    return [clipped(row.given), clipped(row.difference or row.by_colleagues), f"{row.count:,}", example]
 
 
-def repeats(tables: Mapping[str, JsonRows]) -> list[Block]:
-    rows = sorted(tables["self_agreement"], key=lambda own: own["high"])
-    said = [
-        f"{named(own['coder'])} {figures.percent(own['value'])} of {own['repeats']:,} "
-        f"({figures.percent(own['low'])} to {figures.percent(own['high'])})"
-        for own in rows
+def repeats(rows: Sequence[SelfAgreement]) -> list[Block]:
+    shares = [
+        f"{named(row.coder)} {percent(row.value)} of {row.repeats:,} ({percent(row.low)} to {percent(row.high)})"
+        for row in sorted(rows, key=lambda row: row.high)
     ]
-    return [
-        Text(f"The same answer on seeing something again, with its 95% interval: {listing(said, _MOST_CODERS)}.")
-    ] * bool(rows)
+    text = f"The same answer on seeing something again, with its 95% interval: {listing(shares, _MOST_CODERS)}."
+    return [Text(text)] if rows else []
 
 
-def _groups(count: int) -> str:
-    return f"Coders fall into {count} groups that" if count > 1 else "Unlike the others, these coders"
-
-
-def groups(tables: Mapping[str, JsonRows]) -> list[Block]:
-    return [
-        Text(
-            f"{_groups(len(own['groups']))} annotate alike: "
-            f"{'; '.join(listing(map(named, group), 8) for group in own['groups'])}. "
-            f"{capitalised(own['title'])} averages "
-            f"{figures.number(own['within'])} within them and {figures.number(own['between'])} between them."
-        )
-        for own in tables["coder_groups"]
-    ]
-
-
-def was_tested(trend: Mapping[str, Any]) -> bool:
-    return bool(trend["change"]) and trend["change"]["verdict"] in (HIGHER, LOWER, UNCLEAR)
-
-
-def trends(tables: Mapping[str, JsonRows], as_chart: bool) -> list[Block]:
-    rows = tables["coder_trends"]
-    values = [{figure["round"]: figure["value"] for figure in own["rounds"] if figure["items"]} for own in rows]
-    shown = [figure["round"] for own in rows[:1] for figure in own["rounds"]][-_MOST_ROUNDS:]
-    if len(shown) < 2:
+def groups(alike: CoderGroups | None) -> list[Block]:
+    if alike is None:
         return []
-    said = [f"Each coder's trend: {rows[0]['title']} with their colleagues, round by round."]
-    for verdict, verb in MOVES.items():
-        moved = [
-            f"{named(own['coder'])} ({figures.number(own['change']['value'], signed=True)})"
-            for own in rows
-            if own["change"] and own["change"]["verdict"] == verdict
-        ]
-        said += [f"{verb} from their first round to their last: {listing(moved, 6)}."] * bool(moved)
-    if not any(map(was_tested, rows)):
-        said.append("Nobody's change from their first round to their last can be tested.")
-    elif len(said) == 1:
-        said.append("Nobody clearly rose or fell from their first round to their last.")
-    names = [own["coder"] for own in rows]
+    count = len(alike.groups)
+    who = f"Coders fall into {count} groups that" if count > 1 else "Unlike the others, these coders"
+    members = "; ".join(listing(map(named, group), 8) for group in alike.groups)
+    averages = f"{number(alike.within)} within them and {number(alike.between)} between them"
+    return [Text(f"{who} annotate alike: {members}. {capitalised(alike.title)} averages {averages}.")]
+
+
+def trends(rows: Sequence[CoderTrend], as_chart: bool) -> list[Block]:
+    if not rows or len(rows[0].rounds) < 2:
+        return []
+    rounds = [figure.round or "" for figure in rows[0].rounds[-_MOST_ROUNDS:]]
+    by_coder = {row.coder: row.rounds[-_MOST_ROUNDS:] for row in rows}
+    reading = Text(f"Each coder's trend: {rows[0].title} with their colleagues, round by round. {_moves(rows)}")
     if as_chart:
         cells = [
-            [MatrixCell(figures.number(own[name]), own[name] or 0) if name in own else None for name in shown]
-            for own in values
+            [MatrixCell(number(figure.value), figure.value or 0) if figure.items else None for figure in figures]
+            for figures in by_coder.values()
         ]
-        return [Text(" ".join(said)), Matrix(names, shown, cells)]
+        return [reading, Matrix(list(by_coder), rounds, cells)]
     texts = [
-        [coder, *(figures.number(own[name]) if name in own else DASH for name in shown)]
-        for coder, own in zip(names, values, strict=True)
+        [coder, *(number(figure.value) if figure.items else DASH for figure in figures)]
+        for coder, figures in by_coder.items()
     ]
-    return [Text(" ".join(said)), Table(["Coder", *shown], texts, "l" + "r" * len(shown))]
+    return [reading, Table(["Coder", *rounds], texts, "l" + "r" * len(rounds))]
+
+
+def _moves(rows: Sequence[CoderTrend]) -> str:
+    if not any(row.verdict for row in rows):
+        return "Nobody's change from their first round to their last can be tested."
+    sentences = []
+    for verdict, verb in MOVES.items():
+        changes = {row.coder: row.change.value for row in rows if row.change and row.verdict == verdict}
+        if moved := [f"{named(coder)} ({number(change, signed=True)})" for coder, change in changes.items()]:
+            sentences.append(f"{verb} from their first round to their last: {listing(moved, 6)}.")
+    return " ".join(sentences) or "Nobody clearly rose or fell from their first round to their last."

@@ -1,21 +1,13 @@
 """One coder's private sheet."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import fields
 
-from agree.analyses.coders.deviation import (
-    LEAST_DEVIATION,
-    CoderDeviation,
-    in_latest,
-    lapsed,
-    present_deviation,
-    recovered,
-)
-from agree.analyses.report.feedback import MOST_POINTS, Feedback
-from agree.core import figures
+from agree.analyses.coders import deviation
+from agree.analyses.coders.scores import CoderTrend, Figure
+from agree.analyses.report.feedback import MOST_POINTS, Feedback, OverruledAnswer, PrivateProfile
 from agree.core.estimates import Row
-from agree.core.figures import DASH, round_name, round_span
-from agree.core.results import JsonRows
+from agree.core.figures import DASH, duration, percent, round_name, round_span, with_interval, without_empty_columns
 from agree.core.text import capitalised, counted, listing, named
 from agree.sections.common import habits
 from agree.sections.common.disputes import clipped, excerpt, where
@@ -24,147 +16,114 @@ from reports.document import Block, Card, Heading, LongTable, PlottedValue, Repo
 
 # Two sets may differ only in their last member.
 _LONGEST_ANSWER = 500
-_LISTED = 12
+_MOST_LISTED = 12
 _MEANING = (
     "Differing from colleagues is not the same as being wrong: they may share a mistake, or the guideline may be "
     "unclear. Where you think that you are right, say so. Ranges in brackets are 95% intervals."
 )
 
 
-def feedback_sheet(feedback: Feedback, name: str) -> ReportDocument:
+def feedback_sheet(feedback: Feedback, coder: str) -> ReportDocument:
     blocks: list[Block] = [Text(_MEANING, quiet=True)]
-    for private in feedback.questions:
-        tables = private.tables
-        if not tables["coders"]:
-            continue
-        blocks += [Heading(private.question.name), _card(tables["coders"][0], private.deviation, tables)]
-        blocks += _trend(tables["coder_trends"])
-        if details := [*_label_use(tables), *habits.confusions(tables, [name], [name], own_sheet=True)]:
-            blocks += [Heading("Your habits", 2), *details]
-        blocks += _second_look(tables["own_disagreements"])
-    keys = (
-        "question",
-        "round",
-        "document",
-        "item",
-        "place",
-        "text",
-        "given",
-        "by_colleagues",
-        "agreeing",
-        "colleagues",
-        "decision",
-    )
-    rows = [[row[key] for key in keys] for private in feedback.questions for row in private.tables["own_disagreements"]]
+    for profile in feedback.questions:
+        if profile.tables.coders:
+            blocks += [Heading(profile.question.name), _card(profile), *_trend(profile.tables.coder_trends)]
+            blocks += [*_habits(profile), *_overruled(profile.overruled)]
     sheet = LongTable(
         "To look at again",
         f"Where most of your colleagues gave one other answer: the worst, up to {MOST_POINTS:,} for each question.",
-        [capitalised(key.replace("_", " ")) for key in keys],
-        rows,
+        [capitalised(column.name.replace("_", " ")) for column in fields(OverruledAnswer)],
+        [list(vars(row).values()) for profile in feedback.questions for row in profile.overruled],
     )
     subtitle = " · ".join(filter(None, [feedback.title, "Private; colleagues are not named"]))
-    return ReportDocument(f"Feedback for {name}", subtitle, f"Private · {name} · agree {VERSION}", blocks, [sheet])
+    return ReportDocument(f"Feedback for {coder}", subtitle, f"Private · {coder} · agree {VERSION}", blocks, [sheet])
 
 
-def _figure(figure: Mapping[str, Any]) -> str:
-    if figure["value"] is None:
-        return f"{capitalised(figure['title'])} is undefined: {figure['undefined']}."
-    row = Row("", None, measure=figure["measure"], value=figure["value"], low=figure["low"], high=figure["high"])
-    return f"{capitalised(figure['title'])} is {figures.with_interval(row)}."
+def _card(profile: PrivateProfile) -> Card:
+    summary, row = profile.tables.coders[0], next(iter(profile.rows), None)
+    work = f"{counted(summary.annotated, summary.counted)}, of which a colleague did {summary.shared:,} too."
+    if summary.timed:
+        work += f" Your median time on one is {duration(summary.median_seconds)}."
+    answers = [("How much?", work)]
+    if summary.with_colleagues:
+        answers.append(("With colleagues?", _figure(summary.with_colleagues)))
+    verdict, explanation = _verdict(row)
+    answers.append(("Do you stand out?", explanation))
+    answers += [("Against the reference?", _figure(figure)) for figure in summary.against.values()]
+    for repeats in profile.tables.self_agreement:
+        share = f"{percent(repeats.value)} of {counted(repeats.repeats, 'time')}"
+        answers.append(("With yourself?", f"On seeing something again you gave the same answer {share}."))
+    title = capitalised(round_span(row.rounds)) if row else "Your work"
+    return Card(title, verdict, "open" if row and deviation.present_deviation(row) else "neutral", answers)
 
 
-def _standing(deviation: CoderDeviation | None) -> tuple[str, str]:
-    if deviation is None or deviation.p is None:
+def _figure(figure: Figure) -> str:
+    row = Row("", None, measure="", value=figure.value, low=figure.low, high=figure.high)
+    value = f"undefined: {figure.undefined}" if figure.value is None else with_interval(row)
+    return f"{capitalised(figure.title or '')} is {value}."
+
+
+def _verdict(row: deviation.CoderDeviation | None) -> tuple[str, str]:
+    """Says whether the coder stands out, in a few words and then in full."""
+    if row is None or row.p is None:
         return "Too little to tell", "That needs more work that two colleagues also did."
-    if deviation.outvoted:
+    if row.outvoted:
         return "Too little to tell", "Your colleagues' answers are too much alike for a fair comparison."
-    more = "from them more than they do from one another"
-    if lapsed(deviation) or recovered(deviation):
-        latest = in_latest(deviation)
-        where, gap, pooled = round_name(latest.round), figures.with_interval(latest), figures.with_interval(deviation)
-        if lapsed(deviation):
-            return (
-                f"Differs in {where}",
-                f"In {where}, yes: you differ {more}, by {gap}. Over all these rounds it is {pooled}.",
-            )
-        return (
-            "Back in line",
-            f"No longer. Over all these rounds you differ {more}, by {pooled}, but in {where} it is {gap}.",
-        )
-    if deviation.flagged:
-        return "Differs from colleagues", f"Yes. You differ {more}, by {figures.with_interval(deviation)}."
-    if (deviation.value or 0) >= LEAST_DEVIATION:
-        gap = figures.with_interval(deviation)
-        return (
-            "No clear difference",
-            f"Not clearly. You differ {more}, by {gap}, but in a team that can happen by chance.",
-        )
-    if (deviation.low or 0) > 0:
-        return "In line", f"Hardly. You differ {more}, but only by {figures.with_interval(deviation)}."
+    differ = "differ from them more than they do from one another"
+    latest = deviation.in_latest(row)
+    gap, last_gap, last = with_interval(row), with_interval(latest), round_name(latest.round)
+    if deviation.lapsed(row):
+        return f"Differs in {last}", f"In {last}, yes: you {differ}, by {last_gap}. Over all these rounds it is {gap}."
+    if deviation.recovered(row):
+        overall = f"Over all these rounds you {differ}, by {gap}"
+        return "Back in line", f"No longer. {overall}, but in {last} it is {last_gap}."
+    if row.flagged:
+        return "Differs from colleagues", f"Yes. You {differ}, by {gap}."
+    if (row.value or 0) >= deviation.LEAST_DEVIATION:
+        return "No clear difference", f"Not clearly. You {differ}, by {gap}, but in a team that can happen by chance."
+    if (row.low or 0) > 0:
+        return "In line", f"Hardly. You {differ}, but only by {gap}."
     return "In line", "Not clearly. You differ from them about as much as they do from one another, or less."
 
 
-def _card(profile: Mapping[str, Any], deviation: CoderDeviation | None, tables: Mapping[str, JsonRows]) -> Card:
-    done = f"{counted(profile['annotated'], profile['counted'])}, of which a colleague did {profile['shared']:,} too."
-    done += f" Your median time on one is {figures.duration(profile['median_seconds'])}." * bool(profile["timed"])
-    rounds = deviation.rounds if deviation else []
-    answers = [("How much?", done)]
-    if profile["with_colleagues"]:
-        answers.append(("With colleagues?", _figure(profile["with_colleagues"])))
-    verdict, standing = _standing(deviation)
-    answers.append(("Do you stand out?", standing))
-    answers += [("Against the reference?", _figure(own)) for own in profile["against"].values()]
-    answers += [
-        (
-            "With yourself?",
-            f"On seeing something again you gave the same answer {figures.percent(own['value'])} of "
-            f"{counted(own['repeats'], 'time')}.",
-        )
-        for own in tables["self_agreement"]
-    ]
-    title = capitalised(round_span(rounds)) or "Your work"
-    return Card(title, verdict, "open" if deviation and present_deviation(deviation) else "neutral", answers)
+def _trend(trends: Sequence[CoderTrend]) -> list[Block]:
+    if not trends or sum(figure.value is not None for figure in trends[0].rounds) < 2:
+        return []
+    [trend] = trends
+    values = [PlottedValue(figure.round or "", figure.value, figure.low, figure.high) for figure in trend.rounds]
+    reading = "Whether your agreement with your colleagues changed can't be tested on these rounds."
+    if trend.verdict:
+        moved = habits.MOVES.get(trend.verdict, "did not clearly change").lower()
+        reading = f"Your agreement with your colleagues {moved} from your first round to your last."
+    return [Heading("Round by round", 2), Text(reading), Trend(values, [], "Round", trend.title)]
 
 
-def _trend(rows: JsonRows) -> list[Block]:
+def _habits(profile: PrivateProfile) -> list[Block]:
     blocks: list[Block] = []
-    for row in rows:
-        points = [PlottedValue(own["round"], own["value"], own["low"], own["high"]) for own in row["rounds"]]
-        if sum(own.value is not None for own in points) > 1:
-            reading = "Whether your agreement with your colleagues changed can't be tested on these rounds."
-            if habits.was_tested(row):
-                moved = habits.MOVES.get(row["change"]["verdict"], "did not clearly change").lower()
-                reading = f"Your agreement with your colleagues {moved} from your first round to your last."
-            blocks += [Heading("Round by round", 2), Text(reading), Trend(points, [], "Round", row["title"])]
-    return blocks
+    clear = [row for row in profile.tables.label_use if row.verdict]
+    if uses := [f"{named(row.label)} {counted(row.given, 'time')} against {row.by_colleagues:,.0f}" for row in clear]:
+        labels = listing(uses, _MOST_LISTED)
+        blocks.append(Text(f"Compared with the average colleague on the same material, you gave {labels}."))
+    if cells := [habits.confusion_cells(row) for row in profile.tables.coder_confusions if row.count > 1]:
+        reading = "Your typical confusions: what you gave where most of the others agreed on something else."
+        blocks += [Text(reading), Table(["Gave", "The others", "Times", "For example"], cells, "llrl")]
+    return [Heading("Your habits", 2), *blocks] if blocks else []
 
 
-def _label_use(tables: Mapping[str, JsonRows]) -> list[Block]:
-    said = [
-        f"{named(own['label'])} {counted(own['given'], 'time')} against {own['by_colleagues']:,.0f}"
-        for own in tables["label_use"]
-        if own["verdict"]
-    ]
-    return (
-        [Text(f"Compared with the average colleague on the same material, you gave {listing(said, _LISTED)}.")]
-        if said
-        else []
-    )
-
-
-def _second_look(rows: JsonRows) -> list[Block]:
+def _overruled(rows: Sequence[OverruledAnswer]) -> list[Block]:
     if not rows:
         return []
     cells = [
         [
-            "\n".join(filter(None, (where(row), excerpt(row)))),
-            clipped(row["given"], _LONGEST_ANSWER),
-            f"{clipped(row['by_colleagues'], _LONGEST_ANSWER)} ({row['agreeing']} of {row['colleagues']})",
-            clipped(row["decision"] or DASH, _LONGEST_ANSWER),
+            "\n".join(filter(None, (where(vars(row)), excerpt(vars(row))))),
+            clipped(row.given, _LONGEST_ANSWER),
+            f"{clipped(row.by_colleagues, _LONGEST_ANSWER)} ({row.agreeing} of {row.colleagues})",
+            clipped(row.decision or DASH, _LONGEST_ANSWER),
         ]
-        for row in rows[:_LISTED]
+        for row in rows[:_MOST_LISTED]
     ]
-    reading = f"Where most of your colleagues gave one other answer in {round_name(rows[0]['round'])}."
-    reading += f" These are the first {_LISTED}; the sheet as HTML or XLSX has more." * (len(rows) > _LISTED)
-    table = figures.without_empty_columns(Table(["Where", "You", "Colleagues", "Decided"], cells, "llll"))
+    reading = f"Where most of your colleagues gave one other answer in {round_name(rows[0].round)}."
+    if len(rows) > _MOST_LISTED:
+        reading += f" These are the first {_MOST_LISTED}; the sheet as HTML or XLSX has more."
+    table = without_empty_columns(Table(["Where", "You", "Colleagues", "Decided"], cells, "llll"))
     return [Heading("To look at again", 2), Text(reading), table]

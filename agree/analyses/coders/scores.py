@@ -1,0 +1,179 @@
+"""How much each coder did, and how well they agree with colleagues and references: overall and round by round."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from agree.analyses.common.differences import HIGHER, LOWER, UNCLEAR, corrected
+from agree.analyses.common.estimates import bare, estimate
+from agree.analyses.common.panel import CROWD
+from agree.analyses.common.selection import with_role
+from agree.analyses.rounds.comparison import RoundChange, RoundSample
+from agree.core.estimates import Subject
+from agree.core.measure import Scope
+from agree.core.records import OMIT_NONE
+from agree.core.settings import Settings
+from agree.core.study import SECONDS_SPENT, Study
+from agree.tasks.common.sample import Sample
+from agree.tasks.common.views import View
+
+
+@dataclass(frozen=True)
+class Figure:
+    """The value of the leading measure, with its 95% interval."""
+
+    title: str | None = None
+    measure: str | None = None
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    items: int = 0
+    undefined: str | None = None
+    # Set in a trend.
+    round: str | None = field(default=None, metadata=OMIT_NONE)
+
+
+@dataclass(frozen=True)
+class CoderSummary:
+    """One coder's amount of work, pace and agreement."""
+
+    coder: str
+    role: str
+    team: str | None
+    # The nouns for a point, and for what `annotated` and `shared` count.
+    decides: str
+    counted: str
+    annotated: int
+    shared: int
+    median_seconds: float | None
+    timed: int
+    with_colleagues: Figure | None
+    team_without: Figure | None
+    # By the reference's name.
+    against: Mapping[str, Figure]
+
+
+@dataclass(frozen=True)
+class TrendTest:
+    """The change from a coder's first round to their last."""
+
+    between: tuple[str, str]
+    value: float | None
+    low: float | None
+    high: float | None
+    p: float | None
+    p_adjusted: float | None
+    verdict: str | None
+
+
+@dataclass(frozen=True)
+class CoderTrend:
+    """A coder's agreement with their colleagues in each round."""
+
+    coder: str
+    title: str
+    rounds: Sequence[Figure]
+    change: TrendTest | None
+
+    @property
+    def verdict(self) -> str | None:
+        """`HIGHER`, `LOWER` or `UNCLEAR`, or None if no change could be tested."""
+        return self.change.verdict if self.change and self.change.verdict in (HIGHER, LOWER, UNCLEAR) else None
+
+
+def _figure(sample: Sample, scope: Scope, view: View, settings: Settings) -> Figure:
+    lead = sample.measures(scope)[0]
+    # A pair's lack of shared items is worded otherwise than a group's.
+    subject = Subject(sample.question.name, None, scope, () if scope == "all" else ("",))
+    [row] = estimate(bare([lead]), view, sample.units, subject, settings)
+    return Figure(lead.title, row.measure, row.value, row.low, row.high, row.items, row.undefined)
+
+
+def coder_summaries(
+    sample: Sample, detailed: Sequence[str], point_noun: str, pace: Mapping[str, tuple[float, int]], settings: Settings
+) -> list[CoderSummary]:
+    """Returns a row for each person and model. Of the people, only the `detailed` ones get figures of agreement."""
+    people, models, references = (with_role(sample.study, sample, role) for role in ("coder", "model", "reference"))
+    # A model is compared with the people, and is nobody's colleague.
+    is_person = np.isin(sample.coders, people)
+    raters, sizes = is_person.astype(float) @ sample.coverage, sample.assignment_sizes
+    annotated = sample.coverage @ sizes
+    shared = np.where(is_person, sample.coverage @ (sizes * (raters > 1)), sample.coverage @ (sizes * (raters > 0)))
+    numbers = {name: number for number, name in enumerate(sample.coders)}
+    rows = []
+    for name in (*people, *models):
+        with_colleagues, team_without, against = None, None, {}
+        if name in detailed or name in models:
+            if others := [other for other in people if other != name]:
+                with_colleagues = _figure(sample, "pair", sample.pair(others, name), settings)
+            if name in detailed and len(others) > 1:
+                team_without = _figure(sample, "all", sample.group(others), settings)
+            against = {gold: _figure(sample, "reference", sample.pair([gold], name), settings) for gold in references}
+        coder = sample.study.coders[name]
+        work = point_noun, sample.units.noun, int(annotated[numbers[name]]), int(shared[numbers[name]])
+        times = pace.get(name, (None, 0))
+        rows.append(CoderSummary(name, coder.role, coder.team, *work, *times, with_colleagues, team_without, against))
+    return rows
+
+
+def median_seconds(study: Study, question: str, rounds: Sequence[str]) -> dict[str, tuple[float, int]]:
+    """Returns each coder's time per item or document, and how many were timed."""
+    if SECONDS_SPENT not in study.judgments:
+        return {}
+    rows = pl.concat(study.rows(name, question) for name in rounds).filter(~pl.col("skipped"))
+    timed = rows.drop_nulls(SECONDS_SPENT).unique(["round", "coder", "document", "item"])
+    # The median, as a tool's clock runs on over lunch.
+    medians = timed.group_by("coder").agg(pl.col(SECONDS_SPENT).median(), pl.len())
+    return {coder: (seconds, count) for coder, seconds, count in medians.rows()}
+
+
+class Trends:
+    """Takes one question's rounds in order, and follows each coder's agreement with their colleagues."""
+
+    def __init__(self, study: Study, question: str, settings: Settings) -> None:
+        self._study, self._question, self._settings = study, question, settings
+        self._rounds: list[str] = []
+        # By coder, and then by round.
+        self._figures: dict[str, dict[str, Figure]] = {}
+        # Each coder's first and last round, without training rounds.
+        self._ends: dict[str, list[RoundSample]] = {}
+
+    def add(self, side: RoundSample, with_intervals: bool) -> None:
+        people = side.people.coders
+        if self._settings.round or len(self._study.rounds_of(self._question)) < 2 or not 1 < len(people) <= CROWD:
+            return
+        self._rounds.append(side.round)
+        settings = self._settings if with_intervals else self._settings.overridden(resamples=0)
+        for name in people:
+            figure = _figure(side.sample, "pair", _with_colleagues(side, name), settings)
+            self._figures.setdefault(name, {})[side.round] = figure
+            if figure.value is not None and not self._study.rounds[side.round].training:
+                self._ends[name] = [*self._ends.get(name, [])[:1], side]
+
+    def of(self, people: Sequence[str]) -> list[CoderTrend]:
+        tests, absent = self._tests(people), Figure(undefined="they were not in this round")
+        trends = []
+        for coder in people:
+            if figures := self._figures.get(coder):
+                rounds = [replace(figures.get(name, absent), round=name) for name in self._rounds]
+                trends.append(CoderTrend(coder, next(reversed(figures.values())).title or "", rounds, tests.get(coder)))
+        return trends
+
+    def _tests(self, people: Sequence[str]) -> dict[str, TrendTest]:
+        changes = {}
+        for name in people:
+            ends = self._ends.get(name, [])
+            if len(ends) == 2 and len({side.sample.measures("pair")[0].name for side in ends}) == 1:
+                change = RoundChange(self._question, ends, self._settings)
+                views = [_with_colleagues(side, name) for side in ends]
+                [changes[name]] = change.compare(ends[0].sample.measures("pair")[:1], views)
+        return {
+            name: TrendTest(row.between, row.value, row.low, row.high, row.p, row.p_adjusted, row.verdict)
+            for name, row in zip(changes, corrected(list(changes.values())), strict=True)
+        }
+
+
+def _with_colleagues(side: RoundSample, name: str) -> View:
+    return side.sample.pair([other for other in side.people.coders if other != name], name)
