@@ -171,7 +171,9 @@ def _stable_sum(values: pl.Expr) -> pl.Expr:
 def _label_tests(discordant: pl.DataFrame, document_counts: Ints | None) -> _LabelTests:
     """Runs McNemar's test on the units where a coder gave a label more often and less, and on the documents too."""
     keys, excess, weight = ("coder", "label"), pl.col("excess"), pl.col("weight")
-    signs = discordant.select(*keys, more=weight * (excess > _ROUNDING_ERROR), less=weight * (excess < -_ROUNDING_ERROR))
+    signs = discordant.select(
+        *keys, more=weight * (excess > _ROUNDING_ERROR), less=weight * (excess < -_ROUNDING_ERROR)
+    )
     counts = signs.group_by(keys).sum().with_columns(pl.col("more", "less").round(6).round().cast(int)).sort(keys)
     testable = counts.filter(pl.col("more") + pl.col("less") >= FEWEST_DISCORDANT)
     tests = {(coder, label): mcnemar_p(more, less) for coder, label, more, less in testable.rows()}

@@ -191,7 +191,7 @@ class Profiler:
 
     def _pooled_copies(self, sample: Sample, votes: Votes) -> list[PossibleCopy]:
         """Returns the pairs that pooling finds, and those that honest rounds hide, with their last suspect round."""
-        pairs = {}
+        pairs: dict[tuple[str, str], PossibleCopy] = {}
         for name, copies in self._copies.items():
             pairs |= {pair.coders: replace(pair, round=name, ongoing=name == self._current[-1]) for pair in copies}
         still_working = set((self._latest or sample).coders)

@@ -39,7 +39,9 @@ def self_agreement(sample: Sample, votes: Votes) -> list[SelfAgreement]:
     first, second = successive_votes(votes)
     coders = pl.Series(sample.coders, dtype=pl.String).gather(votes.coder[first])
     same = votes.answer[first] == votes.answer[second]
-    rows = pl.DataFrame({"coder": coders, "same": same, "unit": votes.unit[votes.point[first]]}).cast({"unit": pl.String})
+    rows = pl.DataFrame({"coder": coders, "same": same, "unit": votes.unit[votes.point[first]]}).cast(
+        {"unit": pl.String}
+    )
     if (within_rounds := sample.repeated_answers()) is not None:
         rows = pl.concat([rows, within_rounds.cast({"coder": pl.String})])
     counts = rows.group_by("coder").agg(pl.col("same").mean(), pl.len(), pl.col("unit").n_unique()).sort("coder")

@@ -113,8 +113,9 @@ def coder_summaries(
             against = {gold: _figure(sample, "reference", sample.pair([gold], name), settings) for gold in references}
         coder = sample.study.coders[name]
         work = point_noun, sample.units.noun, int(annotated[numbers[name]]), int(shared[numbers[name]])
-        times = pace.get(name, (None, 0))
-        rows.append(CoderSummary(name, coder.role, coder.team, *work, *times, with_colleagues, team_without, against))
+        seconds, timed = pace.get(name, (None, 0))
+        agreement = with_colleagues, team_without, against
+        rows.append(CoderSummary(name, coder.role, coder.team, *work, seconds, timed, *agreement))
     return rows
 
 

@@ -107,7 +107,7 @@ def alike_groups(sample: Sample, people: Sequence[str], settings: Settings) -> C
     within, between = within_and_between(values[0], group).tolist()
     if not (p < SIGNIFICANCE and min(gap, within - between) >= LEAST_GROUP_GAP):
         return None
-    groups = sorted([people[coder] for coder in np.flatnonzero(group == number)] for number in set(group))
+    groups = sorted([people[coder] for coder in np.flatnonzero(group == number).tolist()] for number in set(group))
     title = sample.measures("pair")[0].title
     return CoderGroups([members for members in groups if len(members) > 1], title, within, between, p)
 

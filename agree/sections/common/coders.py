@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from agree.analyses.coders.deviation import LEAST_DEVIATION, CoderDeviation, ever_flagged, in_latest, lapsed, recovered
 from agree.analyses.coders.profiles import CoderProfiles, Profiles
+from agree.analyses.coders.scores import Figure
 from agree.analyses.common.panel import CROWD
 from agree.core import figures
 from agree.core.figures import DASH, round_name
@@ -67,7 +68,8 @@ def flagged(rows: Sequence[CoderDeviation]) -> str | None:
         sentences.append(f"{_names(back_in_line)} no longer did in their last round.")
     if absent := [row for row in overall if row.absent]:
         sentences.append(f"{_names(absent)} took no part in the latest round.")
-    if names := _names([row for row in rows if row.outvoted]):
+    if outvoted := [row for row in rows if row.outvoted]:
+        names = _names(outvoted)
         sentences.append(f"But {names} may only be outvoted, by colleagues so alike that they may have copied.")
     return " ".join(sentences) or None
 
@@ -157,7 +159,7 @@ def _legend(profiles: Profiles) -> str:
         text += "Time each is the median for an item or document, over all its questions. "
     if len(rows) > CROWD:
         text += f"With over {CROWD} coders, only flagged ones get all figures; `agree report --coder` gives anyone's. "
-    columns = {
+    columns: dict[str, list[Figure | None]] = {
         "With others": [row.with_colleagues for row in summaries],
         "Team without": [row.team_without for row in summaries],
         "Against a reference": [figure for row in summaries for figure in row.against.values()],
