@@ -23,26 +23,30 @@ ENDINGS = (".pdf", ".html", ".xlsx")
 
 
 def write_report(study: Study, settings: Settings, output: Path, coder: str | None) -> Results:
-    ending, logo = output.suffix.lower(), _logo(settings.logo)
+    """Write the campaign report, or this coder's private sheet, in the format that the file's ending names."""
+    ending = output.suffix.lower()
+    logo = _logo(settings.logo)
     if coder is not None:
         private = feedback(study, settings, coder)
         results = private.results()
         document = feedback_sheet(private, "you" if settings.anonymize else coder)
     else:
-        study, settings = anonymous(study, settings) if settings.anonymize else (study, settings)
+        if settings.anonymize:
+            study, settings = anonymous(study, settings)
         reviewed = review(study, settings, every_dispute=ending != ".pdf")
         # A review holds the study and its measures, which the results must not keep alive.
         results = replace(results_of(reviewed), _analysis=None)
         document = campaign_report(reviewed)
-        document = document if ending == ".pdf" else replace(document, sheets=appendix(reviewed, results.tables))
+        if ending != ".pdf":
+            document = replace(document, sheets=appendix(reviewed, results.tables))
     progress.say(f"Writing {output.name}")
     content, missing = _rendered(replace(document, paper=settings.paper or "a4", logo=logo), ending)
     outputs.write(output, content)
-    return replace(results, warnings=[*results.warnings, *([_missing_glyphs(missing)] if missing else [])])
+    return replace(results, warnings=[*results.warnings, _missing_glyphs(missing)]) if missing else results
 
 
 def _rendered(document: ReportDocument, ending: str) -> tuple[bytes, set[str]]:
-    """Each renderer's libraries load only when it is used."""
+    """Return the file's content, and the characters that its fonts lack. Only the renderer in use is loaded."""
     if ending == ".html":
         from reports.html import render_html
 
@@ -64,16 +68,15 @@ def _logo(name: str | None) -> bytes | None:
         read_logo(content)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise AgreeError(
-            f"The logo {name} can't be used ({cause}). Name a small PNG or JPEG file with --logo."
-        ) from error
+        message = f"The logo {name} can't be used ({cause}). Name a small PNG or JPEG file with --logo."
+        raise AgreeError(message) from error
     return content
 
 
 def _missing_glyphs(missing: set[str]) -> str:
-    is_cjk = any(0x2E80 <= ord(own) <= 0xD7AF or 0xFF00 <= ord(own) <= 0xFFEF for own in missing)
-    extra = 'For Chinese, Japanese and Korean, run `pip install ".[cjk]"` in agree\'s folder. ' * is_cjk
+    is_cjk = any(0x2E80 <= ord(character) <= 0xD7AF or 0xFF00 <= ord(character) <= 0xFFEF for character in missing)
+    remedy = 'For Chinese, Japanese and Korean, run `pip install ".[cjk]"` in agree\'s folder. ' if is_cjk else ""
     return (
         f"The report's fonts lack {quoted(sorted(missing), 8)}; they are printed as code points, like "
-        f"[U+{ord(min(missing)):04X}]. {extra}As .html, the report uses the browser's fonts."
+        f"[U+{ord(min(missing)):04X}]. {remedy}As .html, the report uses the browser's fonts."
     )

@@ -60,10 +60,10 @@ def _receipt_summary(receipt: Imported | Undone | Status | Revision, command: Co
             return campaign.import_summary(receipt)
         case Undone():
             return campaign.undo_summary(receipt)
+        case Status() if command == "guideline list":
+            return campaign.guideline_table(receipt)
         case Status():
-            return (
-                campaign.guideline_table(receipt) if command == "guideline list" else campaign.status_summary(receipt)
-            )
+            return campaign.status_summary(receipt)
         case Revision():
             return revisions.added_summary(receipt) if command == "guideline add" else revisions.diff_summary(receipt)
 

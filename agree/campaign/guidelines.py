@@ -17,6 +17,7 @@ from agree.campaign.loading import load
 from agree.campaign.storing import ids_by_name
 from agree.core.errors import AgreeError
 from agree.core.receipts import Revision
+from agree.core.records import to_json
 from agree.core.study import Guideline, Study
 from agree.core.text import quote, quoted, tidy
 from agree.formats.guidelines import read_guideline
@@ -60,21 +61,16 @@ def guideline_diff(folder: Folder, first: str, second: str) -> Revision:
 
 
 def _revision(study: Study, versions: Sequence[Guideline], backwards: bool) -> Revision:
-    """Describe the way through these versions, which are in order, from the first to the last or backwards."""
+    """Describe what changes from the oldest of these versions to the newest, or `backwards`."""
     old, new = (versions[-1], versions[0]) if backwards else (versions[0], versions[-1])
     questions: Sequence[str | None] = list(study.questions) or [None]
-    labels = {label for question in questions for label in known_labels(study, question)}
+    labels = sorted({label for question in questions for label in known_labels(study, question)})
     changes = section_changes(old.text, new.text) if old.text else []
+    compared = questions if len(versions) > 1 else []
     return Revision(
         between=[old.name, new.name] if len(versions) > 1 else [new.name],
-        sections=[
-            {key: list(value) if isinstance(value, tuple) else value for key, value in asdict(change).items()}
-            | {"labels": labels_named(change.headings, sorted(labels))}
-            for change in changes
-        ],
-        touched=[
-            {"question": name} | asdict(touched(study, name, versions)) for name in questions if len(versions) > 1
-        ],
+        sections=[to_json(change) | {"labels": labels_named(change.headings, labels)} for change in changes],
+        touched=[{"question": name} | to_json(touched(study, name, versions)) for name in compared],
         label_changes=history.label_changes(versions[1:], None),
         label_sets=[{"question": name, "labels": list(members)} for name, members in _label_sets(new).items()],
     )

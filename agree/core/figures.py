@@ -19,7 +19,7 @@ def number(value: float | None, digits: int = 2, signed: bool = False) -> str:
 
 
 def _digits(row: Row) -> int:
-    """A third digit where two would pass for perfection, or seem to contradict a subtraction."""
+    """Returns how many decimals to print: three where two would pass for perfection or belie a subtraction."""
     if row.value is None:
         return 2
     if abs(row.value) >= _LARGE:
@@ -35,28 +35,31 @@ def value(row: Row) -> str:
 
 
 def sides(row: Difference) -> list[str]:
-    """The two values of which a test row is the difference."""
+    """Writes the two values whose difference the row is."""
     return [number(side.value) for side in row.sides]
 
 
 def interval(row: Row, digits: int | None = None) -> str:
     if row.low is None:
         return DASH
-    digits = digits or (min(_digits(row), 2) if row.kind == "test" else _digits(row))
     if row.kind != "test":
-        return f"{number(row.low, digits)} to {number(row.high, digits)}"
-    # It matters on which side of zero a change's bound lies.
-    bounds = ((own, 3 if own and round(own, 3) and not round(own, digits) else digits) for own in (row.low, row.high))
-    return " to ".join(number(own, places, signed=True) for own, places in bounds)
+        return " to ".join(number(bound, digits or _digits(row)) for bound in (row.low, row.high))
+    return " to ".join(_bound_of_change(bound, digits or min(_digits(row), 2)) for bound in (row.low, row.high))
+
+
+def _bound_of_change(bound: float | None, digits: int) -> str:
+    # It matters on which side of zero the bound lies.
+    rounds_to_zero = bound and round(bound, 3) and not round(bound, digits)
+    return number(bound, 3 if rounds_to_zero else digits, signed=True)
 
 
 def with_interval(row: Row) -> str:
-    """`0.71 (0.62 to 0.79)`."""
+    """Writes a row as `0.71 (0.62 to 0.79)`."""
     return value(row) if row.low is None else f"{value(row)} ({interval(row)})"
 
 
 def against_target(row: Estimate, *bars: float) -> str:
-    """The same for a verdict, whose bounds must not round onto or across the target, or any further bar."""
+    """Writes a value and its interval with so many digits that no bound rounds onto or across the target or a bar."""
     if row.low is None or row.high is None:
         return value(row)
     bars += () if row.target is None else (row.target,)
@@ -76,7 +79,9 @@ def percent(share: float | None) -> str:
 def duration(seconds: float | None) -> str:
     if seconds is None:
         return DASH
-    return f"{seconds:.{seconds < 10:d}f} s" if seconds < 100 else f"{seconds / 60:,.1f} min"
+    if seconds >= 100:
+        return f"{seconds / 60:,.1f} min"
+    return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
 
 
 def p_value(p: float | None) -> str:
@@ -84,7 +89,9 @@ def p_value(p: float | None) -> str:
         return DASH
     if p < SIGNIFICANCE <= round(p, 3):
         return f"< {SIGNIFICANCE}"
-    return "< 0.001" if p < 0.001 else f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
+    if p < 0.001:
+        return "< 0.001"
+    return f"{p:.3f}" if p < 0.1 else f"{p:.2f}"
 
 
 def p_phrase(p: float | None) -> str:
@@ -93,13 +100,13 @@ def p_phrase(p: float | None) -> str:
 
 
 def rounded_up(amount: int) -> int:
-    """To two significant digits: an estimate of how much is needed is no finer."""
+    """Rounds up to two significant digits, since an estimate of how much is needed is no finer."""
     step = int(10 ** max(len(str(amount)) - 2, 0))
     return -(-amount // step) * step
 
 
 def window(used: Window | None) -> str:
-    """`3 tokens`, or `2 to 4 tokens` where it differs by document or pair."""
+    """Writes a window as `3 tokens`, or as `2 to 4 tokens` where it differs by document or pair."""
     if used is None:
         return DASH
     sizes = " to ".join(f"{size:,}" for size in dict.fromkeys((used.shortest, used.longest)))
@@ -109,13 +116,14 @@ def window(used: Window | None) -> str:
 
 
 def without_empty_columns(table: Table) -> Table:
-    kept = [index for index in range(len(table.header)) if any(row[index] != DASH for row in table.rows)]
-    rows = [[row[index] for index in kept] for row in table.rows]
-    return Table([table.header[index] for index in kept], rows, "".join(table.align[index] for index in kept))
+    """Drops the columns that hold only dashes."""
+    used = [index for index in range(len(table.header)) if any(row[index] != DASH for row in table.rows)]
+    rows = [[row[index] for index in used] for row in table.rows]
+    return Table([table.header[index] for index in used], rows, "".join(table.align[index] for index in used))
 
 
 def round_name(name: str | None) -> str:
-    """`round 3`, but `week 3` and `round “pilot”`."""
+    """Names a round in a sentence: `round 3`, `week 3` or `round “pilot”`."""
     name = name or ""
     if name.lower().startswith(("round", "week")):
         return name
@@ -123,5 +131,5 @@ def round_name(name: str | None) -> str:
 
 
 def round_span(rounds: Sequence[str]) -> str:
-    """`round 1 to round 3`."""
+    """Names the first and the last of these rounds: `round 1 to round 3`."""
     return " to ".join(map(round_name, dict.fromkeys([*rounds[:1], *rounds[-1:]])))

@@ -11,6 +11,7 @@ from agree.core.records import NOT_WRITTEN
 from agree.core.text import listing
 
 _MOST_RANGES = 500
+_MOST_PLACES = 3
 _ROW_ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods", "data frame")
 
 
@@ -52,6 +53,7 @@ class Notice:
 
 
 def line_noun(file: str) -> str:
+    """Returns what a line is called in this kind of file."""
     if file.lower().endswith(".json"):
         return "record"
     return "row" if file.lower().endswith(_ROW_ENDINGS) else "line"
@@ -62,7 +64,7 @@ def locate(file: str, line: int) -> str:
 
 
 def first_place(rows: pl.DataFrame) -> str:
-    """Where the earliest of these rows stands; they have `file` and `line`."""
+    """Locates the earliest of these rows, which have `file` and `line`."""
     return locate(*rows.select(pl.col("file").cast(pl.String), "line").sort("file", "line").row(0))
 
 
@@ -90,23 +92,20 @@ def at_rows(reason: str, rows: pl.DataFrame) -> list[Notice]:
     ]
 
 
-def summarise(notices: Iterable[Notice], most: int = 3) -> list[tuple[str, int, str]]:
-    """Each reason with its total and its first few places."""
+def summarise(notices: Iterable[Notice]) -> list[tuple[str, int, str]]:
+    """Returns each reason with its total count and its first few places."""
     by_reason: dict[str, list[Notice]] = {}
     for notice in sorted(set(notices)):
         by_reason.setdefault(notice.reason, []).append(notice)
-    return [
-        (reason, sum(p.count for p in found), _places([p for p in found if p.where], most))
-        for reason, found in by_reason.items()
-    ]
+    return [(reason, sum(notice.count for notice in group), _places(group)) for reason, group in by_reason.items()]
 
 
-def _places(notices: list[Notice], most: int) -> str:
-    most += len(notices) == most + 1
-    shown = [_shortened(notice) for notice in notices[:most]]
-    if len(notices) > most:
-        shown.append(f"and {len(notices) - most:,} more")
-    return "; ".join(shown)
+def _places(notices: list[Notice]) -> str:
+    located = [notice for notice in notices if notice.where]
+    # One more place takes no more room than "and 1 more".
+    if len(located) <= _MOST_PLACES + 1:
+        return "; ".join(map(_shortened, located))
+    return "; ".join([*map(_shortened, located[:_MOST_PLACES]), f"and {len(located) - _MOST_PLACES:,} more"])
 
 
 def _shortened(notice: Notice) -> str:

@@ -1,9 +1,8 @@
-"""What the commands that keep a campaign return."""
+"""What the commands that keep a campaign return. Their rows are dictionaries, as `--json` prints them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-from agree.core.results import JsonRows
+from typing import TypedDict
 
 
 @dataclass(frozen=True)
@@ -42,16 +41,84 @@ class Exported:
     warnings: Sequence[str]
 
 
+class RoundRow(TypedDict):
+    name: str
+    date: str | None
+    guideline: str | None
+    training: bool
+    redo: bool
+    coders: int
+    items: int
+    double_annotated: int
+    judgments: int
+
+
+class QuestionRow(TypedDict):
+    name: str
+    task: str
+    scale: str
+    labels: list[str]
+
+
+class CoderRow(TypedDict):
+    name: str
+    role: str
+    team: str | None
+    judgments: int
+    also_called: list[str]
+
+
+class GuidelineRow(TypedDict):
+    name: str
+    date: str | None
+    note: str | None
+    rounds: list[str]
+    labels: list[str]
+    label_changes: list[str]
+
+
+class ImportRow(TypedDict):
+    number: int
+    time: str
+    files: list[str]
+    # How many judgments it stored, and how many of those no later import has replaced.
+    stored: int
+    current: int
+
+
 @dataclass(frozen=True)
 class Status:
-    """What a campaign holds, as lists of flat rows."""
+    """What a campaign holds."""
 
-    rounds: JsonRows
-    questions: JsonRows
-    coders: JsonRows
-    guidelines: JsonRows
-    imports: JsonRows
+    rounds: list[RoundRow]
+    questions: list[QuestionRow]
+    coders: list[CoderRow]
+    guidelines: list[GuidelineRow]
+    imports: list[ImportRow]
     warnings: Sequence[str]
+
+
+class SectionRow(TypedDict):
+    """A section of the guideline that changed, with its removed and added sentences and the labels that it names."""
+
+    headings: list[str]
+    change: str
+    removed: list[str]
+    added: list[str]
+    earlier_headings: list[str]
+    labels: list[str]
+
+
+class LabelSetRow(TypedDict):
+    # None stands for every question.
+    question: str | None
+    labels: list[str]
+
+
+class TouchedRow(LabelSetRow):
+    """The labels whose rules changed. Their `source` is `--touches`, `headings`, or both."""
+
+    source: str
 
 
 @dataclass(frozen=True)
@@ -59,7 +126,7 @@ class Revision:
     """How a guideline version differs from another. `between` has one name for the first version."""
 
     between: Sequence[str]
-    sections: JsonRows
-    touched: JsonRows
+    sections: list[SectionRow]
+    touched: list[TouchedRow]
     label_changes: Sequence[str]
-    label_sets: JsonRows
+    label_sets: list[LabelSetRow]

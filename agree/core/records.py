@@ -9,7 +9,7 @@ A field becomes a key of the same name. Its `metadata` can say otherwise, and ma
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 # The key is absent when the value is None.
 OMIT_NONE: dict[str, object] = {"omit_none": True}
@@ -33,30 +33,10 @@ def written_if(attribute: str) -> dict[str, object]:
     return {"condition": attribute}
 
 
-class _WrittenField(NamedTuple):
-    name: str
-    key: str
-    omit_none: bool
-    flatten: bool
-    as_text: bool
-    condition: str | None
-
-
 @cache
-def _written_fields(record_type: type) -> list[_WrittenField]:
-    markers = {field.name: field.metadata for field in fields(record_type)}
-    return [
-        _WrittenField(
-            name,
-            marker.get("key", name),
-            "omit_none" in marker,
-            "flatten" in marker,
-            "as_text" in marker,
-            marker.get("condition"),
-        )
-        for name, marker in markers.items()
-        if "not_written" not in marker
-    ]
+def _written_fields(record_type: type) -> list[tuple[str, dict[str, Any]]]:
+    """Returns the name and the markers of each field that JSON may have."""
+    return [(field.name, dict(field.metadata)) for field in fields(record_type) if "not_written" not in field.metadata]
 
 
 def to_json(value: object) -> Any:
@@ -75,12 +55,16 @@ def json_fields(record: object) -> Mapping[str, Any]:
         return record
     record_type: type = type(record)
     written: dict[str, Any] = {}
-    for name, key, omit_none, flatten, as_text, condition in _written_fields(record_type):
+    for name, markers in _written_fields(record_type):
         member = getattr(record, name)
-        if (member is None and omit_none) or (condition and not getattr(record, condition)):
+        if not markers:
+            written[name] = member
             continue
-        if flatten:
+        condition = markers.get("condition")
+        if (member is None and "omit_none" in markers) or (condition and not getattr(record, condition)):
+            continue
+        if "flatten" in markers:
             written |= json_fields(member)
         else:
-            written[key] = str(member) if as_text else member
+            written[markers.get("key", name)] = str(member) if "as_text" in markers else member
     return written

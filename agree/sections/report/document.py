@@ -1,4 +1,4 @@
-"""The campaign report, from page one to the methods."""
+"""The campaign report in its order, and its first page, which must not run over."""
 
 import math
 from collections.abc import Sequence
@@ -19,109 +19,95 @@ from agree.version import VERSION
 from reports.document import Block, Card, Contents, Heading, Link, Links, PageBreak, ReportDocument, Text
 
 # What page one holds between its title and its foot, in lines of a card.
-_LINES = {"a4": 50, "letter": 46}
-_CARD_CHARACTERS, _LIST_CHARACTERS, _LEAD_CHARACTERS = 78, 88, 18
+_PAGE_LINES = {"a4": 50, "letter": 46}
+# How many characters fit on a line.
+_LEAD_WIDTH, _CARD_WIDTH, _ACTION_WIDTH, _FOOTNOTE_WIDTH = 18, 78, 88, 125
 
 
-def campaign_report(review: Review) -> ReportDocument:
-    warnings = len(summarise(review.notices))
-    actions, scale = this_week(review, warnings), _footnote(review, warnings)
-    room = (
-        _LINES[review.settings.paper or "a4"]
-        - sum(_lines(f"{own.lead} {own.text}", _LIST_CHARACTERS) for own in actions)
-        - len(scale) / 125
-    )
-    front = _verdicts(review, room)
-    to_do: Block = Links(actions, numbered=True) if actions else Text("Nothing here calls for action.")
-    blocks: list[Block] = [
-        *front,
-        Heading("To do this week", 2),
-        to_do,
-        Text(scale, quiet=True),
-        PageBreak(),
-        Heading("Contents", 2),
-        Contents(),
-    ]
-    for own in review.questions:
-        asked = weekly_questions(own, warnings, in_brief=isinstance(front[0], Card))
-        blocks += [Heading(own.question.name, key=heading_key(own, "")), asked, *question_blocks(own, review.study)]
-    title = review.settings.title or "Annotation agreement"
-    footer = f"{title} · {round_name(review.round)} · agree {VERSION} · seed {review.settings.seed}"
-    return ReportDocument(title, _subtitle(review), footer, [*blocks, *notice_blocks(review), *method_blocks(review)])
+def campaign_report(report: Review) -> ReportDocument:
+    """Returns the report without the long tables of its appendix."""
+    warnings = len(summarise(report.notices))
+    current = [review for review in report.questions if review.latest.name == report.round]
+    actions, footnote = this_week(report, current, warnings), _footnote(report, warnings)
+    action_lines = sum(_lines(f"{action.lead} {action.text}", _ACTION_WIDTH) for action in actions)
+    room = _PAGE_LINES[report.settings.paper or "a4"] - action_lines - len(footnote) / _FOOTNOTE_WIDTH
+    blocks = [*_verdicts(report, room), Heading("To do this week", 2)]
+    blocks.append(Links(actions, numbered=True) if actions else Text("Nothing here calls for action."))
+    blocks += [Text(footnote, quiet=True), PageBreak(), Heading("Contents", 2), Contents()]
+    for review in report.questions:
+        blocks.append(Heading(review.question.name, key=heading_key(review)))
+        blocks.append(weekly_questions(review, warnings, in_brief=isinstance(blocks[0], Card)))
+        blocks += question_blocks(review, report.study)
+    blocks += [*notice_blocks(report), *method_blocks(report)]
+    title = report.settings.title or "Annotation agreement"
+    footer = f"{title} · {round_name(report.round)} · agree {VERSION} · seed {report.settings.seed}"
+    return ReportDocument(title, _subtitle(report, current), footer, blocks)
 
 
 def _lines(text: str, width: float) -> float:
-    """With the space around it."""
+    """Estimates the height of a paragraph, with the space around it."""
     return math.ceil(len(text) / width) + 0.8
 
 
-def _card_lines(card: Card) -> float:
-    return 3 + sum(max(_lines(asked, _LEAD_CHARACTERS), _lines(said, _CARD_CHARACTERS)) for asked, said in card.answers)
+def _row_lines(lead: str, text: str, width: float = _CARD_WIDTH) -> float:
+    return max(_lines(lead, _LEAD_WIDTH), _lines(text, width))
 
 
-def _verdicts(review: Review, room: float) -> Sequence[Block]:
-    """The fullest form that leaves room for the things to do."""
+def _verdicts(report: Review, room: float) -> Sequence[Block]:
+    """Returns the questions' verdicts in the fullest form that fits into `room` lines."""
     for detail in (2, 1, 0):
-        cards = [verdicts.card(own, review.round, detail) for own in review.questions]
-        if sum(map(_card_lines, cards)) <= room:
+        cards = [verdicts.card(review, report.round, detail) for review in report.questions]
+        if sum(3 + sum(_row_lines(asked, answer) for asked, answer in card.answers) for card in cards) <= room:
             return cards
-    ranked = sorted(review.questions, key=lambda own: (own.headline.verdict != NOT_MET, own.headline.verdict == MET))
-    for say in (_in_brief, verdicts.outcome):
-        links = [Link(own.question.name, say(own), heading_key(own, "")) for own in ranked]
-        heights = [max(_lines(own.lead, _LEAD_CHARACTERS), _lines(own.text, 0.8 * _CARD_CHARACTERS)) for own in links]
+    rank: dict[str | None, int] = {NOT_MET: -1, MET: 1}
+    worst_first = sorted(report.questions, key=lambda review: rank.get(review.headline.verdict, 0))
+    for summary in (_in_brief, verdicts.outcome):
+        links = [Link(review.question.name, summary(review), heading_key(review)) for review in worst_first]
+        heights = [_row_lines(link.lead, link.text, 0.8 * _CARD_WIDTH) for link in links]
         if sum(heights) <= room:
             return [Links(links)]
     shown = max(1, sum(sum(heights[: index + 1]) <= room - 2 for index in range(len(links))))
-    met = sum(own.headline.verdict == MET for own in ranked[shown:])
-    return [
-        Links(links[:shown]),
-        Text(f"Of the other {counted(len(links) - shown, 'question')}, {met} meet their target."),
+    met = sum(review.headline.verdict == MET for review in worst_first[shown:])
+    others = f"Of the other {counted(len(links) - shown, 'question')}, {met} meet their target."
+    return [Links(links[:shown]), Text(others)]
+
+
+def _subtitle(report: Review, current: Sequence[QuestionReview]) -> str:
+    names = {name for review in current for name in review.latest.people.coders}
+    sizes = [(review.history.rounds[-1].units, review.latest.noun) for review in current]
+    units, noun = max([(units, noun) for units, noun in sizes if noun == "item"] or sizes)
+    parts = [capitalised(round_name(report.round))]
+    if date := report.study.round_dates.get(report.round):
+        parts.append(f"{date.day} {date:%B %Y}")
+    if guideline := report.study.rounds[report.round].guideline:
+        parts.append(f"guideline {guideline}")
+    return " · ".join([*parts, counted(len(names), "coder"), counted(units, noun)])
+
+
+def _in_brief(review: QuestionReview) -> str:
+    weakest = verdicts.ranked_labels(review.latest.select("all", per_label=True))[:2]
+    labels = listing(f"{named(row.label)} ({figures.value(row)})" for row in weakest)
+    effect = review.guidelines[-1].effect if review.guidelines else None
+    sentences = [
+        verdicts.outcome(review),
+        verdicts.movement(review) if review.history.change else None,
+        f"Weakest: {labels}." if weakest else None,
+        drift.alarm(review.history.drift),
+        teams.parting(review.profiles.teams),
+        coders.flagged(review.profiles.deviations),
+        f"Guideline {effect.between[1]}: {guidelines.brief(effect)}." if effect else None,
+        "Two coders are so alike that one may have copied." if review.profiles.tables["possible_copies"] else None,
     ]
+    return " ".join(filter(None, sentences))
 
 
-def _subtitle(review: Review) -> str:
-    current = [own for own in review.questions if own.headline.round == review.round]
-    coders = {name for own in current for name in own.latest.people.coders}
-    date, guideline = review.study.round_dates.get(review.round), review.study.rounds[review.round].guideline
-    parts = [
-        capitalised(round_name(review.round)),
-        date and f"{date.day} {date:%B %Y}",
-        guideline and f"guideline {guideline}",
-        counted(len(coders), "coder"),
-        counted(
-            *max(
-                ((own.history.rounds[-1].units, own.latest.noun) for own in current),
-                key=lambda own: (own[1] == "item", own),
-            )
-        ),
-    ]
-    return " · ".join(part for part in parts if part)
-
-
-def _in_brief(own: QuestionReview) -> str:
-    said = [verdicts.outcome(own), *[verdicts.movement(own)] * bool(own.history.change)]
-    if weakest := verdicts.ranked_labels(own.latest.select("all", per_label=True))[:2]:
-        said.append(f"Weakest: {listing(f'{named(r.label)} ({figures.value(r)})' for r in weakest)}.")
-    said += filter(
-        None,
-        [drift.alarm(own.history.drift), teams.parting(own.profiles.teams), coders.flagged(own.profiles.deviations)],
-    )
-    said += [f"Guideline {last.effect.between[1]}: {guidelines.brief(last.effect)}." for last in own.guidelines[-1:]]
-    return " ".join(
-        said + ["Two coders are so alike that one may have copied."] * bool(own.profiles.tables["possible_copies"])
-    )
-
-
-def _footnote(review: Review, warnings: int) -> str:
-    scales = dict.fromkeys(
-        task_named(own.question.task).pages.how_to_read(own.latest.for_task) for own in review.questions
-    )
-    data = (
-        f"The data gave {counted(warnings, 'warning')}; see Data problems."
-        if warnings
-        else "The files were read without a warning."
-    )
+def _footnote(report: Review, warnings: int) -> str:
+    scales = [task_named(review.question.task).pages.how_to_read(review.latest.for_task) for review in report.questions]
+    data = "The files were read without a warning."
+    if warnings:
+        data = f"The data gave {counted(warnings, 'warning')}; see Data problems."
     return (
-        f"{data} How to read the figures: {' '.join(scales)} A 95% interval is the range in which the value could lie "
-        "on other material like this. A p under 0.05 means that chance alone would rarely give so large a change."
+        f"{data} How to read the figures: {' '.join(dict.fromkeys(scales))} A 95% interval is the range in which the "
+        "value could lie on other material like this. A p under 0.05 means that chance alone would rarely give so "
+        "large a change."
     )

@@ -1,7 +1,6 @@
-"""The tables that are too long for pages."""
+"""The report's appendix: tables that are too long for pages, which only HTML and XLSX have."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from agree.analyses.coders.deviation import CoderDeviation
 from agree.analyses.coders.teams import TeamChange, TeamEstimate
@@ -10,139 +9,94 @@ from agree.core.estimates import Contrast, Row
 from agree.core.results import JsonRows
 from agree.core.text import capitalised
 from agree.formats.sheets.decisions import suggestion, votes_text
-from agree.sections.report.methods import without_folder
+from agree.sections.report.label_pages import commonest_first
+from agree.sections.report.methods import folder_remover
+from agree.tasks.registry import TASKS
 from reports.document import LongTable
 
-_FIGURES = (
-    "Question",
-    "Round",
-    "Measure",
-    "Kind",
-    "Coders",
-    "Label",
-    "Value",
-    "Low",
-    "High",
-    "N",
-    "Unit",
-    "Holm p",
-    "Verdict",
-    "Note",
+Cells = Sequence[str | float | None]
+_LABEL_USE = (
+    "How often a coder gave a label under the current guideline, and the average colleague on the same material."
 )
-_WHOLE_TABLES = {
-    "label_use": (
-        "Label use",
-        "How often a coder gave a label under the current guideline, and the average colleague on the same material.",
-    ),
-    "boundary_errors": ("Boundaries", "Each coder against the reference, or else the average colleague."),
-    "relations": ("Relations", "The words of each side of every pair, and how many have the same relation, and head."),
-    "span_errors": ("Spans by coder", "Each coder against the reference, or else the average colleague."),
-    "span_errors_by_label": ("Spans by label", "A span counts once for each coder that it is compared with."),
-}
 
 
-def _sheet(title: str, reading: str, header: Sequence[str], rows: Sequence[Sequence[Any]]) -> LongTable:
-    """Without columns that are empty throughout."""
-    kept = [index for index in range(len(header)) if not rows or any(row[index] not in (None, "") for row in rows)]
-    return LongTable(
-        title, reading, [header[index] for index in kept], [[row[index] for index in kept] for row in rows]
-    )
+def appendix(report: Review, json_tables: Mapping[str, JsonRows]) -> list[LongTable]:
+    """Returns the sheets in their order. Label use and the tasks' long tables have the columns of their JSON."""
+    sheets = [_disagreements(report), _figures(report), _coders(json_tables), _confusions(report)]
+    long_tables = {"label_use": ("Label use", _LABEL_USE)}
+    for task in TASKS.values():
+        long_tables |= task.pages.long_tables
+    for name, (title, reading) in long_tables.items():
+        if rows := json_tables.get(name):
+            keys = [key for key in rows[0] if key != "examples"]
+            header = [capitalised(key.replace("_", " ")) for key in keys]
+            sheets.append(_sheet(title, reading, header, [[row[key] for key in keys] for row in rows]))
+    return [*sheets, _notices(report)]
 
 
-def _whole(title: str, reading: str, rows: JsonRows) -> LongTable:
-    keys = [key for key in rows[0] if key != "examples"]
-    return _sheet(
-        title,
-        reading,
-        [capitalised(key.replace("_", " ")) for key in keys],
-        [[row[key] for key in keys] for row in rows],
-    )
+def _sheet(title: str, reading: str, header: Sequence[str], rows: Sequence[Cells]) -> LongTable:
+    """Returns the table without the columns that are empty throughout."""
+    used = [index for index in range(len(header)) if not rows or any(row[index] not in (None, "") for row in rows)]
+    cells = [[row[index] for index in used] for row in rows]
+    return LongTable(title, reading, [header[index] for index in used], cells)
 
 
-def _figure(row: Row) -> list[Any]:
-    when, p = (" to ".join(row.between), row.p_adjusted) if isinstance(row, Contrast) else (row.round, None)
-    if isinstance(row, CoderDeviation):
-        p = row.p_adjusted
-    who = f"{row.teams} teams" if isinstance(row, TeamEstimate | TeamChange) else ", ".join(row.coders) or "all"
-    subject = [row.question, when, row.measure, row.kind, who, row.label]
-    return [*subject, row.value, row.low, row.high, row.n, row.unit, p, row.verdict, row.remark]
+def _disagreements(report: Review) -> LongTable:
+    rows = []
+    for review in report.questions:
+        for row in review.disagreements.all_points:
+            point = [row["rank"], row["document"], row["item"], row["place"], row["text"], row.get("kind")]
+            votes = votes_text(row["answers"], len(row["answers"]))
+            rows.append([review.question.name, *point, votes, suggestion(row), row["decision"]])
+    header = ["Question", "Rank", "Document", "Item", "Place", "Text", "Kind", "Answers", "Suggested", "Decision"]
+    reading = "Every disagreement of the latest round, worst first. To record decisions, use `agree disagreements -o`."
+    return _sheet("Disagreements", reading, header, rows)
 
 
-def appendix(review: Review, tables: Mapping[str, JsonRows]) -> list[LongTable]:
-    """Returns the sheets. Some of them show one of the JSON `tables` as it is."""
-    questions = review.questions
-    figures: list[Row] = [
-        *review.rows,
-        *(row for asked in questions for row in asked.profiles.deviations),
-        *(row for asked in questions for row in asked.profiles.teams.rows),
-        *(row for asked in questions for change in asked.guidelines for row in change.rows),
-    ]
-    disputes = [
-        [
-            *(own.question.name, row["rank"], row["document"], row["item"], row["place"], row["text"], row.get("kind")),
-            *(votes_text(row["answers"], len(row["answers"])), suggestion(row), row["decision"]),
-        ]
-        for own in questions
-        for row in own.disagreements.all_points
-    ]
-    people = [
+def _figures(report: Review) -> LongTable:
+    def cells(row: Row) -> Cells:
+        when = " to ".join(row.between) if isinstance(row, Contrast) else row.round
+        who = f"{row.teams} teams" if isinstance(row, TeamEstimate | TeamChange) else ", ".join(row.coders) or "all"
+        p = row.p_adjusted if isinstance(row, Contrast | CoderDeviation) else None
+        subject = [row.question, when, row.measure, row.kind, who, row.label]
+        return [*subject, row.value, row.low, row.high, row.n, row.unit, p, row.verdict, row.remark]
+
+    rows = report.rows
+    rows += [row for review in report.questions for row in review.profiles.deviations]
+    rows += [row for review in report.questions for row in review.profiles.teams.rows]
+    rows += [row for review in report.questions for change in review.guidelines for row in change.rows]
+    header = ["Question", "Round", "Measure", "Kind", "Coders", "Label"]
+    header += ["Value", "Low", "High", "N", "Unit", "Holm p", "Verdict", "Note"]
+    reading = "Each round, pair, label, coder and test, with its 95% interval."
+    return _sheet("Figures", reading, header, list(map(cells, rows)))
+
+
+def _coders(tables: Mapping[str, JsonRows]) -> LongTable:
+    rows = [
         [
             *(row[key] for key in ("question", "coder", "role", "team", "annotated", "shared", "median_seconds")),
             *((row[key] or {}).get("value") for key in ("with_colleagues", "team_without")),
         ]
         for row in tables["coders"]
     ]
-    confusions = [
-        [own.question.name, *met]
-        for own in questions
-        for met in sorted(own.latest.confusions, key=lambda met: -met[2])
-        if met[0] != met[1]
+    header = ["Question", "Coder", "Role", "Team", "Annotated", "Also by a colleague", "Median seconds"]
+    header += ["With others", "Team without"]
+    return _sheet("Coders", "The rounds under the current guideline.", header, rows)
+
+
+def _confusions(report: Review) -> LongTable:
+    rows: list[Cells] = []
+    for review in report.questions:
+        rows += [(review.question.name, *confusion) for confusion in commonest_first(review.latest.confusions)]
+    header = ["Question", "One coder", "The other", "Times"]
+    return _sheet("Confusions", "How often two answers met in the latest round.", header, rows)
+
+
+def _notices(report: Review) -> LongTable:
+    without_folder = folder_remover(report)
+    rows = [
+        (without_folder(notice.reason), notice.count, without_folder(notice.file), without_folder(notice.place))
+        for notice in report.notices
     ]
-    shortened = without_folder(review)
-    notices = [
-        [shortened(notice.reason), notice.count, shortened(notice.file), shortened(notice.place)]
-        for notice in review.notices
-    ]
-    return [
-        _sheet(
-            "Disagreements",
-            "Every disagreement of the latest round, worst first. To record decisions, use `agree disagreements -o`.",
-            ["Question", "Rank", "Document", "Item", "Place", "Text", "Kind", "Answers", "Suggested", "Decision"],
-            disputes,
-        ),
-        _sheet(
-            "Figures",
-            "Each round, pair, label, coder and test, with its 95% interval.",
-            _FIGURES,
-            list(map(_figure, figures)),
-        ),
-        _sheet(
-            "Coders",
-            "The rounds under the current guideline.",
-            [
-                "Question",
-                "Coder",
-                "Role",
-                "Team",
-                "Annotated",
-                "Also by a colleague",
-                "Median seconds",
-                "With others",
-                "Team without",
-            ],
-            people,
-        ),
-        _sheet(
-            "Confusions",
-            "How often two answers met in the latest round.",
-            ["Question", "One coder", "The other", "Times"],
-            confusions,
-        ),
-        *(_whole(title, reading, tables[name]) for name, (title, reading) in _WHOLE_TABLES.items() if tables.get(name)),
-        _sheet(
-            "Problems",
-            "Every place where something was skipped or looked wrong.",
-            ["Problem", "Count", "File", "Place"],
-            notices,
-        ),
-    ]
+    header = ["Problem", "Count", "File", "Place"]
+    return _sheet("Problems", "Every place where something was skipped or looked wrong.", header, rows)

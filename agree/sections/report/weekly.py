@@ -1,61 +1,60 @@
 """The eleven questions that a manager asks each week, each answered, or with the data that an answer needs."""
 
 from agree.analyses.report.review import QuestionReview
-from agree.core.text import counted
+from agree.core.figures import round_name
+from agree.core.text import counted, named
 from agree.sections.common import calibration, coders, disputes, guidelines, planning, verdicts
-from agree.sections.report.methods import completeness
 from agree.sections.report.question_pages import heading_key
 from reports.document import Link, Links
 
 _TWO_CODERS = "That needs two coders on the same material."
 _TWO_VERSIONS = "That needs rounds under two guideline versions; add each with `agree guideline add`."
+_NO_REFERENCE = "Only consistent, as far as is known. That needs a reference on some of this material (--reference)."
 
 
-def weekly_questions(own: QuestionReview, warnings: int, in_brief: bool) -> Links:
-    """They are `in_brief` where page one has the full verdicts."""
-    row, shared, last = own.headline, bool(own.headline.items), own.guidelines[-1:]
-    noted = f" Reading gave {counted(warnings, 'warning')}." * bool(warnings)
-    enough = (
-        verdicts.outcome(own)
-        if in_brief
-        else verdicts.good_enough(row, own.latest.lead("all").title, own.latest.noun, own.question.scale)
-    )
-    labels = verdicts.weakest(
-        own.latest.select("all", per_label=True), own.latest.confusions, own.latest.labelled, 1 if in_brief else 3
-    )
-    correct = (
-        verdicts.correctness(own)
-        or "Only consistent, as far as is known. That needs a reference on some of this material (--reference)."
-    )
+def weekly_questions(review: QuestionReview, warnings: int, in_brief: bool) -> Links:
+    """Answers each with a link to its evidence. They are `in_brief` where page one has the full verdicts."""
+    latest, headline, last_change = review.latest, review.headline, review.guidelines[-1:]
+    data = [_completeness(review), f"Reading gave {counted(warnings, 'warning')}." if warnings else None]
+    complete = " ".join([*filter(None, data), *verdicts.caveats(review)])
+    enough = verdicts.good_enough(headline, latest.lead("all").title, latest.noun, review.question.scale)
+    labels = "This question has no labels to tell apart."
+    if latest.measures["label"]:
+        label_rows = latest.select("all", per_label=True)
+        labels = verdicts.weakest(label_rows, latest.confusions, latest.labelled, 1 if in_brief else 3)
+    changed = verdicts.movement(review) if in_brief else verdicts.change(review)
+    out_of_line = coders.verdict(review.profiles.deviations) if headline.items else _TWO_CODERS
+    redo = guidelines.to_redo(last_change[0]) if last_change else f"Nothing that is known of. {_TWO_VERSIONS}"
+    meaning = calibration.in_brief(review.calibration) or calibration.why_none(review.calibration)
     answers = [
-        ("Are the data complete and comparable?", " ".join([completeness(own) + noted, *verdicts.caveats(own)]), None),
-        ("Is agreement good enough?", enough, "trend"),
-        (
-            "Which labels fail?",
-            _TWO_CODERS
-            if not shared
-            else labels
-            if own.latest.measures["label"]
-            else "This question has no labels to tell apart.",
-            "labels",
-        ),
-        ("Did it change since the last round?", verdicts.movement(own) if in_brief else verdicts.change(own), "trend"),
-        ("Is any coder out of line?", coders.verdict(own.profiles.deviations) if shared else _TWO_CODERS, "coders"),
-        ("What do we discuss first?", disputes.in_brief(own.disagreements), "discuss"),
-        ("Did the guideline change help?", guidelines.in_brief(last) or _TWO_VERSIONS, "guideline"),
-        (
-            "What must be redone?",
-            guidelines.to_redo(last[0]) if last else f"Nothing that is known of. {_TWO_VERSIONS}",
-            "guideline",
-        ),
-        ("Are we right, or only consistent?", correct, "reference"),
-        ("How much double annotation next?", planning.in_brief(own.plan), "plan"),
-        (
-            "What does the score mean here?",
-            calibration.in_brief(own.calibration) or calibration.why_none(own.calibration),
-            "meaning",
-        ),
+        ("Is agreement good enough?", verdicts.outcome(review) if in_brief else enough, "trend"),
+        ("Which labels fail?", labels if headline.items else _TWO_CODERS, "labels"),
+        ("Did it change since the last round?", changed, "trend"),
+        ("Is any coder out of line?", out_of_line, "coders"),
+        ("What do we discuss first?", disputes.in_brief(review.disagreements), "discuss"),
+        ("Did the guideline change help?", guidelines.in_brief(last_change) or _TWO_VERSIONS, "guideline"),
+        ("What must be redone?", redo, "guideline"),
+        ("Are we right, or only consistent?", verdicts.correctness(review) or _NO_REFERENCE, "reference"),
+        ("How much double annotation next?", planning.in_brief(review.plan), "plan"),
+        ("What does the score mean here?", meaning, "meaning"),
     ]
-    return Links(
-        [Link(asked, said, heading_key(own, section) if section else "problems") for asked, said, section in answers]
-    )
+    links = [Link(asked, answer, heading_key(review, section)) for asked, answer, section in answers]
+    return Links([Link("Are the data complete and comparable?", complete, "problems"), *links])
+
+
+def _completeness(review: QuestionReview) -> str:
+    """Says how much of the latest round each coder annotated."""
+    latest, units = review.latest, review.history.rounds[-1].units
+    volumes = {name: latest.volumes[name] for name in latest.people.coders}
+    if not volumes:
+        return f"{named(review.question.name)}: no coder answered."
+    subject, material = f"{named(review.question.name)} in {round_name(latest.name)}", counted(units, latest.noun)
+    least, most = min(volumes.values()), max(volumes.values())
+    if least == units:
+        return f"{subject} is complete: {counted(len(volumes), 'coder')}, each with all {material}."
+    with_least = min(volumes, key=volumes.__getitem__)
+    amount = f"from {least:,} ({named(with_least)}) to {most:,}" if least < most else f"{most:,}"
+    text = f"{subject}: each coder annotated {amount} of {material}."
+    if unshared := units - review.headline.items:
+        text += f" Those where no two coders can be compared ({unshared:,}) add nothing to observed agreement."
+    return text
