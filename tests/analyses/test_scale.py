@@ -12,7 +12,7 @@ from agree.core import counts, limits
 from agree.core.settings import Settings
 from agree.formats.tables.delimited import read_delimited
 from agree.sections.common import verdicts
-from agree.sections.report import question_pages as evidence
+from agree.sections.report import label_pages, question_pages
 from tests.simulation import Week, campaign
 
 
@@ -35,7 +35,7 @@ def test_a_report_gives_a_crowds_extremes_their_intervals(monkeypatch):
 
 
 def test_the_extremes_are_all_that_a_report_shows():
-    assert max(evidence._LOWEST, evidence._MOST_POINTS) <= crowds.LOWEST
+    assert max(question_pages._MOST_PAIRS, label_pages._MOST_PLOTTED) <= crowds.LOWEST
     assert verdicts.FEW_SHARED == crowds.FEW_SHARED
 
 

@@ -76,8 +76,8 @@ def test_eleven_questions_are_answered_or_say_what_they_lack(task):
     rows = [row[:2] for row in openpyxl.load_workbook("r.xlsx")["Report"].iter_rows(values_only=True)]
     start = [row[0] for row in rows].index("Are the data complete and comparable?")
     answers = dict(rows[start : start + 11])
-    assert all(asked.endswith("?") and said for asked, said in answers.items())
-    assert [number for number, said in enumerate(answers.values(), 1) if "That needs" in said] == [4, 7, 8, 9]
+    assert all(asked.endswith("?") and answer for asked, answer in answers.items())
+    assert [number for number, answer in enumerate(answers.values(), 1) if "That needs" in answer] == [4, 7, 8, 9]
 
 
 def test_many_questions_leave_the_things_to_do_on_page_one():
@@ -95,9 +95,9 @@ def test_the_last_page_has_a_paragraph_for_a_paper(team):
 @pytest.mark.parametrize("file", ["r.pdf", "r.html", "r.xlsx"])
 def test_anonymize_hides_every_name_and_keeps_the_figures(team, file):
     results = agree.report("in", file, anonymize=True, **team)
-    said = text_of(file) + results.to_json()
-    assert [name for name in (*NAMES, "vandergold", "northside", "southside") if name in said] == []
-    assert all(words in said for words in ("Coder 4", "Reference 1", "Rows skipped because their id is empty"))
+    text = text_of(file) + results.to_json()
+    assert [name for name in (*NAMES, "vandergold", "northside", "southside") if name in text] == []
+    assert all(words in text for words in ("Coder 4", "Reference 1", "Rows skipped because their id is empty"))
     assert results.get("krippendorff_alpha").value == pytest.approx(
         agree.score("in", **team).get("krippendorff_alpha").value
     )
@@ -106,11 +106,11 @@ def test_anonymize_hides_every_name_and_keeps_the_figures(team, file):
 @pytest.mark.parametrize("file", ["r.pdf", "r.html", "r.xlsx"])
 def test_a_coders_sheet_has_their_figures_and_nobody_elses(team, file):
     results = agree.report("in", file, coder="tessaly", **team)
-    said = text_of(file) + results.to_json()
-    assert [name for name in (*NAMES, "vandergold", "Coder 1") if name in said] == ["tessaly"]
+    text = text_of(file) + results.to_json()
+    assert [name for name in (*NAMES, "vandergold", "Coder 1") if name in text] == ["tessaly"]
     expected = agree.coders("in", **team).get("coder_deviation", coders=["tessaly"])
     assert results.results[0].value == pytest.approx(expected.value)
-    assert f"by {expected.value:.2f}" in said
+    assert f"by {expected.value:.2f}" in text
     assert all(row["given"] != row["by_colleagues"] for row in results.tables["own_disagreements"])
 
 
@@ -129,9 +129,9 @@ def test_the_workbook_has_every_disagreement_and_numbers_as_numbers(team):
 def test_labels_stay_text_in_a_workbook_and_on_the_terminal(run):
     long_frame({"=a": HOSTILE * 6, "[b]": HOSTILE * 3 + HOSTILE[::-1] * 3}).write_csv("in.csv")
     assert run("report in.csv -o r.xlsx --title =2+2 --repeats 1").status == 0
-    found = cells("r.xlsx")
-    assert {*HOSTILE, "=a", "=2+2"} <= {cell.value for cell in found}
-    assert not [cell for cell in found if cell.data_type == "f" or (cell.hyperlink and cell.hyperlink.target)]
+    written = cells("r.xlsx")
+    assert {*HOSTILE, "=a", "=2+2"} <= {cell.value for cell in written}
+    assert not [cell for cell in written if cell.data_type == "f" or (cell.hyperlink and cell.hyperlink.target)]
     assert all(label in run("disagreements in.csv").out for label in HOSTILE if label != "=1+1")
 
 
@@ -148,19 +148,19 @@ def test_paper_and_logo_come_from_the_settings(write, run):
 
 @pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a terminal")
 def test_a_terminal_shows_the_step_and_is_wiped_afterwards(monkeypatch):
-    ours, theirs = os.openpty()
-    with os.fdopen(theirs, "w", encoding="utf-8") as terminal:
+    reader, writer = os.openpty()
+    with os.fdopen(writer, "w", encoding="utf-8") as terminal:
         monkeypatch.setattr(sys, "stderr", terminal)
         line, seen = Waiting(), b""
         line.start()
         progress.say("Counting \x1b[31m")
         while b"Counting" not in seen:
-            seen += os.read(ours, 1000)
+            seen += os.read(reader, 1000)
         line.stop()
         print("end", file=terminal, flush=True)
         while not seen.rstrip().endswith(b"end"):
-            seen += os.read(ours, 1000)
-    os.close(ours)
+            seen += os.read(reader, 1000)
+    os.close(reader)
     assert b"\x1b" not in seen
     assert b"  \rend" in seen
     assert not progress.listeners
@@ -199,7 +199,7 @@ def first_page(source, **options):
 
 def test_a_lapse_in_the_latest_round_is_found_although_pooling_hides_it():
     work = skilled(lambda name, week: 0.2 if (name, week) == ("dan", 10) else 0.95, 10)
-    pooled, alone = (agree.coders(work, resamples=0, **own).results[3] for own in ({}, {"round": "10"}))
+    pooled, alone = (agree.coders(work, resamples=0, **options).results[3] for options in ({}, {"round": "10"}))
     assert (pooled["flagged"], pooled["latest"]["flagged"]) == (False, True)
     assert pooled["latest"]["value"] == pytest.approx(alone.value)
     page = first_page(work)
@@ -209,12 +209,12 @@ def test_a_lapse_in_the_latest_round_is_found_although_pooling_hides_it():
 
 
 @pytest.mark.parametrize(
-    ("later", "said"), [(None, "took no part in the latest"), (0.95, "no longer did in their last")]
+    ("later", "words"), [(None, "took no part in the latest"), (0.95, "no longer did in their last")]
 )
-def test_a_coder_who_left_or_recovered_is_no_thing_to_do(later, said):
+def test_a_coder_who_left_or_recovered_is_no_thing_to_do(later, words):
     work = skilled(lambda name, week: 0.95 if name != "dan" else 0.3 if week < 3 else later, 4)
     page = first_page(work)
-    assert f"“dan” {said} round" in page
+    assert f"“dan” {words} round" in page
     assert "Go through some examples" not in page
     assert ("Back in line" in first_page(work, coder="dan")) == bool(later)
 
@@ -228,7 +228,7 @@ def test_an_alias_is_nobodys_name_and_comes_with_no_command():
     names = [f"Coder {number}" for number in range(1, 5)]
     page = first_page(skilled(lambda name, _: 0.3 if name == "Coder 4" else 0.9, 1, names), anonymize=True)
     assert "Go through some examples with" in page
-    assert not any(own in page for own in (*names, "--coder"))
+    assert not any(words in page for words in (*names, "--coder"))
 
 
 def test_no_gold_column_is_suggested_as_the_label(write):
@@ -243,16 +243,16 @@ def copying(work, copiers, rounds):
     return pl.concat([honest, *(source.with_columns(coder=pl.lit(name)) for name in copiers)])
 
 
-def test_three_who_copy_dont_vouch_for_one_another():
+def test_three_who_copy_dont_clear_one_another():
     work = copying(skilled(lambda *_: 0.8, 1, ("ann", "ben", "cat", "dan", "eve", "fay")), ["ben", "cat"], ["1"])
-    found = agree.coders(work, resamples=0).tables["possible_copies"]
-    assert [own["coders"] for own in found] == [["ann", "ben"], ["ann", "cat"], ["ben", "cat"]]
+    copies = agree.coders(work, resamples=0).tables["possible_copies"]
+    assert [pair["coders"] for pair in copies] == [["ann", "ben"], ["ann", "cat"], ["ben", "cat"]]
 
 
 def test_copying_that_has_just_begun_is_found_and_that_of_leavers_is_less_urgent():
     work = copying(skilled(lambda *_: 0.8, 3), ["ben"], ["3"])
-    [found] = agree.coders(work, resamples=0).tables["possible_copies"]
-    assert (found["coders"], found["round"], found["differing"], found["ongoing"]) == (["ann", "ben"], "3", 0, True)
+    [pair] = agree.coders(work, resamples=0).tables["possible_copies"]
+    assert (pair["coders"], pair["round"], pair["differing"], pair["ongoing"]) == (["ann", "ben"], "3", 0, True)
     assert "1 Ask how “ann” and “ben” worked" in first_page(work)
     work = copying(skilled(lambda name, week: None if week > 1 and name < "c" else 0.8, 2), ["ben"], ["1"])
     assert "Check the earlier work of “ann” and “ben”" in first_page(work)
@@ -260,8 +260,8 @@ def test_copying_that_has_just_begun_is_found_and_that_of_leavers_is_less_urgent
 
 def test_copying_in_most_rounds_is_found_after_it_has_stopped():
     work = copying(skilled(lambda *_: 0.8, 4), ["ben"], ["1", "2", "3"])
-    [found] = agree.coders(work, resamples=0).tables["possible_copies"]
-    assert (found["coders"], found["round"], found["ongoing"]) == (["ann", "ben"], "3", False)
+    [pair] = agree.coders(work, resamples=0).tables["possible_copies"]
+    assert (pair["coders"], pair["round"], pair["ongoing"]) == (["ann", "ben"], "3", False)
 
 
 def test_copying_that_has_stopped_is_named_before_the_fall_that_it_causes():
@@ -274,7 +274,7 @@ def test_copying_that_has_stopped_is_named_before_the_fall_that_it_causes():
 def test_copying_in_one_round_excuses_nobody_in_the_others(weak_from):
     work = skilled(lambda name, week: 0.2 if name == "cat" and week >= weak_from else 0.7, 4, ("ann", "ben", "cat"))
     results = agree.coders(copying(work, ["ben"], ["1"]), resamples=0)
-    assert [own["round"] for own in results.tables["possible_copies"]] == ["1"]
+    assert [pair["round"] for pair in results.tables["possible_copies"]] == ["1"]
     assert (results.results[2]["flagged"], results.results[2].extra.get("outvoted")) == (True, None)
 
 

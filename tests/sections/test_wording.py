@@ -30,7 +30,7 @@ def judged(value, low, high, verdict, label=None, support=50, target=0.8):
 
 
 @pytest.mark.parametrize(
-    ("row", "said"),
+    ("row", "bounds"),
     [
         (judged(0.75, 0.666, 0.83, "too early to tell", target=0.667), "0.666 to 0.830"),
         (judged(0.6, 0.53, 0.666, "not met"), "0.530 to 0.666"),
@@ -38,8 +38,8 @@ def judged(value, low, high, verdict, label=None, support=50, target=0.8):
         (judged(0.85, 0.81, 0.9, "met"), "0.81 to 0.90"),
     ],
 )
-def test_a_bound_is_printed_on_its_own_side_of_a_target(row, said):
-    assert f"(95% interval {said})" in verdicts.good_enough(row, "α", "item", "nominal")
+def test_a_bound_is_printed_on_its_own_side_of_a_target(row, bounds):
+    assert f"(95% interval {bounds})" in verdicts.good_enough(row, "α", "item", "nominal")
 
 
 def test_a_significant_p_is_not_printed_as_the_level():
@@ -56,8 +56,8 @@ def test_a_label_is_called_lowest_only_if_it_is():
         judged(0.9, 0.85, 0.95, "met", "usual"),
         judged(0.95, 0.7, 1.0, "too early to tell", "scarce"),
     ]
-    said = verdicts.weakest(rows, [("common", "usual", 9), ("usual", "scarce", 1)], "item")
-    assert said == (
+    text = verdicts.weakest(rows, [("common", "usual", 9), ("usual", "scarce", 1)], "item")
+    assert text == (
         "Scored label by label, agreement does not clearly meet the target for “scarce” at 0.95 (0.70 to 1.00). "
         "“scarce” is most often confused with “usual”."
     )
@@ -72,9 +72,9 @@ def test_equal_labels_have_no_weakest():
 def test_a_few_far_misses_are_not_blamed_on_a_common_label(write, run):
     ratings = [number % 5 for number in range(100)]
     write("in.csv", csv_text({"A": ratings, "B": [*ratings[:-2], 50, 50]}))
-    for said in (run("score in.csv --scale interval").out, report("in.csv", scale="interval")):
-        assert "so common" not in said
-        assert "The value is low all the same, because the few disagreements are large beside the spread" in said
+    for text in (run("score in.csv --scale interval").out, report("in.csv", scale="interval")):
+        assert "so common" not in text
+        assert "The value is low all the same, because the few disagreements are large beside the spread" in text
 
 
 @pytest.mark.parametrize(
@@ -103,8 +103,8 @@ def test_suggested_flags_can_be_pasted(write, run):
 
 def test_a_sheet_does_not_pass_off_too_little_evidence_as_none():
     source = long_frame({"ann": "xyxyxyxy", "ben": "xyxyxyxy", "cat": "yxxyxyxy"})
-    said = report(source, coder="cat")
-    assert "Not clearly. You differ from them more than they do from one another, by 0.50" in said
+    text = report(source, coder="cat")
+    assert "Not clearly. You differ from them more than they do from one another, by 0.50" in text
     assert "about as much as they do" in report(source, coder="ann")
 
 
@@ -116,10 +116,10 @@ def test_a_trend_that_could_not_be_tested_says_so():
 
 
 def test_two_coders_habits_are_given_from_one_side():
-    said = report(from_table([[30, 25, 0], [0, 30, 0], [0, 4, 30]]))
-    assert "Typical confusions: what “A” gave where “B” gave something else." in said
-    assert re.findall(r"([AB])\|(\d)\|(\d)\|(\d+)\|", said) == [("A", "1", "2", "25"), ("A", "3", "2", "4")]
-    assert re.findall(r"([AB])\|(\d)\|(more|less)\|", said) == [("A", "2", "less"), ("A", "1", "more")]
+    text = report(from_table([[30, 25, 0], [0, 30, 0], [0, 4, 30]]))
+    assert "Typical confusions: what “A” gave where “B” gave something else." in text
+    assert re.findall(r"([AB])\|(\d)\|(\d)\|(\d+)\|", text) == [("A", "1", "2", "25"), ("A", "3", "2", "4")]
+    assert re.findall(r"([AB])\|(\d)\|(more|less)\|", text) == [("A", "2", "less"), ("A", "1", "more")]
 
 
 def test_a_report_says_that_it_cuts_the_table_of_coders():
@@ -129,14 +129,14 @@ def test_a_report_says_that_it_cuts_the_table_of_coders():
 def test_the_folder_is_taken_out_of_paths_only(write):
     for name in ("kevin", "ann"):
         write(f"in/{name}/work.csv", "item,label\n1,x\n2,y\n,x\n")
-    said = report("in", pattern="{coder}/work.csv").replace("\\", "/")
-    assert "|ann/work.csv, line 4; kevin/work.csv, line 4|" in said
+    text = report("in", pattern="{coder}/work.csv").replace("\\", "/")
+    assert "|ann/work.csv, line 4; kevin/work.csv, line 4|" in text
 
 
 def test_an_average_of_under_one_span_is_not_printed_as_none():
-    said = report(campaign(0, "spans", [Week(0.1, 20, 4)]))
-    assert re.search(r"\|0\.[37] \(\d%\)\|", said)
-    assert not re.search(r"\|0(\.0)? \([1-9]", said)
+    text = report(campaign(0, "spans", [Week(0.1, 20, 4)]))
+    assert re.search(r"\|0\.[37] \(\d%\)\|", text)
+    assert not re.search(r"\|0(\.0)? \([1-9]", text)
 
 
 def test_a_place_keeps_a_document_whose_name_merely_begins_the_items():

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from agree import history
 from agree.analyses.coders.deviation import lapsed, present_deviation
-from agree.analyses.coders.similarity import may_be_careful
 from agree.analyses.common.differences import LOWER
 from agree.analyses.report.review import QuestionReview, Review
 from agree.core import figures
@@ -112,27 +111,27 @@ def _on_the_material(review: QuestionReview, study: Study) -> Iterator[_Action]:
 
 
 def _on_copies(review: QuestionReview) -> Iterator[_Action]:
-    if not review.profiles.tables["possible_copies"]:
+    if not review.profiles.copies:
         return
-    copy, deviations = review.profiles.tables["possible_copies"][0], review.profiles.deviations
-    if copy["ongoing"]:
+    copy, deviations = review.profiles.copies[0], review.profiles.deviations
+    if copy.ongoing:
         why = "they are so alike that one may have copied, which would overstate agreement."
         urgency = Urgency.DOUBTFUL
-        if may_be_careful(copy, len(deviations)):
+        if copy.may_be_careful(len(deviations)):
             why += " Or they are careful, and the third is not."
             urgency = Urgency.TEAMS
         if outvoted := [row.coders[0] for row in deviations if row.outvoted]:
             why += f" If they worked alone, go through some examples with {_names(outvoted)}."
-        yield _Action(urgency, f"Ask how {_names(copy['coders'])} worked", why, "coders")
+        yield _Action(urgency, f"Ask how {_names(copy.coders)} worked", why, "coders")
         return
     why = "they were so alike that one may have copied, which would overstate agreement in those rounds."
     urgency = Urgency.STALE
     drift, change = review.history.drift, review.history.change
-    fell_since = change and change.verdict == LOWER and copy.get("round") in (None, change.between[0])
+    fell_since = change and change.verdict == LOWER and copy.round in (None, change.between[0])
     if fell_since or (drift and drift.alarm):
         why += " That may be why later ones look lower."
         urgency = Urgency.DOUBTFUL
-    yield _Action(urgency, f"Check the earlier work of {_names(copy['coders'])}", why, "coders")
+    yield _Action(urgency, f"Check the earlier work of {_names(copy.coders)}", why, "coders")
 
 
 def _on_a_fall(review: QuestionReview) -> Iterator[_Action]:
@@ -158,10 +157,10 @@ def _on_the_guideline(review: QuestionReview) -> Iterator[_Action]:
     if worse := [row.label for row in guidelines.by_label(change.differences) if row.verdict == LOWER]:
         why = "agreement there is clearly lower than before it."
         yield _Action(Urgency.LABELS_FELL, f"Review what {version} says on {_names(worse)}", why, "guideline")
-    if lagging := [row["coder"] for row in change.tables["uptake"] if row["flagged"]]:
+    if lagging := [row.coder for row in change.uptake if row.flagged]:
         why = "they may not have taken up the change."
         yield _Action(Urgency.LAGGING, f"Go through {version} with {_names(lagging)}", why, "guideline")
-    if stale := sum(row["count"] for row in change.tables["stale_counts"]):
+    if stale := sum(row.count for row in change.stale_counts):
         why = f"{version} made them stale. `{guidelines.stale_command(change.effect.between)}` lists them."
         yield _Action(Urgency.STALE, f"Have {counted(stale, 'earlier annotation')} redone", why, "guideline")
 
@@ -172,13 +171,13 @@ def _on_coders(review: QuestionReview, anonymous: bool) -> Iterator[_Action]:
     if names := sorted(gaps, key=lambda name: -gaps[name]):
         farthest, several = names[0], len(names) > 1
         why = f"they differ from their colleagues by {'up to ' if several else ''}{figures.number(gaps[farthest])}"
-        confusions = [row for row in profiles.tables["coder_confusions"] if row["coder"] == farthest]
+        confusions = [row for row in profiles.by_coder.coder_confusions if row.coder == farthest]
         # Confusions are pooled, so they say little about a lapse.
         if confusions and not several and not any(map(lapsed, profiles.deviations)):
             commonest, *others = confusions
-            if commonest["count"] > max([1, *(row["count"] for row in others)]):
-                by_colleagues = commonest["difference"] or named(commonest["by_colleagues"])
-                why += f", most often with {named(commonest['given'])} where those have {by_colleagues}"
+            if commonest.count > max([1, *(row.count for row in others)]):
+                by_colleagues = commonest.difference or named(commonest.by_colleagues)
+                why += f", most often with {named(commonest.given)} where those have {by_colleagues}"
         why += "." if anonymous else f". `agree report --coder {shlex.quote(farthest)}` writes a private sheet."
         yield _Action(Urgency.CODER, f"Go through some examples with {_names(names)}", why, "coders")
     if teams.parting(profiles.teams):
@@ -199,7 +198,7 @@ def _on_labels(review: QuestionReview) -> Iterator[_Action]:
     headline, latest = review.headline, review.latest
     urgency = Urgency.MISSED_TARGET if headline.verdict == NOT_MET else Urgency.WEAK_LABELS
     ranked = verdicts.ranked_labels(latest.select("all", per_label=True))
-    error_kinds = [kind for kind in review.calibration.tables.get("error_kinds", ()) if not kind["reference"]]
+    errors_among_coders = review.calibration.error_kinds.get(None)
     if weak := _weak_labels(ranked, headline):
         how_low = "lowest" if weak == ranked[: len(weak)] else "low"
         rivalry = verdicts.rivalry(weak[0].label, latest.confusions)
@@ -208,22 +207,21 @@ def _on_labels(review: QuestionReview) -> Iterator[_Action]:
     elif headline.verdict == NOT_MET:
         why = f"{latest.lead('all').title} is {figures.value(headline)}, below the target of {headline.target:g}."
         yield _Action(urgency, "Revise the guideline from the disputed cases", why, "discuss")
-    elif headline.verdict != MET and error_kinds:
-        commonest = max(error_kinds, key=lambda kind: kind["share"])
-        if commonest["name"] != "scattered" and commonest["share"] * (1 - (headline.value or 0)) >= _WEAK:
-            why = f"{figures.percent(commonest['share'])} of the disagreement is {commonest['phrase']}."
+    elif headline.verdict != MET and errors_among_coders:
+        commonest = max(errors_among_coders, key=lambda kind: kind.share)
+        if commonest.name != "scattered" and commonest.share * (1 - (headline.value or 0)) >= _WEAK:
+            why = f"{figures.percent(commonest.share)} of the disagreement is {commonest.phrase}."
             yield _Action(urgency, "Add a rule for the commonest kind of error", why, "meaning")
 
 
 def _routine(review: QuestionReview) -> Iterator[_Action]:
-    headline = review.headline
-    [disputed] = review.disagreements.tables["disputed"]
+    headline, disputed = review.headline, review.disagreements.summary
     within_reach = headline.verdict == TOO_EARLY and (headline.more_items or 0) <= _MOST_GROWTH * headline.items
     if within_reach and (more := verdicts.more_needed(headline, review.latest.noun)):
         why = "that should settle whether the target is met."
         yield _Action(Urgency.MORE_DATA, f"Have about {more} annotated twice", why, "plan")
-    if disputed["undecided"]:
-        undecided = counted(disputed["undecided"], disputed["decides"])
+    if disputed.undecided:
+        undecided = counted(disputed.undecided, disputed.point_noun)
         why = f"coders differ on {undecided} with no decision yet. `agree disagreements -o FILE.xlsx` lists them."
         yield _Action(Urgency.DISCUSS, "Discuss the worst disagreements", why, "discuss")
     if headline.items and (thin_overlap := planning.thin_overlap(review.plan)):

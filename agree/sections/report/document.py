@@ -96,7 +96,7 @@ def _in_brief(review: QuestionReview) -> str:
         teams.parting(review.profiles.teams),
         coders.flagged(review.profiles.deviations),
         f"Guideline {effect.between[1]}: {guidelines.brief(effect)}." if effect else None,
-        "Two coders are so alike that one may have copied." if review.profiles.tables["possible_copies"] else None,
+        "Two coders are so alike that one may have copied." if review.profiles.copies else None,
     ]
     return " ".join(filter(None, sentences))
 

@@ -146,17 +146,18 @@ def reference_blocks(latest: LatestRound) -> list[Block]:
 
 
 def _reference_chart(latest: LatestRound, reference: str, lowest_first: Sequence[Estimate]) -> list[Block]:
-    lead, *others = latest.measures["reference"] or [latest.lead("reference")]
+    lead = latest.lead("reference")
+    second = next(iter(latest.measures["reference"][1:]), None)
     amount = f"the number of {latest.noun}s"
     reading = f"Each coder's {lead.title} against {named(reference)} in {figures.round_name(latest.name)}, "
-    reading += "with its 95% interval" + (f", {amount}, and {others[0].title}." if others else f" and {amount}.")
+    reading += "with its 95% interval" + (f", {amount}, and {second.title}." if second else f" and {amount}.")
     lowest, highest = lowest_first[0], lowest_first[-1]
     if figures.value(lowest) != figures.value(highest):
         reading += f" {named(lowest.coders[1])} is farthest from it, and {named(highest.coders[1])} closest."
     if len(lowest_first) > _MOST_PLOTTED:
         reading += f" Shown are the lowest {_MOST_PLOTTED} of {len(lowest_first):,}; "
         reading += "the report as HTML or XLSX has all."
-    second_rows = latest.select("reference", measure=others[0].name) if others else []
+    second_rows = latest.select("reference", measure=second.name) if second else []
     second_values = {row.coders: f" · {figures.value(row)}" for row in second_rows}
     plotted = []
     for row in lowest_first[:_MOST_PLOTTED]:

@@ -8,10 +8,10 @@ from agree.analyses.report.review import Review
 from agree.core.estimates import Contrast, Row
 from agree.core.results import JsonRows
 from agree.core.text import capitalised
-from agree.formats.sheets.decisions import suggestion, votes_text
+from agree.formats.sheets.decisions import votes_text
 from agree.sections.report.label_pages import commonest_first
 from agree.sections.report.methods import folder_remover
-from agree.tasks.registry import TASKS
+from agree.tasks.registry import TASKS, task_named
 from reports.document import LongTable
 
 Cells = Sequence[str | float | None]
@@ -22,10 +22,10 @@ _LABEL_USE = (
 
 def appendix(report: Review, json_tables: Mapping[str, JsonRows]) -> list[LongTable]:
     """Returns the sheets in their order. Label use and the tasks' long tables have the columns of their JSON."""
-    sheets = [_disagreements(report), _figures(report), _coders(json_tables), _confusions(report)]
+    sheets = [_disagreements(report), _figures(report), _coders(report), _confusions(report)]
     long_tables = {"label_use": ("Label use", _LABEL_USE)}
-    for task in TASKS.values():
-        long_tables |= task.pages.long_tables
+    for task in sorted({review.question.task for review in report.questions}, key=list(TASKS).index):
+        long_tables |= task_named(task).pages.long_tables
     for name, (title, reading) in long_tables.items():
         if rows := json_tables.get(name):
             keys = [key for key in rows[0] if key != "examples"]
@@ -44,10 +44,10 @@ def _sheet(title: str, reading: str, header: Sequence[str], rows: Sequence[Cells
 def _disagreements(report: Review) -> LongTable:
     rows = []
     for review in report.questions:
-        for row in review.disagreements.all_points:
-            point = [row["rank"], row["document"], row["item"], row["place"], row["text"], row.get("kind")]
-            votes = votes_text(row["answers"], len(row["answers"]))
-            rows.append([review.question.name, *point, votes, suggestion(row), row["decision"]])
+        for point in review.disagreements.sheet_points:
+            where = (review.question.name, point.rank, point.document, point.item, point.place, point.text)
+            votes = votes_text(point.answers, len(point.answers))
+            rows.append((*where, point.kind, votes, point.suggestion, point.decision))
     header = ["Question", "Rank", "Document", "Item", "Place", "Text", "Kind", "Answers", "Suggested", "Decision"]
     reading = "Every disagreement of the latest round, worst first. To record decisions, use `agree disagreements -o`."
     return _sheet("Disagreements", reading, header, rows)
@@ -71,14 +71,13 @@ def _figures(report: Review) -> LongTable:
     return _sheet("Figures", reading, header, list(map(cells, rows)))
 
 
-def _coders(tables: Mapping[str, JsonRows]) -> LongTable:
-    rows = [
-        [
-            *(row[key] for key in ("question", "coder", "role", "team", "annotated", "shared", "median_seconds")),
-            *((row[key] or {}).get("value") for key in ("with_colleagues", "team_without")),
-        ]
-        for row in tables["coders"]
-    ]
+def _coders(report: Review) -> LongTable:
+    rows: list[Cells] = []
+    for review in report.questions:
+        for row in review.profiles.by_coder.coders:
+            who = (review.question.name, row.coder, row.role, row.team)
+            values = [figure.value if figure else None for figure in (row.with_colleagues, row.team_without)]
+            rows.append((*who, row.annotated, row.shared, row.median_seconds, *values))
     header = ["Question", "Coder", "Role", "Team", "Annotated", "Also by a colleague", "Median seconds"]
     header += ["With others", "Team without"]
     return _sheet("Coders", "The rounds under the current guideline.", header, rows)
