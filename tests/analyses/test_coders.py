@@ -21,7 +21,7 @@ def ratings(seed, skills, items=200, week=1):
     rng = np.random.default_rng([seed, week])
     truth = rng.integers(1, 5, items)
     columns = {
-        name: np.where(rng.random(items) < own, truth, rng.integers(1, 5, items)) for name, own in skills.items()
+        name: np.where(rng.random(items) < skill, truth, rng.integers(1, 5, items)) for name, skill in skills.items()
     }
     ids = {"item": np.arange(items) + 1000 * week, "round": [str(week)] * items}
     return pl.DataFrame(ids | columns).unpivot(index=list(ids), variable_name="coder", value_name="label")
@@ -46,17 +46,17 @@ def distance(scale, pool):
 @pytest.mark.parametrize("scale", ["nominal", "ordinal", "interval", "ratio"])
 def test_deviation_equals_its_definition_written_out(scale):
     frame = ratings(1, {"a": 0.8, "b": 0.7, "c": 0.4, "d": 0.8}, 40).sample(fraction=0.7, seed=1)
-    items = [dict(own.select("coder", "label").rows()) for own in frame.partition_by("item")]
-    pool = np.array([label for own in items if len(own) > 1 for label in own.values()])
+    items = [dict(rows.select("coder", "label").rows()) for rows in frame.partition_by("item")]
+    pool = np.array([label for answers in items if len(answers) > 1 for label in answers.values()])
     apart = distance(scale, pool)
     expected = np.mean([apart(a, b) for a in pool for b in pool])
     results = agree.coders(frame, scale=scale, resamples=0)
     for name in "abcd":
         gaps = []
-        for own in (own for own in items if name in own and len(own) > 2):
-            others = [label for coder, label in own.items() if coder != name]
+        for answers in (answers for answers in items if name in answers and len(answers) > 2):
+            others = [label for coder, label in answers.items() if coder != name]
             among = np.mean([apart(*pair) for pair in combinations(others, 2)])
-            gaps.append((np.mean([apart(own[name], label) for label in others]) - among) / expected)
+            gaps.append((np.mean([apart(answers[name], label) for label in others]) - among) / expected)
         row, test = results.get(DEVIATION, coders=[name]), stats.ttest_1samp(gaps, 0, alternative="greater")
         assert (row.value, row.n, row["p"]) == approx((np.mean(gaps), len(gaps), test.pvalue))
         assert (row.low, row.high) == approx(stats.ttest_1samp(gaps, 0).confidence_interval())
@@ -114,7 +114,7 @@ def test_models_references_and_training_rounds_are_left_out():
 
 def test_trees_deviate_by_las(write):
     coders = dict(zip("abc", simulated(1, 40, rates=(0, 0, 0.5)), strict=True))
-    results = agree.coders([write(f"{name}.conllu", conllu(own)) for name, own in coders.items()], resamples=0)
+    results = agree.coders([write(f"{name}.conllu", conllu(trees)) for name, trees in coders.items()], resamples=0)
     wrong = [
         np.mean([(a["head"], a["deprel"]) != (c["head"], c["deprel"]) for a, c in zip(*pair, strict=True)])
         for pair in zip(coders["a"], coders["c"], strict=True)
@@ -136,7 +136,7 @@ def test_segments_deviate_by_each_documents_boundary_similarity():
 
 def weekly(*skills):
     campaign = agree.Campaign("c")
-    weeks = [ratings(8, dict.fromkeys("abc", own), 300, week) for week, own in enumerate(skills, 1)]
+    weeks = [ratings(8, dict.fromkeys("abc", skill), 300, week) for week, skill in enumerate(skills, 1)]
     campaign.import_files(pl.concat(weeks))
     return campaign
 
@@ -152,7 +152,7 @@ def reported(campaign, resamples=0):
 def test_the_drift_alarm_needs_two_low_rounds(skills, low):
     tables, page = reported(weekly(*skills))
     (row,) = tables["drift"]
-    assert ([own["low"] for own in row["recent"]], row["alarm"], row["baseline"]) == (low, all(low), ["1", "2"])
+    assert ([recent["low"] for recent in row["recent"]], row["alarm"], row["baseline"]) == (low, all(low), ["1", "2"])
     assert ("twice in a row" in page) == all(low)
 
 
@@ -188,7 +188,7 @@ def test_rounds_with_other_labels_dont_raise_the_baseline():
     ]
     weeks[0] = weeks[0].with_columns(pl.col("label") + 10)
     (row,) = reported(pl.concat(weeks))[0]["drift"]
-    assert (row["baseline"], [own["change"] for own in row["recent"]]) == (["2"], approx([0, 0]))
+    assert (row["baseline"], [recent["change"] for recent in row["recent"]]) == (["2"], approx([0, 0]))
 
 
 def test_a_fall_from_perfect_agreement_is_an_alarm():

@@ -6,23 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from agree.analyses.common.differences import (
-    comparison_results,
-    design_of,
-    difference_of,
-    tested,
-    too_few_to_tell,
-)
-from agree.analyses.common.estimates import (
-    FEW_DISPUTED,
-    documents_of,
-    estimate,
-    resampled_clusters,
-    sized,
-    statistic_of,
-)
+from agree import history
+from agree.analyses.common import estimates
+from agree.analyses.common.differences import comparison_results, design_of, difference_of, tested, too_few_to_tell
 from agree.analyses.common.findings import Findings
-from agree.analyses.common.selection import current_rounds, questions_and_rounds
+from agree.analyses.common.selection import current_rounds, questions_and_rounds, with_role
 from agree.core import progress
 from agree.core.counts import Counts
 from agree.core.errors import AgreeError
@@ -32,7 +20,6 @@ from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Study, require
 from agree.core.text import quote, quoted
-from agree.history import joined_rounds
 from agree.stats.clusters import clusters
 from agree.stats.intervals import intervals, wilson
 from agree.stats.randomization import differing, gap, swap_test
@@ -56,27 +43,26 @@ def compare_coders(study: Study, settings: Settings, first: str, second: str) ->
         if study.coders[require("coder", name, study.coders)].role == "reference":
             raise AgreeError(f"{quote(name)} is the reference. Name two coders; both are scored against it.")
     findings = Findings(study, settings)
-    study, choice = findings.study, findings.choice
+    study = findings.study
     differences = {}
     for question, rounds in questions_and_rounds(study, settings):
         rounds = rounds if settings.round else current_rounds(study, rounds)
-        joined, with_work = joined_rounds(study, question.name, rounds)
+        joined, with_work = history.joined_rounds(study, question.name, rounds)
         sample = findings.sample(question, with_work, joined)
         reference = _reference(study, sample, settings)
-        others = [n for n in sample.coders if study.coders[n].role == "coder" and n not in (first, second)]
+        others = [name for name in with_role(study, sample, "coder") if name not in (first, second)]
         against = [reference] if reference else others
         progress.say(f"Testing {quote(first)} against {quote(second)}")
         views = [sample.pair(against, first, second), sample.pair(against, second, first)]
         subject = Subject(question.name, rounds[0] if len(rounds) == 1 else None, "test", (first, second))
         scope: Scope = "reference" if reference else "pair"
-        rows = _compare(choice(sample, scope), views, sample.units, subject, settings)
-        by_label = choice(sample, "reference_label") if reference else []
+        rows = _compare(findings.choice(sample, scope), views, sample.units, subject, settings)
+        by_label = findings.choice(sample, "reference_label") if reference else []
         for label in sample.labels if by_label else ():
-            own = [view.of_label(label) for view in views]
-            rows += _compare(by_label, own, sample.units, replace(subject, label=label), settings)
-        differences[question] = [
-            CoderDifference(**vars(row), rounds=rounds, against=reference or THE_OTHERS) for row in rows
-        ]
+            label_views = [view.of_label(label) for view in views]
+            rows += _compare(by_label, label_views, sample.units, replace(subject, label=label), settings)
+        standard = reference or THE_OTHERS
+        differences[question] = [CoderDifference(**vars(row), rounds=rounds, against=standard) for row in rows]
         findings.note(question.name, subject.round, too_few_to_tell(rows))
     return comparison_results(findings, differences)
 
@@ -93,18 +79,18 @@ def _reference(study: Study, sample: Sample, settings: Settings) -> str | None:
 def _compare(
     measures: Sequence[Measure[Any]], views: Sequence[View], units: Units, subject: Subject, settings: Settings
 ) -> list[Difference]:
-    sides = [estimate(measures, view, units, subject, settings) for view in views]
+    sides = [estimates.estimate(measures, view, units, subject, settings) for view in views]
     rows = []
     for measure, first, second in zip(measures, *sides, strict=True):
         row = difference_of(subject, (subject.coders[0], subject.coders[1]), first, second)
         both = measure.counts(views[0]).per_unit().beside(measure.counts(views[1]).per_unit())
-        groups = clusters(both, documents_of(units, settings), units.lengths)
-        row = sized(row, groups, units.noun, units.amount(both.units))
+        groups = clusters(both, estimates.documents_of(units, settings), units.lengths)
+        row = estimates.sized(row, groups, units.noun, units.amount(both.units))
         if not len(both):
             reason = f"no {units.assigned} was annotated by both and by the reference or a third coder"
             row = replace(row, undefined=reason)
         elif row.value is not None:
-            outcome = swap_test(groups.pool(both), statistic_of(measure, views[0]), design_of(settings))
+            outcome = swap_test(groups.pool(both), estimates.statistic_of(measure, views[0]), design_of(settings))
             row = tested(row, outcome, 2 ** min(row.n, 30), settings)
             if settings.resamples != 0 and len(both) > 1:
                 row = _with_interval(row, both, measure, views, units, settings)
@@ -115,13 +101,16 @@ def _compare(
 def _with_interval(
     row: Difference, both: Counts, measure: Measure[Any], views: Sequence[View], units: Units, settings: Settings
 ) -> Difference:
-    groups, statistic = resampled_clusters(both, units, settings), gap(statistic_of(measure, views[0]))
+    groups = estimates.resampled_clusters(both, units, settings)
+    statistic = gap(estimates.statistic_of(measure, views[0]))
     [interval] = intervals(both, groups, [statistic], ["none"], settings.resamples, settings.seed)
-    value, method = row.value or 0.0, interval.method
-    if np.sum(both.frequencies[differing(both)]) < FEW_DISPUTED or interval.low == interval.high:
+    value = row.value or 0.0
+    method = interval.method
+    if np.sum(both.frequencies[differing(both)]) < estimates.FEW_DISPUTED or interval.low == interval.high:
         # Resampling can't show differences that happened not to occur.
-        unseen = max(own.scale * wilson(0, own.trials)[1] for own in map(measure.evidence, views))
-        interval, method = interval.including(value - unseen, value + unseen), f"{method}+wilson"
+        unseen = max(evidence.scale * wilson(0, evidence.trials)[1] for evidence in map(measure.evidence, views))
+        interval = interval.including(value - unseen, value + unseen)
+        method += "+wilson"
     span = measure.bounds[1] - measure.bounds[0]
     interval = interval.including(value)
     return replace(row, low=max(interval.low, -span), high=min(interval.high, span), interval=method)

@@ -10,7 +10,7 @@ from scipy.special import stdtr, stdtrit
 
 from agree.analyses.common.estimates import TOO_FEW, documents_of
 from agree.core.columns import distinct
-from agree.core.counts import distinct_codes
+from agree.core.counts import Floats, distinct_codes
 from agree.core.estimates import SIGNIFICANCE, Row, Subject
 from agree.core.notices import Note
 from agree.core.records import OMIT_NONE, written_if
@@ -18,8 +18,6 @@ from agree.core.settings import Settings
 from agree.core.text import counted
 from agree.tasks.common.sample import Sample
 
-DEVIATION = "coder_deviation"
-DIFFERS, NO_FLAG = "differs from colleagues", "no flag"
 LEAST_DEVIATION = 0.10
 FEWEST_UNITS = 5
 # A few easy items show no spread, and so a narrow interval that means nothing.
@@ -61,29 +59,29 @@ class CoderDeviation(Row):
 
 
 def gaps(sample: Sample, coders: Sequence[str], settings: Settings) -> pl.DataFrame:
-    """One round's gap for each coder on each item that two more coders annotated. `unit` says what is tested."""
+    """Returns how much more each coder disagrees than the others do, on each item of a round that three annotated."""
     if len(coders) < 3:
         return pl.DataFrame(schema=_GAPS)
-    own, units = sample.coder_disagreement(coders), sample.units
-    keys, item = units.table.select(_KEYS).cast(pl.Categorical), own.unit
+    disagreement, units = sample.coder_disagreement(coders), sample.units
+    keys, item = units.table.select(_KEYS).cast(pl.Categorical), disagreement.unit
     if units.lengths is not None:
         # A stretch may hold no boundary at all, so a document is the item.
         keys = keys.with_columns(item=pl.lit("", pl.Categorical))
-        item = keys.with_row_index().select(pl.col("index").min().over(_KEYS)).to_series().to_numpy()[own.unit]
-    first, row = distinct_codes(own.coder * len(units) + item)
-    item, coder = item[first], own.coder[first]
-    observed, possible = np.bincount(row, own.observed), np.bincount(row, own.possible)
-    kept = np.flatnonzero((np.bincount(item)[item] > 2) & (possible > _ZERO))
+        item = keys.with_row_index().select(pl.col("index").min().over(_KEYS)).to_series().to_numpy()[item]
+    first, row = distinct_codes(disagreement.coder * len(units) + item)
+    item, coder = item[first], disagreement.coder[first]
+    observed, possible = np.bincount(row, disagreement.observed), np.bincount(row, disagreement.possible)
+    usable = np.flatnonzero((np.bincount(item)[item] > 2) & (possible > _ZERO))
     # Each pair stands in both its coders' rows.
-    differing, compared = ((np.bincount(item, sums)[item] / 2 - sums)[kept] for sums in (observed, possible))
+    differing, compared = ((np.bincount(item, sums)[item] / 2 - sums)[usable] for sums in (observed, possible))
     # Colleagues who mark no boundary at all agree.
-    among = np.divide(differing, compared, out=np.zeros(len(kept)), where=compared > _ZERO)
-    scale = 1 / own.expected if own.expected > _ZERO else 0
-    unit = units.noun if documents_of(units, settings) is None else "document"
-    rows = keys[item[kept]].with_columns(
-        coder=pl.Series(sample.coders, dtype=pl.Categorical).gather(coder[kept]),
-        unit=pl.lit(unit, pl.Categorical),
-        gap=(observed[kept] / possible[kept] - among) * scale,
+    among_others = np.divide(differing, compared, out=np.zeros(len(usable)), where=compared > _ZERO)
+    scale = 1 / disagreement.expected if disagreement.expected > _ZERO else 0
+    rows = keys[item[usable]].with_columns(
+        coder=pl.Series(sample.coders, dtype=pl.Categorical).gather(coder[usable]),
+        # What the test takes to be independent.
+        unit=pl.lit(units.noun if documents_of(units, settings) is None else "document", pl.Categorical),
+        gap=(observed[usable] / possible[usable] - among_others) * scale,
     )
     return rows.select(list(_GAPS))
 
@@ -100,27 +98,26 @@ def deviations(
         rows = rows.group_by("coder", "document", "unit", item, maintain_order=True).agg(pl.col("gap").mean())
     by_coder = rows.select("coder", "gap").partition_by("coder", as_dict=True)
     subject = Subject(question, rounds[0] if len(rounds) == 1 else None, "coder")
-    row = CoderDeviation(**vars(subject), measure=DEVIATION, unit="document" if by_document else noun, rounds=rounds)
-    return [
-        _judged(replace(row, coders=(name,)), by_coder.get((name,), rows.clear())["gap"], len(coders), noun)
-        for name in coders
-    ]
+    unit = "document" if by_document else noun
+    row = CoderDeviation(**vars(subject), measure="coder_deviation", unit=unit, rounds=rounds)
+    coder_gaps = {name: by_coder.get((name,), rows.clear())["gap"].to_numpy() for name in coders}
+    return [_tested(replace(row, coders=(name,)), values, len(coders), noun) for name, values in coder_gaps.items()]
 
 
-def with_latest(pooled: Sequence[CoderDeviation], each: Iterable[Sequence[CoderDeviation]]) -> list[CoderDeviation]:
+def with_latest(pooled: Sequence[CoderDeviation], rounds: Iterable[Sequence[CoderDeviation]]) -> list[CoderDeviation]:
     """Adds each coder's last round alone, since pooling hides a sudden lapse and remembers an old one.
 
-    `each` has the rows of single rounds, the latest first.
+    `rounds` has the rows of single rounds, the latest first.
     """
     by_coder = {row.coders: row for row in pooled}
-    met: set[tuple[str, ...]] = set()
-    for age, rows in enumerate(each):
+    seen: set[tuple[str, ...]] = set()
+    for age, rows in enumerate(rounds):
         for row in rows:
-            if row.coders in by_coder and row.coders not in met:
+            if row.coders in by_coder and row.coders not in seen:
                 latest = LatestDeviation(**{key.name: getattr(row, key.name) for key in fields(LatestDeviation)})
                 by_coder[row.coders] = replace(by_coder[row.coders], latest=latest, absent=age > 0)
-            met.add(row.coders)
-        if len(met) >= len(pooled):
+            seen.add(row.coders)
+        if len(seen) >= len(pooled):
             break
     return list(by_coder.values())
 
@@ -131,7 +128,7 @@ def in_latest(row: CoderDeviation) -> CoderDeviation:
 
 
 def lapsed(row: CoderDeviation) -> bool:
-    """Flagged in the latest round, and over all the rounds either not flagged or clearly less far off."""
+    """Says whether a coder is flagged in the latest round, but overall is not, or is clearly less far off."""
     if row.latest is None or row.absent or not row.latest.flagged:
         return False
     return not row.flagged or (row.latest.low or 0) > (row.value or 0) + _CLEARLY_WORSE
@@ -142,7 +139,7 @@ def ever_flagged(row: CoderDeviation) -> bool:
 
 
 def recovered(row: CoderDeviation) -> bool:
-    """Flagged over all the rounds, but in their last under the bar, and clearly under their own average."""
+    """Says whether a flagged coder's last round is under the bar, and clearly under their average."""
     latest = in_latest(row)
     if not row.flagged or latest.value is None or latest.p is None:
         return False
@@ -152,7 +149,7 @@ def recovered(row: CoderDeviation) -> bool:
 
 
 def present_deviation(row: CoderDeviation) -> float | None:
-    """By how much a coder differs who still works, and still differs."""
+    """Returns by how much a coder differs, if they still work and still differ."""
     if row.outvoted:
         return None
     if lapsed(row):
@@ -160,8 +157,9 @@ def present_deviation(row: CoderDeviation) -> float | None:
     return row.value if row.flagged and not (row.absent or recovered(row)) else None
 
 
-def _judged(row: CoderDeviation, own: pl.Series, coders: int, noun: str) -> CoderDeviation:
-    values, size = own.to_numpy(), len(own)
+def _tested(row: CoderDeviation, values: Floats, coders: int, noun: str) -> CoderDeviation:
+    """Fills in a t-test of one coder's gaps, with Bonferroni's correction for the number of `coders`."""
+    size = len(values)
     row = replace(row, n=size)
     if not size:
         reason = f"no {row.unit} of theirs has two more coders, and of two who disagree either could be the odd one"
@@ -169,15 +167,17 @@ def _judged(row: CoderDeviation, own: pl.Series, coders: int, noun: str) -> Code
     mean = round(float(values.mean()), 12) + 0.0
     if size < FEWEST_UNITS:
         note = f"only {counted(size, row.unit)} with three coders, and a flag needs {FEWEST_UNITS}"
-        note += f" (--ignore-documents tests each {noun})" * (noun != row.unit)
+        if noun != row.unit:
+            note += f" (--ignore-documents tests each {noun})"
         return replace(row, value=mean, verdict=TOO_FEW, note=Note(note))
     error = float(np.std(values, ddof=1)) / math.sqrt(size)
     if error > _ZERO:
-        p, reach = float(stdtr(size - 1, -mean / error)), error * float(stdtrit(size - 1, 0.975))
-        row = replace(row, low=mean - reach, high=mean + reach)
+        p = float(stdtr(size - 1, -mean / error))
+        margin = error * float(stdtrit(size - 1, 0.975))
+        row = replace(row, low=mean - margin, high=mean + margin)
     else:
         # Equal gaps have no spread. Of three who are alike, each is the odd one a third of the time.
         p = 3.0**-size if mean > 0 else 1.0
     flagged = p < SIGNIFICANCE / coders and mean >= LEAST_DEVIATION
-    row = replace(row, value=mean, verdict=DIFFERS if flagged else NO_FLAG)
-    return replace(row, flagged=flagged, p=p, p_adjusted=min(p * coders, 1.0))
+    verdict = "differs from colleagues" if flagged else "no flag"
+    return replace(row, value=mean, verdict=verdict, flagged=flagged, p=p, p_adjusted=min(p * coders, 1.0))

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,6 +9,7 @@ import polars as pl
 from agree.analyses.common.estimates import documents_of
 from agree.core.counts import Floats, Ints, Mask, cells, numbered, runs
 from agree.core.estimates import SIGNIFICANCE
+from agree.core.points import DescribedPoint
 from agree.core.settings import Settings
 from agree.stats.clusters import ENOUGH_DOCUMENTS
 from agree.stats.corrections import holm
@@ -68,7 +68,7 @@ class Confusion:
     difference: str | None
     count: int
     share: float
-    examples: Sequence[Mapping[str, Any]]
+    examples: Sequence[DescribedPoint]
 
 
 def independent_units(sample: Sample, votes: Votes, settings: Settings) -> tuple[Ints, str]:
@@ -276,6 +276,6 @@ def typical_confusions(sample: Sample, votes: Votes, coders: Sequence[str]) -> l
     for coder, given, usual, points, count, total in rows.rows():
         kinds = answers.kinds[given], answers.kinds[usual]
         difference = answers.detail if given == usual else None
-        examples = [next(described) for _ in points]
+        examples = [DescribedPoint(**next(described)) for _ in points]
         confusions.append(Confusion(sample.coders[coder], *kinds, difference, count, count / total, examples))
     return confusions

@@ -1,4 +1,4 @@
-"""Agreement within and between teams. Each team can settle its own habits while the teams move apart."""
+"""Agreement within and between teams. Each team can settle its habits while the teams move apart."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,7 +15,6 @@ from agree.analyses.rounds.comparison import RoundChange, RoundDifference, Round
 from agree.core.counts import Counts, Floats, side_by_side
 from agree.core.estimates import Estimate, Subject
 from agree.core.measure import Evidence, Measure, divide
-from agree.tasks.common.sample import Pairs
 from agree.tasks.common.views import View
 
 WITHIN, BETWEEN = "within", "between"
@@ -51,6 +50,8 @@ class TeamAgreement:
 
 @dataclass(frozen=True, eq=False)
 class _Pools:
+    """Several pools of pairs, each of which gets a separate value."""
+
     views: Sequence[View]
 
     @property
@@ -59,90 +60,85 @@ class _Pools:
 
 
 def _averaged(measure: Measure[Any]) -> Measure[_Pools]:
-    """The mean of the pools' values, weighted by their rows. Each pool has columns of its own, the first for that."""
+    """Returns a measure that is the mean of the pools' values, weighted by their rows."""
 
     def counts(pools: _Pools) -> Counts:
         parts = [measure.counts(view) for view in pools.views]
-        patterns = sparse.block_diag(
-            [side_by_side(np.ones(own.patterns.shape[0]), own.patterns) for own in parts], "csr"
-        )
-        starts = np.cumsum([0, *(own.patterns.shape[0] for own in parts)])
-        rows = np.concatenate([own.pattern_of + start for own, start in zip(parts, starts, strict=False)])
-        units = np.concatenate([own.units for own in parts])
+        sizes = [part.patterns.shape[0] for part in parts]
+        # Each pool has separate columns, the first of which counts its rows.
+        blocks = [side_by_side(np.ones(size), part.patterns) for part, size in zip(parts, sizes, strict=True)]
+        starts = np.cumsum([0, *sizes[:-1]])
+        rows = np.concatenate([part.pattern_of + start for part, start in zip(parts, starts, strict=True)])
+        units = np.concatenate([part.units for part in parts])
         order = np.argsort(units, kind="stable")
-        return Counts(sparse.csr_array(patterns), rows[order], units[order])
+        return Counts(sparse.csr_array(sparse.block_diag(blocks, "csr")), rows[order], units[order])
 
     def value(sums: Floats, pools: _Pools) -> Floats:
         parts = np.split(sums, len(pools.views), axis=-1)
-        values = np.array([measure.value(own[..., 1:], view) for own, view in zip(parts, pools.views, strict=True)])
-        weights = np.array([own[..., 0] for own in parts]) * np.isfinite(values)
+        values = np.array([measure.value(part[..., 1:], view) for part, view in zip(parts, pools.views, strict=True)])
+        weights = np.array([part[..., 0] for part in parts]) * np.isfinite(values)
         return divide((np.nan_to_num(values) * weights).sum(axis=0), weights.sum(axis=0))
 
     def evidence(pools: _Pools) -> Evidence:
-        found = [measure.evidence(view) for view in pools.views if len(measure.counts(view))]
-        support, disputed, trials = (
-            sum(getattr(own, key) for own in found) for key in ("support", "disputed", "trials")
-        )
-        return Evidence(support, disputed, trials)
+        parts = [measure.evidence(view) for view in pools.views if len(measure.counts(view))]
+        support, disputed = sum(part.support for part in parts), sum(part.disputed for part in parts)
+        return Evidence(support, disputed, sum(part.trials for part in parts))
 
     return replace(measure, counts=counts, value=value, evidence=evidence, details=None, note=None, no_units=None)
 
 
+def _pools(side: RoundSample, kind: str) -> _Pools:
+    """Returns the round's pairs `WITHIN` or `BETWEEN` teams."""
+    # Each team's pairs are a pool, so that a habit that it shares is chance to it, and no agreement.
+    by_team = kind == WITHIN and side.sample.measures("pair")[0].chance_corrected
+    pools: dict[str | None, list[tuple[str, str]]] = {}
+    for pair, team in _pairs(side, kind).items():
+        pools.setdefault(team if by_team else None, []).append(pair)
+    return _Pools([side.sample.pooled(both_ways(pairs)) for pairs in pools.values()])
+
+
+def _pairs(side: RoundSample, kind: str) -> dict[tuple[str, str], str | None]:
+    """Returns the round's pairs `WITHIN` or `BETWEEN` teams, each with its first coder's team."""
+    team = {name: side.sample.study.coders[name].team for name in side.people.coders}
+    in_teams = [(first, second) for first, second in side.people.pairs if team[first] and team[second]]
+    return {pair: team[pair[0]] for pair in in_teams if (team[pair[0]] == team[pair[1]]) == (kind == WITHIN)}
+
+
 class Teams:
-    """Takes one question's rounds in order, and keeps only the first and the last."""
+    """Takes one question's rounds in order, and scores the agreement within and between teams in each."""
 
     def __init__(self, findings: Findings, question: str) -> None:
         self._findings, self._question = findings, question
+        # The first round and the last, without training rounds.
         self._ends: list[RoundSample] = []
         self._estimates: list[TeamEstimate] = []
 
-    def _pairs(self, side: RoundSample) -> dict[str, Pairs]:
-        team = {name: self._findings.study.coders[name].team for name in side.people.coders}
-        pairs = [(a, b) for a, b in side.people.pairs if team[a] and team[b]]
-        return {
-            kind: [(a, b) for a, b in pairs if (team[a] == team[b]) == (kind == WITHIN)] for kind in (WITHIN, BETWEEN)
-        }
-
-    def _view(self, side: RoundSample, kind: str) -> "_Pools":
-        """Each team's pairs are a pool, so that a habit that it shares is chance to it, and no agreement."""
-        pools: dict[str | None, list[tuple[str, str]]] = {}
-        apart = kind == WITHIN and side.sample.measures("pair")[0].chance_corrected
-        for pair in self._pairs(side)[kind]:
-            pools.setdefault(self._findings.study.coders[pair[0]].team if apart else None, []).append(pair)
-        return _Pools([side.sample.pooled(both_ways(pairs)) for pairs in pools.values()])
-
     def add(self, side: RoundSample) -> None:
-        if not all(self._pairs(side).values()):
+        if not (_pairs(side, WITHIN) and _pairs(side, BETWEEN)):
             return
         raters = np.isin(side.sample.coders, side.people.coders).astype(float) @ side.sample.coverage
         if raters @ (raters - 1) > 2 * MOST_COMPARISONS:
-            self._findings.note(
-                self._question, side.round, f"teams are not compared on over {MOST_COMPARISONS:,} pairs of answers"
-            )
+            note = f"teams are not compared on over {MOST_COMPARISONS:,} pairs of answers"
+            self._findings.note(self._question, side.round, note)
             return
-        lead = [_averaged(side.sample.measures("pair")[0])]
+        lead, subject = _averaged(side.sample.measures("pair")[0]), Subject(self._question, side.round, "pair")
         for kind in (WITHIN, BETWEEN):
-            subject = Subject(self._question, side.round, "pair")
-            [row] = estimate(lead, self._view(side, kind), side.sample.units, subject, self._findings.settings)
+            [row] = estimate([lead], _pools(side, kind), side.sample.units, subject, self._findings.settings)
             if row.value is None and not row.items:
                 row = replace(row, undefined=f"no two coders {kind} teams share a {side.sample.units.assigned}")
-            self._estimates.append(TeamEstimate(**vars(row), teams=kind, title=lead[0].title))
+            self._estimates.append(TeamEstimate(**vars(row), teams=kind, title=lead.title))
         if not self._findings.study.rounds[side.round].training:
             self._ends = [*self._ends[:1], side]
 
     def agreement(self) -> TeamAgreement:
-        return TeamAgreement(self._estimates, corrected(self._changes()))
-
-    def _changes(self) -> list[TeamChange]:
-        """From the first round to the last, without training rounds."""
-        leads = {side.sample.measures("pair")[0].name for side in self._ends}
-        if len(self._ends) < 2 or len(leads) > 1:
-            return []
+        leads = [side.sample.measures("pair")[0] for side in self._ends]
+        if len(leads) < 2 or leads[0].name != leads[1].name:
+            return TeamAgreement(self._estimates, [])
         change = RoundChange(self._question, self._ends, self._findings.settings)
-        lead = [_averaged(self._ends[0].sample.measures("pair")[0])]
         caveats = change.caveats()
-        return [
+        changes = [
             TeamChange(**vars(row), caveats=caveats, teams=kind)
             for kind in (WITHIN, BETWEEN)
-            for row in change.compare(lead, [self._view(side, kind) for side in self._ends])
+            for row in change.compare([_averaged(leads[0])], [_pools(side, kind) for side in self._ends])
         ]
+        return TeamAgreement(self._estimates, corrected(changes))

@@ -14,13 +14,16 @@ from agree.core.study import Coder, Study
 _NOUNS = {"coder": "Coder", "reference": "Reference", "adjudication": "Adjudicator", "model": "Model"}
 # Names of columns, tiers, sheets and files are often those of coders.
 _REVEALING = {*TABLE_OPTIONS, "tier"}
+_QUOTED_OR_LOCATED = re.compile(r"(?<!\w)'.*?'(?!\w)|\([^()]*, (line|row|record) \d.*\)")
 
 
-def _aliases(nouns: Mapping[str, str], kept: str | None, seed: int) -> dict[str, str]:
-    """Numbered in an order that says nothing about the names, and that a reader who knows only some can't work out."""
-    secret, numbers, aliases = "\n".join([str(seed), *sorted(nouns)]), Counter[str](), dict[str, str]()
+def _aliases(nouns: Mapping[str, str], seed: int, unchanged: str | None = None) -> dict[str, str]:
+    """Gives each name its noun and a number, in an order that a reader who knows only some names can't work out."""
+    secret = "\n".join([str(seed), *sorted(nouns)])
+    digests = {name: hashlib.sha256(f"{secret}\n{name}".encode()).digest() for name in nouns if name != unchanged}
     taken = {name.casefold() for name in nouns}
-    for name in sorted(nouns.keys() - {kept}, key=lambda name: hashlib.sha256(f"{secret}\n{name}".encode()).digest()):
+    numbers, aliases = Counter[str](), dict[str, str]()
+    for name in sorted(digests, key=digests.__getitem__):
         # An alias that is also somebody's name would point at the wrong person.
         while name not in aliases or aliases[name].casefold() in taken:
             numbers[nouns[name]] += 1
@@ -28,36 +31,31 @@ def _aliases(nouns: Mapping[str, str], kept: str | None, seed: int) -> dict[str,
     return aliases
 
 
-def _unnamed(notices: tuple[Notice, ...]) -> tuple[Notice, ...]:
-    """Places are files and cells, and a reason may quote any of those."""
+def _without_places(notices: tuple[Notice, ...]) -> tuple[Notice, ...]:
+    """Leaves out the notices' files and cells, also where a reason quotes them."""
     return tuple(
-        Notice(
-            re.sub(r"(?<!\w)'.*?'(?!\w)|\([^()]*, (line|row|record) \d.*\)", "…", reason),
-            place="not shown" * bool(places),
-            count=count,
-        )
+        Notice(_QUOTED_OR_LOCATED.sub("…", reason), place="not shown" if places else "", count=count)
         for reason, count, places in summarise(notices)
     )
 
 
-def anonymous(study: Study, settings: Settings, kept: str | None = None) -> tuple[Study, Settings]:
-    """Coders, teams and files get numbers. One coder's name may be `kept`."""
-    coders = _aliases({name: _NOUNS[own.role] for name, own in study.coders.items()}, kept, settings.seed)
-    teams = _aliases({own.team: "Team" for own in study.coders.values() if own.team}, None, settings.seed)
-    files = _aliases(dict.fromkeys(distinct(study.judgments["file"]), "file"), None, settings.seed)
-    people = [Coder(coders.get(name, name), own.role, teams.get(own.team or "")) for name, own in study.coders.items()]
+def anonymous(study: Study, settings: Settings, except_for: str | None = None) -> tuple[Study, Settings]:
+    """Returns the study and settings with numbers for the names of coders, teams and files, `except_for` one coder."""
     rows = study.judgments
+    names = _aliases({name: _NOUNS[coder.role] for name, coder in study.coders.items()}, settings.seed, except_for)
+    teams = _aliases({coder.team: "Team" for coder in study.coders.values() if coder.team}, settings.seed)
+    files = _aliases(dict.fromkeys(distinct(rows["file"]), "file"), settings.seed)
+    coders = [Coder(names.get(name, name), old.role, teams.get(old.team or "")) for name, old in study.coders.items()]
     study = replace(
         study,
-        judgments=rows.with_columns(rename(rows["coder"], coders), rename(rows["file"], files)),
-        coders={own.name: own for own in people},
-        guidelines=tuple(replace(own, note=None) for own in study.guidelines),
+        judgments=rows.with_columns(rename(rows["coder"], names), rename(rows["file"], files)),
+        coders={coder.name: coder for coder in coders},
+        guidelines=tuple(replace(guideline, note=None) for guideline in study.guidelines),
         checksums={},
-        notices=_unnamed(study.notices),
-        options={name: own for name, own in study.options.items() if name not in (*_REVEALING, "questions")},
+        notices=_without_places(study.notices),
+        options={name: value for name, value in study.options.items() if name not in (*_REVEALING, "questions")},
     )
-    plain = {name: Settings.model_fields[name].default for name in _REVEALING}
-    questions = {name: own.model_copy(update={"tier": ()}) for name, own in settings.questions.items()}
-    return study, settings.overridden(
-        **plain | {"reference": coders.get(settings.reference or ""), "questions": questions}
-    )
+    defaults = {name: getattr(Settings(), name) for name in _REVEALING}
+    questions = {name: options.model_copy(update={"tier": ()}) for name, options in settings.questions.items()}
+    reference = names.get(settings.reference or "")
+    return study, settings.overridden(**defaults).overridden(reference=reference, questions=questions)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,8 @@ from agree.analyses.common.selection import current_rounds, questions_and_rounds
 from agree.analyses.report.anonymity import anonymous
 from agree.core.columns import distinct
 from agree.core.errors import AgreeError
+from agree.core.points import DescribedPoint
+from agree.core.records import FLATTEN
 from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Question, Study, require
@@ -32,10 +34,7 @@ class OverruledAnswer:
 
     question: str
     round: str
-    document: str
-    item: str
-    place: str
-    text: str | None
+    point: DescribedPoint = field(metadata=FLATTEN)
     given: str
     by_colleagues: str
     agreeing: int
@@ -103,9 +102,9 @@ def _overruled(
     votes, disputed = adjudication.votes, adjudication.ranked()
     overruled = (votes.coder == adjudication.sample.coders.index(coder)) & (votes.overruled_by != NONE)
     answers = []
-    for row in adjudication.rows(disputed[np.isin(disputed, votes.point[overruled])][:MOST_POINTS]):
-        others = Counter(answer for name, answer in row["answers"].items() if name != coder)
+    for row in adjudication.listed(disputed[np.isin(disputed, votes.point[overruled])][:MOST_POINTS]):
+        others = Counter(answer for name, answer in row.answers.items() if name != coder)
         [(usual, agreeing)] = others.most_common(1)
-        point = question.name, round_name, row["document"], row["item"], row["place"], row["text"]
-        answers.append(OverruledAnswer(*point, row["answers"][coder], usual, agreeing, others.total(), row["decision"]))
+        where = question.name, round_name, DescribedPoint(row.document, row.item, row.place, row.text)
+        answers.append(OverruledAnswer(*where, row.answers[coder], usual, agreeing, others.total(), row.decision))
     return answers

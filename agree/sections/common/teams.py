@@ -17,34 +17,27 @@ def _moved(row: TeamChange, with_test: bool) -> str:
     if row.value is None:
         return f"{row.teams} teams it can't be compared"
     test = f" ({figures.p_phrase(row.p_adjusted)})" if with_test and row.verdict in _MOVES else ""
-    return (
-        f"{row.teams} teams it {_MOVES.get(row.verdict, 'went, untested,')} from "
-        f"{' to '.join(figures.sides(row))}{test}"
-    )
+    verb = _MOVES.get(row.verdict, "went, untested,")
+    return f"{row.teams} teams it {verb} from {' to '.join(figures.sides(row))}{test}"
 
 
-def _changes(agreement: TeamAgreement, with_tests: bool) -> str | None:
-    rows, tests = agreement.estimates, agreement.changes
-    if not tests:
-        return None
-    first, last = map(round_name, tests[0].between)
-    return (
-        f"{capitalised(rows[-1].title)} from {first} to {last}: "
-        f"{'; '.join(_moved(row, with_tests) for row in tests)}.{_peak(rows)}"
-    )
+def _changes(agreement: TeamAgreement, with_tests: bool) -> str:
+    first, last = map(round_name, agreement.changes[0].between)
+    moves = "; ".join(_moved(row, with_tests) for row in agreement.changes)
+    return f"{capitalised(agreement.estimates[-1].title)} from {first} to {last}: {moves}.{_peak(agreement.estimates)}"
 
 
 def _peak(rows: Sequence[TeamEstimate]) -> str:
-    """A rise that the last round hides."""
+    """Mentions a rise within teams that the last round hides."""
     within = [row for row in rows if row.teams == WITHIN and row.value is not None]
     best = max(within, key=lambda row: row.value or 0, default=None)
-    if best is None or (best.value or 0) - _NOTABLE <= max(own.value or 0 for own in (within[0], within[-1])):
+    if best is None or (best.value or 0) - _NOTABLE <= max(within[0].value or 0, within[-1].value or 0):
         return ""
     return f" In between, within teams it climbed to {figures.value(best)} in {round_name(best.round)}."
 
 
 def parting(agreement: TeamAgreement) -> str | None:
-    """For page one, when the teams end clearly apart. If the gap has opened, it says how."""
+    """Says for page one that the teams end clearly apart, if they do, and how the gap opened."""
     levels = {row.teams: row for row in agreement.estimates}
     within, between = levels.get(WITHIN), levels.get(BETWEEN)
     if not (within and between) or within.low is None or between.high is None or within.low <= between.high:
@@ -52,11 +45,9 @@ def parting(agreement: TeamAgreement) -> str | None:
     moves = {row.teams: row.verdict for row in agreement.changes}
     closing = moves.get(WITHIN) == LOWER or moves.get(BETWEEN) == HIGHER
     if not closing and (moves.get(WITHIN) == HIGHER or moves.get(BETWEEN) == LOWER):
-        return _changes(agreement, False)
-    return (
-        f"In {round_name(within.round)}, {within.title} is {figures.with_interval(within)} within teams, and "
-        f"only {figures.with_interval(between)} between them."
-    )
+        return _changes(agreement, with_tests=False)
+    values = f"{figures.with_interval(within)} within teams, and only {figures.with_interval(between)} between them"
+    return f"In {round_name(within.round)}, {within.title} is {values}."
 
 
 def pages(agreement: TeamAgreement) -> list[Block]:
@@ -67,15 +58,15 @@ def pages(agreement: TeamAgreement) -> list[Block]:
     for row in rows:
         cells.setdefault(row.round or "", []).append(DASH if row.value is None else figures.with_interval(row))
     reading = (
-        f"{capitalised(rows[0].title)} with its 95% interval, pooled over the pairs of coders in "
-        "one team, and "
+        f"{capitalised(rows[0].title)} with its 95% interval, pooled over the pairs of coders in one team, and "
         "over those in different teams. A gap means that each team has habits of its own."
     )
     if rows[0].chance_corrected:
-        reading += (
-            " Within teams it is the mean of each team's own value, so a habit that a team shares counts as chance."
-        )
-    caveats = agreement.changes[-1].caveats if agreement.changes else ()
-    said = [_changes(agreement, True) or "", *(f"{capitalised(caveat)}." for caveat in caveats)]
-    table = Table(["Round", "Within teams", "Between teams"], [[name, *own] for name, own in cells.items()], "lrr")
-    return [Heading("Teams", 2), Text(reading), table, *[Text(" ".join(said))] * any(said)]
+        reading += " Within teams it is the mean of each team's own value,"
+        reading += " so a habit that a team shares counts as chance."
+    table = Table(["Round", "Within teams", "Between teams"], [[name, *pair] for name, pair in cells.items()], "lrr")
+    blocks: list[Block] = [Heading("Teams", 2), Text(reading), table]
+    if agreement.changes:
+        caveats = "".join(f" {capitalised(caveat)}." for caveat in agreement.changes[-1].caveats)
+        blocks.append(Text(_changes(agreement, with_tests=True) + caveats))
+    return blocks

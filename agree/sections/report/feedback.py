@@ -1,13 +1,13 @@
 """One coder's private sheet."""
 
 from collections.abc import Sequence
-from dataclasses import fields
 
 from agree.analyses.coders import deviation
 from agree.analyses.coders.scores import CoderTrend, Figure
 from agree.analyses.report.feedback import MOST_POINTS, Feedback, OverruledAnswer, PrivateProfile
 from agree.core.estimates import Row
 from agree.core.figures import DASH, duration, percent, round_name, round_span, with_interval, without_empty_columns
+from agree.core.records import json_fields
 from agree.core.text import capitalised, counted, listing, named
 from agree.sections.common import habits
 from agree.sections.common.disputes import clipped, excerpt, where
@@ -17,6 +17,7 @@ from reports.document import Block, Card, Heading, LongTable, PlottedValue, Repo
 # Two sets may differ only in their last member.
 _LONGEST_ANSWER = 500
 _MOST_LISTED = 12
+_POINT_COLUMNS = ("Question", "Round", "Document", "Item", "Place", "Text")
 _MEANING = (
     "Differing from colleagues is not the same as being wrong: they may share a mistake, or the guideline may be "
     "unclear. Where you think that you are right, say so. Ranges in brackets are 95% intervals."
@@ -32,8 +33,8 @@ def feedback_sheet(feedback: Feedback, coder: str) -> ReportDocument:
     sheet = LongTable(
         "To look at again",
         f"Where most of your colleagues gave one other answer: the worst, up to {MOST_POINTS:,} for each question.",
-        [capitalised(column.name.replace("_", " ")) for column in fields(OverruledAnswer)],
-        [list(vars(row).values()) for profile in feedback.questions for row in profile.overruled],
+        [*_POINT_COLUMNS, "Given", "By colleagues", "Agreeing", "Colleagues", "Decision"],
+        [list(json_fields(row).values()) for profile in feedback.questions for row in profile.overruled],
     )
     subtitle = " · ".join(filter(None, [feedback.title, "Private; colleagues are not named"]))
     return ReportDocument(f"Feedback for {coder}", subtitle, f"Private · {coder} · agree {VERSION}", blocks, [sheet])
@@ -115,7 +116,7 @@ def _overruled(rows: Sequence[OverruledAnswer]) -> list[Block]:
         return []
     cells = [
         [
-            "\n".join(filter(None, (where(vars(row)), excerpt(vars(row))))),
+            "\n".join(filter(None, (where(row.point), excerpt(row.point)))),
             clipped(row.given, _LONGEST_ANSWER),
             f"{clipped(row.by_colleagues, _LONGEST_ANSWER)} ({row.agreeing} of {row.colleagues})",
             clipped(row.decision or DASH, _LONGEST_ANSWER),
