@@ -8,9 +8,8 @@ import numpy as np
 import agree
 from agree.analyses.coders.deviation import deviations, ever_flagged, gaps
 from agree.analyses.common.estimates import bare, estimate
-from agree.analyses.rounds.comparison import sides_of
+from agree.analyses.common.samples import round_samples
 from agree.analyses.rounds.drift import LEAST_DROP, MOST_POOLING_GAIN, drift
-from agree.core.estimates import Subject
 from agree.core.settings import Settings
 from agree.sections.common.teams import parting
 from tests.simulation import HEADLINES, LABELS, Week, as_study, campaign, decide
@@ -48,16 +47,20 @@ def _headline(results, task):
     return results.get(HEADLINES[task])
 
 
+def _reference_measure(task):
+    return "accuracy" if task == "labels" else HEADLINES[task]
+
+
 def _coder_findings(results):
     tables = results.tables
     return {
         "a coder is flagged, over two rounds or in the last": any(map(ever_flagged, results._analysis.rows)),
         "a label is over- or underused": _any(tables["label_use"]),
-        "a coder's label mix differs": any(own["p_adjusted"] < 0.05 for own in tables["label_mix"]),
+        "a coder's label mix differs": any(row["p_adjusted"] < 0.05 for row in tables["label_mix"]),
         "coders fall into groups": bool(tables["coder_groups"]),
         "a pair may have copied": bool(tables["possible_copies"]),
-        "a coder's trend rose or fell": _any(own["change"] for own in tables["coder_trends"] if own["change"]),
-        "agreement within or between teams changed": _any(own for own in tables["teams"] if own["kind"] == "test"),
+        "a coder's trend rose or fell": _any(row["change"] for row in tables["coder_trends"] if row["change"]),
+        "agreement within or between teams changed": _any(row for row in tables["teams"] if row["kind"] == "test"),
     }
 
 
@@ -69,33 +72,32 @@ def teams_alike(seed, task):
 def nothing_differs(seed, task):
     study = campaign(seed, task, [FOUR, FOUR], reference=True)
     change = _headline(agree.compare(study, rounds=(1, 2), measure=HEADLINES[task], permutations=399), task)
-    first, lead = change["sides"][0], "accuracy" if task == "labels" else HEADLINES[task]
-    coders = agree.compare(study, coders=("c0", "c1"), measure=lead, permutations=399).results[0]
-    found = {"two rounds differ": _any([change]), "two coders differ": _any([coders])} | _coder_findings(
-        agree.coders(study, **QUICK)
-    )
+    first = change["sides"][0]
+    coders = agree.compare(study, coders=("c0", "c1"), measure=_reference_measure(task), permutations=399).results[0]
+    alarms = {"two rounds differ": _any([change]), "two coders differ": _any([coders])}
+    alarms |= _coder_findings(agree.coders(study, **QUICK))
     return {
         "Coverage: the headline, and so the target's verdict": first["low"] <= truth(task) <= first["high"],
         "Coverage: the change between rounds": change.low <= 0 <= change.high,
         "Coverage: the difference between coders": coders.low <= 0 <= coders.high,
-    } | {f"False alarms: {what}": own for what, own in found.items()}
+    } | {f"False alarms: {what}": alarm for what, alarm in alarms.items()}
 
 
 def equal_coders(seed, task):
     study = campaign(seed, task, [FOUR])
-    [side] = sides_of(study, study.questions["q"], ["1"], Settings())
-    found = gaps(side.sample, side.people.coders, Settings())
-    row = deviations({"1": found}, side.people.coders, side.sample.units.assigned, "q")[0]
+    [side] = round_samples(study, study.questions["q"], ["1"], Settings())
+    coder_gaps = gaps(side.sample, side.people.coders, Settings())
+    row = deviations({"1": coder_gaps}, side.people.coders, side.sample.units.assigned, "q")[0]
     return {"Coverage: a coder's deviation": row.low <= 0 <= row.high}
 
 
 def label_and_target(seed, task):
     weeks = [Week(guideline="a"), Week(np.array([0.1] * 5 + [0.4]), guideline="b")]
-    results = _guideline_findings(campaign(seed, task, weeks), [BY_LABEL[task]])[0]
+    results, _ = _guideline_findings(campaign(seed, task, weeks), [BY_LABEL[task]])
+    got_worse = results.get(BY_LABEL[task], label="6").verdict == "lower"
     met = agree.plan(campaign(seed, task, [STEADY]), target=truth(task) - 0.1).results[0].verdict == "met"
     return {
-        "Power: a label whose errors rose from 10 to 40% got worse": results.get(BY_LABEL[task], label="6").verdict
-        == "lower",
+        "Power: a label whose errors rose from 10 to 40% got worse": got_worse,
         "Power: a target 0.10 under the truth is met": met,
     }
 
@@ -103,55 +105,42 @@ def label_and_target(seed, task):
 def care_differs(seed, task):
     """Careful coders agree more with one another, without being a school or copying."""
     week = Week(np.array([[0.04], [0.04], [0.1], [0.2], [0.2]]), 800, 5)
-    found = _coder_findings(agree.coders(campaign(seed, task, [week]), **QUICK))
+    findings = _coder_findings(agree.coders(campaign(seed, task, [week]), **QUICK))
     return {
-        f"False alarms: {what}, among careful and careless coders": found[what]
+        f"False alarms: {what}, among careful and careless coders": findings[what]
         for what in ("coders fall into groups", "a pair may have copied")
     }
 
 
 def one_coder_differs(seed, task):
-    study = campaign(
-        seed,
-        task,
-        [replace(FOUR, errors=np.array([[0.3], [0.1], [0.1], [0.1]]), habits={0: (1, 6, 0.4)})],
-        reference=True,
-    )
-    results, lead = agree.coders(study, **QUICK), "accuracy" if task == "labels" else HEADLINES[task]
+    odd = replace(FOUR, errors=np.array([[0.3], [0.1], [0.1], [0.1]]), habits={0: (1, 6, 0.4)})
+    study = campaign(seed, task, [odd], reference=True)
+    results = agree.coders(study, **QUICK)
     careless = replace(FOUR, errors=np.array([[0.8], [0.04], [0.04], [0.04]]))
-    unchecked = agree.coders(campaign(seed, task, [careless]), **QUICK)
-    own, others = (
-        [row for row in results.tables["label_use"] if (row["coder"] == "c0") == wanted] for wanted in (True, False)
-    )
+    copies = agree.coders(campaign(seed, task, [careless]), **QUICK).tables["possible_copies"]
+    compared = agree.compare(study, coders=("c0", "c1"), measure=_reference_measure(task), **QUICK)
+    label_use = results.tables["label_use"]
+    colleague_blamed = _any(results.results[1:], "flagged") or _any(row for row in label_use if row["coder"] != "c0")
+    mix_differs = [row["p_adjusted"] < 0.05 for row in results.tables["label_mix"]]
     return {
-        "False alarms: an odd coder's colleague is flagged, or said to overuse a label": _any(
-            results.results[1:], "flagged"
-        )
-        or _any(others),
-        "False alarms: an odd coder's colleague's label mix differs": any(
-            row["p_adjusted"] < 0.05 for row in results.tables["label_mix"][1:]
-        ),
-        "False alarms: a careless coder's three colleagues may have copied": bool(unchecked.tables["possible_copies"]),
+        "False alarms: an odd coder's colleague is flagged, or said to overuse a label": colleague_blamed,
+        "False alarms: an odd coder's colleague's label mix differs": any(mix_differs[1:]),
+        "False alarms: a careless coder's three colleagues may have copied": bool(copies),
         "Power: the odd coder is flagged": results.results[0]["flagged"],
-        "Power: the odd coder differs from another": _any(
-            agree.compare(study, coders=("c0", "c1"), measure=lead, **QUICK).results[:1]
-        ),
-        "Power: the odd coder's habit is found": _any(own),
-        "Power: the odd coder's label mix differs": results.tables["label_mix"][0]["p_adjusted"] < 0.05,
+        "Power: the odd coder differs from another": _any(compared.results[:1]),
+        "Power: the odd coder's habit is found": _any(row for row in label_use if row["coder"] == "c0"),
+        "Power: the odd coder's label mix differs": mix_differs[0],
     }
 
 
 def schools_and_copies(seed, task):
     schools = campaign(seed, task, [replace(FOUR, habits={0: (1, 6, 0.8), 1: (1, 6, 0.8)})])
     copied = campaign(seed, task, [replace(FOUR, copies={1: 0})])
-    groups, copies = (
-        agree.coders(schools, **QUICK).tables["coder_groups"],
-        agree.coders(copied, **QUICK).tables["possible_copies"],
-    )
+    groups = [row["groups"] for row in agree.coders(schools, **QUICK).tables["coder_groups"]]
+    copies = [row["coders"] for row in agree.coders(copied, **QUICK).tables["possible_copies"]]
     return {
-        "Power: two pairs who read one label differently are grouped": [own["groups"] for own in groups]
-        == [[["c0", "c1"], ["c2", "c3"]]],
-        "Power: a coder who copies 97% is found": [own["coders"] for own in copies] == [["c0", "c1"]],
+        "Power: two pairs who read one label differently are grouped": groups == [[["c0", "c1"], ["c2", "c3"]]],
+        "Power: a coder who copies 97% is found": copies == [["c0", "c1"]],
     }
 
 
@@ -162,16 +151,14 @@ def a_drop(seed, task):
     per_unit = STEADY.decisions / plan["items"]
     sized = [Week(errors, round(plan["for_change"] * per_unit)) for errors in (STEADY.errors, worse)]
     study = campaign(seed + 10**5, task, [replace(FOUR, errors=errors) for errors in (STEADY.errors, worse)])
-    tests = [
-        agree.compare(own, rounds=(1, 2), measure=HEADLINES[task], **QUICK)
-        for own in (study, campaign(seed + 10**4, task, sized))
-    ]
-    found = _coder_findings(agree.coders(study, **QUICK))
+    planned = campaign(seed + 10**4, task, sized)
+    tests = [agree.compare(source, rounds=(1, 2), measure=HEADLINES[task], **QUICK) for source in (study, planned)]
+    findings = _coder_findings(agree.coders(study, **QUICK))
     return {
         "Power: a drop of 0.10 between two rounds": _any([_headline(tests[0], task)]),
         "Power: the same in rounds of the size that `plan` gives for 80%": _any([_headline(tests[1], task)]),
-        "Power: the same in a coder's trend": found["a coder's trend rose or fell"],
-        "Power: the same within or between teams": found["agreement within or between teams changed"],
+        "Power: the same in a coder's trend": findings["a coder's trend rose or fell"],
+        "Power: the same within or between teams": findings["agreement within or between teams changed"],
     }
 
 
@@ -212,34 +199,27 @@ def a_change_helps(seed, task):
     """Fewer errors on two labels; and a habit that all have before the change, and one or none after it."""
     fewer = np.array([0.6, 0.6, 1, 1, 1, 1])
     weeks = [Week(0.2 * (fewer if version == "b" else 1), 1_500, guideline=version) for version in "aab"]
-    effect = agree.compare(
-        campaign(seed, task, weeks, touches=LABELS[:2]), guidelines=("a", "b"), measure="guideline_effect", **QUICK
-    )
     before = Week(coders=4, guideline="a", habits=dict.fromkeys(range(4), (1, 6, 0.7)))
-    study = campaign(
-        seed,
-        task,
-        [before, before, replace(before, guideline="b", decisions=800, habits={0: (1, 6, 0.7)})],
-        touches=LABELS[:2],
+    one_keeps_it = [before, before, replace(before, guideline="b", decisions=800, habits={0: (1, 6, 0.7)})]
+    none_keeps_it = [before, before, replace(before, guideline="b", habits={})]
+    (_, effect), (lagging, _), (cleared, _) = (
+        _guideline_findings(campaign(seed, task, design, touches=LABELS[:2]), [])
+        for design in (weeks, one_keeps_it, none_keeps_it)
     )
-    cleared = campaign(seed, task, [before, before, replace(before, guideline="b", habits={})], touches=LABELS[:2])
-    lagging, vanished = (
-        agree.compare(own, guidelines=("a", "b"), measure="guideline_effect", **QUICK).tables
-        for own in (study, cleared)
-    )
+    flagged = [row["coder"] for row in lagging.tables["uptake"] if row["flagged"]]
     return {
-        "Power: 40% fewer errors on two labels, in rounds of 1,500": effect.results[0].verdict == "higher",
-        "Power: a coder keeps the old rule": [own["coder"] for own in lagging["uptake"] if own["flagged"]] == ["c0"],
-        "Power: a confusion vanished": any(own["verdict"] == "vanished" for own in vanished["confusion_changes"]),
+        "Power: 40% fewer errors on two labels, in rounds of 1,500": effect.verdict == "higher",
+        "Power: a coder keeps the old rule": flagged == ["c0"],
+        "Power: a confusion vanished": any(row["verdict"] == "vanished" for row in cleared.tables["confusion_changes"]),
     }
 
 
 def _alarm(study, since):
-    """In any week from `since` on. A report does much else, so this calls the analysis, where the levels are low."""
+    """Says whether any week from `since` on has an alarm. For speed it asks `drift` alone, and only in low weeks."""
     question, settings = study.questions["q"], Settings(**QUICK)
-    sides = sides_of(study, question, study.round_order, settings)
+    sides = round_samples(study, question, study.round_order, settings)
     lead = bare(sides[0].sample.measures("all")[:1])
-    rows = [estimate(lead, own.group(), own.sample.units, Subject("q", own.round), settings)[0] for own in sides]
+    rows = [estimate(lead, side.group(), side.sample.units, side.subject, settings)[0] for side in sides]
     values = np.array([row.value for row in rows])
     return any(
         drift(study, question, rows[:n], sides[n - 2 : n], settings).alarm

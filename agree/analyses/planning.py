@@ -14,8 +14,8 @@ from agree.analyses.common.analysis import Analysis, SideTables, results_of
 from agree.analyses.common.estimates import SMALL_SUPPORT
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.panel import CROWD, CROWD_OVERLAP
+from agree.analyses.common.samples import RoundSample
 from agree.analyses.common.selection import questions_and_rounds, until_last_by_people
-from agree.analyses.rounds.comparison import RoundSample
 from agree.core.counts import cells
 from agree.core.estimates import Estimate
 from agree.core.measure import Measure
@@ -111,11 +111,11 @@ def plan(study: Study, settings: Settings) -> Results:
         latest = RoundSample.of(findings.sample(question, rounds[-1:]), settings)
         # The results describe only those measures that the choice has seen.
         findings.choice(latest.sample, "all")
-        plans.append(plan_from(latest, latest.headline(settings.overridden(resamples=None)), settings))
+        plans.append(plan_from(findings.study, latest, latest.headline(settings.overridden(resamples=None)), settings))
     return results_of(findings.analysis(Plans, plans))
 
 
-def plan_from(latest: RoundSample, headline: Estimate, settings: Settings) -> Plan:
+def plan_from(study: Study, latest: RoundSample, headline: Estimate, settings: Settings) -> Plan:
     """Plans the next round from the latest."""
     sample, coders = latest.sample, latest.people.coders
     lead = sample.measures("all")[0]
@@ -138,7 +138,7 @@ def plan_from(latest: RoundSample, headline: Estimate, settings: Settings) -> Pl
         overlap_in=overlap_in,
     )
     pairs = _thin_pairs(coverage[np.flatnonzero(np.isin(sample.coders, coders))], coders, goals.min_overlap)
-    labels = _thin_labels(latest, headline.items)
+    labels = _thin_labels(latest, headline.items, study.label_sets.get((latest.round, headline.question), ()))
     return Plan(sample.question, headline, sample.labelled, goals, _sizes(headline, lead, goals), pairs, labels)
 
 
@@ -191,13 +191,12 @@ def _thin_pairs(coverage: sparse.csr_array, coders: Sequence[str], least: int) -
     return [ThinPair(names, count, least - count) for count, names in thin]
 
 
-def _thin_labels(latest: RoundSample, items: int) -> list[ThinLabel]:
+def _thin_labels(latest: RoundSample, items: int, declared: Sequence[str]) -> list[ThinLabel]:
     sample = latest.sample
     if not (sample.measures("label") and items):
         return []
     group = sample.group(latest.people.coders)
     uses = group.label_counts()
-    declared = sample.study.label_sets.get((latest.round, sample.question.name), ())
     rare = [label for label, count in uses.items() if 2 * count <= sum(uses.values()) and (count or label in declared)]
     supports = {label: sample.measures("label")[0].evidence(group.of_label(label)).support for label in rare}
     return [

@@ -29,8 +29,9 @@ def test_the_weekly_commands_load_no_statsmodels(command):
     assert "statsmodels" not in packages_loaded_by(f"{command} a.csv --reference gold")
 
 
-def test_comparing_coders_loads_it():
-    assert "statsmodels" in packages_loaded_by("compare a.csv --coders A B --reference gold --round week1")
+@pytest.mark.parametrize("sides", ["--coders A B --round week1", "--rounds week1 week2"])
+def test_comparing_loads_it(sides):
+    assert "statsmodels" in packages_loaded_by(f"compare a.csv {sides} --reference gold")
 
 
 @pytest.mark.parametrize("tests", [0, 1, 2, 30])

@@ -1,12 +1,14 @@
 """The parts that `--by` cuts a sample into."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 import polars as pl
 
+from agree.analyses.common.panel import panel
+from agree.analyses.common.samples import RoundSample
 from agree.core.columns import codes, distinct
 from agree.core.errors import AgreeError
+from agree.core.settings import Settings
 from agree.core.study import Study
 from agree.core.text import counted, natural_key
 from agree.tasks.common.sample import Sample
@@ -18,13 +20,6 @@ _REMEDIES = {
     "week": "timestamps: name their column with --date-col",
     "month": "timestamps: name their column with --date-col",
 }
-
-
-@dataclass(frozen=True)
-class Part:
-    name: str
-    sample: Sample
-    coders: Sequence[str] | None = None
 
 
 def check_available(study: Study, by: str) -> None:
@@ -39,27 +34,32 @@ def check_available(study: Study, by: str) -> None:
 
 
 def _keys(sample: Sample, by: str) -> pl.Series:
-    """A unit belongs to the period of its last annotation, so that its coders stay together."""
+    """Returns each unit's document or period. That of its last annotation counts, so that its coders stay together."""
     table = sample.units.table
     keys = table["document"].cast(pl.String) if by == "document" else table["time"].dt.strftime(_PERIODS[by])
     return keys.fill_null("").cast(pl.Categorical)
 
 
-def parts(study: Study, sample: Sample, by: str) -> Iterator[Part]:
+def parts(whole: RoundSample, by: str, settings: Settings) -> Iterator[tuple[str, RoundSample]]:
+    """Yields each part with its name."""
+    sample, study = whole.sample, whole.sample.study
     if by == "team":
         teams = {study.coders[name].team or "" for name in sample.coders}
         for team in sorted(teams - {""}, key=natural_key):
-            yield Part(team, sample, [name for name in sample.coders if study.coders[name].team == team])
+            members = [name for name in sample.coders if study.coders[name].team == team]
+            yield team, RoundSample(whole.round, sample, panel(study, sample, settings, members))
         return
     keys = _keys(sample, by)
     names = sorted(distinct(keys), key=natural_key)
-    pieces = zip(names, sample.split(codes(keys, names), len(names)), strict=False)
-    yield from (Part(name, piece) for name, piece in pieces if name)
+    for name, part in zip(names, sample.split(codes(keys, names), len(names)), strict=False):
+        if name:
+            yield name, RoundSample(whole.round, part, panel(study, part, settings))
 
 
-def left_out(study: Study, sample: Sample, by: str) -> str | None:
+def left_out(sample: Sample, by: str) -> str | None:
+    """Says how much belongs to no part, if anything does."""
     if by == "team":
-        coders = [study.coders[name] for name in sample.coders]
+        coders = [sample.study.coders[name] for name in sample.coders]
         number, noun = sum(coder.role == "coder" and not coder.team for coder in coders), "coder"
     else:
         number, noun = sample.units.amount((_keys(sample, by) == "").arg_true().to_numpy()), sample.units.noun

@@ -10,8 +10,8 @@ from agree.analyses.agreement.curves import KNOTS, PERCENTS, Reading, RealScores
 from agree.analyses.common.analysis import Analysis, SideTables, results_of
 from agree.analyses.common.estimates import statistic_of, value_of
 from agree.analyses.common.findings import Findings
+from agree.analyses.common.samples import RoundSample
 from agree.analyses.common.selection import Choice, questions_and_rounds
-from agree.analyses.rounds.comparison import RoundSample
 from agree.core import progress
 from agree.core.counts import Floats
 from agree.core.estimates import Row

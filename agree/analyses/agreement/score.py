@@ -1,6 +1,6 @@
 """Agreement of all coders, of each pair, per label, and against the reference, round by round."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
@@ -8,19 +8,17 @@ from agree.analyses.agreement import breakdowns
 from agree.analyses.common.analysis import Analysis, SideTables, results_of
 from agree.analyses.common.estimates import estimate
 from agree.analyses.common.findings import Findings
-from agree.analyses.common.panel import Panel, panel
+from agree.analyses.common.samples import RoundSample
+from agree.analyses.common.selection import Choice as Choice  # OLD
 from agree.analyses.common.selection import questions_and_rounds, sampled
 from agree.core.errors import AgreeError
-from agree.core.estimates import Estimate, Subject
-from agree.core.measure import Measure, Scope
+from agree.core.estimates import Estimate
+from agree.core.measure import Scope
 from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
 from agree.core.text import quote
-from agree.tasks.common.sample import Sample
 from agree.tasks.common.views import Comparison
-
-Choice = Callable[[Sample, Scope], Sequence[Measure[Any]]]
 
 
 @dataclass(frozen=True)
@@ -78,7 +76,7 @@ class Scores(Analysis[QuestionScores]):
 
 
 def score(study: Study, settings: Settings, require: float | None = None) -> Results:
-    """With `require`, the table `requirement` says whether each question's headline clears that bar."""
+    """Scores each question. With `require`, the table `requirement` says whether each headline clears that bar."""
     if require is not None and settings.resamples == 0:
         raise AgreeError("--require tests the lower end of an interval, so it can't go with --resamples 0.")
     findings = Findings(study, settings)
@@ -90,15 +88,14 @@ def score(study: Study, settings: Settings, require: float | None = None) -> Res
 
 
 def _score_question(findings: Findings, question: Question, rounds: list[str], bar: float | None) -> QuestionScores:
-    study, settings = findings.study, findings.settings
+    settings = findings.settings
     rows: list[Estimate] = []
     tables = {name: RoundTables() for name in rounds}
     requirement = None
     for name in rounds:
-        subject = Subject(question.name, name)
-        sample = findings.sample(question, [name])
-        people = panel(study, sample, settings)
-        estimates = score_sample(sample, people, findings.choice, subject, settings, tables[name])
+        current = RoundSample.of(findings.sample(question, [name]), settings)
+        sample, people = current.sample, current.people
+        estimates = score_round(current, findings.choice, settings, tables[name])
         rows += estimates
         if not settings.measure:
             tables[name].of_task = sample.tables(people.coders, people.references)
@@ -106,9 +103,9 @@ def _score_question(findings: Findings, question: Question, rounds: list[str], b
         if estimates and estimates[0].items == 1 and not estimates[0].coders:
             findings.note(question.name, name, f"only one {sample.units.noun} has two annotations")
         if settings.by:
-            rows += _score_parts(findings, sample, subject, settings.by)
-        if bar is not None and name == sampled(study, rounds)[-1]:
-            row = headline(sample, people, subject, settings)
+            rows += _score_parts(findings, current, settings.by)
+        if bar is not None and name == sampled(findings.study, rounds)[-1]:
+            row = current.headline(settings)
             met = row.low is not None and row.low >= bar
             requirement = Requirement(name, row.measure, row.value, row.low, row.undefined, bar, met)
     return QuestionScores(question, rows, tables, requirement)
@@ -129,35 +126,25 @@ def unmet(results: Results) -> list[str]:
     return failures
 
 
-def headline(sample: Sample, people: Panel, subject: Subject, settings: Settings) -> Estimate:
-    lead = sample.measures("all")[:1]
-    return estimate(lead, sample.group(people.coders), sample.units, subject, settings)[0]
-
-
-def score_sample(
-    sample: Sample,
-    people: Panel,
-    choice: Choice,
-    subject: Subject,
-    settings: Settings,
-    tables: RoundTables | None = None,
+def score_round(
+    current: RoundSample, choice: Choice, settings: Settings, tables: RoundTables | None = None
 ) -> list[Estimate]:
-    """Every chosen measure on one sample. The confusions, and the measures' own tables, are added to `tables`."""
+    """Estimates every chosen measure. The confusions and the measures' tables are added to `tables`."""
+    sample, people = current.sample, current.people
     rows: list[Estimate] = []
 
     def add(view: Comparison, kind: Scope, coders: tuple[str, ...], per_label: Scope) -> None:
-        compared = replace(subject, kind=kind, coders=coders)
+        subject = replace(current.subject, kind=kind, coders=coders)
         overall, by_label = choice(sample, kind), choice(sample, per_label)
-        rows.extend(estimate(overall, view, sample.units, compared, settings))
+        rows.extend(estimate(overall, view, sample.units, subject, settings))
         for label in sample.labels if by_label else ():
-            rows.extend(
-                estimate(by_label, view.of_label(label), sample.units, replace(compared, label=label), settings)
-            )
+            rows.extend(estimate(by_label, view.of_label(label), sample.units, replace(subject, label=label), settings))
         if tables is not None and (overall or by_label):
-            tables.confusions += [Confusion(kind, coders, *met) for met in view.confusions()]
+            tables.confusions += [Confusion(kind, coders, *confusion) for confusion in view.confusions()]
             for tables_of in dict.fromkeys(measure.tables for measure in overall if measure.tables):
                 tables.of_measures[tables_of.__qualname__] = tables_of(view)
 
+    # Both scopes are asked for, since the choice accepts only those names in `--measure` that it has seen.
     if [*choice(sample, "all"), *choice(sample, "label")]:
         add(sample.group(people.coders, people.pairs), "all", (), "label")
     if choice(sample, "pair") or choice(sample, "pair_label"):
@@ -168,21 +155,15 @@ def score_sample(
     return rows
 
 
-def _score_parts(findings: Findings, sample: Sample, subject: Subject, by: str) -> list[Estimate]:
-    study, settings = findings.study, findings.settings
-    findings.note(subject.question, subject.round, breakdowns.left_out(study, sample, by))
+def _score_parts(findings: Findings, whole: RoundSample, by: str) -> list[Estimate]:
+    question, assigned = whole.sample.question.name, whole.sample.units.assigned
+    findings.note(question, whole.round, breakdowns.left_out(whole.sample, by))
     if by in ("week", "month"):
-        findings.note(
-            subject.question,
-            None,
-            f"each {sample.units.assigned} counts in the {by} of its last answer, with all its answers",
-        )
+        findings.note(question, None, f"each {assigned} counts in the {by} of its last answer, with all its answers")
     rows = []
-    for part in breakdowns.parts(study, sample, by):
-        people = panel(study, part.sample, settings, part.coders)
-        if people.coders or people.reference_pairs:
-            of_part = replace(subject, part={by: part.name})
-            rows += score_sample(part.sample, people, findings.choice, of_part, settings)
-            unlisted = people.unlisted and f"{by} {quote(part.name)}, {people.unlisted}"
-            findings.note(subject.question, subject.round, unlisted)
+    for name, part in breakdowns.parts(whole, by, findings.settings):
+        if part.people.coders or part.people.reference_pairs:
+            rows += [replace(row, part={by: name}) for row in score_round(part, findings.choice, findings.settings)]
+            if part.people.unlisted:
+                findings.note(question, whole.round, f"{by} {quote(name)}, {part.people.unlisted}")
     return rows

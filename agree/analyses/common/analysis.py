@@ -11,7 +11,7 @@ from agree.core.results import JsonRows, Result, Results, from_row
 from agree.core.settings import Settings
 from agree.core.study import Question
 
-# Pairs of a round and a record, or a mapping, of tables. A table is a list of rows, or one record for a single row.
+# A round with its tables, which are the fields of a record or a mapping. A table is a list of rows, or a single row.
 SideTables = Iterable[tuple[str | None, object]]
 
 

@@ -6,42 +6,40 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
+from agree import history
 from agree.core.columns import distinct
 from agree.core.notices import Notice, at_rows, first_place
 from agree.core.settings import Settings
 from agree.core.study import MOST_CATEGORIES, Study
 from agree.core.text import as_number, listing, name_key, natural_key, quote, quoted
-from agree.history import split_work_notices
 from agree.reading.identity import text_notices
 from agree.tasks.common.sample import Sample
 
 
 def study_notices(study: Study, settings: Settings) -> list[Notice]:
-    """What reading skipped, and names that may have been split by their spelling."""
+    """Returns the notices of reading, and those about the study as a whole."""
     notices = [*study.notices, *spelling_notices(study), *text_notices(study)]
     if unanswered := [name for name in study.questions if not study.rounds_of(name)]:
         notices.append(Notice(f"Only the reference answers {quoted(unanswered)}; check the names of its columns."))
-    notices += [*order_notices(study), *_idle_references(study), *split_work_notices(study)]
-    known = {name_key(name) for name in study.questions}
-    if not settings.question and (unknown := [n for n in settings.questions if name_key(n) not in known]):
+    notices += [*order_notices(study), *_idle_references(study), *history.split_work_notices(study)]
+    questions = {name_key(name) for name in study.questions}
+    unknown = [name for name in settings.questions if name_key(name) not in questions]
+    if unknown and not settings.question:
         notices.append(Notice(f"The settings for {quoted(unknown)} match no question in these data."))
     return notices
 
 
 def order_notices(study: Study) -> list[Notice]:
-    """The latest round decides page one and `--require`, so say when the order is a guess."""
-    order, dates = [name for name in study.round_order if not study.rounds[name].redo], study.round_dates
+    """Says when the order of rounds is a guess, since the latest decides page one and `--require`."""
+    order = [name for name in study.round_order if not study.rounds[name].redo]
+    dates = study.round_dates
     if order != sorted(order, key=natural_key) and not all(study.rounds[name].date for name in dates):
         remedy = "name the right column with --date-col, or use `agree round set --date`"
         return [Notice(f"The rounds are ordered by their timestamps, as {quoted(order)}. If that is wrong, {remedy}.")]
     if len(dates) < len(order) and len({re.sub("[0-9]+", "0", name) for name in order}) > 1:
-        found = (
-            f"Rounds without a date are ordered by name, which gives {quoted(order)}, so {quote(order[-1])} "
-            "is the latest"
-        )
-        return [
-            Notice(f"{found}. If that is wrong, number the rounds, or date them all with `agree round set --date`.")
-        ]
+        guess = f"Rounds without a date are ordered by name, which gives {quoted(order)}"
+        remedy = "number the rounds, or date them all with `agree round set --date`"
+        return [Notice(f"{guess}, so {quote(order[-1])} is the latest. If that is wrong, {remedy}.")]
     return []
 
 
@@ -51,29 +49,28 @@ def _idle_references(study: Study) -> list[Notice]:
         return []
     roundless = rows.filter(pl.col("round").is_null())
     used = roundless.join(rows.drop_nulls("round"), on=["document", "item"], how="semi")
-    idle = roundless.join(used, on="coder", how="anti")
     reason = "Reference answers whose ids match no coder's; check the item and document columns"
-    return at_rows(reason, idle)
+    return at_rows(reason, roundless.join(used, on="coder", how="anti"))
 
 
 def spelling_notices(study: Study) -> list[Notice]:
+    """Finds names that may have been split by their spelling."""
     rows = study.judgments.lazy()
     notices = _alike(rows, "coder", study.coders, "Coders", "--ignore-case or `agree coder set --same-as` joins them")
     notices += _alike(rows, "round", study.rounds, "Rounds", "correct the files")
     notices += _alike(rows, "question", study.questions, "Questions", "correct the files")
     for name, question in study.questions.items():
         if question.scale not in ("interval", "ratio"):
-            own, remedy = rows.filter(question=name), "--ignore-case joins cases, and an ordered --scale joins numbers"
-            labels = {
-                x for round_name in (None, *study.rounds) for x in distinct(study.rows(round_name, name)["label"])
-            }
+            by_round = [distinct(study.rows(round_name, name)["label"]) for round_name in (None, *study.rounds)]
+            labels = set[str]().union(*by_round)
             if question.scale or len(labels) <= MOST_CATEGORIES:
-                notices += _alike(own, "label", labels, f"Labels of {quote(name)}", remedy)
+                remedy = "--ignore-case joins cases, and an ordered --scale joins numbers"
+                notices += _alike(rows.filter(question=name), "label", labels, f"Labels of {quote(name)}", remedy)
     return notices
 
 
-def _likeness(name: str) -> float | str:
-    """What `Very good`, `very_good` and `very good.` have in common, and `1` with `1.0`."""
+def _spelling_key(name: str) -> float | str:
+    """Returns what `Very good`, `very_good` and `very good.` have in common, and `1` with `1.0`."""
     number = as_number(name)
     # Long ids lose digits as floats.
     if number is not None and len(name) < 16:
@@ -84,12 +81,12 @@ def _likeness(name: str) -> float | str:
 def _alike(rows: pl.LazyFrame, column: str, names: Iterable[str], subject: str, remedy: str) -> list[Notice]:
     spellings: dict[float | str, list[str]] = {}
     for name in sorted(names):
-        spellings.setdefault(_likeness(name), []).append(name)
+        spellings.setdefault(_spelling_key(name), []).append(name)
     groups = [group for group in spellings.values() if len(group) > 1]
     if not groups:
         return []
-    found = rows.filter(pl.col(column).is_in([name for group in groups for name in group])).collect()
-    place = {name: first_place(part) for (name,), part in found.partition_by(column, as_dict=True).items()}
+    affected = rows.filter(pl.col(column).is_in([name for group in groups for name in group])).collect()
+    place = {name: first_place(part) for (name,), part in affected.partition_by(column, as_dict=True).items()}
     reason = f"{subject} that differ only in letter case or spelling, and count as different ({remedy})"
     return [
         Notice(reason, place=listing(f"{quote(name)} in {place[name]}" for name in group), count=len(group))
@@ -98,7 +95,7 @@ def _alike(rows: pl.LazyFrame, column: str, names: Iterable[str], subject: str, 
 
 
 def overlap_notices(sample: Sample, question: str, round_name: str) -> list[Notice]:
-    """What nobody else annotated has often just been given another id."""
+    """Finds work that nobody else shares, which often has just been given another id."""
     if len(sample.coders) < 2:
         return []
     is_shared = np.ones(len(sample.coders)) @ sample.coverage > 1

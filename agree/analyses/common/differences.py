@@ -1,6 +1,6 @@
 """What the comparisons of coders and of rounds share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -13,10 +13,11 @@ from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Question
 from agree.core.text import counted, quote
-from agree.stats.corrections import holm
+from agree.stats.corrections import holm, statsmodels_holm
 from agree.stats.randomization import Design, Outcome
 
 HIGHER, LOWER, UNCLEAR = "higher", "lower", "no clear difference"
+Correction = Callable[[Sequence[float]], list[float]]
 AnyContrast = TypeVar("AnyContrast", bound=Contrast)
 AnyDifference = TypeVar("AnyDifference", bound=Difference)
 
@@ -39,7 +40,7 @@ def design_of(settings: Settings) -> Design:
 
 
 def difference_of(subject: Subject, between: tuple[str, str], first: Estimate, second: Estimate) -> Difference:
-    """Returns second minus first, not yet tested, with each side's own figures."""
+    """Returns second minus first, not yet tested, with the figures of each side."""
     before, after = (
         ComparedValue(name, side.value, side.low, side.high, side.items)
         for name, side in zip(between, (first, second), strict=True)
@@ -62,10 +63,11 @@ def tested(row: AnyDifference, outcome: Outcome, ways: int | None, settings: Set
 
 
 def too_few_to_tell(rows: Sequence[Contrast]) -> str | None:
+    """Returns the note of the first test that had too few units to reach significance."""
     return next((str(row.note) for row in rows if row.verdict == TOO_FEW and row.p is not None), None)
 
 
-def corrected(rows: Sequence[AnyContrast]) -> list[AnyContrast]:
+def corrected(rows: Sequence[AnyContrast], correction: Correction = holm) -> list[AnyContrast]:
     """Applies Holm's correction within each measure: to overall rows across questions, and to labels across all."""
     families: dict[tuple[str, bool], dict[int, float]] = {}
     for index, row in enumerate(rows):
@@ -73,19 +75,22 @@ def corrected(rows: Sequence[AnyContrast]) -> list[AnyContrast]:
             families.setdefault((row.measure, row.label is None), {})[index] = row.p
     rows = list(rows)
     for family in families.values():
-        for index, p in zip(family, holm(list(family.values())), strict=True):
+        for index, p in zip(family, correction(list(family.values())), strict=True):
             row = rows[index]
             direction = HIGHER if (row.value or 0) > 0 else LOWER
             rows[index] = replace(row, p_adjusted=p, verdict=direction if p < SIGNIFICANCE else row.verdict or UNCLEAR)
     return rows
 
 
-def corrected_together(groups: Sequence[Sequence[AnyContrast]]) -> list[list[AnyContrast]]:
+def corrected_together(
+    groups: Sequence[Sequence[AnyContrast]], correction: Correction = holm
+) -> list[list[AnyContrast]]:
     """Corrects the rows of all groups at once, and returns them in their groups."""
-    rows = iter(corrected([row for group in groups for row in group]))
+    rows = iter(corrected([row for group in groups for row in group], correction))
     return [[next(rows) for _ in group] for group in groups]
 
 
 def comparison_results(findings: Findings, differences: Mapping[Question, Sequence[Difference]]) -> Results:
-    groups = corrected_together(list(differences.values()))
+    """Ends `compare --coders` and `--rounds`, which unlike the weekly commands can afford to import statsmodels."""
+    groups = corrected_together(list(differences.values()), statsmodels_holm)
     return results_of(findings.analysis(Comparisons, list(map(QuestionDifferences, differences, groups))))

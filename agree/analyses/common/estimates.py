@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from agree.core.counts import Counts, Floats, Ints
+from agree.core.counts import Counts, Ints
 from agree.core.estimates import Difference, Estimate, Subject, Window
 from agree.core.measure import Evidence, Measure
 from agree.core.notices import Note
@@ -29,14 +29,11 @@ SizedRow = TypeVar("SizedRow", Estimate, Difference)
 
 
 def statistic_of(measure: Measure[Any], view: View) -> Statistic:
-    def statistic(sums: Floats) -> Floats:
-        return measure.value(sums, view)
-
-    return statistic
+    return lambda sums: measure.value(sums, view)
 
 
 def value_of(statistic: Statistic, counts: Counts) -> float | None:
-    """None where undefined. Rounding residue is removed, so that 0 and 1 are exact."""
+    """Returns the value, or None where it is undefined. Rounding residue is removed, so that 0 and 1 are exact."""
     value = float(statistic(counts.total)) if counts.scored_rows.any() else math.nan
     if not math.isfinite(value):
         return None
@@ -44,12 +41,12 @@ def value_of(statistic: Statistic, counts: Counts) -> float | None:
 
 
 def documents_of(units: Units, settings: Settings) -> Ints | None:
-    """Stretches of a document are never independent, whatever the settings say."""
+    """Returns each unit's document, unless documents are ignored, which for stretches of one they never are."""
     return None if settings.ignore_documents and units.lengths is None else units.document_of
 
 
 def resampled_clusters(counts: Counts, units: Units, settings: Settings) -> Clusters:
-    """Asking for resamples forces the bootstrap on items, where there are any."""
+    """Groups the units that are resampled together. Asking for resamples forces single items, where there are any."""
     by_item = settings.resamples and units.lengths is None
     return clusters(counts, None if by_item else documents_of(units, settings), units.lengths)
 
@@ -62,7 +59,7 @@ def sized(row: SizedRow, groups: Clusters, noun: str, items: int) -> SizedRow:
 
 
 def bare(measures: Sequence[Measure[Any]]) -> list[Measure[Any]]:
-    """Without their side figures, which can cost more than the value."""
+    """Returns the measures without their details, which can cost more than the value."""
     return [replace(measure, details=None) for measure in measures]
 
 
@@ -73,47 +70,42 @@ def estimate(
     rows: dict[str, Estimate] = {}
     for count in dict.fromkeys(measure.counts for measure in measures):
         sharing = [measure for measure in measures if measure.counts is count]
-        rows |= _from_counts(sharing, count(view).per_unit(), view, units, subject, settings)
+        counts = count(view).per_unit()
+        items = units.amount(counts.units[counts.scored_rows])
+        groups = resampled_clusters(counts, units, settings)
+        values = {measure.name: value_of(statistic_of(measure, view), counts) for measure in sharing}
+        defined = [measure for measure in sharing if values[measure.name] is not None]
+        interval_of = _intervals(defined, view, counts, groups, settings)
+        for measure in sharing:
+            row = Estimate(**vars(subject), measure=measure.name, value=values[measure.name], items=items)
+            row = sized(row, groups, units.noun, items)
+            if measure.chance_corrected:
+                row = replace(row, chance_corrected=True, agreement=view.raw_agreement)
+            if measure.details and items:
+                row = _with_details(row, measure.details(view))
+            if row.value is None:
+                row = replace(row, undefined=measure.undefined if items else _why_no_units(measure, view, row, units))
+            else:
+                row = _judged(row, row.value, interval_of.get(measure.name), measure, view, settings)
+            rows[measure.name] = row
     return [rows[measure.name] for measure in measures]
 
 
-def _from_counts(
-    measures: Sequence[Measure[Any]], counts: Counts, view: View, units: Units, subject: Subject, settings: Settings
-) -> dict[str, Estimate]:
-    scored = units.amount(counts.units[counts.scored_rows])
-    groups = resampled_clusters(counts, units, settings)
-    statistics = {measure.name: statistic_of(measure, view) for measure in measures}
-    values = {name: value_of(statistic, counts) for name, statistic in statistics.items()}
-    around: dict[str, Interval] = {}
-    wanted = np.count_nonzero(counts.scored_rows) > 1 and settings.resamples != 0
-    if defined := [m for m in measures if wanted and values[m.name] is not None and m.evidence(view).resamplable]:
-        names = [measure.name for measure in defined]
-        transforms = [measure.transform for measure in defined]
-        found = intervals(counts, groups, [statistics[n] for n in names], transforms, settings.resamples, settings.seed)
-        around = dict(zip(names, found, strict=True))
-    rows = {}
-    for measure in measures:
-        row = Estimate(
-            **vars(subject),
-            measure=measure.name,
-            value=values[measure.name],
-            items=scored,
-            chance_corrected=measure.chance_corrected,
-            agreement=view.raw_agreement if measure.chance_corrected else None,
-        )
-        row = sized(row, groups, units.noun, scored)
-        if measure.details and scored:
-            row = _with_details(row, measure.details(view))
-        if row.value is None:
-            row = replace(row, undefined=measure.undefined if scored else _why_no_units(measure, view, row, units))
-        else:
-            row = _judged(row, row.value, around.get(measure.name), measure, view, settings)
-        rows[measure.name] = row
-    return rows
+def _intervals(
+    measures: Sequence[Measure[Any]], view: View, counts: Counts, groups: Clusters, settings: Settings
+) -> dict[str, Interval]:
+    if np.count_nonzero(counts.scored_rows) < 2 or settings.resamples == 0:
+        return {}
+    statistics = {m.name: statistic_of(m, view) for m in measures if m.evidence(view).resamplable}
+    if not statistics:
+        return {}
+    transforms = [measure.transform for measure in measures if measure.name in statistics]
+    resampled = intervals(counts, groups, list(statistics.values()), transforms, settings.resamples, settings.seed)
+    return dict(zip(statistics, resampled, strict=True))
 
 
 def _with_details(row: Estimate, details: object) -> Estimate:
-    """Attaches a measure's side figures, and picks out those that are printed for any task."""
+    """Attaches a measure's details, and picks out those that are printed for any task."""
     keys = json_fields(details)
     window = None
     if "window_range" in keys:
@@ -124,11 +116,9 @@ def _with_details(row: Estimate, details: object) -> Estimate:
 
 
 def _why_no_units(measure: Measure[Any], view: View, row: Estimate, units: Units) -> str:
-    own = measure.no_units(view) if measure.no_units else None
-    shared_none = (
-        f"the two share no {units.assigned}" if row.coders else f"no {units.assigned} was annotated by two coders"
-    )
-    return own or shared_none
+    if measure.no_units and (reason := measure.no_units(view)):
+        return reason
+    return f"the two share no {units.assigned}" if row.coders else f"no {units.assigned} was annotated by two coders"
 
 
 def is_thin(evidence: Evidence) -> bool:
@@ -138,6 +128,7 @@ def is_thin(evidence: Evidence) -> bool:
 def _judged(
     row: Estimate, value: float, interval: Interval | None, measure: Measure[Any], view: View, settings: Settings
 ) -> Estimate:
+    """Adds the note, the support, the interval and the verdict on the target."""
     if measure.note and (note := measure.note(view)):
         row = replace(row, note=Note(note) if isinstance(note, str) else note)
     if interval is None and row.label is None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
+from agree import history
 from agree.analyses.common.analysis import Analysis, QuestionFacts, QuestionFindings
 from agree.analyses.common.checks import overlap_notices, study_notices
 from agree.analyses.common.samples import sample_of
@@ -11,17 +12,17 @@ from agree.core import progress
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
 from agree.core.text import listing, quote
-from agree.history import as_scored
 from agree.tasks.common.sample import Sample
 
 Outcome = TypeVar("Outcome", bound=Analysis[Any])
 
 
 class Findings:
-    """`study` is what gets scored, and `edited` also has the coders' later corrections."""
+    """An analysis under way. `study` is what gets scored, and `edited` also has the coders' later corrections."""
 
     def __init__(self, study: Study, settings: Settings) -> None:
-        self.study, self.edited, self.settings = as_scored(study), study, settings
+        self.study, self.edited = history.as_scored(study), study
+        self.settings = settings
         self.notices = study_notices(self.study, settings)
         self.notes: list[str] = []
         self._facts: dict[str, QuestionFacts] = {}
@@ -37,6 +38,7 @@ class Findings:
         return sample
 
     def note(self, question: str, round_name: str | None, text: str | None) -> None:
+        """Adds a warning about the analysis, if there is any `text`."""
         if text:
             where = f"{quote(question)}, round {quote(round_name)}" if round_name else quote(question)
             self.notes.append(f"{where}: {text}.")

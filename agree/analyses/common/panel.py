@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -34,39 +33,40 @@ class Panel:
 
 
 def panel(study: Study, sample: Sample, settings: Settings, among: Sequence[str] | None = None) -> Panel:
-    """Only coders enter agreement. Models are scored against a reference as coders are."""
-    having = partial(with_role, study, sample)
+    """Chooses the pairs to list. Only coders enter agreement; against a reference, models are scored too."""
     wanted = set(sample.coders if among is None else among)
-    coders, references = [name for name in having("coder") if name in wanted], having("reference")
-    scored = [name for name in having("coder", "model") if name in wanted]
+    coders = [name for name in with_role(study, sample, "coder") if name in wanted]
+    scored = [name for name in with_role(study, sample, "coder", "model") if name in wanted]
+    references = with_role(study, sample, "reference")
     least = settings.min_overlap
     if least is None:
         least = CROWD_OVERLAP if len(coders) > CROWD else 0
     pairs, least_in_pair = _overlapping(sample, coders, coders, least)
     reference_pairs, _ = _overlapping(sample, references, scored, least)
-    left = len(coders) * (len(coders) - 1) // 2 - len(pairs)
-    left_against = len(references) * len(scored) - len(reference_pairs)
+    omitted = len(coders) * (len(coders) - 1) // 2 - len(pairs)
+    omitted_against = len(references) * len(scored) - len(reference_pairs)
     parts = []
-    if left and not pairs and least_in_pair > max(least, 1):
-        parts.append(f"all {left:,} pairs of coders, as more than {MOST_PAIRS:,} share equally much")
-    elif left:
-        parts.append(f"{counted(left, 'pair')} of coders with fewer than {least_in_pair:,} shared {sample.units.noun}s")
-    if left_against:
-        parts.append(f"{counted(left_against, 'coder')} with fewer than {least:,} in the reference")
+    if omitted and not pairs and least_in_pair > max(least, 1):
+        parts.append(f"all {omitted:,} pairs of coders, as more than {MOST_PAIRS:,} share equally much")
+    elif omitted:
+        bar = f"fewer than {least_in_pair:,} shared {sample.units.noun}s"
+        parts.append(f"{counted(omitted, 'pair')} of coders with {bar}")
+    if omitted_against:
+        parts.append(f"{counted(omitted_against, 'coder')} with fewer than {least:,} in the reference")
     unlisted = f"counted but not listed: {' and '.join(parts)} (see --min-overlap)" if parts else None
     return Panel(coders, references, pairs, reference_pairs, unlisted)
 
 
-def _overlapping(
-    sample: Sample, firsts: Sequence[str], seconds: Sequence[str], least: int
-) -> tuple[list[tuple[str, str]], int]:
-    """Pairs that share at least `least` units. The bar rises until no more than `MOST_PAIRS` pass."""
+def _overlapping(sample: Sample, firsts: Sequence[str], seconds: Sequence[str], least: int) -> tuple[Pairs, int]:
+    """Returns the pairs that share `least` units, and that bar, which rises until at most `MOST_PAIRS` pass."""
     within = firsts is seconds
     if least == 0 and len(firsts) * len(seconds) <= (2 if within else 1) * MOST_PAIRS:
         return [(a, b) for a in firsts for b in seconds if not within or a < b], 0
     number = {name: index for index, name in enumerate(sample.coders)}
     rows = [sample.coverage[np.array([number[name] for name in side], np.intp)] for side in (firsts, seconds)]
-    least, passed = max(least, 1), np.zeros((3, 0), np.intp)
+    least = max(least, 1)
+    # A column for each pair: its first coder, its second, and how much they share.
+    passed = np.zeros((3, 0), np.intp)
     for start, shared in overlaps(sparse.csr_array(rows[0] * sample.assignment_sizes), rows[1]):
         a, b = np.nonzero(np.triu(shared >= least, start + 1) if within else shared >= least)
         passed = np.hstack([passed, [a + start, b, shared[a, b].astype(np.intp)]])

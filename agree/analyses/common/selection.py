@@ -19,7 +19,7 @@ Choice = Callable[[Sample, Scope], Sequence[Measure[Any]]]
 def questions_and_rounds(
     study: Study, settings: Settings, with_redone: bool = False
 ) -> list[tuple[Question, list[str]]]:
-    """The chosen questions, each with its rounds in order, or with the one that `--round` selects."""
+    """Returns the chosen questions, each with its rounds in order, or with the one that `--round` selects."""
     if not study.rounds:
         raise AgreeError("There are no coders' annotations to analyse. Name their files, or import them first.")
     if settings.round:
@@ -35,25 +35,23 @@ def questions_and_rounds(
 
 
 def sampled(study: Study, rounds: Sequence[str]) -> list[str]:
-    """Without the rounds of stale annotations done again, if there are others."""
+    """Leaves out the rounds in which stale annotations were redone, if there are others."""
     return [name for name in rounds if not study.rounds[name].redo] or list(rounds)
 
 
 def until_last_by_people(study: Study, question: Question, rounds: list[str]) -> list[str]:
-    """A later round of only models or references is not the latest, if people have any."""
-    people = set(study.with_role("coder"))
-    places = [
-        index for index, name in enumerate(rounds) if people & set(distinct(study.rows(name, question.name)["coder"]))
-    ]
-    return rounds[: places[-1] + 1] if places else rounds
+    """Drops the last rounds if they have only models or references, unless all rounds are so."""
+    coders = set(study.with_role("coder"))
+    by_people = [name for name in rounds if coders & set(distinct(study.rows(name, question.name)["coder"]))]
+    return rounds[: rounds.index(by_people[-1]) + 1] if by_people else rounds
 
 
 def current_rounds(study: Study, rounds: Sequence[str]) -> list[str]:
-    """The rounds under the latest round's guideline, without training rounds."""
-    regular = [study.rounds[name] for name in rounds if not study.rounds[name].training]
+    """Returns the rounds under the latest round's guideline, without training rounds."""
+    regular = [name for name in rounds if not study.rounds[name].training]
     if not regular:
         raise AgreeError(f"There are only training rounds ({quoted(rounds)}). Choose one with --round.")
-    return [known.name for known in regular if known.guideline == regular[-1].guideline]
+    return [name for name in regular if study.rounds[name].guideline == study.rounds[regular[-1]].guideline]
 
 
 def with_role(study: Study, sample: Sample, *roles: str) -> list[str]:

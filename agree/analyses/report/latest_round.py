@@ -9,17 +9,17 @@ from agree.analyses.common.analysis import SideTables
 from agree.analyses.common.estimates import estimate
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.panel import Panel
+from agree.analyses.common.samples import RoundSample
 from agree.analyses.report.crowds import report_rows
-from agree.analyses.rounds.comparison import RoundSample
 from agree.core import progress
 from agree.core.estimates import Estimate, Subject
 from agree.core.measure import Measure, Scope
 from agree.core.records import to_json
 from agree.core.settings import Settings
-from agree.core.study import Question
 from agree.tasks.common.pages import TaskFigures
 from agree.tasks.common.sample import Pairs, Sample
 
+# Two answers, and how often they met.
 Confusions = Sequence[tuple[str, str, int]]
 # How many of a scope's measures a report always shows, where that is not one. None is all of them.
 _LEADING: Mapping[Scope, int | None] = {"reference": 2, "pair_label": 0, "pooled": None}
@@ -46,18 +46,15 @@ class LatestRound:
         return (self.measures[scope] or self.measures["all"])[0]
 
     def select(self, kind: str, per_label: bool = False, measure: str | None = None) -> list[Estimate]:
-        return [
-            row
-            for row in self.rows
-            if row.kind == kind and (row.label is not None) == per_label and measure in (None, row.measure)
-        ]
+        rows = (row for row in self.rows if row.kind == kind and measure in (None, row.measure))
+        return [row for row in rows if (row.label is not None) == per_label]
 
     def side_tables(self) -> SideTables:
         pooled = [to_json(row) | {"reference": name} for name, rows in self.for_task.pooled.items() for row in rows]
         return [(self.name, self.for_task.tables), (self.name, {"pooled_pairs": pooled})]
 
 
-def review_latest_round(findings: Findings, question: Question, latest: RoundSample) -> LatestRound:
+def review_latest_round(findings: Findings, latest: RoundSample) -> LatestRound:
     def shown(sample: Sample, scope: Scope) -> Sequence[Measure[Any]]:
         leading = sample.measures(scope)[: _LEADING.get(scope, 1)]
         chosen = findings.choice(sample, scope)
@@ -72,21 +69,21 @@ def review_latest_round(findings: Findings, question: Question, latest: RoundSam
         noun=sample.units.noun,
         labelled=sample.labelled,
         people=people,
-        rows=report_rows(findings, sample, people, shown, Subject(question.name, latest.round)),
+        rows=report_rows(findings, latest, shown),
         measures={scope: shown(sample, scope) for scope in get_args(Scope)},
         volumes=dict(zip(sample.coders, volumes, strict=True)),
         label_counts=group.label_counts(),
         confusions=group.confusions(),
         reference_confusions={name: _against(sample, name, people) for name in people.references},
-        for_task=_task_figures(question, latest, findings.settings),
+        for_task=_task_figures(latest, findings.settings),
     )
 
 
-def _task_figures(question: Question, latest: RoundSample, settings: Settings) -> TaskFigures:
-    sample, people = latest.sample, latest.people
+def _task_figures(latest: RoundSample, settings: Settings) -> TaskFigures:
+    sample, people, question = latest.sample, latest.people, latest.sample.question
     # A single pair keeps its order, so that its figures are those of `agree score`.
     pools: dict[str | None, Pairs] = {None: both_ways(people.pairs) if len(people.pairs) > 1 else people.pairs}
-    pools |= {name: [pair for pair in people.reference_pairs if pair[0] == name] for name in people.references}
+    pools |= {name: people.pairs_with(name) for name in people.references}
     measures = sample.measures("pooled")
     pooled = {}
     for reference, pairs in pools.items():

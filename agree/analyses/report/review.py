@@ -30,7 +30,7 @@ from agree.tasks.common.sample import Sample
 
 @dataclass(frozen=True)
 class QuestionReview:
-    """The parts of a report on one question. Each holds its own tables."""
+    """The parts of a report on one question. Each holds its tables."""
 
     question: Question
     history: History
@@ -53,12 +53,8 @@ class QuestionReview:
         return [*earlier, *self.latest.rows, *change]
 
     def side_tables(self) -> SideTables:
-        yield from self.history.side_tables()
-        yield from self.latest.side_tables()
-        yield from self.profiles.side_tables()
-        yield from self.calibration.side_tables()
-        yield from self.disagreements.side_tables()
-        yield from self.plan.side_tables()
+        for part in (self.history, self.latest, self.profiles, self.calibration, self.disagreements, self.plan):
+            yield from part.side_tables()
         # The rows of these parts are side tables in a report.
         yield self.latest.name, {"coder_deviations": self.profiles.rows, "calibration": self.calibration.rows}
         for change in self.guidelines:
@@ -102,9 +98,9 @@ def _review_question(findings: Findings, question: Question, rounds: list[str], 
         history=history,
         calibration=calibration(latest, None, settings),
         disagreements=to_discuss(findings, question, latest, every_dispute),
-        plan=plan_from(latest, history.rounds[-1].headline, settings),
+        plan=plan_from(study, latest, history.rounds[-1].headline, settings),
         profiles=profiler.profiles(),
-        latest=review_latest_round(findings, question, latest),
+        latest=review_latest_round(findings, latest),
         guidelines=[
             GuidelineChange(findings, question, rounds, versions).review(_leading, given)
             for versions in successive_versions(study, rounds)

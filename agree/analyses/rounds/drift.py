@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from agree.analyses.common.samples import sample_of
-from agree.analyses.rounds.comparison import RoundChange, RoundSample, headline_only, sides_of
+from agree import history
+from agree.analyses.common.samples import RoundSample, round_samples, sample_of
+from agree.analyses.rounds.comparison import RoundChange
 from agree.core.errors import AgreeError
 from agree.core.estimates import Difference, Estimate
 from agree.core.records import NOT_WRITTEN
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
 from agree.core.text import quote
-from agree.history import label_mapping
 
 LEAST_DROP = 0.05
 ONE_SIDED_LEVEL = 0.025
@@ -50,9 +50,9 @@ def drift(
     earlier = [row for row in headlines if not study.rounds[str(row.round)].training][:-RECENT]
     if not earlier:
         return None
-    if mapping := label_mapping(study, question.name, [str(row.round) for row in headlines]):
+    if mapping := history.label_mapping(study, question.name, [str(row.round) for row in headlines]):
         study = mapping.applied(study)
-        recent = sides_of(study, question, [side.round for side in recent], settings)
+        recent = round_samples(study, question, [side.round for side in recent], settings)
     try:
         pool = _baseline(study, question, earlier, settings)
         changes = [_change(pool, side, settings) for side in recent]
@@ -89,9 +89,9 @@ def _baseline(study: Study, question: Question, earlier: Sequence[Estimate], set
 def _change(pool: RoundSample, side: RoundSample, settings: Settings) -> Difference:
     question = side.sample.question.name
     settings = settings.overridden(alternative="less")
-    row = RoundChange(question, [pool, side], settings.overridden(resamples=0)).rows(headline_only)[0]
+    row = RoundChange(question, [pool, side], settings.overridden(resamples=0)).headline()
     # Intervals are needed only where perfect agreement leaves no test.
-    return RoundChange(question, [pool, side], settings).rows(headline_only)[0] if row.sides[0].value == 1 else row
+    return RoundChange(question, [pool, side], settings).headline() if row.sides[0].value == 1 else row
 
 
 def _why_untested(row: Difference) -> str | None:

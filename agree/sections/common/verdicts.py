@@ -1,7 +1,7 @@
 """The three answers of page one: good enough, changed, weakest."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from agree.analyses.common.differences import HIGHER, LOWER, UNCLEAR
 from agree.analyses.common.estimates import TOO_FEW, TOO_FEW_SUPPORT
@@ -32,53 +32,48 @@ def badge(row: Estimate) -> str:
 
 
 def card(review: QuestionReview, latest_round: str, detail: int) -> Card:
-    """With a `detail` of 0 it has the three answers in brief, and the alarms; with 1 in full; with 2 more besides."""
-    row, in_full = review.headline, detail > 0
+    """Returns a question's answers: with a `detail` of 0 in brief, with 1 in full, and with 2 some more besides."""
+    row, latest, in_full = review.headline, review.latest, detail > 0
     title = review.question.name + ("" if row.round == latest_round else f" (last seen in {round_name(row.round)})")
-    alone = len(review.latest.people.coders) < 2 and bool(review.latest.people.reference_pairs)
-    labels = weakest(
-        review.latest.select("all", per_label=True),
-        review.latest.confusions,
-        review.latest.labelled,
-        _WEAKEST if in_full else 2,
-    )
-    enough = good_enough(row, review.latest.lead("all").title, review.latest.noun, review.question.scale, in_full)
+    alone = len(latest.people.coders) < 2 and bool(latest.people.reference_pairs)
+    enough = "Agreement needs two coders, so this round is scored against the reference only."
+    changed = labels = None
+    if not alone:
+        enough = good_enough(row, latest.lead("all").title, latest.noun, review.question.scale, in_full)
+        if in_full or review.history.change:
+            changed = change(review) if in_full else movement(review)
+        if latest.measures["label"]:
+            most = _WEAKEST if in_full else 2
+            labels = weakest(latest.select("all", per_label=True), latest.confusions, latest.labelled, most)
     answers = {
-        "Good enough?": "Agreement needs two coders, so this round is scored against the reference only."
-        if alone
-        else enough,
-        "Did it change?": None
-        if alone or not (review.history.change or in_full)
-        else change(review)
-        if in_full
-        else movement(review),
+        "Good enough?": enough,
+        "Did it change?": changed,
         "Drift alarm": drift.alarm(review.history.drift),
-        "Weakest labels?": labels if review.latest.measures["label"] and not alone else None,
+        "Weakest labels?": labels,
         "Teams apart?": teams.parting(review.profiles.teams),
         "Who differs?": coders.flagged(review.profiles.deviations),
         "Too alike?": habits.copies(review.profiles.tables),
-        "Did the guideline change help?": guidelines.in_brief(review.guidelines[0 if in_full else -1 :]),
+        "Did the guideline change help?": guidelines.in_brief(review.guidelines if in_full else review.guidelines[-1:]),
         "And correct?": correctness(review) if in_full or alone else None,
     }
     if detail > 1:
-        pairs = (
-            pair_range(review.latest.select("pair"), review.latest.lead("pair").title)
-            if len(review.latest.people.coders) > 2
-            else None
-        )
-        answers |= {"Which pairs?": pairs, "What does it mean?": calibration.in_brief(review.calibration)}
-    return Card(title, badge(row), _TONES.get(row.verdict, "neutral"), [(a, b) for a, b in answers.items() if b])
+        if len(latest.people.coders) > 2:
+            answers["Which pairs?"] = pair_range(latest.select("pair"), latest.lead("pair").title)
+        answers["What does it mean?"] = calibration.in_brief(review.calibration)
+    answered = [(asked, answer) for asked, answer in answers.items() if answer]
+    return Card(title, badge(row), _TONES.get(row.verdict, "neutral"), answered)
 
 
 def outcome(review: QuestionReview) -> str:
-    row, title = review.headline, capitalised(review.latest.lead("all").title)
-    return f"{badge(row)}: {title} is {figures.with_interval(row)}" + (
-        f", as {row.undefined}." if row.undefined else "."
-    )
+    row = review.headline
+    why = f", as {row.undefined}" if row.undefined else ""
+    return f"{badge(row)}: {capitalised(review.latest.lead('all').title)} is {figures.with_interval(row)}{why}."
 
 
 def movement(review: QuestionReview) -> str:
-    if not (row := review.history.change) or row.value is None or row.p is None:
+    """Says in brief what `change` says in full."""
+    row = review.history.change
+    if not row or row.value is None or row.p is None:
         return change(review)
     moved = {HIGHER: "It rose", LOWER: "It fell", UNCLEAR: "No clear change"}.get(row.verdict or "", "Too few to test")
     evidence = f"{' to '.join(figures.sides(row))}, {figures.p_phrase(row.p_adjusted)}"
@@ -95,66 +90,63 @@ def correctness(review: QuestionReview) -> str | None:
 
 
 def more_needed(row: Estimate, noun: str) -> str | None:
-    """What would settle the target, if the value holds."""
-    if not (more := row.more_items) or row.items < FEW_SHARED:
+    """Says how much more would settle the target, if the value holds."""
+    if not row.more_items or row.items < FEW_SHARED:
         return None
     if row.unit == "document":
-        more, noun = math.ceil(more * row.n / row.items), "document"
-    return counted(figures.rounded_up(more), f"more {noun}")
+        return counted(figures.rounded_up(math.ceil(row.more_items * row.n / row.items)), "more document")
+    return counted(figures.rounded_up(row.more_items), f"more {noun}")
 
 
 def good_enough(row: Estimate, title: str, noun: str, scale: str, in_full: bool = True) -> str:
     if row.value is None:
-        raw = row.agreement
-        return f"{capitalised(title)} is undefined: {row.undefined}." + (
-            f" Raw agreement is {figures.percent(raw)}." if raw is not None else ""
-        )
-    target = row.target
-    under_bar = target == CHANCE_CORRECTED_TARGET and (row.high or 0) < LOWER_BAR
-    figure = figures.against_target(row, *[LOWER_BAR] * under_bar)
-    found = f"{capitalised(title)} is {figure} on {counted(row.items, noun)}"
+        raw = f" Raw agreement is {figures.percent(row.agreement)}." if row.agreement is not None else ""
+        return f"{capitalised(title)} is undefined: {row.undefined}.{raw}"
+    under_bar = row.target == CHANCE_CORRECTED_TARGET and (row.high or 0) < LOWER_BAR
+    figure = figures.against_target(row, LOWER_BAR) if under_bar else figures.against_target(row)
+    score = f"{capitalised(title)} is {figure} on {counted(row.items, noun)}"
     if row.verdict == MET:
-        answer = f"Yes. {found}, above the target of {target:g}."
+        answer = f"Yes. {score}, above the target of {row.target:g}."
     elif row.verdict == NOT_MET:
-        answer = f"No. {found}, below the target of {target:g}" + (
-            f" and the usual lower bar of {LOWER_BAR}." if under_bar else "."
-        )
+        bar = f" and the usual lower bar of {LOWER_BAR}" if under_bar else ""
+        answer = f"No. {score}, below the target of {row.target:g}{bar}."
     elif row.verdict == TOO_EARLY:
-        outlook = (
-            f"If the value holds, about {more} would settle it."
-            if (more := more_needed(row, noun))
-            else f"The value is so close to the target that more {noun}s are unlikely to settle it."
-        )
-        if row.items < FEW_SHARED:
-            outlook = "So few can't say how many more would settle it."
-        answer = f"Too early to tell. {found}, and the target of {target:g} lies inside that interval. {outlook}"
+        inside = f"the target of {row.target:g} lies inside that interval"
+        answer = f"Too early to tell. {score}, and {inside}. {_outlook(row, noun)}"
+    elif row.low is None:
+        answer = f"{score}. With no interval there is no verdict."
     else:
-        answer = f"{found}. " + (
-            "With no interval there is no verdict." if row.low is None else "No target is set; --target sets one."
-        )
-    return " ".join([answer, *(_qualifications(row, scale) if in_full else ())])
+        answer = f"{score}. No target is set; --target sets one."
+    return " ".join([answer, *_qualifications(row, scale)]) if in_full else answer
 
 
-def _qualifications(row: Estimate, scale: str) -> list[str]:
-    said = []
+def _outlook(row: Estimate, noun: str) -> str:
+    if row.items < FEW_SHARED:
+        return "So few can't say how many more would settle it."
+    if more := more_needed(row, noun):
+        return f"If the value holds, about {more} would settle it."
+    return f"The value is so close to the target that more {noun}s are unlikely to settle it."
+
+
+def _qualifications(row: Estimate, scale: str) -> Iterator[str]:
     # Measurements can agree well and hardly ever be equal.
-    if (raw := row.agreement) is not None and raw >= _RARELY_EQUAL:
-        said.append(f"Two coders give the very same answer {figures.percent(raw)} of the time.")
-        if raw >= _HIGH_RAW_AGREEMENT and (row.value or 0) < LOWER_BAR:
-            why = (
-                "the few disagreements are large beside the spread of the ratings"
-                if scale in ORDERED_SCALES
-                else "one label is so common that chance would do nearly as well"
-            )
-            said.append(f"The value is low all the same, because {why}.")
-    if (shuffled := row.shuffled) is not None:
-        said.append(f"The same annotations placed at random would score {figures.number(shuffled)}.")
+    if row.agreement is not None and row.agreement >= _RARELY_EQUAL:
+        yield f"Two coders give the very same answer {figures.percent(row.agreement)} of the time."
+        if row.agreement >= _HIGH_RAW_AGREEMENT and (row.value or 0) < LOWER_BAR:
+            why = "one label is so common that chance would do nearly as well"
+            if scale in ORDERED_SCALES:
+                why = "the few disagreements are large beside the spread of the ratings"
+            yield f"The value is low all the same, because {why}."
+    if row.shuffled is not None:
+        yield f"The same annotations placed at random would score {figures.number(row.shuffled)}."
     if row.holds_for and row.low is not None:
-        said.append("With so few documents, the interval holds for these documents only.")
-    return said + ([f"Note that {row.note}."] if row.note else [])
+        yield "With so few documents, the interval holds for these documents only."
+    if row.note:
+        yield f"Note that {row.note}."
 
 
 def change(review: QuestionReview) -> str:
+    """Says whether the headline changed since the round before, with the evidence."""
     row = review.history.change
     if row is None:
         return "That needs an earlier round to compare with."
@@ -162,21 +154,17 @@ def change(review: QuestionReview) -> str:
     if row.value is None:
         return f"It can't be compared with {earlier}: {row.undefined}."
     moved = f" in {earlier} to ".join(figures.sides(row))
-    evidence = [
-        f"change {figures.value(row)}",
-        *([f"95% interval {figures.interval(row)}"] if row.low is not None else []),
-    ]
+    size = f"change {figures.value(row)}" + (f", 95% interval {figures.interval(row)}" if row.low is not None else "")
+    corrected = " after correction" if row.p_adjusted != row.p else ""
+    test = f"{size}; randomization test, {figures.p_phrase(row.p_adjusted)}{corrected}"
     if row.p is None:
-        answer = f"It went from {moved} ({', '.join(evidence)}). There is {row.note}."
+        answer = f"It went from {moved} ({size}). There is {row.note}."
+    elif row.verdict == TOO_FEW:
+        answer = f"The test can't tell: {row.note}. It went from {moved} ({size})."
+    elif row.verdict == UNCLEAR:
+        answer = f"No clear change. It went from {moved}, which chance could explain ({test})."
     else:
-        corrected = " after correction" if row.p_adjusted != row.p else ""
-        test = f"{', '.join(evidence)}; randomization test, {figures.p_phrase(row.p_adjusted)}{corrected}"
-        if row.verdict == TOO_FEW:
-            answer = f"The test can't tell: {row.note}. It went from {moved} ({', '.join(evidence)})."
-        elif row.verdict == UNCLEAR:
-            answer = f"No clear change. It went from {moved}, which chance could explain ({test})."
-        else:
-            answer = f"Yes, it {'rose' if row.verdict == HIGHER else 'fell'} from {moved} ({test})."
+        answer = f"Yes, it {'rose' if row.verdict == HIGHER else 'fell'} from {moved} ({test})."
     return " ".join([answer, *caveats(review), *common_coders(row)])
 
 
@@ -185,20 +173,18 @@ def common_coders(row: Difference) -> list[str]:
     if not common or common.value is None:
         return []
     test = f" ({figures.p_phrase(common.p)})" if common.p is not None else ""
-    return [
-        f"Among the {len(common.coders)} coders in both rounds the change is "
-        f"{figures.number(common.value, signed=True)}{test}."
-    ]
+    size = figures.number(common.value, signed=True)
+    return [f"Among the {len(common.coders)} coders in both rounds the change is {size}{test}."]
 
 
 def ranked_labels(rows: Sequence[Estimate]) -> list[Estimate]:
-    """The labels with enough support to judge, weakest first."""
+    """Returns the labels with enough support to judge, weakest first."""
     judged = [row for row in rows if row.value is not None and (row.support or 0) >= TOO_FEW_SUPPORT]
     return sorted(judged, key=lambda row: row.value or 0)
 
 
 def ranked_pairs(rows: Sequence[Estimate]) -> list[Estimate]:
-    """Lowest first, and without pairs that share a handful of items, whose extremes are noise."""
+    """Returns the pairs, lowest first, without those that share a handful of items, whose extremes are noise."""
     defined = sorted((row for row in rows if row.value is not None), key=lambda row: row.value or 0)
     return [row for row in defined if row.items >= FEW_SHARED] or defined
 
@@ -208,7 +194,7 @@ def pair_phrase(row: Estimate) -> str:
     return f"{figures.with_interval(row)} for {listing(map(named, row.coders))}{thin}"
 
 
-def _span(ranked: Sequence[Estimate], phrase: Callable[[Estimate], str], everyone: str) -> str:
+def _range_phrase(ranked: Sequence[Estimate], phrase: Callable[[Estimate], str], everyone: str) -> str:
     if len(ranked) == 1:
         return f"is {phrase(ranked[0])}"
     if figures.value(ranked[0]) == figures.value(ranked[-1]):
@@ -218,15 +204,16 @@ def _span(ranked: Sequence[Estimate], phrase: Callable[[Estimate], str], everyon
 
 def pair_range(rows: Sequence[Estimate], title: str) -> str | None:
     ranked = ranked_pairs(rows)
-    return f"{capitalised(title)} {_span(ranked, pair_phrase, counted(len(ranked), 'pair'))}." if ranked else None
+    return (
+        f"{capitalised(title)} {_range_phrase(ranked, pair_phrase, counted(len(ranked), 'pair'))}." if ranked else None
+    )
 
 
 def weakest(rows: Sequence[Estimate], confusions: Confusions, noun: str, most: int = _WEAKEST) -> str:
     ranked = ranked_labels(rows)
     rare = [row for row in rows if row.value is not None and row not in ranked]
-    too_few = (
-        f"{capitalised(TOO_FEW)} {noun}s to judge {listing((named(row.label) for row in rare), 3)}." if rare else ""
-    )
+    rare_names = listing((named(row.label) for row in rare), 3) if rare else ""
+    too_few = f"{capitalised(TOO_FEW)} {noun}s to judge {rare_names}." if rare else ""
     if not ranked:
         return too_few or "No label can be scored."
     if len(rows) == len(ranked) == 2 and figures.value(ranked[0]) == figures.value(ranked[1]):
@@ -236,32 +223,34 @@ def weakest(rows: Sequence[Estimate], confusions: Confusions, noun: str, most: i
         return f"None stands out: {names} all score {figures.value(ranked[0])}. {too_few}".strip()
     short = [row for row in ranked if row.verdict != MET][:most]
     if not short:
-        lead = f"Each{f' label with enough {noun}s' * bool(rare)} meets the target; the lowest is"
+        each = f"Each label with enough {noun}s" if rare else "Each"
+        lead = f"{each} meets the target; the lowest is"
     elif short == ranked[: len(short)]:
         lead = "Scored label by label, agreement is lowest for"
     else:
         lead = "Scored label by label, agreement does not clearly meet the target for"
     shown = short or ranked[:1]
-    said = [f"{lead} {listing(f'{named(row.label)} at {figures.with_interval(row)}' for row in shown)}."]
-    said += [rivalry(shown[0].label, confusions), too_few * (most == _WEAKEST)]
-    return " ".join(filter(None, said))
+    lowest = listing(f"{named(row.label)} at {figures.with_interval(row)}" for row in shown)
+    sentences = [f"{lead} {lowest}.", rivalry(shown[0].label, confusions), too_few if most == _WEAKEST else ""]
+    return " ".join(filter(None, sentences))
 
 
 def rivalry(label: str | None, confusions: Confusions) -> str:
-    found = [(count, b if a == label else a) for a, b, count in confusions if a != b and label in (a, b)]
-    rivals = [other for count, other in found if count == max(found)[0]]
+    """Says with what a label is most often confused."""
+    others = [(count, b if a == label else a) for a, b, count in confusions if a != b and label in (a, b)]
+    rivals = [other for count, other in others if count == max(others)[0]]
     if rivals == [NOTHING_MARKED]:
         return f"Where coders differ on {named(label)}, one has most often marked nothing."
-    return f"{named(label)} is most often confused with {listing(map(named, rivals), 3)}." * bool(rivals)
+    return f"{named(label)} is most often confused with {listing(map(named, rivals), 3)}." if rivals else ""
 
 
 def against_reference(rows: Sequence[Estimate], title: str) -> str | None:
     def phrase(row: Estimate) -> str:
         return f"{figures.value(row)} for {named(row.coders[1])} (n\xa0=\xa0{row.items:,})"
 
-    said = []
+    sentences = []
     for reference in dict.fromkeys(row.coders[0] for row in rows):
         if ranked := ranked_pairs([row for row in rows if row.coders[0] == reference]):
-            span = _span(ranked, phrase, counted(len(ranked), "coder"))
-            said.append(f"Against the reference {named(reference)}, {title} {span}.")
-    return " ".join(said) or None
+            spread = _range_phrase(ranked, phrase, counted(len(ranked), "coder"))
+            sentences.append(f"Against the reference {named(reference)}, {title} {spread}.")
+    return " ".join(sentences) or None

@@ -1,7 +1,7 @@
 """What `score` and `compare` print."""
 
 from collections.abc import Sequence
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from agree.analyses.agreement.score import Confusion, QuestionScores, Scores
 from agree.analyses.coders.comparison import THE_OTHERS, CoderDifference
@@ -11,7 +11,6 @@ from agree.analyses.common.estimates import TOO_FEW
 from agree.core import figures
 from agree.core.estimates import Difference, Estimate, Row
 from agree.core.figures import DASH, round_name
-from agree.core.results import Results
 from agree.core.text import as_number, capitalised, counted, listing, named
 from agree.sections.common import verdicts
 from agree.sections.terminal.questions import question_heading, signature
@@ -28,7 +27,7 @@ def _figures(row: Estimate) -> list[str]:
 
 
 def _limited(table: Table) -> list[Block]:
-    """Without columns that say nothing, and cut short if it is long."""
+    """Returns the table without columns that say nothing, and cut short if it is long."""
     shown = figures.without_empty_columns(table)
     shown = Table(shown.header, shown.rows[:_MOST_ROWS], shown.align)
     more = len(table.rows) - _MOST_ROWS
@@ -36,11 +35,9 @@ def _limited(table: Table) -> list[Block]:
 
 
 def _reasons(rows: Sequence[Row], titles: dict[str, str]) -> list[Block]:
-    reasons = dict.fromkeys(
-        f"{capitalised(titles[row.measure])} is undefined: {row.undefined}." for row in rows if row.undefined
-    )
-    notes = dict.fromkeys(f"{capitalised(titles[row.measure])}: {row.note}." for row in rows if row.note)
-    return [Text(said) for said in (*reasons, *notes)]
+    reasons = [f"{capitalised(titles[row.measure])} is undefined: {row.undefined}." for row in rows if row.undefined]
+    notes = [f"{capitalised(titles[row.measure])}: {row.note}." for row in rows if row.note]
+    return [Text(line) for line in dict.fromkeys(reasons + notes)]
 
 
 def score_blocks(scores: Scores) -> list[Block]:
@@ -85,56 +82,34 @@ def _headline_table(rows: Sequence[Estimate], titles: dict[str, str], by: str | 
 
 
 def _leading(rows: Sequence[AnyRow], kind: str, per_label: bool = False) -> list[AnyRow]:
-    found = [row for row in rows if row.kind == kind and (row.label is not None) == per_label]
-    return [row for row in found if row.measure == found[0].measure]
+    """Returns the rows of the first measure among those of one kind."""
+    of_kind = [row for row in rows if row.kind == kind and (row.label is not None) == per_label]
+    return [row for row in of_kind if row.measure == of_kind[0].measure]
 
 
 def _latest_round(
     rows: Sequence[Estimate], confusions: Sequence[Confusion], facts: QuestionFacts, titles: dict[str, str]
 ) -> list[Block]:
-    lead = rows[0]
-    said = [
-        f"\n{capitalised(round_name(lead.round))}. Good enough? "
-        f"{verdicts.good_enough(lead, titles[lead.measure], facts.counted, facts.scale)}"
-    ]
+    answer = verdicts.good_enough(rows[0], titles[rows[0].measure], facts.counted, facts.scale)
+    lines = [f"\n{capitalised(round_name(rows[0].round))}. Good enough? {answer}"]
     if labels := _leading(rows, "all", per_label=True):
-        met = [(pair.first, pair.second, pair.count) for pair in confusions if pair.kind == "all"]
-        said.append(f"Weakest labels: {verdicts.weakest(labels, met, facts.labelled)}")
+        among_all = [(row.first, row.second, row.count) for row in confusions if row.kind == "all"]
+        lines.append(f"Weakest labels: {verdicts.weakest(labels, among_all, facts.labelled)}")
     if (pairs := _leading(rows, "pair")) and (spread := verdicts.pair_range(pairs, titles[pairs[0].measure])):
-        said.append(f"Pairs: {spread}")
+        lines.append(f"Pairs: {spread}")
     if against := _leading(rows, "reference"):
-        said.append(verdicts.against_reference(against, titles[against[0].measure]) or "")
-    return [Text(line) for line in said if line]
+        lines.append(verdicts.against_reference(against, titles[against[0].measure]) or "")
+    return [Text(line) for line in lines if line]
 
 
 def _chosen_rows(rows: Sequence[Estimate], titles: dict[str, str], by: str | None, amount: str) -> list[Block]:
-    header = [
-        "Round",
-        capitalised(by or ""),
-        "Measure",
-        "Coders",
-        "Label",
-        amount,
-        "Raw",
-        "Value",
-        "95% interval",
-        "Target",
-        "Window",
-        "Shuffled",
-    ]
-    cells = [
-        [
-            row.round or DASH,
-            row.part_name or DASH,
-            titles[row.measure],
-            ", ".join(row.coders) or "all",
-            row.label or DASH,
-            *_figures(row),
-            figures.window(row.window),
-            figures.number(row.shuffled),
-        ]
-        for row in rows
-    ]
+    header = ["Round", capitalised(by or ""), "Measure", "Coders", "Label"]
+    header += [amount, "Raw", "Value", "95% interval", "Target", "Window", "Shuffled"]
+    cells = []
+    for row in rows:
+        subject = [row.round or DASH, row.part_name or DASH, titles[row.measure], ", ".join(row.coders) or "all"]
+        details = [figures.window(row.window), figures.number(row.shuffled)]
+        cells.append([*subject, row.label or DASH, *_figures(row), *details])
     return [*_limited(Table(header, cells, "lllllrrrrllr")), *_reasons(rows, titles)]
 
 
@@ -146,27 +121,23 @@ def comparison_blocks(comparisons: Comparisons) -> list[Block]:
         rows = list(compared.rows)
         if not rows:
             continue
-        lead, (first, second) = rows[0], rows[0].between
-        shown = [row for row in rows if row.label is None] + _leading(rows, "test", per_label=True)
-        shown = rows if comparisons.settings.measure else shown
-        sides = [first, second] if lead.coders else [capitalised(round_name(name)) for name in (first, second)]
-        cells = [
-            [
-                titles[row.measure]
-                + (f" of {named(row.label)}" if row.label is not None else "")
-                + " (lower is better)" * (row.measure in downward),
-                *figures.sides(row),
-                figures.value(row),
-                figures.interval(row),
-                figures.p_value(row.p),
-                figures.p_value(row.p_adjusted),
-            ]
-            for row in shown
-        ]
+        lead = rows[0]
+        if not comparisons.settings.measure:
+            rows = [row for row in rows if row.label is None] + _leading(rows, "test", per_label=True)
+        sides = lead.between if lead.coders else [capitalised(round_name(name)) for name in lead.between]
+        cells = []
+        for row in rows:
+            title = titles[row.measure] + _of_label(row) + (" (lower is better)" if row.measure in downward else "")
+            p_values = map(figures.p_value, (row.p, row.p_adjusted))
+            cells.append([title, *figures.sides(row), figures.value(row), figures.interval(row), *p_values])
         table = Table(["Measure", *sides, "Difference", "95% interval", "p", "Holm p"], cells, "lrrrrrr")
         blocks += [question_heading(compared.question), Text(_conclusion(lead, titles[lead.measure]))]
-        blocks += [*_limited(table), *_reasons(shown, titles)]
+        blocks += [*_limited(table), *_reasons(rows, titles)]
     return [*blocks, signature(comparisons.settings)]
+
+
+def _of_label(row: Row) -> str:
+    return "" if row.label is None else f" of {named(row.label)}"
 
 
 def _conclusion(row: Difference, title: str) -> str:
@@ -175,21 +146,11 @@ def _conclusion(row: Difference, title: str) -> str:
     if isinstance(row, CoderDifference):
         title += f" against {row.against if row.against == THE_OTHERS else named(row.against)}"
         pooled = f", rounds {listing(row.rounds, 8)}" if len(row.rounds) > 1 else ""
-    title += f" of {named(row.label)}" if row.label is not None else ""
+    title += _of_label(row)
     if row.p is None or row.verdict == TOO_FEW:
         return f"No verdict on {title} for {first} and {second}: {row.remark}."
-    finding = (
-        f"is {row.verdict} for {second} than for {first}"
-        if row.verdict in (HIGHER, LOWER)
-        else f"shows no clear difference between {first} and {second}"
-    )
+    finding = f"shows no clear difference between {first} and {second}"
+    if row.verdict in (HIGHER, LOWER):
+        finding = f"is {row.verdict} for {second} than for {first}"
     test = f"{figures.p_phrase(row.p_adjusted)}, {row.test} test on {counted(row.n, row.unit)}{pooled}"
     return " ".join([f"{capitalised(title)} {finding} ({test}).", *verdicts.common_coders(row)])
-
-
-def score_summary(results: Results) -> list[Block]:
-    return score_blocks(cast(Scores, results._analysis))
-
-
-def comparison_summary(results: Results) -> list[Block]:
-    return comparison_blocks(cast(Comparisons, results._analysis))
