@@ -1,9 +1,8 @@
 """Coders who annotate alike: groups with habits in common, and pairs so alike that one may have copied."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -74,10 +73,6 @@ class PossibleCopy:
         if self.shared_mistakes:
             text += f", and share {self.shared_mistakes:,} mistakes"
         return f"{text}. One may have copied the other, or both a third; if so, agreement is overstated"
-
-
-def may_be_careful(pair: Mapping[str, Any], people: int) -> bool:  # OLD
-    return people == 3 and bool(pair["differing"]) and not pair["shared_mistakes"]
 
 
 def alike_groups(sample: Sample, people: Sequence[str], settings: Settings) -> CoderGroups | None:
