@@ -1,23 +1,23 @@
 """Every verdict on the same simulated campaigns in each task. A trial returns its outcomes by table row."""
 
-import gc
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
-import statsmodels.stats.multitest  # noqa: F401
 
 import agree
 from agree.analyses.coders.deviation import deviations, ever_flagged, gaps
+from agree.analyses.common import differences
 from agree.analyses.common.estimates import bare, estimate
 from agree.analyses.common.samples import round_samples
 from agree.analyses.rounds.drift import LEAST_DROP, MOST_POOLING_GAIN, drift
 from agree.core.settings import Settings
 from agree.sections.common.teams import parting
+from agree.stats.corrections import holm
 from tests.simulation import HEADLINES, LABELS, Week, as_study, campaign, decide
 
-# statsmodels collects garbage in each of `compare`'s corrections. That takes 70 ms, unless what is loaded is frozen.
-gc.freeze()
+# statsmodels collects garbage in each call, which would add up to 40% to a trial. A test holds the two to be equal.
+differences.statsmodels_holm = holm
 
 QUICK = {"permutations": 399, "resamples": 0}
 STEADY, FOUR = Week(), Week(coders=4)

@@ -94,6 +94,7 @@ class Plan:
 
     def side_tables(self) -> SideTables:
         row = to_json(self.goals) | to_json(self.sizes)
+        # Sizes that are undefined are 0 in the record, and null in JSON.
         if self.sizes.undefined:
             row |= {"for_width": None, "for_change": None}
         yield self.headline.round, {"plan": [row], "thin_pairs": self.thin_pairs, "thin_labels": self.thin_labels}

@@ -43,7 +43,7 @@ def _show_results(results: Results, as_json: bool) -> None:
     elif results._call == "evald":
         _print_evald(results)
     else:
-        from agree.sections.terminal.summary import blocks_of
+        from agree.sections.terminal.by_analysis import blocks_of
 
         _print_blocks(blocks_of(results, results._written))
     if results._call == "score":

@@ -75,7 +75,7 @@ class Estimate(Row):
     chance_corrected: bool = field(default=False, metadata=NOT_WRITTEN)
     # Raw agreement, which stands beside every chance-corrected value.
     agreement: float | None = field(default=None, metadata=written_if("chance_corrected"))
-    # Whatever `Measure.details` returned. Only the measure's own task knows its type.
+    # Whatever `Measure.details` returned. Only the measure's task knows its type.
     details: Any = field(default=None, metadata=FLATTEN)
     # The two details that are printed for any task: the value of annotations placed at random, and the window.
     shuffled: float | None = field(default=None, metadata=NOT_WRITTEN)

@@ -19,7 +19,7 @@ def test_a_round_of_the_planned_size_has_the_wanted_width(task):
 
 def test_half_the_width_or_change_takes_about_four_times_as_much():
     study = campaign(1, "labels", [Week()])
-    wide, narrow = (agree.plan(study, width=own, change=own).tables["plan"][0] for own in (0.04, 0.02))
+    wide, narrow = (agree.plan(study, width=goal, change=goal).tables["plan"][0] for goal in (0.04, 0.02))
     assert narrow["for_width"] / wide["for_width"] == approx(4, rel=0.01)
     assert narrow["for_change"] / wide["for_change"] == approx(4, rel=0.1)
 
@@ -27,8 +27,8 @@ def test_half_the_width_or_change_takes_about_four_times_as_much():
 def test_thin_pairs_and_labels():
     ratings = {"a": "xy" * 35 + "zzz", "b": "xy" * 34 + "yxzzz", "c": "xyx"}
     tables = agree.plan(long_frame(ratings), labels="x,y,z,w").tables
-    assert [(own["coders"], own["lacking"]) for own in tables["thin_pairs"]] == [(["a", "c"], 17), (["b", "c"], 17)]
-    assert [(own["label"], own["support"], own["needed"]) for own in tables["thin_labels"]] == [
+    assert [(row["coders"], row["lacking"]) for row in tables["thin_pairs"]] == [(["a", "c"], 17), (["b", "c"], 17)]
+    assert [(row["label"], row["support"], row["needed"]) for row in tables["thin_labels"]] == [
         ("w", 0, None),
         ("z", 3, 730),
     ]

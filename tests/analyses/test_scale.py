@@ -50,7 +50,7 @@ def test_pairs_and_copies_are_the_same_block_by_block(monkeypatch):
 
     pairs, copies = found()
     assert 0 < len(pairs) <= 9
-    assert [own["coders"] for own in copies] == [["c2", "c5"]]
+    assert [row["coders"] for row in copies] == [["c2", "c5"]]
     monkeypatch.setattr(counts, "_DENSE_CELLS", 14)
     assert found() == (pairs, copies)
 

@@ -152,3 +152,5 @@ def test_every_analysis_and_the_report(campaign, weeks, run, write):
     assert f"Dice coefficient is {second:.2f}" in page_one
     assert "examples with “dee”" in page_one
     assert "Dice coefficient" in Path("week.html").read_text("utf-8")
+    assert "no kinds of damage" in Path("week.html").read_text("utf-8")
+    assert "no kinds of damage" in " ".join(run("calibrate").out.split())

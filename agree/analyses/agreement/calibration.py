@@ -65,10 +65,6 @@ class Calibration:
         kinds = [{"reference": name} | to_json(kind) for name, kinds in self.error_kinds.items() for kind in kinds]
         yield self.round, {"damages": damages, "readings": self.readings, "error_kinds": kinds}
 
-    @property
-    def tables(self) -> Any:  # OLD
-        return next((tables for _, tables in self.side_tables()), {})
-
 
 class Calibrations(Analysis[Calibration]):
     """The outcome of `calibrate`."""

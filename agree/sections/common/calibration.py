@@ -6,7 +6,7 @@ from agree.analyses.agreement.calibration import NO_DAMAGES, Calibration, Calibr
 from agree.analyses.agreement.curves import Reading
 from agree.core.figures import DASH, number, percent, round_name
 from agree.core.text import capitalised, counted, listing, named
-from agree.sections.terminal.questions import question_heading, signature
+from agree.sections.terminal.heading_and_signature import question_heading, signature
 from agree.tasks.common.damage import ErrorKind
 from reports.document import Block, Curves, Heading, MarkerLine, Plot, Table, Text
 

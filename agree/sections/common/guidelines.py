@@ -14,7 +14,7 @@ from agree.core import figures
 from agree.core.estimates import Difference
 from agree.core.figures import DASH, round_span
 from agree.core.text import capitalised, counted, listing, named
-from agree.sections.terminal.questions import question_heading, signature
+from agree.sections.terminal.heading_and_signature import question_heading, signature
 from reports.document import Block, Heading, Table, Text
 
 _MOST_MOVES = 12

@@ -6,7 +6,7 @@ from agree.analyses.common.estimates import SMALL_SUPPORT
 from agree.analyses.planning import Plan, Plans
 from agree.core.figures import round_name, rounded_up, with_interval
 from agree.core.text import counted, listing, named
-from agree.sections.terminal.questions import question_heading
+from agree.sections.terminal.heading_and_signature import question_heading
 from reports.document import Block, Heading, Table, Text
 
 _LISTED = 8

@@ -13,7 +13,7 @@ from agree.core.estimates import Difference, Estimate, Row
 from agree.core.figures import DASH, round_name
 from agree.core.text import as_number, capitalised, counted, listing, named
 from agree.sections.common import verdicts
-from agree.sections.terminal.questions import question_heading, signature
+from agree.sections.terminal.heading_and_signature import question_heading, signature
 from agree.tasks.registry import task_named
 from reports.document import Block, Table, Text
 

@@ -1,4 +1,4 @@
-"""What the terminal prints of an analysis."""
+"""Chooses what the terminal prints, by the kind of analysis."""
 
 from agree.analyses.adjudication.disputes import Disputes
 from agree.analyses.agreement.calibration import Calibrations
@@ -13,7 +13,7 @@ from agree.sections.common.coders import coders_blocks
 from agree.sections.common.disputes import disagreements_blocks
 from agree.sections.common.guidelines import guidelines_blocks
 from agree.sections.common.planning import plan_blocks
-from agree.sections.terminal.summaries import comparison_blocks, score_blocks
+from agree.sections.terminal.score_and_compare import comparison_blocks, score_blocks
 from reports.document import Block
 
 

@@ -1,4 +1,4 @@
-"""What the printed summaries of all analyses share."""
+"""The heading of each question, and the last line, in what the terminal prints of an analysis."""
 
 from agree.core.settings import Settings
 from agree.core.study import Question
