@@ -31,7 +31,7 @@ PEERS = {"boundary_similarity": segeval.boundary_similarity, "windowdiff": segev
 
 
 def simulate(positions, mean_length):
-    """Two coders' segment lengths. The second decides anew on one gap in five."""
+    """Returns two coders' segment lengths. The second decides anew on one gap in five."""
     rng = np.random.default_rng(0)
     first, other = rng.random((2, positions - 1)) < 1 / mean_length
     second = np.where(rng.random(positions - 1) < 0.8, first, other)
@@ -39,16 +39,15 @@ def simulate(positions, mean_length):
 
 
 def measured(name, masses):
-    """A measure's own work, with the counts by stretch that an interval needs."""
-    end = np.concatenate([np.fromiter(own, np.intp, len(own)).cumsum() for own in masses])
+    """Runs only the measure, with the counts by stretch that an interval needs."""
+    end = np.concatenate([np.fromiter(lengths, np.intp, len(lengths)).cumsum() for lengths in masses])
     plain = np.ones(len(end), np.intp), np.zeros(len(end), bool), np.full(len(end), NO_LABEL)
-    segmentations = Segmentations(edges_of(np.array([len(own) for own in masses])), end, *plain, None)
-    axis = Axis("position", False, 1, None, 2, None, (1,), (), 0)
-    corpus = SegmentCorpus(
-        axis, segmentations, np.arange(2), np.zeros(2, np.intp), np.zeros(2, np.intp), np.full(2, MOST_STRETCHES)
-    )
+    segmentations = Segmentations(edges_of(np.array([len(lengths) for lengths in masses])), end, *plain, None)
+    axis = Axis(noun="position", step=1, near_miss=2)
+    zeros = np.zeros(2, np.intp)
+    corpus = SegmentCorpus(axis, segmentations, np.arange(2), zeros, zeros, np.full(2, MOST_STRETCHES))
     view = SegmentPairs(np.array([0]), np.array([1]), corpus)
-    [measure] = [own for own in measures(corpus)["pair"] if own.name == name]
+    [measure] = [measure for measure in measures(corpus)["pair"] if measure.name == name]
     return float(measure.value(measure.counts(view).total, view))
 
 
@@ -70,12 +69,11 @@ def against_segeval(name, mean_length, folder):
 
     assert abs(measured(name, masses) - peer()) < 1e-12
     assert abs(whole() - peer()) < 1e-12
-    own, called, theirs = race(3, lambda: measured(name, masses), whole, peer)
-    print(
-        f"{name}, mean length {mean_length}: {own * 1000:.1f} ms against {theirs * 1000:.0f} ms, {theirs / own:.0f}× "
-        f"(required: {REQUIRED}×); the whole call takes {called * 1000:.0f} ms, {theirs / called:.0f}×"
-    )
-    return theirs / own >= REQUIRED
+    agree_time, call_time, peer_time = race(3, lambda: measured(name, masses), whole, peer)
+    print(f"{name}, mean length {mean_length}: {agree_time * 1000:.1f} ms against {peer_time * 1000:.0f} ms,", end=" ")
+    print(f"{peer_time / agree_time:.0f}× (required: {REQUIRED}×);", end=" ")
+    print(f"the whole call takes {call_time * 1000:.0f} ms, {peer_time / call_time:.0f}×")
+    return peer_time / agree_time >= REQUIRED
 
 
 def growth(folder):
@@ -96,11 +94,11 @@ def hamming():
     short, long = simulate(1_000, 5), simulate(POSITIONS, 5)
     assert measured("ghd", short) == ghd(*map(gaps, short))
     try:
-        theirs = f"gives {ghd(*map(gaps, long))}"
+        peer = f"gives {ghd(*map(gaps, long))}"
     except ValueError:
-        theirs = "refuses"
-    [own] = race(1, lambda: measured("ghd", long))
-    print(f"GHD at {POSITIONS:,} positions is {measured('ghd', long):,.0f}, in {own * 1000:.1f} ms; nltk {theirs}")
+        peer = "refuses"
+    [seconds] = race(1, lambda: measured("ghd", long))
+    print(f"GHD at {POSITIONS:,} positions is {measured('ghd', long):,.0f}, in {seconds * 1000:.1f} ms; nltk {peer}")
 
 
 def main():

@@ -36,7 +36,7 @@ B, KAPPA, WD, TIMED_WD = "boundary_similarity", "cohen_kappa", "windowdiff", "wi
 
 
 def discourse_lengths(rng):
-    """40% of one token, flat up to ten, and then falling."""
+    """Draws lengths: 40% are one token, and the other shares are flat up to ten tokens and then fall."""
     weights = np.r_[np.ones(9), 0.67 ** np.arange(1, 21)]
     return rng.choice(np.arange(1, 31), DISCOURSE[0], p=np.r_[0.4, 0.6 * weights / weights.sum()])
 
@@ -49,7 +49,7 @@ def with_total(lengths, tokens, rng):
 
 
 def corpus(name, seed):
-    """A row for each token. The control has the discourse corpus's counts with the prosodic one's shape."""
+    """Returns a row for each token. The control has the discourse corpus's counts with the prosodic one's shape."""
     rng = np.random.default_rng(seed)
     segments, tokens, minutes = PROSODY if name == "Prosody" else DISCOURSE
     drawn = discourse_lengths(rng) if name == "Discourse" else rng.geometric(segments / tokens, segments)
@@ -63,11 +63,11 @@ def corpus(name, seed):
     ends = seconds.cumsum().round(4)
     boundary = np.isin(np.arange(1, tokens + 1), lengths.cumsum()).astype(int)
     columns = {"word": np.where(pause, "(pause)", "word"), "start": np.r_[0, ends[:-1]], "end": ends}
-    return pl.DataFrame(columns | {"boundary": boundary, "coder": ["reference"] * tokens})
+    return pl.DataFrame(columns | {"boundary": boundary, "coder": np.full(tokens, "reference")})
 
 
 def experiment(name):
-    """For each damage and measure, the mean at each rate. Higher is better throughout."""
+    """Returns, for each damage and measure, the mean at each rate. Higher is better throughout."""
     runs = {}
     for seed in SEEDS:
         for row in agree.calibrate(corpus(name, seed), task="segments", measure=list(MEASURES), seed=seed).results:
@@ -85,18 +85,10 @@ def print_findings(scores):
 
     compare("Additions: discourse minus prosody", ("Discourse", "add"), ("Prosody", "add"), MEASURES)
     for name in ("Discourse", "Prosody"):
-        compare(
-            f"{name}: additions minus removals",
-            (name, "add"),
-            (name, "remove"),
-            (B, "boundary_f1", KAPPA, WD, TIMED_WD),
-        )
-    compare(
-        "Discourse: shifts of 1 minus shifts of 2",
-        ("Discourse", "shift-1"),
-        ("Discourse", "shift-2"),
-        (B, WD, TIMED_WD, KAPPA),
-    )
+        measures = (B, "boundary_f1", KAPPA, WD, TIMED_WD)
+        compare(f"{name}: additions minus removals", (name, "add"), (name, "remove"), measures)
+    shifts = ("Discourse", "shift-1"), ("Discourse", "shift-2")
+    compare("Discourse: shifts of 1 minus shifts of 2", *shifts, (B, WD, TIMED_WD, KAPPA))
     for damage in ("add", "remove", "shift-1"):
         compare(f"{damage}: discourse minus control", ("Discourse", damage), ("Control", damage), (WD, TIMED_WD))
         for window in (WD, TIMED_WD):
@@ -106,17 +98,11 @@ def print_findings(scores):
 
 
 def draw(scores, cases, file):
-    plots = [
-        Plot(
-            f"{name}: {damage}",
-            {
-                MEASURES[m]: [(p / 100, y) for p, y in zip(PERCENTS, scores[name, damage, m], strict=True)]
-                for m in DRAWN
-            },
-            [],
-        )
-        for name, damage in sorted(cases, key=lambda case: (case[1] == "shift-2", case[0]))
-    ]
+    rates = [percent / 100 for percent in PERCENTS]
+    plots = []
+    for name, damage in sorted(cases, key=lambda case: (case[1] == "shift-2", case[0])):
+        curves = {MEASURES[measure]: list(zip(rates, scores[name, damage, measure], strict=True)) for measure in DRAWN}
+        plots.append(Plot(f"{name}: {damage}", curves, []))
     [drawing] = charts.draw(Curves(plots, "Rate of damage"), TextRuler())
     Path(file).write_text(svg(drawing), encoding="utf-8")
 

@@ -3,22 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
-from typing import Any, Generic, Literal, Protocol, TypeVar
+from typing import Generic, Literal, TypeVar
 
 import numpy as np
 
 from agree.core.counts import Counts, Floats, Transform
 from agree.core.notices import Note
 
-
-class _Keeping(Protocol):
-    @property
-    def found(self) -> dict[object, Any]: ...
-
-
 Data = TypeVar("Data")
-Found = TypeVar("Found")
-Kept = TypeVar("Kept", bound=_Keeping)
+Outcome = TypeVar("Outcome")
 # `pooled` is for a report that sets measures side by side, each over all pairs at once.
 Scope = Literal["all", "label", "pair", "pair_label", "reference", "reference_label", "pooled"]
 
@@ -48,6 +41,8 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Measure(Generic[Data]):
+    """A measure of agreement on a task's view, `Data`. Intervals and tests need only its `counts` and `value`."""
+
     name: str
     title: str
     citation: str
@@ -96,13 +91,14 @@ def share(
     value: Callable[[Floats, Data], Floats],
     evidence: Callable[[Data], Evidence],
     undefined: str,
+    details: Callable[[Data], object] | None = None,
 ) -> Measure[Data]:
-    """A measure from 0 to 1 with no chance model."""
-    return Measure(name, title, citation, counts, value, evidence, undefined, False, (0.0, 1.0))
+    """Returns a measure from 0 to 1 with no chance model."""
+    return Measure(name, title, citation, counts, value, evidence, undefined, False, (0.0, 1.0), details=details)
 
 
 def divide(numerator: Floats, denominator: Floats | float) -> Floats:
-    """NaN unless the denominator is positive."""
+    """Divides, and gives NaN unless the denominator is positive."""
     return numerator / np.where(np.asarray(denominator) > _ZERO, denominator, np.nan)
 
 
@@ -111,25 +107,27 @@ def beyond_chance(observed: Floats, expected: Floats | float) -> Floats:
 
 
 def ratio(sums: Floats, weights: tuple[float, float]) -> Floats:
-    """From the columns: right on each side, then all of each side."""
+    """Returns precision, recall or F1, by its weights in `RATIOS`. The columns are each side's hits, then its total."""
     return divide(sums[..., :2] @ np.array(weights), sums[..., 2:4] @ np.array(weights))
 
 
 def ratio_evidence(total: Floats, weights: tuple[float, float], depth: float) -> Evidence:
-    """From the sums that `ratio` takes, where each thing is counted in `depth` pairs of coders."""
+    """Returns the evidence in the sums that `ratio` takes, where each thing is counted in `depth` pairs of coders."""
     counted = float(total[2:4] @ np.array(weights)) / depth
-    # One thing that only one side has counts a half, and is still something.
-    return Evidence(max(round(counted), int(counted > 0)), round(counted - total[0] / depth), counted)
+    # One thing that only one side has counts a half, which must not be rounded to no support.
+    support = max(round(counted), 1) if counted > 0 else 0
+    return Evidence(support, round(counted - total[0] / depth), counted)
 
 
-def once(work: Callable[[Kept], Found]) -> Callable[[Kept], Found]:
-    """Keep what a measure works out about a view, as its counts, evidence and details all need it."""
+def once(work: Callable[[Data], Outcome]) -> Callable[[Data], Outcome]:
+    """Caches a function of a view on that view, since a measure's counts, evidence and details all need it."""
 
     @wraps(work)
-    def kept(view: Kept) -> Found:
-        if work not in view.found:
-            view.found[work] = work(view)
-        found: Found = view.found[work]
-        return found
+    def cached(view: Data) -> Outcome:
+        # As with `cached_property`, this works on frozen dataclasses too.
+        cache: dict[object, Outcome] = vars(view).setdefault("_once", {})
+        if work not in cache:
+            cache[work] = work(view)
+        return cache[work]
 
-    return kept
+    return cached

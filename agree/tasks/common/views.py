@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -28,11 +28,6 @@ class Comparison:
     def raw_agreement(self) -> float | None:
         """The share of agreement with no allowance for chance, if the task has one."""
         return None
-
-    @cached_property
-    def found(self) -> dict[object, Any]:
-        """What the functions marked `@once` have worked out about this view."""
-        return {}
 
     def of_label(self, label: str) -> View:
         """Return the view of one label. A task needs this if it lists measures per label."""

@@ -1,11 +1,11 @@
-"""Every submission's segments with its coder and document, and the line on which documents are compared."""
+"""Every submission's segments with its coder and document, and documents joined so as to compare them all at once."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from agree.core.counts import Floats, Ints, Mask, edges_of
+from agree.core.counts import Floats, Ints, edges_of
 from agree.tasks.common.stretches import cut
 from agree.tasks.segments.segmentations import Axis, Segmentations
 
@@ -29,47 +29,51 @@ class SegmentCorpus:
         columns = (column[submissions] for column in (self.coder, self.assignment, self.first_unit, self.stretches))
         return SegmentCorpus(self.axis, self.segmentations.take(submissions), *columns)
 
+    def total_gaps(self, submissions: Ints) -> int:
+        """Counts the gaps in these submissions' documents, taking each assignment once."""
+        one_each = submissions[np.unique(self.assignment[submissions], return_index=True)[1]]
+        return int((self.segmentations.lengths[one_each] - 1).sum())
+
     @cached_property
     def in_frames(self) -> "SegmentCorpus":
         """Timed tokens as continuous time. The window then has its default length."""
-        axis = replace(self.axis, noun="frame", in_frames=True, window=None)
+        axis = replace(self.axis, noun="frame", window=None)
         return replace(self, axis=axis, segmentations=self.segmentations.in_frames(axis.step))
 
 
-class DocumentLine:
+class JoinedDocuments:
     """Some submissions' documents laid end to end, too far apart for anything in one to reach the next.
 
-    A key is a position on this line.
+    A key is a position in the whole: the position in its document plus that document's offset.
     """
 
     def __init__(self, corpus: SegmentCorpus, submissions: Ints) -> None:
+        # For each document.
         self.lengths = corpus.segmentations.lengths[submissions]
         self.sizes = corpus.axis.sizes(self.lengths)
         self.offsets = edges_of(self.lengths + corpus.axis.near_miss + _APART)[:-1]
-        # A cell is a stretch of one of the documents.
-        self.submission_of, index, self.starts, self.stops = cut(self.sizes, corpus.stretches[submissions])
-        self.gaps = np.minimum(self.stops, self.lengths[self.submission_of] - 1) - self.starts
-        self.cuts = self.offsets[self.submission_of] + self.starts
-        self.units, self.row_of = np.unique(
-            corpus.first_unit[submissions][self.submission_of] + index, return_inverse=True
-        )
+        # For each stretch of a document.
+        self.document_of, number, self.starts, self.stops = cut(self.sizes, corpus.stretches[submissions])
+        self.gaps = np.minimum(self.stops, self.lengths[self.document_of] - 1) - self.starts
+        self.start_keys = self.offsets[self.document_of] + self.starts
+        unit = corpus.first_unit[submissions][self.document_of] + number
+        self.units, self.unit_row = np.unique(unit, return_inverse=True)
 
     def keys(self, segmentations: Segmentations, positions: Ints) -> Ints:
-        """`segmentations` are those that the line was laid out for, or others of the same documents."""
+        """Turns a position for each segment into a key. The `segmentations` are anyone's of these documents."""
         return positions + np.repeat(self.offsets, segmentations.counts) if len(self.offsets) != 1 else positions
 
     def boundaries(self, segmentations: Segmentations) -> Ints:
         return self.keys(segmentations, segmentations.end)[segmentations.is_boundary]
 
-    def submission_at(self, keys: Ints) -> Ints:
+    def document_at(self, keys: Ints) -> Ints:
         return np.searchsorted(self.offsets, keys, "right") - 1
 
-    def cell_at(self, keys: Ints) -> Ints:
-        return np.searchsorted(self.cuts, keys) - 1
+    def stretch_at(self, keys: Ints) -> Ints:
+        return np.searchsorted(self.start_keys, keys) - 1
 
-    def by_unit(self, cells: Floats | Ints) -> Floats:
-        return np.bincount(self.row_of, cells, len(self.units)).astype(np.float64)
+    def sum_by_unit(self, by_stretch: Floats | Ints) -> Floats:
+        return np.bincount(self.unit_row, by_stretch, len(self.units)).astype(np.float64)
 
-    def credit(self, keys: Ints, weights: Floats | Ints | Mask | None = None) -> Floats:
-        """For each unit, the sum of the weights of the boundaries in it."""
-        return np.bincount(self.row_of[self.cell_at(keys)], weights, len(self.units)).astype(np.float64)
+    def count_by_unit(self, keys: Ints, weights: Floats | Ints | None = None) -> Floats:
+        return np.bincount(self.unit_row[self.stretch_at(keys)], weights, len(self.units)).astype(np.float64)

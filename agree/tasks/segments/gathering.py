@@ -1,4 +1,4 @@
-"""One question's pieces, arranged by document and coder, and checked to be of the same text."""
+"""One question's rows, arranged by document and coder, and checked to be of the same text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,17 +7,17 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from agree import history
 from agree.core.columns import codes, distinct
-from agree.core.counts import Floats, Ints, Mask, edges_of, runs
+from agree.core.counts import Ints, Mask, edges_of, runs
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, at_rows, locate
 from agree.core.study import SUBMISSION, Question, Study
 from agree.core.text import quote
-from agree.history import document_references, latest_files
 from agree.tasks.common.submissions import document_order
 from agree.tasks.segments.storage import PAUSE
 
-_CONTEXT = 4
+_CONTEXT_WORDS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,192 +35,181 @@ class SegmentJudgments:
         return np.diff(self.edges)
 
     @cached_property
+    def last_rows(self) -> Ints:
+        return self.edges[1:] - 1
+
+    @cached_property
     def first_of_assignment(self) -> Ints:
+        """Each assignment's first submission."""
         return np.flatnonzero(np.diff(self.assignment, prepend=-1))
+
+    @cached_property
+    def documents(self) -> pl.Series:
+        """The name of each assignment's document."""
+        return self.rows["document"].gather(self.edges[self.first_of_assignment]).cast(pl.String)
 
     @cached_property
     def in_frames(self) -> bool:
         return self.rows["position"].has_nulls()
 
     @cached_property
-    def positions(self) -> Ints:
-        return self.rows["position"].to_numpy()
+    def lengths(self) -> Ints:
+        """How many tokens each submission has."""
+        return self.rows["position"].gather(self.last_rows).to_numpy()
 
     @cached_property
-    def lengths(self) -> Ints:
-        return self.positions[self.edges[1:] - 1]
+    def first_token(self) -> Ints:
+        """The number of each submission's first token, if tokens are numbered through all assignments in turn."""
+        return edges_of(self.lengths[self.first_of_assignment])[self.assignment]
 
-    def complete(self, column: str) -> Mask:
-        """The submissions that have a row for each token, with this column filled."""
+    def has_for_each_token(self, column: str) -> Mask:
+        """Says of each submission whether it has a row for each token, with a value in this column."""
         if self.in_frames or self.rows[column].null_count() == self.rows.height:
             return np.zeros(len(self.assignment), bool)
-        filled = np.add.reduceat(self.rows[column].is_not_null().to_numpy(), self.edges[:-1], dtype=np.intp)
-        return np.asarray(filled == self.lengths)
+        values = np.add.reduceat(self.rows[column].is_not_null().to_numpy(), self.edges[:-1], dtype=np.intp)
+        return np.asarray(values == self.lengths)
 
     @cached_property
-    def worded(self) -> Ints:
-        """For each assignment, a submission that has its words, or -1."""
-        submissions, model = np.flatnonzero(self.complete("text"))[::-1], np.full(len(self.first_of_assignment), -1)
-        model[self.assignment[submissions]] = submissions
-        return model
+    def word_source(self) -> Ints:
+        """For each assignment, the first submission that has its words, or -1."""
+        submissions = np.flatnonzero(self.has_for_each_token("text"))[::-1]
+        source = np.full(len(self.first_of_assignment), -1)
+        source[self.assignment[submissions]] = submissions
+        return source
 
     def words(self, assignment: int, start: int, stop: int) -> list[str] | None:
-        submission = self.worded[assignment]
-        return (
-            None
-            if submission < 0
-            else self.rows["text"][self.edges[submission] : self.edges[submission + 1]][start:stop].to_list()
-        )
+        source = self.word_source[assignment]
+        if source < 0:
+            return None
+        return self.rows["text"][self.edges[source] : self.edges[source + 1]][max(start, 0) : stop].to_list()
 
     def place(self, row: int) -> str:
         return locate(self.rows["file"][int(row)], self.rows["line"][int(row)])
 
-    def whose(self, submission: int) -> str:
+    def quoted_coder(self, submission: int) -> str:
         return quote(self.coders[self.coder[submission]])
 
-    def token_times(self) -> tuple[Floats, Floats] | None:
-        """Each assignment's start, and the end of each of its tokens in turn: the mean of the coders who have times."""
-        timed = np.flatnonzero(self.complete("end"))
-        if len(np.unique(self.assignment[timed])) < len(self.first_of_assignment):
-            return None
-        tokens = runs(edges_of(self.lengths[self.first_of_assignment])[self.assignment[timed]], self.counts[timed])
-        ends = self.rows["end"].to_numpy()[runs(self.edges[timed], self.counts[timed])]
-        starts = self.rows["start"].to_numpy()[self.edges[timed]]
-        return np.bincount(self.assignment[timed], starts) / np.bincount(self.assignment[timed]), np.bincount(
-            tokens, ends
-        ) / np.bincount(tokens)
 
-
-def gather(study: Study, question: Question, rounds: Sequence[str]) -> tuple[SegmentJudgments, list[Notice]]:
-    """The rounds' pieces, joined by those without a round on the documents that each round holds."""
-    parts: list[pl.DataFrame] = []
-    notices: list[Notice] = []
+def gather(study: Study, question: Question, rounds: Sequence[str], notices: list[Notice]) -> SegmentJudgments:
+    """Returns the rounds' rows, and those of references without a round on the documents that each round holds."""
+    frames = []
     for name in rounds:
-        parts.append(own := study.rows(name, question.name))
-        parts.append(_fitting(document_references(study, question, name, notices), own, study, question, notices))
-    judgments = _arranged(_common_pauses(latest_files(pl.concat(parts), notices), notices))
+        rows = study.rows(name, question.name)
+        references = history.document_references(study, question, name, notices)
+        if references.height and len(study.rounds_of(question.name)) > 1:
+            references = _with_same_text(references, rows, notices)
+        frames += [rows, references]
+    judgments = _arranged(history.latest_files(pl.concat(frames), notices), notices)
     if fault := _first_fault(judgments):
         raise AgreeError(fault)
-    return judgments, notices
+    return judgments
 
 
-def _fitting(
-    served: pl.DataFrame, own: pl.DataFrame, study: Study, question: Question, notices: list[Notice]
-) -> pl.DataFrame:
-    """Rounds may use one name for different texts, and a reference without a round then fits only some."""
-    if (
-        not served.height
-        or len(study.rounds_of(question.name)) < 2
-        or not _first_fault(_arranged(_common_pauses(pl.concat([own, served]), [])))
-    ):
-        return served
-    for (document,), part in served.partition_by("document", as_dict=True).items():
-        if _first_fault(_arranged(_common_pauses(pl.concat([own.filter(document=document), part]), []))):
-            reason = f"References left out of round {quote(own['round'][0])}, where their document has another text"
-            notices += at_rows(reason, part.head(1))
-            served = served.filter(pl.col("document") != document)
-    return served
+def _with_same_text(references: pl.DataFrame, rows: pl.DataFrame, notices: list[Notice]) -> pl.DataFrame:
+    """Keeps the references that have the text of this round's `rows`. Rounds may use one name for different texts."""
+    if not _first_fault(_arranged(pl.concat([rows, references]), [])):
+        return references
+    for (document,), of_document in references.partition_by("document", as_dict=True).items():
+        if _first_fault(_arranged(pl.concat([rows.filter(document=document), of_document]), [])):
+            reason = f"References left out of round {quote(rows['round'][0])}, where their document has another text"
+            notices += at_rows(reason, of_document.head(1))
+            references = references.filter(pl.col("document") != document)
+    return references
 
 
-def _common_pauses(rows: pl.DataFrame, notices: list[Notice]) -> pl.DataFrame:
-    """A silence that not every coder has goes, and leaves its boundary to the word before."""
-    is_token = pl.col("position").is_not_null() & pl.col("end").is_not_null()
-    is_pause = is_token & pl.col("text").eq_missing(PAUSE)
-    if rows["end"].null_count() == rows.height or not rows.select(is_pause.any()).item():
-        return rows
-    assignment = ["round", "document"]
-    rows = rows.sort("position").with_columns(words=(~is_pause).cum_sum().over(SUBMISSION))
-    having = pl.col("coder").filter(is_pause).n_unique().over(*assignment, "words")
-    rows = rows.with_columns(goes=is_pause & (having < pl.col("coder").filter(is_token).n_unique().over(assignment)))
-    notices += at_rows("Pauses in a base tier that other coders lack, which are no tokens", rows.filter("goes"))
-    return (
-        rows.with_columns(
-            boundary=pl.coalesce("boundary", pl.when("goes").then("boundary").shift(-1).over(SUBMISSION)),
-            position=pl.col("position") - pl.col("goes").cum_sum().over(SUBMISSION),
-        )
-        .filter(~pl.col("goes"))
-        .drop("goes", "words")
-    )
-
-
-def _arranged(rows: pl.DataFrame) -> SegmentJudgments:
+def _arranged(rows: pl.DataFrame, notices: list[Notice]) -> SegmentJudgments:
+    rows = _without_unshared_pauses(rows, notices)
     coders = distinct(rows["coder"])
     submission = document_order(rows) * len(coders) + codes(rows["coder"], coders)
-    timed = rows["position"].has_nulls()
-    place = (rows["end"] if timed else rows["position"]).to_numpy()
+    place = rows["end" if rows["position"].has_nulls() else "position"].to_numpy()
     steps = np.diff(submission)
     if not ((steps > 0) | ((steps == 0) & (np.diff(place) > 0))).all():
         order = np.lexsort((place, submission))
         rows, submission = rows[order], submission[order]
     starts = np.flatnonzero(np.diff(submission, prepend=-1))
-    assignments = np.unique(submission[starts] // len(coders), return_inverse=True)[1]
-    return SegmentJudgments(rows, np.append(starts, rows.height), assignments, submission[starts] % len(coders), coders)
+    assignment = np.unique(submission[starts] // len(coders), return_inverse=True)[1]
+    return SegmentJudgments(rows, np.append(starts, rows.height), assignment, submission[starts] % len(coders), coders)
+
+
+def _without_unshared_pauses(rows: pl.DataFrame, notices: list[Notice]) -> pl.DataFrame:
+    """Drops each pause that not every coder has. The word before it takes its boundary."""
+    is_token = pl.col("position").is_not_null() & pl.col("end").is_not_null()
+    is_pause = is_token & pl.col("text").eq_missing(PAUSE)
+    if rows["end"].null_count() == rows.height or not rows.select(is_pause.any()).item():
+        return rows
+    rows = rows.sort("position").with_columns(words=(~is_pause).cum_sum().over(SUBMISSION))
+    coders_with_pause = pl.col("coder").filter(is_pause).n_unique().over("round", "document", "words")
+    all_coders = pl.col("coder").filter(is_token).n_unique().over("round", "document")
+    rows = rows.with_columns(dropped=is_pause & (coders_with_pause < all_coders))
+    notices += at_rows("Pauses in a base tier that other coders lack, which are no tokens", rows.filter("dropped"))
+    rows = rows.with_columns(
+        boundary=pl.coalesce("boundary", pl.when("dropped").then("boundary").shift(-1).over(SUBMISSION)),
+        position=pl.col("position") - pl.col("dropped").cum_sum().over(SUBMISSION),
+    )
+    return rows.filter(~pl.col("dropped")).drop("dropped", "words")
 
 
 def _first_fault(judgments: SegmentJudgments) -> str | None:
+    """Says why these submissions can't be compared, if they can't."""
     rows = judgments.rows
     if 0 < rows["position"].null_count() < rows.height:
-        timed, counted = (rows.filter(pl.col("position").is_null() == wanted)["file"][0] for wanted in (True, False))
+        timed, counted = (rows.filter(pl.col("position").is_null() == is_null)["file"][0] for is_null in (True, False))
         return (
             f"{counted} counts tokens and {timed} is in continuous time, so their boundaries can't be compared. "
             "Read both with --base-tier or both without, or score them as different questions."
         )
     overlaps = rows["start"][1:] < rows["end"][:-1] if judgments.in_frames else rows["position"].diff()[1:] == 0
-    if len(twice := np.setdiff1d(overlaps.arg_true().to_numpy() + 1, judgments.edges)):
-        coder = quote(rows["coder"][int(twice[0])])
+    repeated = np.setdiff1d(overlaps.arg_true().to_numpy() + 1, judgments.edges).tolist()
+    if repeated:
+        coder = quote(rows["coder"][repeated[0]])
         return (
-            f"{judgments.place(twice[0])}: {coder} has two segmentations of one document, "
+            f"{judgments.place(repeated[0])}: {coder} has two segmentations of one document, "
             "under names that count as one. Keep one, or part the names (see --ignore-case and `agree coder set`)."
         )
-    if judgments.in_frames:
+    return None if judgments.in_frames else _different_word(judgments) or _different_length(judgments)
+
+
+def _different_word(judgments: SegmentJudgments) -> str | None:
+    seconds = np.flatnonzero(judgments.has_for_each_token("text"))
+    firsts = judgments.word_source[judgments.assignment[seconds]]
+    firsts, seconds = firsts[firsts != seconds], seconds[firsts != seconds]
+    compared = np.minimum(judgments.counts[firsts], judgments.counts[seconds])
+    words = [judgments.rows["text"].gather(runs(judgments.edges[side], compared)) for side in (firsts, seconds)]
+    different = (words[0] != words[1]).arg_true()
+    if not len(different):
         return None
-    differing = _first_different_word(judgments)
-    unequal = np.flatnonzero(
-        judgments.lengths != judgments.lengths[judgments.first_of_assignment][judgments.assignment]
-    )
-    if differing is None and not len(unequal):
+    pair = np.searchsorted(np.cumsum(compared), different[0], "right")
+    return _texts_differ(judgments, firsts[pair], seconds[pair], int(different[0] - edges_of(compared)[pair]))
+
+
+def _different_length(judgments: SegmentJudgments) -> str | None:
+    firsts = judgments.first_of_assignment[judgments.assignment]
+    different = np.flatnonzero(judgments.lengths != judgments.lengths[firsts])
+    if not len(different):
         return None
-    if differing is None:
-        submissions = int(judgments.first_of_assignment[judgments.assignment[unequal[0]]]), int(unequal[0])
-        differing = *submissions, int(judgments.lengths[list(submissions)].min())
-    return _difference(judgments, *differing)
+    first, second = firsts[different[0]], different[0]
+    return _texts_differ(judgments, first, second, int(judgments.lengths[[first, second]].min()))
 
 
-def _first_different_word(judgments: SegmentJudgments) -> tuple[int, int, int] | None:
-    """Two submissions, and how many tokens they have in common before they part."""
-    submissions = np.flatnonzero(judgments.complete("text"))
-    models = judgments.worded[judgments.assignment[submissions]]
-    submissions, models = submissions[submissions != models], models[submissions != models]
-    common = np.minimum(judgments.counts[submissions], judgments.counts[models])
-    ours, theirs = (
-        judgments.rows["text"].gather(runs(judgments.edges[side], common)) for side in (models, submissions)
-    )
-    if not len(wrong := (ours != theirs).arg_true()):
-        return None
-    index = int(np.searchsorted(np.cumsum(common), wrong[0], "right"))
-    return int(models[index]), int(submissions[index]), int(wrong[0] - edges_of(common)[index])
+def _texts_differ(judgments: SegmentJudgments, first: int, second: int, same_tokens: int) -> str:
+    """Words the refusal of two submissions whose texts part after `same_tokens` tokens."""
+    has_words = judgments.has_for_each_token("text")
 
-
-def _difference(judgments: SegmentJudgments, first: int, second: int, common: int) -> str:
-    worded = judgments.complete("text")
-
-    def side(submission: int) -> str:
+    def excerpt(submission: int) -> str:
         start, length = int(judgments.edges[submission]), int(judgments.lengths[submission])
-        place = judgments.place(start + min(common, judgments.counts[submission] - 1))
-        if not worded[submission]:
-            return f"{judgments.whose(submission)} has {length:,} positions ({place})"
-        words = judgments.rows["text"][start : start + length][
-            max(common - _CONTEXT, 0) : common + _CONTEXT + 1
-        ].to_list()
-        at = min(common, _CONTEXT)
-        shown = " ".join([*words[:at], f"[{words[at] if common < length else 'the end'}]", *words[at + 1 :]])
-        return f"{judgments.whose(submission)} has {quote(shown)} ({place}; {length:,} tokens)"
+        place = judgments.place(start + min(same_tokens, judgments.counts[submission] - 1))
+        if not has_words[submission]:
+            return f"{judgments.quoted_coder(submission)} has {length:,} positions ({place})"
+        words = judgments.rows["text"][start : start + length]
+        before, after = words[:same_tokens].tail(_CONTEXT_WORDS), words[same_tokens + 1 :].head(_CONTEXT_WORDS)
+        shown = " ".join([*before, f"[{words[same_tokens] if same_tokens < length else 'the end'}]", *after])
+        return f"{judgments.quoted_coder(submission)} has {quote(shown)} ({place}; {length:,} tokens)"
 
-    document = judgments.rows["document"][int(judgments.edges[first])]
+    document = judgments.documents[int(judgments.assignment[first])]
     where = f" of {quote(document)}" if document else ""
     remedy = "" if document else " If the files are different documents, say so with {document} in --pattern."
-    at_token = f" at token {common + 1:,}" if worded[first] and worded[second] else " in length"
+    how = f"at token {same_tokens + 1:,}" if has_words[first] and has_words[second] else "in length"
     return (
-        f"The coders' texts{where} differ{at_token}: {side(first)}, but {side(second)}. "
+        f"The coders' texts{where} differ {how}: {excerpt(first)}, but {excerpt(second)}. "
         f"Give every coder the same tokens.{remedy}"
     )

@@ -17,10 +17,13 @@ from agree.tasks.common.documents import declared_labels
 from agree.tasks.common.sample import CoderDisagreement
 from agree.tasks.common.stretches import MOST_STRETCHES, cut, number_stretches
 from agree.tasks.common.submissions import Submissions
-from agree.tasks.segments.building import PlacedSegments, build, snapping_notices
+from agree.tasks.common.units import Units
+from agree.tasks.segments.building import PlacedSegments, place_segments
 from agree.tasks.segments.corpus import SegmentCorpus
-from agree.tasks.segments.gathering import SegmentJudgments, gather
+from agree.tasks.segments.gathering import gather
 from agree.tasks.segments.measures.similarity import edit_columns
+from agree.tasks.segments.notices import placing_notices
+from agree.tasks.segments.options import SegmentOptions
 from agree.tasks.segments.segmentations import MICROSECONDS
 from agree.tasks.segments.views import SegmentPairs
 
@@ -28,7 +31,6 @@ from agree.tasks.segments.views import SegmentPairs
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SegmentSample(DocumentSample[SegmentPairs]):
     corpus: SegmentCorpus
-    judgments: SegmentJudgments
     placed: PlacedSegments
 
     labelled = "segment"
@@ -36,36 +38,54 @@ class SegmentSample(DocumentSample[SegmentPairs]):
     def compare(self, firsts: Ints, seconds: Ints, symmetric: bool) -> SegmentPairs:
         if not symmetric:
             counts = self.corpus.segmentations.counts
-            _check_segments(int(counts[firsts].sum() + counts[seconds].sum()))
+            check_work(int(counts[firsts].sum() + counts[seconds].sum()), limits.COMPARED_SEGMENTS, "about {} segments")
         return SegmentPairs(firsts, seconds, self.corpus, symmetric=symmetric)
 
     def check_group(self, chosen: Ints) -> None:
         assignment = self.submissions.assignment[chosen]
-        later = np.searchsorted(assignment, assignment, "right") - np.arange(len(chosen)) - 1
-        _check_segments(2 * int(later @ self.corpus.segmentations.counts[chosen]))
+        later_colleagues = np.searchsorted(assignment, assignment, "right") - np.arange(len(chosen)) - 1
+        segments = 2 * int(later_colleagues @ self.corpus.segmentations.counts[chosen])
+        check_work(segments, limits.COMPARED_SEGMENTS, "about {} segments")
 
     def coder_disagreement(self, coders: Sequence[str]) -> CoderDisagreement:
-        return self.disagreement_in_pairs(coders, lambda view: (view.line.units, *edit_columns(view)))
-
-
-def _check_segments(segments: int) -> None:
-    check_work(segments, limits.COMPARED_SEGMENTS, "about {} segments")
+        return self.disagreement_in_pairs(coders, lambda view: (view.joined.units, *edit_columns(view)))
 
 
 def segment_sample(study: Study, question: Question, rounds: Sequence[str], settings: Settings) -> SegmentSample:
-    judgments, notices = gather(study, question, rounds)
-    declared = declared_labels(study, question, rounds)
-    placed = build(judgments, question.name, settings.for_question(question.name), declared, settings.seed, notices)
-    notices += snapping_notices(judgments, question.name)
+    notices: list[Notice] = []
+    judgments = gather(study, question, rounds, notices)
+    placed = place_segments(judgments, question.name, settings, declared_labels(study, question, rounds), notices)
+    notices += placing_notices(placed, question.name, settings.task_options(SegmentOptions, question.name))
     if len(study.coders) == 1 < len(study.questions) == len(settings.tier):
-        notices.append(
-            Notice("Each --tier is a question. If the tiers are coders, give patterns: --tier 'ann*' --tier 'ben*'.")
-        )
-    axis, assignment = placed.axis, judgments.assignment
+        remedy = "If the tiers are coders, give patterns: --tier 'ann*' --tier 'ben*'."
+        notices.append(Notice(f"Each --tier is a question. {remedy}"))
+    units, submissions = _units_and_submissions(placed, study, rounds)
+    columns = submissions.coder, submissions.assignment, submissions.first_unit, submissions.stretches
+    return SegmentSample(
+        study=study,
+        question=question,
+        rounds=rounds,
+        units=units,
+        labels=placed.axis.labels,
+        input_notices=notices,
+        submissions=submissions,
+        corpus=SegmentCorpus(placed.axis, placed.segmentations, *columns),
+        placed=placed,
+    )
+
+
+def _units_and_submissions(placed: PlacedSegments, study: Study, rounds: Sequence[str]) -> tuple[Units, Submissions]:
+    judgments, axis, assignment = placed.judgments, placed.axis, placed.judgments.assignment
     sizes = axis.sizes(placed.segmentations.lengths[judgments.first_of_assignment])
+    assignments = judgments.rows.select("round", "document", "time")[judgments.edges[judgments.first_of_assignment]]
+    if judgments.rows["time"].null_count() < judgments.rows.height:
+        # An assignment's time is when a coder last worked on it.
+        by_coders = pl.when(pl.col("coder").is_in(study.with_role("coder"))).then("time")
+        latest = judgments.rows.group_by("round", "document").agg(time=by_coders.max())
+        assignments = assignments.drop("time").join(latest, on=["round", "document"], maintain_order="left")
+    assignments = assignments.with_columns(version=sizes)
     stretches = np.minimum(sizes, MOST_STRETCHES)
     _, _, starts, stops = cut(sizes, stretches)
-    assignments = _assignments(judgments, study).with_columns(version=sizes)
     units, first_unit = number_stretches(axis.noun, assignments, stretches, stops - starts, study)
     submissions = Submissions(
         names=judgments.coders,
@@ -76,29 +96,4 @@ def segment_sample(study: Study, question: Question, rounds: Sequence[str], sett
         stretches=stretches[assignment],
         size=sizes[assignment],
     )
-    corpus = SegmentCorpus(
-        axis, placed.segmentations, judgments.coder, assignment, submissions.first_unit, submissions.stretches
-    )
-    return SegmentSample(
-        study=study,
-        question=question,
-        rounds=rounds,
-        units=replace(units, seconds=axis.step / MICROSECONDS if axis.in_frames else None),
-        labels=axis.labels,
-        input_notices=notices,
-        submissions=submissions,
-        corpus=corpus,
-        judgments=judgments,
-        placed=placed,
-    )
-
-
-def _assignments(judgments: SegmentJudgments, study: Study) -> pl.DataFrame:
-    """Return each assignment's round and document, and the time at which a coder last worked on it."""
-    rows = judgments.rows
-    assignments = rows.select("round", "document", "time")[judgments.edges[judgments.first_of_assignment]]
-    if rows["time"].null_count() == rows.height:
-        return assignments
-    by_coders = pl.when(pl.col("coder").is_in(study.with_role("coder"))).then("time")
-    latest = rows.group_by("round", "document").agg(time=by_coders.max())
-    return assignments.drop("time").join(latest, on=["round", "document"], maintain_order="left")
+    return replace(units, seconds=axis.step / MICROSECONDS if axis.in_frames else None), submissions

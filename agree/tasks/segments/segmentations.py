@@ -15,25 +15,29 @@ MICROSECONDS = 1_000_000
 NO_LABEL = -1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Axis:
     """What a question's positions are, and how its boundaries are compared."""
 
+    # "token", "frame" in continuous time, or "position" where the words are unknown.
     noun: str
-    in_frames: bool
-    # Both in microseconds.
+    # Both are in microseconds.
     step: int
-    tolerance: int | None
+    tolerance: int | None = None
     near_miss: int
-    window: int | None
+    window: int | None = None
     # The value of the type that each bit of `Segmentations.types` stands for, ascending.
-    type_values: tuple[int, ...]
-    labels: tuple[str, ...]
-    seed: int
+    type_values: tuple[int, ...] = (1,)
+    labels: tuple[str, ...] = ()
+    seed: int = 0
 
-    def sizes(self, lengths: Ints) -> Ints:
-        """Documents' lengths in tokens or frames."""
-        return lengths - self.in_frames
+    @property
+    def in_frames(self) -> bool:
+        return self.noun == "frame"
+
+    def sizes(self, positions: Ints) -> Ints:
+        """Returns how many tokens or frames come before the ends at these positions."""
+        return positions - 1 if self.in_frames else positions
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +64,13 @@ class Segmentations:
         return np.diff(self.edges)
 
     @cached_property
+    def last_rows(self) -> Ints:
+        return self.edges[1:] - 1
+
+    @cached_property
     def lengths(self) -> Ints:
-        return self.end[self.edges[1:] - 1]
+        """How many positions each submission's document has."""
+        return self.end[self.last_rows]
 
     @cached_property
     def submission_of(self) -> Ints:
@@ -69,51 +78,63 @@ class Segmentations:
 
     @cached_property
     def is_boundary(self) -> Mask:
-        inner = np.ones(len(self.end), bool)
-        inner[self.edges[1:] - 1] = False
-        return inner
+        is_boundary = np.ones(len(self.end), bool)
+        is_boundary[self.last_rows] = False
+        return is_boundary
+
+    @property
+    def start(self) -> Ints:
+        return self.starts_of(self.end)
 
     def starts_of(self, ends: Ints) -> Ints:
+        """Returns where each segment starts, given where each ends in positions or in time."""
         starts = np.roll(ends, 1)
         starts[self.edges[:-1]] = 0
         return starts
 
-    def rows(self, rows: Ints | slice, edges: Ints) -> "Segmentations":
+    def rows_of(self, submissions: Ints) -> Ints:
+        return runs(self.edges[submissions], self.counts[submissions])
+
+    def take(self, submissions: Ints) -> "Segmentations":
+        edges = edges_of(self.counts[submissions])
+        if len(submissions) and (np.diff(submissions) == 1).all():
+            return self._select(slice(self.edges[submissions[0]], self.edges[submissions[-1] + 1]), edges)
+        return self._select(self.rows_of(submissions), edges)
+
+    def take_rows(self, rows: Ints) -> "Segmentations":
+        """Returns these rows, which ascend and may repeat. A segment that is left out joins the next."""
+        return self._select(rows, np.searchsorted(rows, self.edges))
+
+    def beginnings(self, submissions: Ints, counts: Ints) -> "Segmentations":
+        """Returns the first `counts` segments of these submissions."""
+        return self._select(runs(self.edges[submissions], counts), edges_of(counts))
+
+    def _select(self, rows: Ints | slice, edges: Ints) -> "Segmentations":
         time = None if self.time is None else self.time[rows]
         return Segmentations(edges, self.end[rows], self.types[rows], self.pause[rows], self.label[rows], time)
 
-    def take(self, submissions: Ints) -> "Segmentations":
-        counts = self.counts[submissions]
-        if len(submissions) and (np.diff(submissions) == 1).all():
-            return self.rows(slice(self.edges[submissions[0]], self.edges[submissions[-1] + 1]), edges_of(counts))
-        return self.rows(runs(self.edges[submissions], counts), edges_of(counts))
-
-    def only(self, kept: Mask) -> "Segmentations":
-        """Each segment that goes joins the next."""
-        rows = np.flatnonzero(kept)
-        return self.rows(rows, np.searchsorted(rows, self.edges))
-
     def followed_by(self, other: "Segmentations") -> "Segmentations":
-        time = None if self.time is None or other.time is None else np.concatenate([self.time, other.time])
         return Segmentations(
-            np.concatenate([self.edges, other.edges[1:] + self.edges[-1]]),
-            np.concatenate([self.end, other.end]),
-            np.concatenate([self.types, other.types]),
-            np.concatenate([self.pause, other.pause]),
-            np.concatenate([self.label, other.label]),
-            time,
+            edges=np.concatenate([self.edges, other.edges[1:] + self.edges[-1]]),
+            end=np.concatenate([self.end, other.end]),
+            types=np.concatenate([self.types, other.types]),
+            pause=np.concatenate([self.pause, other.pause]),
+            label=np.concatenate([self.label, other.label]),
+            time=None if self.time is None or other.time is None else np.concatenate([self.time, other.time]),
         )
 
     @cached_property
-    def distinct(self) -> "Segmentations":
-        """Without segments that start and end in one frame."""
-        kept = self.end > self.starts_of(self.end)
-        if kept.all():
+    def nonempty(self) -> "Segmentations":
+        """The same without segments that start and end in one frame, whose two boundaries become one."""
+        has_length = self.end > self.start
+        if has_length.all():
             return self
-        return replace(self.only(kept), types=np.bitwise_or.reduceat(self.types, np.flatnonzero(kept)))
+        rows = np.flatnonzero(has_length)
+        return replace(self.take_rows(rows), types=np.bitwise_or.reduceat(self.types, rows))
 
     def in_frames(self, step: int) -> "Segmentations":
-        """The same segments by their times."""
+        """Returns the same segments with positions that count frames."""
         assert self.time is not None
         end = np.where(self.is_boundary, self.time // step + 1, -(-self.time // step) + 1)
-        return replace(self, end=np.maximum(end, 1) + ~self.is_boundary * (self.time == 0))
+        # Even a document that takes no time has a frame.
+        return replace(self, end=np.maximum(end, 1) + (~self.is_boundary & (self.time == 0)))

@@ -1,4 +1,4 @@
-"""Segments as rows. A row is a piece of a document: one token where the words are known, and else a whole segment."""
+"""Segments as rows. A row is one token where the words are known, and else a whole segment."""
 
 from collections.abc import Sequence
 
@@ -12,12 +12,12 @@ from agree.tasks.common.storage import JudgmentTable, Storage, refuse_faulty
 
 SEGMENT_COLUMNS = pl.Schema(
     {
-        # How many tokens there are up to the piece's end. Null in continuous time.
+        # How many tokens there are up to the row's end. Null in continuous time.
         "position": pl.Int64(),
         # In seconds.
         "start": pl.Float64(),
         "end": pl.Float64(),
-        # The type of the boundary that follows, if one does. A last piece has one only if its file doesn't say where
+        # The type of the boundary that follows, if one does. A last row has one only if its file doesn't say where
         # the document ends.
         "boundary": pl.Categorical(),
         # Where the coder put that boundary, before it was snapped to a token.
@@ -27,19 +27,19 @@ SEGMENT_COLUMNS = pl.Schema(
 # The boundary at the edge of a segment, as opposed to a mark that a coder wrote. It counts as type 1.
 EDGE = "|"
 MARKED, UNMARKED = "1", "0"
-# The text of a piece in which nothing is said or marked.
+# The text of a row in which nothing is said or marked.
 PAUSE = "(pause)"
 
 
-def _checked(pieces: pl.DataFrame) -> pl.DataFrame:
+def _checked(rows: pl.DataFrame) -> pl.DataFrame:
     position, start, end = pl.col("position"), pl.col("start"), pl.col("end")
     has_times = (start <= end) & (start.abs() <= limits.SECONDS) & (end.abs() <= limits.SECONDS)
     has_position = position.is_between(1, limits.POSITIONS) & (has_times | (start.is_null() & end.is_null()))
     has_place = (has_position | (position.is_null() & has_times)).fill_null(False)
     is_repeated = pl.struct(*SUBMISSION, pl.coalesce(position, end)).is_duplicated()
     faults = {"a piece needs a position, or a start and an end": ~has_place, "the piece stands twice": is_repeated}
-    refuse_faulty(pieces, faults)
-    return pieces
+    refuse_faulty(rows, faults)
+    return rows
 
 
 _ORDER = ("position", "end")

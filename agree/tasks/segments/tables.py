@@ -1,98 +1,119 @@
 """What the segmentations are like: their sizes, their lengths, and how they were read."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from agree.core.counts import Floats, Ints
-from agree.core.results import JsonRows
-from agree.tasks.segments import errors
-from agree.tasks.segments.building import PlacedSegments, snapped_boundaries
-from agree.tasks.segments.corpus import SegmentCorpus
-from agree.tasks.segments.gathering import SegmentJudgments
-from agree.tasks.segments.passages import disputed_passages
+from agree.core.records import OMIT_NONE
+from agree.tasks.segments.building import PlacedSegments
+from agree.tasks.segments.errors import BoundaryErrors, boundary_errors
+from agree.tasks.segments.notices import snapped_boundaries
+from agree.tasks.segments.passages import DisputedPassage, disputed_passages
 from agree.tasks.segments.sample import SegmentSample
-from agree.tasks.segments.segmentations import MICROSECONDS, Segmentations
+from agree.tasks.segments.segmentations import MICROSECONDS
 
 _BINS = 24
-_ROUND_WIDTHS = (1, 2, 5)
+_ROUND_WIDTHS = [digit * 10**power for power in range(14) for digit in (1, 2, 5)]
 
 
-def tables(
-    sample: SegmentSample, coders: Sequence[str], references: Sequence[str], passages: bool
-) -> dict[str, JsonRows]:
-    corpus, names = sample.corpus, sample.submissions.names
-    views = sample.views_by_reference(coders, references)
-    tables = {
-        "segment_settings": [_settings_row(sample.judgments, sample.placed)],
-        "segment_statistics": _statistics(corpus, names),
-        "segment_lengths": _length_counts(corpus, sample.submitted_by(coders or references)),
-        "boundary_errors": [row for name, view in views.items() for row in errors.by_coder(view, names, name)],
-    }
+@dataclass(frozen=True)
+class SegmentSettings:
+    """How the boundaries were placed and compared. Times are in seconds, and None where the input has none."""
+
+    unit: str
+    near_miss: int
+    step: float | None
+    tolerance: float | None
+    boundary_types: Sequence[int]
+    snapped: int | None
+    largest_snap: float | None
+
+
+@dataclass(frozen=True)
+class CoderStatistics:
+    """The figures of Peshkov and Prévot's Table 1."""
+
+    coder: str
+    documents: int
+    segments: int
+    pauses: int
+    positions: int
+    mean_length: float
+    seconds: float | None
+    mean_seconds: float | None
+
+
+@dataclass(frozen=True)
+class LengthBin:
+    """The segments of some lengths: in seconds for continuous time, and else in positions. The last may be open."""
+
+    over: float
+    up_to: float | None
+    segments: int
+
+
+@dataclass(frozen=True)
+class SegmentTables:
+    segment_settings: SegmentSettings
+    segment_statistics: list[CoderStatistics]
+    segment_lengths: list[LengthBin]
+    boundary_errors: list[BoundaryErrors]
+    disputed_passages: list[DisputedPassage] | None = field(metadata=OMIT_NONE)
+
+
+def tables(sample: SegmentSample, coders: Sequence[str], references: Sequence[str], passages: bool) -> SegmentTables:
+    placed, views = sample.placed, sample.views_by_reference(coders, references)
+    errors = [row for name, view in views.items() for row in boundary_errors(view, sample.submissions.names, name)]
+    disputed = None
     if passages:
-        group = views[None] if len(views[None].firsts) else sample.group(sample.coders)
-        tables["disputed_passages"] = disputed_passages(group, sample.judgments, sample.placed)
-    return tables
+        disputed = disputed_passages(views[None] if len(views[None].firsts) else sample.group(sample.coders), placed)
+    lengths = _length_bins(placed, sample.submitted_by(coders or references))
+    return SegmentTables(_settings(placed), list(_statistics(placed)), lengths, errors, disputed)
 
 
-def _settings_row(judgments: SegmentJudgments, placed: PlacedSegments) -> dict[str, Any]:
-    axis, timed, snapped = placed.axis, placed.segmentations.time is not None, snapped_boundaries(judgments)
-    has_base = judgments.rows["marked_at"].null_count() < judgments.rows.height
-    return {
-        "unit": axis.noun,
-        "near_miss": axis.near_miss,
-        "step": axis.step / MICROSECONDS if timed else None,
-        "tolerance": axis.tolerance / MICROSECONDS if timed and axis.tolerance is not None else None,
-        "boundary_types": list(axis.type_values),
-        "snapped": snapped.height if has_base else None,
-        "largest_snap": (snapped["moved"].max() or 0.0) if has_base else None,
-    }
-
-
-def _statistics(corpus: SegmentCorpus, names: Sequence[str]) -> JsonRows:
-    """For each coder, the figures of Peshkov and Prévot's Table 1."""
-    segmentations, rows = corpus.segmentations, []
-
-    def by_coder(values: Ints | Floats | None = None) -> Floats:
-        return np.bincount(corpus.coder, values, len(names)).astype(np.float64)
-
-    documents, segments, sizes = (
-        by_coder(),
-        by_coder(segmentations.counts),
-        by_coder(corpus.axis.sizes(segmentations.lengths)),
+def _settings(placed: PlacedSegments) -> SegmentSettings:
+    axis, is_timed = placed.axis, placed.segmentations.time is not None
+    snapped = snapped_boundaries(placed.judgments.rows)
+    return SegmentSettings(
+        unit=axis.noun,
+        near_miss=axis.near_miss,
+        step=axis.step / MICROSECONDS if is_timed else None,
+        tolerance=axis.tolerance / MICROSECONDS if is_timed and axis.tolerance is not None else None,
+        boundary_types=axis.type_values,
+        snapped=None if snapped is None else snapped.height,
+        largest_snap=None if snapped is None else float(snapped["moved"].to_numpy().max(initial=0)),
     )
-    pauses = by_coder(np.bincount(segmentations.submission_of, segmentations.pause))
-    seconds = (
-        None if segmentations.time is None else by_coder(segmentations.time[segmentations.edges[1:] - 1] / MICROSECONDS)
-    )
-    for coder in np.flatnonzero(documents).tolist():
-        counts = {"documents": documents, "segments": segments, "pauses": pauses, "positions": sizes}
-        row = {"coder": names[coder], **{key: int(own[coder]) for key, own in counts.items()}}
-        duration = None if seconds is None else float(seconds[coder])
-        row |= {"mean_length": float(sizes[coder] / segments[coder]), "seconds": duration}
-        rows.append(row | {"mean_seconds": duration and duration / float(segments[coder])})
-    return rows
 
 
-def _length_counts(corpus: SegmentCorpus, chosen: Ints) -> JsonRows:
-    """Segments by length: in seconds for continuous time, and else in positions. The last bin may be open."""
-    segmentations: Segmentations = corpus.segmentations.take(chosen)
-    if not len(segmentations):
+def _statistics(placed: PlacedSegments) -> Iterator[CoderStatistics]:
+    judgments, segmentations = placed.judgments, placed.segmentations
+
+    def by_coder(values: Ints | Floats | None) -> list[float]:
+        return list(map(float, np.bincount(judgments.coder, values)))
+
+    pauses = np.bincount(segmentations.submission_of, segmentations.pause)
+    columns = map(by_coder, (None, segmentations.counts, pauses, placed.axis.sizes(segmentations.lengths)))
+    time = segmentations.time
+    durations = None if time is None else by_coder(time[segmentations.last_rows] / MICROSECONDS)
+    for coder, counts in enumerate(zip(*columns, strict=True)):
+        documents, segments, paused, positions = map(int, counts)
+        seconds = None if durations is None else durations[coder]
+        name, mean_seconds = judgments.coders[coder], seconds and seconds / segments
+        yield CoderStatistics(name, documents, segments, paused, positions, positions / segments, seconds, mean_seconds)
+
+
+def _length_bins(placed: PlacedSegments, submissions: Ints) -> list[LengthBin]:
+    if not len(submissions):
         return []
-    in_seconds = corpus.axis.in_frames and segmentations.time is not None
-    ends = segmentations.time if in_seconds and segmentations.time is not None else segmentations.end
-    lengths = ends - segmentations.starts_of(ends)
+    segmentations, ends = placed.segmentations, placed.exact_ends
+    lengths = (ends - segmentations.starts_of(ends))[segmentations.rows_of(submissions)]
     # A few very long segments must not squeeze all the others into one bar.
-    usual = np.quantile(lengths, 0.98)
-    width = next(w * 10**power for power in range(14) for w in _ROUND_WIDTHS if w * 10**power * _BINS >= usual)
-    counts = np.bincount(np.clip((lengths - 1) // width, 0, _BINS)).tolist()
-    scale = MICROSECONDS if in_seconds else 1
+    longest_usual = np.quantile(lengths, 0.98)
+    width = next(width for width in _ROUND_WIDTHS if width * _BINS >= longest_usual)
+    scale = MICROSECONDS if placed.axis.in_frames else 1
     return [
-        {
-            "over": index * width / scale,
-            "up_to": (index + 1) * width / scale if index < _BINS else None,
-            "segments": count,
-        }
-        for index, count in enumerate(counts)
+        LengthBin(index * width / scale, (index + 1) * width / scale if index < _BINS else None, count)
+        for index, count in enumerate(np.bincount(np.clip((lengths - 1) // width, 0, _BINS)).tolist())
     ]

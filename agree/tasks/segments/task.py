@@ -7,10 +7,10 @@ from agree.tasks.segments.measures import measures
 from agree.tasks.segments.pages import PAGES
 from agree.tasks.segments.sample import SegmentSample, segment_sample
 from agree.tasks.segments.storage import STORAGE, SegmentRules
-from agree.tasks.segments.tables import tables
+from agree.tasks.segments.tables import SegmentTables, tables
 from agree.tasks.segments.votes import segment_votes
 
-TASK: Task[SegmentSample] = Task(
+TASK: Task[SegmentSample, SegmentTables] = Task(
     storage=STORAGE,
     label_rules=SegmentRules(),
     sample=segment_sample,

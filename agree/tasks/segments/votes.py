@@ -10,213 +10,191 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from agree.core.counts import Floats, Ints, Mask, runs
+from agree.core.counts import Floats, Ints, Mask
 from agree.core.text import natural_key, quoted
 from agree.tasks.common.document_votes import DocumentVotes
 from agree.tasks.common.votes import ADJUDICATED, SINGLE, UNANIMOUS, Answers, Points, Votes, one_label_each
 from agree.tasks.segments.building import PlacedSegments
 from agree.tasks.segments.corpus import SegmentCorpus
-from agree.tasks.segments.gathering import SegmentJudgments
 from agree.tasks.segments.sample import SegmentSample
 from agree.tasks.segments.segmentations import MICROSECONDS, NO_LABEL
 from agree.tasks.segments.storage import EDGE, MARKED
 from agree.tasks.segments.views import UNLABELLED
 
-BOUNDARY, NO_BOUNDARY = "boundary", "no boundary"
-_LABELLED = " ending "
-_CONTEXT = 8
+_BOUNDARY, _NO_BOUNDARY = "boundary", "no boundary"
+# Stands between the boundary and the label in an answer: "boundary 2 ending question".
+_BEFORE_LABEL = " ending "
+_CONTEXT_WORDS = 8
 
 
 def segment_votes(sample: SegmentSample, coders: Sequence[str], prevailing: Sequence[str]) -> Votes:
-    judgments, placed, corpus, chosen = sample.judgments, sample.placed, sample.corpus, sample.submitted_by(coders)
-    segmentations, axis = corpus.segmentations, corpus.axis
-    rows = runs(segmentations.edges[chosen], segmentations.counts[chosen])
-    distinct = (segmentations.end > segmentations.starts_of(segmentations.end))[rows]
-    rows = rows[distinct & (segmentations.is_boundary[rows] | bool(axis.labels))]
+    placed, corpus, segmentations = sample.placed, sample.corpus, sample.corpus.segmentations
+    chosen = sample.submitted_by(coders)
+    rows = segmentations.rows_of(chosen)
+    rows = rows[(segmentations.end > segmentations.start)[rows]]
+    if not corpus.axis.labels:
+        rows = rows[segmentations.is_boundary[rows]]
     location_of, submission = _locations(corpus, rows), segmentations.submission_of[rows]
     voting = DocumentVotes(sample.submissions, chosen, location_of, submission)
-    first, location, assignment, model = (
-        voting.first_mark,
-        voting.location,
-        voting.assignment,
-        submission[voting.first_mark],
-    )
-    answers, given = _answers(judgments, placed, rows)
-    ends, sizes = segmentations.end[rows[first]], axis.sizes(segmentations.lengths[model])
-    unit = corpus.first_unit[model] + (np.minimum(ends, sizes) - 1) * corpus.stretches[model] // np.maximum(sizes, 1)
-    where = ends[location].astype(np.float64)
-    if axis.in_frames and segmentations.time is not None:
+    # For each location, the first segment that ends there stands for all.
+    first_row, marker = rows[voting.first_mark], submission[voting.first_mark]
+    ends, sizes = segmentations.end[first_row], sample.submissions.size[marker]
+    unit = corpus.first_unit[marker] + (np.minimum(ends, sizes) - 1) * corpus.stretches[marker] // np.maximum(sizes, 1)
+    if corpus.axis.in_frames:
         prevails = np.isin(submission, sample.submitted_by(prevailing))
-        times = pl.DataFrame({"location": location_of, "time": segmentations.time[rows], "prevails": prevails})
+        times = pl.DataFrame({"location": location_of, "time": placed.exact_ends[rows], "prevails": prevails})
         times = times.filter(pl.col("prevails") == pl.col("prevails").any().over("location"))
-        times = times.group_by("location").agg(pl.col("time").median()).sort("location")
-        where = times["time"].to_numpy()[location] / MICROSECONDS + placed.origins[assignment]
-    gaps = Gaps(
-        judgments, placed, assignment, where, ~segmentations.is_boundary[rows[first]][location], answers, chosen
-    )
-    return voting.votes("place", answers, gaps, given, unit)
+        ends = times.group_by("location").agg(pl.col("time").median()).sort("location")["time"].to_numpy()
+    answers, answer_of = _answers(placed, rows)
+    place = placed.as_reported(ends[voting.location], voting.assignment)
+    is_end = ~segmentations.is_boundary[first_row][voting.location]
+    points = BoundaryPoints(placed, answers, chosen, voting.assignment, place, is_end)
+    return voting.votes("place", answers, points, answer_of, unit)
 
 
 def _locations(corpus: SegmentCorpus, rows: Ints) -> Ints:
-    """Equal for these segments' ends where they are one place. In continuous time, near misses are."""
+    """Numbers the locations at which these segments end. In continuous time, near misses share one."""
     segmentations, submission = corpus.segmentations, corpus.segmentations.submission_of[rows]
     reach = corpus.axis.near_miss if corpus.axis.in_frames else 1
-    span = int(segmentations.lengths.max()) + 2 * reach + 1
-    keys = corpus.first_unit[submission] * span + segmentations.end[rows] + reach * ~segmentations.is_boundary[rows]
+    stride = int(segmentations.lengths.max()) + 2 * reach + 1
+    keys = corpus.first_unit[submission] * stride + segmentations.end[rows]
+    # The document's end is out of any boundary's reach.
+    keys[~segmentations.is_boundary[rows]] += reach
     if reach == 1:
         return np.unique(keys, return_inverse=True)[1]
-    order, locations = np.argsort(keys, kind="stable"), np.empty(len(rows), np.intp)
-    location, start, seen = -1, -reach, set[int]()
-    for index, key, own in zip(order.tolist(), keys[order].tolist(), submission[order].tolist(), strict=True):
-        if key - start >= reach or own in seen:
-            location, start, seen = location + 1, key, set()
-        seen.add(own)
+    order = np.argsort(keys, kind="stable")
+    locations = np.empty(len(rows), np.intp)
+    location, first_key, voters = -1, -reach, set[int]()
+    for index, key, voter in zip(order.tolist(), keys[order].tolist(), submission[order].tolist(), strict=True):
+        if key - first_key >= reach or voter in voters:
+            location, first_key, voters = location + 1, key, set()
+        voters.add(voter)
         locations[index] = location
     return locations
 
 
-def _answers(judgments: SegmentJudgments, placed: PlacedSegments, rows: Ints) -> tuple[Answers, Ints]:
-    """The labels are those of the segments, or else the types of boundary."""
+def _answers(placed: PlacedSegments, rows: Ints) -> tuple[Answers, Ints]:
+    """Returns the distinct answers, and each row's. The labels are those of the segments, or else the types."""
     axis, segmentations = placed.axis, placed.segmentations
-    typed = len(axis.type_values) > 1
-    marks = judgments.rows["boundary"].gather(placed.rows[rows]).cast(pl.String).replace(EDGE, MARKED).fill_null("")
-    written = pl.DataFrame(
-        {"mark": marks, "label": segmentations.label[rows], "inner": segmentations.is_boundary[rows]}
-    )
-    written = written.select(mark=pl.when(pl.col("inner") & typed).then("mark").otherwise(pl.lit("")), label="label")
-    used = written.unique().sort(pl.all()).with_row_index("answer")
-    types = sorted({mark or BOUNDARY for mark in used["mark"]}, key=natural_key)
-    labels = list(axis.labels) or types
-    kinds = [*labels, *[UNLABELLED] * bool(axis.labels), NO_BOUNDARY]
-    names, kind = [], []
-    for _, mark, label in used.iter_rows():
-        text = UNLABELLED if label == NO_LABEL else labels[label]
-        names.append(f"{BOUNDARY} {mark}".strip() + (_LABELLED + text) * bool(axis.labels))
-        kind.append(kinds.index(text if axis.labels else mark or BOUNDARY))
-    members, form = one_label_each(len(kinds), len(labels)), f"one of {quoted([NO_BOUNDARY, *names], 12)}"
-    kind_of = np.array([*kind, len(kinds) - 1])
-    answers = Answers([*names, NO_BOUNDARY], kind_of, kinds, labels, members, form, "another type", len(names))
-    return answers, written.join(used, on=written.columns, maintain_order="left")["answer"].to_numpy().astype(np.intp)
+    marks = placed.judgments.rows["boundary"].gather(placed.source_row[rows]).cast(pl.String).replace(EDGE, MARKED)
+    has_type = pl.Series(segmentations.is_boundary[rows] & (len(axis.type_values) > 1))
+    given = pl.select(mark=pl.when(has_type).then(marks).fill_null(""), label=segmentations.label[rows])
+    used = given.unique().sort(pl.all()).with_row_index("answer")
+    names = [f"{_BOUNDARY} {mark}".strip() for mark in used["mark"]]
+    if axis.labels:
+        labels = list(axis.labels)
+        kinds = [*labels, UNLABELLED, _NO_BOUNDARY]
+        kind_names = [UNLABELLED if label == NO_LABEL else labels[label] for label in used["label"]]
+        names = [name + _BEFORE_LABEL + label for name, label in zip(names, kind_names, strict=True)]
+    else:
+        kind_names = [mark or _BOUNDARY for mark in used["mark"]]
+        labels = sorted(set(kind_names), key=natural_key)
+        kinds = [*labels, _NO_BOUNDARY]
+    kind = np.array([*map(kinds.index, kind_names), len(kinds) - 1])
+    members = one_label_each(len(kinds), len(labels))
+    form = f"one of {quoted([_NO_BOUNDARY, *names], 12)}"
+    answers = Answers([*names, _NO_BOUNDARY], kind, kinds, labels, members, form, "another type", len(names))
+    return answers, given.join(used, on=given.columns, maintain_order="left")["answer"].to_numpy().astype(np.intp)
+
+
+def _place_text(place: float) -> str:
+    return f"{place:.3f}".rstrip("0").rstrip(".")
 
 
 @dataclass(frozen=True, eq=False)
-class Gaps(Points):
-    judgments: SegmentJudgments
+class BoundaryPoints(Points):
     placed: PlacedSegments
-    # For each point: its assignment, the tokens or seconds up to it, and whether the document ends there.
-    assignment: Ints
-    where: Floats
-    is_end: Mask
     answers: Answers
     # The submissions that vote.
-    chosen: Ints
-
-    def _documents(self, assignments: Ints) -> pl.Series:
-        return (
-            self.judgments.rows["document"]
-            .gather(self.judgments.edges[self.judgments.first_of_assignment[assignments]])
-            .cast(pl.String)
-        )
-
-    def _words(self, assignment: int, start: float, stop: float) -> str | None:
-        words = self.judgments.words(assignment, max(int(start), 0), int(stop))
-        return None if words is None else " ".join(words)
-
-    def _written(self, where: float) -> str:
-        return f"{where:.3f}".rstrip("0").rstrip(".")
+    voters: Ints
+    # For each point: its assignment, the tokens or seconds up to it, and whether the document ends there.
+    assignment: Ints
+    place: Floats
+    is_end: Mask
 
     def described(self, points: Ints) -> pl.DataFrame:
-        axis, places, texts = self.placed.axis, [], []
-        for assignment, where, is_end in zip(
-            *(own[points].tolist() for own in (self.assignment, self.where, self.is_end)), strict=True
-        ):
-            at = f"at {self._written(where)} s" if axis.in_frames else f"after {axis.noun} {where:.0f}"
-            places.append("at the end" if is_end else at)
-            before, after = (
-                self._words(assignment, where - _CONTEXT, where),
-                self._words(assignment, where, where + _CONTEXT),
-            )
+        axis = self.placed.axis
+        places, texts = [], []
+        columns = (column[points].tolist() for column in (self.assignment, self.place, self.is_end))
+        for assignment, place, is_end in zip(*columns, strict=True):
+            inside = f"at {_place_text(place)} s" if axis.in_frames else f"after {axis.noun} {place:.0f}"
+            places.append("at the end" if is_end else inside)
+            before = self._text(assignment, place - _CONTEXT_WORDS, place)
+            after = self._text(assignment, place, place + _CONTEXT_WORDS)
             texts.append(None if before is None else f"{before} [|] {after}".strip())
-        columns = {"document": self._documents(self.assignment[points]), "item": [""] * len(places), "place": places}
-        return pl.DataFrame(columns | {"text": texts}, dict.fromkeys([*columns, "text"], pl.String))
+        documents = self.placed.judgments.documents.gather(self.assignment[points])
+        described = {"document": documents, "item": ["" for _ in places], "place": places, "text": texts}
+        return pl.DataFrame(described, dict.fromkeys(described, pl.String))
 
     def current(self, rows: pl.DataFrame) -> pl.DataFrame:
         """A place in time is the coders' median, which moves a little when another coder joins."""
-        axis, inner = self.placed.axis, np.flatnonzero(~self.is_end)
+        axis, inside = self.placed.axis, np.flatnonzero(~self.is_end)
         if not axis.in_frames or not rows.height:
             return rows
-        known = self.described(inner).select("document", now="place").with_columns(time=self.where[inner]).sort("time")
+        now = self.described(inside).select("document", now="place").with_columns(time=self.place[inside]).sort("time")
         time = pl.col("place").str.extract(r"^at (-?[0-9.]+) s$").cast(pl.Float64, strict=False).fill_null(-np.inf)
         reach = max(axis.near_miss - 1, 0.5) * axis.step / MICROSECONDS
-        found = rows.with_row_index().with_columns(time=time).sort("time")
-        found = found.join_asof(
-            known, on="time", by="document", strategy="nearest", tolerance=reach, check_sortedness=False
-        )
-        return found.sort("index").with_columns(place=pl.coalesce("now", "place")).select(rows.columns)
-
-    def _covering(self, assignment: int, start: float, end: float) -> str | None:
-        """The label that the coders gave to most of this span."""
-        segmentations, axis = self.placed.segmentations, self.placed.axis
-        own = self.chosen[self.judgments.assignment[self.chosen] == assignment]
-        rows = runs(segmentations.edges[own], segmentations.counts[own])
-        ends, scale, origin = (
-            (segmentations.end, 1, 0)
-            if segmentations.time is None or not axis.in_frames
-            else (segmentations.time, MICROSECONDS, self.placed.origins[assignment])
-        )
-        left, right = (
-            np.clip(edge[rows] / scale + origin, start, end) for edge in (segmentations.starts_of(ends), ends)
-        )
-        label = int(np.bincount(segmentations.label[rows] + 1, right - left).argmax()) - 1
-        return None if label == NO_LABEL else axis.labels[label]
+        old = rows.with_row_index().with_columns(time=time).sort("time")
+        both = old.join_asof(now, on="time", by="document", strategy="nearest", tolerance=reach, check_sortedness=False)
+        return both.sort("index").with_columns(place=pl.coalesce("now", "place")).select(rows.columns)
 
     def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
-        mark, _, label = written.partition(_LABELLED)
-        marks = {name.partition(_LABELLED)[0] for name in self.answers.names} - {NO_BOUNDARY}
-        return (
-            written
-            if mark in marks and label in (*self.placed.axis.labels, *labels) and self.placed.axis.labels
-            else None
-        )
+        mark, _, label = written.partition(_BEFORE_LABEL)
+        marks = {name.partition(_BEFORE_LABEL)[0] for name in self.answers.names} - {_NO_BOUNDARY}
+        in_use = self.placed.axis.labels
+        return written if in_use and mark in marks and label in (*in_use, *labels) else None
 
     def settled(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
-        """A row for each segment. An undecided boundary ends one too, with neither type nor label."""
-        axis, segmentations = self.placed.axis, self.placed.segmentations
-        rows = pl.DataFrame(
-            {"assignment": self.assignment, "end": self.where, "answer": answers, "is_end": self.is_end}
-        )
-        rows = rows.with_columns(point=np.arange(len(answers)), doubt=doubts)
-        if not axis.labels:
-            assignments, coders = np.unique(self.judgments.assignment[self.chosen], return_counts=True)
-            last = segmentations.edges[self.judgments.first_of_assignment[assignments] + 1] - 1
-            ends = segmentations.end[last].astype(np.float64)
-            if axis.in_frames and segmentations.time is not None:
-                ends = segmentations.time[last] / MICROSECONDS + self.placed.origins[assignments]
-            closing = pl.DataFrame(
-                {"assignment": assignments, "end": ends, "doubt": np.where(coders > 1, UNANIMOUS, SINGLE)}
-            )
-            rows = pl.concat([rows, closing.with_columns(is_end=True)], how="diagonal")
-        # A boundary that was voted away still bears on the segment that it would have cut.
-        stays = pl.col("answer").ne_missing(NO_BOUNDARY) | pl.col("is_end")
-        rows = rows.sort("assignment", "end").with_columns(segment=stays.cum_sum() - stays)
-        joined = (pl.len().over("segment") > 1) & (pl.col("doubt") < ADJUDICATED) & bool(axis.labels)
-        rows = rows.with_columns(pl.col("doubt").max().over("segment"), joined=joined).filter(stays)
-        origins = self.placed.origins[rows["assignment"].to_numpy()] * axis.in_frames
-        rows = rows.with_columns(start=pl.col("end").shift().over("assignment").fill_null(pl.Series(origins)))
-        parts = pl.col("answer").str.splitn(_LABELLED, 2).struct
-        mark = parts.field("field_0").str.strip_prefix(BOUNDARY).str.strip_chars().replace("", EDGE)
-        spans = rows.select("joined", "assignment", "start", "end").rows()
-        covering = pl.Series(
-            [self._covering(*span) if is_joined else None for is_joined, *span in spans], dtype=pl.String
-        )
+        """Returns a row for each segment. An undecided boundary ends one too, with neither type nor label."""
+        rows = self._final_segments(answers, doubts)
+        segments = rows.select("assignment", "start", "end").rows()
+        covering = [
+            self._covering_label(*segment) if merged else None
+            for segment, merged in zip(segments, rows["merged"], strict=True)
+        ]
+        parts = pl.col("answer").str.splitn(_BEFORE_LABEL, 2).struct
+        mark = parts.field("field_0").str.strip_prefix(_BOUNDARY).str.strip_chars().replace("", EDGE)
+        label = parts.field("field_1").replace(UNLABELLED, None)
         return rows.select(
-            document=self._documents(rows["assignment"].to_numpy()),
-            **{edge: pl.Series(map(self._written, rows[edge]), dtype=pl.String) for edge in ("start", "end")},
-            text=pl.Series(
-                [self._words(*own) for own in rows.select("assignment", "start", "end").rows()], dtype=pl.String
-            ),
-            label=pl.when("joined").then(covering).otherwise(parts.field("field_1").replace(UNLABELLED, None)),
+            document=self.placed.judgments.documents.gather(rows["assignment"]),
+            start=pl.Series(map(_place_text, rows["start"]), dtype=pl.String),
+            end=pl.Series(map(_place_text, rows["end"]), dtype=pl.String),
+            text=pl.Series([self._text(*segment) for segment in segments], dtype=pl.String),
+            label=pl.when("merged").then(pl.Series(covering, dtype=pl.String)).otherwise(label),
             boundary=pl.when(~pl.col("is_end")).then(mark),
             point="point",
             doubt="doubt",
         )
+
+    def _final_segments(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
+        """Returns the segments that these answers leave. A `merged` one still needs a label for all its parts."""
+        placed, has_labels = self.placed, bool(self.placed.axis.labels)
+        rows = pl.select(assignment=self.assignment, end=self.place, answer=answers, is_end=self.is_end)
+        rows = rows.with_columns(point=np.arange(len(answers)), doubt=doubts)
+        if not has_labels:
+            # No point lies at the documents' ends, so they are added.
+            assignments, coders = np.unique(placed.judgments.assignment[self.voters], return_counts=True)
+            last_rows = placed.segmentations.last_rows[placed.judgments.first_of_assignment[assignments]]
+            ends = placed.as_reported(placed.exact_ends[last_rows], assignments)
+            closing = pl.select(assignment=assignments, end=ends, doubt=np.where(coders > 1, UNANIMOUS, SINGLE))
+            rows = pl.concat([rows, closing.with_columns(is_end=True)], how="diagonal")
+        # A boundary that was voted away still bears on the segment that it would have cut.
+        stays = pl.col("answer").ne_missing(_NO_BOUNDARY) | pl.col("is_end")
+        rows = rows.sort("assignment", "end").with_columns(segment=stays.cum_sum() - stays)
+        merged = (pl.len().over("segment") > 1) & (pl.col("doubt") < ADJUDICATED) & has_labels
+        rows = rows.with_columns(pl.col("doubt").max().over("segment"), merged=merged).filter(stays)
+        origins = placed.as_reported(np.zeros(rows.height), rows["assignment"].to_numpy())
+        return rows.with_columns(start=pl.col("end").shift().over("assignment").fill_null(pl.Series(origins)))
+
+    def _text(self, assignment: int, start: float, stop: float) -> str | None:
+        words = self.placed.judgments.words(assignment, int(start), int(stop))
+        return None if words is None else " ".join(words)
+
+    def _covering_label(self, assignment: int, start: float, end: float) -> str | None:
+        """Returns the label that the coders gave to most of what lies between these places."""
+        placed, segmentations = self.placed, self.placed.segmentations
+        rows = segmentations.rows_of(self.voters[placed.judgments.assignment[self.voters] == assignment])
+        edges = segmentations.starts_of(placed.exact_ends), placed.exact_ends
+        left, right = (np.clip(placed.as_reported(edge[rows], assignment), start, end) for edge in edges)
+        label = int(np.bincount(segmentations.label[rows] + 1, right - left).argmax()) - 1
+        return None if label == NO_LABEL else placed.axis.labels[label]

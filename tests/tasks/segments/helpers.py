@@ -52,12 +52,12 @@ def of_masses(first, second, **options):
 
 
 def token_frame(marks):
-    """From {coder: a mark for each token}."""
-    return pl.DataFrame({f"c_{coder}": [str(mark) for mark in own] for coder, own in marks.items()})
+    """Builds a wide table from {coder: a mark for each token}."""
+    return pl.DataFrame({f"c_{coder}": [str(mark) for mark in column] for coder, column in marks.items()})
 
 
 def textgrid(tiers, end, start=0):
-    """Short text. A tier is a list of (start, end, text), or of (time, text) for points."""
+    """Returns a TextGrid in short text. A tier is a list of (start, end, text), or of (time, text) for points."""
 
     def written(value):
         return '"' + value.replace('"', '""') + '"' if isinstance(value, str) else repr(value)

@@ -93,7 +93,7 @@ def test_labels_and_segments_share_a_campaign_made_before_segments(write):
     alone = agree.score(campaign).to_dict()["results"]
     campaign.import_files(grids(write), round="1", **READING)
     assert agree.score(campaign, question="label").to_dict()["results"] == alone
-    assert [(own["name"], own["task"]) for own in campaign.status().questions] == [
+    assert [(row["name"], row["task"]) for row in campaign.status().questions] == [
         ("label", "labels"),
         ("phrases", "segments"),
     ]

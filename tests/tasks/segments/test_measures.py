@@ -32,10 +32,10 @@ from tests.tasks.segments.helpers import (
 def test_examples_of_fournier_2013():
     # The poem of Figure 2, with a false negative, a near miss and a false positive.
     manual = [2, 3, 6]
-    found = [of_masses(manual, other) for other in ([5, 6], [2, 2, 7], [2, 3, 3, 3])]
-    assert [own["boundary_similarity"] for own in found] == approx([0.5, 0.75, 2 / 3])
-    assert [own["segmentation_similarity"] for own in found] == approx([0.9, 0.95, 0.9])
-    assert [1 - own["windowdiff"] for own in found] == approx([7 / 9] * 3)
+    errors = [of_masses(manual, other) for other in ([5, 6], [2, 2, 7], [2, 3, 3, 3])]
+    assert [values["boundary_similarity"] for values in errors] == approx([0.5, 0.75, 2 / 3])
+    assert [values["segmentation_similarity"] for values in errors] == approx([0.9, 0.95, 0.9])
+    assert [1 - values["windowdiff"] for values in errors] == approx([7 / 9] * 3)
 
 
 def test_stargazer_figures_of_fournier_2013():
@@ -87,12 +87,12 @@ def test_pairs_equal_the_peers_in_every_document(seed, near_miss, window):
             documents[f"d{len(documents)}"] = dict(zip("ab", map(masses_of, gaps), strict=True))
     results = agree.score(masses_file(documents), by="document", resamples=0, near_miss=near_miss, window=window)
     for name, coders in documents.items():
-        ours = {row.measure: row for row in results.results if row.coders and row.extra.get("document") == name}
+        estimates = {row.measure: row for row in results.results if row.coders and row.extra.get("document") == name}
         first, second = coders.values()
         size = window or segeval.compute_window_size(first)
         strings = gap_string(first), gap_string(second)
-        marks = [list(map(int, own)) for own in strings]
-        units = [set(zip(np.cumsum(own), own, strict=True)) for own in (first, second)]
+        marks = [list(map(int, gaps)) for gaps in strings]
+        units = [set(zip(np.cumsum(masses), masses, strict=True)) for masses in (first, second)]
         same = sum(a == b == 1 for a, b in zip(*marks, strict=True))
         expected = {
             "boundary_similarity": segeval.boundary_similarity(second, first, n_t=near_miss),
@@ -110,15 +110,15 @@ def test_pairs_equal_the_peers_in_every_document(seed, near_miss, window):
             "left_precision": (same + 1) / len(second),
             "right_recall": (same + 1) / len(first),
         }
-        assert {key: ours[key].value for key in expected} == approx(
+        assert {key: estimates[key].value for key in expected} == approx(
             {key: float(value) for key, value in expected.items()}
         )
-        assert (ours["windowdiff"].value, ours["pk"].value) == approx(
+        assert (estimates["windowdiff"].value, estimates["pk"].value) == approx(
             (nltk.windowdiff(*strings, size), nltk.pk(*strings, size))
         )
-        theirs = segeval.boundary_statistics(second, first, n_t=near_miss)
-        counts = [ours["boundary_similarity"][key] for key in ("matches", "near_misses", "additions")]
-        assert counts == [len(theirs[key]) for key in ("matches", "transpositions", "additions")]
+        peer_counts = segeval.boundary_statistics(second, first, n_t=near_miss)
+        counts = [estimates["boundary_similarity"][key] for key in ("matches", "near_misses", "additions")]
+        assert counts == [len(peer_counts[key]) for key in ("matches", "transpositions", "additions")]
 
 
 def test_ghd_equals_nltk_on_every_pair_of_five_gaps():
@@ -136,7 +136,7 @@ def test_ghd_equals_nltk_on_every_pair_of_five_gaps():
 def test_all_coders_equal_segeval(seed):
     documents = simulated_documents(seed, documents=1 + 2 * seed, coders=2 + seed)
     dataset = segeval.Dataset(
-        {name: {coder: tuple(own) for coder, own in coders.items()} for name, coders in documents.items()}
+        {name: {coder: tuple(masses) for coder, masses in coders.items()} for name, coders in documents.items()}
     )
     results = agree.score(masses_file(documents), resamples=0)
     peers = {
@@ -161,7 +161,7 @@ def test_boundary_types_equal_segeval(seed, near_miss, several):
     frame = pl.concat(
         token_frame(
             {
-                coder: [";".join(map(str, own)) or 0 for own in (*gaps, ())]
+                coder: [";".join(map(str, types)) or 0 for types in (*gaps, ())]
                 for coder, gaps in zip("ab", sides, strict=True)
             }
         ).with_columns(document=pl.lit(name))
@@ -181,12 +181,12 @@ def test_boundary_types_equal_segeval(seed, near_miss, several):
     for name, sides in documents.items():
         options = {"boundary_format": segeval.BoundaryFormat.sets, "n_t": near_miss}
         similarity, on_gaps = (results.get(measure, coders=("a", "b"), document=name) for measure in measures)
-        theirs = segeval.boundary_statistics(*sides, **options)
+        peer_counts = segeval.boundary_statistics(*sides, **options)
         assert similarity.value == approx(float(segeval.boundary_similarity(*sides, **options)))
-        assert similarity["substitutions"] == len(theirs["substitutions"])
+        assert similarity["substitutions"] == len(peer_counts["substitutions"])
         # segeval divides by the number of types twice.
         assert 1 - on_gaps.value == approx(
-            (1 - float(segeval.segmentation_similarity(*sides, **options))) * len(theirs["boundary_types"])
+            (1 - float(segeval.segmentation_similarity(*sides, **options))) * len(peer_counts["boundary_types"])
         )
 
 
@@ -194,20 +194,20 @@ def test_boundary_types_equal_segeval(seed, near_miss, several):
 def test_a_tolerance_gives_the_largest_matching(seed, write):
     rng = np.random.default_rng(seed)
     times = [np.r_[0, np.sort(rng.choice(np.arange(1, 600), 40, replace=False)), 600] for _ in "ab"]
-    for coder, own in zip("ab", times, strict=True):
-        write(f"{coder}.txt", "".join(f"{time / 10}\tx\n" for time in own))
-    found = pair_values(["a.txt", "b.txt"], tolerance=0.8)
+    for coder, edges in zip("ab", times, strict=True):
+        write(f"{coder}.txt", "".join(f"{time / 10}\tx\n" for time in edges))
+    values = pair_values(["a.txt", "b.txt"], tolerance=0.8)
     close = np.abs(np.subtract.outer(*times)) <= 8
 
     def largest(allowed):
         return (maximum_bipartite_matching(csr_array(allowed)) >= 0).sum()
 
-    assert found["boundary_f1"] == approx(largest(close[1:-1, 1:-1]) / 40)
-    assert found["unit_f1"] == approx(largest(close[:-1, :-1] & close[1:, 1:]) / 41)
-    frames = ["".join("1" if frame in 2 * own[1:-1] else "0" for frame in range(1200)) for own in times]
-    assert found["windowdiff"] == approx(nltk.windowdiff(*frames, round(1200 / 41 / 2)))
-    assert found["boundary_similarity"] == approx(
-        float(segeval.boundary_similarity(*(masses_of(list(map(int, own))) for own in frames), n_t=17))
+    assert values["boundary_f1"] == approx(largest(close[1:-1, 1:-1]) / 40)
+    assert values["unit_f1"] == approx(largest(close[:-1, :-1] & close[1:, 1:]) / 41)
+    frames = ["".join("1" if frame in 2 * edges[1:-1] else "0" for frame in range(1200)) for edges in times]
+    assert values["windowdiff"] == approx(nltk.windowdiff(*frames, round(1200 / 41 / 2)))
+    assert values["boundary_similarity"] == approx(
+        float(segeval.boundary_similarity(*(masses_of(list(map(int, gaps))) for gaps in frames), n_t=17))
     )
 
 
@@ -215,11 +215,11 @@ def test_windowdiff_in_time_equals_nltk_on_frames(write):
     words = intervals([0, 0.2, 1.0, 1.1, 1.5, 3.0, 3.25], "abcdef")
     write("a.TextGrid", textgrid({"words": words, "units": intervals([0, 1.0, 3.0, 3.25], "uuu")}, 3.25))
     write("b.TextGrid", textgrid({"words": words, "units": intervals([0, 1.1, 1.5, 3.25], "uuu")}, 3.25))
-    found = pair_values(["a.TextGrid", "b.TextGrid"], base_tier="words")
-    frames = ["".join("1" if frame in own else "0" for frame in range(65)) for own in ((20, 60), (22, 30))]
-    assert found["windowdiff_time"] == approx(nltk.windowdiff(*frames, 11))
-    assert found["windowdiff_time_weighted"] == approx(nltk.windowdiff(*frames, 11, weighted=True))
-    assert found["windowdiff"] == approx(nltk.windowdiff("01001", "00110", 2))
+    values = pair_values(["a.TextGrid", "b.TextGrid"], base_tier="words")
+    frames = ["".join("1" if frame in ends else "0" for frame in range(65)) for ends in ((20, 60), (22, 30))]
+    assert values["windowdiff_time"] == approx(nltk.windowdiff(*frames, 11))
+    assert values["windowdiff_time_weighted"] == approx(nltk.windowdiff(*frames, 11, weighted=True))
+    assert values["windowdiff"] == approx(nltk.windowdiff("01001", "00110", 2))
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -237,21 +237,21 @@ def test_labels_equal_the_peers_on_positions(seed):
     frame = pl.DataFrame(rows, ["coder", "start", "end", "label"], orient="row")
     among, against = (agree.score(frame, task="segments", resamples=0, reference=name) for name in (None, "a"))
     for label in "xyz":
-        given = np.array([own == label for own in covered.values()])
+        given = np.array([labels == label for labels in covered.values()])
         assert among.get("fleiss_kappa", label=label).value == approx(fleiss_kappa(aggregate_raters(given.T)[0]))
-        ours = by_measure(against, label=label)
+        estimates = by_measure(against, label=label)
         for name, peer in {"precision": precision_score, "recall": recall_score, "f1": f1_score}.items():
-            assert ours[name].value == approx(peer(given[0], given[1]))
+            assert estimates[name].value == approx(peer(given[0], given[1]))
         units = [{row[1:] for row in rows if (row[0], row[3]) == (coder, label)} for coder in "ab"]
-        assert ours["unit_f1"].value == approx(2 * len(units[0] & units[1]) / sum(map(len, units)))
+        assert estimates["unit_f1"].value == approx(2 * len(units[0] & units[1]) / sum(map(len, units)))
     assert sum(row["count"] for row in among.tables["confusions"] if row["kind"] == "all") == 3 * 200
 
 
 def test_edges_differ_only_around_pauses(write):
     write("a.txt", "0.0\t1.0\tx\n2.0\t3.0\tx\n4.0\t5.0\tx\n")
     write("b.txt", "0.0\t1.5\tx\n2.0\t3.5\tx\n4.0\t5.0\tx\n")
-    found = pair_values(["a.txt", "b.txt"])
-    assert [found[f"{kind}_f1"] for kind in ("left", "right", "boundary", "unit")] == approx([1, 1 / 3, 1 / 2, 1 / 5])
+    values = pair_values(["a.txt", "b.txt"])
+    assert [values[f"{kind}_f1"] for kind in ("left", "right", "boundary", "unit")] == approx([1, 1 / 3, 1 / 2, 1 / 5])
 
 
 def test_undefined_values_have_reasons():
@@ -277,5 +277,5 @@ def test_the_shuffled_baseline_is_what_independent_coders_score():
 
 
 def test_a_document_of_a_billion_positions_takes_no_memory():
-    found = of_masses([5 * 10**8] * 2, [5 * 10**8 + 1, 5 * 10**8 - 1])
-    assert (found["boundary_similarity"], found["ghd"], found["windowdiff"]) == approx((0.5, 1, 2 / 7.5e8))
+    values = of_masses([5 * 10**8] * 2, [5 * 10**8 + 1, 5 * 10**8 - 1])
+    assert (values["boundary_similarity"], values["ghd"], values["windowdiff"]) == approx((0.5, 1, 2 / 7.5e8))

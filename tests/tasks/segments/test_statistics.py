@@ -35,7 +35,7 @@ def test_the_interval_is_a_jackknife_over_documents_alone():
 @pytest.mark.parametrize("resamples", [None, 200])
 def test_few_documents_are_cut_into_blocks_without_changing_a_value(resamples):
     file = masses_file(simulated_documents(1, documents=2, positions=(100, 400)))
-    cut, whole = (agree.score(file, resamples=own).results for own in (resamples, 0))
+    cut, whole = (agree.score(file, resamples=count).results for count in (resamples, 0))
     assert [row.value for row in cut] == [row.value for row in whole]
     assert {(row.unit, row.n, row["holds_for"]) for row in cut} == {("block", 10, "these documents only")}
     assert all(row.low < row.value < row.high for row in cut)
@@ -58,7 +58,8 @@ def test_a_careless_coder_is_found_by_swapping_documents():
         truth = rng.random(80) < 0.25
         noise = {"gold": 0, "a": 0.05, "b": 0.6}
         documents[f"d{number}"] = {
-            name: masses_of(np.where(rng.random(80) < own, rng.random(80) < 0.25, truth)) for name, own in noise.items()
+            name: masses_of(np.where(rng.random(80) < rate, rng.random(80) < 0.25, truth))
+            for name, rate in noise.items()
         }
     results = agree.compare(masses_file(documents), coders=("a", "b"), reference="gold")
     similarity, windows = (results.get(name, coders=("a", "b")) for name in (B, "windowdiff"))
@@ -79,14 +80,14 @@ def test_rounds_are_compared(documents, positions, unit):
 def spaced():
     """A reference whose segments leave room for every shift, and a coder who drops two boundaries in five."""
     gold = np.random.default_rng(0).integers(4, 7, 201)
-    kept = [index for index in range(200) if index % 5 > 1]
-    coder = np.diff([0, *np.cumsum(gold)[kept], gold.sum()])
+    marked = [index for index in range(200) if index % 5 > 1]
+    coder = np.diff([0, *np.cumsum(gold)[marked], gold.sum()])
     return masses_file({"d": {"gold": gold.tolist(), "a": coder.tolist()}})
 
 
 def test_damage_follows_the_closed_forms(spaced):
     results = agree.calibrate(spaced, reference="gold", measure=[B, "unit_recall"], repeats=2)
-    forms = {"add": lambda x: 1 / (1 + x), "remove": lambda x: 1 - x, "shift-1": lambda x: 1 - x / 2}
+    forms = {"add": lambda rate: 1 / (1 + rate), "remove": lambda rate: 1 - rate, "shift-1": lambda rate: 1 - rate / 2}
     assert {row["damage"] for row in results.results} == {*forms, "shift-2"}
     for damage, form in forms.items():
         curve = {row["rate"]: row.value for row in results.results if (row["damage"], row.measure) == (damage, B)}
@@ -101,9 +102,9 @@ def test_curves_are_read_backwards_past_49_percent(spaced, run):
     rates = {row["damage"]: row["rate"] for row in results.tables["readings"]}
     assert [rates[name] for name in ("remove", "add", "shift-1")] == approx([0.4, 2 / 3, 0.8], abs=0.002)
     assert [(row["name"], row["share"]) for row in results.tables["error_kinds"]] == [("missed", 1)]
-    said = run(f"calibrate {spaced} --reference gold --measure {B}").out
-    assert "0.60 against “gold” is what you would get by removing 40% of the boundaries, adding 67% more" in said
-    assert "mostly missed boundaries" in said
+    printed = run(f"calibrate {spaced} --reference gold --measure {B}").out
+    assert "0.60 against “gold” is what you would get by removing 40% of the boundaries, adding 67% more" in printed
+    assert "mostly missed boundaries" in printed
 
 
 def test_calibration_is_seeded():
@@ -210,5 +211,6 @@ def test_a_changed_mix_of_labels_is_judged_by_segments():
     ]
     frame = pl.DataFrame(rows, ["round", "coder", "start", "end", "label"], orient="row")
     assert any(
-        "24% of the segments shifted" in said for said in agree.compare(frame, task="segments", rounds=(1, 2)).warnings
+        "24% of the segments shifted" in warning
+        for warning in agree.compare(frame, task="segments", rounds=(1, 2)).warnings
     )

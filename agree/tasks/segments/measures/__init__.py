@@ -1,39 +1,23 @@
 """Which measures apply to which segmentations. The first of each list leads."""
 
-from typing import Any
-
-from agree.core.measure import Measure
 from agree.tasks.common.measures import MeasuresByScope
 from agree.tasks.segments.corpus import SegmentCorpus
 from agree.tasks.segments.measures.gaps import COHEN, GHD
 from agree.tasks.segments.measures.per_label import GROUP_LABEL_MEASURES, REFERENCE_LABEL_MEASURES
 from agree.tasks.segments.measures.retrieval import RETRIEVAL_MEASURES
-from agree.tasks.segments.measures.similarity import (
-    BOUNDARY_KAPPA,
-    BOUNDARY_PI,
-    BOUNDARY_SIMILARITY,
-    GROUP_SIMILARITY,
-    SEGMENTATION_SIMILARITY,
-)
+from agree.tasks.segments.measures.similarity import GROUP_B, KAPPA_ON_B, PAIR_B, PI_ON_B, SEGMENTATION_SIMILARITY
 from agree.tasks.segments.measures.windows import TIMED_WINDOW_MEASURES, WINDOW_MEASURES
 
 
 def measures(corpus: SegmentCorpus) -> MeasuresByScope:
-    timed_tokens = corpus.segmentations.time is not None and not corpus.axis.in_frames
-    pairs: list[Measure[Any]] = [
-        BOUNDARY_SIMILARITY,
-        *RETRIEVAL_MEASURES,
-        COHEN,
-        SEGMENTATION_SIMILARITY,
-        *WINDOW_MEASURES,
-        *(TIMED_WINDOW_MEASURES if timed_tokens else ()),
-        GHD,
-    ]
+    has_timed_tokens = corpus.segmentations.time is not None and not corpus.axis.in_frames
+    windows = WINDOW_MEASURES + TIMED_WINDOW_MEASURES if has_timed_tokens else WINDOW_MEASURES
+    of_pairs = [PAIR_B, *RETRIEVAL_MEASURES, COHEN, SEGMENTATION_SIMILARITY, *windows, GHD]
     return {
-        "all": [GROUP_SIMILARITY, BOUNDARY_PI, BOUNDARY_KAPPA],
+        "all": [GROUP_B, PI_ON_B, KAPPA_ON_B],
         "label": GROUP_LABEL_MEASURES if corpus.axis.labels else (),
-        "pair": pairs,
-        "reference": pairs,
+        "pair": of_pairs,
+        "reference": of_pairs,
         "reference_label": REFERENCE_LABEL_MEASURES if corpus.axis.labels else (),
-        "pooled": pairs,
+        "pooled": of_pairs,
     }

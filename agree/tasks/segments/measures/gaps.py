@@ -1,9 +1,8 @@
 """Measures that look at each gap: Cohen's κ, and the generalised Hamming distance."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate, product
-from typing import Any
 
 import numpy as np
 
@@ -12,19 +11,25 @@ from agree.core.measure import Evidence, Measure, beyond_chance, divide, once
 from agree.tasks.segments.views import SegmentPairs
 
 # A missing or extra boundary costs this, and moving one costs 1 a gap.
-_MISS = 2
-_LEVELS = 2 * _MISS + 1
+_MISS_COST = 2
+_LEVELS = 2 * _MISS_COST + 1
 # A move this far costs as much as a missing and an extra boundary.
-_FAR = 2 * _MISS
+_FAR = 2 * _MISS_COST
 _SYMBOLS = 2 * _FAR
+
+
+@dataclass(frozen=True)
+class KappaDetails:
+    # The share of gaps on which the sides agree.
+    agreement: float | None
 
 
 @once
 def _table_counts(view: SegmentPairs) -> Counts:
     """Columns: gaps, gaps on which the sides differ, and each side's boundaries."""
-    line = view.line
-    differing = line.credit(np.concatenate(view.unshared))
-    return from_columns(line.units, line.by_unit(line.gaps), differing, *map(line.credit, view.boundaries))
+    joined = view.joined
+    boundaries = map(joined.count_by_unit, [np.concatenate(view.unshared), *view.boundaries])
+    return from_columns(joined.units, joined.sum_by_unit(joined.gaps), *boundaries)
 
 
 def _chance(sums: Floats) -> Floats:
@@ -43,14 +48,14 @@ def _kappa_evidence(view: SegmentPairs) -> Evidence:
     return Evidence(round(min(marked, gaps - marked + differing)), round(differing), gaps * (1 - float(_chance(total))))
 
 
-def _kappa_details(view: SegmentPairs) -> Mapping[str, Any]:
+def _kappa_details(view: SegmentPairs) -> KappaDetails:
     total = _table_counts(view).total
-    return {"agreement": float(_observed(total)) if total[0] else None}
+    return KappaDetails(float(_observed(total)) if total[0] else None)
 
 
 @cache
 def _automaton() -> tuple[list[int], Ints]:
-    """The cheapest edit, worked out in one pass over the boundaries that only one side has.
+    """Builds the automaton that prices the cheapest edit in one pass over the boundaries that only one side has.
 
     By duality its cost is the largest sum of side × level, where levels lie between -2 and 2 and change by at
     most 1 a gap. The best sums that end on each level, less their maximum, take few different forms: those are
@@ -61,10 +66,11 @@ def _automaton() -> tuple[list[int], Ints]:
     for state in states:
         for side, distance in product((0, 1), range(1, _FAR + 1)):
             best = [
-                max(state[max(level - distance, 0) : level + distance + 1]) + (level - _MISS) * (1 - 2 * side)
+                max(state[max(level - distance, 0) : level + distance + 1]) + (level - _MISS_COST) * (1 - 2 * side)
                 for level in range(_LEVELS)
             ]
-            if (form := tuple(total - max(best) for total in best)) not in states:
+            form = tuple(total - max(best) for total in best)
+            if form not in states:
                 states.append(form)
             following.append(states.index(form) * _SYMBOLS)
             gains.append(max(best))
@@ -72,46 +78,43 @@ def _automaton() -> tuple[list[int], Ints]:
 
 
 def _distance_counts(view: SegmentPairs) -> Counts:
-    """A boundary that both sides have is never worth moving, so only the others are edited."""
+    """Columns: gaps, and the cost of the edits. A boundary that both sides have is never worth moving."""
     first, second = view.unshared
     keys = np.concatenate([first, second])
     order = np.argsort(keys, kind="stable")
     keys = keys[order]
-    symbols = (order >= len(first)) * _FAR + np.minimum(np.diff(keys, prepend=-_FAR), _FAR) - 1
+    symbols = np.where(order < len(first), 0, _FAR) + np.minimum(np.diff(keys, prepend=-_FAR), _FAR) - 1
     following, gains = _automaton()
     steps = np.fromiter(accumulate(symbols.tolist(), lambda step, symbol: following[step] + symbol), np.intp, len(keys))
-    return from_columns(view.line.units, view.line.by_unit(view.line.gaps), view.line.credit(keys, gains[steps]))
-
-
-def _extent(view: SegmentPairs) -> int:
-    return view.full_extent or view.assignment_gaps
+    joined = view.joined
+    return from_columns(joined.units, joined.sum_by_unit(joined.gaps), joined.count_by_unit(keys, gains[steps]))
 
 
 def _distance_evidence(view: SegmentPairs) -> Evidence:
     boundaries = max(sum(map(len, view.boundaries)), 1) / view.depth
     disputed = round(sum(map(len, view.unshared)) / view.depth)
-    return Evidence(round(boundaries), disputed, boundaries, scale=_MISS * boundaries)
+    return Evidence(round(boundaries), disputed, boundaries, scale=_MISS_COST * boundaries)
 
 
 COHEN = Measure(
-    "cohen_kappa",
-    "Cohen's κ",
-    "Cohen 1960",
-    _table_counts,
-    lambda sums, _: beyond_chance(_observed(sums), _chance(sums)),
-    _kappa_evidence,
-    "both sides have a boundary in no gap, or in every gap",
+    name="cohen_kappa",
+    title="Cohen's κ",
+    citation="Cohen 1960",
+    counts=_table_counts,
+    value=lambda sums, _: beyond_chance(_observed(sums), _chance(sums)),
+    evidence=_kappa_evidence,
+    undefined="both sides have a boundary in no gap, or in every gap",
     details=_kappa_details,
 )
 GHD = Measure(
-    "ghd",
-    "generalised Hamming distance",
-    "Bookstein, Kulyukin and Raita 2002",
-    _distance_counts,
+    name="ghd",
+    title="generalised Hamming distance",
+    citation="Bookstein, Kulyukin and Raita 2002",
+    counts=_distance_counts,
     # As a rate times the documents' length, it stays a total for one pair when resampled or pooled.
-    lambda sums, view: divide(sums[..., 1] * _extent(view), sums[..., 0]),
-    _distance_evidence,
-    "the documents have no gap to put a boundary in",
+    value=lambda sums, view: divide(sums[..., 1] * (view.scaled_to_gaps or view.total_gaps), sums[..., 0]),
+    evidence=_distance_evidence,
+    undefined="the documents have no gap to put a boundary in",
     chance_corrected=False,
     bounds=(0.0, np.inf),
     higher_is_better=False,

@@ -1,26 +1,26 @@
 """One label against the others: by the positions that it covers, and by its whole segments."""
 
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from agree.core.counts import Counts, Floats, from_columns
 from agree.core.measure import RATIOS, Evidence, Measure, beyond_chance, divide, ratio, ratio_evidence, share
-from agree.tasks.segments.measures.retrieval import found_counts
+from agree.tasks.segments.measures.retrieval import BOTH_EDGES, CONLL_2001, VAN_RIJSBERGEN, hit_counts
 from agree.tasks.segments.views import SegmentLabelPairs
 
-_BOTH_SIDES = RATIOS["f1"][1]
-_NEVER = "neither side gave the label"
+_F1_WEIGHTS = RATIOS["f1"][1]
+_NEVER_GIVEN = "neither side gave the label"
 
 
 def _cover_counts(view: SegmentLabelPairs) -> Counts:
     """Columns: positions under the label on both sides (twice), on the first, on the second; all positions."""
-    line = view.pairs.line
-    return from_columns(line.units, view.covered[0], *view.covered, line.by_unit(line.stops - line.starts))
+    joined = view.pairs.joined
+    return from_columns(joined.units, view.covered[0], *view.covered, joined.sum_by_unit(joined.stops - joined.starts))
 
 
 def _unit_counts(view: SegmentLabelPairs) -> Counts:
-    return found_counts(view.pairs, lambda segmentations: segmentations.label == view.label, ("left", "right"))
+    return hit_counts(view.pairs, lambda segmentations: segmentations.label == view.label, BOTH_EDGES)
 
 
 def _kappa(sums: Floats, _: SegmentLabelPairs) -> Floats:
@@ -29,56 +29,40 @@ def _kappa(sums: Floats, _: SegmentLabelPairs) -> Floats:
     return beyond_chance(1 - (first + second - 2 * both), 1 - 2 * prevalence * (1 - prevalence))
 
 
-def _cover_evidence(view: SegmentLabelPairs, weights: tuple[float, float] = _BOTH_SIDES) -> Evidence:
+def _cover_evidence(view: SegmentLabelPairs, weights: tuple[float, float] = _F1_WEIGHTS) -> Evidence:
     """A segment is one decision, however many positions it covers."""
     pairs = view.pairs
     segments = np.array([np.count_nonzero(side.label == view.label) for side in pairs.sides]) @ weights / pairs.depth
-    differing = (pairs.overlay.first == view.label) != (pairs.overlay.second == view.label)
-    disputed = np.count_nonzero(differing & ~np.append(False, differing[:-1])) / pairs.depth
+    differs = (pairs.label_runs.first == view.label) != (pairs.label_runs.second == view.label)
+    disputed = np.count_nonzero(differs & ~np.append(False, differs[:-1])) / pairs.depth
     return Evidence(int(np.ceil(segments)), round(float(disputed)), float(segments))
 
 
-def _of_cover(
-    name: str, title: str, weights: tuple[float, float], undefined: str = _NEVER
+def _cover_ratio(
+    name: str, title: str, weights: tuple[float, float], undefined: str = _NEVER_GIVEN, citation: str = VAN_RIJSBERGEN
 ) -> Measure[SegmentLabelPairs]:
-    return share(
-        name,
-        title,
-        "van Rijsbergen 1979",
-        _cover_counts,
-        lambda sums, _: ratio(sums, weights),
-        lambda view: _cover_evidence(view, weights),
-        undefined,
-    )
+    evidence = partial(_cover_evidence, weights=weights)
+    return share(name, title, citation, _cover_counts, lambda sums, _: ratio(sums, weights), evidence, undefined)
 
 
 _UNIT_F1: Measure[SegmentLabelPairs] = share(
-    "unit_f1",
-    "unit F1",
-    "Tjong Kim Sang and Déjean 2001",
-    _unit_counts,
-    lambda sums, _: ratio(sums, _BOTH_SIDES),
-    lambda view: ratio_evidence(_unit_counts(view).total, _BOTH_SIDES, view.pairs.depth),
-    _NEVER,
+    name="unit_f1",
+    title="unit F1",
+    citation=CONLL_2001,
+    counts=_unit_counts,
+    value=lambda sums, _: ratio(sums, _F1_WEIGHTS),
+    evidence=lambda view: ratio_evidence(_unit_counts(view).total, _F1_WEIGHTS, view.pairs.depth),
+    undefined=_NEVER_GIVEN,
 )
+_ALL_OR_NOTHING = "the label covers nothing, or everything"
 GROUP_LABEL_MEASURES = (
-    Measure(
-        "fleiss_kappa",
-        "Fleiss' κ",
-        "Fleiss 1971",
-        _cover_counts,
-        _kappa,
-        _cover_evidence,
-        "the label covers nothing, or everything",
-    ),
-    replace(
-        _of_cover("specific_agreement", "specific agreement", _BOTH_SIDES), citation="Cicchetti and Feinstein 1990"
-    ),
+    Measure("fleiss_kappa", "Fleiss' κ", "Fleiss 1971", _cover_counts, _kappa, _cover_evidence, _ALL_OR_NOTHING),
+    _cover_ratio("specific_agreement", "specific agreement", _F1_WEIGHTS, citation="Cicchetti and Feinstein 1990"),
     _UNIT_F1,
 )
 REFERENCE_LABEL_MEASURES = (
-    _of_cover("f1", *RATIOS["f1"]),
-    _of_cover("precision", *RATIOS["precision"], "the coder never gave the label"),
-    _of_cover("recall", *RATIOS["recall"], "the reference never gave the label"),
+    _cover_ratio("f1", *RATIOS["f1"]),
+    _cover_ratio("precision", *RATIOS["precision"], "the coder never gave the label"),
+    _cover_ratio("recall", *RATIOS["recall"], "the reference never gave the label"),
     _UNIT_F1,
 )

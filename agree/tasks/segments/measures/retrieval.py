@@ -1,28 +1,36 @@
-"""Precision, recall and F1 of boundaries, left edges, right edges and whole units."""
+"""Precision, recall and F1 of boundaries, left edges, right edges and whole units, which are segments."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from agree.core.counts import Counts, Ints, Mask, edges_of, from_columns
 from agree.core.measure import RATIOS, Measure, once, ratio, ratio_evidence, share
+from agree.core.records import OMIT_NONE
 from agree.tasks.segments.segmentations import MICROSECONDS, Segmentations
 from agree.tasks.segments.views import SegmentPairs
 
-_TITLES = {"boundary": "boundary", "left": "left-edge", "right": "right-edge", "unit": "unit"}
+VAN_RIJSBERGEN = "van Rijsbergen 1979"
+CONLL_2001 = "Tjong Kim Sang and Déjean 2001"
+# Which of a segment's edges are compared: the first and the last of them.
+LEFT_EDGE, RIGHT_EDGE, BOTH_EDGES = (0, 0), (1, 1), (0, 1)
+_WHO_LACKS = {"f1": "neither side has a", "precision": "the second side has no", "recall": "the first side has no"}
+Selection = Callable[[Segmentations], Mask]
+
+
+@dataclass(frozen=True)
+class RetrievalDetails:
+    tolerance: float | None = field(metadata=OMIT_NONE)
 
 
 @dataclass(frozen=True, eq=False)
-class Segments:
-    """One side's segments: their edges as they are compared, and the keys that they are credited to."""
+class _SegmentEdges:
+    """One side's left and right edges: as they are compared, and as the keys at which they are counted."""
 
     segmentations: Segmentations
-    left: Ints
-    right: Ints
-    first_keys: Ints
-    keys: Ints
+    compared: tuple[Ints, Ints]
+    keys: tuple[Ints, Ints]
 
 
 def _tolerance(view: SegmentPairs) -> int | None:
@@ -30,82 +38,80 @@ def _tolerance(view: SegmentPairs) -> int | None:
 
 
 @once
-def segments_of(view: SegmentPairs) -> list[Segments]:
-    """With a tolerance, edges are exact times; without one, positions."""
-    line, tolerance, found = view.line, _tolerance(view), []
+def _edges_by_side(view: SegmentPairs) -> list[_SegmentEdges]:
+    """With a tolerance, edges are compared as exact times; without one, as positions."""
+    joined, tolerance = view.joined, _tolerance(view)
+    sides = []
     for side in view.sides:
         if tolerance is None or side.time is None:
-            side, offsets, ends = side.distinct, line.offsets, side.distinct.end
+            side = side.nonempty
+            ends, offsets = side.end, joined.offsets
         else:
-            offsets, ends = edges_of(side.time[side.edges[1:] - 1] + 2 * tolerance + 1)[:-1], side.time
-        shift = np.repeat(offsets, side.counts)
-        keys = [line.keys(side, own) for own in (np.maximum(side.starts_of(side.end), 1), side.end)]
-        found.append(Segments(side, side.starts_of(ends) + shift, ends + shift, *keys))
-    return found
+            ends, offsets = side.time, edges_of(side.time[side.last_rows] + 2 * tolerance + 1)[:-1]
+        offset = np.repeat(offsets, side.counts)
+        keys = joined.keys(side, np.maximum(side.start, 1)), joined.keys(side, side.end)
+        sides.append(_SegmentEdges(side, (side.starts_of(ends) + offset, ends + offset), keys))
+    return sides
 
 
 def matching(first: tuple[Ints, Ints], second: tuple[Ints, Ints], tolerance: int | None) -> Ints:
-    """The most one-to-one pairs whose left and right edges both agree, as a row of indices for each side."""
+    """Returns the most one-to-one pairs whose left and right edges both agree, as a row of indices for each side."""
     if not tolerance:
         place = np.searchsorted(second[0], first[0])
-        same = (np.append(second[0], -1)[place] == first[0]) & (np.append(second[1], -1)[place] == first[1])
-        return np.array([np.flatnonzero(same), place[same]])
-    (lefts, rights), (their_lefts, their_rights) = ([edge.tolist() for edge in side] for side in (first, second))
-    ours, theirs, pairs = 0, 0, []
-    while ours < len(lefts) and theirs < len(their_lefts):
-        left, right = lefts[ours] - their_lefts[theirs], rights[ours] - their_rights[theirs]
+        is_same = (np.append(second[0], -1)[place] == first[0]) & (np.append(second[1], -1)[place] == first[1])
+        return np.array([np.flatnonzero(is_same), place[is_same]])
+    first_lefts, first_rights, second_lefts, second_rights = (edge.tolist() for edge in (*first, *second))
+    pairs = []
+    i = j = 0
+    while i < len(first_lefts) and j < len(second_lefts):
+        left_lag, right_lag = first_lefts[i] - second_lefts[j], first_rights[i] - second_rights[j]
         # Both sides ascend, so what is too early for this partner is too early for every later one.
-        if left < -tolerance or right < -tolerance:
-            ours += 1
-        elif left > tolerance or right > tolerance:
-            theirs += 1
+        if left_lag < -tolerance or right_lag < -tolerance:
+            i += 1
+        elif left_lag > tolerance or right_lag > tolerance:
+            j += 1
         else:
-            pairs.append((ours, theirs))
-            ours, theirs = ours + 1, theirs + 1
+            pairs.append((i, j))
+            i, j = i + 1, j + 1
     return np.array(pairs, np.intp).reshape(-1, 2).T
 
 
-def found_counts(view: SegmentPairs, chosen: Callable[[Segmentations], Mask], edges: tuple[str, str]) -> Counts:
-    """Columns: the hits where each side has them, then all that each side has."""
-    sides = [(side, np.flatnonzero(chosen(side.segmentations))) for side in segments_of(view)]
-    first, second = ((getattr(side, edges[0])[rows], getattr(side, edges[1])[rows]) for side, rows in sides)
-    keys = [(side.first_keys if edges[1] == "left" else side.keys)[rows] for side, rows in sides]
-    pairs = matching(first, second, _tolerance(view))
-    return from_columns(view.line.units, *map(view.line.credit, [keys[0][pairs[0]], keys[1][pairs[1]], *keys]))
+def hit_counts(view: SegmentPairs, selection: Selection, edges: tuple[int, int]) -> Counts:
+    """Counts the selected segments whose `edges` match, where each side has them, and then all that each side has."""
+    sides = [(side, np.flatnonzero(selection(side.segmentations))) for side in _edges_by_side(view)]
+    first, second = ((side.compared[edges[0]][rows], side.compared[edges[1]][rows]) for side, rows in sides)
+    keys = [side.keys[edges[1]][rows] for side, rows in sides]
+    hits = matching(first, second, _tolerance(view))
+    return from_columns(view.joined.units, *map(view.joined.count_by_unit, [keys[0][hits[0]], keys[1][hits[1]], *keys]))
 
 
-def _details(view: SegmentPairs) -> Mapping[str, Any]:
+def _details(view: SegmentPairs) -> RetrievalDetails:
     tolerance = _tolerance(view)
-    return {} if tolerance is None else {"tolerance": tolerance / MICROSECONDS}
+    return RetrievalDetails(None if tolerance is None else tolerance / MICROSECONDS)
 
 
-def _family(kind: str, chosen: Callable[[Segmentations], Mask], edges: tuple[str, str]) -> list[Measure[SegmentPairs]]:
-    @once
-    def counts(view: SegmentPairs) -> Counts:
-        return found_counts(view, chosen, edges)
+def _ratios(kind: str, kind_title: str, selection: Selection, edges: tuple[int, int]) -> list[Measure[SegmentPairs]]:
+    counts: Callable[[SegmentPairs], Counts] = once(lambda view: hit_counts(view, selection, edges))
 
     def measure(name: str, title: str, weights: tuple[float, float]) -> Measure[SegmentPairs]:
-        side = {"f1": "neither side has a", "precision": "the second side has no", "recall": "the first side has no"}[
-            name
-        ]
-        plain = share(
-            f"{kind}_{name}",
-            f"{_TITLES[kind]} {title}",
-            "van Rijsbergen 1979" if kind == "boundary" else "Tjong Kim Sang and Déjean 2001",
-            counts,
-            lambda sums, _: ratio(sums, weights),
-            lambda view: ratio_evidence(counts(view).total, weights, view.depth),
-            f"{side} {'boundary' if kind == 'boundary' else 'unit that is not a pause'}",
+        return share(
+            name=f"{kind}_{name}",
+            title=f"{kind_title} {title}",
+            citation=VAN_RIJSBERGEN if kind == "boundary" else CONLL_2001,
+            counts=counts,
+            value=lambda sums, _: ratio(sums, weights),
+            evidence=lambda view: ratio_evidence(counts(view).total, weights, view.depth),
+            undefined=f"{_WHO_LACKS[name]} {'boundary' if kind == 'boundary' else 'unit that is not a pause'}",
+            details=_details,
         )
-        return replace(plain, details=_details)
 
-    return [measure(name, *ratio_of) for name, ratio_of in RATIOS.items()]
+    return [measure(name, title, weights) for name, (title, weights) in RATIOS.items()]
 
 
-# A pause is a unit, and has no edges of its own: they are those of the units around it.
+# A pause is a unit, but its edges count as those of the units around it.
 RETRIEVAL_MEASURES = (
-    *_family("boundary", lambda segmentations: segmentations.is_boundary, ("right", "right")),
-    *_family("unit", lambda segmentations: np.ones(len(segmentations.end), bool), ("left", "right")),
-    *_family("left", lambda segmentations: ~segmentations.pause, ("left", "left")),
-    *_family("right", lambda segmentations: ~segmentations.pause, ("right", "right")),
+    *_ratios("boundary", "boundary", lambda segmentations: segmentations.is_boundary, RIGHT_EDGE),
+    *_ratios("unit", "unit", lambda segmentations: np.ones(len(segmentations.end), bool), BOTH_EDGES),
+    *_ratios("left", "left-edge", lambda segmentations: ~segmentations.pause, LEFT_EDGE),
+    *_ratios("right", "right-edge", lambda segmentations: ~segmentations.pause, RIGHT_EDGE),
 )

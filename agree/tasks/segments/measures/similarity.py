@@ -1,73 +1,90 @@
 """Boundary similarity B, segmentation similarity S, and the chance-corrected π and κ on B."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from agree.core.counts import Counts, Floats, cells, from_columns
 from agree.core.measure import Evidence, Measure, beyond_chance, divide, once, share
-from agree.tasks.segments.corpus import DocumentLine
+from agree.core.records import FLATTEN
+from agree.tasks.segments.corpus import JoinedDocuments
 from agree.tasks.segments.segmentations import Segmentations
 from agree.tasks.segments.views import SegmentPairs
 
-NO_BOUNDARY = "neither side has a boundary"
 _FOURNIER = "Fournier 2013"
 _MOST_SHUFFLES = 20
 # Enough boundaries for a baseline that is good to about 0.005.
 _SHUFFLED_BOUNDARIES = 20_000
 
 
+@dataclass(frozen=True)
+class NearMissDetails:
+    near_miss: int
+
+
+@dataclass(frozen=True)
+class EditDetails(NearMissDetails):
+    matches: int
+    near_misses: int
+    substitutions: int
+    additions: int
+
+
+@dataclass(frozen=True)
+class WithBaseline:
+    """A measure's details, and its value for coders who place their boundaries at random."""
+
+    details: NearMissDetails = field(metadata=FLATTEN)
+    shuffled: float | None
+
+
 @once
 def edit_columns(view: SegmentPairs) -> tuple[Floats, Floats]:
-    """The cost of the edits, and the number of edits and matches."""
-    keys, costs = view.edit_costs
-    return view.line.credit(keys, costs), view.line.credit(keys) + view.line.credit(view.edits.matched)
+    """Returns for each unit the cost of the edits, and the number of edits and matches."""
+    count, keys = view.joined.count_by_unit, view.edit_keys
+    return count(keys, view.edit_costs), count(keys) + count(view.edits.matched)
 
 
 def _edit_counts(view: SegmentPairs) -> Counts:
-    types = np.maximum(view.types_used.sum(axis=1), 1) if len(view.corpus.axis.type_values) > 1 else None
-    places = view.line.gaps * (1 if types is None else types[view.line.submission_of])
-    return from_columns(view.line.units, *edit_columns(view), view.line.by_unit(places))
+    """Columns: those of `edit_columns`, then the places for a boundary, of which a gap has one for each type."""
+    joined = view.joined
+    places = joined.gaps
+    if len(view.corpus.axis.type_values) > 1:
+        places = places * np.maximum(view.types_used.sum(axis=1), 1)[joined.document_of]
+    return from_columns(joined.units, *edit_columns(view), joined.sum_by_unit(places))
 
 
 def _similarity(sums: Floats, _: SegmentPairs) -> Floats:
     return 1 - divide(sums[..., 0], sums[..., 1])
 
 
-def edit_evidence(view: SegmentPairs) -> Evidence:
-    edits = len(view.edit_costs[1])
-    pairs = (edits + len(view.edits.matched)) / view.depth
-    return Evidence(round(pairs), round(edits / view.depth), pairs)
+def _edit_evidence(view: SegmentPairs) -> Evidence:
+    edits = len(view.edit_costs)
+    trials = (edits + len(view.edits.matched)) / view.depth
+    return Evidence(round(trials), round(edits / view.depth), trials)
 
 
-def _edit_details(view: SegmentPairs) -> Mapping[str, Any]:
-    edits = view.edits
-    return {
-        "near_miss": view.corpus.axis.near_miss,
-        "matches": len(edits.matched),
-        "near_misses": edits.near.shape[1],
-        "substitutions": len(edits.substituted),
-        "additions": len(edits.only_first) + len(edits.only_second),
-    }
+def _edit_details(view: SegmentPairs) -> EditDetails:
+    edits, near_miss = view.edits, view.corpus.axis.near_miss
+    additions = len(edits.only_first) + len(edits.only_second)
+    return EditDetails(near_miss, len(edits.matched), edits.near.shape[1], len(edits.substituted), additions)
 
 
 @once
 def _chance_counts(view: SegmentPairs) -> Counts:
-    """After the edits: boundary rates, submissions, then each coder's boundaries and gaps."""
-    line, segmentations = DocumentLine(view.corpus, view.members), view.corpus.segmentations.take(view.members).distinct
+    """Columns: those of `edit_columns`, boundary rates, submissions, then each coder's boundaries and gaps."""
+    joined = JoinedDocuments(view.corpus, view.members)
+    segmentations = view.corpus.segmentations.take(view.members).nonempty
     types = np.bitwise_count(segmentations.types[segmentations.is_boundary])
-    boundaries = np.bincount(line.cell_at(line.boundaries(segmentations)), types, len(line.cuts))
-    gaps = np.maximum(line.lengths - 1, 1)[line.submission_of]
+    boundaries = np.bincount(joined.stretch_at(joined.boundaries(segmentations)), types, len(joined.gaps))
+    amounts = boundaries.astype(np.float64), joined.gaps.astype(np.float64)
+    document_gaps = np.maximum(joined.lengths - 1, 1)[joined.document_of]
+    rates = [joined.sum_by_unit(amount / document_gaps) for amount in amounts]
     coders, coder = np.unique(view.corpus.coder[view.members], return_inverse=True)
-    shape = (len(line.units), len(coders))
-    by_coder = [
-        cells(line.row_of, coder[line.submission_of], shape, own.astype(np.float64)) for own in (boundaries, line.gaps)
-    ]
-    return from_columns(
-        line.units, *edit_columns(view), line.by_unit(boundaries / gaps), line.by_unit(line.gaps / gaps), *by_coder
-    )
+    shape = (len(joined.units), len(coders))
+    by_coder = [cells(joined.unit_row, coder[joined.document_of], shape, amount) for amount in amounts]
+    return from_columns(joined.units, *edit_columns(view), *rates, *by_coder)
 
 
 def _pi_chance(sums: Floats) -> Floats:
@@ -81,14 +98,10 @@ def _kappa_chance(sums: Floats) -> Floats:
 
 
 def _shuffled(segmentations: Segmentations, rng: np.random.Generator) -> Segmentations:
-    """Each submission's boundaries, in gaps drawn at random."""
+    """Moves each submission's boundaries to gaps drawn at random."""
     end, types = segmentations.end.copy(), segmentations.types.copy()
-    for start, stop, length in zip(
-        segmentations.edges[:-1].tolist(),
-        (segmentations.edges[1:] - 1).tolist(),
-        segmentations.lengths.tolist(),
-        strict=True,
-    ):
+    bounds = np.column_stack([segmentations.edges[:-1], segmentations.last_rows, segmentations.lengths])
+    for start, stop, length in bounds.tolist():
         if stop > start:
             end[start:stop] = np.sort(rng.choice(length - 1, stop - start, replace=False, shuffle=False)) + 1
             rng.shuffle(types[start:stop])
@@ -97,64 +110,59 @@ def _shuffled(segmentations: Segmentations, rng: np.random.Generator) -> Segment
 
 @once
 def _shuffled_similarity(view: SegmentPairs) -> float | None:
-    """B of coders who keep their numbers of boundaries and place them blindly. All shuffles are scored as one."""
+    """Returns B for coders who keep their numbers of boundaries and place them blindly, pooled over all shuffles."""
     boundaries = sum(map(len, view.boundaries))
     if not boundaries:
         return None
     shuffles = min(_MOST_SHUFFLES, -(-_SHUFFLED_BOUNDARIES // boundaries))
     corpus = view.corpus.take(np.tile(view.members, shuffles))
-    corpus = replace(
-        corpus, segmentations=_shuffled(corpus.segmentations.distinct, np.random.default_rng(corpus.axis.seed))
-    )
-    copies = np.arange(shuffles)[:, None] * len(view.members)
-    firsts, seconds = ((np.searchsorted(view.members, side) + copies).ravel() for side in (view.firsts, view.seconds))
-    return SegmentPairs(firsts, seconds, corpus).raw_agreement
+    shuffled = _shuffled(corpus.segmentations.nonempty, np.random.default_rng(corpus.axis.seed))
+    offsets = np.arange(shuffles)[:, None] * len(view.members)
+    firsts, seconds = ((np.searchsorted(view.members, side) + offsets).ravel() for side in (view.firsts, view.seconds))
+    return SegmentPairs(firsts, seconds, replace(corpus, segmentations=shuffled)).raw_agreement
 
 
 def _corrected(name: str, title: str, chance: Callable[[Floats], Floats]) -> Measure[SegmentPairs]:
     def value(sums: Floats, view: SegmentPairs) -> Floats:
         return beyond_chance(_similarity(sums, view), chance(sums))
 
-    def details(view: SegmentPairs) -> Mapping[str, Any]:
-        expected, blind = chance(_chance_counts(view).total), _shuffled_similarity(view)
-        baseline = np.nan if blind is None else float(beyond_chance(np.array(blind), expected))
-        return {"near_miss": view.corpus.axis.near_miss, "shuffled": baseline if np.isfinite(baseline) else None}
+    def details(view: SegmentPairs) -> WithBaseline:
+        expected, shuffled = chance(_chance_counts(view).total), _shuffled_similarity(view)
+        baseline = np.nan if shuffled is None else float(beyond_chance(np.array(shuffled), expected))
+        return WithBaseline(NearMissDetails(view.corpus.axis.near_miss), baseline if np.isfinite(baseline) else None)
 
     def evidence(view: SegmentPairs) -> Evidence:
-        own = edit_evidence(view)
-        return replace(own, trials=own.trials * (1 - float(chance(_chance_counts(view).total))))
+        uncorrected = _edit_evidence(view)
+        return replace(uncorrected, trials=uncorrected.trials * (1 - float(chance(_chance_counts(view).total))))
 
     undefined = "no coder has a boundary, or every gap has one"
-    return Measure(
-        name, title, _FOURNIER, _chance_counts, value, evidence, undefined, bounds=(-np.inf, 1.0), details=details
-    )
+    measure = Measure(name, title, _FOURNIER, _chance_counts, value, evidence, undefined)
+    return replace(measure, bounds=(-np.inf, 1.0), details=details)
 
 
-def _gap_evidence(view: SegmentPairs) -> Evidence:
-    return replace(edit_evidence(view), trials=view.assignment_gaps)
-
-
-BOUNDARY_SIMILARITY = replace(
-    share(
-        "boundary_similarity", "boundary similarity B", _FOURNIER, _edit_counts, _similarity, edit_evidence, NO_BOUNDARY
-    ),
+PAIR_B = Measure(
+    name="boundary_similarity",
+    title="boundary similarity B",
+    citation=_FOURNIER,
+    counts=_edit_counts,
+    value=_similarity,
+    evidence=_edit_evidence,
+    undefined="neither side has a boundary",
+    chance_corrected=False,
+    bounds=(0.0, 1.0),
     details=_edit_details,
     takes_target=True,
 )
-GROUP_SIMILARITY = replace(
-    BOUNDARY_SIMILARITY, details=lambda view: {**_edit_details(view), "shuffled": _shuffled_similarity(view)}
+GROUP_B = replace(PAIR_B, details=lambda view: WithBaseline(_edit_details(view), _shuffled_similarity(view)))
+PI_ON_B = _corrected("boundary_pi", "π on B", _pi_chance)
+KAPPA_ON_B = _corrected("boundary_kappa", "κ on B", _kappa_chance)
+SEGMENTATION_SIMILARITY = share(
+    name="segmentation_similarity",
+    title="segmentation similarity S",
+    citation="Fournier and Inkpen 2012",
+    counts=_edit_counts,
+    value=lambda sums, _: 1 - divide(sums[..., 0], sums[..., 2]),
+    evidence=lambda view: replace(_edit_evidence(view), trials=view.total_gaps),
+    undefined="the documents have no gap to put a boundary in",
+    details=lambda view: NearMissDetails(view.corpus.axis.near_miss),
 )
-SEGMENTATION_SIMILARITY = replace(
-    share(
-        "segmentation_similarity",
-        "segmentation similarity S",
-        "Fournier and Inkpen 2012",
-        _edit_counts,
-        lambda sums, _: 1 - divide(sums[..., 0], sums[..., 2]),
-        _gap_evidence,
-        "the documents have no gap to put a boundary in",
-    ),
-    details=lambda view: {"near_miss": view.corpus.axis.near_miss},
-)
-BOUNDARY_PI = _corrected("boundary_pi", "π on B", _pi_chance)
-BOUNDARY_KAPPA = _corrected("boundary_kappa", "κ on B", _kappa_chance)
