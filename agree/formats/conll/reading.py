@@ -62,7 +62,7 @@ def format_of(data: bytes) -> str | None:
 def read_conll(
     data: bytes, name: str, stem: str, fields: Mapping[str, str], file_format: str, settings: Settings
 ) -> FileJudgments:
-    tokens, notices = read_tokens(data, name, file_format, settings)
+    tokens, notices = read_words(data, name, file_format, settings)
     constants = {"round": None, "team": None, "date": None, "coder": stem, "question": TASK, "item": "", **fields}
     if "document" in fields:
         tokens = tokens.with_columns(sentence=pl.struct("document", "sentence").rle_id().cast(pl.Int32) + 1)
@@ -82,8 +82,8 @@ def read_conll(
     )
 
 
-def read_tokens(
-    data: bytes, name: str, file_format: str, settings: Settings, without: Collection[str] = ()
+def read_words(
+    data: bytes, name: str, file_format: str | None, settings: Settings, without: Collection[str] = ()
 ) -> tuple[pl.DataFrame, list[Notice]]:
     """A row for each word, with its `document`, `file` and `line` and `TREE_COLUMNS`, `without` some."""
     data, notices = as_utf8(data, name, settings.encoding)

@@ -67,8 +67,6 @@ _LABEL_NAMES = flattened(USUAL_NAMES["label"])
 REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "confidence"}
 ID_ENDING = re.compile(r"(?:[ _\-.](?i:id)|[a-z]I[dD])$")
 _HEADER_ROWS = 30
-# For `api/evald.py` alone, which should use `conll.TASK`.
-UNNAMED_QUESTIONS = {"dependencies": "dependencies"}
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ class _WordSpans:
 
     @property
     def word(self) -> tuple[float, float, bool]:
+        """The current word's start and end, and whether it is in a multiword token."""
         return self._starts[self.at], self._ends[self.at], self._multiword[self.at]
 
     def is_inside(self, limit: float) -> bool:
@@ -34,61 +35,65 @@ class _WordSpans:
 
 
 def align(bank: Treebank, first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
-    """Both sides' words in one sequence, as indices into `first` and `second`, with `ABSENT` for no partner.
+    """Return both sides' words in one sequence, as indices into `first` and `second`, with `ABSENT` for no partner.
 
     The third array has, for each place, the first side's word at that point of the text.
     """
-    ours, theirs = _WordSpans(bank, first), _WordSpans(bank, second)
+    gold, system = _WordSpans(bank, first), _WordSpans(bank, second)
     partner = np.full(len(first), ABSENT)
-    for a, b in _partners(ours, theirs):
+    for a, b in _partners(gold, system):
         partner[a] = b
     alone = np.setdiff1d(np.arange(len(second)), partner)
     # A word that only the second side has follows the first side's word that its predecessor is paired with.
     paired = np.flatnonzero(partner != ABSENT)
     after = np.append(-1, paired)[np.searchsorted(partner[paired], alone)] + 1
-    near = np.searchsorted(ours.starts, theirs.starts[alone], "right") - 1
+    near = np.searchsorted(gold.starts, system.starts[alone], "right") - 1
     index = np.arange(len(first))
     return np.insert(index, after, ABSENT), np.insert(partner, after, alone), np.insert(index, after, near)
 
 
-def _partners(ours: _WordSpans, theirs: _WordSpans) -> Iterator[tuple[int, int]]:
-    """Plain words pair when their spans are equal. Around a multiword token, words pair by their forms."""
-    while ours.at < len(ours.forms) and theirs.at < len(theirs.forms):
-        first, second = ours.word, theirs.word
+def _partners(gold: _WordSpans, system: _WordSpans) -> Iterator[tuple[int, int]]:
+    """Yield the pairs. Plain words pair when their spans are equal; around a multiword token, by their forms."""
+    while gold.at < len(gold.forms) and system.at < len(system.forms):
+        first, second = gold.word, system.word
         if first[2] or second[2]:
-            a, b = _stretch(ours, theirs)
-            yield from ((a + i, b + j) for i, j in _common(ours.forms[a : ours.at], theirs.forms[b : theirs.at]))
+            a, b = _walk_multiword(gold, system)
+            yield from (
+                (a + i, b + j) for i, j in _common_subsequence(gold.forms[a : gold.at], system.forms[b : system.at])
+            )
         elif first == second:
-            yield ours.at, theirs.at
-            ours.at, theirs.at = ours.at + 1, theirs.at + 1
+            yield gold.at, system.at
+            gold.at, system.at = gold.at + 1, system.at + 1
         else:
-            (ours if first[0] <= second[0] else theirs).at += 1
+            (gold if first[0] <= second[0] else system).at += 1
 
 
-def _stretch(ours: _WordSpans, theirs: _WordSpans) -> tuple[int, int]:
+def _walk_multiword(gold: _WordSpans, system: _WordSpans) -> tuple[int, int]:
     """Walk to the end of the overlapping multiword tokens that start here. Returns where each side set out."""
-    leader, other = (ours, theirs) if ours.word[2] else (theirs, ours)
+    leader, other = (gold, system) if gold.word[2] else (system, gold)
     start, limit, _ = leader.word
-    other.at += not other.word[2] and other.word[0] < start
-    set_out = ours.at, theirs.at
-    while ours.is_inside(limit) or theirs.is_inside(limit):
-        side = ours if ours.word[0] <= theirs.word[0] else theirs
-        limit = max(limit, side.word[1]) if side.word[2] else limit
+    other_start, _, other_is_multiword = other.word
+    if not other_is_multiword and other_start < start:
+        other.at += 1
+    set_out = gold.at, system.at
+    while gold.is_inside(limit) or system.is_inside(limit):
+        side = gold if gold.word[0] <= system.word[0] else system
+        _, end, is_multiword = side.word
+        limit = max(limit, end) if is_multiword else limit
         side.at += 1
     return set_out
 
 
-def _common(first: Sequence[str], second: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """A longest common subsequence. On a tie, the first side's word is passed over."""
+def _common_subsequence(first: Sequence[str], second: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """Yield the pairs of a longest common subsequence. On a tie, the first side's word is passed over."""
     if first == second:
         yield from ((index, index) for index in range(len(first)))
         return
     longest = [[0] * (len(second) + 1) for _ in range(len(first) + 1)]
     for a in reversed(range(len(first))):
         for b in reversed(range(len(second))):
-            longest[a][b] = (
-                longest[a + 1][b + 1] + 1 if first[a] == second[b] else max(longest[a + 1][b], longest[a][b + 1])
-            )
+            same = first[a] == second[b]
+            longest[a][b] = longest[a + 1][b + 1] + 1 if same else max(longest[a + 1][b], longest[a][b + 1])
     a = b = 0
     while a < len(first) and b < len(second):
         if first[a] == second[b]:

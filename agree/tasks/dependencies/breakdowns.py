@@ -2,147 +2,101 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
 
 from agree.core.columns import codes, distinct
 from agree.core.counts import Ints, Mask
-from agree.core.notices import Notice, at_rows
-from agree.core.results import JsonRows
-from agree.core.text import quote
+from agree.tasks.dependencies import rows
+from agree.tasks.dependencies.frames import frame_confusions
 from agree.tasks.dependencies.measures.attachment import same_tag, tagged
-from agree.tasks.dependencies.treebank import ROOT, Treebank
-from agree.tasks.dependencies.views import Arcs, TreePairs
+from agree.tasks.dependencies.treebank import ROOT
+from agree.tasks.dependencies.views import TreePairs
 
 DEFAULT_BINS = (1, 2, 5)
-DEFAULT_EXAMPLES = 3
 TO_ROOT = "to_root"
 DIRECTIONS = (TO_ROOT, "left", "right", "self")
+ClassRow = TypeVar("ClassRow", bound=rows.ClassCounts)
 
 
-def tables(view: TreePairs) -> dict[str, JsonRows]:
-    edges = view.corpus.own.distance_bins or DEFAULT_BINS
-    bins = [
-        TO_ROOT,
-        *(str(high) if high == low + 1 else f"{low + 1}-{high}" for low, high in pairwise((0, *edges))),
-        f">{edges[-1]}",
-    ]
-    steps = [view.head_position(side) - view.position(side) for side in view.sides]
-
-    def binned(values: Sequence[Ints]) -> list[Ints]:
-        return [np.where(side.head == ROOT, 0, own) for side, own in zip(view.sides, values, strict=True)]
-
-    relations = _retrieval(view, "label", view.labels, [side.label for side in view.sides])
-    with_head = [
-        np.bincount(side.label[kept & view.same_arc], minlength=len(view.labels))
-        for kept, side in zip(view.kept, view.sides, strict=True)
-    ]
-    for row, first, second in zip(relations, *(own.tolist() for own in with_head), strict=True):
-        row |= {"with_head": first, "system_with_head": second}
-    return {
-        "scores": _scores(view),
-        "relations": [row for row in relations if row["gold"] or row["system"]],
-        "directions": _retrieval(
-            view, "direction", DIRECTIONS, binned([np.array([3, 2, 1])[np.sign(own)] for own in steps])
-        ),
-        "distances": _retrieval(
-            view, "distance", bins, binned([np.searchsorted(edges, np.abs(own)) + 1 for own in steps])
-        ),
-        "tags": [row for column in ("cpostag", "postag") for row in _by_tag(view, column)],
-        "features": _features(view),
-        "relation_confusions": _confusions(view),
-    }
+def breakdown(view: TreePairs) -> rows.Breakdown:
+    edges = view.corpus.options.distance_bins or DEFAULT_BINS
+    bins = [str(high) if high == low + 1 else f"{low + 1}-{high}" for low, high in pairwise((0, *edges))]
+    directions, distances = [], []
+    for side in view.sides:
+        step, is_root = view.head_position(side) - view.position(side), side.head == ROOT
+        # The signs 0, 1 and -1 pick "self", "right" and "left" from `DIRECTIONS`.
+        directions.append(np.where(is_root, 0, np.array([3, 2, 1])[np.sign(step)]))
+        distances.append(np.where(is_root, 0, np.searchsorted(edges, np.abs(step)) + 1))
+    labels = [side.label for side in view.sides]
+    with_head = _count_classes(view, labels, len(view.labels), view.same_arc)
+    relations = _by_class(rows.RelationCounts, view, view.labels, labels, *with_head)
+    return rows.Breakdown(
+        scores=_scores(view),
+        relations=[row for row in relations if row.gold or row.system],
+        directions=_by_class(rows.DirectionCounts, view, DIRECTIONS, directions),
+        distances=_by_class(rows.DistanceCounts, view, [TO_ROOT, *bins, f">{edges[-1]}"], distances),
+        tags=[*_by_tag(view, "cpostag"), *_by_tag(view, "postag")],
+        features=_by_feature(view),
+        relation_confusions=_relation_confusions(view),
+        frames=frame_confusions(view),
+    )
 
 
-def examples(view: TreePairs, places: Ints, kinds: Ints) -> dict[int, list[str]]:
-    """For each kind, the first few of its places, as `sentence:word`."""
-    most = view.corpus.own.examples
-    chosen = pl.DataFrame({"word": view.word[places], "kind": kinds}).unique(maintain_order=True)
-    chosen = chosen.group_by("kind", maintain_order=True).head(DEFAULT_EXAMPLES if most is None else most)
-    bank, words = view.corpus.bank, chosen["word"].to_numpy()
-    found: dict[int, list[str]] = {}
-    for kind, name, position in zip(
-        chosen["kind"], bank.names(bank.tree_of[words]), bank.position[words].tolist(), strict=True
-    ):
-        found.setdefault(kind, []).append(f"{name}:{position}")
-    return found
-
-
-def _scores(view: TreePairs) -> JsonRows:
-    """The three scores' counts on the scored words; with punctuation excluded, also on it and with it."""
-    subsets = {"scored": view.kept}
+def _scores(view: TreePairs) -> list[rows.ScoreCounts]:
+    """Count the three scores on the scored words; with punctuation excluded, also on it and with it."""
+    subsets = {"scored": view.scored}
     if view.corpus.excluded.punctuation is not None:
-        punctuation = view.corpus.excluded.punctuation[view.word]
-        subsets["punctuation"] = view.arcs_in_scope[0] & punctuation, view.arcs_in_scope[1] & punctuation
-        subsets["with punctuation"] = view.kept[0] | subsets["punctuation"][0], view.kept[1] | subsets["punctuation"][1]
-    rights = {"las": view.same_arc, "uas": view.same_head, "label_accuracy": view.same_label}
-    return [
-        {"words": words, "measure": name}
-        | {
-            key: int(np.count_nonzero(own))
-            for key, own in zip(
-                ("gold", "system", "correct", "system_correct"), (*kept, kept[0] & right, kept[1] & right), strict=True
-            )
-        }
-        for words, kept in subsets.items()
-        for name, right in rights.items()
-    ]
+        gold, system = (in_scope & view.corpus.excluded.punctuation[view.word] for in_scope in view.arcs_in_scope)
+        subsets["punctuation"] = gold, system
+        subsets["with punctuation"] = view.scored[0] | gold, view.scored[1] | system
+    scores = []
+    for words, (gold, system) in subsets.items():
+        for measure, right in {"las": view.same_arc, "uas": view.same_head, "label_accuracy": view.same_label}.items():
+            counts = (int(np.count_nonzero(places)) for places in (gold, system, gold & right, system & right))
+            scores.append(rows.ScoreCounts(words, measure, *counts))
+    return scores
 
 
-def _retrieval(view: TreePairs, key: str, names: Sequence[str], classes: Sequence[Ints]) -> JsonRows:
-    """A word is correct when both sides put it in one class, even under different heads."""
+def _count_classes(view: TreePairs, classes: Sequence[Ints], size: int, among: Mask | bool = True) -> list[list[int]]:
+    """Count each side's scored words by class."""
+    sides = zip(classes, view.scored, strict=True)
+    return [np.bincount(class_of[scored & among], minlength=size).tolist() for class_of, scored in sides]
+
+
+def _by_class(
+    row_type: type[ClassRow], view: TreePairs, names: Sequence[str], classes: Sequence[Ints], *more_columns: list[int]
+) -> list[ClassRow]:
+    """Return a row for each class. A word is correct when both sides put it in one, even under different heads."""
     same = view.aligned & (classes[0] == classes[1])
-
-    def counted(side: int, places: Mask | bool) -> list[int]:
-        return [int(n) for n in np.bincount(classes[side][view.kept[side] & places], minlength=len(names))]
-
-    wrong = np.flatnonzero(view.kept[0] & ~same)
-    missed = examples(view, wrong, classes[0][wrong])
-    columns = {
-        "gold": counted(0, True),
-        "system": counted(1, True),
-        "correct": counted(0, same),
-        "system_correct": counted(1, same),
-    }
-    return [
-        {key: name, **{title: own[index] for title, own in columns.items()}, "examples": missed.get(index, [])}
-        for index, name in enumerate(names)
-    ]
+    wrong = np.flatnonzero(view.scored[0] & ~same)
+    missed = view.examples(wrong, classes[0][wrong])
+    counts = [*_count_classes(view, classes, len(names)), *_count_classes(view, classes, len(names), same)]
+    examples = [missed[index] for index in range(len(names))]
+    return [row_type(*row) for row in zip(names, *counts, examples, *more_columns, strict=True)]
 
 
-def _by_tag(view: TreePairs, column: str) -> JsonRows:
-    """By the reference's tag."""
+def _by_tag(view: TreePairs, column: str) -> list[rows.TagCounts]:
+    """Return a row for each of the reference's tags, the commonest first."""
     bank = view.corpus.bank
-    places = np.flatnonzero(view.kept[0] & bank.has(column)[view.first.word])
+    places = np.flatnonzero(view.scored[0] & bank.has(column)[view.first.word])
     if not len(places):
         return []
-    tags = bank.rows[column]
-    names = distinct(tags)
-    tag = codes(tags.gather(view.first.word[places]), names)
+    names = distinct(bank.rows[column])
+    tag = codes(bank.rows[column].gather(view.first.word[places]), names)
     both = tagged(view, column)[0]
-    rights = {"head_right": view.same_head, "label_right": view.same_label, "both_right": view.same_arc}
-    rights |= {"tagged_by_both": both, "tag_right": both & same_tag(view, column)}
-    totals = {"tokens": np.bincount(tag, minlength=len(names))} | {
-        key: np.bincount(tag[own[places]], minlength=len(names)) for key, own in rights.items()
-    }
+    rights = (view.same_head, view.same_label, view.same_arc, both, both & same_tag(view, column))
+    tokens = np.bincount(tag, minlength=len(names))
+    counts = np.array([tokens, *(np.bincount(tag[right[places]], minlength=len(names)) for right in rights)])
     wrong = ~view.same_arc[places]
-    found = examples(view, places[wrong], tag[wrong])
-    order = np.argsort(-totals["tokens"], kind="stable")[: np.count_nonzero(totals["tokens"])].tolist()
-    return [
-        {
-            "column": column,
-            "tag": names[i],
-            **{key: int(own[i]) for key, own in totals.items()},
-            "examples": found.get(i, []),
-        }
-        for i in order
-    ]
+    examples = view.examples(places[wrong], tag[wrong])
+    order = np.argsort(-tokens, kind="stable")[: np.count_nonzero(tokens)].tolist()
+    return [rows.TagCounts(column, names[i], *counts[:, i].tolist(), examples[i]) for i in order]
 
 
-def _features(view: TreePairs) -> JsonRows:
-    """For each feature: the words that have it on either side, and those on which the sides differ."""
+def _by_feature(view: TreePairs) -> list[rows.FeatureCounts]:
     first, second = tagged(view, "feats")
     feats, both = view.corpus.bank.rows["feats"], first & second
     if not both.any():
@@ -154,78 +108,19 @@ def _features(view: TreePairs) -> JsonRows:
         names = members.list.eval(pl.element().str.extract("^([^=]*)")).list.unique()
         return sets.select("len", feature=names).explode("feature", empty_as_null=True).group_by("feature").sum()
 
-    given, differing = (
-        per_feature(pl.concat_list("first", "second")),
-        per_feature(pl.col("first").list.set_symmetric_difference("second")),
-    )
-    rows = given.join(differing, on="feature", how="left").filter(~pl.col("feature").is_in(["_", "-"]))
-    return (
-        rows.select("feature", tokens="len", differing=pl.col("len_right").fill_null(0))
-        .sort("differing", "tokens", "feature", descending=[True, True, False])
-        .to_dicts()
-    )
+    given = per_feature(pl.concat_list("first", "second")).filter(~pl.col("feature").is_in(["_", "-"]))
+    differing = per_feature(pl.col("first").list.set_symmetric_difference("second"))
+    counts = given.join(differing, on="feature", how="left").select("feature", "len", pl.col("len_right").fill_null(0))
+    counts = counts.sort("len_right", "len", "feature", descending=[True, True, False])
+    return [rows.FeatureCounts(*row) for row in counts.iter_rows()]
 
 
-def _confusions(view: TreePairs) -> JsonRows:
-    """Relations that differ, most frequent first."""
-    wrong, size = np.flatnonzero(view.kept[0] & view.kept[1] & ~view.same_label), len(view.labels)
-    cell = view.first.label[wrong] * size + view.second.label[wrong]
-    found, (met, counts) = examples(view, wrong, cell), np.unique(cell, return_counts=True)
-    return [
-        {
-            "gold": view.labels[code // size],
-            "system": view.labels[code % size],
-            "count": count,
-            "examples": found.get(code, []),
-        }
-        for code, count in sorted(zip(met.tolist(), counts.tolist(), strict=True), key=lambda own: -own[1])
-    ]
-
-
-def word_errors(view: TreePairs) -> JsonRows:
-    """Every scored word whose head or relation differs."""
-    places = np.flatnonzero((view.kept[0] | view.kept[1]) & ~view.same_arc)
-    bank = view.corpus.bank
-
-    def arcs(name: str, side: Arcs) -> dict[str, list[Any]]:
-        present = side.present[places].tolist()
-        heads, labels = (
-            view.head_position(side)[places].tolist(),
-            [view.labels[own] for own in side.label[places].tolist()],
-        )
-        return {
-            f"{name}_{key}": [v if there else None for v, there in zip(own, present, strict=True)]
-            for key, own in (("head", heads), ("label", labels))
-        }
-
-    words = view.word[places]
-    columns = {
-        "sentence": bank.names(view.tree[view.sentence[places]]),
-        "word": bank.position[words].tolist(),
-        "form": bank.rows["text"].gather(words).to_list(),
-    }
-    columns |= arcs("gold", view.first) | arcs("system", view.second)
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-
-def ill_formed(bank: Treebank) -> JsonRows:
-    rows = []
-    for fault, trees in bank.faults.items():
-        places = bank.trees.select("coder", "file", "line").filter(trees).iter_rows(named=True)
-        rows += [
-            place | {"sentence": name, "fault": fault}
-            for place, name in zip(places, bank.names(np.flatnonzero(trees)), strict=True)
-        ]
-    return sorted(rows, key=lambda row: (row["coder"], row["file"], row["line"]))
-
-
-def tree_notices(bank: Treebank) -> list[Notice]:
-    return [
-        notice
-        for fault, trees in bank.faults.items()
-        for (coder,), rows in bank.trees.select("coder", "file", "line")
-        .filter(trees)
-        .partition_by("coder", as_dict=True)
-        .items()
-        for notice in at_rows(f"Trees of {quote(coder)} with {fault}, scored as they are", rows)
-    ]
+def _relation_confusions(view: TreePairs) -> list[rows.Confusion]:
+    """Return the pairs of relations that differ, most frequent first."""
+    labels, size = view.labels, len(view.labels)
+    wrong = np.flatnonzero(view.scored_on_both & ~view.same_label)
+    cell_of = view.first.label[wrong] * size + view.second.label[wrong]
+    examples = view.examples(wrong, cell_of)
+    cells, counts = np.unique(cell_of, return_counts=True)
+    ranked = sorted(zip(cells.tolist(), counts.tolist(), strict=True), key=lambda entry: -entry[1])
+    return [rows.Confusion(labels[cell // size], labels[cell % size], count, examples[cell]) for cell, count in ranked]

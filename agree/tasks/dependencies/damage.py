@@ -15,20 +15,25 @@ from agree.tasks.dependencies.sample import TreeSample
 from agree.tasks.dependencies.views import compare_trees
 
 _MOST_WORDS = 3_000
+_HEADS = Damage("head", "heads changed", "giving {} of the words another head")
+_RELATIONS = Damage("label", "relations changed", "giving {} of the words another relation")
+_BOTH = Damage("both", "both changed", "changing both for {} of the words")
 
 
 def _closest_labels(sample: TreeSample) -> tuple[int, int] | None:
-    """The two relations that are confused most often."""
+    """Return the two relations that are confused most often."""
     view = sample.group(sample.coders)
-    wrong = [met for met in view.confusions() if met[0] != met[1]]
+    wrong = [confusion for confusion in view.confusions() if confusion[0] != confusion[1]]
     if not wrong:
         return None
-    first, second, _ = max(wrong, key=lambda met: met[2])
+    first, second, _ = max(wrong, key=lambda confusion: confusion[2])
     return view.labels.index(first), view.labels.index(second)
 
 
 @dataclass(frozen=True, eq=False)
 class _Plan:
+    """The head and label that each word gets when it is damaged, and the rate from which it is."""
+
     head: Ints
     label: Ints
     from_rate: Floats
@@ -44,58 +49,55 @@ class TreeTrial(Trial):
         corpus, trees, closest = sample.corpus, sample.submitted_by(coders), _closest_labels(sample)
         rng, lengths = np.random.default_rng(corpus.seed), corpus.bank.lengths
         trees = rng.permutation(trees[corpus.short_enough(trees)])
-        kept = np.sort(trees[np.cumsum(lengths[trees]) - lengths[trees] < _MOST_WORDS])
-        self.share_used = float(lengths[kept].sum() / max(lengths[trees].sum(), 1))
+        chosen = np.sort(trees[np.cumsum(lengths[trees]) - lengths[trees] < _MOST_WORDS])
+        self.share_used = float(lengths[chosen].sum() / max(lengths[trees].sum(), 1))
         self._repeats, self._rng = repeats, rng
-        copies = np.tile(kept, repeats)
-        self._view = view = compare_trees(corpus, copies, copies, np.repeat(np.arange(repeats), len(kept)))
+        copies = np.tile(chosen, repeats)
+        self._view = view = compare_trees(corpus, copies, copies, np.repeat(np.arange(repeats), len(chosen)))
         self._plans: dict[Damage, _Plan] = {}
-        if not view.kept[0].any():
+        if not view.scored[0].any():
             return
-        head, label, scored = view.first.head, view.first.label, view.kept[0]
+        head, label, scored = view.first.head, view.first.label, view.scored[0]
         other_head, other_label = self._other_heads(), self._other_labels()
-        self._prepare(Damage("head", "heads changed", "giving {} of the words another head"), other_head, label, scored)
-        self._prepare(
-            Damage("label", "relations changed", "giving {} of the words another relation"), head, other_label, scored
-        )
-        self._prepare(
-            Damage("both", "both changed", "changing both for {} of the words"), other_head, other_label, scored
-        )
+        self._prepare(_HEADS, other_head, label, scored)
+        self._prepare(_RELATIONS, head, other_label, scored)
+        self._prepare(_BOTH, other_head, other_label, scored)
         if closest:
-            names = " and ".join(named(view.labels[own]) for own in closest).replace("{", "{{").replace("}", "}}")
+            names = " and ".join(named(view.labels[index]) for index in closest).replace("{", "{{").replace("}", "}}")
             swapped = np.select([label == closest[0], label == closest[1]], closest[::-1], label)
             damage = Damage("confuse", "two relations confused", f"swapping {names} in {{}} of their uses")
             self._prepare(damage, head, swapped, scored & (swapped != label))
 
     def _other_heads(self) -> Ints:
-        """A word that stands higher in the tree, or as high and earlier, so that no changes make a cycle."""
+        """Draw for each word a head that stands higher, or as high and earlier, so that no changes make a cycle."""
         view = self._view
         order = np.lexsort((view.corpus.bank.depth[view.word], view.sentence))
         rank, start = np.argsort(order), np.searchsorted(view.sentence, view.sentence)
         head_rank = np.where(view.first.head < 0, len(rank), rank[view.first.head])
         choices = rank - start - (head_rank < rank)
         drawn = start + self._rng.integers(np.maximum(choices, 1))
-        return np.where(choices > 0, order[np.minimum(drawn + (drawn >= head_rank), len(rank) - 1)], view.first.head)
+        drawn = np.where(drawn >= head_rank, drawn + 1, drawn)
+        return np.where(choices > 0, order[np.minimum(drawn, len(rank) - 1)], view.first.head)
 
     def _other_labels(self) -> Ints:
-        """Drawn by the shares of the other scored relations."""
+        """Draw for each word another relation, by the shares of the scored ones."""
         label = self._view.first.label
-        pool = np.sort(label[self._view.kept[0]])
+        pool = np.sort(label[self._view.scored[0]])
         start, stop = (np.searchsorted(pool, label, side) for side in ("left", "right"))
         others = len(pool) - (stop - start)
         drawn = self._rng.integers(np.maximum(others, 1))
-        return np.where(others > 0, pool[np.minimum(drawn + (stop - start) * (drawn >= start), len(pool) - 1)], label)
+        drawn = np.where(drawn >= start, drawn + stop - start, drawn)
+        return np.where(others > 0, pool[np.minimum(drawn, len(pool) - 1)], label)
 
     def _prepare(self, damage: Damage, head: Ints, label: Ints, base: Mask) -> None:
         """The rate is a share of the words in `base`. Give each word that can go wrong the rate from which it does."""
         original = self._view.first
-        changes = [own != was for own, was in ((head, original.head), (label, original.label)) if own is not was]
+        changes = [new != old for new, old in ((head, original.head), (label, original.label)) if new is not old]
         able = np.flatnonzero(base & np.all(changes, axis=0)).reshape(self._repeats, -1)
         if able.size:
             from_rate, size = np.full(len(head), np.inf), np.count_nonzero(base) / self._repeats
-            from_rate[self._rng.permuted(able, axis=1)] = (
-                np.arange(able.shape[1]) + self._rng.random((len(able), 1))
-            ) / size
+            turn = np.arange(able.shape[1]) + self._rng.random((len(able), 1))
+            from_rate[self._rng.permuted(able, axis=1)] = turn / size
             self._plans[damage] = _Plan(head, label, from_rate, able.shape[1] / size)
             self.damages = list(self._plans)
 
@@ -106,32 +108,24 @@ class TreeTrial(Trial):
     def damaged(self, damage: Damage, rate: float) -> Copies:
         plan, original = self._plans[damage], self._view.first
         due = plan.from_rate < rate
-        copy = replace(
-            original, head=np.where(due, plan.head, original.head), label=np.where(due, plan.label, original.label)
-        )
-        view = replace(self._view, second=copy)
+        head, label = np.where(due, plan.head, original.head), np.where(due, plan.label, original.label)
+        view = replace(self._view, second=replace(original, head=head, label=label))
         return Copies(view, view, min(rate, plan.room))
 
 
 def error_kinds(sample: TreeSample, pairs: Pairs, against_reference: bool) -> list[ErrorKind]:
     view, closest = sample.pooled(pairs), _closest_labels(sample)
-    wrong = view.kept[0] & ~view.same_arc
+    wrong = view.scored[0] & ~view.same_arc
     between = np.isin(view.first.label, closest or ()) & np.isin(view.second.label, closest or ())
-    names = " and ".join(named(view.labels[own]) for own in closest or ())
+    names = " and ".join(named(view.labels[index]) for index in closest or ())
     besides = f", not counting {names}" if (wrong & view.same_head & between).any() else ""
+    both_differ = view.aligned & ~view.same_head & ~view.same_label
     kinds = [
         ("head", "words with the same relation under different heads", view.same_label, "head"),
         ("label", f"words with the same head and different relations{besides}", view.same_head & ~between, "label"),
         ("confuse", f"{names} mixed up under the same head", view.same_head & between, "confuse"),
-        (
-            "both",
-            "words with another head and another relation",
-            view.aligned & ~view.same_head & ~view.same_label,
-            "both",
-        ),
+        ("both", "words with another head and another relation", both_differ, "both"),
         ("tokens", "words that the other side tokenised differently", ~view.aligned, None),
     ]
-    shares = [(name, phrase, np.count_nonzero(wrong & places), damage) for name, phrase, places, damage in kinds]
-    return [
-        ErrorKind(name, phrase, float(count / wrong.sum()), damage) for name, phrase, count, damage in shares if count
-    ]
+    counts = [(name, phrase, np.count_nonzero(wrong & places), damage) for name, phrase, places, damage in kinds]
+    return [ErrorKind(name, phrase, float(n / wrong.sum()), damage) for name, phrase, n, damage in counts if n]

@@ -21,7 +21,7 @@ _COLUMNS = {"FORM": "text", "LEMMA": "lemma", "CPOSTAG": "cpostag", "POSTAG": "p
 
 @dataclass(frozen=True, eq=False)
 class Exclusion:
-    """What a word is decides for both sides, by the reference. Its head and relation decide for each side alone."""
+    """What is not scored. The reference's word decides for both sides; a head or relation only for its side."""
 
     words: Mask
     # The words that only the punctuation rule excludes, if it applies.
@@ -36,31 +36,35 @@ class Exclusion:
         return np.asarray(excluded)
 
 
-def sorted_features(feats: pl.Series, kept: Sequence[str] | None = None) -> pl.Series:
-    """One spelling for each set of features; with `kept`, of only those features."""
+def sorted_features(feats: pl.Series, only: Sequence[str] | None = None) -> pl.Series:
+    """Give each set of features one spelling, with all its features or `only` some."""
 
     def respelled(sets: pl.Series) -> pl.Series:
         members = sets.str.split("|").list.eval(pl.element().filter(~pl.element().is_in(["_", "-"])))
-        if kept is not None:
-            members = members.list.eval(pl.element().filter(pl.element().str.extract("^([^=]*)").is_in(kept)))
+        if only is not None:
+            members = members.list.eval(pl.element().filter(pl.element().str.extract("^([^=]*)").is_in(only)))
         return members.list.sort().list.join("|")
 
     return recode(feats, respelled)
 
 
-def exclusion(bank: Treebank, own: QuestionSettings, notices: list[Notice]) -> Exclusion:
+def exclusion(bank: Treebank, options: QuestionSettings, notices: list[Notice]) -> Exclusion:
     words, labels, heads = np.zeros(bank.rows.height, bool), np.zeros(len(bank.labels), bool), []
-    for rule in own.exclude:
+    for rule in options.exclude:
         field, sign, value = parse_exclusion(rule)
         if field == "HEAD":
             heads.append((sign, int(value)))
             continue
-        found = np.array(bank.labels, object) == value if field == "DEPREL" else _matching(bank.rows, field, value)
-        np.logical_or(into := labels if field == "DEPREL" else words, found, out=into)
-        if not found.any():
-            hint = " FEATS is a whole set, and FEAT one feature." * field.startswith("FEAT")
+        if field == "DEPREL":
+            matched = np.array(bank.labels, object) == value
+            labels |= matched
+        else:
+            matched = _matching(bank.rows, field, value)
+            words |= matched
+        if not matched.any():
+            hint = " FEATS is a whole set, and FEAT one feature." if field.startswith("FEAT") else ""
             notices.append(Notice(f"--exclude {rule} matches no word; letter case counts.{hint}"))
-    if not own.exclude_punctuation:
+    if not options.exclude_punctuation:
         return Exclusion(words, None, labels, heads)
     punctuation = bank.rows["text"].str.contains(r"^\p{P}+$").to_numpy()
     return Exclusion(words | punctuation, punctuation & ~words, labels, heads)

@@ -26,10 +26,6 @@ def _check_exclusions(rules: tuple[str, ...]) -> tuple[str, ...]:
     return tuple("".join(parse_exclusion(rule)) for rule in rules)
 
 
-def _parse_bins(value: object) -> object:
-    return as_list(split_if_text(value))
-
-
 def _check_bins(edges: tuple[int, ...]) -> tuple[int, ...]:
     if any(low >= high for low, high in pairwise((0, *edges))):
         raise ValueError("the upper edges must rise from 1")
@@ -53,7 +49,7 @@ class TreeOptions:
         "The upper edges of the bins of distance to the head.",
         least=0,
         most=limits.RESAMPLES,
-        parse=_parse_bins,
+        parse=lambda value: as_list(split_if_text(value)),
         check=_check_bins,
     )
     examples: int | None = option(

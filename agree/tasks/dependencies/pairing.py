@@ -64,42 +64,38 @@ class SentencePairing:
 
     @cached_property
     def _paired(self) -> tuple[Ints, Ints]:
-        """Most submissions repeat the first one of their document."""
+        """The assignments and counterparts. Most submissions repeat their document's first, and need no lining up."""
         counts, starts = np.diff(self.edges), self.edges[:-1]
-        model = np.searchsorted(self.document[starts], self.document[starts])
-        assignment = np.minimum(runs(starts[model], counts), len(self.bank) - 1)
-        unlike = (counts != counts[model]) | (np.bincount(self.submission_of, self.text[assignment] != self.text) > 0)
+        leader = np.searchsorted(self.document[starts], self.document[starts])
+        assignment = np.minimum(runs(starts[leader], counts), len(self.bank) - 1)
+        unlike = (counts != counts[leader]) | (np.bincount(self.submission_of, self.text[assignment] != self.text) > 0)
         counterparts: list[tuple[int, int]] = []
-        for first in np.unique(model[unlike]).tolist():
-            submissions = [
-                self.trees(submission) for submission in range(first, int(np.searchsorted(model, first, "right")))
-            ]
-            own = same_text_assignments(submissions, self._text_list)
-            matches = [
-                match for pair in combinations(submissions, 2) for gap in gaps(*pair, own) for match in self._in(gap)
-            ]
+        for first in np.unique(leader[unlike]).tolist():
+            submissions = list(map(self.trees, range(first, int(np.searchsorted(leader, first, "right")))))
+            by_text = same_text_assignments(submissions, self._text_numbers)
+            unmatched = [gap for pair in combinations(submissions, 2) for gap in gaps(*pair, by_text)]
+            matches = [match for gap in unmatched for match in self._counterparts_in(gap)]
             counterparts += [(a, b) for a, b, _ in matches]
-            assignment[submissions[0].start : submissions[-1].stop] = merged(
-                submissions, own, [(a, b) for a, b, same in matches if same]
-            )
+            versions = [(a, b) for a, b, is_version in matches if is_version]
+            assignment[submissions[0].start : submissions[-1].stop] = merged(submissions, by_text, versions)
         return np.asarray(assignment), np.array(counterparts, np.intp).reshape(-1, 2).T
 
     @cached_property
-    def _text_list(self) -> list[int]:
+    def _text_numbers(self) -> list[int]:
         return [int(text) for text in self.text.tolist()]
 
     @cached_property
-    def _strings(self) -> list[str]:
+    def _texts_list(self) -> list[str]:
         return self.texts.to_list()
 
     def joined(self, trees: range) -> str:
-        return "".join(self._strings[trees.start : trees.stop])
+        return "".join(self._texts_list[trees.start : trees.stop])
 
-    def _in(self, gap: Gap) -> Iterator[tuple[int, int, bool]]:
-        """The counterparts between two shared sentences, and whether they are surely versions of one sentence."""
+    def _counterparts_in(self, gap: Gap) -> Iterator[tuple[int, int, bool]]:
+        """Yield the counterparts between two shared sentences, and whether they are surely versions of one."""
         first, second = gap
         if self.joined(first) == self.joined(second):
-            yield from ((a, b, level or self._alike((a, b))) for a, b, level in overlapping(gap, self._strings))
+            yield from ((a, b, level or self._alike((a, b))) for a, b, level in overlapping(gap, self._texts_list))
         elif len(first) == len(second) == 1:
             yield first[0], second[0], self._alike((first[0], second[0]))
         elif len(first) == len(second):
@@ -114,7 +110,7 @@ class SentencePairing:
         return self.bank.rows["text"].hash().to_numpy()
 
     def _alike(self, trees: tuple[int, int]) -> bool:
-        """Over half of the longer one's words are in the other."""
+        """Say whether over half of the longer tree's words are in the other."""
         edges = self.bank.edges
         first, second = (Counter(self._forms[edges[tree] : edges[tree + 1]].tolist()) for tree in trees)
         return 2 * (first & second).total() > max(first.total(), second.total())
@@ -123,28 +119,27 @@ class SentencePairing:
         """Given trees that share assignments, return all trees of their submissions that can be aligned, in step."""
         order = np.lexsort((firsts, self.submission_of[seconds], self.submission_of[firsts]))
         pairs = zip(firsts[order].tolist(), seconds[order].tolist(), strict=True)
-        ours: list[int] = []
-        theirs: list[int] = []
-        submission_of, text = self.submission_of.tolist(), self._text_list
+        first_trees: list[int] = []
+        second_trees: list[int] = []
+        submission_of, text = self.submission_of.tolist(), self._text_numbers
         for submissions, shared in groupby(pairs, lambda pair: (submission_of[pair[0]], submission_of[pair[1]])):
             first, second = map(self.trees, submissions)
             anchors = [(a, b) for a, b in shared if text[a] == text[b]]
             if not len(anchors) == len(first) == len(second) and self.joined(first) == self.joined(second):
-                ours += first
-                theirs += second
+                first_trees += first
+                second_trees += second
                 continue
             used = {b for _, b in anchors}
-            for (a, b), (next_a, next_b) in pairwise(
-                [(first.start - 1, second.start - 1), *anchors, (first.stop, second.stop)]
-            ):
+            bounds = [(first.start - 1, second.start - 1), *anchors, (first.stop, second.stop)]
+            for (a, b), (next_a, next_b) in pairwise(bounds):
                 between = range(a + 1, next_a), range(b + 1, next_b)
                 if all(between) and used.isdisjoint(between[1]) and self.joined(between[0]) == self.joined(between[1]):
-                    ours += between[0]
-                    theirs += between[1]
+                    first_trees += between[0]
+                    second_trees += between[1]
                 if next_a < first.stop:
-                    ours.append(next_a)
-                    theirs.append(next_b)
-        return np.array(ours, np.intp), np.array(theirs, np.intp)
+                    first_trees.append(next_a)
+                    second_trees.append(next_b)
+        return np.array(first_trees, np.intp), np.array(second_trees, np.intp)
 
 
 def _numbered(texts: pl.Series) -> Ints:

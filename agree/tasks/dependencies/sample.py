@@ -7,6 +7,7 @@ from functools import cache, cached_property
 import numpy as np
 import polars as pl
 
+from agree import history
 from agree.core import limits
 from agree.core.columns import codes, distinct
 from agree.core.counts import Floats, Ints, pairs_within
@@ -14,14 +15,13 @@ from agree.core.notices import Notice, at_rows
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
 from agree.core.text import quote
-from agree.history import document_judgments, latest_files
 from agree.tasks.common.document_sample import DocumentSample, check_work
 from agree.tasks.common.documents import declared_labels
 from agree.tasks.common.sample import CoderDisagreement, Pairs
 from agree.tasks.common.submissions import document_order, whole_submissions
 from agree.tasks.common.units import Units, number_units
-from agree.tasks.dependencies import breakdowns
 from agree.tasks.dependencies.exclusion import exclusion
+from agree.tasks.dependencies.options import TreeOptions
 from agree.tasks.dependencies.pairing import SentencePairing
 from agree.tasks.dependencies.treebank import Treebank
 from agree.tasks.dependencies.views import TreeCorpus, TreePairs, compare_trees
@@ -37,7 +37,7 @@ class TreeSample(DocumentSample[TreePairs]):
     labelled = "word"
 
     def _comparable(self, firsts: Ints, seconds: Ints) -> tuple[Ints, Ints]:
-        if self.corpus.own.align:
+        if self.corpus.options.align:
             return self.pairing.same_texts(firsts, seconds)
         same = self.pairing.words[firsts] == self.pairing.words[seconds]
         return firsts[same], seconds[same]
@@ -45,14 +45,16 @@ class TreeSample(DocumentSample[TreePairs]):
     def compare(self, firsts: Ints, seconds: Ints, symmetric: bool) -> TreePairs:
         _check_words(int(self.corpus.bank.lengths[firsts].sum()))
         firsts, seconds = self._comparable(firsts, seconds)
-        view = compare_trees(self.corpus, firsts, seconds, self.submissions.first_unit[firsts], self.corpus.own.align)
+        view = compare_trees(
+            self.corpus, firsts, seconds, self.submissions.first_unit[firsts], self.corpus.options.align
+        )
         return replace(view, symmetric=symmetric)
 
     def check_group(self, chosen: Ints) -> None:
         _check_words(int(self.corpus.bank.lengths[chosen] @ self.submissions.colleagues(chosen)) // 2)
 
     def group(self, coders: Sequence[str], pairs: Pairs = ()) -> TreePairs:
-        """Add the trees themselves, which tree α compares whatever their words."""
+        """Compare the coders, and add the trees themselves, which tree α compares whatever their words."""
         view, trees = super().group(coders), self.submitted_by(coders)
         _, assignment, size = np.unique(self.pairing.assignment[trees], return_inverse=True, return_counts=True)
         too_long = np.bincount(assignment, ~self.corpus.short_enough(trees)) > 0
@@ -60,7 +62,7 @@ class TreeSample(DocumentSample[TreePairs]):
         return replace(view, members=(trees[inside], assignment[inside], self.submissions.first_unit[trees[inside]]))
 
     def pair(self, firsts: Sequence[str], second: str, alongside: str | None = None) -> TreePairs:
-        """It is not enough that `alongside` has a sentence: their tree must be comparable too."""
+        """Compare the coders. It is not enough that `alongside` has a sentence: that tree must be comparable too."""
         view = super().pair(firsts, second)
         if alongside is None:
             return view
@@ -71,21 +73,22 @@ class TreeSample(DocumentSample[TreePairs]):
         return self.disagreement_in_pairs(coders, _disagreement_columns)
 
     def incomparable(self) -> tuple[Ints, Ints]:
-        """The pairs of trees at one place that can't be compared."""
-        pairs = self.pairing.counterparts[:, np.isin(self.pairing.counterparts, self.included).all(axis=0)]
-        if (self.pairing.words[self.included] != self.pairing.words[self.pairing.assignment[self.included]]).any():
-            assignment = np.unique(self.pairing.assignment[self.included], return_inverse=True)[1]
-            pairs = np.hstack([pairs, self.included[np.array(pairs_within(assignment))]])
-        firsts, seconds = np.unique(pairs[:, self.pairing.words[pairs[0]] != self.pairing.words[pairs[1]]], axis=1)
-        differ = np.ones(len(firsts), bool)
-        for index in range(len(firsts)) if self.corpus.own.align else ():
-            differ[index] = firsts[index] not in self._alignable(
-                self.pairing.coder[firsts[index]], self.pairing.coder[seconds[index]]
-            )
+        """Return the pairs of trees of one sentence that can't be compared."""
+        pairing, trees, words = self.pairing, self.included, self.pairing.words
+        pairs = pairing.counterparts[:, np.isin(pairing.counterparts, trees).all(axis=0)]
+        if (words[trees] != words[pairing.assignment[trees]]).any():
+            assignment = np.unique(pairing.assignment[trees], return_inverse=True)[1]
+            pairs = np.hstack([pairs, trees[np.array(pairs_within(assignment))]])
+        firsts, seconds = np.unique(pairs[:, words[pairs[0]] != words[pairs[1]]], axis=1)
+        if not self.corpus.options.align:
+            return firsts, seconds
+        coder_pairs = zip(firsts, pairing.coder[firsts], pairing.coder[seconds], strict=True)
+        differ = np.array([tree not in self._alignable(first, second) for tree, first, second in coder_pairs], bool)
         return firsts[differ], seconds[differ]
 
     @cached_property
     def _alignable(self) -> Callable[[int, int], set[int]]:
+        """A cached function from two coders to those trees of the first that can be aligned with the second's."""
         names = self.submissions.names
 
         @cache
@@ -96,7 +99,7 @@ class TreeSample(DocumentSample[TreePairs]):
 
 
 def _disagreement_columns(view: TreePairs) -> tuple[Ints, Floats, Floats]:
-    """For each unit, the words of both sides whose arcs differ, and all of them."""
+    """Return the units, and for each the words of both sides whose arcs differ, and all of them."""
     view = replace(view, symmetric=True)
     right, words = np.array(view.hits(view.same_arc), float).reshape(2, 2, len(view.units)).sum(axis=1)
     return view.units, words - right, words
@@ -108,11 +111,11 @@ def _check_words(words: int) -> None:
 
 def tree_sample(study: Study, question: Question, rounds: Sequence[str], settings: Settings) -> TreeSample:
     notices: list[Notice] = []
-    own = settings.for_question(question.name)
-    rows = latest_files(document_judgments(study, question, rounds, notices), notices)
-    pairing = _arranged(rows, own.ignore_subtypes, declared_labels(study, question, rounds))
+    options = settings.task_options(TreeOptions, question.name)
+    rows = history.latest_files(history.document_judgments(study, question, rounds, notices), notices)
+    pairing = _pairing(rows, options.ignore_subtypes, declared_labels(study, question, rounds))
     bank = pairing.bank
-    corpus = TreeCorpus(bank, own, exclusion(bank, own, notices), settings.seed)
+    corpus = TreeCorpus(bank, options, exclusion(bank, options, notices), settings.seed)
     units, unit_of = _units(pairing, study)
     sample = TreeSample(
         study=study,
@@ -125,15 +128,14 @@ def tree_sample(study: Study, question: Question, rounds: Sequence[str], setting
         corpus=corpus,
         pairing=pairing,
     )
-    notices += [*breakdowns.tree_notices(bank), *_misfiled(pairing)]
+    notices += [*bank.notices(), *_misfiled(pairing)]
     firsts, seconds = sample.incomparable()
-    remedy = (
-        "whose texts differ"
-        if own.align
-        else "who tokenised them differently (--align scores them if the text is the same)"
+    tokenised = "who tokenised them differently (--align scores them if the text is the same)"
+    cause = "whose texts differ" if options.align else tokenised
+    left_out = seconds[np.unique(pairing.assignment[firsts], return_index=True)[1]]
+    notices += at_rows(
+        f"Sentences of {quote(question.name)} left out for pairs of coders {cause}", bank.trees[left_out]
     )
-    odd = seconds[np.unique(pairing.assignment[firsts], return_index=True)[1]]
-    notices += at_rows(f"Sentences of {quote(question.name)} left out for pairs of coders {remedy}", bank.trees[odd])
     return sample
 
 
@@ -142,17 +144,16 @@ def _misfiled(pairing: SentencePairing) -> list[Notice]:
     trees = pairing.bank.trees.with_columns(text=pairing.text, submission=pairing.submission_of)
     single = trees.filter(pl.len().over("round", "coder", "text") == 1)
     elsewhere = pl.col("document").n_unique().over("round", "text") > 1
-    found = single.with_columns(elsewhere=elsewhere).filter(
-        "elsewhere", pl.col("elsewhere").mean().over("submission") > 0.5
-    )
+    mostly = pl.col("elsewhere").mean().over("submission") > 0.5
+    misfiled = single.with_columns(elsewhere=elsewhere).filter("elsewhere", mostly)
     reason = (
         "Sentences that coders have under different documents, so they are not compared (give the documents the "
         "same names)"
     )
-    return at_rows(reason, found)
+    return at_rows(reason, misfiled)
 
 
-def _arranged(rows: pl.DataFrame, ignore_subtypes: bool, declared: Sequence[str]) -> SentencePairing:
+def _pairing(rows: pl.DataFrame, ignore_subtypes: bool, declared: Sequence[str]) -> SentencePairing:
     document, coder = document_order(rows), codes(rows["coder"], distinct(rows["coder"]))
     order = np.lexsort((rows["position"].to_numpy(), rows["sentence"].to_numpy(), coder, document))
     bank = Treebank(rows[order], ignore_subtypes, declared)
@@ -160,7 +161,7 @@ def _arranged(rows: pl.DataFrame, ignore_subtypes: bool, declared: Sequence[str]
 
 
 def _units(pairing: SentencePairing, study: Study) -> tuple[Units, Ints]:
-    """A sentence is known in other rounds by its text, and by how often its document had that before."""
+    """Number the sentences. One is known in other rounds by its text, and by how often its document had that before."""
     assignments, assignment_of = np.unique(pairing.assignment, return_inverse=True)
     rows = pairing.bank.trees.select("round", "document", "time", place="sentence")[assignments]
     rows = rows.with_columns(text=pairing.texts.gather(assignments).hash())

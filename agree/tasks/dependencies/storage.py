@@ -37,7 +37,7 @@ def _checked(words: pl.DataFrame) -> pl.DataFrame:
 
 
 def _sentences(words: pl.DataFrame) -> pl.DataFrame:
-    """Coders may number sentences differently, so one is known by its text, and by how often that came before."""
+    """Name each sentence by its text and how often that came before, since coders may number them differently."""
     text = pl.col("text").sort_by("position").str.join("").str.replace_all(" ", "", literal=True)
     sentences = words.group_by("round", "document", "coder", "sentence").agg(text)
     occurrence = pl.int_range(pl.len()).over("round", "document", "coder", "text")

@@ -9,21 +9,23 @@ import polars as pl
 
 from agree.core.columns import codes, distinct, recode
 from agree.core.counts import Ints, Mask
-from agree.core.text import natural_key
+from agree.core.notices import Notice, at_rows
+from agree.core.text import natural_key, quote
+from agree.tasks.dependencies.rows import IllFormedTree
 from agree.tasks.dependencies.storage import CONTINUED, EMPTY
 
 ROOT = -1
-_OF_TREES = ("round", "coder", "document", "sentence", "sent_id", "time", "file", "line")
+_TREE_SOURCE = ("round", "coder", "document", "sentence", "sent_id", "time", "file", "line")
 
 
 @dataclass(frozen=True, eq=False)
 class Treebank:
-    """`rows` are judgments, with each tree's words in order."""
+    """Trees, with what is derived from them. `rows` are judgments, with each tree's words in order."""
 
     rows: pl.DataFrame
     ignore_subtypes: bool = False
     declared: Sequence[str] = ()
-    _filled: dict[str, Mask] = field(default_factory=dict, init=False)
+    _annotated: dict[str, Mask] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.edges) - 1
@@ -34,6 +36,7 @@ class Treebank:
 
     @cached_property
     def edges(self) -> Ints:
+        """The row at which each tree starts, and lastly the number of rows."""
         return np.append(np.flatnonzero(self.position == 1), self.rows.height)
 
     @cached_property
@@ -57,8 +60,8 @@ class Treebank:
     @cached_property
     def labels(self) -> Sequence[str]:
         declared = pl.Series(self.declared, dtype=pl.String)
-        known = dict.fromkeys(without_subtypes(declared) if self.ignore_subtypes else declared)
-        return (*known, *sorted(set(distinct(self._relations)) - set(known), key=natural_key))
+        listed = dict.fromkeys(without_subtypes(declared) if self.ignore_subtypes else declared)
+        return (*listed, *sorted(set(distinct(self._relations)) - set(listed), key=natural_key))
 
     @cached_property
     def label(self) -> Ints:
@@ -71,39 +74,35 @@ class Treebank:
     @cached_property
     def trees(self) -> pl.DataFrame:
         """Where each tree comes from."""
-        columns = [name for name in _OF_TREES if name in self.rows]
+        columns = [name for name in _TREE_SOURCE if name in self.rows]
         return pl.DataFrame([self.rows[name].gather(self.edges[:-1]) for name in columns]).rechunk()
 
     def has(self, column: str) -> Mask:
-        """The words of coders who fill this column in the round. A word or sentence may rightly have nothing in it."""
-        if column not in self._filled:
-            filled = self.by_tree(((self.rows[column] != EMPTY) & (self.rows[column] != "-")).to_numpy()) > 0
+        """Mark the words of coders who use this column in the round. A sentence may rightly have nothing in it."""
+        if column not in self._annotated:
+            values = self.rows[column]
+            has_value = self.by_tree(((values != EMPTY) & (values != "-")).to_numpy()) > 0
             who = [name for name in ("round", "coder") if name in self.trees]
-            trees = self.trees.with_columns(filled=filled).select(pl.col("filled").any().over(who))
-            self._filled[column] = np.repeat(trees.to_series().to_numpy(), self.lengths)
-        return self._filled[column]
+            trees = self.trees.with_columns(has_value=has_value).select(pl.col("has_value").any().over(who))
+            self._annotated[column] = np.repeat(trees.to_series().to_numpy(), self.lengths)
+        return self._annotated[column]
 
     def by_tree(self, values: Mask) -> Ints:
         return np.add.reduceat(values, self.edges[:-1], dtype=np.intp)
 
     @cached_property
     def surface(self) -> pl.Series:
-        """Each word's share of the text without spaces: a multiword token gives all of its own to its first word."""
+        """Each word's share of the text without spaces. A multiword token's text all goes to its first word."""
         if self.rows["surface"].null_count() == self.rows.height:
             return without_spaces(self.rows["text"])
-        own = self.rows.select(
-            pl.when(pl.col("surface").eq_missing(CONTINUED))
-            .then(pl.lit(""))
-            .otherwise(pl.coalesce(pl.col("surface").cast(pl.String), "text"))
-        )
-        return without_spaces(own.to_series())
+        written = pl.coalesce(pl.col("surface").cast(pl.String), "text")
+        share = pl.when(pl.col("surface").eq_missing(CONTINUED)).then(pl.lit("")).otherwise(written)
+        return without_spaces(self.rows.select(share).to_series())
 
     def joined(self, words: pl.Series, separator: str) -> pl.Series:
-        """One string for each tree."""
-        lists = pl.DataFrame({"word": words, "tree": pl.Series(self.tree_of).set_sorted()}).group_by(
-            "tree", maintain_order=True
-        )
-        return lists.agg("word")["word"].list.join(separator)
+        """Join the words into one string for each tree."""
+        rows = pl.DataFrame({"word": words, "tree": pl.Series(self.tree_of).set_sorted()})
+        return rows.group_by("tree", maintain_order=True).agg("word")["word"].list.join(separator)
 
     @cached_property
     def depth(self) -> Ints:
@@ -122,11 +121,28 @@ class Treebank:
         """The trees that are ill-formed in each way. One with no root has a cycle."""
         return {"a cycle": self.by_tree(self.depth < 0) > 0, "several roots": self.by_tree(self.parent == ROOT) > 1}
 
+    def ill_formed(self) -> list[IllFormedTree]:
+        trees = []
+        for fault, has_fault in self.faults.items():
+            sources = self.trees.select("coder", "file", "line").filter(has_fault).iter_rows()
+            for (coder, file, line), name in zip(sources, self.names(np.flatnonzero(has_fault)), strict=True):
+                trees.append(IllFormedTree(coder, file, line, name, fault))
+        return sorted(trees, key=lambda tree: (tree.coder, tree.file, tree.line))
+
+    def notices(self) -> list[Notice]:
+        """Report each coder's ill-formed trees."""
+        notices = []
+        for fault, has_fault in self.faults.items():
+            sources = self.trees.select("coder", "file", "line").filter(has_fault)
+            for (coder,), rows in sources.partition_by("coder", as_dict=True).items():
+                notices += at_rows(f"Trees of {quote(coder)} with {fault}, scored as they are", rows)
+        return notices
+
     def names(self, trees: Ints) -> list[str]:
-        """A sentence's id, or else its number, after its document if it has one."""
-        own = self.trees.select("document", "sentence", "sent_id")[trees]
+        """Name each sentence by its id, or else by its document and number."""
+        rows = self.trees.select("document", "sentence", "sent_id")[trees].iter_rows()
         return [
-            sent_id or f"{document}{' ' * bool(document)}#{number}" for document, number, sent_id in own.iter_rows()
+            sent_id or (f"{document} #{number}" if document else f"#{number}") for document, number, sent_id in rows
         ]
 
 

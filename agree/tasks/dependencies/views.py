@@ -1,20 +1,23 @@
 """Two annotations of the same words, in the form that the measures count. A pair, a pool and a group are all this."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
 from agree.core.counts import Counts, Floats, Ints, Mask, cells, from_rows, runs, side_by_side
-from agree.core.settings import QuestionSettings
 from agree.tasks.common.views import Comparison
 from agree.tasks.dependencies.alignment import ABSENT, align
 from agree.tasks.dependencies.exclusion import Exclusion
+from agree.tasks.dependencies.options import TreeOptions
 from agree.tasks.dependencies.treebank import ROOT, Treebank
 
 NO_HEAD = -2
+DEFAULT_EXAMPLES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,17 +25,17 @@ class TreeCorpus:
     """Trees, with how they are to be scored."""
 
     bank: Treebank
-    own: QuestionSettings
+    options: TreeOptions
     excluded: Exclusion
     seed: int
 
     def short_enough(self, trees: Ints) -> Mask:
-        return self.bank.lengths[trees] < (self.own.shorter_than or np.inf)
+        return self.bank.lengths[trees] < (self.options.shorter_than or np.inf)
 
 
 @dataclass(frozen=True, eq=False)
-class Arcs:
-    """One entry for each place of a comparison. A head is a place too, or `ROOT`."""
+class ComparedArcs:
+    """One side's word, head and relation at each place of a comparison. A head is a place too, or `ROOT`."""
 
     word: Ints
     head: Ints
@@ -45,11 +48,11 @@ class Arcs:
 
 @dataclass(frozen=True, eq=False)
 class TreePairs(Comparison):
-    """A place for each word. The first side serves as the reference."""
+    """Sentences compared word by word: each word has a place. The first side serves as the reference."""
 
     corpus: TreeCorpus
-    first: Arcs
-    second: Arcs
+    first: ComparedArcs
+    second: ComparedArcs
     # For each place: which comparison of two sentences it belongs to, and whether it is in scope at all.
     sentence: Ints
     active: Mask
@@ -62,7 +65,7 @@ class TreePairs(Comparison):
     members: tuple[Ints, Ints, Ints] | None = None
 
     @property
-    def sides(self) -> tuple[Arcs, Arcs]:
+    def sides(self) -> tuple[ComparedArcs, ComparedArcs]:
         return self.first, self.second
 
     @property
@@ -90,10 +93,10 @@ class TreePairs(Comparison):
     def same_arc(self) -> Mask:
         return self.same_head & self.same_label
 
-    def position(self, side: Arcs) -> Ints:
+    def position(self, side: ComparedArcs) -> Ints:
         return self.corpus.bank.position[side.word]
 
-    def head_position(self, side: Arcs) -> Ints:
+    def head_position(self, side: ComparedArcs) -> Ints:
         return np.where(side.head < 0, 0, self.position(side)[np.maximum(side.head, 0)])
 
     @cached_property
@@ -106,13 +109,21 @@ class TreePairs(Comparison):
         return first, second
 
     @cached_property
-    def kept(self) -> tuple[Mask, Mask]:
+    def scored(self) -> tuple[Mask, Mask]:
         """The words that are scored on each side."""
         if self.symmetric:
             first, second = (~self.corpus.excluded.words[side.word] for side in self.sides)
             return self.arcs_in_scope[0] & first, self.arcs_in_scope[1] & second
         allowed = ~self.corpus.excluded.words[self.word]
         return self.arcs_in_scope[0] & allowed, self.arcs_in_scope[1] & allowed
+
+    @cached_property
+    def scored_on_both(self) -> Mask:
+        return self.scored[0] & self.scored[1]
+
+    @cached_property
+    def disputed(self) -> Mask:
+        return (self.scored[0] | self.scored[1]) & ~self.same_arc
 
     @cached_property
     def units(self) -> Ints:
@@ -129,7 +140,7 @@ class TreePairs(Comparison):
         return starts, self._row_of_sentence[self.sentence[starts]]
 
     @cached_property
-    def depth(self) -> float:
+    def comparisons_per_unit(self) -> float:
         """How many comparisons the average sentence has. More of them are little more evidence."""
         return max(1.0, np.count_nonzero(np.isin(self.unit, self.units)) / max(len(self.units), 1))
 
@@ -139,37 +150,37 @@ class TreePairs(Comparison):
         starts, rows = self._runs
         return np.bincount(rows, np.add.reduceat(places, starts, dtype=np.int32), len(self.units)).astype(np.intp)
 
-    def by_unit_and_label(self, places: Mask, side: Arcs) -> sparse.csr_array:
-        return cells(
-            self._row_of_sentence[self.sentence[places]], side.label[places], (len(self.units), len(self.labels))
-        )
+    def by_unit_and_label(self, places: Mask, side: ComparedArcs) -> sparse.csr_array:
+        shape = len(self.units), len(self.labels)
+        return cells(self._row_of_sentence[self.sentence[places]], side.label[places], shape)
 
     def counts(self, *columns: Ints | Floats | sparse.csr_array) -> Counts:
         return from_rows(side_by_side(*columns), self.units)
 
     def hits(self, right: Mask, among: tuple[Mask, Mask] | None = None) -> list[Ints]:
-        """For each unit: the right words of each side, then all those of each side."""
-        among = among or self.kept
+        """Count for each unit the right words of each side, and then all the words of each side."""
+        among = among or self.scored
         return [self.by_unit(places) for places in (among[0] & right, among[1] & right, *among)]
 
     @property
     def raw_agreement(self) -> float | None:
-        """On relations alone."""
-        both = self.kept[0] & self.kept[1]
-        return float(self.same_label[both].mean()) if both.any() else None
+        """The share of words with the same relation, whatever their heads."""
+        return float(self.same_label[self.scored_on_both].mean()) if self.scored_on_both.any() else None
 
     @cached_property
     def by_label(self) -> list[sparse.csc_array]:
-        """`hits` for the label alone, and then the two counts of right words with the head too."""
-        pairs = list(zip(self.kept, self.sides, strict=True))
-        wanted = [(kept & right, side) for right in (self.same_label, True, self.same_arc) for kept, side in pairs]
-        return [self.by_unit_and_label(*own).tocsc() for own in wanted]
+        """By unit and label, for each side in turn: the words with the same label, all, and those with the same arc."""
+        return [
+            self.by_unit_and_label(scored & right, side).tocsc()
+            for right in (self.same_label, True, self.same_arc)
+            for scored, side in zip(self.scored, self.sides, strict=True)
+        ]
 
     def of_label(self, label: str) -> "RelationPairs":
         return RelationPairs(self, self.labels.index(label))
 
     def confusions(self) -> list[tuple[str, str, int]]:
-        both, size = self.kept[0] & self.kept[1], len(self.labels)
+        both, size = self.scored_on_both, len(self.labels)
         first, second = self.first.label[both], self.second.label[both]
         if self.symmetric:
             first, second = np.minimum(first, second), np.maximum(first, second)
@@ -180,19 +191,27 @@ class TreePairs(Comparison):
         ]
 
     def label_counts(self) -> dict[str, int]:
-        sides = list(zip(self.kept, self.sides, strict=True))[0 if self.symmetric else 1 :]
-        words = np.unique(np.concatenate([side.word[kept] for kept, side in sides]))
-        return dict(
-            zip(
-                self.labels,
-                np.bincount(self.corpus.bank.label[words], minlength=len(self.labels)).tolist(),
-                strict=True,
-            )
-        )
+        words = self.second.word[self.scored[1]]
+        if self.symmetric:
+            words = np.append(words, self.first.word[self.scored[0]])
+        counts = np.bincount(self.corpus.bank.label[np.unique(words)], minlength=len(self.labels))
+        return dict(zip(self.labels, counts.tolist(), strict=True))
+
+    def examples(self, places: Ints, kinds: Ints) -> defaultdict[int, list[str]]:
+        """Return the first few places of each kind, as `sentence:word`."""
+        bank, most = self.corpus.bank, self.corpus.options.examples
+        chosen = pl.DataFrame({"word": self.word[places], "kind": kinds}).unique(maintain_order=True)
+        chosen = chosen.group_by("kind", maintain_order=True).head(DEFAULT_EXAMPLES if most is None else most)
+        words, by_kind = chosen["word"].to_numpy(), defaultdict(list)
+        for kind, word, name in zip(chosen["kind"], words, bank.names(bank.tree_of[words]), strict=True):
+            by_kind[kind].append(f"{name}:{bank.position[word]}")
+        return by_kind
 
 
 @dataclass(frozen=True, eq=False)
 class RelationPairs:
+    """A comparison as it bears on one relation."""
+
     pairs: TreePairs
     label: int
 
@@ -219,24 +238,26 @@ def compare_trees(corpus: TreeCorpus, firsts: Ints, seconds: Ints, units: Ints, 
     first, second = (runs(bank.edges[trees], bank.lengths[trees]) for trees in (firsts, seconds))
     sentence = np.repeat(np.arange(len(firsts)), bank.lengths[firsts])
     if aligning and len(first):
-        ours, theirs, near = align(bank, first, second)
-        sides, sentence = [_aligned_side(bank, first, ours), _aligned_side(bank, second, theirs)], sentence[near]
+        first_index, second_index, near = align(bank, first, second)
+        sides = [_aligned_side(bank, first, first_index), _aligned_side(bank, second, second_index)]
+        sentence = sentence[near]
     else:
         sides = [_side(bank, words) for words in (first, second)]
     return TreePairs(corpus, sides[0], sides[1], sentence, corpus.short_enough(firsts)[sentence], firsts, units)
 
 
-def _side(bank: Treebank, words: Ints) -> Arcs:
+def _side(bank: Treebank, words: Ints) -> ComparedArcs:
     parent = bank.parent[words]
-    return Arcs(words, np.where(parent == ROOT, ROOT, parent - words + np.arange(len(words))), bank.label[words])
+    head = np.where(parent == ROOT, ROOT, parent - words + np.arange(len(words)))
+    return ComparedArcs(words, head, bank.label[words])
 
 
-def _aligned_side(bank: Treebank, words: Ints, index: Ints) -> Arcs:
-    """`index` says which of the words stands at each place."""
-    own, absent = _side(bank, words), index == ABSENT
-    head = np.append(np.flatnonzero(~absent), ROOT)[own.head]
-    return Arcs(
+def _aligned_side(bank: Treebank, words: Ints, index: Ints) -> ComparedArcs:
+    """Spread one side's arcs over the places. `index` says which of the words stands at each."""
+    arcs, absent = _side(bank, words), index == ABSENT
+    head = np.append(np.flatnonzero(~absent), ROOT)[arcs.head]
+    return ComparedArcs(
         np.where(absent, ABSENT, words[index]),
         np.where(absent, NO_HEAD, head[index]),
-        np.where(absent, ABSENT, own.label[index]),
+        np.where(absent, ABSENT, arcs.label[index]),
     )

@@ -16,21 +16,10 @@ from agree.tasks.dependencies.pairing import SentencePairing
 from agree.tasks.dependencies.sample import TreeSample
 from agree.tasks.dependencies.treebank import Treebank
 
-_FORM = "the number of the head (0 for the root) and a relation, as in '3 obj'"
-_COLUMNS = (
-    "document",
-    "sentence",
-    "sent_id",
-    "position",
-    "text",
-    "lemma",
-    "cpostag",
-    "postag",
-    "feats",
-    "misc",
-    "surface",
-)
-_CONTEXT = 30
+_ANSWER_FORM = "the number of the head (0 for the root) and a relation, as in '3 obj'"
+_SENTENCE_COLUMNS = ("document", "sentence", "sent_id")
+_WORD_COLUMNS = ("position", "text", "lemma", "cpostag", "postag", "feats", "misc", "surface")
+_CONTEXT_WORDS = 30
 
 
 def tree_votes(sample: TreeSample, coders: Sequence[str], prevailing: Sequence[str]) -> Votes:
@@ -40,8 +29,10 @@ def tree_votes(sample: TreeSample, coders: Sequence[str], prevailing: Sequence[s
     trees = trees[corpus.short_enough(trees)]
     _, first, sentence = np.unique(pairing.assignment[trees], return_index=True, return_inverse=True)
     in_reading_order = np.lexsort((round_of[trees[first]], unit_of[trees[first]]))
-    models, sentence = trees[first][in_reading_order], np.argsort(in_reading_order)[sentence]
-    lengths = bank.lengths[models]
+    # One tree stands for each sentence.
+    representatives = trees[first][in_reading_order]
+    sentence = np.argsort(in_reading_order)[sentence]
+    lengths = bank.lengths[representatives]
     words, point = (runs(starts, bank.lengths[trees]) for starts in (bank.edges[trees], edges_of(lengths)[sentence]))
     heads = bank.rows["head"].to_numpy().astype(np.intp)[words]
     excluded = corpus.excluded.words[words] | corpus.excluded.by_arc(bank.label[words], lambda: heads)
@@ -50,17 +41,19 @@ def tree_votes(sample: TreeSample, coders: Sequence[str], prevailing: Sequence[s
     size = len(bank.labels)
     arcs, answer = np.unique(heads[order] * size + bank.label[words[order]], return_inverse=True)
     names = [f"{arc // size} {bank.labels[arc % size]}" for arc in arcs.tolist()]
-    answers = Answers(names, arcs % size, bank.labels, bank.labels, one_label_each(size, size), _FORM, "another head")
-    shown = runs(bank.edges[models], lengths)
+    answers = Answers(
+        names, arcs % size, bank.labels, bank.labels, one_label_each(size, size), _ANSWER_FORM, "another head"
+    )
+    shown = runs(bank.edges[representatives], lengths)
     # A sentence is the same in another round only if its tokens are.
-    version = np.unique(unit_of[models] * len(bank) + pairing.words[models], return_inverse=True)[1]
+    version = np.unique(unit_of[representatives] * len(bank) + pairing.words[representatives], return_inverse=True)[1]
     return Votes(
         "word",
         answers,
-        Words(bank, models, shown),
-        np.repeat(unit_of[models], lengths),
+        Words(bank, representatives, shown),
+        np.repeat(unit_of[representatives], lengths),
         runs(version * lengths.max(initial=0), lengths),
-        np.repeat(round_of[models], lengths),
+        np.repeat(round_of[representatives], lengths),
         point[order],
         pairing.coder[bank.tree_of[words[order]]],
         answer,
@@ -68,23 +61,24 @@ def tree_votes(sample: TreeSample, coders: Sequence[str], prevailing: Sequence[s
 
 
 def _one_version(pairing: SentencePairing, trees: Ints, prevailing: Ints) -> Ints:
-    """Where tokens or sentence breaks differ: those that prevail, else those of most coders, else the first coder's."""
+    """Keep one tokenisation of each sentence: the prevailing coders', else most coders', else the first coder's."""
     rows = pl.DataFrame(
         {"assignment": pairing.assignment[trees], "words": pairing.words[trees], "coder": pairing.coder[trees]}
     )
     coders, version = int(pairing.coder.max()) + 1, ("assignment", "words")
     strength_of_version = pl.col("weight").sum().over(version) * coders - pl.col("coder").min().over(version)
-    rows = rows.with_columns(weight=1 + coders * np.isin(trees, prevailing)).with_columns(votes=strength_of_version)
+    rows = rows.with_columns(weight=np.where(np.isin(trees, prevailing), 1 + coders, 1)).with_columns(
+        votes=strength_of_version
+    )
     strength = np.zeros(len(pairing.bank), np.intp)
     strength[trees] = rows["votes"].to_numpy()
-    kept = rows.select(pl.col("votes") == pl.col("votes").max().over("assignment")).to_series().to_numpy()
+    is_strongest = rows.select(pl.col("votes") == pl.col("votes").max().over("assignment")).to_series().to_numpy()
     rivals = pairing.counterparts[:, np.isin(pairing.counterparts, trees).all(axis=0)]
-    ours, theirs = rivals[
-        :, (pairing.assignment[rivals[0]] != pairing.assignment[rivals[1]]) & (np.ptp(strength[rivals], axis=0) > 0)
-    ]
-    beaten = np.where(strength[ours] < strength[theirs], ours, theirs)
+    apart = pairing.assignment[rivals[0]] != pairing.assignment[rivals[1]]
+    firsts, seconds = rivals[:, apart & (np.ptp(strength[rivals], axis=0) > 0)]
+    beaten = np.where(strength[firsts] < strength[seconds], firsts, seconds)
     key = pairing.assignment * len(pairing.bank) + pairing.words
-    return np.asarray(trees[kept & ~np.isin(key[trees], key[beaten])])
+    return np.asarray(trees[is_strongest & ~np.isin(key[trees], key[beaten])])
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +90,7 @@ class Words(Points):
 
     @cached_property
     def _names(self) -> pl.Series:
-        """For each tree of the bank. A mere number gets a checksum of the words, lest a decision move to another."""
+        """A name for each tree. A mere number gets a checksum of the words, lest a decision move to another."""
         named = self.bank.trees.select("round", "document")[self.trees]
         texts = self.bank.joined(self.bank.rows["text"], " ").gather(self.trees)
         unnamed = self.bank.trees["sent_id"].gather(self.trees).is_null()
@@ -118,33 +112,32 @@ class Words(Points):
                 forms = bank.rows["text"].slice(bank.edges[tree], bank.lengths[tree])
                 numbered[tree] = [f"{number}:{form}" for number, form in enumerate(forms, 1)]
             words, at = numbered[tree], position - 1
-            texts.append(" ".join([*words[max(at - _CONTEXT, 0) : at], f"[{words[at]}]", *words[at + 1 :][:_CONTEXT]]))
+            texts.append(
+                " ".join(
+                    [*words[max(at - _CONTEXT_WORDS, 0) : at], f"[{words[at]}]", *words[at + 1 :][:_CONTEXT_WORDS]]
+                )
+            )
         place = pl.format("{} {}", "position", "text")
-        own = bank.rows.select("document", "position", "text")[rows]
-        return own.select(
-            "document", item=self._names.gather(trees), place=place, text=pl.Series(texts, dtype=pl.String)
-        ).cast(pl.String)
+        sources = bank.rows.select("document", "position", "text")[rows]
+        context = pl.Series(texts, dtype=pl.String)
+        return sources.select("document", item=self._names.gather(trees), place=place, text=context).cast(pl.String)
 
     def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
-        row, found = self.rows[point], re.fullmatch(r"([0-9]{1,9})[\s:,;/]+(\S+)", written)
-        if not found or int(found[1]) > self.bank.lengths[self.bank.tree_of[row]]:
+        row, match = self.rows[point], re.fullmatch(r"([0-9]{1,9})[\s:,;/]+(\S+)", written)
+        if not match or int(match[1]) > self.bank.lengths[self.bank.tree_of[row]]:
             return None
-        label = spelled(found[2], [*self.bank.labels, *labels]) or (None if self.bank.declared else found[2])
-        return f"{int(found[1])} {label}" if label and int(found[1]) != self.bank.position[row] else None
+        label = spelled(match[2], [*self.bank.labels, *labels]) or (None if self.bank.declared else match[2])
+        return f"{int(match[1])} {label}" if label and int(match[1]) != self.bank.position[row] else None
 
     def settled(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
-        """All but the head and the relation comes from the first coder."""
+        """Return the final trees. All but the head and the relation comes from the first coder."""
         arcs = answers.str.splitn(" ", 2).struct.rename_fields(["head", "label"]).struct.unnest()
-        rows = (
-            self.bank.rows.select(_COLUMNS)[self.rows]
-            .hstack(arcs)
-            .with_columns(point=np.arange(len(self.rows)), doubt=doubts)
-        )
+        rows = self.bank.rows.select(*_SENTENCE_COLUMNS, *_WORD_COLUMNS)[self.rows].hstack(arcs)
+        rows = rows.with_columns(point=np.arange(len(self.rows)), doubt=doubts)
         # An undecided word makes no fault.
         whole = Treebank(rows.select("position", pl.col("head").cast(pl.Int32).fill_null(0)))
-        roots, has_cycle = whole.by_tree((rows["head"] == "0").fill_null(False).to_numpy()), whole.faults["a cycle"]
-        faults = pl.Series(np.select([has_cycle, roots > 1], list(whole.faults), "")).replace("", None)
+        roots = whole.by_tree((rows["head"] == "0").fill_null(False).to_numpy())
+        faults = pl.Series(np.select([whole.faults["a cycle"], roots > 1], list(whole.faults), "")).replace("", None)
         first = pl.col("position") == 1
-        return rows.with_columns(
-            sentence=first.cum_sum().over("document"), fault=pl.when(first).then(faults.gather(whole.tree_of))
-        )
+        fault = pl.when(first).then(faults.gather(whole.tree_of))
+        return rows.with_columns(sentence=first.cum_sum().over("document"), fault=fault)

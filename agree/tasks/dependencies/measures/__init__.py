@@ -20,15 +20,10 @@ from agree.tasks.dependencies.treebank import Treebank
 HEADLINES = (LAS, UAS, LABEL_ACCURACY)
 
 
-def measures(bank: Treebank) -> dict[Scope, list[Measure[Any]]]:
+def measures_for(bank: Treebank) -> dict[Scope, list[Measure[Any]]]:
     tags = [measure for column, measure in TAG_MEASURES.items() if bank.has(column).any()]
-    pairs: list[Measure[Any]] = [
-        *HEADLINES,
-        COHEN,
-        LAS_PRECISION,
-        *(UNIVERSAL_MEASURES if is_universal(bank) else ()),
-        *tags,
-    ]
+    universal = UNIVERSAL_MEASURES if is_universal(bank) else ()
+    pairs = [*HEADLINES, COHEN, LAS_PRECISION, *universal, *tags]
     return {
         "all": [*HEADLINES, *tags, TREE_ALPHA],
         "label": [*GROUP_LABEL_MEASURES],

@@ -1,8 +1,7 @@
 """Attachment scores, agreement on relations and tags, and the same for one relation."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -14,49 +13,52 @@ from agree.tasks.dependencies.views import RelationPairs, TreePairs
 
 CONLL_X = "Buchholz and Marsi 2006"
 NO_WORD = "every word is excluded"
+UD_2018 = "Zeman and others 2018"
 TAGS = {"cpostag": "CPOSTAG", "postag": "POSTAG", "feats": "feature", "lemma": "lemma"}
-Weights = Callable[[TreePairs], tuple[float, float]]
+Columns = Callable[[TreePairs], list[Ints]]
 
 
-def _over_reference(view: TreePairs) -> tuple[float, float]:
-    """Where the sides may have different words, or neither is the reference, a score is F1."""
-    return RATIOS["f1" if view.corpus.own.align or view.symmetric else "recall"][1]
+@dataclass(frozen=True)
+class WordCounts:
+    """The numerator and denominator of a share of words. For F1 each is the mean of both sides' counts."""
+
+    correct: float
+    tokens: float
 
 
 def word_share(
-    name: str,
-    title: str,
-    citation: str,
-    columns: Callable[[TreePairs], list[Ints]],
-    weights: Weights,
-    undefined: str = NO_WORD,
+    name: str, title: str, citation: str, columns: Columns, fixed_ratio: str | None = None, undefined: str = NO_WORD
 ) -> Measure[TreePairs]:
-    """`columns` are as `TreePairs.hits` gives them."""
+    """Make a measure from `columns` as `TreePairs.hits` gives them. `fixed_ratio` is a key of `RATIOS`."""
+
+    def weights(view: TreePairs) -> tuple[float, float]:
+        # Where the sides may have different words, or neither is the reference, a score is F1.
+        return RATIOS[fixed_ratio or ("f1" if view.corpus.options.align or view.symmetric else "recall")][1]
 
     @once
     def counts(view: TreePairs) -> Counts:
         return view.counts(*columns(view))
 
     def evidence(view: TreePairs) -> Evidence:
-        own = counts(view)
-        right, _, first, second = own.dense(0, own.patterns.shape[0]).T
-        sentences = int(own.frequencies @ (first + second > 0))
-        return Evidence(sentences, int(own.frequencies @ (right < np.maximum(first, second))), sentences)
+        per_sentence = counts(view)
+        right, _, first, second = per_sentence.dense(0, per_sentence.patterns.shape[0]).T
+        sentences = int(per_sentence.frequencies @ (first + second > 0))
+        return Evidence(sentences, int(per_sentence.frequencies @ (right < np.maximum(first, second))), sentences)
 
-    def details(view: TreePairs) -> Mapping[str, Any]:
+    def details(view: TreePairs) -> WordCounts:
         right, total = counts(view).total.reshape(2, 2) @ np.array(weights(view))
-        return {"correct": _plain(right), "tokens": _plain(total)}
+        return WordCounts(_whole_as_int(right), _whole_as_int(total))
 
     plain = share(name, title, citation, counts, lambda sums, view: ratio(sums, weights(view)), evidence, undefined)
     return replace(plain, details=details, no_units=_none_short_enough)
 
 
 def _none_short_enough(view: TreePairs) -> str | None:
-    bound = view.corpus.own.shorter_than
+    bound = view.corpus.options.shorter_than
     return f"no shared sentence is shorter than {bound:,} words" if bound and len(view.tree) else None
 
 
-def _plain(count: float) -> float:
+def _whole_as_int(count: float) -> float:
     return int(count) if count % 1 == 0 else float(count)
 
 
@@ -65,14 +67,10 @@ def _arc_hits(view: TreePairs) -> list[Ints]:
     return view.hits(view.same_arc)
 
 
-LAS = replace(word_share("las", "LAS", CONLL_X, _arc_hits, _over_reference), takes_target=True)
-UAS = word_share("uas", "UAS", CONLL_X, lambda view: view.hits(view.same_head), _over_reference)
-LABEL_ACCURACY = word_share(
-    "label_accuracy", "label accuracy", CONLL_X, lambda view: view.hits(view.same_label), _over_reference
-)
-LAS_PRECISION = word_share(
-    "las_precision", "LAS precision", "Nilsson and Nivre 2008", _arc_hits, lambda _: RATIOS["precision"][1]
-)
+LAS = replace(word_share("las", "LAS", CONLL_X, _arc_hits), takes_target=True)
+UAS = word_share("uas", "UAS", CONLL_X, lambda view: view.hits(view.same_head))
+LABEL_ACCURACY = word_share("label_accuracy", "label accuracy", CONLL_X, lambda view: view.hits(view.same_label))
+LAS_PRECISION = word_share("las_precision", "LAS precision", "Nilsson and Nivre 2008", _arc_hits, "precision")
 
 
 def same_value(view: TreePairs, values: pl.Series) -> Mask:
@@ -87,40 +85,31 @@ def same_tag(view: TreePairs, column: str) -> Mask:
 
 
 def tagged(view: TreePairs, column: str) -> tuple[Mask, Mask]:
-    """The scored words of coders who filled this column."""
+    """Mark each side's scored words, where the coders use this column."""
     if view.corpus.bank.has(column).all():
-        return view.kept
-    filled = view.corpus.bank.has(column)[view.word]
-    both = np.where(view.aligned, filled & view.corpus.bank.has(column)[view.second.word], filled)
-    return view.kept[0] & both, view.kept[1] & both
+        return view.scored
+    has_tag = view.corpus.bank.has(column)[view.word]
+    both = np.where(view.aligned, has_tag & view.corpus.bank.has(column)[view.second.word], has_tag)
+    return view.scored[0] & both, view.scored[1] & both
 
 
 def _tag_agreement(column: str, title: str) -> Measure[TreePairs]:
     def columns(view: TreePairs) -> list[Ints]:
         return view.hits(same_tag(view, column), tagged(view, column))
 
-    return word_share(
-        f"{column}_agreement",
-        f"{title} agreement",
-        "Zeman and others 2018",
-        columns,
-        _over_reference,
-        "one side leaves that column empty",
-    )
+    undefined = "one side leaves that column empty"
+    return word_share(f"{column}_agreement", f"{title} agreement", UD_2018, columns, undefined=undefined)
 
 
 TAG_MEASURES = {column: _tag_agreement(column, title) for column, title in TAGS.items()}
 
 
 @once
-def _table_counts(view: TreePairs) -> Counts:
-    """Columns: words, agreements, then each side's labels."""
-    both = view.kept[0] & view.kept[1]
-    return view.counts(
-        view.by_unit(both),
-        view.by_unit(both & view.same_label),
-        *(view.by_unit_and_label(both, side) for side in view.sides),
-    )
+def _kappa_counts(view: TreePairs) -> Counts:
+    """Count the words, the agreements, and then each side's labels."""
+    both = view.scored_on_both
+    labels = (view.by_unit_and_label(both, side) for side in view.sides)
+    return view.counts(view.by_unit(both), view.by_unit(both & view.same_label), *labels)
 
 
 def _kappa(sums: Floats, _: TreePairs) -> Floats:
@@ -132,7 +121,7 @@ COHEN = Measure(
     "cohen_kappa",
     "Cohen's κ on relations",
     "Cohen 1960",
-    _table_counts,
+    _kappa_counts,
     _kappa,
     LABEL_ACCURACY.evidence,
     "both sides give every scored word one relation",
@@ -146,21 +135,20 @@ def _label_counts(view: RelationPairs) -> Counts:
 
 def _of_label(name: str, with_head: bool) -> Measure[RelationPairs]:
     title, weights = RATIOS[name]
+    whose = {"f1": "neither side", "precision": "the second side never", "recall": "the first side never"}[name]
+    undefined = f"{whose} gave the relation to a scored word"
+    # Of `TreePairs.by_label`: each side's right words, then all its words.
     columns = [4, 5, 2, 3] if with_head else [0, 1, 2, 3]
+    if with_head:
+        name, title = f"las_{name}", f"LAS {title}"
 
     def evidence(view: RelationPairs) -> Evidence:
-        right, words = view.columns[columns].sum(axis=1).reshape(2, 2) @ np.array(weights) / view.pairs.depth
+        totals = view.columns[columns].sum(axis=1).reshape(2, 2)
+        right, words = totals @ np.array(weights) / view.pairs.comparisons_per_unit
         return Evidence(int(np.ceil(words)), round(words - right), float(words))
 
-    whose = {"f1": "neither side", "precision": "the second side never", "recall": "the first side never"}[name]
     return share(
-        f"las_{name}" if with_head else name,
-        f"LAS {title}" if with_head else title,
-        CONLL_X,
-        _label_counts,
-        lambda sums, _: ratio(sums[..., columns], weights),
-        evidence,
-        f"{whose} gave the relation to a scored word",
+        name, title, CONLL_X, _label_counts, lambda sums, _: ratio(sums[..., columns], weights), evidence, undefined
     )
 
 

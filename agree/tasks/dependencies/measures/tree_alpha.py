@@ -1,8 +1,6 @@
 """Skjærholt's α on trees: Krippendorff's α with the squared tree edit distance."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -31,8 +29,16 @@ class _Sums:
     with_cycles: int
 
 
-def _squared(shapes: Forest, firsts: Ints, seconds: Ints) -> Floats:
-    """Each two shapes are measured once, however often they meet."""
+@dataclass(frozen=True)
+class TreeAlphaDetails:
+    trees: int
+    sampled_pairs: int | None
+    # Whole trees have no raw agreement, so this takes the place of that of the words.
+    agreement: None = None
+
+
+def _squared_distances(shapes: Forest, firsts: Ints, seconds: Ints) -> Floats:
+    """Return each pair's squared distance. Two shapes are measured once, however often they meet."""
     differ = firsts != seconds
     size = len(shapes.edges)
     pairs, pair_of = np.unique(
@@ -44,36 +50,37 @@ def _squared(shapes: Forest, firsts: Ints, seconds: Ints) -> Floats:
             f"tree_alpha needs {len(pairs):,} distances here, and without numba the limit is "
             f"{limits.PLAIN_TREE_PAIRS:,}. Install agree with its extra `trees`."
         )
-    found = np.zeros(len(firsts))
-    found[differ] = distances(shapes, pairs // size, pairs % size, compiled)[pair_of] ** 2
-    return found
+    squares = np.zeros(len(firsts))
+    squares[differ] = distances(shapes, pairs // size, pairs % size, compiled)[pair_of] ** 2
+    return squares
 
 
 @once
 def _sums(view: TreePairs) -> _Sums:
-    """Columns: trees, disagreement within sentences, and each tree's mean distance from all others."""
+    """Count the trees, the disagreement within sentences, and each tree's mean distance from all others."""
     assert view.members is not None
-    bank, (trees, assignment, unit) = view.corpus.bank, view.members
-    if len(long := trees[bank.lengths[trees] > limits.TREE_WORDS]):
+    bank = view.corpus.bank
+    trees, assignment, unit = view.members
+    long = trees[bank.lengths[trees] > limits.TREE_WORDS]
+    if len(long):
         place = locate(*bank.trees.select("file", "line").row(int(long[0])))
         raise AgreeError(f"{place}: tree_alpha takes sentences of up to {limits.TREE_WORDS} words. Add --shorter-than.")
     progress.say("Measuring distances between trees")
     shapes, shape = forest(bank, trees)
-    count, (ours, theirs) = len(trees), pairs_within(assignment)
-    within = np.bincount(ours, 2 * _squared(shapes, shape[ours], shape[theirs]), count) / (
-        np.bincount(assignment)[assignment] - 1
-    )
+    count, colleagues = len(trees), np.bincount(assignment)[assignment] - 1
+    firsts, seconds = pairs_within(assignment)
+    within = np.bincount(firsts, 2 * _squared_distances(shapes, shape[firsts], shape[seconds]), count) / colleagues
     partners = None if count <= EXACT_TREES else max(_FEWEST_PARTNERS, _SAMPLED_PAIRS // count)
     if partners is None:
-        ours, theirs = pairs_within(np.zeros(count, np.intp))
+        firsts, seconds = pairs_within(np.zeros(count, np.intp))
     else:
-        ours = np.repeat(np.arange(count), partners)
-        theirs = (ours + np.random.default_rng(view.corpus.seed).integers(1, count, len(ours))) % count
-    apart = _squared(shapes, shape[ours], shape[theirs])
+        firsts = np.repeat(np.arange(count), partners)
+        seconds = (firsts + np.random.default_rng(view.corpus.seed).integers(1, count, len(firsts))) % count
+    apart = _squared_distances(shapes, shape[firsts], shape[seconds])
     expected = float(apart.mean()) if count else 0.0
-    means = (np.bincount(ours, apart, count) + np.bincount(theirs, apart, count)) * count / max(2 * len(apart), 1)
+    means = (np.bincount(firsts, apart, count) + np.bincount(seconds, apart, count)) * count / max(2 * len(apart), 1)
     units, row = np.unique(unit, return_inverse=True)
-    counts = from_columns(units, *(np.bincount(row, own) for own in (np.ones(count), within, means)))
+    counts = from_columns(units, *(np.bincount(row, column) for column in (np.ones(count), within, means)))
     return _Sums(counts, expected, count, partners and len(apart), int(bank.faults["a cycle"][trees].sum()))
 
 
@@ -91,13 +98,11 @@ def _evidence(view: TreePairs) -> Evidence:
 
 def _note(view: TreePairs) -> str | None:
     sums = _sums(view)
-    notes = [f"words in or under a cycle are dropped from {sums.with_cycles:,} of the trees"] * bool(sums.with_cycles)
-    notes += [f"chance is estimated from {sums.sampled:,} random pairs of trees"] if sums.sampled else []
-    return "; ".join(notes) or None
-
-
-def _details(view: TreePairs) -> Mapping[str, Any]:
-    return {"trees": _sums(view).trees, "sampled_pairs": _sums(view).sampled, "agreement": None}
+    dropped = (
+        f"words in or under a cycle are dropped from {sums.with_cycles:,} of the trees" if sums.with_cycles else ""
+    )
+    sampled = f"chance is estimated from {sums.sampled:,} random pairs of trees" if sums.sampled else ""
+    return "; ".join(filter(None, (dropped, sampled))) or None
 
 
 TREE_ALPHA = Measure(
@@ -109,6 +114,6 @@ TREE_ALPHA = Measure(
     _evidence,
     "all the trees are the same",
     note=_note,
-    details=_details,
+    details=lambda view: TreeAlphaDetails(_sums(view).trees, _sums(view).sampled),
     costly=True,
 )

@@ -26,7 +26,7 @@ class Forest:
 
 
 def forest(bank: Treebank, trees: Ints) -> tuple[Forest, Ints]:
-    """The distinct shapes among these trees, and which each has. Words in or under a cycle hang from nothing."""
+    """Return the distinct shapes among these trees, and which each has. Words in or under a cycle are dropped."""
     heads, labels = bank.rows["head"].to_list(), bank.label.tolist()
     shapes: dict[tuple[tuple[int, ...], tuple[int, ...]], int] = {}
     shape_of = [
@@ -35,17 +35,19 @@ def forest(bank: Treebank, trees: Ints) -> tuple[Forest, Ints]:
     ]
     # A keyroot is the highest node with its leftmost leaf.
     keyroots = [sorted({leaf: node for node, leaf in enumerate(leftmost)}.values()) for _, leftmost in shapes]
-    edges, label = _flat([own for own, _ in shapes])
-    return Forest(edges, label, _flat([own for _, own in shapes])[1], *_flat(keyroots)), np.array(shape_of, np.intp)
+    edges, label = _flat([labels for labels, _ in shapes])
+    _, leftmost = _flat([leaves for _, leaves in shapes])
+    return Forest(edges, label, leftmost, *_flat(keyroots)), np.array(shape_of, np.intp)
 
 
 def _flat(lists: Sequence[Sequence[int]]) -> tuple[Ints, Ints]:
-    return edges_of(np.array(list(map(len, lists)), np.intp)), np.array(
-        [value for own in lists for value in own], np.intp
-    )
+    """Return where each list starts, and all their values end to end."""
+    lengths = np.array(list(map(len, lists)), np.intp)
+    return edges_of(lengths), np.array([value for values in lists for value in values], np.intp)
 
 
 def _in_postorder(heads: Sequence[int], labels: Sequence[int]) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """Return each node's label and leftmost leaf, with children before their head."""
     children: list[list[int]] = [[] for _ in range(len(heads) + 1)]
     for word in range(len(heads), 0, -1):
         children[heads[word - 1]].append(word)
@@ -61,43 +63,33 @@ def _in_postorder(heads: Sequence[int], labels: Sequence[int]) -> tuple[tuple[in
     return tuple(ordered), tuple(leftmost)
 
 
-def _kernel(
-    edges: Any,
-    label: Any,
-    leftmost: Any,
-    keyroot_edges: Any,
-    keyroots: Any,
-    firsts: Any,
-    seconds: Any,
-    trees: Any,
-    forests: Any,
-    found: Any,
-) -> None:
-    """Takes lists or arrays. `trees` and `forests` are room for the distances of subtrees and of forests."""
+def _kernel(shapes: Any, firsts: Any, seconds: Any, trees: Any, forests: Any, results: Any) -> None:
+    """Fill in `results`, from lists or arrays. `trees` and `forests` are room for the distances of the parts."""
+    # The nodes i and x are of the first tree, and j and y of the second.
+    edges, label, leftmost, keyroot_edges, keyroots = shapes
     for pair in range(len(firsts)):
         a, b = firsts[pair], seconds[pair]
-        ours, theirs = edges[a], edges[b]
-        width = edges[b + 1] - theirs + 1
+        a_start, b_start = edges[a], edges[b]
+        width = edges[b + 1] - b_start + 1
         for i in keyroots[keyroot_edges[a] : keyroot_edges[a + 1]]:
-            i_leaf = leftmost[ours + i]
+            i_leaf = leftmost[a_start + i]
             for j in keyroots[keyroot_edges[b] : keyroot_edges[b + 1]]:
-                j_leaf = leftmost[theirs + j]
+                j_leaf = leftmost[b_start + j]
                 for y in range(j_leaf, j + 2):
                     forests[i_leaf * width + y] = y - j_leaf
                 for x in range(i_leaf, i + 1):
-                    above, x_leaf = x * width, leftmost[ours + x]
+                    above, x_leaf = x * width, leftmost[a_start + x]
                     best = forests[above + width + j_leaf] = x - i_leaf + 1
                     for y in range(j_leaf, j + 1):
                         best = min(best, forests[above + y + 1]) + 1
-                        y_leaf = leftmost[theirs + y]
+                        y_leaf = leftmost[b_start + y]
                         if x_leaf == i_leaf and y_leaf == j_leaf:
-                            best = trees[above + y] = min(
-                                best, forests[above + y] + (label[ours + x] != label[theirs + y])
-                            )
+                            relabelling = 0 if label[a_start + x] == label[b_start + y] else 1
+                            best = trees[above + y] = min(best, forests[above + y] + relabelling)
                         else:
                             best = min(best, forests[x_leaf * width + y_leaf] + trees[above + y])
                         forests[above + width + y + 1] = best
-        found[pair] = trees[(edges[a + 1] - ours - 1) * width + width - 2]
+        results[pair] = trees[(edges[a + 1] - a_start - 1) * width + width - 2]
 
 
 def is_compiled() -> bool:
@@ -116,6 +108,7 @@ def distances(shapes: Forest, firsts: Ints, seconds: Ints, compiled: bool) -> In
     room = (int(np.diff(shapes.edges).max(initial=0)) + 2) ** 2
     inputs = [shapes.edges, shapes.label, shapes.leftmost, shapes.keyroot_edges, shapes.keyroots, firsts, seconds]
     arrays = [*inputs, np.zeros(room, np.intp), np.zeros(room, np.intp), np.zeros(len(firsts), np.intp)]
-    arguments = [np.ascontiguousarray(array) if compiled else array.tolist() for array in arrays]
-    (_compiled() if compiled else _kernel)(*arguments)
+    arguments = [np.ascontiguousarray(array, np.intp) if compiled else array.tolist() for array in arrays]
+    kernel = _compiled() if compiled else _kernel
+    kernel(tuple(arguments[:5]), *arguments[5:])
     return np.asarray(arguments[-1], np.intp)

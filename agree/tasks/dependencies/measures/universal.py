@@ -6,68 +6,23 @@ import numpy as np
 import polars as pl
 
 from agree.core.counts import Ints, Mask
-from agree.core.measure import RATIOS, Measure, once
+from agree.core.measure import Measure, once
 from agree.tasks.dependencies.exclusion import sorted_features
-from agree.tasks.dependencies.measures.attachment import same_value, word_share
+from agree.tasks.dependencies.measures.attachment import UD_2018, same_value, word_share
 from agree.tasks.dependencies.storage import EMPTY
 from agree.tasks.dependencies.treebank import Treebank, without_subtypes
 from agree.tasks.dependencies.views import TreePairs
 
-_CONTENT = [
-    "acl",
-    "advcl",
-    "advmod",
-    "amod",
-    "appos",
-    "ccomp",
-    "compound",
-    "conj",
-    "csubj",
-    "dep",
-    "discourse",
-    "dislocated",
-    "expl",
-    "fixed",
-    "flat",
-    "goeswith",
-    "iobj",
-    "list",
-    "nmod",
-    "nsubj",
-    "nummod",
-    "obj",
-    "obl",
-    "orphan",
-    "parataxis",
-    "reparandum",
-    "root",
-    "vocative",
-    "xcomp",
-]
+_CONTENT = (
+    *("acl", "advcl", "advmod", "amod", "appos", "ccomp", "compound", "conj", "csubj", "dep", "discourse"),
+    *("dislocated", "expl", "fixed", "flat", "goeswith", "iobj", "list", "nmod", "nsubj", "nummod", "obj", "obl"),
+    *("orphan", "parataxis", "reparandum", "root", "vocative", "xcomp"),
+)
 _FUNCTION = ("aux", "case", "cc", "clf", "cop", "det", "mark")
-_FEATURES = [
-    "Abbr",
-    "Animacy",
-    "Aspect",
-    "Case",
-    "Definite",
-    "Degree",
-    "Evident",
-    "Foreign",
-    "Gender",
-    "Mood",
-    "Number",
-    "NumType",
-    "Person",
-    "Polarity",
-    "Polite",
-    "Poss",
-    "PronType",
-    "Reflex",
-    "Tense",
-    "VerbForm",
-    "Voice",
-]
+_FEATURES = (
+    *("Abbr", "Animacy", "Aspect", "Case", "Definite", "Degree", "Evident", "Foreign", "Gender", "Mood", "Number"),
+    *("NumType", "Person", "Polarity", "Polite", "Poss", "PronType", "Reflex", "Tense", "VerbForm", "Voice"),
+)
 
 
 def _relations(bank: Treebank) -> list[str]:
@@ -75,12 +30,12 @@ def _relations(bank: Treebank) -> list[str]:
 
 
 def _among(bank: Treebank, relations: Collection[str]) -> Mask:
-    """For each label, and last for no label."""
+    """Say for each label, and lastly for no label, whether it is one of these relations."""
     return np.array([*(relation in relations for relation in _relations(bank)), False])
 
 
 def is_universal(bank: Treebank) -> bool:
-    """Other schemes share a few names, such as `conj`, and a score on those alone would mislead."""
+    """Say whether most words have a UD relation. Other schemes share a few, and a score on those would mislead."""
     is_known = _among(bank, {*_CONTENT, *_FUNCTION, "punct"})[: len(bank.labels)]
     return bool(is_known @ bank.label_counts > len(bank.label) / 2)
 
@@ -92,13 +47,10 @@ def _same_arc(view: TreePairs) -> Mask:
 
 
 def _same_morphology(view: TreePairs) -> Mask:
-    """The word's own tag and features, and all of that for each of its function words."""
+    """Mark the words whose arc, tag and features agree, as do those of all their function words."""
     bank = view.corpus.bank
-    same = (
-        _same_arc(view)
-        & same_value(view, bank.rows["cpostag"])
-        & same_value(view, sorted_features(bank.rows["feats"], _FEATURES))
-    )
+    same_features = same_value(view, sorted_features(bank.rows["feats"], _FEATURES))
+    same = _same_arc(view) & same_value(view, bank.rows["cpostag"]) & same_features
     right = same.copy()
     for side in view.sides:
         right[side.head[_among(bank, _FUNCTION)[side.label] & ~same & (side.head >= 0)]] = False
@@ -113,13 +65,10 @@ def _same_lemma(view: TreePairs) -> Mask:
 def _score(name: str, right: Callable[[TreePairs], Mask]) -> Measure[TreePairs]:
     def columns(view: TreePairs) -> list[Ints]:
         content = _among(view.corpus.bank, _CONTENT)
-        return view.hits(
-            right(view), (view.kept[0] & content[view.first.label], view.kept[1] & content[view.second.label])
-        )
+        among = view.scored[0] & content[view.first.label], view.scored[1] & content[view.second.label]
+        return view.hits(right(view), among)
 
-    return word_share(
-        name, name.upper(), "Zeman and others 2018", columns, lambda _: RATIOS["f1"][1], "no content word is scored"
-    )
+    return word_share(name, name.upper(), UD_2018, columns, "f1", "no content word is scored")
 
 
 UNIVERSAL_MEASURES = (_score("clas", _same_arc), _score("mlas", _same_morphology), _score("blex", _same_lemma))
