@@ -42,7 +42,7 @@ class TreeFormat(Format):
     def read(self, source: SourceFile, data: bytes, settings: Settings, contents: FileContents) -> None:
         if flagged_task(settings) not in (None, TASK) and "format" not in settings.flags:
             raise AgreeError(f"{source.name} holds trees. Drop --task {settings.task}.")
-        contents.add(read_conll(data, source.name, source.stem, source.fields, self.columns, settings))
+        contents.add(read_conll(source, data, self.columns, settings))
 
 
 def _is_table(candidate: Candidate) -> bool:
@@ -52,10 +52,9 @@ def _is_table(candidate: Candidate) -> bool:
 
 
 def _options_ask_for_trees(source: SourceFile, settings: Settings) -> bool:
-    """A file with a table's ending needs a flag: what is remembered doesn't take it."""
-    if source.ending in GRID_READERS and not (
-        source.ending in _TABBED_ENDINGS and settings.flags & {"task", "columns"}
-    ):
+    """A file with a table's ending needs a flag: remembered settings are not enough."""
+    is_flagged = source.ending in _TABBED_ENDINGS and settings.flags & {"task", "columns"}
+    if source.ending in GRID_READERS and not is_flagged:
         return False
     return settings.task == TASK or bool(settings.columns) or settings.format in FORMATS
 

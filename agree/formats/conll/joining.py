@@ -8,7 +8,7 @@ import polars as pl
 from agree.core.columns import distinct
 from agree.core.notices import Notice
 from agree.core.study import Study
-from agree.formats.conll.reading import NUMBERED_DOCUMENT
+from agree.formats.conll.parsing import NUMBERED_DOCUMENT
 from agree.formats.contents import FileJudgments
 
 _TREE = ["file", "round", "coder", "document", "sentence"]
@@ -19,23 +19,24 @@ Lookups = list[pl.DataFrame]
 
 
 def with_common_documents(tables: Sequence[FileJudgments], stored: Study) -> list[FileJudgments]:
+    """Give sentences in no named document the one that they have in another file, or in the campaign."""
     earlier = [stored.judgments.drop_nulls("sentence")] if "sentence" in stored.judgments else []
     names = {name for rows in (*earlier, *(table.rows for table in tables)) for name in distinct(rows["document"])}
     if len(names) < 2 or pl.DataFrame({"document": list(names)}).filter(_NAMELESS).is_empty():
         return list(tables)
     sentences = [_sentences(table.rows) for table in tables]
     # What is stored keeps its documents, so it decides. Then names do, then numbers from the longest file.
-    offers = sorted((rows for rows in sentences if distinct(rows["document"]) != [""]), key=lambda rows: -rows.height)
-    rank = pl.when(~_NAMELESS).then(1).when(pl.col("document") != "").then("rank").otherwise(len(offers) + 2)
+    with_documents = sorted((rows for rows in sentences if distinct(rows["document"]) != [""]), key=lambda rows: -rows.height)
+    rank = pl.when(~_NAMELESS).then(1).when(pl.col("document") != "").then("rank").otherwise(len(with_documents) + 2)
     ranked = [_sentences(rows).with_columns(rank=0) for rows in earlier]
-    ranked += [rows.with_columns(rank=index).with_columns(rank=rank) for index, rows in enumerate(offers, 2)]
-    known = pl.concat(ranked).filter(pl.col("rank") == pl.col("rank").min().over("key"))
-    binding, offered = _lookups(known.filter(_NAMELESS, rank=0)), _lookups(known)
-    return [_matched(table, rows, binding, offered) for table, rows in zip(tables, sentences, strict=True)]
+    ranked += [rows.with_columns(rank=index).with_columns(rank=rank) for index, rows in enumerate(with_documents, 2)]
+    candidates = pl.concat(ranked).filter(pl.col("rank") == pl.col("rank").min().over("key"))
+    binding, offered = _lookups(candidates.filter(_NAMELESS, rank=0)), _lookups(candidates)
+    return [_with_adopted_documents(table, rows, binding, offered) for table, rows in zip(tables, sentences, strict=True)]
 
 
 def _sentences(rows: pl.DataFrame) -> pl.DataFrame:
-    """Each sentence's text without spaces, those of its neighbours, and how often its file had it before."""
+    """Return each sentence's text without spaces, those of its neighbours, and how often its file had it before."""
     sentences = rows.group_by(_TREE).agg(pl.col("line").min(), key=pl.col("text").sort_by("position").str.join(""))
     sentences = sentences.sort(pl.col("file").cast(pl.String), "line")
     sentences = sentences.with_columns(key=pl.col("key").str.replace_all(" ", "", literal=True).hash())
@@ -43,34 +44,33 @@ def _sentences(rows: pl.DataFrame) -> pl.DataFrame:
     return sentences.with_columns(
         before=pl.col("key").shift(1).over(source),
         after=pl.col("key").shift(-1).over(source),
-        seen=pl.int_range(pl.len()).over(*source, "key"),
+        turn=pl.int_range(pl.len()).over(*source, "key"),
     )
 
 
-def _lookups(known: pl.DataFrame) -> Lookups:
-    """For each clue, the values that point to one document. Failing those, a sentence's turn decides."""
-    sure = [known.select(*clue, found="document").unique().unique(clue, keep="none") for clue in _CLUES]
-    return [*sure, known.select("key", "seen", found="document").unique(["key", "seen"], keep="first")]
+def _lookups(sentences: pl.DataFrame) -> Lookups:
+    """Return for each clue the values that point to one document. Failing those, a sentence's turn decides."""
+    unambiguous = [sentences.select(*clue, match="document").unique().unique(clue, keep="none") for clue in _CLUES]
+    return [*unambiguous, sentences.select("key", "turn", match="document").unique(["key", "turn"], keep="first")]
 
 
-def _found(sentences: pl.DataFrame, lookups: Lookups) -> pl.Series:
-    """A document for the sentences of each document that is mostly known, and null for the others."""
-    finds = [sentences.join(rows, on=rows.columns[:-1], how="left", maintain_order="left")["found"] for rows in lookups]
-    found = pl.col("found")
-    spread = pl.when(found.is_not_null().mean() > 0.5).then(found.forward_fill().backward_fill())
-    return sentences.with_columns(found=pl.coalesce(finds)).select(spread.over("document")).to_series()
+def _look_up(sentences: pl.DataFrame, lookups: Lookups) -> pl.Series:
+    """Return a document for the sentences of each document that is mostly known, and null for the others."""
+    by_clue = [sentences.join(rows, on=rows.columns[:-1], how="left", maintain_order="left")["match"] for rows in lookups]
+    match = pl.col("match")
+    spread = pl.when(match.is_not_null().mean() > 0.5).then(match.forward_fill().backward_fill())
+    return sentences.with_columns(match=pl.coalesce(by_clue)).select(spread.over("document")).to_series()
 
 
-def _matched(table: FileJudgments, sentences: pl.DataFrame, binding: Lookups, offered: Lookups) -> FileJudgments:
+def _with_adopted_documents(table: FileJudgments, sentences: pl.DataFrame, binding: Lookups, offered: Lookups) -> FileJudgments:
     if not table.stem:
         return table
-    adopted = pl.coalesce(_found(sentences, binding), pl.when(_NAMELESS).then(_found(sentences, offered)), "document")
+    adopted = pl.coalesce(_look_up(sentences, binding), pl.when(_NAMELESS).then(_look_up(sentences, offered)), "document")
     sentences = sentences.with_columns(adopted=adopted)
     if sentences["adopted"].equals(sentences["document"]):
         return table
-    sentences = sentences.select(
-        "document", "sentence", "adopted", number=pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over("adopted")
-    )
+    number = pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over("adopted")
+    sentences = sentences.select("document", "sentence", "adopted", number=number)
     rows = table.rows.join(sentences, on=["document", "sentence"], maintain_order="left")
     reason = "Files whose sentences take their documents from the same sentences elsewhere, as only one side names any"
     rows = rows.with_columns(document="adopted", sentence="number").drop("adopted", "number")

@@ -5,33 +5,38 @@ from itertools import groupby, takewhile
 import polars as pl
 
 from agree.tasks.dependencies.storage import CONTINUED, EMPTY
+from collections.abc import Iterator
 
 ENDING = ".conllu"
 _FIELDS = ("position", "text", "lemma", "cpostag", "postag", "feats", "head", "label")
+# Rows of the final data set.
+Words = list[dict[str, str]]
 
 
-def _text(tree: list[dict[str, str]]) -> str:
+def _sentence_text(tree: Words) -> str:
     tokens = (word for word in tree if word["surface"] != CONTINUED)
-    return "".join(
-        (word["surface"] or word["text"]) + " " * ("SpaceAfter=No" not in word["misc"]) for word in tokens
-    ).strip()
+    spaced = ((word["surface"] or word["text"]) + ("" if "SpaceAfter=No" in word["misc"] else " ") for word in tokens)
+    return "".join(spaced).strip()
+
+
+def _word_lines(tree: Words) -> Iterator[str]:
+    for index, word in enumerate(tree):
+        if word["surface"] not in (None, CONTINUED):
+            rest = len(list(takewhile(lambda later: later["surface"] == CONTINUED, tree[index + 1 :])))
+            yield f"{index + 1}-{index + 1 + rest}\t{word['surface']}" + f"\t{EMPTY}" * 8
+        others = [entry for entry in word["misc"].split("|") if entry != EMPTY and not entry.startswith("Basis=")]
+        misc = "|".join(["Basis=" + word["basis"].split()[0], *others])
+        yield "\t".join([*(word[name] or EMPTY for name in _FIELDS), EMPTY, misc])
 
 
 def conllu_bytes(words: pl.DataFrame) -> bytes:
-    """An undecided word has neither head nor relation. MISC says what each arc rests on."""
+    """Write the trees. An undecided word has neither head nor relation, and MISC says what each arc rests on."""
     lines, document = [], None
-    for _, own in groupby(words.iter_rows(named=True), lambda row: (row["round"], row["document"], row["sentence"])):
-        tree = list(own)
+    for _, rows in groupby(words.iter_rows(named=True), lambda row: (row["round"], row["document"], row["sentence"])):
+        tree = list(rows)
         if tree[0]["document"] and tree[0]["document"] != document:
-            lines.append(f"# newdoc id = {(document := tree[0]['document'])}")
+            document = tree[0]["document"]
+            lines.append(f"# newdoc id = {document}")
         lines += [f"# {key} = {tree[0][key]}" for key in ("sent_id", "round", "fault") if tree[0][key]]
-        lines.append(f"# text = {_text(tree)}")
-        for index, word in enumerate(tree):
-            if word["surface"] not in (None, CONTINUED):
-                rest = len(list(takewhile(lambda later: later["surface"] == CONTINUED, tree[index + 1 :])))
-                lines.append("\t".join([f"{index + 1}-{index + 1 + rest}", word["surface"], *[EMPTY] * 8]))
-            others = [own for own in word["misc"].split("|") if own != EMPTY and not own.startswith("Basis=")]
-            basis = "|".join(["Basis=" + word["basis"].split()[0], *others])
-            lines.append("\t".join([*(word[name] or EMPTY for name in _FIELDS), EMPTY, basis]))
-        lines.append("")
+        lines += [f"# text = {_sentence_text(tree)}", *_word_lines(tree), ""]
     return "".join(line + "\n" for line in lines).encode()

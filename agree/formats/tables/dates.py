@@ -10,7 +10,7 @@ from agree.core.notices import Notice, at_rows, first_place
 from agree.core.settings import Settings
 from agree.core.text import quote
 
-_MONTH_FIRST = r"^(\d{1,2})[/-](\d{1,2})[/-](\d{2,4})\b"
+_YEAR_LAST = r"^(\d{1,2})[/-](\d{1,2})[/-](\d{2,4})\b"
 _DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %B %Y", "%d-%b-%Y", "%B %d %Y")
 _TIMES = ("", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p")
 _ZONED = (" %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S %p%#z")
@@ -18,7 +18,7 @@ _EXCEL_EPOCH_DAYS = 25_569
 
 
 def with_times(rows: pl.DataFrame, settings: Settings) -> tuple[pl.DataFrame, list[Notice]]:
-    """Turn `date` into `time`. A column that was named must be readable; one that was only found may not be."""
+    """Turn `date` into `time`. A column named by --date-col must be readable; a guessed one need not be."""
     if rows["date"].null_count() == rows.height:
         return rows.with_columns(time=pl.lit(None, pl.Datetime("us"))), []
     written = rows.select("file", "date").drop_nulls().unique()
@@ -29,7 +29,7 @@ def with_times(rows: pl.DataFrame, settings: Settings) -> tuple[pl.DataFrame, li
     if not unread.height:
         return rows, []
     example = unread.sort(pl.col("file").cast(pl.String), "line")["date"][0]
-    ambiguous = pl.Series([example]).str.contains(_MONTH_FIRST)[0] and not settings.date_order
+    ambiguous = pl.Series([example]).str.contains(_YEAR_LAST)[0] and not settings.date_order
     cause = "could have the day or the month first" if ambiguous else "is not a date"
     remedy = "add --date-order dmy or --date-order mdy" if ambiguous else "write it as 2026-03-31 14:00"
     if settings.date_col:
@@ -39,7 +39,7 @@ def with_times(rows: pl.DataFrame, settings: Settings) -> tuple[pl.DataFrame, li
 
 
 def days_named(names: Sequence[str], settings: Settings) -> dict[str, dt.date]:
-    """The dates of rounds that are all named by one, such as `26.01.2026`. A bare number is no date here."""
+    """Return the dates of rounds that are all named by one, such as `26.01.2026`. A bare number is no date."""
     written = pl.DataFrame({"file": "", "date": names}, {"file": pl.String, "date": pl.String})
     if len(names) < 2 or not written["date"].str.contains(r"\d\D+\w+\D+\d").all():
         return {}
@@ -50,34 +50,30 @@ def days_named(names: Sequence[str], settings: Settings) -> dict[str, dt.date]:
 def _in_iso_order(written: pl.DataFrame, order: str | None) -> pl.Series:
     """Rewrite 3/14/2026 year first. A day above 12 settles the order for its file, else for all files."""
     text = pl.col("date").cast(pl.String)
-    first, second = (text.str.extract(_MONTH_FIRST, group).cast(pl.Int32, strict=False) for group in (1, 2))
+    first, second = (text.str.extract(_YEAR_LAST, group).cast(pl.Int32, strict=False) for group in (1, 2))
 
-    def settled(day_first: pl.Expr, month_first: pl.Expr) -> pl.Expr:
+    def if_unambiguous(day_first: pl.Expr, month_first: pl.Expr) -> pl.Expr:
         return pl.when(day_first != month_first).then(day_first)
 
     day_first = pl.coalesce(
         pl.lit(None if order is None else order == "dmy", pl.Boolean),
-        settled((first > 12).any().over("file"), (second > 12).any().over("file")),
-        settled((first > 12).any(), (second > 12).any()),
+        if_unambiguous((first > 12).any().over("file"), (second > 12).any().over("file")),
+        if_unambiguous((first > 12).any(), (second > 12).any()),
         pl.when((first == second).all()).then(True),
     )
     day_and_month = r"^(\d{1,2}[/.-](?:\d{1,2}|[A-Za-z]{3})[/.-])"
-    full_year = text.str.replace(day_and_month + r"([7-9]\d)\b", "${1}19${2}").str.replace(
-        day_and_month + r"(\d\d)\b", "${1}20${2}"
-    )
-    plain = (
-        pl.when(day_first)
-        .then(full_year.str.replace(_MONTH_FIRST, "$3-$2-$1"))
-        .when(~day_first)
-        .then(full_year.str.replace(_MONTH_FIRST, "$3-$1-$2"))
-        .when(first.is_null())
-        .then(full_year)
+    full_year = text.str.replace(day_and_month + r"([7-9]\d)\b", "${1}19${2}")
+    full_year = full_year.str.replace(day_and_month + r"(\d\d)\b", "${1}20${2}")
+    plain = pl.coalesce(
+        pl.when(day_first).then(full_year.str.replace(_YEAR_LAST, "$3-$2-$1")),
+        pl.when(~day_first).then(full_year.str.replace(_YEAR_LAST, "$3-$1-$2")),
+        pl.when(first.is_null()).then(full_year),
     )
     return written.select(plain=plain).to_series()
 
 
 def parse_times(texts: pl.Series) -> pl.Series:
-    """Null for what is not a date with the year or a month's name to fix its order."""
+    """Parse dates whose order the year or a month's name makes clear. Anything else becomes null."""
     plain = texts.str.replace(r"(\d)T(\d)", "$1 $2").str.replace(r"^(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ", "")
     plain = plain.str.replace_all(r"[,\s]+", " ").str.replace(r" ?(Z|UTC|GMT)$", "")
     plain = plain.str.replace(r" ?(?:UTC|GMT)([+-])(\d)\b", "${1}0${2}").str.replace(r" ?(?:UTC|GMT)([+-])", "$1")
@@ -93,15 +89,12 @@ def parse_times(texts: pl.Series) -> pl.Series:
 
 
 def _from_numbers(texts: pl.Series) -> pl.Series:
-    """Told apart by size: Excel's days, YYYYMMDD, and Unix seconds or milliseconds."""
+    """Parse Excel's days, YYYYMMDD, and Unix seconds or milliseconds, which differ in size."""
     number = pl.col("text").cast(pl.Float64, strict=False)
-    seconds = (
-        pl.when(number.is_between(20_000, 80_000))
-        .then(((number - _EXCEL_EPOCH_DAYS) * 86_400).round())
-        .when(number.is_between(1e8, 5e9))
-        .then(number)
-        .when(number.is_between(1e11, 5e12))
-        .then(number / 1_000)
+    seconds = pl.coalesce(
+        pl.when(number.is_between(20_000, 80_000)).then(((number - _EXCEL_EPOCH_DAYS) * 86_400).round()),
+        pl.when(number.is_between(1e8, 5e9)).then(number),
+        pl.when(number.is_between(1e11, 5e12)).then(number / 1_000),
     )
     compact = pl.col("text").str.extract(r"^(\d{8})$").str.to_datetime("%Y%m%d", time_unit="us", strict=False)
     times = pl.coalesce((seconds * 1e6).round().cast(pl.Int64).cast(pl.Datetime("us")), compact)

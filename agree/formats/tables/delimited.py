@@ -26,24 +26,23 @@ def read_delimited(data: bytes, name: str, settings: Settings) -> list[Grid]:
     text, notices = decode(data, name, settings.encoding)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    delimiter = settings.delimiter
     # Excel writes and obeys a first line such as `sep=;`.
     first = _LINE.match(text)
-    declared = re.fullmatch(r'"?sep=(.)"?\s*', first[0], re.IGNORECASE) if first else None
-    if declared:
+    if first and (declared := re.fullmatch(r'"?sep=(.)"?\s*', first[0], re.IGNORECASE)):
         text = "\n" + text[declared.end() :]
-    delimiter = settings.delimiter or (declared[1] if declared else None)
+        delimiter = delimiter or declared[1]
     delimiter = delimiter or _detect_delimiter(line[0] for line in _LINE.finditer(text))
     if delimiter in _DELIMITERS and '"' not in text and text.strip("\n"):
         return [_split(text, delimiter, notices)]
-    lines = _LINE.findall(text)
     suspects: list[int] = []
-    records = _records(lines, delimiter, name, suspects)
-    parts = [pl.DataFrame(schema={"line": pl.UInt32, "width": pl.UInt32})]
+    records = _records(_LINE.findall(text), delimiter, name, suspects)
+    places = {"line": pl.UInt32, "width": pl.UInt32}
+    parts = [pl.DataFrame(schema=places)]
     while batch := list(itertools.islice(records, _BATCH_ROWS)):
         starts, rows = zip(*batch, strict=True)
-        columns = {str(i): pl.Series(cells, dtype=pl.String) for i, cells in enumerate(itertools.zip_longest(*rows))}
-        places = {"line": starts, "width": list(map(len, rows))}
-        parts.append(pl.DataFrame({key: pl.Series(v, dtype=pl.UInt32) for key, v in places.items()} | columns))
+        columns = [pl.Series(str(i), cells, pl.String) for i, cells in enumerate(itertools.zip_longest(*rows))]
+        parts.append(pl.DataFrame({"line": starts, "width": list(map(len, rows))}, places).hstack(columns))
     reason = "Quoted cells that hold what look like whole rows; check for a stray quotation mark"
     notices += at_lines(reason, name, suspects)
     table = pl.concat(parts, how="diagonal", rechunk=True)
@@ -51,7 +50,7 @@ def read_delimited(data: bytes, name: str, settings: Settings) -> list[Grid]:
 
 
 def _split(text: str, delimiter: str, notices: list[Notice]) -> Grid:
-    """With no quotation marks a line is a row. This gives what `csv` would, several times faster."""
+    """Split text with no quotation marks, where a line is a row. This gives what `csv` would, but far faster."""
     lines = pl.Series([text.removesuffix("\n")]).str.split("\n")[0]
     lines = lines.set(lines == "", None)
     widths = (lines.str.count_matches(delimiter, literal=True) + 1).fill_null(0).alias("width")
@@ -75,7 +74,7 @@ def _detect_delimiter(lines: Iterable[str]) -> str:
 
 
 def _records(lines: list[str], delimiter: str, name: str, suspects: list[int]) -> Iterator[tuple[int, list[str]]]:
-    """Each row with its first line. A stray quotation mark is text, unless it would swallow other rows."""
+    """Yield each row with its first line. A stray quotation mark is text, unless it would swallow other rows."""
     csv.field_size_limit(limits.FILE_BYTES)
     try:
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")

@@ -38,7 +38,7 @@ FORMAT = TableFormat(tasks=tuple(TABLES), shared_endings=tuple(GRID_READERS), an
 
 
 def _possible_tasks(settings: Settings) -> set[str]:
-    """The tasks that a table may hold. That must be known before its questions are, so all in the settings count."""
+    """Return the tasks that a table may hold. Its questions are not read yet, so all in the settings count."""
     if task := flagged_task(settings):
         return {task}
     asked = {name_key(name) for name in settings.question or settings.questions}
@@ -48,7 +48,7 @@ def _possible_tasks(settings: Settings) -> set[str]:
 
 
 def with_table_task(settings: Settings) -> Settings:
-    """The settings with the task that a table holds, if only one is possible."""
+    """Return the settings with the task that a table holds, if only one is possible."""
     tasks = _possible_tasks(settings)
     return settings.overridden(task=tasks.pop()) if len(tasks) == 1 else settings
 
@@ -85,7 +85,7 @@ def _check_task(name: str, settings: Settings) -> None:
 
 
 def _as_ordinary_table(final: TableBody) -> TableBody:
-    """The final data set, without its empty columns and the apostrophes that writing it added."""
+    """Return the final data set without its empty columns and the apostrophes that writing it added."""
     cells = unguarded(final.cells) if final.delimited else final.cells
     used = [bool((column.str.len_bytes() > 0).any()) for column in cells]
     header = [name if is_used else "" for name, is_used in zip(final.header, used, strict=False)]
@@ -93,15 +93,15 @@ def _as_ordinary_table(final: TableBody) -> TableBody:
 
 
 def _add_grids(contents: FileContents, grids: list[Grid], source: SourceFile, settings: Settings) -> None:
-    """A file's table, or the sheets that `--sheet` names, or else the one sheet that reads as a table."""
+    """Read a file's table, or the sheets that `--sheet` names, or else the one sheet that reads as a table."""
     if grids[0].sheet is None or (len(grids) == 1 and not settings.sheet):
         add_grid(contents, grids[0], source.name, source.stem, source.fields, settings)
     elif settings.sheet:
         chosen = workbook.named_sheets(grids, settings.sheet, source.name)
-        if len(chosen) > 1 and any(tables := [not _refusal(grid, source, settings) for grid, _ in chosen]):
-            others = [grid for (grid, _), ok in zip(chosen, tables, strict=True) if not ok]
-            contents.notices += workbook.passed_over(others, source.name)
-            chosen = list(compress(chosen, tables))
+        refused = [grid for grid, _ in chosen if len(chosen) > 1 and _refusal(grid, source, settings)]
+        if len(refused) < len(chosen):
+            contents.notices += workbook.passed_over(refused, source.name)
+            chosen = [(grid, fields) for grid, fields in chosen if grid not in refused]
         for grid, fields in chosen:
             name = source.name if len(chosen) == 1 else f"sheet {quote(grid.sheet or '')} of {source.name}"
             contents.checksums[name] = contents.checksums[source.name]
@@ -113,11 +113,11 @@ def _add_grids(contents: FileContents, grids: list[Grid], source: SourceFile, se
 
 
 def _refusal(grid: Grid, source: SourceFile, settings: Settings) -> str | None:
-    """Why this sheet doesn't read as a table, if it doesn't."""
+    """Say why this sheet doesn't read as a table, if it doesn't."""
     try:
         body = table_body(grid, f"sheet {quote(grid.sheet or '')} of {source.name}", settings)
-        if not any(is_known(body.header) for is_known in (is_export, is_decision_sheet, is_stale_sheet)):
-            table_for(settings.task).layout(body, source.stem, source.fields, settings)
+        if not any(recognises(body.header) for recognises in (is_export, is_decision_sheet, is_stale_sheet)):
+            table_for(settings.task).finder(body, source.stem, source.fields, settings).find()
     except AgreeError as refusal:
         return str(refusal)
     return None

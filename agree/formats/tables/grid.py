@@ -19,7 +19,7 @@ class Grid:
     widths: pl.Series | None = None
     sheet: str | None = None
     hidden: bool = False
-    notices: Sequence[Notice] = field(default_factory=tuple)
+    notices: Sequence[Notice] = ()
 
 
 def numbered(rows: int) -> pl.Series:

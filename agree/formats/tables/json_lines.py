@@ -15,21 +15,22 @@ from agree.core.text import storable
 from agree.formats.files.decoding import decode
 from agree.formats.tables.grid import Grid
 from agree.formats.tables.typed import cell_text
+from itertools import repeat
 
 _SHAPE = "The file must hold a {…} object on each line, or one array of them."
 
 
 def json_objects(text: str, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Each with its line, or its number in the array. A file may also be one object on several lines."""
-    found: Iterator[tuple[int, Any]]
+    """Yield each object with its line, or its number in the array. One object may also span several lines."""
+    records: Iterator[tuple[int, Any]]
     if re.match(r"\s*(\[\s*[{\]]|\{[ \t]*[\r\n])", text):
         whole = parsed_json(text, name, _SHAPE)
-        found = enumerate(whole if isinstance(whole, list) else [whole], 1)
+        records = enumerate(whole if isinstance(whole, list) else [whole], 1)
     else:
         # Only line feeds and returns end a record: JSON strings may hold the other line separators.
         lines = enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1)
-        found = ((at, parsed_json(line, f"{name}, line {at}", _SHAPE)) for at, line in lines if line.strip())
-    for number, values in found:
+        records = ((row, parsed_json(line, f"{name}, line {row}", _SHAPE)) for row, line in lines if line.strip())
+    for number, values in records:
         if not isinstance(values, dict):
             raise AgreeError(f"{locate(name, number)} is not a {{…}} object. {_SHAPE}")
         yield number, values
@@ -43,7 +44,7 @@ def read_json_lines(data: bytes, name: str, settings: Settings) -> list[Grid]:
     for number, record in json_objects(text, name):
         for key, value in record.items():
             column = columns.setdefault(key, [])
-            column += [*[None] * (len(lines) - len(column)), cell_text(value)]
+            column += [*repeat(None, len(lines) - len(column)), cell_text(value)]
         lines.append(number)
         used_cells += len(record)
         if len(columns) * len(lines) - used_cells > limits.EMPTY_CELLS:

@@ -10,6 +10,7 @@ from agree.formats.tables.layout import EDGE_NAMES, ID_ENDING, REMARKS, USUAL_NA
 # Without ids, any wording of the item helps to check that rows line up.
 _WORDINGS = ("response", "prompt", "content", "question")
 _RIGHT_ANSWER = re.compile("gold|truth|reference|correct|expected", re.IGNORECASE)
+_EDGES_AS_LABELS = "Files with start and end columns that were read as labels (see --task segments or --task spans)"
 _LONGEST_NAME = 200
 _WIDE_SHOWN = 10
 
@@ -32,22 +33,19 @@ class LabelLayoutFinder(LayoutFinder):
         return key
 
     def _note_doubts(self) -> None:
-        layout, rest = self._layout, [i for i in self._layout.unused if self._keys[i] not in REMARKS]
-        label, ids = layout.answers[0], [i for i in rest if ID_ENDING.search(self._header[i])]
-        if "item" not in layout.roles and all(
-            flattened(EDGE_NAMES[role]) & set(self._keys) for role in ("start", "end")
-        ):
-            layout.doubts.append(
-                "Files with start and end columns that were read as labels (see --task segments or --task spans)"
-            )
+        layout = self._layout
+        rest = [i for i in self._layout.unused if self._keys[i] not in REMARKS]
+        label = layout.answers[0]
+        ids = [i for i in rest if ID_ENDING.search(self._header[i])]
+        has_edges = all(flattened(EDGE_NAMES[role]) & set(self._keys) for role in ("start", "end"))
+        if has_edges and "item" not in layout.roles:
+            layout.doubts.append(_EDGES_AS_LABELS)
         if label.coder is not None:
             return
         rivals = [self._header[index] for index in rest if index not in ids]
         if rivals and not self._settings.label_col and self._keys[label.index] in USUAL_NAMES["label"][1]:
-            chosen = quote(self._header[label.index])
-            layout.doubts.append(
-                f"Files whose labels were taken from {chosen}, not {quoted(rivals, 4)} (see --label-col)"
-            )
+            chosen, others = quote(self._header[label.index]), quoted(rivals, 4)
+            layout.doubts.append(f"Files whose labels were taken from {chosen}, not {others} (see --label-col)")
         if ids and not self._settings.item_col and not layout.roles.keys() & {"coder", "text"}:
             chosen, others = quote(self._header[layout.roles["item"][0]]), quoted(self._header[i] for i in ids)
             layout.doubts.append(f"Files whose rows were matched on {chosen}, not {others} (see --item-col)")
@@ -57,7 +55,7 @@ class LabelLayoutFinder(LayoutFinder):
         hint = "If this line is data, put a header above it or name the --format, such as audacity. " if is_data else ""
         short = (self._header[index] for index in candidates if len(self._header[index]) <= _LONGEST_NAME)
         names = list(map(shlex.quote, short)) or ["NAME"]
-        roles = [role for role in ("item", "coder") if role not in self._layout.roles and role not in self._given]
+        roles = [role for role in ("item", "coder") if role not in self._layout.roles and role not in self._path_fields]
         others = "".join(f", --{role}-col NAME for the {role}s" for role in roles)
         # A column of right answers would give perfect agreement.
         example = next((name for name in reversed(names) if not _RIGHT_ANSWER.search(name)), "NAME")

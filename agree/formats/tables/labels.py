@@ -19,9 +19,8 @@ from agree.formats.tables.rows import TableBody
 def read_table(
     body: TableBody, layout: Layout, stem: str | None, fields: Mapping[str, str], settings: Settings
 ) -> FileJudgments:
-    """`fields` come from the path or the sheet's name, and win over columns. A data frame has no `stem`."""
-    only_answers = not layout.roles and not layout.unused
-    body = body.without_clutter(layout, keep_empty_rows=only_answers)
+    """Read the labels. `fields` come from the path or the sheet's name, and win over columns."""
+    body = body.without_clutter(layout, keep_empty_rows=not layout.roles and not layout.unused)
     notices = [*body.notices, *(Notice(doubt, body.name) for doubt in layout.doubts)]
     wide = layout.answers[0].coder is not None
     named_after_file = not wide and "coder" not in layout.roles and "coder" not in fields
@@ -31,15 +30,30 @@ def read_table(
         shared = _by_position(shared, body)
     elif "item" not in layout.roles:
         shared = shared.with_columns(item="document", document=_constant(""))
+    rows = _answer_rows(shared, body, layout, notices)
+    for role in ("coder", "question", "document"):
+        if role in layout.roles and role not in fields and rows[role].has_nulls():
+            rows = require_role(rows, role, body, layout, notices)
+    if named_after_file:
+        _check_one_coder(shared.drop_nulls("item"), body, layout, settings)
+    rows = rows.with_columns(pl.col("document").fill_null(""), skipped=pl.col("label").is_null())
+    questions = [] if "question" in layout.roles else layout.answers
+    generic = frozenset(column.question for column in questions if column.generic)
+    return FileJudgments(
+        body.name, rows, notices, generic, by_position, named_after_file, body.header, layout.wide_patterns
+    )
+
+
+def _answer_rows(shared: pl.DataFrame, body: TableBody, layout: Layout, notices: list[Notice]) -> pl.DataFrame:
+    """Return a row for each answer, with the `shared` columns of the table's row."""
+    if "question" in layout.roles and len({column.question for column in layout.answers}) > 1:
+        raise AgreeError(f"{body.name}: --question-col names the question of each row, so give one label column.")
+    without_id = shared["line"].filter(shared["item"].is_null())
+    notices += at_lines("Rows skipped because their id is empty", body.name, without_id)
     written = body.cells.select(pl.nth(column.index).cast(pl.Categorical) for column in layout.answers)
-    answers = [recode(column, tidy) for column in written]
-    if shared["item"].has_nulls():
-        has_id = shared["item"].is_not_null()
-        notices += at_lines("Rows skipped because their id is empty", body.name, shared["line"].filter(~has_id))
-        shared, answers = shared.filter(has_id), [answer.filter(has_id) for answer in answers]
     parts = []
-    for column, labels in zip(layout.answers, answers, strict=True):
-        part = shared.with_columns(label=labels)
+    for column, labels in zip(layout.answers, written, strict=True):
+        part = shared.with_columns(label=recode(labels, tidy)).drop_nulls("item")
         if "question" not in layout.roles:
             part = part.with_columns(question=_constant(column.question))
         if column.coder is not None:
@@ -49,21 +63,7 @@ def read_table(
                 reason = "Coders' columns with no answer, which supply and replace nothing"
                 notices.append(Notice(reason, body.name, quoted([body.header[column.index]])))
         parts.append(part)
-    if "question" in layout.roles and len({column.question for column in layout.answers}) > 1:
-        raise AgreeError(f"{body.name}: --question-col names the question of each row, so give one label column.")
-    rows = pl.concat(parts)
-    for role in ("coder", "question", "document"):
-        if role in layout.roles and role not in fields and rows[role].has_nulls():
-            rows = require_role(rows, role, body, layout, notices)
-    if named_after_file:
-        _check_one_coder(shared, body, layout, settings)
-    rows = rows.with_columns(pl.col("document").fill_null(""), skipped=pl.col("label").is_null())
-    generic = frozenset(
-        column.question for column in layout.answers if column.generic and "question" not in layout.roles
-    )
-    return FileJudgments(
-        body.name, rows, notices, generic, by_position, named_after_file, body.header, layout.wide_patterns
-    )
+    return pl.concat(parts)
 
 
 def with_file_as_coder(fields: Mapping[str, str], stem: str | None, body: TableBody) -> Mapping[str, str]:
@@ -79,14 +79,14 @@ def _constant(value: str | None) -> pl.Expr:
 
 
 def _identifier(column: pl.Series) -> pl.Series:
-    """Programs write whole numbers as `12.0` once a column has a gap."""
+    """Tidy a column of ids. Programs write whole numbers as `12.0` once a column has a gap."""
     names = tidy(column)
     is_float = all(part.str.contains(r"^[0-9]+\.0$").all() for part in (names.head(10), names))
     return names.str.strip_suffix(".0") if is_float else names
 
 
 def shared_columns(body: TableBody, layout: Layout, fields: Mapping[str, str]) -> pl.DataFrame:
-    """What all of a row's answers have in common."""
+    """Return what all of a row's answers have in common, such as the item and the round."""
     columns: dict[str, pl.Expr | pl.Series] = {"file": _constant(body.name)}
     for role in ("round", "question", "coder", "document", "item", "team", "date"):
         parts = [_identifier(body.cells[:, index]).cast(pl.Categorical) for index in layout.roles.get(role, ())]
@@ -123,9 +123,10 @@ def _by_position(shared: pl.DataFrame, body: TableBody) -> pl.DataFrame:
 
 
 def require_role(rows: pl.DataFrame, role: str, body: TableBody, layout: Layout, notices: list[Notice]) -> pl.DataFrame:
-    """An answer that belongs to nobody is refused; a row with neither is only skipped."""
+    """Refuse an answer whose coder, question or document is empty, and skip a row that lacks both."""
     lacking = rows.filter(pl.col(role).is_null())
-    if (answered := lacking.drop_nulls("label")).height:
+    answered = lacking.drop_nulls("label")
+    if answered.height:
         column = body.header[layout.roles[role][0]]
         raise AgreeError(
             f"{locate(body.name, answered['line'].sort()[0])}: there is an answer but no {role} in the column "
@@ -136,24 +137,22 @@ def require_role(rows: pl.DataFrame, role: str, body: TableBody, layout: Layout,
 
 
 def _check_one_coder(shared: pl.DataFrame, body: TableBody, layout: Layout, settings: Settings) -> None:
-    """A file in which most ids recur holds several coders, under a column name that we don't know."""
+    """Refuse a file in which most ids recur: it holds several coders, under a column name that we don't know."""
     sets = any(settings.for_question(column.question).scale == "set" for column in layout.answers)
-    if layout.unused and not sets and shared.height > 2:
-        recurring = shared.select("round", "question", "document", "item").is_duplicated().sum()
-        if 2 * recurring > shared.height:
-            # The likeliest coder column leaves the fewest repeats, with the fewest names.
-            ids = body.cells[:, (layout.roles.get("item") or layout.unused)[0]]
-            fit = {
-                i: (-pl.DataFrame({"id": ids, "coder": body.cells[:, i]}).n_unique(), body.cells[:, i].n_unique())
-                for i in layout.unused
-            }
-            options = " or ".join(
-                f"--coder-col {shlex.quote(body.header[i])}" for i in sorted(fit, key=fit.__getitem__)[:3]
-            )
-            raise AgreeError(
-                f"{body.name} has no coder column, yet most ids recur. Its columns are "
-                f"{quoted(filter(None, body.header))}. Add {options}."
-            )
+    if not layout.unused or sets or shared.height <= 2:
+        return
+    if 2 * shared.select("round", "question", "document", "item").is_duplicated().sum() <= shared.height:
+        return
+    ids = body.cells[:, (layout.roles.get("item") or layout.unused)[0]]
+
+    def repeats_and_names(index: int) -> tuple[int, int]:
+        coders = body.cells[:, index]
+        return len(ids) - pl.DataFrame({"id": ids, "coder": coders}).n_unique(), coders.n_unique()
+
+    likeliest = sorted(layout.unused, key=repeats_and_names)[:3]
+    options = " or ".join(f"--coder-col {shlex.quote(body.header[index])}" for index in likeliest)
+    columns = quoted(filter(None, body.header))
+    raise AgreeError(f"{body.name} has no coder column, yet most ids recur. Its columns are {columns}. Add {options}.")
 
 
 TABLE = TaskTable(LabelLayoutFinder, read_table)

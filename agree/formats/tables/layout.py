@@ -17,27 +17,13 @@ from agree.formats.tables.grid import Grid
 if TYPE_CHECKING:
     from agree.formats.tables.rows import TableBody
 
-# For each role, names in order of preference. Two columns of equal preference can't be told apart.
 _CODERS = ["coder", "annotator", "rater", "worker", "judge", "labeler", "labeller"]
+_ANSWERS = ["rating", "answer", "annotation", "category", "class", "code", "tag", "value", "score"]
+# For each role, names in order of preference. Two columns of equal preference can't be told apart.
 USUAL_NAMES: dict[str, list[list[str]]] = {
     "item": [["itemid"], ["item"], ["id"], ["key", "unit", "unitid", "taskid", "uid"]],
     "coder": [[f"{name}{ending}" for name in _CODERS for ending in ("", "id", "name")]],
-    "label": [
-        ["label", "labels"],
-        [
-            "rating",
-            "answer",
-            "annotation",
-            "category",
-            "class",
-            "code",
-            "tag",
-            "value",
-            "score",
-            "judgment",
-            "judgement",
-        ],
-    ],
+    "label": [["label", "labels"], [*_ANSWERS, "judgment", "judgement"]],
     "round": [["round", "roundid"], ["week", "wave"]],
     "document": [["documentid", "docid"], ["document", "doc"]],
     "team": [["team"], ["group"]],
@@ -80,6 +66,7 @@ class AnswerColumn:
 
 @dataclass
 class Layout:
+    """What each column of a table means. Columns are known by their index, and `roles` are keys of `USUAL_NAMES`."""
     answers: list[AnswerColumn] = field(default_factory=list)
     roles: dict[str, list[int]] = field(default_factory=dict)
     unused: list[int] = field(default_factory=list)
@@ -98,13 +85,13 @@ def names_items(header: Sequence[str]) -> bool:
 
 
 def wide_expression(pattern: str, loosely: bool = False, option: str = "--wide") -> str:
-    """Loosely, `label_{coder}` matches `Label A` too."""
+    """Return a pattern as a regular expression. Loosely, `label_{coder}` matches `Label A` too."""
     expression = compile_pattern(pattern, ("coder", "question"), option)
     return "(?i)" + re.sub(r"_|\\[ -]", "[ _-]", expression) if loosely else expression
 
 
 def find_header(grid: Grid, settings: Settings) -> tuple[int, list[str]]:
-    """The row with most column names that we know, and its cells. A given header is row -1."""
+    """Return the index and cells of the row with most familiar column names. A given header is row -1."""
     if grid.header is not None:
         return -1, [tidy(name) for name in grid.header]
     rows = [[tidy(cell or "") for cell in row] for row in grid.cells.head(_HEADER_ROWS).iter_rows()]
@@ -117,11 +104,11 @@ def find_header(grid: Grid, settings: Settings) -> tuple[int, list[str]]:
         cells = set(rows[index]) - {""}
         keys = {name_key(cell) for cell in cells}
         coders = sum(any(pattern.fullmatch(cell) for pattern in wide) for cell in cells)
-        known = 2 * len(keys & named) + len(keys & usual - named) + min(coders, 2)
+        points = 2 * len(keys & named) + len(keys & usual - named) + min(coders, 2)
         # Without this, a row with the label `answer` would outrank the header `utterance_id,act`.
-        if not known and all(as_number(cell) is None for cell in cells):
-            known = int(len(cells) > 1 and names_items(rows[index]))
-        return known, 2 * sum(map(bool, rows[index])) > fullest, -index
+        if not points and all(as_number(cell) is None for cell in cells):
+            points = int(len(cells) > 1 and names_items(rows[index]))
+        return points, 2 * sum(map(bool, rows[index])) > fullest, -index
 
     best = max(range(len(rows)), key=fitness, default=0)
     return best, rows[best] if rows else []
@@ -136,13 +123,12 @@ class LayoutFinder:
     usual_names: ClassVar[Mapping[str, list[list[str]]]]
     unnamed_question: ClassVar[str]
 
-    def __init__(
-        self, header: Sequence[str], place: str, settings: Settings, given: Mapping[str, str], reference: bool
-    ):
-        """`given` has the fields of the path. A `reference` file may lack what only coders' files have."""
-        self._header, self._place, self._settings = header, place, settings
-        self._given, self._reference = given, reference
-        self._keys = [name_key(name) for name in header]
+    def __init__(self, body: "TableBody", stem: str | None, path_fields: Mapping[str, str], settings: Settings):
+        self._header, self._place = body.header, body.header_place
+        self._path_fields, self._settings = path_fields, settings
+        # The reference's file may lack what only coders' files have.
+        self._is_reference = settings.reference is not None and path_fields.get("coder", stem) == settings.reference
+        self._keys = [name_key(name) for name in body.header]
         self._layout = Layout()
         self._taken: set[int] = set()
 
@@ -191,30 +177,30 @@ class LayoutFinder:
         return AgreeError(f"{self._place}: {fault}. Its columns are {quoted(filter(None, self._header))}. {remedy}")
 
     def _named(self, name: str, role: str) -> list[int]:
-        found = [index for index, own in enumerate(self._header) if own == name]
-        found = found or [index for index, key in enumerate(self._keys) if key == name_key(name)]
+        """Return the column that an option names, in a list that is empty if this file may lack it."""
+        columns = [index for index, heading in enumerate(self._header) if heading == name]
+        columns = columns or [index for index, key in enumerate(self._keys) if key == name_key(name)]
         option = f"--{role.replace('_', '-')}-col"
-        if len(found) > 1:
-            raise self._refusal(f"{len(found)} columns are called {quote(name)}", "Rename all but one.")
-        if not found and not (self._reference and role not in ("item", "document")) and role not in self._given:
+        if len(columns) > 1:
+            raise self._refusal(f"{len(columns)} columns are called {quote(name)}", "Rename all but one.")
+        if not columns and not (self._is_reference and role not in ("item", "document")) and role not in self._path_fields:
             source = "" if f"{role}_col" in self._settings.flags else ", which stands in the settings file"
             raise self._refusal(f"there is no column {quote(name)}", f"Correct {option}{source}.")
-        return found
+        return columns
 
     def _claim_usual(self, roles: Sequence[str]) -> None:
         for role in roles:
             for names in self.usual_names[role]:
-                found = [index for index in self._free() if self._keys[index] in names]
-                if role in self._layout.roles or not found:
+                columns = [index for index in self._free() if self._keys[index] in names]
+                if role in self._layout.roles or not columns:
                     continue
-                if len(found) > 1 and role not in self._given:
-                    rivals = [self._header[index] for index in found]
+                if len(columns) > 1 and role not in self._path_fields:
+                    rivals = [self._header[index] for index in columns]
                     options = " or ".join(f"--{role}-col {shlex.quote(name)}" for name in dict.fromkeys(rivals))
-                    remedy = (
-                        f"Add {options}." if len(set(rivals)) > 1 and role in USUAL_NAMES else "Rename all but one."
-                    )
+                    can_be_named = len(set(rivals)) > 1 and role in USUAL_NAMES
+                    remedy = f"Add {options}." if can_be_named else "Rename all but one."
                     raise self._refusal(f"the {role} could be in {quoted(rivals)}", remedy)
-                self._claim(role, found[:1])
+                self._claim(role, columns[:1])
 
     def _infer_item(self) -> None:
         """A lone column such as `tweet_id` is the item: lining rows up by position would be a worse guess."""
@@ -225,6 +211,7 @@ class LayoutFinder:
         self._claim("item", ids)
 
     def _find_wide(self) -> None:
+        """Take the columns that --wide matches as answers, each of one coder."""
         for pattern in self._settings.wide:
             free, expression = self._free(), wide_expression(pattern)
             if expression == re.escape(pattern):
@@ -233,13 +220,13 @@ class LayoutFinder:
                 free = [index for index in free if self._keys[index] not in REMARKS]
             for attempt in (expression, wide_expression(pattern, loosely=True)):
                 matches = {index: re.fullmatch(attempt, self._header[index]) for index in free}
-                if found := {index: fields_of(match) for index, match in matches.items() if match}:
+                if fields_by_column := {index: fields_of(match) for index, match in matches.items() if match}:
                     break
-            if found:
+            if fields_by_column:
                 self._layout.wide_patterns.append(pattern)
             stem = literal_part(pattern) if "{coder}" in pattern else ""
             generic = not stem or name_key(stem) in _ALL_USUAL
-            for index, fields in found.items():
+            for index, fields in fields_by_column.items():
                 question = fields.get("question", self.unnamed_question if generic else stem)
                 coder = fields.get("coder", self._header[index])
                 self._layout.answers.append(AnswerColumn(index, question, generic and "question" not in fields, coder))
@@ -248,10 +235,11 @@ class LayoutFinder:
         if len(set(answers)) < len(answers):
             twice = next(coder for question, coder in answers if answers.count((question, coder)) > 1)
             raise self._refusal(f"coder {quote(twice or '')} has two columns for one question", "Rename one.")
-        if self._settings.wide and not answers and not self._reference:
+        if self._settings.wide and not answers and not self._is_reference:
             raise self._refusal(f"no column matches --wide {quoted(self._settings.wide)}", "Correct the pattern.")
 
     def _find_long(self) -> None:
+        """Take the label columns as answers, or else the only column that is left."""
         roles = self._layout.roles
         if "label" not in roles:
             rest = [index for index in self._free() if self._keys[index] not in REMARKS]
@@ -261,7 +249,7 @@ class LayoutFinder:
         asked = {name_key(name): name for name in self._settings.label_col}
         for index in roles.pop("label"):
             key, name = self._keys[index], self._header[index]
-            generic = (key in _LABEL_NAMES or self._reference) and key not in asked
+            generic = (key in _LABEL_NAMES or self._is_reference) and key not in asked
             spelled = name if name in self._settings.label_col else asked.get(key, name)
             self._layout.answers.append(AnswerColumn(index, self._unnamed(key) if generic else spelled, generic))
 
@@ -273,9 +261,6 @@ class TaskTable:
     finder: type[LayoutFinder]
     reader: Callable[["TableBody", Layout, str | None, Mapping[str, str], Settings], FileJudgments]
 
-    def layout(self, body: "TableBody", stem: str | None, fields: Mapping[str, str], settings: Settings) -> Layout:
-        reference = settings.reference is not None and fields.get("coder", stem) == settings.reference
-        return self.finder(body.header, body.header_place, settings, fields, reference).find()
 
     def read(self, body: "TableBody", stem: str | None, fields: Mapping[str, str], settings: Settings) -> FileJudgments:
-        return self.reader(body, self.layout(body, stem, fields, settings), stem, fields, settings)
+        return self.reader(body, self.finder(body, stem, fields, settings).find(), stem, fields, settings)

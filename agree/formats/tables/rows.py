@@ -12,28 +12,16 @@ from agree.core.settings import Settings
 from agree.core.text import name_key, tidy
 from agree.formats.tables.grid import Grid
 from agree.formats.tables.layout import Layout, find_header
+import re
+from itertools import chain
 
-_TOTALS = {
-    "total",
-    "totals",
-    "grandtotal",
-    "sum",
-    "count",
-    "mean",
-    "average",
-    "avg",
-    "median",
-    "sd",
-    "std",
-    "stdev",
-    "min",
-    "max",
-}
+_TOTALS = re.compile("totals?|grandtotal|sum|count|mean|average|avg|median|sd|std|stdev|min|max")
 _DASHES = set("-–—")
 
 
 @dataclass(frozen=True, eq=False)
 class TableBody:
+    """A table's header, and the cells under it with the line of each row."""
     name: str
     header: Sequence[str]
     header_place: str
@@ -43,31 +31,31 @@ class TableBody:
     delimited: bool
 
     def without_clutter(self, layout: Layout, keep_empty_rows: bool) -> "TableBody":
-        """In a table of nothing but answers an empty row is an unanswered item, which keeps its place."""
+        """Drop empty rows, repeated headers, dashes and totals. Among bare answers an empty row is an item, so may stay."""
         has_content = _has_content(self.cells)
         if keep_empty_rows:
             has_content = has_content.reverse().cum_max().reverse()
-        body = self._keeping(has_content, None)
-        used = [*(column.index for column in layout.answers), *(i for own in layout.roles.values() for i in own)]
+        body = self._filtered(has_content, None)
+        used = [*(column.index for column in layout.answers), *chain(*layout.roles.values())]
         if len(used) > 1:
             is_header = body.cells.select(pl.all_horizontal(pl.nth(i).eq_missing(self.header[i]) for i in used))
-            body = body._keeping(~is_header.to_series(), "Rows skipped because they repeat the header")
+            body = body._filtered(~is_header.to_series(), "Rows skipped because they repeat the header")
         if body.cells.height and not keep_empty_rows and _is_units_row(body.cells.row(0), layout):
-            body = body._keeping(body.lines != body.lines[0], "Rows of dashes under the header, skipped")
+            body = body._filtered(body.lines != body.lines[0], "Rows of dashes under the header, skipped")
         while body.cells.height > 1 and _is_totals_row(body.cells, layout):
-            body = body._keeping(body.lines != body.lines[-1], "Totals rows skipped")
+            body = body._filtered(body.lines != body.lines[-1], "Totals rows skipped")
         return body
 
-    def _keeping(self, kept: pl.Series, reason: str | None) -> "TableBody":
-        if kept.all():
+    def _filtered(self, keep: pl.Series, reason: str | None) -> "TableBody":
+        if keep.all():
             return self
-        skipped = at_lines(reason, self.name, self.lines.filter(~kept)) if reason else []
-        cells, lines = self.cells.filter(kept), self.lines.filter(kept)
+        skipped = at_lines(reason, self.name, self.lines.filter(~keep)) if reason else []
+        cells, lines = self.cells.filter(keep), self.lines.filter(keep)
         return replace(self, cells=cells, lines=lines, notices=[*self.notices, *skipped])
 
 
 def _has_content(cells: pl.DataFrame) -> pl.Series:
-    """Which rows hold anything. The first column usually settles it."""
+    """Mark the rows that hold anything. The first column usually settles it."""
     has_content = pl.repeat(False, cells.height, eager=True)
     for column in cells:
         has_content |= columns.tidy(column).is_not_null()
@@ -77,17 +65,15 @@ def _has_content(cells: pl.DataFrame) -> pl.Series:
 
 
 def _is_units_row(row: Sequence[str | None], layout: Layout) -> bool:
-    """Only dashes, and no id or text: a dash beside those is an answer."""
-    identified = [row[index] for role in ("coder", "text") for index in layout.roles.get(role, ())]
-    return (
-        all(set(tidy(cell or "")) <= _DASHES for cell in row) and len(row) > len(layout.answers) and not any(identified)
-    )
+    """Whether a row has only dashes, and no coder or text: a dash beside those is an answer."""
+    identified = any(row[index] for role in ("coder", "text") for index in layout.roles.get(role, ()))
+    return all(set(tidy(cell or "")) <= _DASHES for cell in row) and len(row) > len(layout.answers) and not identified
 
 
 def _is_totals_row(cells: pl.DataFrame, layout: Layout) -> bool:
-    """A last row that starts with a word like `Total` and otherwise holds only numbers."""
+    """Whether the last row starts with a word like `Total` and otherwise holds only numbers."""
     written = [(index, tidy(cell)) for index, cell in enumerate(cells.row(-1)) if cell and tidy(cell)]
-    if len(written) < 2 or name_key(written[0][1]).rstrip(":") not in _TOTALS:
+    if len(written) < 2 or not _TOTALS.fullmatch(name_key(written[0][1]).rstrip(":")):
         return False
     first = written[0][0]
     numbers = pl.Series([text for _, text in written[1:]]).str.replace_all("[, ]", "").cast(pl.Float64, strict=False)

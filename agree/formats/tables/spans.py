@@ -17,6 +17,8 @@ from agree.formats.tables.labels import shared_columns, with_file_as_coder
 from agree.formats.tables.layout import EDGE_NAMES, USUAL_NAMES, Layout, LayoutFinder, TaskTable
 from agree.formats.tables.rows import TableBody
 from agree.formats.tools.annotations import UNNAMED_SPANS
+from agree.tasks.common.options import TimeOptions
+from dataclasses import replace
 
 _PLAIN_HEADERS = ("start", "begin", "startoffset", "beginoffset", "startchar", "charstart")
 _SPAN_NAMES = USUAL_NAMES | {
@@ -41,9 +43,8 @@ class SpanLayoutFinder(LayoutFinder):
 
     def _note_doubts(self) -> None:
         if "label" not in self._layout.roles and self._layout.unused:
-            self._layout.doubts.append(
-                "Files whose spans have no label, although there are more columns (see --label-col)"
-            )
+            doubt = "Files whose spans have no label, although there are more columns (see --label-col)"
+            self._layout.doubts.append(doubt)
 
 
 def read_span_table(
@@ -57,22 +58,24 @@ def read_span_table(
     if len(layout.roles.get("label", ())) > 1:
         raise AgreeError(f"{body.name}: a span has one label. Give one --label-col.")
     for role in ("start", "end", "label"):
-        rows = rows.with_columns(
-            (tidy(body.cells[:, layout.roles[role][0]]) if role in layout.roles else pl.lit(None, pl.String)).alias(
-                role
-            )
-        )
+        column = tidy(body.cells[:, layout.roles[role][0]]) if role in layout.roles else pl.lit(None, pl.String)
+        rows = rows.with_columns(column.alias(role))
     if "text" in layout.roles:
         rows = rows.with_columns(text=body.cells[:, layout.roles["text"][0]].replace("", None))
-    rows = rows.with_columns(
-        pl.col("label").cast(pl.Categorical), pl.col("question").fill_null(UNNAMED_SPANS), skipped=False
-    )
+    rows = rows.cast({"label": pl.Categorical}).with_columns(pl.col("question").fill_null(UNNAMED_SPANS), skipped=False)
     rows = _with_documents(rows, body, layout, settings, notices).with_columns(item=pl.lit("", pl.Categorical))
     is_span = pl.any_horizontal(pl.col("start", "end", "label").is_not_null())
     if "coder" in layout.roles and not layout.roles.keys() & {"document", "item"}:
         reason = "Rows with only a name, read as coders who marked nothing; if they are notes, delete them"
         notices += at_rows(reason, rows.filter(~is_span.any().over("coder")))
     spans, measured_in = _with_edges(rows.filter(is_span), body, layout, settings)
+    rows = _submissions_and_spans(rows, spans, measured_in, notices)
+    judgments = FileJudgments(body.name, rows, notices, frozenset({UNNAMED_SPANS}), task="spans", stem=stem)
+    return replace(judgments, named_after_file=named_after_file, header=body.header)
+
+
+def _submissions_and_spans(rows: pl.DataFrame, spans: pl.DataFrame, measured_in: str, notices: list[Notice]) -> pl.DataFrame:
+    """Return a row for each submission, with its text if the table has that, and then the numbered spans."""
     documents = rows.group_by(SUBMISSION, maintain_order=True).agg(
         pl.col("item", "file", "line", "skipped").first(),
         pl.col("team", "date").drop_nulls().last(),
@@ -85,65 +88,48 @@ def read_span_table(
     spans = spans.sort("start", "end", pl.col("label").cast(pl.String)).drop("text", "date", "tool_id")
     spans = spans.with_columns(span=pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over(SUBMISSION))
     documents = documents.with_columns(measured_in=pl.lit(measured_in, pl.Categorical), tool_id=pl.lit(None, pl.String))
-    rows = pl.concat([documents, spans], how="diagonal")
-    return FileJudgments(
-        body.name,
-        rows,
-        notices,
-        frozenset({UNNAMED_SPANS}),
-        False,
-        named_after_file,
-        body.header,
-        task="spans",
-        stem=stem,
-    )
+    return pl.concat([documents, spans], how="diagonal")
 
 
 def _with_documents(
     rows: pl.DataFrame, body: TableBody, layout: Layout, settings: Settings, notices: list[Notice]
 ) -> pl.DataFrame:
-    """An id names the text, unless it only numbers the rows."""
+    """Take an id as the name of the text, unless it only numbers the rows."""
     if "item" not in layout.roles or ("document" in layout.roles and not settings.item_col):
         return rows.with_columns(pl.col("document").fill_null(""))
     column = body.header[layout.roles["item"][0]]
-    if (
-        not settings.item_col
-        and name_key(column) in ("id", "spanid", "annotationid")
-        and rows["item"].is_unique().all()
-    ):
+    may_number_spans = not settings.item_col and name_key(column) in ("id", "spanid", "annotationid")
+    if may_number_spans and rows["item"].is_unique().all():
         reason = f"Files whose column {quote(column)} was taken to number the spans (if it names texts, add --item-col)"
         notices.append(Notice(reason, body.name))
         return rows.with_columns(pl.col("document").fill_null(""))
-    if (lacking := rows.filter(pl.col("item").is_null())).height:
-        raise AgreeError(
-            f"{first_place(lacking)}: the column {quote(column)} doesn't say which text this is. Fill it in."
-        )
-    return rows.with_columns(
-        document=pl.concat_str("document", "item", separator=" | ", ignore_nulls=True).cast(pl.Categorical)
-    )
+    if rows["item"].has_nulls():
+        place = first_place(rows.filter(pl.col("item").is_null()))
+        raise AgreeError(f"{place}: the column {quote(column)} doesn't say which text this is. Fill it in.")
+    document = pl.concat_str("document", "item", separator=" | ", ignore_nulls=True)
+    return rows.with_columns(document=document.cast(pl.Categorical))
 
 
 def _with_edges(spans: pl.DataFrame, body: TableBody, layout: Layout, settings: Settings) -> tuple[pl.DataFrame, str]:
-    """Whole numbers are positions, unless the header or an option says that they are times."""
-    own, header = settings.for_question(UNNAMED_SPANS), name_key(body.header[layout.roles["start"][0]])
-    whole = spans.select(
-        pl.all_horizontal(pl.col("start", "end").str.contains(r"^[0-9]{1,18}([.,]0)?$").fill_null(False).all())
-    ).item()
-    counted = whole and header in _PLAIN_HEADERS and own.step is None and own.tolerance is None
+    """Parse the edges, and name their unit. Whole numbers are positions, unless the header or an option says times."""
+    is_whole = pl.col("start", "end").str.contains(r"^[0-9]{1,18}([.,]0)?$").fill_null(False)
+    has_plain_header = name_key(body.header[layout.roles["start"][0]]) in _PLAIN_HEADERS
+    has_time_options = settings.task_options(TimeOptions, UNNAMED_SPANS) != TimeOptions()
+    counted = has_plain_header and not has_time_options and spans.select(pl.all_horizontal(is_whole.all())).item()
     if counted:
         spans = spans.with_columns(pl.col("start", "end").str.replace(",", ".").cast(pl.Float64))
     else:
         spans = with_seconds(spans, body, layout)
-    start, end, longest = pl.col("start"), pl.col("end"), limits.POSITIONS if counted else limits.SECONDS
-    if (wrong := spans.filter((start < 0) | (end < start) | (end > longest))).height:
-        raise AgreeError(
-            f"{first_place(wrong)}: this span ends before it starts, or lies outside 0 to {longest:,}. Correct it."
-        )
+    longest = limits.POSITIONS if counted else limits.SECONDS
+    wrong = spans.filter((pl.col("start") < 0) | (pl.col("end") < pl.col("start")) | (pl.col("end") > longest))
+    if wrong.height:
+        fault = f"this span ends before it starts, or lies outside 0 to {longest:,}"
+        raise AgreeError(f"{first_place(wrong)}: {fault}. Correct it.")
     return spans, "positions" if counted else "seconds"
 
 
 def _holds_whole_texts(spans: pl.DataFrame, notices: list[Notice]) -> bool:
-    """As opposed to the words that each span covers."""
+    """Whether the text column has each document's whole text, and not the words that each span covers."""
     versions = pl.col("text").drop_nulls().unique().str.replace_all(r"\s", " ").unique()
     texts = spans.group_by("round", "document").agg(pl.col("end").max(), versions)
     whole = (pl.col("text").list.len() == 1) & (pl.col("text").list.first().str.len_chars() >= pl.col("end"))

@@ -12,7 +12,7 @@ from agree.formats.tables.grid import Grid, numbered
 
 
 def cell_text(value: object) -> str | None:
-    """A list becomes JSON text, which the set scale reads as its members."""
+    """Return a value as text. A list becomes JSON, which the set scale reads as its members."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if value is None or (isinstance(value, float) and math.isnan(value)):
@@ -30,7 +30,7 @@ def cell_text(value: object) -> str | None:
 
 
 def without_nul(column: pl.Series) -> pl.Series:
-    """As `storable` does; a column can't hold half a surrogate pair."""
+    """Do for a column what `storable` does. A column can't hold half a surrogate pair, so only NUL is left."""
     has_nul = "\0" in (column.str.join("").item() or "")
     return column.str.replace_all("\0", " ", literal=True) if has_nul else column
 
@@ -40,7 +40,7 @@ def is_frame(source: object) -> bool:
 
 
 def frame_grid(frame: Any) -> Grid:
-    """A polars or pandas frame. A named pandas index counts as columns."""
+    """Return the cells of a polars or pandas frame. A named pandas index counts as columns."""
     if isinstance(frame, pl.DataFrame):
         columns = [_polars_text(column) for column in frame]
     else:
@@ -57,10 +57,10 @@ def _polars_text(column: pl.Series) -> pl.Series:
 
 
 def _pandas_text(column: Any) -> pl.Series:
-    """Converted without pyarrow, which pandas users may not have."""
+    """Convert a column without pyarrow, which pandas users may not have."""
     if column.dtype == object:
         values = column.where(column.notna(), None).tolist()
-        return pl.Series([storable(v) if type(v) is str else cell_text(v) for v in values], dtype=pl.String)
+        return pl.Series([storable(value) if type(value) is str else cell_text(value) for value in values], dtype=pl.String)
     positions, values = column.factorize()
     texts = pl.Series([*map(cell_text, values.tolist()), None], dtype=pl.String)
     return texts.gather(np.where(positions < 0, len(values), positions))

@@ -23,8 +23,8 @@ _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
 # An error value, or a formula with no stored result. The reader gives both as empty, without a word.
 _NO_VALUE = re.compile(rb'<c r="([A-Z]+[0-9]+)"[^>]*?(?: t="e"|><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>)')
 
-_PLACE = r' r="([A-Za-z]{1,20}[0-9]{1,20})"'
-_FILLED = rf"{_PLACE}(?:[^<>]*[^/])?>"
+_CELL_ADDRESS = r' r="([A-Za-z]{1,20}[0-9]{1,20})"'
+_CELL_WITH_VALUE = rf"{_CELL_ADDRESS}(?:[^<>]*[^/])?>"
 
 
 def read_workbook(data: bytes, name: str, _: Settings) -> list[Grid]:
@@ -33,7 +33,7 @@ def read_workbook(data: bytes, name: str, _: Settings) -> list[Grid]:
     try:
         notices = _cells_without_values(data, name) if zipfile.is_zipfile(io.BytesIO(data)) else []
         book = fastexcel.read_excel(data)
-        # skip_rows=0 keeps leading empty rows, so that row numbers are the sheet's own.
+        # skip_rows=0 keeps leading empty rows, so that rows are numbered as in the sheet.
         sheets = [book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string") for title in book.sheet_names]
         tables = [sheet.to_polars().select(pl.all().str.replace(_MIDNIGHT, "$1")) for sheet in sheets]
         tables = [pl.DataFrame([without_nul(column) for column in table]) for table in tables]
@@ -49,10 +49,11 @@ def read_workbook(data: bytes, name: str, _: Settings) -> list[Grid]:
 
 
 def named_sheets(grids: Sequence[Grid], pattern: str, name: str) -> list[tuple[Grid, dict[str, str]]]:
-    """Those that `--sheet` matches, each with the fields of its title."""
+    """Return the sheets that `--sheet` matches, each with the fields of its title."""
     expression = compile_pattern(pattern, PATH_FIELDS, "--sheet")
     matches = [(grid, re.fullmatch(expression, tidy(grid.sheet or ""), re.IGNORECASE)) for grid in grids]
-    if not (chosen := [(grid, fields_of(match)) for grid, match in matches if match]):
+    chosen = [(grid, fields_of(match)) for grid, match in matches if match]
+    if not chosen:
         titles = quoted(grid.sheet or "" for grid in grids)
         raise AgreeError(f"{name} has no sheet {quote(pattern)}. Its sheets are {titles}.")
     return chosen
@@ -67,7 +68,7 @@ def _cells_without_values(data: bytes, name: str) -> list[Notice]:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         check_unpacked_size(archive, name)
         cells = []
-        for sheet in (archive.read(own) for own in archive.namelist() if own.startswith("xl/worksheets/")):
+        for sheet in (archive.read(entry) for entry in archive.namelist() if entry.startswith("xl/worksheets/")):
             _check_extent(sheet, name)
             cells += [cell.decode() for cell in _NO_VALUE.findall(sheet)]
     reason = "Cells with an error or a formula that has no result, which read as empty"
@@ -75,8 +76,8 @@ def _cells_without_values(data: bytes, name: str) -> list[Notice]:
 
 
 def _check_extent(sheet: bytes, name: str) -> None:
-    """The reader sets aside memory for every cell up to the furthest value, and aborts if there isn't enough."""
-    cells = pl.Series([sheet.decode(errors="replace")]).str.extract_all(_FILLED)[0].str.extract(_PLACE)
+    """Refuse a vast, nearly empty sheet. The reader would set aside memory for all of it, and abort."""
+    cells = pl.Series([sheet.decode(errors="replace")]).str.extract_all(_CELL_WITH_VALUE)[0].str.extract(_CELL_ADDRESS)
     if cells.is_empty():
         return
     letters = cells.str.strip_chars_end(string.digits).unique()

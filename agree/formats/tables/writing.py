@@ -25,7 +25,7 @@ def ending_of(path: Path, allowed: tuple[str, ...] = ENDINGS) -> str:
 
 
 def table_bytes(table: pl.DataFrame, ending: str, title: str, to_fill: Mapping[str, str] | None = None) -> bytes:
-    """In a workbook, the columns `to_fill` are shaded, and have their instructions as a note."""
+    """Write a table. In a workbook, the columns `to_fill` are shaded, and have their instructions as a note."""
     if ending == ".jsonl":
         return table.write_ndjson().encode()
     if ending == ".xlsx":
@@ -38,7 +38,7 @@ def table_bytes(table: pl.DataFrame, ending: str, title: str, to_fill: Mapping[s
 
 
 def unguarded(table: pl.DataFrame) -> pl.DataFrame:
-    """Cells of a delimited file without the apostrophes that writing it added."""
+    """Return the cells of a delimited file without the apostrophes that writing it added."""
     return table.select(pl.all().str.replace(f"^'({_FORMULA})", "$1"))
 
 
@@ -48,9 +48,8 @@ def _as_workbook(table: pl.DataFrame, title: str, to_fill: Mapping[str, str]) ->
     if table.height > _SHEET_ROWS:
         raise AgreeError(f"A sheet holds {_SHEET_ROWS:,} rows and this table has {table.height:,}. Write it as CSV.")
     if long := [column.name for column in table if (column.str.len_chars() > CELL_CHARACTERS).any()]:
-        raise AgreeError(
-            f"A cell holds {CELL_CHARACTERS:,} characters, and the column {long[0]} has more. Write it as CSV."
-        )
+        limit = f"A cell holds {CELL_CHARACTERS:,} characters"
+        raise AgreeError(f"{limit}, and the column {long[0]} has more. Write it as CSV.")
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as book:
         sheet, bold = book.add_worksheet(title), book.add_format({"bold": True})
@@ -61,7 +60,8 @@ def _as_workbook(table: pl.DataFrame, title: str, to_fill: Mapping[str, str]) ->
             # As text, so that what is typed in, such as 1/2 or 007, stays as typed.
             style = {"num_format": "@", "valign": "top", "text_wrap": bool(to_fill and longest > _WIDEST)}
             if values.name in to_fill:
-                style, longest = style | {"bg_color": "#FFF4CC"}, max(longest, 2 * _NARROWEST)
+                style["bg_color"] = "#FFF4CC"
+                longest = max(longest, 2 * _NARROWEST)
                 sheet.write_comment(0, column, to_fill[values.name], {"x_scale": 3, "y_scale": 3})
             width = min(max(longest + 2, len(values.name) + 4, _NARROWEST), _WIDEST)
             sheet.set_column(column, column, width, book.add_format(style))

@@ -89,11 +89,12 @@ def _by_tag(view: TreePairs, column: str) -> list[rows.TagCounts]:
     both = tagged(view, column)[0]
     rights = (view.same_head, view.same_label, view.same_arc, both, both & same_tag(view, column))
     tokens = np.bincount(tag, minlength=len(names))
-    counts = np.array([tokens, *(np.bincount(tag[right[places]], minlength=len(names)) for right in rights)])
+    counts = np.array([tokens, *(np.bincount(tag[right[places]], minlength=len(names)) for right in rights)]).tolist()
     wrong = ~view.same_arc[places]
     examples = view.examples(places[wrong], tag[wrong])
     order = np.argsort(-tokens, kind="stable")[: np.count_nonzero(tokens)].tolist()
-    return [rows.TagCounts(column, names[i], *counts[:, i].tolist(), examples[i]) for i in order]
+    table = list(zip(names, *counts, (examples[index] for index in range(len(names))), strict=True))
+    return [rows.TagCounts(column, *table[index]) for index in order]
 
 
 def _by_feature(view: TreePairs) -> list[rows.FeatureCounts]:

@@ -28,6 +28,7 @@ from agree.tasks.dependencies.rows import (
 from agree.version import VERSION
 from reports.document import Block, Heading, Table, Text
 from reports.plain import render_plain
+from dataclasses import replace
 
 _SMALL_LABEL_SET = 10
 _TOP_CONFUSIONS = 5
@@ -89,7 +90,7 @@ def _preamble(evaluation: Evaluation) -> list[Block]:
         lines.append(f"{capitalised(file.side) + ':':9} {file.file} ({size})")
     lines.append("Settings: " + "; ".join(f"{name} = {value}" for name, value in settings.record().items()))
     question = settings.questions.get("dependencies", settings)
-    cited = settings.overridden(task_values={**question.task_values, **settings.task_values})
+    cited = replace(settings, task_values={**question.task_values, **settings.task_values})
     lines.append(f"Scored:   {scored_words(cited)}")
     return [Heading(f"evald (agree {VERSION})"), *map(Text, lines)]
 
@@ -186,8 +187,8 @@ def _confusions(breakdown: Breakdown, top: int) -> list[Block]:
         counts = {(row.gold, row.system): row.count for row in rows}
         counts |= {(row.name, row.name): row.correct for row in relations}
         labels = [row.name for row in relations]
-        cells = [[gold, *(str(counts.get((gold, system), ".")) for system in labels)] for gold in labels]
-        matrix = Table(["Gold \\ system", *labels], cells, "l".ljust(len(labels) + 1, "r"))
+        grid = [[gold, *(str(counts.get((gold, system), ".")) for system in labels)] for gold in labels]
+        matrix = Table(["Gold \\ system", *labels], grid, "l".ljust(len(labels) + 1, "r"))
         places = [Text(f"{row.gold} as {row.system}: {', '.join(row.examples)}") for row in rows if row.examples]
         return [Heading("DEPREL confusions", 2), matrix, *places]
     blocks: list[Block] = []

@@ -14,6 +14,7 @@ from agree.core.notices import Notice
 from agree.core.settings import QuestionSettings
 from agree.tasks.dependencies.options import parse_exclusion
 from agree.tasks.dependencies.treebank import Treebank
+from agree.tasks.dependencies.options import TreeOptions
 
 _COMPARISONS: dict[str, Callable[[Any, int], Mask]] = {"=": operator.eq, "<": operator.lt, ">": operator.gt}
 _COLUMNS = {"FORM": "text", "LEMMA": "lemma", "CPOSTAG": "cpostag", "POSTAG": "postag"}
@@ -48,7 +49,7 @@ def sorted_features(feats: pl.Series, only: Sequence[str] | None = None) -> pl.S
     return recode(feats, respelled)
 
 
-def exclusion(bank: Treebank, options: QuestionSettings, notices: list[Notice]) -> Exclusion:
+def exclusion(bank: Treebank, options: TreeOptions, notices: list[Notice]) -> Exclusion:
     words, labels, heads = np.zeros(bank.rows.height, bool), np.zeros(len(bank.labels), bool), []
     for rule in options.exclude:
         field, sign, value = parse_exclusion(rule)

@@ -1,0 +1,181 @@
+"""Turn the cells of a file of trees into checked words, in sentences and documents."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from agree.core.columns import recode, tidy
+from agree.core.errors import AgreeError
+from agree.core.notices import Notice, NoticeKind, at_lines, locate
+from agree.core.options import TREE_FIELDS
+from agree.core.text import quote
+from agree.tasks.dependencies.storage import CONTINUED, EMPTY, TREE_COLUMNS
+
+NUMBERED_DOCUMENT = "document {}"
+_OPTIONAL_COLUMNS = ("lemma", "cpostag", "postag", "feats", "deps", "misc")
+_SENT_ID = r"^#\s*sent_id\b\s*=?\s*(\S.*)$"
+_NEWDOC = r"^#\s*newdoc\b\s*(?:id)?\s*=?\s*(.*)$"
+_WRONG_ID = "the ID is {number} where {position} is due. Number the words from 1, with a blank line between sentences."
+_WRONG_HEAD = (
+    "the HEAD is {written}, in a sentence of {length} words. It must be a word's ID, or 0 for the root. "
+    "A sentence that is not annotated yet has _ for every HEAD."
+)
+
+
+def _numbers(column: pl.Series) -> pl.Series:
+    numbers = column.cast(pl.Int32, strict=False)
+    padded = column.filter(numbers.is_null()).str.contains(r"^\s*[0-9]+\s*$").any()
+    return column.str.strip_chars().cast(pl.Int32, strict=False) if padded else numbers
+
+
+def _tidied(column: pl.Series) -> pl.Series:
+    """Tidy a column of words. They repeat, so only the distinct ones are looked at."""
+    written = column.drop_nulls().unique()
+    plain = tidy(written)
+    return column if plain.equals(written) else column.replace(written, plain)
+
+
+@dataclass
+class LineParser:
+    """Parses one file, whose columns have these `names`. In its cells they are called "0", "1" and so on."""
+
+    file: str
+    names: Sequence[str]
+    notices: list[Notice]
+
+    def words(self, cells: pl.DataFrame, without: Collection[str], has_tabs: bool) -> pl.DataFrame:
+        """Return a row for each word. Nearly all lines are words, so only the others are looked at closely."""
+        columns = {name: str(index) for index, name in enumerate(self.names) if name in TREE_FIELDS}
+        parsed = {"line": cells["line"], "head": _numbers(cells[columns["head"]])}
+        if "id" in columns:
+            parsed["number"] = _numbers(cells[columns["id"]])
+        odd = cells.filter(parsed["head"].is_null() | parsed.get("number", parsed["head"]).is_null())
+        comments, empty_lines, others = self._sort_odd_lines(odd, columns["head"], has_tabs)
+        # Lines count from 1.
+        is_word = np.ones(cells.height + 1, bool)
+        is_word[np.concatenate([comments["line"], empty_lines])] = False
+        self._check_width(cells, pl.Series(is_word[1:]))
+        multiword = others.clear()
+        if "id" in columns:
+            others = others.select("line", id=pl.col(columns["id"]).str.strip_chars().fill_null(""), form=columns["form"])
+            others = others.filter(~pl.col("id").str.contains("^[0-9]{1,9}$"))
+            multiword = self._without_empty_nodes(others)
+            is_word[others["line"].to_numpy()] = False
+        written = {name: cells[column] for name, column in columns.items() if name not in ("id", *without)}
+        rows = pl.DataFrame([column.alias(name).filter(is_word[1:]).rechunk() for name, column in (written | parsed).items()])
+        rows, first_lines = self._in_sentences(rows, empty_lines)
+        rows = rows.with_columns(surface=self._surfaces(rows, multiword))
+        rows = self._with_valid_heads(rows, written["head"])
+        facts = self._sentence_facts(first_lines, comments)[rows["tree"]]
+        rows = self._tidy_columns(rows, [name for name in _OPTIONAL_COLUMNS if name not in without])
+        return rows.hstack(facts).with_columns(file=pl.lit(self.file, pl.Categorical))
+
+    def _sort_odd_lines(self, odd: pl.DataFrame, head: str, tabs: bool) -> tuple[pl.DataFrame, pl.Series, pl.DataFrame]:
+        """Return the comments, the numbers of the empty lines, and the rest."""
+        odd = odd.with_columns(pl.col(pl.Categorical).cast(pl.String))
+        lead = pl.col("0").str.strip_chars(" \ufeff\x1a").fill_null("")
+        is_empty = (lead == "") & (pl.col("1").str.strip_chars().fill_null("") == "") & pl.col(head).is_null()
+        # Without ids, # may be a word.
+        is_full = pl.col(head).eq_missing(EMPTY) | ((lead == "#") & pl.col(str(len(self.names) - 1)).is_not_null() & tabs)
+        is_comment = lead.str.starts_with("#") & (~is_full | (self.names[0] == "id"))
+        comments = odd.with_columns(lead.alias("0")).filter(is_comment)
+        return comments, odd.filter(is_empty)["line"], odd.filter(~is_empty & ~is_comment)
+
+    def _refuse(self, rows: pl.DataFrame, wrong: pl.Expr | pl.Series, fault: str) -> None:
+        """Refuse the first row that is `wrong`, if any. `fault` may name its columns in braces."""
+        first = rows.select(wrong.fill_null(True).arg_true().head(1))
+        if first.height:
+            row = rows.row(first.item(), named=True)
+            shown = {key: quote(value or "") if isinstance(value, str | None) else value for key, value in row.items()}
+            raise AgreeError(f"{locate(self.file, row['line'])}: {fault.format(**shown)}")
+
+    def _check_width(self, cells: pl.DataFrame, is_token: pl.Series) -> None:
+        width = len(self.names)
+        layout = f"The columns should be {', '.join(self.names).upper()}; --columns and --delimiter name others."
+        if cells[str(width)].null_count() < cells.height and self.names[-1] != EMPTY:
+            fault = f"there are over {width} columns. {layout} A last _ there passes over the rest."
+            self._refuse(cells, is_token & recode(cells[str(width)], tidy).is_not_null(), fault)
+        fault = f"there are under {width} columns, or the last is empty. {layout}"
+        self._refuse(cells, is_token & cells[str(width - 1)].is_null(), fault)
+
+    def _without_empty_nodes(self, rows: pl.DataFrame) -> pl.DataFrame:
+        fault = "{id} is no ID, as 3, 3-4 and 3.1 are. A header or a note must start with #."
+        self._refuse(rows, ~pl.col("id").str.contains(r"^[0-9]{1,9}[-.][0-9]{1,9}$"), fault)
+        is_node = pl.col("id").str.contains(".", literal=True)
+        reason = "Empty nodes, which are neither scored nor stored"
+        self.notices += at_lines(reason, self.file, rows.filter(is_node)["line"])
+        return rows.filter(~is_node)
+
+    def _in_sentences(self, rows: pl.DataFrame, empty_lines: pl.Series) -> tuple[pl.DataFrame, pl.Series]:
+        """Give each word its `tree`, its `position` in that and its `length`. Also return each tree's first line."""
+        lines = rows["line"].to_numpy()
+        starts = np.unique(np.append(0, np.searchsorted(lines, empty_lines.to_numpy())))
+        starts = starts[starts < len(lines)]
+        lengths = np.diff(starts, append=len(lines))
+        tree = np.repeat(np.arange(len(starts), dtype=np.int32), lengths)
+        position = np.arange(1, len(lines) + 1) - np.repeat(starts, lengths)
+        rows = rows.with_columns(position=position, length=np.repeat(lengths.astype(np.int32), lengths), tree=tree)
+        if "number" in rows:
+            self._refuse(rows, pl.col("number") != pl.col("position"), _WRONG_ID)
+        return rows, pl.Series("line", lines[starts])
+
+    def _surfaces(self, words: pl.DataFrame, multiword: pl.DataFrame) -> pl.Series:
+        """Put each multiword token's form on its first word, and `CONTINUED` on its others."""
+        surface = pl.repeat(None, words.height, dtype=pl.Categorical, eager=True)
+        if not multiword.height:
+            return surface
+        first, last = (pl.col("id").str.split("-").list.get(end).cast(pl.Int32) for end in (0, 1))
+        start, stop = pl.col("start"), pl.col("stop")
+        tokens = multiword.with_columns(start=words["line"].search_sorted(multiword["line"]).cast(pl.Int32))
+        tokens = tokens.with_columns(stop=start + last - first)
+        position, length = (pl.lit(words[name]).gather(start, null_on_oob=True) for name in ("position", "length"))
+        fits = (first < last) & (position == first) & (last <= length) & (start > stop.shift().fill_null(-1))
+        self._refuse(tokens, ~fits, "the multiword token {id} is not followed by its own words.")
+        tokens = tokens.select(start, form=tidy(tokens["form"]).fill_null(EMPTY), row=pl.int_ranges(start, stop + 1))
+        covered = tokens.explode("row", empty_as_null=False)
+        forms = covered.select(pl.when(pl.col("row") == start).then("form").otherwise(pl.lit(CONTINUED)))
+        return surface.scatter(covered["row"], forms.to_series().cast(pl.Categorical))
+
+    def _with_valid_heads(self, rows: pl.DataFrame, written_heads: pl.Series) -> pl.DataFrame:
+        """Drop the sentences that are not annotated, and refuse any other head that is outside its sentence."""
+        is_valid = pl.col("head").is_between(0, pl.col("length"))
+        if not rows["head"].has_nulls() and rows.select(is_valid.all()).item():
+            return rows
+        rows = rows.with_columns(written=written_heads.gather(rows["line"] - 1))
+        rows = rows.with_columns(unannotated=pl.col("written").eq_missing(EMPTY).all().over("tree"))
+        reason = "Sentences with no HEAD at all, which count as not annotated"
+        lines = rows.filter("unannotated", position=1)["line"]
+        self.notices += at_lines(reason, self.file, lines, kind=NoticeKind.UNANNOTATED_SENTENCE)
+        rows = rows.filter(~pl.col("unannotated"))
+        self._refuse(rows, ~is_valid, _WRONG_HEAD)
+        return rows
+
+    def _tidy_columns(self, rows: pl.DataFrame, optional: Sequence[str]) -> pl.DataFrame:
+        rows = rows.with_columns(text=_tidied(rows["form"]).fill_null(EMPTY), label=recode(rows["deprel"], tidy))
+        self._refuse(rows, pl.col("label").is_null(), "the DEPREL is empty. Fill it in.")
+        if rows.height and (rows["label"] == EMPTY).all():
+            self.notices.append(Notice("Files with no relations, where only UAS means anything", self.file))
+        if "lemma" in rows:
+            rows = rows.with_columns(_tidied(rows["lemma"]))
+        rows = rows.with_columns(
+            (pl.col(name).fill_null(EMPTY) if name in rows else pl.lit(EMPTY)).cast(TREE_COLUMNS[name]).alias(name)
+            for name in optional
+        )
+        return rows.select("line", "position", "head", "text", "surface", "label", *optional)
+
+    def _sentence_facts(self, first_lines: pl.Series, comments: pl.DataFrame) -> pl.DataFrame:
+        """Return each sentence's document, its number there, and the id that a comment gives it."""
+        sentences = first_lines.to_frame().with_row_index("tree")
+        text = pl.concat_str(pl.col(map(str, range(len(self.names)))), separator=" ", ignore_nulls=True)
+        comments = comments.filter(pl.col("0").str.contains(r"^#\s*(sent_id|newdoc|$)"))
+        comments = comments.select("line", text=text.str.strip_chars())
+        ids = comments.select("line", sent_id=pl.col("text").str.extract(_SENT_ID)).drop_nulls()
+        ids = ids.join_asof(sentences, on="line", strategy="forward").unique("tree", keep="last").drop("line")
+        documents = comments.select("line", document=pl.col("text").str.extract(_NEWDOC)).drop_nulls()
+        numbered = pl.format(NUMBERED_DOCUMENT, pl.int_range(1, pl.len() + 1))
+        documents = documents.with_columns(document=pl.lit(tidy(documents["document"])).fill_null(numbered))
+        facts = sentences.join_asof(documents, on="line").join(ids, on="tree", how="left", maintain_order="left")
+        facts = facts.select("sent_id", pl.col("document").fill_null("")).cast(pl.Categorical)
+        return facts.with_columns(sentence=pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over("document"))
