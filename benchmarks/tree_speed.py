@@ -20,38 +20,9 @@ import agree
 
 WORDS = 1_000_000
 RELATIONS = [
-    "nmod",
-    "case",
-    "punct",
-    "det",
-    "nsubj",
-    "obl",
-    "amod",
-    "obj",
-    "advmod",
-    "conj",
-    "cc",
-    "mark",
-    "aux",
-    "compound",
-    "cop",
-    "acl",
-    "xcomp",
-    "advcl",
-    "nummod",
-    "ccomp",
-    "flat",
-    "appos",
-    "fixed",
-    "nmod:poss",
-    "acl:relcl",
-    "nsubj:pass",
-    "aux:pass",
-    "parataxis",
-    "expl",
-    "iobj",
-    "csubj",
-    "discourse",
+    *("nmod", "case", "punct", "det", "nsubj", "obl", "amod", "obj", "advmod", "conj", "cc", "mark", "aux", "compound"),
+    *("cop", "acl", "xcomp", "advcl", "nummod", "ccomp", "flat", "appos", "fixed", "nmod:poss", "acl:relcl"),
+    *("nsubj:pass", "aux:pass", "parataxis", "expl", "iobj", "csubj", "discourse"),
 ]
 TAGS = ["NOUN", "VERB", "ADP", "DET", "PUNCT", "ADJ", "PRON", "ADV", "PROPN", "AUX", "CCONJ", "NUM", "PART", "SCONJ"]
 FEATURES = [
@@ -86,10 +57,8 @@ def simulate(words):
         for index, word in enumerate(order[1:], 1):
             near = order[:index][np.argsort(np.abs(order[:index] - word))[:2]]
             first[word - 1] = (near[0], RELATIONS[relations[0, index]])
-            second[word - 1] = (
-                near[-int(noise[0, index] < 0.07)],
-                RELATIONS[relations[int(noise[1, index] < 0.07), index]],
-            )
+            other_head, other_relation = noise[:, index] < 0.07
+            second[word - 1] = (near[-1 if other_head else 0], RELATIONS[relations[1 if other_relation else 0, index]])
         sentences.append((first, second))
     return sentences
 
@@ -101,11 +70,11 @@ def saved(sentences, folder):
     for side, file in enumerate(files):
         lines, word = [], iter(words)
         for number, trees in enumerate(sentences, 1):
-            own = list(itertools.islice(word, len(trees[side])))
-            lines += [f"# sent_id = s{number}", "# text = " + " ".join(f"wörd{w}" for w in own)]
-            for position, (w, (head, relation)) in enumerate(zip(own, trees[side], strict=True), 1):
-                tags = f"{TAGS[w % len(TAGS)]}\tT{w % 45}\t{FEATURES[w % len(FEATURES)]}"
-                lines.append(f"{position}\twörd{w}\tlemma{w // 2}\t{tags}\t{head}\t{relation}\t_\t_")
+            seconds = list(itertools.islice(word, len(trees[side])))
+            lines += [f"# sent_id = s{number}", "# text = " + " ".join(f"wörd{form}" for form in seconds)]
+            for position, (form, (head, relation)) in enumerate(zip(seconds, trees[side], strict=True), 1):
+                tags = f"{TAGS[form % len(TAGS)]}\tT{form % 45}\t{FEATURES[form % len(FEATURES)]}"
+                lines.append(f"{position}\twörd{form}\tlemma{form // 2}\t{tags}\t{head}\t{relation}\t_\t_")
             lines.append("")
         file.write_text("\n".join([*lines, ""]), encoding="utf-8")
     return files
@@ -124,14 +93,14 @@ def process(*command):
 def evald(folder):
     files = saved(simulate(WORDS), folder)
     runs = [process("-m", "agree", "evald", *files) for _ in range(5)]
-    theirs, their_peak, clas = process("-c", UD_SCORER, *files)
-    own, peak = min(run[0] for run in runs), max(run[1] for run in runs)
+    rival_seconds, rival_peak, clas = process("-c", UD_SCORER, *files)
+    seconds, peak = min(run[0] for run in runs), max(run[1] for run in runs)
     assert re.search(rf"^CLAS .* {100 * float(clas):.2f}$", runs[0][2], re.MULTILINE)
     print(
-        f"evald on {WORDS:,} words: {own:.2f} s and {peak:.2f} GB against {theirs:.1f} s and {their_peak:.2f} GB, "
-        f"{theirs / own:.1f}× (required: 15×, and under 1.5 GB)"
+        f"evald on {WORDS:,} words: {seconds:.2f} s and {peak:.2f} GB against {rival_seconds:.1f} s and "
+        f"{rival_peak:.2f} GB, {rival_seconds / seconds:.1f}× (required: 15×, and under 1.5 GB)"
     )
-    return theirs / own >= 15 and peak < 1.5
+    return rival_seconds / seconds >= 15 and peak < 1.5
 
 
 def as_tree(arcs, word=0):
@@ -148,15 +117,15 @@ def tree_alpha(folder):
     began = time.perf_counter()
     for index in np.random.default_rng(0).choice(len(pairs), 3_000, replace=False):
         APTED(*pairs[index]).compute_edit_distance()
-    theirs = (time.perf_counter() - began) * len(pairs) / 3_000
+    rival_seconds = (time.perf_counter() - began) * len(pairs) / 3_000
     began = time.perf_counter()
     agree.score(files, measure="tree_alpha")
-    own = time.perf_counter() - began
+    seconds = time.perf_counter() - began
     print(
-        f"Tree α on {len(trees):,} trees, compiling included: {own:.1f} s against {theirs:,.0f} s, "
-        f"{theirs / own:.0f}× (required: 100×)"
+        f"Tree α on {len(trees):,} trees, compiling included: {seconds:.1f} s against {rival_seconds:,.0f} s, "
+        f"{rival_seconds / seconds:.0f}× (required: 100×)"
     )
-    return theirs / own >= 100
+    return rival_seconds / seconds >= 100
 
 
 if __name__ == "__main__":

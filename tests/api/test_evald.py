@@ -58,8 +58,8 @@ def test_an_exclusion_that_matches_nothing_is_reported(write):
 
 def test_punctuation_is_scored_apart_too(write):
     scores = evaluated(write, GOLD, SYSTEM, exclude_punctuation=True).tables["scores"]
-    found = {row["words"]: (row["correct"], row["gold"]) for row in scores if row["measure"] == "las"}
-    assert found == {"scored": (3, 6), "punctuation": (1, 2), "with punctuation": (4, 8)}
+    counts = {row["words"]: (row["correct"], row["gold"]) for row in scores if row["measure"] == "las"}
+    assert counts == {"scored": (3, 6), "punctuation": (1, 2), "with punctuation": (4, 8)}
 
 
 def test_tables_of_relations_directions_distances_and_tags(write):
@@ -110,7 +110,7 @@ def test_frames(options, first, write):
 
 def test_the_right_relation_on_the_wrong_child(write):
     gold, system = ["a/3/subj b/1/mod c/0/ROOT d/5/mod e/3/obj"], ["a/2/mod b/3/subj c/0/ROOT d/3/obj e/4/mod"]
-    plain, marked = (evaluated(write, gold, system, frame_tokens=own).tables["frames"] for own in (False, True))
+    plain, marked = (evaluated(write, gold, system, frame_tokens=flag).tables["frames"] for flag in (False, True))
     assert [row["system"] for row in marked if row["gold"] == "subj *ROOT* obj"] == ["subj> *ROOT* <obj"]
     assert "subj *ROOT* obj" not in [row["gold"] for row in plain]
 
@@ -123,7 +123,7 @@ def test_the_virtual_root_has_a_frame(write):
 def test_bikels_comparator_gets_the_true_scores(write):
     gold, system = simulated(0, sentences=80)
     results = evaluated(write, gold, system, evalb="rows.txt", exclude="DEPREL=root")
-    rows = np.array([found.split() for found in re.findall(r"(?:[0-9.]+\s+){12}", Path("rows.txt").read_text())], float)
+    rows = np.array([row.split() for row in re.findall(r"(?:[0-9.]+\s+){12}", Path("rows.txt").read_text())], float)
     assert len(rows) == 80
     assert np.average(rows[:, 3], weights=rows[:, 6]) == approx(100 * value(results, "uas"), abs=0.005)
     assert np.average(rows[:, 4], weights=rows[:, 7]) == approx(100 * value(results, "las"), abs=0.005)

@@ -59,12 +59,16 @@ class LineParser:
         self._check_width(cells, pl.Series(is_word[1:]))
         multiword = others.clear()
         if "id" in columns:
-            others = others.select("line", id=pl.col(columns["id"]).str.strip_chars().fill_null(""), form=columns["form"])
+            others = others.select(
+                "line", id=pl.col(columns["id"]).str.strip_chars().fill_null(""), form=columns["form"]
+            )
             others = others.filter(~pl.col("id").str.contains("^[0-9]{1,9}$"))
             multiword = self._without_empty_nodes(others)
             is_word[others["line"].to_numpy()] = False
         written = {name: cells[column] for name, column in columns.items() if name not in ("id", *without)}
-        rows = pl.DataFrame([column.alias(name).filter(is_word[1:]).rechunk() for name, column in (written | parsed).items()])
+        rows = pl.DataFrame(
+            [column.alias(name).filter(is_word[1:]).rechunk() for name, column in (written | parsed).items()]
+        )
         rows, first_lines = self._in_sentences(rows, empty_lines)
         rows = rows.with_columns(surface=self._surfaces(rows, multiword))
         rows = self._with_valid_heads(rows, written["head"])
@@ -78,7 +82,9 @@ class LineParser:
         lead = pl.col("0").str.strip_chars(" \ufeff\x1a").fill_null("")
         is_empty = (lead == "") & (pl.col("1").str.strip_chars().fill_null("") == "") & pl.col(head).is_null()
         # Without ids, # may be a word.
-        is_full = pl.col(head).eq_missing(EMPTY) | ((lead == "#") & pl.col(str(len(self.names) - 1)).is_not_null() & tabs)
+        is_full = pl.col(head).eq_missing(EMPTY) | (
+            (lead == "#") & pl.col(str(len(self.names) - 1)).is_not_null() & tabs
+        )
         is_comment = lead.str.starts_with("#") & (~is_full | (self.names[0] == "id"))
         comments = odd.with_columns(lead.alias("0")).filter(is_comment)
         return comments, odd.filter(is_empty)["line"], odd.filter(~is_empty & ~is_comment)

@@ -1,25 +1,21 @@
 """Dependency trees: CoNLL-X, CoNLL-U and Malt-TAB. The first two are read alike."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from agree.core.columns import recode, tidy
 from agree.core.errors import AgreeError
-from agree.core.notices import Notice, NoticeKind, at_lines, locate
+from agree.core.notices import Notice
 from agree.core.options import TREE_FIELDS
 from agree.core.settings import Settings
 from agree.core.study import JUDGMENTS
-from agree.core.text import quote
+from agree.formats.conll.parsing import LineParser
 from agree.formats.contents import FileJudgments
 from agree.formats.files.decoding import as_utf8, decode
-from agree.tasks.dependencies.storage import CONTINUED, EMPTY, TREE_COLUMNS
 from agree.formats.files.sources import SourceFile
-from agree.formats.conll.parsing import LineParser
 
 # Also the name of the only question.
 TASK = "dependencies"
@@ -60,11 +56,21 @@ def read_conll(source: SourceFile, data: bytes, file_format: str, settings: Sett
     fields = source.fields
     if "document" in fields:
         words = words.with_columns(sentence=pl.struct("document", "sentence").rle_id().cast(pl.Int32) + 1)
-    constants = {"round": None, "team": None, "date": None, "coder": source.stem, "question": TASK, "item": "", **fields}
+    constants = {
+        "round": None,
+        "team": None,
+        "date": None,
+        "coder": source.stem,
+        "question": TASK,
+        "item": "",
+        **fields,
+    }
     rows = words.with_columns(pl.lit(text, pl.Categorical).alias(role) for role, text in constants.items())
     rows = rows.with_columns(skipped=False, tool_id=pl.lit(None, JUDGMENTS["tool_id"]))
     stem, generic = None if "document" in fields else source.stem, frozenset([TASK])
-    return FileJudgments(source.name, rows, notices, generic, named_after_file="coder" not in fields, task=TASK, stem=stem)
+    return FileJudgments(
+        source.name, rows, notices, generic, named_after_file="coder" not in fields, task=TASK, stem=stem
+    )
 
 
 def read_words(
@@ -99,9 +105,3 @@ def _split(data: bytes, names: Sequence[str], by_spaces: bool) -> pl.DataFrame:
     # Columns of few values take a quarter of the memory as categories, and are never held otherwise.
     few = [str(index) for index, name in enumerate([*names, "spill"]) if index and name in _FEW_VALUES]
     return cells.with_columns(pl.col(few).cast(pl.Categorical)).with_row_index("line", 1).collect(engine="streaming")
-
-
-
-
-
-

@@ -1,11 +1,11 @@
 """The final trees as CoNLL-U."""
 
+from collections.abc import Iterator
 from itertools import groupby, takewhile
 
 import polars as pl
 
 from agree.tasks.dependencies.storage import CONTINUED, EMPTY
-from collections.abc import Iterator
 
 ENDING = ".conllu"
 _FIELDS = ("position", "text", "lemma", "cpostag", "postag", "feats", "head", "label")

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import compress
 
 from agree.core.errors import AgreeError
 from agree.core.settings import Settings

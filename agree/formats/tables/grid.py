@@ -1,7 +1,7 @@
 """A table's cells as text, before any column has a meaning."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import polars as pl
 

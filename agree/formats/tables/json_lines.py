@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import repeat
 from typing import Any
 
 import polars as pl
@@ -15,7 +16,6 @@ from agree.core.text import storable
 from agree.formats.files.decoding import decode
 from agree.formats.tables.grid import Grid
 from agree.formats.tables.typed import cell_text
-from itertools import repeat
 
 _SHAPE = "The file must hold a {…} object on each line, or one array of them."
 

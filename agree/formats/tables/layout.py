@@ -67,6 +67,7 @@ class AnswerColumn:
 @dataclass
 class Layout:
     """What each column of a table means. Columns are known by their index, and `roles` are keys of `USUAL_NAMES`."""
+
     answers: list[AnswerColumn] = field(default_factory=list)
     roles: dict[str, list[int]] = field(default_factory=dict)
     unused: list[int] = field(default_factory=list)
@@ -183,7 +184,11 @@ class LayoutFinder:
         option = f"--{role.replace('_', '-')}-col"
         if len(columns) > 1:
             raise self._refusal(f"{len(columns)} columns are called {quote(name)}", "Rename all but one.")
-        if not columns and not (self._is_reference and role not in ("item", "document")) and role not in self._path_fields:
+        if (
+            not columns
+            and not (self._is_reference and role not in ("item", "document"))
+            and role not in self._path_fields
+        ):
             source = "" if f"{role}_col" in self._settings.flags else ", which stands in the settings file"
             raise self._refusal(f"there is no column {quote(name)}", f"Correct {option}{source}.")
         return columns
@@ -260,7 +265,6 @@ class TaskTable:
 
     finder: type[LayoutFinder]
     reader: Callable[["TableBody", Layout, str | None, Mapping[str, str], Settings], FileJudgments]
-
 
     def read(self, body: "TableBody", stem: str | None, fields: Mapping[str, str], settings: Settings) -> FileJudgments:
         return self.reader(body, self.finder(body, stem, fields, settings).find(), stem, fields, settings)

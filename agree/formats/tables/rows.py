@@ -1,7 +1,9 @@
 """The rows under a table's header, without the clutter that spreadsheets collect."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import polars as pl
 
@@ -12,8 +14,6 @@ from agree.core.settings import Settings
 from agree.core.text import name_key, tidy
 from agree.formats.tables.grid import Grid
 from agree.formats.tables.layout import Layout, find_header
-import re
-from itertools import chain
 
 _TOTALS = re.compile("totals?|grandtotal|sum|count|mean|average|avg|median|sd|std|stdev|min|max")
 _DASHES = set("-–—")
@@ -22,6 +22,7 @@ _DASHES = set("-–—")
 @dataclass(frozen=True, eq=False)
 class TableBody:
     """A table's header, and the cells under it with the line of each row."""
+
     name: str
     header: Sequence[str]
     header_place: str
@@ -31,7 +32,7 @@ class TableBody:
     delimited: bool
 
     def without_clutter(self, layout: Layout, keep_empty_rows: bool) -> "TableBody":
-        """Drop empty rows, repeated headers, dashes and totals. Among bare answers an empty row is an item, so may stay."""
+        """Drop empty rows, repeated headers, dashes and totals. Among bare answers an empty row is an item."""
         has_content = _has_content(self.cells)
         if keep_empty_rows:
             has_content = has_content.reverse().cum_max().reverse()

@@ -1,6 +1,7 @@
 """Spans in a table: a row for each, with its start and end. A row with neither says that nothing was marked."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import polars as pl
 
@@ -18,7 +19,6 @@ from agree.formats.tables.layout import EDGE_NAMES, USUAL_NAMES, Layout, LayoutF
 from agree.formats.tables.rows import TableBody
 from agree.formats.tools.annotations import UNNAMED_SPANS
 from agree.tasks.common.options import TimeOptions
-from dataclasses import replace
 
 _PLAIN_HEADERS = ("start", "begin", "startoffset", "beginoffset", "startchar", "charstart")
 _SPAN_NAMES = USUAL_NAMES | {
@@ -74,7 +74,9 @@ def read_span_table(
     return replace(judgments, named_after_file=named_after_file, header=body.header)
 
 
-def _submissions_and_spans(rows: pl.DataFrame, spans: pl.DataFrame, measured_in: str, notices: list[Notice]) -> pl.DataFrame:
+def _submissions_and_spans(
+    rows: pl.DataFrame, spans: pl.DataFrame, measured_in: str, notices: list[Notice]
+) -> pl.DataFrame:
     """Return a row for each submission, with its text if the table has that, and then the numbered spans."""
     documents = rows.group_by(SUBMISSION, maintain_order=True).agg(
         pl.col("item", "file", "line", "skipped").first(),

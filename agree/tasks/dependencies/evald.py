@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
 from typing import cast
@@ -28,7 +29,6 @@ from agree.tasks.dependencies.rows import (
 from agree.version import VERSION
 from reports.document import Block, Heading, Table, Text
 from reports.plain import render_plain
-from dataclasses import replace
 
 _SMALL_LABEL_SET = 10
 _TOP_CONFUSIONS = 5

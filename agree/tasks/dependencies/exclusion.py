@@ -11,10 +11,8 @@ import polars as pl
 from agree.core.columns import recode
 from agree.core.counts import Ints, Mask
 from agree.core.notices import Notice
-from agree.core.settings import QuestionSettings
-from agree.tasks.dependencies.options import parse_exclusion
+from agree.tasks.dependencies.options import TreeOptions, parse_exclusion
 from agree.tasks.dependencies.treebank import Treebank
-from agree.tasks.dependencies.options import TreeOptions
 
 _COMPARISONS: dict[str, Callable[[Any, int], Mask]] = {"=": operator.eq, "<": operator.lt, ">": operator.gt}
 _COLUMNS = {"FORM": "text", "LEMMA": "lemma", "CPOSTAG": "cpostag", "POSTAG": "postag"}

@@ -45,8 +45,8 @@ def example(text, *marks, number=1):
 
 def repacked(data, name, change):
     with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(buffer := io.BytesIO(), "w") as new:
-        for own in old.namelist():
-            new.writestr(own, change(old.read(own)) if own == name else old.read(own))
+        for entry in old.namelist():
+            new.writestr(entry, change(old.read(entry)) if entry == name else old.read(entry))
     return buffer.getvalue()
 
 
@@ -210,8 +210,8 @@ def assert_stays_text(path):
 @pytest.mark.parametrize("ending", [".csv", ".tsv", ".xlsx"])
 def test_what_is_written_stays_text_and_reads_back(write, ending):
     names = ("item", "coder", "label", "text")
-    rows = [(own, coder, own, own) for own in RISKY for coder in ("=a", "@b")] + [
-        (own, "+c", "=", own) for own in RISKY
+    rows = [(cell, coder, cell, cell) for cell in RISKY for coder in ("=a", "@b")] + [
+        (cell, "+c", "=", cell) for cell in RISKY
     ]
     campaign = agree.Campaign()
     campaign.import_files(pl.DataFrame(rows, names, orient="row"))
@@ -220,7 +220,7 @@ def test_what_is_written_stays_text_and_reads_back(write, ending):
     campaign.export(f"final{ending}", final=True)
     assert read(f"final{ending}", "item", "label", question_col="question") == sorted(zip(RISKY, RISKY, strict=True))
 
-    old = [dict.fromkeys(("question", "round", "earlier_answer", "reason", "coder", "item"), own) for own in RISKY]
+    old = [dict.fromkeys(("question", "round", "earlier_answer", "reason", "coder", "item"), cell) for cell in RISKY]
     write(f"stale{ending}", stale_bytes(pl.DataFrame(old, STALE_ANSWERS), ending))
     agree.disagreements(campaign, f"sheet{ending}")
     for name in ("all", "final", "stale", "sheet"):

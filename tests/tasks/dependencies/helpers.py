@@ -25,10 +25,10 @@ def conllu(trees, comments=None):
     lines = []
     for number, words in enumerate(trees):
         lines += (comments or {}).get(number, [])
-        for position, own in enumerate(tree(words) if isinstance(words, str) else words, 1):
-            if "token" in own:
-                lines.append(f"{position}-{position + own['token'][1] - 1}\t{own['token'][0]}" + "\t_" * 8)
-            lines.append("\t".join(map(str, [position, *list(own.values())[:7], "_", "_"])))
+        for position, entry in enumerate(tree(words) if isinstance(words, str) else words, 1):
+            if "token" in entry:
+                lines.append(f"{position}-{position + entry['token'][1] - 1}\t{entry['token'][0]}" + "\t_" * 8)
+            lines.append("\t".join(map(str, [position, *list(entry.values())[:7], "_", "_"])))
         lines.append("")
     return "\n".join([*lines, ""])
 
@@ -46,14 +46,14 @@ def random_tree(rng, forms):
 
 def noisy(rng, words, rate):
     """Some relations, tags and lemmas anew, and some words hung on their grandparents."""
-    other = random_tree(rng, [own["form"] for own in words])
+    other = random_tree(rng, [entry["form"] for entry in words])
     copy = [
-        own | {key: new[key] for key in ("lemma", "upos", "feats", "deprel") if rng.random() < rate}
-        for own, new in zip(words, other, strict=True)
+        entry | {key: new[key] for key in ("lemma", "upos", "feats", "deprel") if rng.random() < rate}
+        for entry, new in zip(words, other, strict=True)
     ]
-    for own in copy:
-        if own["head"] and words[own["head"] - 1]["head"] and rng.random() < rate:
-            own["head"] = words[own["head"] - 1]["head"]
+    for entry in copy:
+        if entry["head"] and words[entry["head"] - 1]["head"] and rng.random() < rate:
+            entry["head"] = words[entry["head"] - 1]["head"]
     return copy
 
 

@@ -14,7 +14,9 @@ ONE, TWO, THREE = "a/0/root b/1/obj", "c/0/root d/1/obj e/1/obj", "f/0/root"
 
 
 def files(write, **coders):
-    return [write(f"{name}.conllu", own if isinstance(own, str) else conllu(own)) for name, own in coders.items()]
+    return [
+        write(f"{name}.conllu", trees if isinstance(trees, str) else conllu(trees)) for name, trees in coders.items()
+    ]
 
 
 def everything(source, **options):
@@ -118,9 +120,9 @@ def test_files_campaign_and_exports_give_the_same(write):
 def test_comparing_coders_is_bikels_test(write):
     gold, first, second = simulated(4, sentences=10, rates=(0, 0.15, 0.3))
     gaps = [
-        sum((g["head"], g["deprel"]) == (b["head"], b["deprel"]) for g, b in zip(own, two, strict=True))
-        - sum((g["head"], g["deprel"]) == (a["head"], a["deprel"]) for g, a in zip(own, one, strict=True))
-        for own, one, two in zip(gold, first, second, strict=True)
+        sum((g["head"], g["deprel"]) == (b["head"], b["deprel"]) for g, b in zip(truth, two, strict=True))
+        - sum((g["head"], g["deprel"]) == (a["head"], a["deprel"]) for g, a in zip(truth, one, strict=True))
+        for truth, one, two in zip(gold, first, second, strict=True)
     ]
     expected = np.mean(np.array(list(product((1, -1), repeat=10))) @ gaps <= sum(gaps))
     documents = {number: ["# newdoc"] for number in range(0, 10, 2)}
@@ -143,11 +145,11 @@ def test_calibration_damages_heads_and_relations(write):
     results = agree.calibrate(
         files(write, **dict(zip(("gold", "a"), simulated(6, sentences=100), strict=True))), reference="gold", repeats=2
     )
-    found = {
+    values = {
         name: [results.get(m, damage=name, rate=0.3).value for m in ("las", "uas", "label_accuracy")]
         for name in ("head", "label", "both")
     }
-    assert found == {
+    assert values == {
         "head": approx([0.7, 0.7, 1], abs=0.003),
         "label": approx([0.7, 1, 0.7], abs=0.003),
         "both": approx([0.7] * 3, abs=0.003),

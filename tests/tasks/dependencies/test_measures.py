@@ -21,8 +21,8 @@ UD_NAMES = {"LAS": "las", "UAS": "uas", "CLAS": "clas", "MLAS": "mlas", "BLEX": 
 
 
 def ud_scores(gold, system):
-    found = udeval.evaluate(*(udeval.load_conllu(io.StringIO(conllu(trees)), "", {}) for trees in (gold, system)))
-    return {ours: found[theirs].f1 for theirs, ours in UD_NAMES.items()}
+    scores = udeval.evaluate(*(udeval.load_conllu(io.StringIO(conllu(trees)), "", {}) for trees in (gold, system)))
+    return {name: scores[ud_name].f1 for ud_name, name in UD_NAMES.items()}
 
 
 def test_the_example_of_jurafsky_and_martin(write):
@@ -37,7 +37,7 @@ def test_the_example_of_jurafsky_and_martin(write):
 @pytest.mark.parametrize("seed", range(4))
 def test_scores_equal_the_peers(seed, write):
     gold, system = simulated(seed)
-    whole, cut = (evaluated(write, gold, system, ignore_subtypes=own, resamples=0) for own in (False, True))
+    whole, cut = (evaluated(write, gold, system, ignore_subtypes=flag, resamples=0) for flag in (False, True))
     expected = ud_scores(gold, system)
     assert {name: value(cut, name) for name in expected} == approx(expected)
     assert [value(whole, name) for name in ("clas", "mlas", "blex")] == approx(
@@ -47,13 +47,13 @@ def test_scores_equal_the_peers(seed, write):
         [DependencyGraph(conllu([words]), top_relation_label="root") for words in side] for side in (system, gold)
     ]
     assert (value(whole, "las"), value(whole, "uas")) == approx(DependencyEvaluator(*graphs).eval())
-    labels = [[own["deprel"] for words in side for own in words] for side in (gold, system)]
+    labels = [[entry["deprel"] for words in side for entry in words] for side in (gold, system)]
     assert value(whole, "cohen_kappa") == approx(cohen_kappa_score(*labels))
     names = sorted(set(labels[0]) & set(labels[1]))
-    theirs = np.array(precision_recall_fscore_support(*labels, labels=names)[:3])
+    expected = np.array(precision_recall_fscore_support(*labels, labels=names)[:3])
     assert np.array(
         [[value(whole, measure, name) for name in names] for measure in ("precision", "recall", "f1")]
-    ) == approx(theirs)
+    ) == approx(expected)
 
 
 def retokenised(rng, text):
@@ -69,8 +69,8 @@ def retokenised(rng, text):
         if rng.random() < 0.25 or stop == len(text):
             trees.append(
                 [
-                    own | ({"token": tokens[index]} if index in tokens else {})
-                    for index, own in enumerate(random_tree(rng, forms))
+                    entry | ({"token": tokens[index]} if index in tokens else {})
+                    for index, entry in enumerate(random_tree(rng, forms))
                 ]
             )
             forms, tokens = [], {}
@@ -99,11 +99,11 @@ def test_alignment_equals_the_ud_scorer(seed, write):
 def test_the_campaign_gives_what_evald_gives(options, write):
     alone = evaluated(write, *simulated(0), resamples=0, **options)
     scored = agree.score(["gold.conllu", "system.conllu"], reference="gold", resamples=0, **options)
-    ours = {(row.measure, row.label): row.value for row in scored.results if row.coders == SIDES}
-    theirs = {
+    values = {(row.measure, row.label): row.value for row in scored.results if row.coders == SIDES}
+    expected = {
         (row.measure, row.label): row.value for row in alone.results if not row.measure.startswith(("dir", "dist"))
     }
-    assert {key: ours[key] for key in theirs} == approx(theirs)
+    assert {key: values[key] for key in expected} == approx(expected)
 
 
 def test_all_coders_pool_the_counts_of_their_pairs(write):
@@ -123,7 +123,7 @@ def test_all_coders_pool_the_counts_of_their_pairs(write):
 def as_tree(words, node=0):
     return Tree(
         words[node - 1]["deprel"] if node else "",
-        *(as_tree(words, i) for i, own in enumerate(words, 1) if own["head"] == node),
+        *(as_tree(words, i) for i, entry in enumerate(words, 1) if entry["head"] == node),
     )
 
 
@@ -134,14 +134,16 @@ def test_tree_alpha_equals_nltk_on_apted_distances(compiled, write, monkeypatch)
     coders[2] = coders[2][:7]
     coders[0][0] = tree("a/0/root b/3/obj c/2/det d/3/amod e/0/root")
     coders[1][0] = coders[2][0] = tree("a/0/root b/1/obj c/2/det d/3/amod e/1/cc")
-    trees = {(coder, item): as_tree(words) for coder, own in enumerate(coders) for item, words in enumerate(own)}
+    trees = {
+        (coder, item): as_tree(words) for coder, sentences in enumerate(coders) for item, words in enumerate(sentences)
+    }
     apart = {
         frozenset(keys): APTED(*map(trees.get, keys)).compute_edit_distance() ** 2 for keys in combinations(trees, 2)
     }
     expected = AnnotationTask([(*key, key) for key in trees], lambda a, b: apart.get(frozenset((a, b)), 0)).alpha()
-    row = agree.score([write(f"{n}.conllu", conllu(own)) for n, own in enumerate(coders)], measure="tree_alpha").get(
-        "tree_alpha"
-    )
+    row = agree.score(
+        [write(f"{n}.conllu", conllu(sentences)) for n, sentences in enumerate(coders)], measure="tree_alpha"
+    ).get("tree_alpha")
     assert row.value == approx(expected)
     assert row.low < row.value < row.high
     assert "cycle are dropped from 1" in row["note"]
@@ -150,15 +152,15 @@ def test_tree_alpha_equals_nltk_on_apted_distances(compiled, write, monkeypatch)
 def test_the_distance_of_zhang_and_shasha_1989(write):
     # Their two trees, f(d(a c(b)) e) and f(c(d(a b)) e), lie 2 apart. A lone x lies 6 from either.
     first, second = "u/4/a v/3/b w/4/c x/6/d y/6/e z/0/f", "u/3/a v/3/b w/4/d x/6/c y/6/e z/0/f"
-    files = [write(f"{name}.conllu", conllu([own, "x/0/x"])) for name, own in (("a", first), ("b", second))]
+    files = [write(f"{name}.conllu", conllu([sentence, "x/0/x"])) for name, sentence in (("a", first), ("b", second))]
     observed, expected = 2 * 2**2 / 4, 2 * (2**2 + 4 * 6**2) / 12
     assert agree.score(files, measure="tree_alpha").get("tree_alpha").value == approx(1 - observed / expected)
 
 
 def test_tree_alpha_samples_chance_past_its_limit(write, monkeypatch):
     files = [
-        write(f"{n}.conllu", conllu(own))
-        for n, own in enumerate(simulated(3, sentences=60, rates=(0.2, 0.2), longest=7))
+        write(f"{n}.conllu", conllu(sentences))
+        for n, sentences in enumerate(simulated(3, sentences=60, rates=(0.2, 0.2), longest=7))
     ]
     exact = agree.score(files, measure="tree_alpha").get("tree_alpha")
     monkeypatch.setattr(tree_alpha, "EXACT_TREES", 50)

@@ -16,7 +16,9 @@ def flat(text, relation="dep"):
 
 
 def files(write, **coders):
-    return [write(f"{name}.conllu", own if isinstance(own, str) else conllu(own)) for name, own in coders.items()]
+    return [
+        write(f"{name}.conllu", trees if isinstance(trees, str) else conllu(trees)) for name, trees in coders.items()
+    ]
 
 
 def left_out(results):
@@ -57,10 +59,12 @@ def test_a_repeated_sentence_goes_by_its_neighbours(write):
     assert (row.value, row["items"]) == (1, 3)
 
 
-@pytest.mark.parametrize(("ours", "theirs"), [("can't go", "can not go"), ("du", "de le"), ("We saw it", "Wee sav it")])
-def test_unlike_sentences_between_the_same_neighbours_are_listed(ours, theirs, write):
-    results = agree.score(files(write, a=[HELLO, flat(ours), CAT], b=[HELLO, flat(theirs), CAT]), resamples=0)
-    assert left_out(results) == [(len(ours.split()), len(theirs.split()))]
+@pytest.mark.parametrize(
+    ("first", "second"), [("can't go", "can not go"), ("du", "de le"), ("We saw it", "Wee sav it")]
+)
+def test_unlike_sentences_between_the_same_neighbours_are_listed(first, second, write):
+    results = agree.score(files(write, a=[HELLO, flat(first), CAT], b=[HELLO, flat(second), CAT]), resamples=0)
+    assert left_out(results) == [(len(first.split()), len(second.split()))]
     assert "b.conllu, line 5" in results.warnings[0]
 
 
@@ -78,9 +82,11 @@ def test_align_needs_no_shared_sentence(write):
 def test_pairs_share_the_sentences_that_both_kept_in_any_order(seed, write):
     rng = np.random.default_rng(seed)
     pool = [flat(f"w{number} x{number}") for number in range(6)]
-    kept = {name: rng.integers(6, size=rng.integers(1, 12)) for name in "abc"}
-    results = agree.score(files(write, **{name: [pool[n] for n in own] for name, own in kept.items()}), resamples=0)
-    shared = np.minimum(*(np.bincount(kept[name], minlength=6) for name in "ab")).sum()
+    chosen = {name: rng.integers(6, size=rng.integers(1, 12)) for name in "abc"}
+    results = agree.score(
+        files(write, **{name: [pool[n] for n in numbers] for name, numbers in chosen.items()}), resamples=0
+    )
+    shared = np.minimum(*(np.bincount(chosen[name], minlength=6) for name in "ab")).sum()
     assert results.get("las", coders="ab")["items"] == shared
 
 
@@ -88,23 +94,23 @@ def test_pairs_share_the_sentences_that_both_kept_in_any_order(seed, write):
 def test_all_coders_scores_ignore_their_names(option, write):
     one = [flat("a b c", "x"), flat("d e f", "z"), flat("g h i"), flat("j k")]
     other = [flat("a b c", "y"), flat("d e f", "z"), "g/0/root h/1/p i/2/q j/3/r", flat("j k")]
-    found = [
+    values = [
         [row.value for row in agree.score(files(write, a=a, b=b), measure=["las", "tree_alpha"], **option).results[:2]]
         for a, b in ((one, other), (other, one))
     ]
-    assert found[0] == approx(found[1])
+    assert values[0] == approx(values[1])
 
 
 @pytest.mark.parametrize(
-    ("ours", "theirs"),
+    ("first", "second"),
     [
         ({}, {1: ["# newdoc id = d2"]}),
         ({0: ["# newdoc id = d1"], 1: ["# newdoc id = d2"]}, {1: ["# newdoc id = d2"]}),
         ({0: ["# newdoc id = A"]}, {0: ["# newdoc"]}),
     ],
 )
-def test_sentences_without_a_named_document_take_the_other_files(ours, theirs, write):
-    source = files(write, a=conllu([HELLO, CAT], ours), b=conllu([HELLO, CAT], theirs))
+def test_sentences_without_a_named_document_take_the_other_files(first, second, write):
+    source = files(write, a=conllu([HELLO, CAT], first), b=conllu([HELLO, CAT], second))
     assert agree.score(source, resamples=0).get("las")["items"] == 2
 
 
