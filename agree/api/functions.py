@@ -36,9 +36,9 @@ Source = Files | Study | Campaign
 
 def read(source: Source, *, settings: File | None = None, **options: Unpack[arguments.ReadOptions]) -> Study:
     """Read files, folders, zips, globs, a data frame or a campaign once, for several analyses."""
-    study, chosen = _study(source, settings, options)
-    # A study has no warnings of its own. Each analysis of it reports its notices.
-    idle = [Notice(warning) for warning in idle_warnings("read", chosen)]
+    study, resolved = _study(source, settings, options)
+    # A study can't warn, but each analysis of it reports its notices.
+    idle = [Notice(warning) for warning in idle_warnings("read", resolved)]
     return replace(study, notices=(*study.notices, *idle)) if idle else study
 
 
@@ -53,14 +53,14 @@ def score(
 
     With `require`, `tables["requirement"]` says whether each question's lower bound reaches it.
     """
-    study, chosen = _study(source, settings, options)
-    return _returned("score", agree.analyses.agreement.score.score(study, chosen, require), chosen)
+    study, resolved = _study(source, settings, options)
+    return _finished("score", agree.analyses.agreement.score.score(study, resolved, require), resolved)
 
 
 def coders(source: Source, *, settings: File | None = None, **options: Unpack[arguments.CodersOptions]) -> Results:
     """Profile each coder, and find who is out of line, over the current guideline's rounds without training rounds."""
-    study, chosen = _study(source, settings, options)
-    return _returned("coders", profile_coders(study, chosen), chosen)
+    study, resolved = _study(source, settings, options)
+    return _finished("coders", profile_coders(study, resolved), resolved)
 
 
 def compare(
@@ -80,17 +80,17 @@ def compare(
     first, second = _two_names([names for names in (coders, rounds, guidelines) if names])
     if stale and not (guidelines and ending_of(Path(stale))):
         raise AgreeError("--stale lists what a guideline change outdates, so it needs --guidelines A B.")
-    study, chosen = _study(source, settings, options, output=stale)
+    study, resolved = _study(source, settings, options, output=stale)
     if coders:
-        results = compare_coders(study, chosen, first, second)
+        results = compare_coders(study, resolved, first, second)
     elif rounds:
-        results = compare_rounds(study, chosen, first, second)
+        results = compare_rounds(study, resolved, first, second)
     else:
-        comparison = compare_guidelines(study, chosen, first, second)
+        comparison = compare_guidelines(study, resolved, first, second)
         results = results_of(comparison)
         if stale:
             exports.write_stale(comparison, Path(stale))
-    return _returned("compare", results, chosen, written=stale)
+    return _finished("compare", results, resolved, written=stale)
 
 
 def disagreements(
@@ -101,25 +101,25 @@ def disagreements(
     **options: Unpack[arguments.DisagreementsOptions],
 ) -> Results:
     """List what to discuss in the latest round, worst first. `output` names a sheet with a column for decisions."""
-    study, chosen = _study(source, settings, options, output)
-    analysis = disputes.disagreements(study, chosen)
+    study, resolved = _study(source, settings, options, output)
+    analysis = disputes.disagreements(study, resolved)
     if output:
         exports.write_disagreements(analysis, Path(output))
-    return _returned("disagreements", results_of(analysis), chosen, written=output)
+    return _finished("disagreements", results_of(analysis), resolved, written=output)
 
 
 def plan(source: Source, *, settings: File | None = None, **options: Unpack[arguments.PlanOptions]) -> Results:
     """Say how much to annotate twice for an interval's `width`, or to detect a `change`; and what lacks overlap."""
-    study, chosen = _study(source, settings, options)
-    return _returned("plan", planning.plan(study, chosen), chosen)
+    study, resolved = _study(source, settings, options)
+    return _finished("plan", planning.plan(study, resolved), resolved)
 
 
 def calibrate(
     source: Source, *, settings: File | None = None, **options: Unpack[arguments.CalibrateOptions]
 ) -> Results:
     """Score each measure under known damage, and find the damage that gives the latest round's real score."""
-    study, chosen = _study(source, settings, options)
-    return _returned("calibrate", calibration.calibrate(study, chosen), chosen)
+    study, resolved = _study(source, settings, options)
+    return _finished("calibrate", calibration.calibrate(study, resolved), resolved)
 
 
 def evald(
@@ -131,11 +131,11 @@ def evald(
     """
     from agree.tasks.dependencies.evald import evald_text
 
-    chosen = load(options, Path(settings) if settings else None)
-    results = agree.api.evald.evald(Path(gold), Path(system), chosen)
-    if chosen.output:
-        outputs.write(Path(chosen.output), evald_text(results))
-    return _returned("evald", results, chosen, written=chosen.output)
+    resolved = load(options, Path(settings) if settings else None)
+    results = agree.api.evald.evald(Path(gold), Path(system), resolved)
+    if resolved.output:
+        outputs.write(Path(resolved.output), evald_text(results))
+    return _finished("evald", results, resolved, written=resolved.output)
 
 
 def report(
@@ -153,9 +153,9 @@ def report(
     from agree.api.reporting import ENDINGS, write_report
 
     ending_of(Path(output), ENDINGS)
-    study, chosen = _study(source, settings, options, output)
-    results = write_report(study, chosen, Path(output), None if coder is None else tidy(str(coder)))
-    return _returned("report", results, chosen, written=output)
+    study, resolved = _study(source, settings, options, output)
+    results = write_report(study, resolved, Path(output), None if coder is None else tidy(str(coder)))
+    return _finished("report", results, resolved, written=output)
 
 
 def demo(folder: File = "agree-demo", *, seed: int = 0) -> Campaign:
@@ -190,7 +190,7 @@ def _study(
     return study, settings
 
 
-def _returned(call: str, results: Results, settings: Settings, written: File | None = None) -> Results:
+def _finished(call: str, results: Results, settings: Settings, written: File | None = None) -> Results:
     """Add the warnings on options that had no effect in this call, and what `show` needs to know of it."""
     warnings = [*results.warnings, *idle_warnings(call, settings)]
     return replace(results, warnings=warnings, _call=call, _written=str(written or ""))

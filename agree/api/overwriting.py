@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from agree.analyses.adjudication.final_data import checked_decisions
+from agree.analyses.adjudication.decisions import checked_decisions
 from agree.core.errors import AgreeError
 from agree.core.notices import first_place
 from agree.core.settings import Settings
@@ -29,9 +29,8 @@ def check_holds_no_answers(output: Path, study: Study, settings: Settings) -> No
     try:
         answers = count_typed_answers(output)
     except AgreeError as refusal:
-        raise AgreeError(
-            f"{output} exists and can't be read, so it may hold somebody's work. Remove it, or write to another name."
-        ) from refusal
+        remedy = "Remove it, or write to another name."
+        raise AgreeError(f"{output} exists and can't be read, so it may hold somebody's work. {remedy}") from refusal
     if not answers:
         return
     decisions = _decisions_in(output)

@@ -3,7 +3,7 @@
 import polars as pl
 
 from agree import history
-from agree.analyses.adjudication.final_data import checked_decisions
+from agree.analyses.adjudication.decisions import checked_decisions
 from agree.analyses.common.checks import order_notices, spelling_notices
 from agree.analyses.common.samples import sample_of
 from agree.campaign import settings_file

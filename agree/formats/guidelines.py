@@ -6,7 +6,7 @@ import zipfile
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from agree.core import limits
 from agree.core.errors import AgreeError
@@ -16,13 +16,19 @@ from agree.formats.files.sources import ZIP_FAULTS, check_unpacked_size, file_so
 
 _UNREAD = (".doc", ".pdf", ".odt", ".rtf", ".pages", ".xlsx")
 _LONGEST_HEADING = 60
-# Level, text, and the range of its own lines.
-_Heading = tuple[int, str, int, int]
+_LOWEST_LEVEL = 9
+
+
+class _Heading(NamedTuple):
+    level: int
+    title: str
+    first_line: int
+    next_line: int
 
 
 @dataclass(frozen=True)
 class Section:
-    # From the top level down to its own; empty for what precedes the first.
+    # From the top level down; empty for what precedes the first heading.
     headings: tuple[str, ...]
     # Line breaks and emphasis don't change what a guideline says.
     sentences: tuple[str, ...]
@@ -50,13 +56,12 @@ def _from_word(data: bytes, name: str) -> str:
         return _as_markdown(docx.Document(io.BytesIO(data)))
     # python-docx checks little, so a part that is missing or misnamed surfaces only when it is used.
     except (LookupError, SyntaxError, AttributeError, TypeError, PythonDocxError, XmlchemyError, *ZIP_FAULTS) as error:
-        raise AgreeError(
-            f"{name} can't be opened as a Word document. Save it again as .docx, with no password."
-        ) from error
+        message = f"{name} can't be opened as a Word document. Save it again as .docx, with no password."
+        raise AgreeError(message) from error
 
 
 def _as_markdown(document: Any) -> str:
-    """A Word document as Markdown, with tracked changes accepted. A table gives its paragraphs one by one."""
+    """Return a Word document as Markdown, with tracked changes accepted. A table gives its paragraphs one by one."""
     from docx.text.paragraph import Paragraph
 
     paragraphs = []
@@ -75,36 +80,35 @@ def _as_markdown(document: Any) -> str:
 def sections(text: str) -> list[Section]:
     lines = text.split("\n")
     headings = _markdown_headings(text) or _plain_headings(lines)
-    parts = [Section((), _sentences(lines[: headings[0][2] if headings else None]))]
-    above: list[tuple[int, str]] = []
-    stops = [*(heading[2] for heading in headings[1:]), None]
-    for (level, title, _, start), stop in zip(headings, stops, strict=False):
-        above = [*(outer for outer in above if outer[0] < level), (level, tidy(title))]
-        parts.append(Section(tuple(title for _, title in above), _sentences(lines[start:stop])))
+    stops = [*(heading.first_line for heading in headings), len(lines)]
+    parts = [Section((), _sentences(lines[: stops[0]]))]
+    path: list[_Heading] = []
+    for heading, stop in zip(headings, stops[1:], strict=True):
+        path = [*(outer for outer in path if outer.level < heading.level), heading]
+        parts.append(Section(tuple(tidy(outer.title) for outer in path), _sentences(lines[heading.next_line : stop])))
     return [section for section in parts if section.headings or section.sentences]
 
 
 def _markdown_headings(text: str) -> list[_Heading]:
     from markdown_it import MarkdownIt
 
-    tokens = MarkdownIt().parse(text)
     return [
-        (int(token.tag[1]), "".join(part.content for part in inline.children or ()), token.map[0], token.map[1])
-        for token, inline in pairwise(tokens)
+        _Heading(int(token.tag[1]), "".join(part.content for part in inline.children or ()), *token.map)
+        for token, inline in pairwise(MarkdownIt().parse(text))
         if token.type == "heading_open" and token.map
     ]
 
 
 def _plain_headings(lines: list[str]) -> list[_Heading]:
-    """The short lines that open a paragraph and are no sentence. Numbered ones and capitals outrank the others."""
+    """Find the short lines that open a paragraph and are no sentence. Numbers and capitals outrank the others."""
     headings = []
     for index, line in enumerate(map(str.strip, lines)):
         opens = index == 0 or not lines[index - 1].strip()
         if opens and 0 < len(line) <= _LONGEST_HEADING and line[-1] not in '.,;!?"”' and line[0] not in "-*•":
             number = re.match(r"[0-9]+(\.[0-9]+)*", line)
-            headings.append(
-                (number[0].count(".") + 1 if number else 1 if line.isupper() else 9, line.rstrip(":"), index, index + 1)
-            )
+            unnumbered_level = 1 if line.isupper() else _LOWEST_LEVEL
+            level = number[0].count(".") + 1 if number else unnumbered_level
+            headings.append(_Heading(level, line.rstrip(":"), index, index + 1))
     return headings
 
 

@@ -12,6 +12,7 @@ import polars as pl
 from agree import history
 from agree.analyses.common.analysis import Analysis, SideTables
 from agree.analyses.common.findings import Findings
+from agree.analyses.common.samples import sample_of
 from agree.analyses.common.selection import questions_and_rounds, until_last_by_people, with_role
 from agree.analyses.rounds.comparison import RoundSample
 from agree.core import progress
@@ -144,6 +145,10 @@ class Adjudication:
             form=votes.answers.form,
             accepting=self.accepting,
         )
+
+
+def adjudication_of(study: Study, question: Question, round_name: str, settings: Settings) -> Adjudication:
+    return Adjudication(study, sample_of(study, question, [round_name], settings), question.name, round_name)
 
 
 def _kind_of_dispute(answers: Answers, given: Ints) -> str:

@@ -266,7 +266,7 @@ class GuidelineChange:
             return replace(row, undefined=f"{named(self._between[0])} has only one round. {_NO_BASELINE}")
         before = Period(self._before.sample.units, self._before.votes, len(baseline))
         after = Period(self._after.sample.units, self._after.votes, len(self._rounds[1]))
-        return guideline_effect((before, after), row, self._settings)
+        return guideline_effect(before, after, row, self._settings)
 
     def _moves(self) -> tuple[list[Move], str | None]:
         """Return what moved between labels, and a caveat if that can't be told."""

@@ -46,7 +46,7 @@ class GuidelineEffect(Contrast):
 
 @dataclass(frozen=True, eq=False)
 class Period:
-    """The ballots under one version, of which the first `rounds` count."""
+    """The votes under one guideline version. Only those of its first `rounds` count."""
 
     units: Units
     votes: Votes
@@ -56,37 +56,43 @@ class Period:
 class _Rates:
     """Observed over expected disagreement in one period, for the touched labels and for the others.
 
-    Each round has columns of its own, and so its own chance: observed for both, votes, and each label's uses.
+    Chance is reckoned round by round, so each has these columns: the observed disagreement on the touched labels and
+    on the others, the number of votes, and each label's uses.
     """
 
-    def __init__(self, period: Period, touched: Collection[str], numbers: Ints, units: int) -> None:
-        votes = period.votes.among(
-            ((period.votes.voters > 1) & (period.votes.round < period.rounds))[period.votes.point]
-        )
+    def __init__(self, period: Period, touched: Collection[str], unit_numbers: Ints, unit_count: int) -> None:
+        is_compared = (period.votes.voters > 1) & (period.votes.round < period.rounds)
+        votes = period.votes.among(is_compared[period.votes.point])
         is_touched = np.array([label in touched for label in votes.answers.labels], bool)
-        self._sides, self._rounds = np.column_stack([is_touched, ~is_touched]).astype(float), period.rounds
-        self._by_chance, self._distances = not votes.answers.detail, votes.answers.distances
-        used = votes.by_point()
-        own = side_by_side(*(votes.contested() @ self._sides).T, votes.voters, used).tocoo()
-        self.width = period.rounds * own.shape[1]
-        columns = votes.round[own.row] * own.shape[1] + own.col
-        self.rows = cells(numbers[votes.unit[own.row]], columns, (units, self.width), own.data)
+        self._label_groups = np.column_stack([is_touched, ~is_touched]).astype(float)
+        self._rounds = period.rounds
+        self._answers = votes.answers
+        uses = votes.by_point()
+        by_point = side_by_side(*(votes.contested() @ self._label_groups).T, votes.voters, uses).tocoo()
+        self.width = period.rounds * by_point.shape[1]
+        columns = votes.round[by_point.row] * by_point.shape[1] + by_point.col
+        self.rows = cells(unit_numbers[votes.unit[by_point.row]], columns, (unit_count, self.width), by_point.data)
         self.units = np.flatnonzero(np.diff(self.rows.indptr))
-        self.support: list[int] = np.count_nonzero(used @ self._sides, axis=0).tolist()
+        self.support: list[int] = np.count_nonzero(uses @ self._label_groups, axis=0).tolist()
 
     def __call__(self, sums: Floats, least: float = 0.0) -> Floats:
         sums = sums.reshape(*sums.shape[:-1], self._rounds, -1)
-        xx_votes, expected = sums[..., 2:3], sums[..., 3:]
-        if self._by_chance:
-            apart = xx_votes - expected if self._distances is None else expected @ self._distances
-            expected = expected * apart / np.maximum(xx_votes - 1, 1)
-        return divide(np.maximum(sums[..., :2].sum(axis=-2), least), expected.sum(axis=-2) @ self._sides)
+        observed, vote_count, uses = sums[..., :2], sums[..., 2:3], sums[..., 3:]
+        expected = uses
+        if not self._answers.detail:
+            apart = vote_count - uses if self._answers.distances is None else uses @ self._answers.distances
+            expected = uses * apart / np.maximum(vote_count - 1, 1)
+        return divide(np.maximum(observed.sum(axis=-2), least), expected.sum(axis=-2) @ self._label_groups)
 
 
-def guideline_effect(periods: Sequence[Period], row: GuidelineEffect, settings: Settings) -> GuidelineEffect:
-    """A difference in differences. Practice may take a share or an amount off each rate, so it must hold both ways."""
-    units, numbers = periods[0].units.united(periods[1].units)
-    before, after = (_Rates(own, row.touched, number, len(units)) for own, number in zip(periods, numbers, strict=True))
+def guideline_effect(first: Period, second: Period, row: GuidelineEffect, settings: Settings) -> GuidelineEffect:
+    """Fill in the row with a difference in differences and its test.
+
+    Practice may take an amount or a share off each rate, so the effect must hold both ways.
+    """
+    units, (first_numbers, second_numbers) = first.units.united(second.units)
+    before = _Rates(first, row.touched, first_numbers, len(units))
+    after = _Rates(second, row.touched, second_numbers, len(units))
     if not (len(before.units) and len(after.units)):
         return replace(row, undefined=f"it needs {units.assigned}s with two coders both before and after")
     present = np.union1d(before.units, after.units)
@@ -95,47 +101,50 @@ def guideline_effect(periods: Sequence[Period], row: GuidelineEffect, settings: 
     def rates(sums: Floats, least: float = 0.0) -> tuple[Floats, Floats]:
         return before(sums[..., : before.width], least), after(sums[..., before.width :], least)
 
-    def in_points(sums: Floats) -> Floats:
+    def as_amount(sums: Floats) -> Floats:
         return np.asarray(np.subtract(*rates(sums)) @ (1, -1))
 
-    def in_shares(sums: Floats) -> Floats:
+    def as_share(sums: Floats) -> Floats:
         return np.asarray(np.log(np.divide(*rates(sums, _LEAST_OBSERVED))) @ (1, -1))
 
-    levels = 1 - np.array(rates(counts.total))
-    for side, name in enumerate(("touched", "untouched")):
-        if not np.isfinite(levels[:, side]).all():
+    levels = (1 - np.array(rates(counts.total))).T
+    for name, group_levels in zip(("touched", "untouched"), levels, strict=True):
+        if not np.isfinite(group_levels).all():
             return replace(row, undefined=f"no {name} label is in use both before and after")
-    touched_labels, other_labels = (Levels(*side) for side in levels.T.tolist())
-    unit, group_of, freedom = _clusters(units, (before.units, after.units), settings)
-    value = round(float(in_points(counts.total)), 12) + 0.0
-    row = replace(row, value=value, unit=unit, n=len(np.unique(group_of[present])))
+    touched_labels, other_labels = (Levels(*group_levels) for group_levels in levels.tolist())
+    unit, cluster_of, freedom = _clusters(units, (before.units, after.units), settings)
+    # Adding zero turns -0.0 into 0.0.
+    value = round(float(as_amount(counts.total)), 12) + 0.0
+    row = replace(row, value=value, unit=unit, n=len(np.unique(cluster_of[present])))
     row = replace(row, touched_labels=touched_labels, other_labels=other_labels, items=units.amount(present))
-    if (support := min(*before.support, *after.support)) < TOO_FEW_SUPPORT:
-        note = f"the touched or the other labels are on only {support} {periods[0].votes.noun}s before or after"
+    support = min(*before.support, *after.support)
+    if support < TOO_FEW_SUPPORT:
+        note = f"the touched or the other labels are on only {support} {first.votes.noun}s before or after"
         return replace(row, verdict=TOO_FEW, note=Note(note))
-    statistics = (in_points, in_shares)
-    pooled = [] if unit == units.noun else [counts.grouped(group_of[present])]
-    spreads = [jackknife(own, statistics, settings.seed) for own in (counts, *pooled)]
-    errors = [math.sqrt(max(own.variance for own in found)) for found in zip(*spreads, strict=True)]
-    effects = value, float(in_shares(counts.total))
-    p = max(
-        2 * float(stdtr(freedom, -abs(own) / error)) if error > _ZERO else 1.0
-        for own, error in zip(effects, errors, strict=True)
-    )
-    if errors[0] > _ZERO and settings.resamples != 0:
-        reach = float(stdtrit(freedom, 0.975)) * errors[0]
-        row = replace(row, low=value - reach, high=value + reach, interval="jackknife")
-    return replace(row, p=p if effects[0] * effects[1] > 0 else 1.0, test="jackknife")
+    # The larger error counts: from leaving out units, or from leaving out clusters.
+    groupings = [counts] if unit == units.noun else [counts, counts.grouped(cluster_of[present])]
+    jackknives = [jackknife(grouping, (as_amount, as_share), settings.seed) for grouping in groupings]
+    error, share_error = (math.sqrt(max(spread.variance for spread in both)) for both in zip(*jackknives, strict=True))
+    if error > _ZERO and settings.resamples != 0:
+        margin = float(stdtrit(freedom, 0.975)) * error
+        row = replace(row, low=value - margin, high=value + margin, interval="jackknife")
+    share = float(as_share(counts.total))
+    p = max(_two_sided_p(value, error, freedom), _two_sided_p(share, share_error, freedom))
+    return replace(row, p=p if value * share > 0 else 1.0, test="jackknife")
 
 
-def _clusters(units: Units, sides: tuple[Ints, Ints], settings: Settings) -> tuple[str, Ints, float]:
-    """What is left out in turn, each unit's cluster, and the degrees of freedom of the smaller period."""
+def _two_sided_p(effect: float, error: float, freedom: float) -> float:
+    return 2 * float(stdtr(freedom, -abs(effect) / error)) if error > _ZERO else 1.0
+
+
+def _clusters(units: Units, periods: tuple[Ints, Ints], settings: Settings) -> tuple[str, Ints, float]:
+    """Return what is left out in turn, each unit's cluster, and the smaller period's degrees of freedom."""
     documents = documents_of(units, settings)
     if documents is None:
-        return units.noun, np.arange(len(units)), max(min(map(len, sides)) - 1, 1)
-    unit, group_of = "document", documents
-    if min(len(np.unique(documents[own])) for own in sides) < ENOUGH_DOCUMENTS:
-        unit, group_of = "block", aligned_blocks(*sides, BLOCKS)
+        return units.noun, np.arange(len(units)), max(min(map(len, periods)) - 1, 1)
+    noun, cluster_of = "document", documents
+    if min(len(np.unique(documents[period])) for period in periods) < ENOUGH_DOCUMENTS:
+        noun, cluster_of = "block", aligned_blocks(*periods, BLOCKS)
     weights = np.ones(len(units)) if units.lengths is None else units.lengths
-    sizes = [np.bincount(group_of[own], weights[own]).astype(np.intp) for own in sides]
-    return unit, group_of, min(Clusters("document", group_of, own[own > 0]).degrees_of_freedom for own in sizes)
+    sizes = [np.bincount(cluster_of[period], weights[period]).astype(np.intp) for period in periods]
+    return noun, cluster_of, min(Clusters("document", cluster_of, size[size > 0]).degrees_of_freedom for size in sizes)

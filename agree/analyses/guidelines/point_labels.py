@@ -1,4 +1,4 @@
-"""Agreement on one label, straight from the ballots: for labels that a task has no measure of, as types of boundary."""
+"""Agreement on one label, straight from the votes, for labels that a task has no measure of, such as boundary types."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from agree.tasks.common.votes import Votes
 
 @dataclass(frozen=True, eq=False)
 class PointLabel:
-    """For each point with two coders: how many gave the label, and how many of those the others didn't back."""
+    """For each point with two coders: how many gave the label, and those votes weighted by the others' dissent."""
 
     votes: Votes
     given: Floats
@@ -30,7 +30,8 @@ def point_labels(votes: Votes) -> dict[str, PointLabel]:
 
 def _counts(view: PointLabel) -> Counts:
     units = np.unique(view.votes.unit[view.votes.point])
-    return from_columns(units, *(np.bincount(view.votes.unit, own)[units] for own in (view.contested, view.given)))
+    columns = (np.bincount(view.votes.unit, by_point)[units] for by_point in (view.contested, view.given))
+    return from_columns(units, *columns)
 
 
 def _evidence(view: PointLabel) -> Evidence:
