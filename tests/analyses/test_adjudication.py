@@ -36,9 +36,9 @@ def decided(campaign, decisions):
 
 @pytest.fixture
 def campaign():
-    own = agree.Campaign("c")
-    own.import_files(long_frame(RATINGS).with_columns(text=pl.format("=t{}", "item")), reference="gold")
-    return own
+    imported = agree.Campaign("c")
+    imported.import_files(long_frame(RATINGS).with_columns(text=pl.format("=t{}", "item")), reference="gold")
+    return imported
 
 
 def test_an_export_returns_its_warnings(campaign):
@@ -48,7 +48,7 @@ def test_an_export_returns_its_warnings(campaign):
 
 def test_the_worst_come_first_and_ties_are_ties(campaign):
     rows = agree.disagreements(campaign, "sheet.xlsx").tables["disagreements"]
-    assert [(own["item"], own["suggested"], own["tied"]) for own in rows] == [
+    assert [(row["item"], row["suggested"], row["tied"]) for row in rows] == [
         ("3", None, ["x", "y", "z"]),
         ("4", None, ["x", "y"]),
         ("2", "x", []),
@@ -82,7 +82,7 @@ def test_decisions_settle_the_data_and_never_a_score(campaign):
 def test_a_second_sheet_adds_and_corrects_and_undo_takes_it_back(campaign):
     decided(campaign, {1: "z", 3: "y"})
     first = final(campaign, "label")
-    assert [own["decision"] for own in decided(campaign, {1: None, 2: "ben", 3: "x"})] == ["z", None, "y"]
+    assert [row["decision"] for row in decided(campaign, {1: None, 2: "ben", 3: "x"})] == ["z", None, "y"]
     assert [label for label, _ in final(campaign, "label")] == list("xxzxx")
     assert campaign.import_files("sheet.xlsx").number is None
     assert campaign.undo().removed == 2
@@ -217,11 +217,11 @@ def test_sets_and_numbers_may_be_decided_freely():
 def test_trees_are_decided_word_by_word_and_written_as_conllu(write, run):
     trees = {"a": "I/2/nsubj saw/0/root it/2/obj", "b": "I/2/obj saw/0/root it/1/obj"}
     campaign = agree.Campaign("c")
-    campaign.import_files([write(f"{name}.conllu", conllu(["Hi/0/root", own])) for name, own in trees.items()])
+    campaign.import_files([write(f"{name}.conllu", conllu(["Hi/0/root", tree])) for name, tree in trees.items()])
     with pytest.raises(agree.AgreeError, match="number of the head"):
         decided(campaign, {1: "9 obj"})
     rows = decided(campaign, {1: "3 nsubj"})
-    assert [(own["item"][:2], own["place"], own["answers"]["b"]) for own in rows] == [
+    assert [(row["item"][:2], row["place"], row["answers"]["b"]) for row in rows] == [
         ("#2", "1 I", "2 obj"),
         ("#2", "3 it", "1 obj"),
     ]
@@ -240,7 +240,7 @@ def test_boundaries_between_words_are_decided(write):
     campaign = agree.Campaign("c")
     campaign.import_files(pl.DataFrame(marks), task="segments", wide="c_{coder}")
     rows = decided(campaign, {3: "boundary"})
-    assert [(own["place"], own["suggested"]) for own in rows] == [
+    assert [(row["place"], row["suggested"]) for row in rows] == [
         ("after token 2", "boundary"),
         ("after token 4", "boundary"),
         ("after token 5", "no boundary"),
@@ -258,9 +258,9 @@ def test_boundaries_between_words_are_decided(write):
 def test_in_time_near_misses_are_one_place_and_labels_are_decided_too(write):
     times = {"a": "0 intro\n10.0 verse\n20 verse\n30 End\n", "b": "0 intro\n10.2 chorus\n30 End\n"}
     campaign = agree.Campaign("c")
-    campaign.import_files([write(f"{name}.txt", own) for name, own in times.items()], format="times", tolerance=0.5)
+    campaign.import_files([write(f"{name}.txt", text) for name, text in times.items()], format="times", tolerance=0.5)
     rows = decided(campaign, {1: "boundary ending intro", 2: "b"})
-    assert [own["place"] for own in rows] == ["at 20 s", "at the end"]
+    assert [row["place"] for row in rows] == ["at 20 s", "at the end"]
     assert final(campaign, "start", "end", "label") == [
         ("0", "10.1", "intro", "unanimous"),
         ("10.1", "20", "intro", "adjudicated"),
@@ -271,12 +271,15 @@ def test_in_time_near_misses_are_one_place_and_labels_are_decided_too(write):
 def test_whether_there_is_a_boundary_is_voted_on_first(write):
     marks = {"a": "10 verse", "b": "10 chorus", "c": "10 bridge", "d": "15 verse", "e": ""}
     files = [
-        write(f"{name}.txt", f"0 {own.split()[-1] if own else 'x'}\n{own.split()[0] + ' end' if own else ''}\n20 End\n")
-        for name, own in marks.items()
+        write(
+            f"{name}.txt",
+            f"0 {mark.split()[-1] if mark else 'x'}\n{mark.split()[0] + ' end' if mark else ''}\n20 End\n",
+        )
+        for name, mark in marks.items()
     ]
     campaign = agree.Campaign("c")
     campaign.import_files(files, format="times", tolerance=0.5)
-    rows = {own["place"]: own for own in agree.disagreements(campaign).tables["disagreements"]}
+    rows = {row["place"]: row for row in agree.disagreements(campaign).tables["disagreements"]}
     assert rows["at 10 s"]["tied"] == [f"boundary ending {label}" for label in ("bridge", "chorus", "verse")]
     assert final(campaign, "end", "label") == [("10", None, "tie"), ("20", "end", "majority")]
 
@@ -298,22 +301,24 @@ def test_the_final_data_say_what_is_doubtful(campaign, write, run):
 
 def trees_campaign(write, trees, **options):
     campaign = agree.Campaign("c")
-    campaign.import_files([write(f"{name}.conllu", conllu(own)) for name, own in trees.items()], round="1", **options)
+    campaign.import_files(
+        [write(f"{name}.conllu", conllu(words)) for name, words in trees.items()], round="1", **options
+    )
     return campaign
 
 
 def test_ok_accepts_what_the_sheet_showed_and_a_new_relation_is_warned_of(write):
     relations = ("obl:a", "obl:b", "obl:c", "obj", "obj")
-    campaign = trees_campaign(write, {f"c{n}": [f"x/0/root y/1/{own}"] for n, own in enumerate(relations)})
+    campaign = trees_campaign(write, {f"c{n}": [f"x/0/root y/1/{relation}"] for n, relation in enumerate(relations)})
     agree.disagreements(campaign, "sheet.xlsx", ignore_subtypes=True)
     assert "no coder used" in campaign.import_files(fill({1: "ok"})).warnings[0]
     assert final(campaign, "label")[1] == ("obl", "adjudicated")
 
 
 def test_a_decision_never_moves_to_another_sentence(write, run):
-    trees = {name: [f"It/2/{own} rains/0/root", f"It/2/{own} snows/0/root"] for name, own in (("a", "x"), ("b", "y"))}
+    trees = {name: [f"It/2/{tag} rains/0/root", f"It/2/{tag} snows/0/root"] for name, tag in (("a", "x"), ("b", "y"))}
     decided(campaign := trees_campaign(write, trees), {1: "a"})
-    trees_campaign(write, {name: own[1:] for name, own in trees.items()})
+    trees_campaign(write, {name: sentences[1:] for name, sentences in trees.items()})
     assert "fit nothing" in run("-C c export --final").err
     assert final(campaign, "label")[0] == (None, "tie")
 
@@ -377,7 +382,7 @@ def test_the_first_coder_to_return_a_redo_overrules_nobody(campaign, write, run)
     assert final(campaign, "label") == before
     assert "until a second coder" in run("-C c export --final").err
     left = agree.compare(campaign, guidelines=("v1", "v2")).tables["stale"]
-    assert [(own["coder"], own["item"]) for own in stale if own not in left] == [("ben", "2")]
+    assert [(row["coder"], row["item"]) for row in stale if row not in left] == [("ben", "2")]
 
 
 def test_where_ok_is_a_label_another_word_accepts(run):

@@ -33,7 +33,7 @@ def effect_by_hand(before, after):
         for label in range(1, 7):
             used = (matrix == label).sum(axis=1)
             parts.append(((used * (3 - used)).sum() / 2, used.sum() * (n - used.sum()) / (n - 1)))
-        return np.array([np.divide(*np.sum(own, axis=0)) for own in (parts[:2], parts[2:])])
+        return np.array([np.divide(*np.sum(group, axis=0)) for group in (parts[:2], parts[2:])])
 
     return np.array([(rates(before) - rates(after)) @ (1, -1), np.log(rates(before) / rates(after)) @ (1, -1)])
 
@@ -63,8 +63,8 @@ def test_one_touched_labels_level_is_its_alpha():
 
 def test_for_trees_a_labels_level_is_its_las_f1():
     study = campaign(1, "dependencies", [Week(0.2, guideline=version) for version in "aab"], touches=["3"])
-    own = agree.score(study, round="3", resamples=0).get("las_f1", label="3")
-    assert compared(study).get(EFFECT)["touched_labels"]["after"] == approx(own.value)
+    score = agree.score(study, round="3", resamples=0).get("las_f1", label="3")
+    assert compared(study).get(EFFECT)["touched_labels"]["after"] == approx(score.value)
 
 
 @TASKS
@@ -72,7 +72,7 @@ def test_a_change_that_helps_is_told_from_practice(task):
     helped = [Week(0.25 * (FEWER if version == "b" else 1), 1_000, guideline=version) for version in "aab"]
     practice = [Week(errors, 1_000, guideline=v) for errors, v in zip((0.3, 0.2, 0.1), "aab", strict=True)]
     results = [compared(campaign(2, task, weeks, touches=LABELS[:2])) for weeks in (helped, practice)]
-    assert [own.get(EFFECT).verdict for own in results] == ["higher", "no clear difference"]
+    assert [result.get(EFFECT).verdict for result in results] == ["higher", "no clear difference"]
     assert results[1].get(HEADLINES[task]).verdict == "higher"
 
 
@@ -93,12 +93,12 @@ def test_confusions_that_come_and_go_and_a_coder_who_lags(task):
     before = Week(0.03, 800, 4, "a", habits=dict.fromkeys(range(4), (1, 6, 0.8)))
     moved = replace(before, guideline="b", habits=dict.fromkeys(range(4), (2, 5, 0.5)))
     changes = compared(campaign(4, task, [before, before, moved], touches=["1"])).tables["confusion_changes"]
-    found = {(own["first"], own["second"], own["verdict"]) for own in changes if own["verdict"]}
-    assert found >= {("1", "6", "vanished"), ("2", "5", "appeared")}
-    assert {own["first"] + own["second"] for own in changes[:2]} == {"16", "25"}
+    verdicts = {(row["first"], row["second"], row["verdict"]) for row in changes if row["verdict"]}
+    assert verdicts >= {("1", "6", "vanished"), ("2", "5", "appeared")}
+    assert {row["first"] + row["second"] for row in changes[:2]} == {"16", "25"}
     lagging = replace(before, guideline="b", habits={2: (1, 6, 0.8)})
     uptake = compared(campaign(4, task, [before, before, lagging], touches=["1"])).tables["uptake"]
-    assert [own["coder"] for own in uptake if own["flagged"]] == ["c2"]
+    assert [row["coder"] for row in uptake if row["flagged"]] == ["c2"]
 
 
 @TASKS
@@ -112,7 +112,7 @@ def test_a_label_that_got_worse_is_named(task):
 def test_a_coder_who_was_always_careless_has_not_failed_to_take_it_up():
     errors = np.array([[0.4], [0.05], [0.05]])
     study = campaign(5, "labels", [Week(errors, 800, guideline=version) for version in "aab"], touches=["1"])
-    assert not any(own["flagged"] for own in compared(study).tables["uptake"])
+    assert not any(row["flagged"] for row in compared(study).tables["uptake"])
 
 
 @pytest.fixture
@@ -131,7 +131,7 @@ def revised(write):
 
 def test_merging_labels_is_no_improvement_anywhere(revised):
     muddled = {"p": "xyxyzzwwxy" * 9, "q": "yxyxzzwzyx" * 9}
-    merged = {name: own.replace("x", "m").replace("y", "m") for name, own in muddled.items()}
+    merged = {name: labels.replace("x", "m").replace("y", "m") for name, labels in muddled.items()}
     stored = revised([muddled, muddled], merged, merge="x,y=m")
     assert agree.compare(stored, rounds=(2, 9)).get("krippendorff_alpha").value == approx(0)
     assert compared(stored).get(EFFECT).value == approx(0)
@@ -149,7 +149,7 @@ def test_a_split_is_joined_again_for_the_comparison_and_makes_earlier_answers_st
     stored = revised([before], {"p": "uv.z", "q": "vu.z"}, split="x=u,v")
     results = compared(stored, stale="stale.csv")
     assert results.get("krippendorff_alpha")["sides"][1]["value"] == 1
-    moves = {(own["from"], own["to"], own["count"], own["recorded"]) for own in results.tables["moves"]}
+    moves = {(row["from"], row["to"], row["count"], row["recorded"]) for row in results.tables["moves"]}
     assert moves == {("x", "u", 2, True), ("x", "v", 2, True)}
     stale = pl.read_csv("stale.csv")
     assert stale.select("coder", "item", "earlier_answer", "reason").rows() == [
@@ -165,7 +165,7 @@ def test_a_split_is_joined_again_for_the_comparison_and_makes_earlier_answers_st
     assert (done.coders, done.questions, done.stored) == (["p", "q"], ["label"], 2)
     again = compared(stored)
     assert (again.tables["stale"], again.to_dict()["results"]) == ([], results.to_dict()["results"])
-    assert ("z", "v") in {(own["from"], own["to"]) for own in again.tables["moves"]}
+    assert ("z", "v") in {(row["from"], row["to"]) for row in again.tables["moves"]}
     assert agree.plan(stored).results[0].round == "9"
     stored.export("final.csv", final=True)
     assert pl.read_csv("final.csv").filter(item=5).select("label", "basis").rows() == [("v", "unanimous")]
@@ -175,7 +175,7 @@ def test_labels_may_swap_names_and_a_retired_one_is_noticed(revised):
     stored = revised([{"p": "xyz" * 4, "q": "xyz" * 4}], {"p": "yxw" * 4, "q": "yxz" * 4}, rename=["x=y", "y=x", "z=w"])
     results = compared(stored)
     assert results.get("krippendorff_alpha", label="y")["sides"][0]["value"] == 1
-    assert [own["retired_labels"] for own in results.tables["uptake"]] == [{}, {"z": 4}]
+    assert [row["retired_labels"] for row in results.tables["uptake"]] == [{}, {"z": 4}]
 
 
 def test_files_alone_show_renames_and_splits_of_relations(write, run):
@@ -219,12 +219,12 @@ def test_the_report_has_every_section_in_every_task(task):
 def test_the_demos_report_finds_exactly_what_was_planted(run):
     assert run("demo d").status == 0
     tables = agree.report(agree.Campaign("d"), "again.pdf", repeats=1, permutations=999).tables
-    effects = [(own["between"][1], own["verdict"]) for own in tables["guideline_tests"] if own["measure"] == EFFECT]
+    effects = [(row["between"][1], row["verdict"]) for row in tables["guideline_tests"] if row["measure"] == EFFECT]
     assert effects == [("v2", "no clear difference"), ("v3", "higher")]
-    assert [own["coders"] for own in tables["coder_deviations"] if own["flagged"]] == [["coder-e"]]
-    assert {own["coder"] for own in tables["label_use"] if own["verdict"]} == {"coder-e"}
-    assert not any(own["flagged"] for own in tables["uptake"])
-    assert not any(own["verdict"] == "lower" for own in tables["guideline_tests"])
+    assert [row["coders"] for row in tables["coder_deviations"] if row["flagged"]] == [["coder-e"]]
+    assert {row["coder"] for row in tables["label_use"] if row["verdict"]} == {"coder-e"}
+    assert not any(row["flagged"] for row in tables["uptake"])
+    assert not any(row["verdict"] == "lower" for row in tables["guideline_tests"])
     assert (tables["coder_groups"], tables["possible_copies"], tables["drift"][0]["alarm"]) == ([], [], False)
 
 
@@ -275,7 +275,7 @@ def test_a_perfect_coder_stays_perfect_across_label_changes(write, changes, roun
         stored.import_files(long_frame({"p": given}), round=str(number))
     stored.import_files(long_frame({"gold": gold}), reference="gold")
     results = agree.score(stored, measure="accuracy", resamples=0)
-    assert [(row.value, row["items"]) for row in results.results] == [(1, own) for own in items]
+    assert [(row.value, row["items"]) for row in results.results] == [(1, count) for count in items]
     assert any("leaves open" in warning for warning in results.warnings) == (min(items) < 4)
 
 
