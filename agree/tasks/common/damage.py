@@ -34,10 +34,7 @@ class Copies:
 
 
 class Trial:
-    """Some coders' annotations, ready to be damaged.
-
-    A task's trial sets `damages` and `charted`, and writes `damaged`. This class itself damages nothing.
-    """
+    """Some coders' annotations, ready to be damaged. A task's subclass sets `damages` and writes `damaged`."""
 
     damages: Sequence[Damage] = ()
     # The names of the measures whose curves a report draws, where they apply.

@@ -90,10 +90,8 @@ class DocumentSample(Sample, Generic[TaskView]):
 
     def _shared(self, first: str, second: str) -> Ints:
         firsts, seconds = (self._by_coder.get(name, np.zeros(0, np.intp)) for name in (first, second))
-        assignment = self.submissions.assignment
-        _, in_firsts, in_seconds = np.intersect1d(
-            assignment[firsts], assignment[seconds], assume_unique=True, return_indices=True
-        )
+        assignments = self.submissions.assignment[firsts], self.submissions.assignment[seconds]
+        _, in_firsts, in_seconds = np.intersect1d(*assignments, assume_unique=True, return_indices=True)
         return np.array([firsts[in_firsts], seconds[in_seconds]])
 
     @cached_property

@@ -15,7 +15,8 @@ class DocumentVotes:
 
     def __init__(self, submissions: Submissions, chosen: Ints, mark_location: Ints, mark_submission: Ints) -> None:
         """The `chosen` submissions vote. Locations are numbered from 0 in reading order, and each has a mark."""
-        self._submissions, self._chosen = submissions, chosen
+        self._submissions = submissions
+        self._chosen = chosen
         document, assignment = submissions.first_unit, submissions.assignment
         # For each location.
         self.first_mark = np.unique(mark_location, return_index=True)[1]
@@ -25,20 +26,19 @@ class DocumentVotes:
         # For each vote.
         self.voter = by_document[runs(starts, stops - starts)]
         voted_on = np.repeat(np.arange(len(marked_document)), stops - starts)
-        width = int(assignment.max(initial=0)) + 1
-        keys, first_vote, self.point = np.unique(
-            voted_on * width + assignment[self.voter], return_index=True, return_inverse=True
-        )
+        stride = int(assignment.max(initial=0)) + 1
+        point_keys = voted_on * stride + assignment[self.voter]
+        keys, first_vote, self.point = np.unique(point_keys, return_index=True, return_inverse=True)
         # For each point.
-        self.location, self.assignment = np.divmod(keys, width)
+        self.location, self.assignment = np.divmod(keys, stride)
         self._first_voter = self.voter[first_vote]
         # For each mark.
         count = len(submissions)
         self._vote_of = np.searchsorted(voted_on * count + self.voter, mark_location * count + mark_submission)
 
-    def answer_of_votes(self, mark_answer: Ints, blank: int) -> Ints:
-        """Return each vote's answer, given each mark's. A coder who marked nothing there answers `blank`."""
-        answer = np.full(len(self.point), blank)
+    def answer_of_votes(self, mark_answer: Ints, unmarked: int) -> Ints:
+        """Return each vote's answer, given each mark's. A coder who marked nothing there answers `unmarked`."""
+        answer = np.full(len(self.point), unmarked)
         answer[self._vote_of] = mark_answer
         return answer
 

@@ -9,13 +9,13 @@ from agree.tasks.registry import TASKS, task_named
 
 
 def further_columns() -> pl.Schema:
-    """Every column that a judgment may have beyond `JUDGMENTS`."""
+    """Return every column that a judgment may have beyond `JUDGMENTS`."""
     of_tasks = {column: dtype for name in TASKS for column, dtype in task_named(name).storage.columns.items()}
     return pl.Schema({**of_tasks, SECONDS_SPENT: pl.Float64()})
 
 
 def stacked(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    """The judgments of all these frames, without any column that no task has."""
+    """Join the judgments of all these frames, without any column that no task has."""
     schema = {**JUDGMENTS, **further_columns()}
     typed = (frame.select(pl.col(name).cast(schema[name]) for name in schema if name in frame) for frame in frames)
     return pl.concat(typed, how="diagonal")

@@ -8,7 +8,7 @@ from agree.core.columns import distinct
 
 
 class LabelRules:
-    """As they stand, these rules take labels for plain names. Each method gets the rows of one question."""
+    """The default rules, for labels that are plain names. Each method gets the rows of one question."""
 
     # Whether a label is an answer on a scale: a category, a number or a set.
     has_scale = False
@@ -20,7 +20,7 @@ class LabelRules:
         return rows
 
     def undeclared_elsewhere(self, rows: pl.DataFrame, declared: Sequence[str], separator: str | None) -> pl.DataFrame:
-        """The rows with an undeclared label in one of the task's further columns, with that as their `label`."""
+        """Return the rows with an undeclared label in a further column of the task, with that as their `label`."""
         return rows.clear()
 
     def labels_used(self, rows: pl.DataFrame) -> list[str]:

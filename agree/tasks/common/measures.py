@@ -10,7 +10,7 @@ from agree.core.measure import Data, Evidence, Measure, Scope, divide, share
 
 # The first of each list leads: for "all" it is the headline. A scope that is left out has no measures.
 MeasuresByScope = Mapping[Scope, Sequence[Measure[Any]]]
-# For each comparison of two coders on a unit: that unit, a part, and the whole that it is a part of.
+# For each comparison of two coders on a unit: that unit, their agreements, and their chances to agree.
 Shares = tuple[Ints, Floats | Ints, Floats | Ints]
 
 

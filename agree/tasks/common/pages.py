@@ -19,7 +19,7 @@ from reports.document import Block, Table, Text
 # A task's record of tables. Each field is a list of rows or a single row, and has the name that it has in JSON.
 TaskTables = TypeVar("TaskTables", default=Any)
 
-# Among several pairs, which side is which means nothing.
+# These are left out for several pairs of coders, since neither side of a pair is the reference.
 _ONE_SIDED = ("precision", "recall")
 # Averages under this need a decimal.
 _FEW = 3
@@ -79,44 +79,36 @@ class Pages(Generic[TaskTables]):
 
 def pooled_table(latest: TaskFigures, hidden: Collection[str] = ()) -> Table:
     """Tabulates each measure over all pairs of coders, and against each reference."""
-    pairs, measures = latest.pairs, latest.pooled_measures
-    among = listing(map(named, pairs[0])) if len(pairs) == 1 else "All pairs of coders"
-    by_name = [(name, {row.measure: row for row in rows}) for name, rows in latest.pooled.items()]
-    directed = not all(measure.higher_is_better for measure in measures)
-
-    def cell(name: str | None, row: Estimate) -> str:
-        return (
-            DASH if name is None and len(pairs) > 1 and row.measure.endswith(_ONE_SIDED) else figures.with_interval(row)
-        )
-
+    all_higher = all(measure.higher_is_better for measure in latest.pooled_measures)
     rows = []
-    for measure in measures:
-        cells = [cell(name, own[measure.name]) for name, own in by_name]
-        better = ("higher" if measure.higher_is_better else "lower") if directed else DASH
-        if set(cells) != {DASH} and measure.name not in hidden:
-            rows.append(
-                [capitalised(measure.title), *cells, better, _windows([own[measure.name] for _, own in by_name])]
-            )
-    header = ["Measure", *(f"Against {named(name)}" if name else among for name, _ in by_name), "Better", "Window"]
-    return figures.without_empty_columns(Table(header, rows, "l" + "r" * len(by_name) + "ll"))
+    for measure in latest.pooled_measures:
+        estimates = {name: row for name, pool in latest.pooled.items() for row in pool if row.measure == measure.name}
+        cells = {name: figures.with_interval(row) for name, row in estimates.items()}
+        if len(latest.pairs) > 1 and measure.name.endswith(_ONE_SIDED):
+            cells[None] = DASH
+        better = DASH if all_higher else "higher" if measure.higher_is_better else "lower"
+        if set(cells.values()) != {DASH} and measure.name not in hidden:
+            rows.append([capitalised(measure.title), *cells.values(), better, _window_range(estimates.values())])
+    among = listing(map(named, latest.pairs[0])) if len(latest.pairs) == 1 else "All pairs of coders"
+    header = ["Measure", *(f"Against {named(name)}" if name else among for name in latest.pooled), "Better", "Window"]
+    return figures.without_empty_columns(Table(header, rows, "l" + "r" * len(latest.pooled) + "ll"))
 
 
 def ranges_table(rows: Sequence[Estimate], titles: Mapping[str, str], shown: Callable[[str], bool]) -> list[Block]:
-    """Each measure from its lowest pair to its highest."""
-    columns = {"pair": "Pairs of coders", "reference": "Against the reference"}
+    """Tabulates each measure that is `shown`, from its lowest pair to its highest."""
     by_measure: dict[str, list[Estimate]] = {}
     for row in rows:
-        if row.label is None and row.value is not None and row.kind in columns and shown(row.measure):
+        if row.label is None and row.value is not None and row.kind in ("pair", "reference") and shown(row.measure):
             by_measure.setdefault(row.measure, []).append(row)
     cells = []
-    for measure, own in by_measure.items():
-        spans = [_span([row for row in own if row.kind == kind]) for kind in columns]
-        if measure.endswith(_ONE_SIDED) and sum(row.kind == "pair" for row in own) > 1:
-            spans[0] = DASH
-        if set(spans) != {DASH}:
-            cells.append([capitalised(titles[measure]), *spans, _windows(own)])
-    table = figures.without_empty_columns(Table(["Measure", *columns.values(), "Window"], cells, "lrrl"))
-    return [Text(""), table] if cells else []
+    for measure, estimates in by_measure.items():
+        pairs = [row for row in estimates if row.kind == "pair"]
+        among = DASH if measure.endswith(_ONE_SIDED) and len(pairs) > 1 else _value_range(pairs)
+        against = _value_range([row for row in estimates if row.kind == "reference"])
+        if among != DASH or against != DASH:
+            cells.append([capitalised(titles[measure]), among, against, _window_range(estimates)])
+    header = ["Measure", "Pairs of coders", "Against the reference", "Window"]
+    return [Text(""), figures.without_empty_columns(Table(header, cells, "lrrl"))] if cells else []
 
 
 def error_counts_table(heading: str, counts_by_row: Mapping[str, Mapping[str, float]]) -> Table:
@@ -158,18 +150,18 @@ def share_of(row: Mapping[str, Any], kind: str, kinds: Collection[str]) -> float
 
 
 def other_side(reference: str | None, coders: int) -> str:
+    """Names whom each of so many coders is compared with."""
     if reference:
         return f"the reference {named(reference)}"
     return "the other coder" if coders == 2 else "their average colleague"
 
 
-def _span(rows: Sequence[Estimate]) -> str:
+def _value_range(rows: Sequence[Estimate]) -> str:
     ranked = sorted(rows, key=lambda row: row.value or 0)
     return " to ".join(dict.fromkeys(map(figures.value, ranked[:1] + ranked[-1:]))) or DASH
 
 
-def _windows(rows: Sequence[Estimate]) -> str:
-    """Gives the range of window sizes over all these rows."""
+def _window_range(rows: Collection[Estimate]) -> str:
     windows = [row.window for row in rows if row.window]
     if not windows:
         return DASH

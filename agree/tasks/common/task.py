@@ -28,10 +28,7 @@ class DamageModel(Generic[TaskSample]):
 
 @dataclass(frozen=True, kw_only=True)
 class Task(Generic[TaskSample, TaskTables]):
-    """The parts of a task.
-
-    The analyses reach a part that takes a sample through the `Sample` method of its name, which explains it.
-    """
+    """The parts of a task. The analyses call each part that takes a sample through the `Sample` method of its name."""
 
     # How its judgments are stored and exported.
     storage: Storage

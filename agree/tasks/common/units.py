@@ -48,7 +48,7 @@ class Units:
         return self.noun if self.lengths is None else "document"
 
     def amount(self, units: Ints) -> int:
-        """How many of `noun` these units hold."""
+        """Return how many of `noun` these units hold."""
         return len(units) if self.lengths is None else int(self.lengths[units].sum())
 
     def united(self, *others: "Units") -> tuple["Units", list[Ints]]:
@@ -95,9 +95,12 @@ def _numbered(noun: str, rows: pl.DataFrame) -> tuple[Units, Ints]:
     order = [natural_order("item")] if any(documents) else []
     names = items.sort(*order, pl.col("item").cast(pl.String))["item"]
     number = codes(rows["item"], names)
+
+    def document_number(frame: pl.DataFrame) -> Ints:
+        return codes(frame["document"], documents) * len(scopes) + codes(frame["scope"], scopes)
+
     if len(documents) * len(scopes) > 1 or "length" in rows or "place" in rows:
-        place = codes(rows["document"], documents) * len(scopes) + codes(rows["scope"], scopes)
-        number = np.unique(place * len(names) + number, return_inverse=True)[1]
+        number = np.unique(document_number(rows) * len(names) + number, return_inverse=True)[1]
         any_row = np.zeros(number.max(initial=-1) + 1, np.intp)
         any_row[number] = np.arange(len(number))
         table = rows[any_row]
@@ -107,8 +110,7 @@ def _numbered(noun: str, rows: pl.DataFrame) -> tuple[Units, Ints]:
         latest = rows.group_by(pl.Series("number", number)).agg(pl.col("time").max()).sort("number")
         table = table.with_columns(latest["time"])
     if "place" in table:
-        place = codes(table["document"], documents) * len(scopes) + codes(table["scope"], scopes)
-        in_place = np.lexsort((table["place"].to_numpy(), place))
+        in_place = np.lexsort((table["place"].to_numpy(), document_number(table)))
         table, number = table[in_place], np.argsort(in_place)[number]
     return Units(noun, table), number
 

@@ -52,7 +52,7 @@ class Points(ABC):
 
 @dataclass(frozen=True, eq=False)
 class Answers:
-    """The distinct answers. A kind is what is left of one without its position: a relation without its head."""
+    """The distinct answers. An answer's kind leaves out its detail: an arc's kind is its relation, without the head."""
 
     names: Sequence[str]
     kind: Ints
@@ -60,7 +60,7 @@ class Answers:
     labels: Sequence[str]
     # 1 where a kind (row) holds a label (column).
     members: sparse.csr_array
-    # How to write one, for a refusal.
+    # How an answer is written, for the message that refuses a decision.
     form: str
     # What differs between answers of one kind. With none, the labels are all there is, and chance has a model.
     detail: str | None = None
@@ -148,24 +148,26 @@ class Votes:
         rank = np.arange(len(order)) - self.tally.indptr[tally.row]
         answers = np.full((2, len(self.unit)), NONE)
         counts = np.zeros((2, len(self.unit)), np.intp)
-        where, chosen = (rank[rank < 2], tally.row[rank < 2]), order[rank < 2]
+        leads = rank < 2
+        where, chosen = (rank[leads], tally.row[leads]), order[leads]
         answers[where], counts[where] = tally.col[chosen], tally.data[chosen]
         return answers, counts
 
     @cached_property
     def majority(self) -> Ints:
         """For each point, the answer with the most votes, or `NONE` on a tie. Whether to mark anything comes first."""
-        is_blank = self.answer == self.answers.blank
-        answers, counts = self.among(~is_blank).leaders if is_blank.any() else self.leaders
-        lead = self.voters - 2 * np.bincount(self.point[is_blank], minlength=len(self.unit))
-        winner = np.where((lead > 0) & (counts[0] > counts[1]), answers[0], NONE)
-        return np.where(lead < 0, self.answers.blank, winner)
+        is_unmarked = self.answer == self.answers.blank
+        answers, counts = self.among(~is_unmarked).leaders if is_unmarked.any() else self.leaders
+        lead_of_marking = self.voters - 2 * np.bincount(self.point[is_unmarked], minlength=len(self.unit))
+        winner = np.where((lead_of_marking > 0) & (counts[0] > counts[1]), answers[0], NONE)
+        return np.where(lead_of_marking < 0, self.answers.blank, winner)
 
     @cached_property
     def overruled_by(self) -> Ints:
         """For each vote, the different answer of over half the others at its point, or `NONE`."""
         answers, counts = self.leaders
-        rival = (answers[0, self.point] == self.answer).astype(np.intp), self.point
+        # The rival of the commonest answer is the next, and that of any other is the commonest.
+        rival = np.where(answers[0, self.point] == self.answer, 1, 0), self.point
         return np.where(2 * counts[rival] > self.voters[self.point] - 1, answers[rival], NONE)
 
     @cached_property
@@ -174,12 +176,12 @@ class Votes:
         return self.answers.members[self.kind]
 
     def by_point(self, weights: Floats | None = None) -> sparse.csr_array:
-        """The votes for each label (column) at each point, weighted."""
+        """Count the votes for each label (column) at each point."""
         by_kind = cells(self.point, self.kind, (len(self.unit), len(self.answers.kinds)), weights)
         return sparse.csr_array(by_kind @ self.answers.members)
 
     def contested(self) -> sparse.csr_array:
-        """As `by_point`, with each vote weighted by its label's mean distance from the others' answers."""
+        """Return `by_point` with each vote weighted by its label's mean distance from the others' answers."""
         if self.answers.detail:
             return self.by_point(self.dissent)
         used = self.by_point()
@@ -188,14 +190,13 @@ class Votes:
         if self.answers.distances is not None:
             first, second = pairs_within(np.repeat(np.arange(len(self.unit)), np.diff(used.indptr)))
             distance = self.answers.distances[used.indices[first], used.indices[second]]
-            apart = sum(
-                np.bincount(a, distance * used.data[b], used.nnz) for a, b in ((first, second), (second, first))
-            )
+            apart = np.bincount(first, distance * used.data[second], used.nnz)
+            apart = apart + np.bincount(second, distance * used.data[first], used.nnz)
         used.data *= apart / np.maximum(voters - 1, 1)
         return used
 
     def holding(self, labels: Collection[str]) -> Mask:
-        """The votes that hold any of these labels."""
+        """Say of each vote whether it holds any of these labels."""
         wanted = np.array([label in labels for label in self.answers.labels], float)
         return np.asarray(self.answers.members @ wanted > 0)[self.kind]
 
