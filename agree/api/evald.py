@@ -49,6 +49,7 @@ def evald(gold: Path, system: Path, settings: Settings) -> Results:
         measures = choice.among(measures_for(bank)["reference"])
         pending = pool.submit(breakdown, view)
         scores = _scores(measures, view, settings)
+        ill_formed = bank.ill_formed()
     by_class = list(class_scores(pending.result(), _SUBJECT, len(view.units)))
     choice.check(also={row.measure for row in by_class})
     if settings.evalb:
@@ -57,9 +58,9 @@ def evald(gold: Path, system: Path, settings: Settings) -> Results:
     files = [TreeFile(side, rows["file"][0], sentences, rows.height) for side, rows, sentences in sizes]
     titles = {measure.name: measure.title for measure in measures}
     errors = word_errors(view) if settings.list_errors else None
-    evaluation = Evaluation(files, scores, titles, pending.result(), bank.ill_formed(), errors, settings)
+    evaluation = Evaluation(files, scores, titles, pending.result(), ill_formed, errors, settings)
     notices = sorted({*notices, *bank.notices()})
-    tables = to_json({"ill_formed": evaluation.ill_formed}) | to_json(evaluation.breakdown)
+    tables = to_json({"ill_formed": ill_formed}) | to_json(evaluation.breakdown)
     if errors is not None:
         tables["word_errors"] = errors.to_dicts()
     tables |= to_json({"files": files, "measures": choice.facts(titles), "problems": notices})

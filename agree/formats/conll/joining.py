@@ -26,17 +26,14 @@ def with_common_documents(tables: Sequence[FileJudgments], stored: Study) -> lis
         return list(tables)
     sentences = [_sentences(table.rows) for table in tables]
     # What is stored keeps its documents, so it decides. Then names do, then numbers from the longest file.
-    with_documents = sorted(
-        (rows for rows in sentences if distinct(rows["document"]) != [""]), key=lambda rows: -rows.height
-    )
+    with_documents = [rows for rows in sentences if distinct(rows["document"]) != [""]]
+    with_documents.sort(key=len, reverse=True)
     rank = pl.when(~_NAMELESS).then(1).when(pl.col("document") != "").then("rank").otherwise(len(with_documents) + 2)
     ranked = [_sentences(rows).with_columns(rank=0) for rows in earlier]
     ranked += [rows.with_columns(rank=index).with_columns(rank=rank) for index, rows in enumerate(with_documents, 2)]
     candidates = pl.concat(ranked).filter(pl.col("rank") == pl.col("rank").min().over("key"))
     binding, offered = _lookups(candidates.filter(_NAMELESS, rank=0)), _lookups(candidates)
-    return [
-        _with_adopted_documents(table, rows, binding, offered) for table, rows in zip(tables, sentences, strict=True)
-    ]
+    return [_with_documents(table, rows, binding, offered) for table, rows in zip(tables, sentences, strict=True)]
 
 
 def _sentences(rows: pl.DataFrame) -> pl.DataFrame:
@@ -60,23 +57,18 @@ def _lookups(sentences: pl.DataFrame) -> Lookups:
 
 def _look_up(sentences: pl.DataFrame, lookups: Lookups) -> pl.Series:
     """Return a document for the sentences of each document that is mostly known, and null for the others."""
-    by_clue = [
-        sentences.join(rows, on=rows.columns[:-1], how="left", maintain_order="left")["match"] for rows in lookups
-    ]
+    joined = (sentences.join(rows, on=rows.columns[:-1], how="left", maintain_order="left") for rows in lookups)
+    matches = [rows["match"] for rows in joined]
     match = pl.col("match")
     spread = pl.when(match.is_not_null().mean() > 0.5).then(match.forward_fill().backward_fill())
-    return sentences.with_columns(match=pl.coalesce(by_clue)).select(spread.over("document")).to_series()
+    return sentences.with_columns(match=pl.coalesce(matches)).select(spread.over("document")).to_series()
 
 
-def _with_adopted_documents(
-    table: FileJudgments, sentences: pl.DataFrame, binding: Lookups, offered: Lookups
-) -> FileJudgments:
+def _with_documents(table: FileJudgments, sentences: pl.DataFrame, binding: Lookups, offered: Lookups) -> FileJudgments:
     if not table.stem:
         return table
-    adopted = pl.coalesce(
-        _look_up(sentences, binding), pl.when(_NAMELESS).then(_look_up(sentences, offered)), "document"
-    )
-    sentences = sentences.with_columns(adopted=adopted)
+    if_nameless = pl.when(_NAMELESS).then(_look_up(sentences, offered))
+    sentences = sentences.with_columns(adopted=pl.coalesce(_look_up(sentences, binding), if_nameless, "document"))
     if sentences["adopted"].equals(sentences["document"]):
         return table
     number = pl.int_range(1, pl.len() + 1, dtype=pl.Int32).over("adopted")

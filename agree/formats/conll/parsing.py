@@ -66,9 +66,7 @@ class LineParser:
             multiword = self._without_empty_nodes(others)
             is_word[others["line"].to_numpy()] = False
         written = {name: cells[column] for name, column in columns.items() if name not in ("id", *without)}
-        rows = pl.DataFrame(
-            [column.alias(name).filter(is_word[1:]).rechunk() for name, column in (written | parsed).items()]
-        )
+        rows = pl.DataFrame({name: column.filter(is_word[1:]).rechunk() for name, column in (written | parsed).items()})
         rows, first_lines = self._in_sentences(rows, empty_lines)
         rows = rows.with_columns(surface=self._surfaces(rows, multiword))
         rows = self._with_valid_heads(rows, written["head"])
@@ -82,9 +80,8 @@ class LineParser:
         lead = pl.col("0").str.strip_chars(" \ufeff\x1a").fill_null("")
         is_empty = (lead == "") & (pl.col("1").str.strip_chars().fill_null("") == "") & pl.col(head).is_null()
         # Without ids, # may be a word.
-        is_full = pl.col(head).eq_missing(EMPTY) | (
-            (lead == "#") & pl.col(str(len(self.names) - 1)).is_not_null() & tabs
-        )
+        has_last_column = pl.col(str(len(self.names) - 1)).is_not_null()
+        is_full = pl.col(head).eq_missing(EMPTY) | ((lead == "#") & has_last_column & tabs)
         is_comment = lead.str.starts_with("#") & (~is_full | (self.names[0] == "id"))
         comments = odd.with_columns(lead.alias("0")).filter(is_comment)
         return comments, odd.filter(is_empty)["line"], odd.filter(~is_empty & ~is_comment)

@@ -60,9 +60,8 @@ def _pandas_text(column: Any) -> pl.Series:
     """Convert a column without pyarrow, which pandas users may not have."""
     if column.dtype == object:
         values = column.where(column.notna(), None).tolist()
-        return pl.Series(
-            [storable(value) if type(value) is str else cell_text(value) for value in values], dtype=pl.String
-        )
+        cells = [storable(value) if type(value) is str else cell_text(value) for value in values]
+        return pl.Series(cells, dtype=pl.String)
     positions, values = column.factorize()
     texts = pl.Series([*map(cell_text, values.tolist()), None], dtype=pl.String)
     return texts.gather(np.where(positions < 0, len(values), positions))

@@ -58,9 +58,8 @@ def _partners(gold: _WordSpans, system: _WordSpans) -> Iterator[tuple[int, int]]
         first, second = gold.word, system.word
         if first[2] or second[2]:
             a, b = _walk_multiword(gold, system)
-            yield from (
-                (a + i, b + j) for i, j in _common_subsequence(gold.forms[a : gold.at], system.forms[b : system.at])
-            )
+            for i, j in _common_subsequence(gold.forms[a : gold.at], system.forms[b : system.at]):
+                yield a + i, b + j
         elif first == second:
             yield gold.at, system.at
             gold.at, system.at = gold.at + 1, system.at + 1

@@ -111,10 +111,9 @@ def _in_context(bank: Treebank, wanted: int, file_end: int) -> str:
 
 def class_scores(breakdown: Breakdown, subject: Subject, sentences: int) -> Iterator[ClassScore]:
     """Yield precision, recall and F1 of each relation, and the first two of each direction and distance."""
-    with_head = [
-        replace(row, correct=row.with_head, system_correct=row.system_with_head) for row in breakdown.relations
-    ]
-    by_prefix: dict[str, Sequence[ClassCounts]] = {"": breakdown.relations, "las_": with_head}
+    relations = breakdown.relations
+    with_head = [replace(row, correct=row.with_head, system_correct=row.system_with_head) for row in relations]
+    by_prefix: dict[str, Sequence[ClassCounts]] = {"": relations, "las_": with_head}
     by_prefix |= {"direction_": breakdown.directions, "distance_": breakdown.distances}
     for prefix, rows in by_prefix.items():
         for row in rows:
@@ -152,9 +151,8 @@ def evalb_rows(view: TreePairs) -> str:
     It weights column 4 by column 7, and column 5 by column 8, so both hold the scored words. With the count of right
     words in column 7, as the CoNLL-X scorer writes it, its "recall" is not the UAS.
     """
-    heads, arcs, scored = (
-        view.by_unit(view.scored[0] & right).tolist() for right in (view.same_head, view.same_arc, True)
-    )
+    gold = view.scored[0]
+    heads, arcs, scored = (view.by_unit(gold & right).tolist() for right in (view.same_head, view.same_arc, gold))
     lengths = view.corpus.bank.lengths[view.units].tolist()
     lines = [
         "     Sent.          Attachment   Correct     Scoring tokens",

@@ -25,9 +25,8 @@ def frame_confusions(view: TreePairs) -> list[Confusion]:
         both = pl.col("gold", "system")
         frames = frames.with_columns(gold=pl.min_horizontal(both), system=pl.max_horizontal(both))
     top = frames.group_by("gold", "system").agg(pl.col("head").sort(), count=pl.len())
-    top = top.sort("count", "gold", "system", descending=[True, False, False]).head(
-        options.top_frames or DEFAULT_FRAMES
-    )
+    top = top.sort("count", "gold", "system", descending=[True, False, False])
+    top = top.head(options.top_frames or DEFAULT_FRAMES)
     cases = top.with_row_index().explode("head", empty_as_null=True)
     head = cases["head"].to_numpy()
     # A virtual root is shown by its sentence's first word.

@@ -57,10 +57,9 @@ def gaps(first: range, second: range, assignment: Mapping[int, int]) -> Iterator
 
     def by_predecessor(submission: range) -> dict[int | None, range]:
         groups = groupby(submission, lambda tree: assignment[tree] in shared)
-        runs = (list(run) for is_shared, run in groups if not is_shared)
-        return {
-            assignment[run[0] - 1] if run[0] > submission.start else None: range(run[0], run[-1] + 1) for run in runs
-        }
+        unshared = (list(trees) for is_shared, trees in groups if not is_shared)
+        runs = (range(trees[0], trees[-1] + 1) for trees in unshared)
+        return {assignment[run.start - 1] if run.start > submission.start else None: run for run in runs}
 
     second_runs = by_predecessor(second)
     yield from ((run, second_runs[before]) for before, run in by_predecessor(first).items() if before in second_runs)
@@ -80,7 +79,7 @@ def overlapping(gap: Gap, strings: Sequence[str]) -> Iterator[tuple[int, int, bo
 def merged(
     submissions: Sequence[range], assignment: Mapping[int, int], versions: Iterable[tuple[int, int]]
 ) -> list[int]:
-    """Return every tree's assignment once `versions` share theirs, unless that puts two of a submission in one."""
+    """Return every tree's assignment once each pair of `versions` has one. A submission's trees stay apart."""
     members: defaultdict[int, dict[range, int]] = defaultdict(dict)
     for submission in submissions:
         for tree in submission:

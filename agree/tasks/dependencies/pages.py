@@ -169,9 +169,7 @@ def _ill_formed(trees: Sequence[IllFormedTree]) -> list[Block]:
     sentences: dict[tuple[str, str], list[str]] = {}
     for tree in trees:
         sentences.setdefault((tree.coder, tree.fault), []).append(tree.sentence)
-    cells = [
-        [coder, fault, f"{len(names):,}", listing(names, 6)] for (coder, fault), names in sorted(sentences.items())
-    ]
+    cells = [[*key, f"{len(names):,}", listing(names, 6)] for key, names in sorted(sentences.items())]
     table = Table(["Coder", "Trees with", "Count", "Sentences"], cells, "llrl")
     return [Heading("Ill-formed trees", 2), Text("These are scored as they are."), table] if trees else []
 

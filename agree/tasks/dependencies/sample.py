@@ -45,9 +45,8 @@ class TreeSample(DocumentSample[TreePairs]):
     def compare(self, firsts: Ints, seconds: Ints, symmetric: bool) -> TreePairs:
         _check_words(int(self.corpus.bank.lengths[firsts].sum()))
         firsts, seconds = self._comparable(firsts, seconds)
-        view = compare_trees(
-            self.corpus, firsts, seconds, self.submissions.first_unit[firsts], self.corpus.options.align
-        )
+        units = self.submissions.first_unit[firsts]
+        view = compare_trees(self.corpus, firsts, seconds, units, self.corpus.options.align)
         return replace(view, symmetric=symmetric)
 
     def check_group(self, chosen: Ints) -> None:
@@ -132,10 +131,8 @@ def tree_sample(study: Study, question: Question, rounds: Sequence[str], setting
     firsts, seconds = sample.incomparable()
     tokenised = "who tokenised them differently (--align scores them if the text is the same)"
     cause = "whose texts differ" if options.align else tokenised
-    left_out = seconds[np.unique(pairing.assignment[firsts], return_index=True)[1]]
-    notices += at_rows(
-        f"Sentences of {quote(question.name)} left out for pairs of coders {cause}", bank.trees[left_out]
-    )
+    left_out = bank.trees[seconds[np.unique(pairing.assignment[firsts], return_index=True)[1]]]
+    notices += at_rows(f"Sentences of {quote(question.name)} left out for pairs of coders {cause}", left_out)
     return sample
 
 

@@ -41,9 +41,8 @@ def tree_votes(sample: TreeSample, coders: Sequence[str], prevailing: Sequence[s
     size = len(bank.labels)
     arcs, answer = np.unique(heads[order] * size + bank.label[words[order]], return_inverse=True)
     names = [f"{arc // size} {bank.labels[arc % size]}" for arc in arcs.tolist()]
-    answers = Answers(
-        names, arcs % size, bank.labels, bank.labels, one_label_each(size, size), _ANSWER_FORM, "another head"
-    )
+    label_of_class = one_label_each(size, size)
+    answers = Answers(names, arcs % size, bank.labels, bank.labels, label_of_class, _ANSWER_FORM, "another head")
     shown = runs(bank.edges[representatives], lengths)
     # A sentence is the same in another round only if its tokens are.
     version = np.unique(unit_of[representatives] * len(bank) + pairing.words[representatives], return_inverse=True)[1]
@@ -62,14 +61,12 @@ def tree_votes(sample: TreeSample, coders: Sequence[str], prevailing: Sequence[s
 
 def _one_version(pairing: SentencePairing, trees: Ints, prevailing: Ints) -> Ints:
     """Keep one tokenisation of each sentence: the prevailing coders', else most coders', else the first coder's."""
-    rows = pl.DataFrame(
-        {"assignment": pairing.assignment[trees], "words": pairing.words[trees], "coder": pairing.coder[trees]}
-    )
-    coders, version = int(pairing.coder.max()) + 1, ("assignment", "words")
+    rows = pl.DataFrame({"assignment": pairing.assignment, "words": pairing.words, "coder": pairing.coder})[trees]
+    coders = int(pairing.coder.max()) + 1
+    version = ("assignment", "words")
     strength_of_version = pl.col("weight").sum().over(version) * coders - pl.col("coder").min().over(version)
-    rows = rows.with_columns(weight=np.where(np.isin(trees, prevailing), 1 + coders, 1)).with_columns(
-        votes=strength_of_version
-    )
+    rows = rows.with_columns(weight=np.where(np.isin(trees, prevailing), 1 + coders, 1))
+    rows = rows.with_columns(votes=strength_of_version)
     strength = np.zeros(len(pairing.bank), np.intp)
     strength[trees] = rows["votes"].to_numpy()
     is_strongest = rows.select(pl.col("votes") == pl.col("votes").max().over("assignment")).to_series().to_numpy()
@@ -112,11 +109,8 @@ class Words(Points):
                 forms = bank.rows["text"].slice(bank.edges[tree], bank.lengths[tree])
                 numbered[tree] = [f"{number}:{form}" for number, form in enumerate(forms, 1)]
             words, at = numbered[tree], position - 1
-            texts.append(
-                " ".join(
-                    [*words[max(at - _CONTEXT_WORDS, 0) : at], f"[{words[at]}]", *words[at + 1 :][:_CONTEXT_WORDS]]
-                )
-            )
+            before, after = words[max(at - _CONTEXT_WORDS, 0) : at], words[at + 1 :][:_CONTEXT_WORDS]
+            texts.append(" ".join([*before, f"[{words[at]}]", *after]))
         place = pl.format("{} {}", "position", "text")
         sources = bank.rows.select("document", "position", "text")[rows]
         context = pl.Series(texts, dtype=pl.String)

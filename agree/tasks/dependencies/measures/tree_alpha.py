@@ -41,9 +41,8 @@ def _squared_distances(shapes: Forest, firsts: Ints, seconds: Ints) -> Floats:
     """Return each pair's squared distance. Two shapes are measured once, however often they meet."""
     differ = firsts != seconds
     size = len(shapes.edges)
-    pairs, pair_of = np.unique(
-        (np.minimum(firsts, seconds) * size + np.maximum(firsts, seconds))[differ], return_inverse=True
-    )
+    unordered = np.minimum(firsts, seconds) * size + np.maximum(firsts, seconds)
+    pairs, pair_of = np.unique(unordered[differ], return_inverse=True)
     compiled = len(pairs) > _WORTH_COMPILING and is_compiled()
     if not compiled and len(pairs) > limits.PLAIN_TREE_PAIRS:
         raise AgreeError(
