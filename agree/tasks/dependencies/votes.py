@@ -41,8 +41,8 @@ def tree_votes(sample: TreeSample, coders: Sequence[str], prevailing: Sequence[s
     size = len(bank.labels)
     arcs, answer = np.unique(heads[order] * size + bank.label[words[order]], return_inverse=True)
     names = [f"{arc // size} {bank.labels[arc % size]}" for arc in arcs.tolist()]
-    label_of_class = one_label_each(size, size)
-    answers = Answers(names, arcs % size, bank.labels, bank.labels, label_of_class, _ANSWER_FORM, "another head")
+    members = one_label_each(size, size)
+    answers = Answers(names, arcs % size, bank.labels, bank.labels, members, _ANSWER_FORM, "another head")
     shown = runs(bank.edges[representatives], lengths)
     # A sentence is the same in another round only if its tokens are.
     version = np.unique(unit_of[representatives] * len(bank) + pairing.words[representatives], return_inverse=True)[1]
