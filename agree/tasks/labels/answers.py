@@ -15,7 +15,8 @@ from agree.core.study import NOTHING_MARKED, ORDERED_SCALES, Question, Study
 from agree.core.text import as_number, natural_key, quote, quoted, set_name
 from agree.tasks.labels.scheme import MOST_NUMERIC_LABELS, Scheme
 
-ANSWER = ["round", "coder", "document", "item"]
+# The rows that share these columns make one answer.
+ANSWER_KEY = ["round", "coder", "document", "item"]
 
 
 def declared_labels(study: Study, question: Question, rounds: Sequence[str]) -> tuple[str, ...]:
@@ -40,7 +41,8 @@ def single_scheme(
     labels = [*declared, *sorted(set(used) - set(declared))]
     numbers = pl.Series(map(as_number, labels), dtype=pl.Float64)
     values = np.arange(1.0, len(labels) + 1)
-    is_ordered, all_numbers = scale in ORDERED_SCALES, not numbers.has_nulls()
+    is_ordered = scale in ORDERED_SCALES
+    all_numbers = not numbers.has_nulls()
     all_declared = len(labels) == len(declared)
     if is_ordered and not all_numbers and not all_declared:
         raise AgreeError(f"The labels {quoted(labels)} have no declared order in this round. Give it with --labels.")
@@ -66,7 +68,7 @@ def set_scheme(rows: pl.DataFrame, question: Question, declared: Sequence[str]) 
     """Return a row for each coder's set of labels on an item, the scheme of those sets, and each row's number in it."""
     labels = [*declared, *sorted(set(distinct(rows["label"])) - set(declared), key=natural_key)]
     member = pl.Series("member", codes(rows["label"], labels)).set(rows["label"].is_null(), None)
-    by_answer = rows.with_columns(member).group_by(ANSWER)
+    by_answer = rows.with_columns(member).group_by(ANSWER_KEY)
     answers = by_answer.agg(pl.col("member").drop_nulls().unique().sort(), pl.col("time").max())
     distinct_sets = answers.select("member").unique().sort("member").with_row_index("answer")
     if distinct_sets.height > limits.DISTANCES:

@@ -21,7 +21,7 @@ _CLEAR_EXCESS = 3.0
 
 
 def _closest_answers(group: Group) -> tuple[int, int] | None:
-    """The two that are confused most often, or else the two commonest. Of only two, there is no choice."""
+    """Return the two answers that are confused most often, or else the two commonest, if there are three or more."""
     totals = group.profiles.total
     if np.count_nonzero(totals) < 3 or not group.scheme.labels:
         return None
@@ -29,8 +29,8 @@ def _closest_answers(group: Group) -> tuple[int, int] | None:
     if not len(profile):
         commonest = np.argsort(-totals, kind="stable")[:2]
         return int(commonest.min()), int(commonest.max())
-    met, cell = np.unique(first * len(totals) + second, return_inverse=True)
-    return divmod(int(met[np.bincount(cell, pairs * group.profiles.frequencies[profile]).argmax()]), len(totals))
+    confused, cell = np.unique(first * len(totals) + second, return_inverse=True)
+    return divmod(int(confused[np.bincount(cell, pairs * group.profiles.frequencies[profile]).argmax()]), len(totals))
 
 
 class LabelTrial(Trial):
@@ -38,33 +38,32 @@ class LabelTrial(Trial):
 
     def __init__(self, sample: LabelSample, coders: Sequence[str], repeats: int, seed: int) -> None:
         super().__init__(sample.measures_by_scope)
-        scheme, closest = sample.scheme, _closest_answers(sample.group(sample.coders))
-        rng = np.random.default_rng(seed)
-        given = np.sort(sample.answer[np.isin(sample.coders, coders)[sample.coder]])
+        ratings, rng = sample.ratings, np.random.default_rng(seed)
+        given = np.sort(ratings.answer[sample.rated_by(coders)])
         # Only the answers' shares matter, and evenly spaced ones keep those.
-        kept = given[np.linspace(0, len(given) - 1, min(len(given), _MOST_ANSWERS)).round().astype(np.intp)]
-        self.share_used = len(kept) / max(len(given), 1)
-        self._scheme, self._original = scheme, np.tile(kept, repeats)
-        self._repeat_of = np.repeat(np.arange(repeats), len(kept))
-        counts = np.bincount(kept, minlength=len(scheme))
+        drawn = given[np.linspace(0, len(given) - 1, min(len(given), _MOST_ANSWERS)).round().astype(np.intp)]
+        self.share_used = len(drawn) / max(len(given), 1)
+        self._scheme = ratings.scheme
+        self._original = original = np.tile(drawn, repeats)
+        self._repeat_of = np.repeat(np.arange(repeats), len(drawn))
         self._errors: dict[Damage, tuple[Ints, Floats]] = {}
+        counts = np.bincount(drawn, minlength=len(ratings.scheme))
         if np.count_nonzero(counts) < 2:
             return
-        # A draw among the other answers: skip over the run of one's own.
-        drawn = rng.integers(len(kept) - counts[self._original])
-        drawn += counts[self._original] * (drawn >= np.searchsorted(kept, self._original))
-        self._prepare(Damage("relabel", "random labels", "relabelling {} of the answers at random"), kept[drawn], rng)
+        # To pick among the other answers, skip over the run of the original one.
+        other = rng.integers(len(drawn) - counts[original])
+        other += counts[original] * (other >= np.searchsorted(drawn, original))
+        self._prepare(Damage("relabel", "random labels", "relabelling {} of the answers at random"), drawn[other], rng)
+        closest = _closest_answers(ratings)
         if closest and counts[list(closest)].any():
             first, second = closest
-            swapped = np.select([self._original == first, self._original == second], [second, first], self._original)
-            both = f"{self._name(first)} and {self._name(second)}"
-            self._prepare(
-                Damage("confuse", "two labels confused", f"swapping {both} in {{}} of their uses"), swapped, rng
-            )
-        if scheme.labels:
+            swapped = np.select([original == first, original == second], [second, first], original)
+            phrase = f"swapping {self._name(first)} and {self._name(second)} in {{}} of their uses"
+            self._prepare(Damage("confuse", "two labels confused", phrase), swapped, rng)
+        if ratings.scheme.labels:
             favourite = int(counts.argmax())
             phrase = f"giving {self._name(favourite)} in place of {{}} of the other answers"
-            self._prepare(Damage("favour", "one label favoured", phrase), np.full_like(self._original, favourite), rng)
+            self._prepare(Damage("favour", "one label favoured", phrase), np.full_like(original, favourite), rng)
 
     def _name(self, answer: int) -> str:
         return named(self._scheme.answers[answer]).replace("{", "{{").replace("}", "}}")
@@ -82,35 +81,34 @@ class LabelTrial(Trial):
 
     def damaged(self, damage: Damage, rate: float) -> Copies:
         wrong, from_rate = self._errors[damage]
-        copy, assignments = np.where(from_rate < rate, wrong, self._original), np.arange(len(wrong))
-        coder = np.repeat([0, 1], len(assignments))
-        group = Group(
-            self._scheme, self._repeat_of, np.tile(assignments, 2), coder, np.concatenate([self._original, copy])
-        )
+        copy = np.where(from_rate < rate, wrong, self._original)
+        assignment, coder = np.tile(np.arange(len(copy)), 2), np.repeat([0, 1], len(copy))
+        group = Group(self._scheme, self._repeat_of, assignment, coder, np.concatenate([self._original, copy]))
         return Copies(group, Pair(self._scheme, self._repeat_of, self._original, copy), rate)
 
 
 def error_kinds(sample: LabelSample, pairs: Pairs, against_reference: bool) -> list[ErrorKind]:
-    """A disagreement is put down to a favoured label as far as a coder gives that label more than it is given back."""
-    scheme, closest = sample.scheme, _closest_answers(sample.group(sample.coders))
+    """Put disagreements down to a favoured label, as far as a coder gives it more than their colleagues do."""
+    scheme, closest = sample.ratings.scheme, _closest_answers(sample.ratings)
     coders = {name: number for number, name in enumerate(sorted({name for pair in pairs for name in pair}))}
-    parts = [np.zeros((5, 0), np.intp)]
+    disagreements = [np.zeros((5, 0), np.intp)]
     for names in dict.fromkeys(pairs):
         pair = sample.pair([names[0]], names[1])
         differ = pair.first != pair.second
-        owners = [np.full(int(differ.sum()), coders[name] * len(scheme)) for name in names]
-        parts.append(np.array([pair.units[differ], *owners, pair.first[differ], pair.second[differ]]))
-    unit, first_owner, second_owner, first, second = np.hstack(parts)
+        both_coders = [np.full(int(differ.sum()), coders[name]) for name in names]
+        disagreements.append(np.array([pair.units[differ], *both_coders, pair.first[differ], pair.second[differ]]))
+    unit, first_coder, second_coder, first, second = np.hstack(disagreements)
     if not len(unit):
         return []
-    # Each disagreement, as each of its two coders sees it: their own answer counts for, and the other against.
-    sides = [(second_owner, second, first), *([] if against_reference else [(first_owner, first, second)])]
-    own = np.concatenate([owner + given for owner, given, _ in sides])
-    theirs = np.concatenate([owner + other for owner, _, other in sides])
-    excess = _excess(own, theirs, np.tile(unit, len(sides)))
-    favour, phrase = excess.reshape(len(sides), -1).max(axis=0), "coders' leanings towards a label"
+    # Each disagreement as each scored coder sees it: the answer they gave counts for, and the other one against.
+    sides = [(second_coder, second, first), *([] if against_reference else [(first_coder, first, second)])]
+    given = np.concatenate([coder * len(scheme) + answer for coder, answer, _ in sides])
+    withheld = np.concatenate([coder * len(scheme) + other for coder, _, other in sides])
+    excess = _excess(given, withheld, np.tile(unit, len(sides)))
+    favour = excess.reshape(len(sides), -1).max(axis=0)
+    phrase = "coders' leanings towards a label"
     if excess.any():
-        used, cell = numbered(own)
+        used, cell = numbered(given)
         coder, answer = divmod(int(used[np.bincount(cell, excess).argmax()]), len(scheme))
         phrase += f", above all that of {named(list(coders)[coder])} towards {named(scheme.answers[answer])}"
     kinds = [ErrorKind("favour", phrase, float(favour.mean()), "favour")]
@@ -118,24 +116,17 @@ def error_kinds(sample: LabelSample, pairs: Pairs, against_reference: bool) -> l
         between = (np.minimum(first, second) == closest[0]) & (np.maximum(first, second) == closest[1])
         phrase = f"{' and '.join(named(scheme.answers[answer]) for answer in closest)} mixed up"
         kinds.append(ErrorKind("confuse", phrase, float((between * (1 - favour)).mean()), "confuse"))
-    rest = max(0.0, 1 - sum(kind.share for kind in kinds))
-    return [
-        *kinds,
-        ErrorKind(
-            "scattered",
-            "scattered confusions" if closest else "slips in both directions",
-            rest,
-            "relabel",
-        ),
-    ]
+    phrase = "scattered confusions" if closest else "slips in both directions"
+    return [*kinds, ErrorKind("scattered", phrase, max(0.0, 1 - sum(kind.share for kind in kinds)), "relabel")]
 
 
-def _excess(own: Ints, theirs: Ints, unit: Ints) -> Floats:
-    """For each disagreement, the share of its coder's disputed uses of the label that is a clear surplus."""
-    used, cell = numbered(np.concatenate([own, theirs]))
-    cell, other = np.split(cell, 2)
-    given, given_back = (cells(side, unit, (len(used), int(unit.max()) + 1)) for side in (cell, other))
+def _excess(given: Ints, withheld: Ints, unit: Ints) -> Floats:
+    """Return, for each disagreement, the share of its coder's disputed uses of the label that is a clear surplus."""
+    used, cell = numbered(np.concatenate([given, withheld]))
+    given_cell, withheld_cell = np.split(cell, 2)
+    shape = len(used), int(unit.max()) + 1
+    uses = cells(given_cell, unit, shape)
     # Several colleagues on one item are one piece of evidence.
-    by_item = given - given_back
-    net, gross, spread = by_item.sum(axis=1), given.sum(axis=1), np.sqrt(by_item.power(2).sum(axis=1))
-    return np.asarray(np.where(net > _CLEAR_EXCESS * spread, net / np.maximum(gross, 1), 0)[cell])
+    by_item = uses - cells(withheld_cell, unit, shape)
+    net, gross, spread = by_item.sum(axis=1), uses.sum(axis=1), np.sqrt(by_item.power(2).sum(axis=1))
+    return np.asarray(np.where(net > _CLEAR_EXCESS * spread, net / np.maximum(gross, 1), 0)[given_cell])

@@ -41,11 +41,11 @@ class Scheme:
         return {label: number for number, label in enumerate(self.labels)}
 
     def holds(self, label: str) -> Mask:
-        """Which answers hold this label."""
+        """Say for each answer whether it holds this label."""
         column = self.label_numbers[label]
-        found = np.zeros(len(self), bool)
-        found[self.members.indices[self.members.indptr[column] : self.members.indptr[column + 1]]] = True
-        return found
+        is_holder = np.zeros(len(self), bool)
+        is_holder[self.members.indices[self.members.indptr[column] : self.members.indptr[column + 1]]] = True
+        return is_holder
 
     @cached_property
     def positions(self) -> Floats:

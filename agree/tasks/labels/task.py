@@ -1,19 +1,34 @@
-"""The parts of the labels task."""
+"""The parts of the labels task. It needs no columns beyond `JUDGMENTS`: a row is one answer, or one member of a set."""
 
+from agree.core.text import named
+from agree.tasks.common.label_rules import LabelRules
+from agree.tasks.common.pages import Pages, TaskFigures
+from agree.tasks.common.storage import JudgmentTable, Storage
 from agree.tasks.common.task import DamageModel, Task
 from agree.tasks.labels.damage import LabelTrial, error_kinds
 from agree.tasks.labels.measures import measures
-from agree.tasks.labels.pages import PAGES
 from agree.tasks.labels.sample import LabelSample, label_sample
-from agree.tasks.labels.storage import STORAGE, ScaleRules
 from agree.tasks.labels.votes import label_votes
 
+_HOW_TO_READ = "For labels, 1 is perfect agreement, and 0 is what coders would reach by chance."
+
+
+class ScaleRules(LabelRules):
+    has_scale = True
+
+
+def _method(latest: TaskFigures) -> str:
+    question, headline = latest.question, latest.headline_measure
+    form = f" with the {headline.form}" if headline.form else ""
+    return f"{named(question.name)} is on the {question.scale} scale, and its headline is {headline.title}{form}."
+
+
 TASK: Task[LabelSample] = Task(
-    storage=STORAGE,
+    storage=Storage(tables=[JudgmentTable("label_judgments")], whole_documents=False),
     label_rules=ScaleRules(),
     sample=label_sample,
-    measures=lambda sample: measures(sample.scheme),
+    measures=lambda sample: measures(sample.ratings.scheme),
     votes=label_votes,
     damage=DamageModel(trial=LabelTrial, error_kinds=error_kinds),
-    pages=PAGES,
+    pages=Pages(how_to_read=lambda _: _HOW_TO_READ, method=_method),
 )

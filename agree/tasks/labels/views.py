@@ -7,20 +7,10 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from agree.core.counts import (
-    Counts,
-    Floats,
-    Ints,
-    Mask,
-    bag_hashes,
-    bags,
-    distinct_codes,
-    from_rows,
-    numbered,
-    pairs_within,
-)
+from agree.core import counts
+from agree.core.counts import Counts, Floats, Ints, Mask, distinct_codes, numbered
 from agree.core.measure import Evidence
-from agree.tasks.common.views import Comparison
+from agree.tasks.common.views import Comparison, Confusion
 from agree.tasks.labels.scheme import Scheme
 
 
@@ -38,15 +28,25 @@ class PairTotals:
 
 @dataclass(frozen=True, eq=False)
 class Group(Comparison):
-    """Ratings by any number of coders. Assignments are numbered from 0, and each has a rating."""
+    """Ratings by any number of coders, in order of coder. Assignments are numbered from 0, and each has a rating."""
 
     scheme: Scheme
     unit_of: Ints
     assignment: Ints
     coder: Ints
     answer: Ints
-    # The pairs whose own values may be averaged. They are built on demand, as few measures need them.
+    # The pairs whose separate values may be averaged. They are built on demand, as few measures need them.
     pair_makers: Sequence[Callable[[], "Pair"]] = ()
+
+    def among(self, ratings: Ints | Mask) -> "Group":
+        """Return the group that has only these ratings."""
+        assignments, assignment = numbered(self.assignment[ratings])
+        return Group(self.scheme, self.unit_of[assignments], assignment, self.coder[ratings], self.answer[ratings])
+
+    @cached_property
+    def coder_edges(self) -> Ints:
+        """Coder `i` gave the ratings from `coder_edges[i]` to `coder_edges[i + 1]`."""
+        return np.searchsorted(self.coder, np.arange(self.coder[-1] + 2 if len(self.coder) else 1))
 
     @cached_property
     def pair_totals(self) -> PairTotals:
@@ -63,8 +63,8 @@ class Group(Comparison):
 
     @cached_property
     def profiles(self) -> Counts:
-        """How many coders gave each answer. Most measures need no more, and few profiles are distinct."""
-        return bags(self.assignment, self.answer, self.unit_of, len(self.scheme))
+        """Each item's profile: how many coders gave each answer. Few are distinct, and most measures need no more."""
+        return counts.bags(self.assignment, self.answer, self.unit_of, len(self.scheme))
 
     @cached_property
     def raters(self) -> Floats:
@@ -89,7 +89,7 @@ class Group(Comparison):
         """Each two different answers in a profile: the profile, both answers, and the coder pairs."""
         profiles = self.profiles.patterns
         profile = np.repeat(np.arange(profiles.shape[0]), np.diff(profiles.indptr))
-        first, second = pairs_within(profile)
+        first, second = counts.pairs_within(profile)
         answers = profiles.indices.astype(np.intp)
         return profile[first], answers[first], answers[second], profiles.data[first] * profiles.data[second]
 
@@ -105,17 +105,17 @@ class Group(Comparison):
         return used // len(self.scheme), used % len(self.scheme), cell_of
 
     def first_alike(self) -> Ints:
-        """For each unit number, the first in which the same coders gave the same answers."""
-        assignments = distinct_codes(bag_hashes(self.assignment, self.coder_answers[2], len(self.unit_of)))[1]
-        first, kind = distinct_codes(bag_hashes(self.unit_of, assignments, int(self.unit_of.max()) + 1))
+        """Return, for each unit number, the first unit in which the same coders gave the same answers."""
+        assignments = distinct_codes(counts.bag_hashes(self.assignment, self.coder_answers[2], len(self.unit_of)))[1]
+        first, kind = distinct_codes(counts.bag_hashes(self.unit_of, assignments, int(self.unit_of.max()) + 1))
         return first[kind]
 
     def by_profile(self, rows: sparse.csr_array, singles: bool = False) -> Counts:
-        """Counts from one row per profile. Items with one rating are dropped unless `singles`."""
-        kept = self.paired | singles
-        merged = from_rows(rows[np.flatnonzero(kept)], np.flatnonzero(kept), self.paired[kept])
-        assignments = kept[self.profiles.pattern_of]
-        pattern_of = merged.pattern_of[(np.cumsum(kept) - 1)[self.profiles.pattern_of[assignments]]]
+        """Build counts from one row per profile. Items with one rating are dropped unless `singles`."""
+        counted = self.paired | singles
+        merged = counts.from_rows(rows[np.flatnonzero(counted)], np.flatnonzero(counted), self.paired[counted])
+        assignments = counted[self.profiles.pattern_of]
+        pattern_of = merged.pattern_of[(np.cumsum(counted) - 1)[self.profiles.pattern_of[assignments]]]
         return Counts(merged.patterns, pattern_of, self.unit_of[assignments], merged.scored)
 
     @cached_property
@@ -124,7 +124,7 @@ class Group(Comparison):
         return float(np.average(self.agreeing, weights=weights)) if weights.any() else None
 
     def evidence(self, expected_disagreement: float | None = None) -> Evidence:
-        """By default, disagreement is expected as between two ratings drawn from the pool."""
+        """Say how much the ratings can show. By default, chance is two ratings drawn from the pool."""
         items = int(self.paired_frequencies.sum())
         disputed = int(self.paired_frequencies @ (self.agreeing < 1))
         if expected_disagreement is not None:
@@ -137,13 +137,17 @@ class Group(Comparison):
     def of_label(self, label: str) -> "GroupLabel":
         return GroupLabel(self, self.profiles.patterns @ self.scheme.holds(label).astype(np.float64))
 
-    def confusions(self) -> list[tuple[str, str, int]]:
+    def confusions(self) -> list[Confusion]:
         if not self.scheme.labels:
             return []
         weighted = self.profiles.patterns * self.profiles.frequencies[:, None]
-        met = sparse.triu(weighted.T @ self.profiles.patterns, format="coo")
-        pairs = np.where(met.row == met.col, (met.data - self.profiles.total[met.row]) / 2, met.data)
-        return _named(self.scheme, met.row, met.col, pairs)
+        coincidences = sparse.triu(weighted.T @ self.profiles.patterns, format="coo")
+        pairs = np.where(
+            coincidences.row == coincidences.col,
+            (coincidences.data - self.profiles.total[coincidences.row]) / 2,
+            coincidences.data,
+        )
+        return _named(self.scheme, coincidences.row, coincidences.col, pairs)
 
     def label_counts(self) -> dict[str, int]:
         return _label_counts(self.scheme, self.answer)
@@ -201,7 +205,7 @@ class Pair(Comparison):
         holds = self.scheme.holds(label)
         return PairLabel(self.units, holds[self.first], holds[self.second])
 
-    def confusions(self) -> list[tuple[str, str, int]]:
+    def confusions(self) -> list[Confusion]:
         first, second, cell_of = self.table
         return _named(self.scheme, first, second, np.bincount(cell_of)) if self.scheme.labels else []
 
@@ -227,9 +231,9 @@ def support(items: int, unusual: int) -> int:
     return unusual if 4 * unusual < items else items
 
 
-def _named(scheme: Scheme, first: Ints, second: Ints, counts: Floats | Ints) -> list[tuple[str, str, int]]:
-    found = sorted(zip(first.tolist(), second.tolist(), counts.tolist(), strict=True))
-    return [(scheme.answers[a], scheme.answers[b], round(count)) for a, b, count in found if count]
+def _named(scheme: Scheme, firsts: Ints, seconds: Ints, times: Floats | Ints) -> list[Confusion]:
+    rows = sorted(zip(firsts.tolist(), seconds.tolist(), times.tolist(), strict=True))
+    return [(scheme.answers[first], scheme.answers[second], round(count)) for first, second, count in rows if count]
 
 
 def _label_counts(scheme: Scheme, answers: Ints) -> dict[str, int]:

@@ -10,92 +10,71 @@ import polars as pl
 from agree.core.counts import Floats, Ints
 from agree.core.study import NOTHING_MARKED, ORDERED_SCALES
 from agree.core.text import as_number, number_text, quoted, set_members, set_name, spelled
-from agree.tasks.common.units import Units
 from agree.tasks.common.votes import Answers, Points, Votes
 from agree.tasks.labels.sample import LabelSample
 from agree.tasks.labels.scheme import Scheme
 
-_MEASURED = ("interval", "ratio")
-
 
 def label_votes(sample: LabelSample, coders: Sequence[str], prevailing: Sequence[str]) -> Votes:
-    ratings = np.flatnonzero(np.isin(sample.coders, coders)[sample.coder])
-    ratings = ratings[np.argsort(sample.assignment[ratings], kind="stable")]
-    rounds = pl.Series(sample.rounds, dtype=pl.Categorical).gather(sample.round_of)
+    ratings, rows = sample.ratings, sample.in_assignment_order(coders)
     return Votes(
         "item",
-        _answers_of(sample.scheme, sample.answer[ratings]),
-        Items(sample.scheme, sample.units, sample.unit_of, rounds, sample.rows),
-        unit=sample.unit_of,
-        location=sample.unit_of,
+        _answers_of(ratings.scheme, ratings.answer[rows]),
+        Items(sample),
+        unit=ratings.unit_of,
+        location=ratings.unit_of,
         round=sample.round_of,
-        point=sample.assignment[ratings],
-        coder=sample.coder[ratings],
-        answer=sample.answer[ratings],
+        point=ratings.assignment[rows],
+        coder=ratings.coder[rows],
+        answer=ratings.answer[rows],
     )
 
 
 def _answers_of(scheme: Scheme, given: Ints) -> Answers:
-    """Ordinal distances depend on the answers that were `given`."""
     form = f"one of {quoted(scheme.labels or scheme.answers, 20)}"
     if scheme.scale == "set":
         form = f"some of {quoted(scheme.labels, 20)}, joined by ' + ', or {NOTHING_MARKED}"
     elif _takes_any_number(scheme):
         form = f"a number from {scheme.answers[0]} to {scheme.answers[-1]}"
-    kinds = np.arange(len(scheme))
-    return Answers(
-        scheme.answers,
-        kinds,
-        scheme.answers,
-        scheme.labels,
-        scheme.members.tocsr(),
-        form,
-        distances=_distances(scheme, given),
-    )
+    names, members, distances = scheme.answers, scheme.members.tocsr(), _distances(scheme, given)
+    return Answers(names, np.arange(len(names)), names, scheme.labels, members, form, distances=distances)
 
 
 def _distances(scheme: Scheme, given: Ints) -> Floats | None:
+    """Return the distances between the labels of an ordered scale. Ordinal ones depend on the answers `given`."""
     if scheme.scale not in ORDERED_SCALES or not scheme.labels:
         return None
     labels, totals = scheme.members.indices, np.bincount(given, minlength=len(scheme))
-    positions = (totals.cumsum() - totals / 2 if scheme.scale == "ordinal" else scheme.positions)[labels]
-    apart = (
-        scheme.distances[np.ix_(labels, labels)]
-        if scheme.scale == "ratio"
-        else np.subtract.outer(positions, positions) ** 2
-    )
+    if scheme.scale == "ratio":
+        apart = scheme.distances[np.ix_(labels, labels)]
+    else:
+        positions = (totals.cumsum() - totals / 2 if scheme.scale == "ordinal" else scheme.positions)[labels]
+        apart = np.subtract.outer(positions, positions) ** 2
     # The smallest step counts 1, as any difference does between categories.
     return np.asarray(apart / apart[apart > 0].min(initial=np.inf) if apart.any() else apart)
 
 
 def _takes_any_number(scheme: Scheme) -> bool:
-    return scheme.scale in _MEASURED and len(scheme) > 0 and as_number(scheme.answers[0]) is not None
+    return scheme.scale in ("interval", "ratio") and len(scheme) > 0 and as_number(scheme.answers[0]) is not None
 
 
 @dataclass(frozen=True, eq=False)
 class Items(Points):
-    scheme: Scheme
-    units: Units
-    unit: Ints
-    # For each point, its round's name.
-    rounds: pl.Series
-    # The judgments, which have the texts.
-    rows: pl.DataFrame
+    sample: LabelSample
 
     def described(self, points: Ints) -> pl.DataFrame:
-        item = ["round", "document", "item"]
-        wanted = self.units.table.select("document", "item")[self.unit[points]]
-        wanted = wanted.with_columns(round=self.rounds.gather(points))
-        texts = self.rows.select(*item, "text").drop_nulls("text").join(wanted, on=item, how="semi")
-        texts = texts.group_by(item).agg(pl.col("text").min())
-        found = wanted.join(texts, on=item, how="left", maintain_order="left")
-        return found.select("document", "item", place=pl.lit(""), text="text").cast(pl.String)
+        sample, key = self.sample, ["round", "document", "item"]
+        items = sample.units.table.select("document", "item")[sample.ratings.unit_of[points]]
+        items = items.with_columns(round=pl.Series(sample.rounds, dtype=pl.Categorical).gather(sample.round_of[points]))
+        texts = sample.judgments.select(*key, "text").drop_nulls("text").join(items, on=key, how="semi")
+        items = items.join(texts.group_by(key).agg(pl.col("text").min()), on=key, how="left", maintain_order="left")
+        return items.select("document", "item", place=pl.lit(""), text="text").cast(pl.String)
 
     def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
-        scheme = self.scheme
+        scheme, number = self.sample.ratings.scheme, as_number(written)
         if scheme.scale == "set":
             return _as_set(written, list(dict.fromkeys([*scheme.labels, *labels])))
-        if scheme.scale == "nominal" or (number := as_number(written)) is None:
+        if scheme.scale == "nominal" or number is None:
             return spelled(written, labels)
         listed = next((answer for answer in (*scheme.answers, *scheme.labels) if as_number(answer) == number), None)
         between = _takes_any_number(scheme) and scheme.values.min() <= number <= scheme.values.max()

@@ -41,10 +41,10 @@ def test_interval_alpha_of_measurements_far_from_zero(seed):
 def test_alpha_with_masi(seed):
     rng = np.random.default_rng(seed)
     sets = {c: [sorted(set(rng.choice(list("wxyz"), rng.integers(1, 4)).tolist())) for _ in range(25)] for c in "ABC"}
-    triples = [(coder, item, frozenset(own)) for coder in sets for item, own in enumerate(sets[coder])]
+    triples = [(coder, item, frozenset(members)) for coder in sets for item, members in enumerate(sets[coder])]
     ours = scorer(long_frame(sets), scale="set")
     assert AnnotationTask(triples, distance=masi_distance).alpha() == ours("krippendorff_alpha")
-    holds_x = [["x" in own for own in sets[coder]] for coder in sets]
+    holds_x = [["x" in members for members in sets[coder]] for coder in sets]
     assert krippendorff.alpha(np.array(holds_x, int), level_of_measurement="nominal") == ours(
         "krippendorff_alpha", label="x"
     )

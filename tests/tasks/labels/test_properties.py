@@ -67,7 +67,7 @@ def test_a_reference_changes_nothing_among_coders():
 
 def test_ordinal_words_follow_the_declared_order():
     numbers = {"A": "12332123", "B": "22321133"}
-    words = {coder: [{"1": "low", "2": "mid", "3": "high"}[x] for x in own] for coder, own in numbers.items()}
+    words = {coder: [{"1": "low", "2": "mid", "3": "high"}[x] for x in answers] for coder, answers in numbers.items()}
     results = agree.score(long_frame(words), scale="ordinal", labels="low,mid,high", resamples=0)
     assert results.get("cohen_kappa_quadratic", coders="AB").value == pytest.approx(0.5897, abs=5e-5)
 
@@ -113,7 +113,9 @@ def test_a_stray_huge_number_leaves_other_values_alone():
 
 @pytest.mark.parametrize("scale", SCALES)
 def test_a_round_with_no_answers_is_undefined(scale):
-    frame = pl.concat(long_frame({"A": own, "B": own}, round=name) for name, own in (("1", "123"), ("2", "???")))
+    frame = pl.concat(
+        long_frame({"A": answers, "B": answers}, round=name) for name, answers in (("1", "123"), ("2", "???"))
+    )
     results = agree.report(frame, "r.pdf", scale=scale, missing="?", resamples=20)
     assert results.get("krippendorff_alpha", round="2").undefined == "no item was annotated by two coders"
 

@@ -82,6 +82,6 @@ def test_cicchetti_and_feinstein_1990():
 
 def test_masi_of_passonneau_2006():
     study = agree.read(long_frame({"A": [["x", "y"], ["x", "w"]], "B": [["x", "y", "z"], []]}), scale="set")
-    scheme = sample_of(study, study.questions["label"], ["1"], Settings()).scheme
+    scheme = sample_of(study, study.questions["label"], ["1"], Settings()).ratings.scheme
     distances = dict(zip(scheme.answers, scheme.distances[scheme.answers.index("x + y")], strict=True))
     assert distances == pytest.approx({"x + y": 0, "x + y + z": 1 - 4 / 9, "w + x": 1 - 1 / 9, "(nothing marked)": 1})

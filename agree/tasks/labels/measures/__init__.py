@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from agree.core.measure import Measure, Scope
+from agree.core.measure import Measure
 from agree.core.study import ORDERED_SCALES
 from agree.tasks.common.measures import MeasuresByScope
 from agree.tasks.labels.measures.alpha import ALPHA_BY_SCALE
@@ -15,32 +15,22 @@ from agree.tasks.labels.scheme import Scheme
 
 
 def measures(scheme: Scheme) -> MeasuresByScope:
+    of_group: list[Measure[Any]] = [ALPHA_BY_SCALE[scheme.scale], AGREEMENT]
+    of_pair: list[Measure[Any]] = [PAIR_AGREEMENT]
     ordered = scheme.scale in ORDERED_SCALES
-    categories = not scheme.is_continuous
-    # S and AC1 need the number of possible answers, which sets don't have in any useful sense.
-    closed = categories and scheme.scale != "set"
-    pairs: list[tuple[Measure[Any], bool]] = [
-        (QUADRATIC, ordered),
-        (LINEAR, ordered and categories),
-        (COHEN, categories),
-        (SCOTT, categories),
-        (PAIR_AGREEMENT, True),
-    ]
-    candidates: dict[Scope, list[tuple[Measure[Any], bool]]] = {
-        "all": [
-            (ALPHA_BY_SCALE[scheme.scale], True),
-            (AGREEMENT, True),
-            (FLEISS, categories),
-            (CONGER, categories),
-            (LIGHT, categories),
-            (BENNETT, closed),
-            (AC1, closed),
-            (AC2, closed and ordered),
-            *((icc, ordered) for icc in ICCS),
-        ],
-        "label": [(measure, bool(scheme.labels)) for measure in GROUP_LABEL_MEASURES],
-        "pair": pairs,
-        "reference": [(ACCURACY, True), *pairs] if categories else [*pairs, (ACCURACY, True)],
-        "reference_label": [(measure, bool(scheme.labels)) for measure in REFERENCE_LABEL_MEASURES],
+    if not scheme.is_continuous:
+        of_group += [FLEISS, CONGER, LIGHT]
+        of_pair = [LINEAR, COHEN, SCOTT, *of_pair] if ordered else [COHEN, SCOTT, *of_pair]
+        # S and AC1 need the number of possible answers, which sets don't have in any useful sense.
+        if scheme.scale != "set":
+            of_group += [BENNETT, AC1, AC2] if ordered else [BENNETT, AC1]
+    if ordered:
+        of_group += ICCS
+        of_pair = [QUADRATIC, *of_pair]
+    return {
+        "all": of_group,
+        "label": GROUP_LABEL_MEASURES if scheme.labels else (),
+        "pair": of_pair,
+        "reference": [*of_pair, ACCURACY] if scheme.is_continuous else [ACCURACY, *of_pair],
+        "reference_label": REFERENCE_LABEL_MEASURES if scheme.labels else (),
     }
-    return {scope: [measure for measure, applies in listed if applies] for scope, listed in candidates.items()}

@@ -3,7 +3,7 @@
 Items with one rating are dropped. Each pair of an item's m ratings weighs 1 / (m − 1).
 """
 
-from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -11,12 +11,13 @@ from agree.core.counts import Counts, Floats, cells, side_by_side
 from agree.core.measure import Measure, divide
 from agree.tasks.labels.views import Group
 
-CITATION = "Krippendorff 2004"
+# The name, the title and the citation.
+ALPHA_NAMES = ("krippendorff_alpha", "Krippendorff's α", "Krippendorff 2004")
 ONE_ANSWER = "every rating is the same, so chance agreement is already perfect"
 
 
 def alpha(observed: Floats, expected: Floats, ratings: Floats) -> Floats:
-    """From distances summed over ordered pairs: within items (weighted), and among all ratings."""
+    """Return α from distances summed over ordered pairs: within items (weighted), and among all ratings."""
     squared = np.maximum(ratings, 1) ** 2
     return 1 - divide(observed * (ratings - 1) / squared, expected / squared)
 
@@ -77,17 +78,11 @@ def _single_item(group: Group) -> str | None:
     return "with a single item α is always 0" if group.paired_frequencies.sum() == 1 else None
 
 
-def _measure(
-    distance: str, counts: Callable[[Group], Counts], value: Callable[[Floats, Group], Floats]
-) -> Measure[Group]:
-    name, title, form = "krippendorff_alpha", "Krippendorff's α", f"{distance} distance"
-    return Measure(name, title, CITATION, counts, value, Group.evidence, ONE_ANSWER, form=form, note=_single_item)
-
-
+_ALPHA = partial(Measure[Group], *ALPHA_NAMES, evidence=Group.evidence, undefined=ONE_ANSWER, note=_single_item)
 ALPHA_BY_SCALE = {
-    "nominal": _measure("nominal", _nominal_counts, _nominal_value),
-    "ordinal": _measure("ordinal", _ordinal_counts, _ordinal_value),
-    "interval": _measure("interval", _interval_counts, _interval_value),
-    "ratio": _measure("ratio", _matrix_counts, _matrix_value),
-    "set": _measure("MASI", _matrix_counts, _matrix_value),
+    "nominal": _ALPHA(_nominal_counts, _nominal_value, form="nominal distance"),
+    "ordinal": _ALPHA(_ordinal_counts, _ordinal_value, form="ordinal distance"),
+    "interval": _ALPHA(_interval_counts, _interval_value, form="interval distance"),
+    "ratio": _ALPHA(_matrix_counts, _matrix_value, form="ratio distance"),
+    "set": _ALPHA(_matrix_counts, _matrix_value, form="MASI distance"),
 }

@@ -4,6 +4,8 @@ Observed agreement is the share of agreeing coder pairs, averaged over items wit
 Chance terms follow Gwet's forms for missing ratings: they use items with a single rating too.
 """
 
+from functools import partial
+
 import numpy as np
 
 from agree.core.counts import Counts, Floats, Ints, cells, from_rows, side_by_side
@@ -11,11 +13,12 @@ from agree.core.measure import Evidence, Measure, beyond_chance, divide, share
 from agree.tasks.labels.measures.alpha import ONE_ANSWER
 from agree.tasks.labels.views import Group
 
+AGREEMENT_NAMES = ("agreement", "raw agreement", "Artstein and Poesio 2008")
 _ONE_OPTION = "only one label occurs; declare the others with --labels"
-_NO_ITEMS = "no item has two ratings"
 
 
-def _observed(sums: Floats) -> Floats:
+def observed_agreement(sums: Floats, _: object = None) -> Floats:
+    """Return the share of agreement, from sums whose first two columns are items and agreements."""
     return divide(sums[..., 1], sums[..., 0])
 
 
@@ -23,17 +26,19 @@ def _agreement_counts(group: Group) -> Counts:
     return group.by_profile(side_by_side(group.paired, group.agreeing))
 
 
-def _with_label_shares(group: Group, agreeing: Floats) -> Counts:
+def _pooled_counts(group: Group, agreeing: Floats | None = None) -> Counts:
+    """Columns: items with two ratings, their agreement (by default the unweighted one), then each answer's share."""
     shares = (group.profiles.patterns / group.raters[:, None]).tocsr()
+    agreeing = group.agreeing if agreeing is None else agreeing
     return group.by_profile(side_by_side(group.paired, agreeing, shares), singles=True)
-
-
-def _pooled_counts(group: Group) -> Counts:
-    return _with_label_shares(group, group.agreeing)
 
 
 def _pooled_chance(sums: Floats) -> Floats:
     return divide((sums[..., 2:] ** 2).sum(axis=-1), sums[..., 2:].sum(axis=-1) ** 2)
+
+
+def _fleiss(sums: Floats, _: Group) -> Floats:
+    return beyond_chance(observed_agreement(sums), _pooled_chance(sums))
 
 
 def _options(group: Group) -> int:
@@ -44,6 +49,10 @@ def _gwet_chance(sums: Floats, group: Group) -> Floats:
     return divide(1 - _pooled_chance(sums), _options(group) - 1)
 
 
+def _ac1(sums: Floats, group: Group) -> Floats:
+    return beyond_chance(observed_agreement(sums), _gwet_chance(sums, group))
+
+
 def _gwet_evidence(group: Group) -> Evidence:
     return group.evidence(1 - float(_gwet_chance(_pooled_counts(group).total, group)))
 
@@ -52,12 +61,12 @@ def _quadratic_counts(group: Group) -> Counts:
     profiles, positions = group.profiles.patterns, group.scheme.relative_positions
     apart = 2 * (group.raters * (profiles @ positions**2) - (profiles @ positions) ** 2)
     apart *= (group.agreeing < 1) / np.maximum(group.raters * (group.raters - 1), 1)
-    return _with_label_shares(group, group.paired * (1 - apart))
+    return _pooled_counts(group, group.paired * (1 - apart))
 
 
 def _ac2(sums: Floats, group: Group) -> Floats:
     weight_per_option = _options(group) * (1 - 2 * group.scheme.relative_positions[group.scheme.offered].var())
-    return beyond_chance(_observed(sums), weight_per_option * _gwet_chance(sums, group))
+    return beyond_chance(observed_agreement(sums), weight_per_option * _gwet_chance(sums, group))
 
 
 def _conger_counts(group: Group) -> Counts:
@@ -81,48 +90,27 @@ def _conger(sums: Floats, group: Group) -> Floats:
     shares = given / np.maximum(volumes, 1)[..., coders]
     active = (volumes > 0).sum(axis=-1)
     between = (summed_by(answers, shares, len(group.scheme)) ** 2).sum(axis=-1) - (shares**2).sum(axis=-1)
-    return beyond_chance(_observed(sums), divide(between, active * (active - 1.0)))
+    return beyond_chance(observed_agreement(sums), divide(between, active * (active - 1.0)))
 
 
 AGREEMENT = share(
-    "agreement",
-    "raw agreement",
-    "Artstein and Poesio 2008",
+    *AGREEMENT_NAMES,
     _agreement_counts,
-    lambda sums, _: _observed(sums),
+    observed_agreement,
     lambda group: group.evidence(1.0),
-    _NO_ITEMS,
+    "no item has two ratings",
 )
-FLEISS = Measure[Group](
-    "fleiss_kappa",
-    "Fleiss' κ",
-    "Fleiss 1971",
-    _pooled_counts,
-    lambda sums, _: beyond_chance(_observed(sums), _pooled_chance(sums)),
-    Group.evidence,
-    ONE_ANSWER,
-)
-CONGER = Measure[Group](
-    "conger_kappa", "Conger's κ", "Conger 1980", _conger_counts, _conger, Group.evidence, ONE_ANSWER
-)
+_KAPPA = partial(Measure[Group], evidence=Group.evidence, undefined=ONE_ANSWER)
+FLEISS = _KAPPA("fleiss_kappa", "Fleiss' κ", "Fleiss 1971", _pooled_counts, _fleiss)
+CONGER = _KAPPA("conger_kappa", "Conger's κ", "Conger 1980", _conger_counts, _conger)
 BENNETT = Measure[Group](
     "bennett_s",
     "Bennett's S",
     "Bennett, Alpert and Goldstein 1954",
     _agreement_counts,
-    lambda sums, group: beyond_chance(_observed(sums), 1 / _options(group)),
+    lambda sums, group: beyond_chance(observed_agreement(sums), 1 / _options(group)),
     lambda group: group.evidence(1 - 1 / _options(group)),
     _ONE_OPTION,
 )
-AC1 = Measure[Group](
-    "gwet_ac1",
-    "Gwet's AC1",
-    "Gwet 2008",
-    _pooled_counts,
-    lambda sums, group: beyond_chance(_observed(sums), _gwet_chance(sums, group)),
-    _gwet_evidence,
-    _ONE_OPTION,
-)
-AC2 = Measure[Group](
-    "gwet_ac2", "Gwet's AC2 (quadratic)", "Gwet 2014", _quadratic_counts, _ac2, _gwet_evidence, _ONE_OPTION
-)
+AC1 = Measure("gwet_ac1", "Gwet's AC1", "Gwet 2008", _pooled_counts, _ac1, _gwet_evidence, _ONE_OPTION)
+AC2 = Measure("gwet_ac2", "Gwet's AC2 (quadratic)", "Gwet 2014", _quadratic_counts, _ac2, _gwet_evidence, _ONE_OPTION)

@@ -46,7 +46,8 @@ def _counts(group: Group) -> Counts:
         return Counts(cells(0 * columns, columns, (1, len(mean)), mean), np.zeros_like(paired), paired)
     pairs, common = len(totals.items), len(totals.answer)
     # Units with the same answers have the same row, so only the first of them is laid out.
-    units, columns_of, alike = [], [], group.first_alike()
+    alike = group.first_alike()
+    units, columns_of = [], []
     for number, make in enumerate(group.pair_makers):
         pair = make()
         is_first = alike[pair.units] == pair.units
@@ -58,9 +59,9 @@ def _counts(group: Group) -> Counts:
         column_of = np.full(len(group.scheme), -1)
         column_of[totals.answer[start:stop]] = np.arange(start, stop)
         for side, answers in enumerate((pair.first, pair.second)):
-            kept = column_of[answers] >= 0
-            units.append(pair.units[kept])
-            columns_of.append(2 * pairs + side * common + column_of[answers[kept]])
+            is_common = column_of[answers] >= 0
+            units.append(pair.units[is_common])
+            columns_of.append(2 * pairs + side * common + column_of[answers[is_common]])
     firsts, row = numbered(np.concatenate(units))
     rows = from_rows(cells(row, np.concatenate(columns_of), (len(firsts), 2 * (pairs + common))), firsts)
     rated = np.flatnonzero(np.isin(alike, firsts))
@@ -84,18 +85,15 @@ def _evidence(group: Group) -> Evidence:
 
 
 def _no_units(group: Group) -> str | None:
-    return (
-        "no pair of coders is listed: the pairs are too many, or share too few items (see --min-overlap)"
-        if group.paired.any()
-        else None
-    )
+    reason = "no pair of coders is listed: the pairs are too many, or share too few items (see --min-overlap)"
+    return reason if group.paired.any() else None
 
 
 def _note(group: Group) -> str | None:
     coders = len(np.unique(group.coder_answers[0]))
     possible, defined = coders * (coders - 1) // 2, int(np.isfinite(_kappas(_total(group), group)).sum())
     some = f"the mean of {defined:,} of {counted(possible, 'pair')}, as the others have no κ or too little overlap"
-    return "; ".join(filter(None, [some * (defined < possible), _why_no_interval(group)])) or None
+    return "; ".join(filter(None, [some if defined < possible else None, _why_no_interval(group)])) or None
 
 
 LIGHT = Measure[Group](

@@ -1,6 +1,7 @@
 """Agreement of two coders. Observed and chance terms both come from the items that both rated."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -8,6 +9,7 @@ from scipy import sparse
 from agree.core.counts import Counts, Floats, side_by_side
 from agree.core.measure import Evidence, Measure, beyond_chance, divide, share
 from agree.tasks.labels.measures.alpha import ONE_ANSWER
+from agree.tasks.labels.measures.group_kappas import AGREEMENT_NAMES, observed_agreement
 from agree.tasks.labels.views import Pair, support
 
 
@@ -31,18 +33,14 @@ def _margins(sums: Floats) -> list[Floats]:
     return np.split(divide(sums[..., 3:], sums[..., :1]), 2, axis=-1)
 
 
-def _observed(sums: Floats, _: Pair) -> Floats:
-    return divide(sums[..., 1], sums[..., 0])
-
-
-def _cohen(sums: Floats, pair: Pair) -> Floats:
+def _cohen(sums: Floats, _: Pair) -> Floats:
     first, second = _margins(sums)
-    return beyond_chance(_observed(sums, pair), (first * second).sum(axis=-1))
+    return beyond_chance(observed_agreement(sums), (first * second).sum(axis=-1))
 
 
-def _scott(sums: Floats, pair: Pair) -> Floats:
+def _scott(sums: Floats, _: Pair) -> Floats:
     first, second = _margins(sums)
-    return beyond_chance(_observed(sums, pair), (((first + second) / 2) ** 2).sum(axis=-1))
+    return beyond_chance(observed_agreement(sums), (((first + second) / 2) ** 2).sum(axis=-1))
 
 
 def _linear(sums: Floats, pair: Pair) -> Floats:
@@ -70,21 +68,14 @@ def _evidence(pair: Pair) -> Evidence:
     return Evidence(support(items, unusual), pair.disputed, items - float(first @ second) / items)
 
 
-PAIR_AGREEMENT = share(
-    "agreement",
-    "raw agreement",
-    "Artstein and Poesio 2008",
-    _match_counts,
-    _observed,
-    lambda pair: Evidence(len(pair.units), pair.disputed, len(pair.units)),
-    "the coders share no item",
-)
+def _match_evidence(pair: Pair) -> Evidence:
+    return Evidence(len(pair.units), pair.disputed, len(pair.units))
+
+
+PAIR_AGREEMENT = share(*AGREEMENT_NAMES, _match_counts, observed_agreement, _match_evidence, "the coders share no item")
 ACCURACY = replace(PAIR_AGREEMENT, name="accuracy", title="accuracy")
-COHEN = Measure("cohen_kappa", "Cohen's κ", "Cohen 1960", _table_counts, _cohen, _evidence, ONE_ANSWER)
-SCOTT = Measure("scott_pi", "Scott's π", "Scott 1955", _table_counts, _scott, _evidence, ONE_ANSWER)
-LINEAR = Measure(
-    "cohen_kappa_linear", "Cohen's κ (linear)", "Cohen 1968", _table_counts, _linear, _evidence, ONE_ANSWER
-)
-QUADRATIC = Measure(
-    "cohen_kappa_quadratic", "Cohen's κ (quadratic)", "Cohen 1968", _moment_counts, _quadratic, _evidence, ONE_ANSWER
-)
+_KAPPA = partial(Measure[Pair], evidence=_evidence, undefined=ONE_ANSWER)
+COHEN = _KAPPA("cohen_kappa", "Cohen's κ", "Cohen 1960", _table_counts, _cohen)
+SCOTT = _KAPPA("scott_pi", "Scott's π", "Scott 1955", _table_counts, _scott)
+LINEAR = _KAPPA("cohen_kappa_linear", "Cohen's κ (linear)", "Cohen 1968", _table_counts, _linear)
+QUADRATIC = _KAPPA("cohen_kappa_quadratic", "Cohen's κ (quadratic)", "Cohen 1968", _moment_counts, _quadratic)

@@ -3,13 +3,11 @@
 import numpy as np
 
 from agree.core.counts import Counts, Floats, side_by_side
-from agree.core.measure import Evidence, Measure, beyond_chance, divide, share
-from agree.tasks.labels.measures.alpha import CITATION, alpha
+from agree.core.measure import RATIOS, Evidence, Measure, beyond_chance, divide, share
+from agree.tasks.labels.measures.alpha import ALPHA_NAMES, alpha
 from agree.tasks.labels.views import GroupLabel, PairLabel
 
 _NEVER_OR_ALWAYS = "the label was given never, or always, on items with two ratings"
-
-
 # Where each measure's columns stand among the counts that the three share.
 _FOR_ALPHA, _FOR_FLEISS, _FOR_SPECIFIC = slice(0, 3), slice(3, 7), slice(7, 9)
 
@@ -48,9 +46,7 @@ def _chance_evidence(view: GroupLabel) -> Evidence:
 
 
 GROUP_LABEL_MEASURES = (
-    Measure(
-        "krippendorff_alpha", "Krippendorff's α", CITATION, _group_counts, _alpha, _chance_evidence, _NEVER_OR_ALWAYS
-    ),
+    Measure(*ALPHA_NAMES, _group_counts, _alpha, _chance_evidence, _NEVER_OR_ALWAYS),
     Measure("fleiss_kappa", "Fleiss' κ", "Fleiss 1971", _group_counts, _fleiss, _chance_evidence, _NEVER_OR_ALWAYS),
     share(
         "specific_agreement",
@@ -71,8 +67,9 @@ def _reference_counts(view: PairLabel) -> Counts:
     return Counts(patterns, 2 * view.in_reference.astype(np.intp) + view.in_coder, view.units)
 
 
-def _against_reference(name: str, title: str, weights: tuple[float, float], undefined: str) -> Measure[PairLabel]:
-    """Hits over a weighted sum of the reference's and the coder's uses of the label."""
+def _against_reference(name: str, undefined: str) -> Measure[PairLabel]:
+    """Make a measure that divides hits by a weighted sum of the reference's and the coder's uses of the label."""
+    title, weights = RATIOS[name]
 
     def evidence(view: PairLabel) -> Evidence:
         counted = (view.in_reference & bool(weights[0])) | (view.in_coder & bool(weights[1]))
@@ -86,7 +83,7 @@ def _against_reference(name: str, title: str, weights: tuple[float, float], unde
 
 
 REFERENCE_LABEL_MEASURES = (
-    _against_reference("f1", "F1", (0.5, 0.5), "neither the coder nor the reference gave the label"),
-    _against_reference("precision", "precision", (0, 1), "the coder never gave the label"),
-    _against_reference("recall", "recall", (1, 0), "the reference never gave the label"),
+    _against_reference("f1", "neither the coder nor the reference gave the label"),
+    _against_reference("precision", "the coder never gave the label"),
+    _against_reference("recall", "the reference never gave the label"),
 )
