@@ -16,7 +16,7 @@ from agree.tasks.spans.measures.chance import expected_disorder
 from agree.tasks.spans.measures.continua import Continua
 
 CODERS = 3
-UNITS = 200
+SPANS = 200
 LABELS = 4
 REQUIRED = 20
 PEER = """
@@ -42,17 +42,17 @@ print(json.dumps([time.process_time() - began, float(result.observed_disorder), 
 """
 
 
-def simulate(units):
+def simulate(spans):
     """Rows of coder, start, end and label. Each coder moves every boundary, and decides anew on one label in five."""
     rng = np.random.default_rng(0)
-    length = rng.integers(100, 500, units)
-    end = np.cumsum(length + rng.integers(50, 300, units))
-    label = rng.integers(LABELS, size=units)
+    length = rng.integers(100, 500, spans)
+    end = np.cumsum(length + rng.integers(50, 300, spans))
+    label = rng.integers(LABELS, size=spans)
     rows = []
     for coder in range(CODERS):
-        moved = np.stack([end - length, end]) + rng.integers(-25, 26, (2, units))
-        own = np.where(rng.random(units) < 0.8, label, rng.integers(LABELS, size=units))
-        rows.append(np.column_stack([np.full(units, coder), *moved, own]))
+        moved = np.stack([end - length, end]) + rng.integers(-25, 26, (2, spans))
+        given = np.where(rng.random(spans) < 0.8, label, rng.integers(LABELS, size=spans))
+        rows.append(np.column_stack([np.full(spans, coder), *moved, given]))
     return np.concatenate(rows)
 
 
@@ -69,17 +69,18 @@ def measured(rows):
 def main():
     if len(sys.argv) != 2:
         return __doc__
-    rows = simulate(UNITS)
+    rows = simulate(SPANS)
     measured(simulate(5))
-    ours = measured(rows)
+    by_agree = measured(rows)
     peer = subprocess.run([sys.argv[1], "-c", PEER], input=json.dumps(rows.tolist()), capture_output=True, text=True)
     if peer.returncode:
         return peer.stderr
-    theirs = json.loads(peer.stdout.splitlines()[-1])
-    for name, (seconds, observed, gamma) in {"agree": ours, "pygamma-agreement": theirs}.items():
+    by_peer = json.loads(peer.stdout.splitlines()[-1])
+    for name, (seconds, observed, gamma) in {"agree": by_agree, "pygamma-agreement": by_peer}.items():
         print(f"{name}: {seconds:.2f} s, observed disorder {observed:.6f}, γ {gamma:.3f}")
-    print(f"{CODERS} coders × {UNITS} units: {theirs[0] / ours[0]:.0f}× faster (required: {REQUIRED}×)")
-    return 0 if theirs[0] / ours[0] >= REQUIRED and abs(ours[1] - theirs[1]) < 2e-5 else 1
+    speedup = by_peer[0] / by_agree[0]
+    print(f"{CODERS} coders × {SPANS} units: {speedup:.0f}× faster (required: {REQUIRED}×)")
+    return 0 if speedup >= REQUIRED and abs(by_agree[1] - by_peer[1]) < 2e-5 else 1
 
 
 if __name__ == "__main__":

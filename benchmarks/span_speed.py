@@ -5,6 +5,7 @@ The whole `agree.score` call on a data frame, beside seqeval on lists of tags. E
 
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -52,12 +53,12 @@ def main():
     for size in SIZES:
         sides = simulate(size)
         frame, tags = pl.concat(sides), [as_tags(side) for side in sides]
-        ours, value = timed(lambda own=frame: agree.score(own, task="spans", measure="span_f1").get("span_f1").value, 3)
-        theirs, expected = timed(lambda own=tags: f1_score(*own), 1)
-        assert abs(value - expected) < 1e-9
-        growth = f"{ours / before:.1f}×" if before else ""
-        print(f"| {size:,} | {ours:.2f} s | {theirs:.2f} s | {theirs / ours:.1f}× | {growth} |")
-        linear, before = linear and ours <= LINEAR * (before or ours), ours
+        seconds, results = timed(partial(agree.score, frame, task="spans", measure="span_f1"), 3)
+        peer_seconds, expected = timed(partial(f1_score, *tags), 1)
+        assert abs(results.get("span_f1").value - expected) < 1e-9
+        growth = f"{seconds / before:.1f}×" if before else ""
+        print(f"| {size:,} | {seconds:.2f} s | {peer_seconds:.2f} s | {peer_seconds / seconds:.1f}× | {growth} |")
+        linear, before = linear and seconds <= LINEAR * (before or seconds), seconds
     sys.exit(not linear)
 
 

@@ -41,9 +41,9 @@ def race(turns, *works):
     """Each work's fastest warm time. They take turns, so that a busy spell on the machine hits all alike."""
     times = [[] for _ in works]
     for _ in range(turns):
-        for work, own in zip(works, times, strict=True):
-            own += timeit.repeat(work, setup="gc.enable()", number=1, repeat=3)[1:]
-    return [min(own) for own in times]
+        for work, runs in zip(works, times, strict=True):
+            runs += timeit.repeat(work, setup="gc.enable()", number=1, repeat=3)[1:]
+    return [min(runs) for runs in times]
 
 
 def alpha_with_interval():
@@ -54,31 +54,34 @@ def alpha_with_interval():
     def one_resample():
         return krippendorff.alpha(matrix[:, rng.integers(ITEMS, size=ITEMS)], level_of_measurement="nominal")
 
-    def ours():
+    def with_agree():
         return agree.score(frame, wide="coder_*", measure="krippendorff_alpha", resamples=RESAMPLES)
 
     expected = krippendorff.alpha(matrix, level_of_measurement="nominal")
-    assert abs(ours().get("krippendorff_alpha").value - expected) < 1e-9
-    own, peer = race(2, ours, one_resample)
-    yield f"α with a {RESAMPLES:,}-resample interval, against looping krippendorff", own, peer * RESAMPLES, 300
+    assert abs(with_agree().get("krippendorff_alpha").value - expected) < 1e-9
+    seconds, peer = race(2, with_agree, one_resample)
+    yield f"α with a {RESAMPLES:,}-resample interval, against looping krippendorff", seconds, peer * RESAMPLES, 300
 
 
 def kappa_for_all_pairs():
     columns = as_strings(simulate())
     frame = pl.DataFrame({"item": np.arange(ITEMS)} | columns)
 
-    def ours(table):
+    def with_agree(table):
         return agree.score(table, wide="coder_*", measure="cohen_kappa", resamples=0)
 
-    def theirs(table):
+    def with_scikit_learn(table):
         return {(a, b): cohen_kappa_score(table[a], table[b]) for a, b in combinations(columns, 2)}
 
-    results = ours(frame)
-    assert all(abs(results.get("cohen_kappa", coders=pair).value - k) < 1e-9 for pair, k in theirs(columns).items())
+    results = with_agree(frame)
+    for pair, kappa in with_scikit_learn(columns).items():
+        assert abs(results.get("cohen_kappa", coders=pair).value - kappa) < 1e-9
     title = "κ for all pairs from strings, against scikit-learn"
     in_pandas = pd.DataFrame({"item": np.arange(ITEMS)} | columns)
-    yield f"{title}, both on one pandas frame", *race(2, lambda: ours(in_pandas), lambda: theirs(in_pandas)), 10
-    yield f"{title} on NumPy arrays, its fastest input", *race(6, lambda: ours(frame), lambda: theirs(columns)), 10
+    times = race(2, lambda: with_agree(in_pandas), lambda: with_scikit_learn(in_pandas))
+    yield f"{title}, both on one pandas frame", *times, 10
+    times = race(6, lambda: with_agree(frame), lambda: with_scikit_learn(columns))
+    yield f"{title} on NumPy arrays, its fastest input", *times, 10
 
 
 def score_long(coder_of, codes, **options):
@@ -100,7 +103,7 @@ def many_coders():
 
 
 def peak_bytes():
-    """Linux's own high-water mark, as ru_maxrss would start at the parent's size."""
+    """Linux's seconds high-water mark, as ru_maxrss would start at the parent's size."""
     if sys.platform == "linux":
         status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
         return int(status["VmHWM"].split()[0]) * 1024
@@ -109,9 +112,9 @@ def peak_bytes():
 
 def main():
     met = []
-    for title, own, peer, required in chain(alpha_with_interval(), kappa_for_all_pairs()):
-        met.append(peer / own >= required)
-        print(f"{title}: {own:.3f} s against {peer:.2f} s, {peer / own:.1f}× (required: {required}×)")
+    for title, seconds, peer, required in chain(alpha_with_interval(), kappa_for_all_pairs()):
+        met.append(peer / seconds >= required)
+        print(f"{title}: {seconds:.3f} s against {peer:.2f} s, {peer / seconds:.1f}× (required: {required}×)")
     for title, case in [
         ("1,000 distinct values, interval scale", many_values),
         ("1,000 coders, 5 an item", many_coders),

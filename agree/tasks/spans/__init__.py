@@ -1,1 +1,1 @@
-"""Spans of text or time."""
+"""The spans task: coders mark and label stretches of a text or a recording."""

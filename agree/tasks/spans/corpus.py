@@ -1,33 +1,34 @@
-"""Each coder's spans on each document. A submission is one coder in one assignment.
+"""Each coder's spans on each document, as arrays.
 
 Each document is scored whole, and each count is then credited to the stretch in which its span starts.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
 from agree.core import limits
 from agree.core.counts import Ints, Mask, edges_of, runs
 from agree.tasks.common.document_sample import check_work
+from agree.tasks.common.submissions import Submissions
 from agree.tasks.spans.texts import Texts
 
 NO_VALUE = "(no value)"
+# The start and the end of each fragment of a span.
+Ranges = Sequence[tuple[int, int]]
 
 
-def _ranks(*keys: Ints) -> Ints:
-    """Equal for equal rows, and rising with the first key, then the next."""
-    order = np.lexsort(keys[::-1])
-    ranks = np.zeros(len(order), np.intp)
-    ranks[order[1:]] = np.cumsum(np.any([np.diff(key[order]) != 0 for key in keys], axis=0))
-    return ranks
+def starts_group(*keys: Ints) -> Mask:
+    """Say for each row whether it differs from the one before it in any of these keys, which are never negative."""
+    return np.asarray(np.any([np.diff(key, prepend=-1) != 0 for key in keys], axis=0))
 
 
 @dataclass(frozen=True, eq=False)
 class Fragments:
-    """The parts of spans, each span's together and in order. `span` rises."""
+    """The unbroken parts of spans, each span's together and in order. `span` rises."""
 
     span: Ints
     submission: Ints
@@ -36,111 +37,108 @@ class Fragments:
     label: Ints
 
     def trimmed(self, texts: Texts, assignment: Ints, characters: str) -> "Fragments":
-        """One that consists of nothing else stays as it is."""
-        kept, origin = np.flatnonzero(~texts.made_of(characters)), texts.offsets[assignment[self.submission]]
-        first, stop = (np.searchsorted(kept, origin + edge) for edge in (self.start, self.end))
-        kept, has_more = np.append(kept, 0), first < stop
-        start, end = kept[first] - origin, kept[stop - 1] + 1 - origin
-        return replace(self, start=np.where(has_more, start, self.start), end=np.where(has_more, end, self.end))
+        """Strip these characters from both ends of each fragment, unless it consists of nothing else."""
+        solid, origin = np.flatnonzero(~texts.made_of(characters)), texts.offsets[assignment[self.submission]]
+        first, stop = (np.searchsorted(solid, origin + edge) for edge in (self.start, self.end))
+        solid = np.append(solid, 0)
+        start = np.where(first < stop, solid[first] - origin, self.start)
+        return replace(self, start=start, end=np.where(first < stop, solid[stop - 1] + 1 - origin, self.end))
+
+    def shapes(self, first: Ints, counts: Ints) -> Ints:
+        """Give spans with the same fragments the same number, whatever their order. An unbroken span gets 0."""
+        numbers: dict[bytes, int] = {}
+        shape = np.zeros(len(first), np.intp)
+        for span in np.flatnonzero(counts > 1).tolist():
+            rows = slice(first[span], first[span] + counts[span])
+            shape[span] = numbers.setdefault(self.start[rows].tobytes() + self.end[rows].tobytes(), len(numbers) + 1)
+        return np.append(0, np.argsort(np.argsort(np.array(list(numbers), object))) + 1)[shape]
 
 
 @dataclass(frozen=True, eq=False)
 class Spans:
-    """In order of submission, start and end. A submission's identical spans stand once."""
+    """Spans by their outer edges, in order of submission, start and end. A submission's identical spans stand once."""
 
     fragments: Fragments
     submission: Ints
     start: Ints
     end: Ints
     label: Ints
-    # Equal for the same fragments; and for the same fragments and label.
-    extent: Ints
+    # Equal for the same fragments and label.
     identity: Ints
-    first_part: Ints
-    parts: Ints
+    first_fragment: Ints
+    fragment_count: Ints
 
     @staticmethod
     def of(fragments: Fragments) -> "Spans":
-        first = np.flatnonzero(np.diff(fragments.span, prepend=-1))
-        parts = np.diff(first, append=len(fragments.span))
-        submission, start, label = (own[first] for own in (fragments.submission, fragments.start, fragments.label))
+        first = np.flatnonzero(starts_group(fragments.span))
+        counts = np.diff(first, append=len(fragments.span))
+        submission, start, label = fragments.submission[first], fragments.start[first], fragments.label[first]
         end = np.maximum.reduceat(fragments.end, first) if len(first) else first
-        shapes: dict[bytes, int] = {}
-        shape = np.zeros(len(first), np.intp)
-        for index in np.flatnonzero(parts > 1).tolist():
-            own = slice(first[index], first[index] + parts[index])
-            shape[index] = shapes.setdefault(
-                fragments.start[own].tobytes() + fragments.end[own].tobytes(), len(shapes) + 1
-            )
-        shape = np.append(0, np.argsort(np.argsort(np.array(list(shapes), object))) + 1)[shape]
-        extent = _ranks(start, end, shape)
-        identity = np.unique(extent * (label.max(initial=0) + 1) + label, return_inverse=True)[1]
-        kept = np.unique(submission * len(first) + identity, return_index=True)[1]
-        return Spans(fragments, *(own[kept] for own in (submission, start, end, label, extent, identity, first, parts)))
+        keys = (label, fragments.shapes(first, counts), end, start)
+        order, identity = np.lexsort(keys), np.zeros(len(first), np.intp)
+        identity[order] = np.cumsum(starts_group(*(key[order] for key in keys))) - 1
+        rows = np.unique(submission * len(first) + identity, return_index=True)[1]
+        return Spans(fragments, *(column[rows] for column in (submission, start, end, label, identity, first, counts)))
 
-    def ranges(self, span: int) -> list[tuple[int, int]]:
-        own = slice(self.first_part[span], self.first_part[span] + self.parts[span])
-        return list(zip(self.fragments.start[own].tolist(), self.fragments.end[own].tolist(), strict=True))
+    def ranges(self, span: int) -> Ranges:
+        rows = slice(self.first_fragment[span], self.first_fragment[span] + self.fragment_count[span])
+        return list(zip(self.fragments.start[rows].tolist(), self.fragments.end[rows].tolist(), strict=True))
 
-    def overlap(self, ours: Ints, theirs: Ints) -> Mask:
-        """For spans whose hulls overlap: whether any of their fragments do."""
-        found = np.ones(len(ours), bool)
-        for index in np.flatnonzero(self.parts[ours] * self.parts[theirs] > 1).tolist():
-            pairs = ((a, b) for a in self.ranges(ours[index]) for b in self.ranges(theirs[index]))
-            found[index] = any(max(a[0], b[0]) < min(max(a[1], a[0] + 1), max(b[1], b[0] + 1)) for a, b in pairs)
-        return found
+    def key_within(self, group: Ints, spans: Ints) -> Ints:
+        """Return numbers that are equal for identical spans of one group, and that rise with the group."""
+        return np.asarray(group * (self.identity.max(initial=0) + 1) + self.identity[spans])
 
-    def close(self, ours: Ints, theirs: Ints, tolerance: int) -> Mask:
-        return np.asarray(np.maximum(*(np.abs(own[ours] - own[theirs]) for own in (self.start, self.end))) <= tolerance)
+    def fragments_overlap(self, firsts: Ints, seconds: Ints) -> Mask:
+        """Say for pairs of spans whose outer edges overlap whether any of their fragments do."""
+        overlap = np.ones(len(firsts), bool)
+        for pair in np.flatnonzero(self.fragment_count[firsts] * self.fragment_count[seconds] > 1).tolist():
+            both = product(self.ranges(firsts[pair]), self.ranges(seconds[pair]))
+            overlap[pair] = any(max(a[0], b[0]) < min(max(a[1], a[0] + 1), max(b[1], b[0] + 1)) for a, b in both)
+        return overlap
+
+    def edges_within(self, firsts: Ints, seconds: Ints, tolerance: int) -> Mask:
+        """Say for pairs of spans whether both their starts and their ends are within the tolerance."""
+        gaps = (np.abs(edge[firsts] - edge[seconds]) for edge in (self.start, self.end))
+        return np.asarray(np.maximum(*gaps) <= tolerance)
 
 
-@dataclass(frozen=True, eq=False)
-class SpanCorpus:
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SpanCorpus(Submissions):
+    """The submissions with their spans."""
+
     texts: Texts
     labels: Sequence[str]
-    coders: Sequence[str]
     spans: Spans
+    # For each submission, the length that its document's stretches cover together.
+    extent: Ints
     # How far apart in time two edges may be and still be the same.
     tolerance: int
     seed: int
-    # For each submission. Its document is cut into `stretches` units, numbered from `first_unit`, that cover `extent`.
-    coder: Ints
-    assignment: Ints
-    first_unit: Ints
-    stretches: Ints
-    extent: Ints
+    _trimmed: dict[str, "SpanCorpus"] = field(default_factory=dict, init=False)
 
     @cached_property
-    def sizes(self) -> Ints:
-        return np.bincount(self.spans.submission, minlength=len(self.coder))
+    def span_count(self) -> Ints:
+        """How many spans each submission has."""
+        return np.bincount(self.spans.submission, minlength=len(self))
 
     @cached_property
-    def edges(self) -> Ints:
-        return edges_of(self.sizes)
+    def first_span(self) -> Ints:
+        return edges_of(self.span_count)
 
     @cached_property
-    def unit(self) -> Ints:
-        """For each span."""
+    def unit_of_span(self) -> Ints:
         submission = self.spans.submission
         stretch = self.spans.start * self.stretches[submission] // np.maximum(self.extent[submission], 1)
         return np.asarray(self.first_unit[submission] + np.minimum(stretch, self.stretches[submission] - 1))
 
     def spans_of(self, submissions: Ints) -> Ints:
-        return runs(self.edges[submissions], self.sizes[submissions])
-
-    def units_of(self, submissions: Ints) -> Ints:
-        first, one = np.unique(self.first_unit[submissions], return_index=True)
-        return runs(first, self.stretches[submissions[one]])
+        return runs(self.first_span[submissions], self.span_count[submissions])
 
     def trimmed(self, characters: str) -> "SpanCorpus":
         if characters not in self._trimmed:
             spans = Spans.of(self.spans.fragments.trimmed(self.texts, self.assignment, characters))
             self._trimmed[characters] = replace(self, spans=spans)
         return self._trimmed[characters]
-
-    @cached_property
-    def _trimmed(self) -> dict[str, "SpanCorpus"]:
-        return {}
 
 
 def check_spans(spans: int) -> None:

@@ -1,18 +1,18 @@
-"""Drop, add, shift, split or relabel a share of the spans.
-
-Each possible error gets, once, the rate from which it is made.
-"""
+"""Errors in spans: made on purpose (drop, add, shift, split, relabel), and counted in the real annotations."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from agree.core.counts import Floats, Ints, Mask, runs
 from agree.core.measure import Measure
-from agree.tasks.common.damage import MOST_OPEN_RATE, Copies, Damage, Trial
+from agree.tasks.common.damage import MOST_OPEN_RATE, Copies, Damage, ErrorKind, Trial, error_shares
+from agree.tasks.common.sample import Pairs
 from agree.tasks.spans.corpus import Fragments, Spans
+from agree.tasks.spans.matching import ALONE, BOUNDARY, LABEL
 from agree.tasks.spans.measures.continuum import GAMMA, GAMMA_DISORDER, UNITIZING_ALPHA
 from agree.tasks.spans.sample import SpanSample
 from agree.tasks.spans.views import SpanPairs
@@ -27,144 +27,144 @@ RELABEL = Damage("relabel", "relabelled", "relabelling {} of the spans")
 
 @dataclass(frozen=True, eq=False)
 class _Plan:
-    """From its rate on, each span of `removed` goes, and each of `added` (submission, start, end, label) comes."""
+    """All possible errors of one kind. Each gets, once, the rate from which it is made."""
 
     from_rate: Floats
+    # The span that each error takes away, if it takes any.
     removed: Ints
+    # The spans that the errors bring, in the rows of `SpanTrial._original`, and the error that each belongs to.
     added: Ints
-    # For each of `added`, which error it belongs to.
     error: Ints
 
 
 class SpanTrial(Trial):
-    """A discontinuous span counts by its outer edges."""
+    """Damages copies of some submissions. A discontinuous span counts by its outer edges."""
 
     charted = ("span_f1", "span_f1_overlap", "token_kappa")
 
     def __init__(self, sample: SpanSample, coders: Sequence[str], repeats: int, seed: int) -> None:
         super().__init__(sample.measures_by_scope)
-        corpus, sources = sample.corpus, sample.submitted_by(coders)
-        rng, everything = np.random.default_rng(seed), int(corpus.sizes[sources].sum())
-        order = sources[rng.permutation(len(sources))]
-        counts = np.minimum(corpus.sizes[order], _MOST_SPANS // 3 if everything > _MOST_SPANS else everything)
-        kept = np.cumsum(np.maximum(counts, 0.2)) <= _MOST_SPANS
-        self.share_used = int(counts[kept].sum()) / everything if everything else 1.0
-        submissions, counts = np.tile(order[kept], repeats), np.tile(counts[kept], repeats)
-        self._texts, self._repeats = corpus.texts, repeats
-        submission = np.repeat(np.arange(len(submissions)), counts)
-        rows = runs(corpus.edges[submissions], counts)
-        self._original = np.array(
-            [submission, *(own[rows] for own in (corpus.spans.start, corpus.spans.end, corpus.spans.label))]
-        )
-        self._assignment, self._repeat = corpus.assignment[submissions], np.repeat(np.arange(repeats), kept.sum())
-        both = np.tile(np.arange(len(submissions)), 2)
-        self._corpus = replace(
-            corpus,
-            coder=np.repeat([0, 1], len(submissions)),
-            assignment=self._assignment[both],
-            first_unit=self._repeat[both],
-            stretches=np.ones_like(both),
-            extent=np.ones_like(both),
-        )
+        corpus, spans = sample.submissions, sample.submissions.spans
+        sources = sample.submitted_by(coders)
+        sources = sources[np.random.default_rng(seed).permutation(len(sources))]
+        total = int(corpus.span_count[sources].sum())
+        counts = np.minimum(corpus.span_count[sources], _MOST_SPANS // 3 if total > _MOST_SPANS else total)
+        used = np.cumsum(np.maximum(counts, 0.2)) <= _MOST_SPANS
+        self.share_used = int(counts[used].sum()) / total if total else 1.0
+        sources, counts = np.tile(sources[used], repeats), np.tile(counts[used], repeats)
+        rows, submission = runs(corpus.first_span[sources], counts), np.repeat(np.arange(len(sources)), counts)
+        self._original = np.array([submission, spans.start[rows], spans.end[rows], spans.label[rows]])
+        self._texts = corpus.texts
+        self._repeats = repeats
+        # The originals are the first coder's submissions, and the copies the second's. Each repeat is one unit.
+        assignment, repeat = np.tile(corpus.assignment[sources], 2), np.tile(np.arange(repeats).repeat(used.sum()), 2)
+        corpus = replace(corpus, coder=np.repeat([0, 1], len(sources)), assignment=assignment, first_unit=repeat)
+        self._corpus = replace(corpus, stretches=np.ones_like(repeat), extent=np.ones_like(repeat))
         # In time, an edge moves by whole frames, and just out of the tolerance.
         self._reach = corpus.tolerance // corpus.texts.step + 1
-        planners = {
-            DROP: self._drops,
-            ADD: self._additions,
-            SHIFT: self._shifts,
-            SPLIT: self._splits,
-            RELABEL: self._relabels,
-        }
+        planners = {DROP: self._drop, ADD: self._add, SHIFT: self._shift, SPLIT: self._split, RELABEL: self._relabel}
         self._plans = {
-            own: plan(np.random.default_rng([seed, n]))
-            for n, (own, plan) in enumerate(planners.items())
-            if len(submission)
+            damage: planner(np.random.default_rng([seed, number]))
+            for number, (damage, planner) in enumerate(planners.items())
+            if len(rows)
         }
-        self.damages = [own for own, plan in self._plans.items() if len(plan.from_rate)]
+        self.damages = [damage for damage, plan in self._plans.items() if len(plan.from_rate)]
 
     def has_curve(self, measure: Measure[Any]) -> bool:
         return measure not in (UNITIZING_ALPHA, GAMMA, GAMMA_DISORDER)
 
     def damaged(self, damage: Damage, rate: float) -> Copies:
-        plan, count, size = self._plans[damage], len(self._assignment), self._original.shape[1]
+        plan, originals = self._plans[damage], np.arange(len(self._corpus) // 2)
         due = plan.from_rate < rate
-        stays = np.delete(self._original, plan.removed[due[: len(plan.removed)]], axis=1)
-        copy = np.hstack([stays, plan.added[:, due[plan.error]]]) + np.array([[count], [0], [0], [0]])
-        submission, start, end, label = np.hstack([self._original, copy])
-        corpus = replace(
-            self._corpus, spans=Spans.of(Fragments(np.arange(len(submission)), submission, start, end, label))
-        )
-        view = SpanPairs(np.arange(count), np.arange(count) + count, corpus)
-        return Copies(view, view, min(rate, len(plan.from_rate) / size))
+        untouched = np.delete(self._original, plan.removed[due[: len(plan.removed)]], axis=1)
+        copy = np.hstack([untouched, plan.added[:, due[plan.error]]])
+        copy[0] += len(originals)
+        columns = np.hstack([self._original, copy])
+        corpus = replace(self._corpus, spans=Spans.of(Fragments(np.arange(columns.shape[1]), *columns)))
+        view = SpanPairs(originals, originals + len(originals), corpus)
+        return Copies(view, view, min(rate, len(plan.from_rate) / self._original.shape[1]))
 
     def _rates(self, submissions: Ints, rng: np.random.Generator) -> Floats:
-        """A repeat's k-th error comes at about k over its spans. A random start keeps the mean count exact."""
-        repeat, rates = self._repeat[submissions], np.zeros(len(submissions))
+        """Give a repeat's k-th error the rate of about k over its spans. A random start keeps the mean count exact."""
+        repeat, rates = self._corpus.first_unit[submissions], np.zeros(len(submissions))
         order = np.lexsort((rng.random(len(submissions)), repeat))
         rank = np.arange(len(order)) - np.searchsorted(repeat[order], repeat[order])
         rates[order] = (rank + rng.random(self._repeats)[repeat[order]]) * self._repeats / self._original.shape[1]
         return rates
 
-    def _replacing(self, able: Mask, rng: np.random.Generator, *versions: Sequence[Ints]) -> _Plan:
-        rows = np.flatnonzero(able)
-        added = np.hstack([self._original[:, :0], *(np.array([self._original[0], *own])[:, rows] for own in versions)])
-        return _Plan(
-            self._rates(self._original[0, rows], rng), rows, added, np.tile(np.arange(len(rows)), len(versions))
-        )
+    def _replacing(self, possible: Mask, rng: np.random.Generator, *versions: Sequence[Ints]) -> _Plan:
+        """Plan to replace each span, where possible, by its versions, which are each a start, an end and a label."""
+        rows, submission = np.flatnonzero(possible), self._original[0]
+        added = np.hstack([self._original[:, :0], *(np.array([submission, *version])[:, rows] for version in versions)])
+        return _Plan(self._rates(submission[rows], rng), rows, added, np.tile(np.arange(len(rows)), len(versions)))
 
-    def _tokens(self) -> tuple[Ints, Ints, Ints, Ints]:
+    @cached_property
+    def _tokens(self) -> Ints:
         """For each span: its assignment, its first token, the one after its last, and the tokens of its document."""
         submission, start, end, _ = self._original
-        assignment, texts = self._assignment[submission], self._texts
-        return (
-            assignment,
-            texts.token_at(assignment, start),
-            texts.tokens_before(assignment, end),
-            texts.tokens_before(assignment, texts.lengths[assignment]),
-        )
+        assignment, texts = self._corpus.assignment[submission], self._texts
+        first, stop = texts.token_at(assignment, start), texts.tokens_before(assignment, end)
+        return np.array([assignment, first, stop, texts.tokens_before(assignment, texts.lengths[assignment])])
 
-    def _drops(self, rng: np.random.Generator) -> _Plan:
+    def _drop(self, rng: np.random.Generator) -> _Plan:
         return self._replacing(np.ones(self._original.shape[1], bool), rng)
 
-    def _additions(self, rng: np.random.Generator) -> _Plan:
-        """Each is like a real span, somewhere else in its document, and the same as no other."""
-        assignment, first, stop, tokens = (np.tile(own, MOST_OPEN_RATE + 1) for own in self._tokens())
+    def _add(self, rng: np.random.Generator) -> _Plan:
+        """Plan spans that are each like a real one, somewhere else in its document, and the same as no other."""
+        assignment, first, stop, tokens = np.tile(self._tokens, MOST_OPEN_RATE + 1)
         submission, _, _, label = np.tile(self._original, MOST_OPEN_RATE + 1)
         length = np.maximum(stop - first, 1)
         first = rng.integers(np.maximum(tokens - length, 0) + 1)
-        start, end = (
-            self._texts.token_edges(assignment, first)[0],
-            self._texts.token_edges(assignment, first + length - 1)[1],
-        )
-        every, size = np.hstack([self._original, np.array([submission, start, end, label])]), self._original.shape[1]
-        new = np.sort(np.unique(every, axis=1, return_index=True)[1])
-        added = every[:, new[new >= size]]
-        return _Plan(self._rates(added[0], rng), new[:0], added, np.arange(added.shape[1]))
+        start = self._texts.token_edges(assignment, first)[0]
+        end = self._texts.token_edges(assignment, first + length - 1)[1]
+        every = np.hstack([self._original, np.array([submission, start, end, label])])
+        distinct = np.sort(np.unique(every, axis=1, return_index=True)[1])
+        added = every[:, distinct[distinct >= self._original.shape[1]]]
+        return _Plan(self._rates(added[0], rng), distinct[:0], added, np.arange(added.shape[1]))
 
-    def _shifts(self, rng: np.random.Generator) -> _Plan:
-        """One edge moves by a token, outwards or inwards, as far as there is room."""
-        (assignment, first, stop, tokens), (_, start, end, label), reach = self._tokens(), self._original, self._reach
+    def _shift(self, rng: np.random.Generator) -> _Plan:
+        """Plan to move one edge by a token, outwards or inwards, as far as there is room."""
+        assignment, first, stop, tokens = self._tokens
+        _, start, end, label = self._original
+        reach = self._reach
+        # The four moves: the start to the left or right, and the end to the left or right.
         room = np.array([first >= reach, stop - first > reach, stop - first > reach, stop + reach <= tokens])
         move = (rng.random(room.shape) * room).argmax(axis=0)
-        left = self._texts.token_edges(assignment, first + np.where(move == 0, -reach, reach))[0]
-        right = self._texts.token_edges(assignment, stop - 1 + np.where(move == 2, -reach, reach))[1]
+        jump = np.where(move % 2, reach, -reach)
         if self._texts.step > 1:
-            jump = np.where(move % 2, 1, -1) * reach * self._texts.step
+            jump *= self._texts.step
             left, right = np.maximum(start + jump, 0), np.minimum(end + jump, self._texts.lengths[assignment])
+        else:
+            left = self._texts.token_edges(assignment, first + jump)[0]
+            right = self._texts.token_edges(assignment, stop - 1 + jump)[1]
         left, right = np.where(move < 2, left, start), np.where(move < 2, end, right)
         return self._replacing(room.any(axis=0) & (left < right), rng, (left, right, label))
 
-    def _splits(self, rng: np.random.Generator) -> _Plan:
-        (assignment, first, stop, _), (_, start, end, label) = self._tokens(), self._original
+    def _split(self, rng: np.random.Generator) -> _Plan:
+        assignment, first, stop, _ = self._tokens
+        _, start, end, label = self._original
         cut = rng.integers(first + self._reach, np.maximum(stop - self._reach, first + self._reach) + 1)
-        halves = (
-            (start, self._texts.token_edges(assignment, cut - 1)[1], label),
-            (self._texts.token_edges(assignment, cut)[0], end, label),
-        )
-        return self._replacing(stop - first >= 2 * self._reach, rng, *halves)
+        first_half = start, self._texts.token_edges(assignment, cut - 1)[1], label
+        second_half = self._texts.token_edges(assignment, cut)[0], end, label
+        return self._replacing(stop - first >= 2 * self._reach, rng, first_half, second_half)
 
-    def _relabels(self, rng: np.random.Generator) -> _Plan:
+    def _relabel(self, rng: np.random.Generator) -> _Plan:
         _, start, end, label = self._original
         used, place = np.unique(label, return_inverse=True)
         other = used[(place + rng.integers(1, max(len(used), 2), len(label))) % len(used)]
         return self._replacing(other != label, rng, (start, end, other))
+
+
+def error_kinds(sample: SpanSample, pairs: Pairs, against_reference: bool) -> list[ErrorKind]:
+    """Share out what F1 loses among the kinds of error."""
+    first, second = (np.bincount(side, minlength=4).tolist() for side in sample.pooled(pairs).pairing.outcomes)
+    counts = [
+        ("wrong_boundary", "spans with other boundaries", first[BOUNDARY] + second[BOUNDARY], "shift"),
+        ("wrong_label", "spans with another label", first[LABEL] + second[LABEL], "relabel"),
+    ]
+    if against_reference:
+        counts.append(("missed", "missed spans that the reference has", first[ALONE], "drop"))
+        counts.append(("extra", "extra spans that the reference lacks", second[ALONE], "add"))
+    else:
+        counts.append(("missed", "spans that one coder marks and another misses", first[ALONE] + second[ALONE], "drop"))
+    return error_shares(counts)

@@ -1,79 +1,105 @@
 """The passages in which coders' spans differ most."""
 
 import re
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from agree.core.counts import Ints
-from agree.core.results import JsonRows
 from agree.tasks.spans.corpus import SpanCorpus
 from agree.tasks.spans.views import SpanPairs
 
 _PASSAGES = 4
-# What fits on a line. Without words, a passage is as long as this many spans.
-_WIDTHS, _SPANS = {"character": 90, "token": 16}, 8
+# What fits on a line.
+_WIDTHS = {"character": 90, "token": 16}
+# Without words, a passage is as long as this many spans.
+_SPANS = 8
 
 
-def disputed_passages(view: SpanPairs) -> JsonRows:
-    """Worst first, by the unmatched spans of the average pair of coders. No two overlap."""
-    corpus, texts = view.corpus, view.corpus.texts
+@dataclass(frozen=True)
+class ShownFragment:
+    start: float
+    end: float
+    label: str
+    disputed: bool
+    # Where it lies in the passage's text, if there is one.
+    characters: tuple[int, int] | None
+
+
+@dataclass(frozen=True)
+class CoderSpans:
+    coder: str
+    spans: Sequence[ShownFragment]
+
+
+@dataclass(frozen=True)
+class DisputedPassage:
+    document: str
+    start: float
+    end: float
+    text: str | None
+    coders: Sequence[CoderSpans]
+    # The unmatched spans of the average pair of coders.
+    cost: float
+
+
+def disputed_passages(view: SpanPairs) -> list[DisputedPassage]:
+    """Return the passages that cost most, worst first. No two overlap."""
+    corpus, spans, texts = view.corpus, view.corpus.spans, view.corpus.texts
     unmatched = np.concatenate([side.span[~exact] for side, exact in zip(view.sides, view.exact, strict=True)])
     if not len(unmatched):
         return []
-    spans, counts = np.unique(unmatched, return_counts=True)
-    width = _WIDTHS.get(texts.noun) or _SPANS * max(
-        int(np.median(corpus.spans.end[spans] - corpus.spans.start[spans])), texts.step
-    )
-    assignment, size = corpus.assignment[corpus.spans.submission[spans]], int(texts.lengths.max()) + 2 * width
-    places = assignment * size + corpus.spans.start[spans]
+    disputed, counts = np.unique(unmatched, return_counts=True)
+    usual_length = max(int(np.median(spans.end[disputed] - spans.start[disputed])), texts.step)
+    width = _WIDTHS.get(texts.noun, _SPANS * usual_length)
+    # The assignments lie on one line, this far apart.
+    spacing = int(texts.lengths.max()) + 2 * width
+    assignments = corpus.assignment[spans.submission[disputed]]
+    places = assignments * spacing + spans.start[disputed]
     order = np.argsort(places, kind="stable")
-    places, weights = places[order], (counts / np.bincount(corpus.assignment[view.firsts])[assignment])[order]
-    passages: JsonRows = []
+    places, weights = places[order], (counts / np.bincount(corpus.assignment[view.firsts])[assignments])[order]
+    passages: list[DisputedPassage] = []
     while len(passages) < _PASSAGES and len(places):
         running = np.append(0, np.cumsum(weights))
-        scores = running[np.searchsorted(places, places + 2 * width // 3)] - running[:-1]
-        worst = int(np.round(scores, 9).argmax())
-        own, start = divmod(int(places[worst]), size)
-        start = max(0, min(start - width // 8, int(texts.lengths[own]) - width))
-        passages.append(_passage(corpus, spans, own, start, start + width) | {"cost": float(scores[worst])})
+        costs = running[np.searchsorted(places, places + 2 * width // 3)] - running[:-1]
+        worst = int(np.round(costs, 9).argmax())
+        assignment, start = divmod(int(places[worst]), spacing)
+        length = int(texts.lengths[assignment])
+        start = max(0, min(start - width // 8, length - width))
+        passages.append(_passage(corpus, disputed, assignment, start, min(start + width, length), float(costs[worst])))
         # Other documents come first: one that went wrong throughout would fill the page.
-        weights = np.where(places // size == own, weights / 2, weights)
-        far = np.abs(places - (own * size + start + width / 2)) > width
+        weights = np.where(places // spacing == assignment, weights / 2, weights)
+        far = np.abs(places - (assignment * spacing + start + width / 2)) > width
         places, weights = places[far], weights[far]
     return passages
 
 
-def _passage(corpus: SpanCorpus, disputed: Ints, assignment: int, start: int, stop: int) -> dict[str, Any]:
-    """With a text, each part's `characters` say where it lies in that."""
-    texts, spans, stop = corpus.texts, corpus.spans, min(stop, int(corpus.texts.lengths[assignment]))
+def _passage(corpus: SpanCorpus, disputed: Ints, assignment: int, start: int, end: int, cost: float) -> DisputedPassage:
+    texts, spans, scale = corpus.texts, corpus.spans, corpus.texts.scale
     if texts.noun == "character":
-        here = np.array([assignment, assignment])
-        starts, ends = texts.token_edges(here, texts.token_at(here, np.array([start, stop - 1])))
-        start, stop = max(min(int(starts[0]), start), start - 12), min(max(int(ends[1]), stop), stop + 12)
-    text, origin, coders = texts.slice(assignment, start, stop), texts.in_characters(assignment, start), []
+        # Widen it to whole words, within reason.
+        both = np.array([assignment, assignment])
+        starts, ends = texts.token_edges(both, texts.token_at(both, np.array([start, end - 1])))
+        start, end = max(min(int(starts[0]), start), start - 12), min(max(int(ends[1]), end), end + 12)
+    text, origin = texts.slice(assignment, start, end), texts.in_characters(assignment, start)
+
+    def shown(span: int, left: int, right: int) -> ShownFragment:
+        first, stop = (texts.in_characters(assignment, edge) - origin for edge in (left, right))
+        # A token ends one space before the next starts.
+        characters = None if text is None else (first, stop - 1 if texts.noun == "token" else stop)
+        label = corpus.labels[spans.label[span]]
+        return ShownFragment(left / scale, right / scale, label, span in disputed, characters)
+
+    coders = []
     for submission in np.flatnonzero(corpus.assignment == assignment).tolist():
-        rows = np.arange(corpus.edges[submission], corpus.edges[submission + 1])
-        shown = [
-            {"start": left / texts.scale, "end": right / texts.scale, "label": corpus.labels[spans.label[span]]}
-            | {"disputed": bool(span in disputed)}
-            | {
-                "characters": None
-                if text is None
-                else [
-                    texts.in_characters(assignment, left) - origin,
-                    texts.in_characters(assignment, right) - origin - (texts.noun == "token"),
-                ]
-            }
-            for span in rows[(spans.start[rows] < stop) & (spans.end[rows] >= start)].tolist()
+        rows = np.arange(*corpus.first_span[submission : submission + 2])
+        fragments = [
+            shown(span, left, right)
+            for span in rows[(spans.start[rows] < end) & (spans.end[rows] >= start)].tolist()
             for left, right in spans.ranges(span)
-            if left < stop and (right > start or left == right == start)
+            if left < end and (right > start or left == right == start)
         ]
-        coders.append({"coder": corpus.coders[corpus.coder[submission]], "spans": shown})
-    edges = {"start": start / texts.scale, "end": stop / texts.scale}
-    return {
-        "document": texts.documents[assignment],
-        **edges,
-        "text": text and re.sub(r"\s", " ", text),
-        "coders": coders,
-    }
+        coders.append(CoderSpans(corpus.names[corpus.coder[submission]], fragments))
+    text = text and re.sub(r"\s", " ", text)
+    return DisputedPassage(texts.documents[assignment], start / scale, end / scale, text, coders, cost)

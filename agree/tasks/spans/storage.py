@@ -1,4 +1,4 @@
-"""Spans as rows.
+"""How spans are stored and exported.
 
 Each submission has one row with no `span`, which says that the coder finished or skipped the document. It holds the
 text, or else in `end` the length, if that is known. Each other row is a fragment of the span with that number. A span
@@ -27,7 +27,7 @@ _SKIPPED = "(skipped)"
 
 
 def _to_export(rows: pl.DataFrame) -> pl.DataFrame:
-    """Offsets count every character, which a table's cell would not keep, so a text is written as a JSON string."""
+    """Write each text as a JSON string, since offsets count every character and a table's cell would lose some."""
     texts = rows.filter(_IS_DOCUMENT)["text"].drop_nulls().unique()
     escaped = pl.col("text").replace(texts, pl.Series(map(json.dumps, texts), dtype=pl.String))
     return rows.with_columns(

@@ -1,28 +1,96 @@
 """What only the spans task can say: how the spans were read, and each coder's and label's errors."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
-from agree.core.results import JsonRows
-from agree.tasks.spans import errors
-from agree.tasks.spans.passages import disputed_passages
+import numpy as np
+
+from agree.core.counts import Floats
+from agree.core.records import OMIT_NONE
+from agree.tasks.spans.matching import ALONE, BOUNDARY, LABEL, SAME
+from agree.tasks.spans.passages import DisputedPassage, disputed_passages
 from agree.tasks.spans.sample import SpanSample
+from agree.tasks.spans.texts import IN_TEXT
+from agree.tasks.spans.views import SpanPairs
 
 
-def tables(sample: SpanSample, coders: Sequence[str], references: Sequence[str], passages: bool) -> dict[str, JsonRows]:
-    views, texts = sample.views_by_reference(coders, references), sample.corpus.texts
-    timed = texts.scale > 1
-    settings = {
-        "unit": texts.noun,
-        "trim": sample.options.trim if texts.noun in ("character", "token") else None,
-        "tolerance": sample.options.tolerance if timed else None,
-        "step": texts.step / texts.scale if timed else None,
-    }
-    tables: dict[str, JsonRows] = {
-        "span_settings": [settings],
-        "span_errors": [row for name, view in views.items() for row in errors.by_coder(view, name)],
-        "span_errors_by_label": [row for name, view in views.items() for row in errors.by_label(view, name)],
-    }
+@dataclass(frozen=True)
+class SpanSettings:
+    """What the offsets count, and the options that took effect."""
+
+    unit: str
+    trim: str | None
+    tolerance: float | None
+    step: float | None
+
+
+@dataclass(frozen=True)
+class CoderErrors:
+    """A coder's spans against the reference, or else against the average colleague on each document."""
+
+    coder: str
+    reference: str | None
+    matches: float
+    wrong_boundary: float
+    wrong_label: float
+    missed: float
+    extra: float
+
+
+@dataclass(frozen=True)
+class LabelErrors:
+    """A label's spans on either side, each counted once for each coder that it is compared with."""
+
+    label: str
+    reference: str | None
+    matches: int
+    wrong_boundary: int
+    wrong_label: int
+    missed: int
+
+
+@dataclass(frozen=True)
+class SpanTables:
+    span_settings: SpanSettings
+    span_errors: Sequence[CoderErrors]
+    span_errors_by_label: Sequence[LabelErrors]
+    span_passages: Sequence[DisputedPassage] | None = field(metadata=OMIT_NONE)
+
+
+def tables(sample: SpanSample, coders: Sequence[str], references: Sequence[str], passages: bool) -> SpanTables:
+    views, texts = sample.views_by_reference(coders, references), sample.submissions.texts
+    trim = sample.options.trim if texts.noun in IN_TEXT else None
+    tolerance, step = (sample.options.tolerance, texts.step / texts.scale) if texts.is_timed else (None, None)
+    by_coder = [row for reference, view in views.items() for row in _coder_errors(view, reference)]
+    by_label = [row for reference, view in views.items() for row in _label_errors(view, reference)]
+    disputed = None
     if passages:
-        group = views[None] if len(views[None].firsts) else sample.group(sample.coders)
-        tables["span_passages"] = disputed_passages(group)
-    return tables
+        disputed = disputed_passages(views[None] if len(views[None].firsts) else sample.group(sample.coders))
+    return SpanTables(SpanSettings(texts.noun, trim, tolerance, step), by_coder, by_label, disputed)
+
+
+def _coder_errors(view: SpanPairs, reference: str | None) -> list[CoderErrors]:
+    corpus, submissions = view.corpus, (view.firsts, view.seconds)
+    scored_sides = (1,) if reference else (0, 1)
+    partners = np.bincount(np.concatenate([submissions[side] for side in scored_sides]), minlength=len(corpus))
+
+    def total(outcome: int, on_other_side: bool = False) -> Floats:
+        """Count for each coder the spans with this outcome, averaged over their partners."""
+        by_side = []
+        for side in scored_sides:
+            counted = 1 - side if on_other_side else side
+            by_side.append(submissions[side][view.sides[counted].pair[view.pairing.outcomes[counted] == outcome]])
+        credited = np.concatenate(by_side)
+        return np.bincount(corpus.coder[credited], 1 / partners[credited], len(corpus.names)).astype(np.float64)
+
+    columns = total(SAME), total(BOUNDARY), total(LABEL), total(ALONE, on_other_side=True), total(ALONE)
+    return [
+        CoderErrors(corpus.names[coder], reference, *(round(float(column[coder]), 6) for column in columns))
+        for coder in np.unique(corpus.coder[partners > 0]).tolist()
+    ]
+
+
+def _label_errors(view: SpanPairs, reference: str | None) -> list[LabelErrors]:
+    labels, cell = view.corpus.labels, np.concatenate(view.span_labels) * 4 + np.concatenate(view.pairing.outcomes)
+    by_outcome = np.bincount(cell, minlength=4 * len(labels)).reshape(-1, 4).tolist()
+    return [LabelErrors(label, reference, *row) for label, row in zip(labels, by_outcome, strict=True) if any(row)]

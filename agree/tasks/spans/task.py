@@ -1,16 +1,15 @@
 """The parts of the spans task."""
 
 from agree.tasks.common.task import DamageModel, Task
-from agree.tasks.spans.damage import SpanTrial
-from agree.tasks.spans.errors import error_kinds
+from agree.tasks.spans.damage import SpanTrial, error_kinds
 from agree.tasks.spans.measures import MEASURES
 from agree.tasks.spans.pages import PAGES
 from agree.tasks.spans.sample import SpanSample, span_sample
 from agree.tasks.spans.storage import STORAGE
-from agree.tasks.spans.tables import tables
+from agree.tasks.spans.tables import SpanTables, tables
 from agree.tasks.spans.votes import span_votes
 
-TASK: Task[SpanSample] = Task(
+TASK: Task[SpanSample, SpanTables] = Task(
     storage=STORAGE,
     sample=span_sample,
     measures=lambda _: MEASURES,

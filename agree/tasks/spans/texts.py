@@ -1,9 +1,9 @@
-"""What the spans lie on: each assignment's text or length, and its tokens. An assignment is a document in a round."""
+"""What the spans lie on: each assignment's text or length, and its tokens."""
 
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,8 @@ import numpy as np
 from agree.core.counts import Ints, Mask, edges_of
 
 MICROSECONDS = 1_000_000
+# The nouns of positions that count something in a text.
+IN_TEXT = ("character", "token")
 _SPACE, _LETTER, _ALONE = range(3)
 # Scripts without spaces between words.
 _UNSPACED = ("CJK", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYANMAR")
@@ -25,21 +27,29 @@ def _class_of(character: str) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Texts:
-    """Positions count `noun`s, or for `second` microseconds. On the line, one position parts two assignments."""
+    """The assignments' texts. For array work they lie end to end on one line, with one position between each two."""
 
+    # What positions count: `character`, `token`, `position` (not known) or `second` (held as microseconds).
     noun: str
     documents: Sequence[str]
     texts: Sequence[str | None]
     lengths: Ints
     # The positions in a token, where the text doesn't say.
     step: int = 1
+    _token_starts: dict[int, Ints] = field(default_factory=dict, init=False)
+
+    @property
+    def is_timed(self) -> bool:
+        return self.noun == "second"
 
     @property
     def scale(self) -> int:
-        return MICROSECONDS if self.noun == "second" else 1
+        """How many positions make one `noun`."""
+        return MICROSECONDS if self.is_timed else 1
 
     @cached_property
     def offsets(self) -> Ints:
+        """Where each assignment starts on the line."""
         return edges_of(self.lengths + 1)
 
     @cached_property
@@ -48,25 +58,25 @@ class Texts:
         if self.noun == "token":
             numbers: dict[str, int] = {}
             words = (word for text in self.texts for word in (*(text.split(" ") if text else ()), "\n"))
-            found = np.fromiter((numbers.setdefault(word, len(numbers)) for word in words), np.intp)
-            return list(numbers), found
-        points = np.frombuffer("".join(f"{text}\n" for text in self.texts).encode("utf-32-le"), np.uint32)
-        used = np.bincount(points) > 0
-        return list(map(chr, np.flatnonzero(used))), (np.cumsum(used) - 1)[points]
+            symbol_at = np.fromiter((numbers.setdefault(word, len(numbers)) for word in words), np.intp)
+            return list(numbers), symbol_at
+        code_points = np.frombuffer("".join(f"{text}\n" for text in self.texts).encode("utf-32-le"), np.uint32)
+        used = np.bincount(code_points) > 0
+        return list(map(chr, np.flatnonzero(used))), (np.cumsum(used) - 1)[code_points]
 
     def made_of(self, characters: str) -> Mask:
-        """For each position of the line. A space stands for all white space."""
-        symbols, found = self._symbols
+        """Say for each position of the line whether it has only these characters. A space stands for any blank."""
+        symbols, symbol_at = self._symbols
         plain = [re.sub(r"\s", " ", symbol) if " " in characters else symbol for symbol in symbols]
-        return np.array([not symbol.strip(characters) for symbol in plain], bool)[found]
+        return np.array([not symbol.strip(characters) for symbol in plain], bool)[symbol_at]
 
     @cached_property
     def _words(self) -> tuple[Ints, Ints]:
         """Where tokens start and end on the line: runs of letters and digits, and each other character."""
-        symbols, found = self._symbols
-        kind = np.array(list(map(_class_of, symbols)), np.int8)[found]
-        joined = (kind[1:] == _LETTER) & (kind[:-1] == _LETTER)
-        starts, ends = ((kind != _SPACE) & ~own for own in (np.append(False, joined), np.append(joined, False)))
+        symbols, symbol_at = self._symbols
+        kind = np.array(list(map(_class_of, symbols)), np.int8)[symbol_at]
+        visible, joined = kind != _SPACE, (kind[1:] == _LETTER) & (kind[:-1] == _LETTER)
+        starts, ends = visible & ~np.append(False, joined), visible & ~np.append(joined, False)
         return np.flatnonzero(starts), np.flatnonzero(ends) + 1
 
     @cached_property
@@ -74,47 +84,43 @@ class Texts:
         return np.searchsorted(self._words[0], self.offsets)
 
     def token_at(self, assignment: Ints, position: Ints) -> Ints:
-        """The number, in its document, of the first token that ends after this position."""
+        """Return the number, in its document, of the first token that ends after this position."""
         if self.noun != "character":
             return position // self.step
-        return (
-            np.searchsorted(self._words[1], self.offsets[assignment] + position, "right") - self._first_word[assignment]
-        )
+        on_line = self.offsets[assignment] + position
+        return np.searchsorted(self._words[1], on_line, "right") - self._first_word[assignment]
 
     def tokens_before(self, assignment: Ints, position: Ints) -> Ints:
-        """How many tokens of the document start before this position."""
+        """Count the tokens of the document that start before this position."""
         if self.noun != "character":
             return -(-position // self.step)
         return np.searchsorted(self._words[0], self.offsets[assignment] + position) - self._first_word[assignment]
 
     def token_edges(self, assignment: Ints, token: Ints) -> tuple[Ints, Ints]:
-        """A token past either end of its document is put at that end."""
+        """Return the tokens' starts and ends. A token past either end of its document is put at that end."""
         starts, ends = token * self.step, (token + 1) * self.step
         if self.noun == "character":
-            padded = (np.concatenate([[0], own, self.offsets[-1:]]) for own in self._words)
+            padded = (np.concatenate([[0], edges, self.offsets[-1:]]) for edges in self._words)
             place = np.clip(self._first_word[assignment] + token + 1, 0, len(self._words[0]) + 1)
-            starts, ends = (own[place] - self.offsets[assignment] for own in padded)
+            starts, ends = (edges[place] - self.offsets[assignment] for edges in padded)
         return np.clip(starts, 0, self.lengths[assignment]), np.clip(ends, 0, self.lengths[assignment])
 
     def in_characters(self, assignment: int, position: int) -> int:
-        """For tokens, where that token starts in the text."""
+        """Return the character of the text at which this position starts."""
         if self.noun != "token":
             return max(position, 0)
-        starts = self._token_starts.get(assignment)
-        if starts is None:
-            starts = edges_of(np.array([len(word) + 1 for word in (self.texts[assignment] or "").split(" ")]))
-            self._token_starts[assignment] = starts
+        if assignment not in self._token_starts:
+            words = (self.texts[assignment] or "").split(" ")
+            self._token_starts[assignment] = edges_of(np.array([len(word) + 1 for word in words]))
+        starts = self._token_starts[assignment]
         return int(starts[min(max(position, 0), len(starts) - 1)])
 
-    @cached_property
-    def _token_starts(self) -> dict[int, Ints]:
-        return {}
-
     def slice(self, assignment: int, start: int, end: int) -> str | None:
-        if (text := self.texts[assignment]) is None:
+        text = self.texts[assignment]
+        if text is None:
             return None
-        found = text[self.in_characters(assignment, start) : self.in_characters(assignment, end)]
-        return found.removesuffix(" ") if self.noun == "token" else found
+        excerpt = text[self.in_characters(assignment, start) : self.in_characters(assignment, end)]
+        return excerpt.removesuffix(" ") if self.noun == "token" else excerpt
 
     def written(self, position: int) -> str:
-        return str(position) if self.scale == 1 else f"{position / self.scale:.6f}".rstrip("0").rstrip(".")
+        return f"{position / self.scale:.6f}".rstrip("0").rstrip(".") if self.is_timed else str(position)

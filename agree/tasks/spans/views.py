@@ -1,57 +1,63 @@
 """Pairs of submissions, in the form that the measures count. They serve a pair, a pool of pairs and a group."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from agree.core.counts import Ints, Mask, edges_of
 from agree.core.study import NOTHING_MARKED
 from agree.tasks.common.units import by_part
-from agree.tasks.common.views import SubmissionPairs
+from agree.tasks.common.views import Comparison, Confusion, SubmissionPairs
 from agree.tasks.spans.corpus import SpanCorpus
-from agree.tasks.spans.matching import ALONE, BOUNDARY, PairedSpans, Pairing, pair_up, same_spans
+from agree.tasks.spans.matching import ALONE, BOUNDARY, Pairing, SideSpans, pair_up, same_spans
 
 
 @dataclass(frozen=True, eq=False)
 class SpanPairs(SubmissionPairs):
-    """There is no raw agreement, as nothing counts the spans that nobody marked."""
+    """The spans of all labels. There is no raw agreement, as nothing counts the spans that nobody marked."""
 
     corpus: SpanCorpus
 
+    # With `label`, `pairs` and `chosen`, a measure can take this view and that of one label alike.
     label = None
+    chosen = (slice(None), slice(None))
 
     @property
     def pairs(self) -> "SpanPairs":
         return self
 
     @cached_property
-    def sides(self) -> tuple[PairedSpans, PairedSpans]:
-        corpus = self.corpus
+    def sides(self) -> list[SideSpans]:
+        corpus, sides = self.corpus, []
         origins = edges_of(corpus.texts.lengths[corpus.assignment[self.firsts]] + corpus.tolerance + 2)
-        owners = [np.repeat(np.arange(len(own)), corpus.sizes[own]) for own in (self.firsts, self.seconds)]
-        return (
-            PairedSpans(corpus.spans_of(self.firsts), owners[0], origins[owners[0]]),
-            PairedSpans(corpus.spans_of(self.seconds), owners[1], origins[owners[1]]),
-        )
+        for submissions in (self.firsts, self.seconds):
+            pair = np.repeat(np.arange(len(submissions)), corpus.span_count[submissions])
+            sides.append(SideSpans(corpus.spans_of(submissions), pair, origins[pair]))
+        return sides
 
     @cached_property
     def units(self) -> Ints:
         return self.corpus.units_of(self.firsts)
 
+    def rows_of(self, spans: Ints) -> Ints:
+        """Return the index into `units` of each span's unit."""
+        return np.searchsorted(self.units, self.corpus.unit_of_span[spans])
+
     @cached_property
     def rows(self) -> list[Ints]:
-        """For each side's spans, their place among the units."""
-        return [np.searchsorted(self.units, self.corpus.unit[side.span]) for side in self.sides]
+        return [self.rows_of(side.span) for side in self.sides]
+
+    @property
+    def span_labels(self) -> list[Ints]:
+        return [self.corpus.spans.label[side.span] for side in self.sides]
 
     @cached_property
     def depth(self) -> float:
         """How many pairs the average span is in. More pairs are little more evidence."""
-        assignments, pairs = np.unique(self.corpus.assignment[self.firsts], return_counts=True)
-        weights = self.corpus.sizes[self.firsts] + self.corpus.sizes[self.seconds]
-        once = weights / pairs[np.searchsorted(assignments, self.corpus.assignment[self.firsts])]
-        return float(weights.sum() / once.sum()) if weights.any() else 1.0
+        _, assignment, pairs = np.unique(self.corpus.assignment[self.firsts], return_inverse=True, return_counts=True)
+        spans = self.corpus.span_count[self.firsts] + self.corpus.span_count[self.seconds]
+        return float(spans.sum() / (spans / pairs[assignment]).sum()) if spans.any() else 1.0
 
     @cached_property
     def same(self) -> Ints:
@@ -59,33 +65,30 @@ class SpanPairs(SubmissionPairs):
 
     @cached_property
     def pairing(self) -> Pairing:
-        return pair_up(self.corpus, self.sides, self.same)
+        return pair_up(self.corpus, self.sides[0], self.sides[1], self.same)
 
     @cached_property
     def exact(self) -> list[Mask]:
-        return [np.bincount(own, minlength=len(side.span)) > 0 for own, side in zip(self.same, self.sides, strict=True)]
+        """For each side's spans, whether the other side has the same."""
+        return [np.bincount(self.same[side], minlength=len(self.sides[side].span)) > 0 for side in (0, 1)]
 
     @cached_property
     def overlapped(self) -> list[Mask]:
-        return [own <= BOUNDARY for own in self.pairing.outcomes]
-
-    @property
-    def chosen(self) -> list[Ints | slice]:
-        return [slice(None)] * 2
+        """For each side's spans, whether they have a partner with their label."""
+        return [outcomes <= BOUNDARY for outcomes in self.pairing.outcomes]
 
     @cached_property
     def by_label(self) -> list[list[Ints]]:
-        return [by_part(self.corpus.spans.label[side.span], len(self.corpus.labels)) for side in self.sides]
+        return [by_part(labels, len(self.corpus.labels)) for labels in self.span_labels]
 
     def of_label(self, label: str) -> "SpanLabelPairs":
         return SpanLabelPairs(self, self.corpus.labels.index(label))
 
-    def confusions(self) -> list[tuple[str, str, int]]:
+    def confusions(self) -> list[Confusion]:
         """Spans that overlap and have one label count as agreeing here, whatever their edges."""
-        names, pairing = [*self.corpus.labels, NOTHING_MARKED], self.pairing
-        labels = [self.corpus.spans.label[side.span] for side in self.sides]
-        alone = [own[outcome == ALONE] for own, outcome in zip(labels, pairing.outcomes, strict=True)]
-        nothing = [np.full(len(own), len(names) - 1) for own in alone]
+        names, pairing, labels = [*self.corpus.labels, NOTHING_MARKED], self.pairing, self.span_labels
+        alone = [labels[side][pairing.outcomes[side] == ALONE] for side in (0, 1)]
+        nothing = [np.full(len(unpaired), len(names) - 1) for unpaired in alone]
         first = np.concatenate([labels[0][pairing.pairs[0]], alone[0], nothing[1]])
         second = np.concatenate([labels[1][pairing.pairs[1]], nothing[0], alone[1]])
         return self.tally(names, first, second)
@@ -96,18 +99,16 @@ class SpanPairs(SubmissionPairs):
 
 
 @dataclass(frozen=True, eq=False)
-class SpanLabelPairs:
+class SpanLabelPairs(Comparison):
     """The spans of one label."""
 
     pairs: SpanPairs
     label: int
-    found: dict[object, Any] = field(default_factory=dict, init=False)
-
-    raw_agreement = None
 
     @property
-    def chosen(self) -> list[Ints | slice]:
-        return [own[self.label] for own in self.pairs.by_label]
+    def chosen(self) -> list[Ints]:
+        """Which of each side's spans have the label."""
+        return [side[self.label] for side in self.pairs.by_label]
 
 
 SpanView = SpanPairs | SpanLabelPairs

@@ -37,7 +37,7 @@ def random_spans(seed, coders=3, documents=4, most=8):
         pool = [(int(a), int(a + rng.integers(1, 9)), "XYZ"[rng.integers(3)]) for a in rng.integers(0, 40, most)]
         for coder in range(coders):
             rows.append((f"c{coder}", f"d{document}", None, None, None))
-            for start, end, label in (own for own in pool if rng.random() < 0.8):
+            for start, end, label in (span for span in pool if rng.random() < 0.8):
                 slip = rng.random()
                 rows.append((f"c{coder}", f"d{document}", start, end + (slip < 0.2), "X" if slip > 0.85 else label))
     return pl.DataFrame(rows, ["coder", "document", "start", "end", "label"], orient="row")

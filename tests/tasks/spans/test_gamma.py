@@ -1,10 +1,8 @@
 """γ's best alignment against pygamma-agreement and an exhaustive search, and its chance model by simulation."""
 
-import csv
 from dataclasses import replace
 from functools import cache
 from itertools import combinations, product
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,7 +15,6 @@ from agree.tasks.spans.measures.alignment import align
 from agree.tasks.spans.measures.chance import expected_disorder
 from agree.tasks.spans.measures.continua import Continua
 
-EXAMPLES = Path(__file__).parents[4] / "shared/data/spans/gamma-examples"
 # Generated documents, with the observed disorder that pygamma-agreement 0.5.9 gives them.
 PYGAMMA = [
     ([[(11, 25, 0), (18, 26, 1), (32, 33, 1)], [(15, 23, 0)]], 1.037190),
@@ -40,7 +37,7 @@ def continua_of(documents, length=None):
     """A document is a list of coders, and a coder a list of (start, end, label)."""
     rows = [(d, c, *unit) for d, coders in enumerate(documents) for c, units in enumerate(coders) for unit in units]
     columns = np.array(sorted(rows), np.intp).reshape(-1, 5).T
-    coders = np.array([len(own) for own in documents], np.intp)
+    coders = np.array([len(document) for document in documents], np.intp)
     return Continua(np.full(len(documents), length or columns[3].max(initial=0)), coders, coders, *columns)
 
 
@@ -104,21 +101,14 @@ def at_random(rng, units, length):
     return list(zip(ends - lengths, ends, rng.integers(3, size=units), strict=True))
 
 
-def example(name):
-    with (EXAMPLES / name).open() as file:
-        rows = list(csv.reader(file))
-    labels, coders = sorted({row[1] for row in rows}), {}
-    for coder, label, start, end in rows:
-        coders.setdefault(coder, []).append((round(float(start) * 1e6), round(float(end) * 1e6), labels.index(label)))
-    return list(coders.values())
-
-
-@pytest.mark.skipif(not EXAMPLES.exists(), reason="needs the shared examples")
-def test_pygammas_own_examples():
-    for name, observed, groups in [("AlexPaulSuzan.csv", 0.653542, 6), ("3by100.csv", 0.138277, 124)]:
-        assert disorder(example(name)) == pytest.approx(observed, abs=2e-6)
-        assert len(align(continua_of([example(name)])).cost) == groups
-    assert gamma(continua_of([example("AlexPaulSuzan.csv")])) == pytest.approx(0.52, abs=0.06)
+def test_gamma_against_chance_worked_out_by_integration():
+    """Two coders mark one span of 10 in each text of 40, 7 apart. A pair x apart costs (x / 10)², and 2 if split."""
+    room, split_from = 40 - 10, 10 * np.sqrt(2)
+    # Two uniform starts lie x apart with the density 2 (room − x) / room².
+    paired = 2 * (room * split_from**3 / 3 - split_from**4 / 4) / (room * 10) ** 2
+    split = 2 * (1 - split_from / room) ** 2
+    continua = continua_of([[[(5, 15, 0)], [(12, 22, 0)]]] * 1000, length=40)
+    assert gamma(continua) == pytest.approx(1 - 0.7**2 / (paired + split), abs=0.01)
 
 
 @pytest.mark.parametrize(("document", "observed"), PYGAMMA)
@@ -127,14 +117,14 @@ def test_recorded_pygamma_values(document, observed):
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"_UNITS_PER_BATCH": 200, "_UNITS_PER_PROGRAM": 90, "_GROUPS_PER_UNIT": 0, "_CELLS_PER_STEP": 60}]
+    "settings", [{}, {"_SPANS_PER_BATCH": 200, "_SPANS_PER_PROGRAM": 90, "_GROUPS_PER_SPAN": 0, "_CELLS_PER_STEP": 60}]
 )
 def test_equals_exhaustive_search(settings, monkeypatch):
     for name, value in settings.items():
         monkeypatch.setattr(alignment, name, value)
     rng = np.random.default_rng(0)
     documents = [tangled(rng) for _ in range(500)]
-    assert costs(documents) == pytest.approx([exhaustive(own) for own in documents], abs=1e-9)
+    assert costs(documents) == pytest.approx([exhaustive(document) for document in documents], abs=1e-9)
 
 
 def test_groups_hold_one_unit_per_coder_and_cost_what_they_say():
@@ -167,15 +157,17 @@ def test_a_distant_pair_joins_through_a_third_coder():
 def test_coder_order_scale_and_shift_change_nothing():
     rng = np.random.default_rng(2)
     documents = [tangled(rng) for _ in range(100)]
-    assert costs([own[::-1] for own in documents]) == pytest.approx(costs(documents))
+    assert costs([document[::-1] for document in documents]) == pytest.approx(costs(documents))
     for scale, shift in [(10**9, 0), (1, 10**12)]:
-        moved = [[[(s * scale + shift, e * scale + shift, c) for s, e, c in own] for own in one] for one in documents]
+        moved = [
+            [[(s * scale + shift, e * scale + shift, c) for s, e, c in units] for units in one] for one in documents
+        ]
         assert costs(moved) == pytest.approx(costs(documents))
 
 
 def test_identical_coders_have_no_disorder():
     rng = np.random.default_rng(3)
-    assert not costs([[own[0]] * len(own) for own in (tangled(rng) for _ in range(100))]).any()
+    assert not costs([[document[0]] * len(document) for document in (tangled(rng) for _ in range(100))]).any()
 
 
 def test_documents_without_units():
@@ -189,7 +181,7 @@ def test_limits_for_a_stretch_and_for_the_corpus(monkeypatch):
     assert not costs([[[(0, 5, 0)]] * 5] * 50).any()
     with pytest.raises(AgreeError, match="Too many coders or overlapping spans for an exact γ"):
         costs([[[(0, 5, 0)]] * 5, [[(0, 5, 0)]] * 8])
-    monkeypatch.setattr(alignment, "MAX_GROUPS_PER_UNIT", 1)
+    monkeypatch.setattr(alignment, "MAX_GROUPS_PER_SPAN", 1)
     with pytest.raises(AgreeError, match="up to 5 coders per document can form over 350 groups"):
         costs([[[(0, 5, 0)]] * 5] * 50)
 
@@ -201,7 +193,7 @@ def test_random_coders_get_zero_and_identical_ones_one(documents, coders, units,
     rng = np.random.default_rng(4)
     corpus = [[at_random(rng, units + rng.integers(-1, 2), length) for _ in range(coders)] for _ in range(documents)]
     assert gamma(continua_of(corpus, length)) == pytest.approx(0, abs=0.03)
-    assert gamma(continua_of([[own[0]] * coders for own in corpus], length)) == 1
+    assert gamma(continua_of([[document[0]] * coders for document in corpus], length)) == 1
 
 
 def test_an_unmarked_remainder_earns_nothing():
@@ -223,7 +215,7 @@ def test_crowded_documents_equal_one_integer_program_over_every_group():
     documents = [[at_random(rng, 5, 90) for _ in range(4)] for _ in range(25)]
     for document, cost in zip(documents, costs(documents), strict=True):
         groups = list(product(*[[None, *units] for units in document]))[1:]
-        holds = [[group[coder] == unit for group in groups] for coder, own in enumerate(document) for unit in own]
+        holds = [[group[coder] == unit for group in groups] for coder, units in enumerate(document) for unit in units]
         whole = milp(
             list(map(group_cost, groups)),
             integrality=1,

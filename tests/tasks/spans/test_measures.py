@@ -19,7 +19,10 @@ def test_the_example_that_seqeval_publishes(write):
         ("a", "O O O B-MISC I-MISC I-MISC O|B-PER I-PER O"),
         ("b", "O O B-MISC I-MISC I-MISC I-MISC O|B-PER I-PER O"),
     ):
-        write(f"{name}.bio", "\n\n".join("\n".join(f"w {tag}" for tag in own.split()) for own in tags.split("|")))
+        write(
+            f"{name}.bio",
+            "\n\n".join("\n".join(f"w {tag}" for tag in sentence.split()) for sentence in tags.split("|")),
+        )
     results = agree.score(["a.bio", "b.bio"])
     assert [results.get("span_f1", label=label).value for label in (None, "MISC", "PER")] == [0.5, 0, 1]
     assert results.get("span_f1_overlap").value == 1
@@ -32,7 +35,7 @@ def test_random_tags_against_seqeval_and_scikit_learn(seed, write):
     first, noise = rng.choice(kinds, (2, 30, 12))
     sides = {"a": first.tolist(), "b": np.where(rng.random(first.shape) < 0.8, first, noise).tolist()}
     for name, sentences in sides.items():
-        write(f"{name}.bio", "\n\n".join("\n".join(f"w\t{tag}" for tag in own) for own in sentences))
+        write(f"{name}.bio", "\n\n".join("\n".join(f"w\t{tag}" for tag in sentence) for sentence in sentences))
     results = agree.score(["a.bio", "b.bio"], reference="a", resamples=0)
     for name, peer in (("span_f1", f1_score), ("precision", precision_score), ("recall", recall_score)):
         assert results.get(name, coders=A).value == pytest.approx(peer(*sides.values()))
@@ -45,7 +48,7 @@ def spans_of(table, coder, document):
 
 def plain_tags(spans, length):
     tags = ["O"] * length
-    for start, end, label in sorted(spans, key=lambda own: (own[0], -own[1], own[2])):
+    for start, end, label in sorted(spans, key=lambda span: (span[0], -span[1], span[2])):
         free = [at for at in range(start, end) if tags[at] == "O"]
         for at in free:
             tags[at] = f"{'B' if at == free[0] else 'I'}-{label}"
@@ -59,15 +62,15 @@ def test_nested_spans_against_plain_loops(seed):
     for pair in itertools.combinations(["c0", "c1", "c2"], 2):
         counts, tags = np.zeros(3), [[], []]
         for document in table["document"].unique():
-            ours, theirs = (spans_of(table, coder, document) for coder in pair)
-            left = [own for own in ours if own not in theirs], [own for own in theirs if own not in ours]
+            first, second = (spans_of(table, coder, document) for coder in pair)
+            left = [span for span in first if span not in second], [span for span in second if span not in first]
             fits = np.array([[a[2] == b[2] and a[0] < b[1] and b[0] < a[1] for b in left[1]] for a in left[0]])
-            fits, same = fits.reshape(len(left[0]), len(left[1])), len(ours) - len(left[0])
-            counts += same, same + fits[linear_sum_assignment(fits, maximize=True)].sum(), len(ours) + len(theirs)
-            for side, own in zip(tags, (ours, theirs), strict=True):
-                side += plain_tags(own, table.filter(document=document)["end"].max())
-        found = [results.get(name, coders=pair).value for name in ("span_f1", "span_f1_overlap", "token_kappa")]
-        assert found == pytest.approx([*(2 * counts[:2] / counts[2]), cohen_kappa_score(*tags)])
+            fits, same = fits.reshape(len(left[0]), len(left[1])), len(first) - len(left[0])
+            counts += same, same + fits[linear_sum_assignment(fits, maximize=True)].sum(), len(first) + len(second)
+            for side, spans in zip(tags, (first, second), strict=True):
+                side += plain_tags(spans, table.filter(document=document)["end"].max())
+        values = [results.get(name, coders=pair).value for name in ("span_f1", "span_f1_overlap", "token_kappa")]
+        assert values == pytest.approx([*(2 * counts[:2] / counts[2]), cohen_kappa_score(*tags)])
         totals += counts
     assert [results.get(name).value for name in ("span_f1", "span_f1_overlap")] == pytest.approx(
         2 * totals[:2] / totals[2]
@@ -78,9 +81,9 @@ def test_nested_spans_against_plain_loops(seed):
 def test_the_order_of_rows_changes_nothing_and_copies_agree(seed):
     table = random_spans(seed, documents=6)
     names = ["span_f1", "span_f1_overlap", "token_kappa", "unitizing_alpha", "gamma"]
-    ours, shuffled = (agree.score(own, task="spans", measure=names) for own in (table, table.reverse()))
-    assert ours.to_dict()["results"] == shuffled.to_dict()["results"]
-    assert all(row.low <= row.value <= row.high for row in ours.results)
+    in_order, shuffled = (agree.score(rows, task="spans", measure=names) for rows in (table, table.reverse()))
+    assert in_order.to_dict()["results"] == shuffled.to_dict()["results"]
+    assert all(row.low <= row.value <= row.high for row in in_order.results)
     one = table.filter(coder="c0")
     copies = agree.score(pl.concat([one, one.with_columns(coder=pl.lit("copy"))]), task="spans", measure=names)
     assert {row.value for row in copies.results} == {1}
@@ -113,7 +116,7 @@ def test_fragments_are_kept():
 def test_identical_spans_count_once():
     results = scored([("X", 0, 3), ("X", 0, 3)], [("X", 0, 3)])
     assert results.get("span_f1").value == 1
-    assert any("marked twice" in own for own in results.warnings)
+    assert any("marked twice" in warning for warning in results.warnings)
 
 
 def test_token_kappa_on_text_counts_words_and_punctuation():
@@ -125,7 +128,7 @@ def test_token_kappa_on_text_counts_words_and_punctuation():
 
 def test_trimming_is_suggested_with_the_value_that_it_gives():
     sloppy, neat = [("PER", 0, 10), ("LOC", 34, 40), ("X", 18, 22)], [("PER", 0, 9), ("LOC", 35, 39), ("X", 26, 31)]
-    assert any("--trim ' .,', span F1 is 0.67 and not 0.00" in own for own in scored(sloppy, neat).warnings)
+    assert any("--trim ' .,', span F1 is 0.67 and not 0.00" in warning for warning in scored(sloppy, neat).warnings)
     trimmed = scored(sloppy, neat, trim=" .,")
     assert (trimmed.get("span_f1").value, trimmed.warnings) == (2 / 3, [])
 
@@ -139,7 +142,10 @@ def test_nothing_marked_is_an_answer_and_no_span_at_all_is_undefined():
 def test_gamma_comes_with_its_alignment():
     results = scored([("PER", 0, 9), ("LOC", 35, 39)], [("PER", 0, 3)], measure="gamma_disorder")
     groups = results.tables["gamma_alignment"]
-    assert [([own["coder"] for own in row["spans"]], row["cost"]) for row in groups] == [(["a", "b"], 0.25), (["a"], 1)]
+    assert [([span["coder"] for span in row["spans"]], row["cost"]) for row in groups] == [
+        (["a", "b"], 0.25),
+        (["a"], 1),
+    ]
     assert results.get("gamma_disorder").value == pytest.approx(1.25 / 1.5)
 
 
@@ -157,7 +163,7 @@ def test_edges_in_time_match_within_the_tolerance():
     assert len(agree.disagreements(table, task="spans", tolerance=0.1).tables["disagreements"]) == 1
     strict = agree.score(table, task="spans")
     assert strict.get("span_f1").value == 0
-    assert any("--tolerance" in own for own in strict.warnings)
+    assert any("--tolerance" in warning for warning in strict.warnings)
 
 
 def test_damage_has_its_closed_forms():
@@ -181,4 +187,4 @@ def test_damage_to_a_sample_of_mostly_empty_documents_says_its_share():
 def test_a_misspelt_label_is_pointed_out():
     spans = [("PERSON", at, at + 1) for at in range(0, 20, 2)]
     warnings = scored([*spans, ("PEROSN", 30, 31)], spans, text=TEXT.replace(" ", "_")).warnings
-    assert any("'PEROSN'" in own and "'PERSON'" in own and "line 11" in own for own in warnings)
+    assert any("'PEROSN'" in warning and "'PERSON'" in warning and "line 11" in warning for warning in warnings)

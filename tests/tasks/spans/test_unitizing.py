@@ -14,7 +14,9 @@ LABELS = 3
 
 def continua_of(documents):
     """A document is (team, length, coders), and a coder a list of (start, end, label)."""
-    rows = [(d, c, *unit) for d, own in enumerate(documents) for c, units in enumerate(own[2]) for unit in units]
+    rows = [
+        (d, c, *unit) for d, document in enumerate(documents) for c, units in enumerate(document[2]) for unit in units
+    ]
     by_document = np.array([(length, len(coders), team) for team, length, coders in documents], np.intp)
     return Continua(*by_document.T, *np.array(sorted(rows), np.intp).reshape(-1, 5).T)
 
@@ -24,13 +26,13 @@ def totals(documents):
 
 
 def merged(units):
-    kept = []
+    disjoint = []
     for start, end in sorted(units):
-        if kept and start < kept[-1][1]:
-            kept[-1] = kept[-1][0], max(end, kept[-1][1])
+        if disjoint and start < disjoint[-1][1]:
+            disjoint[-1] = disjoint[-1][0], max(end, disjoint[-1][1])
         elif end > start:
-            kept.append((start, end))
-    return kept
+            disjoint.append((start, end))
+    return disjoint
 
 
 def formulas(coders, length):
@@ -43,7 +45,7 @@ def formulas(coders, length):
             total += sum((u[1] - u[0]) ** 2 for u in units if all(pair[side] != u for pair in met))
     sizes = [end - start for units in coders for start, end in units]
     bounds = [[0, *(bound for unit in units for bound in unit), length] for units in coders]
-    gaps = [own[at + 1] - own[at] for own in bounds for at in range(0, len(own), 2)]
+    gaps = [edges[at + 1] - edges[at] for edges in bounds for at in range(0, len(edges), 2)]
     chance = sum(
         Fraction((len(sizes) - 1) * (2 * size**3 - 3 * size**2 + size), 3)
         + size**2 * sum(gap - size + 1 for gap in gaps if gap >= size)
@@ -56,9 +58,9 @@ def formulas(coders, length):
 
 def pooled(documents, label):
     observed = expected = 0
-    for team in {own[0] for own in documents}:
+    for team in {document[0] for document in documents}:
         length, coders = 0, {}
-        for _, size, marks in (own for own in documents if own[0] == team):
+        for _, size, marks in (document for document in documents if document[0] == team):
             for coder, units in enumerate(marks):
                 coders.setdefault(coder, []).extend((s + length, e + length) for s, e, c in units if c == label)
             length += size

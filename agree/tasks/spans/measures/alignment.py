@@ -1,7 +1,7 @@
-"""The cheapest partition of units into groups, on which γ rests (Mathet, Widlöcher and Métivier 2015).
+"""The cheapest partition of spans into groups, on which γ rests (Mathet, Widlöcher and Métivier 2015).
 
-With P pairs of coders, a group costs 1 + Σ (d − 1) / P over the pairs of its units. Call d − 1 a pair's tension, and
-the sum of a unit's tensions in a group its strain. Taking a unit out to stand alone changes the cost by
+With P pairs of coders, a group costs 1 + Σ (d − 1) / P over the pairs of its spans. Call d − 1 a pair's tension, and
+the sum of a span's tensions in a group its strain. Taking a span out to stand alone changes the cost by
 1 − strain / P, so some cheapest partition has every strain under P. No tension is under −1, so each further coder
 relieves a strain by 1 at most. Nothing else is pruned: with three coders or more, a pair with d over 2 may belong.
 """
@@ -18,34 +18,34 @@ from agree.core.counts import Floats, Ints, Mask, edges_of, runs
 from agree.core.errors import AgreeError
 from agree.tasks.spans.measures.continua import Continua
 
-# The most candidate groups in one stretch of units that are within reach of one another.
+# The most candidate groups in one cluster of spans that are within reach of one another.
 MAX_GROUPS = 2_000_000
-# All stretches together may have this many more for each unit, which keeps the time in proportion to the input.
-MAX_GROUPS_PER_UNIT = 50
+# All clusters together may have this many more for each span, which keeps the time in proportion to the input.
+MAX_GROUPS_PER_SPAN = 50
 
-_UNITS_PER_BATCH = 20_000
-_UNITS_PER_PROGRAM = 500
-_GROUPS_PER_UNIT = 30
+_SPANS_PER_BATCH = 20_000
+_SPANS_PER_PROGRAM = 500
+_GROUPS_PER_SPAN = 30
 _CELLS_PER_STEP = 500_000
 _TOLERANCE = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
-    # For each unit, its group. Groups are numbered in the order of their first units.
+    # For each span, its group. Groups are numbered in the order of their first spans.
     group: Ints
     # For each group, the mean dissimilarity over its document's pairs of coders.
     cost: Floats
 
     @property
     def shares(self) -> Floats:
-        """Each unit's share of its group's cost."""
+        """Each span's share of its group's cost."""
         return (self.cost / np.bincount(self.group))[self.group]
 
 
 @dataclass(frozen=True, eq=False)
 class _Candidates:
-    """Groups of two units or more, and what each saves against its units standing alone."""
+    """Groups of two spans or more, and what each saves against its spans standing alone."""
 
     members: sparse.csr_array
     saving: Floats
@@ -56,14 +56,14 @@ class _TooManyGroupsError(Exception):
 
 
 def align(continua: Continua) -> Alignment:
-    """The exact best alignment of every document, with α = β = Δ = 1."""
+    """Return the exact best alignment of every document, with α = β = Δ = 1."""
     count = len(continua.start)
     _check_size(continua)
     leader, cost = np.arange(count), np.ones(count)
-    for units, candidates in _batches(continua):
+    for spans, candidates in _batches(continua):
         chosen = _best_packing(candidates)
         members = candidates.members[chosen]
-        sizes, grouped = np.diff(members.indptr), units[members.indices]
+        sizes, grouped = np.diff(members.indptr), spans[members.indices]
         first = np.minimum.reduceat(grouped, members.indptr[:-1])
         leader[grouped] = np.repeat(first, sizes)
         cost[first] = sizes - candidates.saving[chosen]
@@ -72,9 +72,9 @@ def align(continua: Continua) -> Alignment:
 
 
 def _check_size(continua: Continua) -> None:
-    """Listing the candidates takes far less time than choosing among them, so refuse before solving anything."""
-    limit = MAX_GROUPS + MAX_GROUPS_PER_UNIT * len(continua.start)
-    if any(total > limit for total in accumulate(len(own.saving) for _, own in _batches(continua))):
+    """Refuse too much work before solving anything: listing the candidates is far quicker than choosing."""
+    limit = MAX_GROUPS + MAX_GROUPS_PER_SPAN * len(continua.start)
+    if any(total > limit for total in accumulate(len(batch.saving) for _, batch in _batches(continua))):
         raise _refusal(f"the spans of up to {continua.coders.max()} coders per document", limit)
 
 
@@ -86,11 +86,11 @@ def _refusal(spans: str, limit: int) -> AgreeError:
 
 
 def _batches(continua: Continua) -> Iterator[tuple[Ints, _Candidates]]:
-    """Whole stretches of units with their candidates, few enough at a time to bound the memory."""
+    """Yield whole clusters of spans with their candidates, few enough at a time to bound the memory."""
     order, last_reached = _reach(continua)
     position = np.arange(len(order))
     edges = np.r_[0, np.flatnonzero(np.maximum.accumulate(last_reached) == position) + 1]
-    done, batch = 0, _UNITS_PER_BATCH
+    done, batch = 0, _SPANS_PER_BATCH
     while done < len(edges) - 1:
         stop = max(done + 1, int(np.searchsorted(edges, edges[done] + batch, "right")) - 1)
         part = slice(edges[done], edges[stop])
@@ -103,12 +103,13 @@ def _batches(continua: Continua) -> Iterator[tuple[Ints, _Candidates]]:
             batch = len(order[part]) // 16
         else:
             yield order[part], candidates
-            done, batch = stop, batch * 2 if len(candidates.saving) < MAX_GROUPS // 8 else batch
-            batch = min(max(batch, 1), _UNITS_PER_BATCH)
+            done = stop
+            batch = batch * 2 if len(candidates.saving) < MAX_GROUPS // 8 else batch
+            batch = min(max(batch, 1), _SPANS_PER_BATCH)
 
 
 def _reach(continua: Continua) -> tuple[Ints, Ints]:
-    """An order of the units, and for each place in it the last place whose unit could share its group."""
+    """Return an order of the spans, and for each place in it the last place whose span could share its group."""
     coders = continua.coders[continua.document]
     # A pair needs d < P + coders − 1, and √d is at least the distance of the middles over the mean length.
     radius = np.sqrt(_pairs_of(coders) + coders - 1) * (continua.end - continua.start) / 2
@@ -133,43 +134,45 @@ def _tension(continua: Continua, one: Ints, other: Ints) -> Floats:
 
 
 def _slices(weights: Ints, size: int) -> Iterator[slice]:
-    """Consecutive slices that each weigh about `size`."""
+    """Cut these weights into consecutive slices that each weigh about `size`."""
     starts = np.flatnonzero(np.diff(edges_of(weights)[:-1] // size, prepend=-1))
     return (slice(*ends) for ends in pairwise([*starts, len(weights)]))
 
 
-def _partners(continua: Continua, units: Ints, reached: Ints) -> tuple[Ints, Ints]:
-    """For each unit, the later coders' units that could share its group: their edges, and their places in `units`."""
-    coder, coders = continua.coder[units], continua.coders[continua.document[units]]
-    found, total = [], 0
+def _partners(continua: Continua, spans: Ints, reached: Ints) -> tuple[Ints, Ints]:
+    """Return, for each span, the later coders' spans that could share its group, as edges and indices."""
+    coder, coders = continua.coder[spans], continua.coders[continua.document[spans]]
+    batches = []
+    total = 0
     for part in _slices(reached, _CELLS_PER_STEP):
-        own = np.arange(part.start, part.stop)
-        one, other = np.repeat(own, reached[part]), runs(own + 1, reached[part])
-        near = _tension(continua, units[one], units[other]) < _pairs_of(coders[one]) + coders[one] - 2
+        rows = np.arange(part.start, part.stop)
+        one, other = np.repeat(rows, reached[part]), runs(rows + 1, reached[part])
+        near = _tension(continua, spans[one], spans[other]) < _pairs_of(coders[one]) + coders[one] - 2
         pairs = np.stack([one, other])[:, near & (coder[one] != coder[other])]
-        found.append(np.where(coder[pairs[0]] < coder[pairs[1]], pairs, pairs[::-1]))
+        batches.append(np.where(coder[pairs[0]] < coder[pairs[1]], pairs, pairs[::-1]))
         total += pairs.shape[1]
         if total > MAX_GROUPS:
             raise _TooManyGroupsError
-    earlier, later = np.concatenate(found, axis=1)
-    return edges_of(np.bincount(earlier, minlength=len(units))), later[np.argsort(earlier, kind="stable")]
+    earlier, later = np.concatenate(batches, axis=1)
+    return edges_of(np.bincount(earlier, minlength=len(spans))), later[np.argsort(earlier, kind="stable")]
 
 
-def _candidates(continua: Continua, units: Ints, reached: Ints) -> _Candidates:
-    """Every group with all strains under P, grown one unit at a time in the order of the coders."""
-    edges, partners = _partners(continua, units, reached)
-    coders = continua.coders[continua.document[units]]
-    pairs, coders_left = _pairs_of(coders), coders - 1 - continua.coder[units]
+def _candidates(continua: Continua, spans: Ints, reached: Ints) -> _Candidates:
+    """Return every group with all strains under P, grown one span at a time in the order of the coders."""
+    edges, partners = _partners(continua, spans, reached)
+    coders = continua.coders[continua.document[spans]]
+    pairs, coders_left = _pairs_of(coders), coders - 1 - continua.coder[spans]
     # Groups of one size: a row for each member, a column for each group.
-    groups, strains = np.arange(len(units), dtype=np.int32)[None], np.zeros((1, len(units)))
-    members, sizes, savings, total = [], [], [], 0
+    groups, strains = np.arange(len(spans), dtype=np.int32)[None], np.zeros((1, len(spans)))
+    members, sizes, savings = [], [], []
+    total = 0
     while groups.size:
         choices, size = np.diff(edges)[groups[-1]], len(groups) + 1
         grown_groups, grown_strains = [], []
         for part in _slices(choices, _CELLS_PER_STEP // size):
             parent = np.repeat(np.arange(part.start, part.stop), choices[part])
             added = partners[runs(edges[groups[-1, part]], choices[part])]
-            tension = _tension(continua, units[groups[:, parent]], units[added])
+            tension = _tension(continua, spans[groups[:, parent]], spans[added])
             strain = np.vstack([strains[:, parent] + tension, tension.sum(axis=0)])
             viable = strain.max(axis=0) < pairs[added] + coders_left[added]
             grown_groups.append(np.vstack([groups[:, parent[viable]], added[viable]], dtype=np.int32))
@@ -184,37 +187,36 @@ def _candidates(continua: Continua, units: Ints, reached: Ints) -> _Candidates:
         savings.append(size - 1 - strains[:, sound].sum(axis=0) / (2 * pairs[groups[0, sound]]))
     columns, saving = np.concatenate(members), np.concatenate(savings)
     layout = np.ones(len(columns)), columns, edges_of(np.concatenate(sizes))
-    return _Candidates(sparse.csr_array(layout, shape=(len(saving), len(units))), saving)
+    return _Candidates(sparse.csr_array(layout, shape=(len(saving), len(spans))), saving)
 
 
 def _best_packing(candidates: _Candidates) -> Ints:
-    """The disjoint candidates that save most."""
+    """Choose the disjoint candidates that save most."""
     members, saving = candidates.members, candidates.saving
     if not len(saving):
         return np.zeros(0, np.intp)
-    unit_part, part = _components(members)
+    span_part, part = _components(members)
     sizes = np.diff(members.indptr)
-    # No unit can bring more than its best share of a saving, so groups that give every unit that much are the best.
+    # No span can bring more than its best share of a saving, so groups that give every span that much are the best.
     favourite = _favourites(members, saving / sizes)
     unanimous = np.bincount(favourite[favourite >= 0], minlength=len(saving)) == sizes
     left_out = (favourite >= 0) & ~unanimous[favourite]
-    contested = np.isin(part, unit_part[left_out])
+    contested = np.isin(part, span_part[left_out])
     chosen = [np.flatnonzero(unanimous & ~contested)]
-    weights = np.bincount(unit_part) * (np.bincount(unit_part, left_out) > 0)
-    program = (edges_of(weights) // _UNITS_PER_PROGRAM)[part]
+    weights = np.bincount(span_part) * (np.bincount(span_part, left_out) > 0)
+    program = (edges_of(weights) // _SPANS_PER_PROGRAM)[part]
     for rows in _split(np.flatnonzero(contested), program):
         chosen.append(rows[_solve(_compact(members[rows]), saving[rows], part[rows])])
     return np.concatenate(chosen)
 
 
 def _components(members: sparse.csr_array) -> tuple[Ints, Ints]:
-    """The independent part that each unit, and each group, belongs to."""
+    """Return the independent part that each span, and each group, belongs to."""
     first = members.indices[members.indptr[:-1]]
     # Every two members of a group are linked through its first.
     links = members.data, (np.repeat(first, np.diff(members.indptr)), members.indices)
-    _, part = sparse.csgraph.connected_components(
-        sparse.csr_array(links, shape=(members.shape[1],) * 2), directed=False
-    )
+    graph = sparse.csr_array(links, shape=(members.shape[1], members.shape[1]))
+    _, part = sparse.csgraph.connected_components(graph, directed=False)
     return part.astype(np.intp), part[first].astype(np.intp)
 
 
@@ -224,14 +226,14 @@ def _split(rows: Ints, key: Ints) -> list[Ints]:
 
 
 def _compact(members: sparse.csr_array) -> sparse.csr_array:
-    """Without the units that are in no group."""
+    """Drop the columns of the spans that are in no group."""
     used = np.bincount(members.indices) > 0
     layout = members.data, (np.cumsum(used) - 1)[members.indices], members.indptr
     return sparse.csr_array(layout, shape=(members.shape[0], int(used.sum())))
 
 
 def _favourites(members: sparse.csr_array, merit: Floats) -> Ints:
-    """For each unit, the last of its groups with the most merit, or −1."""
+    """Return, for each span, the last of its groups with the most merit, or −1."""
     group = np.repeat(np.arange(len(merit)), np.diff(members.indptr))
     best, favourite = np.full(members.shape[1], -np.inf), np.full(members.shape[1], -1)
     np.maximum.at(best, members.indices, merit[group])
@@ -241,21 +243,21 @@ def _favourites(members: sparse.csr_array, merit: Floats) -> Ints:
 
 
 def _solve(members: sparse.csr_array, saving: Floats, part: Ints) -> Mask:
-    """One linear program for many parts, then an integer program for each part where it splits a group."""
+    """Choose groups by one linear program for many parts, then an integer one wherever that splits a group."""
     taken, prices = _relaxed(members, saving)
     chosen = taken > 0.5
     fractional = np.isin(part, part[np.abs(taken - chosen) > _TOLERANCE])
     for rows in _split(np.flatnonzero(fractional), part):
-        own = members[rows]
+        part_members = members[rows]
         # A packing saves at most the sum of the prices less its groups' losses. So a group that loses more than
         # a known packing falls short is in no better one.
-        loss, bound = own @ prices - saving[rows], prices[np.unique(own.indices)].sum()
+        loss, bound = part_members @ prices - saving[rows], prices[np.unique(part_members.indices)].sum()
         allowed = 0.05
         while True:
-            kept = rows[loss <= allowed + _TOLERANCE]
-            best = kept[_integral(_compact(members[kept]), saving[kept])]
+            eligible = rows[loss <= allowed + _TOLERANCE]
+            best = eligible[_integral(_compact(members[eligible]), saving[eligible])]
             allowed = bound - saving[best].sum()
-            if (loss <= allowed + _TOLERANCE).sum() <= len(kept):
+            if (loss <= allowed + _TOLERANCE).sum() <= len(eligible):
                 break
         chosen[rows] = False
         chosen[best] = True
@@ -263,17 +265,17 @@ def _solve(members: sparse.csr_array, saving: Floats, part: Ints) -> Mask:
 
 
 def _relaxed(members: sparse.csr_array, saving: Floats) -> tuple[Floats, Floats]:
-    """The best fractional packing and the units' prices. Groups join in rounds until none left is worth its price."""
+    """Return the best fractional packing and the spans' prices. Groups join in turns until none is worth its price."""
     from scipy.optimize import linprog
 
     sizes = np.diff(members.indptr)
     active, gain = np.zeros(len(saving), bool), saving
     while (gain[~active] > _TOLERANCE / 100).any():
         waiting = np.flatnonzero(~active)
-        # Groups just short of their price come along, or the next prices would call for them one round at a time.
+        # Groups just short of their price come along, or the next prices would call for them one turn at a time.
         ranked = waiting[np.argsort(-gain[waiting], kind="stable")]
-        active[ranked[: _GROUPS_PER_UNIT * members.shape[1]]] = True
-        # Each unit's best group too, lest one crowded place take a whole round.
+        active[ranked[: _GROUPS_PER_SPAN * members.shape[1]]] = True
+        # Each span's best group too, lest one crowded place take a whole turn.
         favourite = _favourites(members[waiting], gain[waiting] / sizes[waiting])
         active[waiting[favourite[favourite >= 0]]] = True
         result = linprog(

@@ -9,32 +9,33 @@ from dataclasses import replace
 
 import numpy as np
 
-from agree.core.counts import Floats, Ints, Mask, edges_of
+from agree.core.counts import Floats, Ints, edges_of
+from agree.tasks.spans.corpus import starts_group
 from agree.tasks.spans.measures.alignment import align
 from agree.tasks.spans.measures.continua import Continua
 
 DRAWS = 30
-# A corpus gets fewer draws once they hold this many units in all: its pooled disorder is then precise enough.
-_ENOUGH_UNITS = 30_000
+# A corpus gets fewer draws once they hold this many spans in all: its pooled disorder is then precise enough.
+_ENOUGH_SPANS = 30_000
 _FEWEST_DRAWS = 2
 _SMALLEST_POOL = 200
-# With this many units per coder, the units show which part of a document was annotated.
-_UNITS_TO_LOCATE = 5
+# With this many spans per coder, the spans show which part of a document was annotated.
+_SPANS_TO_LOCATE = 5
 # Random documents have this length, whatever the real positions count.
 _TICKS = 2**36
 
 
 def expected_disorder(continua: Continua, seed: int) -> Floats:
-    """For each document, the mean disorder of random annotations; 0 if it has no unit."""
+    """Return, for each document, the mean disorder of random annotations; 0 if it has no span."""
     documents, count = len(continua.lengths), len(continua.start)
     if not count:
         return np.zeros(documents)
-    draws = min(DRAWS, max(_FEWEST_DRAWS, -(-_ENOUGH_UNITS // count)))
+    draws = min(DRAWS, max(_FEWEST_DRAWS, -(-_ENOUGH_SPANS // count)))
     copies = _repeated(continua, draws)
     rng = np.random.default_rng(seed)
-    model = np.concatenate([_models(continua, rng) for _ in range(draws)])
+    drawn = np.concatenate([_drawn_spans(continua, rng) for _ in range(draws)])
     room = np.tile(_annotated_lengths(continua)[continua.document], draws)
-    alignment = align(_scattered(copies, np.minimum((copies.end - copies.start)[model] / room, 1), model, rng))
+    alignment = align(_scattered(copies, np.minimum((copies.end - copies.start)[drawn] / room, 1), drawn, rng))
     cost = np.bincount(copies.document % documents, alignment.shares, documents) / draws
     return cost * continua.coders / np.maximum(np.bincount(continua.document, minlength=documents), 1)
 
@@ -45,31 +46,31 @@ def _repeated(continua: Continua, times: int) -> Continua:
     return Continua(**columns | {"document": document})
 
 
-def _models(continua: Continua, rng: np.random.Generator) -> Ints:
-    """For each unit, a random one from its document's pool."""
+def _drawn_spans(continua: Continua, rng: np.random.Generator) -> Ints:
+    """Draw, for each span, a random one from its document's pool."""
     count = len(continua.start)
     order = np.argsort(continua.lengths[continua.document], kind="stable")
-    own = np.bincount(continua.document)[continua.document]
+    in_document = np.bincount(continua.document)[continua.document]
     first = np.argsort(order)[np.searchsorted(continua.document, continua.document)]
-    size = np.maximum(own, min(_SMALLEST_POOL, count))
-    return np.asarray(order[np.clip(first - (size - own) // 2, 0, count - size) + rng.integers(size)])
+    size = np.maximum(in_document, min(_SMALLEST_POOL, count))
+    return np.asarray(order[np.clip(first - (size - in_document) // 2, 0, count - size) + rng.integers(size)])
 
 
 def _annotated_lengths(continua: Continua) -> Floats:
-    """Each document's length, less any long start and end that nobody marked."""
-    units = np.bincount(continua.document, minlength=len(continua.lengths))
+    """Return each document's length, less any long start and end that nobody marked."""
+    spans = np.bincount(continua.document, minlength=len(continua.lengths))
     first, last = continua.lengths.copy(), np.zeros_like(continua.lengths)
     np.minimum.at(first, continua.document, continua.start)
     np.maximum.at(last, continua.document, continua.end)
     # Random places too leave about one step free at each end.
-    extent = (last - first) * (1 + 2 / np.maximum(units, 1))
-    located = (units >= _UNITS_TO_LOCATE * continua.coders) & (extent > 0)
+    extent = (last - first) * (1 + 2 / np.maximum(spans, 1))
+    located = (spans >= _SPANS_TO_LOCATE * continua.coders) & (extent > 0)
     return np.asarray(np.maximum(np.where(located, np.minimum(extent, continua.lengths), continua.lengths), 1.0))
 
 
-def _scattered(real: Continua, length: Floats, model: Ints, rng: np.random.Generator) -> Continua:
-    """Units with these lengths, as shares of their documents, and their models' labels, in random places."""
-    opens: Mask = np.r_[True, (np.diff(real.document) != 0) | (np.diff(real.coder) != 0)]
+def _scattered(real: Continua, length: Floats, drawn: Ints, rng: np.random.Generator) -> Continua:
+    """Put spans with these lengths, as shares of their documents, and the `drawn` spans' labels in random places."""
+    opens = starts_group(real.document, real.coder)
     submission = np.cumsum(opens) - 1
     overlapping = np.bincount(submission, ~opens & (real.start < np.roll(real.end, 1))) > 0
     ticks = np.rint(length * _TICKS).astype(np.intp)
@@ -78,9 +79,8 @@ def _scattered(real: Continua, length: Floats, model: Ints, rng: np.random.Gener
     place = rng.random(len(submission))
     # Sorted uniform places share out the free room as gaps; if there is none, neighbours share the overlap.
     in_turn = before + place[np.lexsort((place, submission))] * (_TICKS - np.bincount(submission, ticks))[submission]
-    start = np.clip(np.where(overlapping[submission], place * (_TICKS - ticks), in_turn), 0, _TICKS - ticks).astype(
-        np.intp
-    )
+    room = _TICKS - ticks
+    start = np.clip(np.where(overlapping[submission], place * room, in_turn), 0, room).astype(np.intp)
     order = np.lexsort((ticks, start, submission))
-    lengths, label = np.full(len(real.lengths), _TICKS), real.label[model[order]]
+    lengths, label = np.full(len(real.lengths), _TICKS), real.label[drawn[order]]
     return replace(real, lengths=lengths, start=start[order], end=(start + ticks)[order], label=label)

@@ -1,4 +1,4 @@
-"""Several coders' units on many documents, as γ and unitizing α take them."""
+"""Several coders' spans on many documents, as γ and unitizing α take them. Their authors call spans "units"."""
 
 from dataclasses import dataclass
 
@@ -7,13 +7,13 @@ from agree.core.counts import Ints
 
 @dataclass(frozen=True, eq=False)
 class Continua:
-    """Units are half-open and in order of document, coder, start and end. They may overlap, and have no length."""
+    """Spans are half-open and in order of document, coder, start and end. They may overlap, and have no length."""
 
     # For each document: its length, its number of coders (two or more), and a number for that set of coders.
     lengths: Ints
     coders: Ints
     team: Ints
-    # For each unit. A coder is a place among the document's coders, and may have no unit.
+    # For each span. A coder is a place among the document's coders, and may have no span.
     document: Ints
     coder: Ints
     start: Ints

@@ -1,21 +1,22 @@
-"""Krippendorff's unitizing α (1995, 2004), as each unit's share of the observed and the expected disagreement."""
+"""Krippendorff's unitizing α (1995, 2004), as each span's share of the observed and the expected disagreement."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from agree.core.counts import Floats, Ints, Mask, edges_of, runs
+from agree.core.counts import Floats, Ints, edges_of, runs
+from agree.tasks.spans.corpus import starts_group
 from agree.tasks.spans.measures.continua import Continua
 
 
 @dataclass(frozen=True, eq=False)
 class _Sections:
-    """Units that have a length and don't overlap in their coder layer, in order of layer, coder and start.
+    """Spans that have a length and don't overlap in their coder layer, in order of layer, coder and start.
 
     A layer is one label on one team's continuum, and a coder layer is one coder's part of a layer.
     """
 
-    unit: Ints
+    span: Ints
     layer: Ints
     coder_layer: Ints
     start: Ints
@@ -26,25 +27,21 @@ class _Sections:
 
 
 def disagreements(continua: Continua) -> tuple[Floats, Floats]:
-    """Each unit's share of L² Do and of L² De, so that α = 1 − Σ observed / Σ expected, overall or for one label.
+    """Return each span's share of L² Do and of L² De. Then α = 1 − Σ observed / Σ expected, for all labels or one.
 
-    A team's documents lie end to end. One coder's overlapping units of one label count as one, credited to the first.
+    A team's documents lie end to end. One coder's overlapping spans of one label count as one, credited to the first.
     """
     observed, expected = np.zeros((2, len(continua.start)))
     if (continua.end > continua.start).any():
         sections = _sections(continua)
-        observed[sections.unit], expected[sections.unit] = _observed(sections), _expected(sections)
+        observed[sections.span], expected[sections.span] = _observed(sections), _expected(sections)
     return observed, expected
 
 
-def _opens(*keys: Ints) -> Mask:
-    return np.concatenate([[True], np.any([np.diff(key) != 0 for key in keys], axis=0)])
-
-
 def _keyed(group: Ints, *values: Ints) -> list[Ints]:
-    """Integers that order values by group and then by size. Ranks stand in for the values, which would overflow."""
+    """Return integers that order values by group and then by size. Ranks stand in for values, which would overflow."""
     distinct, rank = np.unique(np.concatenate(values), return_inverse=True)
-    return [group * len(distinct) + own for own in np.split(rank, len(values))]
+    return [group * len(distinct) + ranks for ranks in np.split(rank, len(values))]
 
 
 def _sections(continua: Continua) -> _Sections:
@@ -54,23 +51,23 @@ def _sections(continua: Continua) -> _Sections:
     team_edges = edges[edges_of(np.bincount(team))]
     offset = edges[np.argsort(by_team)] - team_edges[team]
 
-    unit = np.flatnonzero(continua.end > continua.start)
-    unit = unit[np.lexsort((continua.coder[unit], continua.label[unit], team[continua.document[unit]]))]
-    document = continua.document[unit]
-    start, end = continua.start[unit] + offset[document], continua.end[unit] + offset[document]
-    opens_layer = _opens(team[document], continua.label[unit])
+    span = np.flatnonzero(continua.end > continua.start)
+    span = span[np.lexsort((continua.coder[span], continua.label[span], team[continua.document[span]]))]
+    document = continua.document[span]
+    start, end = continua.start[span] + offset[document], continua.end[span] + offset[document]
+    opens_layer = starts_group(team[document], continua.label[span])
     layer = np.cumsum(opens_layer) - 1
-    coder_layer = np.cumsum(_opens(layer, continua.coder[unit])) - 1
+    coder_layer = np.cumsum(starts_group(layer, continua.coder[span])) - 1
 
     start_key, end_key = _keyed(coder_layer, start, end)
     first = np.flatnonzero(np.r_[True, start_key[1:] >= np.maximum.accumulate(end_key)[:-1]])
     lengths, coders = np.diff(team_edges)[team[document[opens_layer]]], continua.coders[document[opens_layer]]
     merged_end = np.maximum.reduceat(end, first)
-    return _Sections(unit[first], layer[first], coder_layer[first], start[first], merged_end, lengths, coders)
+    return _Sections(span[first], layer[first], coder_layer[first], start[first], merged_end, lengths, coders)
 
 
 def _observed(sections: _Sections) -> Floats:
-    start, end, count = sections.start, sections.end, len(sections.unit)
+    start, end, count = sections.start, sections.end, len(sections.span)
     start_key, end_key = _keyed(sections.layer, start, end)
     order = np.argsort(start_key, kind="stable")
     later = np.searchsorted(start_key[order], end_key[order]) - np.arange(count) - 1
@@ -88,16 +85,16 @@ def _observed(sections: _Sections) -> Floats:
 def _expected(sections: _Sections) -> Floats:
     layer, length = sections.layer, (sections.end - sections.start).astype(float)
     continuum = sections.lengths[layer].astype(float)
-    among_units = (np.bincount(layer)[layer] - 1) * length * (length - 1) * (2 * length - 1) / 3
+    among_spans = (np.bincount(layer)[layer] - 1) * length * (length - 1) * (2 * length - 1) / 3
     positions = sections.coders[layer] * continuum
     pairs = positions * (positions - 1) - np.bincount(layer, length * (length - 1))[layer]
-    return np.asarray(2 * continuum * (among_units + length**2 * _places_in_gaps(sections)) / pairs)
+    return np.asarray(2 * continuum * (among_spans + length**2 * _places_in_gaps(sections)) / pairs)
 
 
 def _places_in_gaps(sections: _Sections) -> Floats:
-    """For each unit, the number of places where it fits within a gap of its layer."""
+    """Count, for each span, the places where it fits within a gap of its layer."""
     layer, length = sections.layer, sections.end - sections.start
-    opens = _opens(sections.coder_layer)
+    opens = starts_group(sections.coder_layer)
     closes = np.roll(opens, -1)
     before = sections.start - np.where(opens, 0, np.roll(sections.end, 1))
     gap = np.r_[before, (sections.lengths[layer] - sections.end)[closes]]

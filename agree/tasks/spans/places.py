@@ -1,0 +1,151 @@
+"""How the places of spans are shown to an adjudicator, and how decisions on them are read and written out."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from agree.core.counts import Ints
+from agree.core.text import spelled
+from agree.tasks.common.votes import Points
+from agree.tasks.spans.corpus import NO_VALUE, Ranges, SpanCorpus
+from agree.tasks.spans.texts import Texts
+
+NO_SPAN = "no span"
+_RANGE = r"[0-9]+(?:\.[0-9]+)?\s*[-–]\s*[0-9]+(?:\.[0-9]+)?"
+_ANSWER = re.compile(rf"({_RANGE}(?:;{_RANGE})*)(?: s\b)?(?: “[^”]*”)? (.+)", re.DOTALL)
+_LONGEST_QUOTE = 40
+
+
+def _offsets(texts: Texts, ranges: Ranges) -> str:
+    offsets = ";".join(f"{texts.written(start)}-{texts.written(end)}" for start, end in ranges)
+    return f"{offsets} s" if texts.is_timed else offsets
+
+
+def _words(texts: Texts, assignment: int, ranges: Ranges) -> str | None:
+    if texts.texts[assignment] is None:
+        return None
+    return " ".join(texts.slice(assignment, start, end) or "" for start, end in ranges)
+
+
+def answer_name(texts: Texts, assignment: int, ranges: Ranges, label: str) -> str:
+    """Write a span as an answer, such as `0-9 “Ada Byron” PERSON`."""
+    words = _words(texts, assignment, ranges)
+    if words is None:
+        return f"{_offsets(texts, ranges)} {label}"
+    words = re.sub(r"\s+", " ", words).replace("”", '"')
+    if len(words) > _LONGEST_QUOTE:
+        words = f"{words[: _LONGEST_QUOTE // 2]}…{words[-_LONGEST_QUOTE // 2 :]}"
+    return f"{_offsets(texts, ranges)} “{words}” {label}"
+
+
+@dataclass(frozen=True, eq=False)
+class Places(Points):
+    corpus: SpanCorpus
+    # For each point: its assignment, and the outer edges of all its spans.
+    assignment: Ints
+    start: Ints
+    end: Ints
+    # For each vote: its point, and its span or -1.
+    point: Ints
+    span: Ints
+
+    def _named(self, points: Ints) -> pl.DataFrame:
+        """Return these points with their `PLACE` columns. Those that have the same edges are numbered."""
+        texts = self.corpus.texts
+        rows = pl.DataFrame({"assignment": self.assignment, "start": self.start, "end": self.end})
+        rows = rows.with_columns(turn=pl.int_range(pl.len()).over("assignment", "start", "end"))[points]
+        places = [
+            _offsets(texts, [(start, end)]) + (f" ({turn + 1})" if turn else "") for _, start, end, turn in rows.rows()
+        ]
+        documents = pl.Series(texts.documents, dtype=pl.String).gather(rows["assignment"])
+        return rows.with_columns(document=documents, item=pl.lit(""), place="at " + pl.Series(places, dtype=pl.String))
+
+    def _in_context(self, assignment: int, start: int, end: int) -> str | None:
+        texts = self.corpus.texts
+        if texts.texts[assignment] is None:
+            return None
+        reach, gap = (8, " ") if texts.noun == "token" else (45, "")
+        before, after = texts.slice(assignment, start - reach, start), texts.slice(assignment, end, end + reach)
+        return re.sub(r"\s+", " ", f"{before}{gap}[{texts.slice(assignment, start, end)}]{gap}{after}").strip()
+
+    def described(self, points: Ints) -> pl.DataFrame:
+        rows = self._named(points)
+        contexts = [self._in_context(*place) for place in rows.select("assignment", "start", "end").rows()]
+        return rows.select("document", "item", "place", text=pl.Series(contexts, dtype=pl.String))
+
+    def current(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Follow each place that has grown since another coder's wider span joined it."""
+        if not rows.height:
+            return rows
+        places, keys = self._named(np.arange(len(self.assignment))), ["document", "place"]
+        edges = pl.col("place").str.extract_groups(r"^at ([0-9.]+)-([0-9.]+)").struct
+        low, high = ((edges[side].cast(pl.Float64, strict=False) * self.corpus.texts.scale).round() for side in (0, 1))
+        lost = rows.select(keys).unique().join(places, on=keys, how="anti").with_columns(low=low, high=high)
+        around = lost.join(places.join(rows, on=keys, how="anti").rename({"place": "now"}), on="document")
+        around = around.filter(pl.col("start") <= pl.col("low"), pl.col("high") <= pl.col("end"))
+        clear = around.filter(pl.len().over(keys) == 1, pl.len().over("document", "now") == 1).select(*keys, "now")
+        moved = rows.join(clear, on=keys, how="left", maintain_order="left")
+        return moved.with_columns(place=pl.coalesce("now", "place")).drop("now")
+
+    def _parsed(self, answer: str) -> tuple[Ranges, str] | None:
+        """Return the ranges and the label of an answer that starts with offsets."""
+        match = _ANSWER.fullmatch(answer)
+        if not match:
+            return None
+        edges = [round(float(number) * self.corpus.texts.scale) for number in re.findall(r"[0-9.]+", match[1])]
+        return list(zip(edges[::2], edges[1::2], strict=True)), match[2]
+
+    def _agreed_ranges(self, point: int) -> Ranges | None:
+        spans = self.span[slice(*np.searchsorted(self.point, [point, point + 1]))]
+        versions = {tuple(self.corpus.spans.ranges(span)) for span in spans[spans >= 0].tolist()}
+        return versions.pop() if len(versions) == 1 else None
+
+    def _ranges_of_words(self, point: int, words: str) -> Ranges | None:
+        """Find these words in the text, if they overlap the point just once."""
+        texts = self.corpus.texts
+        assignment, start, end = int(self.assignment[point]), int(self.start[point]), int(self.end[point])
+        text = texts.texts[assignment]
+        if text is None or not words.split():
+            return None
+        pattern = r"\s+".join(map(re.escape, words.split()))
+        reach, pattern = (40, rf"(?<!\S){pattern}(?!\S)") if texts.noun == "token" else (200, pattern)
+        nearby = texts.in_characters(assignment, start - reach), texts.in_characters(assignment, end + reach)
+        ranges = [match.span() for match in re.compile(pattern).finditer(text, *nearby)]
+        if texts.noun == "token":
+            ranges = [(text.count(" ", 0, left), text.count(" ", 0, right) + 1) for left, right in ranges]
+        ranges = [(left, right) for left, right in ranges if left < end and start < right]
+        return ranges if len(ranges) == 1 else None
+
+    def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
+        """Read offsets and a label, a label alone, or words and a label."""
+        texts, assignment, labels = self.corpus.texts, int(self.assignment[point]), [*self.corpus.labels, *labels]
+        ranges, label = self._parsed(written) or (None, written)
+        if ranges is None and spelled(written, labels):
+            ranges = self._agreed_ranges(point)
+        elif ranges is None:
+            cuts = [(written[: space.start()], written[space.end() :]) for space in re.finditer(" ", written)]
+            words, label = next(((words, label) for words, label in cuts if spelled(label, labels)), ("", ""))
+            ranges = self._ranges_of_words(point, words.removeprefix("“").removesuffix("”"))
+        length = np.inf if texts.texts[assignment] is None else texts.lengths[assignment]
+        listed_label = spelled(label, labels)
+        if not ranges or not listed_label or not all(start <= end <= length for start, end in ranges):
+            return None
+        return answer_name(texts, assignment, sorted(ranges), listed_label)
+
+    def settled(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
+        """Return a row for each span. An undecided one has the outer edges of its place, and no label."""
+        texts, rows = self.corpus.texts, []
+        for point in answers.ne_missing(NO_SPAN).arg_true():
+            assignment, whole_place = int(self.assignment[point]), [(int(self.start[point]), int(self.end[point]))]
+            ranges, label = self._parsed(answers[point] or "") or (whole_place, None)
+            edges = texts.written(ranges[0][0]), texts.written(max(end for _, end in ranges))
+            fragments = _offsets(texts, ranges) if len(ranges) > 1 else None
+            words = _words(texts, assignment, ranges)
+            rows.append((texts.documents[assignment], *edges, fragments, words, label, point, int(doubts[point])))
+        strings = dict.fromkeys(("document", "start", "end", "fragments", "text", "label"), pl.String)
+        table = pl.DataFrame(rows, strings | {"point": pl.Int64, "doubt": pl.Int64}, orient="row")
+        table = table.with_columns(pl.col("label").replace(NO_VALUE, None))
+        return table if table["fragments"].count() else table.drop("fragments")
