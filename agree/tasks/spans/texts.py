@@ -65,7 +65,7 @@ class Texts:
         return list(map(chr, np.flatnonzero(used))), (np.cumsum(used) - 1)[code_points]
 
     def made_of(self, characters: str) -> Mask:
-        """Say for each position of the line whether it has only these characters. A space stands for any blank."""
+        """Say for each position of the line whether it has only these characters. A space means all white space."""
         symbols, symbol_at = self._symbols
         plain = [re.sub(r"\s", " ", symbol) if " " in characters else symbol for symbol in symbols]
         return np.array([not symbol.strip(characters) for symbol in plain], bool)[symbol_at]

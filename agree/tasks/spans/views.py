@@ -8,7 +8,7 @@ import numpy as np
 from agree.core.counts import Ints, Mask, edges_of
 from agree.core.study import NOTHING_MARKED
 from agree.tasks.common.units import by_part
-from agree.tasks.common.views import Comparison, Confusion, SubmissionPairs
+from agree.tasks.common.views import Confusion, SubmissionPairs
 from agree.tasks.spans.corpus import SpanCorpus
 from agree.tasks.spans.matching import ALONE, BOUNDARY, Pairing, SideSpans, pair_up, same_spans
 
@@ -99,11 +99,13 @@ class SpanPairs(SubmissionPairs):
 
 
 @dataclass(frozen=True, eq=False)
-class SpanLabelPairs(Comparison):
+class SpanLabelPairs:
     """The spans of one label."""
 
     pairs: SpanPairs
     label: int
+
+    raw_agreement = None
 
     @property
     def chosen(self) -> list[Ints]:

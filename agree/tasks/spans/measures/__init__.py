@@ -1,15 +1,11 @@
 """Which measures apply to spans. The first of each list leads."""
 
-from collections.abc import Sequence
-from typing import Any
-
-from agree.core.measure import Measure
 from agree.tasks.common.measures import MeasuresByScope
 from agree.tasks.spans.measures.continuum import GAMMA, GAMMA_DISORDER, UNITIZING_ALPHA
 from agree.tasks.spans.measures.retrieval import HEADLINE, OVERLAP_F1, PRECISION, RECALL, SPAN_F1
 from agree.tasks.spans.measures.token_kappa import TOKEN_KAPPA
 
-_AGAINST_REFERENCE: Sequence[Measure[Any]] = (SPAN_F1, OVERLAP_F1, PRECISION, RECALL, TOKEN_KAPPA)
+_AGAINST_REFERENCE = (SPAN_F1, OVERLAP_F1, PRECISION, RECALL, TOKEN_KAPPA)
 MEASURES: MeasuresByScope = {
     "all": (HEADLINE, OVERLAP_F1, UNITIZING_ALPHA, GAMMA, GAMMA_DISORDER),
     "label": (SPAN_F1, OVERLAP_F1, UNITIZING_ALPHA),

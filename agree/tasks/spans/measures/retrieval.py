@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from agree.core.counts import Counts, Mask, from_columns
-from agree.core.measure import RATIOS, Measure, once, ratio, ratio_evidence, share
+from agree.core.measure import RATIOS, Evidence, Measure, once, ratio, ratio_evidence, share
 from agree.core.notices import Note, NoticeKind
 from agree.core.records import OMIT_NONE
 from agree.tasks.spans.texts import IN_TEXT
@@ -54,16 +54,12 @@ def _totals(view: SpanView) -> SpanTotals:
 
 def _measure(name: str, title: str, counts: Callable[[SpanView], Counts], kind: str, undefined: str) -> SpanMeasure:
     weights = RATIOS[kind][1]
-    plain: SpanMeasure = share(
-        name,
-        title,
-        "Hripcsak and Rothschild 2005" if kind == "f1" else "van Rijsbergen 1979",
-        counts,
-        lambda sums, _: ratio(sums, weights),
-        lambda view: ratio_evidence(counts(view).total, weights, view.pairs.depth),
-        undefined,
-    )
-    return replace(plain, details=_totals)
+    citation = "Hripcsak and Rothschild 2005" if kind == "f1" else "van Rijsbergen 1979"
+
+    def evidence(view: SpanView) -> Evidence:
+        return ratio_evidence(counts(view).total, weights, view.pairs.depth)
+
+    return share(name, title, citation, counts, lambda sums, _: ratio(sums, weights), evidence, undefined, _totals)
 
 
 def _f1(view: SpanPairs) -> float:
