@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from agree.core.columns import distinct
+from agree.core.study import Question, Study
 
 
 class LabelRules:
@@ -25,3 +26,8 @@ class LabelRules:
 
     def labels_used(self, rows: pl.DataFrame) -> list[str]:
         return distinct(rows["label"])
+
+
+def declared_labels(study: Study, question: Question, rounds: Sequence[str]) -> tuple[str, ...]:
+    """Return the labels that were declared for any of these rounds, in the order of their first mention."""
+    return tuple(dict.fromkeys(label for name in rounds for label in study.label_sets.get((name, question.name), ())))

@@ -10,7 +10,6 @@ from agree.core import figures
 from agree.core.estimates import Estimate
 from agree.core.figures import DASH
 from agree.core.measure import Measure
-from agree.core.results import JsonRows
 from agree.core.settings import QuestionSettings
 from agree.core.study import Question
 from agree.core.text import capitalised, listing, named
@@ -127,26 +126,6 @@ def error_counts_table(heading: str, counts_by_row: Mapping[str, Mapping[str, fl
 def share_of_row(count: float, counts: Mapping[str, float]) -> float:
     """Returns one count's share of a row of `error_counts_table`, or 0 if the row is empty."""
     return count / max(sum(counts.values()), 1e-9)
-
-
-# OLD: use error_counts_table.
-def error_table(rows: JsonRows, key: str, kinds: Mapping[str, str]) -> Table:
-    """Each kind's count, or its average over colleagues, with its share of the row."""
-    small = any(0 < row[kind] < _FEW and row[kind] % 1 for row in rows for kind in kinds)
-
-    def cells(row: Mapping[str, Any]) -> list[str]:
-        total = sum(row[kind] for kind in kinds)
-        return [
-            f"{row[kind]:,.{int(small)}f} ({figures.percent(row[kind] / total if total else None)})" for kind in kinds
-        ]
-
-    header = [capitalised(key), *kinds.values()]
-    return Table(header, [[row[key], *cells(row)] for row in rows], "l" + "r" * len(kinds))
-
-
-# OLD: use share_of_row.
-def share_of(row: Mapping[str, Any], kind: str, kinds: Collection[str]) -> float:
-    return float(row[kind] / max(sum(row[own] for own in kinds), 1e-9))
 
 
 def other_side(reference: str | None, coders: int) -> str:

@@ -16,7 +16,7 @@ from agree.core.settings import Settings
 from agree.core.study import Question, Study
 from agree.core.text import quote
 from agree.tasks.common.document_sample import DocumentSample, check_work
-from agree.tasks.common.documents import declared_labels
+from agree.tasks.common.label_rules import declared_labels
 from agree.tasks.common.sample import CoderDisagreement, Pairs
 from agree.tasks.common.submissions import document_order, whole_submissions
 from agree.tasks.common.units import Units, number_units

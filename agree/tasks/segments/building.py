@@ -14,7 +14,7 @@ from agree.core.notices import Notice
 from agree.core.settings import Settings
 from agree.core.study import MOST_CATEGORIES
 from agree.core.text import natural_key, quote, quoted
-from agree.tasks.common.documents import DEFAULT_STEP
+from agree.tasks.common.options import DEFAULT_STEP
 from agree.tasks.segments.gathering import SegmentJudgments
 from agree.tasks.segments.options import SegmentOptions
 from agree.tasks.segments.segmentations import MICROSECONDS, NO_LABEL, Axis, Segmentations

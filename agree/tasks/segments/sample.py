@@ -13,7 +13,7 @@ from agree.core.notices import Notice
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
 from agree.tasks.common.document_sample import DocumentSample, check_work
-from agree.tasks.common.documents import declared_labels
+from agree.tasks.common.label_rules import declared_labels
 from agree.tasks.common.sample import CoderDisagreement
 from agree.tasks.common.stretches import MOST_STRETCHES, cut, number_stretches
 from agree.tasks.common.submissions import Submissions

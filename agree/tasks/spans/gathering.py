@@ -16,7 +16,8 @@ from agree.core.notices import Notice, at_rows, first_place
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
 from agree.core.text import natural_key, quote, tidy
-from agree.tasks.common.documents import DEFAULT_STEP, declared_labels
+from agree.tasks.common.label_rules import declared_labels
+from agree.tasks.common.options import DEFAULT_STEP
 from agree.tasks.spans.corpus import NO_VALUE, Fragments, starts_group
 from agree.tasks.spans.options import SpanOptions
 from agree.tasks.spans.storage import SPAN_COLUMNS
