@@ -1,1 +1,1 @@
-"""Readers of segmentations, whose rows are stretches of documents."""
+"""Readers of segmentations, whose rows are the segments, pauses or tokens of documents."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,111 +13,103 @@ from agree.core.errors import AgreeError
 from agree.core.nesting import parsed_json
 from agree.core.notices import Notice, locate
 from agree.core.text import as_number, quote, tidy
-from agree.formats.segments.stretches import Segmentations
+from agree.formats.segments.rows import FileSegments
 from agree.tasks.segments.storage import EDGE
 
-# A document (None if the file names none), a coder, the segments' lengths, their line, and their place in words.
-Masses = tuple[str | None, str, list[Any], int, str]
+
+class _Masses(NamedTuple):
+    """The lengths of one coder's segments in one document, as the file gives them."""
+
+    document: str | None
+    coder: str
+    lengths: list[Any]
+    line: int
+    place: str
 
 
-def read_lines(text: str, name: str) -> Segmentations:
-    """Tokens are what stands between spaces."""
+def read_lines(text: str, segments: FileSegments) -> None:
+    """Read a segment from each line. Tokens are what stands between spaces."""
     lines = pl.DataFrame({"text": text.split("\n")}).with_row_index("line", 1)
     tokens = lines.with_columns(pl.col("text").str.extract_all(r"\S+")).explode("text", empty_as_null=True)
     tokens = tokens.with_columns(tidy_column(tokens["text"])).drop_nulls("text")
-    ends_line = pl.col("line") != pl.col("line").shift(-1)
-    return Segmentations(
-        [tokens.with_columns(position=pl.int_range(1, pl.len() + 1), boundary=pl.when(ends_line).then(pl.lit(EDGE)))]
-    )
+    boundary = pl.when(pl.col("line") != pl.col("line").shift(-1)).then(pl.lit(EDGE))
+    segments.frames.append(tokens.with_columns(position=pl.int_range(1, pl.len() + 1), boundary=boundary))
 
 
-def read_masses(text: str, name: str) -> Segmentations:
-    """segeval's JSON, its table of lengths, or its table of each position's segment number."""
-    segmentations = Segmentations()
+def read_masses(text: str, segments: FileSegments) -> None:
+    """Read segeval's JSON, its table of lengths, or its table of each position's segment number."""
+    file = segments.file
+    parse = _from_json if text.lstrip().startswith("{") else _from_table
     owners: dict[tuple[str | None, str], int] = {}
     ends = []
-    for document, coder, written, line, place in (_from_json if text.lstrip().startswith("{") else _from_table)(
-        text, name
-    ):
+    for document, coder, written, line, place in parse(text, file):
         if (document, coder) in owners:
-            raise AgreeError(
-                f"{place}: the coder {quote(coder)} has segments for this document already. Keep one list."
-            )
-        masses = _lengths(written, place)
-        if dropped := int((masses == 0).sum()):
-            segmentations.notices.append(
-                Notice("Segments of no length, dropped", name, place.removeprefix(f"{name}, "), dropped)
-            )
-        if masses.any():
+            fault = f"the coder {quote(coder)} has segments for this document already"
+            raise AgreeError(f"{place}: {fault}. Keep one list.")
+        lengths = _checked_lengths(written, place)
+        place_in_file = place.removeprefix(f"{file}, ")
+        if dropped := int((lengths == 0).sum()):
+            segments.notices.append(Notice("Segments of no length, dropped", file, place_in_file, dropped))
+        if lengths.any():
             owners[document, coder] = line
-            ends.append(np.cumsum(masses[masses > 0]))
+            ends.append(np.cumsum(lengths[lengths > 0]))
         else:
-            segmentations.notices.append(
-                Notice("Coders with no segment, who count as absent", name, place.removeprefix(f"{name}, "))
-            )
+            segments.notices.append(Notice("Coders with no segment, who count as absent", file, place_in_file))
     if ends:
         schema = {"document": pl.Categorical, "coder": pl.Categorical, "line": pl.UInt32}
         table = pl.DataFrame([(*owner, line) for owner, line in owners.items()], schema, orient="row")
         owner = np.repeat(np.arange(len(ends)), list(map(len, ends)))
         follows = pl.Series(np.append(owner[1:] == owner[:-1], False))
         boundary = pl.when(follows).then(pl.lit(EDGE, pl.Categorical))
-        segmentations.frames.append(table[owner].with_columns(position=np.concatenate(ends), boundary=boundary))
-    return segmentations
+        segments.frames.append(table[owner].with_columns(position=np.concatenate(ends), boundary=boundary))
 
 
-def _lengths(written: list[Any], place: str) -> Any:
-    def is_length(mass: object) -> bool:
-        return type(mass) in (int, float) and isinstance(mass, int | float) and mass >= 0 and mass % 1 == 0
-
+def _checked_lengths(written: list[Any], place: str) -> np.ndarray:
+    # The first test is quick, and nearly always enough.
     if set(map(type, written)) != {int} or min(written) < 0:
-        for mass in written:
-            if not is_length(mass):
-                raise AgreeError(f"{place}: {quote(str(mass))} is not a segment's length. Lengths are whole numbers.")
+        for length in written:
+            if not (type(length) in (int, float) and length >= 0 and length % 1 == 0):
+                raise AgreeError(f"{place}: {quote(str(length))} is not a segment's length. Lengths are whole numbers.")
     if sum(written) > limits.POSITIONS:
-        raise AgreeError(
-            f"{place}: the lengths add up to more than the limit of {limits.POSITIONS:,}. Split the document."
-        )
+        fault = f"the lengths add up to more than the limit of {limits.POSITIONS:,}"
+        raise AgreeError(f"{place}: {fault}. Split the document.")
     return np.array(written, np.int64)
 
 
-def _from_json(text: str, name: str) -> Iterator[Masses]:
+def _from_json(text: str, file: str) -> Iterator[_Masses]:
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         content: dict[str, Any] = {}
         for key, value in pairs:
             if content.setdefault(tidy(key), value) is not value:
-                raise AgreeError(f"{name}: {quote(key)} stands twice in one object. Keep one.")
+                raise AgreeError(f"{file}: {quote(key)} stands twice in one object. Keep one.")
         return content
 
     shape = 'It should look like {"items": {"document": {"coder": [2, 3, 1]}}}.'
-    content = parsed_json(text, name, shape, without_repeats)
+    content = parsed_json(text, file, shape, without_repeats)
     items = content.get("items")
     if content.get("segmentation_type", "linear") != "linear" or not isinstance(items, dict):
-        raise AgreeError(f"{name} holds no linear segmentations. {shape}")
+        raise AgreeError(f"{file} holds no linear segmentations. {shape}")
     for document, coders in items.items():
         for coder, masses in coders.items() if isinstance(coders, dict) else [("", None)]:
-            place = f"{name}, document {quote(document)}, coder {quote(coder)}"
+            place = f"{file}, document {quote(document)}, coder {quote(coder)}"
             if not isinstance(masses, list) or not coder:
                 raise AgreeError(f"{place}: there is no named list of lengths. {shape}")
-            yield document, coder, masses, 1, place
+            yield _Masses(document, coder, masses, 1, place)
 
 
-def _from_table(text: str, name: str) -> Iterator[Masses]:
-    numbered, started = False, False
+def _from_table(text: str, file: str) -> Iterator[_Masses]:
+    by_position = started = False
     for number, line in enumerate(text.split("\n"), 1):
         separator = next((mark for mark in "\t;," if mark in line), None)
         coder, *cells = [cell.strip().strip('"') for cell in line.split(separator)] or [""]
-        cells, place = [cell for cell in cells if cell], locate(name, number)
+        cells = list(filter(None, cells))
+        place = locate(file, number)
         if not started and coder.lower() == "coder" and not any(map(str.isdecimal, cells)):
-            numbered = any(cell.lower() == "positions" for cell in cells)
+            by_position = any(cell.lower() == "positions" for cell in cells)
         elif coder:
             started = True
             values = [cell if (value := as_number(cell)) is None or value % 1 else int(value) for cell in cells]
-            yield (
-                None,
-                tidy(coder),
-                [len(list(run)) for _, run in groupby(values)] if numbered else values,
-                number,
-                place,
-            )
+            lengths = [len(list(run)) for _, run in groupby(values)] if by_position else values
+            yield _Masses(None, tidy(coder), lengths, number, place)
         elif cells:
             raise AgreeError(f"{place}: the coder's name is missing before the lengths.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, pairwise
 from xml.parsers import expat
 
 import numpy as np
@@ -11,38 +11,38 @@ from agree.core.errors import AgreeError
 from agree.core.nesting import check_depth
 from agree.core.notices import Notice, at_lines, locate
 from agree.core.text import as_number, quote
-from agree.formats.segments.stretches import Interval
+from agree.formats.segments.rows import FileInterval
 from agree.formats.segments.tiers import Tier
 
 _ESTIMATED = "ELAN annotations with no times of their own, spread evenly over the time around them"
 
 
 @dataclass
-class _Annotation:
+class _EafAnnotation:
     id: str
     line: int
-    # An aligned annotation has two time slots, and a symbolic one a parent.
-    slots: tuple[str, str] | None = None
+    # An aligned annotation has the ids of two TIME_SLOT elements, and a symbolic one a parent.
+    time_ids: tuple[str, str] | None = None
     parent: str | None = None
     previous: str | None = None
     text: list[str] = field(default_factory=list)
 
 
 @dataclass
-class _Layer:
+class _EafTier:
     line: int
     parent: str | None
-    annotations: list[_Annotation] = field(default_factory=list)
+    annotations: list[_EafAnnotation] = field(default_factory=list)
 
 
-class _Document:
-    """The slots and tiers of a file. Expat gives line numbers, and is told to expand no entity."""
+class _EafFile:
+    """The times and tiers of a file. Expat gives line numbers, and is told to expand no entity."""
 
     def __init__(self, data: bytes, name: str) -> None:
         self.name = name
-        self.slots: dict[str, float | None] = {}
-        self.layers: dict[str, _Layer] = {}
-        self._annotations: list[_Annotation] = []
+        self.times: dict[str, float | None] = {}
+        self.tiers: dict[str, _EafTier] = {}
+        self._annotations: list[_EafAnnotation] = []
         self._depth = 0
         self._parser = expat.ParserCreate()
         self._parser.StartElementHandler = self._start
@@ -84,97 +84,99 @@ class _Document:
             written = attributes.get("TIME_VALUE")
             if written and as_number(written) is None:
                 raise self.refusal(line, f"{quote(written)} is not a time")
-            self.slots[attributes["TIME_SLOT_ID"]] = (as_number(written) or 0) / 1000 if written else None
+            self.times[attributes["TIME_SLOT_ID"]] = (as_number(written) or 0) / 1000 if written else None
         elif tag == "TIER":
-            layer = _Layer(line, attributes.get("PARENT_REF"))
-            if self.layers.setdefault(attributes["TIER_ID"], layer) is not layer:
+            tier = _EafTier(line, attributes.get("PARENT_REF"))
+            if self.tiers.setdefault(attributes["TIER_ID"], tier) is not tier:
                 raise self.refusal(line, f"there are two tiers called {quote(attributes['TIER_ID'])}")
-            self._annotations = layer.annotations
+            self._annotations = tier.annotations
         elif tag == "ALIGNABLE_ANNOTATION":
-            slots = attributes["TIME_SLOT_REF1"], attributes["TIME_SLOT_REF2"]
-            if unknown := [slot for slot in slots if slot not in self.slots]:
+            time_ids = attributes["TIME_SLOT_REF1"], attributes["TIME_SLOT_REF2"]
+            if unknown := [time_id for time_id in time_ids if time_id not in self.times]:
                 raise self.refusal(line, f"there is no time slot {quote(unknown[0])}")
-            self._annotations.append(_Annotation(attributes["ANNOTATION_ID"], line, slots))
+            self._annotations.append(_EafAnnotation(attributes["ANNOTATION_ID"], line, time_ids))
         elif tag == "REF_ANNOTATION":
             parent, previous = attributes["ANNOTATION_REF"], attributes.get("PREVIOUS_ANNOTATION")
-            self._annotations.append(_Annotation(attributes["ANNOTATION_ID"], line, None, parent, previous))
+            self._annotations.append(_EafAnnotation(attributes["ANNOTATION_ID"], line, None, parent, previous))
         elif tag == "ANNOTATION_VALUE" and self._annotations:
             self._parser.CharacterDataHandler = self._annotations[-1].text.append
 
     def parents_first(self) -> list[str]:
-        order = [name for name, layer in self.layers.items() if layer.parent not in self.layers]
+        order = [name for name, tier in self.tiers.items() if tier.parent not in self.tiers]
         children: dict[str | None, list[str]] = {}
-        for name, layer in self.layers.items():
-            children.setdefault(layer.parent, []).append(name)
+        for name, tier in self.tiers.items():
+            children.setdefault(tier.parent, []).append(name)
         depths: dict[str | None, int] = {}
         for name in order:
-            depths[name] = depths.get(self.layers[name].parent, 0) + 1
-            check_depth(depths[name], f"{locate(self.name, self.layers[name].line)}, tier {quote(name)}")
+            depths[name] = depths.get(self.tiers[name].parent, 0) + 1
+            check_depth(depths[name], f"{locate(self.name, self.tiers[name].line)}, tier {quote(name)}")
             order += children.get(name, [])
-        if len(order) < len(self.layers):
+        if len(order) < len(self.tiers):
             raise self.refusal(1, "some tiers are each other's parents")
         return order
 
 
-def eaf_tiers(data: bytes, name: str, _: str | None) -> tuple[list[Tier], list[Notice]]:
-    """XML declares its own encoding."""
-    document = _Document(data, name)
-    times = {slot: time for slot, time in document.slots.items() if time is not None}
-    in_order = _by_slot_order(document.slots)
-    # Each annotation's start and end, and whether they were estimated.
-    spans: dict[str, tuple[float, float, bool]] = {}
+def eaf_tiers(data: bytes, file: str, _encoding: str | None) -> tuple[list[Tier], list[Notice]]:
+    """Return the file's tiers. XML declares its encoding itself."""
+    eaf = _EafFile(data, file)
+    times = {time_id: time for time_id, time in eaf.times.items() if time is not None}
+    fallback_times = _interpolated(eaf.times)
+    # By the annotation's id.
+    extents: dict[str | None, tuple[float, float]] = {}
+    is_estimated: dict[str | None, bool] = {}
     tiers = {}
-    for title in document.parents_first():
-        annotations = document.layers[title].annotations
-        _fill_chains([own.slots for own in annotations if own.slots], times)
-        for own in annotations:
-            if own.slots:
-                start, end = (times.setdefault(slot, in_order[slot]) for slot in own.slots)
-                spans[own.id] = start, end, any(document.slots[slot] is None for slot in own.slots)
-        for family in _families([own for own in annotations if not own.slots], document):
-            if family[0].parent not in spans:
-                raise document.refusal(
-                    family[0].line, f"there is no annotation {quote(family[0].parent or '')} above this one"
-                )
-            start, end, estimated = spans[family[0].parent or ""]
-            edges = [start + (end - start) * index / len(family) for index in range(len(family) + 1)]
-            spans |= {own.id: (edges[i], edges[i + 1], estimated or len(family) > 1) for i, own in enumerate(family)}
-        intervals = [Interval(*spans[own.id][:2], "".join(own.text), own.line) for own in annotations]
-        notices = at_lines(_ESTIMATED, name, (own.line for own in annotations if spans[own.id][2]))
-        tiers[title] = Tier(title, intervals, notices=notices)
-    return [tiers[title] for title in document.layers], []
+    for name in eaf.parents_first():
+        annotations = eaf.tiers[name].annotations
+        aligned = [(annotation.id, annotation.time_ids) for annotation in annotations if annotation.time_ids]
+        _spread_along_chains([time_ids for _, time_ids in aligned], times)
+        for annotation_id, time_ids in aligned:
+            start, end = (times.setdefault(time_id, fallback_times[time_id]) for time_id in time_ids)
+            extents[annotation_id] = start, end
+            is_estimated[annotation_id] = any(eaf.times[time_id] is None for time_id in time_ids)
+        for siblings in _sibling_groups([annotation for annotation in annotations if not annotation.time_ids], eaf):
+            parent = siblings[0].parent
+            if parent not in extents:
+                raise eaf.refusal(siblings[0].line, f"there is no annotation {quote(parent or '')} above this one")
+            start, end = extents[parent]
+            edges = [start + (end - start) * index / len(siblings) for index in range(len(siblings) + 1)]
+            extents |= {child.id: extent for child, extent in zip(siblings, pairwise(edges), strict=True)}
+            is_estimated |= {child.id: is_estimated[parent] or len(siblings) > 1 for child in siblings}
+        intervals = [FileInterval(*extents[entry.id], "".join(entry.text), entry.line) for entry in annotations]
+        estimated_lines = (annotation.line for annotation in annotations if is_estimated[annotation.id])
+        tiers[name] = Tier(name, intervals, notices=at_lines(_ESTIMATED, file, estimated_lines))
+    return [tiers[name] for name in eaf.tiers], []
 
 
-def _by_slot_order(slots: Mapping[str, float | None]) -> dict[str, float]:
-    """For a slot that no chain of annotations ties down: between its neighbours in the file's list."""
-    known = [(index, time) for index, time in enumerate(slots.values()) if time is not None] or [(0, 0.0)]
-    indices, times = zip(*known, strict=True)
-    return dict(zip(slots, np.interp(np.arange(len(slots)), indices, times).tolist(), strict=True))
+def _interpolated(times: Mapping[str, float | None]) -> dict[str, float]:
+    """Place each open time between its neighbours in the file's list, for those that no chain ties down."""
+    given = [(index, time) for index, time in enumerate(times.values()) if time is not None] or [(0, 0.0)]
+    indices, values = zip(*given, strict=True)
+    return dict(zip(times, np.interp(np.arange(len(times)), indices, values).tolist(), strict=True))
 
 
-def _fill_chains(links: list[tuple[str, str]], times: dict[str, float]) -> None:
-    """Annotations that subdivide a parent share their slots, and so lead from one known time to the next."""
+def _spread_along_chains(links: list[tuple[str, str]], times: dict[str, float]) -> None:
+    """Add the open times of annotations that subdivide a parent, and so lead from one given time to the next."""
     following = dict(links)
-    for first in [slot for slot in following if slot in times]:
+    for first in [time_id for time_id in following if time_id in times]:
         chain = [following.pop(first)]
         while chain[-1] not in times and chain[-1] in following:
             chain.append(following.pop(chain[-1]))
         if chain[-1] in times:
             step = (times[chain[-1]] - times[first]) / len(chain)
-            times |= {slot: times[first] + step * index for index, slot in enumerate(chain[:-1], 1)}
+            times |= {time_id: times[first] + step * index for index, time_id in enumerate(chain[:-1], 1)}
 
 
-def _families(annotations: list[_Annotation], document: _Document) -> Iterator[list[_Annotation]]:
-    """The children of each parent, in the order of their links, or with no links in that of the file."""
-    for _, siblings in groupby(sorted(annotations, key=lambda own: own.parent or ""), lambda own: own.parent):
-        family = list(siblings)
-        after = {own.previous: own for own in family}
+def _sibling_groups(children: list[_EafAnnotation], eaf: _EafFile) -> Iterator[list[_EafAnnotation]]:
+    """Yield the children of each parent, in the order of their links, or with no links in that of the file."""
+    for _, group in groupby(sorted(children, key=lambda child: child.parent or ""), lambda child: child.parent):
+        siblings = list(group)
+        after = {child.previous: child for child in siblings}
         if set(after) == {None}:
-            yield family
+            yield siblings
             continue
-        ordered: list[_Annotation] = []
+        ordered: list[_EafAnnotation] = []
         while following := after.pop(ordered[-1].id if ordered else None, None):
             ordered.append(following)
-        if len(ordered) < len(family):
-            raise document.refusal(family[0].line, "the annotations under one parent don't form a sequence")
+        if len(ordered) < len(siblings):
+            raise eaf.refusal(siblings[0].line, "the annotations under one parent don't form a sequence")
         yield ordered

@@ -14,7 +14,7 @@ from agree.formats.format import Candidate, Evidence, Format, Joining, flagged_t
 from agree.formats.segments.counted import read_lines, read_masses
 from agree.formats.segments.eaf import eaf_tiers
 from agree.formats.segments.joining import with_documents
-from agree.formats.segments.stretches import Segmentations, as_table
+from agree.formats.segments.rows import FileSegments
 from agree.formats.segments.textgrid import textgrid_tiers
 from agree.formats.segments.tiers import Tier, read_tiers
 from agree.formats.segments.timed import read_audacity, read_rttm, read_times
@@ -70,20 +70,20 @@ class TierFormat(_SegmentFormat):
     def read(self, source: SourceFile, data: bytes, settings: Settings, contents: FileContents) -> None:
         self.check_task(source, settings)
         tiers, notices = self.parse(data, source.name, settings.encoding)
-        segmentations, spans = read_tiers(tiers, source, settings)
-        segmentations.notices += notices
-        if spans and not segmentations.frames:
-            contents.add(replace(spans[0], notices=segmentations.notices))
+        segments, spans = read_tiers(tiers, source, settings)
+        segments.notices += notices
+        if spans and not segments.frames:
+            contents.add(replace(spans[0], notices=segments.notices))
         else:
-            contents.add(as_table(segmentations, source.name, source.stem, source.fields), *spans)
+            contents.add(segments.as_table(source.stem, source.fields), *spans)
 
 
 @dataclass(frozen=True, kw_only=True)
 class ListFormat(_SegmentFormat):
     """A text that lists segments, with no tiers."""
 
-    # From the file's text and name.
-    parse: Callable[[str, str], Segmentations]
+    # Adds what the file's text holds.
+    parse: Callable[[str, FileSegments], None]
     tasks: tuple[str, ...] = ("segments",)
     any_ending: bool = True
 
@@ -92,9 +92,10 @@ class ListFormat(_SegmentFormat):
         if settings.base_tier and "base_tier" in settings.flags:
             raise AgreeError(f"{source.name} has no tiers, so --base-tier can't give it tokens. Drop that option.")
         text, notices = decode(data, source.name, settings.encoding)
-        segmentations = self.parse(re.sub(r"\r\n?", "\n", text), source.name)
-        segmentations.notices += notices
-        contents.add(as_table(segmentations, source.name, source.stem, source.fields))
+        segments = FileSegments(source.name)
+        self.parse(re.sub(r"\r\n?", "\n", text), segments)
+        segments.notices += notices
+        contents.add(segments.as_table(source.stem, source.fields))
 
 
 _TEXTGRID = r'ooBinaryFile|\s*File type\s*=\s*"ooTextFile|"Praat chronological'

@@ -15,32 +15,29 @@ from agree.tasks.segments.storage import PAUSE
 
 
 def with_documents(tables: Sequence[FileJudgments], _stored: Study) -> list[FileJudgments]:
-    """A file with several coders is a document of its own. A lone coder's file joins it, if there is just one."""
+    """Name the documents. A file with several coders is one, and a lone coder's file joins it if there is just one."""
     tables = _with_common_ends(tables)
     unnamed = [table for table in tables if distinct(table.rows["document"]) == [""]]
-    shared = {table: table.stem or "" for table in unnamed if len(distinct(table.rows["coder"])) > 1}
-    stems = set(shared.values())
+    documents = {table: table.stem or "" for table in unnamed if len(distinct(table.rows["coder"])) > 1}
+    stems = set(documents.values())
     if len(stems) == 1:
-        shared = dict.fromkeys(unnamed, stems.pop())
-    else:
-        shared |= {table: table.stem or "" for table in unnamed if stems and not table.named_after_file}
-    named = [
-        replace(table, rows=table.rows.with_columns(document=pl.lit(shared[table], pl.Categorical)))
-        if table in shared
-        else table
-        for table in tables
-    ]
-    return _counted_or_timed(named)
+        documents = dict.fromkeys(unnamed, stems.pop())
+    elif stems:
+        documents |= {table: table.stem or "" for table in unnamed if not table.named_after_file}
+    named = {
+        table: replace(table, rows=table.rows.with_columns(document=pl.lit(document, pl.Categorical)))
+        for table, document in documents.items()
+    }
+    return _counted_or_timed([named.get(table, table) for table in tables])
 
 
 def _has_seconds(tables: Sequence[FileJudgments]) -> bool:
-    return any(
-        table.rows["position"].has_nulls() for table in tables if "position" in table.rows and not table.whole_ends
-    )
+    segment_tables = (table for table in tables if "position" in table.rows)
+    return any(table.rows["position"].has_nulls() for table in segment_tables if not table.whole_ends)
 
 
 def _with_common_ends(tables: Sequence[FileJudgments]) -> Sequence[FileJudgments]:
-    """Seconds include no end. Positions do in every file, if one file shows it and none shows otherwise."""
+    """Read all ends alike. Seconds include none. Positions do, if one file shows it and none shows otherwise."""
     whole = [table for table in tables if table.whole_ends]
     if not any(table.whole_ends == "included" for table in whole):
         return tables
@@ -48,43 +45,37 @@ def _with_common_ends(tables: Sequence[FileJudgments]) -> Sequence[FileJudgments
     if not timed and not all(table.with_ends for table in whole):
         return tables
     misread = "included" if timed else "excluded"
-    return [own.with_ends(not timed) if own.with_ends and own.whole_ends == misread else own for own in tables]
+    return [
+        table.with_ends(not timed) if table.with_ends and table.whole_ends == misread else table for table in tables
+    ]
 
 
 def _counted_or_timed(tables: list[FileJudgments]) -> list[FileJudgments]:
-    """Whole numbers under `start` and `end` are positions, unless other files are in seconds."""
+    """Turn whole numbers under `start` and `end` into positions, unless other files are in seconds."""
     whole = [table for table in tables if table.whole_ends]
     if not whole:
         return tables
     if _has_seconds(tables):
         for table in whole:
-            if (late := table.rows.filter(pl.col("end") > limits.SECONDS)).height:
-                raise AgreeError(
-                    f"{first_place(late)}: this time is past the limit of {limits.SECONDS:,}. Times are in seconds."
-                )
+            late = table.rows.filter(pl.col("end") > limits.SECONDS)
+            if late.height:
+                fault = f"this time is past the limit of {limits.SECONDS:,}"
+                raise AgreeError(f"{first_place(late)}: {fault}. Times are in seconds.")
         return tables
     rows = _as_positions(pl.concat(table.rows for table in whole)).partition_by("file", as_dict=True)
-    reason = (
-        "Files whose starts and ends are whole numbers, read as positions, ends {} (if they are seconds, add "
-        "--step 0.05)"
-    )
-    return [
-        replace(
-            table,
-            rows=rows[table.name,],
-            notices=[*table.notices, Notice(reason.format(table.whole_ends), table.name)],
-        )
-        if table.whole_ends
-        else table
-        for table in tables
-    ]
+    counted = {}
+    for table in whole:
+        reason = f"Files whose starts and ends are whole numbers, read as positions, ends {table.whole_ends}"
+        notice = Notice(f"{reason} (if they are seconds, add --step 0.05)", table.name)
+        counted[table] = replace(table, rows=rows[table.name,], notices=[*table.notices, notice])
+    return [counted.get(table, table) for table in tables]
 
 
 def _as_positions(rows: pl.DataFrame) -> pl.DataFrame:
     before_first = (pl.col("start") == 0) & (pl.col("end") == 1) & pl.col("text").eq_missing(PAUSE)
-    counts_from_one = rows.filter(start=0).select(before_first.all()).item()
-    rows = rows.filter(~before_first) if counts_from_one else rows
-    rows = rows.with_columns(position=pl.col("end").cast(pl.Int64) - int(counts_from_one))
+    first_position = 1 if rows.filter(start=0).select(before_first.all()).item() else 0
+    rows = rows.filter(~before_first) if first_position else rows
+    rows = rows.with_columns(position=pl.col("end").cast(pl.Int64) - first_position)
     # Where coders' ends differ the later counts, and what a coder left is a pause.
     last = pl.col("position").max().over("round", "question", "document")
     stops_early = (pl.col("position") == pl.col("position").max().over(SUBMISSION)) & (pl.col("position") < last)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from agree.formats.segments.stretches import UNNAMED
+from agree.formats.segments.rows import UNNAMED_SEGMENTS
 from agree.formats.tables.layout import EDGE_NAMES, ID_ENDING, USUAL_NAMES, AnswerColumn, LayoutFinder
 
 _SEGMENT_NAMES = {
@@ -17,10 +17,10 @@ _WORD_ENDING = re.compile(r"[ _\-.](?i:word|token)$")
 
 class SegmentLayoutFinder(LayoutFinder):
     usual_names = _SEGMENT_NAMES
-    unnamed_question = UNNAMED
+    unnamed_question = UNNAMED_SEGMENTS
 
     def _find_rest(self) -> None:
-        """Tokens with a column of marks, or else, with no answer column, segments from `start` to `end`."""
+        """Find tokens with a column of marks, or else, with no answer column, segments from `start` to `end`."""
         self._find_coders()
         roles = self._layout.roles
         if "text" not in roles:
@@ -28,7 +28,7 @@ class SegmentLayoutFinder(LayoutFinder):
         if "item" not in roles:
             self._claim("item", [index for index in self._free() if ID_ENDING.search(self._header[index])])
         if not self._layout.answers and "mark" in roles and not self._settings.label_col:
-            self._layout.answers.append(AnswerColumn(roles.pop("mark")[0], UNNAMED, True))
+            self._layout.answers.append(AnswerColumn(roles.pop("mark")[0], UNNAMED_SEGMENTS, generic=True))
         elif not self._layout.answers and ("mark" in roles or not roles.keys() >= {"start", "end"}):
             self._find_long()
 

@@ -6,14 +6,13 @@ exponents without a word, and neither it nor praatio reads every form.
 
 import re
 import struct
-from collections.abc import Iterator
 from typing import Protocol
 
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice, locate
 from agree.core.text import quote, storable
 from agree.formats.files.decoding import decode
-from agree.formats.segments.stretches import Interval
+from agree.formats.segments.rows import FileInterval
 from agree.formats.segments.tiers import Tier
 
 _BINARY = b"ooBinaryFile"
@@ -26,56 +25,57 @@ _TOKEN = re.compile(
 
 
 class _Values(Protocol):
-    @property
-    def line(self) -> int: ...
+    """Reads a file's next value, which must be of the kind that is asked for."""
+
+    line: int
 
     def number(self) -> float: ...
-
     def count(self) -> int: ...
-
     def text(self) -> str: ...
-
     def class_name(self) -> str: ...
-
     def exists(self) -> bool: ...
-
     def finish(self) -> None: ...
 
 
-def textgrid_tiers(data: bytes, name: str, encoding: str | None) -> tuple[list[Tier], list[Notice]]:
+def textgrid_tiers(data: bytes, file: str, encoding: str | None) -> tuple[list[Tier], list[Notice]]:
     if data.startswith(_BINARY):
-        return _tiers(_BinaryValues(data, name), name), []
-    text, notices = decode(data, name, encoding)
-    values = _TextValues(re.sub(r"\r\n?", "\n", text), name)
+        return _tiers(_BinaryValues(data, file), file), []
+    text, notices = decode(data, file, encoding)
+    values = _TextValues(re.sub(r"\r\n?", "\n", text), file)
     if not values.text().startswith("ooTextFile"):
-        raise AgreeError(f"{locate(name, 1)}: this is not a TextGrid in long, short or binary form. {_SAVE_AGAIN}")
-    return _tiers(values, name), notices
+        raise AgreeError(f"{locate(file, 1)}: this is not a TextGrid in long, short or binary form. {_SAVE_AGAIN}")
+    return _tiers(values, file), notices
 
 
-def _tiers(values: _Values, name: str) -> list[Tier]:
-    if (kind := values.class_name()) != "TextGrid":
-        raise AgreeError(f"{locate(name, values.line)}: this is a Praat {quote(kind)}, not a TextGrid.")
+def _tiers(values: _Values, file: str) -> list[Tier]:
+    kind = values.class_name()
+    if kind != "TextGrid":
+        raise AgreeError(f"{locate(file, values.line)}: this is a Praat {quote(kind)}, not a TextGrid.")
+    # The start and end of the whole, which each tier repeats.
     values.number(), values.number()
-    tiers = [_tier(values, name) for _ in range(values.count() if values.exists() else 0)]
+    tiers = [_tier(values, file) for _ in range(values.count() if values.exists() else 0)]
     values.finish()
     return tiers
 
 
-def _tier(values: _Values, name: str) -> Tier:
-    if (kind := values.class_name()) not in ("IntervalTier", "TextTier"):
-        raise AgreeError(f"{locate(name, values.line)}: {quote(kind)} is not a kind of tier. {_SAVE_AGAIN}")
+def _tier(values: _Values, file: str) -> Tier:
+    kind = values.class_name()
+    if kind not in ("IntervalTier", "TextTier"):
+        raise AgreeError(f"{locate(file, values.line)}: {quote(kind)} is not a kind of tier. {_SAVE_AGAIN}")
     title, start, end = values.text(), values.number(), values.number()
     intervals = []
     for _ in range(values.count()):
-        left, line = values.number(), values.line
-        intervals.append(Interval(left, left if kind == "TextTier" else values.number(), values.text(), line))
+        left = values.number()
+        line = values.line
+        right = left if kind == "TextTier" else values.number()
+        intervals.append(FileInterval(left, right, values.text(), line))
     return Tier(title, intervals, start, end, has_points=kind == "TextTier")
 
 
 class _TextValues:
-    def __init__(self, text: str, name: str) -> None:
-        self._text, self._name = text, name
-        self._tokens: Iterator[re.Match[str]] = (token for token in _TOKEN.finditer(text) if token.lastgroup)
+    def __init__(self, text: str, file: str) -> None:
+        self._text, self._file = text, file
+        self._tokens = (token for token in _TOKEN.finditer(text) if token.lastgroup)
         self._offset, self.line = 0, 1
 
     def _advance(self) -> re.Match[str] | None:
@@ -87,9 +87,9 @@ class _TextValues:
     def _next(self, kind: str, wanted: str) -> str:
         token = self._advance()
         if token is None or token.lastgroup != kind:
-            found = quote(token[0]) if token else "the end of the file"
+            actual = quote(token[0]) if token else "the end of the file"
             raise AgreeError(
-                f"{locate(self._name, self.line)}: a TextGrid needs {wanted} here, and has {found}. "
+                f"{locate(self._file, self.line)}: a TextGrid needs {wanted} here, and has {actual}. "
                 "Check the sizes and quotation marks above it, or save it again from Praat."
             )
         return token[kind]
@@ -100,7 +100,7 @@ class _TextValues:
     def count(self) -> int:
         number = self.number()
         if number < 0 or not number.is_integer():
-            raise AgreeError(f"{locate(self._name, self.line)}: {number:g} can't be a size. {_SAVE_AGAIN}")
+            raise AgreeError(f"{locate(self._file, self.line)}: {number:g} can't be a size. {_SAVE_AGAIN}")
         return int(number)
 
     def text(self) -> str:
@@ -114,19 +114,19 @@ class _TextValues:
 
     def finish(self) -> None:
         if self._advance():
-            raise AgreeError(f"{locate(self._name, self.line)}: the file goes on past its stated sizes. Correct them.")
+            raise AgreeError(f"{locate(self._file, self.line)}: the file goes on past its stated sizes. Correct them.")
 
 
 class _BinaryValues:
     line = 1
 
-    def __init__(self, data: bytes, name: str) -> None:
-        self._data, self._name, self._offset = data, name, len(_BINARY)
+    def __init__(self, data: bytes, file: str) -> None:
+        self._data, self._file, self._offset = data, file, len(_BINARY)
 
     def _take(self, size: int) -> bytes:
         self._offset += size
         if self._offset > len(self._data):
-            raise AgreeError(f"{self._name} ends early, at byte {len(self._data):,}. Save it again from Praat.")
+            raise AgreeError(f"{self._file} ends early, at byte {len(self._data):,}. Save it again from Praat.")
         return self._data[self._offset - size : self._offset]
 
     def _unsigned(self, size: int) -> int:
@@ -139,8 +139,9 @@ class _BinaryValues:
         return self._unsigned(4)
 
     def text(self) -> str:
-        """A length of 0xFFFF announces UTF-16, whose own length counts a surrogate pair once."""
-        if (length := self._unsigned(2)) != 0xFFFF:
+        """A length of 0xFFFF announces UTF-16, whose length counts a surrogate pair once."""
+        length = self._unsigned(2)
+        if length != 0xFFFF:
             return storable(self._take(length).decode("latin-1"))
         units = []
         for _ in range(self._unsigned(2)):
@@ -157,4 +158,4 @@ class _BinaryValues:
 
     def finish(self) -> None:
         if self._offset < len(self._data):
-            raise AgreeError(f"{self._name} goes on past its last tier, at byte {self._offset:,}. {_SAVE_AGAIN}")
+            raise AgreeError(f"{self._file} goes on past its last tier, at byte {self._offset:,}. {_SAVE_AGAIN}")

@@ -3,27 +3,38 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from agree.core.errors import AgreeError
-from agree.core.notices import Notice, at_lines
+from agree.core.notices import Notice
 from agree.core.settings import Settings
 from agree.core.text import name_key, quote, quoted, tidy
 from agree.formats.contents import FileJudgments
 from agree.formats.files.patterns import check_kept_apart, fields_of, literal_part
 from agree.formats.files.sources import SourceFile
-from agree.formats.segments.stretches import UNNAMED, Interval, Segmentations, Stretch, from_intervals, from_points
+from agree.formats.segments.rows import (
+    UNNAMED_SEGMENTS,
+    FileInterval,
+    FileSegments,
+    SegmentRow,
+    from_intervals,
+    from_points,
+)
 from agree.formats.tables.layout import wide_expression
-from agree.formats.tools.annotations import UNNAMED_SPANS, Span, Stamp, ToolAnnotations
+from agree.formats.tools.annotations import UNNAMED_SPANS, Origin, ToolAnnotations
+from agree.formats.tools.offsets import FileSpan
 from agree.tasks.segments.storage import EDGE, PAUSE
 
 
 @dataclass
 class Tier:
+    """One named row of intervals or points in time, in a TextGrid or an EAF file."""
+
     name: str
-    intervals: list[Interval]
+    intervals: list[FileInterval]
     start: float = 0.0
     # None where the file doesn't say how long the recording is.
     end: float | None = None
@@ -33,73 +44,60 @@ class Tier:
 
     @property
     def is_untouched(self) -> bool:
-        """Praat gives a new tier one empty interval."""
-        whole = [(self.start, self.end, "")]
-        return not self.intervals or [(i.start, i.end, i.text.strip()) for i in self.intervals] == whole
+        """Whether it is as the tool made it. Praat gives a new tier one empty interval."""
+        contents = [(start, end, text.strip()) for start, end, text, _ in self.intervals]
+        return contents in ([], [(self.start, self.end, "")])
 
-    def stretches(self, file: str, notices: list[Notice]) -> list[Stretch]:
-        notices += self.notices
-        if self.has_points:
-            return from_points(self.intervals, file, notices, self.start, self.end)
-        return from_intervals(self.intervals, file, notices, self.start, self.end)
+    def rows(self, segments: FileSegments) -> list[SegmentRow]:
+        segments.notices += self.notices
+        cut = from_points if self.has_points else from_intervals
+        return cut(self.intervals, segments, self.start, self.end)
 
-    def spans(self, notices: list[Notice]) -> list[Span]:
-        """Praat fills the gaps between spans with empty intervals. ELAN has none, so there they are spans."""
-        notices += self.notices
+    def spans(self) -> list[FileSpan]:
+        """Return it as spans. Praat fills their gaps with empty intervals, while in ELAN an empty one is a span."""
         gapless = self.end is not None and not self.has_points
-        return [
-            Span(((round(own.start, 6), round(own.end, 6)),), own.text, line=own.line)
-            for own in self.intervals
-            if tidy(own.text) or not gapless
-        ]
+        marked = (interval for interval in self.intervals if tidy(interval.text) or not gapless)
+        return [FileSpan(((round(start, 6), round(end, 6)),), text, line=line) for start, end, text, line in marked]
 
 
-@dataclass(frozen=True)
-class _Choice:
+class _ChosenTier(NamedTuple):
     tier: Tier
     question: str
     coder: str | None = None
 
 
-def read_tiers(
-    tiers: Sequence[Tier], source: SourceFile, settings: Settings
-) -> tuple[Segmentations, list[FileJudgments]]:
-    """The segments, and a table of spans if there are any."""
-    segmentations, collector, file, choices = (
-        Segmentations(),
-        ToolAnnotations(),
-        source.name,
-        _chosen(tiers, source.name, settings),
-    )
-    marking: set[str] = set()
-    for choice in choices:
-        own, as_spans = (
-            settings.for_question(choice.question),
-            UNNAMED_SPANS if choice.question == UNNAMED else choice.question,
-        )
-        if choice.tier.is_untouched:
+def read_tiers(tiers: list[Tier], source: SourceFile, settings: Settings) -> tuple[FileSegments, list[FileJudgments]]:
+    """Return the segments of the chosen tiers, and a table of spans if any of them holds spans."""
+    file, fields = source.name, source.fields
+    segments = FileSegments(file)
+    collector = ToolAnnotations()
+    chosen = _chosen(tiers, file, settings)
+    span_coders: set[str] = set()
+    for tier, question, coder in chosen:
+        options = settings.for_question(question)
+        span_question = UNNAMED_SPANS if question == UNNAMED_SEGMENTS else question
+        if tier.is_untouched:
             reason = "Tiers with nothing on them, which count as not annotated"
-            segmentations.notices.append(Notice(reason, file, f"tier {quote(choice.tier.name)}"))
-        elif settings.for_question(as_spans).task == "spans":
-            spans = choice.tier.spans(segmentations.notices)
-            marking |= {choice.coder} if choice.coder else set()
-            check_kept_apart("coder", marking, file, source.fields)
-            stamp = Stamp(file, 1, source.stem, ({"coder": choice.coder} if choice.coder else {}) | source.fields)
-            collector.marks(stamp, as_spans, source.fields.get("document", ""), spans, None, "seconds", choice.tier.end)
-        elif (stretches := choice.tier.stretches(file, segmentations.notices)) and own.base_tier:
-            tokens = _tokens(
-                _one(tiers, own.base_tier, file, "base_tier", settings), own.missing, file, segmentations.notices
-            )
-            segmentations.add_frame(
-                _snapped(stretches, tokens, file, segmentations.notices), question=choice.question, coder=choice.coder
-            )
+            segments.notices.append(Notice(reason, file, f"tier {quote(tier.name)}"))
+        elif settings.for_question(span_question).task == "spans":
+            segments.notices += tier.notices
+            span_coders |= {coder} if coder else set()
+            check_kept_apart("coder", span_coders, file, fields)
+            origin = Origin(file, 1, source.stem, {"coder": coder, **fields} if coder else fields)
+            document = fields.get("document", "")
+            collector.add_spans(origin, span_question, document, tier.spans(), unit="seconds", length=tier.end)
         else:
-            segmentations.add(stretches, question=choice.question, coder=choice.coder)
-    by_file = "coder" not in source.fields and not choices[0].coder
+            rows = tier.rows(segments)
+            if rows and options.base_tier:
+                base = _only_tier(tiers, options.base_tier, file, "base_tier", settings)
+                snapped = _snapped(rows, _tokens(base, options.missing, segments), segments)
+                segments.frames.append(snapped.with_columns(question=pl.lit(question), coder=pl.lit(coder, pl.String)))
+            else:
+                segments.add(rows, question=question, coder=coder)
+    by_file = "coder" not in fields and not chosen[0].coder
     names = [tier.name for tier in tiers]
-    return segmentations, [
-        replace(own, stem=source.stem, named_after_file=by_file, header=names) for own in collector.tables()
-    ]
+    spans = [replace(table, stem=source.stem, named_after_file=by_file, header=names) for table in collector.tables()]
+    return segments, spans
 
 
 def _refusal(tiers: Sequence[Tier], file: str, fault: str, remedy: str) -> AgreeError:
@@ -111,113 +109,111 @@ def _called(tiers: Sequence[Tier], name: str) -> list[Tier]:
     return exactly or [tier for tier in tiers if name_key(tier.name) == name_key(name)]
 
 
-def _correct(option: str, settings: Settings) -> str:
-    return (
-        "Correct "
-        f"--{option.replace('_', '-')}{'' if option in settings.flags else ', which stands in the settings file'}."
-    )
+def _correction(option: str, settings: Settings) -> str:
+    where = "" if option in settings.flags else ", which stands in the settings file"
+    return f"Correct --{option.replace('_', '-')}{where}."
 
 
-def _one(tiers: Sequence[Tier], name: str, file: str, option: str, settings: Settings) -> Tier:
-    found = _called(tiers, name)
-    if len(found) > 1:
-        raise _refusal(tiers, file, f"has {len(found)} tiers called {quote(name)}", "Rename all but one.")
-    if not found:
-        raise _refusal(tiers, file, f"has no tier {quote(name)}", _correct(option, settings))
-    return found[0]
+def _only_tier(tiers: Sequence[Tier], name: str, file: str, option: str, settings: Settings) -> Tier:
+    fitting = _called(tiers, name)
+    if len(fitting) > 1:
+        raise _refusal(tiers, file, f"has {len(fitting)} tiers called {quote(name)}", "Rename all but one.")
+    if not fitting:
+        raise _refusal(tiers, file, f"has no tier {quote(name)}", _correction(option, settings))
+    return fitting[0]
 
 
-def _chosen(tiers: Sequence[Tier], file: str, settings: Settings) -> list[_Choice]:
-    """A plain name is a question. A pattern finds coders, as `--wide` does among columns."""
-    own = {} if "tier" in settings.flags else settings.questions
+def _chosen(tiers: Sequence[Tier], file: str, settings: Settings) -> list[_ChosenTier]:
+    """Return the tiers to score. A plain name is a question. A pattern finds coders, as --wide does among columns."""
+    # Each name or pattern, with the question that the settings file gives it.
     wanted: dict[str, str | None] = dict.fromkeys(settings.tier)
-    wanted |= {pattern: question for question, known in own.items() for pattern in known.tier}
-    base_names = [settings.base_tier, *(known.base_tier for known in settings.questions.values())]
-    bases = {id(tier) for name in base_names if name for tier in _called(tiers, name)}
+    if "tier" not in settings.flags:
+        wanted |= {pattern: question for question, options in settings.questions.items() for pattern in options.tier}
+    base_names = [options.base_tier for options in (settings, *settings.questions.values()) if options.base_tier]
+    bases = {id(tier) for name in base_names for tier in _called(tiers, name)}
     free = [tier for tier in tiers if id(tier) not in bases]
     if not wanted:
         free = [tier for tier in free if not tier.is_untouched] or free
-    if not wanted and len(free) != 1:
+        if len(free) == 1:
+            return [_ChosenTier(free[0], UNNAMED_SEGMENTS)]
         remedy = "Name the one to score with --tier, or, if each coder has a tier, a pattern such as --tier '{coder}'."
         raise _refusal(tiers, file, "doesn't say which tier holds the segments", remedy)
-    choices = [] if wanted else [_Choice(free[0], UNNAMED)]
+    choices = []
     for pattern, question in wanted.items():
         if _called(tiers, pattern) or not re.search(r"\*|\{.*\}", pattern):
-            choices.append(_Choice(_one(tiers, pattern, file, "tier", settings), question or pattern or UNNAMED))
+            tier = _only_tier(tiers, pattern, file, "tier", settings)
+            choices.append(_ChosenTier(tier, question or pattern or UNNAMED_SEGMENTS))
         elif matching := _matching(free, pattern, question):
             choices += matching
         elif "{coder}" not in pattern or len(wanted) == 1:
-            raise _refusal(tiers, file, f"has no tier that matches {quote(pattern)}", _correct("tier", settings))
+            raise _refusal(tiers, file, f"has no tier that matches {quote(pattern)}", _correction("tier", settings))
     owners = [(choice.question, choice.coder) for choice in choices]
     if not owners or len(set(owners)) < len(owners):
         fault = "has two tiers for one coder and question" if owners else f"has no tier that matches {quoted(wanted)}"
-        raise _refusal(tiers, file, fault, _correct("tier", settings))
+        raise _refusal(tiers, file, fault, _correction("tier", settings))
     return choices
 
 
-def _matching(tiers: Sequence[Tier], pattern: str, question: str | None) -> list[_Choice]:
+def _matching(tiers: Sequence[Tier], pattern: str, question: str | None) -> list[_ChosenTier]:
     stem = literal_part(pattern).strip("@") if "{coder}" in pattern else ""
     for loosely in ("{coder}" in pattern, True):
         expression = wide_expression(pattern, loosely, "--tier")
         matches = [(tier, fields_of(match)) for tier in tiers if (match := re.fullmatch(expression, tidy(tier.name)))]
         if matches:
             break
-    by_file = "{question}" in pattern and "{coder}" not in pattern
+    question = question or stem or UNNAMED_SEGMENTS
+    if "{question}" in pattern and "{coder}" not in pattern:
+        return [_ChosenTier(tier, fields.get("question", question)) for tier, fields in matches]
     return [
-        _Choice(
-            tier,
-            fields.get("question", question or stem or UNNAMED),
-            None if by_file else fields.get("coder", tidy(tier.name)),
-        )
+        _ChosenTier(tier, fields.get("question", question), fields.get("coder", tidy(tier.name)))
         for tier, fields in matches
     ]
 
 
-def _tokens(base: Tier, silences: Sequence[str], file: str, notices: list[Notice]) -> list[Stretch]:
-    """Each interval is a token, and each silence between them one more."""
-    stretches = [] if base.has_points else base.stretches(file, notices)
-    stretches = [stretch._replace(label=None) if stretch.label in silences else stretch for stretch in stretches]
-    if not any(stretch.label for stretch in stretches):
-        raise AgreeError(f"{file}: the base tier {quote(base.name)} has no words. Name an interval tier of tokens.")
-    tokens = stretches[:1]
-    for stretch in stretches[1:]:
-        if stretch.label is None and tokens[-1].label is None:
-            tokens[-1] = tokens[-1]._replace(end=stretch.end)
+def _tokens(base: Tier, silences: Sequence[str], segments: FileSegments) -> list[SegmentRow]:
+    """Return a token for each interval of the base tier, and one for each silence between them."""
+    rows = [] if base.has_points else base.rows(segments)
+    rows = [row._replace(label=None) if row.label in silences else row for row in rows]
+    if not any(row.label for row in rows):
+        fault = f"the base tier {quote(base.name)} has no words"
+        raise AgreeError(f"{segments.file}: {fault}. Name an interval tier of tokens.")
+    tokens = rows[:1]
+    for row in rows[1:]:
+        if row.label is None and tokens[-1].label is None:
+            tokens[-1] = tokens[-1]._replace(end=row.end)
         else:
-            tokens.append(stretch)
+            tokens.append(row)
     return tokens
 
 
-def _snapped(stretches: Sequence[Stretch], tokens: Sequence[Stretch], file: str, notices: list[Notice]) -> pl.DataFrame:
-    """A row for each token. Where the coder stopped before the tokens do, the rest is one more segment."""
+def _snapped(rows: Sequence[SegmentRow], tokens: Sequence[SegmentRow], segments: FileSegments) -> pl.DataFrame:
+    """Return a row for each token. Where the coder stopped before the tokens do, the rest is one more segment."""
     edges = np.array([tokens[0].start, *(token.end for token in tokens)])
-    if stretches[0].start > edges[0]:
-        stretches = [Stretch(edges[0], stretches[0].start, None, PAUSE, EDGE, stretches[0].line), *stretches]
-    times = np.array([stretch.end for stretch in stretches])
+    if rows[0].start > edges[0]:
+        rows = [SegmentRow(edges[0], rows[0].start, None, PAUSE, EDGE, rows[0].line), *rows]
+    times = np.array([row.end for row in rows])
     nearest = np.searchsorted(np.round((edges[:-1] + edges[1:]) / 2, 7), times)
     labels: list[str | None] = [None] * len(tokens)
-    marks: list[str | None] = [None] * len(tokens)
+    boundaries: list[str | None] = [None] * len(tokens)
     marked_at: list[float | None] = [None] * len(tokens)
-    lost, left = [], 0
-    for stretch, right in zip(stretches, nearest.tolist(), strict=True):
-        if right == left and stretch.text != PAUSE:
-            lost.append(stretch.line)
-        labels[left:right] = [stretch.label] * (right - left)
+    dropped_lines = []
+    left = 0
+    for row, right in zip(rows, nearest.tolist(), strict=True):
+        if right == left and row.text != PAUSE:
+            dropped_lines.append(row.line)
+        labels[left:right] = [row.label] * (right - left)
         if 0 < right < len(tokens):
-            marks[right - 1] = marks[right - 1] or stretch.boundary or EDGE
+            boundaries[right - 1] = boundaries[right - 1] or row.boundary or EDGE
             earlier = marked_at[right - 1]
-            if earlier is None or abs(stretch.end - edges[right]) > abs(earlier - edges[right]):
-                marked_at[right - 1] = stretch.end
+            if earlier is None or abs(row.end - edges[right]) > abs(earlier - edges[right]):
+                marked_at[right - 1] = row.end
         left = right
-    notices += at_lines("Segments dropped because both their edges snap to the same token edge", file, lost)
-    columns = {
-        "start": edges[:-1],
-        "end": edges[1:],
-        "position": np.arange(1, len(tokens) + 1),
-        "text": [token.label or PAUSE for token in tokens],
-        "line": [token.line for token in tokens],
-    }
-    own = {"label": labels, "boundary": marks, "marked_at": marked_at}
-    return pl.DataFrame(
-        columns | own, schema_overrides={"label": pl.String, "boundary": pl.String, "marked_at": pl.Float64}
+    segments.note("Segments dropped because both their edges snap to the same token edge", dropped_lines)
+    return pl.DataFrame({"start": edges[:-1], "end": edges[1:]}).with_columns(
+        position=np.arange(1, len(tokens) + 1),
+        text=pl.Series([token.label or PAUSE for token in tokens]),
+        line=pl.Series([token.line for token in tokens]),
+        label=pl.Series(labels, dtype=pl.String),
+        boundary=pl.Series(boundaries, dtype=pl.String),
+        marked_at=pl.Series(marked_at, dtype=pl.Float64),
     )

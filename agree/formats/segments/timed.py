@@ -1,85 +1,80 @@
 """Lists of times: RTTM, Audacity's labels, and a start time a line."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 
 from agree.core.errors import AgreeError
-from agree.core.notices import at_lines, locate
+from agree.core.notices import locate
 from agree.core.text import quote, tidy
-from agree.formats.segments.stretches import Interval, Segmentations, from_intervals, from_points, seconds
+from agree.formats.segments.rows import FileInterval, FileSegments, from_intervals, from_points, seconds
 
-_RTTM_NAME = 7
-
-
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    return ((number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+_RTTM_SPEAKER = 7
 
 
-def _under_header(text: str, name: str, segmentations: Segmentations) -> list[tuple[int, str]]:
-    lines = list(_lines(text))
-    if lines and lines[0][1][0].isalpha() and not any(map(str.isdecimal, lines[0][1])):
-        segmentations.notices += at_lines("Header lines, passed over", name, [lines.pop(0)[0]])
+def _numbered_lines(text: str) -> list[tuple[int, str]]:
+    return [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+
+
+def _lines_under_header(text: str, segments: FileSegments) -> list[tuple[int, str]]:
+    lines = _numbered_lines(text)
+    number, first = lines[0] if lines else (0, "")
+    if first[:1].isalpha() and not any(map(str.isdecimal, first)):
+        segments.note("Header lines, passed over", [number])
+        return lines[1:]
     return lines
 
 
-def read_rttm(text: str, name: str) -> Segmentations:
-    """Speaker turns. The second field names the document."""
-    segmentations = Segmentations()
-    turns: dict[str, list[Interval]] = {}
-    others = []
-    for number, line in _lines(text):
+def read_rttm(text: str, segments: FileSegments) -> None:
+    """Read speaker turns. The second field names the document."""
+    turns: dict[str, list[FileInterval]] = {}
+    other_lines = []
+    for number, line in _numbered_lines(text):
         fields = line.split()
         if line.startswith((";;", "#")):
             continue
-        if len(fields) <= _RTTM_NAME:
+        if len(fields) <= _RTTM_SPEAKER:
             raise AgreeError(
-                f"{locate(name, number)} has {len(fields)} fields. An RTTM line has at least 8: SPEAKER, "
-                "the recording, "
-                "a channel, the start, the duration, two unused ones and the speaker."
+                f"{locate(segments.file, number)} has {len(fields)} fields. An RTTM line has at least 8: SPEAKER, "
+                "the recording, a channel, the start, the duration, two unused ones and the speaker."
             )
         if fields[0].upper() != "SPEAKER":
-            others.append(number)
+            other_lines.append(number)
             continue
-        start, duration = (seconds(field, name, number) for field in fields[3:5])
-        speaker = "" if fields[_RTTM_NAME] == "<NA>" else fields[_RTTM_NAME]
-        turns.setdefault(tidy(fields[1]), []).append(Interval(start, start + duration, speaker, number))
-    segmentations.notices += at_lines("RTTM lines other than SPEAKER, passed over", name, others)
-    segmentations.add_many(
-        [((document,), from_intervals(own, name, segmentations.notices)) for document, own in turns.items()],
-        ["document"],
-    )
-    return segmentations
+        start, duration = (seconds(field, segments.file, number) for field in fields[3:5])
+        speaker = "" if fields[_RTTM_SPEAKER] == "<NA>" else fields[_RTTM_SPEAKER]
+        turns.setdefault(tidy(fields[1]), []).append(FileInterval(start, start + duration, speaker, number))
+    segments.note("RTTM lines other than SPEAKER, passed over", other_lines)
+    segments.add_many([([document], from_intervals(turns[document], segments)) for document in turns], ["document"])
 
 
-def read_audacity(text: str, name: str) -> Segmentations:
-    """Regions, or else nothing but points."""
-    segmentations, intervals = Segmentations(), []
-    for number, line in _under_header(text, name, segmentations):
+def read_audacity(text: str, segments: FileSegments) -> None:
+    """Read labelled regions, or else nothing but points in time."""
+    intervals = []
+    for number, line in _lines_under_header(text, segments):
         # Such a line gives the frequencies of the label above it.
         if line.startswith("\\"):
             continue
         fields = line.split(None, 2)
         if len(fields) < 2:
-            raise AgreeError(
-                f"{locate(name, number)}: {quote(line)} lacks a time. A line has a start, an end and a label."
-            )
-        start, end = (seconds(field, name, number) for field in fields[:2])
-        intervals.append(Interval(start, end, "".join(fields[2:]), number))
-    reader = from_points if all(interval.start == interval.end for interval in intervals) else from_intervals
-    segmentations.add(reader(intervals, name, segmentations.notices))
-    return segmentations
+            place = locate(segments.file, number)
+            raise AgreeError(f"{place}: {quote(line)} lacks a time. A line has a start, an end and a label.")
+        start, end = (seconds(field, segments.file, number) for field in fields[:2])
+        intervals.append(FileInterval(start, end, "".join(fields[2:]), number))
+    only_points = all(interval.start == interval.end for interval in intervals)
+    segments.add(from_points(intervals, segments) if only_points else from_intervals(intervals, segments))
 
 
-def read_times(text: str, name: str) -> Segmentations:
-    segmentations, starts = Segmentations(), []
-    for number, line in _under_header(text, name, segmentations):
+def read_times(text: str, segments: FileSegments) -> None:
+    """Read a start and a label from each line. The last line gives the end."""
+    starts = []
+    for number, line in _lines_under_header(text, segments):
         time, *label = line.split(None, 1)
-        starts.append((seconds(time, name, number), "".join(label), number))
+        starts.append((seconds(time, segments.file, number), "".join(label), number))
     if len(starts) < 2:
-        raise AgreeError(f"{name} needs a line for the start of each segment, and a last line for the end.")
-    for (earlier, _, _), (later, _, number) in pairwise(starts):
-        if later < earlier:
-            raise AgreeError(f"{locate(name, number)}: {later:g} comes after {earlier:g}. Put the times in order.")
-    intervals = [Interval(start, end, label, number) for (start, label, number), (end, _, _) in pairwise(starts)]
-    segmentations.add(from_intervals(intervals, name, segmentations.notices, starts[0][0], starts[-1][0]))
-    return segmentations
+        raise AgreeError(f"{segments.file} needs a line for the start of each segment, and a last line for the end.")
+    intervals = []
+    for (start, text, number), (end, _, next_number) in pairwise(starts):
+        if end < start:
+            place = locate(segments.file, next_number)
+            raise AgreeError(f"{place}: {end:g} comes after {start:g}. Put the times in order.")
+        intervals.append(FileInterval(start, end, text, number))
+    segments.add(from_intervals(intervals, segments, intervals[0].start, intervals[-1].end))

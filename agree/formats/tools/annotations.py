@@ -1,4 +1,4 @@
-"""What every reader of a tool's export fills: answers and spans, each with who gave it and when."""
+"""Collect the answers and spans that the readers of tools' exports find, and make tables of them."""
 
 import datetime as dt
 import json
@@ -16,10 +16,8 @@ from agree.core.notices import Notice, at_lines, locate
 from agree.core.study import SECONDS_SPENT
 from agree.core.text import quote, storable, tidy
 from agree.formats.contents import FILE_COLUMNS, FileJudgments
-from agree.formats.tools.offsets import Span, could_be_shifted, edge_fault, fitted, text_fault
+from agree.formats.tools.offsets import FileSpan, could_be_shifted, edge_fault, fitted, text_fault
 from agree.tasks.spans.storage import SPAN_COLUMNS
-
-__all__ = ["Span", "Stamp", "ToolAnnotations"]
 
 UNNAMED_SPANS = "spans"
 MeasuredIn = Literal["characters", "tokens", "positions", "seconds"]
@@ -29,14 +27,14 @@ _MOST_MISFITS = 0.1
 
 
 @dataclass(frozen=True)
-class Stamp:
-    """One annotation: where it stands, and who made it when."""
+class Origin:
+    """Where an annotation stands in a file, and who made it when."""
 
     file: str
     # A line, or in a JSON array the record's number from 1.
     line: int
     coder: str
-    # From the path. They win over the file, though a model or a reference keeps its own name.
+    # What --pattern found in the path. It wins over the file, though a model or a reference keeps its name.
     fields: Mapping[str, str] = field(default_factory=dict)
     # In UTC, without a zone.
     time: dt.datetime | None = None
@@ -44,6 +42,10 @@ class Stamp:
     # What stays the same when next week's export repeats this annotation.
     tool_id: str | None = None
     role: Literal["coder", "reference", "model"] = "coder"
+
+    @property
+    def final_coder(self) -> str:
+        return self.fields.get("coder", self.coder) if self.role == "coder" else self.coder
 
 
 class _Key(NamedTuple):
@@ -55,7 +57,7 @@ class _Key(NamedTuple):
 
 
 class _Entry(NamedTuple):
-    stamp: Stamp
+    origin: Origin
     # Labels or spans; None is a skip.
     content: Sequence[Any] | None
     text: str | None = None
@@ -64,158 +66,146 @@ class _Entry(NamedTuple):
 
 
 class ToolAnnotations:
-    """A coder who has no entry for an item wasn't assigned it. Of two entries, the later counts."""
+    """The annotations read so far. A coder with no entry for an item wasn't assigned it. Of two, the later counts."""
 
     def __init__(self) -> None:
         self.notices: list[Notice] = []
         self._answers: dict[_Key, _Entry] = {}
-        self._marks: dict[_Key, _Entry] = {}
+        self._spans: dict[_Key, _Entry] = {}
         self._scales: dict[str, str] = {}
-        self._lines: dict[tuple[str, str], list[int]] = {}
+        self._noted_lines: dict[tuple[str, str], list[int]] = {}
         self._unscored: Counter[tuple[str, str]] = Counter()
         self._misfits: list[Notice] = []
 
-    def answer(
+    def add_answer(
         self,
-        stamp: Stamp,
+        origin: Origin,
         question: str,
         item: str,
         labels: Sequence[str] | None,
         text: str | None = None,
         scale: str | None = None,
     ) -> None:
-        """No labels means nothing marked, and None a skip. Unless `scale` is known, several labels make it a set."""
+        """Add a coder's labels for an item. None is a skip. Unless `scale` is given, several labels make it a set."""
         labels = None if labels is None else sorted(set(map(tidy, labels)) - {""})
-        key = self._key(stamp, question, stamp.fields.get("document", ""), item)
-        if scale or len(labels or ()) > 1:
-            self._scales[key.question] = "set" if self._scales.get(key.question) == "set" else scale or "set"
-        self._add(self._answers, key, _Entry(stamp, labels, text and tidy(text)))
+        key = _key(origin, question, origin.fields.get("document", ""), item)
+        if (scale or len(labels or ()) > 1) and self._scales.get(key.question) != "set":
+            self._scales[key.question] = scale or "set"
+        self._add(self._answers, key, _Entry(origin, labels, text and tidy(text)))
 
-    def marks(
+    def add_spans(
         self,
-        stamp: Stamp,
+        origin: Origin,
         question: str,
         document: str,
-        spans: Sequence[Span] | None,
+        spans: Sequence[FileSpan] | None,
         text: str | None = None,
-        measured_in: MeasuredIn = "characters",
+        unit: MeasuredIn = "characters",
         length: float | None = None,
-        certain: bool = False,
+        in_code_points: bool = False,
     ) -> None:
-        """All of a coder's spans on one text. No spans means nothing marked, and None a skip.
-
-        Tokens stand in `text` with one space between them. Offsets are `certain` when they are known to be code points.
-        """
+        """Add all of a coder's spans on a document. None is a skip. Tokens stand in `text` one space apart."""
         for span in spans or ():
-            if fault := edge_fault(span, measured_in == "seconds"):
-                raise AgreeError(f"{locate(stamp.file, span.line or stamp.line)}: {fault}. Correct it.")
+            if fault := edge_fault(span, in_seconds=unit == "seconds"):
+                raise AgreeError(f"{locate(origin.file, span.line or origin.line)}: {fault}. Correct it.")
         if length is not None and not abs(length) <= limits.SECONDS:
-            raise AgreeError(
-                f"{locate(stamp.file, stamp.line)}: the recording's length is past the limit of "
-                f"{limits.SECONDS:,} seconds. Correct it."
-            )
+            fault = f"the recording's length is past the limit of {limits.SECONDS:,} seconds"
+            raise AgreeError(f"{locate(origin.file, origin.line)}: {fault}. Correct it.")
         text = None if text is None else storable(text)
         if spans is not None:
-            spans = [own._replace(fragments=tuple(sorted(own.fragments)), label=tidy(own.label or "")) for own in spans]
-        if spans and text is not None and measured_in == "characters":
-            spans = self._on_text(stamp, spans, text, certain)
+            spans = [span.tidied() for span in spans]
+        if spans and text is not None and unit == "characters":
+            spans = self._fitted(origin, spans, text, in_code_points)
             if spans is None:
                 return
-        key = self._key(stamp, question, document, None)
-        self._add(self._marks, key, _Entry(stamp, spans, text, measured_in, length))
+        self._add(self._spans, _key(origin, question, document, None), _Entry(origin, spans, text, unit, length))
 
     def note(self, reason: str, file: str, line: int) -> None:
-        """One more case of something that was dropped or looked wrong."""
-        self._lines.setdefault((reason, file), []).append(line)
+        """Count one more case of something that was dropped or looked wrong."""
+        self._noted_lines.setdefault((reason, file), []).append(line)
 
-    def unscored(self, kind: str, file: str, count: int = 1) -> None:
-        """`kind` is a plural, such as `relations`."""
+    def note_unscored(self, kind: str, file: str, count: int = 1) -> None:
+        """Count annotations that no task scores. `kind` is a plural, such as `relations`."""
         self._unscored[kind, file] += count
 
-    def _on_text(self, stamp: Stamp, spans: Sequence[Span], text: str, certain: bool) -> Sequence[Span] | None:
+    def _fitted(self, origin: Origin, spans: Sequence[FileSpan], text: str, certain: bool) -> Sequence[FileSpan] | None:
+        """Return the spans in code points, or None if one doesn't fit the text. `certain` ones aren't converted."""
         spans, counting = (spans, None) if certain else fitted(spans, text)
-        if faults := [(span.line or stamp.line, fault) for span in spans if (fault := text_fault(span, text))]:
-            reason = "Documents left out for one coder, because a span doesn't fit the text"
-            self._misfits.append(Notice(reason, place=f"{locate(stamp.file, faults[0][0])}: {faults[0][1]}"))
-            return None
+        for span in spans:
+            if fault := text_fault(span, text):
+                reason = "Documents left out for one coder, because a span doesn't fit the text"
+                self._misfits.append(Notice(reason, place=f"{locate(origin.file, span.line or origin.line)}: {fault}"))
+                return None
         if counting:
-            self.note(f"Annotations whose offsets fit the text only as {counting}; converted", stamp.file, stamp.line)
+            self.note(f"Annotations whose offsets fit the text only as {counting}; converted", origin.file, origin.line)
         elif not certain and could_be_shifted(spans, text):
             reason = "Texts with emoji or CR LF, whose offsets can't be checked and are taken as code points"
-            self.note(reason, stamp.file, stamp.line)
+            self.note(reason, origin.file, origin.line)
         return spans
 
-    def _key(self, stamp: Stamp, question: str, document: str, item: str | None) -> _Key:
-        coder = tidy(stamp.fields.get("coder", stamp.coder) if stamp.role == "coder" else stamp.coder)
-        key = _Key(stamp.fields.get("round"), tidy(question), coder, tidy(document), tidy(item or ""))
-        for role, name in (("coder", coder), ("question", key.question), ("id", item is None or key.item)):
-            if not name:
-                raise AgreeError(f"{locate(stamp.file, stamp.line)}: this annotation's {role} is empty. Fill it in.")
-        return key
-
     def _add(self, entries: dict[_Key, _Entry], key: _Key, entry: _Entry) -> None:
-        known = entries.setdefault(key, entry)
-        if known is entry:
+        existing = entries.setdefault(key, entry)
+        if existing is entry:
             return
-        first, second = known.stamp, entry.stamp
-        same = known.content == entry.content
-        if not same and first.file != second.file and not (first.time and second.time):
+        first, second = existing.origin, entry.origin
+        is_copy = existing.content == entry.content
+        if not is_copy and first.file != second.file and not (first.time and second.time):
             what = f"item {quote(key.item)}" if key.item else quote(key.document) if key.document else "one document"
             raise AgreeError(
                 f"{locate(first.file, first.line)} and {locate(second.file, second.line)} both hold the work of "
                 f"{quote(key.coder)} on {what}. If they are different coders, documents or rounds, say so with "
                 f"--pattern, such as '{{coder}}/{{document}}{PurePath(first.file).suffix}'; otherwise keep one."
             )
-        # A skip takes no answer back: tools leave one behind when a coder returns to an item.
-        older, newer = sorted(
-            (known, entry), key=lambda own: (own.content is not None, own.stamp.time or dt.datetime.min)
-        )
-        entries[key] = newer
-        if (
-            older.content is None
-            and newer.content is not None
-            and (older.stamp.time or dt.datetime.min) > (newer.stamp.time or dt.datetime.max)
-        ):
-            self.note(
-                "Skips that came after an answer of the same coder, which still counts",
-                older.stamp.file,
-                older.stamp.line,
-            )
-        if older.content is not None:
-            reason = (
-                "Annotations that stand twice, and count once"
-                if same
-                else "Annotations replaced by a later one of the same coder"
-            )
-            self.note(reason, older.stamp.file, older.stamp.line)
+        dropped, counted = sorted((existing, entry), key=_precedence)
+        entries[key] = counted
+        file, line, time = dropped.origin.file, dropped.origin.line, dropped.origin.time
+        if dropped.content is not None and is_copy:
+            self.note("Annotations that stand twice, and count once", file, line)
+        elif dropped.content is not None:
+            self.note("Annotations replaced by a later one of the same coder", file, line)
+        elif time and counted.origin.time and time > counted.origin.time:
+            self.note("Skips that came after an answer of the same coder, which still counts", file, line)
 
     def all_notices(self) -> list[Notice]:
-        if self._misfits and len(self._misfits) >= _MOST_MISFITS * (len(self._misfits) + len(self._marks)):
+        if self._misfits and len(self._misfits) >= _MOST_MISFITS * (len(self._misfits) + len(self._spans)):
             raise AgreeError(
                 f"{self._misfits[0].place}. Annotations that don't fit their text: {len(self._misfits):,}. Restore the "
                 "text as it was annotated, or name its encoding with --encoding."
             )
-        noted = [own for (why, file), lines in self._lines.items() for own in at_lines(why, file, lines)]
-        unscored = [
-            Notice(f"Not scored, and passed over: {kind}", file, count=count)
-            for (kind, file), count in self._unscored.items()
-            if count
-        ]
-        return [*self.notices, *self._misfits, *noted, *unscored]
+        notices = [*self.notices, *self._misfits]
+        for (reason, file), lines in self._noted_lines.items():
+            notices += at_lines(reason, file, lines)
+        for (kind, file), count in (+self._unscored).items():
+            notices.append(Notice(f"Not scored, and passed over: {kind}", file, count=count))
+        return notices
 
     def tables(self) -> list[FileJudgments]:
-        """One for each task."""
+        """Return a table for each task that has annotations."""
         tables = []
         if self._answers:
-            tables.append(replace(_table("labels", self._answers, _answer_rows(self._answers)), scales=self._scales))
-        if self._marks:
-            spans = _table("spans", self._marks, _span_rows(self._marks))
-            tables.append(replace(spans, generic_questions=frozenset({UNNAMED_SPANS})))
+            rows = _entry_rows(self._answers, [_as_cell(entry.content) for entry in self._answers.values()])
+            tables.append(replace(_table("labels", self._answers, rows), scales=self._scales))
+        if self._spans:
+            table = _table("spans", self._spans, _span_rows(self._spans))
+            tables.append(replace(table, generic_questions=frozenset({UNNAMED_SPANS})))
         return tables
 
 
+def _key(origin: Origin, question: str, document: str, item: str | None) -> _Key:
+    key = _Key(origin.fields.get("round"), tidy(question), tidy(origin.final_coder), tidy(document), tidy(item or ""))
+    for part, is_given in (("coder", key.coder), ("question", key.question), ("id", item is None or key.item)):
+        if not is_given:
+            raise AgreeError(f"{locate(origin.file, origin.line)}: this annotation's {part} is empty. Fill it in.")
+    return key
+
+
+def _precedence(entry: _Entry) -> tuple[bool, dt.datetime]:
+    """A skip takes no answer back: tools leave one behind when a coder returns to an item."""
+    return entry.content is not None, entry.origin.time or dt.datetime.min
+
+
 def _table(task: str, entries: Mapping[_Key, _Entry], rows: pl.DataFrame) -> FileJudgments:
-    roles = {key.coder: entry.stamp.role for key, entry in entries.items() if entry.stamp.role != "coder"}
+    roles = {key.coder: entry.origin.role for key, entry in entries.items() if entry.origin.role != "coder"}
     return FileJudgments(rows["file"][0], rows, task=task, roles=roles)
 
 
@@ -224,48 +214,46 @@ def _frame(columns: Mapping[str, Sequence[Any]], kinds: Mapping[str, Any]) -> pl
     return pl.DataFrame(dict(columns), plain, strict=False).cast({name: kinds[name] for name in columns})
 
 
-def _annotations(entries: Mapping[_Key, _Entry], labels: Sequence[str | None]) -> pl.DataFrame:
-    stamps = [own.stamp for own in entries.values()]
-    columns: dict[str, Sequence[Any]] = dict(zip(_Key._fields, zip(*entries, strict=True), strict=True))
-    columns |= {name: [getattr(stamp, name) for stamp in stamps] for name in ("file", "line")}
-    columns |= {
+def _entry_rows(entries: Mapping[_Key, _Entry], labels: Sequence[str | None]) -> pl.DataFrame:
+    origins = [entry.origin for entry in entries.values()]
+    columns: dict[str, Sequence[Any]] = {
+        **dict(zip(_Key._fields, zip(*entries, strict=True), strict=True)),
+        "file": [origin.file for origin in origins],
+        "line": [origin.line for origin in origins],
         "label": labels,
-        "skipped": [own.content is None for own in entries.values()],
-        "text": [own.text for own in entries.values()],
-        "tool_id": [own.tool_id and tidy(own.tool_id) for own in stamps],
-        "team": [own.fields.get("team") if own.role == "coder" else None for own in stamps],
-        "date": [own.time and own.time.isoformat(" ") for own in stamps],
-        SECONDS_SPENT: [own.seconds if own.seconds and 0 < own.seconds < 1e9 else None for own in stamps],
+        "skipped": [entry.content is None for entry in entries.values()],
+        "text": [entry.text for entry in entries.values()],
+        "tool_id": [origin.tool_id and tidy(origin.tool_id) for origin in origins],
+        "team": [origin.fields.get("team") if origin.role == "coder" else None for origin in origins],
+        "date": [origin.time and origin.time.isoformat(" ") for origin in origins],
+        SECONDS_SPENT: [origin.seconds if 0 < (origin.seconds or 0) < 1e9 else None for origin in origins],
     }
     rows = _frame(columns, _COLUMNS)
     return rows if rows[SECONDS_SPENT].count() else rows.drop(SECONDS_SPENT)
 
 
-def _cell(labels: Sequence[str] | None) -> str | None:
-    """As a table would have it, so that any --scale can read it."""
+def _as_cell(labels: Sequence[str] | None) -> str | None:
+    """Write labels as a table would have them, so that any --scale can read them."""
     if labels is None:
         return None
     return labels[0] if len(labels) == 1 else json.dumps(labels, ensure_ascii=False)
 
 
-def _answer_rows(entries: Mapping[_Key, _Entry]) -> pl.DataFrame:
-    return _annotations(entries, [_cell(own.content) for own in entries.values()])
-
-
 def _span_rows(entries: Mapping[_Key, _Entry]) -> pl.DataFrame:
-    documents = _annotations(entries, [None] * len(entries)).with_columns(
-        measured_in=pl.Series([own.measured_in for own in entries.values()], dtype=pl.Categorical),
-        end=pl.Series([own.length for own in entries.values()], dtype=pl.Float64, strict=False),
+    """Return a row for each submission, and then one for each fragment of a span."""
+    submissions = _entry_rows(entries, [None] * len(entries)).with_columns(
+        measured_in=pl.Series([entry.measured_in for entry in entries.values()], dtype=pl.Categorical),
+        end=pl.Series([entry.length for entry in entries.values()], dtype=pl.Float64, strict=False),
     )
     fragments = [
-        (index, number, start, end, span.label or None, span.line or entry.stamp.line)
+        (index, number, start, end, span.label or None, span.line or entry.origin.line)
         for index, entry in enumerate(entries.values())
         # Numbered by place, so that the order of a file changes nothing.
-        for number, span in enumerate(sorted(entry.content or (), key=lambda own: own[:2]), 1)
+        for number, span in enumerate(sorted(entry.content or (), key=lambda span: (span.fragments, span.label)), 1)
         for start, end in span.fragments
     ]
     names = ("index", "span", "start", "end", "label", "line")
     columns = dict(zip(names, zip(*fragments, strict=True) if fragments else [()] * len(names), strict=True))
     spans = _frame(columns, {"index": pl.UInt32, **_COLUMNS, **SPAN_COLUMNS})
-    owners = documents.select(*_Key._fields, "file", "skipped")[spans["index"]]
-    return pl.concat([documents, owners.hstack(spans.drop("index"))], how="diagonal")
+    owners = submissions.select(*_Key._fields, "file", "skipped")[spans["index"]]
+    return pl.concat([submissions, owners.hstack(spans.drop("index"))], how="diagonal")

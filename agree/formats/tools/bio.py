@@ -1,117 +1,93 @@
-"""A token a line, with columns of tags: a file for each coder, or a column."""
+"""A token a line, with IOB1, IOB2, BIOES or BILOU tags: a file for each coder, or a column."""
 
 import csv
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import zip_longest
+from typing import NamedTuple
 
 from agree.core.errors import AgreeError
 from agree.core.notices import locate
 from agree.core.settings import Settings
 from agree.core.text import name_key, quote, quoted, tidy
 from agree.formats.files.found import FoundFiles
-from agree.formats.files.patterns import fields_of
 from agree.formats.files.sources import SourceFile
 from agree.formats.format import Candidate, Evidence
 from agree.formats.tables import workbook
 from agree.formats.tables.grid import Grid
-from agree.formats.tables.layout import USUAL_NAMES, wide_expression
-from agree.formats.tools.annotations import UNNAMED_SPANS, Stamp, ToolAnnotations
+from agree.formats.tables.layout import USUAL_NAMES
+from agree.formats.tools import bio_layout
+from agree.formats.tools.annotations import Origin, ToolAnnotations
+from agree.formats.tools.bio_layout import BioLayout, NumberedRows, cell_at, is_tag, split_line, tag_columns
 from agree.formats.tools.format import ToolFormat
-from agree.formats.tools.tags import Token, is_tag, tagged_spans
+from agree.formats.tools.offsets import FileSpan
 
 _TAG_ENDINGS = (".bio", ".iob", ".iob2", ".conll")
-_SEPARATORS = ("\t", ";", ",", "|", " ")
-_SAMPLE_LINES = 2_000
-_MOSTLY = 0.8
+_ANY_TAG = re.compile(r'[\s;,|]"?(O|[BIob]-\S+)"?[\s;,|]')
+_JSON_OR_XML = re.compile(r"\s*[\[{<]\s*[\"{?a-z]")
 _NEW_DOCUMENT = re.compile(r"-DOCSTART-|# ?newdoc(?: id *= *(.+))?")
-_ALL_QUOTED = re.compile(r'(?:"(?:[^"\t]|"")*+"(?:\t|$))++')
-_TOKEN_NAMES = ("token", "word", "form", "text")
-_CONLL_2003_COLUMNS = 4
-Rows = Sequence[tuple[int, Sequence[str]]]
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    """A quotation mark is a token, so quoting goes only with a spreadsheet's separators, or with every cell."""
-    if separator == " ":
-        return re.findall(r"[^ \t]+", line)
-    if separator == "\t" and not ("\t" in line and _ALL_QUOTED.fullmatch(line)):
-        cells = line.split("\t")
-    else:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    return [cell.strip(" ") for cell in cells]
-
-
-def _tag_columns(rows: Sequence[Sequence[str]]) -> list[int]:
-    """The first only if a header puts the tokens elsewhere. Single letters are classes, unless an O is among them."""
-    rows = [row for row in rows if any(row) and not row[0].startswith(("#", "-DOCSTART-"))]
-    found, first = [], 0 if rows and any(name_key(cell) in _TOKEN_NAMES for cell in rows[0][1:]) else 1
-    for index, column in enumerate(zip_longest(*(row[:100] for row in rows), fillvalue="")):
-        tags, written_cells = [cell.upper() for cell in column[1:] if is_tag(cell)], sum(map(bool, column[1:]))
-        typical = ("O" in tags and (2 * tags.count("O") >= len(tags) or any(own[1:] for own in tags))) or (
-            bool(tags) and all(own[1:] for own in tags) and {"B", "I"} <= {own[0] for own in tags}
-        )
-        found += [index] * bool(index >= first and typical and len(tags) >= _MOSTLY * written_cells)
-    return found
-
-
-def _separator(lines: Sequence[str]) -> str | None:
-    """The one that sets most tags apart: in `Ada, B-PER, O` a space would find only the last."""
-
-    def tags(separator: str) -> int:
-        rows = [_cells(line[:2_000], separator) for line in lines[:_SAMPLE_LINES]]
-        return sum(is_tag(row[index]) for index in _tag_columns(rows) for row in rows if index < len(row))
-
-    found = {separator: tags(separator) for separator in _SEPARATORS}
-    # Between tabs, a token may hold any of the others.
-    best = "\t" if found["\t"] else max(found, key=found.__getitem__)
-    return best if found[best] else None
+class _TokenRow(NamedTuple):
+    line: int
+    cells: Sequence[str]
+    word: str
+    starts_sentence: bool
 
 
 def recognises(source: SourceFile, head: str) -> bool:
-    """A table with ids or coders has an answer in each row, whatever its labels look like."""
-    if not re.search(r'[\s;,|]"?(O|[BIob]-\S+)"?[\s;,|]', head[:20_000] + "\n") or re.match(
-        r"\s*[\[{<]\s*[\"{?a-z]", head
-    ):
+    if not _ANY_TAG.search(head[:20_000] + "\n") or _JSON_OR_XML.match(head):
         return False
     lines = head.splitlines()[:200]
-    if not (separator := _separator(lines)):
+    separator = bio_layout.find_separator(lines)
+    if not separator:
         return False
+    rows = [split_line(line, separator) for line in lines]
+    columns = tag_columns(rows) or [-1]
+    tags = {row[index] for index in columns for row in rows[1:] if row and is_tag(cell_at(row, index))}
     # Bare letters could be any classes, so the format is guessed only from whole tags, or from nothing but O.
-    top, *rows = (_cells(line, separator) for line in lines)
-    tags = {
-        row[index]
-        for index in _tag_columns([top, *rows]) or [-1]
-        for row in rows
-        if index < len(row) > 0 and is_tag(row[index])
-    }
-    if tags != {"O"} and not any(own[1:] for own in tags) and source.ending not in _TAG_ENDINGS:
+    if tags != {"O"} and not any(tag[1:] for tag in tags) and source.ending not in _TAG_ENDINGS:
         return False
-    first = next((row for line in lines if len(row := _cells(line, separator)) > 1 and line[0] != "#"), [""])
-    keys, owners = set(map(name_key, first)), {*USUAL_NAMES["coder"][0]}
-    has_ids = keys & {name for tier in USUAL_NAMES["item"] for name in tier} and not keys & {"token", "word", "form"}
+    first = next((row for line, row in zip(lines, rows, strict=True) if len(row) > 1 and line[0] != "#"), [""])
+    keys = set(map(name_key, first))
+    # A table with ids or coders has an answer in each row, whatever its labels look like.
+    has_ids = keys & {name for names in USUAL_NAMES["item"] for name in names} and not keys & {"token", "word", "form"}
+    has_coders = keys.intersection(USUAL_NAMES["coder"][0])
     is_tree = len(first) == 10 and first[6].isdecimal()
-    return not (is_tree or has_ids or keys & owners)
+    return not (is_tree or has_ids or has_coders)
 
 
-@dataclass(frozen=True)
-class _Layout:
-    header: Sequence[str]
-    word: int
-    # A column, its question, and its coder if that isn't the file's.
-    tags: Sequence[tuple[int, str, str | None]]
-    document: int | None
-    sentence: int | None
+def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations) -> None:
+    first_copies: dict[tuple[str | None, str], tuple[str, list[_TokenRow]]] = {}
+    for source in sources:
+        file = source.name
+        layout, rows = bio_layout.find_layout(_rows(source, all_files, settings), source, settings, collector)
+        documents = [(name, tokens) for name, tokens in _documents(rows, layout) if tokens]
+        names = [name for name, _ in documents if name]
+        if len(set(names)) < len(names):
+            raise AgreeError(f"{file} has the rows of one document in several places. Keep each document's together.")
+        stem = source.fields.get("document", source.stem if layout.tags[0].coder else "")
+        for number, (name, tokens) in enumerate(documents, 1):
+            document = name or (f"{stem} {number}".strip() if len(documents) > 1 else stem)
+            first_copy = first_copies.setdefault((source.fields.get("round"), document), (file, tokens))
+            _check_same_words(first_copy, (file, tokens))
+            text = " ".join(token.word for token in tokens)
+            for column, question, coder in layout.tags:
+                if coder and not any(cell_at(token.cells, column) for token in tokens):
+                    reason = "Documents in which a coder's column is empty, and count as not annotated"
+                    collector.note(reason, file, tokens[0].line)
+                    continue
+                origin = Origin(file, tokens[0].line, source.stem, source.fields | ({"coder": coder} if coder else {}))
+                collector.add_spans(origin, question, document, _spans(tokens, column, file, collector), text, "tokens")
 
 
 def _sheet(source: SourceFile, all_files: FoundFiles, settings: Settings) -> Grid:
-    """The one that `--sheet` names, or else the one with tags."""
+    """Return the sheet that --sheet names, or else the one with tags."""
     grids = workbook.read_workbook(all_files.read(source), source.name, settings)
     if settings.sheet:
         fitting = [grid for grid, _ in workbook.named_sheets(grids, settings.sheet, source.name)]
     else:
-        tagged = [grid for grid in grids if _tag_columns(grid.cells.head(_SAMPLE_LINES).fill_null("").rows())]
+        tagged = [grid for grid in grids if tag_columns(grid.cells.head(bio_layout.SAMPLE_LINES).fill_null("").rows())]
         fitting = [grid for grid in tagged if not grid.hidden] or tagged or grids[:1]
         all_files.notices += workbook.passed_over([grid for grid in grids if grid is not fitting[0]], source.name)
     if len(fitting) > 1:
@@ -121,146 +97,56 @@ def _sheet(source: SourceFile, all_files: FoundFiles, settings: Settings) -> Gri
     return fitting[0]
 
 
-def _rows(source: SourceFile, all_files: FoundFiles, settings: Settings) -> Rows:
+def _rows(source: SourceFile, all_files: FoundFiles, settings: Settings) -> NumberedRows:
     if source.ending in workbook.ENDINGS:
         grid = _sheet(source, all_files, settings)
         return list(zip(grid.lines, grid.cells.fill_null("").rows(), strict=True))
-    lines = re.split(r"\r\n|\r|\n", all_files.text(source))
-    separator = settings.delimiter or _separator(lines) or ("\t" if any("\t" in line for line in lines) else " ")
+    text = all_files.text(source)
+    lines = re.split(r"\r\n|\r|\n", text)
+    separator = settings.delimiter or bio_layout.find_separator(lines) or ("\t" if "\t" in text else " ")
     try:
-        return [(number, _cells(line, separator)) for number, line in enumerate(lines, 1)]
+        return [(number, split_line(line, separator)) for number, line in enumerate(lines, 1)]
     except (csv.Error, ValueError) as error:
         raise AgreeError(f"{source.name} can't be split at {separator!r} ({error}). Save it with tabs.") from error
 
 
-def _column(name: str, header: Sequence[str], source: SourceFile, option: str) -> int:
-    keys = list(map(name_key, header))
-    if name_key(name) in keys:
-        return keys.index(name_key(name))
-    if name.isdecimal() and 0 < int(name) <= len(header):
-        return int(name) - 1
-    raise AgreeError(f"{source.name} has no column {quote(name)}. Its columns are {quoted(header)}. Correct {option}.")
-
-
-def _is_header(row: Sequence[str], columns: Sequence[int]) -> bool:
-    """In `token A B` the B is a coder, as the A shows."""
-    tags = [is_tag(cell) or bool(re.match(r"[^\W\d]-\w", cell)) for cell in row]
-    names_tokens = any(name_key(cell) in _TOKEN_NAMES for cell in row)
-    return not any(tags[1:]) or (names_tokens and any(row[at] and not tags[at] for at in columns if at < len(row)))
-
-
-def _layout(rows: Rows, source: SourceFile, settings: Settings, collector: ToolAnnotations) -> tuple[_Layout, Rows]:
-    """And the rows under the header, if there is one."""
-    sample = [row for _, row in rows[:_SAMPLE_LINES]]
-    columns = _tag_columns(sample) or [max(map(len, sample), default=1) - 1]
-    wide = (
-        index
-        for index, row in enumerate(sample)
-        if len(row) > max(columns[0], 1) and row[columns[0]] and not row[0].startswith("#")
-    )
-    if (top := next(wide, None)) is None:
-        raise AgreeError(f"{source.name} has no column of tags. Each line needs a token and a tag such as O or B-PER.")
-    named = _is_header(sample[top], columns)
-    # A coder may have had only the later documents.
-    for index in range(len(sample[top]) if named else 0):
-        if not any(index < len(row) and row[index] for row in sample[top + 1 :]):
-            later = (row for _, row in rows[_SAMPLE_LINES:] if index < len(row) and row[index])
-            if index in _tag_columns([sample[top], *islice(later, _SAMPLE_LINES)]):
-                columns = sorted({*columns, index})
-    header = [tidy(cell) if named else str(index) for index, cell in enumerate(sample[top], 1)]
-    for number, row in rows[:top]:
-        if any(row) and not row[0].startswith(("#", "-DOCSTART-")):
-            collector.note("Rows above the header, passed over", source.name, number)
-    body = [*((number, row) for number, row in rows[:top] if row and row[0].startswith("#")), *rows[top + named :]]
-    keys = list(map(name_key, header))
-    documents = [keys.index(name) for tier in USUAL_NAMES["document"] for name in tier if name in keys]
-    document = (
-        _column(settings.document_col, header, source, "--document-col")
-        if settings.document_col
-        else next(iter(documents), None)
-    )
-    sample_rows = [
-        row for _, row in islice(body, _SAMPLE_LINES) if len(row) >= len(header) and not row[0].startswith("#")
-    ]
-    sentence = next(
-        (index for index, key in enumerate(keys) if re.fullmatch("sent(ence)?(id|no|nr|num|#)?", key)), None
-    )
-    free = [index for index in range(len(header)) if index not in (*columns, document, sentence)]
-    worded = [index for index in free if keys[index] in _TOKEN_NAMES] or [
-        index for index in free if not all(re.fullmatch(r"[0-9.-]*", row[index]) for row in sample_rows)
-    ]
-    word = _column(settings.text_col, header, source, "--text-col") if settings.text_col else next(iter(worded), 0)
-    return _Layout(header, word, _chosen(header, columns, named, source, settings), document, sentence), body
-
-
-def _chosen(
-    header: Sequence[str], columns: Sequence[int], named: bool, source: SourceFile, settings: Settings
-) -> list[tuple[int, str, str | None]]:
-    unnamed = UNNAMED_SPANS
-    if settings.label_col:
-        return [(_column(name, header, source, "--label-col"), name, None) for name in settings.label_col]
-    matches = [
-        (index, fields_of(match))
-        for index in range(0 if 0 in columns else 1, len(header))
-        for pattern in settings.wide
-        if (match := re.fullmatch(wide_expression(pattern, loosely=True), header[index]))
-        and (index in columns or "*" not in pattern)
-    ]
-    if matches:
-        return [
-            (index, fields.get("question", unnamed), fields.get("coder", header[index]))
-            for index, fields in matches
-            if index in columns or not fields
-        ]
-    if "wide" in settings.flags and source.stem != settings.reference:
-        raise AgreeError(f"No column of {source.name} matches --wide {quoted(settings.wide)}. It has {quoted(header)}.")
-    classic = not named and len(header) == _CONLL_2003_COLUMNS and list(columns) == [2, 3]
-    if len(columns) > 1 and not classic:
-        names = [header[index] if index < len(header) else str(index + 1) for index in columns]
-        raise AgreeError(
-            f"{source.name} has tags in the columns {quoted(names)}. If they are layers, name each that you "
-            "want, such as "
-            f"--label-col {names[0]}. If they are coders, add {' '.join(f'--wide {name}' for name in names)}."
-        )
-    return [(columns[-1], unnamed, None)]
-
-
-def _documents(rows: Rows, layout: _Layout) -> Iterator[tuple[str | None, list[Token]]]:
-    """Each with its name, if the file gives one."""
-    name, tokens, after_break, sentence = None, list[Token](), True, ""
+def _documents(rows: NumberedRows, layout: BioLayout) -> Iterator[tuple[str | None, list[_TokenRow]]]:
+    """Yield each document's name, if the file gives one, and its tokens."""
+    name = None
+    tokens: list[_TokenRow] = []
+    sentence = ""
+    after_break = True
     for line, cells in rows:
-        tagged = any(index < len(cells) and is_tag(cells[index]) for index, _, _ in layout.tags)
-        start = _NEW_DOCUMENT.fullmatch(cells[0] if tagged else " ".join(cells).strip()) if cells else None
-        own = (
-            cells[layout.document]
-            if layout.document is not None and layout.document < len(cells) and not start
-            else None
-        )
-        is_comment = (
-            bool(cells)
-            and cells[0].startswith("#")
-            and not tagged
-            and (cells[0] != "#" or len(cells) != len(layout.header))
-        )
-        if start or (own and not is_comment and own != name):
+        first = cells[0] if cells else ""
+        is_tagged = any(is_tag(cell_at(cells, column.at)) for column in layout.tags)
+        marker = _NEW_DOCUMENT.fullmatch(first if is_tagged else " ".join(cells).strip())
+        is_comment = first.startswith("#") and not is_tagged and (first != "#" or len(cells) != len(layout.header))
+        row_document = cell_at(cells, layout.document)
+        if marker or (row_document not in ("", name) and not is_comment):
             yield name, tokens
-            name, tokens = own or (start and start[1]), []
-        if start or is_comment or not any(cells):
+            name = marker[1] if marker else row_document
+            tokens = []
+        if marker or is_comment or not any(cells):
             after_break = True
         else:
-            number = cells[layout.sentence] if layout.sentence is not None and layout.sentence < len(cells) else ""
-            tokens.append(Token(line, cells, after_break or number not in ("", sentence)))
-            after_break, sentence = False, number or sentence
+            # The words are joined with spaces, so they may hold none.
+            word = re.sub(r"\s", "\xa0", tidy(cell_at(cells, layout.word))) or "_"
+            row_sentence = cell_at(cells, layout.sentence) or sentence
+            tokens.append(_TokenRow(line, cells, word, starts_sentence=after_break or row_sentence != sentence))
+            sentence = row_sentence
+            after_break = False
     yield name, tokens
 
 
-def _check_tokens(first: tuple[str, list[Token], list[str]], second: tuple[str, list[Token], list[str]]) -> None:
-    if first[2] == second[2]:
+def _check_same_words(*copies: tuple[str, list[_TokenRow]]) -> None:
+    """Refuse two copies of a document, each given with its file's name, unless they have the same tokens."""
+    first, second = ([token.word for token in tokens] for _, tokens in copies)
+    if first == second:
         return
-    at = next(index for index, (a, b) in enumerate(zip_longest(first[2], second[2])) if a != b)
+    at = next(index for index, (word, other) in enumerate(zip_longest(first, second)) if word != other)
     places = (
-        f"{locate(name, tokens[at].line)} has {quote(words[at])}" if at < len(words) else f"{name} has ended"
-        for name, tokens, words in (first, second)
+        f"{locate(file, tokens[at].line)} has {quote(tokens[at].word)}" if at < len(tokens) else f"{file} has ended"
+        for file, tokens in copies
     )
     raise AgreeError(
         f"{', but '.join(places)}. Tags are compared line by line, so the tokens must be the same. If the files are "
@@ -268,43 +154,35 @@ def _check_tokens(first: tuple[str, list[Token], list[str]], second: tuple[str, 
     )
 
 
-def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations) -> None:
-    seen: dict[tuple[str | None, str], tuple[str, list[Token], list[str]]] = {}
-    for source in sources:
-        layout, rows = _layout(_rows(source, all_files, settings), source, settings, collector)
-        parts = [own for own in _documents(rows, layout) if own[1]]
-        base = source.fields.get("document", source.stem if layout.tags[0][2] else "")
-        if len({name for name, _ in parts if name}) < sum(bool(name) for name, _ in parts):
+def _spans(tokens: Sequence[_TokenRow], column: int, file: str, collector: ToolAnnotations) -> list[FileSpan]:
+    """Turn tags into spans. A tag that continues nothing starts a span, as in IOB1 and in seqeval's default mode."""
+    spans: list[FileSpan] = []
+    orphan_lines = []
+    is_open = False
+    for position, token in enumerate(tokens):
+        tag = cell_at(token.cells, column)
+        if not is_tag(tag):
             raise AgreeError(
-                f"{source.name} has the rows of one document in several places. Keep each document's together."
+                f"{locate(file, token.line)}: {quote(tag) if tag else 'an empty cell'} is no tag. Write O, or B, I, E, "
+                "S, L or U with a hyphen and the label, such as B-PER."
             )
-        for number, (name, tokens) in enumerate(parts, 1):
-            document = name or (f"{base} {number}".strip() if len(parts) > 1 else base)
-            words = [
-                re.sub(r"\s", "\xa0", tidy(own.cells[layout.word] if layout.word < len(own.cells) else "")) or "_"
-                for own in tokens
-            ]
-            own = source.name, tokens, words
-            _check_tokens(seen.setdefault((source.fields.get("round"), document), own), own)
-            for column, question, coder in layout.tags:
-                if coder and not any(column < len(token.cells) and token.cells[column] for token in tokens):
-                    collector.note(
-                        "Documents in which a coder's column is empty, and count as not annotated",
-                        source.name,
-                        tokens[0].line,
-                    )
-                    continue
-                stamp = Stamp(
-                    source.name, tokens[0].line, source.stem, source.fields | ({"coder": coder} if coder else {})
-                )
-                collector.marks(
-                    stamp,
-                    question,
-                    document,
-                    tagged_spans(tokens, column, source.name, collector),
-                    " ".join(words),
-                    "tokens",
-                )
+        if tag in bio_layout.OTHER_OS:
+            collector.note("Tags typed as a Cyrillic or Greek O, and read as O", file, token.line)
+            tag = "O"
+        prefix, label = tag[0].upper(), tag[2:].strip()
+        if prefix in "IEL" and is_open and spans[-1].label == label and not token.starts_sentence:
+            [(start, _)] = spans[-1].fragments
+            spans[-1] = FileSpan(((start, position + 1),), label, line=spans[-1].line)
+        elif prefix != "O":
+            spans.append(FileSpan(((position, position + 1),), label, line=token.line))
+            if prefix in "IEL":
+                orphan_lines.append(token.line)
+        is_open = prefix in "BI"
+    # In IOB1 nearly every span starts so.
+    if 2 * len(orphan_lines) <= len(spans):
+        for line in orphan_lines:
+            collector.note("Tags that continue no span, and start one", file, line)
+    return spans
 
 
 class _BioFormat(ToolFormat):

@@ -9,21 +9,16 @@ from agree.core.settings import Settings
 from agree.core.text import quote
 from agree.formats.files.found import FoundFiles
 from agree.formats.files.sources import SourceFile
-from agree.formats.tools.annotations import UNNAMED_SPANS, Span, Stamp, ToolAnnotations
+from agree.formats.tools.annotations import UNNAMED_SPANS, Origin, ToolAnnotations
 from agree.formats.tools.format import ToolFormat
+from agree.formats.tools.offsets import FileSpan
 from agree.history import content_id
 
 _SPAN = re.compile(r"T\S*[ \t]+(\S+) +([0-9]{1,18} +[0-9]{1,18}(?: *; *[0-9]{1,18} +[0-9]{1,18})*) *(?:\t(.*)| (.+))?")
-_OTHER = re.compile(r"(?:([REAMN#])[0-9]\S*|(\*))[ \t]")
-_KINDS = {
-    "R": "relations",
-    "E": "events",
-    "A": "attributes",
-    "M": "attributes",
-    "N": "normalisations",
-    "*": "equivalences",
-    "#": "notes",
-}
+_UNSCORED_LINE = re.compile(r"([REAMN#][0-9]\S*|\*)[ \t]")
+# By a line's first character.
+_UNSCORED_KINDS = {"R": "relations", "E": "events", "A": "attributes", "M": "attributes", "N": "normalisations"}
+_UNSCORED_KINDS |= {"*": "equivalences", "#": "notes"}
 _CONFIGURATION = ("annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf")
 
 
@@ -33,8 +28,8 @@ def recognises(source: SourceFile, head: str) -> bool:
 
 def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations) -> None:
     texts = {source.name: _text_of(source, all_files) for source in sources}
-    _check_coders([source for source in sources if "coder" not in source.fields], texts, settings)
-    by_coder = _named_after_coders(sources)
+    _check_coders(sources, texts, settings)
+    named_after_coders = _are_named_after_coders(sources)
     for source in sources:
         content = all_files.text(source)
         spans = _spans(content, source.name, collector)
@@ -43,57 +38,57 @@ def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Setting
             collector.notices.append(Notice(f"brat files with no span, which count as {meaning}", source.name))
         if spans or not settings.skip_empty:
             # Two annotations made apart never come out as the same bytes.
-            stamp = Stamp(source.name, 1, source.stem, source.fields, tool_id=content_id(content.encode()))
-            document = source.fields.get("document", "" if by_coder or "coder" not in source.fields else source.stem)
-            collector.marks(stamp, UNNAMED_SPANS, document, spans, texts[source.name])
+            origin = Origin(source.name, 1, source.stem, source.fields, tool_id=content_id(content.encode()))
+            stem_is_document = "coder" in source.fields and not named_after_coders
+            document = source.fields.get("document", source.stem if stem_is_document else "")
+            collector.add_spans(origin, UNNAMED_SPANS, document, spans, texts[source.name])
 
 
-def _named_after_coders(sources: Sequence[SourceFile]) -> bool:
-    """As opposed to their texts. One name settles nothing: the coder `a` may have a `data.ann`."""
+def _are_named_after_coders(sources: Sequence[SourceFile]) -> bool:
+    """Whether the names are of coders, not texts. One name settles nothing: the coder `a` may have a `data.ann`."""
     owners = {(source.fields.get("coder", source.stem), source.stem) for source in sources}
     return all(coder in stem for coder, stem in owners) and len({stem for _, stem in owners}) == len(owners)
 
 
 def _text_of(source: SourceFile, all_files: FoundFiles) -> str:
-    found = (all_files.beside(source, source.path.stem + ending) for ending in (".txt", ".TXT"))
-    if not (companion := next(filter(None, found), None)):
-        raise AgreeError(f"{source.name} has no {source.path.stem}.txt beside it. Copy the text there too.")
+    stem = source.path.stem
+    text_file = all_files.beside(source, f"{stem}.txt") or all_files.beside(source, f"{stem}.TXT")
+    if not text_file:
+        raise AgreeError(f"{source.name} has no {stem}.txt beside it. Copy the text there too.")
     all_files.claim(filter(None, (all_files.beside(source, name, above=1) for name in _CONFIGURATION)))
-    return all_files.text(companion)
+    return all_files.text(text_file)
 
 
-def _check_coders(unnamed: Sequence[SourceFile], texts: dict[str, str], settings: Settings) -> None:
-    """Files can be named after their coders only if each is another version of one text."""
-    unnamed = [source for source in unnamed if "document" not in source.fields and source.stem != settings.reference]
+def _check_coders(sources: Sequence[SourceFile], texts: dict[str, str], settings: Settings) -> None:
+    """Refuse files with no coder in their path, unless each is another coder's work on one text."""
+    unnamed = [source for source in sources if source.fields.keys().isdisjoint({"coder", "document"})]
+    unnamed = [source for source in unnamed if source.stem != settings.reference]
     owners = {(source.fields.get("round"), source.stem) for source in unnamed}
-    versions = {(source.fields.get("round"), "".join(texts[source.name].split())) for source in unnamed}
-    if len(owners) < len(unnamed) or len(versions) > len({name for name, _ in versions}):
+    round_texts = {(source.fields.get("round"), "".join(texts[source.name].split())) for source in unnamed}
+    if len(owners) < len(unnamed) or len(round_texts) > len({round_name for round_name, _ in round_texts}):
         raise AgreeError(
-            f"{unnamed[0].name} and {unnamed[-1].name} don't say who annotated them, as brat stores no "
-            "coder. Give each "
-            "coder a folder with their own copy of the texts, and add --pattern '{coder}/{document}.ann', or "
+            f"{unnamed[0].name} and {unnamed[-1].name} don't say who annotated them, as brat stores no coder. Give "
+            "each coder a folder with their own copy of the texts, and add --pattern '{coder}/{document}.ann', or "
             "--pattern '{round}/{coder}/{document}.ann'."
         )
 
 
-def _spans(content: str, name: str, collector: ToolAnnotations) -> list[Span]:
+def _spans(content: str, file: str, collector: ToolAnnotations) -> list[FileSpan]:
     spans = []
     # A covered text may hold a bare CR, so only a file with no LF has its lines end in CR.
     for number, line in enumerate(content.split("\n" if "\n" in content else "\r"), 1):
         line = line.removesuffix("\r").lstrip()
-        if found := _SPAN.fullmatch(line):
-            edges = list(map(int, re.findall("[0-9]+", found[2])))
-            covered = found[3] or found[4]
-            fragments = tuple(zip(edges[::2], edges[1::2], strict=True))
-            in_order = list(fragments) == sorted(fragments)
-            spans.append(
-                Span(fragments, found[1], covered if covered and covered.strip() and in_order else None, number)
-            )
-        elif other := _OTHER.match(line):
-            collector.unscored(_KINDS[other[1] or other[2]], name)
-        elif line.strip():
+        if match := _SPAN.fullmatch(line):
+            label, offsets, covered = match[1], match[2], match[3] or match[4] or ""
+            edges = list(map(int, re.findall("[0-9]+", offsets)))
+            fragments = list(zip(edges[::2], edges[1::2], strict=True))
+            can_be_checked = covered.strip() and fragments == sorted(fragments)
+            spans.append(FileSpan(tuple(fragments), label, covered if can_be_checked else None, number))
+        elif _UNSCORED_LINE.match(line):
+            collector.note_unscored(_UNSCORED_KINDS[line[0]], file)
+        elif line:
             raise AgreeError(
-                f"{locate(name, number)}: {quote(line)} is no line of brat's. A span has an id such as T1, a tab, the "
+                f"{locate(file, number)}: {quote(line)} is no line of brat's. A span has an id such as T1, a tab, the "
                 "label with its start and end, a tab, and the text."
             )
     return spans

@@ -15,9 +15,10 @@ from agree.core.notices import locate
 from agree.core.settings import Settings
 from agree.formats.files.found import FoundFiles
 from agree.formats.files.sources import SourceFile
+from agree.formats.tools import layers
 from agree.formats.tools.annotations import ToolAnnotations
 from agree.formats.tools.format import ToolFormat
-from agree.formats.tools.layers import DKPRO, Document, Layer, Mark, is_internal, read_standalone, short_name
+from agree.formats.tools.layers import DKPRO, Layer, LayerAnnotation, LayeredText
 
 _AGAIN = "Export it again as UIMA CAS XMI or WebAnno TSV 3."
 _XMI_ID = "http://www.omg.org/XMI id"
@@ -37,7 +38,7 @@ _PARENTS = {
 _DEFAULTS = {"Boolean": False, "Integer": 0, "Long": 0, "Short": 0, "Byte": 0, "Float": 0.0, "Double": 0.0}
 
 
-class _Record(NamedTuple):
+class _CasRecord(NamedTuple):
     """A feature structure as it is written. A list stands for nested elements."""
 
     line: int
@@ -52,17 +53,17 @@ def recognises(source: SourceFile, head: str) -> bool:
 
 
 def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations) -> None:
-    read_standalone(sources, Parser(all_files).parse, all_files, settings, collector)
+    layers.read_standalone(sources, Parser(all_files).parse, all_files, settings, collector)
 
 
 class Parser:
-    """Keeps type systems by their bytes, since a project holds a copy beside each file."""
+    """Reads CAS files. It keeps type systems by their bytes, since a project holds a copy beside each file."""
 
     def __init__(self, all_files: FoundFiles) -> None:
-        self._shelf = all_files
+        self._all_files = all_files
         self._type_systems: dict[bytes, Any] = {}
 
-    def parse(self, source: SourceFile) -> Document:
+    def parse(self, source: SourceFile) -> LayeredText:
         try:
             import cassis
         except ImportError as error:
@@ -70,29 +71,31 @@ class Parser:
                 f'{source.name} is a UIMA CAS, which needs dkpro-cassis. Run `pip install ".[cas]"` in agree\'s '
                 "folder, or export as WebAnno TSV 3."
             ) from error
-        data = self._shelf.read(source)
+        data = self._all_files.read(source)
         if data[:200].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{"):
-            content = self._shelf.text(source)
+            content = self._all_files.text(source)
             records = _json_records(content, source.name)
             with _loading(source.name, _AGAIN) as warned:
                 cas = cassis.load_cas_from_json(content)
         else:
             data = _CONTROL.sub(b" ", data)
             records = _xmi_records(data, source.name)
-            companion = self._shelf.beside(source, "TypeSystem.xml", above=3)
+            companion = self._all_files.beside(source, "TypeSystem.xml", above=3)
             remedy = f"Check that {companion.name} is from the same export, or remove it." if companion else _AGAIN
             with _loading(source.name, remedy) as warned:
                 types = self._type_system(companion) if companion else _inferred_types(records)
                 cas = cassis.load_cas_from_xmi(io.BytesIO(data), types)
         # cassis only warns of an offset beyond the text or inside an emoji, and leaves it unconverted.
-        unmapped = {found[1] for own in warned if (found := re.search(r"offset \[(.*?)\]", str(own.message)))}
+        matches = (re.search(r"offset \[(.*?)\]", str(warning.message)) for warning in warned)
+        unmapped = {match[1] for match in matches if match}
         with _loading(source.name, _AGAIN):
-            return _document(cas, records, unmapped, source.name)
+            return _layered_text(cas, records, unmapped, source.name)
 
     def _type_system(self, source: SourceFile) -> Any:
         import cassis
 
-        if (data := self._shelf.read(source)) not in self._type_systems:
+        data = self._all_files.read(source)
+        if data not in self._type_systems:
             _walk(data, source.name, lambda *_: None)
             with _loading(source.name, "Export it again, or remove it."):
                 self._type_systems[data] = cassis.load_typesystem(io.BytesIO(data))
@@ -113,21 +116,22 @@ def _loading(file: str, remedy: str) -> Iterator[list[warnings.WarningMessage]]:
             raise AgreeError(f"{file} can't be read as UIMA data ({cause}). {remedy}") from error
 
 
-def _walk(data: bytes, file: str, visit: Callable[[str, Sequence[_Record]], None]) -> None:
-    """Visits each tag, with the elements open there. Entities need a DOCTYPE, so cassis never meets one."""
+def _walk(data: bytes, file: str, visit: Callable[[str, Sequence[_CasRecord]], None]) -> None:
+    """Visit each tag, with the elements open there. This refuses a DOCTYPE, so cassis never meets an entity."""
     parser = expat.ParserCreate(namespace_separator=" ")
-    opened: list[_Record] = []
+    opened: list[_CasRecord] = []
 
     def start(tag: str, attributes: dict[str, Any]) -> None:
         name = tag.removeprefix("http:///").replace(".ecore ", ".").replace("/", ".").removeprefix("uima.noNamespace.")
-        opened.append(_Record(parser.CurrentLineNumber, name, attributes))
+        opened.append(_CasRecord(parser.CurrentLineNumber, name, attributes))
         check_depth(len(opened), f"{file}, line {parser.CurrentLineNumber}")
         visit(tag, opened)
 
     def refuse_doctype(*_: object) -> None:
         raise AgreeError(f"{locate(file, parser.CurrentLineNumber)}: a DOCTYPE is not read. {_AGAIN}")
 
-    parser.StartElementHandler, parser.EndElementHandler = start, lambda _: opened.pop()
+    parser.StartElementHandler = start
+    parser.EndElementHandler = lambda _: opened.pop()
     parser.StartDoctypeDeclHandler = refuse_doctype
     try:
         parser.Parse(data, True)
@@ -136,36 +140,36 @@ def _walk(data: bytes, file: str, visit: Callable[[str, Sequence[_Record]], None
         raise AgreeError(f"{locate(file, parser.CurrentLineNumber)}: the XML is broken ({fault}). {_AGAIN}") from error
 
 
-def _xmi_records(data: bytes, file: str) -> dict[str, _Record]:
-    records: dict[str, _Record] = {}
+def _xmi_records(data: bytes, file: str) -> dict[str, _CasRecord]:
+    records: dict[str, _CasRecord] = {}
 
-    def visit(tag: str, opened: Sequence[_Record]) -> None:
+    def visit(tag: str, opened: Sequence[_CasRecord]) -> None:
         if len(opened) == 2:
             record = opened[1]
-            _keep(records, record.features.pop(_XMI_ID, f"{record.type_name} {len(records)}"), record, file)
+            _add_record(records, record.features.pop(_XMI_ID, f"{record.type_name} {len(records)}"), record, file)
         elif len(opened) == 3:
             opened[1].features[tag] = []
 
     _walk(data, file, visit)
-    if not any(own.type_name == "uima.cas.View" for own in records.values()):
+    if not any(record.type_name == "uima.cas.View" for record in records.values()):
         raise AgreeError(f"{file} has no cas:View, which lists a document's annotations. {_AGAIN}")
     return records
 
 
-def _json_records(content: str, file: str) -> dict[str, _Record]:
+def _json_records(content: str, file: str) -> dict[str, _CasRecord]:
     structures = parsed_json(content, file, _AGAIN).get("%FEATURE_STRUCTURES")
     if not isinstance(structures, list | dict):
         raise AgreeError(f"{file} has no list of %FEATURE_STRUCTURES; the legacy CAS JSON is not read. {_AGAIN}")
-    records: dict[str, _Record] = {}
-    entries = structures.items() if isinstance(structures, dict) else [(None, own) for own in structures]
-    for number, (key, own) in enumerate(entries, 1):
-        if not (isinstance(own, dict) and isinstance(own.get("%TYPE"), str)):
+    records: dict[str, _CasRecord] = {}
+    entries = structures.items() if isinstance(structures, dict) else [(None, entry) for entry in structures]
+    for number, (key, entry) in enumerate(entries, 1):
+        if not (isinstance(entry, dict) and isinstance(entry.get("%TYPE"), str)):
             raise AgreeError(f"{locate(file, number)}: this feature structure has no %TYPE. {_AGAIN}")
-        _keep(records, str(key or own.get("%ID")), _Record(number, own["%TYPE"], own), file)
+        _add_record(records, str(key or entry.get("%ID")), _CasRecord(number, entry["%TYPE"], entry), file)
     return records
 
 
-def _keep(records: dict[str, _Record], key: str, record: _Record, file: str) -> None:
+def _add_record(records: dict[str, _CasRecord], key: str, record: _CasRecord, file: str) -> None:
     if records.setdefault(key, record) is not record:
         raise AgreeError(f"{locate(file, record.line)}: the id {key} is used twice. {_AGAIN}")
     for edge in (record.features.get("begin", 0), record.features.get("end", 0)):
@@ -173,23 +177,22 @@ def _keep(records: dict[str, _Record], key: str, record: _Record, file: str) -> 
             raise AgreeError(f"{locate(file, record.line)}: the offset {edge!r:.40} is not a whole number. {_AGAIN}")
 
 
-def _inferred_types(records: Mapping[str, _Record]) -> Any:
-    """For a lost TypeSystem.xml. A feature is text, unless its name or its targets show it to be a reference."""
+def _inferred_types(records: Mapping[str, _CasRecord]) -> Any:
+    """Make up for a lost TypeSystem.xml. A feature is text, unless its name or targets show it to be a reference."""
     import cassis
 
     written: dict[str, dict[str, list[Any]]] = {}
     for record in records.values():
-        for feature, value in [("sofa", None)] * (not record.features) + list(record.features.items()):
+        for feature, value in (record.features or {"sofa": None}).items():
             written.setdefault(record.type_name, {}).setdefault(feature, []).append(value)
-    slots = {key for key, own in records.items() if own.features and own.features.keys() <= {"role", "target"}}
+    links = {key for key, record in records.items() if record.features and set(record.features) <= {"role", "target"}}
     types = cassis.TypeSystem()
     for name, features in written.items():
         if types.contains_type(name, match_exactly=True) or name.startswith("uima.cas."):
             continue
-        has_sofa = any(features.get("sofa", ()))
-        parent = (
-            "tcas.Annotation" if {"begin", "end"} & set(features) else "cas.AnnotationBase" if has_sofa else "cas.TOP"
-        )
+        parent = "cas.AnnotationBase" if any(features.get("sofa", ())) else "cas.TOP"
+        if "begin" in features or "end" in features:
+            parent = "tcas.Annotation"
         created = types.create_type(name, f"uima.{parent}")
         # A chain of one link has no `next`, and is known by its chain.
         if name.endswith("Link") and f"{name.removesuffix('Link')}Chain" in written:
@@ -202,67 +205,69 @@ def _inferred_types(records: Mapping[str, _Record]) -> Any:
             elif feature in _REFERENCES and all(value in records for value in values):
                 kind = "TOP"
             else:
-                kind = "FSArray" if {key for value in values for key in value.split()} <= slots else "String"
+                kind = "FSArray" if {key for value in values for key in value.split()} <= links else "String"
             types.create_feature(created, feature, f"uima.cas.{kind}")
     return types
 
 
-def _document(cas: Any, records: Mapping[str, _Record], unmapped: set[str], file: str) -> Document:
+def _layered_text(cas: Any, records: Mapping[str, _CasRecord], unmapped: set[str], file: str) -> LayeredText:
     if not isinstance(cas.sofa_string, str):
         raise AgreeError(f"{file} has no text in its initial view. {_AGAIN}")
-    document = Document(cas.sofa_string, {}, Counter(), holds_document_layers=True)
+    document = LayeredText(cas.sofa_string, {}, Counter(), holds_document_layers=True)
     for view in cas.views:
         for structure in view.get_all_fs():
             name = structure.type.name
             name = next((package + parent for package, parent in _PARENTS.items() if name.startswith(package)), name)
-            if is_internal(name) or not structure.type.get_feature("sofa"):
+            if layers.is_internal(name) or not structure.type.get_feature("sofa"):
                 continue
             if view.sofa.sofaID == "_InitialView":
                 _add(document, name, structure, records[str(structure.xmiID)], unmapped, file)
             else:
                 document.unscored["annotations in other views"] += 1
-    _name_as_in_the_tool(document.layers, records)
+    _add_ui_names(document, records)
     return document
 
 
-def _name_as_in_the_tool(layers: Mapping[str, Layer], records: Mapping[str, _Record]) -> None:
+def _add_ui_names(document: LayeredText, records: Mapping[str, _CasRecord]) -> None:
     for _, type_name, written in records.values():
         name, shown = str(written.get("name")), str(written.get("uiName", ""))
-        if type_name == f"{_DEFINITIONS}LayerDefinition" and name in layers:
-            layers[name].ui_name = shown
+        if type_name == f"{_DEFINITIONS}LayerDefinition" and name in document.layers:
+            document.layers[name].ui_name = shown
         elif type_name == f"{_DEFINITIONS}FeatureDefinition":
             owner = records.get(str(written.get("layer", written.get("@layer"))))
-            layer = layers.get(str(owner.features.get("name"))) if owner else None
+            layer = document.layers.get(str(owner.features.get("name"))) if owner else None
             if layer and name in layer.features:
                 layer.feature_ui_names[name] = shown
 
 
-def _add(document: Document, name: str, structure: Any, record: _Record, unmapped: set[str], file: str) -> None:
-    ranges = {own.name: own.rangeType.name.removeprefix("uima.cas.") for own in structure.type.all_features}
-    references = {own for own, kind in ranges.items() if kind not in (*_DEFAULTS, "String", "StringArray")}
+def _add(document: LayeredText, name: str, structure: Any, record: _CasRecord, unmapped: set[str], file: str) -> None:
+    ranges = {feature.name: feature.rangeType.name.removeprefix("uima.cas.") for feature in structure.type.all_features}
+    references = {feature for feature, kind in ranges.items() if kind not in (*_DEFAULTS, "String", "StringArray")}
+    short_name = layers.short_name(name)
     if {"Governor", "Dependent"} & references:
-        document.unscored[f"relations of {short_name(name)}"] += 1
+        document.unscored[f"relations of {short_name}"] += 1
     elif "next" in references:
-        document.unscored[f"chain links of {short_name(name)}"] += 1
+        document.unscored[f"chain links of {short_name}"] += 1
     elif "first" not in references:
         start, end = (int(structure[edge] or 0) if edge in ranges else 0 for edge in ("begin", "end"))
         edges = [str(record.features.get(edge, 0)) for edge in ("begin", "end")]
         if unmapped.intersection(edges) or not 0 <= start <= end <= len(document.text):
             raise AgreeError(f"{locate(file, record.line)}: the offsets {'-'.join(edges)} don't fit the text. {_AGAIN}")
         # cassis renames the features `type` and `self`.
-        plain = {re.sub("^(type|self)_$", r"\1", own): own for own in ranges if own not in (*references, *_BUILT_IN)}
-        values = {feature: _values(structure[own], ranges[own]) for feature, own in plain.items()}
+        plain = {re.sub("^(type|self)_$", r"\1", key): key for key in ranges if key not in (*references, *_BUILT_IN)}
+        values = {feature: _values(structure[key], ranges[key]) for feature, key in plain.items()}
+        values = {feature: labels for feature, labels in values.items() if labels}
         layer = document.layers.setdefault(name, Layer(whole_document="begin" not in ranges))
-        layer.features += [own for own in plain if own not in layer.features]
-        layer.marks.append(Mark(start, end, {feature: own for feature, own in values.items() if own}, record.line))
-        slots = (structure[own] for own in references if ranges[own] == "FSArray")
-        document.unscored[f"slots of {short_name(name)}"] += sum(len(own.elements or ()) for own in slots if own)
+        layer.features += [feature for feature in plain if feature not in layer.features]
+        layer.annotations.append(LayerAnnotation(start, end, values, record.line))
+        links = (structure[feature] for feature in references if ranges[feature] == "FSArray")
+        document.unscored[f"slots of {short_name}"] += sum(len(array.elements or ()) for array in links if array)
 
 
 def _values(value: Any, kind: str) -> tuple[str, ...]:
-    """Spelled as in TSV."""
+    """Return a feature's values, spelled as in TSV."""
     if kind == "StringArray":
-        return tuple(str(own) for own in getattr(value, "elements", None) or () if own)
+        return tuple(str(element) for element in getattr(value, "elements", None) or () if element)
     value = _DEFAULTS.get(kind, "") if value is None else value
     if not isinstance(value, str | int | float):
         raise TypeError(f"a feature of the type {kind} holds {value!r}")

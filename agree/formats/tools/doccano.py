@@ -11,30 +11,31 @@ from agree.core.settings import Settings
 from agree.core.text import quote
 from agree.formats.files.found import FoundFiles
 from agree.formats.files.sources import SourceFile
-from agree.formats.tools.annotations import Span, Stamp, ToolAnnotations
+from agree.formats.tools.annotations import Origin, ToolAnnotations
 from agree.formats.tools.format import ToolFormat
-from agree.formats.tools.records import Identities, Record, csv_records, document_of, is_json, item_of, json_records
+from agree.formats.tools.offsets import FileSpan
+from agree.formats.tools.records import JsonRecord, MergeGuard, csv_records, document_of, is_json, item_of, json_records
 
-# Its CSV can't be told from any other table, and is read only under --format.
 _LISTS = ("label", "labels", "cats", "entities", "annotations")
 _CODER_KEYS = {"coder", "annotator", "rater", "worker", "user"}
 _TRIPLE = re.compile(r'"(labels?|entities)"\s*:\s*\[\s*\[\s*\d+\s*,\s*\d+\s*,\s*"')
 _OLD_ANNOTATION = re.compile(r'"annotations"\s*:\s*\[\s*\{(?=[^{}]*"label"\s*:)[^{}]*"user"\s*:\s*\d')
-_FILLED_LIST = re.compile(rf'"({"|".join(_LISTS)})"\s*:\s*(?!\s|\[\s*\])')
+_NONEMPTY_LIST = re.compile(rf'"({"|".join(_LISTS)})"\s*:\s*(?!\s|\[\s*\])')
 _EMPTY_FILE = "Files of project members who marked nothing at all, passed over"
 _SEPARATE = "If the files come from different projects, name a field that they share, as in --item-col text."
 
 
-class _Marked(NamedTuple):
-    """What one coder gave one example."""
+class _Example(NamedTuple):
+    """What one coder gave one of doccano's examples."""
 
-    stamp: Stamp
+    record: JsonRecord
+    origin: Origin
     categories: list[str]
-    spans: list[Span]
+    spans: list[FileSpan]
 
 
 def _first_lists(head: str) -> tuple[set[str], set[str]]:
-    """The keys of the first example, and those of them that hold lists."""
+    """Return the keys of the first example, and those of them that hold lists."""
     try:
         first = json.JSONDecoder().raw_decode(head.lstrip("[ \t\r\n"))[0] if is_json(head) else None
     except (ValueError, RecursionError):
@@ -45,6 +46,7 @@ def _first_lists(head: str) -> tuple[set[str], set[str]]:
 
 
 def recognises(source: SourceFile, head: str) -> bool:
+    """Its CSV can't be told from any other table, and is read only under --format."""
     keys, lists = _first_lists(head)
     if "id" not in keys or lists.isdisjoint(_LISTS):
         return False
@@ -55,125 +57,127 @@ def recognises(source: SourceFile, head: str) -> bool:
 
 
 def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations) -> None:
-    names, identities = _LabelNames(settings.label_name, collector), Identities(_SEPARATE)
-    examples: list[tuple[Record, _Marked]] = []
+    label_names = _LabelNames(settings.label_name, collector)
+    guard = MergeGuard(_SEPARATE)
+    examples: list[_Example] = []
     for source in sources:
-        records = (
-            _csv_examples(source, all_files, settings) if source.ending == ".csv" else json_records(source, all_files)
-        )
-        own = list(_examples(records, names, settings, collector))
-        if any(marked.categories or marked.spans for _, marked in own):
-            examples += own
+        in_file = list(_examples(_records(source, all_files, settings), label_names, settings, collector))
+        if any(example.categories or example.spans for example in in_file):
+            examples += in_file
         else:
             collector.notices.append(Notice(_EMPTY_FILE, place=source.name))
     _pass_over_idle_members(sources, all_files, collector)
-    has_categories = any(marked.categories for _, marked in examples)
-    has_spans = any(marked.spans for _, marked in examples)
-    for record, (stamp, categories, spans) in examples:
-        fields = record.holding({**_metadata(record), **record.values})
+    has_categories = any(example.categories for example in examples)
+    has_spans = any(example.spans for example in examples)
+    for record, origin, categories, spans in examples:
+        fields = record.with_metadata()
         item = item_of(fields, settings.item_col, record.name("id"), "id")
         text = record.get("text" if record.has("text") else "data", str)
-        identities.check_item(record, item, {} if text is None else {"text": text})
-        identities.check_author(record, item, stamp.coder)
+        guard.check_item(record, item, {} if text is None else {"text": text})
+        guard.check_author(record, item, origin.coder)
         if not (categories or spans):
             if settings.skip_empty:
-                collector.note("Examples without labels, taken as not assigned (--skip-empty)", stamp.file, stamp.line)
+                reason = "Examples without labels, taken as not assigned (--skip-empty)"
+                collector.note(reason, origin.file, origin.line)
                 continue
             reason = "Examples without labels, taken as nothing marked (if the coder never saw them, add --skip-empty)"
-            collector.note(reason, stamp.file, stamp.line)
+            collector.note(reason, origin.file, origin.line)
         if has_categories:
-            shown = fields.name(fields.chosen(settings.text_col, "--text-col")) if settings.text_col else text
-            collector.answer(stamp, "label", item, categories, shown)
+            shown = fields.chosen_field(settings.text_col, "--text-col") if settings.text_col else text
+            collector.add_answer(origin, "label", item, categories, shown)
         if has_spans:
-            collector.marks(stamp, "spans", document_of(record.source, item), spans, text)
+            collector.add_spans(origin, "spans", document_of(record.source, item), spans, text)
 
 
-def _metadata(record: Record) -> dict[str, object]:
-    return meta if isinstance(meta := record.values.get("meta"), dict) else {}
-
-
-def _csv_examples(source: SourceFile, all_files: FoundFiles, settings: Settings) -> list[Record]:
-    records = csv_records(source, all_files, settings)
-    if any(key.lower() in _CODER_KEYS for record in records for key in record.values):
+def _records(source: SourceFile, all_files: FoundFiles, settings: Settings) -> list[JsonRecord]:
+    if source.ending != ".csv":
+        return json_records(source, all_files)
+    rows = csv_records(source, all_files, settings)
+    if any(key.lower() in _CODER_KEYS for row in rows for key in row.values):
         raise AgreeError(f"{source.name} has a column of coders, which doccano doesn't write. Add --format table.")
-    return [own.holding({**own.values, "label": list(filter(None, own.name("label").split("#")))}) for own in records]
+    return [row.with_values({**row.values, "label": re.findall("[^#]+", row.name("label"))}) for row in rows]
 
 
 def _pass_over_idle_members(sources: Sequence[SourceFile], all_files: FoundFiles, collector: ToolAnnotations) -> None:
-    """Their files may have no sign of doccano, and would be read as tables."""
-    for folder, ending in sorted({(own.path.parent, own.ending) for own in sources if own.ending != ".csv"}):
+    """Claim the files of members who marked nothing. They may have no sign of doccano, and be read as tables."""
+    for folder, ending in sorted(
+        {(source.path.parent, source.ending) for source in sources if source.ending != ".csv"}
+    ):
         for other in all_files.under(folder):
             if other.path.parent == folder and other.ending == ending and other.name not in all_files.claimed:
                 text = other.read().decode("ascii", "ignore")
                 is_example = not _first_lists(text)[1].isdisjoint(_LISTS)
-                if text.strip() in ("", "[]") or (is_example and not _FILLED_LIST.search(text)):
+                if text.strip() in ("", "[]") or (is_example and not _NONEMPTY_LIST.search(text)):
                     all_files.claim([other])
                     collector.notices.append(Notice(_EMPTY_FILE, place=other.name))
 
 
 class _LabelNames:
-    """Older versions write a label's id in the database, and not its name."""
+    """The names that --label-name gives to ids, which older versions write in place of labels."""
 
     def __init__(self, pairs: Sequence[str], collector: ToolAnnotations) -> None:
-        self._work = collector
+        self._collector = collector
         self._ranges: list[tuple[int, int, str]] = []
         for pair in pairs:
             ids, _, name = pair.partition("=")
             for part in ids.split(","):
-                found = re.fullmatch(r" *(\d{1,18}) *(?:- *(\d{1,18}) *)?", part)
-                if not found or (low := int(found[1])) > (high := int(found[2] or found[1])):
+                match = re.fullmatch(r" *(\d{1,18}) *(?:- *(\d{1,18}) *)?", part)
+                if not match or int(match[1]) > int(match[2] or match[1]):
                     raise AgreeError(f"--label-name can't be {quote(pair)}: write it like 3=PERSON or 3-14,20=PERSON.")
+                low, high = int(match[1]), int(match[2] or match[1])
                 if any(low <= last and first <= high and other != name for first, last, other in self._ranges):
                     raise AgreeError(f"--label-name {quote(pair)} gives an id a second name. Keep one.")
                 self._ranges.append((low, high, name))
 
-    def of(self, annotation: Record) -> str:
+    def of(self, annotation: JsonRecord) -> str:
         label = annotation.values.get("label")
         if isinstance(label, int):
             if name := next((name for low, high, name in self._ranges if low <= label <= high), None):
                 return name
             reason = "Examples whose labels are ids, which differ between projects (name them: --label-name 3=PERSON)"
-            self._work.note(reason, annotation.source.name, annotation.line)
+            self._collector.note(reason, annotation.source.name, annotation.line)
         return annotation.name("label")
 
 
 def _examples(
-    records: Sequence[Record], names: _LabelNames, settings: Settings, collector: ToolAnnotations
-) -> Iterator[tuple[Record, _Marked]]:
-    users = sorted({own.name("user") for record in records for own in _old_annotations(record)})
+    records: Sequence[JsonRecord], label_names: _LabelNames, settings: Settings, collector: ToolAnnotations
+) -> Iterator[_Example]:
+    users = sorted({entry.name("user") for record in records for entry in _old_annotations(record)})
     for record in records:
-        source, tool_id = record.source, record.name("id") or None
+        source = record.source
+        tool_id = record.name("id") or None
         if record.has("entities"):
-            collector.unscored("relations", source.name, len(record.entries("relations")))
+            collector.note_unscored("relations", source.name, len(record.entries("relations")))
         for user in users or [""]:
             coder = user or source.fields.get("coder", source.stem)
-            if coder == "all" != settings.reference:
+            if coder == "all" and settings.reference != "all":
                 raise AgreeError(
                     f"{source.name} doesn't say who annotated. In doccano, turn off “Share annotations across all "
                     "users” and export again, which gives a file for each member. If each coder had a project of "
                     "their own, put each export in a folder and add --pattern '{coder}/all.jsonl' --item-col text."
                 )
-            entries = [own for own in _old_annotations(record) if own.name("user") == user]
-            time = max(filter(None, (own.time("updated_at") for own in entries)), default=None)
-            marked = _Marked(Stamp(source.name, record.line, coder, source.fields, time, tool_id=tool_id), [], [])
+            entries = [entry for entry in _old_annotations(record) if entry.name("user") == user]
+            time = max(filter(None, (entry.time("updated_at") for entry in entries)), default=None)
+            origin = Origin(source.name, record.line, coder, source.fields, time, tool_id=tool_id)
+            example = _Example(record, origin, categories=[], spans=[])
             for entry in entries if users else _entries(record):
                 if entry.has("start_offset") or entry.has("end_offset"):
                     edges = (entry.number("start_offset"), entry.number("end_offset"))
-                    marked.spans.append(Span((edges,), names.of(entry)))
+                    example.spans.append(FileSpan((edges,), label_names.of(entry)))
                 elif entry.has("label") and entry.values.keys().isdisjoint({"x", "points"}):
-                    marked.categories.append(names.of(entry))
+                    example.categories.append(label_names.of(entry))
                 else:
-                    collector.unscored("boxes, polygons and free text", source.name)
-            yield record, marked
+                    collector.note_unscored("boxes, polygons and free text", source.name)
+            yield example
 
 
-def _old_annotations(record: Record) -> list[Record]:
-    """Newer versions keep the key as metadata, if an older export was imported."""
+def _old_annotations(record: JsonRecord) -> list[JsonRecord]:
+    """Return the annotations of an older version. In a newer one the key is only imported metadata."""
     return [] if record.has("Comments") else record.children("annotations")
 
 
-def _entries(record: Record) -> Iterator[Record]:
-    """Names, triples and objects, all as objects. Any other of these keys is imported metadata."""
+def _entries(record: JsonRecord) -> Iterator[JsonRecord]:
+    """Yield the names, triples and objects of a record's annotations, all as objects. Other lists are metadata."""
     if record.has("entities") and (record.has("relations") or record.has("cats") or not record.has("label")):
         keys = ["entities"] if record.has("relations") else ["entities", "cats"]
     else:
@@ -185,9 +189,9 @@ def _entries(record: Record) -> Iterator[Record]:
             if isinstance(entry, list):
                 if len(entry) != 3 or None in entry:
                     raise record.fault(key, "a list of [start, end, label]")
-                yield record.holding(dict(zip(("start_offset", "end_offset", "label"), entry, strict=True)))
+                yield record.with_values(dict(zip(("start_offset", "end_offset", "label"), entry, strict=True)))
             else:
-                yield record.holding(entry if isinstance(entry, dict) else {"label": entry})
+                yield record.with_values(entry if isinstance(entry, dict) else {"label": entry})
 
 
 FORMAT = ToolFormat(shared_endings=(".jsonl", ".json", ".csv"), recognises=recognises, reader=read)

@@ -14,10 +14,10 @@ from agree.core.text import quote, tidy
 from agree.formats.files.decoding import ascii_of
 from agree.formats.files.found import FoundFiles
 from agree.formats.files.sources import SourceFile
-from agree.formats.tools import cas, webanno_tsv
-from agree.formats.tools.annotations import Stamp, ToolAnnotations
+from agree.formats.tools import cas, layers, webanno_tsv
+from agree.formats.tools.annotations import Origin, ToolAnnotations
 from agree.formats.tools.format import ToolFormat
-from agree.formats.tools.layers import CURATION, INITIAL, Document, Layer, Version, fill, is_internal, role_of
+from agree.formats.tools.layers import CURATION, INITIAL, Layer, LayeredSubmission, LayeredText
 
 _AGAIN = "Export the project again, with UIMA CAS XMI or WebAnno TSV 3 as the secondary format."
 _STATES = ("NEW", "IN_PROGRESS", "FINISHED", "IGNORE")
@@ -35,75 +35,69 @@ def recognises(source: SourceFile, head: str) -> bool:
 
 def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations) -> None:
     parser = cas.Parser(all_files)
-    versions: list[Version] = []
-    layers: dict[str, Layer] = {}
+    submissions: list[LayeredSubmission] = []
+    all_defined: dict[str, Layer] = {}
     for source in sources:
-        project = _project(source, all_files)
-        own, defined = _versions(source, project, all_files, parser, settings, collector), _layers(project, source.name)
-        in_tsv = any(version.content and not version.content.holds_document_layers for version in own)
+        project = parsed_json(all_files.text(source), source.name, _AGAIN)
+        if not isinstance(project, dict):
+            raise AgreeError(f"{source.name} doesn't describe a project. {_AGAIN}")
+        in_project = _submissions(source, project, all_files, parser, settings, collector)
+        defined = _defined_layers(project, source.name)
+        in_tsv = any(content and not content.holds_document_layers for _, _, content in in_project)
         count = sum(layer.whole_document and layer.editable for layer in defined.values()) if in_tsv else 0
-        collector.unscored("document-level layers, which TSV leaves out (export XMI for them)", source.name, count)
-        versions += own
-        layers |= defined
-    fill(versions, layers, settings, collector)
+        collector.note_unscored("document-level layers, which TSV leaves out (export XMI for them)", source.name, count)
+        submissions += in_project
+        all_defined |= defined
+    layers.add_submissions(submissions, all_defined, settings, collector)
 
 
-def _project(source: SourceFile, all_files: FoundFiles) -> dict[str, Any]:
-    project = parsed_json(all_files.text(source), source.name, _AGAIN)
-    if not isinstance(project, dict):
-        raise AgreeError(f"{source.name} doesn't describe a project. {_AGAIN}")
-    return project
-
-
-def _records(owner: Mapping[str, Any], key: str, texts: Sequence[str], file: str) -> list[dict[str, Any]]:
-    """The list under `key`, whose records all have the fields `texts`."""
+def _records(owner: Mapping[str, Any], key: str, required: Sequence[str], file: str) -> list[dict[str, Any]]:
+    """Return the list under `key`, having checked that its records have the `required` fields as text."""
     records = [] if owner.get(key) is None else owner[key]
     if not isinstance(records, list):
         raise AgreeError(f"{file}: {key} is not a list. {_AGAIN}")
     for number, record in enumerate(records, 1):
-        for name in texts:
+        for name in required:
             if not (isinstance(record, dict) and isinstance(record.get(name), str)):
                 raise AgreeError(f"{locate(file, number)} of {key}: {quote(name)} is missing or not text. {_AGAIN}")
     return records
 
 
-def _layers(project: Mapping[str, Any], file: str) -> dict[str, Layer]:
-    layers = {}
+def _defined_layers(project: Mapping[str, Any], file: str) -> dict[str, Layer]:
+    defined = {}
     for record in _records(project, "layers", ["name"], file):
-        if record.get("type") in ("relation", "chain") or is_internal(record["name"]):
+        if record.get("type") in ("relation", "chain") or layers.is_internal(record["name"]):
             continue
         features = _records(record, "features", ["name"], file)
-        features = [own for own in features if own.get("link_mode") != "WITH_ROLE"]
-        layers[record["name"]] = Layer(
-            features=[own["name"] for own in features],
+        features = [feature for feature in features if feature.get("link_mode") != "WITH_ROLE"]
+        defined[record["name"]] = Layer(
+            features=[feature["name"] for feature in features],
             whole_document=record.get("type") == "document-metadata",
             ui_name=str(record.get("uiName") or ""),
-            feature_ui_names={own["name"]: str(own["uiName"]) for own in features if own.get("uiName")},
-            with_tagset={own["name"] for own in features if own.get("tag_set")},
+            feature_ui_names={feature["name"]: str(feature["uiName"]) for feature in features if feature.get("uiName")},
+            with_tagset={feature["name"] for feature in features if feature.get("tag_set")},
             editable=not record.get("readonly") and record.get("enabled") is not False,
         )
-    return layers
+    return defined
 
 
-def _assignments(source: SourceFile, project: Mapping[str, Any]) -> Iterator[tuple[_Key, str, Stamp]]:
-    """Each user's state on each document. The curation's is that of the document itself."""
+def _states(source: SourceFile, project: Mapping[str, Any]) -> Iterator[tuple[_Key, str, Origin]]:
+    """Yield each user's state on each document. The curation's is that of the document itself."""
     coded = _records(project, "annotation_documents", ["name", "user", "state"], source.name)
-    documents = _records(project, "source_documents", ["name"], source.name)
-    records = [(number, own) for number, own in enumerate(coded, 1) if own["user"] not in (CURATION, INITIAL)]
-    records += [
-        (number, own | {"user": CURATION, "state": _CURATION_STATES.get(str(own.get("state")), "NEW")})
-        for number, own in enumerate(documents, 1)
-    ]
+    records = [(number, record) for number, record in enumerate(coded, 1) if record["user"] not in (CURATION, INITIAL)]
+    for number, document in enumerate(_records(project, "source_documents", ["name"], source.name), 1):
+        state = _CURATION_STATES.get(str(document.get("state")), "NEW")
+        records.append((number, document | {"user": CURATION, "state": state}))
+    project_name = str(project.get("name") or "project")
     fields = {name: value for name, value in source.fields.items() if name != "document"}
     for number, record in records:
-        place, user = locate(source.name, number), tidy(record["user"])
+        place = locate(source.name, number)
+        user = tidy(record["user"])
         if record["state"] not in _STATES:
             raise AgreeError(f"{place}: the state {quote(record['state'])} is none of {', '.join(_STATES)}. {_AGAIN}")
         time = _time(record.get("timestamp") or record.get("updated"), place)
-        stamp = Stamp(
-            source.name, number, user, fields, time, None, str(project.get("name") or "project"), role_of(user)
-        )
-        yield (tidy(record["name"]), user), record["state"], stamp
+        origin = Origin(source.name, number, user, fields, time, tool_id=project_name, role=layers.role_of(user))
+        yield (tidy(record["name"]), user), record["state"], origin
 
 
 def _time(milliseconds: object, place: str) -> dt.datetime | None:
@@ -114,56 +108,57 @@ def _time(milliseconds: object, place: str) -> dt.datetime | None:
     return dt.datetime(1970, 1, 1) + dt.timedelta(milliseconds=milliseconds)
 
 
-def _versions(
+def _submissions(
     source: SourceFile,
     project: Mapping[str, Any],
     all_files: FoundFiles,
     parser: cas.Parser,
     settings: Settings,
     collector: ToolAnnotations,
-) -> list[Version]:
-    def parse(file: SourceFile) -> Document:
+) -> list[LayeredSubmission]:
+    def parse(file: SourceFile) -> LayeredText:
         is_tsv = webanno_tsv.recognises(file, _head(file))
         return webanno_tsv.parse(all_files.text(file), file.name) if is_tsv else parser.parse(file)
 
-    assignments = list(_assignments(source, project))
-    files = _files(source, {INITIAL, CURATION, *(user for (_, user), _, _ in assignments)}, all_files, collector)
-    versions, unfinished = [], 0
-    for (name, user), state, stamp in assignments:
-        own = files.pop((name, user), [])
+    states = list(_states(source, project))
+    unread = _files(source, {INITIAL, CURATION, *(user for (_, user), _, _ in states)}, all_files, collector)
+    submissions = []
+    unfinished = 0
+    for (document, user), state, origin in states:
+        files = unread.pop((document, user), [])
         if state == "IGNORE":
-            versions.append(Version(stamp, name, None))
+            submissions.append(LayeredSubmission(origin, document, None))
         elif state == "NEW":
-            files[name, user] = own
+            unread[document, user] = files
         elif state == "IN_PROGRESS" and not settings.unfinished:
-            unfinished += len(own)
+            unfinished += len(files)
             reason = "Documents left out because they are not finished (see --unfinished)"
-            collector.notices.append(Notice(reason, place=own[0].name if own else f"{name} of {user}"))
-        elif own:
-            versions += [Version(replace(stamp, file=file.name, line=1), name, parse(file)) for file in own]
+            collector.notices.append(Notice(reason, place=files[0].name if files else f"{document} of {user}"))
+        elif files:
+            for file in files:
+                submissions.append(LayeredSubmission(replace(origin, file=file.name, line=1), document, parse(file)))
         else:
             reason = "Documents left out because the export has no TSV 3, XMI or CAS JSON for them"
-            collector.notices.append(Notice(reason, source.name, f"{name} of {user}"))
-    if not any(version.content for version in versions):
-        raise _nothing_to_read(source, unfinished, any(files.values()), all_files)
-    begun = {version.name for version in versions if version.content}
-    for (name, user), own in files.items():
-        if user != INITIAL:
-            collector.notices += [
-                Notice("Files passed over because their work was not begun", file.name) for file in own
-            ]
-        elif name in begun:
-            versions += [Version(Stamp(file.name, 1, user), name, parse(file)) for file in own]
-    return versions
+            collector.notices.append(Notice(reason, source.name, f"{document} of {user}"))
+    begun = {submission.document for submission in submissions if submission.content}
+    if not begun:
+        raise _nothing_to_read(source, unfinished, any(unread.values()), all_files)
+    for (document, user), files in unread.items():
+        for file in files:
+            if user != INITIAL:
+                collector.notices.append(Notice("Files passed over because their work was not begun", file.name))
+            elif document in begun:
+                submissions.append(LayeredSubmission(Origin(file.name, 1, user), document, parse(file)))
+    return submissions
 
 
-def _nothing_to_read(source: SourceFile, unfinished: int, others: bool, all_files: FoundFiles) -> AgreeError:
+def _nothing_to_read(source: SourceFile, unfinished: int, has_files: bool, all_files: FoundFiles) -> AgreeError:
     if unfinished:
         return AgreeError(
             f"The project in {source.name} has no finished document that can be read. Add --unfinished to read "
             f"those in progress ({unfinished:,})."
         )
-    if others:
+    if has_files:
         return AgreeError(f"Nobody has begun a document of the project in {source.name}. Export it when they have.")
     if len(all_files.under(source.path.parent)) == 1:
         return AgreeError(f"{source.name} holds no annotations itself. Name the project's whole folder or zip.")
@@ -180,9 +175,10 @@ def _head(source: SourceFile) -> str:
 def _files(
     source: SourceFile, users: Collection[str], all_files: FoundFiles, collector: ToolAnnotations
 ) -> dict[_Key, list[SourceFile]]:
-    """The annotations in a format that can be read. Everything else in the project is claimed too."""
+    """Return the files of annotations that can be read. Everything else in the project is claimed too."""
     files: dict[_Key, list[SourceFile]] = {}
-    all_files.claim(everything := all_files.under(source.path.parent))
+    everything = all_files.under(source.path.parent)
+    all_files.claim(everything)
     for outer in everything:
         folder, *rest = outer.path.relative_to(source.path.parent).parts
         if folder not in ("annotation", "curation") or len(rest) < 2:
@@ -195,17 +191,16 @@ def _files(
             if user := _user(outer.stem if len(rest) == 2 else tidy(rest[1]), users) or _user(file.stem, users):
                 files.setdefault((tidy(rest[0]), user), []).append(file)
             else:
-                collector.notices.append(
-                    Notice("Files passed over because they are of no user in the project", file.name)
-                )
+                reason = "Files passed over because they are of no user in the project"
+                collector.notices.append(Notice(reason, file.name))
     return files
 
 
 def _user(stem: str, users: Collection[str]) -> str | None:
-    """The tool may add a temporary file's random digits to the name."""
+    """Return the user that a file is named after. The tool may add a temporary file's random digits."""
     if stem in users:
         return stem
-    fitting = [own for own in users if re.fullmatch(rf"{re.escape(own)}(_[0-9]+|[0-9]{{6,}})", stem)]
+    fitting = [user for user in users if re.fullmatch(rf"{re.escape(user)}(_[0-9]+|[0-9]{{6,}})", stem)]
     return fitting[0] if len(fitting) == 1 else None
 
 

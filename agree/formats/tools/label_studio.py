@@ -5,30 +5,27 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
-from agree.core.errors import AgreeError
 from agree.core.settings import Settings
 from agree.core.text import quote
 from agree.formats.files.found import FoundFiles
 from agree.formats.files.sources import SourceFile
 from agree.formats.tools import records
-from agree.formats.tools.annotations import Span, Stamp, ToolAnnotations
+from agree.formats.tools.annotations import Origin, ToolAnnotations
 from agree.formats.tools.format import ToolFormat
-from agree.formats.tools.label_studio_tasks import Annotation, StudioTask, flat_tasks, from_cells, full_task
-from agree.formats.tools.offsets import text_fault
-from agree.formats.tools.records import Identities, Record, has_keys
+from agree.formats.tools.label_studio_tasks import SEPARATE_PROJECTS, StudioAnnotation, StudioTask, read_tasks
+from agree.formats.tools.offsets import FileSpan, text_fault
+from agree.formats.tools.records import JsonRecord, MergeGuard, has_keys
 
 _FLAT_SIGNS = ("annotator", "annotation_id", "lead_time")
 _TASK_SIGN = re.compile(r'"(annotations|completions|predictions)"\s*:\s*\[')
 _LINK = re.compile(r"([a-z0-9-]+://|/data/)\S+")
 _RECORDING = re.compile(r"\S+\.(wav|mp3|flac|ogg|m4a|mp4|webm)", re.IGNORECASE)
-# The kinds of answer that are scored, with their scales. Any other kind is a plural for a warning.
+# The kinds of answer that are scored, with their scales.
 _SCALES = {"choices": None, "taxonomy": None, "pairwise": None, "rating": "ordinal", "number": "interval"}
 _SPAN_KINDS = ("text", "time", "paragraphs", "html")
 _NOUNS = {"relation": "relations", "textarea": "free-text answers"}
-_SEPARATE = (
-    "If each coder had a server or project of their own, name the files after the coders, and match tasks on a field "
-    "of their data: --pattern '{coder}.json' --item-col text. In JSON-MIN or CSV, name answers with --label-col."
-)
+# An annotation's results for one question. None is a skip.
+_Results = Sequence[JsonRecord] | None
 
 
 def recognises(source: SourceFile, head: str) -> bool:
@@ -44,102 +41,37 @@ def recognises(source: SourceFile, head: str) -> bool:
 
 
 def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations) -> None:
-    files = [_tasks(source, all_files, settings, collector) for source in sources]
-    _spread_emails(files)
-    _check_authors(files, collector)
-    kinds, identities = [_kinds(tasks) for tasks in files], Identities(_SEPARATE)
+    files = read_tasks(sources, all_files, settings, collector)
+    questions_by_file = [set(_kinds(tasks)) for tasks in files]
+    guard = MergeGuard(SEPARATE_PROJECTS)
     first_with_data: dict[tuple[tuple[str, str], ...], tuple[str, str]] = {}
-    for tasks, own in zip(files, kinds, strict=True):
+    for tasks, questions in zip(files, questions_by_file, strict=True):
         # Files of one project share questions, and a coder may never have used some of them.
-        related = [index for index, other in enumerate(kinds) if not own or own.keys() & other.keys()]
+        related = [index for index, others in enumerate(questions_by_file) if not questions or questions & others]
         project = _Project(tasks, [task for index in related for task in files[index]], settings, collector)
         for task in tasks:
-            fields = task.data.holding({"id": task.id, **task.data.values})
-            item = records.item_of(fields, settings.item_col, task.id, "id")
-            text, file = project.text_of(task), task.data.source.name
-            content = {"text": text} if settings.item_col and text else {} if settings.item_col else _content(task)
-            identities.check_item(
-                task.data, item, {key: records.without_upload_prefix(x) for key, x in content.items()}
-            )
+            data, file = task.data, task.data.source.name
+            item = records.item_of(data.with_values({"id": task.id, **data.values}), settings.item_col, task.id, "id")
+            text = project.text_of(task)
+            if settings.item_col:
+                content = {"text": text} if text else {}
+            else:
+                content = {key: data.name(key) for key, value in data.values.items() if records.is_name(value)}
+            guard.check_item(data, item, {key: records.without_upload_prefix(value) for key, value in content.items()})
             if content and not settings.item_col:
-                known_file, known_item = first_with_data.setdefault(tuple(sorted(content.items())), (file, item))
-                if known_file != file and known_item != item:
+                first_file, first_item = first_with_data.setdefault(tuple(sorted(content.items())), (file, item))
+                if first_file != file and first_item != item:
                     reason = "Tasks whose data another file has under another id (to match them, add --item-col)"
-                    collector.note(reason, file, task.data.line)
+                    collector.note(reason, file, data.line)
             for annotation in task.annotations:
                 if not annotation.is_prediction:
-                    identities.check_author(annotation.record, item, annotation.author)
-                if annotation.author or "coder" in task.data.source.fields:
+                    guard.check_author(annotation.record, item, annotation.author)
+                if annotation.author or "coder" in data.source.fields:
                     project.add(task, item, annotation)
 
 
-def _tasks(
-    source: SourceFile, all_files: FoundFiles, settings: Settings, collector: ToolAnnotations
-) -> list[StudioTask]:
-    if source.ending in (".csv", ".tsv"):
-        found = [from_cells(own) for own in records.csv_records(source, all_files, settings)]
-    else:
-        found = records.json_records(source, all_files)
-    if any(own.has("annotator") or own.has("annotation_id") for own in found):
-        return flat_tasks(found, settings, collector)
-    if not any(own.has("annotations") or own.has("completions") or own.has("predictions") for own in found):
-        raise AgreeError(f"{source.name} has no annotations with their authors. In Label Studio, export as JSON.")
-    return [full_task(own, collector) for own in found]
-
-
-def _content(task: StudioTask) -> dict[str, str]:
-    return {key: task.data.name(key) for key, value in task.data.values.items() if records.is_name(value)}
-
-
-def _by_people(tasks: Sequence[StudioTask]) -> list[Annotation]:
-    return [own for task in tasks for own in task.annotations if not own.is_prediction]
-
-
-def _spread_emails(files: Sequence[Sequence[StudioTask]]) -> None:
-    """One export may give a user's id and another the address, and that person must not become two who agree."""
-
-    def identity(own: Annotation) -> tuple[str, str]:
-        return own.record.name("id"), own.record.name("created_at")
-
-    emails = {identity(own): own.author for tasks in files for own in _by_people(tasks) if "@" in own.author}
-    for tasks in files:
-        repeated = (own for own in _by_people(tasks) if all(identity(own)) and identity(own) in emails)
-        names = {own.author: emails[identity(own)] for own in repeated if own.author.isdecimal()}
-        for task in tasks if names else ():
-            task.annotations[:] = [own._replace(author=names.get(own.author, own.author)) for own in task.annotations]
-
-
-def _check_authors(files: Sequence[Sequence[StudioTask]], collector: ToolAnnotations) -> None:
-    first_uses: dict[tuple[str | None, str, str], Record] = {}
-    sole_authors: dict[tuple[str | None, str], SourceFile] = {}
-    for annotations in filter(None, map(_by_people, files)):
-        source, authors = annotations[0].record.source, {own.author for own in annotations} - {""}
-        if "coder" in source.fields:
-            continue
-        if not authors:
-            raise AgreeError(
-                f"{source.name} doesn't say who annotated. In Label Studio, export the project as JSON, which has "
-                "`completed_by`. If the file is one coder's work, name it after them and add --pattern '{coder}.json'."
-            )
-        round_name, others = source.fields.get("round"), []
-        if len(authors) == 1:
-            others.append((min(authors), sole_authors.setdefault((round_name, min(authors)), source)))
-        for record, author, _, _ in annotations:
-            if not author:
-                collector.note("Annotations that don't say who made them, passed over", source.name, record.line)
-            elif record.name("id"):
-                # One server never gives two annotations the same id.
-                first = first_uses.setdefault((round_name, author, record.name("id")), record)
-                others += [(author, first.source)] * (first.time("created_at") != record.time("created_at"))
-        for author, other in others:
-            if other.name != source.name:
-                raise AgreeError(
-                    f"{other.name} and {source.name} both call their user {quote(author)}. {_SEPARATE} If they are "
-                    "exports of one project, keep the latest."
-                )
-
-
-def _kind(result: Record, task: StudioTask, regions: set[str]) -> str:
+def _kind(result: JsonRecord, task: StudioTask, regions: set[str]) -> str:
+    """Return a key of `_SCALES`, one of `_SPAN_KINDS`, or else a plural for what can't be scored."""
     kind, value = result.name("type"), result.child("value")
     if kind in _SCALES:
         in_region = result.name("id") in regions or result.has("item_index") or _is_region(value)
@@ -155,15 +87,15 @@ def _kind(result: Record, task: StudioTask, regions: set[str]) -> str:
     if value.has("text"):
         return "text"
     is_timed = result.has("original_length") or value.has("original_length") or value.has("channel")
-    is_timed |= any(_RECORDING.fullmatch(own) for own in task.data.values.values() if isinstance(own, str))
+    is_timed |= any(_RECORDING.fullmatch(field) for field in task.data.values.values() if isinstance(field, str))
     return "time" if is_timed or value.number("start") % 1 or value.number("end") % 1 else "text"
 
 
-def _is_region(value: Record) -> bool:
+def _is_region(value: JsonRecord) -> bool:
     return any(map(value.has, ("start", "x", "points", "ranges", "rle")))
 
 
-def _question(result: Record) -> str:
+def _question(result: JsonRecord) -> str:
     if result.name("type") == "relation":
         return ""
     if not (name := result.name("from_name")):
@@ -172,60 +104,62 @@ def _question(result: Record) -> str:
     return name if channel in ("", "0") else f"{name} channel {channel}"
 
 
-def _is_skip(annotation: Annotation) -> bool:
-    return bool(annotation.record.get("was_cancelled", bool) or annotation.record.get("skipped", bool))
-
-
 def _kinds(tasks: Sequence[StudioTask]) -> dict[str, str]:
-    """A question with any result that can't be scored is left whole, since the rest would look like all there is."""
-    found: dict[str, set[str]] = {}
+    """Return each question's kind. One unscorable result leaves it all out, as the rest would look complete."""
+    result_kinds: dict[str, set[str]] = {}
     for task in tasks:
         for annotation in task.annotations:
-            regions = {own.name("id") for own in annotation.results if _is_region(own.child("value"))} - {""}
+            regions = {result.name("id") for result in annotation.results if _is_region(result.child("value"))} - {""}
             for result in annotation.results:
-                found.setdefault(_question(result), set()).add(_kind(result, task, regions))
-    kinds = {}
-    for question, own in found.items():
-        unscored = own.difference(_SCALES, _SPAN_KINDS)
-        mixed = "time" if own == {"text", "time"} else f"results of {quote(question)}, which are of several types"
-        kinds[question] = min(unscored) if unscored else min(own) if len(own) == 1 else mixed
-    return kinds
+                result_kinds.setdefault(_question(result), set()).add(_kind(result, task, regions))
+    return {question: _common_kind(question, kinds) for question, kinds in result_kinds.items()}
+
+
+def _common_kind(question: str, kinds: set[str]) -> str:
+    unscored = kinds.difference(_SCALES, _SPAN_KINDS)
+    if unscored or len(kinds) == 1:
+        return min(unscored or kinds)
+    return "time" if kinds == {"text", "time"} else f"results of {quote(question)}, which are of several types"
 
 
 def _paragraphs(task: StudioTask) -> list[str]:
-    """The task's one list of objects that have a text."""
-    lists = [
-        [paragraph["text"] for paragraph in own]
-        for own in task.data.values.values()
-        if isinstance(own, list) and all(isinstance(x, dict) and isinstance(x.get("text"), str) for x in own) and own
-    ]
-    return lists[0] if len(lists) == 1 else []
+    """Return the texts in the task's one list of objects that have a text."""
+
+    def is_paragraph(entry: object) -> bool:
+        return isinstance(entry, dict) and isinstance(entry.get("text"), str)
+
+    lists = [field for field in task.data.values.values() if field and isinstance(field, list)]
+    lists = [entries for entries in lists if all(map(is_paragraph, entries))]
+    return [paragraph["text"] for paragraph in lists[0]] if len(lists) == 1 else []
 
 
-def _text_key(tasks: Sequence[StudioTask], results: Sequence[tuple[StudioTask, Record]]) -> str | None:
-    """`to_name` names a tag, which is usually but not always called as its data is."""
+def _text_key(tasks: Sequence[StudioTask], results: Sequence[tuple[StudioTask, JsonRecord]]) -> str | None:
+    """Return the key of the annotated text. `to_name` names a tag, which is not always called as its data is."""
     keys = {key for task in tasks for key, value in task.data.values.items() if isinstance(value, str)}
     fits: Counter[str] = Counter()
     for task, result in results:
         if isinstance(covered := result.child("value").values.get("text"), str):
-            fits.update(key for key in keys if isinstance(x := task.data.values.get(key), str) and covered.strip() in x)
+            covered = covered.strip()
+            fields = task.data.values.items()
+            fits.update(key for key, text in fields if isinstance(text, str) and key in keys and covered in text)
     targets = {result.name("to_name") for _, result in results}
     likely = keys if len(keys) == 1 else keys & {*targets, "text", *fits}
     return max(sorted(likely), key=lambda key: (fits[key], key in targets, key == "text"), default=None)
 
 
-def _labels(kind: str, results: Sequence[Record]) -> list[str]:
-    values = [own.child("value") for own in results]
+def _labels(kind: str, results: Sequence[JsonRecord]) -> list[str]:
+    values = [result.child("value") for result in results]
     if kind == "taxonomy":
-        paths = (value.holding({kind: path}) for value in values for path in value.entries(kind))
+        paths = (value.with_values({kind: path}) for value in values for path in value.entries(kind))
         return ["/".join(path.names(kind)) for path in paths]
     if kind == "choices":
         return [label for value in values for label in value.names(kind)]
     return list(filter(None, (value.name("selected" if kind == "pairwise" else kind) for value in values[-1:])))
 
 
-def _spans(kind: str, results: Sequence[Record], paragraphs: Sequence[str]) -> list[Span]:
-    starts = {str(index): at for index, at in enumerate(accumulate((len(own) + 1 for own in paragraphs), initial=0))}
+def _spans(kind: str, results: Sequence[JsonRecord], paragraphs: Sequence[str]) -> list[FileSpan]:
+    offsets = accumulate((len(paragraph) + 1 for paragraph in paragraphs), initial=0)
+    starts = {str(index): offset for index, offset in enumerate(offsets)}
     spans = []
     for result in results:
         value = result.child("value")
@@ -238,113 +172,110 @@ def _spans(kind: str, results: Sequence[Record], paragraphs: Sequence[str]) -> l
         # Across paragraphs, the covered text takes in the speakers' names.
         is_plain = kind == "text" or (kind == "paragraphs" and value.name("start") == value.name("end"))
         covered = (value.get("text", str) or None) if is_plain else None
-        spans += [Span(((start, end),), label, covered) for label in value.names(result.name("type")) or [""]]
+        spans += [FileSpan(((start, end),), label, covered) for label in value.names(result.name("type")) or [""]]
     return spans
 
 
-def _without_returns(spans: list[Span], text: str) -> list[Span]:
-    """Reading a CSV turns CR LF into LF, while the offsets may count both."""
+def _without_returns(spans: list[FileSpan], text: str) -> list[FileSpan]:
+    """Convert offsets that count CR LF as two, since reading a CSV has turned each into LF."""
     original = text.replace("\n", "\r\n")
-    if not any(text_fault(own, text) for own in spans) or any(text_fault(own, original) for own in spans):
+    if not any(text_fault(span, text) for span in spans) or any(text_fault(span, original) for span in spans):
         return spans
-    return [
-        own._replace(
-            fragments=tuple(
-                (a - original.count("\r", 0, int(a)), b - original.count("\r", 0, int(b))) for a, b in own.fragments
-            )
-        )
-        for own in spans
-    ]
+    return [span.converted(lambda offset: offset - original.count("\r", 0, int(offset))) for span in spans]
 
 
 def _duration(task: StudioTask) -> float | None:
-    results = [result for own in task.annotations for result in own.results]
-    holders = [own for result in results for own in (result, result.child("value")) if own.has("original_length")]
-    return max((own.number("original_length") for own in holders), default=None)
+    results = [result for annotation in task.annotations for result in annotation.results]
+    holders = [holder for result in results for holder in (result, result.child("value"))]
+    return max((holder.number("original_length") for holder in holders if holder.has("original_length")), default=None)
 
 
 class _Project:
-    """The export has no labelling configuration, so this infers it from the results."""
+    """A project's questions, inferred from the results, since the export has no labelling configuration."""
 
     def __init__(
         self, tasks: Sequence[StudioTask], related: Sequence[StudioTask], settings: Settings, collector: ToolAnnotations
     ) -> None:
-        self._settings, self._work, self._kinds = settings, collector, _kinds(related)
-        self._sets = {own for own in self._kinds if settings.for_question(own).scale == "set"}
+        self._settings = settings
+        self._collector = collector
+        self._kinds = _kinds(related)
+        self._set_questions = {question for question in self._kinds if settings.for_question(question).scale == "set"}
         self._predicted: set[tuple[str, str]] = set()
-        results: dict[str, list[tuple[StudioTask, Record]]] = {}
+        by_question: dict[str, list[tuple[StudioTask, JsonRecord]]] = {}
         for task in related:
             for annotation in task.annotations:
-                for question, own in _by_question(annotation).items():
-                    results.setdefault(question, []).extend((task, result) for result in own)
+                for question, results in _by_question(annotation).items():
+                    by_question.setdefault(question, []).extend((task, result) for result in results)
                     if annotation.is_prediction:
                         self._predicted.add((annotation.author, question))
-                    elif (kind := self._kinds[question]) in _SCALES and len(_labels(kind, own)) > 1:
-                        self._sets.add(question)
-        self._text_keys = {question: _text_key(tasks, own) for question, own in results.items()}
+                    elif self._kinds[question] in _SCALES and len(_labels(self._kinds[question], results)) > 1:
+                        self._set_questions.add(question)
+        self._text_keys = {question: _text_key(tasks, results) for question, results in by_question.items()}
 
     def text_of(self, task: StudioTask, question: str | None = None) -> str | None:
         if self._settings.text_col:
-            return task.data.name(task.data.chosen(self._settings.text_col, "--text-col"))
+            return task.data.chosen_field(self._settings.text_col, "--text-col")
         key = self._text_keys[question] if question else next(filter(None, self._text_keys.values()), None)
         text = task.data.values.get(key or "")
         return text if isinstance(text, str) and not _LINK.fullmatch(text) else None
 
-    def add(self, task: StudioTask, item: str, annotation: Annotation) -> None:
-        record, collector, given = annotation.record, self._work, _by_question(annotation)
-        stamp = Stamp(
+    def add(self, task: StudioTask, item: str, annotation: StudioAnnotation) -> None:
+        record = annotation.record
+        by_question = _by_question(annotation)
+        origin = Origin(
             record.source.name,
             record.line,
             annotation.author,
             record.source.fields,
-            record.time("updated_at") or record.time("created_at"),
-            record.number("lead_time") if record.name("lead_time") else None,
-            record.name("id") or None,
-            "model" if annotation.is_prediction else "coder",
+            time=record.time("updated_at") or record.time("created_at"),
+            seconds=record.number("lead_time") if record.name("lead_time") else None,
+            tool_id=record.name("id") or None,
+            role="model" if annotation.is_prediction else "coder",
         )
         if record.has("parent_prediction") or record.has("parent_annotation"):
             reason = "Annotations begun from a prediction or another annotation, which may raise agreement"
-            collector.note(reason, stamp.file, stamp.line)
+            self._collector.note(reason, origin.file, origin.line)
         for question, kind in self._kinds.items():
-            results = None if _is_skip(annotation) else given.get(question, [])
+            is_skip = record.get("was_cancelled", bool) or record.get("skipped", bool)
+            results = None if is_skip else by_question.get(question, [])
             if annotation.is_prediction and (annotation.author, question) not in self._predicted:
                 continue
             if kind in _SCALES:
-                self._answer(stamp, task, item, question, results)
+                self._add_answer(origin, task, item, question, results)
             elif kind in _SPAN_KINDS:
-                self._mark(stamp, task, item, question, results)
+                self._add_spans(origin, task, item, question, results)
             else:
-                collector.unscored(kind, stamp.file, len(results or ()))
+                self._collector.note_unscored(kind, origin.file, len(results or ()))
 
-    def _answer(
-        self, stamp: Stamp, task: StudioTask, item: str, question: str, results: Sequence[Record] | None
-    ) -> None:
-        kind, is_set = self._kinds[question], question in self._sets
+    def _add_answer(self, origin: Origin, task: StudioTask, item: str, question: str, results: _Results) -> None:
+        kind = self._kinds[question]
+        is_set = question in self._set_questions
         labels = None if results is None else _labels(kind, results)
         if labels == [] and is_set:
             reason = f"Annotations with no choice for {quote(question)}, which takes several; taken as nothing marked"
-            self._work.note(reason, stamp.file, stamp.line)
-        scale = "set" if is_set else _SCALES[kind]
-        self._work.answer(stamp, question, item, labels if labels or is_set else None, self.text_of(task), scale)
+            self._collector.note(reason, origin.file, origin.line)
+        labels, scale = (labels, "set") if is_set else (labels or None, _SCALES[kind])
+        self._collector.add_answer(origin, question, item, labels, self.text_of(task), scale)
 
-    def _mark(self, stamp: Stamp, task: StudioTask, item: str, question: str, results: Sequence[Record] | None) -> None:
-        kind, document = self._kinds[question], records.document_of(task.data.source, item)
+    def _add_spans(self, origin: Origin, task: StudioTask, item: str, question: str, results: _Results) -> None:
+        kind = self._kinds[question]
+        document = records.document_of(task.data.source, item)
         paragraphs = _paragraphs(task) if kind == "paragraphs" else []
         spans = None if results is None else _spans(kind, results, paragraphs)
         if kind == "time":
-            self._work.marks(stamp, question, document, spans, measured_in="seconds", length=_duration(task))
+            self._collector.add_spans(origin, question, document, spans, unit="seconds", length=_duration(task))
             return
         text = self.text_of(task, question) if kind == "text" else "\n".join(paragraphs) or None
         if text is None and spans:
             reason = "Annotations whose text is not in the export, or not known (see --text-col); offsets are unchecked"
-            self._work.note(reason, stamp.file, stamp.line)
+            self._collector.note(reason, origin.file, origin.line)
         elif text and spans and task.data.source.ending == ".csv":
             spans = _without_returns(spans, text)
-        self._work.marks(stamp, question, document, spans, text)
+        self._collector.add_spans(origin, question, document, spans, text)
 
 
-def _by_question(annotation: Annotation) -> Mapping[str, list[Record]]:
-    results: dict[str, list[Record]] = {}
+def _by_question(annotation: StudioAnnotation) -> Mapping[str, list[JsonRecord]]:
+    results: dict[str, list[JsonRecord]] = {}
     for result in annotation.results:
         results.setdefault(_question(result), []).append(result)
     return results

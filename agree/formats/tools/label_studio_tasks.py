@@ -9,9 +9,15 @@ from agree.core.nesting import parsed_json
 from agree.core.notices import Notice
 from agree.core.settings import Settings
 from agree.core.text import as_number, name_key, quote, quoted, tidy
+from agree.formats.files.found import FoundFiles
+from agree.formats.files.sources import SourceFile
 from agree.formats.tools.annotations import ToolAnnotations
-from agree.formats.tools.records import Record, is_name
+from agree.formats.tools.records import JsonRecord, csv_records, is_name, json_records
 
+SEPARATE_PROJECTS = (
+    "If each coder had a server or project of their own, name the files after the coders, and match tasks on a field "
+    "of their data: --pattern '{coder}.json' --item-col text. In JSON-MIN or CSV, name answers with --label-col."
+)
 _BOOKKEEPING = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 _ANSWER_TYPES = ("choices", "taxonomy", "rating", "number", "datetime", "ranker")
 # Strings of which hardly any recur are typed, not chosen. It takes this many to tell.
@@ -19,56 +25,81 @@ _ENOUGH_STRINGS = 20
 _JSON_CELL = re.compile(r'\[\s*\{\s*"|\{\s*"(choices|text)"\s*:\s*\[|\["[^\n]*["}]\]$')
 
 
-class Annotation(NamedTuple):
-    record: Record
+class StudioAnnotation(NamedTuple):
+    """All that one user or model did on one task."""
+
+    record: JsonRecord
     # Empty when the export names nobody.
     author: str
-    results: list[Record]
+    results: list[JsonRecord]
     is_prediction: bool = False
 
 
 class StudioTask(NamedTuple):
+    """What Label Studio calls a task: an item, with its data and annotations."""
+
     id: str
-    data: Record
-    annotations: list[Annotation]
+    data: JsonRecord
+    annotations: list[StudioAnnotation]
 
 
-def _author(record: Record, key: str) -> str:
+def read_tasks(
+    sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations
+) -> list[list[StudioTask]]:
+    """Return each file's tasks, in which one person has one name."""
+    files = []
+    for source in sources:
+        if source.ending in (".csv", ".tsv"):
+            records = list(map(_from_cells, csv_records(source, all_files, settings)))
+        else:
+            records = json_records(source, all_files)
+        if any(record.has("annotator") or record.has("annotation_id") for record in records):
+            files.append(_flat_tasks(records, settings, collector))
+        elif any(record.has(key) for record in records for key in ("annotations", "completions", "predictions")):
+            files.append([_full_task(record, collector) for record in records])
+        else:
+            raise AgreeError(f"{source.name} has no annotations with their authors. In Label Studio, export as JSON.")
+    _name_by_email(files)
+    _check_authors(files, collector)
+    return files
+
+
+def _author(record: JsonRecord, key: str) -> str:
     if isinstance(record.values.get(key), dict):
         return record.child(key).name("email") or record.child(key).name("id")
     return record.name(key)
 
 
-def full_task(record: Record, collector: ToolAnnotations) -> StudioTask:
+def _full_task(record: JsonRecord, collector: ToolAnnotations) -> StudioTask:
     file = record.source.name
     finished = record.children("annotations" if record.has("annotations") else "completions")
-    annotations = [Annotation(own, _author(own, "completed_by"), own.children("result")) for own in finished]
-    collector.unscored("drafts", file, len(record.entries("drafts")))
-    collector.unscored("reviews", file, sum(len(own.entries("reviews")) for own in finished))
-    if all(isinstance(own, int) for own in record.entries("predictions")):
-        collector.unscored("predictions that were exported only as ids", file, len(record.entries("predictions")))
+    annotations = [StudioAnnotation(done, _author(done, "completed_by"), done.children("result")) for done in finished]
+    collector.note_unscored("drafts", file, len(record.entries("drafts")))
+    collector.note_unscored("reviews", file, sum(len(done.entries("reviews")) for done in finished))
+    if all(isinstance(entry, int) for entry in record.entries("predictions")):
+        collector.note_unscored("predictions that were exported only as ids", file, len(record.entries("predictions")))
     else:
-        for own in record.children("predictions"):
-            version = own.name("model_version")
+        for prediction in record.children("predictions"):
+            version = prediction.name("model_version")
             # A bare number could be a user's id.
             name = f"model {version}".strip() if version.isdecimal() or not version else version
-            annotations.append(Annotation(own, name, own.children("result"), is_prediction=True))
+            annotations.append(StudioAnnotation(prediction, name, prediction.children("result"), is_prediction=True))
     return StudioTask(record.name("id"), record.child("data"), annotations)
 
 
-def from_cells(record: Record) -> Record:
-    """A CSV row as JSON-MIN has it."""
+def _from_cells(record: JsonRecord) -> JsonRecord:
+    """Return a CSV row as JSON-MIN has it."""
     values: dict[str, Any] = dict(record.values)
     for key, cell in record.values.items():
         if _JSON_CELL.match(cell):
             values[key] = parsed_json(cell, f"{record.place}: the cell of {quote(key)}")
         elif key in _BOOKKEEPING and (number := as_number(cell)) is not None:
             values[key] = number
-    return record.holding(values)
+    return record.with_values(values)
 
 
 def _type_of(value: object) -> str | None:
-    """A flat export drops the type, which is also the key that the answer stands under."""
+    """Return a result's type. A flat export drops it, but it is also the key that the answer stands under."""
     keys = value if isinstance(value, dict) else {}
     return next((key for key in keys if key in _ANSWER_TYPES or key.endswith("labels")), None)
 
@@ -77,80 +108,132 @@ def _is_result(value: object) -> bool:
     return any(map(_type_of, value)) if isinstance(value, list) else _type_of(value) == "choices"
 
 
-def _is_annotated(record: Record) -> bool:
+def _is_annotated(record: JsonRecord) -> bool:
     return bool(record.name("annotation_id") or _author(record, "annotator"))
 
 
-def _question_keys(records: Sequence[Record], settings: Settings, collector: ToolAnnotations) -> list[str]:
-    """A single choice is a bare string, just as a task's data is. But only answers differ within a task."""
-    annotated, file = list(filter(_is_annotated, records)), records[0].source.name
-    asked = {name_key(own) for own in (*settings.label_col, *settings.question, *settings.questions)}
-    data = {key for own in records if not _is_annotated(own) for key in own.values}
+def _question_keys(records: Sequence[JsonRecord], settings: Settings, collector: ToolAnnotations) -> list[str]:
+    """Return the keys that hold answers. A single choice is a bare string as data is, but differs within a task."""
+    source = records[0].source
+    annotated = list(filter(_is_annotated, records))
+    asked = set(map(name_key, (*settings.label_col, *settings.question, *settings.questions)))
+    data_keys = {key for record in records if not _is_annotated(record) for key in record.values}
     questions, doubtful = [], []
-    for key in dict.fromkeys(key for own in annotated for key in own.values if key not in _BOOKKEEPING):
-        by_task: dict[str, set[str | None]] = {}
-        for own in annotated:
-            value = own.values.get(key)
-            shown = " ".join(tidy(own.name(key)).split()) if is_name(value) else type(value).__name__
-            by_task.setdefault(own.name("id"), set()).add(shown)
-        holders = [own for own in annotated if own.has(key)]
-        # JSON-MIN writes the data, the id, the answers and then the annotator.
-        is_last = all(_comes_last(key, list(own.values)) for own in holders) and records[0].source.ending != ".csv"
-        if (
-            name_key(key) in asked
-            or any(_is_result(own.values[key]) for own in holders)
-            or any(len(own) > 1 for own in by_task.values())
-            or (is_last and key not in data)
-        ):
+    for key in dict.fromkeys(key for record in annotated for key in record.values if key not in _BOOKKEEPING):
+        by_task: dict[str, set[str]] = {}
+        for record in annotated:
+            value = record.values.get(key)
+            shown = " ".join(tidy(record.name(key)).split()) if is_name(value) else type(value).__name__
+            by_task.setdefault(record.name("id"), set()).add(shown)
+        holders = [record for record in annotated if record.has(key)]
+        has_results = any(_is_result(record.values[key]) for record in holders)
+        differs = any(len(values) > 1 for values in by_task.values())
+        is_last = source.ending != ".csv" and all(_is_last_answer(key, list(record.values)) for record in holders)
+        if name_key(key) in asked or has_results or differs or (is_last and key not in data_keys):
             questions.append(key)
-        elif key not in data and len(set().union(*by_task.values())) < len(by_task):
+        elif key not in data_keys and len(set().union(*by_task.values())) < len(by_task):
             doubtful.append(key)
     if annotated and not questions:
         present = quoted(key for key in annotated[0].values if key not in _BOOKKEEPING)
         raise AgreeError(
-            f"{file} doesn't show which of its fields are answers. Export as JSON, or name them with --label-col. "
-            f"The fields are {present}."
+            f"{source.name} doesn't show which of its fields are answers. Export as JSON, or name them with "
+            f"--label-col. The fields are {present}."
         )
     if doubtful:
         reason = "Fields taken as data, since no coders differ on them (if one is a question, add --label-col)"
-        collector.notices.append(Notice(reason, file, quoted(doubtful), len(doubtful)))
+        collector.notices.append(Notice(reason, source.name, quoted(doubtful), len(doubtful)))
     return questions
 
 
-def _comes_last(key: str, keys: Sequence[str]) -> bool:
+def _is_last_answer(key: str, keys: list[str]) -> bool:
+    """JSON-MIN writes the data, the id, the answers and then the annotator."""
     place = keys.index(key)
-    return "id" in keys[:place] and list(keys[place + 1 : place + 2]) == ["annotator"]
+    return "id" in keys[:place] and keys[place + 1 : place + 2] == ["annotator"]
 
 
-def _results(record: Record, key: str, is_typed: bool) -> list[Record]:
+def _results(record: JsonRecord, key: str, is_free_text: bool) -> list[JsonRecord]:
+    """Return a flat record's answers under a key as the results of a full export."""
     written = record.values.get(key)
+    if written in (None, ""):
+        return []
     results = []
-    for value in written if isinstance(written, list) else [] if written in (None, "") else [written]:
-        kind = _type_of(value) if isinstance(value, dict) else "choices"
-        result = {
-            "from_name": key,
-            "type": "textarea" if is_typed or (kind is None and "text" in value) else kind or "unknown",
-            "value": value if isinstance(value, dict) else {"choices": [value]},
-        }
+    for value in written if isinstance(written, list) else [written]:
+        value = value if isinstance(value, dict) else {"choices": [value]}
+        kind = _type_of(value)
+        is_text = is_free_text or (kind is None and "text" in value)
+        result: dict[str, Any] = {"from_name": key, "type": "textarea" if is_text else kind or "unknown"}
         # Only the choices of regions come in a list.
-        results.append(
-            record.holding(result | {"item_index": 0} if kind == "choices" and value is not written else result)
-        )
+        if kind == "choices" and isinstance(written, list):
+            result["item_index"] = 0
+        results.append(record.with_values(result | {"value": value}))
     return results
 
 
-def flat_tasks(records: Sequence[Record], settings: Settings, collector: ToolAnnotations) -> list[StudioTask]:
-    questions, named = _question_keys(records, settings, collector), set(map(name_key, settings.label_col))
-    is_typed = {}
+def _flat_tasks(records: Sequence[JsonRecord], settings: Settings, collector: ToolAnnotations) -> list[StudioTask]:
+    questions = _question_keys(records, settings, collector)
+    is_free_text = {}
     for key in questions:
-        strings = [own.values[key] for own in records if isinstance(own.values.get(key), str)]
-        is_typed[key] = name_key(key) not in named and len(set(strings)) >= max(_ENOUGH_STRINGS, 0.9 * len(strings))
+        strings = [record.values[key] for record in records if isinstance(record.values.get(key), str)]
+        is_named = name_key(key) in map(name_key, settings.label_col)
+        is_free_text[key] = not is_named and len(set(strings)) >= max(_ENOUGH_STRINGS, 0.9 * len(strings))
     tasks = []
     for record in filter(_is_annotated, records):
         data = {key: value for key, value in record.values.items() if key not in (*_BOOKKEEPING, *questions)}
-        results = [result for key in questions for result in _results(record, key, is_typed[key])]
-        own = record.holding({**record.values, "id": record.values.get("annotation_id")})
-        tasks.append(
-            StudioTask(record.name("id"), record.holding(data), [Annotation(own, _author(own, "annotator"), results)])
-        )
+        results = [result for key in questions for result in _results(record, key, is_free_text[key])]
+        as_annotation = record.with_values({**record.values, "id": record.values.get("annotation_id")})
+        annotation = StudioAnnotation(as_annotation, _author(record, "annotator"), results)
+        tasks.append(StudioTask(record.name("id"), record.with_values(data), [annotation]))
     return tasks
+
+
+def _by_people(tasks: Sequence[StudioTask]) -> list[StudioAnnotation]:
+    return [annotation for task in tasks for annotation in task.annotations if not annotation.is_prediction]
+
+
+def _name_by_email(files: Sequence[Sequence[StudioTask]]) -> None:
+    """Replace a user's id by the address that another export gives, lest one person become two who agree."""
+
+    def identity(record: JsonRecord) -> tuple[str, str]:
+        return record.name("id"), record.name("created_at")
+
+    emails = {identity(record): author for tasks in files for record, author, *_ in _by_people(tasks) if "@" in author}
+    for tasks in files:
+        authors = ((author, identity(record)) for record, author, *_ in _by_people(tasks))
+        names = {author: emails[key] for author, key in authors if all(key) and key in emails and author.isdecimal()}
+        for task in tasks if names else ():
+            for index, annotation in enumerate(task.annotations):
+                task.annotations[index] = annotation._replace(author=names.get(annotation.author, annotation.author))
+
+
+def _check_authors(files: Sequence[Sequence[StudioTask]], collector: ToolAnnotations) -> None:
+    """Refuse files that name nobody, and those that come from different servers but share a user's name."""
+    first_uses: dict[tuple[str | None, str, str], JsonRecord] = {}
+    sole_authors: dict[tuple[str | None, str], SourceFile] = {}
+    for annotations in filter(None, map(_by_people, files)):
+        source = annotations[0].record.source
+        if "coder" in source.fields:
+            continue
+        authors = {annotation.author for annotation in annotations} - {""}
+        if not authors:
+            raise AgreeError(
+                f"{source.name} doesn't say who annotated. In Label Studio, export the project as JSON, which has "
+                "`completed_by`. If the file is one coder's work, name it after them and add --pattern '{coder}.json'."
+            )
+        round_name = source.fields.get("round")
+        namesakes = []
+        if len(authors) == 1:
+            namesakes.append((min(authors), sole_authors.setdefault((round_name, min(authors)), source)))
+        for record, author, *_ in annotations:
+            if not author:
+                collector.note("Annotations that don't say who made them, passed over", source.name, record.line)
+            elif record.name("id"):
+                # One server never gives two annotations the same id.
+                first = first_uses.setdefault((round_name, author, record.name("id")), record)
+                if first.time("created_at") != record.time("created_at"):
+                    namesakes.append((author, first.source))
+        for author, other in namesakes:
+            if other.name != source.name:
+                raise AgreeError(
+                    f"{other.name} and {source.name} both call their user {quote(author)}. {SEPARATE_PROJECTS} If they "
+                    "are exports of one project, keep the latest."
+                )

@@ -12,7 +12,8 @@ from agree.core.settings import Settings
 from agree.core.text import quote, quoted, set_name, spelled, tidy
 from agree.formats.files.found import FoundFiles
 from agree.formats.files.sources import SourceFile
-from agree.formats.tools.annotations import Span, Stamp, ToolAnnotations
+from agree.formats.tools.annotations import Origin, ToolAnnotations
+from agree.formats.tools.offsets import FileSpan
 from agree.history import content_id
 
 CURATION = "CURATION_USER"
@@ -28,8 +29,8 @@ _NO_LABEL_FEATURE = re.compile(r"identifier|uiorder|.*(comment|remark|note)s?", 
 _LONGEST_LABEL = 40
 
 
-class Mark(NamedTuple):
-    """In code points. A feature without a value is left out, and a multi-valued one has several."""
+class LayerAnnotation(NamedTuple):
+    """An annotation, in code points. A feature without a value is left out, and a multi-valued one has several."""
 
     start: int
     end: int
@@ -39,8 +40,10 @@ class Mark(NamedTuple):
 
 @dataclass
 class Layer:
+    """A type of annotation, with its features and the annotations that are of it."""
+
     features: list[str] = field(default_factory=list)
-    marks: list[Mark] = field(default_factory=list)
+    annotations: list[LayerAnnotation] = field(default_factory=list)
     whole_document: bool = False
     # The rest is known only where the export defines its layers.
     ui_name: str = ""
@@ -50,7 +53,9 @@ class Layer:
 
 
 @dataclass
-class Document:
+class LayeredText:
+    """What one file holds."""
+
     text: str
     # By the type's full name.
     layers: dict[str, Layer]
@@ -58,15 +63,17 @@ class Document:
     holds_document_layers: bool = False
 
 
-class Version(NamedTuple):
-    """What one user made of the document `name`. No content is a skip."""
+class LayeredSubmission(NamedTuple):
+    """One user's work on one document. No content is a skip."""
 
-    stamp: Stamp
-    name: str
-    content: Document | None
+    origin: Origin
+    document: str
+    content: LayeredText | None
 
 
 class _Target(NamedTuple):
+    """The layer and feature that a question is read from. With no feature, its spans have no labels."""
+
     layer: str
     feature: str | None
 
@@ -85,112 +92,123 @@ def role_of(user: str) -> Literal["coder", "reference"]:
 
 def read_standalone(
     sources: Sequence[SourceFile],
-    parse: Callable[[SourceFile], Document],
+    parse: Callable[[SourceFile], LayeredText],
     all_files: FoundFiles,
     settings: Settings,
     collector: ToolAnnotations,
 ) -> None:
-    """Files without a project, whose paths say whose they are."""
-    versions = []
+    """Read files without a project, whose paths say whose they are."""
+    submissions = []
     for source in sources:
         coder = source.stem if source.stem in (CURATION, INITIAL) else source.fields.get("coder", source.stem)
         in_layout = source.path.parent.parent.name in ("annotation", "curation")
-        name = source.fields.get("document", source.path.parent.name if in_layout else "")
-        stamp = Stamp(
-            source.name, 1, coder, source.fields, tool_id=content_id(all_files.read(source)), role=role_of(coder)
-        )
-        versions.append(Version(stamp, name, parse(source)))
-    fill(versions, {}, settings, collector)
+        document = source.fields.get("document", source.path.parent.name if in_layout else "")
+        tool_id = content_id(all_files.read(source))
+        origin = Origin(source.name, 1, coder, source.fields, tool_id=tool_id, role=role_of(coder))
+        submissions.append(LayeredSubmission(origin, document, parse(source)))
+    add_submissions(submissions, {}, settings, collector)
 
 
-def fill(
-    versions: Sequence[Version], defined: Mapping[str, Layer], settings: Settings, collector: ToolAnnotations
+def add_submissions(
+    files: Sequence[LayeredSubmission], defined: Mapping[str, Layer], settings: Settings, collector: ToolAnnotations
 ) -> None:
-    """The questions are settled over all files, since a file leaves out the layers that its coder didn't use."""
-    initial = [own for own in versions if own.stamp.coder == INITIAL]
-    if not (worked := [own for own in versions if own.stamp.coder != INITIAL]):
-        raise AgreeError(f"{initial[0].stamp.file} is the document as it was imported. Add the coders' files.")
-    layers = _pooled([defined, *(own.content.layers for own in worked if own.content)])
-    questions = _questions(layers, settings, worked[0].stamp.file)
+    """Settle the questions over all files, as each leaves out the layers that its coder didn't use, and add them."""
+    initial = [file for file in files if file.origin.coder == INITIAL]
+    submissions = [file for file in files if file.origin.coder != INITIAL]
+    if not submissions:
+        raise AgreeError(f"{initial[0].origin.file} is the document as it was imported. Add the coders' files.")
+    layers = _pooled([defined, *(content.layers for _, _, content in submissions if content)])
+    questions = _questions(layers, settings, submissions[0].origin.file)
     for question, target in questions.items():
-        (_enter_answers if layers[target.layer].whole_document else _enter_spans)(worked, question, target, collector)
-    for version in worked:
-        _count_unscored(version, set(questions.values()), collector)
-        if version.stamp.role == "reference":
+        add = _add_answers if layers[target.layer].whole_document else _add_spans
+        add(submissions, question, target, collector)
+    for origin, _, content in submissions:
+        if content:
+            for kind, count in _unscored(content, set(questions.values())).items():
+                collector.note_unscored(kind, origin.file, count)
+        if origin.role == "reference":
             reason = "Curated documents, which were made from the coders' own work, so scores against them flatter"
-            collector.notices.append(Notice(reason, version.stamp.file))
-    scored = {target.layer for target in questions.values()}
-    for stamp, _, content in initial:
-        if content and (count := sum(len(own.marks) for name, own in content.layers.items() if name in scored)):
+            collector.notices.append(Notice(reason, origin.file))
+    scored_layers = {target.layer for target in questions.values()}
+    for origin, _, content in initial:
+        if count := sum(len(_annotations(content, layer)) for layer in scored_layers):
             reason = "Annotations that came with the document; where coders kept them, they count as agreement"
-            collector.notices.append(Notice(reason, stamp.file, count=count))
+            collector.notices.append(Notice(reason, origin.file, count=count))
 
 
-def _valued(content: Document | None, target: _Target) -> list[tuple[Mark, tuple[str, ...]]]:
-    marks = content.layers.get(target.layer, Layer()).marks if content else []
-    return [(mark, mark.values.get(target.feature or "", ())) for mark in marks]
+def _annotations(content: LayeredText | None, layer: str) -> list[LayerAnnotation]:
+    return content.layers[layer].annotations if content and layer in content.layers else []
 
 
-def _enter_spans(versions: Sequence[Version], question: str, target: _Target, collector: ToolAnnotations) -> None:
-    for stamp, name, content in versions:
-        spans = [
-            Span(((mark.start, mark.end),), own[0] if len(own) == 1 else set_name(sorted(own)) or None, line=mark.line)
-            for mark, own in _valued(content, target)
-        ]
-        collector.marks(
-            stamp, question, name, spans if content else None, content.text if content else None, certain=True
-        )
+def _add_spans(
+    submissions: Sequence[LayeredSubmission], question: str, target: _Target, collector: ToolAnnotations
+) -> None:
+    for origin, document, content in submissions:
+        spans = []
+        for start, end, values, line in _annotations(content, target.layer):
+            labels = values.get(target.feature or "", ())
+            label = labels[0] if len(labels) == 1 else set_name(sorted(labels)) or None
+            spans.append(FileSpan(((start, end),), label, line=line))
+        if content:
+            collector.add_spans(origin, question, document, spans, content.text, in_code_points=True)
+        else:
+            collector.add_spans(origin, question, document, None)
 
 
-def _enter_answers(versions: Sequence[Version], question: str, target: _Target, collector: ToolAnnotations) -> None:
-    """Choosing nothing is an answer only where several labels can be chosen."""
-    able = [own for own in versions if not own.content or own.content.holds_document_layers]
-    answers = [sorted({label for _, labels in _valued(own.content, target) for label in labels}) for own in able]
-    is_set = any(len(labels) > 1 for labels in answers)
-    for (stamp, name, content), labels in zip(able, answers, strict=True):
-        collector.answer(stamp, question, name or "document", labels if labels or (content and is_set) else None)
+def _add_answers(
+    submissions: Sequence[LayeredSubmission], question: str, target: _Target, collector: ToolAnnotations
+) -> None:
+    """Add the labels of whole documents. Choosing nothing is an answer only where several labels can be chosen."""
+    answers = []
+    for origin, document, content in submissions:
+        if not content or content.holds_document_layers:
+            chosen = (values.get(target.feature or "", ()) for _, _, values, _ in _annotations(content, target.layer))
+            answers.append((origin, document, sorted(set().union(*chosen)) if content else None))
+    is_set = any(len(labels or ()) > 1 for _, _, labels in answers)
+    for origin, document, labels in answers:
+        collector.add_answer(origin, question, document or "document", labels if labels or is_set else None)
 
 
-def _count_unscored(version: Version, targets: set[_Target], collector: ToolAnnotations) -> None:
-    if not version.content:
-        return
-    counts, scored = version.content.unscored.copy(), {target.layer for target in targets}
-    for name, layer in version.content.layers.items():
-        if name in scored:
-            others = (own for mark in layer.marks for own in mark.values if (name, own) not in targets)
+def _unscored(content: LayeredText, scored: set[_Target]) -> Counter[str]:
+    """Count what a file holds that belongs to no question."""
+    counts = content.unscored.copy()
+    for name, layer in content.layers.items():
+        if any(target.layer == name for target in scored):
+            features = (feature for annotation in layer.annotations for feature in annotation.values)
+            others = (feature for feature in features if (name, feature) not in scored)
             counts.update(f"values of {short_name(name)}.{feature} (see --layer)" for feature in others)
         else:
-            counts[f"annotations of {short_name(name)} (see --layer)"] += len(layer.marks)
-    for kind, count in counts.items():
-        collector.unscored(kind, version.stamp.file, count)
+            counts[f"annotations of {short_name(name)} (see --layer)"] += len(layer.annotations)
+    return counts
 
 
-def _pooled(sets: Iterable[Mapping[str, Layer]]) -> dict[str, Layer]:
+def _pooled(layers_by_file: Iterable[Mapping[str, Layer]]) -> dict[str, Layer]:
     pooled: dict[str, Layer] = {}
-    for layers in sets:
+    for layers in layers_by_file:
         for name, layer in layers.items():
-            known = pooled.setdefault(name, Layer(whole_document=layer.whole_document))
-            known.features += [own for own in layer.features if own not in known.features]
-            known.marks += layer.marks
-            known.ui_name = known.ui_name or layer.ui_name
-            known.feature_ui_names |= layer.feature_ui_names
-            known.with_tagset |= layer.with_tagset
-            known.editable &= layer.editable
+            merged = pooled.setdefault(name, Layer(whole_document=layer.whole_document))
+            merged.features += [feature for feature in layer.features if feature not in merged.features]
+            merged.annotations += layer.annotations
+            merged.ui_name = merged.ui_name or layer.ui_name
+            merged.feature_ui_names |= layer.feature_ui_names
+            merged.with_tagset |= layer.with_tagset
+            merged.editable &= layer.editable
     return dict(sorted(pooled.items()))
 
 
 def _questions(layers: Mapping[str, Layer], settings: Settings, file: str) -> dict[str, _Target]:
-    """A flag wins over `[questions.NAME]`, whose layer is otherwise read beside those at the top of the file."""
+    """Return the questions. --layer wins over `[questions.NAME]`, which otherwise adds to the top of the file."""
     named: dict[str, _Target] = {}
-    for question, own in settings.questions.items():
-        if own.layer and "layer" not in settings.flags:
-            named[question], *more = [target for written in own.layer for target in _meant(written, layers, file)]
-            if more:
-                choices = quoted(_title(target, layers) for target in (named[question], *more))
+    for question, options in settings.questions.items():
+        if options.layer and "layer" not in settings.flags:
+            targets = [target for written in options.layer for target in _resolve(written, layers, file)]
+            if len(targets) > 1:
+                choices = quoted(_title(target, layers) for target in targets)
                 raise AgreeError(f"The question {quote(question)} has several layers: {choices}. Give it one of them.")
-    targets = [target for written in settings.layer for target in _meant(written, layers, file)]
+            named[question] = targets[0]
+    targets = [target for written in settings.layer for target in _resolve(written, layers, file)]
     if not (targets or named):
-        used = [name for name, layer in layers.items() if layer.marks and layer.editable]
+        used = [name for name, layer in layers.items() if layer.annotations and layer.editable]
         targets = [_Target(name, feature) for name in used for feature in _label_features(layers[name])]
     if not (targets or named):
         raise AgreeError(
@@ -201,24 +219,28 @@ def _questions(layers: Mapping[str, Layer], settings: Settings, file: str) -> di
 
 
 def _label_features(layer: Layer) -> Sequence[str | None]:
-    """Those with a tagset or a label's usual name; else those whose values look like labels; else none."""
-    values = {own: {value for mark in layer.marks for value in mark.values.get(own, ())} for own in layer.features}
-    unlinked = [own for own in layer.features if not any("://" in value for value in values[own])]
-    usual = [own for own in unlinked if own in layer.with_tagset or own.lower() in _LABEL_FEATURES]
-    short = [
-        own
-        for own in unlinked
-        if values[own] and max(map(len, values[own])) <= _LONGEST_LABEL and not _NO_LABEL_FEATURE.fullmatch(own)
-    ]
-    return [own for own in usual if values[own]] or short or usual[:1] or [None]
+    """Return the features with a tagset or a label's usual name, or else those whose values look like labels."""
+    usual, usual_in_use, label_like = [], [], []
+    for feature in layer.features:
+        values = {value for annotation in layer.annotations for value in annotation.values.get(feature, ())}
+        if any("://" in value for value in values):
+            continue
+        if feature in layer.with_tagset or feature.lower() in _LABEL_FEATURES:
+            usual.append(feature)
+            if values:
+                usual_in_use.append(feature)
+        if values and max(map(len, values)) <= _LONGEST_LABEL and not _NO_LABEL_FEATURE.fullmatch(feature):
+            label_like.append(feature)
+    return usual_in_use or label_like or usual[:1] or [None]
 
 
-def _meant(written: str, layers: Mapping[str, Layer], file: str) -> list[_Target]:
+def _resolve(written: str, layers: Mapping[str, Layer], file: str) -> list[_Target]:
+    """Return what a value of --layer means: a layer, or a layer, a full stop and a feature."""
     # Full names and UI names may hold full stops too, so every one is tried as the start of the feature.
-    for cut in (len(written), *(found.start() for found in re.finditer(r"\.", written))):
-        part = written[:cut].casefold()
-        fitting = [name for name in layers if name.casefold() == part] or [
-            name for name, own in layers.items() if part in (short_name(name).casefold(), tidy(own.ui_name).casefold())
+    for cut in (len(written), *(stop.start() for stop in re.finditer(r"\.", written))):
+        wanted = written[:cut].casefold()
+        fitting = [name for name in layers if name.casefold() == wanted] or [
+            name for name in layers if wanted in (short_name(name).casefold(), tidy(layers[name].ui_name).casefold())
         ]
         if len(fitting) > 1:
             raise AgreeError(f"--layer {quote(written)} could mean {quoted(fitting)}. Write the full name.")
@@ -227,8 +249,8 @@ def _meant(written: str, layers: Mapping[str, Layer], file: str) -> list[_Target
         layer = layers[fitting[0]]
         if cut == len(written):
             return [_Target(fitting[0], feature) for feature in _label_features(layer)]
-        features = {tidy(shown): own for own, shown in layer.feature_ui_names.items()}
-        features = {own: own for own in layer.features} | {k: v for k, v in features.items() if k not in layer.features}
+        features = {feature: feature for feature in layer.features}
+        features |= {tidy(shown): name for name, shown in layer.feature_ui_names.items() if tidy(shown) not in features}
         if feature := spelled(written[cut + 1 :], list(features)):
             return [_Target(fitting[0], features[feature])]
         raise AgreeError(
@@ -243,10 +265,10 @@ def _meant(written: str, layers: Mapping[str, Layer], file: str) -> list[_Target
 
 def _title(target: _Target, layers: Mapping[str, Layer]) -> str:
     short = short_name(target.layer)
-    name = short if sum(short_name(own) == short for own in layers) == 1 else target.layer
+    name = short if sum(short_name(other) == short for other in layers) == 1 else target.layer
     return f"{name}.{target.feature}" if target.feature else name
 
 
 def _choices(layers: Mapping[str, Layer]) -> str:
-    in_use_first = sorted(layers, key=lambda name: not layers[name].marks)
+    in_use_first = sorted(layers, key=lambda name: not layers[name].annotations)
     return quoted(_title(_Target(name, None), layers) for name in in_use_first)

@@ -6,10 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from agree.core import limits
-from agree.core.text import quote
+from agree.core.text import quote, tidy
 
-_WIDE = "[\U00010000-\U0010ffff]"
-_AMBIGUOUS = re.compile(f"{_WIDE}|\r\n")
+_EMOJI_OR_CRLF = re.compile("[\U00010000-\U0010ffff]|\r\n")
 # How tools may count: whether an emoji is two, and whether CR LF is one.
 _COUNTINGS = {
     "UTF-16 units, where an emoji counts as two": (True, False),
@@ -18,8 +17,8 @@ _COUNTINGS = {
 }
 
 
-class Span(NamedTuple):
-    """Half-open. A discontinuous span has several fragments, and a span without a value no label."""
+class FileSpan(NamedTuple):
+    """A span as a file gives it. Each fragment is half-open, and a discontinuous span has several."""
 
     fragments: tuple[tuple[float, float], ...]
     label: str | None
@@ -28,57 +27,62 @@ class Span(NamedTuple):
     # Where it stands, if that is not where the whole annotation does.
     line: int | None = None
 
+    def tidied(self) -> "FileSpan":
+        return self._replace(fragments=tuple(sorted(self.fragments)), label=tidy(self.label or ""))
 
-def converter(text: str, wide: bool = True, joined: bool = False) -> Callable[[float], int]:
-    """To code points, from offsets in which an emoji counts as two (`wide`), or CR LF as one (`joined`)."""
+    def converted(self, convert: Callable[[float], float]) -> "FileSpan":
+        return self._replace(fragments=tuple((convert(start), convert(end)) for start, end in self.fragments))
+
+    def cut_from(self, text: str) -> str:
+        return " ".join(text[int(start) : int(end)] for start, end in self.fragments)
+
+
+def converter(text: str, emoji_is_two: bool = True, crlf_is_one: bool = False) -> Callable[[float], int]:
+    """Return a function that turns a tool's offset in this text into code points."""
     places, excess = [], [0]
-    for found in _AMBIGUOUS.finditer(text):
-        if joined if found[0] == "\r\n" else wide:
-            places.append(found.start() + excess[-1])
-            excess.append(excess[-1] + (-1 if found[0] == "\r\n" else 1))
+    for match in _EMOJI_OR_CRLF.finditer(text):
+        is_crlf = match[0] == "\r\n"
+        if crlf_is_one if is_crlf else emoji_is_two:
+            places.append(match.start() + excess[-1])
+            excess.append(excess[-1] + (-1 if is_crlf else 1))
     return lambda offset: int(offset) - excess[bisect_left(places, offset)]
 
 
-def could_be_shifted(spans: Sequence[Span], text: str) -> bool:
+def could_be_shifted(spans: Sequence[FileSpan], text: str) -> bool:
     """Whether an emoji or CR LF comes before the end of a span that can't be checked."""
     ends = [span.fragments[-1][1] for span in spans if span.covered is None]
-    return bool(ends and _AMBIGUOUS.search(text, 0, int(max(ends))))
+    return bool(ends and _EMOJI_OR_CRLF.search(text, 0, int(max(ends))))
 
 
-def _slice(span: Span, text: str) -> str:
-    return " ".join(text[int(start) : int(end)] for start, end in span.fragments)
-
-
-def _likeness(span: Span, text: str) -> int:
-    """2 for the very text, and 1 where only white space differs: tools trim it, and escape line breaks."""
+def _fit(span: FileSpan, text: str) -> int:
+    """Return 2 for the very text, 1 if only white space differs (tools trim it, and escape line breaks), else 0."""
     if span.fragments[-1][1] > len(text):
         return 0
-    if span.covered is None or span.covered == (found := _slice(span, text)):
+    if span.covered is None or span.covered == span.cut_from(text):
         return 2
-    return int(
-        "".join(found.split()) in ("".join(own.split()) for own in (span.covered, span.covered.replace("\\n", "")))
-    )
+    spellings = (span.covered, span.covered.replace("\\n", ""))
+    return int("".join(span.cut_from(text).split()) in ("".join(spelling.split()) for spelling in spellings))
 
 
-def fitted(spans: Sequence[Span], text: str) -> tuple[Sequence[Span], str | None]:
-    """The spans in the way of counting that fits the text best, and its name if that isn't code points."""
+def fitted(spans: Sequence[FileSpan], text: str) -> tuple[Sequence[FileSpan], str | None]:
+    """Return the spans in the way of counting that fits the text best, and its name if that isn't code points."""
 
-    def fit(own: Sequence[Span]) -> tuple[int, int]:
-        likeness = [_likeness(span, text) for span in own]
-        return sum(map(bool, likeness)), sum(likeness)
+    def total_fit(candidates: Sequence[FileSpan]) -> tuple[int, int]:
+        fits = [_fit(span, text) for span in candidates]
+        return sum(map(bool, fits)), sum(fits)
 
-    best, name = spans, None
-    if fit(spans) == (len(spans), 2 * len(spans)) or not _AMBIGUOUS.search(text):
-        return best, name
-    for counting, rules in _COUNTINGS.items():
-        to_points = converter(text, *rules)
-        moved = [own._replace(fragments=tuple((to_points(a), to_points(b)) for a, b in own.fragments)) for own in spans]
-        if fit(moved) > fit(best):
-            best, name = moved, counting
-    return best, name
+    best, best_counting = spans, None
+    if total_fit(spans) != (len(spans), 2 * len(spans)) and _EMOJI_OR_CRLF.search(text):
+        for counting, rules in _COUNTINGS.items():
+            to_code_points = converter(text, *rules)
+            converted = [span.converted(to_code_points) for span in spans]
+            if total_fit(converted) > total_fit(best):
+                best, best_counting = converted, counting
+    return best, best_counting
 
 
-def edge_fault(span: Span, in_seconds: bool) -> str | None:
+def edge_fault(span: FileSpan, in_seconds: bool) -> str | None:
+    """Say what is wrong with a span's offsets, if anything."""
     longest = limits.SECONDS if in_seconds else limits.POSITIONS
     for start, end in span.fragments:
         if not (0 <= start <= longest and 0 <= end <= longest):
@@ -90,12 +94,12 @@ def edge_fault(span: Span, in_seconds: bool) -> str | None:
     return None if span.fragments else "a span has no offsets"
 
 
-def text_fault(span: Span, text: str) -> str | None:
-    if _likeness(span, text):
+def text_fault(span: FileSpan, text: str) -> str | None:
+    """Say how a span fails to fit its text, if it does."""
+    if _fit(span, text):
         return None
     start, end = span.fragments[0][0], span.fragments[-1][1]
     if end > len(text):
         return f"a span ends at {end:.0f}, and the text has {len(text):,} characters"
-    return (
-        f"the span {start:.0f}-{end:.0f} says {quote(span.covered or '')}, and the text has {quote(_slice(span, text))}"
-    )
+    claimed, actual = quote(span.covered or ""), quote(span.cut_from(text))
+    return f"the span {start:.0f}-{end:.0f} says {claimed}, and the text has {actual}"

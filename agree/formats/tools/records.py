@@ -24,8 +24,8 @@ _EPOCH = dt.datetime(1970, 1, 1)
 _UPLOAD = re.compile(r"^(/data/upload/(\d+/)?[0-9a-f]{8}-|[0-9a-f]{8}-(?=.+\.\w+$))")
 
 
-class Record(NamedTuple):
-    """A JSON object. A key that is absent and one that is null are the same."""
+class JsonRecord(NamedTuple):
+    """A JSON object, and where it stands. A key that is absent and one that is null are the same."""
 
     values: Mapping[str, Any]
     source: SourceFile
@@ -35,8 +35,13 @@ class Record(NamedTuple):
     def place(self) -> str:
         return locate(self.source.name, self.line)
 
-    def holding(self, values: Mapping[str, Any]) -> "Record":
-        return Record(values, self.source, self.line)
+    def with_values(self, values: Mapping[str, Any]) -> "JsonRecord":
+        return JsonRecord(values, self.source, self.line)
+
+    def with_metadata(self) -> "JsonRecord":
+        """Return the record with the fields under `meta` added, so that options can name them."""
+        metadata = self.values.get("meta")
+        return self.with_values({**metadata, **self.values}) if isinstance(metadata, dict) else self
 
     def fault(self, key: str, wanted: str) -> AgreeError:
         return AgreeError(f"{self.place}: {quote(key)} should be {wanted}. {_AGAIN}")
@@ -50,13 +55,13 @@ class Record(NamedTuple):
     def entries(self, key: str) -> list[Any]:
         return self.get(key, list) or []
 
-    def child(self, key: str) -> "Record":
-        return self.holding(self.get(key, dict) or {})
+    def child(self, key: str) -> "JsonRecord":
+        return self.with_values(self.get(key, dict) or {})
 
-    def children(self, key: str) -> list["Record"]:
-        if not all(isinstance(own, dict) for own in self.entries(key)):
+    def children(self, key: str) -> list["JsonRecord"]:
+        if not all(isinstance(entry, dict) for entry in self.entries(key)):
             raise self.fault(key, "a list of objects")
-        return [self.holding(own) for own in self.entries(key)]
+        return [self.with_values(entry) for entry in self.entries(key)]
 
     def number(self, key: str) -> float:
         if not is_number(value := self.values.get(key)):
@@ -67,7 +72,7 @@ class Record(NamedTuple):
         return self.values.get(key) is not None
 
     def name(self, key: str) -> str:
-        """An id or a label, which is empty when there is none."""
+        """Return an id or a label as text, which is empty when there is none."""
         if self.has(key) and not is_name(self.values[key]):
             raise self.fault(key, "text or a number")
         return cell_text(self.values.get(key)) or ""
@@ -75,10 +80,10 @@ class Record(NamedTuple):
     def names(self, key: str) -> list[str]:
         if not all(map(is_name, self.entries(key))):
             raise self.fault(key, "a list of names")
-        return [cell_text(own) or "" for own in self.entries(key)]
+        return [cell_text(entry) or "" for entry in self.entries(key)]
 
     def time(self, key: str) -> dt.datetime | None:
-        """In UTC, from ISO 8601 or from seconds since 1970."""
+        """Return a time in UTC, read from ISO 8601 or from seconds since 1970."""
         if not (written := self.name(key)):
             return None
         try:
@@ -89,12 +94,12 @@ class Record(NamedTuple):
         except (ValueError, OverflowError) as error:
             raise self.fault(key, f"a time such as 2024-03-30T06:43:17Z, and is {quote(written)}") from error
 
-    def chosen(self, column: str, option: str) -> str:
-        """The key that an option names."""
+    def chosen_field(self, column: str, option: str) -> str:
+        """Return the value of the field that the user named with an option."""
         if (key := spelled(column, list(self.values))) is None or not self.name(key):
-            present = quoted(own for own in self.values if is_name(self.values[own]) and self.name(own))
+            present = quoted(field for field, value in self.values.items() if is_name(value) and self.name(field))
             raise AgreeError(f"{self.place} has no {quote(column)}. Give {option} one of its fields: {present}.")
-        return key
+        return self.name(key)
 
 
 def is_number(value: object) -> bool:
@@ -117,55 +122,55 @@ def without_upload_prefix(value: str) -> str:
     return _UPLOAD.sub("", value)
 
 
-def json_records(source: SourceFile, all_files: FoundFiles) -> list[Record]:
-    return [Record(values, source, number) for number, values in json_objects(all_files.text(source), source.name)]
+def json_records(source: SourceFile, all_files: FoundFiles) -> list[JsonRecord]:
+    return [JsonRecord(values, source, number) for number, values in json_objects(all_files.text(source), source.name)]
 
 
-def csv_records(source: SourceFile, all_files: FoundFiles, settings: Settings) -> list[Record]:
-    """Empty cells are left out."""
+def csv_records(source: SourceFile, all_files: FoundFiles, settings: Settings) -> list[JsonRecord]:
+    """Return a record for each row, without its empty cells."""
     body = table_body(read_delimited(all_files.read(source), source.name, settings)[0], source.name, settings)
     all_files.notices += body.notices
     rows = ({key: cell for key, cell in zip(body.header, row, strict=False) if cell} for row in body.cells.iter_rows())
-    return [Record(row, source, line) for row, line in zip(rows, body.lines, strict=True) if row]
+    return [JsonRecord(row, source, line) for row, line in zip(rows, body.lines, strict=True) if row]
 
 
-def item_of(fields: Record, columns: Sequence[str], own_id: str, key: str) -> str:
-    """The fields that `--item-col` names, or else the tool's id, which stands under `key`."""
+def item_of(fields: JsonRecord, columns: Sequence[str], tool_id: str, key: str) -> str:
+    """Return the item's name: the fields that --item-col names, or else the tool's id, which stands under `key`."""
     if columns:
-        return " | ".join(without_upload_prefix(fields.name(fields.chosen(own, "--item-col"))) for own in columns)
-    if not own_id:
+        return " | ".join(without_upload_prefix(fields.chosen_field(column, "--item-col")) for column in columns)
+    if not tool_id:
         raise AgreeError(f"{fields.place} has no {quote(key)}. Name the field that tells items apart with --item-col.")
-    return own_id
+    return tool_id
 
 
 def document_of(source: SourceFile, item: str) -> str:
-    """Each item is a document of spans, so a document in the path can only qualify it."""
+    """Return the document's name. For spans each item is a document, so one in the path can only qualify it."""
     return f"{source.fields['document']}/{item}" if "document" in source.fields else item
 
 
-class Identities:
-    """Refuses what would merge two items, or two people."""
+class MergeGuard:
+    """Refuses what would merge two items, or two people, under one name."""
 
     def __init__(self, remedy: str) -> None:
         self._remedy = remedy
-        self._contents: dict[tuple[str | None, str, str], tuple[str, Record]] = {}
+        self._contents: dict[tuple[str | None, str, str], tuple[str, JsonRecord]] = {}
         self._authors: dict[tuple[str, str], str] = {}
 
-    def check_item(self, record: Record, item: str, content: Mapping[str, str]) -> None:
+    def check_item(self, record: JsonRecord, item: str, content: Mapping[str, str]) -> None:
         for field, value in content.items():
             key = (record.source.fields.get("round"), document_of(record.source, item), field)
-            known, first = self._contents.setdefault(key, (value, record))
-            if known != value and tidy(known).split() != tidy(value).split():
+            first_value, first = self._contents.setdefault(key, (value, record))
+            if first_value != value and tidy(first_value).split() != tidy(value).split():
                 raise AgreeError(
-                    f"Item {quote(item)} has the {field} {quote(known)} in {first.place}, but {quote(value)} in "
+                    f"Item {quote(item)} has the {field} {quote(first_value)} in {first.place}, but {quote(value)} in "
                     f"{record.place}. {self._remedy}"
                 )
 
-    def check_author(self, record: Record, item: str, author: str) -> None:
+    def check_author(self, record: JsonRecord, item: str, author: str) -> None:
         if author and (coder := record.source.fields.get("coder")):
-            known = self._authors.setdefault((record.source.name, item), author)
-            if known != author:
+            first = self._authors.setdefault((record.source.name, item), author)
+            if first != author:
                 raise AgreeError(
-                    f"{record.place}: {quote(known)} and {quote(author)} both annotated item {quote(item)}, and "
+                    f"{record.place}: {quote(first)} and {quote(author)} both annotated item {quote(item)}, and "
                     f"--pattern calls them both {quote(coder)}. Take {{coder}} out of the pattern."
                 )

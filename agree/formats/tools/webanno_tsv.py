@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from agree.formats.files.found import FoundFiles
 from agree.formats.files.sources import SourceFile
 from agree.formats.tools.annotations import ToolAnnotations
 from agree.formats.tools.format import ToolFormat
-from agree.formats.tools.layers import Document, Layer, Mark, is_internal, read_standalone, short_name
+from agree.formats.tools.layers import Layer, LayerAnnotation, LayeredText, is_internal, read_standalone, short_name
 from agree.formats.tools.offsets import converter
 
 _FORMAT = "#FORMAT=WebAnno TSV 3"
@@ -34,7 +34,7 @@ class _Columns(NamedTuple):
     kind: str
     name: str
     cells: slice
-    # Counted within the layer. A slot's targets follow its roles.
+    # Counted within the layer. A link feature has a column of roles, and then one of targets.
     features: dict[str, int]
     roles: list[int]
 
@@ -61,15 +61,16 @@ def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Setting
     read_standalone(sources, lambda source: parse(all_files.text(source), source.name), all_files, settings, collector)
 
 
-def parse(content: str, file: str) -> Document:
+def parse(content: str, file: str) -> LayeredText:
     if not content.lstrip().startswith(_FORMAT):
         raise _refusal(file, 1, f"it doesn't begin with {quote(_FORMAT)}")
     header, sentences = _split_file(content, file)
     text = _text(sentences, _PADDING + 10 * len(content), file)
-    rows, to_points = [row for sentence in sentences for row in sentence.rows], converter(text)
+    rows = [row for sentence in sentences for row in sentence.rows]
+    to_points = converter(text)
     if any(map(str.isalnum, text[to_points(max(row.end for row in rows)) :])):
         raise _refusal(file, rows[-1].line, "the file ends in the middle of a sentence")
-    document = Document(text, {}, Counter())
+    document = LayeredText(text, {}, Counter())
     for columns in header:
         marked_rows = [row for row in rows if set(row.cells[columns.cells]) != {"_"}]
         name = short_name(columns.name)
@@ -77,17 +78,13 @@ def parse(content: str, file: str) -> Document:
             count = sum(len(_split(row.cells[columns.cells][-1], "|")) for row in marked_rows)
             document.unscored[f"relations of {name}"] += count
         elif columns.kind == "CH":
-            links = {
-                link
-                for row in marked_rows
-                for link in re.findall(r"->([0-9]+-[0-9]+)", "\t".join(row.cells[columns.cells]))
-            }
-            document.unscored[f"chain links of {name}"] += len(links)
+            cells = "\t".join(cell for row in marked_rows for cell in row.cells[columns.cells])
+            document.unscored[f"chain links of {name}"] += len(set(re.findall(r"->([0-9]+-[0-9]+)", cells)))
         elif not is_internal(columns.name):
-            marks, slots = _spans(columns, marked_rows, file)
-            marks = [own._replace(start=to_points(own.start), end=to_points(own.end)) for own in marks]
-            document.layers[columns.name] = Layer(list(columns.features), marks)
-            document.unscored[f"slots of {name}"] += slots
+            spans, links = _spans(columns, marked_rows, file)
+            spans = [span._replace(start=to_points(span.start), end=to_points(span.end)) for span in spans]
+            document.layers[columns.name] = Layer(list(columns.features), spans)
+            document.unscored[f"slots of {name}"] += links
     return document
 
 
@@ -99,7 +96,7 @@ def _split_file(content: str, file: str) -> tuple[list[_Columns], list[_Sentence
     header: list[_Columns] = []
     sentences: list[_Sentence] = []
     lines = content.split("\n" if "\n" in content else "\r")
-    for number, line in enumerate((own.removesuffix("\r") for own in lines), 1):
+    for number, line in enumerate((line.removesuffix("\r") for line in lines), 1):
         width = header[-1].cells.stop if header else 0
         if line.startswith("#Text="):
             if not sentences or sentences[-1].rows:
@@ -107,7 +104,7 @@ def _split_file(content: str, file: str) -> tuple[list[_Columns], list[_Sentence
             sentences[-1].lines.append(line.removeprefix("#Text="))
         elif line.startswith(("#T_SP=", "#T_RL=", "#T_CH=")):
             columns = _columns(line.rstrip(), width)
-            if sentences or not columns.name or any(own.name == columns.name for own in header):
+            if sentences or not columns.name or any(other.name == columns.name for other in header):
                 raise _refusal(file, number, "a layer must be named once, and before the first sentence")
             header.append(columns)
         elif line.strip() and not line.startswith("#"):
@@ -129,100 +126,105 @@ def _columns(line: str, first: int) -> _Columns:
 
 
 def _row(line: str, number: int, width: int, file: str) -> _Row:
-    if not (found := _ROW.match(line)):
+    match = _ROW.match(line)
+    if not match:
         raise _refusal(file, number, f"{quote(line)} doesn't begin with a token's number and offsets, such as 1-1 0-4")
-    token, *cells = line[found.end() :].rstrip("\t").split("\t")
+    token, *cells = line[match.end() :].rstrip("\t").split("\t")
     # With no layer at all, some versions still write one empty column.
     if len(cells) != width and (width or cells != ["_"]):
         raise _refusal(file, number, f"the row has {len(cells) + 3} columns, and the header calls for {width + 3}")
-    start, end = int(found[1]), int(found[2])
+    start, end = int(match[1]), int(match[2])
     if end < start:
         raise _refusal(file, number, f"the token ends at {end}, before its start at {start}")
     return _Row(number, start, end, token, cells)
 
 
 def _unescaped(written: str, escape: re.Pattern[str] = _VALUE_ESCAPE) -> str:
-    return escape.sub(lambda found: _CONTROLS.get(found[1], found[1]), written)
+    return escape.sub(lambda match: _CONTROLS.get(match[1], match[1]), written)
 
 
-def _units(text: str) -> bytes:
+def _utf16(text: str) -> bytes:
     return text.encode("utf-16-le", "surrogatepass")
 
 
 def _text(sentences: Sequence[_Sentence], padding: int, file: str) -> str:
+    """Return the document's text, with spaces in the gaps between sentences."""
     parts, length = [], 0
     for sentence in sentences:
         first = sentence.rows[0]
-        if (gap := first.start - length) < 0:
+        gap = first.start - length
+        padding -= gap
+        if gap < 0:
             raise _refusal(file, first.line, f"the sentence starts at {first.start}, inside the one before it")
-        if (padding := padding - gap) < 0:
+        if padding < 0:
             raise _refusal(file, first.line, f"the offset {first.start:,} lies far beyond the text")
         parts += [" " * gap, _sentence_text(sentence, file)]
-        length = first.start + len(_units(parts[-1])) // 2
+        length = first.start + len(_utf16(parts[-1])) // 2
     return "".join(parts)
 
 
 def _sentence_text(sentence: _Sentence, file: str) -> str:
-    """From the first token on. Older versions escape more and leave CR LF bare, so the tokens decide."""
+    """Return the text from the first token on. Older versions escape more and leave CR LF bare; the tokens decide."""
     misfits = []
     for escape, line_end in ((_TEXT_ESCAPE, "\n"), (_VALUE_ESCAPE, "\n"), (_VALUE_ESCAPE, "\r\n")):
         text = _unescaped(line_end.join(sentence.lines), escape)
         text = text[max(text.find(sentence.rows[0].token), 0) :] if text[:1].isspace() else text
-        units, origin = _units(text), sentence.rows[0].start
-        if not (misfit := next(_misfits(sentence.rows, units, origin), None)):
-            covered = len(units[: 2 * (max(row.end for row in sentence.rows) - origin)].decode("utf-16-le", "replace"))
+        units = _utf16(text)
+        misfit = _first_misfit(sentence.rows, units)
+        if not misfit:
+            length = max(row.end for row in sentence.rows) - sentence.rows[0].start
+            covered = len(units[: 2 * length].decode("utf-16-le", "replace"))
             return text[:covered] + text[covered:].rstrip()
         misfits.append(misfit)
     row = max(misfits)
     raise _refusal(file, row.line, f"the #Text= line doesn't have {quote(row.token)} at {row.start}-{row.end}")
 
 
-def _misfits(rows: Sequence[_Row], units: bytes, origin: int) -> Iterator[_Row]:
+def _first_misfit(rows: Sequence[_Row], units: bytes) -> _Row | None:
+    """Return the first row whose token is not at its offsets in the sentence, which is given as UTF-16."""
     for row in rows:
-        found = units[2 * (row.start - origin) : 2 * (row.end - origin)]
-        inside = origin <= row.start and 2 * (row.end - origin) <= len(units)
-        if not inside or (found != _units(row.token) and found != _units(_unescaped(row.token))):
-            yield row
+        start, end = 2 * (row.start - rows[0].start), 2 * (row.end - rows[0].start)
+        covered = units[start:end]
+        if start < 0 or end > len(units) or (covered != _utf16(row.token) and covered != _utf16(_unescaped(row.token))):
+            return row
+    return None
 
 
 def _split(cell: str, separator: str) -> list[str]:
-    cuts = [found.start() for found in re.finditer(r"\\.|[|;]", cell) if found[0] == separator]
+    """Split a cell at each separator that is not escaped."""
+    cuts = [match.start() for match in re.finditer(r"\\.|[|;]", cell) if match[0] == separator]
     return [cell[start + 1 : end] for start, end in zip((-1, *cuts), (*cuts, len(cell)), strict=True)]
 
 
-def _entries(cell: str) -> dict[str | int, str]:
-    """Stacked annotations by their `[N]`, or by their place in the cell if they have none."""
+def _stack(cell: str) -> dict[str | int, str]:
+    """Return the values of stacked annotations by their `[N]`, or by their place in the cell if they have none."""
     numbered = [(entry, _NUMBERED.fullmatch(entry)) for entry in _split(cell, "|")]
-    return {found[2] if found else place: found[1] if found else entry for place, (entry, found) in enumerate(numbered)}
+    return dict((match[2], match[1]) if match else (place, entry) for place, (entry, match) in enumerate(numbered))
 
 
-def _spans(columns: _Columns, rows: Sequence[_Row], file: str) -> tuple[list[Mark], int]:
-    """With offsets in UTF-16 units, and the number of links to other annotations."""
-    marks: dict[str | tuple[int, int], Mark] = {}
-    slots = 0
+def _spans(columns: _Columns, rows: Sequence[_Row], file: str) -> tuple[list[LayerAnnotation], int]:
+    """Return a layer's spans, with offsets in UTF-16 units, and the number of their links to other annotations."""
+    spans: dict[str | tuple[int, int], LayerAnnotation] = {}
+    links = 0
     for row in rows:
         cells = row.cells[columns.cells]
-        stacks = {own: _entries(cells[at]) for own, at in columns.features.items() if cells[at] not in _NO_VALUE}
-        keys = next(iter(stacks.values()), None) or _entries(cells[0])
+        stacks = {name: _stack(cells[at]) for name, at in columns.features.items() if cells[at] not in _NO_VALUE}
+        keys = next(iter(stacks.values()), None) or _stack(cells[0])
         if any(stack.keys() != keys.keys() for stack in stacks.values()):
             raise _refusal(file, row.line, f"the columns of {short_name(columns.name)} list different annotations")
-        targets = [_split(cells[role + 1], "|") for role in columns.roles]
+        linked = [_split(cells[role + 1], "|") for role in columns.roles]
         for place, key in enumerate(keys):
-            values = {own: (_unescaped(stack[key]),) for own, stack in stacks.items() if stack[key] not in _NO_VALUE}
-            mark = Mark(row.start, row.end, values, row.line)
-            known = marks.setdefault(key if isinstance(key, str) else (row.line, key), mark)
-            if known is mark:
-                slots += sum(
-                    own[:1].isdigit()
-                    for stack in targets
-                    for cell in stack[place : place + 1]
-                    for own in cell.split(";")
-                )
-            elif known.values != values:
-                raise _refusal(file, row.line, f"the annotation [{key}] has other values than on line {known.line}")
+            values = {name: (_unescaped(stack[key]),) for name, stack in stacks.items() if stack[key] not in _NO_VALUE}
+            span = LayerAnnotation(row.start, row.end, values, row.line)
+            begun = spans.setdefault(key if isinstance(key, str) else (row.line, key), span)
+            if begun is span:
+                targets = (target for stack in linked if place < len(stack) for target in stack[place].split(";"))
+                links += sum(target[:1].isdigit() for target in targets)
+            elif begun.values != values:
+                raise _refusal(file, row.line, f"the annotation [{key}] has other values than on line {begun.line}")
             else:
-                marks[str(key)] = known._replace(start=min(known.start, row.start), end=max(known.end, row.end))
-    return list(marks.values()), slots
+                spans[str(key)] = begun._replace(start=min(begun.start, row.start), end=max(begun.end, row.end))
+    return list(spans.values()), links
 
 
 FORMAT = ToolFormat(shared_endings=(".tsv",), recognises=recognises, reader=read)

@@ -171,8 +171,8 @@ SAME_MASSES = {
         "m.csv": "coder,token,boundary\n"
         + "".join(
             f"{c},{w},{m}\n"
-            for c, own in (("a", "010010"), ("b", "010100"))
-            for w, m in zip("uvwxyz", own, strict=True)
+            for c, marks in (("a", "010010"), ("b", "010100"))
+            for w, m in zip("uvwxyz", marks, strict=True)
         )
     },
     "files": {
@@ -225,9 +225,9 @@ def test_boundaries_snap_and_a_pause_is_one_token(write):
     ("tier", "names"), [("{coder}", "ab"), ("phrases_{coder}", ["phrases_a", "Phrases b"]), (["a*", "b*"], "ab")]
 )
 def test_coders_as_tiers_of_one_file(tier, names, write):
-    own = [intervals([0, 1.0, 2.5], "pp"), intervals([0, 1.0, 2.0, 2.5], "ppp")]
+    tiers = [intervals([0, 1.0, 2.5], "pp"), intervals([0, 1.0, 2.0, 2.5], "ppp")]
     for document in ("x", "y"):
-        write(f"in/{document}.TextGrid", textgrid({"words": WORDS, **dict(zip(names, own, strict=True))}, 2.5))
+        write(f"in/{document}.TextGrid", textgrid({"words": WORDS, **dict(zip(names, tiers, strict=True))}, 2.5))
     results = agree.score("in", tier=tier, base_tier="words", by="document")
     assert [
         results.get("boundary_similarity", coders=("a", "b"), document=name).value for name in (None, "x", "y")

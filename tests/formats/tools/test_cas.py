@@ -28,18 +28,18 @@ TYPES = {
 def type_system():
     def described(name, parent, features):
         inner = "".join(
-            f"<featureDescription><name>{own}</name><rangeTypeName>{kind}</rangeTypeName></featureDescription>"
-            for own, kind in features.items()
+            f"<featureDescription><name>{feature}</name><rangeTypeName>{kind}</rangeTypeName></featureDescription>"
+            for feature, kind in features.items()
         )
         return f"<name>{name}</name><supertypeName>{parent}</supertypeName><features>{inner}</features>"
 
-    types = "".join(f"<typeDescription>{described(name, *own)}</typeDescription>" for name, own in TYPES.items())
+    types = "".join(f"<typeDescription>{described(name, *rest)}</typeDescription>" for name, rest in TYPES.items())
     return f"<typeSystemDescription><types>{types}</types></typeSystemDescription>"
 
 
 def as_json(**changes):
     types = {
-        name: {"%NAME": name, "%SUPER_TYPE": parent} | {own: {"%RANGE": kind} for own, kind in features.items()}
+        name: {"%NAME": name, "%SUPER_TYPE": parent} | {feature: {"%RANGE": kind} for feature, kind in features.items()}
         for name, (parent, features) in TYPES.items()
     }
     entity = {"%TYPE": "webanno.custom.Entity", "@sofa": 1}
@@ -116,8 +116,8 @@ def test_faults_are_refused(write, name, content, message):
 @pytest.mark.parametrize("name", ["a.xmi", "TypeSystem.xml"])
 def test_a_doctype_is_refused(write, name, encoding):
     files = {"a.xmi": XMI.partition("\n")[2], "TypeSystem.xml": type_system()}
-    for own, content in files.items():
-        write(own, f'<!DOCTYPE x [<!ENTITY e "e">]>{content}'.encode(encoding) if own == name else content)
+    for file, content in files.items():
+        write(file, f'<!DOCTYPE x [<!ENTITY e "e">]>{content}'.encode(encoding) if file == name else content)
     with pytest.raises(AgreeError, match=f"{name}, line 1: a DOCTYPE is not read"):
         agree.read("a.xmi")
 

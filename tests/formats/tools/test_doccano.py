@@ -12,13 +12,14 @@ OSLO = [8, 12, "LOC"]
 
 def examples(*contents, **more):
     records = (
-        {"id": number, "text": f"Rain in Oslo {number}", **own, **more} for number, own in enumerate(contents, 1)
+        {"id": number, "text": f"Rain in Oslo {number}", **content, **more}
+        for number, content in enumerate(contents, 1)
     )
-    return "".join(json.dumps(own) + "\n" for own in records)
+    return "".join(json.dumps(record) + "\n" for record in records)
 
 
 def labelled(*labels):
-    return examples(*({"label": own} for own in labels), Comments=[])
+    return examples(*({"label": label} for label in labels), Comments=[])
 
 
 def spans(study):

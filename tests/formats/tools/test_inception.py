@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import agree
-from agree.core import settings
 from agree.core.errors import AgreeError
+from agree.options.loading import load
 from agree.reading.files import read_files
 
 LAYERS = [
@@ -98,7 +98,7 @@ def test_file_names_are_matched_with_users(export):
     assert study.coders["CURATION_USER"].role == "reference"
     assert "came with the document" in reasons(study)
     row = study.judgments.filter(coder="ab").drop_nulls("tool_id")
-    assert [(*own[:2], str(own[2])[:19]) for own in row.select("document", "tool_id", "time").rows()] == [
+    assert [(*cells[:2], str(cells[2])[:19]) for cells in row.select("document", "tool_id", "time").rows()] == [
         ("d.txt", "News", "2023-11-14 22:13:20")
     ]
 
@@ -119,8 +119,8 @@ def test_layers_are_chosen_by_any_name(export, layer, question, label):
 
 def test_a_question_in_the_settings_names_its_layer(export, write):
     path = Path(export({"a": "FINISHED"}, {"a.tsv": tsv("LOC")}))
-    own = settings.load({}, Path(write("own.toml", '[questions.places]\nlayer = "Entity"')))
-    assert set(read_files([path], own).tables[0].rows["question"]) == {"places"}
+    from_file = load({}, Path(write("layers.toml", '[questions.places]\nlayer = "Entity"')))
+    assert set(read_files([path], from_file).tables[0].rows["question"]) == {"places"}
 
 
 @pytest.mark.parametrize(

@@ -109,8 +109,8 @@ def test_paragraphs_are_placed_one_after_another(read):
 
 def flat(user, topic, text=TEXT, start=17):
     marked = [{"start": start, "end": start + 4, "text": "Bern", "labels": ["LOC"]}]
-    own = {"text": text, "id": 1, "place": marked, "topic": topic, "annotator": user, "annotation_id": user}
-    return own | {"created_at": "2024-03-01T12:00:00Z", "updated_at": "2024-03-01T12:00:00Z", "lead_time": 3}
+    record = {"text": text, "id": 1, "place": marked, "topic": topic, "annotator": user, "annotation_id": user}
+    return record | {"created_at": "2024-03-01T12:00:00Z", "updated_at": "2024-03-01T12:00:00Z", "lead_time": 3}
 
 
 def test_json_min(read):
@@ -124,7 +124,7 @@ def test_csv_from_excel_with_returns_in_its_text(write):
     rows = [flat(user, topic, TEXT.replace("\n", "\r\n"), 18) for user, topic in ((1, "a"), (2, "b"))]
     table = io.StringIO()
     csv.writer(table, delimiter=";").writerows(
-        [rows[0], *((own | {"place": json.dumps(own["place"])}).values() for own in rows)]
+        [rows[0], *((row | {"place": json.dumps(row["place"])}).values() for row in rows)]
     )
     study = agree.read(write("export.csv", table.getvalue().encode("utf-8-sig")))
     assert answers(study, "topic") == [("1", "1", "a"), ("2", "1", "b")]

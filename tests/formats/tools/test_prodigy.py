@@ -10,12 +10,12 @@ START = "2024-05-08_19-00-16"
 
 
 def decision(session, view, answer="accept", **more):
-    own = {"text": "Rain in Oslo", "_input_hash": -5, "_task_hash": 9, "_view_id": view, "answer": answer}
-    return own | {"_annotator_id": session, "_session_id": session, **more}
+    record = {"text": "Rain in Oslo", "_input_hash": -5, "_task_hash": 9, "_view_id": view, "answer": answer}
+    return record | {"_annotator_id": session, "_session_id": session, **more}
 
 
 def chose(session, *accept, options="xy", **more):
-    return decision(session, "choice", options=[{"id": own} for own in options], accept=accept, **more)
+    return decision(session, "choice", options=[{"id": option} for option in options], accept=accept, **more)
 
 
 def place(start=8, end=12):
@@ -23,7 +23,7 @@ def place(start=8, end=12):
 
 
 def lines(*records):
-    return "".join(json.dumps(own) + "\n" for own in records)
+    return "".join(json.dumps(record) + "\n" for record in records)
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ def test_brat_names_what_it_does_not_score(write):
     write("in/annotation.conf", "[entities]\nPER\n")
     results = agree.score("in", **BY_FOLDER)
     assert results.get("span_f1").value == 1
-    assert [own.split(": ")[1] for own in results.warnings] == ["events", "notes", "relations"]
+    assert [warning.split(": ")[1] for warning in results.warnings] == ["events", "notes", "relations"]
 
 
 def test_brat_in_a_zip_and_as_named_files():
@@ -41,16 +41,16 @@ def test_brat_without_coders_is_refused():
 
 
 @pytest.mark.parametrize(
-    ("text", "start", "said"),
+    ("text", "start", "expected"),
     [("🙂🙂 Ada went", 5, "UTF-16"), ("Hi\r\n\r\nAda went", 4, "CR LF is one"), ("🙂\r\nAda went", 3, None)],
 )
-def test_offsets_are_checked_against_the_covered_text(write, text, start, said):
+def test_offsets_are_checked_against_the_covered_text(write, text, start, expected):
     brat("in/a", text, [("PER", text.index("Ada"), text.index("Ada") + 3)])
     brat("in/b", text, [])
     write("in/b/d.ann", f"T1\tPER {start} {start + 3}\tAda\n")
     results = agree.score("in", **BY_FOLDER)
     assert results.get("span_f1").value == 1
-    assert [said in own for own in results.warnings] == [True] * bool(said)
+    assert [expected in warning for warning in results.warnings] == ([True] if expected else [])
 
 
 def test_one_coders_copy_with_other_line_ends_is_the_same_text():
@@ -64,7 +64,7 @@ def test_a_text_that_starts_as_a_bitmap_does():
 
 
 @pytest.mark.parametrize(
-    ("line", "said"),
+    ("line", "expected"),
     [
         ("T1\tPER 0 9\tAda Lovel", "Ada Byron"),
         ("T1\tPER 0 900\tAda", "50 characters"),
@@ -72,10 +72,10 @@ def test_a_text_that_starts_as_a_bitmap_does():
         ("T1\tPER x", "no line"),
     ],
 )
-def test_a_wrong_span_is_located(write, line, said):
+def test_a_wrong_span_is_located(write, line, expected):
     scored([("PER", 0, 9)], [])
     write("in/b/d.ann", f"\n{line}\n")
-    with pytest.raises(AgreeError, match=f"d.ann, line 2.*{said}"):
+    with pytest.raises(AgreeError, match=f"d.ann, line 2.*{expected}"):
         agree.score("in", **BY_FOLDER)
 
 
@@ -193,7 +193,7 @@ def test_a_pattern_does_not_make_a_files_coders_one(write):
 
 def test_a_note_under_a_table_is_not_silently_a_coder(write):
     write("t.csv", "coder,start,end,label\na,0,3,X\nb,0,3,X\n\nExported on Monday,,,\n")
-    [warning] = [own for own in agree.score("t.csv", task="spans").warnings if "if they are notes" in own]
+    [warning] = [text for text in agree.score("t.csv", task="spans").warnings if "if they are notes" in text]
     assert warning.endswith("1 (t.csv, line 5)")
 
 
@@ -214,4 +214,4 @@ def test_tags_come_from_the_sheet_that_is_named():
     with pytest.raises(AgreeError, match=r"sheets 'old' and 'new'.*--sheet"):
         agree.read("new.xlsx", format="bio")
     assert marked("old.xlsx", format="bio") == [("old", "", 0, 1, "old")]
-    assert [own.place for own in agree.read("old.xlsx", format="bio").notices] == ["'Sheet'"]
+    assert [notice.place for notice in agree.read("old.xlsx", format="bio").notices] == ["'Sheet'"]

@@ -1,0 +1,191 @@
+"""Work out the columns of a file that has a token a line: its separator, its header, and where the tags are."""
+
+import csv
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice, zip_longest
+from typing import NamedTuple
+
+from agree.core.errors import AgreeError
+from agree.core.settings import Settings
+from agree.core.text import name_key, quote, quoted, tidy
+from agree.formats.files.patterns import fields_of
+from agree.formats.files.sources import SourceFile
+from agree.formats.tables.layout import USUAL_NAMES, wide_expression
+from agree.formats.tools.annotations import UNNAMED_SPANS, ToolAnnotations
+
+SAMPLE_LINES = 2_000
+# A Cyrillic or Greek O, typed on the wrong keyboard.
+OTHER_OS = ("\u041e", "\u043e", "\u039f")
+_TAG = re.compile(r"O|[BIESLU](?:[-_].+)?", re.IGNORECASE)
+_SEPARATORS = ("\t", ";", ",", "|", " ")
+_LEAST_SHARE_OF_TAGS = 0.8
+_ALL_QUOTED = re.compile(r'(?:"(?:[^"\t]|"")*+"(?:\t|$))++')
+_TOKEN_NAMES = ("token", "word", "form", "text")
+_SENTENCE_NAME = re.compile("sent(ence)?(id|no|nr|num|#)?")
+# Each line's number and cells.
+NumberedRows = Sequence[tuple[int, Sequence[str]]]
+
+
+class TagColumn(NamedTuple):
+    at: int
+    question: str = UNNAMED_SPANS
+    # None if the whole file is one coder's.
+    coder: str | None = None
+
+
+@dataclass(frozen=True)
+class BioLayout:
+    """Which column holds what, counted from 0."""
+
+    header: Sequence[str]
+    word: int
+    tags: Sequence[TagColumn]
+    document: int | None
+    sentence: int | None
+
+
+def is_tag(cell: str) -> bool:
+    return cell in OTHER_OS or bool(_TAG.fullmatch(cell))
+
+
+def cell_at(row: Sequence[str], index: int | None) -> str:
+    return row[index] if index is not None and index < len(row) else ""
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    """Return the cells. A quotation mark is a token, so only a spreadsheet's separators, or all cells, are quoted."""
+    if separator == " ":
+        return re.findall(r"[^ \t]+", line)
+    if separator == "\t" and not ("\t" in line and _ALL_QUOTED.fullmatch(line)):
+        cells = line.split("\t")
+    else:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip(" ") for cell in cells]
+
+
+def _has_content(row: Sequence[str]) -> bool:
+    return any(row) and not row[0].startswith(("#", "-DOCSTART-"))
+
+
+def _are_typical(tags: list[str]) -> bool:
+    """Whether these look like tags of spans. Single letters are classes, unless an O is among them."""
+    if "O" in tags:
+        return 2 * tags.count("O") >= len(tags) or any(tag[1:] for tag in tags)
+    return all(tag[1:] for tag in tags) and {"B", "I"} <= {tag[0] for tag in tags}
+
+
+def tag_columns(rows: Sequence[Sequence[str]]) -> list[int]:
+    """Return the columns that hold tags. The first can only if a header puts the tokens elsewhere."""
+    rows = list(filter(_has_content, rows))
+    first = 0 if rows and any(name_key(cell) in _TOKEN_NAMES for cell in rows[0][1:]) else 1
+    columns = []
+    for index, (_, *cells) in enumerate(zip_longest(*(row[:100] for row in rows), fillvalue="")):
+        tags = [cell.upper() for cell in cells if is_tag(cell)]
+        if index >= first and _are_typical(tags) and len(tags) >= _LEAST_SHARE_OF_TAGS * sum(map(bool, cells)):
+            columns.append(index)
+    return columns
+
+
+def find_separator(lines: Sequence[str]) -> str | None:
+    """Return the separator that sets most tags apart: in `Ada, B-PER, O` a space would find only the last."""
+    counts = {}
+    for separator in _SEPARATORS:
+        rows = [split_line(line[:2_000], separator) for line in lines[:SAMPLE_LINES]]
+        counts[separator] = sum(is_tag(cell_at(row, index)) for index in tag_columns(rows) for row in rows)
+    # Between tabs, a token may hold any of the others.
+    best = "\t" if counts["\t"] else max(counts, key=counts.__getitem__)
+    return best if counts[best] else None
+
+
+def find_layout(
+    rows: NumberedRows, source: SourceFile, settings: Settings, collector: ToolAnnotations
+) -> tuple[BioLayout, NumberedRows]:
+    """Return the layout, and the rows without the header."""
+    sample = [row for _, row in rows[:SAMPLE_LINES]]
+    columns = tag_columns(sample) or [max(map(len, sample), default=1) - 1]
+    tops = (at for at, row in enumerate(sample) if row[1:] and cell_at(row, columns[0]) and not row[0].startswith("#"))
+    top = next(tops, None)
+    if top is None:
+        raise AgreeError(f"{source.name} has no column of tags. Each line needs a token and a tag such as O or B-PER.")
+    has_header = _is_header(sample[top], columns)
+    # A coder may have had only the later documents.
+    for index in range(len(sample[top]) if has_header else 0):
+        if not any(cell_at(row, index) for row in sample[top + 1 :]):
+            later = (row for _, row in rows[SAMPLE_LINES:] if cell_at(row, index))
+            if index in tag_columns([sample[top], *islice(later, SAMPLE_LINES)]):
+                columns = sorted({*columns, index})
+    header = [tidy(cell) if has_header else str(number) for number, cell in enumerate(sample[top], 1)]
+    for line, row in rows[:top]:
+        if _has_content(row):
+            collector.note("Rows above the header, passed over", source.name, line)
+    body = [(line, row) for line, row in rows[:top] if cell_at(row, 0).startswith("#")]
+    body += rows[top + 1 if has_header else top :]
+
+    keys = list(map(name_key, header))
+    document = next((keys.index(name) for names in USUAL_NAMES["document"] for name in names if name in keys), None)
+    if settings.document_col:
+        document = _column(settings.document_col, header, source, "--document-col")
+    sentence = next((index for index, key in enumerate(keys) if _SENTENCE_NAME.fullmatch(key)), None)
+    if settings.text_col:
+        word = _column(settings.text_col, header, source, "--text-col")
+    else:
+        word = _word_column(keys, body, taken={*columns, document, sentence})
+    tags = _chosen_tags(header, columns, has_header, source, settings)
+    return BioLayout(header, word, tags, document, sentence), body
+
+
+def _is_header(row: Sequence[str], columns: Sequence[int]) -> bool:
+    """Whether a row names the columns. In `token A B` the B is a coder, as the A shows."""
+    tags = [is_tag(cell) or bool(re.match(r"[^\W\d]-\w", cell)) for cell in row]
+    names_tokens = any(name_key(cell) in _TOKEN_NAMES for cell in row)
+    return not any(tags[1:]) or (names_tokens and any(cell_at(row, index) and not tags[index] for index in columns))
+
+
+def _column(name: str, header: Sequence[str], source: SourceFile, option: str) -> int:
+    """Return the column that an option gives by its name or its number."""
+    keys = list(map(name_key, header))
+    if name_key(name) in keys:
+        return keys.index(name_key(name))
+    if name.isdecimal() and 0 < int(name) <= len(header):
+        return int(name) - 1
+    raise AgreeError(f"{source.name} has no column {quote(name)}. Its columns are {quoted(header)}. Correct {option}.")
+
+
+def _word_column(keys: Sequence[str], body: NumberedRows, taken: set[int | None]) -> int:
+    """Return the first free column that is named for tokens, or else the first that holds more than numbers."""
+    sample = [row for _, row in body[:SAMPLE_LINES] if len(row) >= len(keys) and not row[0].startswith("#")]
+    free = [index for index in range(len(keys)) if index not in taken]
+    with_words = (index for index in free if not all(re.fullmatch(r"[0-9.-]*", row[index]) for row in sample))
+    return next((index for index in free if keys[index] in _TOKEN_NAMES), next(with_words, 0))
+
+
+def _chosen_tags(
+    header: Sequence[str], columns: list[int], has_header: bool, source: SourceFile, settings: Settings
+) -> list[TagColumn]:
+    """Return the columns to score: those that --label-col or --wide name, or else the only one with tags."""
+    if settings.label_col:
+        return [TagColumn(_column(name, header, source, "--label-col"), name) for name in settings.label_col]
+    matches = []
+    for index in range(0 if 0 in columns else 1, len(header)):
+        for pattern in settings.wide:
+            match = re.fullmatch(wide_expression(pattern, loosely=True), header[index])
+            if match and (index in columns or "*" not in pattern):
+                matches.append((index, fields_of(match)))
+    if matches:
+        return [
+            TagColumn(index, fields.get("question", UNNAMED_SPANS), fields.get("coder", header[index]))
+            for index, fields in matches
+            if index in columns or not fields
+        ]
+    if "wide" in settings.flags and source.stem != settings.reference:
+        raise AgreeError(f"No column of {source.name} matches --wide {quoted(settings.wide)}. It has {quoted(header)}.")
+    is_conll_2003 = not has_header and len(header) == 4 and columns == [2, 3]
+    if len(columns) > 1 and not is_conll_2003:
+        names = [header[index] if index < len(header) else str(index + 1) for index in columns]
+        raise AgreeError(
+            f"{source.name} has tags in the columns {quoted(names)}. If they are layers, name each that you want, such "
+            f"as --label-col {names[0]}. If they are coders, add {' '.join(f'--wide {name}' for name in names)}."
+        )
+    return [TagColumn(columns[-1])]
