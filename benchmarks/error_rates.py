@@ -110,8 +110,8 @@ def parsed(rng, folder, sentences, documents=0, error=0.1, round_name="1"):
             lines += [f"# newdoc id = {round_name}-{document[index]}"] * bool(documents)
             wrong = (rng.random(length) < error * luck[index]) & (coder != "gold")
             lines += [
-                f"{i + 1}\tw{names[index]}\t_\t_\t_\t_\t{i}\t{coder if own else 'dep'}\t_\t_"
-                for i, own in enumerate(wrong)
+                f"{i + 1}\tw{names[index]}\t_\t_\t_\t_\t{i}\t{coder if is_wrong else 'dep'}\t_\t_"
+                for i, is_wrong in enumerate(wrong)
             ]
             lines.append("")
         Path(folder, f"{round_name}-{coder}.conllu").write_text("\n".join(lines))

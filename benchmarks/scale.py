@@ -160,10 +160,10 @@ def line(*cells):
     return f"| {' | '.join(map(str, cells))} |"
 
 
-def compared(title, own, other, most, gigabytes=MOST_GIGABYTES):
-    ratio = own.seconds / other.seconds
-    met = ratio <= most and own.gigabytes <= gigabytes
-    print(line(title, own, other, f"{ratio:.1f}×", f"{most}×" + ("" if met else ", missed")), flush=True)
+def compared(title, cost, other, most, gigabytes=MOST_GIGABYTES):
+    ratio = cost.seconds / other.seconds
+    met = ratio <= most and cost.gigabytes <= gigabytes
+    print(line(title, cost, other, f"{ratio:.1f}×", f"{most}×" + ("" if met else ", missed")), flush=True)
     return met
 
 
@@ -179,9 +179,9 @@ def peer():
 def tenfold(what, write, size, *arguments):
     heading("Import and report", "Cost", "With a tenth of them", "Ratio", "At most")
     costs = []
-    for own in (size, size // 10):
+    for amount in (size, size // 10):
         with tempfile.TemporaryDirectory() as folder:
-            costs.append(import_and_report(*apart(write, folder, own, *arguments)))
+            costs.append(import_and_report(*apart(write, folder, amount, *arguments)))
     yield compared(f"{size:,} {what}", *costs, MOST_FOR_TENFOLD)
 
 
@@ -224,5 +224,5 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as cache:
         keep_bytecode(cache)
-        met = [own for name in sys.argv[1:] or PARTS for own in PARTS[name]()]
+        met = [is_met for name in sys.argv[1:] or PARTS for is_met in PARTS[name]()]
     sys.exit(0 if all(met) else 1)

@@ -22,9 +22,9 @@ def postgres():
     if not (server := os.environ.get("AGREE_TEST_POSTGRES")):
         stop = pytest.fail if os.environ.get("AGREE_TEST_EVERYTHING") else pytest.skip
         stop("AGREE_TEST_POSTGRES names no server; run the tests through .ci/postgres")
-    own = Postgres(server)
-    yield own
-    own.close()
+    schemas = Postgres(server)
+    yield schemas
+    schemas.close()
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -32,9 +32,9 @@ def database(request, monkeypatch):
     """Runs a test twice. The second time, a campaign's `agree.db` is on PostgreSQL."""
     from tests.db.databases import Sqlite
 
-    own = Sqlite() if request.param == "sqlite" else request.getfixturevalue("postgres")
-    monkeypatch.setattr("agree.campaign.folder.sqlite_url", own.url_of)
-    return own
+    backend = Sqlite() if request.param == "sqlite" else request.getfixturevalue("postgres")
+    monkeypatch.setattr("agree.campaign.folder.sqlite_url", backend.url_of)
+    return backend
 
 
 @pytest.fixture

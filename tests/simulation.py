@@ -108,10 +108,10 @@ def _rows(task, name, answers, names):
 def as_study(task, weeks, answers, touches=(), reference=False):
     """The coders are c0, c1…, in two teams. The second guideline version `touches` these labels."""
     frames, coders = [], {}
-    for number, own in enumerate(answers, 1):
-        names = [f"c{coder}" for coder in range(own.shape[1] - 1)]
+    for number, round_answers in enumerate(answers, 1):
+        names = [f"c{coder}" for coder in range(round_answers.shape[1] - 1)]
         coders |= {name: Coder(name, team="ab"[index % 2]) for index, name in enumerate(names)}
-        frames.append(_rows(task, str(number), own, [*names, *["gold"] * reference]))
+        frames.append(_rows(task, str(number), round_answers, [*names, *(["gold"] if reference else [])]))
     versions = list(dict.fromkeys(week.guideline for week in weeks if week.guideline))
     notes = tuple(LabelNote("q", "touches", label) for label in touches)
     return Study(

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtri, stdtrit
 
-from agree.analyses.common.analysis import Analysis, SideTables, results_of
+from agree.analyses.common.analysis import Analysis, SideTables
 from agree.analyses.common.estimates import SMALL_SUPPORT
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.panel import CROWD, CROWD_OVERLAP
@@ -20,7 +20,6 @@ from agree.core.counts import cells
 from agree.core.estimates import Estimate
 from agree.core.measure import Measure
 from agree.core.records import to_json
-from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
 from agree.stats.clusters import ENOUGH_DOCUMENTS
@@ -104,7 +103,7 @@ class Plans(Analysis[Plan]):
     """The outcome of `plan`."""
 
 
-def plan(study: Study, settings: Settings) -> Results:
+def plan(study: Study, settings: Settings) -> Plans:
     findings = Findings(study, settings.overridden(measure=()))
     plans = []
     for question, rounds in questions_and_rounds(findings.study, settings):
@@ -113,7 +112,7 @@ def plan(study: Study, settings: Settings) -> Results:
         # The results describe only those measures that the choice has seen.
         findings.choice(latest.sample, "all")
         plans.append(plan_from(findings.study, latest, latest.headline(settings.overridden(resamples=None)), settings))
-    return results_of(findings.analysis(Plans, plans))
+    return findings.analysis(Plans, plans)
 
 
 def plan_from(study: Study, latest: RoundSample, headline: Estimate, settings: Settings) -> Plan:

@@ -39,7 +39,8 @@ SIDES = ("gold", "system")
 _SUBJECT = Subject(conll.TASK, FIRST_ROUND, "reference", SIDES)
 
 
-def evald(gold: Path, system: Path, settings: Settings) -> Results:
+def evald(gold: Path, system: Path, settings: Settings) -> tuple[Evaluation, Results]:
+    """Return the evaluation, and the same in its public form."""
     _check_outputs([gold, system], settings)
     notices: list[Notice] = []
     with ThreadPoolExecutor() as pool:
@@ -65,7 +66,7 @@ def evald(gold: Path, system: Path, settings: Settings) -> Results:
         tables["word_errors"] = errors.to_dicts()
     tables |= to_json({"files": files, "measures": choice.facts(titles), "problems": notices})
     rows = [*scores, *(row for row in by_class if choice.wants(row.measure))]
-    return Results(list(map(as_result, rows)), tables, as_warnings(notices), settings.record(), _analysis=evaluation)
+    return evaluation, Results(list(map(as_result, rows)), tables, as_warnings(notices), settings.record())
 
 
 def _scores(measures: Sequence[Measure[TreePairs]], view: TreePairs, settings: Settings) -> list[Estimate]:

@@ -8,11 +8,9 @@ from agree.analyses.adjudication.disputes import Disputes
 from agree.analyses.adjudication.final_data import final_data
 from agree.analyses.guidelines.comparison import GuidelineComparison
 from agree.core import outputs
-from agree.core.errors import AgreeError
 from agree.core.receipts import Exported
 from agree.core.settings import Settings
 from agree.core.study import Study
-from agree.core.text import quoted
 from agree.formats.conll import writing
 from agree.formats.sheets.decisions import sheet_bytes
 from agree.formats.sheets.exporting import export_bytes
@@ -34,10 +32,7 @@ def export(study: Study, settings: Settings, ending: str, final: bool) -> tuple[
     receipt = Exported(table.height, warnings)
     if ending != writing.ENDING:
         return table_bytes(table.select(pl.all().replace("", None)), ending, "final"), receipt
-    if others := [name for name in table["question"].unique().sort() if study.questions[name].task != "dependencies"]:
-        raise AgreeError(
-            f"CoNLL-U holds only trees, and not {quoted(others)}. Choose with --question, or write a table."
-        )
+    writing.check_only_trees([study.questions[name] for name in table["question"].unique().sort()])
     return writing.conllu_bytes(table), receipt
 
 

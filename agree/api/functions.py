@@ -11,8 +11,8 @@ from agree.analyses import planning
 from agree.analyses.adjudication import disputes
 from agree.analyses.agreement import calibration
 from agree.analyses.coders.comparison import compare_coders
-from agree.analyses.coders.profiles import profile_coders
-from agree.analyses.common.analysis import results_of
+from agree.analyses.coders.profiles import coder_profiles
+from agree.analyses.common.analysis import Analysis, QuestionFindings, results_of
 from agree.analyses.guidelines.comparison import compare_guidelines
 from agree.analyses.rounds.comparison import compare_rounds
 from agree.api import arguments, exports
@@ -20,6 +20,7 @@ from agree.api.arguments import File, Files
 from agree.api.campaigns import Campaign
 from agree.api.inputs import contents_of, idle_warnings, reinterpreted, stored_study
 from agree.api.overwriting import check_holds_no_answers, check_not_an_input
+from agree.api.showing import showable
 from agree.core import outputs
 from agree.core.errors import AgreeError
 from agree.core.notices import Notice
@@ -60,7 +61,7 @@ def score(
 def coders(source: Source, *, settings: File | None = None, **options: Unpack[arguments.CodersOptions]) -> Results:
     """Profile each coder, and find who is out of line, over the current guideline's rounds without training rounds."""
     study, resolved = _study(source, settings, options)
-    return _finished("coders", profile_coders(study, resolved), resolved)
+    return _finished("coders", coder_profiles(study, resolved), resolved)
 
 
 def compare(
@@ -82,15 +83,13 @@ def compare(
         raise AgreeError("--stale lists what a guideline change outdates, so it needs --guidelines A B.")
     study, resolved = _study(source, settings, options, output=stale)
     if coders:
-        results = compare_coders(study, resolved, first, second)
-    elif rounds:
-        results = compare_rounds(study, resolved, first, second)
-    else:
-        comparison = compare_guidelines(study, resolved, first, second)
-        results = results_of(comparison)
-        if stale:
-            exports.write_stale(comparison, Path(stale))
-    return _finished("compare", results, resolved, written=stale)
+        return _finished("compare", compare_coders(study, resolved, first, second), resolved)
+    if rounds:
+        return _finished("compare", compare_rounds(study, resolved, first, second), resolved)
+    comparison = compare_guidelines(study, resolved, first, second)
+    if stale:
+        exports.write_stale(comparison, Path(stale))
+    return _finished("compare", comparison, resolved, written=stale)
 
 
 def disagreements(
@@ -105,7 +104,7 @@ def disagreements(
     analysis = disputes.disagreements(study, resolved)
     if output:
         exports.write_disagreements(analysis, Path(output))
-    return _finished("disagreements", results_of(analysis), resolved, written=output)
+    return _finished("disagreements", analysis, resolved, written=output)
 
 
 def plan(source: Source, *, settings: File | None = None, **options: Unpack[arguments.PlanOptions]) -> Results:
@@ -129,13 +128,15 @@ def evald(
 
     `evalb=` names a file for Bikel's comparator, and `output=` one for the report in plain text.
     """
-    from agree.tasks.dependencies.evald import evald_text
+    from agree.tasks.dependencies.evald_text import evald_text
 
     resolved = load(options, Path(settings) if settings else None)
-    results = agree.api.evald.evald(Path(gold), Path(system), resolved)
-    if resolved.output:
-        outputs.write(Path(resolved.output), evald_text(results))
-    return _finished("evald", results, resolved, written=resolved.output)
+    evaluation, results = agree.api.evald.evald(Path(gold), Path(system), resolved)
+    results = _with_idle_warnings("evald", results, resolved)
+    if not resolved.output:
+        return showable(results, evaluation, "")
+    outputs.write(Path(resolved.output), evald_text(evaluation))
+    return showable(results, None, resolved.output)
 
 
 def report(
@@ -155,7 +156,7 @@ def report(
     ending_of(Path(output), ENDINGS)
     study, resolved = _study(source, settings, options, output)
     results = write_report(study, resolved, Path(output), None if coder is None else tidy(str(coder)))
-    return _finished("report", results, resolved, written=output)
+    return showable(_with_idle_warnings("report", results, resolved), None, str(output))
 
 
 def demo(folder: File = "agree-demo", *, seed: int = 0) -> Campaign:
@@ -190,10 +191,15 @@ def _study(
     return study, settings
 
 
-def _finished(call: str, results: Results, settings: Settings, written: File | None = None) -> Results:
-    """Add the warnings on options that had no effect in this call, and what `show` needs to know of it."""
-    warnings = [*results.warnings, *idle_warnings(call, settings)]
-    return replace(results, warnings=warnings, _call=call, _written=str(written or ""))
+def _finished(
+    call: str, analysis: Analysis[QuestionFindings], settings: Settings, written: File | None = None
+) -> Results:
+    """Return an analysis in its public form."""
+    return showable(_with_idle_warnings(call, results_of(analysis), settings), analysis, str(written or ""))
+
+
+def _with_idle_warnings(call: str, results: Results, settings: Settings) -> Results:
+    return replace(results, warnings=[*results.warnings, *idle_warnings(call, settings)])
 
 
 def _two_names(given: Sequence[Sequence[object]]) -> tuple[str, str]:

@@ -34,8 +34,7 @@ def write_report(study: Study, settings: Settings, output: Path, coder: str | No
         if settings.anonymize:
             study, settings = anonymous(study, settings)
         reviewed = review(study, settings, every_dispute=ending != ".pdf")
-        # A review holds the study and its measures, which the results must not keep alive.
-        results = replace(results_of(reviewed), _analysis=None)
+        results = results_of(reviewed)
         document = campaign_report(reviewed)
         if ending != ".pdf":
             document = replace(document, sheets=appendix(reviewed, results.tables))

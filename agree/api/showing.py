@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from agree.core.errors import AgreeError
 from agree.core.receipts import Imported, Revision, Status, Undone
@@ -12,6 +12,10 @@ from agree.core.results import Results
 from reports.document import Block, Text
 from reports.plain import printable
 
+if TYPE_CHECKING:
+    from agree.tasks.dependencies.evaluation import Evaluation
+
+_SHOWN_FROM = "_shown_from"
 Returned = Results | Imported | Undone | Status | Revision
 # The commands that print a `Revision` or a `Status` in a way of their own.
 Command = Literal["guideline add", "guideline list"]
@@ -35,21 +39,31 @@ def show(returned: Returned, *, as_json: bool = False, command: Command | None =
         _print_blocks(_receipt_summary(returned, command))
 
 
+def showable(results: Results, analysis: object, written: str) -> Results:
+    """Attach the typed analysis that `show` summarises, if there is one, and the name of the file that was written."""
+    vars(results)[_SHOWN_FROM] = analysis, written
+    return results
+
+
 def _show_results(results: Results, as_json: bool) -> None:
+    from agree.analyses.agreement.score import Scores, unmet
+    from agree.tasks.dependencies.evaluation import Evaluation
+
+    analysis, written = vars(results).get(_SHOWN_FROM, (None, ""))
     if as_json:
         print(results.to_json())
-    elif results._written and results._call in ("report", "evald"):
-        _print_blocks([Text(f"Wrote {results._written}.")])
-    elif results._call == "evald":
-        _print_evald(results)
+    elif analysis is None and written:
+        _print_blocks([Text(f"Wrote {written}.")])
+    elif analysis is None:
+        print(results)
+    elif isinstance(analysis, Evaluation):
+        _print_evald(analysis)
     else:
         from agree.sections.terminal.by_analysis import blocks_of
 
-        _print_blocks(blocks_of(results, results._written))
-    if results._call == "score":
-        from agree.analyses.agreement.score import unmet
-
-        _print_errors(f"Not met: {failure}" for failure in unmet(results))
+        _print_blocks(blocks_of(analysis, written))
+    if isinstance(analysis, Scores):
+        _print_errors(f"Not met: {failure}" for failure in unmet(analysis))
 
 
 def _receipt_summary(receipt: Imported | Undone | Status | Revision, command: Command | None) -> list[Block]:
@@ -68,16 +82,16 @@ def _receipt_summary(receipt: Imported | Undone | Status | Revision, command: Co
             return revisions.added_summary(receipt) if command == "guideline add" else revisions.diff_summary(receipt)
 
 
-def _print_evald(results: Results) -> None:
+def _print_evald(evaluation: "Evaluation") -> None:
     """Print the report in its own encoding, or as text where standard output takes no bytes, as in a notebook."""
-    from agree.tasks.dependencies.evald import evald_text
+    from agree.tasks.dependencies.evald_text import evald_text
 
-    content = evald_text(results)
+    content = evald_text(evaluation)
     if hasattr(sys.stdout, "buffer"):
         sys.stdout.flush()
         sys.stdout.buffer.write(content)
     else:
-        sys.stdout.write(content.decode(results.settings.get("output_encoding", "utf-8")))
+        sys.stdout.write(content.decode(evaluation.settings.output_encoding or "utf-8"))
 
 
 def _print_blocks(blocks: Iterable[Block]) -> None:

@@ -62,10 +62,10 @@ class Results:
     warnings: Sequence[str]
     settings: Mapping[str, Any]
     version: str = VERSION
-    _analysis: object = field(default=None, compare=False)
-    # For `agree.show`: the public function that returned this, and the file that it wrote, if any.
-    _call: str = field(default="", compare=False)
-    _written: str = field(default="", compare=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy or a pickle has only the fields, and not what `agree.show` words its summary from."""
+        return {declared.name: getattr(self, declared.name) for declared in fields(self)}
 
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results)

@@ -5,10 +5,6 @@ from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from agree.core.options import AnalysisOptions, FileOptions, QuestionOptions
-
-# TRANSITIONAL: delete this import, and the two base classes that it brings, together with settings_transition.py.
-from agree.core.settings_transition import *  # noqa: F403
-from agree.core.settings_transition import OldQuestionAttributes, OldSettingsAttributes
 from agree.core.text import name_key
 
 if TYPE_CHECKING:
@@ -26,7 +22,7 @@ _UNCITED = ("database_url", "logo")
 
 
 @dataclass(frozen=True)
-class QuestionSettings(QuestionOptions, OldQuestionAttributes):
+class QuestionSettings(QuestionOptions):
     """The options of one question."""
 
     # The options that tasks declare, where they are not at their defaults. Read them with `Settings.task_options`.
@@ -38,12 +34,16 @@ class QuestionSettings(QuestionOptions, OldQuestionAttributes):
         """Return the options that may differ by question, and are not at their defaults."""
         return _not_default(self, _QUESTION_DEFAULTS) | dict(self.task_values)
 
+    def options(self, group: type[TaskOptions]) -> TaskOptions:
+        """Return a task's dataclass of options, filled in."""
+        return group(**_only(self.task_values, {option.name for option in fields(group)}))
+
     def overridden(self, **values: Any) -> Self:
         return replace(self, **values)
 
 
 @dataclass(frozen=True)
-class Settings(AnalysisOptions, FileOptions, OldSettingsAttributes, QuestionSettings):
+class Settings(AnalysisOptions, FileOptions, QuestionSettings):
     """The options of one call, from its flags or arguments and from the settings file."""
 
     # The file's tables `[questions.NAME]`.
@@ -64,8 +64,7 @@ class Settings(AnalysisOptions, FileOptions, OldSettingsAttributes, QuestionSett
 
     def task_options(self, group: type[TaskOptions], question: str | None = None) -> TaskOptions:
         """Return a task's dataclass of options, filled in for a question, or else from the flags and the file's top."""
-        values = self.task_values if question is None else self.for_question(question).task_values
-        return group(**_only(values, {option.name for option in fields(group)}))
+        return (self if question is None else self.for_question(question)).options(group)
 
     def without_narrowing(self) -> "Settings":
         """Return the settings with no option that leaves something out of a score, for any question."""

@@ -1,7 +1,9 @@
 """What the calls return can be named, iterated, searched and shown."""
 
 import io
+import json
 import pickle
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -34,6 +36,14 @@ def test_results_are_iterated_and_counted_and_are_true_without_rows(results):
     assert (len(without_rows), bool(without_rows)) == (0, True)
     assert str(without_rows).startswith("Results: 0 rows")
     assert pickle.loads(pickle.dumps(without_rows)) == without_rows
+
+
+def test_results_hold_only_their_public_fields_for_pickle_and_asdict(results, capsys):
+    copy = pickle.loads(pickle.dumps(results))
+    assert copy == results
+    assert list(json.loads(json.dumps(asdict(results)))) == ["results", "tables", "warnings", "settings", "version"]
+    agree.show(copy)
+    assert capsys.readouterr().out == f"{results}\n"
 
 
 def test_results_print_as_a_table_that_is_cut_short(results):

@@ -82,7 +82,7 @@ def test_other_zips_in_zips_are_not_opened(write):
         ("a.eaf", "<ANNOTATION_DOCUMENT>\n" + "<a>" * 5_000),
         ("a.xmi", f"{XMI}\n" + "<a>" * 5_000),
     ],
-    ids=lambda own: own[:20],
+    ids=lambda content: content[:20],
 )
 def test_nesting(write, name, content):
     with pytest.raises(AgreeError, match=rf"{name}, line 2: this is nested more than the limit of 100 levels"):
@@ -146,3 +146,13 @@ def test_long_words_take_linear_time():
     assert as_number("9" * 50_000 + "x") is None
     assert not pygamma.recognises(None, "x" * 50_000)
     assert time.process_time() - start < 1
+
+
+@pytest.mark.parametrize("role", ["coder", "question", "round"])
+def test_a_column_of_ids_is_refused_past_the_limit(role, monkeypatch):
+    rows = pl.DataFrame({"item": 1, "coder": "a", "label": "x", "serial": ["s1", "s2", "s3"]})
+    monkeypatch.setattr(limits, f"{role.upper()}S", 3)
+    agree.read(rows, **{f"{role}_col": "serial"})
+    monkeypatch.setattr(limits, f"{role.upper()}S", 2)
+    with pytest.raises(agree.AgreeError, match=f"3 {role}s, such as 's1'.* the limit is 2.*--{role}-col"):
+        agree.read(rows, **{f"{role}_col": "serial"})

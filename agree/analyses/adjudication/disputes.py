@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,9 +11,8 @@ import polars as pl
 from agree import history
 from agree.analyses.common.analysis import Analysis, SideTables
 from agree.analyses.common.findings import Findings
-from agree.analyses.common.samples import sample_of
+from agree.analyses.common.samples import RoundSample, sample_of
 from agree.analyses.common.selection import questions_and_rounds, until_last_by_people, with_role
-from agree.analyses.rounds.comparison import RoundSample
 from agree.core import progress
 from agree.core.counts import Ints
 from agree.core.points import DisputedPoint
@@ -117,7 +115,7 @@ class Adjudication:
         listed_votes = votes.among(np.isin(votes.point, points))
         coders = [self.sample.coders[coder] for coder in listed_votes.coder.tolist()]
         names = [answers.names[answer] for answer in listed_votes.answer.tolist()]
-        unmarked = None if answers.blank == NONE else answers.names[answers.blank]
+        unmarked = None if answers.unmarked == NONE else answers.names[answers.unmarked]
         vote_ranges = map(slice, listed_votes.edges[points].tolist(), listed_votes.edges[points + 1].tolist())
         disputed = []
         for rank, (row, at_point) in enumerate(zip(table.iter_rows(), vote_ranges, strict=True), 1):
@@ -127,9 +125,6 @@ class Adjudication:
             kind = _kind_of_dispute(answers, listed_votes.answer[at_point]) if answers.faults else None
             disputed.append(DisputedPoint(document, item, place, text, suggested, tied, decision, rank, by_coder, kind))
         return disputed
-
-    def rows(self, points: Ints) -> list[Any]:  # OLD: use `listed`
-        return list(map(json_fields, self.listed(points)))
 
     def undecided(self, points: Ints) -> Ints:
         return np.asarray(points[self.decisions(points).is_null().to_numpy()])
@@ -152,9 +147,9 @@ def adjudication_of(study: Study, question: Question, round_name: str, settings:
 
 
 def _kind_of_dispute(answers: Answers, given: Ints) -> str:
-    marks = np.unique(given[given != answers.blank])
+    marks = np.unique(given[given != answers.unmarked])
     kinds = len(np.unique(answers.kind[marks]))
-    return ", ".join(compress(answers.faults or (), (answers.blank in given, kinds > 1, len(marks) > kinds)))
+    return ", ".join(compress(answers.faults or (), (answers.unmarked in given, kinds > 1, len(marks) > kinds)))
 
 
 def _tied(answers: Sequence[str], unmarked: str | None) -> list[str]:
@@ -181,14 +176,6 @@ class Disagreements:
     def side_tables(self) -> SideTables:
         # The list can be long, and `json_fields` doesn't copy the answers.
         return [(self.round, {"disagreements": list(map(json_fields, self.points)), "disputed": self.summary})]
-
-    @property
-    def tables(self) -> dict[str, Any]:  # OLD: use `summary` and `points`
-        return {"disagreements": list(map(json_fields, self.points)), "disputed": [json_fields(self.summary)]}
-
-    @property
-    def all_points(self) -> list[Any]:  # OLD: use `sheet_points`
-        return list(map(json_fields, self.sheet_points))
 
 
 class Disputes(Analysis[Disagreements]):

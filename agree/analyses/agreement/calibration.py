@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from agree.analyses.agreement.curves import KNOTS, PERCENTS, Reading, RealScores, Scorer, curve_of, defined_mean, read
-from agree.analyses.common.analysis import Analysis, SideTables, results_of
+from agree.analyses.common.analysis import Analysis, SideTables
 from agree.analyses.common.estimates import statistic_of, value_of
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.samples import RoundSample
@@ -17,7 +17,6 @@ from agree.core.counts import Floats
 from agree.core.estimates import Row
 from agree.core.measure import Measure, Scope
 from agree.core.records import OMIT_NONE, to_json
-from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
 from agree.tasks.common.damage import Damage, ErrorKind, Trial
@@ -70,7 +69,7 @@ class Calibrations(Analysis[Calibration]):
     """The outcome of `calibrate`."""
 
 
-def calibrate(study: Study, settings: Settings) -> Results:
+def calibrate(study: Study, settings: Settings) -> Calibrations:
     findings = Findings(study, settings)
     calibrations = []
     for question, rounds in questions_and_rounds(findings.study, settings):
@@ -78,7 +77,7 @@ def calibrate(study: Study, settings: Settings) -> Results:
         calibrations.append(calibration(latest, findings.choice, settings))
         for note in calibrations[-1].notes:
             findings.note(question.name, latest.round, note)
-    return results_of(findings.analysis(Calibrations, calibrations))
+    return findings.analysis(Calibrations, calibrations)
 
 
 def calibration(latest: RoundSample, choice: Choice | None, settings: Settings) -> Calibration:

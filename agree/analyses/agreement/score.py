@@ -2,19 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any
 
 from agree.analyses.agreement import breakdowns
-from agree.analyses.common.analysis import Analysis, SideTables, results_of
+from agree.analyses.common.analysis import Analysis, SideTables
 from agree.analyses.common.estimates import estimate
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.samples import RoundSample
-from agree.analyses.common.selection import Choice as Choice  # OLD
-from agree.analyses.common.selection import questions_and_rounds, sampled
+from agree.analyses.common.selection import Choice, questions_and_rounds, sampled
 from agree.core.errors import AgreeError
 from agree.core.estimates import Estimate
 from agree.core.measure import Scope
-from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
 from agree.core.text import quote
@@ -75,7 +73,7 @@ class Scores(Analysis[QuestionScores]):
     """The outcome of `score`."""
 
 
-def score(study: Study, settings: Settings, require: float | None = None) -> Results:
+def score(study: Study, settings: Settings, require: float | None = None) -> Scores:
     """Scores each question. With `require`, the table `requirement` says whether each headline clears that bar."""
     if require is not None and settings.resamples == 0:
         raise AgreeError("--require tests the lower end of an interval, so it can't go with --resamples 0.")
@@ -84,7 +82,7 @@ def score(study: Study, settings: Settings, require: float | None = None) -> Res
         breakdowns.check_available(findings.study, settings.by)
     chosen = questions_and_rounds(findings.study, settings, with_redone=True)
     questions = [_score_question(findings, question, rounds, require) for question, rounds in chosen]
-    return results_of(findings.analysis(Scores, questions))
+    return findings.analysis(Scores, questions)
 
 
 def _score_question(findings: Findings, question: Question, rounds: list[str], bar: float | None) -> QuestionScores:
@@ -111,10 +109,10 @@ def _score_question(findings: Findings, question: Question, rounds: list[str], b
     return QuestionScores(question, rows, tables, requirement)
 
 
-def unmet(results: Results) -> list[str]:
+def unmet(analysis: Scores) -> list[str]:
     """Says, for each question that failed `--require`, why it did."""
     failures = []
-    for scores in cast(Scores, results._analysis).questions:
+    for scores in analysis.questions:
         row = scores.requirement
         if row is None or row.met:
             continue

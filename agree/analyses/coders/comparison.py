@@ -8,7 +8,14 @@ import numpy as np
 
 from agree import history
 from agree.analyses.common import estimates
-from agree.analyses.common.differences import comparison_results, design_of, difference_of, tested, too_few_to_tell
+from agree.analyses.common.differences import (
+    Comparisons,
+    corrected_comparisons,
+    design_of,
+    difference_of,
+    tested,
+    too_few_to_tell,
+)
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.selection import current_rounds, questions_and_rounds, with_role
 from agree.core import progress
@@ -16,7 +23,6 @@ from agree.core.counts import Counts
 from agree.core.errors import AgreeError
 from agree.core.estimates import Difference, Subject
 from agree.core.measure import Measure, Scope
-from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Study, require
 from agree.core.text import quote, quoted
@@ -38,7 +44,7 @@ class CoderDifference(Difference):
     against: str
 
 
-def compare_coders(study: Study, settings: Settings, first: str, second: str) -> Results:
+def compare_coders(study: Study, settings: Settings, first: str, second: str) -> Comparisons:
     for name in (first, second):
         if study.coders[require("coder", name, study.coders)].role == "reference":
             raise AgreeError(f"{quote(name)} is the reference. Name two coders; both are scored against it.")
@@ -64,7 +70,7 @@ def compare_coders(study: Study, settings: Settings, first: str, second: str) ->
         standard = reference or THE_OTHERS
         differences[question] = [CoderDifference(**vars(row), rounds=rounds, against=standard) for row in rows]
         findings.note(question.name, subject.round, too_few_to_tell(rows))
-    return comparison_results(findings, differences)
+    return corrected_comparisons(findings, differences)
 
 
 def _reference(study: Study, sample: Sample, settings: Settings) -> str | None:

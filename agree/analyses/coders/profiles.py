@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,16 +13,13 @@ from agree.analyses.coders.repeats import SelfAgreement, self_agreement
 from agree.analyses.coders.scores import CoderSummary, CoderTrend, Trends, coder_summaries, median_seconds
 from agree.analyses.coders.similarity import CoderGroups, PossibleCopy, alike_groups, possible_copies
 from agree.analyses.coders.teams import TeamAgreement, Teams
-from agree.analyses.common.analysis import Analysis, SideTables, results_of
+from agree.analyses.common.analysis import Analysis, SideTables
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.panel import CROWD, panel
-from agree.analyses.common.samples import sample_of
+from agree.analyses.common.samples import RoundSample, sample_of
 from agree.analyses.common.selection import current_rounds, questions_and_rounds, with_role
-from agree.analyses.rounds.comparison import RoundSample
 from agree.core import progress
 from agree.core.errors import AgreeError
-from agree.core.records import to_json
-from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
 from agree.core.text import quote
@@ -65,10 +61,6 @@ class Profiles:
     def rows(self) -> Sequence[CoderDeviation]:
         return self.deviations
 
-    @property
-    def tables(self) -> dict[str, Any]:  # OLD
-        return {**to_json(self.by_coder), "possible_copies": to_json(self.copies), "copies": self.copies}
-
     def side_tables(self) -> SideTables:
         joint = {"coder_groups": self.groups or [], "possible_copies": self.copies, "teams": self.teams.rows}
         return [(self.round, self.by_coder), (self.round, joint)]
@@ -76,10 +68,6 @@ class Profiles:
 
 class CoderProfiles(Analysis[Profiles]):
     """The outcome of `coders`."""
-
-
-def profile_coders(study: Study, settings: Settings) -> Results:
-    return results_of(coder_profiles(study, settings))
 
 
 def coder_profiles(study: Study, settings: Settings, focus: str | None = None) -> CoderProfiles:

@@ -30,7 +30,7 @@ def successive_votes(votes: Votes) -> tuple[Ints, Ints]:
     follows = (np.diff(location[order]) == 0) & (np.diff(votes.coder[order]) == 0)
     first, second = order[:-1][follows], order[1:][follows]
     # A place that only others ever marked says nothing about this coder.
-    marked = (votes.answer[first] != votes.answers.blank) | (votes.answer[second] != votes.answers.blank)
+    marked = (votes.answer[first] != votes.answers.unmarked) | (votes.answer[second] != votes.answers.unmarked)
     return first[marked], second[marked]
 
 

@@ -9,8 +9,9 @@ import polars as pl
 from agree.analyses.common.differences import HIGHER, LOWER, UNCLEAR, corrected
 from agree.analyses.common.estimates import bare, estimate
 from agree.analyses.common.panel import CROWD
+from agree.analyses.common.samples import RoundSample
 from agree.analyses.common.selection import with_role
-from agree.analyses.rounds.comparison import RoundChange, RoundSample
+from agree.analyses.rounds.comparison import RoundChange
 from agree.core.estimates import Subject
 from agree.core.measure import Scope
 from agree.core.records import OMIT_NONE

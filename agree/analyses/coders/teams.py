@@ -11,7 +11,8 @@ from agree.analyses.agreement.calibration import both_ways
 from agree.analyses.common.differences import corrected
 from agree.analyses.common.estimates import estimate
 from agree.analyses.common.findings import Findings
-from agree.analyses.rounds.comparison import RoundChange, RoundDifference, RoundSample
+from agree.analyses.common.samples import RoundSample
+from agree.analyses.rounds.comparison import RoundChange, RoundDifference
 from agree.core.counts import Counts, Floats, side_by_side
 from agree.core.estimates import Estimate, Subject
 from agree.core.measure import Evidence, Measure, divide

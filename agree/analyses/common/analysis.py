@@ -93,4 +93,4 @@ def results_of(analysis: Analysis[QuestionFindings]) -> Results:
     common = {"questions": list(analysis.facts.values()), "measures": analysis.measures, "problems": analysis.notices}
     tables = json_tables(analysis.questions) | to_json(common)
     warnings = [*as_warnings(analysis.notices), *analysis.notes]
-    return Results(list(map(as_result, analysis.rows)), tables, warnings, analysis.cited_settings, _analysis=analysis)
+    return Results(list(map(as_result, analysis.rows)), tables, warnings, analysis.cited_settings)

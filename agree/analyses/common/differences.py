@@ -4,12 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from agree.analyses.common.analysis import Analysis, SideTables, results_of
+from agree.analyses.common.analysis import Analysis, SideTables
 from agree.analyses.common.estimates import TOO_FEW
 from agree.analyses.common.findings import Findings
 from agree.core.estimates import SIGNIFICANCE, ComparedValue, Contrast, Difference, Estimate, Subject
 from agree.core.notices import Note
-from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Question
 from agree.core.text import counted, quote
@@ -90,7 +89,7 @@ def corrected_together(
     return [[next(rows) for _ in group] for group in groups]
 
 
-def comparison_results(findings: Findings, differences: Mapping[Question, Sequence[Difference]]) -> Results:
+def corrected_comparisons(findings: Findings, differences: Mapping[Question, Sequence[Difference]]) -> Comparisons:
     """Ends `compare --coders` and `--rounds`, which unlike the weekly commands can afford to import statsmodels."""
     groups = corrected_together(list(differences.values()), statsmodels_holm)
-    return results_of(findings.analysis(Comparisons, list(map(QuestionDifferences, differences, groups))))
+    return findings.analysis(Comparisons, list(map(QuestionDifferences, differences, groups)))

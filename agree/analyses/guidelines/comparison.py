@@ -3,25 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from typing import Any
 
 import polars as pl
 
 from agree import history
-from agree.analyses.agreement.score import Choice
 from agree.analyses.common.analysis import Analysis, SideTables
 from agree.analyses.common.differences import corrected, corrected_together, too_few_to_tell
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.panel import panel
-from agree.analyses.common.samples import sample_of
-from agree.analyses.common.selection import sampled, with_role
+from agree.analyses.common.samples import RoundSample, sample_of
+from agree.analyses.common.selection import Choice, sampled, with_role
 from agree.analyses.guidelines.effect import EFFECT, GuidelineEffect, Period, guideline_effect
 from agree.analyses.guidelines.moves import Move, moves
 from agree.analyses.guidelines.point_labels import POINT_AGREEMENT, point_labels
 from agree.analyses.guidelines.revisions import touched, versions_between
 from agree.analyses.guidelines.stale import GivenRounds, StaleAnswers, StaleCount, stale_reasons
 from agree.analyses.guidelines.uptake import ConfusionChange, Uptake, VersionVotes, confusion_changes, uptake
-from agree.analyses.rounds.comparison import RoundChange, RoundDifference, RoundSample
+from agree.analyses.rounds.comparison import RoundChange, RoundDifference
 from agree.core import progress
 from agree.core.errors import AgreeError
 from agree.core.estimates import Contrast
@@ -83,10 +81,6 @@ class GuidelineReview:
             tables["stale"] = self.stale.to_dicts()
         versions = {"between": list(self.effect.between)}
         return [(None, {name: [versions | row for row in rows] for name, rows in tables.items()})]
-
-    @property
-    def tables(self) -> dict[str, Any]:  # OLD: use `uptake` and `stale_counts`
-        return {"uptake": to_json(self.uptake), "stale_counts": to_json(self.stale_counts)}
 
 
 class GuidelineComparison(Analysis[GuidelineReview]):

@@ -91,5 +91,5 @@ def _answers_then_and_now(votes: Votes, rounds_before: int) -> tuple[str, Ints, 
     points = points[np.lexsort((votes.round[points], votes.location[points]))]
     across = (np.diff(votes.location[points]) == 0) & ~is_late[points[:-1]] & is_late[points[1:]]
     old, new = votes.majority[points[:-1][across]], votes.majority[points[1:][across]]
-    marked = (old != votes.answers.blank) | (new != votes.answers.blank)
+    marked = (old != votes.answers.unmarked) | (new != votes.answers.unmarked)
     return MAJORITY, old[marked], new[marked]

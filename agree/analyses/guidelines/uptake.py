@@ -97,7 +97,7 @@ def _confusions(version: VersionVotes, settings: Settings) -> tuple[pl.DataFrame
     """
     sample, votes = version
     kinds = pl.Series(votes.answers.kinds, dtype=pl.String)
-    marked = np.bincount(votes.point, votes.answer != votes.answers.blank, len(votes.unit)) > 0
+    marked = np.bincount(votes.point, votes.answer != votes.answers.unmarked, len(votes.unit)) > 0
     compared = (votes.voters > 1) & marked & bool(votes.answers.labels)
     cluster = independent_units(sample, votes, settings)[0]
     sizes = np.bincount(cluster, compared)

@@ -56,6 +56,6 @@ def anonymous(study: Study, settings: Settings, except_for: str | None = None) -
         options={name: value for name, value in study.options.items() if name not in (*_REVEALING, "questions")},
     )
     defaults = {name: getattr(Settings(), name) for name in _REVEALING}
-    questions = {name: options.model_copy(update={"tier": ()}) for name, options in settings.questions.items()}
+    questions = {name: options.overridden(tier=()) for name, options in settings.questions.items()}
     reference = names.get(settings.reference or "")
     return study, settings.overridden(**defaults).overridden(reference=reference, questions=questions)

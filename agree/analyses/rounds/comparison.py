@@ -8,10 +8,17 @@ from typing import Any
 import numpy as np
 
 from agree import history
-from agree.analyses.common.differences import comparison_results, design_of, difference_of, tested, too_few_to_tell
+from agree.analyses.common.differences import (
+    Comparisons,
+    corrected_comparisons,
+    design_of,
+    difference_of,
+    tested,
+    too_few_to_tell,
+)
 from agree.analyses.common.estimates import TOO_FEW, TOO_FEW_SUPPORT, bare, documents_of, estimate, statistic_of
 from agree.analyses.common.findings import Findings
-from agree.analyses.common.samples import RoundSample as RoundSample  # OLD
+from agree.analyses.common.samples import RoundSample
 from agree.analyses.common.selection import Choice
 from agree.core import progress
 from agree.core.counts import Counts, Floats, Ints
@@ -20,7 +27,6 @@ from agree.core.estimates import SIGNIFICANCE, Difference, Estimate, Subject
 from agree.core.measure import Measure
 from agree.core.notices import Note
 from agree.core.records import OMIT_NONE
-from agree.core.results import Results
 from agree.core.settings import Settings
 from agree.core.study import Study, require
 from agree.core.text import listing, named, quote, quoted
@@ -52,7 +58,7 @@ class RoundDifference(Difference):
     common_coders: CommonCoders | None = field(default=None, metadata=OMIT_NONE)
 
 
-def compare_rounds(study: Study, settings: Settings, first: str, second: str) -> Results:
+def compare_rounds(study: Study, settings: Settings, first: str, second: str) -> Comparisons:
     if settings.round:
         require("round", settings.round, study.rounds)
     between = [require("round", name, study.rounds) for name in (first, second)]
@@ -73,7 +79,7 @@ def compare_rounds(study: Study, settings: Settings, first: str, second: str) ->
             findings.note(question.name, None, caveat)
     if not differences:
         raise AgreeError(f"No question has answers in both round {quote(first)} and round {quote(second)}.")
-    return comparison_results(findings, differences)
+    return corrected_comparisons(findings, differences)
 
 
 class RoundChange:

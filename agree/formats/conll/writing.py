@@ -1,10 +1,14 @@
 """The final trees as CoNLL-U."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby, takewhile
 
 import polars as pl
 
+from agree.core.errors import AgreeError
+from agree.core.study import Question
+from agree.core.text import quoted
+from agree.formats.conll.reading import TASK
 from agree.tasks.dependencies.storage import CONTINUED, EMPTY
 
 ENDING = ".conllu"
@@ -27,6 +31,13 @@ def _word_lines(tree: Words) -> Iterator[str]:
         others = [entry for entry in word["misc"].split("|") if entry != EMPTY and not entry.startswith("Basis=")]
         misc = "|".join(["Basis=" + word["basis"].split()[0], *others])
         yield "\t".join([*(word[name] or EMPTY for name in _FIELDS), EMPTY, misc])
+
+
+def check_only_trees(questions: Sequence[Question]) -> None:
+    if others := [question.name for question in questions if question.task != TASK]:
+        raise AgreeError(
+            f"CoNLL-U holds only trees, and not {quoted(others)}. Choose with --question, or write a table."
+        )
 
 
 def conllu_bytes(words: pl.DataFrame) -> bytes:

@@ -57,7 +57,7 @@ def read_segment_table(
         raise AgreeError(f"{body.name}: segments with a start and an end have one label. Give one --label-col.")
     for role in layout.roles.keys() & {"start", "end", "label"}:
         rows = rows.with_columns(tidy(body.cells[:, layout.roles[role][0]]).alias(role))
-    rows = owned(rows, body, layout, fields)
+    rows = require_owners(rows, body, layout, fields)
     whole_ends, both_fit = None, False
     if layout.answers:
         is_timed = layout.roles.keys() >= {"start", "end"}
@@ -113,7 +113,7 @@ def _has_zeros(body: TableBody) -> bool:
     return any(as_number(mark) == 0 or MARK_SPELLINGS.get(mark) == UNMARKED for mark in marks)
 
 
-def owned(rows: pl.DataFrame, body: TableBody, layout: Layout, fields: Mapping[str, str]) -> pl.DataFrame:
+def require_owners(rows: pl.DataFrame, body: TableBody, layout: Layout, fields: Mapping[str, str]) -> pl.DataFrame:
     """Return the rows, having checked that each has its coder, question and document: all are part of the text."""
     for role in ("coder", "question", "document"):
         if role in layout.roles and role not in fields and rows[role].has_nulls():

@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import polars as pl
 
 from agree.core.columns import tidy
 from agree.core.errors import AgreeError
 from agree.core.notices import first_place
-from agree.core.points import TIED, DisputedPoint
+from agree.core.points import DisputedPoint
 from agree.core.study import DECIDED
 from agree.core.text import name_key, natural_key
 from agree.formats.tables.rows import TableBody
@@ -24,10 +23,6 @@ _MOST_CODER_COLUMNS = 30
 
 def is_decision_sheet(header: Sequence[str]) -> bool:
     return {name_key(name) for name in header} >= {"question", "round", *_LAST_COLUMNS}
-
-
-def suggestion(row: Mapping[str, Any]) -> str:  # OLD: use `DisputedPoint.suggestion`
-    return TIED + " / ".join(row["tied"]) if row["tied"] else str(row["suggested"])
 
 
 def votes_text(answers: Mapping[str, str], most_names: int) -> str:

@@ -13,7 +13,7 @@ from agree.core.settings import Settings
 from agree.core.study import SUBMISSION
 from agree.core.text import name_key, quote, quoted
 from agree.formats.contents import FileJudgments
-from agree.formats.segments.tables import owned, with_seconds
+from agree.formats.segments.tables import require_owners, with_seconds
 from agree.formats.tables.labels import shared_columns, with_file_as_coder
 from agree.formats.tables.layout import EDGE_NAMES, USUAL_NAMES, Layout, LayoutFinder, TaskTable
 from agree.formats.tables.rows import TableBody
@@ -53,7 +53,7 @@ def read_span_table(
     body = body.without_clutter(layout, keep_empty_rows=False)
     named_after_file = "coder" not in layout.roles and "coder" not in fields
     rows = shared_columns(body, layout, with_file_as_coder(fields, stem, body) if named_after_file else fields)
-    rows = owned(rows, body, layout, fields)
+    rows = require_owners(rows, body, layout, fields)
     notices = [*body.notices, *(Notice(doubt, body.name) for doubt in layout.doubts)]
     if len(layout.roles.get("label", ())) > 1:
         raise AgreeError(f"{body.name}: a span has one label. Give one --label-col.")

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from agree.analyses.adjudication.disputes import Disagreements, Disputes
 from agree.core import figures
@@ -17,15 +16,8 @@ _MOST_POINTS, _MOST_ANSWERS = 15, 5
 _LONGEST_ANSWER, _LONGEST_TEXT, _SHORT_LINE = 110, 160, 64
 
 
-def _described(point: DescribedPoint | Mapping[str, Any]) -> DescribedPoint:  # OLD: with its two calls and unions
-    if isinstance(point, Mapping):
-        return DescribedPoint(point["document"], point["item"], point["place"], point.get("text"))
-    return point
-
-
-def where(point: DescribedPoint | Mapping[str, Any]) -> str:
+def where(point: DescribedPoint) -> str:
     """Name a point. Its document is left out if the item's name starts with it, as a sentence's often does."""
-    point = _described(point)  # OLD
     document, item = point.document, point.item
     # Item 12 does not start with document 1.
     if item.startswith(document) and not (document[-1:] + item[len(document) :] + " ")[:2].isalnum():
@@ -33,9 +25,8 @@ def where(point: DescribedPoint | Mapping[str, Any]) -> str:
     return ", ".join(filter(None, (document, item, point.place)))
 
 
-def excerpt(point: DescribedPoint | Mapping[str, Any], most: int = _LONGEST_TEXT) -> str:
+def excerpt(point: DescribedPoint, most: int = _LONGEST_TEXT) -> str:
     """Shorten a point's text around its place, which stands in brackets, or else from the start."""
-    point = _described(point)  # OLD
     text = " ".join((point.text or "").split())
     centre = text.find("[|]" if "[|]" in text else f"[{point.place.replace(' ', ':', 1)}]") if point.place else 0
     if centre < 0:

@@ -1,7 +1,6 @@
 """How coders differ: their labels, confusions, repeats, trends and groups."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from agree.analyses.coders.habits import OVERUSED, Confusion, LabelMix, LabelUse
 from agree.analyses.coders.repeats import SelfAgreement
@@ -19,10 +18,6 @@ _MOST_ROWS = 24
 _MOST_ROUNDS = 10
 _LONGEST_EXAMPLE = 70
 MOVES = {HIGHER: "Rose", LOWER: "Fell"}
-
-
-def copies(tables: Mapping[str, Any]) -> str | None:  # OLD
-    return too_alike(tables["copies"])
 
 
 def too_alike(pairs: Sequence[PossibleCopy]) -> str | None:

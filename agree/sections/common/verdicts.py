@@ -52,7 +52,7 @@ def card(review: QuestionReview, latest_round: str, detail: int) -> Card:
         "Weakest labels?": labels,
         "Teams apart?": teams.parting(review.profiles.teams),
         "Who differs?": coders.flagged(review.profiles.deviations),
-        "Too alike?": habits.copies(review.profiles.tables),
+        "Too alike?": habits.too_alike(review.profiles.copies),
         "Did the guideline change help?": guidelines.in_brief(review.guidelines if in_full else review.guidelines[-1:]),
         "And correct?": correctness(review) if in_full or alone else None,
     }

@@ -12,7 +12,7 @@ from agree.core import figures
 from agree.core.estimates import SIGNIFICANCE, Estimate
 from agree.core.figures import round_name
 from agree.core.notices import summarise
-from agree.core.text import capitalised, counted, listing, named, quote
+from agree.core.text import capitalised, counted, listing, named
 from agree.stats.intervals import DEFAULT_RESAMPLES
 from agree.stats.randomization import DEFAULT_PERMUTATIONS
 from agree.tasks.registry import task_named
@@ -159,8 +159,8 @@ def _question_for_paper(review: QuestionReview) -> str:
         interval = "" if row.low is None else f", 95% CI [{figures.number(row.low)}, {figures.number(row.high)}]"
         raw = "" if row.agreement is None else f"; raw agreement was {figures.percent(row.agreement)}"
         text += f" {capitalised(lead.title)} ({lead.citation}{form}) was {figures.value(row)}{interval}{raw}."
-    if trim := latest.for_task.settings.trim:
-        text += f" The characters {quote(trim)} were first trimmed from the ends of spans."
+    if preparation := task_named(question.task).pages.preparation(latest.for_task):
+        text += f" {preparation}"
     measure = latest.lead("reference")
     values = [row.value for row in latest.select("reference", measure=measure.name) if row.value is not None]
     if values:

@@ -7,7 +7,6 @@ from agree.analyses.coders.profiles import CoderProfiles
 from agree.analyses.common.differences import Comparisons
 from agree.analyses.guidelines.comparison import GuidelineComparison
 from agree.analyses.planning import Plans
-from agree.core.results import Results
 from agree.sections.common.calibration import calibration_blocks
 from agree.sections.common.coders import coders_blocks
 from agree.sections.common.disputes import disagreements_blocks
@@ -17,12 +16,8 @@ from agree.sections.terminal.score_and_compare import comparison_blocks, score_b
 from reports.document import Block
 
 
-def blocks_of(results: Results, written: str | None = None) -> list[Block]:
-    """Summarises results. `written` names the file that `compare --stale` or `disagreements -o` wrote.
-
-    A report, `evald`, and results that were built by hand have no summary.
-    """
-    analysis = results._analysis
+def blocks_of(analysis: object, written: str) -> list[Block]:
+    """Summarise an analysis. `written` names the file that `compare --stale` or `disagreements -o` wrote, if any."""
     match analysis:
         case Scores():
             return score_blocks(analysis)

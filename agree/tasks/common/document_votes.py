@@ -54,6 +54,6 @@ class DocumentVotes:
             round=submissions.round[self._first_voter],
             point=self.point,
             coder=submissions.coder[self.voter],
-            answer=self.answer_of_votes(mark_answer, answers.blank),
+            answer=self.answer_of_votes(mark_answer, answers.unmarked),
             annotated=submissions.units_of(self._chosen),
         )

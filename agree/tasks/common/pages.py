@@ -59,6 +59,8 @@ class Pages(Generic[TaskTables]):
     how_to_read: Callable[[TaskFigures[TaskTables]], str] = _how_to_read
     # The question's sentences in the methods.
     method: Callable[[TaskFigures[TaskTables]], str] = _method
+    # What was done to the annotations before they were scored, for the paragraph that a paper can quote.
+    preparation: Callable[[TaskFigures[TaskTables]], str] = lambda _: ""
     # The task's own pages in the report.
     report_blocks: Callable[[TaskFigures[TaskTables]], list[Block]] = lambda _: []
     # What `score` adds, from the latest round's estimates, the task's tables, and the measures' titles.

@@ -65,7 +65,7 @@ class Answers:
     # What differs between answers of one kind. With none, the labels are all there is, and chance has a model.
     detail: str | None = None
     # The answer of a coder who marked nothing where another did.
-    blank: int = NONE
+    unmarked: int = NONE
     # Between the labels of a scale.
     distances: Floats | None = None
     # What a dispute is called when someone marked nothing, when kinds differ, and when only details do.
@@ -156,11 +156,11 @@ class Votes:
     @cached_property
     def majority(self) -> Ints:
         """For each point, the answer with the most votes, or `NONE` on a tie. Whether to mark anything comes first."""
-        is_unmarked = self.answer == self.answers.blank
+        is_unmarked = self.answer == self.answers.unmarked
         answers, counts = self.among(~is_unmarked).leaders if is_unmarked.any() else self.leaders
         lead_of_marking = self.voters - 2 * np.bincount(self.point[is_unmarked], minlength=len(self.unit))
         winner = np.where((lead_of_marking > 0) & (counts[0] > counts[1]), answers[0], NONE)
-        return np.where(lead_of_marking < 0, self.answers.blank, winner)
+        return np.where(lead_of_marking < 0, self.answers.unmarked, winner)
 
     @cached_property
     def overruled_by(self) -> Ints:
@@ -206,8 +206,8 @@ def one_label_each(kinds: int, labels: int) -> sparse.csr_array:
     return sparse.eye_array(kinds, labels, format="csr")
 
 
-def plain_answers(names: Sequence[str], blank: int = NONE) -> Answers:
+def plain_answers(names: Sequence[str], unmarked: int = NONE) -> Answers:
     """Return answers that are each a label, and hold nothing else."""
     form = f"one of {quoted(names, 20)}"
     members = one_label_each(len(names), len(names))
-    return Answers(names, np.arange(len(names)), names, names, members, form, blank=blank)
+    return Answers(names, np.arange(len(names)), names, names, members, form, unmarked=unmarked)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from agree.core import figures
 from agree.core.estimates import Estimate
-from agree.core.settings import QuestionSettings, Settings
+from agree.core.settings import QuestionSettings
 from agree.core.text import counted, listing, named, quote
 from agree.tasks.common.pages import Pages, TaskFigures, pooled_table, ranges_table
 from agree.tasks.dependencies.measures.attachment import WordCounts
@@ -24,13 +24,9 @@ _QUOTED_WORDS = 120
 _HEAD_LIES = {"to_root": "is the root", "left": "to the left", "right": "to the right", "self": "is the word itself"}
 
 
-def _options(settings: QuestionSettings) -> TreeOptions:
-    return Settings(task_values=settings.task_values).task_options(TreeOptions)
-
-
 def scored_words(settings: QuestionSettings) -> str:
     """Say which words the scores are about."""
-    options = _options(settings)
+    options = settings.options(TreeOptions)
     left_out = ("punctuation", *options.exclude) if options.exclude_punctuation else options.exclude
     phrase = f"all words but {listing(left_out, 50)}" if left_out else "all words, punctuation too"
     if options.shorter_than:
@@ -55,7 +51,7 @@ def method(latest: TaskFigures[TreeTables]) -> str:
 
 
 def report_blocks(latest: TaskFigures[TreeTables]) -> list[Block]:
-    tables, options = latest.tables, _options(latest.settings)
+    tables, options = latest.tables, latest.settings.options(TreeOptions)
     blocks: list[Block] = []
     if latest.pooled:
         reading = (

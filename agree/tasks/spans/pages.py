@@ -7,6 +7,7 @@ from agree.core.estimates import Estimate
 from agree.core.text import capitalised, listing, named, natural_key, quote
 from agree.tasks.common import pages
 from agree.tasks.common.pages import Pages, TaskFigures
+from agree.tasks.spans.options import SpanOptions
 from agree.tasks.spans.passages import DisputedPassage, ShownFragment
 from agree.tasks.spans.tables import CoderErrors, LabelErrors, SpanTables
 from agree.tasks.spans.texts import IN_TEXT
@@ -137,7 +138,13 @@ def _score_blocks(rows: Sequence[Estimate], tables: SpanTables, titles: Mapping[
     ]
 
 
+def _preparation(latest: TaskFigures[SpanTables]) -> str:
+    trim = latest.settings.options(SpanOptions).trim
+    return f"The characters {quote(trim)} were first trimmed from the ends of spans." if trim else ""
+
+
 PAGES = Pages(
+    preparation=_preparation,
     how_to_read=lambda _: _HOW_TO_READ,
     method=_method,
     report_blocks=_report_blocks,

@@ -49,7 +49,7 @@ def _answers(corpus: SpanCorpus, answer_span: Ints) -> Answers:
         members=one_label_each(len(labels) + 1, len(labels)),
         form=_FORM,
         detail="other boundaries",
-        blank=len(names),
+        unmarked=len(names),
         faults=("missed", "wrong label", "wrong boundary"),
     )
 

@@ -6,7 +6,7 @@ import pytest
 
 import agree
 from agree import AgreeError
-from tests.tasks.segments.helpers import intervals, of_masses, pair_values, pieces, textgrid, token_frame
+from tests.tasks.segments.helpers import intervals, of_masses, pair_values, rows_read, textgrid, token_frame
 
 TIERS = {
     "units": [(-0.5, 1e-05, ""), (1e-05, 1.5, 'say "é"\nnow'), (1.5, 2.0, "b")],
@@ -65,13 +65,13 @@ FORMS = {
 @pytest.mark.parametrize("form", FORMS)
 def test_textgrid_forms(form, name, write):
     write(name, FORMS[form])
-    assert pieces(name, "start", "end", "label", tier="units") == EXPECTED
-    assert pieces(name, "end", "boundary", tier="Points") == [(0.25, "2"), (1.0, "1"), (2.0, None)]
+    assert rows_read(name, "start", "end", "label", tier="units") == EXPECTED
+    assert rows_read(name, "end", "boundary", tier="Points") == [(0.25, "2"), (1.0, "1"), (2.0, None)]
 
 
 def test_binary_text_outside_the_basic_plane(write):
     write("a.TextGrid", binary_form({"t": [(-0.5, 1.0, "🗣dˤ"), (1.0, 2.0, "x")]}))
-    assert pieces("a.TextGrid", "label") == [("🗣dˤ",), ("x",)]
+    assert rows_read("a.TextGrid", "label") == [("🗣dˤ",), ("x",)]
 
 
 def eaf(tiers, slots):
@@ -117,7 +117,7 @@ EAF = eaf(
 )
 def test_eaf_tiers_get_their_times(tier, expected, write):
     write("a.eaf", EAF)
-    assert pieces("a.eaf", "end", "label", tier=tier) == expected
+    assert rows_read("a.eaf", "end", "label", tier=tier) == expected
     assert any("spread evenly" in warning for warning in agree.score("a.eaf", tier=tier).warnings) == (tier != "turns")
 
 
@@ -137,13 +137,13 @@ SAME_TIMES = {
 @pytest.mark.parametrize("name", SAME_TIMES)
 def test_lists_of_times(name, write):
     write(name, SAME_TIMES[name])
-    found = pieces(name, "end", "label", task="segments", missing="silence")
+    found = rows_read(name, "end", "label", task="segments", missing="silence")
     assert found == [(0.1, None), (0.3, "x"), (1.5, "y")]
 
 
 def test_overlapping_turns_are_cut_at_every_edge(write):
     write("a.rttm", "SPEAKER r 1 0 2 <NA> <NA> x\nSPEAKER r 1 1 2 <NA> <NA> y\n")
-    assert pieces("a.rttm", "end", "label") == [(1, "x"), (2, "x + y"), (3, "y")]
+    assert rows_read("a.rttm", "end", "label") == [(1, "x"), (2, "x + y"), (3, "y")]
 
 
 def test_the_later_end_counts_and_is_no_boundary(write):
@@ -208,7 +208,7 @@ def test_boundaries_snap_and_a_pause_is_one_token(write):
     phrases = intervals([0, 0.99, 1.625, 2.5], ["p", "", "q"])
     write("a.TextGrid", textgrid({"words": WORDS, "phrases": phrases}, 2.5))
     options = {"tier": "phrases", "base_tier": "words"}
-    assert pieces("a.TextGrid", "text", "label", "boundary", **options) == [
+    assert rows_read("a.TextGrid", "text", "label", "boundary", **options) == [
         ("one", "p", None),
         ("two", "p", "|"),
         ("(pause)", None, "|"),
@@ -335,7 +335,7 @@ def test_times_within_the_tolerance_are_always_a_near_miss(write):
 
 def test_a_token_left_out_of_inclusive_ranges_is_a_pause(write):
     write("a.csv", "start,end\n1,3\n4,6\n8,10\n")
-    assert pieces("a.csv", "position", "text", task="segments") == [(3, None), (6, None), (7, "(pause)"), (10, None)]
+    assert rows_read("a.csv", "position", "text", task="segments") == [(3, None), (6, None), (7, "(pause)"), (10, None)]
 
 
 def test_one_label_makes_no_pauses_of_an_unlabelled_tier(write):
@@ -402,16 +402,16 @@ def test_likely_misreadings_are_warned_of(text, options, warning, write):
 def test_whole_seconds_keep_their_ends_beside_a_file_with_decimals(write):
     write("in/a.csv", "start,end\n1,3\n4,6\n")
     write("in/b.csv", "start,end\n1,3\n4,6.0\n")
-    assert pieces("in", "end", task="segments") == [(1,), (3,), (4,), (6,)] * 2
+    assert rows_read("in", "end", task="segments") == [(1,), (3,), (4,), (6,)] * 2
 
 
 def test_a_file_that_does_not_show_whether_ends_are_included_follows_the_others(write):
     write("in/a.csv", "start,end\n1,3\n4,6\n")
     write("in/b.csv", "start,end\n1,6\n")
-    assert pieces("in", "coder", "position", task="segments") == [("a", 3), ("a", 6), ("b", 6)]
+    assert rows_read("in", "coder", "position", task="segments") == [("a", 3), ("a", 6), ("b", 6)]
 
 
 @pytest.mark.parametrize(("unit", "first"), [("ms", "900"), ("s", '"0,900"')])
 def test_a_comma_groups_milliseconds_and_is_a_decimal_one_in_seconds(write, unit, first):
     write("a.csv", f'start_{unit},end_{unit}\n0,{first}\n{first},"1,500"\n')
-    assert pieces("a.csv", "end", task="segments") == [(0.9,), (1.5,)]
+    assert rows_read("a.csv", "end", task="segments") == [(0.9,), (1.5,)]

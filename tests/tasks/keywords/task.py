@@ -84,7 +84,7 @@ def keyword_votes(sample, coders, prevailing):
     voting = DocumentVotes(sample.submissions, chosen, location, chosen[row])
     unit, keyword = np.divmod(keys[voting.location], width)
     places = sample.units.table[unit].select("document", "item", place=pl.Series(sample.keywords)[keyword], text=None)
-    return voting.votes("keyword", plain_answers(["no", "yes"], blank=0), KeywordPoints(places), np.ones_like(row))
+    return voting.votes("keyword", plain_answers(["no", "yes"], unmarked=0), KeywordPoints(places), np.ones_like(row))
 
 
 TASK = Task(

@@ -75,6 +75,6 @@ def intervals(edges, labels):
     return list(zip(edges, edges[1:], labels, strict=False))
 
 
-def pieces(source, *columns, **options):
+def rows_read(source, *columns, **options):
     rows = agree.read(source, **options).judgments
     return rows.sort(pl.col("coder").cast(pl.String), "position", "end").select(columns).rows()

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
-from typing import cast
 
 import polars as pl
 
 from agree.core.estimates import Estimate
-from agree.core.results import Results
 from agree.core.text import capitalised, counted
 from agree.tasks.dependencies.evaluation import Evaluation
 from agree.tasks.dependencies.measures.attachment import WordCounts
@@ -41,9 +39,8 @@ _SUBSETS = {"punctuation": "On punctuation alone", "with punctuation": "With pun
 _EXAMPLES = "Errors at (sentence:word)"
 
 
-def evald_text(results: Results) -> bytes:
+def evald_text(evaluation: Evaluation) -> bytes:
     """Return the report in the output encoding. A character that it lacks is written as an escape."""
-    evaluation = cast(Evaluation, results._analysis)
     breakdown, settings = evaluation.breakdown, evaluation.settings
     options = settings.task_options(TreeOptions)
     directions = "Where the head lies. Correct means the same direction, even under another head."

@@ -1,18 +1,13 @@
 """What keeps large campaigns quick must change no figure."""
 
-import random
-
-import polars as pl
-import pytest
-
 import agree
 from agree.analyses.common import panel
 from agree.analyses.report import crowds, review
-from agree.core import counts, limits
+from agree.core import counts
 from agree.core.settings import Settings
-from agree.formats.tables.delimited import read_delimited
 from agree.sections.common import verdicts
-from agree.sections.report import label_pages, question_pages
+from agree.sections.report.document import campaign_report
+from reports.document import IntervalChart, Table
 from tests.simulation import Week, campaign
 
 
@@ -34,9 +29,20 @@ def test_a_report_gives_a_crowds_extremes_their_intervals(monkeypatch):
     assert all(row.low is not None for row in agree.score(study, measure="cohen_kappa").results if row.coders)
 
 
-def test_the_extremes_are_all_that_a_report_shows():
-    assert max(question_pages._MOST_PAIRS, label_pages._MOST_PLOTTED) <= crowds.LOWEST
-    assert verdicts.FEW_SHARED == crowds.FEW_SHARED
+def test_every_pair_that_a_crowds_report_shows_has_its_interval(monkeypatch):
+    study = campaign(0, "labels", [Week(decisions=40, coders=40)], reference=True)
+    monkeypatch.setattr(crowds, "MOST_WITH_INTERVALS", 4)
+    reviewed = review.review(study, Settings())
+    [question] = reviewed.questions
+    assert all(any(row.low is None for row in question.latest.select(kind)) for kind in ("pair", "reference"))
+    blocks = campaign_report(reviewed).blocks
+    [pairs] = [block for block in blocks if isinstance(block, Table) and list(block.header[:2]) == ["Coder", "Coder"]]
+    assert len(pairs.rows) > 10
+    assert all(" to " in cells[-1] for cells in pairs.rows)
+    charts = [block for block in blocks if isinstance(block, IntervalChart)]
+    against_reference = [point for chart in charts for point in chart.points if point.name in study.coders]
+    assert len(against_reference) > 10
+    assert all(point.low is not None for point in against_reference)
 
 
 def test_pairs_and_copies_are_the_same_block_by_block(monkeypatch):
@@ -53,26 +59,3 @@ def test_pairs_and_copies_are_the_same_block_by_block(monkeypatch):
     assert [row["coders"] for row in copies] == [["c2", "c5"]]
     monkeypatch.setattr(counts, "_DENSE_CELLS", 14)
     assert found() == (pairs, copies)
-
-
-@pytest.mark.parametrize("delimiter", [",", "\t"])
-def test_text_without_quotation_marks_is_split_as_csv_would(delimiter):
-    rng, settings = random.Random(0), Settings(delimiter=delimiter, encoding="utf-8")
-    pieces = [delimiter, delimiter, "\n", "\n", "\r\n", "\r", " ", "a", "é", "\0", "\x0b", "\u2028", "\\", "'", "#"]
-    for _ in range(300):
-        text = "".join(rng.choices(pieces, k=rng.randrange(20))) + rng.choice(["", "\n", "\n\n"])
-        # Only `csv` reads a text with a quotation mark.
-        [plain], [quoting] = (read_delimited(f"{first}\n{text}".encode(), "t.csv", settings) for first in ("x", '"x"'))
-        assert plain.cells.equals(quoting.cells), repr(text)
-        assert plain.lines.equals(quoting.lines, check_dtypes=True)
-        assert plain.widths.equals(quoting.widths, check_dtypes=True)
-
-
-@pytest.mark.parametrize("role", ["coder", "question", "round"])
-def test_a_column_of_ids_is_refused_past_the_limit(role, monkeypatch):
-    rows = pl.DataFrame({"item": 1, "coder": "a", "label": "x", "serial": ["s1", "s2", "s3"]})
-    monkeypatch.setattr(limits, f"{role.upper()}S", 3)
-    agree.read(rows, **{f"{role}_col": "serial"})
-    monkeypatch.setattr(limits, f"{role.upper()}S", 2)
-    with pytest.raises(agree.AgreeError, match=f"3 {role}s, such as 's1'.* the limit is 2.*--{role}-col"):
-        agree.read(rows, **{f"{role}_col": "serial"})
