@@ -9,7 +9,7 @@ import numpy as np
 from agree.core.counts import Floats, Ints, Mask
 from agree.core.measure import Measure
 from agree.core.text import named
-from agree.tasks.common.damage import Copies, Damage, ErrorKind, Trial
+from agree.tasks.common.damage import Copies, Damage, ErrorKind, Trial, error_shares
 from agree.tasks.common.sample import Pairs
 from agree.tasks.dependencies.sample import TreeSample
 from agree.tasks.dependencies.views import compare_trees
@@ -127,5 +127,4 @@ def error_kinds(sample: TreeSample, pairs: Pairs, against_reference: bool) -> li
         ("both", "words with another head and another relation", both_differ, "both"),
         ("tokens", "words that the other side tokenised differently", ~view.aligned, None),
     ]
-    counts = [(name, phrase, np.count_nonzero(wrong & places), damage) for name, phrase, places, damage in kinds]
-    return [ErrorKind(name, phrase, float(n / wrong.sum()), damage) for name, phrase, n, damage in counts if n]
+    return error_shares((name, phrase, int((wrong & places).sum()), damage) for name, phrase, places, damage in kinds)

@@ -26,9 +26,11 @@ class Exclusion:
     # The words that only the punctuation rule excludes, if it applies.
     punctuation: Mask | None
     labels: Mask
+    # The sign and the bound of each rule on heads, such as HEAD>9.
     heads: Sequence[tuple[str, int]]
 
     def by_arc(self, labels: Ints, heads: Callable[[], Ints]) -> Mask:
+        """Mark the words that their relation or head excludes. `heads` is called only if a rule needs them."""
         excluded = np.append(self.labels, False)[labels]
         for sign, bound in self.heads:
             excluded |= _COMPARISONS[sign](heads(), bound)

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, groupby
 
+# A run of trees in each of two submissions, at the same place, that the other submission lacks.
 Gap = tuple[range, range]
 
 

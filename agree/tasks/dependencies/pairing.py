@@ -95,7 +95,8 @@ class SentencePairing:
         """Yield the counterparts between two shared sentences, and whether they are surely versions of one."""
         first, second = gap
         if self.joined(first) == self.joined(second):
-            yield from ((a, b, level or self._alike((a, b))) for a, b, level in overlapping(gap, self._texts_list))
+            overlaps = overlapping(gap, self._texts_list)
+            yield from ((a, b, same_start or self._alike((a, b))) for a, b, same_start in overlaps)
         elif len(first) == len(second) == 1:
             yield first[0], second[0], self._alike((first[0], second[0]))
         elif len(first) == len(second):

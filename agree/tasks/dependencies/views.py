@@ -200,8 +200,11 @@ class TreePairs(Comparison):
     def examples(self, places: Ints, kinds: Ints) -> defaultdict[int, list[str]]:
         """Return the first few places of each kind, as `sentence:word`."""
         bank, most = self.corpus.bank, self.corpus.options.examples
+        if most == 0:
+            # Polars gives each group a row of nulls for `head(0)`.
+            return defaultdict(list)
         chosen = pl.DataFrame({"word": self.word[places], "kind": kinds}).unique(maintain_order=True)
-        chosen = chosen.group_by("kind", maintain_order=True).head(DEFAULT_EXAMPLES if most is None else most)
+        chosen = chosen.group_by("kind", maintain_order=True).head(most or DEFAULT_EXAMPLES)
         words, by_kind = chosen["word"].to_numpy(), defaultdict(list)
         for kind, word, name in zip(chosen["kind"], words, bank.names(bank.tree_of[words]), strict=True):
             by_kind[kind].append(f"{name}:{bank.position[word]}")

@@ -59,9 +59,8 @@ def error_kinds(sample: SegmentSample, pairs: Pairs, against_reference: bool) ->
     coders = [named(sample.submissions.names[coder]) for coder in np.unique(view.corpus.coder[view.members])]
     if len(coders) == 2:
         split_phrase = f"boundaries that only one coder has, {len(leftovers[0]):,} of {coders[0]} and "
-        split_phrase += (
-            f"{len(leftovers[1]):,} of {coders[1]}{', not counting misplaced ones' if misplaced.size else ''}"
-        )
+        split_phrase += f"{len(leftovers[1]):,} of {coders[1]}"
+        split_phrase += ", not counting misplaced ones" if misplaced.size else ""
     have = "the reference has" if against_reference else "most coders have"
     lack = "the reference lacks" if against_reference else "most coders lack"
     near, far = (distance_phrase(size, axis, at_most=True) for size in (axis.near_miss - 1, widest))

@@ -106,6 +106,13 @@ def test_the_campaign_gives_what_evald_gives(options, write):
     assert {key: values[key] for key in expected} == approx(expected)
 
 
+def test_errors_are_counted_when_no_examples_are_wanted(write):
+    usual, bare = (evaluated(write, *simulated(0), resamples=0, examples=most).tables for most in (None, 0))
+    for name in ("relations", "directions", "distances", "tags", "relation_confusions", "frames"):
+        assert any(row["examples"] for row in usual[name])
+        assert bare[name] == [row | {"examples": []} for row in usual[name]]
+
+
 def test_all_coders_pool_the_counts_of_their_pairs(write):
     coders = simulated(1, rates=(0.1, 0.2, 0.3))
     files = [

@@ -37,7 +37,7 @@ def test_fleiss_1971_diagnoses():
         "00501 30012 51000 02040 10203 00006 01050 02013 20040 10041 05010 40002 02040 10500 00006"
     )
     answers = ["".join(x * int(n) for x, n in zip("dpsno", counts, strict=True)) for counts in patients.split()]
-    frame = long_frame({slot: [patient[slot] for patient in answers] for slot in range(6)})
+    frame = long_frame({coder: [patient[coder] for patient in answers] for coder in range(6)})
     check(frame, {"fleiss_kappa": "0.430"})
     check(frame, {"fleiss_kappa": "0.47"}, label="n")
     check(frame, {"fleiss_kappa": "0.52"}, label="s")
