@@ -9,9 +9,11 @@ import polars as pl
 import pytest
 
 import agree
+from agree.analyses.guidelines.comparison import compare_guidelines
 from agree.core import figures
 from agree.core.estimates import Estimate
 from agree.core.points import DescribedPoint
+from agree.core.settings import Settings
 from agree.sections.common import disputes, guidelines, verdicts
 from tests.helpers import csv_text, from_table, long_frame
 from tests.simulation import LABELS, Week, campaign
@@ -88,7 +90,7 @@ def test_a_guideline_is_not_said_to_move_labels_the_way_they_did_not_go(touched,
     before, after = (0.03 if others else 0.3), np.array([touched] * 3 + [others] * 3)
     weeks = [Week(before, 1500, 2, "a"), Week(before, 1500, 2, "a"), Week(after, 1500, 2, "b")]
     study = campaign(1, "labels", weeks, touches=LABELS[:3])
-    effect = agree.compare(study, guidelines=("a", "b"), resamples=50, permutations=99)._analysis.rows[-1]
+    effect = compare_guidelines(study, Settings(resamples=50, permutations=99), "a", "b").questions[0].effect
     assert (effect.touched_labels.after < effect.touched_labels.before) == (effect.verdict == "higher")
     assert f"{in_full} the other labels" in guidelines.verdict(effect)
     assert guidelines.brief(effect) == in_brief
