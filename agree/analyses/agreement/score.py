@@ -16,18 +16,7 @@ from agree.core.measure import Scope
 from agree.core.settings import Settings
 from agree.core.study import Question, Study
 from agree.core.text import quote
-from agree.tasks.common.views import Comparison
-
-
-@dataclass(frozen=True)
-class Confusion:
-    """How often two answers met, among all coders or in one pair."""
-
-    kind: Scope
-    coders: tuple[str, ...]
-    first: str
-    second: str
-    count: int
+from agree.tasks.common.views import Comparison, Confusion
 
 
 @dataclass(frozen=True)
@@ -47,7 +36,8 @@ class Requirement:
 class RoundTables:
     """One round's side tables, which fill as it is scored."""
 
-    confusions: list[Confusion] = field(default_factory=list)
+    # How often two answers met, by the kind of row and its coders.
+    confusions: dict[tuple[Scope, tuple[str, ...]], list[Confusion]] = field(default_factory=dict)
     # What `Measure.tables` returned, by the name of the function that made it.
     of_measures: dict[str, object] = field(default_factory=dict)
     # What `Sample.tables` returned. It is not asked for when `--measure` chooses the rows.
@@ -63,7 +53,13 @@ class QuestionScores:
 
     def side_tables(self) -> SideTables:
         for round_name, tables in self.tables.items():
-            for group in ({"confusions": tables.confusions}, *tables.of_measures.values(), tables.of_task or {}):
+            # The pairs of a crowd have too many rows to make a record of each.
+            confusions = [
+                {"kind": kind, "coders": list(coders), "first": first, "second": second, "count": count}
+                for (kind, coders), counts in tables.confusions.items()
+                for first, second, count in counts
+            ]
+            for group in ({"confusions": confusions}, *tables.of_measures.values(), tables.of_task or {}):
                 yield round_name, group
         if self.requirement:
             yield self.requirement.round, {"requirement": self.requirement}
@@ -138,7 +134,7 @@ def score_round(
         for label in sample.labels if by_label else ():
             rows.extend(estimate(by_label, view.of_label(label), sample.units, replace(subject, label=label), settings))
         if tables is not None and (overall or by_label):
-            tables.confusions += [Confusion(kind, coders, *confusion) for confusion in view.confusions()]
+            tables.confusions[kind, coders] = view.confusions()
             for tables_of in dict.fromkeys(measure.tables for measure in overall if measure.tables):
                 tables.of_measures[tables_of.__qualname__] = tables_of(view)
 

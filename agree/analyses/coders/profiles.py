@@ -15,7 +15,7 @@ from agree.analyses.coders.similarity import CoderGroups, PossibleCopy, alike_gr
 from agree.analyses.coders.teams import TeamAgreement, Teams
 from agree.analyses.common.analysis import Analysis, SideTables
 from agree.analyses.common.findings import Findings
-from agree.analyses.common.panel import CROWD, panel
+from agree.analyses.common.panel import CROWD
 from agree.analyses.common.samples import RoundSample, sample_of
 from agree.analyses.common.selection import current_rounds, questions_and_rounds, with_role
 from agree.core import progress
@@ -79,8 +79,7 @@ def coder_profiles(study: Study, settings: Settings, focus: str | None = None) -
         profiler = Profiler(findings, question, rounds if settings.round else current_rounds(study, rounds))
         relabelled = history.label_mapping(study, question.name, rounds, joins_splits=False).applied(study)
         for name in rounds:
-            sample = findings.sample(question, [name], relabelled)
-            profiler.add(RoundSample(name, sample, panel(study, sample, settings)))
+            profiler.add(RoundSample.of(findings.sample(question, [name], relabelled), settings))
         if not profiler.has_anyone:
             raise AgreeError(f"Only a reference answered {quote(question.name)}, so there is no coder to profile.")
         questions.append(profiler.profiles(focus))

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from agree import history
-from agree.analyses.adjudication.disputes import Adjudication
+from agree.analyses.adjudication.disputes import adjudication_of
 from agree.analyses.coders.deviation import CoderDeviation
 from agree.analyses.coders.profiles import CoderTables, coder_profiles
 from agree.analyses.common.analysis import SideTables, as_result, json_tables
-from agree.analyses.common.samples import sample_of
 from agree.analyses.common.selection import current_rounds, questions_and_rounds
 from agree.analyses.report.anonymity import anonymous
 from agree.core.columns import distinct
@@ -98,7 +97,7 @@ def _overruled(
 ) -> list[OverruledAnswer]:
     """Returns the coder's overruled answers in this round, worst first."""
     study = history.as_adjudicated(study, question.name, round_name)
-    adjudication = Adjudication(study, sample_of(study, question, [round_name], settings), question.name, round_name)
+    adjudication = adjudication_of(study, question, round_name, settings)
     votes, disputed = adjudication.votes, adjudication.ranked()
     overruled = (votes.coder == adjudication.sample.coders.index(coder)) & (votes.overruled_by != NONE)
     answers = []

@@ -45,7 +45,7 @@ def review_history(
 ) -> tuple[History, RoundSample]:
     """Returns the history and the latest round's sample. Samples are large, so `profiler` sees each in passing."""
     study, settings = findings.study, findings.settings
-    mapping = history.label_mapping(study, question.name, rounds, False)
+    mapping = history.label_mapping(study, question.name, rounds, joins_splits=False)
     mapped = mapping.applied(study)
     reviews = []
     last_two: list[RoundSample] = []

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-from agree.analyses.agreement.score import Confusion, QuestionScores, Scores
+from agree.analyses.agreement.score import QuestionScores, Scores
 from agree.analyses.coders.comparison import THE_OTHERS, CoderDifference
 from agree.analyses.common.analysis import QuestionFacts
 from agree.analyses.common.differences import HIGHER, LOWER, Comparisons
@@ -14,6 +14,7 @@ from agree.core.figures import DASH, round_name
 from agree.core.text import as_number, capitalised, counted, listing, named
 from agree.sections.common import verdicts
 from agree.sections.terminal.heading_and_signature import question_heading, signature
+from agree.tasks.common.views import Confusion
 from agree.tasks.registry import task_named
 from reports.document import Block, Table, Text
 
@@ -59,7 +60,7 @@ def _question_scores(scored: QuestionScores, scores: Scores) -> list[Block]:
     tables = scored.tables[str(headlines[-1].round)]
     blocks = [
         *_headline_table(headlines, titles, by, amount),
-        *_latest_round(latest, tables.confusions, facts, titles),
+        *_latest_round(latest, tables.confusions["all", ()], facts, titles),
         *task_named(facts.task).pages.score_blocks(latest, tables.of_task, titles),
     ]
     labels = {row.label for row in latest if row.label is not None}
@@ -93,8 +94,7 @@ def _latest_round(
     answer = verdicts.good_enough(rows[0], titles[rows[0].measure], facts.counted, facts.scale)
     lines = [f"\n{capitalised(round_name(rows[0].round))}. Good enough? {answer}"]
     if labels := _leading(rows, "all", per_label=True):
-        among_all = [(row.first, row.second, row.count) for row in confusions if row.kind == "all"]
-        lines.append(f"Weakest labels: {verdicts.weakest(labels, among_all, facts.labelled)}")
+        lines.append(f"Weakest labels: {verdicts.weakest(labels, confusions, facts.labelled)}")
     if (pairs := _leading(rows, "pair")) and (spread := verdicts.pair_range(pairs, titles[pairs[0].measure])):
         lines.append(f"Pairs: {spread}")
     if against := _leading(rows, "reference"):
