@@ -13,13 +13,10 @@ from agree.campaign.loading import Stored
 from agree.core.columns import distinct
 from agree.core.errors import AgreeError
 from agree.core.settings import Settings
-from agree.core.study import Coder, Question, Round, Study, require
+from agree.core.study import Coder, LabelSets, Question, Round, Study, require
 from agree.core.text import counted, quote, quoted
 from agree.reading.identity import check_across_rounds
 from agree.tasks.common.judgments import stacked
-
-# Declared labels by round and question.
-LabelSets = dict[tuple[str | None, str], tuple[str, ...]]
 
 
 @dataclass(frozen=True)

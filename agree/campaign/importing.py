@@ -16,16 +16,13 @@ from agree.core.errors import AgreeError
 from agree.core.notices import as_warnings, at_rows
 from agree.core.receipts import Imported, Undone
 from agree.core.settings import Settings
-from agree.core.study import DECIDED, Question
+from agree.core.study import DECIDED, DEFAULT_TASK
 from agree.core.text import counted, listing, natural_key
 from agree.formats.contents import FileContents
 from agree.reading.files import to_study
 from agree.reading.identity import text_notices
 from agree.reading.interpret import interpret
 from db.store import Store
-
-# The task that a table is read as when nothing names another.
-DEFAULT_TASK = Question.task
 
 
 def init(folder: Folder) -> bool:

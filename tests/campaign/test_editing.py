@@ -115,3 +115,16 @@ def test_an_export_imports_again_to_the_same_results(ending, write):
         cells = pl.read_csv(Path("all.csv"), infer_schema=False)
         assert {"'=1+1", "-1"} <= set(cells["label"])
         assert "'@ann" in cells["coder"]
+
+
+def test_an_export_whose_tasks_were_cleared_is_not_taken_for_labels(campaign):
+    campaign.export("all.csv")
+    pl.read_csv("all.csv", infer_schema=False).with_columns(task=None).write_csv("all.csv")
+    with pytest.raises(AgreeError, match="is none of labels, segments"):
+        agree.read("all.csv")
+
+
+def test_an_export_of_several_tasks_changes_nothing_in_its_campaign(campaign, write):
+    campaign.import_files([write(f"{coder}.tab", "Go\tV\t0\troot\n") for coder in ("ann", "ben")], round="1")
+    campaign.export("all.csv")
+    assert campaign.import_files("all.csv").number is None

@@ -46,8 +46,6 @@ def read_export(body: TableBody) -> Study:
     is_decision = pl.col("task").eq_missing(DECISION)
     decisions, table = table.filter(is_decision), table.filter(~is_decision)
     refuse_faulty(decisions, _empty("round", "question", "label"))
-    if not table["task"].count():
-        table = table.with_columns(task=pl.lit(DEFAULT_TASK))
     judgments = _judgments(table)
     label_sets = dict.fromkeys(table.select("round", "question").unique().iter_rows(), ())
     declared = _facts(table.drop_nulls("label_set"), ["round", "question"], ["label_set"], _label_set)
@@ -76,7 +74,7 @@ def _cells(body: TableBody) -> pl.DataFrame:
         )
     table = pl.DataFrame({name: tidy(cells[name_key(name)]) for name in columns})
     table = unguarded(table) if body.delimited else table
-    table = table if "task" in table else table.with_columns(task=pl.lit(None, pl.String))
+    table = table if "task" in table else table.with_columns(task=pl.lit(DEFAULT_TASK))
     table = table.with_columns(line=body.lines, file=pl.lit(body.name))
     return table.filter(pl.any_horizontal(pl.col(COLUMNS).is_not_null()))
 
