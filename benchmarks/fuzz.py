@@ -174,7 +174,7 @@ def main(seconds=60, formats="", first=0):
     root = Path(tempfile.mkdtemp(prefix="agree-fuzz-"))
     seeds, failures, total = all_seeds(root), Counter(), 0
     if unknown := set(filter(None, formats.split(","))) - seeds.keys():
-        sys.exit(f"No format is called {min(unknown)}. They are {', '.join(seeds)}.")
+        sys.exit(f"No seed is called {min(unknown)}. They are {', '.join(seeds)}.")
     chosen = formats.split(",") if formats else list(seeds)
     for name in chosen:
         seed, folder, case = seeds[name], root / "case", int(first)

@@ -1,8 +1,6 @@
-"""A task that only the tests register: each coder gives each document some keywords.
+"""The parts of the keywords task: its sample, its one measure and its votes."""
 
-It is the smallest whole example of a task. docs/architecture.md walks through it.
-"""
-
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,13 +8,17 @@ import polars as pl
 
 from agree import history
 from agree.core.columns import codes, distinct
+from agree.core.counts import Ints, Mask
+from agree.core.notices import Notice
+from agree.core.settings import Settings
+from agree.core.study import Question, Study
 from agree.tasks.common.document_sample import DocumentSample
 from agree.tasks.common.document_votes import DocumentVotes
-from agree.tasks.common.measures import proportion
+from agree.tasks.common.measures import Shares, proportion
 from agree.tasks.common.submissions import number_submissions
 from agree.tasks.common.task import Task
 from agree.tasks.common.views import SubmissionPairs
-from agree.tasks.common.votes import Points, plain_answers
+from agree.tasks.common.votes import Points, Votes, plain_answers
 from tests.tasks.keywords.options import KeywordOptions
 from tests.tasks.keywords.storage import STORAGE
 
@@ -32,14 +34,14 @@ class KeywordPairs(SubmissionPairs):
 class KeywordSample(DocumentSample[KeywordPairs]):
     keywords: list[str]
     # Whether a submission (row) has a keyword (column).
-    has_keyword: np.ndarray
+    has_keyword: Mask
 
-    def compare(self, firsts, seconds, symmetric):
+    def compare(self, firsts: Ints, seconds: Ints, symmetric: bool) -> KeywordPairs:
         return KeywordPairs(firsts, seconds, self, symmetric=symmetric)
 
 
-def keyword_sample(study, question, rounds, settings):
-    notices = []
+def keyword_sample(study: Study, question: Question, rounds: Sequence[str], settings: Settings) -> KeywordSample:
+    notices: list[Notice] = []
     rows = history.document_judgments(study, question, rounds, notices)
     if top := settings.task_options(KeywordOptions, question.name).top:
         rows = rows.filter(pl.col("rank") <= top)
@@ -60,7 +62,7 @@ def keyword_sample(study, question, rounds, settings):
 
 
 @proportion("dice", "Dice coefficient", "Dice 1945", undefined="nobody gave a keyword")
-def dice(pairs):
+def dice(pairs: KeywordPairs) -> Shares:
     first, second = pairs.sample.has_keyword[pairs.firsts], pairs.sample.has_keyword[pairs.seconds]
     units = pairs.sample.submissions.first_unit[pairs.firsts]
     return units, 2 * (first & second).sum(axis=1), first.sum(axis=1) + second.sum(axis=1)
@@ -72,11 +74,11 @@ class KeywordPoints(Points):
 
     places: pl.DataFrame
 
-    def described(self, points):
+    def described(self, points: Ints) -> pl.DataFrame:
         return self.places[points].cast(pl.String)
 
 
-def keyword_votes(sample, coders, prevailing):
+def keyword_votes(sample: KeywordSample, coders: Sequence[str], prevailing: Sequence[str]) -> Votes:
     """Everyone who has the document votes yes or no on each of its keywords."""
     chosen, width = sample.submitted_by(coders), len(sample.keywords)
     row, keyword = np.nonzero(sample.has_keyword[chosen])
@@ -87,7 +89,7 @@ def keyword_votes(sample, coders, prevailing):
     return voting.votes("keyword", plain_answers(["no", "yes"], unmarked=0), KeywordPoints(places), np.ones_like(row))
 
 
-TASK = Task(
+TASK: Task[KeywordSample] = Task(
     storage=STORAGE,
     sample=keyword_sample,
     measures=lambda sample: {"all": [dice], "pair": [dice], "reference": [dice]},

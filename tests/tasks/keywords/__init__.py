@@ -1,0 +1,1 @@
+"""Each coder gives each document some keywords. Only the tests register this task."""
