@@ -20,7 +20,7 @@ from agree.core.counts import edges_of
 from agree.tasks.common.stretches import MOST_STRETCHES
 from agree.tasks.segments.corpus import SegmentCorpus
 from agree.tasks.segments.measures import measures
-from agree.tasks.segments.segmentations import NO_LABEL, Axis, Segmentations
+from agree.tasks.segments.segmentations import NO_LABEL, PositionAxis, Segmentations
 from agree.tasks.segments.views import SegmentPairs
 
 POSITIONS = 100_000
@@ -43,7 +43,7 @@ def measured(name, masses):
     end = np.concatenate([np.fromiter(lengths, np.intp, len(lengths)).cumsum() for lengths in masses])
     plain = np.ones(len(end), np.intp), np.zeros(len(end), bool), np.full(len(end), NO_LABEL)
     segmentations = Segmentations(edges_of(np.array([len(lengths) for lengths in masses])), end, *plain, None)
-    axis = Axis(noun="position", step=1, near_miss=2)
+    axis = PositionAxis(noun="position", step=1, near_miss=2)
     zeros = np.zeros(2, np.intp)
     corpus = SegmentCorpus(axis, segmentations, np.arange(2), zeros, zeros, np.full(2, MOST_STRETCHES))
     view = SegmentPairs(np.array([0]), np.array([1]), corpus)

@@ -6,8 +6,10 @@ from functools import cache
 import numpy as np
 
 import agree
-from agree.analyses.coders.deviation import deviations, ever_flagged, gaps
+from agree.analyses.coders.deviation import deviations, excess_disagreement, flagged_or_lapsed
+from agree.analyses.coders.profiles import coder_profiles
 from agree.analyses.common import differences
+from agree.analyses.common.analysis import results_of
 from agree.analyses.common.estimates import bare, estimate
 from agree.analyses.common.samples import round_samples
 from agree.analyses.rounds.drift import LEAST_DROP, MOST_POOLING_GAIN, drift
@@ -56,10 +58,11 @@ def _reference_measure(task):
     return "accuracy" if task == "labels" else HEADLINES[task]
 
 
-def _coder_findings(results):
-    tables = results.tables
+def _coder_findings(study):
+    profiles = coder_profiles(study, Settings(**QUICK))
+    tables = results_of(profiles).tables
     return {
-        "a coder is flagged, over two rounds or in the last": any(map(ever_flagged, results._analysis.rows)),
+        "a coder is flagged, over two rounds or in the last": any(map(flagged_or_lapsed, profiles.rows)),
         "a label is over- or underused": _any(tables["label_use"]),
         "a coder's label mix differs": any(row["p_adjusted"] < 0.05 for row in tables["label_mix"]),
         "coders fall into groups": bool(tables["coder_groups"]),
@@ -70,7 +73,7 @@ def _coder_findings(results):
 
 
 def teams_alike(seed, task):
-    teams = agree.coders(campaign(seed, task, [FOUR]))._analysis.questions[0].teams
+    teams = coder_profiles(campaign(seed, task, [FOUR]), Settings()).questions[0].teams
     return {"False alarms: teams end apart": parting(teams) is not None}
 
 
@@ -80,7 +83,7 @@ def nothing_differs(seed, task):
     first = change["sides"][0]
     coders = agree.compare(study, coders=("c0", "c1"), measure=_reference_measure(task), permutations=399).results[0]
     alarms = {"two rounds differ": _any([change]), "two coders differ": _any([coders])}
-    alarms |= _coder_findings(agree.coders(study, **QUICK))
+    alarms |= _coder_findings(study)
     return {
         "Coverage: the headline, and so the target's verdict": first["low"] <= truth(task) <= first["high"],
         "Coverage: the change between rounds": change.low <= 0 <= change.high,
@@ -91,7 +94,7 @@ def nothing_differs(seed, task):
 def equal_coders(seed, task):
     study = campaign(seed, task, [FOUR])
     [side] = round_samples(study, study.questions["q"], ["1"], Settings())
-    coder_gaps = gaps(side.sample, side.people.coders, Settings())
+    coder_gaps = excess_disagreement(side.sample, side.people.coders, Settings())
     row = deviations({"1": coder_gaps}, side.people.coders, side.sample.units.assigned, "q")[0]
     return {"Coverage: a coder's deviation": row.low <= 0 <= row.high}
 
@@ -110,7 +113,7 @@ def label_and_target(seed, task):
 def care_differs(seed, task):
     """Careful coders agree more with one another, without being a school or copying."""
     week = Week(np.array([[0.04], [0.04], [0.1], [0.2], [0.2]]), 800, 5)
-    findings = _coder_findings(agree.coders(campaign(seed, task, [week]), **QUICK))
+    findings = _coder_findings(campaign(seed, task, [week]))
     return {
         f"False alarms: {what}, among careful and careless coders": findings[what]
         for what in ("coders fall into groups", "a pair may have copied")
@@ -158,7 +161,7 @@ def a_drop(seed, task):
     study = campaign(seed + 10**5, task, [replace(FOUR, errors=errors) for errors in (STEADY.errors, worse)])
     planned = campaign(seed + 10**4, task, sized)
     tests = [agree.compare(source, rounds=(1, 2), measure=HEADLINES[task], **QUICK) for source in (study, planned)]
-    findings = _coder_findings(agree.coders(study, **QUICK))
+    findings = _coder_findings(study)
     return {
         "Power: a drop of 0.10 between two rounds": _any([_headline(tests[0], task)]),
         "Power: the same in rounds of the size that `plan` gives for 80%": _any([_headline(tests[1], task)]),

@@ -154,6 +154,8 @@ def _sizes(row: Estimate, lead: Measure[Any], goals: Goals) -> Sizes:
     # An interval that reaches perfect agreement shows its spread only below the value.
     spread = ((high - low) / 2 if row.high < 1 else centre - low) / quantile * math.sqrt(row.n)
     drop = centre - _on_scale(max(row.value - goals.change, (lead.bounds[0] + row.value) / 2), lead)
+    if drop <= 0:
+        return Sizes(undefined="agreement this low can't drop any further")
     slope = scaled(row.value, lead.transform).slope
     units_for_width = _units_needed(2 * spread / slope / goals.width, 0.0, clustered)
     units_for_change = _units_needed(math.sqrt(2) * spread / drop, float(ndtri(POWER)), clustered)

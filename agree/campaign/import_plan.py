@@ -31,7 +31,7 @@ class ImportRequest:
 
 
 @dataclass(frozen=True)
-class Plan:
+class ImportPlan:
     """All that an import will store. Of the coders, questions, rounds and the rest, it has the new and the changed."""
 
     incoming: Study
@@ -54,7 +54,7 @@ class Plan:
         return bool(self.fresh.height or self.decisions.height or facts)
 
 
-def make_plan(incoming: Study, stored: Stored, request: ImportRequest) -> Plan:
+def make_plan(incoming: Study, stored: Stored, request: ImportRequest) -> ImportPlan:
     before = stored.study
     incoming, notes = _selected_round(incoming, request.settings.round)
     delivery = history.sort_delivery(incoming, before, stored.origins, stored.aliases)
@@ -74,7 +74,7 @@ def make_plan(incoming: Study, stored: Stored, request: ImportRequest) -> Plan:
     if decisions.height:
         # This leaves out the decisions on rounds and questions of which the files have no judgments.
         decisions = incoming.with_judgments(incoming.judgments).decisions
-    return Plan(
+    return ImportPlan(
         incoming=incoming,
         merged=merged,
         fresh=delivery.fresh,

@@ -8,7 +8,7 @@ from agree.analyses.common.checks import order_notices, spelling_notices
 from agree.analyses.common.samples import sample_of
 from agree.campaign import settings_file
 from agree.campaign.folder import Folder
-from agree.campaign.import_plan import ImportRequest, Plan, make_plan
+from agree.campaign.import_plan import ImportPlan, ImportRequest, make_plan
 from agree.campaign.loading import Stored, load
 from agree.campaign.storing import store_decisions, store_plan
 from agree.core import progress
@@ -58,7 +58,7 @@ def import_contents(folder: Folder, contents: FileContents, request: ImportReque
     return _receipt(plan, stored, number, warnings)
 
 
-def _plan_and_warnings(contents: FileContents, stored: Stored, request: ImportRequest) -> tuple[Plan, list[str]]:
+def _plan_and_warnings(contents: FileContents, stored: Stored, request: ImportRequest) -> tuple[ImportPlan, list[str]]:
     """Plan the import, and give the warnings of later analyses now, while the user has the files at hand."""
     progress.say("Checking")
     plan = make_plan(to_study(contents, request.settings, stored.study), stored, request)
@@ -74,7 +74,7 @@ def _plan_and_warnings(contents: FileContents, stored: Stored, request: ImportRe
     return plan, as_warnings(notices)
 
 
-def _settings_text(folder: Folder, plan: Plan, contents: FileContents, settings: Settings) -> str:
+def _settings_text(folder: Folder, plan: ImportPlan, contents: FileContents, settings: Settings) -> str:
     """Return the text of the settings file with the options that later imports should use too."""
     incoming, merged = plan.incoming, plan.merged
     reference_only = all(merged.coders.get(name, coder).role == "reference" for name, coder in incoming.coders.items())
@@ -93,7 +93,7 @@ def _save_settings(folder: Folder, store: Store, text: str, import_number: int |
     settings_file.save(folder, store, text)
 
 
-def _receipt(plan: Plan, stored: Stored, number: int | None, warnings: list[str]) -> Imported:
+def _receipt(plan: ImportPlan, stored: Stored, number: int | None, warnings: list[str]) -> Imported:
     incoming, notes = plan.incoming, list(plan.notes)
     if plan.decisions.height:
         notes.append(f"Also stored {counted(plan.decisions.height, 'decision')}.")

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 import polars as pl
 
-from agree.campaign.import_plan import Plan
+from agree.campaign.import_plan import ImportPlan
 from agree.core.study import SUBMISSION
 from agree.tasks.common.storage import JudgmentTable
 from agree.tasks.registry import task_named
@@ -14,7 +14,7 @@ from db import schema
 from db.store import Store
 
 
-def store_plan(store: Store, plan: Plan) -> int:
+def store_plan(store: Store, plan: ImportPlan) -> int:
     """Store all that the plan adds and changes, and return the import's number."""
     import_id = _new_import(store)
     _store_facts(store, plan, import_id)
@@ -43,7 +43,7 @@ def _new_import(store: Store) -> int:
     return store.add_row("imports", imported_at=dt.datetime.now(dt.UTC).replace(tzinfo=None, microsecond=0))
 
 
-def _store_facts(store: Store, plan: Plan, import_id: int) -> None:
+def _store_facts(store: Store, plan: ImportPlan, import_id: int) -> None:
     """Add or change the coders, questions and rounds."""
     guideline_ids = ids_by_name(store, "guidelines")
     rounds = [asdict(round_) for round_ in plan.rounds]
@@ -63,7 +63,7 @@ def _store_facts(store: Store, plan: Plan, import_id: int) -> None:
                 store.add_row(table, **values)
 
 
-def _store_label_sets(store: Store, plan: Plan, import_id: int) -> None:
+def _store_label_sets(store: Store, plan: ImportPlan, import_id: int) -> None:
     round_ids, question_ids = ids_by_name(store, "rounds"), ids_by_name(store, "questions")
     for (round_name, question), labels in sorted(plan.label_sets.items()):
         round_id, question_id = round_ids[round_name or ""], question_ids[question]
@@ -73,7 +73,7 @@ def _store_label_sets(store: Store, plan: Plan, import_id: int) -> None:
         store.add("label_set_members", _with_ids(store, members, "label", "labels", within="question_id"))
 
 
-def _store_judgments(store: Store, plan: Plan, import_id: int) -> None:
+def _store_judgments(store: Store, plan: ImportPlan, import_id: int) -> None:
     rows = plan.fresh.with_columns(coder="written_coder").rename({"time": "annotated_at"})
     rows = _with_submissions(store, rows, plan.incoming.checksums, import_id)
     rows = _with_ids(store, rows, "label", "labels", within="question_id")
@@ -101,7 +101,7 @@ def _store_decisions(store: Store, decisions: pl.DataFrame, checksums: Mapping[s
     store.add("decisions", rows)
 
 
-def _store_notices(store: Store, plan: Plan, import_id: int) -> None:
+def _store_notices(store: Store, plan: ImportPlan, import_id: int) -> None:
     # Files that brought nothing new have their notices on record from the import that stored them.
     unchanged_files = set(plan.incoming.judgments["file"].unique()) - set(plan.fresh["file"].unique())
     notices = [notice for notice in sorted(set(plan.incoming.notices)) if notice.file not in unchanged_files]

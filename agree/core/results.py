@@ -97,10 +97,9 @@ class Results:
             return matches[0]
         if not candidates:
             raise AgreeError(_no_such_measure(measure, self.results))
-        raise AgreeError(
-            f"{len(matches)} rows of {measure} match {keys}. Choose one with question=, round=, coders= or label=. "
-            + _keys_on_offer([flat for _, flat in candidates], keys)
-        )
+        offer = _keys_on_offer([flat for _, flat in candidates], keys)
+        problem = f"{len(matches)} rows of {measure} match {keys}." if keys else f"{measure} has no one overall row."
+        raise AgreeError(f"{problem} Choose one with question=, round=, coders= or label=. {offer}")
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -121,8 +120,9 @@ class Results:
 
 def _no_such_measure(measure: str, rows: Sequence[Result]) -> str:
     measures = list(dict.fromkeys(row.measure for row in rows))
-    close = difflib.get_close_matches(str(measure).lower(), measures, 1)
-    hint = f"Did you mean {quote(close[0])}?" if close else f"Their measures are {quoted(measures)}."
+    asked = str(measure).lower()
+    close = [name for name in measures if asked in name] or difflib.get_close_matches(asked, measures, 1)
+    hint = f"Did you mean {' or '.join(map(quote, close))}?" if close else f"Their measures are {quoted(measures)}."
     return f"These results have no rows of {quote(str(measure))}. {hint}"
 
 

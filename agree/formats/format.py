@@ -24,7 +24,7 @@ _HEAD_BYTES = 500_000
 _COMMON_TABLE_ENDINGS = (".csv", ".tsv", ".jsonl", ".json")
 
 
-class Evidence(IntEnum):
+class Certainty(IntEnum):
     """Why a format would take a file, from the weakest reason to the strongest. Only --format outranks them all."""
 
     NONE = 0
@@ -96,19 +96,19 @@ class Format:
         """Whether --format with this format's name applies to the file."""
         return source.picked_by_user or self.has_ending(source)
 
-    def evidence(self, candidate: Candidate, in_settings: bool) -> Evidence:
+    def certainty(self, candidate: Candidate, in_settings: bool) -> Certainty:
         """How sure the format is of a file. `in_settings` says whether the settings name this format."""
         source, settings = candidate.source, candidate.settings
         if source.ending in self.endings:
-            return Evidence.SIGNATURE
+            return Certainty.SIGNATURE
         if flagged_task(settings) not in (None, *self.tasks) and "format" not in settings.flags:
-            return Evidence.NONE
+            return Certainty.NONE
         has_ending = self.has_ending(source)
         if self.recognises and (has_ending or source.picked_by_user) and self.recognises(source, candidate.ascii_head):
-            return Evidence.SIGNATURE
+            return Certainty.SIGNATURE
         if in_settings and has_ending and source.ending not in _COMMON_TABLE_ENDINGS:
-            return Evidence.REMEMBERED
-        return Evidence.NONE
+            return Certainty.REMEMBERED
+        return Certainty.NONE
 
     def read(self, source: SourceFile, data: bytes, settings: Settings, contents: FileContents) -> None:
         """Add what one file holds to `contents`."""

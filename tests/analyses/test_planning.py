@@ -1,6 +1,7 @@
 """How much to annotate twice."""
 
 import numpy as np
+import polars as pl
 import pytest
 from pytest import approx
 
@@ -46,3 +47,15 @@ def test_no_size_without_a_spread(ratings, reason, write, run):
     [plan] = agree.plan(long_frame(ratings)).tables["plan"]
     assert plan["for_width"] is None
     assert reason in run(f"plan {write('r.csv', long_frame(ratings).write_csv())}").out
+
+
+def test_a_score_of_zero_has_no_plan_and_still_gets_its_report():
+    starts = {"ann": 0, "ben": 40}
+    spans = pl.DataFrame(
+        {"document": number, "coder": coder, "start": start, "end": start + 5, "label": "name"}
+        for number in range(8)
+        for coder, start in starts.items()
+    )
+    results = agree.report(spans, "report.html", task="spans")
+    assert results.get("span_f1").value == 0
+    assert results.tables["plan"][0]["undefined"] == "agreement this low can't drop any further"

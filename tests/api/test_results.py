@@ -66,6 +66,8 @@ def test_users_text_stays_text_in_the_table():
     ("measure", "keys", "message"),
     [
         ("cohens_kappa", {}, "Did you mean 'cohen_kappa'?"),
+        ("alpha", {}, "Did you mean 'krippendorff_alpha'?"),
+        ("cohen_kappa", {}, "cohen_kappa has no one overall row. Choose one"),
         ("zzz", {}, "Their measures are '"),
         ("cohen_kappa", {"coders": ("B", "A")}, "coders ['A', 'B'], ['A', 'C'] and ['B', 'C']"),
         ("cohen_kappa", {"coders": ("A", "B"), "round": 1}, "round '1'"),

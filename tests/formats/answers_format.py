@@ -12,13 +12,12 @@ def recognises(source, head):
 def parse(text, file):
     for line, written in enumerate(text.split("\n"), 1):
         if written.strip() and not written.startswith("#"):
-            item, sign, label = (part.strip() for part in written.partition("="))
+            item, sign, label = written.partition("=")
             if not sign:
                 raise AgreeError(f"{locate(file, line)} has no =. Write item = label.")
-            yield {"line": line, "item": item, "label": label or None, "skipped": not label}
+            yield {"line": line, "item": item, "label": label}
 
 
 FORMAT = TextFormat(
     tasks=("labels",), endings=(".answers",), shared_endings=(".txt",), recognises=recognises, parse=parse
 )
-OF_NEW_TASK = TextFormat(tasks=("rankings",), endings=(".ranks",), parse=parse)

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 import agree
-from agree import AgreeError
 from agree.core.settings import Settings
 from agree.formats.registry import FORMATS, FormatEntry, all_formats
 from agree.reading.files import read_files
@@ -18,7 +17,6 @@ MODULE = "tests.formats.answers_format"
 @pytest.fixture(autouse=True)
 def registered(monkeypatch):
     monkeypatch.setitem(FORMATS, "answers", FormatEntry(MODULE))
-    monkeypatch.setitem(FORMATS, "ranks", FormatEntry(MODULE, "OF_NEW_TASK"))
 
 
 def flagged(**options):
@@ -52,17 +50,6 @@ def test_a_file_with_no_judgment_is_counted(write):
     ]
 
 
-def test_a_format_may_hold_a_task_that_reading_does_not_know(write):
-    write("ann.ranks", "1 = x\n")
-    write("ann.csv", "id,label\n1,x\n")
-    [table] = read_files([Path("ann.ranks")], Settings()).tables
-    assert (table.task, table.rows["question"].to_list()) == ("rankings", ["rankings"])
-    with pytest.raises(AgreeError, match=r"holds rankings\. Drop --task spans"):
-        read_files([Path("ann.ranks")], flagged(task="spans"))
-    with pytest.raises(AgreeError, match=r"is a table\. The formats for --task rankings are: ranks"):
-        read_files([Path("ann.csv")], flagged(task="rankings"))
-
-
 def test_formats_name_only_registered_ones_as_lying_beside_them():
     assert {name for file_format in all_formats().values() for name in file_format.beside} <= FORMATS.keys()
 
@@ -70,3 +57,10 @@ def test_formats_name_only_registered_ones_as_lying_beside_them():
 def test_the_registry_loads_no_data_library():
     code = "import sys, agree.formats.registry; sys.exit(bool({'polars', 'numpy', 'pydantic'} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_new_formats_labels_are_cleaned_as_a_tables_are(write):
+    files = [write("ann.answers", "1=café\n2=x\n3=y"), write("ben.answers", " 1 = cafe\u0301 \n2=x\n3= ")]
+    results = agree.score(files, resamples=0)
+    assert (results.get("agreement").value, results.get("agreement")["items"]) == (1, 2)
+    assert any("empty" in warning for warning in results.warnings)

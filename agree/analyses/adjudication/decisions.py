@@ -52,7 +52,11 @@ def _with_points(adjudication: Adjudication, rows: pl.DataFrame) -> pl.DataFrame
     keys = {name: f"written_{name}" for name in PLACE}
     places = votes.points.described(points).select(PLACE).with_columns(point=points)
     places = places.with_columns(tidy(places[name]).fill_null("").alias(key) for name, key in keys.items())
-    rows = votes.points.current(rows).rename(keys).join(places, list(keys.values()), "left", maintain_order="left")
+    rows = (
+        votes.points.with_current_places(rows)
+        .rename(keys)
+        .join(places, list(keys.values()), "left", maintain_order="left")
+    )
     strays = rows.filter(pl.col("point").is_null())
     if strays.height:
         name = " ".join(filter(None, strays.select(keys.values()).row(0)))
@@ -75,7 +79,9 @@ def _with_answers(adjudication: Adjudication, rows: pl.DataFrame, labels: Sequen
                 f"{place}: {quote(written)} could be the label or accept the suggestion. Write {label} or {AGREED}."
             )
         meant = written if label else _expanded(adjudication, point, written, suggested, place)
-        answer = spelling.get(meant) or spelling.get(meant.casefold()) or votes.points.understood(point, meant, labels)
+        answer = (
+            spelling.get(meant) or spelling.get(meant.casefold()) or votes.points.parse_decision(point, meant, labels)
+        )
         if answer is None:
             raise AgreeError(
                 f"{place}: {quote(written)} is no decision. Write {votes.answers.form}; "
@@ -96,7 +102,7 @@ def _expanded(adjudication: Adjudication, point: int, written: str, suggested: s
             return suggested
         raise AgreeError(f"{place}: there is a tie, so no suggestion to accept. Write the answer, or a coder's name.")
     name = spelled(written, adjudication.people)
-    if name is None or (as_number(written) is not None and votes.points.understood(point, written, ())):
+    if name is None or (as_number(written) is not None and votes.points.parse_decision(point, written, ())):
         return written
     for vote in range(votes.edges[point], votes.edges[point + 1]):
         if adjudication.sample.coders[votes.coder[vote]] == name:

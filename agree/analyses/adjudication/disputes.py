@@ -55,7 +55,7 @@ class Adjudication:
         is_person = np.isin(sample.coders, self.people)[everyone.coder]
         self.votes, self._adjudicator_votes = everyone.among(is_person), everyone.among(~is_person)
         stored = study.decisions.filter(round=round_name, question=question).drop("round", "question")
-        self.stored = everyone.points.current(stored).unique(PLACE, keep="last", maintain_order=True)
+        self.stored = everyone.points.with_current_places(stored).unique(PLACE, keep="last", maintain_order=True)
         self._answer_names = pl.Series([*everyone.answers.names, None], dtype=pl.String)
 
     def named(self, answers: Ints) -> pl.Series:

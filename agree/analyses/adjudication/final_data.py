@@ -111,7 +111,7 @@ def _settled(adjudication: Adjudication, coverage: _Coverage, redo: bool) -> tup
     coverage.later_by_one_coder.add(units, np.flatnonzero(by_one_coder & ~is_waiting))
     cases = [is_decided, votes.voters == 1, votes.majority == NONE, is_undisputed]
     doubts = np.select(cases, [ADJUDICATED, SINGLE, TIE, UNANIMOUS], MAJORITY)
-    rows = votes.points.settled(decisions.fill_null(majority), doubts)
+    rows = votes.points.final_rows(decisions.fill_null(majority), doubts)
     # An item that only a reference or a model has is no part of the coders' data.
     is_final = pl.Series(stands & (is_decided | (votes.voters > 0))).gather(rows["point"])
     # A row without a point, such as a document's last segment, goes with its document.

@@ -58,7 +58,7 @@ class CoderDeviation(Row):
     outvoted: bool = field(default=False, metadata=written_if("outvoted"))
 
 
-def gaps(sample: Sample, coders: Sequence[str], settings: Settings) -> pl.DataFrame:
+def excess_disagreement(sample: Sample, coders: Sequence[str], settings: Settings) -> pl.DataFrame:
     """Returns how much more each coder disagrees than the others do, on each item of a round that three annotated."""
     if len(coders) < 3:
         return pl.DataFrame(schema=_GAPS)
@@ -89,7 +89,7 @@ def gaps(sample: Sample, coders: Sequence[str], settings: Settings) -> pl.DataFr
 def deviations(
     round_gaps: Mapping[str, pl.DataFrame], coders: Sequence[str], noun: str, question: str
 ) -> list[CoderDeviation]:
-    """Returns each coder's deviation, from the `gaps` of some rounds. An item that recurs is one unit."""
+    """Return each deviation from the `excess_disagreement` of some rounds. An item that recurs is one unit."""
     rounds = list(round_gaps)
     rows = pl.concat(round_gaps.values())
     by_document = "document" in distinct(rows["unit"])
@@ -134,7 +134,7 @@ def lapsed(row: CoderDeviation) -> bool:
     return not row.flagged or (row.latest.low or 0) > (row.value or 0) + _CLEARLY_WORSE
 
 
-def ever_flagged(row: CoderDeviation) -> bool:
+def flagged_or_lapsed(row: CoderDeviation) -> bool:
     return row.flagged or lapsed(row)
 
 

@@ -58,7 +58,7 @@ class LabelMix:
 
 
 @dataclass(frozen=True)
-class Confusion:
+class CoderConfusion:
     """An answer that a coder gave where over half of the others gave one other answer."""
 
     coder: str
@@ -257,7 +257,7 @@ def _label_mixes(
     return [LabelMix(names[coder], *tests[coder], p) for coder, p in zip(names, adjusted, strict=True)]
 
 
-def typical_confusions(sample: Sample, votes: Votes, coders: Sequence[str]) -> list[Confusion]:
+def typical_confusions(sample: Sample, votes: Votes, coders: Sequence[str]) -> list[CoderConfusion]:
     """Returns a few confusions of each of these coders, commonest first."""
     answers = votes.answers
     overruled = np.flatnonzero((votes.overruled_by != NONE) & np.isin(sample.coders, coders)[votes.coder])
@@ -277,5 +277,5 @@ def typical_confusions(sample: Sample, votes: Votes, coders: Sequence[str]) -> l
         kinds = answers.kinds[given], answers.kinds[usual]
         difference = answers.detail if given == usual else None
         examples = [DescribedPoint(**next(described)) for _ in points]
-        confusions.append(Confusion(sample.coders[coder], *kinds, difference, count, count / total, examples))
+        confusions.append(CoderConfusion(sample.coders[coder], *kinds, difference, count, count / total, examples))
     return confusions

@@ -7,8 +7,14 @@ import numpy as np
 import polars as pl
 
 from agree import history
-from agree.analyses.coders.deviation import CoderDeviation, deviations, ever_flagged, gaps, with_latest
-from agree.analyses.coders.habits import Confusion, LabelMix, LabelUse, label_habits, typical_confusions
+from agree.analyses.coders.deviation import (
+    CoderDeviation,
+    deviations,
+    excess_disagreement,
+    flagged_or_lapsed,
+    with_latest,
+)
+from agree.analyses.coders.habits import CoderConfusion, LabelMix, LabelUse, label_habits, typical_confusions
 from agree.analyses.coders.repeats import SelfAgreement, self_agreement
 from agree.analyses.coders.scores import CoderSummary, CoderTrend, Trends, coder_summaries, median_seconds
 from agree.analyses.coders.similarity import CoderGroups, PossibleCopy, alike_groups, possible_copies
@@ -34,7 +40,7 @@ class CoderTables:
     coders: Sequence[CoderSummary]
     label_mix: Sequence[LabelMix]
     label_use: Sequence[LabelUse]
-    coder_confusions: Sequence[Confusion]
+    coder_confusions: Sequence[CoderConfusion]
     self_agreement: Sequence[SelfAgreement]
     coder_trends: Sequence[CoderTrend]
 
@@ -107,7 +113,7 @@ class Profiler:
         people, sample = side.people.coders, side.sample
         if side.round in self._current:
             self._people[side.round] = people
-            self._gaps[side.round] = gaps(sample, people, self._settings)
+            self._gaps[side.round] = excess_disagreement(sample, people, self._settings)
             self._latest = sample
             if len(self._current) > 1:
                 rounds_searched = 1 if side.round == self._current[-1] else len(self._current) - 1
@@ -123,7 +129,7 @@ class Profiler:
         rows = self._marking_outvoted(self._deviations(people, sample.units.assigned), copies, sample)
         detailed = people
         if len(people) > CROWD:
-            detailed = [focus] if focus in people else [row.coders[0] for row in rows if ever_flagged(row)][:CROWD]
+            detailed = [focus] if focus in people else [row.coders[0] for row in rows if flagged_or_lapsed(row)][:CROWD]
             note = f"with over {CROWD} coders, only flagged ones get all figures"
             self._findings.note(question.name, self._round, note)
         for pair in copies:
@@ -140,7 +146,7 @@ class Profiler:
             by_round = []
             for name in rounds:
                 sample = sample_of(joined, question, [name], settings)
-                rows = gaps(sample, with_role(joined, sample, "coder"), settings)
+                rows = excess_disagreement(sample, with_role(joined, sample, "coder"), settings)
                 by_round.append(rows.with_columns(round=pl.lit(name, pl.Categorical)))
             rows = history.in_original_rounds(self._study, question.name, self._current, pl.concat(by_round))
             self._gaps = {name: rows.filter(round=name).drop("round") for name in self._gaps}
@@ -193,7 +199,7 @@ class Profiler:
         people = [row.coders[0] for row in rows]
         pairs = [pair for pair in copies if set(pair.coders) <= set(people) and not pair.may_be_careful(len(people))]
         suspects = {name for pair in pairs for name in pair.coders}
-        doubtful = {row.coders[0] for row in rows if ever_flagged(row)} - suspects
+        doubtful = {row.coders[0] for row in rows if flagged_or_lapsed(row)} - suspects
         if not pairs or not doubtful:
             return rows
         counted_once = set(people) - {pair.coders[1] for pair in pairs}
@@ -204,7 +210,9 @@ class Profiler:
             return {row.coders[0] for row in again if row.flagged}
 
         def flagged_without_copies(work: Sample) -> set[str]:
-            return flagged({"": gaps(work, [name for name in work.coders if name in counted_once], self._settings)})
+            return flagged(
+                {"": excess_disagreement(work, [name for name in work.coders if name in counted_once], self._settings)}
+            )
 
         # Where copying shows only in single rounds, the others need no correction.
         by_round = self._copies if all(pair.round is not None for pair in pairs) else {}

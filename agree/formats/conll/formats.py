@@ -8,7 +8,7 @@ from agree.formats.conll.joining import with_common_documents
 from agree.formats.conll.reading import FORMATS, TASK, format_of, read_conll
 from agree.formats.contents import FileContents
 from agree.formats.files.sources import SourceFile
-from agree.formats.format import Candidate, Evidence, Format, Joining, flagged_task
+from agree.formats.format import Candidate, Certainty, Format, Joining, flagged_task
 from agree.formats.tables.opening import GRID_READERS
 
 _JOINING = Joining((TASK,), with_common_documents)
@@ -28,16 +28,16 @@ class TreeFormat(Format):
     joining: Joining = _JOINING
     advice: str = "Trees are read from CoNLL-U, CoNLL-X or Malt-TAB."
 
-    def evidence(self, candidate: Candidate, in_settings: bool) -> Evidence:
+    def certainty(self, candidate: Candidate, in_settings: bool) -> Certainty:
         source, settings = candidate.source, candidate.settings
         may_be_trees = flagged_task(settings) in (None, TASK)
         if may_be_trees and not _is_table(candidate) and format_of(candidate.head) == self.columns:
-            return Evidence.COLUMNS
+            return Certainty.COLUMNS
         if source.ending in self.endings:
-            return Evidence.ENDING
+            return Certainty.ENDING
         if may_be_trees and source.picked_by_user and _options_ask_for_trees(source, settings):
-            return Evidence.OPTIONS
-        return Evidence.NONE
+            return Certainty.OPTIONS
+        return Certainty.NONE
 
     def read(self, source: SourceFile, data: bytes, settings: Settings, contents: FileContents) -> None:
         if flagged_task(settings) not in (None, TASK) and "format" not in settings.flags:

@@ -10,7 +10,7 @@ from agree.core.settings import Settings
 from agree.formats.contents import FileContents
 from agree.formats.files.decoding import ascii_of, decode
 from agree.formats.files.sources import SourceFile
-from agree.formats.format import Candidate, Evidence, Format, Joining, flagged_task
+from agree.formats.format import Candidate, Certainty, Format, Joining, flagged_task
 from agree.formats.segments.counted import read_lines, read_masses
 from agree.formats.segments.eaf import eaf_tiers
 from agree.formats.segments.joining import with_documents
@@ -41,17 +41,17 @@ class _SegmentFormat(Format):
     def takes_when_flagged(self, source: SourceFile) -> bool:
         return source.picked_by_user
 
-    def evidence(self, candidate: Candidate, in_settings: bool) -> Evidence:
+    def certainty(self, candidate: Candidate, in_settings: bool) -> Certainty:
         source = candidate.source
         is_table = source.ending in GRID_READERS
         if source.ending in self.endings:
-            return Evidence.ENDING
+            return Certainty.ENDING
         if in_settings and source.picked_by_user and not is_table:
-            return Evidence.OPTIONS
+            return Certainty.OPTIONS
         may_fit = in_settings or self.looks_like_table or not is_table
         if may_fit and self.opening and re.match(self.opening, ascii_of(candidate.head[:_HEAD_BYTES])):
-            return Evidence.RESEMBLANCE
-        return Evidence.NONE
+            return Certainty.RESEMBLANCE
+        return Certainty.NONE
 
     def check_task(self, source: SourceFile, settings: Settings) -> None:
         task = flagged_task(settings)

@@ -8,7 +8,7 @@ from agree.core.settings import Settings
 from agree.core.text import listing, name_key, quote, quoted
 from agree.formats.contents import FileContents
 from agree.formats.files.sources import SourceFile
-from agree.formats.format import Candidate, Evidence, Format, flagged_task
+from agree.formats.format import Candidate, Certainty, Format, flagged_task
 from agree.formats.registry import TABLES, USUAL_TABLE_TASK, all_formats, table_for
 from agree.formats.sheets.decisions import is_decision_sheet, read_decisions
 from agree.formats.sheets.exchange import is_export, read_export
@@ -26,8 +26,8 @@ _FINAL_COLUMNS = {"question", "round", "basis"}
 class TableFormat(Format):
     """Whatever no other format takes. An export is a table too, and is known by its header once that is found."""
 
-    def evidence(self, candidate: Candidate, in_settings: bool) -> Evidence:
-        return Evidence.LAST_RESORT if self.takes_when_flagged(candidate.source) else Evidence.NONE
+    def certainty(self, candidate: Candidate, in_settings: bool) -> Certainty:
+        return Certainty.LAST_RESORT if self.takes_when_flagged(candidate.source) else Certainty.NONE
 
     def read(self, source: SourceFile, data: bytes, settings: Settings, contents: FileContents) -> None:
         _add_grids(contents, open_grids(source, data, settings), source, with_table_task(settings))

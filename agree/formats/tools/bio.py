@@ -12,7 +12,7 @@ from agree.core.settings import Settings
 from agree.core.text import name_key, quote, quoted, tidy
 from agree.formats.files.found import FoundFiles
 from agree.formats.files.sources import SourceFile
-from agree.formats.format import Candidate, Evidence
+from agree.formats.format import Candidate, Certainty
 from agree.formats.tables import workbook
 from agree.formats.tables.grid import Grid
 from agree.formats.tables.layout import USUAL_NAMES
@@ -186,12 +186,12 @@ def _spans(tokens: Sequence[_TokenRow], column: int, file: str, collector: ToolA
 
 
 class _BioFormat(ToolFormat):
-    def evidence(self, candidate: Candidate, in_settings: bool) -> Evidence:
+    def certainty(self, candidate: Candidate, in_settings: bool) -> Certainty:
         """Tags can be scored as labels too, token by token, so an option of labels leaves the file to be a table."""
         settings = candidate.settings
         if not in_settings and (settings.scale or settings.task == "labels" or settings.item_col):
-            return Evidence.NONE
-        return super().evidence(candidate, in_settings)
+            return Certainty.NONE
+        return super().certainty(candidate, in_settings)
 
 
 FORMAT = _BioFormat(shared_endings=(*_TAG_ENDINGS, ".tsv", ".txt", ".csv", ".tab"), recognises=recognises, reader=read)

@@ -2,7 +2,14 @@
 
 from collections.abc import Sequence
 
-from agree.analyses.coders.deviation import LEAST_DEVIATION, CoderDeviation, ever_flagged, in_latest, lapsed, recovered
+from agree.analyses.coders.deviation import (
+    LEAST_DEVIATION,
+    CoderDeviation,
+    flagged_or_lapsed,
+    in_latest,
+    lapsed,
+    recovered,
+)
 from agree.analyses.coders.profiles import CoderProfiles, Profiles
 from agree.analyses.coders.scores import Figure
 from agree.analyses.common.panel import CROWD
@@ -85,7 +92,7 @@ def _rounds(row: CoderDeviation) -> str:
 
 
 def _highest_first(rows: Sequence[CoderDeviation]) -> list[CoderDeviation]:
-    return sorted(rows, key=lambda row: (not ever_flagged(row), row.value is None, -(row.value or 0)))
+    return sorted(rows, key=lambda row: (not flagged_or_lapsed(row), row.value is None, -(row.value or 0)))
 
 
 def _differing(rounds: str, rows: Sequence[CoderDeviation]) -> str:
@@ -96,7 +103,7 @@ def _differing(rounds: str, rows: Sequence[CoderDeviation]) -> str:
 def _habits(profiles: Profiles, as_chart: bool) -> list[Block]:
     tables = profiles.by_coder
     people = [row.coders[0] for row in _highest_first(profiles.deviations)]
-    out_of_line = [row.coders[0] for row in profiles.deviations if ever_flagged(row)]
+    out_of_line = [row.coders[0] for row in profiles.deviations if flagged_or_lapsed(row)]
     # Of only two coders, the second's habits are the first's turned round.
     distinct = tables.where(lambda coder: len(people) != 2 or coder != people[1])
     return [

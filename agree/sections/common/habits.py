@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agree.analyses.coders.habits import OVERUSED, Confusion, LabelMix, LabelUse
+from agree.analyses.coders.habits import OVERUSED, CoderConfusion, LabelMix, LabelUse
 from agree.analyses.coders.repeats import SelfAgreement
 from agree.analyses.coders.scores import CoderTrend
 from agree.analyses.coders.similarity import CoderGroups, PossibleCopy
@@ -57,9 +57,9 @@ def label_use(uses: Sequence[LabelUse], mixes: Sequence[LabelMix], point_noun: s
     return [Text(reading + overall), Table(header, cells, "lllrrr")]
 
 
-def confusions(rows: Sequence[Confusion], people: Sequence[str], flagged: Sequence[str]) -> list[Block]:
+def confusions(rows: Sequence[CoderConfusion], people: Sequence[str], flagged: Sequence[str]) -> list[Block]:
     """Shows the commonest of each coder, and more for those who are out of line or have only one colleague."""
-    by_coder: dict[str, list[Confusion]] = {name: [] for name in people}
+    by_coder: dict[str, list[CoderConfusion]] = {name: [] for name in people}
     in_full = people if len(people) == 2 else flagged
     for row in rows:
         if row.count > 1 and (row.coder in in_full or not by_coder.get(row.coder)):
@@ -74,7 +74,7 @@ def confusions(rows: Sequence[Confusion], people: Sequence[str], flagged: Sequen
     return [Text(reading), Table(["Coder", "Gave", others, "Times", "For example"], cells, "lllrl")] if cells else []
 
 
-def confusion_cells(row: Confusion) -> list[str]:
+def confusion_cells(row: CoderConfusion) -> list[str]:
     point = row.examples[0]
     example = ": ".join(filter(None, (where(point), excerpt(point, _LONGEST_EXAMPLE))))
     return [clipped(row.given), clipped(row.difference or row.by_colleagues), f"{row.count:,}", example]

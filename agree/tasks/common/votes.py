@@ -30,18 +30,18 @@ class Points(ABC):
     def described(self, points: Ints) -> pl.DataFrame:
         """Return the `PLACE` columns and `text` for each of these points, as strings."""
 
-    def current(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def with_current_places(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Update the `place` of stored decisions, for a task in which a point can move when a coder joins."""
         return rows
 
-    def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
+    def parse_decision(self, point: int, written: str, labels: Sequence[str]) -> str | None:
         """Read a decision that is none of the listed answers, and may use any of `labels`.
 
         Return it in the answers' spelling, or None if it is no answer at all.
         """
         return None
 
-    def settled(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
+    def final_rows(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
         """Return the final data that has these answers, one for each point and null where undecided.
 
         Each row has its `point`, and the highest `doubt` among the points that it rests on.

@@ -116,7 +116,7 @@ def _by_feature(view: TreePairs) -> list[rows.FeatureCounts]:
     return [rows.FeatureCounts(*row) for row in counts.iter_rows()]
 
 
-def _relation_confusions(view: TreePairs) -> list[rows.Confusion]:
+def _relation_confusions(view: TreePairs) -> list[rows.RelationConfusion]:
     """Return the pairs of relations that differ, most frequent first."""
     labels, size = view.labels, len(view.labels)
     wrong = np.flatnonzero(view.scored_on_both & ~view.same_label)
@@ -124,4 +124,7 @@ def _relation_confusions(view: TreePairs) -> list[rows.Confusion]:
     examples = view.examples(wrong, cell_of)
     cells, counts = np.unique(cell_of, return_counts=True)
     ranked = sorted(zip(cells.tolist(), counts.tolist(), strict=True), key=lambda entry: -entry[1])
-    return [rows.Confusion(labels[cell // size], labels[cell % size], count, examples[cell]) for cell, count in ranked]
+    return [
+        rows.RelationConfusion(labels[cell // size], labels[cell % size], count, examples[cell])
+        for cell, count in ranked
+    ]

@@ -31,7 +31,7 @@ def _closest_labels(sample: TreeSample) -> tuple[int, int] | None:
 
 
 @dataclass(frozen=True, eq=False)
-class _Plan:
+class _DamagePlan:
     """The head and label that each word gets when it is damaged, and the rate from which it is."""
 
     head: Ints
@@ -54,7 +54,7 @@ class TreeTrial(Trial):
         self._repeats, self._rng = repeats, rng
         copies = np.tile(chosen, repeats)
         self._view = view = compare_trees(corpus, copies, copies, np.repeat(np.arange(repeats), len(chosen)))
-        self._plans: dict[Damage, _Plan] = {}
+        self._plans: dict[Damage, _DamagePlan] = {}
         if not view.scored[0].any():
             return
         head, label, scored = view.first.head, view.first.label, view.scored[0]
@@ -98,7 +98,7 @@ class TreeTrial(Trial):
             from_rate, size = np.full(len(head), np.inf), np.count_nonzero(base) / self._repeats
             turn = np.arange(able.shape[1]) + self._rng.random((len(able), 1))
             from_rate[self._rng.permuted(able, axis=1)] = turn / size
-            self._plans[damage] = _Plan(head, label, from_rate, able.shape[1] / size)
+            self._plans[damage] = _DamagePlan(head, label, from_rate, able.shape[1] / size)
             self.damages = list(self._plans)
 
     def has_curve(self, measure: Measure[Any]) -> bool:

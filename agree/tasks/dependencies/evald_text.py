@@ -17,9 +17,9 @@ from agree.tasks.dependencies.pages import FRAME_CREDIT, scored_words
 from agree.tasks.dependencies.rows import (
     Breakdown,
     ClassCounts,
-    Confusion,
     FeatureCounts,
     IllFormedTree,
+    RelationConfusion,
     RelationCounts,
     ScoreCounts,
     TagCounts,
@@ -70,7 +70,7 @@ def _table(
     header: list[str],
     cells: Sequence[Sequence[object]],
     align: str,
-    rows: Sequence[ClassCounts | TagCounts | Confusion],
+    rows: Sequence[ClassCounts | TagCounts | RelationConfusion],
 ) -> Table:
     """Tabulate the cells, with a last column of their rows' examples if there are any."""
     if any(row.examples for row in rows):
@@ -192,7 +192,7 @@ def _confusions(breakdown: Breakdown, top: int) -> list[Block]:
     for side, other in (("gold", "system"), ("system", "gold")):
         on_side, on_other = attrgetter(side), attrgetter(other)
         totals = {row.name: on_side(row) for row in relations}
-        by_label: dict[str, list[Confusion]] = {label: [] for label in totals}
+        by_label: dict[str, list[RelationConfusion]] = {label: [] for label in totals}
         for row in rows:
             by_label[on_side(row)].append(row)
         shown = [row for confusions in by_label.values() for row in confusions[:top]]
@@ -202,7 +202,7 @@ def _confusions(breakdown: Breakdown, top: int) -> list[Block]:
     return blocks
 
 
-def _frames(rows: Sequence[Confusion], with_tokens: bool) -> list[Block]:
+def _frames(rows: Sequence[RelationConfusion], with_tokens: bool) -> list[Block]:
     signs = " subj> and <subj are the right DEPREL on a child to the right or left of gold's." if with_tokens else ""
     table = _table(["Times", "Gold | system"], [[row.count, f"{row.gold} | {row.system}"] for row in rows], "rl", rows)
     return [Heading("Frame confusions", 2), Text(FRAME_CREDIT + signs), table if rows else Text("None.")]

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from agree.core.counts import Ints, Mask
-from agree.tasks.dependencies.rows import Confusion
+from agree.tasks.dependencies.rows import RelationConfusion
 from agree.tasks.dependencies.treebank import ROOT
 from agree.tasks.dependencies.views import TreePairs
 
@@ -17,7 +17,7 @@ DEFAULT_FRAMES = 10
 DEFAULT_MARKER = "*"
 
 
-def frame_confusions(view: TreePairs) -> list[Confusion]:
+def frame_confusions(view: TreePairs) -> list[RelationConfusion]:
     """Return the commonest pairs of a reference's frame and another side's that differ."""
     options, size = view.corpus.options, len(view.sentence)
     frames = _differing_frames(view)
@@ -33,7 +33,10 @@ def frame_confusions(view: TreePairs) -> list[Confusion]:
     first_place = np.searchsorted(np.maximum.accumulate(view.sentence), np.arange(len(view.tree)))
     places = np.where(head < size, head, first_place[np.maximum(head - size, 0)])
     examples = view.examples(places, cases["index"].to_numpy())
-    return [Confusion(gold, system, count, examples[rank]) for rank, (gold, system, _, count) in enumerate(top.rows())]
+    return [
+        RelationConfusion(gold, system, count, examples[rank])
+        for rank, (gold, system, _, count) in enumerate(top.rows())
+    ]
 
 
 def _differing_frames(view: TreePairs) -> pl.DataFrame:

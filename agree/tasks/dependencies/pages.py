@@ -9,7 +9,7 @@ from agree.core.text import counted, listing, named, quote
 from agree.tasks.common.pages import Pages, TaskFigures, pooled_table, ranges_table
 from agree.tasks.dependencies.measures.attachment import WordCounts
 from agree.tasks.dependencies.options import TreeOptions
-from agree.tasks.dependencies.rows import Breakdown, ClassCounts, Confusion, IllFormedTree, RelationCounts
+from agree.tasks.dependencies.rows import Breakdown, ClassCounts, IllFormedTree, RelationConfusion, RelationCounts
 from agree.tasks.dependencies.tables import CoderArcs, DisputedSentence, LeftOutSentence, TreeTables
 from reports.document import Arc, Arcs, Block, Heading, Table, Text
 
@@ -118,7 +118,7 @@ def _heads(breakdown: Breakdown, reference: str | None) -> list[Block]:
     return [Text(f"Distances are in words. {reading}"), Table(header, cells, "l".ljust(len(header), "r"))]
 
 
-def _frames(rows: Sequence[Confusion], reference: str | None) -> list[Block]:
+def _frames(rows: Sequence[RelationConfusion], reference: str | None) -> list[Block]:
     if not rows:
         return [Text("No frame differs.")]
     header = [*(["Reference", "Coder"] if reference else ["One coder", "The other"]), "Times", "First at"]

@@ -75,7 +75,7 @@ class FeatureCounts:
 
 
 @dataclass(frozen=True)
-class Confusion:
+class RelationConfusion:
     """How often gold has one relation or frame where the system has another."""
 
     gold: str
@@ -94,8 +94,8 @@ class Breakdown:
     distances: list[DistanceCounts]
     tags: list[TagCounts]
     features: list[FeatureCounts]
-    relation_confusions: list[Confusion]
-    frames: list[Confusion]
+    relation_confusions: list[RelationConfusion]
+    frames: list[RelationConfusion]
 
 
 @dataclass(frozen=True)

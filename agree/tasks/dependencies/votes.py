@@ -116,14 +116,14 @@ class Words(Points):
         context = pl.Series(texts, dtype=pl.String)
         return sources.select("document", item=self._names.gather(trees), place=place, text=context).cast(pl.String)
 
-    def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
+    def parse_decision(self, point: int, written: str, labels: Sequence[str]) -> str | None:
         row, match = self.rows[point], re.fullmatch(r"([0-9]{1,9})[\s:,;/]+(\S+)", written)
         if not match or int(match[1]) > self.bank.lengths[self.bank.tree_of[row]]:
             return None
         label = spelled(match[2], [*self.bank.labels, *labels]) or (None if self.bank.declared else match[2])
         return f"{int(match[1])} {label}" if label and int(match[1]) != self.bank.position[row] else None
 
-    def settled(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
+    def final_rows(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
         """Return the final trees. All but the head and the relation comes from the first coder."""
         arcs = answers.str.splitn(" ", 2).struct.rename_fields(["head", "label"]).struct.unnest()
         rows = self.bank.rows.select(*_SENTENCE_COLUMNS, *_WORD_COLUMNS)[self.rows].hstack(arcs)

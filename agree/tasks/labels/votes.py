@@ -70,7 +70,7 @@ class Items(Points):
         items = items.join(texts.group_by(key).agg(pl.col("text").min()), on=key, how="left", maintain_order="left")
         return items.select("document", "item", place=pl.lit(""), text="text").cast(pl.String)
 
-    def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
+    def parse_decision(self, point: int, written: str, labels: Sequence[str]) -> str | None:
         scheme, number = self.sample.ratings.scheme, as_number(written)
         if scheme.scale == "set":
             return _as_set(written, list(dict.fromkeys([*scheme.labels, *labels])))
@@ -80,8 +80,8 @@ class Items(Points):
         between = _takes_any_number(scheme) and scheme.values.min() <= number <= scheme.values.max()
         return listed or (number_text(number) if between else spelled(written, labels))
 
-    def settled(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
-        return super().settled(answers, doubts).drop("place")
+    def final_rows(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
+        return super().final_rows(answers, doubts).drop("place")
 
 
 def _as_set(written: str, labels: Sequence[str]) -> str | None:

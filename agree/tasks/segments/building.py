@@ -17,7 +17,7 @@ from agree.core.text import natural_key, quote, quoted
 from agree.tasks.common.options import DEFAULT_STEP
 from agree.tasks.segments.gathering import SegmentJudgments
 from agree.tasks.segments.options import SegmentOptions
-from agree.tasks.segments.segmentations import MICROSECONDS, NO_LABEL, Axis, Segmentations
+from agree.tasks.segments.segmentations import MICROSECONDS, NO_LABEL, PositionAxis, Segmentations
 from agree.tasks.segments.storage import EDGE, PAUSE, UNMARKED
 
 _DEFAULT_NEAR_MISS = 2
@@ -28,7 +28,7 @@ class PlacedSegments:
     """The segmentations, with what leads from them back to the rows, words and times of the input."""
 
     judgments: SegmentJudgments
-    axis: Axis
+    axis: PositionAxis
     segmentations: Segmentations
     # For each segment, the row of `judgments` at which it ends.
     source_row: Ints
@@ -66,7 +66,7 @@ def place_segments(
     return _in_time(placed) if axis.in_frames else _in_tokens(placed)
 
 
-def _axis(judgments: SegmentJudgments, options: SegmentOptions) -> Axis:
+def _axis(judgments: SegmentJudgments, options: SegmentOptions) -> PositionAxis:
     step = round((options.step or DEFAULT_STEP) * MICROSECONDS)
     tolerance = None if options.tolerance is None else round(options.tolerance * MICROSECONDS)
     near_miss = options.near_miss or _DEFAULT_NEAR_MISS
@@ -80,7 +80,7 @@ def _axis(judgments: SegmentJudgments, options: SegmentOptions) -> Axis:
             )
         near_miss = frames + 1
     noun = "frame" if judgments.in_frames else "token" if (judgments.word_source >= 0).any() else "position"
-    return Axis(noun=noun, step=step, tolerance=tolerance, near_miss=near_miss, window=options.window)
+    return PositionAxis(noun=noun, step=step, tolerance=tolerance, near_miss=near_miss, window=options.window)
 
 
 def _boundary_types(

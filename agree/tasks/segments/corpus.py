@@ -7,7 +7,7 @@ import numpy as np
 
 from agree.core.counts import Floats, Ints, edges_of
 from agree.tasks.common.stretches import cut
-from agree.tasks.segments.segmentations import Axis, Segmentations
+from agree.tasks.segments.segmentations import PositionAxis, Segmentations
 
 # Farther than any move that the generalised Hamming distance would make.
 _APART = 5
@@ -17,7 +17,7 @@ _APART = 5
 class SegmentCorpus:
     """One entry for each submission, in order of assignment and then coder."""
 
-    axis: Axis
+    axis: PositionAxis
     segmentations: Segmentations
     coder: Ints
     assignment: Ints

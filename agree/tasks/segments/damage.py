@@ -18,7 +18,7 @@ from agree.tasks.common.views import View
 from agree.tasks.segments.corpus import SegmentCorpus
 from agree.tasks.segments.measures.gaps import GHD
 from agree.tasks.segments.sample import SegmentSample
-from agree.tasks.segments.segmentations import MICROSECONDS, Axis, Segmentations
+from agree.tasks.segments.segmentations import MICROSECONDS, PositionAxis, Segmentations
 from agree.tasks.segments.views import SegmentPairs
 
 _MOST_SEGMENTS = 2_000
@@ -28,18 +28,18 @@ _ADD = Damage("add", "added", "adding {} more boundaries", open_ended=True)
 _REMOVE = Damage("remove", "removed", "removing {} of the boundaries")
 
 
-def widest_shift(segmentations: Segmentations, axis: Axis) -> int:
+def widest_shift(segmentations: Segmentations, axis: PositionAxis) -> int:
     """Returns half the mean length of a segment."""
     return max(1, int(axis.sizes(segmentations.lengths).sum()) // (2 * max(len(segmentations.end), 1)))
 
 
-def distance_phrase(positions: int, axis: Axis, at_most: bool = False) -> str:
+def distance_phrase(positions: int, axis: PositionAxis, at_most: bool = False) -> str:
     size = f"{positions * axis.step / MICROSECONDS:g} s" if axis.in_frames else counted(positions, axis.noun)
     return f"up to {size}" if at_most and (positions > 1 or axis.in_frames) else size
 
 
 @dataclass(frozen=True, eq=False)
-class _Plan:
+class _DamagePlan:
     """The segments that a damaged copy may have. From its rate on, a row comes, goes, or moves by `moves`."""
 
     segmentations: Segmentations
@@ -69,7 +69,7 @@ class SegmentTrial(Trial):
         self._batch_boundaries = np.bincount(self._batch, self._original.counts - 1)
         self._shift_sizes = _shifts(widest_shift(whole, corpus.axis), corpus.axis)
         self.damages = [_REMOVE, _ADD, *self._shift_sizes] if self._batch_boundaries.any() else []
-        self._plans: dict[Damage, _Plan] = {}
+        self._plans: dict[Damage, _DamagePlan] = {}
 
     def can_read(self, measure: Measure[Any], view: View) -> bool:
         """The Hamming distance is a total, so its curves hold only for the same documents."""
@@ -110,10 +110,12 @@ class SegmentTrial(Trial):
         first_token = self._placed.judgments.first_token[self._source][segmentations.submission_of]
         return replace(segmentations, time=self._placed.token_times[first_token + segmentations.end - 1])
 
-    def _plan(self, damage: Damage, rng: Generator) -> _Plan:
+    def _plan(self, damage: Damage, rng: Generator) -> _DamagePlan:
         original = self._original
         if damage == _REMOVE:
-            return _Plan(original, self._rates(original, original.is_boundary, rng.random(len(original.end)), rng))
+            return _DamagePlan(
+                original, self._rates(original, original.is_boundary, rng.random(len(original.end)), rng)
+            )
         return self._additions(rng) if damage == _ADD else self._moves(self._shift_sizes[damage], rng)
 
     def _rates(self, segmentations: Segmentations, can_change: Mask, priority: Floats, rng: Generator) -> Floats:
@@ -128,7 +130,7 @@ class SegmentTrial(Trial):
         rates[rows] = (rank + rng.random(len(boundaries))[batch]) / np.maximum(boundaries[batch], 1e-9)
         return rates
 
-    def _additions(self, rng: Generator) -> _Plan:
+    def _additions(self, rng: Generator) -> _DamagePlan:
         """Plans new boundaries, so that each segment is split in two before any is split again."""
         split = self._original
         # The pass in which each boundary was added, or 0 for a real one.
@@ -146,9 +148,9 @@ class SegmentTrial(Trial):
                 break
         real_types = self._original.types[self._original.is_boundary]
         split = replace(split, types=np.where(added_in > 0, rng.choice(real_types, len(added_in)), split.types))
-        return _Plan(split, self._rates(split, added_in > 0, added_in + rng.random(len(added_in)), rng))
+        return _DamagePlan(split, self._rates(split, added_in > 0, added_in + rng.random(len(added_in)), rng))
 
-    def _moves(self, size: int, rng: Generator) -> _Plan:
+    def _moves(self, size: int, rng: Generator) -> _DamagePlan:
         """Plans to move each boundary left or right into a free gap, so that it crosses no other."""
         original = self._original
         behind = original.end - original.start
@@ -163,10 +165,10 @@ class SegmentTrial(Trial):
             tried = np.where(original.is_boundary & (moves == 0) & (room > size), move, 0)
             hits_next = (tried > 0) & (np.roll(tried, -1) < 0) & (ahead <= 2 * size)
             moves += np.where((hits_next & gives_way) | np.roll(hits_next & ~gives_way, 1), 0, tried)
-        return _Plan(original, self._rates(original, moves != 0, priority, rng), moves)
+        return _DamagePlan(original, self._rates(original, moves != 0, priority, rng), moves)
 
 
-def _shifts(widest: int, axis: Axis) -> dict[Damage, int]:
+def _shifts(widest: int, axis: PositionAxis) -> dict[Damage, int]:
     """Returns a few shifts up to the widest, each with its size."""
     sizes = np.arange(1, widest + 1) if widest <= _MOST_SHIFT_SIZES else np.geomspace(1, widest, _MOST_SHIFT_SIZES)
     phrases = {size: distance_phrase(size, axis) for size in np.round(sizes).astype(int).tolist()}

@@ -16,7 +16,7 @@ NO_LABEL = -1
 
 
 @dataclass(frozen=True, kw_only=True)
-class Axis:
+class PositionAxis:
     """What a question's positions are, and how its boundaries are compared."""
 
     # "token", "frame" in continuous time, or "position" where the words are unknown.

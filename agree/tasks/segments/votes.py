@@ -126,7 +126,7 @@ class BoundaryPoints(Points):
         described = {"document": documents, "item": ["" for _ in places], "place": places, "text": texts}
         return pl.DataFrame(described, dict.fromkeys(described, pl.String))
 
-    def current(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def with_current_places(self, rows: pl.DataFrame) -> pl.DataFrame:
         """A place in time is the coders' median, which moves a little when another coder joins."""
         axis, inside = self.placed.axis, np.flatnonzero(~self.is_end)
         if not axis.in_frames or not rows.height:
@@ -138,13 +138,13 @@ class BoundaryPoints(Points):
         both = old.join_asof(now, on="time", by="document", strategy="nearest", tolerance=reach, check_sortedness=False)
         return both.sort("index").with_columns(place=pl.coalesce("now", "place")).select(rows.columns)
 
-    def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
+    def parse_decision(self, point: int, written: str, labels: Sequence[str]) -> str | None:
         mark, _, label = written.partition(_BEFORE_LABEL)
         marks = {name.partition(_BEFORE_LABEL)[0] for name in self.answers.names} - {_NO_BOUNDARY}
         in_use = self.placed.axis.labels
         return written if in_use and mark in marks and label in (*in_use, *labels) else None
 
-    def settled(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
+    def final_rows(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
         """Returns a row for each segment. An undecided boundary ends one too, with neither type nor label."""
         rows = self._final_segments(answers, doubts)
         segments = rows.select("assignment", "start", "end").rows()

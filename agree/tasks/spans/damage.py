@@ -13,7 +13,7 @@ from agree.tasks.common.damage import MOST_OPEN_RATE, Copies, Damage, ErrorKind,
 from agree.tasks.common.sample import Pairs
 from agree.tasks.spans.corpus import Fragments, Spans
 from agree.tasks.spans.matching import ALONE, BOUNDARY, LABEL
-from agree.tasks.spans.measures.continuum import GAMMA, GAMMA_DISORDER, UNITIZING_ALPHA
+from agree.tasks.spans.measures.gamma_and_alpha import GAMMA, GAMMA_DISORDER, UNITIZING_ALPHA
 from agree.tasks.spans.sample import SpanSample
 from agree.tasks.spans.views import SpanPairs
 
@@ -26,7 +26,7 @@ RELABEL = Damage("relabel", "relabelled", "relabelling {} of the spans")
 
 
 @dataclass(frozen=True, eq=False)
-class _Plan:
+class _DamagePlan:
     """All possible errors of one kind. Each gets, once, the rate from which it is made."""
 
     from_rate: Floats
@@ -92,11 +92,13 @@ class SpanTrial(Trial):
         rates[order] = (rank + rng.random(self._repeats)[repeat[order]]) * self._repeats / self._original.shape[1]
         return rates
 
-    def _replacing(self, possible: Mask, rng: np.random.Generator, *versions: Sequence[Ints]) -> _Plan:
+    def _replacing(self, possible: Mask, rng: np.random.Generator, *versions: Sequence[Ints]) -> _DamagePlan:
         """Plan to replace each span, where possible, by its versions, which are each a start, an end and a label."""
         rows, submission = np.flatnonzero(possible), self._original[0]
         added = np.hstack([self._original[:, :0], *(np.array([submission, *version])[:, rows] for version in versions)])
-        return _Plan(self._rates(submission[rows], rng), rows, added, np.tile(np.arange(len(rows)), len(versions)))
+        return _DamagePlan(
+            self._rates(submission[rows], rng), rows, added, np.tile(np.arange(len(rows)), len(versions))
+        )
 
     @cached_property
     def _tokens(self) -> Ints:
@@ -106,10 +108,10 @@ class SpanTrial(Trial):
         first, stop = texts.token_at(assignment, start), texts.tokens_before(assignment, end)
         return np.array([assignment, first, stop, texts.tokens_before(assignment, texts.lengths[assignment])])
 
-    def _drop(self, rng: np.random.Generator) -> _Plan:
+    def _drop(self, rng: np.random.Generator) -> _DamagePlan:
         return self._replacing(np.ones(self._original.shape[1], bool), rng)
 
-    def _add(self, rng: np.random.Generator) -> _Plan:
+    def _add(self, rng: np.random.Generator) -> _DamagePlan:
         """Plan spans that are each like a real one, somewhere else in its document, and the same as no other."""
         assignment, first, stop, tokens = np.tile(self._tokens, MOST_OPEN_RATE + 1)
         submission, _, _, label = np.tile(self._original, MOST_OPEN_RATE + 1)
@@ -120,9 +122,9 @@ class SpanTrial(Trial):
         every = np.hstack([self._original, np.array([submission, start, end, label])])
         distinct = np.sort(np.unique(every, axis=1, return_index=True)[1])
         added = every[:, distinct[distinct >= self._original.shape[1]]]
-        return _Plan(self._rates(added[0], rng), distinct[:0], added, np.arange(added.shape[1]))
+        return _DamagePlan(self._rates(added[0], rng), distinct[:0], added, np.arange(added.shape[1]))
 
-    def _shift(self, rng: np.random.Generator) -> _Plan:
+    def _shift(self, rng: np.random.Generator) -> _DamagePlan:
         """Plan to move one edge by a token, outwards or inwards, as far as there is room."""
         assignment, first, stop, tokens = self._tokens
         _, start, end, label = self._original
@@ -140,7 +142,7 @@ class SpanTrial(Trial):
         left, right = np.where(move < 2, left, start), np.where(move < 2, end, right)
         return self._replacing(room.any(axis=0) & (left < right), rng, (left, right, label))
 
-    def _split(self, rng: np.random.Generator) -> _Plan:
+    def _split(self, rng: np.random.Generator) -> _DamagePlan:
         assignment, first, stop, _ = self._tokens
         _, start, end, label = self._original
         cut = rng.integers(first + self._reach, np.maximum(stop - self._reach, first + self._reach) + 1)
@@ -148,7 +150,7 @@ class SpanTrial(Trial):
         second_half = self._texts.token_edges(assignment, cut)[0], end, label
         return self._replacing(stop - first >= 2 * self._reach, rng, first_half, second_half)
 
-    def _relabel(self, rng: np.random.Generator) -> _Plan:
+    def _relabel(self, rng: np.random.Generator) -> _DamagePlan:
         _, start, end, label = self._original
         used, place = np.unique(label, return_inverse=True)
         other = used[(place + rng.integers(1, max(len(used), 2), len(label))) % len(used)]

@@ -76,7 +76,7 @@ class Places(Points):
         contexts = [self._in_context(*place) for place in rows.select("assignment", "start", "end").rows()]
         return rows.select("document", "item", "place", text=pl.Series(contexts, dtype=pl.String))
 
-    def current(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def with_current_places(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Follow each place that has grown since another coder's wider span joined it."""
         if not rows.height:
             return rows
@@ -119,7 +119,7 @@ class Places(Points):
         ranges = [(left, right) for left, right in ranges if left < end and start < right]
         return ranges if len(ranges) == 1 else None
 
-    def understood(self, point: int, written: str, labels: Sequence[str]) -> str | None:
+    def parse_decision(self, point: int, written: str, labels: Sequence[str]) -> str | None:
         """Read offsets and a label, a label alone, or words and a label."""
         texts, assignment, labels = self.corpus.texts, int(self.assignment[point]), [*self.corpus.labels, *labels]
         ranges, label = self._parsed(written) or (None, written)
@@ -135,7 +135,7 @@ class Places(Points):
             return None
         return answer_name(texts, assignment, sorted(ranges), listed_label)
 
-    def settled(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
+    def final_rows(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
         """Return a row for each span. An undecided one has the outer edges of its place, and no label."""
         texts, rows = self.corpus.texts, []
         for point in answers.ne_missing(NO_SPAN).arg_true():

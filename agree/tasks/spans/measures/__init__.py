@@ -1,7 +1,7 @@
 """Which measures apply to spans. The first of each list leads."""
 
 from agree.tasks.common.measures import MeasuresByScope
-from agree.tasks.spans.measures.continuum import GAMMA, GAMMA_DISORDER, UNITIZING_ALPHA
+from agree.tasks.spans.measures.gamma_and_alpha import GAMMA, GAMMA_DISORDER, UNITIZING_ALPHA
 from agree.tasks.spans.measures.retrieval import HEADLINE, OVERLAP_F1, PRECISION, RECALL, SPAN_F1
 from agree.tasks.spans.measures.token_kappa import TOKEN_KAPPA
 
