@@ -1,4 +1,4 @@
-"""Transactions that cover everything, schema changes included. Writers take turns, and a reader sees one state."""
+"""Transactions, which cover schema changes too. Writers take turns, and a reader sees one consistent state."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -58,7 +58,7 @@ def _connect_to_server(engine: Engine) -> Connection:
         return engine.connect()
     except (DBAPIError, TypeError, ValueError) as error:
         refusal = connection_failure(describe(engine.url), getattr(error, "orig", error))
-    # Raised out here, so that no traceback leads back to the driver's error and the password in it.
+    # Raised outside `except`, so that no traceback leads back to the driver's error and the password in it.
     raise refusal
 
 
@@ -67,7 +67,7 @@ def _begin_sqlite(connection: Connection, writes: bool, foreign_keys: bool) -> N
     if writes:
         # Changes stay in memory until the commit, so readers go on. WAL would fail in shared and read-only folders.
         pragmas += ["cache_spill = OFF", f"cache_size = -{_WRITER_CACHE_KIB}", "temp_store = MEMORY"]
-        # A commit must outlast a power cut, since files are replaced on the strength of it.
+        # A commit must outlast a power cut, since files such as agree.toml are replaced once it succeeds.
         pragmas += ["synchronous = EXTRA"]
     for pragma in pragmas:
         connection.exec_driver_sql(f"PRAGMA {pragma}")
@@ -75,7 +75,7 @@ def _begin_sqlite(connection: Connection, writes: bool, foreign_keys: bool) -> N
 
 
 def _begin_postgres(connection: Connection, writes: bool) -> None:
-    # A writer's snapshot must be no older than its lock.
+    # A writer must see what was committed while it waited for its lock, so it can't keep an earlier snapshot.
     level = "READ COMMITTED" if writes else "REPEATABLE READ, READ ONLY"
     connection.exec_driver_sql(
         f"SET TRANSACTION ISOLATION LEVEL {level}; SET LOCAL lock_timeout = {LOCK_SECONDS * 1000:.0f}; "

@@ -5,7 +5,7 @@ _BUSY = "Another command is using it. Nothing was changed; try again."
 _FULL = "Nothing was changed. Check that its disk has room, and try again."
 _FORBIDDEN = "Nothing was changed. Check that you may read and write it, and its folder if it is a file."
 _LOST = "The connection was lost. An import is stored whole or not at all; `agree status` shows which."
-# By the start of SQLite's name for the error, or of PostgreSQL's SQLSTATE.
+# The keys are prefixes of SQLite's names for errors, and of PostgreSQL's SQLSTATE codes.
 _ADVICE = {
     ("SQLITE_BUSY", "SQLITE_LOCKED", "55P03", "40"): _BUSY,
     ("SQLITE_FULL", "SQLITE_IOERR", "53100"): _FULL,
@@ -14,7 +14,7 @@ _ADVICE = {
     ("08", "57P"): _LOST,
 }
 _SIGNS_OF_DAMAGE = ("no such column", "Could not decode", "JSON cannot hold")
-# A failed connection has no SQLSTATE, and its text may repeat parts of the URL, so it is never passed on.
+# A failed connection has no SQLSTATE, so its text is searched. That text may quote the URL, so it is never shown.
 _CONNECTION_FAULTS = {
     "connection option": "the URL has a parameter that PostgreSQL doesn't know",
     "password": "the server refused the user name or password",

@@ -1,4 +1,4 @@
-"""Move whole tables between the database and polars, past SQLAlchemy's per-row work."""
+"""Move whole tables between the database and polars, bypassing SQLAlchemy's slow handling of each row."""
 
 from typing import Any
 
@@ -24,7 +24,7 @@ def read_frame(connection: Connection, table: Table, condition: str = "TRUE") ->
 
 
 def insert_frame(connection: Connection, table: Table, frame: pl.DataFrame, first_id: int) -> None:
-    """Insert the frame's columns that the table has. `first_id` is one more than the table's highest."""
+    """Insert the frame's columns that the table has. `first_id` must be one more than its highest id."""
     columns = (column for column in table.c if column.name in frame and frame[column.name].count())
     stored = pl.DataFrame([to_stored(frame[column.name], column) for column in columns])
     if stored.height:

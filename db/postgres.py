@@ -22,7 +22,7 @@ def read(driver: "Connection[Any]", table: Table, condition: str) -> pl.DataFram
     content = io.BytesIO()
     with driver.cursor() as cursor, cursor.copy(f"COPY ({query}) TO STDOUT (FORMAT csv, HEADER)") as copy:
         content.writelines(copy)
-    # An empty text stands in quotation marks, and null doesn't.
+    # COPY writes an empty string as "" and null as nothing, so polars can tell them apart.
     return pl.read_csv(content.getvalue(), schema={column.name: stored_dtype(column) for column in table.c}).sort("id")
 
 

@@ -33,15 +33,13 @@ metadata = MetaData(
 
 
 def _table(name: str, *parts: Any) -> Table:
-    # A writer holds the lock and counts on from the highest id. A sequence would skip an undone import's number.
+    # The writer, who holds the lock, gives a new row the highest id + 1. A sequence would skip an undone import's id.
     return Table(name, metadata, Column("id", WHOLE, primary_key=True, autoincrement=False), *parts)
 
 
 def _unique_name(table: str, *parents: str) -> tuple[UniqueConstraint, Index]:
-    """Make `name` unique within its parents.
-
-    PostgreSQL indexes a digest, since it can't index more than 2.7 kB, and an item may be named by its whole text.
-    """
+    """Make `name` unique among the rows with the same values in the `parents` columns."""
+    # PostgreSQL indexes a digest, since it can't index more than 2.7 kB, and an item may be named by its whole text.
     return (
         UniqueConstraint(*parents, "name", info={"only": "sqlite"}).ddl_if(dialect="sqlite"),
         Index(f"uq_{table}_digest", *parents, text("md5(name)"), unique=True, info={"only": "postgresql"}).ddl_if(
@@ -75,12 +73,7 @@ coders = _table(
 questions = _table(
     "questions", _name(), Column("task", AnyText, nullable=False), Column("scale", AnyText), *_unique_name("questions")
 )
-labels = _table(
-    "labels",
-    _foreign_key("question_id", "questions"),
-    _name(),
-    *_unique_name("labels", "question_id"),
-)
+labels = _table("labels", _foreign_key("question_id", "questions"), _name(), *_unique_name("labels", "question_id"))
 guidelines = _table(
     "guidelines",
     _name(),
@@ -89,8 +82,9 @@ guidelines = _table(
     Column("text", AnyText, nullable=False),
     *_unique_name("guidelines"),
 )
-# A version's label set in order (`label`), the labels that it `touches`, and those that it makes `new_label`.
-# A version may be older than its question, so the question is named, not linked. A row with none holds for all.
+# What a guideline version says about a label, by `kind`: that it is in the label set (`label`, in order), that the
+# version `touches` it, or that it becomes `new_label` by a `rename`, `merge` or `split`.
+# A version may be older than its question, so `question` is a name, not a key. Null means every question.
 guideline_labels = _table(
     "guideline_labels",
     _part_of("guideline_id", "guidelines"),
@@ -112,14 +106,9 @@ rounds = _table(
     *_unique_name("rounds"),
     CheckConstraint("item_scope IN ('campaign', 'round', 'row')", name="item_scope"),
 )
-# The document called '' holds the items of files that name none.
+# The document called '' holds the items of files that name no document.
 documents = _table("documents", _name(), *_unique_name("documents"))
-items = _table(
-    "items",
-    _foreign_key("document_id", "documents"),
-    _name(),
-    *_unique_name("items", "document_id"),
-)
+items = _table("items", _foreign_key("document_id", "documents"), _name(), *_unique_name("items", "document_id"))
 # Each wording of an item that some file had.
 item_texts = _table("item_texts", _foreign_key("item_id", "items"), Column("text", AnyText, nullable=False))
 
@@ -154,7 +143,7 @@ import_changes = _table(
     Column("old_value", AnyText),
     Column("new_value", AnyText),
 )
-# The labels declared for a question in a round. The row with the highest id counts.
+# The labels declared for a question in a round. If there are several sets, the one with the highest id applies.
 label_sets = _table(
     "label_sets",
     _part_of("import_id", "imports"),
@@ -168,7 +157,7 @@ label_set_members = _table(
     _foreign_key("label_id", "labels"),
 )
 # One coder's work on one question in one document and round, from one file: what an import replaces.
-# Without a round it serves every round. It is current until another import supersedes it.
+# Without a round it applies to every round. It is current until another import supersedes it.
 submissions = _table(
     "submissions",
     _part_of("file_id", "import_files"),
@@ -178,7 +167,7 @@ submissions = _table(
     _foreign_key("document_id", "documents"),
     Column("superseded_by", WHOLE, ForeignKey("imports.id", ondelete="SET NULL")),
 )
-# One row per answer, or per member of a set. With no label it is a skip, or else nothing marked.
+# One row per answer, or per member of a set. A row with no label is a skip if `skipped`, and else an empty answer.
 label_judgments = _table(
     "label_judgments",
     _part_of("submission_id", "submissions"),
@@ -249,7 +238,7 @@ span_judgments = _table(
     _foreign_key("label_id", "labels", nullable=True),
     Column("line", WHOLE, nullable=False),
 )
-# What an adjudicator settled for an item, a word or a boundary, named as in the sheet. The highest id counts.
+# What an adjudicator settled for an item, a word or a boundary, named as in the sheet. The latest row applies.
 decisions = _table(
     "decisions",
     _part_of("file_id", "import_files"),
@@ -258,7 +247,7 @@ decisions = _table(
     _foreign_key("document_id", "documents"),
     *(Column(name, AnyText, nullable=False) for name in ("item", "place", "answer")),
 )
-# A new agree.toml is written under another name before a commit, and put in place after it. These were committed.
+# A new agree.toml is written as a draft before a commit, and renamed after it. This names the committed drafts.
 settings_drafts = _table("settings_drafts", _name())
 
 
@@ -268,5 +257,5 @@ def judgment_tables() -> list[Table]:
 
 
 def exists_in(dialect: str, part: Any) -> bool:
-    """Whether this kind of database has a constraint or index. Alembic's comparison can't tell by itself."""
+    """Return whether a constraint or index exists in this dialect. Alembic's comparison can't tell by itself."""
     return bool(part.info.get("only", dialect) == dialect)

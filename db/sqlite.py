@@ -9,8 +9,8 @@ from sqlalchemy import Column, Table
 from db.values import stored_dtype
 
 _BATCH_ROWS = 100_000
-# Every build of SQLite allows this many in a statement.
-_PARAMETERS = 999
+# Every build of SQLite allows this many parameters in a statement.
+_MOST_PARAMETERS = 999
 
 
 def read(driver: Connection, table: Table, condition: str) -> pl.DataFrame:
@@ -31,15 +31,15 @@ def _read_batch(driver: Connection, table: Table, source: str) -> pl.DataFrame:
     """Read the rows that `source`, a FROM clause, selects. Most columns come as one JSON array each."""
     null_names = {column.name for column in _null_columns(driver, table, source)}
     present = [column for column in table.c if column.name not in null_names]
-    packed = [column for column in present if _fits_json(column)]
-    selection = ", ".join(f"json_group_array({_quoted_name(column)})" for column in packed)
+    json_columns = [column for column in present if _fits_json(column)]
+    selection = ", ".join(f"json_group_array({_quoted_name(column)})" for column in json_columns)
     arrays = driver.execute(f"SELECT {selection} {source}").fetchone()
-    rows = pl.DataFrame([_from_json_array(array, column) for array, column in zip(arrays, packed, strict=True)])
+    rows = pl.DataFrame([_from_json_array(array, column) for array, column in zip(arrays, json_columns, strict=True)])
     for column in (column for column in present if not _fits_json(column)):
         values = [value for (value,) in driver.execute(f"SELECT {_quoted_name(column)} {source} ORDER BY id")]
         rows = rows.sort("id").with_columns(pl.Series(column.name, values, stored_dtype(column)))
-    empty = (pl.Series(name, dtype=stored_dtype(table.c[name])).clear(rows.height) for name in null_names)
-    return rows.with_columns(empty).select(table.c.keys())
+    null_series = (pl.Series(name, dtype=stored_dtype(table.c[name])).clear(rows.height) for name in null_names)
+    return rows.with_columns(null_series).select(table.c.keys())
 
 
 def _null_columns(driver: Connection, table: Table, source: str) -> list[Column[Any]]:
@@ -55,15 +55,13 @@ def _null_columns(driver: Connection, table: Table, source: str) -> list[Column[
 
 
 def _quoted_name(column: Column[Any]) -> str:
-    # In double quotation marks, the name of a lost column would be read as a text.
+    # In double quotation marks, SQLite would read the name of a missing column as a string, and not fail.
     return f"`{column.name}`"
 
 
 def _fits_json(column: Column[Any]) -> bool:
-    """Whether a column can be read as a JSON array.
-
-    SQLite rounds fractions when it prints them, and a batch of whole documents could pass its limit of 1 GB.
-    """
+    """Return whether a column can be read as a JSON array."""
+    # SQLite rounds floats in JSON, and a batch of whole documents could pass its limit of 1 GB for one value.
     return stored_dtype(column) != pl.Float64 and column.name != "text"
 
 
@@ -73,6 +71,7 @@ def _from_json_array(array: str, column: Column[Any]) -> pl.Series:
         return pl.Series(column.name, dtype=dtype)
     if dtype == pl.String:
         return pl.Series(column.name, pl.Series([array]).str.json_decode(pl.List(dtype))[0])
+    # Parse "[1,2,null]" as a CSV file of one column, whose lines end in commas.
     numbers = array[1:-1].encode()
     return pl.read_csv(
         numbers, has_header=False, separator=";", eol_char=",", null_values="null", schema={column.name: dtype}
@@ -80,14 +79,15 @@ def _from_json_array(array: str, column: Column[Any]) -> pl.Series:
 
 
 def insert(driver: Connection, table: Table, rows: pl.DataFrame, first_id: int) -> None:
-    """Insert rows, many to a statement. SQLite counts on from the highest id by itself, which gives `first_id`."""
+    """Insert rows, many to a statement. `first_id` is unused, as SQLite itself continues from the highest id."""
     statement = f"INSERT INTO {table.name} ({', '.join(_quoted_name(table.c[name]) for name in rows.columns)}) VALUES "
     placeholders = f"({','.join('?' * rows.width)})"
-    step = _PARAMETERS // rows.width * rows.width
+    values_per_statement = _MOST_PARAMETERS // rows.width * rows.width
     for batch in rows.iter_slices(_BATCH_ROWS):
+        # Interleave the columns, so that the values come row by row.
         values: list[object] = [None] * (batch.height * batch.width)
         for position, column in enumerate(batch):
             values[position :: batch.width] = column.to_list()
-        for offset in range(0, len(values), step):
-            part = values[offset : offset + step]
+        for offset in range(0, len(values), values_per_statement):
+            part = values[offset : offset + values_per_statement]
             driver.execute(statement + ",".join([placeholders] * (len(part) // batch.width)), part)

@@ -34,9 +34,9 @@ class Store:
     def judgments_per_import(self) -> pl.DataFrame:
         """Count the judgments or decisions that each import stored, and how many of them are current."""
         files, submissions = schema.import_files, schema.submissions
-        stored, replaced = func.count(), func.count(submissions.c.superseded_by)
+        stored, superseded = func.count(), func.count(submissions.c.superseded_by)
         queries = [
-            select(files.c.import_id, stored, stored - replaced).select_from(table.join(submissions).join(files))
+            select(files.c.import_id, stored, stored - superseded).select_from(table.join(submissions).join(files))
             for table in schema.judgment_tables()
         ]
         queries.append(select(files.c.import_id, stored, func.count()).select_from(schema.decisions.join(files)))
@@ -47,24 +47,24 @@ class Store:
     def add(self, name: str, rows: pl.DataFrame) -> pl.Series:
         """Insert rows, and return their ids."""
         table = schema.metadata.tables[name]
-        first = self._next_id(table)
-        insert_frame(self._connection, table, rows.drop("id", strict=False), first)
-        return pl.int_range(first, first + rows.height, eager=True).alias("id")
+        first_id = self._next_id(table)
+        insert_frame(self._connection, table, rows.drop("id", strict=False), first_id)
+        return pl.int_range(first_id, first_id + rows.height, eager=True).alias("id")
 
     def add_row(self, name: str, /, **values: object) -> int:
         table = schema.metadata.tables[name]
-        number = self._next_id(table)
-        self._connection.execute(insert(table), values | {"id": number})
-        return number
+        row_id = self._next_id(table)
+        self._connection.execute(insert(table), values | {"id": row_id})
+        return row_id
 
     def _next_id(self, table: Table) -> int:
         return int(self._connection.scalar(select(func.max(table.c.id))) or 0) + 1
 
-    def ids(self, name: str, wanted: pl.DataFrame) -> pl.Series:
+    def ids(self, name: str, rows: pl.DataFrame) -> pl.Series:
         """Return the id of each of these distinct rows, after adding those that the table lacks."""
-        keys = wanted.columns
+        keys = rows.columns
         stored = self.table(name).select("id", *keys)
-        with_ids = wanted.join(stored, on=keys, how="left", nulls_equal=True, maintain_order="left")
+        with_ids = rows.join(stored, on=keys, how="left", nulls_equal=True, maintain_order="left")
         absent = with_ids.with_row_index("position").filter(pl.col("id").is_null()).sort(keys)
         return with_ids["id"].scatter(absent["position"], self.add(name, absent.select(keys)))
 
@@ -91,10 +91,8 @@ class Store:
             self._connection.execute(statement, [{"old": old} for old in submission_ids])
 
     def remove_import(self, import_id: int) -> None:
-        """Undo an import: delete its rows, and make what it superseded current again.
-
-        Each value that it changed is put back, unless it has been changed since.
-        """
+        """Undo an import: delete its rows, and make what it superseded current again."""
+        # Put back each value that it changed, unless that has been changed since.
         changes = self.table("import_changes").filter(pl.col("import_id") == import_id)
         for change in changes.reverse().iter_rows(named=True):
             table = schema.metadata.tables[change["table_name"]]
@@ -113,12 +111,13 @@ class Store:
             return select(column).where(column.is_not(None)).distinct()
 
         self._connection.execute(delete(rounds).where(rounds.c.id.not_in(used(submissions.c.round_id))))
-        # A guideline with no text was only named, by an export.
-        versions = schema.guidelines
+        # A guideline with no text exists only because an exported file named it, so it goes with its last round.
+        guidelines = schema.guidelines
         self._connection.execute(
-            delete(versions).where(versions.c.text == "", versions.c.id.not_in(used(rounds.c.guideline_id)))
+            delete(guidelines).where(guidelines.c.text == "", guidelines.c.id.not_in(used(rounds.c.guideline_id)))
         )
         has_no_submission = coders.c.id.not_in(used(submissions.c.coder_id))
+        # Unused aliases go first, since a coder is kept as long as an alias points to them.
         self._connection.execute(delete(coders).where(has_no_submission, coders.c.same_as_id.is_not(None)))
         self._connection.execute(
             delete(coders).where(has_no_submission, coders.c.id.not_in(used(coders.alias().c.same_as_id)))
@@ -140,7 +139,7 @@ def _from_text(text: str | None, column: Column[Any]) -> object:
 
 @contextmanager
 def open_store(url: URL, writes: bool = False) -> Iterator[Store]:
-    """Open a campaign's database, upgraded if need be. All that the block does is committed together, or nothing."""
+    """Open a campaign's database, upgraded if need be. The block's changes are committed together or not at all."""
     with transaction(url, writes) as connection:
         if upgrade.revision(connection, url) == upgrade.HEAD:
             yield Store(connection)

@@ -20,14 +20,14 @@ _VERSION = Table(
     Column("version_num", String(32), nullable=False),
     PrimaryKeyConstraint("version_num", name="alembic_version_pkc"),
 )
-# Every schema has had these, and another program is unlikely to.
+# Every revision of the schema has these tables, and another program's database is unlikely to.
 _TELLTALE_TABLES = {"coders", "import_files", "label_judgments", "submissions"}
 
 
 def revision(connection: Connection, url: URL) -> str | None:
     """Return the schema's revision, or None for an empty database. A damaged or foreign one is refused."""
     tables = set(inspect(connection).get_table_names())
-    # SQLite notices lost pages, but reads the lost end of a page as zeros.
+    # SQLite notices when whole pages are missing from a file, but reads the missing end of a page as zeros.
     if (path := sqlite_path(url)) and _ends_within_a_page(connection, path):
         raise DamageError("the file is cut short")
     if not tables:
@@ -62,11 +62,11 @@ def holds_campaign(url: URL) -> bool:
 
 def upgrade(url: URL) -> None:
     """Create the schema, or upgrade it after copying an SQLite file. A newer schema is refused."""
-    # SQLite alters a table by copying and dropping it, which would cascade if keys were enforced.
+    # SQLite alters a table by copying and dropping it, which would delete dependent rows if keys were enforced.
     with transaction(url, writes=True, foreign_keys=False) as connection:
         stored_revision = revision(connection, url)
         if stored_revision is None:
-            # A test shows that the migrations build the same.
+            # A test checks that running all the migrations would build the same schema.
             metadata.create_all(connection, checkfirst=False)
             _VERSION.create(connection)
             connection.execute(_VERSION.insert().values(version_num=HEAD))

@@ -1,4 +1,4 @@
-"""Where a database is. No message here repeats what was written, which may hold a password."""
+"""Parse and describe database URLs. No message quotes the URL as it was given, since it may hold a password."""
 
 import re
 from contextlib import suppress
@@ -10,7 +10,7 @@ from sqlalchemy.exc import ArgumentError
 from db.errors import StorageError
 
 # Signs of a password that has slipped into another part of the URL.
-_STRAY_SIGNS = re.compile(r"@.*@|\?.*@", re.DOTALL)
+_STRAY_AT_SIGN = re.compile(r"@.*@|\?.*@", re.DOTALL)
 _SEPARATORS = re.compile(r"[@:;=&]")
 
 
@@ -32,9 +32,9 @@ def parse_url(text: str) -> URL:
 
 
 def _is_ambiguous(text: str, url: URL) -> bool:
-    """Whether part of a password may have been read as the host or the database's name."""
+    """Return whether part of a password may have been read as the host or the database's name."""
     host = re.sub(r"^[0-9a-fA-F:.]+$", "", url.host or "")
-    return bool(_STRAY_SIGNS.search(text) or _SEPARATORS.search(host + (url.database or "")))
+    return bool(_STRAY_AT_SIGN.search(text) or _SEPARATORS.search(host + (url.database or "")))
 
 
 def sqlite_path(url: URL) -> Path | None:

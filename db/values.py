@@ -6,10 +6,10 @@ from typing import Any
 import polars as pl
 from sqlalchemy import BigInteger, Dialect, Integer, Text, TypeDecorator
 
-# 64 bits in both. SQLite keeps rows in the order of their key only if its type is spelt INTEGER.
+# An integer of 64 bits in both. SQLite keeps rows in the order of their key only if its type is spelt INTEGER.
 WHOLE = BigInteger().with_variant(Integer(), "sqlite")
 
-# PostgreSQL's text can't hold NUL. U+FDD0 is a noncharacter, which Unicode keeps for a program's own use.
+# PostgreSQL's text can't hold NUL. U+FDD0 is a noncharacter, which Unicode reserves for internal use.
 _ESCAPE = "\ufdd0"
 _ESCAPES = {"\0": f"{_ESCAPE}0", _ESCAPE: f"{_ESCAPE}1"}
 _UNESCAPES = {stored: plain for plain, stored in _ESCAPES.items()}

@@ -1,1 +1,1 @@
-"""A small document model and its renderers. Nothing here computes a result, and all text stays text."""
+"""A small document model and its renderers. Nothing here computes a result, or reads text as markup."""

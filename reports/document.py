@@ -11,7 +11,7 @@ Tone = Literal["good", "open", "bad", "neutral"]
 class Heading:
     text: str
     level: int = 1
-    # What a `Link` calls it.
+    # The name by which a `Link` refers to this heading.
     key: str | None = None
 
 
@@ -26,10 +26,10 @@ class Link:
 
 @dataclass(frozen=True)
 class Links:
-    """Statements, each after its bold lead and before its page number."""
+    """A list of links, each shown as its lead in bold, its text, and the page number of its evidence."""
 
     links: Sequence[Link]
-    # The lead then runs into the text, after a number.
+    # In a numbered list the text continues on the lead's line. Otherwise they are two columns.
     numbered: bool = False
 
 
@@ -160,7 +160,7 @@ class Curves:
 
 @dataclass(frozen=True)
 class DrawnSegment:
-    """A segment in a `Strip`, up to `end`. `mark` is written at the boundary there; None means no boundary."""
+    """A segment in a `Strip`, up to `end`. `mark` is the text for the boundary there, or None if there is none."""
 
     end: float
     mark: str | None
@@ -176,7 +176,7 @@ class Strip:
     end: float
     lanes: Sequence[tuple[str, Sequence[DrawnSegment]]]
     words: Sequence[str] = ()
-    # Written after each number of the axis that stands in for words.
+    # Written after each number of the axis, which is drawn if there are no words.
     unit: str = ""
 
 
@@ -193,7 +193,7 @@ class DrawnSpan:
 
 @dataclass(frozen=True)
 class Passage:
-    """A lane of spans for each coder, under a text whose characters the offsets count, or else under an axis."""
+    """A lane of spans for each coder, under the text or else under an axis. With a text, offsets count characters."""
 
     title: str
     start: float
@@ -232,6 +232,7 @@ class LongTable:
     """A table that is too long for pages, with its numbers as numbers. Only HTML and XLSX have it."""
 
     title: str
+    # The caption, which says how to read the table.
     reading: str
     header: Sequence[str]
     rows: Sequence[Sequence[str | float | None]]

@@ -78,11 +78,11 @@ def _boundaries_table(chart: Strip) -> Table:
 
 
 def _spans_table(chart: Passage) -> Table:
-    def covered(start: float, end: float) -> str:
+    def span_text(start: float, end: float) -> str:
         return chart.text[max(int(start), 0) : int(end)] if chart.text else f"{_position(start)} to {_position(end)}"
 
     rows = [
-        [coder, covered(span.start, span.end), span.label, "disputed" if span.marked else ""]
+        [coder, span_text(span.start, span.end), span.label, "disputed" if span.marked else ""]
         for coder, spans in chart.lanes
         for span in spans
     ]

@@ -13,7 +13,7 @@ from reports.plain import printable
 _PIPE_WIDTH = 160
 
 
-def _plain(text: str, style: str = "") -> RichText:
+def _literal(text: str, style: str = "") -> RichText:
     """Wrap a string so that Rich doesn't read it as markup."""
     return RichText(printable(text), style)
 
@@ -26,9 +26,9 @@ def print_blocks(blocks: Iterable[Block]) -> None:
     for index, block in enumerate(blocks):
         match block:
             case Heading():
-                console.print(_plain(f"\n{block.text}" if index else block.text, "bold"), soft_wrap=True)
+                console.print(_literal(f"\n{block.text}" if index else block.text, "bold"), soft_wrap=True)
             case Text():
-                console.print(_plain(block.text, "dim" if block.quiet else ""), soft_wrap=not console.is_terminal)
+                console.print(_literal(block.text, "dim" if block.quiet else ""), soft_wrap=not console.is_terminal)
             case Table():
                 console.print(_table(block))
 
@@ -36,7 +36,7 @@ def print_blocks(blocks: Iterable[Block]) -> None:
 def _table(block: Table) -> RichTable:
     table = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name, align in zip(block.header, block.align, strict=True):
-        table.add_column(_plain(name), justify="right" if align == "r" else "left", overflow="fold")
+        table.add_column(_literal(name), justify="right" if align == "r" else "left", overflow="fold")
     for row in block.rows:
-        table.add_row(*map(_plain, row))
+        table.add_row(*map(_literal, row))
     return table

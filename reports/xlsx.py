@@ -1,4 +1,4 @@
-"""A document as a workbook: its blocks on the first sheet, with each chart as its figures, then its long tables."""
+"""A document as a workbook: its blocks on the first sheet, with charts as tables, then a sheet for each long table."""
 
 import datetime as dt
 import io
@@ -30,12 +30,13 @@ from reports.document import (
 )
 from reports.tabular import as_table
 
+# Excel's limit, less the rows of the caption and the header.
 _SHEET_ROWS = 1_048_574
 _FIRST_WIDTH, _WIDTH, _COLUMNS, _LINE_HEIGHT = 34, 17, 8, 15.0
 _PANEL = "#e8edf3"
-_PAPERS = {"a4": 9, "letter": 1}
+_PAPER_CODES = {"a4": 9, "letter": 1}
 _FIGURE = re.compile(r"([+−]?)((?:0|[1-9][0-9]{0,2}(?:,[0-9]{3}){0,3})(?:\.([0-9]+))?)(%?)")
-_CHART_ROWS, _HIGHEST_ROW = 14, 409
+_CHART_ROWS, _MAX_ROW_HEIGHT = 14, 409
 
 
 def render_xlsx(document: ReportDocument) -> bytes:
@@ -82,7 +83,7 @@ class _ReportSheet:
         self._worksheet = book.add_worksheet("Report")
         self._row = 0
         self._formats: dict[str, Any] = {}
-        self._anchors: dict[str, int] = {}
+        self._heading_rows: dict[str, int] = {}
         self._links: list[tuple[int, str]] = []
 
     def write(self) -> None:
@@ -90,7 +91,7 @@ class _ReportSheet:
         worksheet.hide_gridlines(2)
         worksheet.set_column(0, 0, _FIRST_WIDTH)
         worksheet.set_column(1, 40, _WIDTH)
-        worksheet.set_paper(_PAPERS[document.paper])
+        worksheet.set_paper(_PAPER_CODES[document.paper])
         worksheet.fit_to_pages(1, 0)
         self._paragraph(document.title, bold=True, font_size=18)
         self._paragraph(document.subtitle, font_color=QUIET)
@@ -100,8 +101,8 @@ class _ReportSheet:
             self._block(block)
         self._paragraph(document.footer, font_color=QUIET)
         for row, key in self._links:
-            if key in self._anchors:
-                target = self._anchors[key] + 1
+            if key in self._heading_rows:
+                target = self._heading_rows[key] + 1
                 worksheet.write_url(row, _COLUMNS, f"internal:Report!A{target}", string=f"Row {target}")
 
     def _format(self, **style: Any) -> Any:
@@ -111,16 +112,16 @@ class _ReportSheet:
         return self._formats[key]
 
     def _fit_row(self, row: int, lines: float) -> None:
-        self._worksheet.set_row(row, min(_LINE_HEIGHT * lines + 3, _HIGHEST_ROW))
+        self._worksheet.set_row(row, min(_LINE_HEIGHT * lines + 3, _MAX_ROW_HEIGHT))
 
     def _paragraph(self, text: str, lead: str | None = None, **style: Any) -> None:
-        """Write text across the columns, after a bold lead if it has one. Merged cells don't grow by themselves."""
-        first = 0 if lead is None else 1
-        size = style.get("font_size", 11) / 11
-        room = ((_FIRST_WIDTH if lead is None else 0) + _WIDTH * (_COLUMNS - 1)) / size
-        self._fit_row(self._row, size * max(_line_count(text, room), _line_count(lead or "", _FIRST_WIDTH)))
-        self._worksheet.merge_range(self._row, first, self._row, _COLUMNS - 1, "", self._format(**style))
-        write_text(self._worksheet, self._row, first, text, self._format(**style))
+        """Write text across the columns, after any bold lead. Set the row's height, as merged cells don't grow."""
+        first_column = 0 if lead is None else 1
+        font_scale = style.get("font_size", 11) / 11
+        room = ((_FIRST_WIDTH if lead is None else 0) + _WIDTH * (_COLUMNS - 1)) / font_scale
+        self._fit_row(self._row, font_scale * max(_line_count(text, room), _line_count(lead or "", _FIRST_WIDTH)))
+        self._worksheet.merge_range(self._row, first_column, self._row, _COLUMNS - 1, "", self._format(**style))
+        write_text(self._worksheet, self._row, first_column, text, self._format(**style))
         if lead is not None:
             write_text(self._worksheet, self._row, 0, lead, self._format(**style | {"bold": True}))
         self._row += 1
@@ -129,7 +130,7 @@ class _ReportSheet:
         match block:
             case Heading():
                 self._row += 1
-                self._anchors[block.key or ""] = self._row
+                self._heading_rows[block.key or ""] = self._row
                 if block.level == 1:
                     self._paragraph(block.text, bold=True, font_size=15, font_color=ACCENT)
                 else:
@@ -170,7 +171,7 @@ class _ReportSheet:
     def _table_row(
         self, row: int, cells: Sequence[str], aligns: str, fills: Mapping[int, dict[str, str]], **style: Any
     ) -> None:
-        """Write a row and set its height, which not every program does. A last column of text takes the spare room."""
+        """Write a row and set its height, as not every viewer fits it. A last column of text takes the spare room."""
         last = len(cells) - 1
         widths = [_FIRST_WIDTH, *[_WIDTH] * last]
         if aligns.endswith("l") and last < _COLUMNS - 1:
@@ -179,12 +180,12 @@ class _ReportSheet:
         self._fit_row(row, max(map(_line_count, cells, widths)))
         for column, (text, align) in enumerate(zip(cells, aligns, strict=True)):
             alignment = {"align": "right"} if align == "r" else {"align": "left", "indent": min(column, 1)}
+            # Only the header has a `style`, and its cells stay text.
             if align == "r" and not style and (figure := _FIGURE.fullmatch(text)):
                 self._figure(row, column, figure, **fills.get(column, {}))
             else:
-                write_text(
-                    self._worksheet, row, column, text, self._format(**style, **alignment, **fills.get(column, {}))
-                )
+                cell_format = self._format(**style, **alignment, **fills.get(column, {}))
+                write_text(self._worksheet, row, column, text, cell_format)
 
     def _figure(self, row: int, column: int, figure: re.Match[str], **style: Any) -> None:
         """Write a figure that `_FIGURE` matched as a number, in a format that looks the same."""
@@ -192,8 +193,8 @@ class _ReportSheet:
         value = float(digits.replace(",", "")) * (-1 if sign == "−" else 1) / (100 if percent else 1)
         plus = "+" if sign == "+" else ""
         fraction = "." + "0" * len(decimals) if decimals else ""
-        layout = f"{plus}#,##0{fraction}{percent}"
-        self._worksheet.write_number(row, column, value, self._format(num_format=layout, **style))
+        number_format = f"{plus}#,##0{fraction}{percent}"
+        self._worksheet.write_number(row, column, value, self._format(num_format=number_format, **style))
 
     def _trend(self, block: Trend, top: int) -> None:
         """Add a line chart of the table whose header is in row `top`."""
@@ -201,11 +202,8 @@ class _ReportSheet:
         last = top + len(block.points)
         for column, dashes in enumerate(("solid", "dash", "dash"), 1):
             line = {"color": ACCENT, "dash_type": dashes, "width": 2.25 if column == 1 else 0.75}
-            ranges = {
-                "categories": ["Report", top + 1, 0, last, 0],
-                "values": ["Report", top + 1, column, last, column],
-            }
-            chart.add_series({"name": ["Report", top, column], "line": line} | ranges)
+            names, values = ["Report", top + 1, 0, last, 0], ["Report", top + 1, column, last, column]
+            chart.add_series({"name": ["Report", top, column], "line": line, "categories": names, "values": values})
         chart.set_size({"width": 720, "height": 20 * (_CHART_ROWS - 1)})
         self._worksheet.insert_chart(self._row, 0, chart)
         self._row += _CHART_ROWS

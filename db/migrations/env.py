@@ -1,4 +1,4 @@
-"""Runs migrations, on the connection that agree hands over or on the one that `alembic` is told of."""
+"""Run migrations on the connection that agree passes in or, under the `alembic` command, on the configured URL."""
 
 import os
 from contextlib import nullcontext

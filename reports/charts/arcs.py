@@ -10,8 +10,8 @@ from reports.typesetting import TextRuler, is_rtl
 
 _LEVEL_HEIGHT = 11.0
 _GAP = 5.0
-_WIDEST = 80.0
-_MOST_PARTS = 3
+_WIDEST_WORD = 80.0
+_MOST_DRAWINGS = 3
 _ELLIPSIS = "…"
 _MARKED = TONES["bad"]
 # The words of one drawing by their index, with None for each run of words that is left out.
@@ -21,22 +21,22 @@ Excerpt = Sequence[int | None]
 def arcs(chart: Arcs, ruler: TextRuler) -> list[Drawing]:
     """Draw the sentence. A long one takes several drawings, each with some of the marked words."""
     text_widths = [ruler.width(word, FONT_SIZE) for word in chart.words]
-    with_heads: dict[int, set[int]] = {}
+    marked_with_heads: dict[int, set[int]] = {}
     for arc in (arc for _, tree in chart.sides for arc in tree):
         text_widths[arc.word] = max(text_widths[arc.word], ruler.width(arc.label, SMALL_FONT))
         if arc.marked:
-            with_heads.setdefault(arc.word, {arc.word}).update([] if arc.head is None else [arc.head])
-    widths: dict[int | None, float] = {word: min(width, _WIDEST) + _GAP for word, width in enumerate(text_widths)}
+            marked_with_heads.setdefault(arc.word, {arc.word}).update([] if arc.head is None else [arc.head])
+    widths: dict[int | None, float] = {word: min(width, _WIDEST_WORD) + _GAP for word, width in enumerate(text_widths)}
     widths[None] = ruler.width(_ELLIPSIS, FONT_SIZE) + _GAP
-    waiting = [with_heads[word] for word in sorted(with_heads)]
+    undrawn = [marked_with_heads[word] for word in sorted(marked_with_heads)]
     drawings: list[Drawing] = []
-    while not drawings or (waiting and len(drawings) < _MOST_PARTS):
-        excerpt = _choose_words(waiting, len(chart.words), widths)
-        waiting = [group for group in waiting if not group <= set(excerpt)]
+    while not drawings or (undrawn and len(drawings) < _MOST_DRAWINGS):
+        excerpt = _choose_words(undrawn, len(chart.words), widths)
+        undrawn = [group for group in undrawn if not group <= set(excerpt)]
         if not drawings:
             title = f"{chart.title}: {chart.sides[0][0]} above, {chart.sides[1][0]} below"
-        elif waiting and len(drawings) + 1 == _MOST_PARTS:
-            title = f"Continued ({len(waiting)} more marked words don't fit)"
+        elif undrawn and len(drawings) + 1 == _MOST_DRAWINGS:
+            title = f"Continued ({len(undrawn)} more marked words don't fit)"
         else:
             title = "Continued"
         drawings.append(_draw_excerpt(chart, title, excerpt, widths, ruler))
@@ -53,13 +53,13 @@ def _draw_excerpt(
     left = WIDTH - stretch * total if rtl else 0.0
     edges = [left + stretch * edge for edge in accumulate((widths[word] for word in excerpt), initial=0.0)]
     x = {word: (edges[index] + edges[index + 1]) / 2 for index, word in enumerate(excerpt) if word is not None}
-    # A disputed word has both its arcs or neither.
-    ends = {*x, None}
-    hidden = {arc.word for _, tree in chart.sides for arc in tree if not {arc.word, arc.head} <= ends}
+    # If either of a word's arcs has an end outside the excerpt, hide both. None is the head of a root.
+    drawn_ends = {*x, None}
+    hidden = {arc.word for _, tree in chart.sides for arc in tree if not {arc.word, arc.head} <= drawn_ends}
     trees = [_with_levels([arc for arc in tree if arc.word not in hidden]) for _, tree in chart.sides]
     highest = [max((level for _, level in tree), default=0) for tree in trees]
-    rise = min(_LEVEL_HEIGHT, (TALLEST - 70) / max(sum(highest), 1))
-    above, below = (22 + rise * level for level in highest)
+    level_height = min(_LEVEL_HEIGHT, (TALLEST - 70) / max(sum(highest), 1))
+    above, below = (22 + level_height * level for level in highest)
     drawing = Drawing(above + below + 26, ruler)
     middle = below + 10
     drawing.text(0, middle + above + 10, title, "start", INK)
@@ -67,18 +67,18 @@ def _draw_excerpt(
     for index, word in enumerate(excerpt):
         if word in marked:
             drawing.box(edges[index] + 1, middle - 6, edges[index + 1] - edges[index] - 2, 12, tint(_MARKED, 0.16))
-        text = _ELLIPSIS if word is None else ruler.shorten(chart.words[word], FONT_SIZE, _WIDEST)
+        text = _ELLIPSIS if word is None else ruler.shorten(chart.words[word], FONT_SIZE, _WIDEST_WORD)
         drawing.text((edges[index] + edges[index + 1]) / 2, middle, text, colour=INK, rtl=rtl or None)
     for tree, sign in zip(trees, (1, -1), strict=True):
         for arc, level in tree:
-            _draw_arc(drawing, arc, x, middle + sign * 17, sign * rise * level, sign)
+            _draw_arc(drawing, arc, x, floor=middle + sign * 17, height=sign * level_height * level, sign=sign)
         for arc, _ in tree:
             _draw_label(drawing, arc, x[arc.word], middle + sign * 11.5)
     return drawing
 
 
 def _draw_label(drawing: Drawing, arc: Arc, x: float, y: float) -> None:
-    text = drawing.ruler.shorten(arc.label, SMALL_FONT, _WIDEST)
+    text = drawing.ruler.shorten(arc.label, SMALL_FONT, _WIDEST_WORD)
     width = drawing.ruler.width(text, SMALL_FONT)
     drawing.box(x - width / 2, y - 3.5, width, 7, WHITE)
     drawing.text(x, y, text, colour=_MARKED if arc.marked else QUIET, size=SMALL_FONT)
@@ -88,8 +88,9 @@ def _choose_words(groups: Sequence[set[int]], length: int, widths: Mapping[int |
     """Choose the words that fit on a line: first `groups` of a marked word and its heads, then their neighbours."""
 
     def excerpt(words: set[int]) -> Excerpt:
-        shown = (word for word in range(length) if word in words or word == 0 or word - 1 in words)
-        return [word if word in words else None for word in shown]
+        # Of each run of words that is left out, only the first keeps a position, which becomes None.
+        positions = (word for word in range(length) if word in words or word == 0 or word - 1 in words)
+        return [word if word in words else None for word in positions]
 
     def fits(words: set[int]) -> bool:
         return sum(widths[word] for word in excerpt(words)) <= WIDTH
@@ -108,7 +109,7 @@ def _choose_words(groups: Sequence[set[int]], length: int, widths: Mapping[int |
 
 
 def _with_levels(tree: Sequence[Arc]) -> list[tuple[Arc, int]]:
-    """Give each arc a level above the shorter ones that it spans or crosses. A root's is above all."""
+    """Give each arc a level above the shorter ones that it spans or crosses. A root's arc gets the highest."""
 
     def span(arc: Arc) -> tuple[int, int]:
         head = arc.word if arc.head is None else arc.head

@@ -9,10 +9,10 @@ from reports.document import MarkerLine, PlottedValue
 from reports.typesetting import TextRuler
 
 
-def round_step(span: float, most: int) -> float:
-    """Return the smallest of 1, 2, 5, 10… times a power of ten that covers `span` in at most `most` steps."""
-    power = 10.0 ** math.floor(math.log10(max(span, 1e-9) / most))
-    return next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor * most >= span - 1e-12)
+def round_step(span: float, most_steps: int) -> float:
+    """Return the smallest round step (1, 2 or 5 times a power of ten) that covers `span` in `most_steps` or fewer."""
+    power = 10.0 ** math.floor(math.log10(max(span, 1e-9) / most_steps))
+    return next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor * most_steps >= span - 1e-12)
 
 
 class Axis:
@@ -23,17 +23,18 @@ class Axis:
         values += [0.0, 1.0, *(mark.value for mark in marks)]
         lowest, highest = min(values), max(values)
         self._step = round_step(highest - lowest, 9)
-        self._first, self._last = (math.floor(lowest / self._step + 1e-9), math.ceil(highest / self._step - 1e-9))
+        self._first_tick = math.floor(lowest / self._step + 1e-9)
+        self._last_tick = math.ceil(highest / self._step - 1e-9)
         self._start, self._end = start, end
 
     def __call__(self, value: float) -> float:
-        share = (value / self._step - self._first) / (self._last - self._first)
+        share = (value / self._step - self._first_tick) / (self._last_tick - self._first_tick)
         return self._start + share * (self._end - self._start)
 
     @property
     def ticks(self) -> list[tuple[float, str]]:
         """Each tick's position and text."""
-        values = [index * self._step for index in range(self._first, self._last + 1)]
+        values = [index * self._step for index in range(self._first_tick, self._last_tick + 1)]
         decimals = 1 if self._step < 1 else 0
         return [(self(value), f"{value:,.{decimals}f}".replace("-", "−")) for value in values]
 

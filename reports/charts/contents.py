@@ -1,4 +1,4 @@
-"""Which heading a link leads to, and which ones the contents list. Headings go by their index among the blocks."""
+"""Find the headings for links and for the table of contents. A heading is identified by its index among the blocks."""
 
 from collections.abc import Sequence
 

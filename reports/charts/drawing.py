@@ -11,7 +11,7 @@ FONT_SIZE = 8.0
 SMALL_FONT = 6.5
 Anchor = Literal["start", "middle", "end"]
 Coordinates = tuple[float, float]
-_SHARE_BEFORE = {"start": 0.0, "middle": 0.5, "end": 1.0}
+_SHARE_LEFT_OF_ANCHOR = {"start": 0.0, "middle": 0.5, "end": 1.0}
 _DASHES = ((4.0, 2.0), (1.0, 2.0), (5.0, 2.0, 1.0, 2.0), (8.0, 3.0))
 
 
@@ -28,7 +28,7 @@ class TextShape:
     rtl: bool
     bold: bool = False
     degrees: float = 0.0
-    # Spans are drawn under its words, so a browser's font must not move them.
+    # Whether each word must stay where it was measured, whatever the browser's font, as spans are drawn under it.
     pinned: bool = False
 
 
@@ -78,19 +78,20 @@ class Drawing:
         """Add text whose middle is at height `y`. It is shortened to its room, and stays within the drawing."""
         if text := self.ruler.shorten(text, size, room, bold):
             width = self.ruler.width(text, size, bold)
-            left = max(0.0, min(x - _SHARE_BEFORE[anchor] * width, WIDTH - width))
+            left = max(0.0, min(x - _SHARE_LEFT_OF_ANCHOR[anchor] * width, WIDTH - width))
+            baseline = y - 0.35 * size
             rtl = is_rtl(text) if rtl is None else rtl
-            self.shapes.append(TextShape(left, y - 0.35 * size, text, width, size, colour, rtl, bold))
+            self.shapes.append(TextShape(left, baseline, text, width, size, colour=colour, rtl=rtl, bold=bold))
 
     def slanted(self, x: float, y: float, text: str) -> None:
         width = self.ruler.width(text, FONT_SIZE)
-        self.shapes.append(TextShape(x, y, text, width, FONT_SIZE, INK, is_rtl(text), degrees=45))
+        self.shapes.append(TextShape(x, y, text, width, FONT_SIZE, colour=INK, rtl=is_rtl(text), degrees=45))
 
     def y_title(self, bottom: float, top: float, text: str) -> None:
         text = self.ruler.shorten(text, FONT_SIZE, top - bottom + 12)
         width = self.ruler.width(text, FONT_SIZE)
         start = (bottom + top - width) / 2
-        self.shapes.append(TextShape(8, start, text, width, FONT_SIZE, QUIET, is_rtl(text), degrees=90))
+        self.shapes.append(TextShape(8, start, text, width, FONT_SIZE, colour=QUIET, rtl=is_rtl(text), degrees=90))
 
     def line(self, start: Coordinates, end: Coordinates, colour: str = RULE, width: float = 0.4) -> None:
         self.shapes.append(Polyline([start, end], colour, width))

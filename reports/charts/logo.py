@@ -18,7 +18,7 @@ class Logo:
 
 
 def read_logo(content: bytes) -> Logo:
-    """Return the logo as a small PNG on white. Raises ValueError for one that is unreadable or huge."""
+    """Return the logo as a small PNG on white. Raise ValueError for one that is unreadable or huge."""
     from PIL import Image, ImageOps, JpegImagePlugin, PngImagePlugin
 
     if len(content) > _MOST_MEGABYTES * 10**6:
@@ -26,8 +26,8 @@ def read_logo(content: bytes) -> Logo:
     reader = PngImagePlugin.PngImageFile if content.startswith(b"\x89PNG") else JpegImagePlugin.JpegImageFile
     try:
         source = reader(io.BytesIO(content))
-        small = source.width * source.height <= _MOST_MEGAPIXELS * 10**6
-        image = ImageOps.exif_transpose(source).convert("RGBA") if small else None
+        within_limit = source.width * source.height <= _MOST_MEGAPIXELS * 10**6
+        image = ImageOps.exif_transpose(source).convert("RGBA") if within_limit else None
     except (OSError, SyntaxError, ValueError) as error:
         raise ValueError("the logo is not a readable PNG or JPEG image") from error
     if image is None:

@@ -1,4 +1,4 @@
-"""Shaded cells with their figures. A large matrix is cut into tiles, each with its own names."""
+"""Shaded cells with their figures. A large matrix is cut into tiles, each with row and column names."""
 
 import math
 from collections import Counter
@@ -12,8 +12,8 @@ from reports.document import Matrix, MatrixCell
 from reports.typesetting import TextRuler
 
 _LONGEST_NAME = 110.0
-_SMALLEST_SIZE = 5.0
-_NARROWEST, _WIDEST = 12.5, 56.0
+_SMALLEST_FONT = 5.0
+_NARROWEST_CELL, _WIDEST_CELL = 12.5, 56.0
 _PADDING = 2.5
 
 
@@ -25,6 +25,7 @@ def fill_of(cell: MatrixCell) -> str:
 class _Layout:
     """The sizes that all tiles of a matrix share, in points."""
 
+    # The width for the rows' names, and the height for the columns' names.
     left: float
     header: float
     slanted: bool
@@ -38,16 +39,17 @@ def _layout(chart: Matrix, cells: list[MatrixCell], ruler: TextRuler) -> _Layout
     cell_ems = max([0.1, *(ruler.width(text, 1) for text in {cell.text for cell in cells})])
     left = min(max(ruler.width(name, FONT_SIZE) for name in chart.rows) + 8, 0.3 * WIDTH)
     widest_name = max(ruler.width(name, FONT_SIZE) for name in chart.columns)
-    narrowest = min(max(_NARROWEST, cell_ems * _SMALLEST_SIZE + _PADDING), _WIDEST)
-    width_if_uncut = min(_WIDEST, (WIDTH - left) / len(chart.columns))
+    narrowest = min(max(_NARROWEST_CELL, cell_ems * _SMALLEST_FONT + _PADDING), _WIDEST_CELL)
+    width_if_uncut = min(_WIDEST_CELL, (WIDTH - left) / len(chart.columns))
     slanted = width_if_uncut < narrowest or widest_name > width_if_uncut - 3
     header = min(widest_name, _LONGEST_NAME) * math.sqrt(0.5) + 10 if slanted else 14.0
     # Slanted names reach out to the right of their columns.
     room = WIDTH - left - (header - 10 if slanted else 0)
     column_parts = even_parts(len(chart.columns), int(room / narrowest + 1e-9))
-    width = min(_WIDEST, room / max(map(len, column_parts)))
-    font_size = max(_SMALLEST_SIZE, min(FONT_SIZE, (width - _PADDING) / cell_ems))
-    return _Layout(left, header, slanted, width, min(17.0, width), font_size, column_parts)
+    width = min(_WIDEST_CELL, room / max(map(len, column_parts)))
+    font_size = max(_SMALLEST_FONT, min(FONT_SIZE, (width - _PADDING) / cell_ems))
+    height = min(17.0, width)
+    return _Layout(left, header, slanted, width, height, font_size=font_size, column_parts=column_parts)
 
 
 def matrix(chart: Matrix, ruler: TextRuler) -> list[Drawing]:

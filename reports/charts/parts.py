@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 
-def even_parts(count: int, most: int) -> list[range]:
-    """Cut `range(count)` into the fewest parts of at most `most`, alike in size so that none is a stub."""
-    parts = math.ceil(count / most)
+def even_parts(count: int, max_length: int) -> list[range]:
+    """Cut `range(count)` into the fewest parts no longer than `max_length`, all of nearly the same length."""
+    parts = math.ceil(count / max_length)
     return [range(count * index // parts, count * (index + 1) // parts) for index in range(parts)]
 
 

@@ -14,7 +14,7 @@ from reports.typesetting import TextRuler, is_rtl, on_one_line
 _LEVEL_HEIGHT = 13.0
 _MOST_LEVELS = 6
 _LONGEST_LABEL = 90.0
-_LARGEST_SIZE, _SMALLEST_SIZE = 9.0, 7.5
+_LARGEST_FONT, _SMALLEST_FONT = 9.0, 7.5
 # Left and right edges. A span has several where its text changes direction.
 Extents = list[tuple[float, float]]
 Locator = Callable[[DrawnSpan], Extents]
@@ -52,7 +52,7 @@ def passage(chart: Passage, ruler: TextRuler) -> list[Drawing]:
             if text_line:
                 drawing.shapes.append(replace(text_line, y=top + 4))
             else:
-                draw_ticks(drawing, chart.start, chart.end, chart.unit, x, top)
+                draw_ticks(drawing, chart.start, chart.end, unit=chart.unit, x=x, y=top)
             for index in part:
                 _draw_lane(drawing, names[index], lanes[index], left, top)
                 top -= heights[index]
@@ -64,18 +64,18 @@ def _text_lines(text: str, left: float, ruler: TextRuler) -> Iterator[tuple[Text
     """Yield each line of the text, with a function that says where a span lies under it."""
     text = on_one_line(text)
     room = WIDTH - left - 2
-    size = min(_LARGEST_SIZE, room / max(ruler.width(text, 1), 1e-9))
-    if size < _SMALLEST_SIZE:
+    size = min(_LARGEST_FONT, room / max(ruler.width(text, 1), 1e-9))
+    if size < _SMALLEST_FONT:
         # It has to wrap anyway.
-        size = _LARGEST_SIZE
+        size = _LARGEST_FONT
     rtl = is_rtl(text)
     offset = 0
     for with_spaces in ruler.wrap(text, size, room):
-        shown = with_spaces.rstrip(" ")
-        line = ruler.line(shown, rtl=rtl)
+        trimmed = with_spaces.rstrip(" ")
+        line = ruler.line(trimmed, rtl=rtl)
         start = left + (room - size * line.width if rtl else 0)
         extents = [(start + size * low, start + size * high) for low, high in line.extents]
-        shape = TextShape(start, 0, shown, size * line.width, size, INK, rtl, pinned=True)
+        shape = TextShape(start, 0, trimmed, size * line.width, size, colour=INK, rtl=rtl, pinned=True)
         yield shape, partial(_extents_under, extents, offset)
         offset += len(with_spaces)
 
@@ -104,6 +104,7 @@ def _place_spans(spans: Sequence[DrawnSpan], locate: Locator, left: float, ruler
         label_x = min(extents[0][0], WIDTH - width)
         level = next((index for index, end in enumerate(level_ends) if end <= label_x + 1e-6), len(level_ends))
         if level < _MOST_LEVELS:
+            # Assigning to a slice also appends, when the level is a new one.
             level_ends[level : level + 1] = [max(extents[-1][1], label_x + width + 2)]
             placed.append(_PlacedSpan(extents, span.marked, label, label_x, level))
         else:
@@ -119,4 +120,4 @@ def _draw_lane(drawing: Drawing, name: str, lane: Sequence[_PlacedSpan], left: f
         colour, thickness = (TONES["bad"], 2.8) if span.marked else (tint(QUIET, 0.7), 1.1)
         for start, end in span.extents:
             drawing.line((start + 0.3, y), (max(end, start + 1.5) - 0.3, y), colour, thickness)
-        drawing.text(span.label_x, y - 5.5, span.label, "start", INK if span.marked else QUIET, SMALL_FONT)
+        drawing.text(span.label_x, y - 5.5, span.label, "start", INK if span.marked else QUIET, size=SMALL_FONT)

@@ -13,7 +13,7 @@ from reports.typesetting import TextRuler
 _KEY_ROW = 13.0
 _MOST_COLUMNS = 3
 _MOST_PLOTS = 9
-_MOST_KEYS = 90
+_MOST_KEY_ENTRIES = 90
 # Every few points carry a line's symbol, which tells lines apart in grey.
 _SYMBOL_EVERY = 3
 # After the circle: a square, a triangle, a diamond and a triangle on its tip.
@@ -61,7 +61,7 @@ def curves(chart: Curves, ruler: TextRuler) -> list[Drawing]:
     columns = 2 if len(chart.plots) == 4 else min(len(chart.plots), _MOST_COLUMNS)
     height = 140.0 if columns == _MOST_COLUMNS else 160.0
     largest_x = max((x for plot in chart.plots for line in plot.lines.values() for x, _ in line), default=0.5)
-    long_key_parts = even_parts(len(names) + len(marks), _MOST_KEYS)
+    long_key_parts = even_parts(len(names) + len(marks), _MOST_KEY_ENTRIES)
     # A short key goes under every drawing of plots, and a long one follows them.
     short_key = long_key_parts.pop() if len(names) + len(marks) in range(1, 31) else range(0)
     drawings = []
@@ -73,7 +73,7 @@ def curves(chart: Curves, ruler: TextRuler) -> list[Drawing]:
             row, column = divmod(index, columns)
             floor, width = drawing.height - (row + 1) * height, WIDTH / columns
             box = (column * width + 28, floor + 16, (column + 1) * width - 12, floor + height - 20)
-            _draw_plot(drawing, plot, box, 0.5 if largest_x <= 0.5 else 1.0, names, marks)
+            _draw_plot(drawing, plot, box, x_limit=0.5 if largest_x <= 0.5 else 1.0, names=names, marks=marks)
         drawing.text(WIDTH / 2, key_height + 6, chart.x_title)
         _draw_key(drawing, short_key, names, marks)
         drawings.append(drawing)
@@ -89,7 +89,7 @@ def _key_height(part: range) -> float:
 
 def _draw_key(drawing: Drawing, part: range, names: Sequence[str], marks: Sequence[str]) -> None:
     width = (WIDTH - 28) / _MOST_COLUMNS
-    shown = drawing.ruler.shorten_distinctly([*names, *marks], FONT_SIZE, width - 28)
+    captions = drawing.ruler.shorten_distinctly([*names, *marks], FONT_SIZE, width - 28)
     for offset, index in enumerate(part):
         row, column = divmod(offset, _MOST_COLUMNS)
         x, y = 28 + column * width, _key_height(part) - _KEY_ROW * (row + 0.8)
@@ -97,24 +97,25 @@ def _draw_key(drawing: Drawing, part: range, names: Sequence[str], marks: Sequen
             _draw_series(drawing, [(x, y), (x + 9, y), (x + 18, y)], index, symbols_at=[1])
         else:
             drawing.dashes((x, y), (x + 18, y), index - len(names))
-        drawing.text(x + 23, y, shown[index], "start", INK)
+        drawing.text(x + 23, y, captions[index], "start", INK)
 
 
-def _draw_plot(drawing: Drawing, plot: Plot, box: Box, last_x: float, names: list[str], marks: list[str]) -> None:
+def _draw_plot(drawing: Drawing, plot: Plot, box: Box, x_limit: float, names: list[str], marks: list[str]) -> None:
     left, bottom, right, top = box
     values = [*(y for line in plot.lines.values() for _, y in line), *(mark.value for mark in plot.marks)] or [0.0, 1.0]
     y = _draw_grid(drawing, min(values), max(values), box)
     for index in range(6):
-        drawing.text(left + (right - left) * index / 5, bottom - 9, f"{last_x * index / 5:.0%}", size=7)
+        drawing.text(left + (right - left) * index / 5, bottom - 9, f"{x_limit * index / 5:.0%}", size=7)
     drawing.text((left + right) / 2, top + 10, plot.title, colour=INK, size=8.5, room=right - left + 24)
     for mark in plot.marks:
         drawing.dashes((left, y(mark.value)), (right, y(mark.value)), marks.index(mark.text))
     for name, line in plot.lines.items():
-        points = [(left + (right - left) * x / last_x, y(value)) for x, value in line]
-        style = names.index(name)
+        points = [(left + (right - left) * x / x_limit, y(value)) for x, value in line]
+        series = names.index(name)
         every = max(_SYMBOL_EVERY, len(points) // 5)
-        first = min(1 + style % every, max(len(points) - 1, 0))
-        _draw_series(drawing, points, style, range(first, len(points), every))
+        # Lines start their symbols at different points, so that lines which coincide don't hide each other's.
+        first = min(1 + series % every, max(len(points) - 1, 0))
+        _draw_series(drawing, points, series, range(first, len(points), every))
 
 
 def _draw_grid(drawing: Drawing, lowest: float, highest: float, box: Box) -> Callable[[float], float]:
@@ -131,11 +132,11 @@ def _draw_grid(drawing: Drawing, lowest: float, highest: float, box: Box) -> Cal
     return lambda value: bottom + (top - bottom) * (value / step - first) / steps
 
 
-def _draw_series(drawing: Drawing, points: Sequence[Coordinates], style: int, symbols_at: Sequence[int]) -> None:
-    """Draw a line with symbols on some points. `style` is the line's number; odd ones have hollow symbols."""
-    colour = SERIES[style % len(SERIES)]
-    symbol = style % (len(_SYMBOL_CORNERS) + 1)
-    fill = WHITE if style % 2 else colour
+def _draw_series(drawing: Drawing, points: Sequence[Coordinates], series: int, symbols_at: Sequence[int]) -> None:
+    """Draw a line with symbols on some points. `series` is the line's number; odd ones have hollow symbols."""
+    colour = SERIES[series % len(SERIES)]
+    symbol = series % (len(_SYMBOL_CORNERS) + 1)
+    fill = WHITE if series % 2 else colour
     if len(points) > 1:
         drawing.shapes.append(Polyline(points, colour, 1.1))
     for x, y in (points[index] for index in symbols_at):

@@ -1,4 +1,4 @@
-"""Each coder's segments in a lane under the words, or under an axis. Right-to-left words turn the lanes round."""
+"""Each coder's segments in a lane under the words, or under an axis. Right-to-left words mirror the lanes."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -31,7 +31,7 @@ def strip(chart: Strip, ruler: TextRuler) -> list[Drawing]:
     # Each line is a range of words. A strip without words has one empty line, and gets an axis.
     for line in parts_that_fit(word_widths, room * FONT_SIZE / size):
         start, end = (chart.start + line.start, chart.start + line.stop) if line else (chart.start, chart.end)
-        # The last of several lines is not stretched.
+        # Only the first line is stretched to fill the room.
         stretch = min(room / max(sum(word_widths[line.start : line.stop]), 1), 1 if line.start else math.inf)
         offsets = [stretch * edge for edge in accumulate(word_widths[line.start : line.stop], initial=0.0)]
         edges = [left + (room - offset if rtl else offset) for offset in offsets]
@@ -43,18 +43,18 @@ def strip(chart: Strip, ruler: TextRuler) -> list[Drawing]:
                 drawing.text(0, top + 20, chart.title, "start")
             for index, word in enumerate(chart.words[line.start : line.stop]):
                 middle, widest = x(start + index + 0.5), _WIDEST_WORD * size / FONT_SIZE
-                drawing.text(middle, top + 7, word, "middle", INK, size, widest, rtl=rtl or None)
+                drawing.text(middle, top + 7, word, colour=INK, size=size, room=widest, rtl=rtl or None)
             if not line:
-                draw_ticks(drawing, start, end, chart.unit, x, top)
+                draw_ticks(drawing, start, end, unit=chart.unit, x=x, y=top)
             for row, lane in enumerate(lanes, 1):
                 drawing.text(left - 5, top - _LANE_HEIGHT * (row - 0.5), names[lane], "end", INK)
-                _draw_lane(drawing, chart.lanes[lane][1], start, end, x, top - _LANE_HEIGHT * row)
+                _draw_lane(drawing, chart.lanes[lane][1], start, end, x=x, floor=top - _LANE_HEIGHT * row)
             drawings.append(drawing)
     return drawings
 
 
 def _scale(start: float, end: float, edges: Sequence[float]) -> Scale:
-    """Return a function from positions to x, by which equal steps from `start` to `end` fall on the edges."""
+    """Return a function from a position to its x. It spreads `start` to `end` over `edges`, interpolating linearly."""
 
     def x(position: float) -> float:
         steps = (len(edges) - 1) * (min(max(position, start), end) - start) / max(end - start, 1e-9)
@@ -76,7 +76,7 @@ def _draw_lane(
         mark = drawing.ruler.shorten(segment.mark or "", SMALL_FONT, room) if segment.end <= end else ""
         if segment.mark is not None and start < segment.end <= end:
             drawing.line((edge, floor + 0.5), (edge, floor + _LANE_HEIGHT - 0.5), ACCENT, 1.8)
-            drawing.text(edge - 2.5 * sign, middle, mark, "end" if sign > 0 else "start", INK, SMALL_FONT)
+            drawing.text(edge - 2.5 * sign, middle, mark, "end" if sign > 0 else "start", INK, size=SMALL_FONT)
         room -= 2 + 2 * drawing.ruler.width(mark, SMALL_FONT)
         drawing.text((previous_edge + edge) / 2, middle, segment.text, size=SMALL_FONT, room=room)
         previous_edge = edge

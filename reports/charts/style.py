@@ -1,4 +1,4 @@
-"""One restrained look. Nothing is told by colour alone, so it survives grey printing."""
+"""The sizes and colours of reports. No meaning depends on colour alone, so a report can be printed in grey."""
 
 from reports.document import Tone
 
@@ -16,6 +16,6 @@ TONES: dict[Tone, str] = {"good": "#16705a", "open": "#8a6100", "bad": "#b3430e"
 SERIES = (ACCENT, TONES["bad"], TONES["good"], "#c08a00", "#7a4a9e", "#4f9fd6")
 
 
-def tint(colour: str, strength: float) -> str:
-    """Return a paler colour: white at strength 0, and the colour itself at 1."""
-    return "#" + bytes(round(255 - strength * (255 - channel)) for channel in bytes.fromhex(colour[1:])).hex()
+def tint(colour: str, opacity: float) -> str:
+    """Return a paler colour: white at opacity 0, and the colour itself at 1."""
+    return "#" + bytes(round(255 - opacity * (255 - channel)) for channel in bytes.fromhex(colour[1:])).hex()

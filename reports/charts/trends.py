@@ -11,7 +11,7 @@ from reports.document import MarkerLine, PlottedValue, Trend
 from reports.typesetting import TextRuler, on_one_line
 
 _NOTE_FONT = 7.5
-_NOTE_LINE = 10.0
+_NOTE_LINE_HEIGHT = 10.0
 _MOST_KEY_LINES = 30
 _LEFT = 44.0
 
@@ -25,7 +25,7 @@ def trend(chart: Trend, ruler: TextRuler) -> list[Drawing]:
     edges = [_LEFT + step * event.value for event in events]
     rooms = [after - edge - 2.5 for edge, after in zip(edges, [*edges[1:], WIDTH], strict=False)]
     key = _event_key(events, rooms, ruler)
-    floor = _NOTE_LINE * len(key)
+    floor = _NOTE_LINE_HEIGHT * len(key)
     bottom, top = floor + 32, floor + 160
     drawing = Drawing(top + (20 if events else 10), ruler)
     y = Axis(chart.points, chart.marks, bottom, top)
@@ -38,14 +38,15 @@ def trend(chart: Trend, ruler: TextRuler) -> list[Drawing]:
     for number, (event, edge, room) in enumerate(zip(events, edges, rooms, strict=True), 1):
         drawing.line((edge, bottom), (edge, top + 14), INK, 0.6)
         if not key:
-            drawing.text(edge + 2, top + 10, event.text, "start", INK, _NOTE_FONT)
+            drawing.text(edge + 2, top + 10, event.text, "start", INK, size=_NOTE_FONT)
         elif ruler.width(str(number), SMALL_FONT) <= room:
-            drawing.text(edge + 1.5, top + 10, str(number), "start", INK, SMALL_FONT)
+            drawing.text(edge + 1.5, top + 10, str(number), "start", INK, size=SMALL_FONT)
     _draw_points(drawing, placed, y, step, bottom)
     drawing.text((_LEFT + right) / 2, floor + 8, chart.x_title)
     drawing.y_title(bottom, top, chart.y_title)
     for index, line in enumerate(key):
-        drawing.text(_LEFT, floor - _NOTE_LINE * (index + 0.5), line.rstrip(), "start", INK, _NOTE_FONT, rtl=False)
+        line_y = floor - _NOTE_LINE_HEIGHT * (index + 0.5)
+        drawing.text(_LEFT, line_y, line.rstrip(), "start", INK, size=_NOTE_FONT, rtl=False)
     return [drawing]
 
 
@@ -62,21 +63,22 @@ def _draw_band(drawing: Drawing, placed: Sequence[tuple[float, PlottedValue]], y
     for has_band, run in groupby(placed, lambda pair: pair[1].low is not None):
         if has_band:
             edges = [(x, y(point.low or 0), y(point.high or 0)) for x, point in run]
+            # A lone point's band would have no width, so widen it to each side.
             edges = edges if len(edges) > 1 else [(edges[0][0] + side, *edges[0][1:]) for side in (-4, 4)]
             outline = [*((x, low) for x, low, _ in edges), *((x, high) for x, _, high in reversed(edges))]
             drawing.shapes.append(Polyline(outline, fill=tint(ACCENT, 0.2)))
 
 
 def _draw_marks(drawing: Drawing, marks: Sequence[MarkerLine], y: Axis, right: float, top: float) -> None:
-    """Draw the level lines. The name of one that lies close under another moves down, on a leader."""
+    """Draw the horizontal marker lines. A name that would overlap the one above moves down, joined by a short line."""
     highest_free = top
     for index, mark in sorted(enumerate(marks), key=lambda pair: -pair[1].value):
         level = y(mark.value)
         name_y = min(level, highest_free)
         drawing.dashes((_LEFT, level), (right, level), index)
         drawing.line((right, level), (right + 4, name_y), INK)
-        drawing.text(right + 6, name_y, mark.text, "start", INK, _NOTE_FONT, WIDTH - right - 6)
-        highest_free = name_y - _NOTE_LINE
+        drawing.text(right + 6, name_y, mark.text, "start", INK, size=_NOTE_FONT, room=WIDTH - right - 6)
+        highest_free = name_y - _NOTE_LINE_HEIGHT
 
 
 def _draw_points(

@@ -1,4 +1,4 @@
-"""Fill the template."""
+"""Render a document by filling in the template page.html."""
 
 import base64
 import hashlib
@@ -21,7 +21,7 @@ _QUOTED = re.compile("(?<=“)([^“”]+)(?=”)")
 
 
 def render_html(document: ReportDocument) -> bytes:
-    """Return the HTML file; equal documents give equal bytes. Raises ValueError for an unreadable or huge logo."""
+    """Return the HTML file; equal documents give equal bytes. Raise ValueError for an unreadable or huge logo."""
     logo = None if document.logo is None else read_logo(document.logo)
     ruler = TextRuler(spell_missing=False)
     script, css = _source("tables.js"), _css(document)
@@ -30,7 +30,7 @@ def render_html(document: ReportDocument) -> bytes:
         "kind": lambda block: type(block).__name__,
         "drawings": lambda chart: [Markup(svg(drawing)) for drawing in draw(chart, ruler)],
         "direction": lambda text: "rtl" if is_rtl(text) else "ltr",
-        "shown": _shown,
+        "shown": _escaped,
         "rows_json": _rows_json,
     }
     page = environment.from_string(_source("page.html")).render(
@@ -38,7 +38,7 @@ def render_html(document: ReportDocument) -> bytes:
         logo=logo and f"data:image/png;base64,{base64.b64encode(logo.png).decode()}",
         targets=headings_by_key(document.blocks),
         headings_after=headings_after,
-        policy=f"default-src 'none'; img-src data:; style-src {_digest(css)}; script-src {_digest(script)}; "
+        policy=f"default-src 'none'; img-src data:; style-src {_policy_hash(css)}; script-src {_policy_hash(script)}; "
         "base-uri 'none'; form-action 'none'",
         css=Markup(css),
         script=Markup(script),
@@ -57,12 +57,13 @@ def _css(document: ReportDocument) -> str:
     return f":root {{ {variables}}}\n@page {{ size: {document.paper}; margin: 19mm; }}\n{_source('page.css')}"
 
 
-def _digest(source: str) -> str:
+def _policy_hash(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
-def _shown(text: str) -> Markup:
+def _escaped(text: str) -> Markup:
     """Escape text, and isolate quoted names so that right-to-left ones keep their places in a sentence."""
+    # Splitting on a group puts the quoted names at the odd indexes.
     parts = enumerate(_QUOTED.split(printable(text)))
     return Markup().join(Markup("<bdi>{}</bdi>").format(part) if index % 2 else part for index, part in parts)
 

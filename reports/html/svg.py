@@ -11,7 +11,7 @@ from reports.charts.style import WHITE, WIDTH
 from reports.typesetting import TextRuler
 from reports.typesetting.bidi import levels
 
-# All about as wide as the font that the drawings are measured in.
+# These fonts are all about as wide as the font that the drawings are measured in.
 FONTS = "FiraGO, 'Fira Sans', Helvetica, Arial, 'Liberation Sans', sans-serif"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -45,7 +45,7 @@ def _text(shape: TextShape, height: float) -> str:
     if shape.bold:
         attributes += ' font-weight="bold"'
     if len(shape.text) > 1:
-        # This holds any font to the room that was measured.
+        # Make the browser fit the text to the measured width, whichever font it uses.
         attributes += f' textLength="{shape.width:.1f}" lengthAdjust="spacingAndGlyphs"'
     if shape.degrees:
         attributes += f' transform="rotate({-shape.degrees:g} {shape.x:.1f} {y:.1f})"'
@@ -55,10 +55,10 @@ def _text(shape: TextShape, height: float) -> str:
 
 
 def _words(shape: TextShape, ruler: TextRuler) -> Iterator[TextShape]:
-    """Yield each word at the place where it was measured, since another font would share the line out differently."""
+    """Yield each word at the place where it was measured, since a browser's font would space the words differently."""
     extents = ruler.line(shape.text, shape.bold, shape.rtl).extents
     level_of = levels(shape.text, shape.rtl)
-    for level, run in groupby(range(len(level_of)), lambda at: None if shape.text[at] == " " else level_of[at]):
+    for level, run in groupby(range(len(level_of)), lambda i: None if shape.text[i] == " " else level_of[i]):
         if level is not None:
             indexes = list(run)
             edges = [shape.size * edge for index in indexes for edge in extents[index]]

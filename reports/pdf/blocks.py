@@ -28,7 +28,7 @@ from reports.typesetting import TextRuler, on_one_line
 _BODY, _SMALL = 9.5, 8.5
 _PAGE_NUMBER_WIDTH = 40.0
 _CONTENTS_ROW = 12.5
-_MOST_CONTENTS = 60
+_MOST_CONTENTS_ENTRIES = 60
 
 
 def title_flowables(document: ReportDocument, logo: Logo | None, ruler: TextRuler) -> list[Flowable]:
@@ -60,7 +60,7 @@ def block_flowables(blocks: Sequence[Block], ruler: TextRuler) -> list[Flowable]
 
 
 def _is_footnote(blocks: Sequence[Block], index: int) -> bool:
-    """Whether a block is an aside that ends a table or chart, and so stays with that."""
+    """Return whether a block is an aside under a table or chart, and so must stay on the same page as it."""
     block = blocks[index]
     following = blocks[index + 1] if index + 1 < len(blocks) else None
     is_aside = isinstance(block, Text) and block.quiet
@@ -115,7 +115,7 @@ def _links(block: Links, targets: Mapping[str | None, int], ruler: TextRuler) ->
     flowables: list[Flowable] = []
     for number, link in enumerate(block.links, 1):
         if block.numbered:
-            rows = with_spacing(row_of(_to_do(number, link, ruler), ruler, padding, tint(ACCENT, 0.09)), 0, 1.5)
+            rows = with_spacing(row_of(_numbered_link(number, link, ruler), ruler, padding, tint(ACCENT, 0.09)), 0, 1.5)
         else:
             texts = wrap_column(link.lead, 0, lead_width, TextStyle(size, bold=True), ruler)
             room = WIDTH - lead_width - 10 - _PAGE_NUMBER_WIDTH
@@ -126,21 +126,22 @@ def _links(block: Links, targets: Mapping[str | None, int], ruler: TextRuler) ->
             top = rows[0].drawing.height
             right = WIDTH - 6 if block.numbered else WIDTH
             y = top - padding - 0.675 * size
-            page_link = PageLink(targets[link.key], right - _PAGE_NUMBER_WIDTH, 0, right, top, y, size, prefix="p. ")
-            rows[0].page_links.append(page_link)
+            area = (right - _PAGE_NUMBER_WIDTH, 0, right, top)
+            rows[0].page_links.append(PageLink(targets[link.key], *area, y=y, size=size, prefix="p. "))
         flowables += rows
     if len(flowables) > 1:
         flowables[0].keep_with_next = True
     return flowables
 
 
-def _to_do(number: int, link: Link, ruler: TextRuler) -> list[PlacedText]:
+def _numbered_link(number: int, link: Link, ruler: TextRuler) -> list[PlacedText]:
     """Place a numbered link: its number, its bold lead, and its text, which runs on from the lead's last line."""
     left, room = 26.0, WIDTH - 32 - _PAGE_NUMBER_WIDTH
     lead = wrap_column(on_one_line(link.lead), left, room, TextStyle(_BODY, bold=True), ruler)
     last = lead[-1]
+    # After a right-aligned (right-to-left) lead, a full indent pushes the text to the next line.
     indent = room if last.style.anchor == "end" else ruler.width(last.text and last.text + " ", _BODY, bold=True)
-    text = wrap_column(link.text, left, room, TextStyle(_BODY), ruler, indent)
+    text = wrap_column(link.text, left, room, TextStyle(_BODY), ruler, indent=indent)
     numeral = PlacedText(0, left - 9, str(number), TextStyle(_BODY, bold=True, colour=ACCENT, anchor="end"))
     return [numeral, *lead, *(replace(placed, line=placed.line + last.line) for placed in text)]
 
@@ -149,7 +150,7 @@ def _contents(entries: Sequence[tuple[int, Heading]], ruler: TextRuler) -> list[
     """Lay out the table of contents in two columns, each read downwards."""
     flowables = []
     width = WIDTH / 2 - 12
-    for part in even_parts(len(entries), _MOST_CONTENTS):
+    for part in even_parts(len(entries), _MOST_CONTENTS_ENTRIES):
         rows = math.ceil(len(part) / 2)
         flowable = Flowable(Drawing(_CONTENTS_ROW * rows, ruler), space_after=8)
         for entry, (index, heading) in enumerate(entries[part.start : part.stop]):
@@ -159,8 +160,9 @@ def _contents(entries: Sequence[tuple[int, Heading]], ruler: TextRuler) -> list[
             bold = heading.level == 1
             indent = 0 if bold else 10
             room = width - indent - 24
-            flowable.drawing.text(left + indent, y, heading.text, "start", INK, _SMALL, room, bold)
+            flowable.drawing.text(left + indent, y, heading.text, "start", INK, size=_SMALL, room=room, bold=bold)
             flowable.drawing.line((left + indent, floor), (left + width, floor), RULE, 0.3)
-            flowable.page_links.append(PageLink(index, left, floor, left + width, floor + _CONTENTS_ROW, y, _SMALL))
+            area = (left, floor, left + width, floor + _CONTENTS_ROW)
+            flowable.page_links.append(PageLink(index, *area, y=y, size=_SMALL))
         flowables.append(flowable)
     return flowables

@@ -10,7 +10,7 @@ from reports.typesetting import TextRuler, is_rtl, on_one_line
 
 _LEADING = 1.35
 # Taller text is cut into flowables of a few lines, between which a page may end.
-_MOST_LINES_WHOLE, _LINES_PER_SLICE = 12, 4
+_MOST_LINES_UNCUT, _LINES_PER_SLICE = 12, 4
 _TALLEST_UNBROKEN = 260.0
 
 
@@ -40,7 +40,7 @@ class Flowable:
     starts_page: bool = False
     # The index of the heading that starts here.
     heading: int | None = None
-    # Goes above this flowable if it is the first on its page.
+    # A table's header row, which is repeated above this flowable if that is the first on its page.
     header: "Flowable | None" = None
     page_links: list[PageLink] = field(default_factory=list)
 
@@ -85,24 +85,24 @@ def row_of(
     texts: Sequence[PlacedText], ruler: TextRuler, padding: float = 0.0, fill: str | None = None
 ) -> list[Flowable]:
     """Draw columns of text side by side: as one flowable, or as several if they are tall."""
-    count = 1 + max((placed.line for placed in texts), default=0)
+    line_count = 1 + max((placed.line for placed in texts), default=0)
     leading = _LEADING * max((placed.style.size for placed in texts), default=0.0)
     flowables = []
     line_positions: dict[int, tuple[Drawing, float]] = {}
-    for part in even_parts(count, count if count <= _MOST_LINES_WHOLE else _LINES_PER_SLICE):
+    for part in even_parts(line_count, line_count if line_count <= _MOST_LINES_UNCUT else _LINES_PER_SLICE):
         above = padding if part.start == 0 else 0.0
-        below = padding if part.stop == count else 0.0
+        below = padding if part.stop == line_count else 0.0
         drawing = Drawing(above + leading * len(part) + below, ruler)
         if fill:
-            # The bleed hides the seam that viewers show between two fills.
-            bleed = 0.3 if part.stop < count else 0.0
-            drawing.box(0, -bleed, WIDTH, drawing.height + bleed, fill)
+            # Overlap the next slice a little, to hide the seam that viewers show between two fills.
+            overlap = 0.3 if part.stop < line_count else 0.0
+            drawing.box(0, -overlap, WIDTH, drawing.height + overlap, fill)
         line_positions |= {line: (drawing, below + leading * (part.stop - line - 0.5)) for line in part}
         flowables.append(Flowable(drawing))
     for placed in texts:
         drawing, y = line_positions[placed.line]
-        style = placed.style
-        drawing.text(placed.x, y, placed.text, style.anchor, style.colour, style.size, bold=style.bold, rtl=placed.rtl)
+        text, style = placed.text, placed.style
+        drawing.text(placed.x, y, text, style.anchor, style.colour, size=style.size, bold=style.bold, rtl=placed.rtl)
     return flowables
 
 
@@ -113,7 +113,7 @@ def with_spacing(flowables: list[Flowable], space_before: float, space_after: fl
 
 
 def keep_together(flowables: list[Flowable]) -> list[Flowable]:
-    """Keep a short block on one page, and a long one from leaving a stub at either end."""
+    """Keep a short block on one page. Of a long one, keep the first three flowables together, and the last two."""
     is_short = sum(flowable.drawing.height for flowable in flowables) <= _TALLEST_UNBROKEN
     for flowable in flowables[:-1] if is_short else [*flowables[:-1][:2], *flowables[-2:-1]]:
         flowable.keep_with_next = True

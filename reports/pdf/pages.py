@@ -21,13 +21,13 @@ from reports.typesetting.fonts import main_font
 
 _PAPERS = {"a4": A4, "letter": LETTER}
 _MARGIN = 54.0
-_FOOTER = 7.5
+_FOOTER_FONT = 7.5
 
 
 def render_pdf(document: ReportDocument) -> tuple[bytes, set[str]]:
     """Return the PDF, and the characters that no font has. Equal documents give equal bytes.
 
-    Raises ValueError for a logo that is unreadable or huge.
+    Raise ValueError for a logo that is unreadable or huge.
     """
     logo = None if document.logo is None else read_logo(document.logo)
     ruler = TextRuler()
@@ -56,7 +56,7 @@ def render_pdf(document: ReportDocument) -> tuple[bytes, set[str]]:
 
 
 def _canvas(document: ReportDocument, output: io.BytesIO) -> Canvas:
-    # Otherwise the file would name Helvetica, unembedded. The stubs mistake this argument for a number.
+    # Without an initial font, the file would name Helvetica, unembedded. `Any`, as the stubs expect a number.
     font: Any = main_font(bold=False).fontName
     canvas = Canvas(output, _PAPERS[document.paper], invariant=True, initialFontName=font)
     canvas.setTitle(_encodable(document.title))
@@ -70,17 +70,16 @@ def _add_links(
     canvas: Canvas, flowable: Flowable, page_of_heading: Mapping[int | None, int], left: float, bottom: float
 ) -> None:
     for link in flowable.page_links:
-        flowable.drawing.text(
-            link.right, link.y, f"{link.prefix}{page_of_heading[link.heading]}", "end", ACCENT, link.size
-        )
+        page_number = f"{link.prefix}{page_of_heading[link.heading]}"
+        flowable.drawing.text(link.right, link.y, page_number, "end", ACCENT, size=link.size)
         area = (left + link.left, bottom + link.bottom, left + link.right, bottom + link.top)
         canvas.linkRect("", str(link.heading), area)
 
 
 def _footer(text: str, page: str, ruler: TextRuler) -> Drawing:
     drawing = Drawing(10, ruler)
-    drawing.text(0, 5, text, "start", size=_FOOTER, room=WIDTH - 80)
-    drawing.text(WIDTH, 5, page, "end", size=_FOOTER)
+    drawing.text(0, 5, text, "start", size=_FOOTER_FONT, room=WIDTH - 80)
+    drawing.text(WIDTH, 5, page, "end", size=_FOOTER_FONT)
     return drawing
 
 

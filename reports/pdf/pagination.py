@@ -1,4 +1,4 @@
-"""Share flowables out among pages."""
+"""Divide flowables into pages."""
 
 from collections.abc import Iterator, Sequence
 

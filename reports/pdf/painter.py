@@ -25,7 +25,7 @@ class Painter:
                 case Polyline():
                     self._path(shape, left, bottom)
                 case Circle():
-                    self._canvas.addLiteral(f"{_colour(shape.stroke)} RG {_colour(shape.fill)} rg 0.8 w [] 0 d")
+                    self._canvas.addLiteral(f"{_pdf_rgb(shape.stroke)} RG {_pdf_rgb(shape.fill)} rg 0.8 w [] 0 d")
                     self._canvas.circle(left + shape.x, bottom + shape.y, shape.radius, fill=1)
 
     def _text(self, shape: TextShape, x: float, y: float) -> None:
@@ -48,12 +48,12 @@ class Painter:
     def _path(self, path: Polyline, left: float, bottom: float) -> None:
         """Write the PDF operators directly, which is several times as fast as reportlab's path objects."""
         first, *others = (f"{left + x:.2f} {bottom + y:.2f}" for x, y in path.points)
-        fill = f"{_colour(path.fill)} rg " if path.fill else ""
+        fill = f"{_pdf_rgb(path.fill)} rg " if path.fill else ""
         dashes = " ".join(map(str, path.dashes))
-        stroke = f"{_colour(path.stroke)} RG {path.width} w [{dashes}] 0 d " if path.stroke else ""
+        stroke = f"{_pdf_rgb(path.stroke)} RG {path.width} w [{dashes}] 0 d " if path.stroke else ""
         ending = "b" if fill and stroke else "f" if fill else "S"
         self._canvas.addLiteral(f"{fill}{stroke}{first} m {' l '.join(others)} l {ending}")
 
 
-def _colour(colour: str) -> str:
+def _pdf_rgb(colour: str) -> str:
     return " ".join(f"{channel / 255:.3f}" for channel in bytes.fromhex(colour[1:]))

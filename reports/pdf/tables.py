@@ -1,4 +1,4 @@
-"""Tables that fit the page: by wrapping text, then by smaller type, and at last in several parts."""
+"""Tables that fit the page: by wrapping text, then by smaller type, and as a last resort in several parts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ _NARROWEST_PROSE = 8.0
 
 @dataclass(frozen=True)
 class _ColumnNeeds:
-    """The width in ems that a column needs: at the least, for each cell on one line, and for its header too."""
+    """A column's widths in ems: the least possible, enough for unwrapped cells, and enough for the header too."""
 
     least: float
     cells: float
@@ -39,18 +39,19 @@ def table(block: Table, ruler: TextRuler) -> list[Flowable]:
     for part in parts_that_fit(least[1:], WIDTH - least[0]):
         columns = [0, *(index + 1 for index in part)]
         ems = _column_widths([needs[index] for index in columns], (WIDTH - 2 * padding * len(columns)) / size)
-        flowables += _lay_out_columns(block, columns, [size * width for width in ems], size, padding, ruler)
+        widths = [size * width for width in ems]
+        flowables += _lay_out_columns(block, columns, widths, size=size, padding=padding, ruler=ruler)
     return flowables
 
 
 def _column_needs(block: Table, index: int, ruler: TextRuler) -> _ColumnNeeds:
     lines = {line for cells in block.rows for line in cells[index].split("\n")}
     cells = max((ruler.width(line, 1) for line in lines), default=0.0)
-    word = max((ruler.widest_word(line, 1) for line in lines), default=0.0)
+    widest_word = max((ruler.widest_word(line, 1) for line in lines), default=0.0)
     if block.align[index] == "r":
-        least = max(min(cells, _LONGEST_FIGURE), min(word, 2 * _LONGEST_FIGURE))
+        least = max(min(cells, _LONGEST_FIGURE), min(widest_word, 2 * _LONGEST_FIGURE))
     else:
-        least = max(min(cells, _NARROWEST_PROSE), min(word, _LONGEST_WORD))
+        least = max(min(cells, _NARROWEST_PROSE), min(widest_word, _LONGEST_WORD))
     name = block.header[index]
     header = max(ruler.width(line, 1, bold=True) for line in name.split("\n"))
     # A header should not be much more than four lines tall.
@@ -63,8 +64,8 @@ def _column_widths(needs: Sequence[_ColumnNeeds], room: float) -> list[float]:
     widths = [need.least for need in needs]
     for wanted in ([need.cells for need in needs], [need.with_header for need in needs]):
         shortfalls = sorted((wanted[index] - width, index) for index, width in enumerate(widths))
-        for served, (shortfall, index) in enumerate(shortfalls):
-            widths[index] += min(shortfall, (room - sum(widths)) / (len(needs) - served))
+        for columns_done, (shortfall, index) in enumerate(shortfalls):
+            widths[index] += min(shortfall, (room - sum(widths)) / (len(needs) - columns_done))
     spare = (room - sum(widths)) / len(needs)
     return [width + spare for width in widths]
 

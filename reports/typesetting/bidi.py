@@ -5,19 +5,16 @@ from collections.abc import Sequence
 from itertools import groupby
 from unicodedata import bidirectional
 
-# One letter a class, so that each rule is a substitution. Any other class is neutral: `_`.
+# Each bidi class is written as one character, so that a rule is a regex substitution. Neutrals are `_`.
 _CLASSES = {"L": "L", "R": "R", "AL": "A", "EN": "1", "AN": "2", "ES": "+", "ET": "%", "CS": ",", "NSM": "m", "BN": "m"}
 _BRACKETS = {")": "(", "]": "[", "}": "{"}
-# In an English sentence these set names apart, which must not swap places.
+# These count as left-to-right in an English sentence, so that right-to-left names between them don't swap places.
 _SEPARATORS = "“”→"
 _RTL_CHARACTER = re.compile("[\u0590-\u08ff\u200f\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]")
 
 
 def is_rtl(text: str) -> bool:
-    """Whether text reads from right to left.
-
-    Most of its letters decide, and not the first, since an English sentence may start with an Arabic name.
-    """
+    """Return whether most letters run right to left. The first can't decide: English may start with an Arabic name."""
     if "→" in text or not _RTL_CHARACTER.search(text):
         return False
     classes = [bidirectional(character) for character in text]
@@ -36,7 +33,7 @@ def levels(text: str, rtl: bool) -> list[int]:
     classes = base + _with_brackets(text, _with_numbers(base + classes)[1:], base) + base
 
     def resolve_neutrals(run: re.Match[str]) -> str:
-        """Rules N1 and N2: neutrals take the direction of their neighbours if those agree, and else the base's."""
+        """Give neutrals their neighbours' direction if those agree, and else the base direction (rules N1, N2)."""
         before, after = ("L" if classes[index] == "L" else "R" for index in (run.start() - 1, run.end()))
         return (before if before == after else base) * len(run[0])
 
@@ -47,6 +44,7 @@ def levels(text: str, rtl: bool) -> list[int]:
 def visual_order(run_levels: Sequence[int]) -> list[int]:
     """Return the indexes of runs in the order in which they are shown, from left to right."""
     order = list(range(len(run_levels)))
+    # Rule L2: from the highest level down, reverse each sequence of runs that are at that level or higher.
     for level in range(max(run_levels, default=0), 0, -1):
         groups = groupby(order, [run_level >= level for run_level in run_levels].__getitem__)
         order = [index for is_reversed, group in groups for index in list(group)[:: -1 if is_reversed else 1]]
@@ -63,7 +61,7 @@ def _with_numbers(classes: str) -> str:
 
 
 def _with_brackets(text: str, classes: str, base: str) -> str:
-    """Rule N0: both brackets of a pair run the same way."""
+    """Give both brackets of a pair the same direction, by rule N0."""
     opened: list[int] = []
     pairs = []
     for index, character in enumerate(text):

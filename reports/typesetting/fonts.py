@@ -14,7 +14,7 @@ from reportlab.pdfbase.ttfonts import TTFont
 
 # Joiners, direction marks and variation selectors steer other characters and need no glyph.
 INVISIBLE = "\u061c\u200c-\u200f\u202a-\u202e\u2066-\u2069\ufe00-\ufe0f"
-_PRIVATE_CODES = 0xF0000
+_FIRST_PRIVATE_CODE = 0xF0000
 
 
 class Font(TTFont):
@@ -27,14 +27,14 @@ class Font(TTFont):
         self.widths: dict[str, float] = {
             chr(code): self._tables.charWidths[code] / 1000
             for code, glyph in self._tables.charToGlyph.items()
-            if glyph and 32 <= code < _PRIVATE_CODES
+            if glyph and 32 <= code < _FIRST_PRIVATE_CODE
         }
         self._codes: dict[tuple[int, str], int] = {}
         pdfmetrics.registerFont(self)
 
     def code_for(self, glyph: int, text: str) -> str:
         """Return the private character that paints this glyph, and that reads as `text` when it is copied."""
-        code = self._codes.setdefault((glyph, text), _PRIVATE_CODES + len(self._codes))
+        code = self._codes.setdefault((glyph, text), _FIRST_PRIVATE_CODE + len(self._codes))
         self._tables.charToGlyph[code] = glyph
         self._tables.charWidths[code] = 1000 * self._tables.hmetrics[glyph][0] / self._tables.unitsPerEm
         return chr(code)

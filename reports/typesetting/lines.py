@@ -48,7 +48,7 @@ class _RunStyle(NamedTuple):
 
 @cache
 def simple_widths(bold: bool) -> dict[str, float]:
-    """Return the width of each character that is simply set after the last, in the main font."""
+    """Return the width of each character of the main font that needs no shaping or reordering."""
     widths = main_font(bold).widths
     return {
         character: width
@@ -75,7 +75,7 @@ def set_line(text: str, bold: bool, rtl: bool, spell_missing: bool) -> TypesetLi
 
 
 def _is_mark(character: str) -> bool:
-    """Whether a character takes no room, but belongs to the one before it."""
+    """Return whether a character takes no room, but belongs to the one before it."""
     return unicodedata.category(character).startswith("M") or bool(_INVISIBLE.match(character))
 
 
@@ -91,6 +91,7 @@ def _styled_graphemes(text: str, bold: bool, rtl: bool) -> Iterator[tuple[_RunSt
             for piece in [grapheme] if font else grapheme:
                 is_rtl = levels[start] % 2 == 1
                 needs_shaping = is_rtl or len(piece) > 1 or _is_mark(piece) or _NEEDS_SHAPING.match(piece)
+                # The first word of a character's Unicode name, such as ARABIC, serves as its script.
                 script = unicodedata.name(piece[0], "UNNAMED").split()[0] if needs_shaping else ""
                 yield _RunStyle(levels[start], font or font_with(piece, bold), script), piece
                 start += len(piece)
@@ -112,7 +113,7 @@ def _add_shaped(line: TypesetLine, text: str, font: Font, rtl: bool) -> list[tup
 
 
 def _add_missing(line: TypesetLine, text: str, font: Font, spell: bool) -> list[tuple[float, float]]:
-    """Spell out characters that no font has, or leave room for them. Code points tell labels apart; boxes don't."""
+    """Spell out characters that no font has, or leave room for them. Empty boxes would make labels look alike."""
     line.missing.update(text)
     if not spell:
         return [_advance(line, _likely_width(character)) for character in text]

@@ -52,7 +52,7 @@ class TextRuler:
         return max((self.width(word.strip(" "), size, bold) for word in _WORD.findall(on_one_line(text))), default=0.0)
 
     def shorten(self, text: str, size: float, room: float, bold: bool = False) -> str:
-        """Fit text into `room` by cutting out its middle, as names tend to differ at their ends. Empty if none fits."""
+        """Fit text into `room` by cutting out its middle, as names often differ at their ends. It may end up empty."""
         text = on_one_line(text)
         if len(text) <= _LONGEST_LINE and self.width(text, size, bold) <= room + 1e-6:
             return text
@@ -61,24 +61,24 @@ class TextRuler:
         def shortened(length: int) -> str:
             return "".join([*letters[: length - length // 3], "…", *letters[len(letters) - length // 3 :]])
 
-        choices = range(min(len(letters), _LONGEST_LINE))
-        fitting = bisect_right(choices, room, key=lambda length: self.width(shortened(length), size, bold))
+        lengths = range(min(len(letters), _LONGEST_LINE))
+        fitting = bisect_right(lengths, room, key=lambda length: self.width(shortened(length), size, bold))
         return shortened(fitting - 1) if fitting else ""
 
     def shorten_distinctly(self, names: Sequence[str], size: float, room: float) -> list[str]:
         """Shorten names. Those that would then look alike lose the start that they share instead."""
-        shown = [self.shorten(name, size, room) for name in names]
-        for alike in [short for short, count in Counter(shown).items() if count > 1]:
-            group = [index for index, short in enumerate(shown) if short == alike]
+        short_names = [self.shorten(name, size, room) for name in names]
+        for alike in [short for short, count in Counter(short_names).items() if count > 1]:
+            group = [index for index, short in enumerate(short_names) if short == alike]
             columns = zip(*(names[index] for index in group), strict=False)
-            shared = len(list(takewhile(lambda column: len(set(column)) == 1, columns)))
-            if len({names[index] for index in group}) > 1 and shared > 4:
+            prefix_length = len(list(takewhile(lambda column: len(set(column)) == 1, columns)))
+            if len({names[index] for index in group}) > 1 and prefix_length > 4:
                 for index in group:
-                    shown[index] = self.shorten("…" + names[index][shared - 4 :], size, room)
-        return shown
+                    short_names[index] = self.shorten("…" + names[index][prefix_length - 4 :], size, room)
+        return short_names
 
     def wrap(self, text: str, size: float, room: float, bold: bool = False, indent: float = 0.0) -> list[str]:
-        """Break text into lines that join up to it again. The spaces that end a line may hang over its room."""
+        """Break text into lines, keeping every character. The spaces that end a line may reach past `room`."""
         if self.width(text, size, bold) + indent <= room + 1e-6:
             return [text]
         lines, used = [""], indent

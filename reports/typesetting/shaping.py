@@ -34,6 +34,7 @@ def shape(text: str, font: Font, rtl: bool) -> ShapedText:
     buffer.cluster_level = uharfbuzz.BufferClusterLevel.MONOTONE_CHARACTERS
     buffer.guess_segment_properties()
     uharfbuzz.shape(shaper, buffer)
+    # A cluster is a run of characters that is shaped as one. HarfBuzz names it by the index of its first character.
     starts = sorted({info.cluster for info in buffer.glyph_infos})
     ends = dict(zip(starts, [*starts[1:], len(text)], strict=False))
     glyph_counts = Counter(info.cluster for info in buffer.glyph_infos)
@@ -55,7 +56,7 @@ def shape(text: str, font: Font, rtl: bool) -> ShapedText:
 
 def _text_per_glyph(cluster: str, glyphs: int, rtl: bool) -> Iterator[str]:
     """Yield what each glyph of a cluster reads as when it is copied, so that together they read as the cluster."""
-    # PDF viewers turn right-to-left text round letter by letter, a ligature's letters too.
+    # PDF viewers reverse right-to-left text letter by letter, even within a ligature, so reverse it beforehand.
     characters = cluster[::-1] if rtl else cluster
     for index in range(glyphs - 1):
         yield characters[index : index + 1] or _ZERO_WIDTH_SPACE
