@@ -28,7 +28,7 @@ class _Masses(NamedTuple):
 
 
 def read_lines(text: str, segments: FileSegments) -> None:
-    """Read a segment from each line. Tokens are what stands between spaces."""
+    """Read a segment from each line. Tokens are separated by white space."""
     lines = pl.DataFrame({"text": text.split("\n")}).with_row_index("line", 1)
     tokens = lines.with_columns(pl.col("text").str.extract_all(r"\S+")).explode("text", empty_as_null=True)
     tokens = tokens.with_columns(tidy_column(tokens["text"])).drop_nulls("text")
@@ -58,6 +58,7 @@ def read_masses(text: str, segments: FileSegments) -> None:
     if ends:
         schema = {"document": pl.Categorical, "coder": pl.Categorical, "line": pl.UInt32}
         table = pl.DataFrame([(*owner, line) for owner, line in owners.items()], schema, orient="row")
+        # Repeat each coder's row once for each segment. A boundary follows every segment but that coder's last.
         owner = np.repeat(np.arange(len(ends)), list(map(len, ends)))
         follows = pl.Series(np.append(owner[1:] == owner[:-1], False))
         boundary = pl.when(follows).then(pl.lit(EDGE, pl.Categorical))
@@ -65,7 +66,7 @@ def read_masses(text: str, segments: FileSegments) -> None:
 
 
 def _checked_lengths(written: list[Any], place: str) -> np.ndarray:
-    # The first test is quick, and nearly always enough.
+    # Look at each length only if this quick test of the whole list finds something odd.
     if set(map(type, written)) != {int} or min(written) < 0:
         for length in written:
             if not (type(length) in (int, float) and length >= 0 and length % 1 == 0):

@@ -1,4 +1,4 @@
-"""ELAN's EAF. Times that the file leaves open are spread evenly, as ELAN draws them."""
+"""ELAN's EAF. Times that the file doesn't give are spread evenly, as ELAN draws them."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -148,14 +148,14 @@ def eaf_tiers(data: bytes, file: str, _encoding: str | None) -> tuple[list[Tier]
 
 
 def _interpolated(times: Mapping[str, float | None]) -> dict[str, float]:
-    """Place each open time between its neighbours in the file's list, for those that no chain ties down."""
+    """Interpolate each missing time between its neighbours in the file's list, as a fallback where no chain sets it."""
     given = [(index, time) for index, time in enumerate(times.values()) if time is not None] or [(0, 0.0)]
     indices, values = zip(*given, strict=True)
     return dict(zip(times, np.interp(np.arange(len(times)), indices, values).tolist(), strict=True))
 
 
 def _spread_along_chains(links: list[tuple[str, str]], times: dict[str, float]) -> None:
-    """Add the open times of annotations that subdivide a parent, and so lead from one given time to the next."""
+    """Add missing times to `times`, evenly spaced along each chain of annotations between two known times."""
     following = dict(links)
     for first in [time_id for time_id in following if time_id in times]:
         chain = [following.pop(first)]
@@ -167,7 +167,7 @@ def _spread_along_chains(links: list[tuple[str, str]], times: dict[str, float]) 
 
 
 def _sibling_groups(children: list[_EafAnnotation], eaf: _EafFile) -> Iterator[list[_EafAnnotation]]:
-    """Yield the children of each parent, in the order of their links, or with no links in that of the file."""
+    """Yield each parent's children in the order of their links, or in the file's order if they have no links."""
     for _, group in groupby(sorted(children, key=lambda child: child.parent or ""), lambda child: child.parent):
         siblings = list(group)
         after = {child.previous: child for child in siblings}

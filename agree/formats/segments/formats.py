@@ -61,9 +61,8 @@ class _SegmentFormat(Format):
 
 @dataclass(frozen=True, kw_only=True)
 class TierFormat(_SegmentFormat):
-    """A file of tiers. They hold segments, or spans if the settings call them so."""
+    """A file of tiers, which hold segments or spans. `parse` takes the file's bytes, name and encoding."""
 
-    # From the file's bytes, name and encoding.
     parse: Callable[[bytes, str, str | None], tuple[list[Tier], list[Notice]]]
     tasks: tuple[str, ...] = ("segments", "spans")
 
@@ -80,9 +79,8 @@ class TierFormat(_SegmentFormat):
 
 @dataclass(frozen=True, kw_only=True)
 class ListFormat(_SegmentFormat):
-    """A text that lists segments, with no tiers."""
+    """A text that lists segments, with no tiers. `parse` adds the text's rows to the `FileSegments`."""
 
-    # Adds what the file's text holds.
     parse: Callable[[str, FileSegments], None]
     tasks: tuple[str, ...] = ("segments",)
     any_ending: bool = True

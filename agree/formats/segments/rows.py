@@ -61,7 +61,7 @@ class FileSegments:
     def add_many(
         self, submissions: Iterable[tuple[Sequence[str | None], Sequence[SegmentRow]]], columns: Sequence[str]
     ) -> None:
-        """Add each submission, given as its values of `columns` and its rows. One frame for them all is quicker."""
+        """Add each submission, given as its values of `columns` and its rows. All share one frame, for speed."""
         if full_rows := [(*row, *values) for values, rows in submissions for row in rows]:
             names = (*SegmentRow._fields, *columns)
             kinds = {name: pl.String if _COLUMNS[name] == pl.Categorical else _COLUMNS[name] for name in names}
@@ -69,7 +69,7 @@ class FileSegments:
 
     def as_table(self, stem: str | None, fields: Mapping[str, str]) -> FileJudgments:
         rows = pl.concat([pl.DataFrame(schema={"line": pl.UInt32}), *self.frames], how="diagonal_relaxed")
-        # A row is no item, even if a table gives its tokens ids.
+        # Segments have no items, so that column is emptied even if a table gives its tokens ids.
         rows = rows.select(
             (pl.col(column) if column in rows and column != "item" else pl.lit(None)).cast(kind).alias(column)
             for column, kind in _COLUMNS.items()
@@ -89,7 +89,7 @@ def seconds(written: str, file: str, line: int) -> float:
 
 
 def _checked(intervals: Sequence[FileInterval], file: str, longest: float) -> list[FileInterval]:
-    """Return the intervals in order and to the microsecond, which hides the error of adding a duration to a start."""
+    """Check and sort the intervals, and round them to microseconds to remove the float error of start + duration."""
     for start, end, _, line in intervals:
         if not all(math.isfinite(edge) and abs(edge) <= longest for edge in (start, end)):
             raise AgreeError(f"{locate(file, line)}: this time is past the limit of {longest:,}. Times are in seconds.")
@@ -106,7 +106,7 @@ def from_intervals(
     end: float | None = None,
     longest: float = limits.SECONDS,
 ) -> list[SegmentRow]:
-    """Cut at every edge. What no interval covers is a pause, and so is an empty interval between labelled ones."""
+    """Return a row between each two edges. A gap is a pause, and so is a lone empty interval if others have labels."""
     intervals = _checked(intervals, segments.file, longest)
     segments.note("Segments of no length, dropped", (line for left, right, _, line in intervals if left == right))
     intervals = [interval for interval in intervals if interval.start < interval.end]
@@ -117,12 +117,13 @@ def from_intervals(
         edges.add(min(round(start, 6), *edges))
     if end is not None and abs(end) <= longest:
         edges.add(max(round(end, 6), *edges))
-    # Two empty intervals in a row are units that the coder didn't label.
+    # Empty intervals that touch are segments that the coder didn't label, not pauses.
     empty_pairs = ((first, second) for first, second in pairwise(intervals) if not first.text and not second.text)
     unlabelled = set().union(*({first, second} for first, second in empty_pairs if first.end == second.start))
     has_labels = any(interval.text for interval in intervals)
     rows: list[SegmentRow] = []
     overlapping_lines = set()
+    # Sweep from left to right, moving each interval from `waiting` to `covering` when it starts.
     covering: list[FileInterval] = []
     waiting = intervals[::-1]
     line = intervals[0].line
@@ -141,7 +142,7 @@ def from_intervals(
             overlapping_lines.add(line)
         label = " + ".join(sorted({interval.text for interval in covering} - {""})) or None
         is_pause = not covering or (has_labels and label is None and covering[0] not in unlabelled)
-        rows.append(SegmentRow(left, right, label, PAUSE if is_pause else None, EDGE, line))
+        rows.append(SegmentRow(left, right, label, text=PAUSE if is_pause else None, boundary=EDGE, line=line))
     segments.note("Segments that overlap an earlier one; the overlap is a segment with both labels", overlapping_lines)
     return rows if end is None else [*rows[:-1], rows[-1]._replace(boundary=None)]
 
@@ -149,7 +150,7 @@ def from_intervals(
 def from_points(
     points: Sequence[FileInterval], segments: FileSegments, start: float = 0.0, end: float | None = None
 ) -> list[SegmentRow]:
-    """Cut at every point in time. Its text is the boundary's type."""
+    """Return the rows that the points in time cut a recording into. A point's text is its boundary's type."""
     points = _checked(points, segments.file, limits.SECONDS)
     extent = [FileInterval(edge, edge, "", 1) for edge in (start, end) if edge is not None]
     extent = _checked(extent, segments.file, limits.SECONDS)
@@ -158,11 +159,11 @@ def from_points(
     rows, dropped_lines = [], []
     for point in points:
         if left < point.start < last:
-            rows.append(SegmentRow(left, point.start, None, None, point.text or MARKED, point.line))
+            rows.append(SegmentRow(left, point.start, None, None, boundary=point.text or MARKED, line=point.line))
             left = point.start
         else:
             dropped_lines.append(point.line)
     segments.note("Points at the start, at the end or on another point, dropped", dropped_lines)
     if points and end is not None and left < last:
-        rows.append(SegmentRow(left, last, None, None, None, points[-1].line))
+        rows.append(SegmentRow(left, last, label=None, text=None, boundary=None, line=points[-1].line))
     return rows

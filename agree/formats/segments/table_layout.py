@@ -20,7 +20,7 @@ class SegmentLayoutFinder(LayoutFinder):
     unnamed_question = UNNAMED_SEGMENTS
 
     def _find_rest(self) -> None:
-        """Find tokens with a column of marks, or else, with no answer column, segments from `start` to `end`."""
+        """Find the columns of tokens and their marks. A table with `start` and `end` needs no column of marks."""
         self._find_coders()
         roles = self._layout.roles
         if "text" not in roles:

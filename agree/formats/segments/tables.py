@@ -24,10 +24,10 @@ from agree.tasks.common.options import TimeOptions
 from agree.tasks.segments.storage import MARKED, UNMARKED
 
 _LONG_RUN = 20
-# Whole seconds past this many are more often milliseconds.
+# Whole-number times above this are more likely milliseconds than seconds.
 _LONG_RECORDING = 1_000
-# Among milliseconds, the comma of 1,500 is no decimal one.
-_GROUPED = r"^([^,]*|[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?)$"
+# Matches a number whose commas, if any, group thousands, as in 1,500 milliseconds.
+_THOUSANDS_COMMAS = r"^([^,]*|[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]*)?)$"
 
 
 def read_segment_table(
@@ -36,9 +36,9 @@ def read_segment_table(
     stem: str | None,
     fields: Mapping[str, str],
     settings: Settings,
-    included: bool | None = None,
+    ends_included: bool | None = None,
 ) -> FileJudgments:
-    """Read a table of segments. `included` says whether whole ends are included, where other files settle that."""
+    """Read a table of segments. `ends_included` says whether `end` is a segment's last position; None infers it."""
     read_again = partial(read_segment_table, body, layout, stem, fields, settings)
     rows_given = body.cells.height
     body = body.without_clutter(layout, keep_empty_rows=False)
@@ -65,7 +65,7 @@ def read_segment_table(
         segments.frames.append(token_rows(rows, body, layout, settings, segments.notices))
     else:
         options = settings.task_options(TimeOptions, UNNAMED_SEGMENTS)
-        whole_ends, both_fit = _add_segments(segments, rows, body, layout, options, included)
+        whole_ends, both_fit = _add_segments(segments, rows, body, layout, options=options, ends_included=ends_included)
     table = segments.as_table(stem, {})
     return replace(
         table,
@@ -79,7 +79,7 @@ def read_segment_table(
 
 
 def _with_label_as_marks(body: TableBody, layout: Layout, notices: list[Notice]) -> Layout:
-    """Beside a start and an end, a label that is a boundary mark makes the rows tokens, if they are called so."""
+    """Read the label column as boundary marks, if it holds only marks and another column is named for tokens."""
     if layout.answers or len(layout.roles.get("label", ())) != 1:
         return layout
     [index] = layout.roles["label"]
@@ -114,7 +114,7 @@ def _has_zeros(body: TableBody) -> bool:
 
 
 def require_owners(rows: pl.DataFrame, body: TableBody, layout: Layout, fields: Mapping[str, str]) -> pl.DataFrame:
-    """Return the rows, having checked that each has its coder, question and document: all are part of the text."""
+    """Return the rows, having checked that all have a coder, question and document. Unmarked rows are text too."""
     for role in ("coder", "question", "document"):
         if role in layout.roles and role not in fields and rows[role].has_nulls():
             require_role(rows.with_columns(label=pl.lit("")), role, body, layout, [])
@@ -126,7 +126,7 @@ def with_seconds(rows: pl.DataFrame, body: TableBody, layout: Layout) -> pl.Data
     header = name_key(body.header[layout.roles["start"][0]]).rstrip(")")
     in_milliseconds = header.endswith(("ms", "msec")) and "ss." not in header
     edges = pl.col("start", "end")
-    if in_milliseconds and rows.select(pl.all_horizontal(edges.str.contains(_GROUPED).all())).item():
+    if in_milliseconds and rows.select(pl.all_horizontal(edges.str.contains(_THOUSANDS_COMMAS).all())).item():
         rows = rows.with_columns(edges.str.replace_all(",", ""))
     scale = 1000 if in_milliseconds else 1
     for edge in ("start", "end"):
@@ -141,9 +141,9 @@ def _add_segments(
     body: TableBody,
     layout: Layout,
     options: TimeOptions,
-    included: bool | None,
+    ends_included: bool | None,
 ) -> tuple[str | None, bool]:
-    """Add a segment for each row. Where they may be positions, return how ends were read and whether both ways fit."""
+    """Add a segment for each row. Return how ends were read (None for seconds), and whether both readings fit."""
     has_no_unit = name_key(body.header[layout.roles["start"][0]]) in ("start", "begin")
     are_whole = has_no_unit and all(rows[edge].str.contains("^[0-9]+$").all() for edge in ("start", "end"))
     may_be_positions = are_whole and not options.step and options.tolerance is None
@@ -153,11 +153,11 @@ def _add_segments(
         segments.notices.append(Notice(f"Files whose whole numbers were read as seconds ({advice})", body.name))
     gaps = rows.sort("start").select((pl.col("start") - pl.col("end").shift()).over(SUBMISSION))["start"].drop_nulls()
     both_fit = may_be_positions and (gaps > 0).all()
-    if included is None:
+    if ends_included is None:
         # 1 to 3, then 4 to 6: each end is a segment's last position.
-        included = both_fit and (gaps == 1).any()
+        ends_included = both_fit and (gaps == 1).any()
     label = pl.col("label" if "label" in rows else "text").fill_null("")
-    rows = rows.with_columns(pl.col("end") + (1 if included else 0), text=label)
+    rows = rows.with_columns(pl.col("end") + (1 if ends_included else 0), text=label)
     grouped = rows.group_by(SUBMISSION).agg(pl.col("team", "date").drop_nulls().last(), *FileInterval._fields)
     longest = limits.POSITIONS if may_be_positions else limits.SECONDS
     submissions = []
@@ -165,7 +165,7 @@ def _add_segments(
         intervals = list(map(FileInterval, starts, ends, labels, lines))
         submissions.append((owner, from_intervals(intervals, segments, longest=longest)))
     segments.add_many(submissions, [*SUBMISSION, "team", "date"])
-    whole_ends = "included" if included else "excluded"
+    whole_ends = "included" if ends_included else "excluded"
     return whole_ends if may_be_positions else None, both_fit
 
 

@@ -1,7 +1,7 @@
 """Praat's TextGrid: long text, short text and binary.
 
 All three are the same sequence of numbers and strings. It is read here because pympi drops minus signs and
-exponents without a word, and neither it nor praatio reads every form.
+exponents silently, and neither it nor praatio reads every form.
 """
 
 import re
@@ -51,8 +51,7 @@ def _tiers(values: _Values, file: str) -> list[Tier]:
     kind = values.class_name()
     if kind != "TextGrid":
         raise AgreeError(f"{locate(file, values.line)}: this is a Praat {quote(kind)}, not a TextGrid.")
-    # The start and end of the whole, which each tier repeats.
-    values.number(), values.number()
+    values.number(), values.number()  # Skip the start and end of the whole grid, which each tier repeats.
     tiers = [_tier(values, file) for _ in range(values.count() if values.exists() else 0)]
     values.finish()
     return tiers
@@ -139,7 +138,7 @@ class _BinaryValues:
         return self._unsigned(4)
 
     def text(self) -> str:
-        """A length of 0xFFFF announces UTF-16, whose length counts a surrogate pair once."""
+        """Read a string. A length of 0xFFFF announces UTF-16, whose real length counts a surrogate pair once."""
         length = self._unsigned(2)
         if length != 0xFFFF:
             return storable(self._take(length).decode("latin-1"))

@@ -31,20 +31,19 @@ from agree.tasks.segments.storage import EDGE, PAUSE
 
 @dataclass
 class Tier:
-    """One named row of intervals or points in time, in a TextGrid or an EAF file."""
+    """A TextGrid's or EAF file's named row of intervals or points. `end` is None if the file gives no length."""
 
     name: str
     intervals: list[FileInterval]
     start: float = 0.0
-    # None where the file doesn't say how long the recording is.
     end: float | None = None
     has_points: bool = False
-    # These matter only if the tier is used.
+    # Reported only if the tier is used.
     notices: list[Notice] = field(default_factory=list)
 
     @property
     def is_untouched(self) -> bool:
-        """Whether it is as the tool made it. Praat gives a new tier one empty interval."""
+        """Whether nothing was marked on the tier. Praat gives a new tier one empty interval."""
         contents = [(start, end, text.strip()) for start, end, text, _ in self.intervals]
         return contents in ([], [(self.start, self.end, "")])
 
@@ -54,7 +53,7 @@ class Tier:
         return cut(self.intervals, segments, self.start, self.end)
 
     def spans(self) -> list[FileSpan]:
-        """Return it as spans. Praat fills their gaps with empty intervals, while in ELAN an empty one is a span."""
+        """Return the tier's spans. Praat fills gaps with empty intervals, while in ELAN an empty one is a span."""
         gapless = self.end is not None and not self.has_points
         marked = (interval for interval in self.intervals if tidy(interval.text) or not gapless)
         return [FileSpan(((round(start, 6), round(end, 6)),), text, line=line) for start, end, text, line in marked]
@@ -138,24 +137,25 @@ def _chosen(tiers: Sequence[Tier], file: str, settings: Settings) -> list[_Chose
             return [_ChosenTier(free[0], UNNAMED_SEGMENTS)]
         remedy = "Name the one to score with --tier, or, if each coder has a tier, a pattern such as --tier '{coder}'."
         raise _refusal(tiers, file, "doesn't say which tier holds the segments", remedy)
-    choices = []
+    chosen = []
     for pattern, question in wanted.items():
         if _called(tiers, pattern) or not re.search(r"\*|\{.*\}", pattern):
             tier = _only_tier(tiers, pattern, file, "tier", settings)
-            choices.append(_ChosenTier(tier, question or pattern or UNNAMED_SEGMENTS))
+            chosen.append(_ChosenTier(tier, question or pattern or UNNAMED_SEGMENTS))
         elif matching := _matching(free, pattern, question):
-            choices += matching
+            chosen += matching
         elif "{coder}" not in pattern or len(wanted) == 1:
             raise _refusal(tiers, file, f"has no tier that matches {quote(pattern)}", _correction("tier", settings))
-    owners = [(choice.question, choice.coder) for choice in choices]
+    owners = [(entry.question, entry.coder) for entry in chosen]
     if not owners or len(set(owners)) < len(owners):
         fault = "has two tiers for one coder and question" if owners else f"has no tier that matches {quoted(wanted)}"
         raise _refusal(tiers, file, fault, _correction("tier", settings))
-    return choices
+    return chosen
 
 
 def _matching(tiers: Sequence[Tier], pattern: str, question: str | None) -> list[_ChosenTier]:
     stem = literal_part(pattern).strip("@") if "{coder}" in pattern else ""
+    # A pattern without {coder} is matched strictly first, and loosely only if that finds no tier.
     for loosely in ("{coder}" in pattern, True):
         expression = wide_expression(pattern, loosely, "--tier")
         matches = [(tier, fields_of(match)) for tier in tiers if (match := re.fullmatch(expression, tidy(tier.name)))]
@@ -190,8 +190,9 @@ def _snapped(rows: Sequence[SegmentRow], tokens: Sequence[SegmentRow], segments:
     """Return a row for each token. Where the coder stopped before the tokens do, the rest is one more segment."""
     edges = np.array([tokens[0].start, *(token.end for token in tokens)])
     if rows[0].start > edges[0]:
-        rows = [SegmentRow(edges[0], rows[0].start, None, PAUSE, EDGE, rows[0].line), *rows]
+        rows = [SegmentRow(edges[0], rows[0].start, None, text=PAUSE, boundary=EDGE, line=rows[0].line), *rows]
     times = np.array([row.end for row in rows])
+    # The index of the token edge nearest to each segment's end is the number of token midpoints before that end.
     nearest = np.searchsorted(np.round((edges[:-1] + edges[1:]) / 2, 7), times)
     labels: list[str | None] = [None] * len(tokens)
     boundaries: list[str | None] = [None] * len(tokens)
@@ -204,6 +205,7 @@ def _snapped(rows: Sequence[SegmentRow], tokens: Sequence[SegmentRow], segments:
         labels[left:right] = [row.label] * (right - left)
         if 0 < right < len(tokens):
             boundaries[right - 1] = boundaries[right - 1] or row.boundary or EDGE
+            # Of several ends that snap to one edge, record the farthest from it.
             earlier = marked_at[right - 1]
             if earlier is None or abs(row.end - edges[right]) > abs(earlier - edges[right]):
                 marked_at[right - 1] = row.end

@@ -47,7 +47,7 @@ def read_rttm(text: str, segments: FileSegments) -> None:
 
 
 def read_audacity(text: str, segments: FileSegments) -> None:
-    """Read labelled regions, or else nothing but points in time."""
+    """Read labelled regions, or points in time if every label ends where it starts."""
     intervals = []
     for number, line in _lines_under_header(text, segments):
         # Such a line gives the frequencies of the label above it.

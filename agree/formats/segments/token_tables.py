@@ -43,7 +43,7 @@ def token_rows(
 
 
 def _with_marks(rows: pl.DataFrame, options: QuestionSettings, column: str) -> pl.DataFrame:
-    """Give each mark one spelling: 0 for no boundary, and else its types."""
+    """Normalise each mark: 0 for no boundary, and otherwise the boundary's types joined by +."""
 
     def spelled(part: str) -> str | None:
         number = as_number(part)
@@ -95,10 +95,11 @@ def _without_unmarked(rows: pl.DataFrame, notices: list[Notice]) -> pl.DataFrame
 
 
 def _in_reading_order(rows: pl.DataFrame, notices: list[Notice]) -> pl.DataFrame:
-    """Keep the order of the file, unless times or numbered ids give another, as they do after a sheet was sorted."""
+    """Sort tokens by their times or numbered ids, in case the sheet was re-sorted. Otherwise keep the file's order."""
     if "start" in rows:
         return rows.sort("start", "end", "line")
     ids = rows.select(pl.col("item").cast(pl.String).unique())
+    # Ids count as numbered if they differ only in their digits, as w1 and w12 do.
     shapes = ids["item"].str.replace_all("[0-9]+", "0").unique()
     are_numbered = not ids["item"].has_nulls() and len(shapes) == 1 and "0" in shapes[0]
     if not are_numbered or rows.select(*SUBMISSION, "item").is_duplicated().any():

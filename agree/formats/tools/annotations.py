@@ -21,25 +21,25 @@ from agree.tasks.spans.storage import SPAN_COLUMNS
 
 UNNAMED_SPANS = "spans"
 MeasuredIn = Literal["characters", "tokens", "positions", "seconds"]
+_Spans = Sequence[FileSpan]
 _COLUMNS = {**FILE_COLUMNS, SECONDS_SPENT: pl.Float64()}
-# With this share of annotations off their text, the text is the wrong one, and what is left is no fair sample.
-_MOST_MISFITS = 0.1
+# If this share of submissions doesn't fit its text, the text is the wrong one. Scoring only the rest would be biased.
+_MISMATCH_LIMIT = 0.1
 
 
 @dataclass(frozen=True)
 class Origin:
-    """Where an annotation stands in a file, and who made it when."""
+    """An annotation's place in a file, who made it, and when (in UTC, without a zone)."""
 
     file: str
     # A line, or in a JSON array the record's number from 1.
     line: int
     coder: str
-    # What --pattern found in the path. It wins over the file, though a model or a reference keeps its name.
+    # What --pattern found in the path. A coder named there replaces `coder`, except for a model or a reference.
     fields: Mapping[str, str] = field(default_factory=dict)
-    # In UTC, without a zone.
     time: dt.datetime | None = None
     seconds: float | None = None
-    # What stays the same when next week's export repeats this annotation.
+    # An id that stays the same when a later export repeats this annotation.
     tool_id: str | None = None
     role: Literal["coder", "reference", "model"] = "coder"
 
@@ -66,7 +66,7 @@ class _Entry(NamedTuple):
 
 
 class ToolAnnotations:
-    """The annotations read so far. A coder with no entry for an item wasn't assigned it. Of two, the later counts."""
+    """Collects annotations. A coder with no entry for an item wasn't assigned it. Of two entries, the later counts."""
 
     def __init__(self) -> None:
         self.notices: list[Notice] = []
@@ -75,7 +75,7 @@ class ToolAnnotations:
         self._scales: dict[str, str] = {}
         self._noted_lines: dict[tuple[str, str], list[int]] = {}
         self._unscored: Counter[tuple[str, str]] = Counter()
-        self._misfits: list[Notice] = []
+        self._mismatches: list[Notice] = []
 
     def add_answer(
         self,
@@ -86,7 +86,7 @@ class ToolAnnotations:
         text: str | None = None,
         scale: str | None = None,
     ) -> None:
-        """Add a coder's labels for an item. None is a skip. Unless `scale` is given, several labels make it a set."""
+        """Add a coder's labels for an item, or None for a skip. Without `scale`, several labels imply the set scale."""
         labels = None if labels is None else sorted(set(map(tidy, labels)) - {""})
         key = _key(origin, question, origin.fields.get("document", ""), item)
         if (scale or len(labels or ()) > 1) and self._scales.get(key.question) != "set":
@@ -98,13 +98,13 @@ class ToolAnnotations:
         origin: Origin,
         question: str,
         document: str,
-        spans: Sequence[FileSpan] | None,
+        spans: _Spans | None,
         text: str | None = None,
         unit: MeasuredIn = "characters",
         length: float | None = None,
         in_code_points: bool = False,
     ) -> None:
-        """Add all of a coder's spans on a document. None is a skip. Tokens stand in `text` one space apart."""
+        """Add a coder's spans on a document, or None for a skip. For tokens, `text` is the tokens joined by spaces."""
         for span in spans or ():
             if fault := edge_fault(span, in_seconds=unit == "seconds"):
                 raise AgreeError(f"{locate(origin.file, span.line or origin.line)}: {fault}. Correct it.")
@@ -115,30 +115,32 @@ class ToolAnnotations:
         if spans is not None:
             spans = [span.tidied() for span in spans]
         if spans and text is not None and unit == "characters":
-            spans = self._fitted(origin, spans, text, in_code_points)
+            spans = self._checked(origin, spans, text, in_code_points)
             if spans is None:
                 return
         self._add(self._spans, _key(origin, question, document, None), _Entry(origin, spans, text, unit, length))
 
     def note(self, reason: str, file: str, line: int) -> None:
-        """Count one more case of something that was dropped or looked wrong."""
+        """Note a line where something was dropped or looked wrong, to be reported by `all_notices`."""
         self._noted_lines.setdefault((reason, file), []).append(line)
 
     def note_unscored(self, kind: str, file: str, count: int = 1) -> None:
         """Count annotations that no task scores. `kind` is a plural, such as `relations`."""
         self._unscored[kind, file] += count
 
-    def _fitted(self, origin: Origin, spans: Sequence[FileSpan], text: str, certain: bool) -> Sequence[FileSpan] | None:
-        """Return the spans in code points, or None if one doesn't fit the text. `certain` ones aren't converted."""
-        spans, counting = (spans, None) if certain else fitted(spans, text)
+    def _checked(self, origin: Origin, spans: _Spans, text: str, in_code_points: bool) -> _Spans | None:
+        """Return the spans with offsets in code points. If one doesn't fit the text, note that and return None."""
+        spans, offset_unit = (spans, None) if in_code_points else fitted(spans, text)
         for span in spans:
             if fault := text_fault(span, text):
                 reason = "Documents left out for one coder, because a span doesn't fit the text"
-                self._misfits.append(Notice(reason, place=f"{locate(origin.file, span.line or origin.line)}: {fault}"))
+                place = f"{locate(origin.file, span.line or origin.line)}: {fault}"
+                self._mismatches.append(Notice(reason, place=place))
                 return None
-        if counting:
-            self.note(f"Annotations whose offsets fit the text only as {counting}; converted", origin.file, origin.line)
-        elif not certain and could_be_shifted(spans, text):
+        if offset_unit:
+            reason = f"Annotations whose offsets fit the text only as {offset_unit}; converted"
+            self.note(reason, origin.file, origin.line)
+        elif not in_code_points and could_be_shifted(spans, text):
             reason = "Texts with emoji or CR LF, whose offsets can't be checked and are taken as code points"
             self.note(reason, origin.file, origin.line)
         return spans
@@ -167,20 +169,19 @@ class ToolAnnotations:
             self.note("Skips that came after an answer of the same coder, which still counts", file, line)
 
     def all_notices(self) -> list[Notice]:
-        if self._misfits and len(self._misfits) >= _MOST_MISFITS * (len(self._misfits) + len(self._spans)):
+        if self._mismatches and len(self._mismatches) >= _MISMATCH_LIMIT * (len(self._mismatches) + len(self._spans)):
             raise AgreeError(
-                f"{self._misfits[0].place}. Annotations that don't fit their text: {len(self._misfits):,}. Restore the "
-                "text as it was annotated, or name its encoding with --encoding."
+                f"{self._mismatches[0].place}. Annotations that don't fit their text: {len(self._mismatches):,}. "
+                "Restore the text as it was annotated, or name its encoding with --encoding."
             )
-        notices = [*self.notices, *self._misfits]
+        notices = [*self.notices, *self._mismatches]
         for (reason, file), lines in self._noted_lines.items():
             notices += at_lines(reason, file, lines)
-        for (kind, file), count in (+self._unscored).items():
+        for (kind, file), count in (+self._unscored).items():  # The plus drops counts of zero.
             notices.append(Notice(f"Not scored, and passed over: {kind}", file, count=count))
         return notices
 
     def tables(self) -> list[FileJudgments]:
-        """Return a table for each task that has annotations."""
         tables = []
         if self._answers:
             rows = _entry_rows(self._answers, [_as_cell(entry.content) for entry in self._answers.values()])
@@ -200,7 +201,7 @@ def _key(origin: Origin, question: str, document: str, item: str | None) -> _Key
 
 
 def _precedence(entry: _Entry) -> tuple[bool, dt.datetime]:
-    """A skip takes no answer back: tools leave one behind when a coder returns to an item."""
+    """Rank an answer above a skip, even a later one, as tools record a skip when a coder revisits an item."""
     return entry.content is not None, entry.origin.time or dt.datetime.min
 
 
@@ -210,8 +211,8 @@ def _table(task: str, entries: Mapping[_Key, _Entry], rows: pl.DataFrame) -> Fil
 
 
 def _frame(columns: Mapping[str, Sequence[Any]], kinds: Mapping[str, Any]) -> pl.DataFrame:
-    plain = {name: pl.String if kinds[name] == pl.Categorical else kinds[name] for name in columns}
-    return pl.DataFrame(dict(columns), plain, strict=False).cast({name: kinds[name] for name in columns})
+    string_kinds = {name: pl.String if kinds[name] == pl.Categorical else kinds[name] for name in columns}
+    return pl.DataFrame(dict(columns), string_kinds, strict=False).cast({name: kinds[name] for name in columns})
 
 
 def _entry_rows(entries: Mapping[_Key, _Entry], labels: Sequence[str | None]) -> pl.DataFrame:
@@ -233,7 +234,7 @@ def _entry_rows(entries: Mapping[_Key, _Entry], labels: Sequence[str | None]) ->
 
 
 def _as_cell(labels: Sequence[str] | None) -> str | None:
-    """Write labels as a table would have them, so that any --scale can read them."""
+    """Return the labels as a table's cell would hold them, so that any --scale can read them."""
     if labels is None:
         return None
     return labels[0] if len(labels) == 1 else json.dumps(labels, ensure_ascii=False)
@@ -248,7 +249,7 @@ def _span_rows(entries: Mapping[_Key, _Entry]) -> pl.DataFrame:
     fragments = [
         (index, number, start, end, span.label or None, span.line or entry.origin.line)
         for index, entry in enumerate(entries.values())
-        # Numbered by place, so that the order of a file changes nothing.
+        # Spans are numbered by their offsets, so that their order in the file doesn't matter.
         for number, span in enumerate(sorted(entry.content or (), key=lambda span: (span.fragments, span.label)), 1)
         for start, end in span.fragments
     ]

@@ -50,7 +50,7 @@ def recognises(source: SourceFile, head: str) -> bool:
         return False
     first = next((row for line, row in zip(lines, rows, strict=True) if len(row) > 1 and line[0] != "#"), [""])
     keys = set(map(name_key, first))
-    # A table with ids or coders has an answer in each row, whatever its labels look like.
+    # A file with a column of ids or coders is a table of labels, even if its labels look like tags.
     has_ids = keys & {name for names in USUAL_NAMES["item"] for name in names} and not keys & {"token", "word", "form"}
     has_coders = keys.intersection(USUAL_NAMES["coder"][0])
     is_tree = len(first) == 10 and first[6].isdecimal()
@@ -78,7 +78,8 @@ def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Setting
                     collector.note(reason, file, tokens[0].line)
                     continue
                 origin = Origin(file, tokens[0].line, source.stem, source.fields | ({"coder": coder} if coder else {}))
-                collector.add_spans(origin, question, document, _spans(tokens, column, file, collector), text, "tokens")
+                spans = _spans(tokens, column, file, collector)
+                collector.add_spans(origin, question, document, spans, text, unit="tokens")
 
 
 def _sheet(source: SourceFile, all_files: FoundFiles, settings: Settings) -> Grid:
@@ -129,7 +130,7 @@ def _documents(rows: NumberedRows, layout: BioLayout) -> Iterator[tuple[str | No
         if marker or is_comment or not any(cells):
             after_break = True
         else:
-            # The words are joined with spaces, so they may hold none.
+            # The words are joined with spaces, so they may contain none.
             word = re.sub(r"\s", "\xa0", tidy(cell_at(cells, layout.word))) or "_"
             row_sentence = cell_at(cells, layout.sentence) or sentence
             tokens.append(_TokenRow(line, cells, word, starts_sentence=after_break or row_sentence != sentence))
@@ -178,7 +179,7 @@ def _spans(tokens: Sequence[_TokenRow], column: int, file: str, collector: ToolA
             if prefix in "IEL":
                 orphan_lines.append(token.line)
         is_open = prefix in "BI"
-    # In IOB1 nearly every span starts so.
+    # In IOB1 nearly every span starts with an I tag, so such tags are reported only if they start at most half.
     if 2 * len(orphan_lines) <= len(spans):
         for line in orphan_lines:
             collector.note("Tags that continue no span, and start one", file, line)
@@ -187,7 +188,7 @@ def _spans(tokens: Sequence[_TokenRow], column: int, file: str, collector: ToolA
 
 class _BioFormat(ToolFormat):
     def certainty(self, candidate: Candidate, in_settings: bool) -> Certainty:
-        """Tags can be scored as labels too, token by token, so an option of labels leaves the file to be a table."""
+        """Leave the file to the table reader if the options ask for labels, since tags can be scored as labels too."""
         settings = candidate.settings
         if not in_settings and (settings.scale or settings.task == "labels" or settings.item_col):
             return Certainty.NONE

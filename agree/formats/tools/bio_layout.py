@@ -55,7 +55,7 @@ def cell_at(row: Sequence[str], index: int | None) -> str:
 
 
 def split_line(line: str, separator: str) -> list[str]:
-    """Return the cells. A quotation mark is a token, so only a spreadsheet's separators, or all cells, are quoted."""
+    """Return the cells. A quotation mark may be a token, so between tabs it quotes only if all cells are quoted."""
     if separator == " ":
         return re.findall(r"[^ \t]+", line)
     if separator == "\t" and not ("\t" in line and _ALL_QUOTED.fullmatch(line)):
@@ -70,14 +70,14 @@ def _has_content(row: Sequence[str]) -> bool:
 
 
 def _are_typical(tags: list[str]) -> bool:
-    """Whether these look like tags of spans. Single letters are classes, unless an O is among them."""
+    """Say whether these look like tags of spans. Single letters are classes, unless an O is among them."""
     if "O" in tags:
         return 2 * tags.count("O") >= len(tags) or any(tag[1:] for tag in tags)
     return all(tag[1:] for tag in tags) and {"B", "I"} <= {tag[0] for tag in tags}
 
 
 def tag_columns(rows: Sequence[Sequence[str]]) -> list[int]:
-    """Return the columns that hold tags. The first can only if a header puts the tokens elsewhere."""
+    """Return the columns that hold tags. The first column counts only if a header puts the tokens elsewhere."""
     rows = list(filter(_has_content, rows))
     first = 0 if rows and any(name_key(cell) in _TOKEN_NAMES for cell in rows[0][1:]) else 1
     columns = []
@@ -89,12 +89,12 @@ def tag_columns(rows: Sequence[Sequence[str]]) -> list[int]:
 
 
 def find_separator(lines: Sequence[str]) -> str | None:
-    """Return the separator that sets most tags apart: in `Ada, B-PER, O` a space would find only the last."""
+    """Return the separator that yields the most tags. In `Ada, B-PER, O` a space would find only the last."""
     counts = {}
     for separator in _SEPARATORS:
         rows = [split_line(line[:2_000], separator) for line in lines[:SAMPLE_LINES]]
         counts[separator] = sum(is_tag(cell_at(row, index)) for index in tag_columns(rows) for row in rows)
-    # Between tabs, a token may hold any of the others.
+    # Prefer tabs, since in a tab-separated file a token may contain any of the other separators.
     best = "\t" if counts["\t"] else max(counts, key=counts.__getitem__)
     return best if counts[best] else None
 
@@ -110,7 +110,7 @@ def find_layout(
     if top is None:
         raise AgreeError(f"{source.name} has no column of tags. Each line needs a token and a tag such as O or B-PER.")
     has_header = _is_header(sample[top], columns)
-    # A coder may have had only the later documents.
+    # A column that is empty in the sample may have tags further down, if its coder did only the later documents.
     for index in range(len(sample[top]) if has_header else 0):
         if not any(cell_at(row, index) for row in sample[top + 1 :]):
             later = (row for _, row in rows[SAMPLE_LINES:] if cell_at(row, index))
@@ -137,7 +137,7 @@ def find_layout(
 
 
 def _is_header(row: Sequence[str], columns: Sequence[int]) -> bool:
-    """Whether a row names the columns. In `token A B` the B is a coder, as the A shows."""
+    """Say whether a row is a header. In `token A B`, B looks like a tag, but A is none, so both name coders."""
     tags = [is_tag(cell) or bool(re.match(r"[^\W\d]-\w", cell)) for cell in row]
     names_tokens = any(name_key(cell) in _TOKEN_NAMES for cell in row)
     return not any(tags[1:]) or (names_tokens and any(cell_at(row, index) and not tags[index] for index in columns))

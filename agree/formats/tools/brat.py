@@ -37,7 +37,7 @@ def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Setting
             meaning = "not annotated" if settings.skip_empty else "finished with nothing marked (see --skip-empty)"
             collector.notices.append(Notice(f"brat files with no span, which count as {meaning}", source.name))
         if spans or not settings.skip_empty:
-            # Two annotations made apart never come out as the same bytes.
+            # The content serves as an id, since independent work never gives exactly the same bytes.
             origin = Origin(source.name, 1, source.stem, source.fields, tool_id=content_id(content.encode()))
             stem_is_document = "coder" in source.fields and not named_after_coders
             document = source.fields.get("document", source.stem if stem_is_document else "")
@@ -45,7 +45,7 @@ def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Setting
 
 
 def _are_named_after_coders(sources: Sequence[SourceFile]) -> bool:
-    """Whether the names are of coders, not texts. One name settles nothing: the coder `a` may have a `data.ann`."""
+    """Say whether files are named after coders, not texts. Names must differ too, as `data` contains the coder `a`."""
     owners = {(source.fields.get("coder", source.stem), source.stem) for source in sources}
     return all(coder in stem for coder, stem in owners) and len({stem for _, stem in owners}) == len(owners)
 
@@ -60,7 +60,7 @@ def _text_of(source: SourceFile, all_files: FoundFiles) -> str:
 
 
 def _check_coders(sources: Sequence[SourceFile], texts: dict[str, str], settings: Settings) -> None:
-    """Refuse files with no coder in their path, unless each is another coder's work on one text."""
+    """Refuse files with no coder in their path, unless they are different coders' work on the same text."""
     unnamed = [source for source in sources if source.fields.keys().isdisjoint({"coder", "document"})]
     unnamed = [source for source in unnamed if source.stem != settings.reference]
     owners = {(source.fields.get("round"), source.stem) for source in unnamed}

@@ -20,12 +20,12 @@ from agree.formats.tools.annotations import ToolAnnotations
 from agree.formats.tools.format import ToolFormat
 from agree.formats.tools.layers import DKPRO, Layer, LayerAnnotation, LayeredText
 
-_AGAIN = "Export it again as UIMA CAS XMI or WebAnno TSV 3."
+_HINT = "Export it again as UIMA CAS XMI or WebAnno TSV 3."
 _XMI_ID = "http://www.omg.org/XMI id"
 _DEFINITIONS = "de.tudarmstadt.ukp.clarin.webanno.api.type."
 _BUILT_IN = ("sofa", "begin", "end")
 _REFERENCES = ("Governor", "Dependent", "first", "next")
-# XML 1.1 allows these, and no parser at hand does. A space keeps the offsets.
+# XML 1.1 allows these control characters, but our parsers don't. Replacing each by a space keeps the offsets.
 _CONTROL = re.compile(rb"&#(0*([1-8]|1[124-9]|2[0-9]|3[01])|x0*([1-8bcef]|1[0-9a-f]));", re.IGNORECASE)
 # DKPro has a subtype for each tag, such as POS_NOUN, which the tool shows on its parent's layer.
 _PARENTS = {
@@ -34,12 +34,12 @@ _PARENTS = {
     f"{DKPRO}syntax.type.chunk.": "Chunk",
     f"{DKPRO}syntax.type.dependency.": "Dependency",
 }
-# UIMA has no null for these, and its JSON may leave the default out.
+# Features of these types can't be null, and UIMA's JSON may omit one that has its default.
 _DEFAULTS = {"Boolean": False, "Integer": 0, "Long": 0, "Short": 0, "Byte": 0, "Float": 0.0, "Double": 0.0}
 
 
 class _CasRecord(NamedTuple):
-    """A feature structure as it is written. A list stands for nested elements."""
+    """A feature structure as the file gives it. In XMI, a feature written as nested elements gets an empty list."""
 
     line: int
     type_name: str
@@ -75,20 +75,20 @@ class Parser:
         if data[:200].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"{"):
             content = self._all_files.text(source)
             records = _json_records(content, source.name)
-            with _loading(source.name, _AGAIN) as warned:
+            with _loading(source.name, _HINT) as warned:
                 cas = cassis.load_cas_from_json(content)
         else:
             data = _CONTROL.sub(b" ", data)
             records = _xmi_records(data, source.name)
             companion = self._all_files.beside(source, "TypeSystem.xml", above=3)
-            remedy = f"Check that {companion.name} is from the same export, or remove it." if companion else _AGAIN
+            remedy = f"Check that {companion.name} is from the same export, or remove it." if companion else _HINT
             with _loading(source.name, remedy) as warned:
                 types = self._type_system(companion) if companion else _inferred_types(records)
                 cas = cassis.load_cas_from_xmi(io.BytesIO(data), types)
         # cassis only warns of an offset beyond the text or inside an emoji, and leaves it unconverted.
         matches = (re.search(r"offset \[(.*?)\]", str(warning.message)) for warning in warned)
         unmapped = {match[1] for match in matches if match}
-        with _loading(source.name, _AGAIN):
+        with _loading(source.name, _HINT):
             return _layered_text(cas, records, unmapped, source.name)
 
     def _type_system(self, source: SourceFile) -> Any:
@@ -96,7 +96,7 @@ class Parser:
 
         data = self._all_files.read(source)
         if data not in self._type_systems:
-            _walk(data, source.name, lambda *_: None)
+            _walk(data, source.name, lambda *_: None)  # Only to refuse broken XML, deep nesting or a DOCTYPE.
             with _loading(source.name, "Export it again, or remove it."):
                 self._type_systems[data] = cassis.load_typesystem(io.BytesIO(data))
         return self._type_systems[data]
@@ -117,7 +117,7 @@ def _loading(file: str, remedy: str) -> Iterator[list[warnings.WarningMessage]]:
 
 
 def _walk(data: bytes, file: str, visit: Callable[[str, Sequence[_CasRecord]], None]) -> None:
-    """Visit each tag, with the elements open there. This refuses a DOCTYPE, so cassis never meets an entity."""
+    """Call `visit` with each tag and the open elements. Refuse a DOCTYPE, so that cassis never expands an entity."""
     parser = expat.ParserCreate(namespace_separator=" ")
     opened: list[_CasRecord] = []
 
@@ -128,7 +128,7 @@ def _walk(data: bytes, file: str, visit: Callable[[str, Sequence[_CasRecord]], N
         visit(tag, opened)
 
     def refuse_doctype(*_: object) -> None:
-        raise AgreeError(f"{locate(file, parser.CurrentLineNumber)}: a DOCTYPE is not read. {_AGAIN}")
+        raise AgreeError(f"{locate(file, parser.CurrentLineNumber)}: a DOCTYPE is not read. {_HINT}")
 
     parser.StartElementHandler = start
     parser.EndElementHandler = lambda _: opened.pop()
@@ -137,13 +137,14 @@ def _walk(data: bytes, file: str, visit: Callable[[str, Sequence[_CasRecord]], N
         parser.Parse(data, True)
     except (expat.ExpatError, ValueError, LookupError) as error:
         fault = str(error).partition(": line")[0]
-        raise AgreeError(f"{locate(file, parser.CurrentLineNumber)}: the XML is broken ({fault}). {_AGAIN}") from error
+        raise AgreeError(f"{locate(file, parser.CurrentLineNumber)}: the XML is broken ({fault}). {_HINT}") from error
 
 
 def _xmi_records(data: bytes, file: str) -> dict[str, _CasRecord]:
     records: dict[str, _CasRecord] = {}
 
     def visit(tag: str, opened: Sequence[_CasRecord]) -> None:
+        # The root's children are the feature structures, and their children are features with several values.
         if len(opened) == 2:
             record = opened[1]
             _add_record(records, record.features.pop(_XMI_ID, f"{record.type_name} {len(records)}"), record, file)
@@ -152,33 +153,33 @@ def _xmi_records(data: bytes, file: str) -> dict[str, _CasRecord]:
 
     _walk(data, file, visit)
     if not any(record.type_name == "uima.cas.View" for record in records.values()):
-        raise AgreeError(f"{file} has no cas:View, which lists a document's annotations. {_AGAIN}")
+        raise AgreeError(f"{file} has no cas:View, which lists a document's annotations. {_HINT}")
     return records
 
 
 def _json_records(content: str, file: str) -> dict[str, _CasRecord]:
-    structures = parsed_json(content, file, _AGAIN).get("%FEATURE_STRUCTURES")
+    structures = parsed_json(content, file, _HINT).get("%FEATURE_STRUCTURES")
     if not isinstance(structures, list | dict):
-        raise AgreeError(f"{file} has no list of %FEATURE_STRUCTURES; the legacy CAS JSON is not read. {_AGAIN}")
+        raise AgreeError(f"{file} has no list of %FEATURE_STRUCTURES; the legacy CAS JSON is not read. {_HINT}")
     records: dict[str, _CasRecord] = {}
     entries = structures.items() if isinstance(structures, dict) else [(None, entry) for entry in structures]
     for number, (key, entry) in enumerate(entries, 1):
         if not (isinstance(entry, dict) and isinstance(entry.get("%TYPE"), str)):
-            raise AgreeError(f"{locate(file, number)}: this feature structure has no %TYPE. {_AGAIN}")
+            raise AgreeError(f"{locate(file, number)}: this feature structure has no %TYPE. {_HINT}")
         _add_record(records, str(key or entry.get("%ID")), _CasRecord(number, entry["%TYPE"], entry), file)
     return records
 
 
 def _add_record(records: dict[str, _CasRecord], key: str, record: _CasRecord, file: str) -> None:
     if records.setdefault(key, record) is not record:
-        raise AgreeError(f"{locate(file, record.line)}: the id {key} is used twice. {_AGAIN}")
+        raise AgreeError(f"{locate(file, record.line)}: the id {key} is used twice. {_HINT}")
     for edge in (record.features.get("begin", 0), record.features.get("end", 0)):
         if not re.fullmatch("-?[0-9]{1,12}", str(edge)):
-            raise AgreeError(f"{locate(file, record.line)}: the offset {edge!r:.40} is not a whole number. {_AGAIN}")
+            raise AgreeError(f"{locate(file, record.line)}: the offset {edge!r:.40} is not a whole number. {_HINT}")
 
 
 def _inferred_types(records: Mapping[str, _CasRecord]) -> Any:
-    """Make up for a lost TypeSystem.xml. A feature is text, unless its name or targets show it to be a reference."""
+    """Infer types where TypeSystem.xml is missing. A feature is text, unless it looks like an array or a reference."""
     import cassis
 
     written: dict[str, dict[str, list[Any]]] = {}
@@ -194,7 +195,7 @@ def _inferred_types(records: Mapping[str, _CasRecord]) -> Any:
         if "begin" in features or "end" in features:
             parent = "tcas.Annotation"
         created = types.create_type(name, f"uima.{parent}")
-        # A chain of one link has no `next`, and is known by its chain.
+        # If all chains have one link, no link has a `next`. Add that feature, by which links are recognised.
         if name.endswith("Link") and f"{name.removesuffix('Link')}Chain" in written:
             features.setdefault("next", [])
         for feature, values in features.items():
@@ -212,7 +213,7 @@ def _inferred_types(records: Mapping[str, _CasRecord]) -> Any:
 
 def _layered_text(cas: Any, records: Mapping[str, _CasRecord], unmapped: set[str], file: str) -> LayeredText:
     if not isinstance(cas.sofa_string, str):
-        raise AgreeError(f"{file} has no text in its initial view. {_AGAIN}")
+        raise AgreeError(f"{file} has no text in its initial view. {_HINT}")
     document = LayeredText(cas.sofa_string, {}, Counter(), holds_document_layers=True)
     for view in cas.views:
         for structure in view.get_all_fs():
@@ -230,14 +231,14 @@ def _layered_text(cas: Any, records: Mapping[str, _CasRecord], unmapped: set[str
 
 def _add_ui_names(document: LayeredText, records: Mapping[str, _CasRecord]) -> None:
     for _, type_name, written in records.values():
-        name, shown = str(written.get("name")), str(written.get("uiName", ""))
+        name, ui_name = str(written.get("name")), str(written.get("uiName", ""))
         if type_name == f"{_DEFINITIONS}LayerDefinition" and name in document.layers:
-            document.layers[name].ui_name = shown
+            document.layers[name].ui_name = ui_name
         elif type_name == f"{_DEFINITIONS}FeatureDefinition":
             owner = records.get(str(written.get("layer", written.get("@layer"))))
             layer = document.layers.get(str(owner.features.get("name"))) if owner else None
             if layer and name in layer.features:
-                layer.feature_ui_names[name] = shown
+                layer.feature_ui_names[name] = ui_name
 
 
 def _add(document: LayeredText, name: str, structure: Any, record: _CasRecord, unmapped: set[str], file: str) -> None:
@@ -252,7 +253,7 @@ def _add(document: LayeredText, name: str, structure: Any, record: _CasRecord, u
         start, end = (int(structure[edge] or 0) if edge in ranges else 0 for edge in ("begin", "end"))
         edges = [str(record.features.get(edge, 0)) for edge in ("begin", "end")]
         if unmapped.intersection(edges) or not 0 <= start <= end <= len(document.text):
-            raise AgreeError(f"{locate(file, record.line)}: the offsets {'-'.join(edges)} don't fit the text. {_AGAIN}")
+            raise AgreeError(f"{locate(file, record.line)}: the offsets {'-'.join(edges)} don't fit the text. {_HINT}")
         # cassis renames the features `type` and `self`.
         plain = {re.sub("^(type|self)_$", r"\1", key): key for key in ranges if key not in (*references, *_BUILT_IN)}
         values = {feature: _values(structure[key], ranges[key]) for feature, key in plain.items()}

@@ -16,17 +16,17 @@ from agree.formats.tools.format import ToolFormat
 from agree.formats.tools.offsets import FileSpan
 from agree.formats.tools.records import JsonRecord, MergeGuard, csv_records, document_of, is_json, item_of, json_records
 
-_LISTS = ("label", "labels", "cats", "entities", "annotations")
+_ANNOTATION_KEYS = ("label", "labels", "cats", "entities", "annotations")
 _CODER_KEYS = {"coder", "annotator", "rater", "worker", "user"}
-_TRIPLE = re.compile(r'"(labels?|entities)"\s*:\s*\[\s*\[\s*\d+\s*,\s*\d+\s*,\s*"')
+_SPAN_TRIPLE = re.compile(r'"(labels?|entities)"\s*:\s*\[\s*\[\s*\d+\s*,\s*\d+\s*,\s*"')
 _OLD_ANNOTATION = re.compile(r'"annotations"\s*:\s*\[\s*\{(?=[^{}]*"label"\s*:)[^{}]*"user"\s*:\s*\d')
-_NONEMPTY_LIST = re.compile(rf'"({"|".join(_LISTS)})"\s*:\s*(?!\s|\[\s*\])')
+_NONEMPTY_LIST = re.compile(rf'"({"|".join(_ANNOTATION_KEYS)})"\s*:\s*(?!\s|\[\s*\])')
 _EMPTY_FILE = "Files of project members who marked nothing at all, passed over"
-_SEPARATE = "If the files come from different projects, name a field that they share, as in --item-col text."
+_MERGE_REMEDY = "If the files come from different projects, name a field that they share, as in --item-col text."
 
 
 class _Example(NamedTuple):
-    """What one coder gave one of doccano's examples."""
+    """One coder's categories and spans on an example, which is doccano's word for an item."""
 
     record: JsonRecord
     origin: Origin
@@ -34,8 +34,8 @@ class _Example(NamedTuple):
     spans: list[FileSpan]
 
 
-def _first_lists(head: str) -> tuple[set[str], set[str]]:
-    """Return the keys of the first example, and those of them that hold lists."""
+def _first_example_keys(head: str) -> tuple[set[str], set[str]]:
+    """Return the first example's keys, and those of them that hold lists. Both are empty if there is no example."""
     try:
         first = json.JSONDecoder().raw_decode(head.lstrip("[ \t\r\n"))[0] if is_json(head) else None
     except (ValueError, RecursionError):
@@ -46,19 +46,20 @@ def _first_lists(head: str) -> tuple[set[str], set[str]]:
 
 
 def recognises(source: SourceFile, head: str) -> bool:
-    """Its CSV can't be told from any other table, and is read only under --format."""
-    keys, lists = _first_lists(head)
-    if "id" not in keys or lists.isdisjoint(_LISTS):
+    """Recognise doccano's JSON or JSONL. Its CSV looks like any other table, and is read only under --format."""
+    keys, lists = _first_example_keys(head)
+    if "id" not in keys or lists.isdisjoint(_ANNOTATION_KEYS):
         return False
+    # Newer versions write a list of "Comments" in every example. The other two signs are of older versions.
     if "Comments" in lists or "annotation_approver" in keys or _OLD_ANNOTATION.search(head):
         return True
-    has_spans = _TRIPLE.search(head) or ("entities" in lists and not lists.isdisjoint({"relations", "cats"}))
+    has_spans = _SPAN_TRIPLE.search(head) or ("entities" in lists and not lists.isdisjoint({"relations", "cats"}))
     return bool(has_spans) and _CODER_KEYS.isdisjoint(key.lower() for key in keys)
 
 
 def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations) -> None:
     label_names = _LabelNames(settings.label_name, collector)
-    guard = MergeGuard(_SEPARATE)
+    guard = MergeGuard(_MERGE_REMEDY)
     examples: list[_Example] = []
     for source in sources:
         in_file = list(_examples(_records(source, all_files, settings), label_names, settings, collector))
@@ -83,8 +84,8 @@ def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Setting
             reason = "Examples without labels, taken as nothing marked (if the coder never saw them, add --skip-empty)"
             collector.note(reason, origin.file, origin.line)
         if has_categories:
-            shown = fields.chosen_field(settings.text_col, "--text-col") if settings.text_col else text
-            collector.add_answer(origin, "label", item, categories, shown)
+            item_text = fields.chosen_field(settings.text_col, "--text-col") if settings.text_col else text
+            collector.add_answer(origin, "label", item, categories, item_text)
         if has_spans:
             collector.add_spans(origin, "spans", document_of(record.source, item), spans, text)
 
@@ -99,14 +100,13 @@ def _records(source: SourceFile, all_files: FoundFiles, settings: Settings) -> l
 
 
 def _pass_over_idle_members(sources: Sequence[SourceFile], all_files: FoundFiles, collector: ToolAnnotations) -> None:
-    """Claim the files of members who marked nothing. They may have no sign of doccano, and be read as tables."""
-    for folder, ending in sorted(
-        {(source.path.parent, source.ending) for source in sources if source.ending != ".csv"}
-    ):
+    """Claim the files of members who marked nothing, which may not be recognised and would then be read as tables."""
+    json_locations = {(source.path.parent, source.ending) for source in sources if source.ending != ".csv"}
+    for folder, ending in sorted(json_locations):
         for other in all_files.under(folder):
             if other.path.parent == folder and other.ending == ending and other.name not in all_files.claimed:
                 text = other.read().decode("ascii", "ignore")
-                is_example = not _first_lists(text)[1].isdisjoint(_LISTS)
+                is_example = not _first_example_keys(text)[1].isdisjoint(_ANNOTATION_KEYS)
                 if text.strip() in ("", "[]") or (is_example and not _NONEMPTY_LIST.search(text)):
                     all_files.claim([other])
                     collector.notices.append(Notice(_EMPTY_FILE, place=other.name))
@@ -129,7 +129,7 @@ class _LabelNames:
                     raise AgreeError(f"--label-name {quote(pair)} gives an id a second name. Keep one.")
                 self._ranges.append((low, high, name))
 
-    def of(self, annotation: JsonRecord) -> str:
+    def name_of(self, annotation: JsonRecord) -> str:
         label = annotation.values.get("label")
         if isinstance(label, int):
             if name := next((name for low, high, name in self._ranges if low <= label <= high), None):
@@ -163,21 +163,21 @@ def _examples(
             for entry in entries if users else _entries(record):
                 if entry.has("start_offset") or entry.has("end_offset"):
                     edges = (entry.number("start_offset"), entry.number("end_offset"))
-                    example.spans.append(FileSpan((edges,), label_names.of(entry)))
+                    example.spans.append(FileSpan((edges,), label_names.name_of(entry)))
                 elif entry.has("label") and entry.values.keys().isdisjoint({"x", "points"}):
-                    example.categories.append(label_names.of(entry))
+                    example.categories.append(label_names.name_of(entry))
                 else:
                     collector.note_unscored("boxes, polygons and free text", source.name)
             yield example
 
 
 def _old_annotations(record: JsonRecord) -> list[JsonRecord]:
-    """Return the annotations of an older version. In a newer one the key is only imported metadata."""
+    """Return an older version's annotations. In newer ones, which write "Comments", that key is imported metadata."""
     return [] if record.has("Comments") else record.children("annotations")
 
 
 def _entries(record: JsonRecord) -> Iterator[JsonRecord]:
-    """Yield the names, triples and objects of a record's annotations, all as objects. Other lists are metadata."""
+    """Yield a record's labels, triples and objects, all as objects. Lists under other keys are imported metadata."""
     if record.has("entities") and (record.has("relations") or record.has("cats") or not record.has("label")):
         keys = ["entities"] if record.has("relations") else ["entities", "cats"]
     else:

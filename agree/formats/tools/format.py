@@ -12,7 +12,7 @@ from agree.formats.tools.annotations import ToolAnnotations
 
 @dataclass(frozen=True, kw_only=True)
 class ToolFormat(Format):
-    """An export, which may need files beside those that are recognised, such as the texts."""
+    """A tool's export. Its reader may also open other files that were found, such as the annotated texts."""
 
     reader: Callable[[Sequence[SourceFile], FoundFiles, Settings, ToolAnnotations], None]
     tasks: tuple[str, ...] = ("labels", "spans")

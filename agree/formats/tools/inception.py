@@ -19,7 +19,7 @@ from agree.formats.tools.annotations import Origin, ToolAnnotations
 from agree.formats.tools.format import ToolFormat
 from agree.formats.tools.layers import CURATION, INITIAL, Layer, LayeredSubmission, LayeredText
 
-_AGAIN = "Export the project again, with UIMA CAS XMI or WebAnno TSV 3 as the secondary format."
+_HINT = "Export the project again, with UIMA CAS XMI or WebAnno TSV 3 as the secondary format."
 _STATES = ("NEW", "IN_PROGRESS", "FINISHED", "IGNORE")
 _CURATION_STATES = {"CURATION_FINISHED": "FINISHED", "CURATION_IN_PROGRESS": "IN_PROGRESS"}
 _HEAD_BYTES = 100_000
@@ -38,10 +38,10 @@ def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Setting
     submissions: list[LayeredSubmission] = []
     all_defined: dict[str, Layer] = {}
     for source in sources:
-        project = parsed_json(all_files.text(source), source.name, _AGAIN)
+        project = parsed_json(all_files.text(source), source.name, _HINT)
         if not isinstance(project, dict):
-            raise AgreeError(f"{source.name} doesn't describe a project. {_AGAIN}")
-        in_project = _submissions(source, project, all_files, parser, settings, collector)
+            raise AgreeError(f"{source.name} doesn't describe a project. {_HINT}")
+        in_project = _submissions(source, project, all_files, parser=parser, settings=settings, collector=collector)
         defined = _defined_layers(project, source.name)
         in_tsv = any(content and not content.holds_document_layers for _, _, content in in_project)
         count = sum(layer.whole_document and layer.editable for layer in defined.values()) if in_tsv else 0
@@ -55,11 +55,11 @@ def _records(owner: Mapping[str, Any], key: str, required: Sequence[str], file: 
     """Return the list under `key`, having checked that its records have the `required` fields as text."""
     records = [] if owner.get(key) is None else owner[key]
     if not isinstance(records, list):
-        raise AgreeError(f"{file}: {key} is not a list. {_AGAIN}")
+        raise AgreeError(f"{file}: {key} is not a list. {_HINT}")
     for number, record in enumerate(records, 1):
         for name in required:
             if not (isinstance(record, dict) and isinstance(record.get(name), str)):
-                raise AgreeError(f"{locate(file, number)} of {key}: {quote(name)} is missing or not text. {_AGAIN}")
+                raise AgreeError(f"{locate(file, number)} of {key}: {quote(name)} is missing or not text. {_HINT}")
     return records
 
 
@@ -82,7 +82,7 @@ def _defined_layers(project: Mapping[str, Any], file: str) -> dict[str, Layer]:
 
 
 def _states(source: SourceFile, project: Mapping[str, Any]) -> Iterator[tuple[_Key, str, Origin]]:
-    """Yield each user's state on each document. The curation's is that of the document itself."""
+    """Yield each user's state on each document. The curator's state is taken from the source document."""
     coded = _records(project, "annotation_documents", ["name", "user", "state"], source.name)
     records = [(number, record) for number, record in enumerate(coded, 1) if record["user"] not in (CURATION, INITIAL)]
     for number, document in enumerate(_records(project, "source_documents", ["name"], source.name), 1):
@@ -94,7 +94,7 @@ def _states(source: SourceFile, project: Mapping[str, Any]) -> Iterator[tuple[_K
         place = locate(source.name, number)
         user = tidy(record["user"])
         if record["state"] not in _STATES:
-            raise AgreeError(f"{place}: the state {quote(record['state'])} is none of {', '.join(_STATES)}. {_AGAIN}")
+            raise AgreeError(f"{place}: the state {quote(record['state'])} is none of {', '.join(_STATES)}. {_HINT}")
         time = _time(record.get("timestamp") or record.get("updated"), place)
         origin = Origin(source.name, number, user, fields, time, tool_id=project_name, role=layers.role_of(user))
         yield (tidy(record["name"]), user), record["state"], origin
@@ -104,7 +104,7 @@ def _time(milliseconds: object, place: str) -> dt.datetime | None:
     if milliseconds is None:
         return None
     if not (isinstance(milliseconds, int | float) and 0 <= milliseconds < _LATEST_MILLISECONDS):
-        raise AgreeError(f"{place}: the time {quote(str(milliseconds))} is not in milliseconds since 1970. {_AGAIN}")
+        raise AgreeError(f"{place}: the time {quote(str(milliseconds))} is not in milliseconds since 1970. {_HINT}")
     return dt.datetime(1970, 1, 1) + dt.timedelta(milliseconds=milliseconds)
 
 
@@ -164,7 +164,7 @@ def _nothing_to_read(source: SourceFile, unfinished: int, has_files: bool, all_f
         return AgreeError(f"{source.name} holds no annotations itself. Name the project's whole folder or zip.")
     return AgreeError(
         f"The project in {source.name} has no annotations that can be read: .ser files are for Java only, and plain "
-        f"text holds none. {_AGAIN}"
+        f"text holds none. {_HINT}"
     )
 
 
@@ -175,7 +175,7 @@ def _head(source: SourceFile) -> str:
 def _files(
     source: SourceFile, users: Collection[str], all_files: FoundFiles, collector: ToolAnnotations
 ) -> dict[_Key, list[SourceFile]]:
-    """Return the files of annotations that can be read. Everything else in the project is claimed too."""
+    """Return the readable annotation files by document and user. Claim all the project's files, readable or not."""
     files: dict[_Key, list[SourceFile]] = {}
     everything = all_files.under(source.path.parent)
     all_files.claim(everything)
@@ -187,7 +187,7 @@ def _files(
             head = _head(file)
             if not (webanno_tsv.recognises(file, head) or cas.recognises(file, head)):
                 continue
-            # A zip that was unpacked where it lay leaves a folder of its name.
+            # A user's zip that was unpacked in place leaves a folder named after the user.
             if user := _user(outer.stem if len(rest) == 2 else tidy(rest[1]), users) or _user(file.stem, users):
                 files.setdefault((tidy(rest[0]), user), []).append(file)
             else:
@@ -206,7 +206,7 @@ def _user(stem: str, users: Collection[str]) -> str | None:
 
 class _ProjectFormat(ToolFormat):
     def takes_when_flagged(self, source: SourceFile) -> bool:
-        """A project holds files of other formats, so even under the flag each is recognised for what it is."""
+        """Take no file merely because of --format, since a project also holds files of other formats."""
         return False
 
 

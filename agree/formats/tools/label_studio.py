@@ -16,14 +16,14 @@ from agree.formats.tools.label_studio_tasks import SEPARATE_PROJECTS, StudioAnno
 from agree.formats.tools.offsets import FileSpan, text_fault
 from agree.formats.tools.records import JsonRecord, MergeGuard, has_keys
 
-_FLAT_SIGNS = ("annotator", "annotation_id", "lead_time")
-_TASK_SIGN = re.compile(r'"(annotations|completions|predictions)"\s*:\s*\[')
+_FLAT_EXPORT_KEYS = ("annotator", "annotation_id", "lead_time")
+_ANNOTATION_LIST = re.compile(r'"(annotations|completions|predictions)"\s*:\s*\[')
 _LINK = re.compile(r"([a-z0-9-]+://|/data/)\S+")
 _RECORDING = re.compile(r"\S+\.(wav|mp3|flac|ogg|m4a|mp4|webm)", re.IGNORECASE)
 # The kinds of answer that are scored, with their scales.
 _SCALES = {"choices": None, "taxonomy": None, "pairwise": None, "rating": "ordinal", "number": "interval"}
 _SPAN_KINDS = ("text", "time", "paragraphs", "html")
-_NOUNS = {"relation": "relations", "textarea": "free-text answers"}
+_UNSCORED_NAMES = {"relation": "relations", "textarea": "free-text answers"}
 # An annotation's results for one question. None is a skip.
 _Results = Sequence[JsonRecord] | None
 
@@ -32,12 +32,12 @@ def recognises(source: SourceFile, head: str) -> bool:
     if not records.is_json(head):
         header = head[:20_000].lstrip().split("\n", 2)
         names = re.split(r'[,;\t|"\s]+', " ".join(header[: 2 if "sep=" in header[0] else 1]))
-        return {"id", "created_at", "updated_at", *_FLAT_SIGNS} <= set(names)
+        return {"id", "created_at", "updated_at", *_FLAT_EXPORT_KEYS} <= set(names)
     if has_keys(head, "from_name", "to_name", "result") or has_keys(head, "was_cancelled", "result"):
-        return bool(_TASK_SIGN.search(head))
-    # Tasks that nobody has annotated yet may fill the whole head.
+        return bool(_ANNOTATION_LIST.search(head))
+    # The start of the file may hold only tasks that nobody has annotated yet.
     unannotated = has_keys(head, "inner_id", "total_annotations", "cancelled_annotations")
-    return unannotated or (head.lstrip()[0] == "[" and has_keys(head, *_FLAT_SIGNS))
+    return unannotated or (head.lstrip()[0] == "[" and has_keys(head, *_FLAT_EXPORT_KEYS))
 
 
 def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations) -> None:
@@ -71,7 +71,7 @@ def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Setting
 
 
 def _kind(result: JsonRecord, task: StudioTask, regions: set[str]) -> str:
-    """Return a key of `_SCALES`, one of `_SPAN_KINDS`, or else a plural for what can't be scored."""
+    """Return a key of `_SCALES`, one of `_SPAN_KINDS`, or else a plural noun that names an unscored kind."""
     kind, value = result.name("type"), result.child("value")
     if kind in _SCALES:
         in_region = result.name("id") in regions or result.has("item_index") or _is_region(value)
@@ -83,7 +83,7 @@ def _kind(result: JsonRecord, task: StudioTask, regions: set[str]) -> str:
     if kind == "hypertextlabels" or (kind == "labels" and value.has("startOffset")):
         return "html" if value.has("globalOffsets") else "HTML spans that can't be placed"
     if kind != "labels":
-        return _NOUNS.get(kind, f"results of the type {quote(kind)}")
+        return _UNSCORED_NAMES.get(kind, f"results of the type {quote(kind)}")
     if value.has("text"):
         return "text"
     is_timed = result.has("original_length") or value.has("original_length") or value.has("channel")
@@ -105,7 +105,7 @@ def _question(result: JsonRecord) -> str:
 
 
 def _kinds(tasks: Sequence[StudioTask]) -> dict[str, str]:
-    """Return each question's kind. One unscorable result leaves it all out, as the rest would look complete."""
+    """Return each question's kind. One unscored result makes the question unscored, as the rest would look complete."""
     result_kinds: dict[str, set[str]] = {}
     for task in tasks:
         for annotation in task.annotations:
@@ -134,7 +134,7 @@ def _paragraphs(task: StudioTask) -> list[str]:
 
 
 def _text_key(tasks: Sequence[StudioTask], results: Sequence[tuple[StudioTask, JsonRecord]]) -> str | None:
-    """Return the key of the annotated text. `to_name` names a tag, which is not always called as its data is."""
+    """Return the data key of the annotated text. `to_name` is only a hint, since a tag and its data key may differ."""
     keys = {key for task in tasks for key, value in task.data.values.items() if isinstance(value, str)}
     fits: Counter[str] = Counter()
     for task, result in results:
@@ -158,6 +158,7 @@ def _labels(kind: str, results: Sequence[JsonRecord]) -> list[str]:
 
 
 def _spans(kind: str, results: Sequence[JsonRecord], paragraphs: Sequence[str]) -> list[FileSpan]:
+    # Where each paragraph starts, once the paragraphs are joined by line breaks.
     offsets = accumulate((len(paragraph) + 1 for paragraph in paragraphs), initial=0)
     starts = {str(index): offset for index, offset in enumerate(offsets)}
     spans = []
@@ -169,7 +170,7 @@ def _spans(kind: str, results: Sequence[JsonRecord], paragraphs: Sequence[str]) 
             start, end = (starts[value.name(edge)] + value.number(f"{edge}Offset") for edge in ("start", "end"))
         else:
             start, end = map((value.child("globalOffsets") if kind == "html" else value).number, ("start", "end"))
-        # Across paragraphs, the covered text takes in the speakers' names.
+        # The covered text of a span across paragraphs includes the speakers' names, so it can't be checked.
         is_plain = kind == "text" or (kind == "paragraphs" and value.name("start") == value.name("end"))
         covered = (value.get("text", str) or None) if is_plain else None
         spans += [FileSpan(((start, end),), label, covered) for label in value.names(result.name("type")) or [""]]
@@ -255,7 +256,7 @@ class _Project:
             reason = f"Annotations with no choice for {quote(question)}, which takes several; taken as nothing marked"
             self._collector.note(reason, origin.file, origin.line)
         labels, scale = (labels, "set") if is_set else (labels or None, _SCALES[kind])
-        self._collector.add_answer(origin, question, item, labels, self.text_of(task), scale)
+        self._collector.add_answer(origin, question, item, labels, text=self.text_of(task), scale=scale)
 
     def _add_spans(self, origin: Origin, task: StudioTask, item: str, question: str, results: _Results) -> None:
         kind = self._kinds[question]

@@ -18,18 +18,17 @@ SEPARATE_PROJECTS = (
     "If each coder had a server or project of their own, name the files after the coders, and match tasks on a field "
     "of their data: --pattern '{coder}.json' --item-col text. In JSON-MIN or CSV, name answers with --label-col."
 )
-_BOOKKEEPING = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
+_TOOL_KEYS = ("id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 _ANSWER_TYPES = ("choices", "taxonomy", "rating", "number", "datetime", "ranker")
-# Strings of which hardly any recur are typed, not chosen. It takes this many to tell.
+# Answers that hardly ever recur are free text, not choices. It takes this many different ones to tell.
 _ENOUGH_STRINGS = 20
 _JSON_CELL = re.compile(r'\[\s*\{\s*"|\{\s*"(choices|text)"\s*:\s*\[|\["[^\n]*["}]\]$')
 
 
 class StudioAnnotation(NamedTuple):
-    """All that one user or model did on one task."""
+    """All that one user or model did on one task. `author` is empty if the export names nobody."""
 
     record: JsonRecord
-    # Empty when the export names nobody.
     author: str
     results: list[JsonRecord]
     is_prediction: bool = False
@@ -46,7 +45,7 @@ class StudioTask(NamedTuple):
 def read_tasks(
     sources: Sequence[SourceFile], all_files: FoundFiles, settings: Settings, collector: ToolAnnotations
 ) -> list[list[StudioTask]]:
-    """Return each file's tasks, in which one person has one name."""
+    """Return each file's tasks, with each author named alike in all files."""
     files = []
     for source in sources:
         if source.ending in (".csv", ".tsv"):
@@ -88,18 +87,18 @@ def _full_task(record: JsonRecord, collector: ToolAnnotations) -> StudioTask:
 
 
 def _from_cells(record: JsonRecord) -> JsonRecord:
-    """Return a CSV row as JSON-MIN has it."""
+    """Return a CSV row with its JSON cells and numbers parsed, so that it looks like a record of JSON-MIN."""
     values: dict[str, Any] = dict(record.values)
     for key, cell in record.values.items():
         if _JSON_CELL.match(cell):
             values[key] = parsed_json(cell, f"{record.place}: the cell of {quote(key)}")
-        elif key in _BOOKKEEPING and (number := as_number(cell)) is not None:
+        elif key in _TOOL_KEYS and (number := as_number(cell)) is not None:
             values[key] = number
     return record.with_values(values)
 
 
 def _type_of(value: object) -> str | None:
-    """Return a result's type. A flat export drops it, but it is also the key that the answer stands under."""
+    """Return a result's type. A flat export omits it, but stores the answer under a key of the same name."""
     keys = value if isinstance(value, dict) else {}
     return next((key for key in keys if key in _ANSWER_TYPES or key.endswith("labels")), None)
 
@@ -113,18 +112,18 @@ def _is_annotated(record: JsonRecord) -> bool:
 
 
 def _question_keys(records: Sequence[JsonRecord], settings: Settings, collector: ToolAnnotations) -> list[str]:
-    """Return the keys that hold answers. A single choice is a bare string as data is, but differs within a task."""
+    """Return the keys that hold answers. A single choice looks like data, but may differ between a task's coders."""
     source = records[0].source
     annotated = list(filter(_is_annotated, records))
     asked = set(map(name_key, (*settings.label_col, *settings.question, *settings.questions)))
     data_keys = {key for record in records if not _is_annotated(record) for key in record.values}
     questions, doubtful = [], []
-    for key in dict.fromkeys(key for record in annotated for key in record.values if key not in _BOOKKEEPING):
+    for key in dict.fromkeys(key for record in annotated for key in record.values if key not in _TOOL_KEYS):
         by_task: dict[str, set[str]] = {}
         for record in annotated:
             value = record.values.get(key)
-            shown = " ".join(tidy(record.name(key)).split()) if is_name(value) else type(value).__name__
-            by_task.setdefault(record.name("id"), set()).add(shown)
+            spelling = " ".join(tidy(record.name(key)).split()) if is_name(value) else type(value).__name__
+            by_task.setdefault(record.name("id"), set()).add(spelling)
         holders = [record for record in annotated if record.has(key)]
         has_results = any(_is_result(record.values[key]) for record in holders)
         differs = any(len(values) > 1 for values in by_task.values())
@@ -134,7 +133,7 @@ def _question_keys(records: Sequence[JsonRecord], settings: Settings, collector:
         elif key not in data_keys and len(set().union(*by_task.values())) < len(by_task):
             doubtful.append(key)
     if annotated and not questions:
-        present = quoted(key for key in annotated[0].values if key not in _BOOKKEEPING)
+        present = quoted(key for key in annotated[0].values if key not in _TOOL_KEYS)
         raise AgreeError(
             f"{source.name} doesn't show which of its fields are answers. Export as JSON, or name them with "
             f"--label-col. The fields are {present}."
@@ -146,13 +145,13 @@ def _question_keys(records: Sequence[JsonRecord], settings: Settings, collector:
 
 
 def _is_last_answer(key: str, keys: list[str]) -> bool:
-    """JSON-MIN writes the data, the id, the answers and then the annotator."""
+    """Say whether the key is the last answer. JSON-MIN writes the data, the id, the answers and then the annotator."""
     place = keys.index(key)
     return "id" in keys[:place] and keys[place + 1 : place + 2] == ["annotator"]
 
 
 def _results(record: JsonRecord, key: str, is_free_text: bool) -> list[JsonRecord]:
-    """Return a flat record's answers under a key as the results of a full export."""
+    """Return a flat record's answers under `key`, in the form that results have in a full export."""
     written = record.values.get(key)
     if written in (None, ""):
         return []
@@ -162,7 +161,7 @@ def _results(record: JsonRecord, key: str, is_free_text: bool) -> list[JsonRecor
         kind = _type_of(value)
         is_text = is_free_text or (kind is None and "text" in value)
         result: dict[str, Any] = {"from_name": key, "type": "textarea" if is_text else kind or "unknown"}
-        # Only the choices of regions come in a list.
+        # Only choices on single regions come in a list. `item_index` marks them as such, so they aren't scored.
         if kind == "choices" and isinstance(written, list):
             result["item_index"] = 0
         results.append(record.with_values(result | {"value": value}))
@@ -178,7 +177,7 @@ def _flat_tasks(records: Sequence[JsonRecord], settings: Settings, collector: To
         is_free_text[key] = not is_named and len(set(strings)) >= max(_ENOUGH_STRINGS, 0.9 * len(strings))
     tasks = []
     for record in filter(_is_annotated, records):
-        data = {key: value for key, value in record.values.items() if key not in (*_BOOKKEEPING, *questions)}
+        data = {key: value for key, value in record.values.items() if key not in (*_TOOL_KEYS, *questions)}
         results = [result for key in questions for result in _results(record, key, is_free_text[key])]
         as_annotation = record.with_values({**record.values, "id": record.values.get("annotation_id")})
         annotation = StudioAnnotation(as_annotation, _author(record, "annotator"), results)
@@ -186,19 +185,19 @@ def _flat_tasks(records: Sequence[JsonRecord], settings: Settings, collector: To
     return tasks
 
 
-def _by_people(tasks: Sequence[StudioTask]) -> list[StudioAnnotation]:
+def _by_coders(tasks: Sequence[StudioTask]) -> list[StudioAnnotation]:
     return [annotation for task in tasks for annotation in task.annotations if not annotation.is_prediction]
 
 
 def _name_by_email(files: Sequence[Sequence[StudioTask]]) -> None:
-    """Replace a user's id by the address that another export gives, lest one person become two who agree."""
+    """Replace a user's id by the email that another export gives, so that one person doesn't count as two coders."""
 
     def identity(record: JsonRecord) -> tuple[str, str]:
         return record.name("id"), record.name("created_at")
 
-    emails = {identity(record): author for tasks in files for record, author, *_ in _by_people(tasks) if "@" in author}
+    emails = {identity(record): author for tasks in files for record, author, *_ in _by_coders(tasks) if "@" in author}
     for tasks in files:
-        authors = ((author, identity(record)) for record, author, *_ in _by_people(tasks))
+        authors = ((author, identity(record)) for record, author, *_ in _by_coders(tasks))
         names = {author: emails[key] for author, key in authors if all(key) and key in emails and author.isdecimal()}
         for task in tasks if names else ():
             for index, annotation in enumerate(task.annotations):
@@ -209,7 +208,7 @@ def _check_authors(files: Sequence[Sequence[StudioTask]], collector: ToolAnnotat
     """Refuse files that name nobody, and those that come from different servers but share a user's name."""
     first_uses: dict[tuple[str | None, str, str], JsonRecord] = {}
     sole_authors: dict[tuple[str | None, str], SourceFile] = {}
-    for annotations in filter(None, map(_by_people, files)):
+    for annotations in filter(None, map(_by_coders, files)):
         source = annotations[0].record.source
         if "coder" in source.fields:
             continue
@@ -227,7 +226,7 @@ def _check_authors(files: Sequence[Sequence[StudioTask]], collector: ToolAnnotat
             if not author:
                 collector.note("Annotations that don't say who made them, passed over", source.name, record.line)
             elif record.name("id"):
-                # One server never gives two annotations the same id.
+                # An annotation id with two creation times shows that the files come from different servers.
                 first = first_uses.setdefault((round_name, author, record.name("id")), record)
                 if first.time("created_at") != record.time("created_at"):
                     namesakes.append((author, first.source))

@@ -27,6 +27,7 @@ _INTERNAL = re.compile(
 _LABEL_FEATURES = ("value", "label", "posvalue", "chunkvalue")
 _NO_LABEL_FEATURE = re.compile(r"identifier|uiorder|.*(comment|remark|note)s?", re.IGNORECASE)
 _LONGEST_LABEL = 40
+_Submissions = Sequence["LayeredSubmission"]
 
 
 class LayerAnnotation(NamedTuple):
@@ -40,7 +41,7 @@ class LayerAnnotation(NamedTuple):
 
 @dataclass
 class Layer:
-    """A type of annotation, with its features and the annotations that are of it."""
+    """A type of annotation, with its features and its annotations."""
 
     features: list[str] = field(default_factory=list)
     annotations: list[LayerAnnotation] = field(default_factory=list)
@@ -54,17 +55,16 @@ class Layer:
 
 @dataclass
 class LayeredText:
-    """What one file holds."""
+    """One file's text, its layers by their full names, and counts of its annotations that aren't scored."""
 
     text: str
-    # By the type's full name.
     layers: dict[str, Layer]
     unscored: Counter[str]
     holds_document_layers: bool = False
 
 
 class LayeredSubmission(NamedTuple):
-    """One user's work on one document. No content is a skip."""
+    """One user's work on one document. `content` is None for a skip."""
 
     origin: Origin
     document: str
@@ -97,7 +97,7 @@ def read_standalone(
     settings: Settings,
     collector: ToolAnnotations,
 ) -> None:
-    """Read files without a project, whose paths say whose they are."""
+    """Read files that come without a project, taking the coder and the document from each path."""
     submissions = []
     for source in sources:
         coder = source.stem if source.stem in (CURATION, INITIAL) else source.fields.get("coder", source.stem)
@@ -112,7 +112,7 @@ def read_standalone(
 def add_submissions(
     files: Sequence[LayeredSubmission], defined: Mapping[str, Layer], settings: Settings, collector: ToolAnnotations
 ) -> None:
-    """Settle the questions over all files, as each leaves out the layers that its coder didn't use, and add them."""
+    """Add the submissions. Questions are found from all files together, as a file omits the layers it doesn't use."""
     initial = [file for file in files if file.origin.coder == INITIAL]
     submissions = [file for file in files if file.origin.coder != INITIAL]
     if not submissions:
@@ -140,9 +140,7 @@ def _annotations(content: LayeredText | None, layer: str) -> list[LayerAnnotatio
     return content.layers[layer].annotations if content and layer in content.layers else []
 
 
-def _add_spans(
-    submissions: Sequence[LayeredSubmission], question: str, target: _Target, collector: ToolAnnotations
-) -> None:
+def _add_spans(submissions: _Submissions, question: str, target: _Target, collector: ToolAnnotations) -> None:
     for origin, document, content in submissions:
         spans = []
         for start, end, values, line in _annotations(content, target.layer):
@@ -155,9 +153,7 @@ def _add_spans(
             collector.add_spans(origin, question, document, None)
 
 
-def _add_answers(
-    submissions: Sequence[LayeredSubmission], question: str, target: _Target, collector: ToolAnnotations
-) -> None:
+def _add_answers(submissions: _Submissions, question: str, target: _Target, collector: ToolAnnotations) -> None:
     """Add the labels of whole documents. Choosing nothing is an answer only where several labels can be chosen."""
     answers = []
     for origin, document, content in submissions:
@@ -170,7 +166,6 @@ def _add_answers(
 
 
 def _unscored(content: LayeredText, scored: set[_Target]) -> Counter[str]:
-    """Count what a file holds that belongs to no question."""
     counts = content.unscored.copy()
     for name, layer in content.layers.items():
         if any(target.layer == name for target in scored):
@@ -197,7 +192,7 @@ def _pooled(layers_by_file: Iterable[Mapping[str, Layer]]) -> dict[str, Layer]:
 
 
 def _questions(layers: Mapping[str, Layer], settings: Settings, file: str) -> dict[str, _Target]:
-    """Return the questions. --layer wins over `[questions.NAME]`, which otherwise adds to the top of the file."""
+    """Return the questions. --layer overrides the settings file, whose top-level and per-question layers add up."""
     named: dict[str, _Target] = {}
     for question, options in settings.questions.items():
         if options.layer and "layer" not in settings.flags:
@@ -213,7 +208,7 @@ def _questions(layers: Mapping[str, Layer], settings: Settings, file: str) -> di
     if not (targets or named):
         raise AgreeError(
             f"Nobody marked a span in {file} or the files read with it, and relations and chains aren't scored. "
-            f"Check the export, or name a layer with --layer. The layers are: {_choices(layers)}."
+            f"Check the export, or name a layer with --layer. The layers are: {_layer_names(layers)}."
         )
     return {_title(target, layers): target for target in targets if target not in named.values()} | named
 
@@ -250,7 +245,7 @@ def _resolve(written: str, layers: Mapping[str, Layer], file: str) -> list[_Targ
         if cut == len(written):
             return [_Target(fitting[0], feature) for feature in _label_features(layer)]
         features = {feature: feature for feature in layer.features}
-        features |= {tidy(shown): name for name, shown in layer.feature_ui_names.items() if tidy(shown) not in features}
+        features |= {tidy(alias): name for name, alias in layer.feature_ui_names.items() if tidy(alias) not in features}
         if feature := spelled(written[cut + 1 :], list(features)):
             return [_Target(fitting[0], features[feature])]
         raise AgreeError(
@@ -259,7 +254,7 @@ def _resolve(written: str, layers: Mapping[str, Layer], file: str) -> list[_Targ
         )
     raise AgreeError(
         f"There is no span layer {quote(written)} in {file} or the files read with it. "
-        f"The layers are: {_choices(layers)}."
+        f"The layers are: {_layer_names(layers)}."
     )
 
 
@@ -269,6 +264,6 @@ def _title(target: _Target, layers: Mapping[str, Layer]) -> str:
     return f"{name}.{target.feature}" if target.feature else name
 
 
-def _choices(layers: Mapping[str, Layer]) -> str:
+def _layer_names(layers: Mapping[str, Layer]) -> str:
     in_use_first = sorted(layers, key=lambda name: not layers[name].annotations)
     return quoted(_title(_Target(name, None), layers) for name in in_use_first)

@@ -9,8 +9,8 @@ from agree.core import limits
 from agree.core.text import quote, tidy
 
 _EMOJI_OR_CRLF = re.compile("[\U00010000-\U0010ffff]|\r\n")
-# How tools may count: whether an emoji is two, and whether CR LF is one.
-_COUNTINGS = {
+# The units that tools may count offsets in: whether an emoji counts as two, and whether CR LF counts as one.
+_OFFSET_UNITS = {
     "UTF-16 units, where an emoji counts as two": (True, False),
     "a count in which CR LF is one character": (False, True),
     "UTF-16 units, with CR LF as one character": (True, True),
@@ -24,7 +24,7 @@ class FileSpan(NamedTuple):
     label: str | None
     # The covered text, where the file repeats it.
     covered: str | None = None
-    # Where it stands, if that is not where the whole annotation does.
+    # The span's line, if it differs from that of the annotation's `Origin`.
     line: int | None = None
 
     def tidied(self) -> "FileSpan":
@@ -39,6 +39,7 @@ class FileSpan(NamedTuple):
 
 def converter(text: str, emoji_is_two: bool = True, crlf_is_one: bool = False) -> Callable[[float], int]:
     """Return a function that turns a tool's offset in this text into code points."""
+    # The tool's offset of each emoji or CR LF, and how far the tool's count is ahead after none, one, two... of them.
     places, excess = [], [0]
     for match in _EMOJI_OR_CRLF.finditer(text):
         is_crlf = match[0] == "\r\n"
@@ -49,13 +50,13 @@ def converter(text: str, emoji_is_two: bool = True, crlf_is_one: bool = False) -
 
 
 def could_be_shifted(spans: Sequence[FileSpan], text: str) -> bool:
-    """Whether an emoji or CR LF comes before the end of a span that can't be checked."""
+    """Say whether an emoji or CR LF comes before the end of a span that has no covered text to check it by."""
     ends = [span.fragments[-1][1] for span in spans if span.covered is None]
     return bool(ends and _EMOJI_OR_CRLF.search(text, 0, int(max(ends))))
 
 
 def _fit(span: FileSpan, text: str) -> int:
-    """Return 2 for the very text, 1 if only white space differs (tools trim it, and escape line breaks), else 0."""
+    """Return 2 if the span fits exactly, 1 if only white space differs (tools trim and escape it), and else 0."""
     if span.fragments[-1][1] > len(text):
         return 0
     if span.covered is None or span.covered == span.cut_from(text):
@@ -65,24 +66,23 @@ def _fit(span: FileSpan, text: str) -> int:
 
 
 def fitted(spans: Sequence[FileSpan], text: str) -> tuple[Sequence[FileSpan], str | None]:
-    """Return the spans in the way of counting that fits the text best, and its name if that isn't code points."""
+    """Return the spans converted from the unit that fits the text best, and its name, or None for code points."""
 
     def total_fit(candidates: Sequence[FileSpan]) -> tuple[int, int]:
         fits = [_fit(span, text) for span in candidates]
         return sum(map(bool, fits)), sum(fits)
 
-    best, best_counting = spans, None
+    best, best_unit = spans, None
     if total_fit(spans) != (len(spans), 2 * len(spans)) and _EMOJI_OR_CRLF.search(text):
-        for counting, rules in _COUNTINGS.items():
+        for unit, rules in _OFFSET_UNITS.items():
             to_code_points = converter(text, *rules)
             converted = [span.converted(to_code_points) for span in spans]
             if total_fit(converted) > total_fit(best):
-                best, best_counting = converted, counting
-    return best, best_counting
+                best, best_unit = converted, unit
+    return best, best_unit
 
 
 def edge_fault(span: FileSpan, in_seconds: bool) -> str | None:
-    """Say what is wrong with a span's offsets, if anything."""
     longest = limits.SECONDS if in_seconds else limits.POSITIONS
     for start, end in span.fragments:
         if not (0 <= start <= longest and 0 <= end <= longest):
@@ -95,7 +95,6 @@ def edge_fault(span: FileSpan, in_seconds: bool) -> str | None:
 
 
 def text_fault(span: FileSpan, text: str) -> str | None:
-    """Say how a span fails to fit its text, if it does."""
     if _fit(span, text):
         return None
     start, end = span.fragments[0][0], span.fragments[-1][1]

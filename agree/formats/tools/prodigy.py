@@ -17,23 +17,22 @@ from agree.formats.tools.offsets import FileSpan
 from agree.formats.tools.records import JsonRecord, MergeGuard, document_of, has_keys, is_json, item_of, json_records
 
 _ANSWER = re.compile(r'"answer"\s*:\s*"(accept|reject|ignore)"')
-_UNNAMED = re.compile(r"|(.*-)?(\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d|default)")
+_UNNAMED_SESSION = re.compile(r"|(.*-)?(\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d|default)")
 _SPAN_VIEWS = ("ner_manual", "spans_manual", "pos_manual", "relations")
-# These views don't say what was asked, so their records have to.
-_OPEN_VIEWS = ("blocks", "")
+# These views don't show what kind of question was asked, so that is inferred from their records.
+_GENERIC_VIEWS = ("blocks", "")
 _UNSCORED_VIEWS = {"image_manual": "boxes and polygons", "text_input": "free-text answers", "pages": "paged tasks"}
 
 
 @dataclass(frozen=True)
 class _Decision:
-    """One coder's answer in one record."""
+    """One coder's answer in one record. `dataset` is empty if the session has no name."""
 
     record: JsonRecord
     origin: Origin
     view: str
     item: str
     text: str | None
-    # Empty where the session has no name.
     dataset: str
 
     @property
@@ -58,7 +57,7 @@ def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Setting
     by_kind = _by_kind(decisions, collector)
     has_several_kinds = sum(map(bool, by_kind.values())) > 1
     for kind, of_kind in by_kind.items():
-        # The usual name is free if no decision is of that kind.
+        # Questions of decisions are named "label", and of audio spans "spans", unless the export has that kind too.
         usual = {"decision": "label", "audio_spans": "spans"}.get(kind, kind)
         questions = _questions(of_kind, kind, kind if by_kind[usual] else usual, has_several_kinds)
         if len(names := sorted(set(questions))) > 1:
@@ -70,7 +69,7 @@ def read(sources: Sequence[SourceFile], all_files: FoundFiles, settings: Setting
 
 def _session(record: JsonRecord) -> str:
     names = (record.name("_annotator_id"), record.name("_session_id"))
-    return next((name for name in names if not _UNNAMED.fullmatch(name)), "")
+    return next((name for name in names if not _UNNAMED_SESSION.fullmatch(name)), "")
 
 
 def _answers_in(record: JsonRecord) -> list[tuple[JsonRecord, str | None]]:
@@ -78,7 +77,7 @@ def _answers_in(record: JsonRecord) -> list[tuple[JsonRecord, str | None]]:
     if record.name("_view_id") != "review" and not (record.has("sessions") and record.has("versions")):
         return [(record, _session(record))]
     versions = [
-        (version, "" if _UNNAMED.fullmatch(session) else session)
+        (version, "" if _UNNAMED_SESSION.fullmatch(session) else session)
         for version in record.children("versions")
         for session in version.names("sessions") or [_session(version)]
     ]
@@ -90,19 +89,20 @@ def _decisions(
 ) -> Iterator[_Decision]:
     answers_by_record = [_answers_in(record) for record in records]
     sessions = sorted({session for answers in answers_by_record for _, session in answers if session})
+    # A session is called DATASET-CODER, so the leading words that all sessions share are taken as the dataset.
     columns = zip(*(session.split("-")[:-1] for session in sessions), strict=False)
     shared_prefix = "-".join(words[0] for words in takewhile(lambda words: len(set(words)) == 1, columns))
-    for whole, answers in zip(records, answers_by_record, strict=True):
-        source, fields = whole.source, whole.with_metadata()
-        item = item_of(fields, settings.item_col, whole.name("_input_hash"), "_input_hash")
+    for task, answers in zip(records, answers_by_record, strict=True):
+        source, fields = task.source, task.with_metadata()
+        item = item_of(fields, settings.item_col, task.name("_input_hash"), "_input_hash")
         text = fields.chosen_field(settings.text_col, "--text-col") if settings.text_col else fields.name("text")
-        guard.check_item(whole, item, {"text": text} if text else {})
+        guard.check_item(task, item, {"text": text} if text else {})
         dataset = ""
         for record, session in answers:
             if record.name("answer") not in ("accept", "reject", "ignore"):
                 raise record.fault("answer", "accept, reject or ignore")
             coder = "review" if session is None else session or source.stem
-            # Either part may hold hyphens. Other ids could show where to cut, but they change from week to week.
+            # Either part may hold hyphens, so split only at a sole one. Other sessions are no guide, as they change.
             if session and re.fullmatch("[^-]+-[^-]+", session):
                 dataset, coder = session.split("-")
             elif session is not None:
@@ -123,7 +123,7 @@ def _decisions(
 
 
 def _check_coders(decisions: Sequence[_Decision], settings: Settings, collector: ToolAnnotations) -> None:
-    """Refuse decisions with no named session, unless their files can stand for different coders."""
+    """Refuse decisions with no named session, unless each file can be taken as a different coder's."""
     by_coders = [(decision.origin, decision.record) for decision in decisions if decision.origin.role == "coder"]
     coders = {origin.final_coder for origin, _ in by_coders}
     first_copies: dict[str, Origin] = {}
@@ -149,13 +149,13 @@ def _check_coders(decisions: Sequence[_Decision], settings: Settings, collector:
 
 
 def _labelled(record: JsonRecord, key: str) -> list[JsonRecord]:
-    """Return the true spans. One without a label is a highlight, and one with points is a shape on an image."""
+    """Return the labelled spans, without highlights (which have no label) and shapes on images (which have points)."""
     return [span for span in record.children(key) if span.name("label") and not span.has("points")]
 
 
 def _by_kind(decisions: Sequence[_Decision], collector: ToolAnnotations) -> dict[str, list[_Decision]]:
     """Group the decisions by the kind of question that they answer. One may answer several."""
-    # A record without `spans` has none, so only its neighbours show that spans were asked for.
+    # A record with nothing marked may lack `spans`, so others of its dataset and view show that spans were asked for.
     with_spans = {
         (key, decision.dataset, decision.view)
         for decision in decisions
@@ -171,14 +171,14 @@ def _by_kind(decisions: Sequence[_Decision], collector: ToolAnnotations) -> dict
 
 
 def _kinds(decision: _Decision, with_spans: set[tuple[str, str, str]], collector: ToolAnnotations) -> list[str]:
-    """Return the kinds of question that the decision answers, and count what it holds besides."""
+    """Return the kinds of question that the decision answers, and count its annotations that aren't scored."""
     record, view, file = decision.record, decision.view, decision.origin.file
     if view in _UNSCORED_VIEWS:
         collector.note_unscored(_UNSCORED_VIEWS[view], file)
         return []
     kinds = ["label"] if view == "choice" or record.has("options") or record.has("accept") else []
     for key, views in (("spans", _SPAN_VIEWS), ("audio_spans", ("audio_manual",))):
-        if view in views or (view in _OPEN_VIEWS and (key, decision.dataset, view) in with_spans):
+        if view in views or (view in _GENERIC_VIEWS and (key, decision.dataset, view) in with_spans):
             kinds.append(key)
     unscored = {
         "relations": len(record.entries("relations")),
@@ -187,7 +187,7 @@ def _kinds(decision: _Decision, with_spans: set[tuple[str, str, str]], collector
     }
     for kind, count in unscored.items():
         collector.note_unscored(kind, file, count)
-    if kinds or view not in _OPEN_VIEWS:
+    if kinds or view not in _GENERIC_VIEWS:
         return kinds or ["decision"]
     if record.has("tokens"):
         return ["spans"]
@@ -198,11 +198,11 @@ def _subject(decision: _Decision) -> list[str]:
     """Return the label, spans or arcs that the coder was asked about, as one input may be asked about several."""
     record = decision.record
     words = [record.name("label")]
-    if decision.view not in (*_OPEN_VIEWS, *_SPAN_VIEWS, "audio_manual"):
+    if decision.view not in (*_GENERIC_VIEWS, *_SPAN_VIEWS, "audio_manual"):
         for key, first, last in (("spans", "start", "end"), ("audio_spans", "start", "end"), ("arcs", "head", "child")):
-            # Beside options, a highlight is the very thing to choose for.
-            shown = record.children(key) if decision.view == "choice" else _labelled(record, key)
-            words += sorted(f"{span.name('label')}[{span.name(first)}:{span.name(last)}]" for span in shown)
+            # In a choice, even a highlight without a label shows what the question is about.
+            spans = record.children(key) if decision.view == "choice" else _labelled(record, key)
+            words += sorted(f"{span.name('label')}[{span.name(first)}:{span.name(last)}]" for span in spans)
     return list(filter(None, words))
 
 
@@ -210,11 +210,12 @@ def _questions(decisions: Sequence[_Decision], kind: str, usual: str, has_severa
     """Name each decision's question. Tasks on the same inputs are named after their datasets, or else their options."""
     offers = [decision.record.children("options") if kind == "label" else [] for decision in decisions]
     options = [{option.name("id") for option in offer} for offer in offers]
-    items = [decision.assignment for decision in decisions]
+    assignments = [decision.assignment for decision in decisions]
 
     def options_clash(names: Sequence[str]) -> bool:
+        """Say whether these names would make one question of tasks on one item that have no option in common."""
         first: dict[object, set[str]] = {}
-        asked = zip(names, items, options, strict=True)
+        asked = zip(names, assignments, options, strict=True)
         return any(first.setdefault((name, item), ids).isdisjoint(ids) for name, item, ids in asked if ids)
 
     datasets: dict[object, str] = {}
@@ -224,7 +225,7 @@ def _questions(decisions: Sequence[_Decision], kind: str, usual: str, has_severa
         if decision.dataset
     )
     names = [usual] * len(decisions)
-    # With several kinds of task in the export, a dataset's name alone could stand for two of them.
+    # With several kinds of task in the export, one dataset may hold two questions, so add the kind to its name.
     by_dataset = [
         f"{decision.dataset} {usual}".strip() if has_several_kinds else decision.dataset or usual
         for decision in decisions
@@ -244,7 +245,7 @@ def _add(decision: _Decision, kind: str, question: str, collector: ToolAnnotatio
     elif kind == "label":
         scale = "set" if record.child("config").name("choice_style") == "multiple" else None
         labels = record.names("accept") if answer == "accept" else None
-        collector.add_answer(origin, question, item, labels, text, scale)
+        collector.add_answer(origin, question, item, labels, text=text, scale=scale)
     else:
         highlights = sum(not span.name("label") for span in record.children(kind))
         collector.note_unscored("highlights without a label", origin.file, highlights)
@@ -257,7 +258,7 @@ def _add(decision: _Decision, kind: str, question: str, collector: ToolAnnotatio
         if kind == "audio_spans":
             collector.add_spans(origin, question, document, accepted, unit="seconds")
         else:
-            # Spans snap to tokens, whose offsets Python counted.
+            # Prodigy snaps spans to tokens, whose offsets come from Python and so are in code points.
             on_tokens = record.has("tokens") and all(span.covered is None for span in spans)
             collector.add_spans(origin, question, document, accepted, text, in_code_points=on_tokens)
 

@@ -18,14 +18,14 @@ from agree.formats.tables.typed import cell_text
 
 Value = TypeVar("Value")
 _NOUNS = {str: "text", list: "a list", dict: "an object", bool: "true or false"}
-_AGAIN = "Export the file again, and leave it as the tool wrote it."
+_HINT = "Export the file again, and leave it as the tool wrote it."
 _EPOCH = dt.datetime(1970, 1, 1)
 # Label Studio puts eight random digits before the name of an uploaded file.
 _UPLOAD = re.compile(r"^(/data/upload/(\d+/)?[0-9a-f]{8}-|[0-9a-f]{8}-(?=.+\.\w+$))")
 
 
 class JsonRecord(NamedTuple):
-    """A JSON object, and where it stands. A key that is absent and one that is null are the same."""
+    """A JSON object and its place in a file. An absent key and a null one are treated alike."""
 
     values: Mapping[str, Any]
     source: SourceFile
@@ -44,7 +44,7 @@ class JsonRecord(NamedTuple):
         return self.with_values({**metadata, **self.values}) if isinstance(metadata, dict) else self
 
     def fault(self, key: str, wanted: str) -> AgreeError:
-        return AgreeError(f"{self.place}: {quote(key)} should be {wanted}. {_AGAIN}")
+        return AgreeError(f"{self.place}: {quote(key)} should be {wanted}. {_HINT}")
 
     def get(self, key: str, kind: type[Value]) -> Value | None:
         value = self.values.get(key)
@@ -135,7 +135,7 @@ def csv_records(source: SourceFile, all_files: FoundFiles, settings: Settings) -
 
 
 def item_of(fields: JsonRecord, columns: Sequence[str], tool_id: str, key: str) -> str:
-    """Return the item's name: the fields that --item-col names, or else the tool's id, which stands under `key`."""
+    """Return the item's name: the fields that --item-col names, or else `tool_id`, which was read from `key`."""
     if columns:
         return " | ".join(without_upload_prefix(fields.chosen_field(column, "--item-col")) for column in columns)
     if not tool_id:
@@ -144,12 +144,12 @@ def item_of(fields: JsonRecord, columns: Sequence[str], tool_id: str, key: str) 
 
 
 def document_of(source: SourceFile, item: str) -> str:
-    """Return the document's name. For spans each item is a document, so one in the path can only qualify it."""
+    """Return a document's name. For spans each item is a document, so a {document} in the path is only a prefix."""
     return f"{source.fields['document']}/{item}" if "document" in source.fields else item
 
 
 class MergeGuard:
-    """Refuses what would merge two items, or two people, under one name."""
+    """Refuses records that would give two different items, or two different people, the same name."""
 
     def __init__(self, remedy: str) -> None:
         self._remedy = remedy

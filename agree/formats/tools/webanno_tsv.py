@@ -24,17 +24,17 @@ _TEXT_ESCAPE = re.compile(r"\\([\\tnrfb])")
 _VALUE_ESCAPE = re.compile(r"\\([\\tnrfb\[\]|_;*]|->)")
 _CONTROLS = dict(zip("tnrfb", "\t\n\r\f\b", strict=True))
 _NO_VALUE = ("_", "*", "")
-# What lies between sentences is padded with spaces: at most this many, and ten for each character of the file.
+# Gaps between sentences are filled with spaces: at most this many in all, plus ten for each character of the file.
 _PADDING = 100_000
 
 
 class _Columns(NamedTuple):
-    """Where one layer stands among a row's cells."""
+    """The cells of a row that belong to one layer. `kind` is SP for spans, RL for relations or CH for chains."""
 
     kind: str
     name: str
     cells: slice
-    # Counted within the layer. A link feature has a column of roles, and then one of targets.
+    # Indices within `cells`. A link feature has a column of roles, and then one of targets.
     features: dict[str, int]
     roles: list[int]
 
@@ -67,8 +67,8 @@ def parse(content: str, file: str) -> LayeredText:
     header, sentences = _split_file(content, file)
     text = _text(sentences, _PADDING + 10 * len(content), file)
     rows = [row for sentence in sentences for row in sentence.rows]
-    to_points = converter(text)
-    if any(map(str.isalnum, text[to_points(max(row.end for row in rows)) :])):
+    to_code_points = converter(text)
+    if any(map(str.isalnum, text[to_code_points(max(row.end for row in rows)) :])):
         raise _refusal(file, rows[-1].line, "the file ends in the middle of a sentence")
     document = LayeredText(text, {}, Counter())
     for columns in header:
@@ -82,7 +82,7 @@ def parse(content: str, file: str) -> LayeredText:
             document.unscored[f"chain links of {name}"] += len(set(re.findall(r"->([0-9]+-[0-9]+)", cells)))
         elif not is_internal(columns.name):
             spans, links = _spans(columns, marked_rows, file)
-            spans = [span._replace(start=to_points(span.start), end=to_points(span.end)) for span in spans]
+            spans = [span._replace(start=to_code_points(span.start), end=to_code_points(span.end)) for span in spans]
             document.layers[columns.name] = Layer(list(columns.features), spans)
             document.unscored[f"slots of {name}"] += links
     return document
@@ -164,23 +164,23 @@ def _text(sentences: Sequence[_Sentence], padding: int, file: str) -> str:
 
 
 def _sentence_text(sentence: _Sentence, file: str) -> str:
-    """Return the text from the first token on. Older versions escape more and leave CR LF bare; the tokens decide."""
-    misfits = []
+    """Return the text from the first token on. Versions escape it and CR LF differently; use the way that fits."""
+    mismatches = []
     for escape, line_end in ((_TEXT_ESCAPE, "\n"), (_VALUE_ESCAPE, "\n"), (_VALUE_ESCAPE, "\r\n")):
         text = _unescaped(line_end.join(sentence.lines), escape)
         text = text[max(text.find(sentence.rows[0].token), 0) :] if text[:1].isspace() else text
         units = _utf16(text)
-        misfit = _first_misfit(sentence.rows, units)
-        if not misfit:
+        mismatch = _first_mismatch(sentence.rows, units)
+        if not mismatch:
             length = max(row.end for row in sentence.rows) - sentence.rows[0].start
             covered = len(units[: 2 * length].decode("utf-16-le", "replace"))
             return text[:covered] + text[covered:].rstrip()
-        misfits.append(misfit)
-    row = max(misfits)
+        mismatches.append(mismatch)
+    row = max(mismatches)
     raise _refusal(file, row.line, f"the #Text= line doesn't have {quote(row.token)} at {row.start}-{row.end}")
 
 
-def _first_misfit(rows: Sequence[_Row], units: bytes) -> _Row | None:
+def _first_mismatch(rows: Sequence[_Row], units: bytes) -> _Row | None:
     """Return the first row whose token is not at its offsets in the sentence, which is given as UTF-16."""
     for row in rows:
         start, end = 2 * (row.start - rows[0].start), 2 * (row.end - rows[0].start)
@@ -216,6 +216,7 @@ def _spans(columns: _Columns, rows: Sequence[_Row], file: str) -> tuple[list[Lay
         for place, key in enumerate(keys):
             values = {name: (_unescaped(stack[key]),) for name, stack in stacks.items() if stack[key] not in _NO_VALUE}
             span = LayerAnnotation(row.start, row.end, values, row.line)
+            # A span with an [N] may continue over several rows. One without it belongs to this row alone.
             begun = spans.setdefault(key if isinstance(key, str) else (row.line, key), span)
             if begun is span:
                 targets = (target for stack in linked if place < len(stack) for target in stack[place].split(";"))
