@@ -70,7 +70,7 @@ def _main_id(store: Store, coder_id: int) -> int:
 
 
 def _make_alias(store: Store, coder_id: int, other_id: int) -> None:
-    """Let a coder's name and its aliases point straight at the other's main name. Given itself, it stands alone."""
+    """Make a coder and their aliases into aliases of the other's main name. If the two ids are equal, end the alias."""
     if other_id == coder_id:
         store.change("coders", coder_id, {"same_as_id": None})
         return

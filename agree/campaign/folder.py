@@ -23,7 +23,7 @@ DATABASE_FILE = "agree.db"
 
 
 @contextmanager
-def _as_refusal() -> Iterator[None]:
+def _as_user_error() -> Iterator[None]:
     """Turn an error of the database into one for the user."""
     try:
         yield
@@ -61,7 +61,7 @@ class Folder:
         return load(flags, self.other_settings or self._current_settings_file(store))
 
     def _current_settings_file(self, store: Store | None = None) -> Path | None:
-        """Return the file to read, after finishing a change that a crash cut short. If that fails, it is the draft."""
+        """Return the settings file, first moving in any draft that a crash left. If one can't be moved, return that."""
         if settings_drafts.waiting(self.settings_file) and (store or self.exists()):
             with nullcontext(store) if store else self.open() as reader:
                 committed = settings_drafts.committed(self.settings_file, reader)
@@ -78,7 +78,7 @@ class Folder:
         default = sqlite_url(self.path / DATABASE_FILE)
         if self.local:
             return default
-        with _as_refusal():
+        with _as_user_error():
             if written := os.environ.get("AGREE_DATABASE_URL"):
                 return parse_url(written)
             files = filter(None, (self.other_settings, _if_present(self.settings_file)))
@@ -88,7 +88,7 @@ class Folder:
         return sqlite_url(self.path / path) if written and path else url
 
     def exists(self) -> bool:
-        with _as_refusal():
+        with _as_user_error():
             return holds_campaign(self.url)
 
     @contextmanager
@@ -105,7 +105,7 @@ class Folder:
                 f"There is no campaign in {describe(url)}. Name the files to read, start a campaign with "
                 "`agree import FILES`, or point to one with `agree -C DIR`."
             )
-        with _as_refusal(), self._writing(url) if writes else open_store(url) as store:
+        with _as_user_error(), self._writing(url) if writes else open_store(url) as store:
             yield store
 
     @contextmanager
@@ -120,7 +120,7 @@ class Folder:
                 finally:
                     drafts = settings_drafts.waiting(self.settings_file)
         except BaseException:
-            # A commit can succeed though its answer is lost, so only the database knows which drafts count.
+            # A commit can succeed even though it raised an error, so ask the database which drafts to keep.
             if drafts:
                 with suppress(StorageError), open_store(url) as store:
                     for draft in set(drafts) - set(settings_drafts.committed(self.settings_file, store)):

@@ -27,7 +27,7 @@ from db.store import Store
 def add_guideline(
     folder: Folder, name: str, file: Path, date: str | dt.date | None, note: str | None, request: LabelRequest
 ) -> Revision:
-    """Store a version, and return how it differs from the one before. The same text again corrects a stored version."""
+    """Store a version, and return how it differs from the one before. A name that is stored corrects that version."""
     version = Guideline(tidy(name), as_date(date), note, read_guideline(file))
     if not version.text.strip() or not version.name:
         raise AgreeError(f"A guideline version needs a name and some text; check the name and {file}.")
@@ -41,7 +41,7 @@ def add_guideline(
         by_name = {guideline.name: guideline for guideline in (*study.guidelines, version)}
         study = replace(study, guidelines=tuple(by_name.values()))
         label_sets = _label_sets(version)
-        # New rounds are tied to the newest version, so its labels are theirs.
+        # New rounds come under the newest version, so its labels go into the settings file.
         if study.guidelines[-1] is version and label_sets and (request.labels or request.changes):
             settings_file.save(folder, store, settings_file.with_label_sets(folder, label_sets))
     index = study.guidelines.index(version)
@@ -84,7 +84,7 @@ def _label_sets(version: Guideline) -> dict[str | None, tuple[str, ...]]:
 
 
 def _store(store: Store, version: Guideline) -> None:
-    """Add the version or overwrite the one of its name. The first version adopts the rounds that have none."""
+    """Add the version, or overwrite the one with its name. Rounds with no version are put under the very first one."""
     ids = ids_by_name(store, "guidelines")
     values = {"date": version.date, "note": version.note, "text": version.text}
     if version.name in ids:

@@ -32,7 +32,7 @@ class ImportRequest:
 
 @dataclass(frozen=True)
 class ImportPlan:
-    """All that an import will store. Of the coders, questions, rounds and the rest, it has the new and the changed."""
+    """All that an import will store. `coders` and the fields after it hold only what is new or changed."""
 
     incoming: Study
     # The campaign as it will be.
@@ -104,13 +104,13 @@ class _FactCheck:
         self._incoming = incoming
         self._before = stored.study
         self._aliases = stored.aliases
-        # The stored judgments that the import doesn't bring. The facts must go on fitting them.
+        # The stored judgments that the import leaves alone. A changed scale or label set must still fit them.
         self._untouched = untouched
         self._request = request
         self.notes: list[str] = []
 
     def coders(self) -> list[Coder]:
-        """Files fill in what isn't known about a coder, and never undo a `coder set`."""
+        """Return the new and changed coders. Files fill in what isn't known, and never undo a `coder set`."""
         changed = []
         for name, coder in self._incoming.coders.items():
             stored = self._before.coders.get(self._aliases.get(name, name))
@@ -143,7 +143,7 @@ class _FactCheck:
         return [f"New questions: {quoted(new)}, beside {quoted(stored, 5)}. A question is named by its column."]
 
     def _check_question(self, question: Question, stored: Question) -> None:
-        """Refuse another task, and another scale unless the import replaces all the question's judgments."""
+        """Refuse a change of task, and a change of scale unless the import replaces all the question's judgments."""
         name = question.name
         if question.task != stored.task:
             raise AgreeError(
@@ -153,7 +153,7 @@ class _FactCheck:
         if not (self._untouched["question"] == name).any():
             return
         scale = self._request.remembered.for_question(name).scale or stored.scale
-        # A tool's question shows that it takes several answers only when somebody gives several.
+        # A tool's multiple-choice question reads as nominal until somebody picks several labels, so allow that change.
         widened = (scale, question.scale) == ("nominal", "set") and not self._request.settings.for_question(name).scale
         if scale != question.scale and not widened:
             raise AgreeError(
@@ -162,7 +162,7 @@ class _FactCheck:
             )
 
     def rounds(self) -> list[Round]:
-        """A new round is under the newest guideline version, unless the flags or the files name another."""
+        """Return the new and changed rounds. A new one gets the newest guideline, unless a flag or file names one."""
         request, rounds = self._request, self._incoming.rounds
         if request.date and len(rounds) != 1:
             raise AgreeError(
@@ -205,7 +205,7 @@ class _FactCheck:
         return replace(stored, date=request.date or stored.date, item_scope=scope)
 
     def label_sets(self) -> LabelSets:
-        """Labels given along with a new round are meant for it. Given for old rounds alone, they are a correction."""
+        """Return the new and changed label sets. A stored round's set changes only if the import adds no round."""
         incoming = self._incoming
         adds_round = bool(incoming.rounds.keys() - self._before.rounds.keys())
         changed: LabelSets = {}

@@ -59,17 +59,17 @@ def import_contents(folder: Folder, contents: FileContents, request: ImportReque
 
 
 def _plan_and_warnings(contents: FileContents, stored: Stored, request: ImportRequest) -> tuple[ImportPlan, list[str]]:
-    """Plan the import, and give the warnings of later analyses now, while the user has the files at hand."""
+    """Plan the import, and collect the warnings of later analyses now, while the user has the files at hand."""
     progress.say("Checking")
     plan = make_plan(to_study(contents, request.settings, stored.study), stored, request)
     study, incoming = plan.merged, plan.incoming
     rounds = study.rounds if incoming.judgments["round"].has_nulls() else incoming.rounds
-    touched = study.with_judgments(study.judgments.filter(pl.col("round").is_in(list(rounds))))
-    notices = [*incoming.notices, *spelling_notices(study), *order_notices(study), *text_notices(touched)]
+    affected = study.with_judgments(study.judgments.filter(pl.col("round").is_in(list(rounds))))
+    notices = [*incoming.notices, *spelling_notices(study), *order_notices(study), *text_notices(affected)]
     scored = history.as_scored(study)
     notices += [*scored.notices, *history.split_work_notices(scored)]
-    for name in incoming.questions.keys() & touched.questions.keys():
-        for round_name in touched.rounds_of(name):
+    for name in incoming.questions.keys() & affected.questions.keys():
+        for round_name in affected.rounds_of(name):
             notices += sample_of(study, study.questions[name], [round_name], request.settings).notices
     return plan, as_warnings(notices)
 
@@ -157,7 +157,7 @@ def undo(folder: Folder) -> Undone:
         removed = int(before.filter(import_id=last["id"])["stored"].sum())
         restored = int(store.judgments_per_import()["current"].sum()) - int(before["current"].sum()) + removed
         if last["settings_after"] is not None and folder.settings_file.exists():
-            # This refuses a file that is no longer valid.
+            # Called only for its check: it raises an error if the file is no longer valid.
             folder.remembered_settings()
             text = settings_file.reverted(folder, last["settings_before"], last["settings_after"])
             settings_file.save(folder, store, text)

@@ -39,12 +39,12 @@ def label_request(
     written_changes: list[tuple[Change, str]] = []
     for kind, value in changes.items():
         written_changes += [(kind, written) for written in ([value] if isinstance(value, str) else value or ())]
-    # Touched labels are parsed as a list of names, as questions are.
+    # `--touches` is a list of names like `--question`, so it borrows that option's parser.
     return LabelRequest(settings.question, settings.labels, load({"question": touches}).question, written_changes)
 
 
 def with_notes(version: Guideline, study: Study, remembered: Settings, request: LabelRequest) -> Guideline:
-    """Return the version with the notes that the request makes. If its name is stored, this corrects that version."""
+    """Return the version with the label notes that the request asks for. A stored name corrects that version."""
     names = [guideline.name for guideline in study.guidelines]
     is_new = version.name not in names
     index = len(names) if is_new else names.index(version.name)
@@ -63,8 +63,8 @@ def with_notes(version: Guideline, study: Study, remembered: Settings, request: 
         labels = request.labels
         if not labels and (question_changes or is_new):
             labels = _after_changes(_earlier_labels(study, index, name, remembered), question_changes)
-        if strays := [note.new_label or "" for note in question_changes if labels and note.new_label not in labels]:
-            raise AgreeError(f"{quoted(strays)} is a new label, and not among --labels ({quoted(labels)}).")
+        if undeclared := [note.new_label or "" for note in question_changes if labels and note.new_label not in labels]:
+            raise AgreeError(f"{quoted(undeclared)} is a new label, and not among --labels ({quoted(labels)}).")
         notes += [LabelNote(name, "label", label) for label in labels]
     all_notes = (*_uncorrected_notes(stored, request, chosen), *notes)
     return replace(version, date=version.date or stored.date, note=version.note or stored.note, label_notes=all_notes)
@@ -134,7 +134,7 @@ def _change_notes(request: LabelRequest, labels_of: _LabelsByQuestion) -> list[L
 
 
 def _parse_change(kind: Change, written: str) -> tuple[list[str], list[str]]:
-    """Return the old and the new labels. One that holds a comma or an equals sign stands in double quotation marks."""
+    """Return the old and the new labels. A label with a comma or an equals sign is written in double quotes."""
     sides = _UNQUOTED_EQUALS.split(written)
     if len(sides) == 2:
         old_labels = _parse_labels(sides[0].strip(), several=kind == "merge")
@@ -169,8 +169,8 @@ def _touch_notes(request: LabelRequest, labels_of: _LabelsByQuestion, changes: S
 
 
 def _unknown_label_message(wanted: Sequence[str], labels_of: _LabelsByQuestion) -> str:
-    present = list(dict.fromkeys(label for labels in labels_of.values() for label in labels))
-    absent = [label for label in wanted if label not in present] or wanted
-    close = spelled(absent[0], present) or next(iter(difflib.get_close_matches(absent[0], present, 1, 0.8)), None)
-    hint = f"Did you mean {quote(close)}?" if close and close != absent[0] else f"The labels are {quoted(present)}."
+    existing = list(dict.fromkeys(label for labels in labels_of.values() for label in labels))
+    absent = [label for label in wanted if label not in existing] or wanted
+    match = spelled(absent[0], existing) or next(iter(difflib.get_close_matches(absent[0], existing, 1, 0.8)), None)
+    hint = f"Did you mean {quote(match)}?" if match and match != absent[0] else f"The labels are {quoted(existing)}."
     return f"no question has the {'labels' if len(absent) > 1 else 'label'} {quoted(absent)}. {hint}"

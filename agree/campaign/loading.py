@@ -46,7 +46,7 @@ class Stored:
 
 @contextmanager
 def reading(folder: Folder, flags: Mapping[str, object]) -> Iterator[tuple[Store, Settings]]:
-    """The database and the settings of one moment, even if an import changes both just now."""
+    """Open the database with the settings that match it, trying again if an import changes them in between."""
     while True:
         settings = folder.settings(flags)
         with folder.open() as store:
@@ -56,7 +56,7 @@ def reading(folder: Folder, flags: Mapping[str, object]) -> Iterator[tuple[Store
 
 
 def load(store: Store) -> Stored:
-    """The campaign's current judgments, without those that a later import replaced."""
+    """Load the campaign's current judgments, without those that a later import replaced."""
     progress.say("Loading the campaign")
     coders, questions = store.table("coders"), store.table("questions")
     names = dict(coders.select("id", "name").iter_rows())
@@ -86,13 +86,13 @@ def _current_submissions(store: Store, coders: pl.DataFrame, aliases: Mapping[st
     current = store.table("submissions").filter(pl.col("superseded_by").is_null())
     current = _with_names(store, current, round="rounds", question="questions", document="documents")
     current = _with_names(store, current, file="import_files", coder="coders")
-    name = pl.col("name").replace(dict(aliases)).cast(pl.Categorical)
-    joined_names = _looked_up(coders.select("id", coder=name), current["coder_id"])
-    return current.rename({"coder": "written_coder"}).with_columns(joined_names)
+    main_name = pl.col("name").replace(dict(aliases)).cast(pl.Categorical)
+    main_names = _looked_up(coders.select("id", coder=main_name), current["coder_id"])
+    return current.rename({"coder": "written_coder"}).with_columns(main_names)
 
 
 def _judgments(store: Store, table: JudgmentTable, submissions: pl.DataFrame) -> pl.DataFrame:
-    """The current rows of one of a task's tables, with names in place of ids."""
+    """Return the current rows of one of a task's tables, with names in place of ids."""
     study_names = {stored: name for name, stored in table.renamed.items()} | {"annotated_at": "time"}
     rows = store.current_judgments(table.name).rename(study_names, strict=False)
     of_submission = submissions.select("id", "written_coder", *SUBMISSION, "file")
@@ -116,8 +116,8 @@ def _rounds(store: Store) -> dict[str, Round]:
 
 def _guidelines(store: Store) -> tuple[Guideline, ...]:
     all_notes, versions = store.table("guideline_labels"), []
-    for number, name, date, note, text in store.table("guidelines").select("id", "name", "date", "note", "text").rows():
-        notes = all_notes.filter(guideline_id=number).select("question", "kind", "label", "new_label")
+    for id_, name, date, note, text in store.table("guidelines").select("id", "name", "date", "note", "text").rows():
+        notes = all_notes.filter(guideline_id=id_).select("question", "kind", "label", "new_label")
         versions.append(Guideline(name, date, note, text, tuple(LabelNote(*row) for row in notes.rows())))
     return tuple(versions)
 
@@ -132,15 +132,15 @@ def _label_sets(store: Store, judgments: pl.DataFrame) -> LabelSets:
     labels_of = dict(members.group_by("label_set_id").agg("label").iter_rows())
     sets = _with_names(store, store.table("label_sets"), round="rounds", question="questions")
     declared: LabelSets = {
-        (round_name, question): tuple(labels_of.get(number, ()))
-        for number, round_name, question in sets.select("id", "round", "question").iter_rows()
+        (round_name, question): tuple(labels_of.get(set_id, ()))
+        for set_id, round_name, question in sets.select("id", "round", "question").iter_rows()
     }
     without_round = judgments.filter(pl.col("round").is_null())["question"].unique()
     return declared | {(None, question): () for question in without_round}
 
 
 def _notices(store: Store, files: pl.DataFrame, current_files: pl.DataFrame) -> tuple[Notice, ...]:
-    """A notice lasts as long as its file, or failing one its import, has current judgments."""
+    """Return the notices whose file still has current judgments, or whose import does if they name no stored file."""
     notices = store.table("import_problems").filter(pl.col("import_id").is_in(current_files["import_id"].implode()))
     replaced = files.join(current_files, on="id", how="anti").select("import_id", file="name")
     notices = notices.join(replaced, on=["import_id", "file"], how="anti")
@@ -156,13 +156,13 @@ def _with_names(store: Store, rows: pl.DataFrame, **table_of: str) -> pl.DataFra
 
 
 def _looked_up(table: pl.DataFrame, ids: pl.Series) -> pl.DataFrame:
-    """The table's row for each id, without the id. A null id gives a row of nulls."""
+    """Return the table's row for each id, without the id. A null id gives a row of nulls."""
     table_ids, values = table["id"], table.drop("id")
     if not ids.count():
         return values.clear(len(ids))
     # Ids are small and dense, so an array finds their rows faster than a join does.
-    size = table_ids[-1] + 1 if len(table_ids) else 0
-    row_of_id = pl.Series(dtype=pl.UInt32).clear(size).scatter(table_ids, range(len(table_ids)))
-    if ((ids < 0) | (ids >= size)).any() or (rows := row_of_id.gather(ids)).null_count() > ids.null_count():
+    id_limit = table_ids[-1] + 1 if len(table_ids) else 0
+    row_of_id = pl.Series(dtype=pl.UInt32).clear(id_limit).scatter(table_ids, range(len(table_ids)))
+    if ((ids < 0) | (ids >= id_limit)).any() or (rows := row_of_id.gather(ids)).null_count() > ids.null_count():
         raise DamageError(f"a {ids.name} refers to a row that is missing")
     return values[rows]

@@ -17,7 +17,7 @@ _PREFIX = ".agree-settings-"
 _SUFFIX = ".draft"
 
 
-def _real(file: Path) -> Path:
+def _real_path(file: Path) -> Path:
     return Path(os.path.realpath(file))
 
 
@@ -28,16 +28,16 @@ def _digest(file: Path) -> str:
 def waiting(file: Path) -> list[Path]:
     """Return the drafts that lie beside the settings file, committed or not."""
     with suppress(OSError):
-        return sorted(_real(file).parent.glob(f"{_PREFIX}*{_SUFFIX}"))
+        return sorted(_real_path(file).parent.glob(f"{_PREFIX}*{_SUFFIX}"))
     return []
 
 
 def prepare(file: Path, text: str, store: Store) -> None:
     """Write a draft, and record its name in the open transaction. The name has a digest of the file as it is now."""
     with outputs.refusing(file):
-        draft = _real(file).with_name(f"{_PREFIX}{secrets.token_hex(8)}-{_digest(file)}{_SUFFIX}")
+        draft = _real_path(file).with_name(f"{_PREFIX}{secrets.token_hex(8)}-{_digest(file)}{_SUFFIX}")
         store.add_row("settings_drafts", name=draft.name)
-        outputs.write_draft(draft, _real(file), text.encode())
+        outputs.write_draft(draft, _real_path(file), text.encode())
 
 
 def committed(file: Path, store: Store) -> list[Path]:
@@ -48,17 +48,17 @@ def committed(file: Path, store: Store) -> list[Path]:
 
 
 def put_in_place(file: Path, draft: Path) -> None:
-    """Replace the file with the draft, unless the file has changed since: its owner's edit is worth more."""
+    """Replace the file with the draft. If the file was edited since the draft was made, delete the draft instead."""
     # Another command may just have moved it.
     with suppress(FileNotFoundError):
         if draft.name.endswith(_digest(file) + _SUFFIX):
-            draft.replace(_real(file))
+            draft.replace(_real_path(file))
         else:
             draft.unlink()
 
 
 def settle(file: Path, store: Store) -> None:
-    """Put committed drafts in place and discard the rest. Only a writer may: its lock shows that none is in use."""
+    """Put committed drafts in place and discard the rest. This needs the write lock, so that no draft is in use."""
     with outputs.refusing(file):
         for draft in committed(file, store):
             put_in_place(file, draft)

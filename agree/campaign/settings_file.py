@@ -13,9 +13,9 @@ from agree.core.text import name_key
 from agree.options.catalogue import question_options
 from db.store import Store
 
-# A question, or None for the top of the file, and an option.
-_Place = tuple[str | None, str]
-FRESH = """\
+# Where an option is: the name of its question, or None for the top of the file, and then the option name.
+_OptionPath = tuple[str | None, str]
+_NEW_FILE_TEXT = """\
 # Settings of this campaign. Any option of `agree` can stand here, and a flag wins over it.
 # `agree import` adds the reading options that it is given. What differs by question goes under
 # [questions.NAME]: scale, labels, missing, target, tier, tolerance and the like.
@@ -23,7 +23,7 @@ FRESH = """\
 
 
 def current_text(folder: Folder) -> str:
-    return folder.settings_file.read_bytes().decode("utf-8-sig") if folder.settings_file.exists() else FRESH
+    return folder.settings_file.read_bytes().decode("utf-8-sig") if folder.settings_file.exists() else _NEW_FILE_TEXT
 
 
 def save(folder: Folder, store: Store, text: str) -> None:
@@ -33,16 +33,16 @@ def save(folder: Folder, store: Store, text: str) -> None:
 
 
 def differences(before: str, after: str) -> tuple[str, str]:
-    """Return the options that differ, as TOML for each side. The rest may hold a password, even in a comment."""
+    """Return the options that differ, as TOML for each side. Whole texts aren't kept, as they may hold a password."""
     old, new = _options(before), _options(after)
-    return _without_common(old, new), _without_common(new, old)
+    return _differing_as_toml(old, new), _differing_as_toml(new, old)
 
 
-def _without_common(options: Mapping[_Place, object], others: Mapping[_Place, object]) -> str:
+def _differing_as_toml(options: Mapping[_OptionPath, object], others: Mapping[_OptionPath, object]) -> str:
     document = tomlkit.document()
-    for place, value in options.items():
-        if others.get(place) != value:
-            _put(document, place, value)
+    for path, value in options.items():
+        if others.get(path) != value:
+            _put(document, path, value)
     return tomlkit.dumps(document)
 
 
@@ -50,25 +50,25 @@ def reverted(folder: Folder, before: str, after: str) -> str:
     """Return the file's text with these `differences` taken back, unless one of their options was changed since."""
     text = current_text(folder)
     old, new, now = _options(before), _options(after), _options(text)
-    if any(now.get(place) != new.get(place) for place in old | new):
+    if any(now.get(path) != new.get(path) for path in old | new):
         return text
     document = tomlkit.parse(text)
-    for place in old | new:
-        _put(document, place, old.get(place))
-    # A table that goes leaves behind the empty line that was put before it.
+    for path in old | new:
+        _put(document, path, old.get(path))
+    # Removing a table leaves the empty line before it, so end the text with the line breaks that it had.
     restored = tomlkit.dumps(document)
     return restored.rstrip("\r\n") + text[len(text.rstrip("\r\n")) :]
 
 
-def _options(text: str) -> dict[_Place, object]:
+def _options(text: str) -> dict[_OptionPath, object]:
     top = tomllib.loads(text)
     tables = {None: top} | top.pop("questions", {})
     return {(question, option): value for question, table in tables.items() for option, value in table.items()}
 
 
-def _put(document: tomlkit.TOMLDocument, place: _Place, value: object) -> None:
+def _put(document: tomlkit.TOMLDocument, path: _OptionPath, value: object) -> None:
     """Set an option. None removes it, and with it a table that holds nothing else."""
-    question, option = place
+    question, option = path
     table: Any = document
     if question is not None:
         tables = document.setdefault("questions", tomlkit.table(is_super_table=True))
@@ -86,7 +86,7 @@ def with_options(
 ) -> str:
     """Return the file's text with this import's options in it.
 
-    `tasks` are those of the questions that come in tables, which don't show their task.
+    `tasks` gives the task of each question that may come in a table, since a table doesn't show its task.
     """
     document = tomlkit.parse(current_text(folder))
     remembered = folder.remembered_settings()
@@ -96,7 +96,7 @@ def with_options(
     if {*tasks.values(), *(table.task for table in remembered.questions.values())} - {"labels", None}:
         for question, task in tasks.items():
             if remembered.for_question(question).task != task:
-                _set_for(document, question, "task", task)
+                _set_for_question(document, question, "task", task)
     return tomlkit.dumps(document)
 
 
@@ -107,11 +107,11 @@ def _remember_layout(
     for option in ("reference",) if reference_only else TABLE_OPTIONS:
         value = getattr(settings, option)
         if value != getattr(remembered, option) and (value or option in displaced_by(settings.flags)):
-            _set(document, option, value)
+            _set_at_top(document, option, value)
     for option in FINDING_OPTIONS:
         value, earlier = getattr(settings, option), getattr(remembered, option)
         if option != "task" and value != earlier and not (reference_only and earlier):
-            _set(document, option, value)
+            _set_at_top(document, option, value)
 
 
 def _remember_question(document: tomlkit.TOMLDocument, question: str, settings: Settings, remembered: Settings) -> None:
@@ -122,7 +122,7 @@ def _remember_question(document: tomlkit.TOMLDocument, question: str, settings: 
         value = values.get(name, option.default)
         is_stated = value or value == 0 or name in settings.flags
         if name not in FINDING_OPTIONS and is_stated and value != earlier.get(name, option.default):
-            _set_for(document, question, name, value)
+            _set_for_question(document, question, name, value)
 
 
 def _key(table: Mapping[str, object], option: str) -> str:
@@ -131,7 +131,7 @@ def _key(table: Mapping[str, object], option: str) -> str:
     return hyphenated if hyphenated in table else option
 
 
-def _set_for(document: tomlkit.TOMLDocument, question: str, option: str, value: object) -> None:
+def _set_for_question(document: tomlkit.TOMLDocument, question: str, option: str, value: object) -> None:
     tables = document.setdefault("questions", tomlkit.table(is_super_table=True))
     heading = next((key for key in tables if name_key(key) == name_key(question)), question)
     table = tables.setdefault(heading, tomlkit.table())
@@ -143,20 +143,20 @@ def with_label_sets(folder: Folder, sets: Mapping[str | None, tuple[str, ...]]) 
     document = tomlkit.parse(current_text(folder))
     for question, labels in sets.items():
         if question is None:
-            _set(document, "labels", labels)
+            _set_at_top(document, "labels", labels)
         else:
-            _set_for(document, question, "labels", labels)
+            _set_for_question(document, question, "labels", labels)
     return tomlkit.dumps(document)
 
 
 def without(folder: Folder, option: str) -> str:
     """Return the file's text without this option at its top."""
     document = tomlkit.parse(current_text(folder))
-    _set(document, option, None)
+    _set_at_top(document, option, None)
     return tomlkit.dumps(document)
 
 
-def _set(document: tomlkit.TOMLDocument, option: str, value: object) -> None:
+def _set_at_top(document: tomlkit.TOMLDocument, option: str, value: object) -> None:
     key = _key(document, option)
     if value:
         document[key] = list(value) if isinstance(value, tuple) else value

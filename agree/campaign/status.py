@@ -18,7 +18,6 @@ from db.store import Store
 
 
 def status(folder: Folder) -> Status:
-    """Return the campaign's rounds, questions, coders, guideline versions and imports."""
     with reading(folder, {}) as (store, settings):
         stored, imports = load(store), _imports(store)
     study = interpret(stored.study, settings)
@@ -33,7 +32,7 @@ def _coders(study: Study, stored: Stored, answers: pl.DataFrame) -> list[CoderRo
     rows = []
     for name in sorted(study.coders, key=natural_key):
         coder, count = study.coders[name], counts.get(name, 0)
-        aliases = sorted(alias for alias, person in stored.aliases.items() if person == name)
+        aliases = sorted(alias for alias, main_name in stored.aliases.items() if main_name == name)
         rows.append(CoderRow(name=name, role=coder.role, team=coder.team, judgments=count, also_called=aliases))
     return rows
 
@@ -90,7 +89,7 @@ def _counted_items(study: Study, answers: pl.DataFrame) -> pl.DataFrame:
     for task, questions in study.questions_by_task().items():
         rows = answers.filter(pl.col("question").is_in(questions))
         parts.append(task_named(task).storage.with_counted_items(rows).select(columns))
-    # One text in a tool is an item to a question on labels, and a document to one on spans. It counts once.
+    # A tool's text is an item for labels and a document for spans. Move a document's name to `item`, to count it once.
     is_document = pl.col("item") == ""
     return pl.concat(parts).with_columns(
         document=pl.when(is_document).then("item").otherwise("document"),

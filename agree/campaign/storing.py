@@ -29,7 +29,7 @@ def store_plan(store: Store, plan: ImportPlan) -> int:
 
 
 def store_decisions(store: Store, decisions: pl.DataFrame, checksums: Mapping[str, str]) -> int:
-    """Store decisions as an import of their own, and return its number."""
+    """Store decisions as a separate import, and return its number."""
     import_id = _new_import(store)
     _store_decisions(store, decisions, checksums, import_id)
     return import_id
@@ -49,7 +49,7 @@ def _store_facts(store: Store, plan: ImportPlan, import_id: int) -> None:
     rounds = [asdict(round_) for round_ in plan.rounds]
     for values in rounds:
         guideline = values.pop("guideline")
-        # An export names its guideline versions and doesn't hold their text.
+        # An export has only the names of its guideline versions, so a new one is stored with no text.
         if guideline and guideline not in guideline_ids:
             guideline_ids[guideline] = store.add_row("guidelines", name=guideline, text="")
         values["guideline_id"] = guideline_ids.get(guideline)
@@ -110,7 +110,7 @@ def _store_notices(store: Store, plan: ImportPlan, import_id: int) -> None:
 
 
 def _with_submissions(store: Store, rows: pl.DataFrame, checksums: Mapping[str, str], import_id: int) -> pl.DataFrame:
-    """Store the submissions that these judgments make up, and give each judgment the ids of its own."""
+    """Store the submissions that these judgments make up, and add their submission, question and document ids."""
     keys = ["file", *SUBMISSION]
     submissions = _with_files(store, rows.select(keys).unique(), checksums, import_id)
     for column in SUBMISSION:
@@ -143,6 +143,6 @@ def _with_ids(
 
 
 def _joined(rows: pl.DataFrame, lookup: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
-    """A left join in which only the keys take part, so that the other columns aren't copied."""
+    """Left-join `lookup` to the rows. Only the keys take part in the join, so that the other columns aren't copied."""
     matches = rows.select(keys).join(lookup, on=keys, how="left", nulls_equal=True, maintain_order="left")
     return rows.with_columns(matches.drop(keys))

@@ -12,14 +12,14 @@ When files are read or imported (`sort_delivery`, `in_first_rounds`):
 When a study is scored (`as_scored`):
 
 3. A coder's first answer counts. An edit in a later round is left out, unless that round has no new work. Items that
-   look asked again count as new work (edits.py).
+   seem to have been handed out again, and not corrected, count as new work (edits.py).
 
 When coders are judged, disagreements are listed or the final data is made (`as_adjudicated`, `joined_rounds`):
 
 4. An annotation from a tool holds until its coder edits it, so each coder's latest work on an item joins that of
    their colleagues in the last round that has the item (across_rounds.py).
-5. In the final data a later guideline version prevails, and under each version a redo (`by_precedence`). Edits of a
-   training round stay out with it (`without_edited_training`).
+5. In the final data, answers under a later guideline version win, and within a version those of a redo round do
+   (`by_precedence`). Edits of a training round are left out with that round (`without_edited_training`).
 
 When rounds under different guideline versions are put together (`label_mapping`):
 

@@ -42,7 +42,7 @@ def joined_rounds(study: Study, question: str, rounds: Sequence[str]) -> tuple[S
 
 
 def in_original_rounds(study: Study, question: str, rounds: Sequence[str], rows: pl.DataFrame) -> pl.DataFrame:
-    """Give rows on a coder and an item, which come from `joined_rounds`, the round in which the coder did the work."""
+    """Undo `joined_rounds` for rows that name a coder and an item: give each the round in which the work was done."""
     keys = ["round", *CODER_ITEM]
     moves = _moves(study, question, rounds).filter("is_latest")
     origins = moves.select(*CODER_ITEM, origin="round", round="last_round").unique(keys)
@@ -51,7 +51,7 @@ def in_original_rounds(study: Study, question: str, rounds: Sequence[str], rows:
 
 
 def by_precedence(study: Study, rounds: Sequence[str]) -> list[str]:
-    """Order rounds so that a later one's answers prevail: by guideline version, and under each with the redos last."""
+    """Sort rounds so that those whose answers win come last: by guideline version, and in each the redos last."""
     versions = {version.name: index for index, version in enumerate(study.guidelines)}
 
     def precedence(name: str) -> tuple[int, bool]:
@@ -85,7 +85,7 @@ def split_work_notices(study: Study) -> list[Notice]:
 
 
 def _joinable_work(study: Study, question: str, rounds: Sequence[str]) -> pl.DataFrame:
-    """Return who did which item on which text, in the rounds that can be joined. A skip counts if it ends an answer."""
+    """Return who did which item on which text, in the rounds that can be joined. Keep a skip only after an answer."""
     joinable = [
         round_.name
         for round_ in (study.rounds[name] for name in rounds)
@@ -106,7 +106,7 @@ def _joinable_work(study: Study, question: str, rounds: Sequence[str]) -> pl.Dat
 
 
 def _moves(study: Study, question: str, rounds: Sequence[str]) -> pl.DataFrame:
-    """Return the work that joins its colleagues' in the item's `last_round`, and if it `is_latest` of its coder."""
+    """Return the work to move to its item's `last_round`. `is_latest` marks each coder's latest work on the item."""
     work = _joinable_work(study, question, rounds) if common.has_tool_ids(study.judgments) else pl.DataFrame()
     if work.is_empty():
         return work
@@ -115,9 +115,9 @@ def _moves(study: Study, question: str, rounds: Sequence[str]) -> pl.DataFrame:
         is_latest=pl.col("round_index") == pl.col("round_index").max().over(*_ITEM_AND_TEXT, "coder"),
     )
     in_last_round = pl.col("round") == pl.col("last_round")
-    last_answers = (in_last_round & ~pl.col("skipped")).sum().over(_ITEM_AND_TEXT)
+    answers_in_last_round = (in_last_round & ~pl.col("skipped")).sum().over(_ITEM_AND_TEXT)
     # An item that all its coders did again is left as it is in both rounds.
-    is_partial = last_answers < pl.col("coder").n_unique().over(_ITEM_AND_TEXT)
+    is_partial = answers_in_last_round < pl.col("coder").n_unique().over(_ITEM_AND_TEXT)
     return work.filter(is_partial, ~in_last_round).with_columns(question=pl.lit(question, pl.Categorical))
 
 

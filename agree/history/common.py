@@ -34,7 +34,7 @@ def has_tool_ids(judgments: pl.DataFrame) -> bool:
 
 
 def rounds_sharing_items(study: Study) -> list[str]:
-    """Return, in order, the rounds in which an item's id names the same item as in the others."""
+    """Return, in order, the rounds whose item ids hold across the campaign, so that the same id means the same item."""
     return [name for name in study.round_order if study.rounds[name].item_scope == "campaign"]
 
 
@@ -49,6 +49,6 @@ def first_round_index(is_answer: pl.Expr, keys: list[str]) -> pl.Expr:
 
 
 def text_of_latest_answer(keys: list[str]) -> pl.Expr:
-    """Give a skip the `text_digest` of the answer in an earlier round, since a skip may come without its text."""
+    """Return `text_digest`, with each skip taking that of the latest answer, since a skip may come without its text."""
     latest = pl.when(~pl.col("skipped")).then("text_digest").forward_fill().over(keys, order_by="round_index")
     return pl.coalesce(latest, "text_digest").alias("text_digest")

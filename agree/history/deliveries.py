@@ -37,12 +37,12 @@ class Delivery:
         return self.accepted.height - self.fresh.height
 
     def cautions(self, after: Study) -> list[str]:
-        """Return notes on signs that the files were meant otherwise. `after` is the campaign with the delivery."""
+        """Warn of signs that the import isn't what the user meant. `after` is the campaign with the delivery."""
         return [*_dropped_item_notes(self.replaced, self.fresh), *_recurring_id_notes(self.fresh, after)]
 
 
 def sort_delivery(incoming: Study, before: Study, origins: pl.DataFrame, aliases: Mapping[str, str]) -> Delivery:
-    """Compare incoming judgments with a campaign's, for each of which `origins` has submission and written coder."""
+    """Compare incoming judgments with stored ones, for which `origins` has `submission_id` and `written_coder`."""
     delivered = incoming.judgments.with_columns(rename(incoming.judgments["coder"], aliases), written_coder="coder")
     order = [*before.round_order, *sorted(incoming.rounds.keys() - before.rounds.keys(), key=natural_key)]
     accepted = without_repeats(delivered, before.judgments, order)
@@ -62,7 +62,7 @@ def new_decisions(decisions: pl.DataFrame, before: Study) -> pl.DataFrame:
 
 
 def _without_empty_corrections(rows: pl.DataFrame, stored: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
-    """Drop the submissions of only skips that would replace answers: a column left empty supplies nothing."""
+    """Drop the submissions that hold only skips and would replace answers, so that an empty column erases nothing."""
     if stored.is_empty() or not rows["skipped"].any():
         return rows
     empty = rows.group_by(SUBMISSION).agg(pl.col("skipped").all()).filter("skipped")
@@ -100,7 +100,7 @@ def _unchanged_submissions(rows: pl.DataFrame, stored: pl.DataFrame, keys: list[
 
 
 def _deletion_notes(delivered: pl.DataFrame, earlier: pl.DataFrame) -> list[str]:
-    """Count the earlier answers that an export lacks. They stay, because the export may have been filtered."""
+    """Return a note on the earlier answers that an export lacks. They stay, as the export may have been filtered."""
     annotation = [*ANSWER, "tool_id"]
     delivered = delivered.drop_nulls("tool_id").select(annotation)
     earlier = earlier.drop_nulls("tool_id").filter(~pl.col("skipped")).select(annotation)
@@ -125,7 +125,7 @@ def _dropped_item_notes(replaced: pl.DataFrame, fresh: pl.DataFrame) -> list[str
 
 
 def _recurring_id_notes(fresh: pl.DataFrame, after: Study) -> list[str]:
-    """Count the ids that several rounds have, where no text shows that they name the same item."""
+    """Return a note on the item ids that several rounds have, where no text shows that they name the same item."""
     rounds = rounds_sharing_items(after)
     if len(rounds) < 2:
         return []

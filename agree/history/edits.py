@@ -18,13 +18,13 @@ from agree.history import common
 from agree.history.common import ANSWER, QUESTION_ITEM, ROUND_ANSWER, matching, not_matching
 from agree.history.repeats import ANNOTATION, tool_answers
 
-# Nearly all corrections are on items that were disputed or have changed, and they leave some of a batch alone.
+# Corrections are nearly all on disputed or changed items, and cover only part of a batch (a coder's work in a round).
 _LEAST_SHARE_DISPUTED = 0.8
 _MOST_SHARE_OF_BATCH = 0.9
 
 
 class _Kind(Enum):
-    """What a round's second answers are taken for."""
+    """How a round's second answers are interpreted."""
 
     # Edits in a round that also has new work. They are not scored.
     EDITS_BESIDE_NEW_WORK = auto()
@@ -32,7 +32,7 @@ class _Kind(Enum):
     EDITS_ALONE = auto()
     # Edits by all coders of most of a batch, with no new work that two of them share.
     SECOND_PASS = auto()
-    # Answers under new ids that don't look like corrections, and make up at most half of their round, or more.
+    # Answers under new ids that don't look like corrections: SOME if they are at most half of their round, else MOST.
     SOME_ASKED_AGAIN = auto()
     MOST_ASKED_AGAIN = auto()
 
@@ -83,7 +83,7 @@ def as_scored(study: Study) -> Study:
 
 
 def without_edited_training(study: Study) -> tuple[Study, list[Notice]]:
-    """Drop later edits of a training round. They don't turn an exercise into data, as a second pass by all does."""
+    """Drop later edits of a training round, since an edited exercise is still no data. A second pass by all stays."""
     training = [name for name in study.rounds if study.rounds[name].training]
     if not training:
         return study, []
@@ -101,7 +101,7 @@ def without_edited_training(study: Study) -> tuple[Study, list[Notice]]:
 
 
 def _count_annotations(answers: pl.DataFrame) -> int:
-    """Count an annotation once, though it may answer several questions, on an item and a document of one name."""
+    """Count each annotation once, even if it answers several questions, some on an item and some on a document."""
     return answers.select("round", "coder", "tool_id", pl.concat_str("document", "item")).n_unique()
 
 
@@ -112,12 +112,12 @@ def _second_answers(study: Study) -> Iterator[_SecondAnswers]:
     judgments = study.judgments.filter(pl.col("coder").is_in(study.with_role("coder")))
     timeline = _timeline(study, judgments)
     redos = [name for name in study.rounds if study.rounds[name].redo]
-    second = timeline.filter(pl.col("round_index") > pl.col("first_index"), ~pl.col("round").is_in(redos))
-    if second.is_empty():
+    second_answers = timeline.filter(pl.col("round_index") > pl.col("first_index"), ~pl.col("round").is_in(redos))
+    if second_answers.is_empty():
         return
     answers = judgments.filter(~pl.col("skipped")).select(ROUND_ANSWER).unique()
-    for name in distinct(second["round"]):
-        edits, round_answers = second.filter(round=name), answers.filter(round=name)
+    for name in distinct(second_answers["round"]):
+        edits, round_answers = second_answers.filter(round=name), answers.filter(round=name)
         under_new_ids = edits.filter(~pl.col("is_edit"))
         if under_new_ids.height and not _are_corrections(under_new_ids, timeline):
             edits = edits.filter("is_edit")
@@ -131,10 +131,10 @@ def _second_answers(study: Study) -> Iterator[_SecondAnswers]:
 def _timeline(study: Study, judgments: pl.DataFrame) -> pl.DataFrame:
     """Return the `tool_answers`, each with the round in which its coder first answered that item on that text.
 
-    An answer `is_edit` for certain if it is a skip, or if an earlier round has its annotation.
+    `is_edit` marks the answers that are certainly edits: skips, and those whose annotation an earlier round has.
     """
     rounds = common.rounds_sharing_items(study)
-    # Without a time, nothing marked may have meant not yet seen, so what follows it is a first answer.
+    # An empty answer with no time may only mean that the coder hadn't seen the item, so it is not their first answer.
     is_answer = ~pl.col("skipped") & (~pl.col("is_empty") | pl.col("time").is_not_null())
     has_earlier_version = pl.col("round_index") > common.first_round_index(is_answer, ANNOTATION)
     return (
@@ -157,24 +157,24 @@ def _kind_of_edits(edits: pl.DataFrame, new_work: pl.DataFrame, answers: pl.Data
     return _Kind.EDITS_BESIDE_NEW_WORK if new_work.height else _Kind.EDITS_ALONE
 
 
-def _share_of_batch(second: pl.DataFrame, timeline: pl.DataFrame) -> float:
+def _share_of_batch(answers: pl.DataFrame, timeline: pl.DataFrame) -> float:
     """Return these second answers as a share of all that their coders did in the rounds of the first answers."""
-    batches = second.select("question", "coder", round_index="first_index").unique()
-    return second.height / max(matching(timeline.filter(~pl.col("skipped")), batches, batches.columns).height, 1)
+    batches = answers.select("question", "coder", round_index="first_index").unique()
+    return answers.height / max(matching(timeline.filter(~pl.col("skipped")), batches, batches.columns).height, 1)
 
 
 def _are_corrections(under_new_ids: pl.DataFrame, timeline: pl.DataFrame) -> bool:
     """Say whether these second answers look like corrections, to which some tools give a new id.
 
-    A dispute or a change in any of an annotation's questions is a reason for a correction.
+    They do if they cover only part of a batch, and nearly all are on items with differing answers to some question.
     """
     if _share_of_batch(under_new_ids, timeline) > _MOST_SHARE_OF_BATCH:
         return False
     so_far = timeline.filter(pl.col("round_index") <= under_new_ids["round_index"][0])
     by_item = matching(so_far, under_new_ids, QUESTION_ITEM).group_by(QUESTION_ITEM)
     disputed = by_item.agg(differs=pl.col("answer_digest").n_unique() > 1).filter("differs")
-    with_reason = matching(under_new_ids, disputed, QUESTION_ITEM)
-    return _count_annotations(with_reason) > _LEAST_SHARE_DISPUTED * _count_annotations(under_new_ids)
+    on_disputed = matching(under_new_ids, disputed, QUESTION_ITEM)
+    return _count_annotations(on_disputed) > _LEAST_SHARE_DISPUTED * _count_annotations(under_new_ids)
 
 
 def _mostly_by_all(edits: pl.DataFrame, answers: pl.DataFrame) -> bool:

@@ -15,7 +15,7 @@ from agree.history.common import CODER_ITEM, ITEM, has_tool_ids, round_index, ro
 from agree.history.task_columns import label_columns, with_labels_renamed
 from agree.history.within_round import without_withdrawn
 
-_UNCLEAR = "a split or merge of labels leaves open what they would be there (give the reference that round)"
+_WHY_UNCLEAR = "a split or merge of labels leaves open what they would be there (give the reference that round)"
 
 
 def item_judgments(study: Study, question: Question, rounds: Sequence[str]) -> tuple[pl.DataFrame, list[Notice]]:
@@ -43,7 +43,7 @@ def document_references(study: Study, question: Question, round_name: str, notic
         return references.drop("unclear")
     rows = study.rows(round_name, question.name)
     references = references.join(rows, on="document", how="semi").join(rows, on=["document", "coder"], how="anti")
-    reason = f"Reference labels that are scored as they stand in round {quote(round_name)}, although {_UNCLEAR}"
+    reason = f"Reference labels that are scored as they stand in round {quote(round_name)}, although {_WHY_UNCLEAR}"
     notices += at_rows(reason, references.filter("unclear"))
     return references.drop("unclear").with_columns(round=pl.lit(round_name, pl.Categorical))
 
@@ -59,7 +59,7 @@ def _item_references(
     left_out = f"Reference answers left out of round {quote(round_name)}"
 
     unclear = references.filter("unclear").join(answers, on=CODER_ITEM, how="anti")
-    notices += at_rows(f"{left_out}, as {_UNCLEAR}", unclear)
+    notices += at_rows(f"{left_out}, as {_WHY_UNCLEAR}", unclear)
     references = references.join(unclear, on=CODER_ITEM, how="anti").drop("unclear")
 
     overruled = references.join(answers, on=CODER_ITEM, how="semi")
@@ -78,7 +78,7 @@ def _item_references(
 
 
 def _references(study: Study, question: str, round_name: str) -> pl.DataFrame:
-    """Return the judgments of no round, under this round's label names. A row that fits several is `unclear`."""
+    """Return the references of no round, under this round's label names. Mark `unclear` a label with several names."""
     rows = pl.concat([study.rows(None, question), *_from_other_rounds(study, question, round_name)])
     versions = [version.name for version in study.guidelines]
     version = study.rounds[round_name].guideline
@@ -97,7 +97,7 @@ def _references(study: Study, question: str, round_name: str) -> pl.DataFrame:
 
 
 def _from_other_rounds(study: Study, question: str, round_name: str) -> list[pl.DataFrame]:
-    """Return a tool's latest curation and predictions on this round's texts. They belong to no particular week."""
+    """Return other rounds' latest curation and predictions on this round's texts, with their round set to null."""
     non_coders = [*study.with_role("reference"), *study.with_role("model")]
     rounds = rounds_sharing_items(study)
     if not non_coders or not has_tool_ids(study.judgments) or round_name not in rounds:
@@ -115,24 +115,22 @@ def _labels_in(rows: pl.DataFrame) -> set[str]:
 
 
 def _steps_to_version(labels: set[str], study: Study, question: str, target: int) -> list[dict[str, list[str]]]:
-    """Return the steps that take a reference's labels to the guideline version with this index.
-
-    A step says what each label that it changes can become.
-    """
+    """Return the steps from a reference's labels to version `target`. Each maps a label to what it can become."""
     changes = [version.notes(question, *CHANGES) for version in study.guidelines]
     made_under = _version_of_reference(labels, study, question, changes)
+    # If the reference is newer than the target, first undo the later versions' changes.
     steps = [
-        _grouped([(note.new_label or "", note.label) for note in changes[index]])
+        _as_step([(note.new_label or "", note.label) for note in changes[index]])
         for index in range(made_under, target, -1)
     ]
     for index, notes in enumerate(changes[: target + 1]):
-        # A reference may have grown over several versions, so a retired name is mapped whatever else it holds.
+        # A reference may mix labels of several versions, so names retired before `made_under` are mapped too.
         still_used = {note.new_label for note in notes} if index <= made_under else set()
-        steps.append(_grouped([(note.label, note.new_label or "") for note in notes if note.label not in still_used]))
+        steps.append(_as_step([(note.label, note.new_label or "") for note in notes if note.label not in still_used]))
     return steps
 
 
-def _grouped(pairs: list[tuple[str, str]]) -> dict[str, list[str]]:
+def _as_step(pairs: list[tuple[str, str]]) -> dict[str, list[str]]:
     return {source: [target for other, target in pairs if other == source] for source, _ in pairs}
 
 

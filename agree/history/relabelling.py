@@ -30,12 +30,11 @@ class LabelMapping:
         return any(self.renames)
 
     def of_version(self, name: str | None) -> Renames:
-        """Return the renames for the labels of this version."""
         names = [version.name for version in self.versions]
         return self.renames[names.index(name)] if name in names else {}
 
     def every_name(self, label: str) -> set[str]:
-        """Return what a label of any of the versions is called now."""
+        """Return all that this label is called now. That can depend on the version under which it was given."""
         return {renames.get(label, label) for renames in self.renames} or {label}
 
     def split_away(self, name: str | None) -> list[str]:
@@ -50,7 +49,7 @@ class LabelMapping:
 
     @property
     def retired_by_splits(self) -> list[str]:
-        """The labels that were split, and that no change has given out again."""
+        """The labels that were split, and that are not also the new label of a rename, merge or split."""
         notes = [note for version in self.versions[1:] for note in version.notes(self.question, *CHANGES)]
         return sorted({note.label for note in notes if note.kind == "split"} - {note.new_label for note in notes})
 
@@ -103,7 +102,7 @@ def label_mapping(
 ) -> LabelMapping:
     """Map the labels of these rounds to their latest guideline version, or with `to_newest` to the campaign's.
 
-    Nothing says which part of a split an earlier answer meant, so a comparison joins the parts again.
+    Nothing says which part of a split an earlier answer meant, so `joins_splits` counts the parts as one label again.
     """
     used = {study.rounds[name].guideline for name in rounds}
     indices = [index for index, version in enumerate(study.guidelines) if version.name in used]
@@ -161,12 +160,12 @@ def _renames(changes: Sequence[Sequence[LabelNote]]) -> list[Renames]:
 
 
 def _family_name(labels: Sequence[str]) -> str:
-    """Name several labels that count as one `a/b`, except that a step of a scale must stay a number."""
+    """Join a family's labels as `a/b`. If all are numbers, take the first, so that it stays a step of the scale."""
     return labels[0] if None not in map(as_number, labels) else "/".join(labels)
 
 
 def _renamed_decision(answer: str, renames: Renames, question: Question) -> str:
-    """Rename the label in a decision. An answer with a scale is a label or a set of them; any other ends with one."""
+    """Rename the labels in a decision. With a scale it is a label or a set of them; with none it ends with a label."""
     if question.scale == "set":
         return set_name(dict.fromkeys(renames.get(label, label) for label in set_members(answer)))
     endings = [label for label in renames if answer == label or (not question.scale and answer.endswith(f" {label}"))]

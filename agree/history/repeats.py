@@ -11,10 +11,10 @@ from agree.core.text import counted, natural_key
 from agree.history.common import ANSWER, QUESTION_ITEM, ROUND_ANSWER, has_tool_ids, matching, not_matching, round_index
 from agree.history.task_columns import answer_digests
 
-# What stays the same when a coder edits an annotation.
+# The columns that stay the same when a coder edits an annotation.
 ANNOTATION = [*ANSWER, "lasting_id", "text_digest"]
-# What a repeat has in common with its original.
-_VERSION = [*ANSWER, "tool_id", "answer_digest"]
+# The columns that a repeat has in common with its original.
+_REPEAT_KEY = [*ANSWER, "tool_id", "answer_digest"]
 _CONTENT_ID_PREFIX = "sha256:"
 
 
@@ -55,7 +55,7 @@ def without_repeats(rows: pl.DataFrame, stored: pl.DataFrame, order: list[str]) 
         answers = delivered.filter(pl.col("round").eq_missing(name))
         if answers.height:
             repeats = pl.concat([repeats, _repeats(answers, seen, order[: index + 1])])
-            seen = pl.concat([seen, not_matching(answers, repeats, ["round", *_VERSION])])
+            seen = pl.concat([seen, not_matching(answers, repeats, ["round", *_REPEAT_KEY])])
     # Of the rows of an answer on a whole document, only one has the tool's id.
     rows = not_matching(rows, repeats.filter(item=""), ROUND_ANSWER)
     return not_matching(rows, repeats, [*ROUND_ANSWER, "tool_id"])
@@ -65,24 +65,24 @@ def _repeats(answers: pl.DataFrame, seen: pl.DataFrame, rounds: list[str]) -> pl
     """Return the repeats among the answers of the last of these rounds."""
     originals = _repeatable(seen, answers, rounds)
     is_empty = pl.col("is_empty")
-    # A question that was added since finds nothing marked in an annotation that nobody has touched.
+    # A question added since the last export has an empty answer in each old annotation. Those are repeats too.
     untouched = matching(answers.filter(is_empty).drop_nulls("time"), originals, ["coder", "tool_id", "time"])
     untouched = not_matching(untouched, originals.filter(~is_empty), [*ANSWER, "tool_id"])
-    repeats = pl.concat([matching(answers, originals, _VERSION), untouched])
-    repeats = not_matching(repeats, originals, ["round", *_VERSION])
-    # Without a time, nothing marked may have meant not yet seen. It counts again once a colleague has got there.
+    repeats = pl.concat([matching(answers, originals, _REPEAT_KEY), untouched])
+    repeats = not_matching(repeats, originals, ["round", *_REPEAT_KEY])
+    # An empty answer with no time may have meant "not seen yet", so it is no repeat if the item now has new work.
     marked_elsewhere = seen.filter(~is_empty, pl.col("round").ne_missing(answers["round"][0]))
-    new_work = not_matching(not_matching(answers, repeats, _VERSION), marked_elsewhere, [*ANSWER, "text_digest"])
+    new_work = not_matching(not_matching(answers, repeats, _REPEAT_KEY), marked_elsewhere, [*ANSWER, "text_digest"])
     counted_again = matching(repeats.filter(is_empty, pl.col("time").is_null()), new_work, QUESTION_ITEM)
-    return not_matching(repeats, counted_again, _VERSION)
+    return not_matching(repeats, counted_again, _REPEAT_KEY)
 
 
 def _repeatable(seen: pl.DataFrame, answers: pl.DataFrame, rounds: list[str]) -> pl.DataFrame:
     """Return the answers seen so far, without those that an edit in these rounds replaced.
 
-    To go back to a replaced answer is another edit. If it comes with its old time, though, the export is an older one.
+    Going back to a replaced answer is a new edit. But one with its old time comes from an older export, so it is kept.
     """
-    index = round_index(rounds)
-    is_replaced = (index < index.max().over(ANNOTATION)).fill_null(False)
-    in_older_export = matching(seen.filter(is_replaced).drop_nulls("time"), answers, [*_VERSION, "time"])
+    position = round_index(rounds)
+    is_replaced = (position < position.max().over(ANNOTATION)).fill_null(False)
+    in_older_export = matching(seen.filter(is_replaced).drop_nulls("time"), answers, [*_REPEAT_KEY, "time"])
     return pl.concat([seen.filter(~is_replaced), in_older_export])

@@ -8,12 +8,12 @@ from agree.core.columns import rename
 from agree.core.study import NOTHING_MARKED, with_tool_ids
 from agree.history.common import ROUND_ANSWER
 
-# Where a span is. A row with no `span` stands for the document itself, and has its text.
+# The columns that say where a span is. A row with a null `span` represents the whole document, and holds its text.
 _SPAN_COLUMNS = ["span", "start", "end", "measured_in"]
 
 
 def label_columns(rows: pl.DataFrame) -> list[str]:
-    """Return the columns of these rows that hold labels. The type of a boundary is one."""
+    """Return the columns of these rows that hold labels. A boundary's type counts as a label."""
     return [name for name in ("label", "boundary") if name in rows]
 
 
@@ -25,7 +25,7 @@ def answer_digests(rows: pl.DataFrame, comparable_to: pl.DataFrame) -> pl.DataFr
     """Return a row for each answer that has a tool's id, however many labels or spans it is made of.
 
     Each has its `time`, whether it is `skipped` or `is_empty`, an `answer_digest` and a `text_digest`. The digests
-    cover the columns of `comparable_to`.
+    can be compared with those of `comparable_to`, and don't depend on the order of an answer's rows.
     """
     content, text = ["label", "skipped"], pl.col("text")
     is_empty = (pl.col("label").is_null() | (pl.col("label") == NOTHING_MARKED)).all()

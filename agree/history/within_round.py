@@ -9,9 +9,9 @@ from agree.core.study import SUBMISSION, Question
 from agree.core.text import listing, quote, quoted
 from agree.history.common import CODER_ITEM
 
-# The rows that are given here are all of one question.
+# This key needs no question, since the functions that use it get the rows of one question.
 _ANSWER = ["round", *CODER_ITEM]
-# When conflicts are this many and the majority, the table has been misread, and what is left is no fair sample.
+# If at least this many rows conflict, and they are the majority, the table was probably misread and is refused.
 _MANY_CONFLICTS = 50
 
 

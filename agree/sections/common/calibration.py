@@ -11,17 +11,17 @@ from agree.tasks.common.damage import ErrorKind
 from reports.document import Block, Curves, Heading, MarkerLine, Plot, Table, Text
 
 # Under this share, a kind of error isn't worth a reader's time.
-_NOTABLE = 0.05
+_LEAST_SHARE = 0.05
 _TABLED_RATES = (0.01, 0.1, 0.2, 0.3, 0.4, 0.49)
 
 
 def in_brief(calibration: Calibration) -> str | None:
-    """Reads the leading measure for page one: among the coders, or with one coder against the reference."""
+    """Say for page one what the leading score means: among the coders, or with one coder against the reference."""
     return _meaning(calibration, calibration.readings[0].reference, most=2) if calibration.readings else None
 
 
 def why_none(calibration: Calibration) -> str:
-    """Says why a question has no reading."""
+    """Say why a question has no calibration."""
     if NO_DAMAGES in calibration.notes:
         return f"{named(calibration.question.name)} can't be calibrated: {NO_DAMAGES}."
     return "That needs a score on answers that make some distinction."
@@ -52,12 +52,12 @@ def calibration_blocks(calibrations: Calibrations) -> list[Block]:
     return [*blocks, signature(calibrations.settings)]
 
 
-def _where(reference: str | None) -> str:
+def _scope_phrase(reference: str | None) -> str:
     return f"against {named(reference)}" if reference else "among the coders"
 
 
 def _meaning(calibration: Calibration, reference: str | None, most: int | None = None) -> str:
-    """Reads the leading measure backwards, and names the real errors. `most` limits the kinds of each."""
+    """Say how much damage would give the leading score, and name the real errors. List up to `most` kinds of each."""
     readings = [reading for reading in calibration.readings if reading.reference == reference]
     readings = [reading for reading in readings if reading.measure == readings[0].measure][:most]
     phrases = {damage.name: damage.phrase for damage in calibration.damages}
@@ -78,7 +78,7 @@ def _meaning(calibration: Calibration, reference: str | None, most: int | None =
         either = f"{', '.join(reached[:-1])}, or {reached[-1]}" if len(reached) > 1 else reached[0]
         others = f" {capitalised(listing(unreached))}." if unreached and not most else ""
         meaning = f"what you would get by {either}.{others}"
-    score = f"{capitalised(calibration.titles[readings[0].measure])} of {number(observed)} {_where(reference)}"
+    score = f"{capitalised(calibration.titles[readings[0].measure])} of {number(observed)} {_scope_phrase(reference)}"
     return f"{score} is {meaning} {_real_errors(calibration.error_kinds[reference], most)}".strip()
 
 
@@ -86,7 +86,8 @@ def _real_errors(kinds: Sequence[ErrorKind], most: int | None) -> str:
     if not kinds:
         return ""
     kinds = sorted(kinds, key=lambda kind: -kind.share)
-    largest, *others = [f"{kind.phrase} ({percent(kind.share)})" for kind in kinds if kind.share >= _NOTABLE][:most]
+    phrases = [f"{kind.phrase} ({percent(kind.share)})" for kind in kinds if kind.share >= _LEAST_SHARE]
+    largest, *others = phrases[:most]
     rest = f" Next: {'; '.join(others)}." if others else ""
     if kinds[0].share > 0.5:
         return f"The real disagreement is mostly {largest}.{rest}"
@@ -94,7 +95,7 @@ def _real_errors(kinds: Sequence[ErrorKind], most: int | None) -> str:
 
 
 def _readings(calibration: Calibration) -> list[Block]:
-    """Says what the real scores mean, with a table of rates where there are several measures."""
+    """Say what the real scores mean, with a table of rates where there are several measures."""
     blocks: list[Block] = []
     open_ended = {damage.name: damage.open_ended for damage in calibration.damages}
     header = ["Measure", "Real score", *(capitalised(damage.title) for damage in calibration.damages)]
@@ -147,7 +148,7 @@ def _plot(calibration: Calibration, measure: str) -> Plot:
         if row.measure == measure and row.value is not None:
             lines.setdefault(names[row.damage], []).append((row.rate, row.value))
     scores = {reading.reference: reading.observed for reading in calibration.readings if reading.measure == measure}
-    markers = [MarkerLine(score, f"Real score {_where(reference)}") for reference, score in scores.items()]
+    markers = [MarkerLine(score, f"Real score {_scope_phrase(reference)}") for reference, score in scores.items()]
     return Plot(capitalised(calibration.titles[measure]), lines, markers)
 
 

@@ -29,7 +29,7 @@ _MEANING = (
 
 
 def coders_blocks(analysis: CoderProfiles) -> list[Block]:
-    """Returns what `agree coders` prints."""
+    """Return what `agree coders` prints."""
     blocks: list[Block] = []
     for profiles in analysis.questions:
         if profiles.by_coder.coders:
@@ -41,7 +41,7 @@ def coders_blocks(analysis: CoderProfiles) -> list[Block]:
 
 
 def pages(profiles: Profiles) -> list[Block]:
-    """Returns the report's section on coders."""
+    """Return the report's section on coders."""
     if len(profiles.by_coder.coders) < 2:
         return []
     blocks: list[Block] = [Heading("Coders", 2), Text(verdict(profiles.deviations)), *_chart(profiles.deviations)]
@@ -52,7 +52,7 @@ def pages(profiles: Profiles) -> list[Block]:
 
 
 def verdict(rows: Sequence[CoderDeviation]) -> str:
-    """Answers whether any coder is out of line."""
+    """Say whether any coder is out of line, or why that can't be told."""
     if not rows:
         return "There are only models, and they are never flagged."
     untested = [row for row in rows if row.p is None]
@@ -65,10 +65,10 @@ def verdict(rows: Sequence[CoderDeviation]) -> str:
 
 
 def flagged(rows: Sequence[CoderDeviation]) -> str | None:
-    """Says who differs from their colleagues, if anyone does."""
+    """Say who differs from their colleagues, if anyone does."""
     sentences = []
-    if sudden := _highest_first([in_latest(row) for row in rows if lapsed(row)]):
-        sentences.append(_differing(round_name(sudden[0].round), sudden))
+    if lapses := _highest_first([in_latest(row) for row in rows if lapsed(row)]):
+        sentences.append(_differing(round_name(lapses[0].round), lapses))
     if overall := [row for row in _highest_first(rows) if row.flagged]:
         sentences.append(_differing(_rounds(overall[0]), overall))
     if back_in_line := [row for row in overall if recovered(row)]:
@@ -102,14 +102,14 @@ def _differing(rounds: str, rows: Sequence[CoderDeviation]) -> str:
 
 def _habits(profiles: Profiles, as_chart: bool) -> list[Block]:
     tables = profiles.by_coder
-    people = [row.coders[0] for row in _highest_first(profiles.deviations)]
+    names = [row.coders[0] for row in _highest_first(profiles.deviations)]
     out_of_line = [row.coders[0] for row in profiles.deviations if flagged_or_lapsed(row)]
-    # Of only two coders, the second's habits are the first's turned round.
-    distinct = tables.where(lambda coder: len(people) != 2 or coder != people[1])
+    # With only two coders, the second's habits mirror the first's, so only the first's are shown.
+    distinct = tables.where(lambda coder: len(names) != 2 or coder != names[1])
     return [
         *habits.groups(profiles.groups),
         *habits.label_use(distinct.label_use, distinct.label_mix, tables.coders[0].decides),
-        *habits.confusions(distinct.coder_confusions, people, out_of_line),
+        *habits.confusions(distinct.coder_confusions, names, out_of_line),
         *habits.repeats(tables.self_agreement),
         *habits.trends(tables.coder_trends, as_chart),
     ]
@@ -121,15 +121,15 @@ def _plotted(name: str, row: CoderDeviation) -> PlottedValue:
 
 
 def _chart(rows: Sequence[CoderDeviation]) -> list[Block]:
-    shown = [row for row in _highest_first(rows) if row.p is not None][:_MOST_CODERS]
+    charted = [row for row in _highest_first(rows) if row.p is not None][:_MOST_CODERS]
     values = []
-    for row in shown:
+    for row in charted:
         values.append(_plotted(row.coders[0], row))
         if lapsed(row) or recovered(row):
             values.append(_plotted(f"{row.coders[0]}, last round", in_latest(row)))
-    cut = f" Shown are the highest {_MOST_CODERS}." if len(shown) == _MOST_CODERS < len(rows) else ""
+    truncation_note = f" Shown are the highest {_MOST_CODERS}." if len(charted) == _MOST_CODERS < len(rows) else ""
     chart = IntervalChart(values, [MarkerLine(LEAST_DEVIATION, "least for a flag")], "Deviation")
-    return [Text(_MEANING + cut), chart] if shown else []
+    return [Text(_MEANING + truncation_note), chart] if charted else []
 
 
 def _table(profiles: Profiles, with_deviations: bool) -> Table:

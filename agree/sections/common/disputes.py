@@ -19,14 +19,14 @@ _LONGEST_ANSWER, _LONGEST_TEXT, _SHORT_LINE = 110, 160, 64
 def where(point: DescribedPoint) -> str:
     """Name a point. Its document is left out if the item's name starts with it, as a sentence's often does."""
     document, item = point.document, point.item
-    # Item 12 does not start with document 1.
+    # The document's name must not end in the middle of a word or number: item 12 does not start with document 1.
     if item.startswith(document) and not (document[-1:] + item[len(document) :] + " ")[:2].isalnum():
         document = ""
     return ", ".join(filter(None, (document, item, point.place)))
 
 
 def excerpt(point: DescribedPoint, most: int = _LONGEST_TEXT) -> str:
-    """Shorten a point's text around its place, which stands in brackets, or else from the start."""
+    """Cut a point's text to `most` characters around its place, which is marked in brackets, or else from the start."""
     text = " ".join((point.text or "").split())
     centre = text.find("[|]" if "[|]" in text else f"[{point.place.replace(' ', ':', 1)}]") if point.place else 0
     if centre < 0:
@@ -91,12 +91,12 @@ def pages(disagreements: Disagreements) -> list[Block]:
         name = where(point) if point.kind is None else f"{where(point)} ({point.kind})"
         answers = _answer_lines(point.answers, of_sets=disagreements.question.scale == "set")
         cells.append(["\n".join(filter(None, (name, _context(point)))), answers])
-    reading = (
+    caption = (
         f"{_how_many(disagreements)} The worst follow, each with the commonest answer first, which may be wrong. "
         "`agree disagreements -o FILE.xlsx` lists all, with a column for the decisions."
     )
     table = Table([capitalised(disagreements.summary.point_noun), "Answers"], cells, "ll")
-    return [Heading("To discuss", 2), Text(reading), table]
+    return [Heading("To discuss", 2), Text(caption), table]
 
 
 def _table(points: Sequence[DisputedPoint], noun: str) -> Table:
@@ -109,7 +109,7 @@ def _table(points: Sequence[DisputedPoint], noun: str) -> Table:
 
 
 def disagreements_blocks(disputes: Disputes, output: str | None) -> list[Block]:
-    """Return what the terminal shows. `output` is the sheet that was written."""
+    """Return what `agree disagreements` prints. `output` is the file that `-o` wrote, if any."""
     blocks: list[Block] = []
     for disagreements in disputes.questions:
         blocks += [Heading(disagreements.question.name), Text(_how_many(disagreements))]

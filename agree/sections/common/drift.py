@@ -7,7 +7,7 @@ from agree.core.text import capitalised, counted, listing
 from reports.document import Block, Text
 
 
-def _levels(drift: Drift, with_tests: bool = False) -> str:
+def _recent_against_baseline(drift: Drift, with_tests: bool = False) -> str:
     recent = [
         f"{figures.number(row.value)} in {round_name(row.round)}"
         + (f" ({figures.p_phrase(row.p)})" if with_tests and row.p is not None else "")
@@ -21,7 +21,7 @@ def _levels(drift: Drift, with_tests: bool = False) -> str:
 def alarm(drift: Drift | None) -> str | None:
     if not drift or not drift.alarm:
         return None
-    return f"Agreement has been clearly below its earlier level twice in a row: {_levels(drift)}."
+    return f"Agreement has been clearly below its earlier level twice in a row: {_recent_against_baseline(drift)}."
 
 
 def paragraph(drift: Drift | None) -> list[Block]:
@@ -29,9 +29,9 @@ def paragraph(drift: Drift | None) -> list[Block]:
         return []
     if drift.undefined:
         has_values = drift.recent and all(row.change is not None for row in drift.recent)
-        levels = f" The values are {_levels(drift)}." if has_values else ""
+        levels = f" The values are {_recent_against_baseline(drift)}." if has_values else ""
         return [Text(f"Drift can't be judged: {drift.undefined}.{levels}")]
-    levels = _levels(drift, with_tests=any(row.low for row in drift.recent))
+    levels = _recent_against_baseline(drift, with_tests=any(row.low for row in drift.recent))
     caveats = [f"{capitalised(caveat)}." for caveat in drift.caveats]
     sentences = [f"Drift alarm: {levels}.", *caveats] if drift.alarm else [f"No drift alarm: {levels}."]
     rule = (

@@ -38,7 +38,7 @@ def _paragraph(*sentences: str | None) -> list[Block]:
 
 
 def _wording(effect: GuidelineEffect) -> tuple[str, str]:
-    """Word a verdict in brief and in full. It is relative, so the touched labels may have gone the other way."""
+    """Return a verdict's short and long wording. It is relative: touched labels can fall and still beat the others."""
     if effect.verdict == UNCLEAR or effect.touched_labels is None:
         return "no clear effect", "changed no more than the other labels, as far as these data show"
     before, after = effect.touched_labels.before, effect.touched_labels.after
@@ -58,7 +58,7 @@ def verdict(effect: GuidelineEffect) -> str:
     if effect.value is None or effect.verdict == TOO_FEW:
         return f"No verdict on {version}: {effect.remark}."
     evidence = f"effect {figures.with_interval(effect)}, {figures.p_phrase(effect.p_adjusted)}"
-    if effect.verdict == UNCLEAR and (effect.low or 0) * (effect.high or 0) > 0:
+    if effect.verdict == UNCLEAR and (effect.low or 0) * (effect.high or 0) > 0:  # Both ends have the same sign.
         evidence += "; the test asks for more than an interval that excludes 0"
     return f"Under {version}, {listing(map(named, effect.touched), 4)} {_wording(effect)[1]}: {evidence}."
 
@@ -73,7 +73,7 @@ def in_brief(changes: Sequence[GuidelineReview]) -> str | None:
     return _joined(verdict(last.effect), _worse_labels(last), _lagging_coders(last.uptake), before_that)
 
 
-def _levels(effect: GuidelineEffect) -> str | None:
+def _before_and_after(effect: GuidelineEffect) -> str | None:
     if not (effect.touched_labels and effect.other_labels):
         return None
     touched, others = (
@@ -146,7 +146,7 @@ def _uptake(change: GuidelineReview) -> str | None:
 
 
 def _suggested_flags(moves: Sequence[Move]) -> list[str]:
-    """Return the flags of `agree guideline add` that would record what the moves look like."""
+    """Return the flags of `agree guideline add` for the splits, merges and renames that the moves suggest."""
     split_into: dict[str, list[str]] = {}
     made_from: dict[str, list[str]] = {}
     for move in (move for move in moves if move.looks_like and not move.recorded):
@@ -217,7 +217,7 @@ def _label_table(change: GuidelineReview, titles: Mapping[str, str], most: int) 
 def _in_full(change: GuidelineReview, titles: Mapping[str, str], most_labels: int) -> list[Block]:
     none_worse = "No label clearly got worse." if by_label(change.differences) else None
     return [
-        *_paragraph(verdict(change.effect), _levels(change.effect), _overall(change, titles)),
+        *_paragraph(verdict(change.effect), _before_and_after(change.effect), _overall(change, titles)),
         *_label_table(change, titles, most_labels),
         *_paragraph(_worse_labels(change) or none_worse, _confusions(change.confusions), _uptake(change)),
         *_moves(change.moves, change.facts.point_noun),
@@ -242,7 +242,7 @@ def pages(changes: Sequence[GuidelineReview], titles: Mapping[str, str]) -> list
 
 
 def guidelines_blocks(comparison: GuidelineComparison, written: str | None) -> list[Block]:
-    """Return what the terminal shows. `written` is the file to which the stale answers went."""
+    """Return what `agree compare --guidelines` prints. `written` is the file that `--stale` wrote, if any."""
     blocks: list[Block] = []
     for change in comparison.questions:
         blocks.append(question_heading(change.question))

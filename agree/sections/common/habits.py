@@ -21,7 +21,7 @@ MOVES = {HIGHER: "Rose", LOWER: "Fell"}
 
 
 def too_alike(pairs: Sequence[PossibleCopy]) -> str | None:
-    """Describes the first pair that may have copied, and names the others."""
+    """Describe the first pair that may have copied, and name the others."""
     if not pairs:
         return None
     first, *others = pairs
@@ -37,41 +37,41 @@ def too_alike(pairs: Sequence[PossibleCopy]) -> str | None:
 def label_use(uses: Sequence[LabelUse], mixes: Sequence[LabelMix], point_noun: str) -> list[Block]:
     if not mixes:
         return []
-    clear = sorted((row for row in uses if row.verdict), key=lambda row: (row.coder, row.p))
-    listed = {row.coder for row in clear}
+    clearly_different = sorted((row for row in uses if row.verdict), key=lambda row: (row.coder, row.p))
+    listed = {row.coder for row in clearly_different}
     differing = [row.coder for row in mixes if row.p_adjusted is not None and row.p_adjusted < SIGNIFICANCE]
     overall = ""
     if names := [named(coder) for coder in differing if coder not in listed]:
         overall = f" Taken together, the labels of {listing(names, 6)} differ from their colleagues' (Stuart-Maxwell)."
-    if not clear:
+    if not clearly_different:
         return [Text(f"Nobody clearly gives any one label more or less often than colleagues do.{overall}")]
     cells = []
-    for row in clear[:_MOST_ROWS]:
+    for row in clearly_different[:_MOST_ROWS]:
         times = (f"{count:,.0f} ({percent(count / row.compared)})" for count in (row.given, row.by_colleagues))
         direction = "more" if row.verdict == OVERUSED else "less"
         cells.append([row.coder, row.label, direction, *times, p_value(row.p_adjusted)])
-    reading = f"Labels that a coder gives more or less often than colleagues do on the same {point_noun}s (McNemar)."
-    if len(clear) > len(cells):
-        reading += f" Shown are {len(cells)} of {len(clear):,}."
+    caption = f"Labels that a coder gives more or less often than colleagues do on the same {point_noun}s (McNemar)."
+    if len(clearly_different) > len(cells):
+        caption += f" Shown are {len(cells)} of {len(clearly_different):,}."
     header = ["Coder", "Label", "Gives it", "Times", "Average colleague", "Holm p"]
-    return [Text(reading + overall), Table(header, cells, "lllrrr")]
+    return [Text(caption + overall), Table(header, cells, "lllrrr")]
 
 
-def confusions(rows: Sequence[CoderConfusion], people: Sequence[str], flagged: Sequence[str]) -> list[Block]:
-    """Shows the commonest of each coder, and more for those who are out of line or have only one colleague."""
-    by_coder: dict[str, list[CoderConfusion]] = {name: [] for name in people}
-    in_full = people if len(people) == 2 else flagged
+def confusions(rows: Sequence[CoderConfusion], coders: Sequence[str], flagged: Sequence[str]) -> list[Block]:
+    """Tabulate each coder's commonest confusion, and more for flagged coders or if there are only two coders."""
+    by_coder: dict[str, list[CoderConfusion]] = {name: [] for name in coders}
+    in_full = coders if len(coders) == 2 else flagged
     for row in rows:
         if row.count > 1 and (row.coder in in_full or not by_coder.get(row.coder)):
             by_coder.setdefault(row.coder, []).append(row)
-    shown = [row for coder_rows in by_coder.values() for row in coder_rows]
-    reading = "Each coder's typical confusions: what they gave where most of the others agreed on something else."
+    listed = [row for coder_rows in by_coder.values() for row in coder_rows]
+    caption = "Each coder's typical confusions: what they gave where most of the others agreed on something else."
     others = "The others"
-    if len(people) == 2 and all(row.coder == people[0] for row in shown):
-        reading = f"Typical confusions: what {named(people[0])} gave where {named(people[1])} gave something else."
+    if len(coders) == 2 and all(row.coder == coders[0] for row in listed):
+        caption = f"Typical confusions: what {named(coders[0])} gave where {named(coders[1])} gave something else."
         others = "The other"
-    cells = [[row.coder, *confusion_cells(row)] for row in shown[:_MOST_ROWS]]
-    return [Text(reading), Table(["Coder", "Gave", others, "Times", "For example"], cells, "lllrl")] if cells else []
+    cells = [[row.coder, *confusion_cells(row)] for row in listed[:_MOST_ROWS]]
+    return [Text(caption), Table(["Coder", "Gave", others, "Times", "For example"], cells, "lllrl")] if cells else []
 
 
 def confusion_cells(row: CoderConfusion) -> list[str]:
@@ -104,18 +104,18 @@ def trends(rows: Sequence[CoderTrend], as_chart: bool) -> list[Block]:
         return []
     rounds = [figure.round or "" for figure in rows[0].rounds[-_MOST_ROUNDS:]]
     by_coder = {row.coder: row.rounds[-_MOST_ROUNDS:] for row in rows}
-    reading = Text(f"Each coder's trend: {rows[0].title} with their colleagues, round by round. {_moves(rows)}")
+    caption = Text(f"Each coder's trend: {rows[0].title} with their colleagues, round by round. {_moves(rows)}")
     if as_chart:
         cells = [
             [MatrixCell(number(figure.value), figure.value or 0) if figure.items else None for figure in figures]
             for figures in by_coder.values()
         ]
-        return [reading, Matrix(list(by_coder), rounds, cells)]
+        return [caption, Matrix(list(by_coder), rounds, cells)]
     texts = [
         [coder, *(number(figure.value) if figure.items else DASH for figure in figures)]
         for coder, figures in by_coder.items()
     ]
-    return [reading, Table(["Coder", *rounds], texts, "l" + "r" * len(rounds))]
+    return [caption, Table(["Coder", *rounds], texts, "l" + "r" * len(rounds))]
 
 
 def _moves(rows: Sequence[CoderTrend]) -> str:

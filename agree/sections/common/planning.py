@@ -9,7 +9,7 @@ from agree.core.text import counted, listing, named
 from agree.sections.terminal.heading_and_signature import question_heading
 from reports.document import Block, Heading, Table, Text
 
-_LISTED = 8
+_MOST_LISTED = 8
 
 
 def in_brief(plan: Plan) -> str:
@@ -17,8 +17,8 @@ def in_brief(plan: Plan) -> str:
     if sizes.undefined:
         return f"No size can be planned from {round_name(plan.headline.round)}: {sizes.undefined}."
     for_width, for_change = _amounts(plan)
-    interval = f"an interval {_decimal(goals.width)} wide"
-    return f"About {for_width} for {interval}, and {for_change} to detect a drop of {_decimal(goals.change)}."
+    interval = f"an interval {_goal_text(goals.width)} wide"
+    return f"About {for_width} for {interval}, and {for_change} to detect a drop of {_goal_text(goals.change)}."
 
 
 def thin_overlap(plan: Plan) -> str | None:
@@ -40,7 +40,7 @@ def plan_blocks(plans: Plans) -> list[Block]:
 
 
 def _amounts(plan: Plan) -> tuple[str, str]:
-    """Says how much the goal for the width needs, and how much that for the change."""
+    """Say how much annotation is needed for the wanted interval width, and how much to detect the change."""
 
     def amount(items: int, documents: int | None) -> str:
         text = counted(rounded_up(items), plan.goals.counted)
@@ -52,7 +52,7 @@ def _amounts(plan: Plan) -> tuple[str, str]:
     return amount(sizes.for_width, sizes.documents_for_width), amount(sizes.for_change, sizes.documents_for_change)
 
 
-def _decimal(goal: float) -> str:
+def _goal_text(goal: float) -> str:
     return f"{goal:.3f}".removesuffix("0")
 
 
@@ -61,8 +61,8 @@ def _sizes(plan: Plan) -> list[Block]:
         return [Text(in_brief(plan))]
     goals, row = plan.goals, plan.headline
     for_width, for_change = _amounts(plan)
-    detect = f"To detect a drop of {_decimal(goals.change)} between two such rounds, {goals.power:.0%} of the time"
-    rows = [[f"A 95% interval {_decimal(goals.width)} wide", for_width], [detect, for_change]]
+    detect = f"To detect a drop of {_goal_text(goals.change)} between two such rounds, {goals.power:.0%} of the time"
+    rows = [[f"A 95% interval {_goal_text(goals.width)} wide", for_width], [detect, for_change]]
     if row.more_items:
         for_target = counted(rounded_up(row.more_items + row.items), goals.counted)
         rows.append([f"To settle the target of {row.target:g}", for_target])
@@ -80,8 +80,8 @@ def _overlap(plan: Plan) -> list[Block]:
     least = counted(plan.goals.min_overlap, plan.goals.overlap_in)
     if pairs := plan.thin_pairs:
         who = "Pairs that share" if len(pairs[0].coders) == 2 else "Coders who share with anyone"
-        listed = "; ".join(f"{listing(map(named, pair.coders))} ({pair.shared})" for pair in pairs[:_LISTED])
-        more = f"; and {len(pairs) - _LISTED:,} more" if len(pairs) > _LISTED else ""
+        listed = "; ".join(f"{listing(map(named, pair.coders))} ({pair.shared})" for pair in pairs[:_MOST_LISTED])
+        more = f"; and {len(pairs) - _MOST_LISTED:,} more" if len(pairs) > _MOST_LISTED else ""
         blocks.append(Text(f"{who} fewer than {least}: {listed}{more}."))
     elif plan.goals.items:
         blocks.append(Text(f"Everyone has enough overlap: at least {least}."))
@@ -92,5 +92,5 @@ def _overlap(plan: Plan) -> list[Block]:
     if labels:
         which = f"Labels on fewer than {SMALL_SUPPORT} shared {plan.labelled}s"
         needs = f"with the {plan.goals.counted}s that would bring each there"
-        blocks.append(Text(f"{which}, {needs}: {listing(labels, _LISTED)}."))
+        blocks.append(Text(f"{which}, {needs}: {listing(labels, _MOST_LISTED)}."))
     return blocks

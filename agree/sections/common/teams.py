@@ -9,15 +9,15 @@ from agree.core.figures import DASH, round_name
 from agree.core.text import capitalised
 from reports.document import Block, Heading, Table, Text
 
-_NOTABLE = 0.05
-_MOVES: dict[str | None, str] = {HIGHER: "rose", LOWER: "fell", UNCLEAR: "went, with no clear change,"}
+_NOTABLE_RISE = 0.05
+_VERBS: dict[str | None, str] = {HIGHER: "rose", LOWER: "fell", UNCLEAR: "went, with no clear change,"}
 
 
 def _moved(row: TeamChange, with_test: bool) -> str:
     if row.value is None:
         return f"{row.teams} teams it can't be compared"
-    test = f" ({figures.p_phrase(row.p_adjusted)})" if with_test and row.verdict in _MOVES else ""
-    verb = _MOVES.get(row.verdict, "went, untested,")
+    test = f" ({figures.p_phrase(row.p_adjusted)})" if with_test and row.verdict in _VERBS else ""
+    verb = _VERBS.get(row.verdict, "went, untested,")
     return f"{row.teams} teams it {verb} from {' to '.join(figures.sides(row))}{test}"
 
 
@@ -28,23 +28,23 @@ def _changes(agreement: TeamAgreement, with_tests: bool) -> str:
 
 
 def _peak(rows: Sequence[TeamEstimate]) -> str:
-    """Mentions a rise within teams that the last round hides."""
+    """Mention a peak of agreement within teams that lies well above both the first round and the last."""
     within = [row for row in rows if row.teams == WITHIN and row.value is not None]
     best = max(within, key=lambda row: row.value or 0, default=None)
-    if best is None or (best.value or 0) - _NOTABLE <= max(within[0].value or 0, within[-1].value or 0):
+    if best is None or (best.value or 0) - _NOTABLE_RISE <= max(within[0].value or 0, within[-1].value or 0):
         return ""
     return f" In between, within teams it climbed to {figures.value(best)} in {round_name(best.round)}."
 
 
 def parting(agreement: TeamAgreement) -> str | None:
-    """Says for page one that the teams end clearly apart, if they do, and how the gap opened."""
-    levels = {row.teams: row for row in agreement.estimates}
-    within, between = levels.get(WITHIN), levels.get(BETWEEN)
+    """Tell page one if agreement ends clearly higher within teams than between them, and how the gap opened."""
+    latest = {row.teams: row for row in agreement.estimates}
+    within, between = latest.get(WITHIN), latest.get(BETWEEN)
     if not (within and between) or within.low is None or between.high is None or within.low <= between.high:
         return None
-    moves = {row.teams: row.verdict for row in agreement.changes}
-    closing = moves.get(WITHIN) == LOWER or moves.get(BETWEEN) == HIGHER
-    if not closing and (moves.get(WITHIN) == HIGHER or moves.get(BETWEEN) == LOWER):
+    verdicts = {row.teams: row.verdict for row in agreement.changes}
+    closing = verdicts.get(WITHIN) == LOWER or verdicts.get(BETWEEN) == HIGHER
+    if not closing and (verdicts.get(WITHIN) == HIGHER or verdicts.get(BETWEEN) == LOWER):
         return _changes(agreement, with_tests=False)
     values = f"{figures.with_interval(within)} within teams, and only {figures.with_interval(between)} between them"
     return f"In {round_name(within.round)}, {within.title} is {values}."
@@ -57,15 +57,15 @@ def pages(agreement: TeamAgreement) -> list[Block]:
     cells: dict[str, list[str]] = {}
     for row in rows:
         cells.setdefault(row.round or "", []).append(DASH if row.value is None else figures.with_interval(row))
-    reading = (
+    caption = (
         f"{capitalised(rows[0].title)} with its 95% interval, pooled over the pairs of coders in one team, and "
         "over those in different teams. A gap means that each team has habits of its own."
     )
     if rows[0].chance_corrected:
-        reading += " Within teams it is the mean of each team's own value,"
-        reading += " so a habit that a team shares counts as chance."
+        caption += " Within teams it is the mean of each team's own value,"
+        caption += " so a habit that a team shares counts as chance."
     table = Table(["Round", "Within teams", "Between teams"], [[name, *pair] for name, pair in cells.items()], "lrr")
-    blocks: list[Block] = [Heading("Teams", 2), Text(reading), table]
+    blocks: list[Block] = [Heading("Teams", 2), Text(caption), table]
     if agreement.changes:
         caveats = "".join(f" {capitalised(caveat)}." for caveat in agreement.changes[-1].caveats)
         blocks.append(Text(_changes(agreement, with_tests=True) + caveats))

@@ -1,4 +1,4 @@
-"""The three answers of page one: good enough, changed, weakest."""
+"""Word the verdicts of page one: whether agreement is good enough, whether it changed, and which labels are weakest."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -21,7 +21,7 @@ from reports.document import Card, Tone
 
 _TONES: dict[str | None, Tone] = {MET: "good", TOO_EARLY: "open", NOT_MET: "bad"}
 _BADGES: dict[str | None, str] = {MET: "Target met", TOO_EARLY: "Too early to tell", NOT_MET: "Target not met"}
-_WEAKEST = 3
+_MOST_LABELS = 3
 _RARELY_EQUAL = 0.05
 # Raw agreement this high with a missed target is the prevalence paradox, which needs explaining.
 _HIGH_RAW_AGREEMENT = 0.9
@@ -32,18 +32,18 @@ def badge(row: Estimate) -> str:
 
 
 def card(review: QuestionReview, latest_round: str, detail: int) -> Card:
-    """Returns a question's answers: with a `detail` of 0 in brief, with 1 in full, and with 2 some more besides."""
+    """Return a question's card for page one. A `detail` of 0 is brief, 1 is full, and 2 adds pairs and calibration."""
     row, latest, in_full = review.headline, review.latest, detail > 0
     title = review.question.name + ("" if row.round == latest_round else f" (last seen in {round_name(row.round)})")
-    alone = len(latest.people.coders) < 2 and bool(latest.people.reference_pairs)
+    reference_only = len(latest.people.coders) < 2 and bool(latest.people.reference_pairs)
     enough = "Agreement needs two coders, so this round is scored against the reference only."
     changed = labels = None
-    if not alone:
+    if not reference_only:
         enough = good_enough(row, latest.lead("all").title, latest.noun, review.question.scale, in_full)
         if in_full or review.history.change:
             changed = change(review) if in_full else movement(review)
         if latest.measures["label"]:
-            most = _WEAKEST if in_full else 2
+            most = _MOST_LABELS if in_full else 2
             labels = weakest(latest.select("all", per_label=True), latest.confusions, latest.labelled, most)
     answers = {
         "Good enough?": enough,
@@ -54,7 +54,7 @@ def card(review: QuestionReview, latest_round: str, detail: int) -> Card:
         "Who differs?": coders.flagged(review.profiles.deviations),
         "Too alike?": habits.too_alike(review.profiles.copies),
         "Did the guideline change help?": guidelines.in_brief(review.guidelines if in_full else review.guidelines[-1:]),
-        "And correct?": correctness(review) if in_full or alone else None,
+        "And correct?": correctness(review) if in_full or reference_only else None,
     }
     if detail > 1:
         if len(latest.people.coders) > 2:
@@ -71,7 +71,7 @@ def outcome(review: QuestionReview) -> str:
 
 
 def movement(review: QuestionReview) -> str:
-    """Says in brief what `change` says in full."""
+    """Say in brief what `change` says in full."""
     row = review.history.change
     if not row or row.value is None or row.p is None:
         return change(review)
@@ -90,7 +90,7 @@ def correctness(review: QuestionReview) -> str | None:
 
 
 def more_needed(row: Estimate, noun: str) -> str | None:
-    """Says how much more would settle the target, if the value holds."""
+    """Say how many more items or documents would settle whether the target is met, if the value stays as it is."""
     if not row.more_items or row.items < FEW_SHARED:
         return None
     if row.unit == "document":
@@ -112,7 +112,7 @@ def good_enough(row: Estimate, title: str, noun: str, scale: str, in_full: bool 
         answer = f"No. {score}, below the target of {row.target:g}{bar}."
     elif row.verdict == TOO_EARLY:
         inside = f"the target of {row.target:g} lies inside that interval"
-        answer = f"Too early to tell. {score}, and {inside}. {_outlook(row, noun)}"
+        answer = f"Too early to tell. {score}, and {inside}. {_what_would_settle(row, noun)}"
     elif row.low is None:
         answer = f"{score}. With no interval there is no verdict."
     else:
@@ -120,7 +120,7 @@ def good_enough(row: Estimate, title: str, noun: str, scale: str, in_full: bool 
     return " ".join([answer, *_qualifications(row, scale)]) if in_full else answer
 
 
-def _outlook(row: Estimate, noun: str) -> str:
+def _what_would_settle(row: Estimate, noun: str) -> str:
     if row.items < FEW_SHARED:
         return "So few can't say how many more would settle it."
     if more := more_needed(row, noun):
@@ -129,7 +129,7 @@ def _outlook(row: Estimate, noun: str) -> str:
 
 
 def _qualifications(row: Estimate, scale: str) -> Iterator[str]:
-    # Measurements can agree well and hardly ever be equal.
+    # Raw agreement is left out when it is tiny, since measurements can agree well and hardly ever be equal.
     if row.agreement is not None and row.agreement >= _RARELY_EQUAL:
         yield f"Two coders give the very same answer {figures.percent(row.agreement)} of the time."
         if row.agreement >= _HIGH_RAW_AGREEMENT and (row.value or 0) < LOWER_BAR:
@@ -146,7 +146,7 @@ def _qualifications(row: Estimate, scale: str) -> Iterator[str]:
 
 
 def change(review: QuestionReview) -> str:
-    """Says whether the headline changed since the round before, with the evidence."""
+    """Say whether the headline changed since the round before, with the evidence."""
     row = review.history.change
     if row is None:
         return "That needs an earlier round to compare with."
@@ -154,13 +154,13 @@ def change(review: QuestionReview) -> str:
     if row.value is None:
         return f"It can't be compared with {earlier}: {row.undefined}."
     moved = f" in {earlier} to ".join(figures.sides(row))
-    size = f"change {figures.value(row)}" + (f", 95% interval {figures.interval(row)}" if row.low is not None else "")
+    amount = f"change {figures.value(row)}" + (f", 95% interval {figures.interval(row)}" if row.low is not None else "")
     corrected = " after correction" if row.p_adjusted != row.p else ""
-    test = f"{size}; randomization test, {figures.p_phrase(row.p_adjusted)}{corrected}"
+    test = f"{amount}; randomization test, {figures.p_phrase(row.p_adjusted)}{corrected}"
     if row.p is None:
-        answer = f"It went from {moved} ({size}). There is {row.note}."
+        answer = f"It went from {moved} ({amount}). There is {row.note}."
     elif row.verdict == TOO_FEW:
-        answer = f"The test can't tell: {row.note}. It went from {moved} ({size})."
+        answer = f"The test can't tell: {row.note}. It went from {moved} ({amount})."
     elif row.verdict == UNCLEAR:
         answer = f"No clear change. It went from {moved}, which chance could explain ({test})."
     else:
@@ -173,25 +173,25 @@ def common_coders(row: Difference) -> list[str]:
     if not common or common.value is None:
         return []
     test = f" ({figures.p_phrase(common.p)})" if common.p is not None else ""
-    size = figures.number(common.value, signed=True)
-    return [f"Among the {len(common.coders)} coders in both rounds the change is {size}{test}."]
+    amount = figures.number(common.value, signed=True)
+    return [f"Among the {len(common.coders)} coders in both rounds the change is {amount}{test}."]
 
 
 def ranked_labels(rows: Sequence[Estimate]) -> list[Estimate]:
-    """Returns the labels with enough support to judge, weakest first."""
+    """Return the labels with enough support to judge, weakest first."""
     judged = [row for row in rows if row.value is not None and (row.support or 0) >= TOO_FEW_SUPPORT]
     return sorted(judged, key=lambda row: row.value or 0)
 
 
 def ranked_pairs(rows: Sequence[Estimate]) -> list[Estimate]:
-    """Returns the pairs, lowest first, without those that share a handful of items, whose extremes are noise."""
+    """Return the pairs, lowest first. Those that share few items are noisy, and left out unless there are no others."""
     defined = sorted((row for row in rows if row.value is not None), key=lambda row: row.value or 0)
     return [row for row in defined if row.items >= FEW_SHARED] or defined
 
 
 def pair_phrase(row: Estimate) -> str:
-    thin = f" on only {row.items} shared" if row.items < FEW_SHARED else ""
-    return f"{figures.with_interval(row)} for {listing(map(named, row.coders))}{thin}"
+    few_shared = f" on only {row.items} shared" if row.items < FEW_SHARED else ""
+    return f"{figures.with_interval(row)} for {listing(map(named, row.coders))}{few_shared}"
 
 
 def _range_phrase(ranked: Sequence[Estimate], phrase: Callable[[Estimate], str], everyone: str) -> str:
@@ -204,12 +204,12 @@ def _range_phrase(ranked: Sequence[Estimate], phrase: Callable[[Estimate], str],
 
 def pair_range(rows: Sequence[Estimate], title: str) -> str | None:
     ranked = ranked_pairs(rows)
-    return (
-        f"{capitalised(title)} {_range_phrase(ranked, pair_phrase, counted(len(ranked), 'pair'))}." if ranked else None
-    )
+    all_pairs = counted(len(ranked), "pair")
+    return f"{capitalised(title)} {_range_phrase(ranked, pair_phrase, all_pairs)}." if ranked else None
 
 
-def weakest(rows: Sequence[Estimate], confusions: Confusions, noun: str, most: int = _WEAKEST) -> str:
+def weakest(rows: Sequence[Estimate], confusions: Confusions, noun: str, most: int = _MOST_LABELS) -> str:
+    """Name up to `most` of the weakest labels, and say what the first of them is confused with."""
     ranked = ranked_labels(rows)
     rare = [row for row in rows if row.value is not None and row not in ranked]
     rare_names = listing((named(row.label) for row in rare), 3) if rare else ""
@@ -221,22 +221,22 @@ def weakest(rows: Sequence[Estimate], confusions: Confusions, noun: str, most: i
     if len(ranked) > 2 and len(set(map(figures.value, ranked))) == 1:
         names = listing((named(row.label) for row in ranked), 3)
         return f"None stands out: {names} all score {figures.value(ranked[0])}. {too_few}".strip()
-    short = [row for row in ranked if row.verdict != MET][:most]
-    if not short:
+    not_meeting = [row for row in ranked if row.verdict != MET][:most]
+    if not not_meeting:
         each = f"Each label with enough {noun}s" if rare else "Each"
         lead = f"{each} meets the target; the lowest is"
-    elif short == ranked[: len(short)]:
+    elif not_meeting == ranked[: len(not_meeting)]:
         lead = "Scored label by label, agreement is lowest for"
     else:
         lead = "Scored label by label, agreement does not clearly meet the target for"
-    shown = short or ranked[:1]
-    lowest = listing(f"{named(row.label)} at {figures.with_interval(row)}" for row in shown)
-    sentences = [f"{lead} {lowest}.", rivalry(shown[0].label, confusions), too_few if most == _WEAKEST else ""]
-    return " ".join(filter(None, sentences))
+    listed = not_meeting or ranked[:1]
+    lowest = listing(f"{named(row.label)} at {figures.with_interval(row)}" for row in listed)
+    parts = [f"{lead} {lowest}.", confused_with(listed[0].label, confusions), too_few if most == _MOST_LABELS else ""]
+    return " ".join(filter(None, parts))
 
 
-def rivalry(label: str | None, confusions: Confusions) -> str:
-    """Says with what a label is most often confused."""
+def confused_with(label: str | None, confusions: Confusions) -> str:
+    """Say which other answers a label is most often confused with."""
     others = [(count, b if a == label else a) for a, b, count in confusions if a != b and label in (a, b)]
     rivals = [other for count, other in others if count == max(others)[0]]
     if rivals == [NOTHING_MARKED]:

@@ -21,9 +21,9 @@ from agree.stats.targets import MET, NOT_MET, TOO_EARLY
 from reports.document import Link
 
 _MOST_ACTIONS = 5
-# Where no target says so, a label this far under the headline stands out, and so does an error that costs this much.
-_WEAK = 0.1
-# Nobody annotates more than this many times a round's size to settle a target.
+# A label with no verdict is weak if it lies this far under the headline. A kind of error that costs this much matters.
+_NOTABLE_LOSS = 0.1
+# More annotation is advised only if at most this many times the round's size would settle the target.
 _MOST_GROWTH = 4
 
 
@@ -55,26 +55,26 @@ class _Action(NamedTuple):
     section: str
 
 
-def this_week(report: Review, current: Sequence[QuestionReview], warnings: int) -> list[Link]:
-    """Returns the most urgent actions on the `current` questions, which are those of the latest round.
+def this_week(report: Review, current: Sequence[QuestionReview], warning_count: int) -> list[Link]:
+    """Return the most urgent actions on the `current` questions, which are those of the latest round.
 
-    Of one kind of action, the question that does worst comes first, and the others only after all else.
+    Each kind of action is listed for the worst question or two. Its repeats for other questions come after all else.
     """
-    first: list[_Action] = []
+    leading: list[_Action] = []
     repeats: list[_Action] = []
     for review in sorted(current, key=lambda review: (review.headline.verdict == MET, review.headline.value or 0)):
         for urgency, what, why, section in _actions(review, report):
             why = f"In {named(review.question.name)}, {why}" if len(report.questions) > 1 else capitalised(why)
-            earlier = first + repeats
+            earlier = leading + repeats
             allowed = 1 if urgency >= Urgency.MORE_DATA else 2
             is_repeat = sum(action.urgency == urgency for action in earlier) >= allowed
             is_repeat |= any(action.what == what for action in earlier)
-            (repeats if is_repeat else first).append(_Action(urgency, what, why, heading_key(review, section)))
-    if warnings:
-        which = "the warning" if warnings == 1 else f"any of the {warnings:,} warnings"
+            (repeats if is_repeat else leading).append(_Action(urgency, what, why, heading_key(review, section)))
+    if warning_count:
+        which = "the warning" if warning_count == 1 else f"any of the {warning_count:,} warnings"
         why = f"See whether {which} bears on the figures."
-        first.append(_Action(Urgency.WARNINGS, "Check the data", why, "problems"))
-    ranked = [action for group in (first, repeats) for action in sorted(group, key=lambda action: action.urgency)]
+        leading.append(_Action(Urgency.WARNINGS, "Check the data", why, "problems"))
+    ranked = [action for group in (leading, repeats) for action in sorted(group, key=lambda action: action.urgency)]
     return [Link(f"{action.what}.", action.why, action.section) for action in ranked[:_MOST_ACTIONS]]
 
 
@@ -105,8 +105,8 @@ def _on_the_material(review: QuestionReview, study: Study) -> Iterator[_Action]:
         yield _Action(Urgency.NO_FIGURE, "Score the latest export alone", why, "trend")
     elif not review.latest.people.reference_pairs:
         why = f"there is no agreement to measure: {review.headline.undefined}."
-        if defined := [past.headline for past in review.history.rounds if past.headline.value is not None]:
-            why += f" The last figure is {figures.value(defined[-1])}, in {round_name(defined[-1].round)}."
+        if with_value := [past.headline for past in review.history.rounds if past.headline.value is not None]:
+            why += f" The last figure is {figures.value(with_value[-1])}, in {round_name(with_value[-1].round)}."
         yield _Action(Urgency.NO_FIGURE, "Give two coders the same material", why, "trend")
 
 
@@ -172,7 +172,7 @@ def _on_coders(review: QuestionReview, anonymous: bool) -> Iterator[_Action]:
         farthest, several = names[0], len(names) > 1
         why = f"they differ from their colleagues by {'up to ' if several else ''}{figures.number(gaps[farthest])}"
         confusions = [row for row in profiles.by_coder.coder_confusions if row.coder == farthest]
-        # Confusions are pooled, so they say little about a lapse.
+        # Confusions are pooled over rounds, so they can't explain a lapse in the latest round.
         if confusions and not several and not any(map(lapsed, profiles.deviations)):
             commonest, *others = confusions
             if commonest.count > max([1, *(row.count for row in others)]):
@@ -186,11 +186,11 @@ def _on_coders(review: QuestionReview, anonymous: bool) -> Iterator[_Action]:
 
 
 def _weak_labels(ranked: list[Estimate], headline: Estimate) -> list[Estimate]:
-    """Returns at most two of the labels, which are ranked weakest first. With only two, neither stands out."""
+    """Pick up to two weak labels from `ranked`, which is weakest first. If there are only two, neither stands out."""
     if len(ranked) <= 2:
         return []
-    bar = (headline.value or 0) - _WEAK
-    weak = [row for row in ranked if row.verdict == NOT_MET or (row.verdict is None and (row.high or 1) < bar)]
+    threshold = (headline.value or 0) - _NOTABLE_LOSS
+    weak = [row for row in ranked if row.verdict == NOT_MET or (row.verdict is None and (row.high or 1) < threshold)]
     return ranked[:1] if not weak and headline.verdict == NOT_MET else weak[:2]
 
 
@@ -201,15 +201,15 @@ def _on_labels(review: QuestionReview) -> Iterator[_Action]:
     errors_among_coders = review.calibration.error_kinds.get(None)
     if weak := _weak_labels(ranked, headline):
         how_low = "lowest" if weak == ranked[: len(weak)] else "low"
-        rivalry = verdicts.rivalry(weak[0].label, latest.confusions)
-        why = f"agreement is {how_low} there ({listing(map(figures.value, weak))}). {rivalry}".strip()
+        confused_with = verdicts.confused_with(weak[0].label, latest.confusions)
+        why = f"agreement is {how_low} there ({listing(map(figures.value, weak))}). {confused_with}".strip()
         yield _Action(urgency, f"Sharpen the guideline on {_names([row.label for row in weak])}", why, "labels")
     elif headline.verdict == NOT_MET:
         why = f"{latest.lead('all').title} is {figures.value(headline)}, below the target of {headline.target:g}."
         yield _Action(urgency, "Revise the guideline from the disputed cases", why, "discuss")
     elif headline.verdict != MET and errors_among_coders:
         commonest = max(errors_among_coders, key=lambda kind: kind.share)
-        if commonest.name != "scattered" and commonest.share * (1 - (headline.value or 0)) >= _WEAK:
+        if commonest.name != "scattered" and commonest.share * (1 - (headline.value or 0)) >= _NOTABLE_LOSS:
             why = f"{figures.percent(commonest.share)} of the disagreement is {commonest.phrase}."
             yield _Action(urgency, "Add a rule for the commonest kind of error", why, "meaning")
 
@@ -217,9 +217,9 @@ def _on_labels(review: QuestionReview) -> Iterator[_Action]:
 def _routine(review: QuestionReview) -> Iterator[_Action]:
     headline, disputed = review.headline, review.disagreements.summary
     within_reach = headline.verdict == TOO_EARLY and (headline.more_items or 0) <= _MOST_GROWTH * headline.items
-    if within_reach and (more := verdicts.more_needed(headline, review.latest.noun)):
+    if within_reach and (amount := verdicts.more_needed(headline, review.latest.noun)):
         why = "that should settle whether the target is met."
-        yield _Action(Urgency.MORE_DATA, f"Have about {more} annotated twice", why, "plan")
+        yield _Action(Urgency.MORE_DATA, f"Have about {amount} annotated twice", why, "plan")
     if disputed.undecided:
         undecided = counted(disputed.undecided, disputed.point_noun)
         why = f"coders differ on {undecided} with no decision yet. `agree disagreements -o FILE.xlsx` lists them."

@@ -1,4 +1,4 @@
-"""The campaign report in its order, and its first page, which must not run over."""
+"""Put the campaign report's parts in order, and fit its summary on page one."""
 
 import math
 from collections.abc import Sequence
@@ -18,18 +18,18 @@ from agree.tasks.registry import task_named
 from agree.version import VERSION
 from reports.document import Block, Card, Contents, Heading, Link, Links, PageBreak, ReportDocument, Text
 
-# What page one holds between its title and its foot, in lines of a card.
+# How many lines of a card's text fit on page one, between its title and its footer.
 _PAGE_LINES = {"a4": 50, "letter": 46}
 # How many characters fit on a line.
 _LEAD_WIDTH, _CARD_WIDTH, _ACTION_WIDTH, _FOOTNOTE_WIDTH = 18, 78, 88, 125
 
 
 def campaign_report(report: Review) -> ReportDocument:
-    """Returns the report without the long tables of its appendix."""
+    """Return the report without the long tables of its appendix."""
     warnings = len(summarise(report.notices))
     current = [review for review in report.questions if review.latest.name == report.round]
     actions, footnote = this_week(report, current, warnings), _footnote(report, warnings)
-    action_lines = sum(_lines(f"{action.lead} {action.text}", _ACTION_WIDTH) for action in actions)
+    action_lines = sum(_paragraph_height(f"{action.lead} {action.text}", _ACTION_WIDTH) for action in actions)
     room = _PAGE_LINES[report.settings.paper or "a4"] - action_lines - len(footnote) / _FOOTNOTE_WIDTH
     blocks = [*_verdicts(report, room), Heading("To do this week", 2)]
     blocks.append(Links(actions, numbered=True) if actions else Text("Nothing here calls for action."))
@@ -44,32 +44,33 @@ def campaign_report(report: Review) -> ReportDocument:
     return ReportDocument(title, _subtitle(report, current), footer, blocks)
 
 
-def _lines(text: str, width: float) -> float:
-    """Estimates the height of a paragraph, with the space around it."""
+def _paragraph_height(text: str, width: float) -> float:
+    """Estimate how many lines a paragraph takes, with the space around it."""
     return math.ceil(len(text) / width) + 0.8
 
 
-def _row_lines(lead: str, text: str, width: float = _CARD_WIDTH) -> float:
-    return max(_lines(lead, _LEAD_WIDTH), _lines(text, width))
+def _row_height(lead: str, text: str, width: float = _CARD_WIDTH) -> float:
+    return max(_paragraph_height(lead, _LEAD_WIDTH), _paragraph_height(text, width))
 
 
 def _verdicts(report: Review, room: float) -> Sequence[Block]:
-    """Returns the questions' verdicts in the fullest form that fits into `room` lines."""
+    """Return the questions' verdicts in the fullest form that fits into `room` lines."""
     for detail in (2, 1, 0):
         cards = [verdicts.card(review, report.round, detail) for review in report.questions]
-        if sum(3 + sum(_row_lines(asked, answer) for asked, answer in card.answers) for card in cards) <= room:
+        if sum(3 + sum(_row_height(asked, answer) for asked, answer in card.answers) for card in cards) <= room:
             return cards
     rank: dict[str | None, int] = {NOT_MET: -1, MET: 1}
     worst_first = sorted(report.questions, key=lambda review: rank.get(review.headline.verdict, 0))
     for summary in (_in_brief, verdicts.outcome):
         links = [Link(review.question.name, summary(review), heading_key(review)) for review in worst_first]
-        heights = [_row_lines(link.lead, link.text, 0.8 * _CARD_WIDTH) for link in links]
+        heights = [_row_height(link.lead, link.text, 0.8 * _CARD_WIDTH) for link in links]
         if sum(heights) <= room:
             return [Links(links)]
-    shown = max(1, sum(sum(heights[: index + 1]) <= room - 2 for index in range(len(links))))
-    met = sum(review.headline.verdict == MET for review in worst_first[shown:])
-    others = f"Of the other {counted(len(links) - shown, 'question')}, {met} meet their target."
-    return [Links(links[:shown]), Text(others)]
+    # Even the shortest form is too long: list as many questions as fit, keeping two lines to sum up the others.
+    fitting = max(1, sum(sum(heights[: index + 1]) <= room - 2 for index in range(len(links))))
+    met = sum(review.headline.verdict == MET for review in worst_first[fitting:])
+    others = f"Of the other {counted(len(links) - fitting, 'question')}, {met} meet their target."
+    return [Links(links[:fitting]), Text(others)]
 
 
 def _subtitle(report: Review, current: Sequence[QuestionReview]) -> str:
@@ -102,12 +103,12 @@ def _in_brief(review: QuestionReview) -> str:
 
 
 def _footnote(report: Review, warnings: int) -> str:
-    scales = [task_named(review.question.task).pages.how_to_read(review.latest.for_task) for review in report.questions]
-    data = "The files were read without a warning."
+    hints = [task_named(review.question.task).pages.how_to_read(review.latest.for_task) for review in report.questions]
+    on_data = "The files were read without a warning."
     if warnings:
-        data = f"The data gave {counted(warnings, 'warning')}; see Data problems."
+        on_data = f"The data gave {counted(warnings, 'warning')}; see Data problems."
     return (
-        f"{data} How to read the figures: {' '.join(dict.fromkeys(scales))} A 95% interval is the range in which the "
+        f"{on_data} How to read the figures: {' '.join(dict.fromkeys(hints))} A 95% interval is the range in which the "
         "value could lie on other material like this. A p under 0.05 means that chance alone would rarely give so "
         "large a change."
     )

@@ -1,4 +1,4 @@
-"""One coder's private sheet."""
+"""The private feedback for one coder, which `agree report --coder` writes."""
 
 from collections.abc import Sequence
 
@@ -14,7 +14,7 @@ from agree.sections.common.disputes import clipped, excerpt, where
 from agree.version import VERSION
 from reports.document import Block, Card, Heading, LongTable, PlottedValue, ReportDocument, Table, Text, Trend
 
-# Two sets may differ only in their last member.
+# Answers are clipped late here, since two sets of labels may differ only in their last member.
 _LONGEST_ANSWER = 500
 _MOST_LISTED = 12
 _POINT_COLUMNS = ("Question", "Round", "Document", "Item", "Place", "Text")
@@ -47,10 +47,10 @@ def _card(profile: PrivateProfile) -> Card:
         work += f" Your median time on one is {duration(summary.median_seconds)}."
     answers = [("How much?", work)]
     if summary.with_colleagues:
-        answers.append(("With colleagues?", _figure(summary.with_colleagues)))
+        answers.append(("With colleagues?", _figure_sentence(summary.with_colleagues)))
     verdict, explanation = _verdict(row)
     answers.append(("Do you stand out?", explanation))
-    answers += [("Against the reference?", _figure(figure)) for figure in summary.against.values()]
+    answers += [("Against the reference?", _figure_sentence(figure)) for figure in summary.against.values()]
     for repeats in profile.tables.self_agreement:
         share = f"{percent(repeats.value)} of {counted(repeats.repeats, 'time')}"
         answers.append(("With yourself?", f"On seeing something again you gave the same answer {share}."))
@@ -58,14 +58,14 @@ def _card(profile: PrivateProfile) -> Card:
     return Card(title, verdict, "open" if row and deviation.present_deviation(row) else "neutral", answers)
 
 
-def _figure(figure: Figure) -> str:
+def _figure_sentence(figure: Figure) -> str:
     row = Row("", None, measure="", value=figure.value, low=figure.low, high=figure.high)
     value = f"undefined: {figure.undefined}" if figure.value is None else with_interval(row)
     return f"{capitalised(figure.title or '')} is {value}."
 
 
 def _verdict(row: deviation.CoderDeviation | None) -> tuple[str, str]:
-    """Says whether the coder stands out, in a few words and then in full."""
+    """Say whether the coder stands out, in a few words and then in full."""
     if row is None or row.p is None:
         return "Too little to tell", "That needs more work that two colleagues also did."
     if row.outvoted:
@@ -92,11 +92,11 @@ def _trend(trends: Sequence[CoderTrend]) -> list[Block]:
         return []
     [trend] = trends
     values = [PlottedValue(figure.round or "", figure.value, figure.low, figure.high) for figure in trend.rounds]
-    reading = "Whether your agreement with your colleagues changed can't be tested on these rounds."
+    caption = "Whether your agreement with your colleagues changed can't be tested on these rounds."
     if trend.verdict:
         moved = habits.MOVES.get(trend.verdict, "did not clearly change").lower()
-        reading = f"Your agreement with your colleagues {moved} from your first round to your last."
-    return [Heading("Round by round", 2), Text(reading), Trend(values, [], "Round", trend.title)]
+        caption = f"Your agreement with your colleagues {moved} from your first round to your last."
+    return [Heading("Round by round", 2), Text(caption), Trend(values, [], "Round", trend.title)]
 
 
 def _habits(profile: PrivateProfile) -> list[Block]:
@@ -106,8 +106,8 @@ def _habits(profile: PrivateProfile) -> list[Block]:
         labels = listing(uses, _MOST_LISTED)
         blocks.append(Text(f"Compared with the average colleague on the same material, you gave {labels}."))
     if cells := [habits.confusion_cells(row) for row in profile.tables.coder_confusions if row.count > 1]:
-        reading = "Your typical confusions: what you gave where most of the others agreed on something else."
-        blocks += [Text(reading), Table(["Gave", "The others", "Times", "For example"], cells, "llrl")]
+        caption = "Your typical confusions: what you gave where most of the others agreed on something else."
+        blocks += [Text(caption), Table(["Gave", "The others", "Times", "For example"], cells, "llrl")]
     return [Heading("Your habits", 2), *blocks] if blocks else []
 
 
@@ -123,8 +123,8 @@ def _overruled(rows: Sequence[OverruledAnswer]) -> list[Block]:
         ]
         for row in rows[:_MOST_LISTED]
     ]
-    reading = f"Where most of your colleagues gave one other answer in {round_name(rows[0].round)}."
+    caption = f"Where most of your colleagues gave one other answer in {round_name(rows[0].round)}."
     if len(rows) > _MOST_LISTED:
-        reading += f" These are the first {_MOST_LISTED}; the sheet as HTML or XLSX has more."
+        caption += f" These are the first {_MOST_LISTED}; the sheet as HTML or XLSX has more."
     table = without_empty_columns(Table(["Where", "You", "Colleagues", "Decided"], cells, "llll"))
-    return [Heading("To look at again", 2), Text(reading), table]
+    return [Heading("To look at again", 2), Text(caption), table]

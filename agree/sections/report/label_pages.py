@@ -24,7 +24,7 @@ _MOST_PLOTTED = 30
 
 
 def target_lines(rows: Sequence[Estimate]) -> list[MarkerLine]:
-    """Returns the line that marks these rows' target in a chart, if they have one."""
+    """Return the line that marks these rows' target in a chart, if they have one."""
     target = next((row.target for row in rows if row.target), None)
     return [MarkerLine(target, f"target {target:g}")] if target else []
 
@@ -38,46 +38,45 @@ def _is_rare(row: Estimate) -> bool:
 
 
 def label_blocks(review: QuestionReview) -> list[Block]:
-    """Charts the agreement on each label."""
+    """Chart the agreement on each label."""
     latest, ordered = review.latest, review.question.scale in ORDERED_SCALES
     rows = latest.select("all", per_label=True)
     scored = [row for row in rows if row.value is not None]
     if not scored:
         return []
     title, ranked = latest.lead("label").title, ranked_labels(scored)
-    reading = f"{capitalised(title)} for each label, with its 95% interval and its share of all labels given."
+    caption = f"{capitalised(title)} for each label, with its 95% interval and its share of all labels given."
     if len(ranked) > 2 and figures.value(ranked[0]) != figures.value(ranked[-1]):
-        reading += f" {named(ranked[0].label)} is the weakest, and {named(ranked[-1].label)} the strongest."
+        caption += f" {named(ranked[0].label)} is the weakest, and {named(ranked[-1].label)} the strongest."
     if ordered:
-        reading += " Here a near miss counts as a full disagreement, so these values tend to lie below the overall one."
-    most = task_named(review.question.task).pages.most_labels or _MOST_PLOTTED
-    if not ordered or len(scored) > most:
+        caption += " Here a near miss counts as a full disagreement, so these values tend to lie below the overall one."
+    most_plotted = task_named(review.question.task).pages.most_labels or _MOST_PLOTTED
+    if not ordered or len(scored) > most_plotted:
         scored.sort(key=lambda row: (_is_rare(row), row.value))
-    if len(scored) > most:
-        reading += (
-            f" Shown are {most} of {len(scored):,}: the weakest, with those on fewer than {TOO_FEW_SUPPORT} "
+    if len(scored) > most_plotted:
+        caption += (
+            f" Shown are {most_plotted} of {len(scored):,}: the weakest, with those on fewer than {TOO_FEW_SUPPORT} "
             f"{latest.labelled}s put last. The report as HTML or XLSX has all."
         )
     if len(scored) < len(rows):
         undefined = listing((named(row.label) for row in rows if row.value is None), 6)
-        reading += f" No value for {undefined}: given never, or always, among the {latest.labelled}s scored."
+        caption += f" No value for {undefined}: given never, or always, among the {latest.labelled}s scored."
     plotted = []
-    for row in scored[:most]:
+    for row in scored[:most_plotted]:
         label, rare = row.label or "", _is_rare(row)
         figure = f"{TOO_FEW}: {counted(row.support or 0, latest.labelled)}" if rare else figures.with_interval(row)
         share = figures.percent(latest.label_counts[label] / sum(latest.label_counts.values()))
-        plotted.append(PlottedValue(label, row.value, row.low, row.high, f"{figure} · {share}", hollow=rare))
-    return [Heading("Labels", 2), Text(reading), IntervalChart(plotted, target_lines(scored), title)]
+        plotted.append(PlottedValue(label, row.value, row.low, row.high, text=f"{figure} · {share}", hollow=rare))
+    return [Heading("Labels", 2), Text(caption), IntervalChart(plotted, target_lines(scored), title)]
 
 
 def commonest_first(confusions: Confusions) -> Confusions:
-    """Returns only the pairs of answers that differ."""
+    """Return the pairs of answers that differ, commonest first."""
     differing = [(first, second, count) for first, second, count in confusions if first != second]
     return sorted(differing, key=lambda confusion: -confusion[2])
 
 
 def confusion_blocks(review: QuestionReview) -> list[Block]:
-    """Shows which answers the coders confuse with which."""
     latest, heading = review.latest, Heading("Confusions", 2)
     if not latest.confusions:
         return []
@@ -88,23 +87,23 @@ def confusion_blocks(review: QuestionReview) -> list[Block]:
     total = sum(count for _, _, count in differing)
     if len(differing) == 1:
         answers = listing(map(named, differing[0][:2]))
-        reading = f"Two coders' answers differed {counted(total, 'time')}, between {answers}."
+        caption = f"Two coders' answers differed {counted(total, 'time')}, between {answers}."
     else:
         top = listing(f"{named(a)} with {named(b)} ({figures.percent(count / total)})" for a, b, count in differing[:3])
-        reading = f"Two coders' answers to one {noun} differed {total:,} times. The commonest confusions are {top}."
+        caption = f"Two coders' answers to one {noun} differed {total:,} times. The commonest confusions are {top}."
     if matrix := _confusion_matrix(latest, latest.confusions, symmetric=True):
-        reading += " Each cell counts pairs of coders: on the diagonal they agreed, and under it they did not."
-    return [heading, Text(reading), matrix or _confusion_table(["One coder", "The other"], differing)]
+        caption += " Each cell counts pairs of coders: on the diagonal they agreed, and under it they did not."
+    return [heading, Text(caption), matrix or _confusion_table(["One coder", "The other"], differing)]
 
 
 def _confusion_matrix(latest: LatestRound, confusions: Confusions, symmetric: bool) -> Matrix | None:
-    """Returns None if the answers are too many or too long. Of a `symmetric` matrix, the lower half is drawn."""
-    used = {answer for first, second, _ in confusions for answer in (first, second)}
-    if len(used) > _MATRIX_ANSWERS or max(map(len, used)) > _LONGEST_ANSWER:
+    """Draw the counts, only the lower half if `symmetric`. Return None if the answers are too many or too long."""
+    occurring = {answer for first, second, _ in confusions for answer in (first, second)}
+    if len(occurring) > _MATRIX_ANSWERS or max(map(len, occurring)) > _LONGEST_ANSWER:
         return None
     # The label set keeps its order; answers made of several labels come after it.
-    answers = [label for label in latest.label_counts if label in used]
-    answers += sorted(used - set(answers), key=natural_key)
+    answers = [label for label in latest.label_counts if label in occurring]
+    answers += sorted(occurring - set(answers), key=natural_key)
     counts = {(first, second): count for first, second, count in confusions}
     if symmetric:
         counts |= {(second, first): count for first, second, count in confusions}
@@ -132,7 +131,7 @@ def _confusion_table(header: Sequence[str], differing: Confusions) -> Table:
 
 
 def reference_blocks(latest: LatestRound) -> list[Block]:
-    """Shows the coders against each reference: overall, label by label, and their errors."""
+    """Show the coders against each reference: overall, label by label, and their errors."""
     blocks: list[Block] = []
     leading = latest.select("reference", measure=latest.lead("reference").name)
     for reference in latest.people.references:
@@ -147,23 +146,23 @@ def reference_blocks(latest: LatestRound) -> list[Block]:
 
 def _reference_chart(latest: LatestRound, reference: str, lowest_first: Sequence[Estimate]) -> list[Block]:
     lead = latest.lead("reference")
-    second = next(iter(latest.measures["reference"][1:]), None)
+    second = next(iter(latest.measures["reference"][1:]), None)  # The measure after the leading one, if any.
     amount = f"the number of {latest.noun}s"
-    reading = f"Each coder's {lead.title} against {named(reference)} in {figures.round_name(latest.name)}, "
-    reading += "with its 95% interval" + (f", {amount}, and {second.title}." if second else f" and {amount}.")
+    caption = f"Each coder's {lead.title} against {named(reference)} in {figures.round_name(latest.name)}, "
+    caption += "with its 95% interval" + (f", {amount}, and {second.title}." if second else f" and {amount}.")
     lowest, highest = lowest_first[0], lowest_first[-1]
     if figures.value(lowest) != figures.value(highest):
-        reading += f" {named(lowest.coders[1])} is farthest from it, and {named(highest.coders[1])} closest."
+        caption += f" {named(lowest.coders[1])} is farthest from it, and {named(highest.coders[1])} closest."
     if len(lowest_first) > _MOST_PLOTTED:
-        reading += f" Shown are the lowest {_MOST_PLOTTED} of {len(lowest_first):,}; "
-        reading += "the report as HTML or XLSX has all."
+        caption += f" Shown are the lowest {_MOST_PLOTTED} of {len(lowest_first):,}; "
+        caption += "the report as HTML or XLSX has all."
     second_rows = latest.select("reference", measure=second.name) if second else []
     second_values = {row.coders: f" · {figures.value(row)}" for row in second_rows}
     plotted = []
     for row in lowest_first[:_MOST_PLOTTED]:
         text = f"{figures.with_interval(row)} · n = {row.items:,}{second_values.get(row.coders, '')}"
         plotted.append(PlottedValue(row.coders[1], row.value, row.low, row.high, text, hollow=row.items < FEW_SHARED))
-    return [Text(reading), IntervalChart(plotted, [], capitalised(lead.title))]
+    return [Text(caption), IntervalChart(plotted, [], capitalised(lead.title))]
 
 
 def _reference_labels(latest: LatestRound, reference: str, coders: Sequence[str]) -> list[Block]:
@@ -172,11 +171,11 @@ def _reference_labels(latest: LatestRound, reference: str, coders: Sequence[str]
     if not labels or len(labels) > _MATRIX_LABELS or len(coders) > MATRIX_CODERS:
         return []
     cells = {(row.coders[1], row.label): value_cell(row, shaded=not _is_rare(row)) for row in rows}
-    reading = (
+    caption = (
         f"{latest.lead('reference_label').title} against the reference for each label. Darker is better. Unshaded "
         f"cells rest on fewer than {TOO_FEW_SUPPORT} {latest.labelled}s, and a dash is a label that neither gave."
     )
-    return [Text(reading), Matrix(coders, labels, [[cells[coder, label] for label in labels] for coder in coders])]
+    return [Text(caption), Matrix(coders, labels, [[cells[coder, label] for label in labels] for coder in coders])]
 
 
 def _reference_errors(latest: LatestRound, confusions: Confusions) -> list[Block]:
@@ -185,8 +184,8 @@ def _reference_errors(latest: LatestRound, confusions: Confusions) -> list[Block
         return []
     expected, given, times = errors[0]
     total = sum(count for _, _, count in errors)
-    reading = f"The commonest error is {named(given)} where the reference has {named(expected)} "
-    reading += f"({times:,} of {total:,})."
+    caption = f"The commonest error is {named(given)} where the reference has {named(expected)} "
+    caption += f"({times:,} of {total:,})."
     if matrix := _confusion_matrix(latest, confusions, symmetric=False):
-        reading += " Rows are the reference's answers, and columns the coders'."
-    return [Text(reading), matrix or _confusion_table(["Reference", "Coder"], errors)]
+        caption += " Rows are the reference's answers, and columns the coders'."
+    return [Text(caption), matrix or _confusion_table(["Reference", "Coder"], errors)]

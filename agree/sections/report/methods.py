@@ -28,16 +28,16 @@ _WHAT_IS_POOLED = (
 
 
 def folder_remover(report: Review) -> Callable[[str], str]:
-    """Returns a function that takes out of a text the folder of all the files, which the sender may want hidden."""
+    """Return a function that strips the files' common folder from paths in a text, as that folder may be private."""
     folders = [Path(name).parent.parts for name in report.study.checksums if not name.startswith("sheet '")]
-    shared = [parts[0] for parts in takewhile(lambda parts: len(set(parts)) == 1, zip(*folders, strict=False))]
-    # Only where a path starts, since a folder's name may also end a longer one.
-    folder = re.compile(r"(?<![^\s('“])" + re.escape(f"{Path(*shared)}{os.sep}"))
-    return lambda text: folder.sub("", text) if shared else text
+    common_parts = [parts[0] for parts in takewhile(lambda parts: len(set(parts)) == 1, zip(*folders, strict=False))]
+    # Match only where a path starts, so that removing `data/` leaves `metadata/` alone.
+    prefix = re.compile(r"(?<![^\s('“])" + re.escape(f"{Path(*common_parts)}{os.sep}"))
+    return lambda text: prefix.sub("", text) if common_parts else text
 
 
 def notice_blocks(report: Review) -> list[Block]:
-    """Tabulates what was skipped or looked wrong, by reason."""
+    """Tabulate what was skipped or looked wrong, by reason."""
     without_folder = folder_remover(report)
     rows = [
         [without_folder(reason), f"{count:,}" if places else "", without_folder(places)]
@@ -46,22 +46,22 @@ def notice_blocks(report: Review) -> list[Block]:
     heading = Heading("Data problems", key="problems")
     if not rows:
         return [heading, Text("Nothing was skipped in reading, and no spelling or alignment problem was found.")]
-    reading = "What was skipped or looked wrong, over all rounds. The report as HTML or XLSX lists every place."
+    caption = "What was skipped or looked wrong, over all rounds. The report as HTML or XLSX lists every place."
     if len(rows) > _MOST_NOTICES:
-        reading += f" These are the first {_MOST_NOTICES} of {len(rows):,} kinds."
-    return [heading, Text(reading), Table(["Problem", "Count", "Where"], rows[:_MOST_NOTICES], "lrl")]
+        caption += f" These are the first {_MOST_NOTICES} of {len(rows):,} kinds."
+    return [heading, Text(caption), Table(["Problem", "Count", "Where"], rows[:_MOST_NOTICES], "lrl")]
 
 
 def method_blocks(report: Review) -> list[Block]:
-    """Describes the measures, intervals, tests and settings, and ends with a paragraph for a paper."""
-    headlines = [task_named(review.question.task).pages.method(review.latest.for_task) for review in report.questions]
+    """Describe the measures, intervals, tests and settings, and end with a paragraph for a paper."""
+    by_task = [task_named(review.question.task).pages.method(review.latest.for_task) for review in report.questions]
     settings = {"version": f"agree {VERSION}", **report.cited_settings}
     return [
         Heading("Methods and settings"),
-        Text(" ".join([*headlines, _WHAT_IS_POOLED])),
+        Text(" ".join([*by_task, _WHAT_IS_POOLED])),
         Text(_interval_methods(report)),
         *_test_methods(report),
-        Text(f"Sources. {_sources(report)}.", quiet=True),
+        Text(f"Sources. {_citations(report)}.", quiet=True),
         Table(["Setting", "Value"], _setting_rows(settings), "ll"),
         Heading("A paragraph for a paper", 2),
         Text(_paragraph_for_paper(report)),
@@ -69,7 +69,7 @@ def method_blocks(report: Review) -> list[Block]:
 
 
 def _interval_kinds(rows: Sequence[Estimate], report: Review) -> str:
-    def described(method: str, unit: str) -> str:
+    def describe(method: str, unit: str) -> str:
         if method == "bca":
             resamples = report.settings.resamples or DEFAULT_RESAMPLES
             return f"a bias-corrected and accelerated bootstrap of {resamples:,} resamples of {unit}s"
@@ -79,8 +79,8 @@ def _interval_kinds(rows: Sequence[Estimate], report: Review) -> str:
             return "a jackknife over ten contiguous blocks with Student's t, where there are fewer than five documents"
         return f"a jackknife over {unit}s, where there are very many"
 
-    used = {(row.interval.split("+")[0], row.unit) for row in rows if row.interval}
-    return listing(described(method, unit) for method, unit in sorted(used))
+    methods_and_units = {(row.interval.split("+")[0], row.unit) for row in rows if row.interval}
+    return listing(describe(method, unit) for method, unit in sorted(methods_and_units))
 
 
 def _any_widened(rows: Sequence[Estimate]) -> bool:
@@ -103,26 +103,26 @@ def _interval_methods(report: Review) -> str:
 def _test_methods(report: Review) -> list[Block]:
     changes = [review.history.change for review in report.questions]
     tests = sorted({change.test for change in changes if change and change.test})
-    described = {
+    wording = {
         "sampled": f"{report.settings.permutations or DEFAULT_PERMUTATIONS:,} random reassignments",
         "exact": "all reassignments",
         "normal": "the normal limit of the statistic",
     }
     text = (
         "The last two rounds are compared by a two-sided randomization test on studentised jackknife pseudo-values, "
-        f"which allows for rounds of unlike size and for shared items. It uses {listing(described[t] for t in tests)}, "
+        f"which allows for rounds of unlike size and for shared items. It uses {listing(wording[t] for t in tests)}, "
         f"and Holm's correction across questions. A change is reported at p < {SIGNIFICANCE}."
     )
     return [Text(text)] if tests else []
 
 
-def _sources(report: Review) -> str:
-    """Lists the citation of every measure that the report shows."""
+def _citations(report: Review) -> str:
+    """List the source of every measure that the report shows."""
     pools = [rows for review in report.questions for rows in review.latest.for_task.pooled.values()]
-    shown = {row.measure for rows in (report.rows, *pools) for row in rows}
+    measure_names = {row.measure for rows in (report.rows, *pools) for row in rows}
     scopes = [measures for review in report.questions for measures in review.latest.measures.values()]
     titles_by_citation: dict[str, dict[str, None]] = {}
-    for measure in (measure for measures in scopes for measure in measures if measure.name in shown):
+    for measure in (measure for measures in scopes for measure in measures if measure.name in measure_names):
         titles_by_citation.setdefault(measure.citation, {})[measure.title] = None
     return "; ".join(f"{listing(titles)}: {citation}" for citation, titles in titles_by_citation.items())
 
@@ -147,12 +147,12 @@ def _paragraph_for_paper(report: Review) -> str:
 
 
 def _question_for_paper(review: QuestionReview) -> str:
-    question, row, latest, size = review.question, review.headline, review.latest, review.history.rounds[-1]
+    question, row, latest, last_round = review.question, review.headline, review.latest, review.history.rounds[-1]
     kind = f"{question.scale} scale" if question.scale else question.task
     subject = named(question.name) if kind == question.name else f"{named(question.name)} ({kind})"
-    shared = "all" if size.units == row.items else f"{row.items:,}"
-    text = f"For {subject}, {counted(size.coders, 'coder')} annotated {counted(size.units, latest.noun)}, "
-    text += f"{shared} of them by at least two."
+    how_many_shared = "all" if last_round.units == row.items else f"{row.items:,}"
+    text = f"For {subject}, {counted(last_round.coders, 'coder')} annotated {counted(last_round.units, latest.noun)}, "
+    text += f"{how_many_shared} of them by at least two."
     if row.value is not None:
         lead = latest.lead("all")
         form = f", with the {lead.form}" if lead.form else ""

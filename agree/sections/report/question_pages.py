@@ -1,4 +1,4 @@
-"""A question's pages in their order, and those on all coders together: the trend, the pairs and the measures."""
+"""Put a question's sections in order, and write those on the trend, the pairs of coders and the other measures."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -24,12 +24,12 @@ _MOST_ROUNDS = 12
 
 
 def heading_key(review: QuestionReview, section: str = "") -> str:
-    """Returns what a link calls a section of the question's pages, or without one their start."""
+    """Return the key by which links reach a section of the question's pages. With no section, it is their start."""
     return f"{section}:{review.question.name}"
 
 
 def question_blocks(review: QuestionReview, study: Study) -> list[Block]:
-    """Returns all of a question's sections, each with a key on its heading for links to lead to."""
+    """Return all of a question's sections, each with a `heading_key` on its heading."""
     latest, task_pages = review.latest, task_named(review.question.task).pages
     measures = (POINT_AGREEMENT, *latest.measures["label"], *latest.measures["all"])
     sections = {
@@ -62,30 +62,30 @@ def _trend_chart(review: QuestionReview, study: Study) -> list[Block]:
         return [Heading("Trend", 2), Text("A trend needs two rounds with a value.")]
     title = review.latest.lead("all").title
     first, last = (f"{figures.value(row)} in {round_name(row.round)}" for row in (defined[0], defined[-1]))
-    reading = f"{capitalised(title)} of all coders went from {first} to {last}"
-    reading += "; the band is its 95% interval." if any(row.low is not None for row in rows) else "."
+    caption = f"{capitalised(title)} of all coders went from {first} to {last}"
+    caption += "; the band is its 95% interval." if any(row.low is not None for row in rows) else "."
     rounds = [study.rounds[row.round or ""] for row in rows]
     plotted = [
         PlottedValue(round_.name, row.value, row.low, row.high, hollow=round_.training)
         for round_, row in zip(rounds, rows, strict=True)
     ]
     if any(round_.training for round_ in rounds):
-        reading += " Hollow points are training rounds."
+        caption += " Hollow points are training rounds."
     versions = [round_.guideline for round_ in rounds]
     effects = {versions.index(change.effect.between[1]): change.effect for change in review.guidelines}
     events = [MarkerLine(index, f"{versions[index]}: {guidelines.brief(effects[index])}") for index in sorted(effects)]
     if events:
-        reading += " An upright line is a new guideline version."
+        caption += " An upright line is a new guideline version."
     if review.history.relabelled:
-        reading += f" {capitalised(review.history.relabelled)}."
+        caption += f" {capitalised(review.history.relabelled)}."
     targets = label_pages.target_lines(rows)
     if targets and targets[0].value == CHANCE_CORRECTED_TARGET:
         targets.append(MarkerLine(LOWER_BAR, f"lower bar {LOWER_BAR}"))
-    return [Heading("Trend", 2), Text(reading), Trend(plotted, targets, "Round", title, events)]
+    return [Heading("Trend", 2), Text(caption), Trend(plotted, targets, "Round", title, events)]
 
 
 def _value_cells(row: Estimate) -> list[str]:
-    """Returns the raw agreement, the value and its interval."""
+    """Return the raw agreement, the value and its interval."""
     return [figures.percent(row.agreement), figures.value(row), figures.interval(row)]
 
 
@@ -96,9 +96,10 @@ def _trend_table(review: QuestionReview, study: Study) -> list[Block]:
     rounds_by_reason: dict[str, list[str]] = {}
     for past in review.history.rounds:
         row, name = past.headline, past.headline.round or ""
-        shown = f"{name} (training)" if study.rounds[name].training else name
+        round_cell = f"{name} (training)" if study.rounds[name].training else name
+        date = str(study.round_dates.get(name, DASH))
         counts = [f"{count:,}" for count in (past.coders, past.units, row.items)]
-        cells.append([shown, str(study.round_dates.get(name, DASH)), *counts, *_value_cells(row), row.verdict or DASH])
+        cells.append([round_cell, date, *counts, *_value_cells(row), row.verdict or DASH])
         if row.undefined:
             rounds_by_reason.setdefault(row.undefined, []).append(round_name(name))
     notes = [f"No value in {listing(names, 6)}: {reason}." for reason, names in rounds_by_reason.items()]
@@ -118,35 +119,35 @@ def _pairs(latest: LatestRound, study: Study) -> list[Block]:
     unlisted = f" {capitalised(latest.people.unlisted)}." if latest.people.unlisted else ""
     if not defined:
         reasons = listing(sorted({row.undefined or "" for row in rows}))
-        reading = f"No pair has a value in this round: {reasons}." if rows else "No pair is scored on its own."
-        return [heading, Text(reading + unlisted)]
+        caption = f"No pair has a value in this round: {reasons}." if rows else "No pair is scored on its own."
+        return [heading, Text(caption + unlisted)]
     ranked = ranked_pairs(rows)
-    reading = f"{title} in {round_name(latest.name)}, on the {latest.noun}s that both coders annotated."
+    caption = f"{title} in {round_name(latest.name)}, on the {latest.noun}s that both coders annotated."
     if len(rows) == 1:
-        return [heading, Text(f"{reading} There is one pair: {pair_phrase(ranked[0])}.{unlisted}")]
-    reading += f" Lowest: {pair_phrase(ranked[0])}. Highest: {pair_phrase(ranked[-1])}.{unlisted}"
+        return [heading, Text(f"{caption} There is one pair: {pair_phrase(ranked[0])}.{unlisted}")]
+    caption += f" Lowest: {pair_phrase(ranked[0])}. Highest: {pair_phrase(ranked[-1])}.{unlisted}"
     if len(names) > label_pages.MATRIX_CODERS:
-        reading += f" {len(names):,} coders are too many for a matrix, "
-        reading += f"so these are the lowest of {counted(len(ranked), 'pair')}."
+        caption += f" {len(names):,} coders are too many for a matrix, "
+        caption += f"so these are the lowest of {counted(len(ranked), 'pair')}."
         cells = [[*row.coders, f"{row.items:,}", *_value_cells(row)] for row in ranked[:_MOST_PAIRS]]
         table = Table(["Coder", "Coder", "Shared", "Raw", title, "95% interval"], cells, "llrrrr")
-        return [heading, Text(reading), figures.without_empty_columns(table)]
-    reading += " Darker is closer agreement."
+        return [heading, Text(caption), figures.without_empty_columns(table)]
+    caption += " Darker is closer agreement."
     if len(ranked) < len(defined):
-        reading += f" Unshaded pairs share fewer than {FEW_SHARED} {latest.noun}s, and are not ranked."
+        caption += f" Unshaded pairs share fewer than {FEW_SHARED} {latest.noun}s, and are not ranked."
     if len(defined) < len(rows):
-        reading += " A dash is a pair with nothing in common, or with one and the same answer throughout."
-    return [heading, Text(reading), _pair_matrix(rows, ranked, names, study)]
+        caption += " A dash is a pair with nothing in common, or with one and the same answer throughout."
+    return [heading, Text(caption), _pair_matrix(rows, ranked, names, study)]
 
 
 def _pair_matrix(rows: Sequence[Estimate], ranked: Sequence[Estimate], names: Sequence[str], study: Study) -> Matrix:
-    """Draws each pair's value, with the coders grouped by team."""
+    """Draw each pair's value, with the coders grouped by team."""
     shaded = {row.coders for row in ranked}
     cells = {frozenset(row.coders): label_pages.value_cell(row, row.coders in shaded) for row in rows}
-    team = {name: study.coders[name].team for name in names}
-    order = sorted(names, key=lambda name: (natural_key(team[name] or ""), natural_key(name)))
-    with_teams = [f"{name} ({team[name]})" if team[name] else name for name in order]
-    return Matrix(with_teams, order, [[cells.get(frozenset((row, column))) for column in order] for row in order])
+    team_of = {name: study.coders[name].team for name in names}
+    order = sorted(names, key=lambda name: (natural_key(team_of[name] or ""), natural_key(name)))
+    row_names = [f"{name} ({team_of[name]})" if team_of[name] else name for name in order]
+    return Matrix(row_names, order, [[cells.get(frozenset((row, column))) for column in order] for row in order])
 
 
 def _other_measures(review: QuestionReview, how_they_differ: str | None) -> list[Block]:
@@ -154,17 +155,17 @@ def _other_measures(review: QuestionReview, how_they_differ: str | None) -> list
     if not how_they_differ or len(latest.people.coders) < 2:
         return []
     titles = {measure.name: capitalised(measure.title) for measure in latest.measures["all"]}
-    # A column of dashes is left out.
+    # If no row has a remark, fill the column with dashes, so that `without_empty_columns` drops it.
     no_remark = "" if any(row.remark for row in rows) else DASH
     cells = []
     for row in rows:
         numbers = [figures.value(row), figures.interval(row), figures.number(row.shuffled), f"{row.items:,}"]
         cells.append([titles[row.measure], *numbers, row.remark or no_remark])
     header = ["Measure", "Value", "95% interval", "Shuffled", f"{capitalised(latest.noun)}s", "Note"]
-    reading = f"The verdict rests on the first. The others {how_they_differ}."
+    caption = f"The verdict rests on the first. The others {how_they_differ}."
     if review.question.scale in ORDERED_SCALES and latest.measures["label"]:
-        reading += " The κs, S and AC1 count exact matches only, and ICC(·,k) is for the mean of all coders' ratings."
+        caption += " The κs, S and AC1 count exact matches only, and ICC(·,k) is for the mean of all coders' ratings."
     if any(row.shuffled is not None for row in rows):
-        reading += " Shuffled is the value for the same annotations placed at random: that, and not 0, is chance."
+        caption += " Shuffled is the value for the same annotations placed at random: that, and not 0, is chance."
     heading = Heading(f"Measures of all coders in {round_name(latest.name)}", 2)
-    return [heading, Text(reading), figures.without_empty_columns(Table(header, cells, "lrrrrl"))]
+    return [heading, Text(caption), figures.without_empty_columns(Table(header, cells, "lrrrrl"))]

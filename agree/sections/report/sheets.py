@@ -21,24 +21,24 @@ _LABEL_USE = (
 
 
 def appendix(report: Review, json_tables: Mapping[str, JsonRows]) -> list[LongTable]:
-    """Returns the sheets in their order. Label use and the tasks' long tables have the columns of their JSON."""
+    """Return the sheets in their order. Label use and the tasks' long tables have the columns of their JSON."""
     sheets = [_disagreements(report), _figures(report), _coders(report), _confusions(report)]
     long_tables = {"label_use": ("Label use", _LABEL_USE)}
     for task in sorted({review.question.task for review in report.questions}, key=list(TASKS).index):
         long_tables |= task_named(task).pages.long_tables
-    for name, (title, reading) in long_tables.items():
+    for name, (title, caption) in long_tables.items():
         if rows := json_tables.get(name):
             keys = [key for key in rows[0] if key != "examples"]
             header = [capitalised(key.replace("_", " ")) for key in keys]
-            sheets.append(_sheet(title, reading, header, [[row[key] for key in keys] for row in rows]))
+            sheets.append(_sheet(title, caption, header, [[row[key] for key in keys] for row in rows]))
     return [*sheets, _notices(report)]
 
 
-def _sheet(title: str, reading: str, header: Sequence[str], rows: Sequence[Cells]) -> LongTable:
-    """Returns the table without the columns that are empty throughout."""
-    used = [index for index in range(len(header)) if not rows or any(row[index] not in (None, "") for row in rows)]
-    cells = [[row[index] for index in used] for row in rows]
-    return LongTable(title, reading, [header[index] for index in used], cells)
+def _sheet(title: str, caption: str, header: Sequence[str], rows: Sequence[Cells]) -> LongTable:
+    """Return the table without the columns that are empty throughout."""
+    nonempty = [index for index in range(len(header)) if not rows or any(row[index] not in (None, "") for row in rows)]
+    cells = [[row[index] for index in nonempty] for row in rows]
+    return LongTable(title, caption, [header[index] for index in nonempty], cells)
 
 
 def _disagreements(report: Review) -> LongTable:
@@ -49,8 +49,8 @@ def _disagreements(report: Review) -> LongTable:
             votes = votes_text(point.answers, len(point.answers))
             rows.append((*where, point.kind, votes, point.suggestion, point.decision))
     header = ["Question", "Rank", "Document", "Item", "Place", "Text", "Kind", "Answers", "Suggested", "Decision"]
-    reading = "Every disagreement of the latest round, worst first. To record decisions, use `agree disagreements -o`."
-    return _sheet("Disagreements", reading, header, rows)
+    caption = "Every disagreement of the latest round, worst first. To record decisions, use `agree disagreements -o`."
+    return _sheet("Disagreements", caption, header, rows)
 
 
 def _figures(report: Review) -> LongTable:
@@ -67,8 +67,8 @@ def _figures(report: Review) -> LongTable:
     rows += [row for review in report.questions for change in review.guidelines for row in change.rows]
     header = ["Question", "Round", "Measure", "Kind", "Coders", "Label"]
     header += ["Value", "Low", "High", "N", "Unit", "Holm p", "Verdict", "Note"]
-    reading = "Each round, pair, label, coder and test, with its 95% interval."
-    return _sheet("Figures", reading, header, list(map(cells, rows)))
+    caption = "Each round, pair, label, coder and test, with its 95% interval."
+    return _sheet("Figures", caption, header, list(map(cells, rows)))
 
 
 def _coders(report: Review) -> LongTable:

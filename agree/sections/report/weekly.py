@@ -1,4 +1,4 @@
-"""The eleven questions that a manager asks each week, each answered, or with the data that an answer needs."""
+"""The eleven questions that a manager asks each week, each with its answer or with what data an answer needs."""
 
 from agree.analyses.report.review import QuestionReview
 from agree.core.figures import round_name
@@ -12,11 +12,11 @@ _TWO_VERSIONS = "That needs rounds under two guideline versions; add each with `
 _NO_REFERENCE = "Only consistent, as far as is known. That needs a reference on some of this material (--reference)."
 
 
-def weekly_questions(review: QuestionReview, warnings: int, in_brief: bool) -> Links:
-    """Answers each with a link to its evidence. They are `in_brief` where page one has the full verdicts."""
+def weekly_questions(review: QuestionReview, warning_count: int, in_brief: bool) -> Links:
+    """Answer each weekly question, with a link to the evidence. Use `in_brief` if page one has the full verdicts."""
     latest, headline, last_change = review.latest, review.headline, review.guidelines[-1:]
-    data = [_completeness(review), f"Reading gave {counted(warnings, 'warning')}." if warnings else None]
-    complete = " ".join([*filter(None, data), *verdicts.caveats(review)])
+    on_warnings = f"Reading gave {counted(warning_count, 'warning')}." if warning_count else None
+    complete = " ".join([*filter(None, [_completeness(review), on_warnings]), *verdicts.caveats(review)])
     enough = verdicts.good_enough(headline, latest.lead("all").title, latest.noun, review.question.scale)
     labels = "This question has no labels to tell apart."
     if latest.measures["label"]:
@@ -43,7 +43,7 @@ def weekly_questions(review: QuestionReview, warnings: int, in_brief: bool) -> L
 
 
 def _completeness(review: QuestionReview) -> str:
-    """Says how much of the latest round each coder annotated."""
+    """Say how much of the latest round each coder annotated."""
     latest, units = review.latest, review.history.rounds[-1].units
     volumes = {name: latest.volumes[name] for name in latest.people.coders}
     if not volumes:
@@ -52,8 +52,8 @@ def _completeness(review: QuestionReview) -> str:
     least, most = min(volumes.values()), max(volumes.values())
     if least == units:
         return f"{subject} is complete: {counted(len(volumes), 'coder')}, each with all {material}."
-    with_least = min(volumes, key=volumes.__getitem__)
-    amount = f"from {least:,} ({named(with_least)}) to {most:,}" if least < most else f"{most:,}"
+    least_active = min(volumes, key=volumes.__getitem__)
+    amount = f"from {least:,} ({named(least_active)}) to {most:,}" if least < most else f"{most:,}"
     text = f"{subject}: each coder annotated {amount} of {material}."
     if unshared := units - review.headline.items:
         text += f" Those where no two coders can be compared ({unshared:,}) add nothing to observed agreement."

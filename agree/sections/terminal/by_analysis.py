@@ -1,4 +1,4 @@
-"""Chooses what the terminal prints, by the kind of analysis."""
+"""Choose what the terminal prints, by the kind of analysis."""
 
 from agree.analyses.adjudication.disputes import Disputes
 from agree.analyses.agreement.calibration import Calibrations

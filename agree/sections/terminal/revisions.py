@@ -4,7 +4,7 @@ from agree.core.receipts import Revision
 from agree.core.text import counted, listing, named
 from reports.document import Block, Heading, Text
 
-_REMEDY = "If that is wrong, add the same name and file again, with --touches LABEL for each label whose rules changed."
+_ADVICE = "If that is wrong, add the same name and file again, with --touches LABEL for each label whose rules changed."
 
 
 def added_summary(revision: Revision) -> list[Block]:
@@ -47,4 +47,4 @@ def _effect_on_labels(revision: Revision) -> list[Block]:
     reworded = [section for section in revision.sections if section["added"] or section["removed"]]
     if titles := [named(_title(section["headings"][-2:])) for section in reworded if not section["labels"]]:
         lines.append(f"Changed sections that name no label: {listing(titles, 8)}.")
-    return [*map(Text, lines), *([Text(_REMEDY, quiet=True)] if revision.touched else [])]
+    return [*map(Text, lines), *([Text(_ADVICE, quiet=True)] if revision.touched else [])]

@@ -22,20 +22,20 @@ _MOST_ROWS = 40
 AnyRow = TypeVar("AnyRow", bound=Row)
 
 
-def _figures(row: Estimate) -> list[str]:
+def _figure_cells(row: Estimate) -> list[str]:
     raw = figures.percent(row.agreement)
     return [f"{row.items:,}", raw, figures.value(row), figures.interval(row), row.verdict or DASH]
 
 
 def _limited(table: Table) -> list[Block]:
-    """Returns the table without columns that say nothing, and cut short if it is long."""
-    shown = figures.without_empty_columns(table)
-    shown = Table(shown.header, shown.rows[:_MOST_ROWS], shown.align)
-    more = len(table.rows) - _MOST_ROWS
-    return [shown, *([Text(f"… and {counted(more, 'more row')}.")] if more > 0 else [])]
+    """Return the table without its empty columns, and cut short if it is long."""
+    trimmed = figures.without_empty_columns(table)
+    trimmed = Table(trimmed.header, trimmed.rows[:_MOST_ROWS], trimmed.align)
+    left_out = len(table.rows) - _MOST_ROWS
+    return [trimmed, *([Text(f"… and {counted(left_out, 'more row')}.")] if left_out > 0 else [])]
 
 
-def _reasons(rows: Sequence[Row], titles: dict[str, str]) -> list[Block]:
+def _remarks(rows: Sequence[Row], titles: dict[str, str]) -> list[Block]:
     reasons = [f"{capitalised(titles[row.measure])} is undefined: {row.undefined}." for row in rows if row.undefined]
     notes = [f"{capitalised(titles[row.measure])}: {row.note}." for row in rows if row.note]
     return [Text(line) for line in dict.fromkeys(reasons + notes)]
@@ -52,14 +52,14 @@ def score_blocks(scores: Scores) -> list[Block]:
 def _question_scores(scored: QuestionScores, scores: Scores) -> list[Block]:
     rows, titles, by = scored.rows, scores.titles, scores.settings.by
     facts = scores.facts[scored.question.name]
-    amount = f"{capitalised(facts.counted)}s"
+    plural = f"{capitalised(facts.counted)}s"  # Heads the column of counts, as in "Items".
     if scores.settings.measure:
-        return _chosen_rows(rows, titles, by, amount)
+        return _chosen_rows(rows, titles, by, plural)
     headlines = [row for row in rows if (row.measure, row.kind, row.label) == (rows[0].measure, "all", None)]
     latest = [row for row in rows if row.round == headlines[-1].round and not row.part]
     tables = scored.tables[str(headlines[-1].round)]
     blocks = [
-        *_headline_table(headlines, titles, by, amount),
+        *_headline_table(headlines, titles, by, plural),
         *_latest_round(latest, tables.confusions["all", ()], facts, titles),
         *task_named(facts.task).pages.score_blocks(latest, tables.of_task, titles),
     ]
@@ -70,20 +70,20 @@ def _question_scores(scored: QuestionScores, scores: Scores) -> list[Block]:
     return blocks
 
 
-def _headline_table(rows: Sequence[Estimate], titles: dict[str, str], by: str | None, amount: str) -> list[Block]:
+def _headline_table(rows: Sequence[Estimate], titles: dict[str, str], by: str | None, plural: str) -> list[Block]:
     title = capitalised(titles[rows[0].measure])
-    header = ["Round", capitalised(by or ""), amount, "Raw", title, "95% interval", "Target"]
-    cells = [[row.round or DASH, (row.part_name or "all") if by else DASH, *_figures(row)] for row in rows]
+    header = ["Round", capitalised(by or ""), plural, "Raw", title, "95% interval", "Target"]
+    cells = [[row.round or DASH, (row.part_name or "all") if by else DASH, *_figure_cells(row)] for row in rows]
     blocks: list[Block] = []
     if not by and len(cells) > _MOST_ROWS:
         blocks.append(Text(f"The last {_MOST_ROWS} of {len(cells):,} rounds."))
         cells = cells[-_MOST_ROWS:]
     earlier = [row for row in rows if row.round != rows[-1].round or row.part]
-    return [*blocks, *_limited(Table(header, cells, "llrrrrl")), *_reasons(earlier, titles)]
+    return [*blocks, *_limited(Table(header, cells, "llrrrrl")), *_remarks(earlier, titles)]
 
 
 def _leading(rows: Sequence[AnyRow], kind: str, per_label: bool = False) -> list[AnyRow]:
-    """Returns the rows of the first measure among those of one kind."""
+    """Return the rows of the first measure among those of one kind."""
     of_kind = [row for row in rows if row.kind == kind and (row.label is not None) == per_label]
     return [row for row in of_kind if row.measure == of_kind[0].measure]
 
@@ -97,26 +97,26 @@ def _latest_round(
         lines.append(f"Weakest labels: {verdicts.weakest(labels, confusions, facts.labelled)}")
     if (pairs := _leading(rows, "pair")) and (spread := verdicts.pair_range(pairs, titles[pairs[0].measure])):
         lines.append(f"Pairs: {spread}")
-    if against := _leading(rows, "reference"):
-        lines.append(verdicts.against_reference(against, titles[against[0].measure]) or "")
+    if reference_rows := _leading(rows, "reference"):
+        lines.append(verdicts.against_reference(reference_rows, titles[reference_rows[0].measure]) or "")
     return [Text(line) for line in lines if line]
 
 
-def _chosen_rows(rows: Sequence[Estimate], titles: dict[str, str], by: str | None, amount: str) -> list[Block]:
+def _chosen_rows(rows: Sequence[Estimate], titles: dict[str, str], by: str | None, plural: str) -> list[Block]:
     header = ["Round", capitalised(by or ""), "Measure", "Coders", "Label"]
-    header += [amount, "Raw", "Value", "95% interval", "Target", "Window", "Shuffled"]
+    header += [plural, "Raw", "Value", "95% interval", "Target", "Window", "Shuffled"]
     cells = []
     for row in rows:
         subject = [row.round or DASH, row.part_name or DASH, titles[row.measure], ", ".join(row.coders) or "all"]
         details = [figures.window(row.window), figures.number(row.shuffled)]
-        cells.append([*subject, row.label or DASH, *_figures(row), *details])
-    return [*_limited(Table(header, cells, "lllllrrrrllr")), *_reasons(rows, titles)]
+        cells.append([*subject, row.label or DASH, *_figure_cells(row), *details])
+    return [*_limited(Table(header, cells, "lllllrrrrllr")), *_remarks(rows, titles)]
 
 
 def comparison_blocks(comparisons: Comparisons) -> list[Block]:
     titles = comparisons.titles
     blocks: list[Block] = []
-    downward = {measure.name for measure in comparisons.measures if not measure.higher_is_better}
+    inverted = {measure.name for measure in comparisons.measures if not measure.higher_is_better}
     for compared in comparisons.questions:
         rows = list(compared.rows)
         if not rows:
@@ -127,12 +127,12 @@ def comparison_blocks(comparisons: Comparisons) -> list[Block]:
         sides = lead.between if lead.coders else [capitalised(round_name(name)) for name in lead.between]
         cells = []
         for row in rows:
-            title = titles[row.measure] + _of_label(row) + (" (lower is better)" if row.measure in downward else "")
+            title = titles[row.measure] + _of_label(row) + (" (lower is better)" if row.measure in inverted else "")
             p_values = map(figures.p_value, (row.p, row.p_adjusted))
             cells.append([title, *figures.sides(row), figures.value(row), figures.interval(row), *p_values])
         table = Table(["Measure", *sides, "Difference", "95% interval", "p", "Holm p"], cells, "lrrrrrr")
         blocks += [question_heading(compared.question), Text(_conclusion(lead, titles[lead.measure]))]
-        blocks += [*_limited(table), *_reasons(rows, titles)]
+        blocks += [*_limited(table), *_remarks(rows, titles)]
     return [*blocks, signature(comparisons.settings)]
 
 
