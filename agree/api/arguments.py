@@ -1,7 +1,7 @@
 """The types of the public functions' arguments, for editors and type checkers.
 
 The options are declared in `agree.core.options` and in each task's `options.py`, and `agree.options.catalogue` says
-which function takes which. A test holds these types to both. `None` always means that an option is not given.
+which function takes which. A test compares these types with both. `None` always means "not given".
 """
 
 import os
@@ -15,7 +15,7 @@ Names = Name | Sequence[Name]
 
 
 class DataFrame(Protocol):
-    """A polars or pandas frame. It is described and not named, since pandas need not be installed."""
+    """A polars or pandas frame. This is a protocol, since pandas need not be installed."""
 
     @property
     def columns(self) -> Any: ...

@@ -1,4 +1,4 @@
-"""The public face of a campaign. Its methods import the database code when they run, so that files never need it."""
+"""The public `Campaign`. Its methods import the database code when they run, so that analysing files never loads it."""
 
 import codecs
 import datetime as dt
@@ -32,7 +32,7 @@ class Campaign:
         return f"Campaign({str(self._folder.path)!r})"
 
     def init(self) -> bool:
-        """Start the campaign, or upgrade it. Returns whether it is new."""
+        """Start the campaign, or upgrade it, and return whether it is new."""
         from agree.campaign.importing import init
 
         return init(self._folder)
@@ -40,15 +40,14 @@ class Campaign:
     def import_files(
         self, source: Files, *, date: Date | None = None, guideline: str | None = None, **options: Unpack[ImportOptions]
     ) -> Imported:
-        """Store files or a data frame, whole or not at all. Starts the campaign if there is none."""
+        """Store files or a data frame, whole or not at all. Start the campaign if there is none."""
         from agree.campaign.editing import as_date
         from agree.campaign.import_plan import ImportRequest
         from agree.campaign.importing import import_contents
 
         settings = self._folder.settings(options)
-        request = ImportRequest(
-            settings, self._folder.remembered_settings(), as_date(date), guideline and tidy(guideline)
-        )
+        remembered = self._folder.remembered_settings()
+        request = ImportRequest(settings, remembered, as_date(date), guideline and tidy(guideline))
         imported = import_contents(self._folder, contents_of(source, settings), request)
         return replace(imported, warnings=[*imported.warnings, *idle_warnings("import_files", settings)])
 
@@ -94,7 +93,7 @@ class Campaign:
         """Correct what is known about a round. None leaves a value as it is, and an empty string clears it."""
         from agree.campaign.editing import set_round
 
-        set_round(self._folder, str(name), date, guideline, training, redo)
+        set_round(self._folder, str(name), date=date, guideline=guideline, training=training, redo=redo)
 
     def set_coder(
         self, name: Name, *, role: str | None = None, team: str | None = None, same_as: str | None = None
@@ -102,7 +101,7 @@ class Campaign:
         """Correct what is known about a coder. None leaves a value as it is, and an empty string clears it."""
         from agree.campaign.editing import set_coder
 
-        set_coder(self._folder, str(name), role, team, same_as)
+        set_coder(self._folder, str(name), role=role, team=team, same_as=same_as)
 
     def add_guideline(
         self,
@@ -123,7 +122,7 @@ class Campaign:
         from agree.campaign.label_notes import label_request
 
         request = label_request(question, labels, touches, {"rename": rename, "merge": merge, "split": split})
-        return add_guideline(self._folder, str(name), Path(file), date, note, request)
+        return add_guideline(self._folder, str(name), Path(file), date=date, note=note, request=request)
 
     def guideline_diff(self, first: Name, second: Name) -> Revision:
         """Return what changed from one version to another, by section, and the labels that this touched."""

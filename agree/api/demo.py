@@ -1,7 +1,4 @@
-"""A simulated six-week campaign: five coders sort customer messages by topic.
-
-One coder differs, one guideline change does nothing, and one helps.
-"""
+"""A simulated six-week campaign on customer messages. One coder differs, and one of two guideline changes helps."""
 
 import csv
 import datetime as dt
@@ -44,8 +41,7 @@ _ITEMS_A_WEEK = 500
 _REFERENCE_A_WEEK = 120
 # How hard the task is in each week: the coders learn.
 _DIFFICULTY = (1.15, 1.05, 0.98, 0.93, 0.89, 0.86)
-# How error-prone each coder is.
-_CODERS = {"coder-a": 0.85, "coder-b": 0.95, "coder-c": 1.0, "coder-d": 1.05, "coder-e": 1.0}
+_ERROR_PRONENESS = {"coder-a": 0.85, "coder-b": 0.95, "coder-c": 1.0, "coder-d": 1.05, "coder-e": 1.0}
 # One coder files many messages on delivery and accounts under another topic.
 _ODD_CODER = "coder-e"
 _HABIT = {"delivery": "other", "account": "other"}
@@ -83,10 +79,10 @@ labels = [{", ".join(f'"{topic}"' for topic in _TOPICS)}]
 
 
 def make_demo(path: Path, seed: int) -> Folder:
-    """Write the coders' files under `input`, and import them as any others."""
+    """Write the coders' files under `input`, and import them in the ordinary way."""
     # Simulated labels must never land in a team's database, whatever the environment says.
     folder = Folder(path, local=True)
-    _claim(folder)
+    _prepare_folder(folder)
     rng = np.random.default_rng(seed)
     for week in range(len(_DIFFICULTY)):
         for coder, rows in _simulate_week(week, rng).items():
@@ -99,7 +95,7 @@ def make_demo(path: Path, seed: int) -> Folder:
     return folder
 
 
-def _claim(folder: Folder) -> None:
+def _prepare_folder(folder: Folder) -> None:
     """Write the demo's settings. A folder that holds anything but an earlier demo is refused."""
     path = folder.path
     if folder.settings_file.exists() or folder.exists():
@@ -121,9 +117,9 @@ def _add_guidelines(folder: Folder) -> None:
         outputs.write(file, _guideline(rewritten).encode())
         day = _FIRST_MONDAY + dt.timedelta(weeks=version.first_week)
         note = f"New rules for {listing(version.rewritten)}." if version.rewritten else None
-        add_guideline(folder, name, file, day, note, LabelRequest((), (), (), ()))
+        add_guideline(folder, name, file, date=day, note=note, request=LabelRequest((), (), (), ()))
         for week in range(version.first_week, len(_DIFFICULTY)):
-            set_round(folder, f"week {week + 1}", None, name, None)
+            set_round(folder, f"week {week + 1}", date=None, guideline=name, training=None)
 
 
 def _guideline(rewritten: list[str]) -> str:
@@ -136,10 +132,10 @@ def _guideline(rewritten: list[str]) -> str:
 
 
 def _simulate_week(week: int, rng: np.random.Generator) -> dict[str, list[tuple[str, ...]]]:
-    """Return the rows of each coder's file. Three of the five get each message, and some are hard for all of them."""
+    """Return the rows of each coder's file. Each message goes to three coders, and some messages are hard for all."""
     names = list(_TOPICS)
     monday = dt.datetime.combine(_FIRST_MONDAY + dt.timedelta(weeks=week), dt.time(9))
-    files: dict[str, list[tuple[str, ...]]] = {coder: [] for coder in (*_CODERS, "gold")}
+    files: dict[str, list[tuple[str, ...]]] = {coder: [] for coder in (*_ERROR_PRONENESS, "gold")}
     for number, truth in enumerate(rng.choice(names, _ITEMS_A_WEEK, p=[topic.share for topic in _TOPICS.values()])):
         topic = _TOPICS[truth]
         text = str(rng.choice(topic.wordings)).format(rng.choice(_PRODUCTS))
@@ -149,9 +145,9 @@ def _simulate_week(week: int, rng: np.random.Generator) -> dict[str, list[tuple[
             if week >= version.first_week and truth in version.rewritten:
                 hardness *= version.errors_left
         day = monday + dt.timedelta(days=5 * number // _ITEMS_A_WEEK)
-        for coder in rng.choice(list(_CODERS), 3, replace=False):
+        for coder in rng.choice(list(_ERROR_PRONENESS), 3, replace=False):
             answer = truth
-            if rng.random() < topic.error_rate * _DIFFICULTY[week] * hardness * _CODERS[coder]:
+            if rng.random() < topic.error_rate * _DIFFICULTY[week] * hardness * _ERROR_PRONENESS[coder]:
                 answer = topic.mistaken_for if rng.random() < 0.7 else rng.choice([n for n in names if n != truth])
             if coder == _ODD_CODER and rng.random() < _HABIT_RATE:
                 answer = _HABIT.get(truth, answer)

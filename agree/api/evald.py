@@ -40,32 +40,33 @@ _SUBJECT = Subject(conll.TASK, FIRST_ROUND, "reference", SIDES)
 
 
 def evald(gold: Path, system: Path, settings: Settings) -> tuple[Evaluation, Results]:
-    """Return the evaluation, and the same in its public form."""
+    """Score `system` against `gold`, and return the outcome both as a typed record and as public `Results`."""
     _check_outputs([gold, system], settings)
     notices: list[Notice] = []
     with ThreadPoolExecutor() as pool:
         words = list(pool.map(partial(_read, settings=settings, notices=notices), (gold, system), SIDES))
         view = compare_files(words, settings.task_options(TreeOptions, conll.TASK), settings.seed, notices)
-        bank, choice = view.corpus.bank, MeasureChoice(settings.measure)
-        measures = choice.among(measures_for(bank)["reference"])
-        pending = pool.submit(breakdown, view)
+        bank = view.corpus.bank
+        selection = MeasureChoice(settings.measure)
+        measures = selection.among(measures_for(bank)["reference"])
+        pending_breakdown = pool.submit(breakdown, view)
         scores = _scores(measures, view, settings)
         ill_formed = bank.ill_formed()
-    by_class = list(class_scores(pending.result(), _SUBJECT, len(view.units)))
-    choice.check(also={row.measure for row in by_class})
+    by_class = list(class_scores(pending_breakdown.result(), _SUBJECT, len(view.units)))
+    selection.check(also={row.measure for row in by_class})
     if settings.evalb:
         outputs.write(Path(settings.evalb), evalb_rows(view).encode())
     sizes = zip(SIDES, words, (len(view.tree), len(bank) - len(view.tree)), strict=True)
     files = [TreeFile(side, rows["file"][0], sentences, rows.height) for side, rows, sentences in sizes]
     titles = {measure.name: measure.title for measure in measures}
     errors = word_errors(view) if settings.list_errors else None
-    evaluation = Evaluation(files, scores, titles, pending.result(), ill_formed, errors, settings)
+    evaluation = Evaluation(files, scores, titles, pending_breakdown.result(), ill_formed, errors, settings)
     notices = sorted({*notices, *bank.notices()})
     tables = to_json({"ill_formed": ill_formed}) | to_json(evaluation.breakdown)
     if errors is not None:
         tables["word_errors"] = errors.to_dicts()
-    tables |= to_json({"files": files, "measures": choice.facts(titles), "problems": notices})
-    rows = [*scores, *(row for row in by_class if choice.wants(row.measure))]
+    tables |= to_json({"files": files, "measures": selection.facts(titles), "problems": notices})
+    rows = [*scores, *(row for row in by_class if selection.wants(row.measure))]
     return evaluation, Results(list(map(as_result, rows)), tables, as_warnings(notices), settings.record())
 
 
@@ -79,6 +80,7 @@ def _scores(measures: Sequence[Measure[TreePairs]], view: TreePairs, settings: S
 
 
 def _check_outputs(taken: list[Path], settings: Settings) -> None:
+    """Refuse an output that would overwrite one of the inputs in `taken`, or the other output."""
     for option, name in (("--evalb", settings.evalb), ("-o", settings.output)):
         if not name:
             continue

@@ -1,4 +1,4 @@
-"""Files to hand on: exports, the final data set, the sheet of disagreements and the list of stale annotations."""
+"""Write the data files: exports, the final data set, the sheet of disagreements and the list of stale annotations."""
 
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from agree.formats.tables.writing import ENDINGS, ending_of, table_bytes
 
 
 def export_ending(output: Path, final: bool) -> str:
-    """Return the ending of an export's file, if it is one that can be written."""
+    """Return the ending of an export's file, and refuse one that can't be written."""
     return ending_of(output, (*ENDINGS, writing.ENDING) if final else ENDINGS)
 
 
@@ -39,10 +39,10 @@ def export(study: Study, settings: Settings, ending: str, final: bool) -> tuple[
 def write_disagreements(disputes: Disputes, output: Path) -> None:
     """Write the sheet in which people enter their decisions."""
     forms = {
-        asked.question.name: f"{asked.summary.form}; or {asked.summary.accepting} for the suggested one"
-        for asked in disputes.questions
+        disputed.question.name: f"{disputed.summary.form}; or {disputed.summary.accepting} for the suggested one"
+        for disputed in disputes.questions
     }
-    points = {(asked.question.name, asked.round): asked.points for asked in disputes.questions}
+    points = {(disputed.question.name, disputed.round): disputed.points for disputed in disputes.questions}
     outputs.write(output, sheet_bytes(points, forms, ending_of(output)))
 
 

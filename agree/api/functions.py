@@ -38,7 +38,7 @@ Source = Files | Study | Campaign
 def read(source: Source, *, settings: File | None = None, **options: Unpack[arguments.ReadOptions]) -> Study:
     """Read files, folders, zips, globs, a data frame or a campaign once, for several analyses."""
     study, resolved = _study(source, settings, options)
-    # A study can't warn, but each analysis of it reports its notices.
+    # A study has no warnings, so these become notices, which each analysis of it reports.
     idle = [Notice(warning) for warning in idle_warnings("read", resolved)]
     return replace(study, notices=(*study.notices, *idle)) if idle else study
 
@@ -55,13 +55,13 @@ def score(
     With `require`, `tables["requirement"]` says whether each question's lower bound reaches it.
     """
     study, resolved = _study(source, settings, options)
-    return _finished("score", agree.analyses.agreement.score.score(study, resolved, require), resolved)
+    return _as_results("score", agree.analyses.agreement.score.score(study, resolved, require), resolved)
 
 
 def coders(source: Source, *, settings: File | None = None, **options: Unpack[arguments.CodersOptions]) -> Results:
     """Profile each coder, and find who is out of line, over the current guideline's rounds without training rounds."""
     study, resolved = _study(source, settings, options)
-    return _finished("coders", coder_profiles(study, resolved), resolved)
+    return _as_results("coders", coder_profiles(study, resolved), resolved)
 
 
 def compare(
@@ -83,13 +83,13 @@ def compare(
         raise AgreeError("--stale lists what a guideline change outdates, so it needs --guidelines A B.")
     study, resolved = _study(source, settings, options, output=stale)
     if coders:
-        return _finished("compare", compare_coders(study, resolved, first, second), resolved)
+        return _as_results("compare", compare_coders(study, resolved, first, second), resolved)
     if rounds:
-        return _finished("compare", compare_rounds(study, resolved, first, second), resolved)
+        return _as_results("compare", compare_rounds(study, resolved, first, second), resolved)
     comparison = compare_guidelines(study, resolved, first, second)
     if stale:
         exports.write_stale(comparison, Path(stale))
-    return _finished("compare", comparison, resolved, written=stale)
+    return _as_results("compare", comparison, resolved, written=stale)
 
 
 def disagreements(
@@ -104,13 +104,13 @@ def disagreements(
     analysis = disputes.disagreements(study, resolved)
     if output:
         exports.write_disagreements(analysis, Path(output))
-    return _finished("disagreements", analysis, resolved, written=output)
+    return _as_results("disagreements", analysis, resolved, written=output)
 
 
 def plan(source: Source, *, settings: File | None = None, **options: Unpack[arguments.PlanOptions]) -> Results:
     """Say how much to annotate twice for an interval's `width`, or to detect a `change`; and what lacks overlap."""
     study, resolved = _study(source, settings, options)
-    return _finished("plan", planning.plan(study, resolved), resolved)
+    return _as_results("plan", planning.plan(study, resolved), resolved)
 
 
 def calibrate(
@@ -118,7 +118,7 @@ def calibrate(
 ) -> Results:
     """Score each measure under known damage, and find the damage that gives the latest round's real score."""
     study, resolved = _study(source, settings, options)
-    return _finished("calibrate", calibration.calibrate(study, resolved), resolved)
+    return _as_results("calibrate", calibration.calibrate(study, resolved), resolved)
 
 
 def evald(
@@ -147,7 +147,7 @@ def report(
     settings: File | None = None,
     **options: Unpack[arguments.ReportOptions],
 ) -> Results:
-    """Write the report on the latest round, with its history, as PDF, HTML or XLSX. Returns the figures in it.
+    """Write the report on the latest round, with its history, as PDF, HTML or XLSX, and return its figures.
 
     With `coder`, it is a private sheet for that coder.
     """
@@ -184,17 +184,17 @@ def _study(
         settings = load(options, file)
         study = to_study(contents_of(source, settings), settings)
     if output:
-        # A campaign keeps a copy of what it read.
+        # A campaign has stored what it read, so overwriting one of its inputs loses nothing.
         if not isinstance(source, Campaign):
             check_not_an_input(Path(output), study)
         check_holds_no_answers(Path(output), study, settings)
     return study, settings
 
 
-def _finished(
+def _as_results(
     call: str, analysis: Analysis[QuestionFindings], settings: Settings, written: File | None = None
 ) -> Results:
-    """Return an analysis in its public form."""
+    """Return an analysis as `Results` that `show` can summarise, with warnings on options that had no effect."""
     return showable(_with_idle_warnings(call, results_of(analysis), settings), analysis, str(written or ""))
 
 

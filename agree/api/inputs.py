@@ -39,7 +39,7 @@ def contents_of(source: Files, settings: Settings) -> FileContents:
 
 
 def stored_study(folder: "Folder", options: Mapping[str, object]) -> tuple[Study, Settings]:
-    """Load a campaign, with these options laid over its settings."""
+    """Load a campaign, with these options overriding its settings."""
     from agree.campaign import loading
 
     with loading.reading(folder, options) as (store, settings):
@@ -48,7 +48,7 @@ def stored_study(folder: "Folder", options: Mapping[str, object]) -> tuple[Study
 
 
 def reinterpreted(study: Study, settings: Settings) -> Study:
-    """Apply the settings to a study that was read earlier, with a notice on those that come too late."""
+    """Apply the settings to a study that was read earlier, with a notice on flags that only affect reading."""
     if too_late := sorted(settings.flags & _ONLY_FOR_FILES):
         flags = listing("--" + name.replace("_", "-") for name in too_late)
         study = replace(study, notices=(*study.notices, Notice(f"No files were named, so {flags} had no effect.")))

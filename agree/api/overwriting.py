@@ -16,7 +16,7 @@ from agree.reading.handed_out import count_typed_answers
 
 
 def check_not_an_input(output: Path, study: Study) -> None:
-    """Refuse one of the files that the study was read from."""
+    """Refuse an output that is one of the files that the study was read from."""
     namesakes = [path for path in map(Path, study.checksums) if path.name == output.name]
     if output.is_file() and any(path.is_file() and path.samefile(output) for path in namesakes):
         raise AgreeError(f"{output} is among the files that were read, and would be overwritten. Name another.")
@@ -52,6 +52,7 @@ def _decisions_in(file: Path) -> pl.DataFrame | None:
 
 
 def _not_stored(decisions: pl.DataFrame, study: Study, settings: Settings) -> pl.DataFrame:
+    """Return the decisions that the study lacks, or all of them if they don't fit the study."""
     try:
         checked = checked_decisions(study, decisions, settings)
     except AgreeError:

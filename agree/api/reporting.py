@@ -27,9 +27,9 @@ def write_report(study: Study, settings: Settings, output: Path, coder: str | No
     ending = output.suffix.lower()
     logo = _logo(settings.logo)
     if coder is not None:
-        private = feedback(study, settings, coder)
-        results = private.results()
-        document = feedback_sheet(private, "you" if settings.anonymize else coder)
+        coder_feedback = feedback(study, settings, coder)
+        results = coder_feedback.results()
+        document = feedback_sheet(coder_feedback, "you" if settings.anonymize else coder)
     else:
         if settings.anonymize:
             study, settings = anonymous(study, settings)

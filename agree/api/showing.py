@@ -1,4 +1,4 @@
-"""Print what a call returned, as its command does. The wording loads only when it is needed."""
+"""Print what a call returned, as its command does. `agree.sections` is imported only when it is needed."""
 
 import json
 import sys
@@ -17,15 +17,14 @@ if TYPE_CHECKING:
 
 _SHOWN_FROM = "_shown_from"
 Returned = Results | Imported | Undone | Status | Revision
-# The commands that print a `Revision` or a `Status` in a way of their own.
+# The commands that print a `Revision` or a `Status` differently from the default.
 Command = Literal["guideline add", "guideline list"]
 
 
 def show(returned: Returned, *, as_json: bool = False, command: Command | None = None) -> None:
     """Print what the command prints: warnings on standard error, and the summary or the JSON on standard output.
 
-    A `Revision` is shown as by `agree guideline diff`, and a `Status` as by `agree status`, unless `command` names
-    another.
+    Without `command`, a `Revision` is shown as by `agree guideline diff`, and a `Status` as by `agree status`.
     """
     if not isinstance(returned, Returned):
         raise AgreeError(f"Expected Results, Imported, Undone, Status or Revision, and got {type(returned).__name__}.")
@@ -41,7 +40,7 @@ def show(returned: Returned, *, as_json: bool = False, command: Command | None =
 
 def showable(results: Results, analysis: object, written: str) -> Results:
     """Attach the typed analysis that `show` summarises, if there is one, and the name of the file that was written."""
-    vars(results)[_SHOWN_FROM] = analysis, written
+    vars(results)[_SHOWN_FROM] = analysis, written  # `Results` is frozen, and this must not be a public field.
     return results
 
 
@@ -83,7 +82,7 @@ def _receipt_summary(receipt: Imported | Undone | Status | Revision, command: Co
 
 
 def _print_evald(evaluation: "Evaluation") -> None:
-    """Print the report in its own encoding, or as text where standard output takes no bytes, as in a notebook."""
+    """Print the report in `--output-encoding`, or as text where standard output takes no bytes, as in a notebook."""
     from agree.tasks.dependencies.evald_text import evald_text
 
     content = evald_text(evaluation)

@@ -10,9 +10,9 @@ import typer
 
 from agree import AgreeError
 from agree.cli import analysis_commands, campaign_commands
-from agree.cli.app import BEHAVIOUR, app
+from agree.cli.app import TYPER_SETTINGS, app
 from agree.cli.printing import print_error
-from agree.cli.progress_line import waiting
+from agree.cli.progress_line import indicator
 
 __all__ = ["analysis_commands", "campaign_commands", "evald_main", "main"]
 
@@ -22,30 +22,30 @@ def main() -> None:
 
 
 def evald_main() -> None:
-    """Run `agree evald` as a program of its own."""
-    alone = typer.Typer(**BEHAVIOUR)
-    alone.command()(analysis_commands.evald)
-    _run(alone, "evald")
+    """Run `agree evald` as the separate program `evald`."""
+    program = typer.Typer(**TYPER_SETTINGS)
+    program.command()(analysis_commands.evald)
+    _run(program, "evald")
 
 
-def _spare_the_processor() -> None:
-    """Turn down garbage collection and BLAS threads. A command makes few cycles, and multiplies small matrices."""
+def _tune_for_speed() -> None:
+    """Turn down garbage collection and BLAS threads. A command has few reference cycles, and small matrices."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(200_000, 20, 20)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # This spares the last collection at exit.
 
 
 def _run(program: typer.Typer, name: str) -> None:
-    _spare_the_processor()
+    _tune_for_speed()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Redirected output on Windows is otherwise in a code page with no κ.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    waiting.start()
+    indicator.start()
     try:
         program(prog_name=name)
     except AgreeError as error:
         print_error(f"Error: {error}")
         sys.exit(2)
     finally:
-        waiting.stop()
+        indicator.stop()

@@ -11,7 +11,7 @@ from agree.cli.flags import AsJson, Files, with_option_flags
 from agree.cli.printing import print_sentence, show
 from agree.core.options import SETTINGS_FILE
 
-Two = tuple[str, str] | None
+Pair = tuple[str, str] | None
 
 
 def _source(context: typer.Context, files: list[Path] | None, options: dict[str, Any]) -> "list[Path] | agree.Campaign":
@@ -23,7 +23,7 @@ def _source(context: typer.Context, files: list[Path] | None, options: dict[str,
 
 
 def _use_folder_settings(context: typer.Context, options: dict[str, Any]) -> None:
-    """Have files read with the settings of the campaign's folder, unless `--settings` names others."""
+    """Set `options["settings"]` to the settings file in the campaign's folder, unless `--settings` names another."""
     file = (context.obj or Path()) / SETTINGS_FILE
     if not options["settings"] and file.exists():
         options["settings"] = file
@@ -71,10 +71,10 @@ def compare(
     context: typer.Context,
     files: Files = None,
     coders: Annotated[
-        Two, typer.Option(metavar="A B", help="Two coders, against the reference or else the others.")
+        Pair, typer.Option(metavar="A B", help="Two coders, against the reference or else the others.")
     ] = None,
-    rounds: Annotated[Two, typer.Option(metavar="A B", help="Two rounds.")] = None,
-    guidelines: Annotated[Two, typer.Option(metavar="A B", help="Two guideline versions, the older first.")] = None,
+    rounds: Annotated[Pair, typer.Option(metavar="A B", help="Two rounds.")] = None,
+    guidelines: Annotated[Pair, typer.Option(metavar="A B", help="Two guideline versions, the older first.")] = None,
     stale: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="With --guidelines: write the annotations to redo (.xlsx, .csv)."),

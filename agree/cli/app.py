@@ -7,14 +7,14 @@ import typer
 
 import agree
 
-BEHAVIOUR: dict[str, Any] = {
+TYPER_SETTINGS: dict[str, Any] = {
     "no_args_is_help": True,
     "add_completion": False,
     "pretty_exceptions_enable": False,
     "rich_markup_mode": None,
     "context_settings": {"help_option_names": ["-h", "--help"], "max_content_width": 110},
 }
-app = typer.Typer(**BEHAVIOUR)
+app = typer.Typer(**TYPER_SETTINGS)
 
 
 def _print_version(wanted: bool) -> None:

@@ -11,12 +11,12 @@ import agree
 from agree.cli.app import app
 from agree.cli.flags import AsJson, with_option_flags
 from agree.cli.printing import print_error, print_sentence, show
-from agree.cli.progress_line import waiting
+from agree.cli.progress_line import indicator
 
 Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
 Date = Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="The date.")]
 Guideline = Annotated[str | None, typer.Option(metavar="NAME", help="The round's guideline version.")]
-Several = list[str] | None
+RepeatedText = list[str] | None
 
 
 def _repeating(placeholder: str, text: str) -> Any:
@@ -81,7 +81,7 @@ def export(
         ),
     ] = None,
     round_name: Annotated[str | None, typer.Option("--round", metavar="NAME", help="Only this round.")] = None,
-    question: Annotated[Several, _repeating("NAME", "Only this question.")] = None,
+    question: Annotated[RepeatedText, _repeating("NAME", "Only this question.")] = None,
     final: Annotated[
         bool,
         typer.Option("--final", help="One answer each: the decision, or else the majority's. Trees also as .conllu."),
@@ -97,7 +97,7 @@ def export(
     if output:
         print_sentence(f"Wrote {exported.rows:,} {'rows' if final else 'judgments'} to {output}.")
         return
-    waiting.stop()
+    indicator.stop()
     content = stream.getvalue()
     sys.stdout.buffer.write(printable(content.decode()).encode() if sys.stdout.isatty() else content)
 
@@ -148,12 +148,12 @@ def add_guideline(
         typer.Option(metavar="A,B,C", help="Its label set, in order (the last one, with the changes below)."),
     ] = None,
     touches: Annotated[
-        Several, _repeating("LABEL", "A label whose rules changed, in place of those that headings name.")
+        RepeatedText, _repeating("LABEL", "A label whose rules changed, in place of those that headings name.")
     ] = None,
-    rename: Annotated[Several, _repeating("OLD=NEW", "A label with a new name.")] = None,
-    merge: Annotated[Several, _repeating("A,B=C", "Labels that became one.")] = None,
-    split: Annotated[Several, _repeating("A=B,C", "A label that became several.")] = None,
-    question: Annotated[Several, _repeating("NAME", "The question that these labels belong to.")] = None,
+    rename: Annotated[RepeatedText, _repeating("OLD=NEW", "A label with a new name.")] = None,
+    merge: Annotated[RepeatedText, _repeating("A,B=C", "Labels that became one.")] = None,
+    split: Annotated[RepeatedText, _repeating("A=B,C", "A label that became several.")] = None,
+    question: Annotated[RepeatedText, _repeating("NAME", "The question that these labels belong to.")] = None,
 ) -> None:
     """Store a guideline version. Rounds imported from now on are tied to it.
 

@@ -23,7 +23,7 @@ _SETTINGS = Option("settings", FileName, None, "FILE", "Take options from this f
 def with_option_flags(command: Command) -> Command:
     """Give Typer, in place of `**options`, a flag for each option of the public function with the command's name.
 
-    A flag that isn't given is None. One that the command spells out itself is left as it is.
+    A flag that isn't given is None. An option that is already a parameter of the command is left as it is.
     """
     signature = inspect.signature(command)
     explicit = [parameter for parameter in signature.parameters.values() if parameter.name != "options"]

@@ -4,25 +4,25 @@ import sys
 from typing import Any
 
 import agree
-from agree.cli.progress_line import waiting
+from agree.cli.progress_line import indicator
 
 
-def show(returned: Any, **how: Any) -> None:
+def show(returned: Any, **options: Any) -> None:
     """Print what a call returned. The arguments are those of `agree.show`."""
-    waiting.stop()
-    agree.show(returned, **how)
+    indicator.stop()
+    agree.show(returned, **options)
 
 
 def print_sentence(sentence: str) -> None:
     from reports.document import Text
     from reports.terminal import print_blocks
 
-    waiting.stop()
+    indicator.stop()
     print_blocks([Text(sentence)])
 
 
 def print_error(message: str) -> None:
     from reports.plain import printable
 
-    waiting.stop()
+    indicator.stop()
     print(printable(message), file=sys.stderr)

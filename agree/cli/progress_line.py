@@ -7,8 +7,8 @@ import time
 
 from agree.core import progress
 
-_QUIET_SECONDS = 1.0
-_TICK = 0.2
+_DELAY_SECONDS = 1.0
+_REFRESH_SECONDS = 0.2
 
 
 class Waiting:
@@ -22,7 +22,7 @@ class Waiting:
     def start(self) -> None:
         if sys.stderr.isatty():
             self._done.clear()
-            progress.listeners.append(self._hear)
+            progress.listeners.append(self._set_step)
             self._thread = threading.Thread(target=self._show, daemon=True)
             self._thread.start()
 
@@ -32,22 +32,22 @@ class Waiting:
             self._done.set()
             self._thread.join()
             self._thread = None
-            progress.listeners.remove(self._hear)
+            progress.listeners.remove(self._set_step)
 
-    def _hear(self, step: str) -> None:
+    def _set_step(self, step: str) -> None:
         from reports.plain import printable
 
         self._step = printable(" ".join(step.split()))
 
     def _show(self) -> None:
         began = time.monotonic()
-        shown = ""
-        while not self._done.wait(_TICK if shown else _QUIET_SECONDS):
+        on_screen = ""
+        while not self._done.wait(_REFRESH_SECONDS if on_screen else _DELAY_SECONDS):
             line = f"{time.monotonic() - began:3.0f} s  {self._step}…"[: shutil.get_terminal_size().columns - 1]
-            shown = line.ljust(len(shown))
-            print(f"\r{shown}", end="", file=sys.stderr, flush=True)
-        if shown:
-            print(f"\r{' ' * len(shown)}\r", end="", file=sys.stderr, flush=True)
+            on_screen = line.ljust(len(on_screen))
+            print(f"\r{on_screen}", end="", file=sys.stderr, flush=True)
+        if on_screen:
+            print(f"\r{' ' * len(on_screen)}\r", end="", file=sys.stderr, flush=True)
 
 
-waiting = Waiting()
+indicator = Waiting()

@@ -25,10 +25,7 @@ def tidy(column: pl.Series) -> pl.Series:
 
 
 def is_constant(column: pl.Series) -> bool:
-    """Whether a categorical column has one value throughout, as round or question do in most studies.
-
-    Finding out this way is far quicker than grouping.
-    """
+    """Say whether a categorical column has one value throughout, as `round` often does. It is quicker than grouping."""
     if column.dtype != pl.Categorical or column.has_nulls() or column.is_empty():
         return False
     physical = column.to_physical()
@@ -36,13 +33,13 @@ def is_constant(column: pl.Series) -> bool:
 
 
 def present(column: pl.Series) -> pl.Series:
-    """Return a categorical column's distinct values, in no set order. Ticking codes off beats hashing them."""
+    """Return a categorical column's distinct values, in no set order. Marking codes in a table beats hashing them."""
     if is_constant(column):
         return column.head(1)
     chunks = [chunk.to_numpy() for chunk in column.to_physical().drop_nulls().get_chunks()]
     seen = np.zeros(max(chunk.max(initial=0) for chunk in chunks) + 1, bool)
     for chunk in chunks:
-        # A column of few names shows them all in its first rows.
+        # With few distinct names, the first rows usually have them all, and the rest need not be marked.
         seen[chunk[:_FIRST_ROWS]] = True
         if len(chunk) > _FIRST_ROWS and not seen[chunk.min() : chunk.max() + 1].all():
             seen[chunk] = True
@@ -50,6 +47,7 @@ def present(column: pl.Series) -> pl.Series:
 
 
 def distinct(column: pl.Series) -> list[str]:
+    """Return a categorical column's distinct values, sorted."""
     return sorted(present(column).cast(pl.String))
 
 
@@ -90,5 +88,6 @@ def rename(column: pl.Series, names: Mapping[str, str | None]) -> pl.Series:
 
 def natural_order(name: str) -> pl.Expr:
     """Return a sort key for the column `name` that puts `s2` before `s10`."""
+    # Put 20 zeros before each number, and then keep its last 20 digits.
     padded = pl.col(name).cast(pl.String).str.replace_all("[0-9]+", "0" * 20 + "$0")
     return padded.str.replace_all("0*([0-9]{20})", "$1")

@@ -23,13 +23,13 @@ class Counts:
     """A table of counts, in which row `i` belongs to unit `units[i]` and equals `patterns[pattern_of[i]]`.
 
     Most units repeat one another's counts, so each distinct row, or pattern, is stored once. Units are
-    numbered in reading order and ascend; one unit may have several rows until `per_unit` pools them.
+    numbered in reading order, and `units` is sorted. One unit may have several rows until `per_unit` pools them.
     """
 
     patterns: sparse.csr_array
     pattern_of: Ints
     units: Ints
-    # Patterns that are evidence of agreement; the others only feed a chance term. None means all.
+    # Which patterns show agreement or disagreement; the others only enter chance agreement. None means all.
     scored: Mask | None = None
 
     def __len__(self) -> int:
@@ -69,6 +69,7 @@ class Counts:
     def grouped(self, group_of: Ints) -> "Counts":
         """Pool rows by group; the groups become the units."""
         groups, index = numbered(group_of)
+        # How often each group has each pattern. Multiplied by the patterns, that gives the group's sums.
         members = bags(index, self.pattern_of, groups, self.patterns.shape[0])
         scored = None if self.scored is None else members.patterns @ self.scored > 0
         sums = from_rows(members.patterns @ self.patterns, np.arange(members.patterns.shape[0]), scored)
@@ -95,7 +96,7 @@ def cells(rows: Ints, columns: Ints, shape: tuple[int, int], values: Floats | No
 
 
 def overlaps(rows: sparse.csr_array, others: sparse.csr_array) -> Iterator[tuple[int, Floats]]:
-    """Yield `rows @ others.T` in parts, each with its first row's number. A crowd's would not fit in memory."""
+    """Yield `rows @ others.T` in parts, each with its first row's number, since the whole may not fit in memory."""
     step = max(1, _DENSE_CELLS // max(others.shape[0], 1))
     columns = sparse.csr_array(others.T)
     for start in range(0, rows.shape[0], step):
@@ -116,13 +117,13 @@ def from_columns(units: Ints, *columns: Floats | Ints | sparse.csr_array) -> Cou
 
 
 def _is_dense(codes: Ints | Hashes) -> bool:
-    """Whether a table with a place for every code beats sorting."""
+    """Say whether the codes are small enough to index a table, which is faster than sorting them."""
     return bool(len(codes) and codes.min() >= 0 and codes.max() < 4 * len(codes))
 
 
 def _small_codes(codes: Ints | Hashes) -> Ints:
     """Return small numbers that are equal where the codes are. Only codes that collide in a hash table are sorted."""
-    size = len(codes) | 1
+    size = len(codes) | 1  # Odd, and so never zero.
     index = (codes % size).astype(np.intp)
     table = np.empty(size, codes.dtype)
     table[index] = codes
@@ -160,7 +161,7 @@ def distinct_codes(codes: Ints | Hashes) -> tuple[Ints, Ints]:
 
 def bag_hashes(owner: Ints, member: Ints, owners: int) -> Hashes:
     """Return a 64-bit hash of each owner's members, whatever their order. `owner[i]` has `member[i]`."""
-    # Random bits, since mixing small numbers leaves some that are multiples of others.
+    # Each member adds a random number. Numbers scrambled from the members can be multiples of one another, and collide.
     bits = np.random.PCG64(0).random_raw(int(member.max(initial=0)) + 1)
     hashes = np.zeros(owners, np.uint64)
     np.add.at(hashes, owner, bits.take(member))
@@ -184,12 +185,14 @@ def from_rows(rows: sparse.csr_array, units: Ints, scored: Mask | None = None) -
     rows.sum_duplicates()
     rows.eliminate_zeros()
     cell_hashes = _scramble(_scramble(rows.data.view(np.uint64)) + rows.indices.astype(np.uint64))
+    # A row's hash is the sum of its cells' hashes, taken as a difference of running sums.
     running = np.concatenate([np.zeros(1, np.uint64), np.cumsum(cell_hashes)])
     first, pattern_of = distinct_codes(np.diff(running[rows.indptr]))
     return Counts(rows[first], pattern_of, units, None if scored is None else scored[first])
 
 
 def _scramble(bits: Hashes) -> Hashes:
+    """Mix the bits with SplitMix64's multipliers, so that similar numbers get unrelated hashes."""
     for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
         bits = (bits ^ (bits >> np.uint64(31))) * np.uint64(multiplier)
     return bits ^ (bits >> np.uint64(29))

@@ -24,7 +24,7 @@ class Option:
     name: str
     value_type: Any
     default: object
-    # What stands for the value in the help, and the help.
+    # The help shows the placeholder in place of the value, as in `--seed N`.
     placeholder: str | None = None
     help: str = ""
     # Bounds on a number, on each number in a tuple, or on the length of a text.
@@ -32,7 +32,7 @@ class Option:
     most: float | None = None
     # Whether the bounds themselves are refused.
     open_bounds: bool = False
-    # The values that are allowed, where a registry names them. Fixed ones are declared as a `Literal`.
+    # The allowed values, when they come from a registry. A fixed set of values is declared as a `Literal` instead.
     choices: tuple[str, ...] = ()
     # Turns what the user wrote into something that can be validated.
     parse: Callable[[Any], object] | None = None
@@ -40,7 +40,7 @@ class Option:
     check: Callable[[Any], object] | None = None
     # Whether the flag can be given several times.
     repeats: bool = False
-    # Whether it leaves something out of a score. Such an option must leave nothing out of the final data.
+    # Whether it leaves something out of a score. Such an option is ignored for the final data.
     narrows: bool = False
 
 

@@ -1,7 +1,4 @@
-"""The rows that analyses compute and sections put into words. Each becomes one flat `Result` at the very end.
-
-A row that one analysis alone has is a subclass beside that analysis.
-"""
+"""The rows that analyses compute and sections describe. Analyses may subclass them; each becomes a flat `Result`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -40,7 +37,7 @@ class Row(Subject):
     value: float | None = None
     low: float | None = None
     high: float | None = None
-    # How many of `unit` were resampled.
+    # How many units were resampled, and what they are called.
     n: int = 0
     unit: str = "item"
     verdict: str | None = None
@@ -49,7 +46,7 @@ class Row(Subject):
 
     @property
     def remark(self) -> str | None:
-        """Why there is no value, or else the note."""
+        """The reason why there is no value or, if there is a value, its note."""
         return self.undefined or (str(self.note) if self.note else None)
 
 
@@ -70,10 +67,10 @@ class Estimate(Row):
 
     # How many items, sentences or tokens were scored.
     items: int
-    # Set when there are too few documents for the interval to hold for others.
+    # What the interval is limited to, when there are too few documents to generalise to other documents.
     holds_for: str | None = field(default=None, metadata=OMIT_NONE)
     chance_corrected: bool = field(default=False, metadata=NOT_WRITTEN)
-    # Raw agreement, which stands beside every chance-corrected value.
+    # Raw agreement, which is shown beside every chance-corrected value.
     agreement: float | None = field(default=None, metadata=written_if("chance_corrected"))
     # Whatever `Measure.details` returned. Only the measure's task knows its type.
     details: Any = field(default=None, metadata=FLATTEN)

@@ -7,19 +7,19 @@ from agree.core.text import named
 from reports.document import Table
 
 DASH = "–"
-# Only a distance gets this large.
+# From this size on, which only a distance reaches, one decimal is enough.
 _LARGE = 10
 
 
 def number(value: float | None, digits: int = 2, signed: bool = False) -> str:
     if value is None:
         return DASH
-    rounded = round(value, digits) + 0.0
+    rounded = round(value, digits) + 0.0  # Adding 0.0 turns -0.0 into 0.0.
     return f"{rounded:{'+' if signed and rounded else ''}.{digits}f}".replace("-", "−")
 
 
 def _digits(row: Row) -> int:
-    """Returns how many decimals to print: three where two would pass for perfection or belie a subtraction."""
+    """Return how many decimals to print: three if two would round up to 1.00, or make a difference not add up."""
     if row.value is None:
         return 2
     if abs(row.value) >= _LARGE:
@@ -35,7 +35,7 @@ def value(row: Row) -> str:
 
 
 def sides(row: Difference) -> list[str]:
-    """Writes the two values whose difference the row is."""
+    """Write the two values whose difference the row is."""
     return [number(side.value) for side in row.sides]
 
 
@@ -48,24 +48,25 @@ def interval(row: Row, digits: int | None = None) -> str:
 
 
 def _bound_of_change(bound: float | None, digits: int) -> str:
-    # It matters on which side of zero the bound lies.
+    # A bound that would round to zero gets a third decimal, to show on which side of zero it lies.
     rounds_to_zero = bound and round(bound, 3) and not round(bound, digits)
     return number(bound, 3 if rounds_to_zero else digits, signed=True)
 
 
 def with_interval(row: Row) -> str:
-    """Writes a row as `0.71 (0.62 to 0.79)`."""
+    """Write a row as `0.71 (0.62 to 0.79)`."""
     return value(row) if row.low is None else f"{value(row)} ({interval(row)})"
 
 
-def against_target(row: Estimate, *bars: float) -> str:
-    """Writes a value and its interval with so many digits that no bound rounds onto or across the target or a bar."""
+def against_target(row: Estimate, *thresholds: float) -> str:
+    """Write a value and its interval, with up to four decimals so that no bound rounds onto or past a threshold."""
     if row.low is None or row.high is None:
         return value(row)
-    bars += () if row.target is None else (row.target,)
-    gaps = [(bound, bar) for bound in (row.low, row.high) for bar in bars if bound != bar]
+    thresholds += () if row.target is None else (row.target,)
+    pairs = [(bound, threshold) for bound in (row.low, row.high) for threshold in thresholds if bound != threshold]
     digits = _digits(row)
-    while digits < 4 and any((round(bound, digits) - bar) * (bound - bar) <= 0 for bound, bar in gaps):
+    # The product is positive only if rounding leaves the bound on the same side of the threshold.
+    while digits < 4 and any((round(bound, digits) - mark) * (bound - mark) <= 0 for bound, mark in pairs):
         digits += 1
     return f"{value(row)} (95% interval {interval(row, digits)})"
 
@@ -95,18 +96,18 @@ def p_value(p: float | None) -> str:
 
 
 def p_phrase(p: float | None) -> str:
-    shown = p_value(p)
-    return f"p\xa0{shown}" if shown.startswith("<") else f"p\xa0=\xa0{shown}"
+    figure = p_value(p)
+    return f"p\xa0{figure}" if figure.startswith("<") else f"p\xa0=\xa0{figure}"
 
 
 def rounded_up(amount: int) -> int:
-    """Rounds up to two significant digits, since an estimate of how much is needed is no finer."""
+    """Round up to two significant digits, since an estimate of how much to annotate is no more precise than that."""
     step = int(10 ** max(len(str(amount)) - 2, 0))
     return -(-amount // step) * step
 
 
 def window(used: Window | None) -> str:
-    """Writes a window as `3 tokens`, or as `2 to 4 tokens` where it differs by document or pair."""
+    """Write a window as `3 tokens`, or as `2 to 4 tokens` where it differs by document or pair."""
     if used is None:
         return DASH
     sizes = " to ".join(f"{size:,}" for size in dict.fromkeys((used.shortest, used.longest)))
@@ -116,14 +117,14 @@ def window(used: Window | None) -> str:
 
 
 def without_empty_columns(table: Table) -> Table:
-    """Drops the columns that hold only dashes."""
+    """Drop the columns that hold only dashes."""
     used = [index for index in range(len(table.header)) if any(row[index] != DASH for row in table.rows)]
     rows = [[row[index] for index in used] for row in table.rows]
     return Table([table.header[index] for index in used], rows, "".join(table.align[index] for index in used))
 
 
 def round_name(name: str | None) -> str:
-    """Names a round in a sentence: `round 3`, `week 3` or `round “pilot”`."""
+    """Name a round in a sentence: `round 3`, `week 3` or `round “pilot”`."""
     name = name or ""
     if name.lower().startswith(("round", "week")):
         return name
@@ -131,5 +132,5 @@ def round_name(name: str | None) -> str:
 
 
 def round_span(rounds: Sequence[str]) -> str:
-    """Names the first and the last of these rounds: `round 1 to round 3`."""
+    """Name the first and the last of these rounds: `round 1 to round 3`."""
     return " to ".join(map(round_name, dict.fromkeys([*rounds[:1], *rounds[-1:]])))

@@ -7,7 +7,7 @@ FILES = 100_000
 LABELS = 2_000
 # Ratio values and distinct sets need a matrix of distances.
 DISTANCES = 5_000
-# Pairs of coders grow with their square. Each question in each round costs a few intervals, however small it is.
+# Pairs grow with the square of the coders. Each question in each round costs a few intervals, however small it is.
 CODERS = 10_000
 QUESTIONS = 1_000
 ROUNDS = 1_000

@@ -16,8 +16,8 @@ Outcome = TypeVar("Outcome")
 Scope = Literal["all", "label", "pair", "pair_label", "reference", "reference_label", "pooled"]
 
 CHANCE_CORRECTED_TARGET = 0.8
-LOWER_BAR = 0.667
-# The weights of the reference's and the coder's counts in each denominator.
+LOWER_BAR = 0.667  # Krippendorff's minimum for tentative conclusions.
+# Each ratio's title, and the weights that it gives to the reference's and the coder's counts.
 RATIOS = {"f1": ("F1", (0.5, 0.5)), "precision": ("precision", (0.0, 1.0)), "recall": ("recall", (1.0, 0.0))}
 # Sums of floats leave a residue where the exact result is zero.
 _ZERO = 1e-11
@@ -27,7 +27,7 @@ _ZERO = 1e-11
 class Evidence:
     """How much the data can show. An interval is widened when this is little."""
 
-    # Units that bear on the measure: for a label, those on which it was used (or wasn't, if fewer).
+    # Units that bear on the measure: for a label, those on which it was used (or wasn't, if those are fewer).
     support: int
     # Units that show disagreement.
     disputed: int
@@ -68,7 +68,7 @@ class Measure(Generic[Data]):
     takes_target: bool = False
     # Computed only when `--measure` names it.
     costly: bool = False
-    # What it worked out on the way, such as an alignment: a record whose fields are tables.
+    # Intermediate results, such as an alignment: a record whose fields are tables.
     tables: Callable[[Data], object] | None = None
 
     @property
@@ -78,6 +78,7 @@ class Measure(Generic[Data]):
         return "logit" if self.bounds == (0, 1) else "none"
 
     def target(self, given: float | None) -> float | None:
+        """Return the value that this measure must reach, if any. `given` is the value of `--target`."""
         if self.chance_corrected:
             return given or CHANCE_CORRECTED_TARGET
         return given if self.takes_target else None
@@ -93,12 +94,13 @@ def share(
     undefined: str,
     details: Callable[[Data], object] | None = None,
 ) -> Measure[Data]:
-    """Returns a measure from 0 to 1 with no chance model."""
-    return Measure(name, title, citation, counts, value, evidence, undefined, False, (0.0, 1.0), details=details)
+    """Return a measure from 0 to 1 with no chance model."""
+    required = (name, title, citation, counts, value, evidence, undefined)
+    return Measure(*required, chance_corrected=False, bounds=(0.0, 1.0), details=details)
 
 
 def divide(numerator: Floats, denominator: Floats | float) -> Floats:
-    """Divides, and gives NaN unless the denominator is positive."""
+    """Return the quotient, or NaN where the denominator is not positive."""
     return numerator / np.where(np.asarray(denominator) > _ZERO, denominator, np.nan)
 
 
@@ -107,20 +109,20 @@ def beyond_chance(observed: Floats, expected: Floats | float) -> Floats:
 
 
 def ratio(sums: Floats, weights: tuple[float, float]) -> Floats:
-    """Returns precision, recall or F1, by its weights in `RATIOS`. The columns are each side's hits, then its total."""
+    """Return precision, recall or F1, by its weights in `RATIOS`. The columns are both sides' hits, then totals."""
     return divide(sums[..., :2] @ np.array(weights), sums[..., 2:4] @ np.array(weights))
 
 
 def ratio_evidence(total: Floats, weights: tuple[float, float], depth: float) -> Evidence:
-    """Returns the evidence in the sums that `ratio` takes, where each thing is counted in `depth` pairs of coders."""
+    """Return the evidence in the sums that `ratio` takes. On average, `depth` pairs of coders count each annotation."""
     counted = float(total[2:4] @ np.array(weights)) / depth
-    # One thing that only one side has counts a half, which must not be rounded to no support.
+    # For F1, a single annotation that only one side has counts as 0.5, which must not be rounded to a support of 0.
     support = max(round(counted), 1) if counted > 0 else 0
     return Evidence(support, round(counted - total[0] / depth), counted)
 
 
 def once(work: Callable[[Data], Outcome]) -> Callable[[Data], Outcome]:
-    """Caches a function of a view on that view, since a measure's counts, evidence and details all need it."""
+    """Cache a function of a view on that view, since a measure's counts, evidence and details all need it."""
 
     @wraps(work)
     def cached(view: Data) -> Outcome:

@@ -21,15 +21,16 @@ def check_depth(depth: int, place: str) -> None:
 
 
 def check_brackets(text: str, place: str) -> None:
-    """Refuse text whose brackets nest too deeply. Those outside quotation marks are counted, without parsing."""
+    """Refuse text whose brackets nest too deeply. It isn't parsed: brackets outside strings are just counted."""
     if text.count("[") + text.count("{") <= limits.NESTING:
         return
+    # Blank out escaped backslashes and quotation marks, so that each remaining mark opens or closes a string.
     data = text.encode(errors="replace").replace(b"\\\\", b"  ").replace(b'\\"', b"  ")
     offsets = np.flatnonzero(np.frombuffer(data.translate(_IS_BRACKET_OR_QUOTE), bool))
-    signs = np.frombuffer(data, np.uint8)[offsets]
-    in_string = np.logical_xor.accumulate(signs == _QUOTE)
-    depths = np.cumsum(np.where(in_string, 0, _DEPTH_CHANGE[signs]), dtype=np.int32)
-    first = int(np.argmax(depths > limits.NESTING))
+    marks = np.frombuffer(data, np.uint8)[offsets]
+    in_string = np.logical_xor.accumulate(marks == _QUOTE)
+    depths = np.cumsum(np.where(in_string, 0, _DEPTH_CHANGE[marks]), dtype=np.int32)
+    first = int(np.argmax(depths > limits.NESTING))  # If none is too deep, this is 0 and the check passes.
     line = data.count(b"\n", 0, offsets[first]) + 1
     check_depth(int(depths[first]), f"{place}, line {line}" if b"\n" in data else place)
 

@@ -16,7 +16,7 @@ _ROW_ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods", "data frame")
 
 
 class NoticeKind(StrEnum):
-    """Names the notices and notes that code acts on, so that it never has to search their wording."""
+    """A tag for the notices and notes that code acts on, so that it never has to search their wording."""
 
     OTHER = auto()
     UNKNOWN_FORMAT = auto()
@@ -44,7 +44,7 @@ class Notice:
     file: str = ""
     place: str = ""
     count: int = 1
-    # It is not stored, so a notice that comes back from a campaign must equal the one that went in.
+    # A campaign doesn't store the kind. It is not compared, so that a loaded notice equals the one that was stored.
     kind: NoticeKind = field(default=NoticeKind.OTHER, compare=False, repr=False, metadata=NOT_WRITTEN)
 
     @property
@@ -53,7 +53,7 @@ class Notice:
 
 
 def line_noun(file: str) -> str:
-    """Returns what a line is called in this kind of file."""
+    """Return what a line is called in this kind of file."""
     if file.lower().endswith(".json"):
         return "record"
     return "row" if file.lower().endswith(_ROW_ENDINGS) else "line"
@@ -64,17 +64,18 @@ def locate(file: str, line: int) -> str:
 
 
 def first_place(rows: pl.DataFrame) -> str:
-    """Locates the earliest of these rows, which have `file` and `line`."""
+    """Return the file and line of the earliest of these rows, as text."""
     return locate(*rows.select(pl.col("file").cast(pl.String), "line").sort("file", "line").row(0))
 
 
 def at_lines(
     reason: str, file: str, lines: Iterable[int], count: int | None = None, kind: NoticeKind = NoticeKind.OTHER
 ) -> list[Notice]:
-    """Returns one notice for these lines of a file, or none when there are no lines."""
+    """Return one notice for these lines of a file, or none when there are no lines."""
     numbers = np.unique(np.fromiter(lines, np.int64))
     if not len(numbers):
         return []
+    # Join consecutive lines into ranges. A range starts after each gap, and ends before the next.
     gaps = np.diff(numbers) > 1
     starts, ends = numbers[np.r_[True, gaps]], numbers[np.r_[gaps, True]]
     ranges = [str(a) if a == b else f"{a}-{b}" for a, b in zip(starts[:_MOST_RANGES], ends, strict=False)]
@@ -85,7 +86,7 @@ def at_lines(
 
 
 def at_rows(reason: str, rows: pl.DataFrame) -> list[Notice]:
-    """Returns one notice for each file among rows that have `file` and `line`."""
+    """Return one notice for each file among rows that have `file` and `line`."""
     by_file = rows.select("file", "line").partition_by("file", as_dict=True)
     return [
         notice for (file,), part in by_file.items() for notice in at_lines(reason, str(file), part["line"], part.height)
@@ -93,7 +94,7 @@ def at_rows(reason: str, rows: pl.DataFrame) -> list[Notice]:
 
 
 def summarise(notices: Iterable[Notice]) -> list[tuple[str, int, str]]:
-    """Returns each reason with its total count and its first few places."""
+    """Return each reason with its total count and its first few places."""
     by_reason: dict[str, list[Notice]] = {}
     for notice in sorted(set(notices)):
         by_reason.setdefault(notice.reason, []).append(notice)

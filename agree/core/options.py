@@ -1,4 +1,4 @@
-"""The options that are common to all tasks. A task declares its own in its `options.py`.
+"""The options that are common to all tasks. A task declares further ones in its `options.py`.
 
 An option has the same name as a keyword argument, in `agree.toml` and, with hyphens, as a flag.
 """

@@ -23,12 +23,12 @@ class DescribedPoint:
 class DisputedPoint(DescribedPoint):
     """A point on which coders differ."""
 
-    # The majority's answer. Without one, `tied` has those that lead.
+    # The majority's answer. If the vote is tied, `tied` has the answers with the most votes instead.
     suggested: str | None
     tied: Sequence[str]
     decision: str | None
     rank: int
-    # By coder.
+    # Each coder's answer.
     answers: Mapping[str, str]
     # What the coders differ in, for a task that tells kinds of disagreement apart.
     kind: str | None = field(metadata=OMIT_NONE)

@@ -54,7 +54,7 @@ def _cell(value: object) -> str:
     if value is None:
         return ""
     if isinstance(value, float):
-        return f"{round(value, 3) + 0.0:.3f}"
+        return f"{round(value, 3) + 0.0:.3f}"  # Adding 0.0 turns -0.0 into 0.0.
     text = ", ".join(value) if isinstance(value, list) else str(value)
     text = printable(text).replace("\n", "\\n")
     return text if len(text) <= _WIDEST_CELL else text[: _WIDEST_CELL - 1] + "…"

@@ -1,4 +1,4 @@
-"""What a long command is doing. Only the command line listens."""
+"""Announce each step of a long command as it begins. Only the command line listens, for its progress line."""
 
 from collections.abc import Callable
 
@@ -6,6 +6,5 @@ listeners: list[Callable[[str], None]] = []
 
 
 def say(step: str) -> None:
-    """Announce the step that begins now."""
     for listener in listeners:
         listener(step)

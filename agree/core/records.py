@@ -1,4 +1,4 @@
-"""Turns typed records into JSON values, so that dictionaries are needed only where JSON is written.
+"""Turn typed records into JSON values, so that dictionaries are needed only where JSON is written.
 
 A field becomes a key of the same name. Its `metadata` can say otherwise, and markers combine with `|`:
 
@@ -13,9 +13,9 @@ from typing import Any
 
 # The key is absent when the value is None.
 OMIT_NONE: dict[str, object] = {"omit_none": True}
-# The keys of this record or mapping stand among those of its parent. None adds no keys.
+# The keys of this record or mapping are merged into those of its parent. None adds no keys.
 FLATTEN: dict[str, object] = {"flatten": True, "omit_none": True}
-# The field is for the code alone.
+# The field is left out of JSON.
 NOT_WRITTEN: dict[str, object] = {"not_written": True}
 # The value is written as its `str`.
 AS_TEXT: dict[str, object] = {"as_text": True}
@@ -24,23 +24,23 @@ _SCALARS = frozenset({str, int, float, bool, type(None)})
 
 
 def json_key(key: str) -> dict[str, object]:
-    """Marks a field whose key in JSON is not its name."""
+    """Mark a field whose key in JSON is not its name."""
     return {"key": key}
 
 
 def written_if(attribute: str) -> dict[str, object]:
-    """Marks a field that has a key, even a null one, only when this attribute of its record is true."""
+    """Mark a field that is written, even if it is None, exactly when this attribute of its record is true."""
     return {"condition": attribute}
 
 
 @cache
 def _written_fields(record_type: type) -> list[tuple[str, dict[str, Any]]]:
-    """Returns the name and the markers of each field that JSON may have."""
+    """Return the name and the markers of each field that JSON may have."""
     return [(field.name, dict(field.metadata)) for field in fields(record_type) if "not_written" not in field.metadata]
 
 
 def to_json(value: object) -> Any:
-    """Returns records and mappings as dictionaries, and tuples as lists, at any depth."""
+    """Return records and mappings as dictionaries, and tuples as lists, at any depth."""
     if isinstance(value, list | tuple):
         return [member if type(member) in _SCALARS else to_json(member) for member in value]
     if not (isinstance(value, Mapping) or is_dataclass(value)):
@@ -50,7 +50,7 @@ def to_json(value: object) -> Any:
 
 
 def json_fields(record: object) -> Mapping[str, Any]:
-    """Returns the keys that a record or mapping has in JSON, with their values not yet converted."""
+    """Return the keys that a record or mapping has in JSON, with their values not yet converted."""
     if isinstance(record, Mapping):
         return record
     record_type: type = type(record)

@@ -64,7 +64,7 @@ class Results:
     version: str = VERSION
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy or a pickle has only the fields, and not what `agree.show` words its summary from."""
+        """Copy or pickle only the fields, without the analysis that is attached for `agree.show`."""
         return {declared.name: getattr(self, declared.name) for declared in fields(self)}
 
     def __iter__(self) -> Iterator[Result]:
@@ -74,7 +74,7 @@ class Results:
         return len(self.results)
 
     def __bool__(self) -> bool:
-        """Results without rows are true, since they still have their tables."""
+        """Return True even when there are no rows, since there are still tables."""
         return True
 
     def __repr__(self) -> str:
@@ -88,7 +88,7 @@ class Results:
         return Preview(rows, len(self), list(self.tables), len(self.warnings))
 
     def get(self, measure: str, **keys: Any) -> Result:
-        """Return the one row with these keys. With no `coders`, `label` or breakdown, it is the row without."""
+        """Return the one row with these keys. `coders`, `label` and breakdowns such as `week` default to none."""
         wanted: dict[str, Any] = {"coders": (), "label": None} | dict.fromkeys(_BREAKDOWNS) | keys
         wanted["coders"] = list(wanted["coders"])
         candidates = [(row, row.to_dict()) for row in self.results if row.measure == measure]
@@ -97,9 +97,9 @@ class Results:
             return matches[0]
         if not candidates:
             raise AgreeError(_no_such_measure(measure, self.results))
-        offer = _keys_on_offer([flat for _, flat in candidates], keys)
+        hint = _hint_on_keys([flat for _, flat in candidates], keys)
         problem = f"{len(matches)} rows of {measure} match {keys}." if keys else f"{measure} has no one overall row."
-        raise AgreeError(f"{problem} Choose one with question=, round=, coders= or label=. {offer}")
+        raise AgreeError(f"{problem} Choose one with question=, round=, coders= or label=. {hint}")
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -126,14 +126,14 @@ def _no_such_measure(measure: str, rows: Sequence[Result]) -> str:
     return f"These results have no rows of {quote(str(measure))}. {hint}"
 
 
-def _keys_on_offer(rows: JsonRows, asked: Collection[str]) -> str:
-    """Say which values these rows have under the keys that choose among them, or which keys they have at all."""
+def _hint_on_keys(rows: JsonRows, asked: Collection[str]) -> str:
+    """Return a hint that lists the values by which a row can be chosen, or the valid keys if one asked for is not."""
     keys = dict.fromkeys(key for row in rows for key in row)
     if unknown := [key for key in asked if key not in keys]:
         return f"Its rows have no key {quoted(unknown)}. Their keys are {listing(keys, 40)}."
-    offers = []
+    choices = []
     for key in dict.fromkeys((*asked, *NAMING_KEYS)):
         values = dict.fromkeys(repr(row.get(key)) for row in rows)
         if values.keys() - {"None", "[]"}:
-            offers.append(f"{key} {listing(values, 8)}")
-    return f"Its rows have {'; '.join(offers)}."
+            choices.append(f"{key} {listing(values, 8)}")
+    return f"Its rows have {'; '.join(choices)}."

@@ -27,7 +27,7 @@ class QuestionSettings(QuestionOptions):
 
     # The options that tasks declare, where they are not at their defaults. Read them with `Settings.task_options`.
     task_values: Mapping[str, object] = field(default_factory=dict)
-    # In a table `[questions.NAME]`, the options that it names.
+    # If these settings come from a table `[questions.NAME]`, the names of the options that it sets.
     named: frozenset[str] = frozenset()
 
     def question_values(self) -> dict[str, Any]:
@@ -50,7 +50,7 @@ class Settings(AnalysisOptions, FileOptions, QuestionSettings):
     questions: Mapping[str, QuestionSettings] = field(default_factory=dict)
     # The options that were given in this call, as flags or as arguments.
     flags: frozenset[str] = frozenset()
-    # The options of tasks that are declared with `narrows=True`.
+    # The names of the task options that are declared with `narrows=True`.
     narrowing: frozenset[str] = frozenset()
 
     def for_question(self, name: str) -> QuestionSettings:
@@ -63,15 +63,16 @@ class Settings(AnalysisOptions, FileOptions, QuestionSettings):
         return QuestionSettings(**_only(values, _QUESTION_DEFAULTS), task_values=_without(values, _QUESTION_DEFAULTS))
 
     def task_options(self, group: type[TaskOptions], question: str | None = None) -> TaskOptions:
-        """Return a task's dataclass of options, filled in for a question, or else from the flags and the file's top."""
+        """Return a task's dataclass of options, with a question's values or, if none is named, the general ones."""
         return (self if question is None else self.for_question(question)).options(group)
 
     def without_narrowing(self) -> "Settings":
         """Return the settings with no option that leaves something out of a score, for any question."""
+        # Counting these options as flags makes `for_question` ignore their values in `[questions.NAME]`.
         return replace(self, task_values=_without(self.task_values, self.narrowing), flags=self.flags | self.narrowing)
 
     def record(self) -> dict[str, Any]:
-        """Return what an output cites, as JSON: the seed, and what is not at its default, but never the database."""
+        """Return the settings that an output cites, as JSON: the seed and all non-defaults, except `_UNCITED`."""
         values = self.question_values() | _without(_not_default(self, _DEFAULTS), _UNCITED)
         record = {"seed": self.seed} | _as_json(values)
         if self.questions:
@@ -79,12 +80,12 @@ class Settings(AnalysisOptions, FileOptions, QuestionSettings):
         return record
 
     def reading_record(self) -> dict[str, Any]:
-        """Return the part of `record` that a study keeps, since it says how the study was read."""
+        """Return the part of `record` that says how a study was read. The study keeps it."""
         return _without(self.record(), {option.name for option in fields(AnalysisOptions)})
 
 
 def displaced_by(flags: Collection[str]) -> tuple[str, ...]:
-    """Return the options that these flags set aside. A table is wide or long, so one layout displaces the other."""
+    """Return the stored options that these flags cancel. A table is wide or long, so one layout cancels the other."""
     if "wide" in flags:
         return _LONG_LAYOUT
     return ("wide",) if any(name in flags for name in _LONG_LAYOUT) else ()

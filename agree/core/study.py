@@ -21,10 +21,10 @@ DEFAULT_TASK = "labels"
 CHANGES = ("rename", "merge", "split")
 FIRST_ROUND = "1"
 NOTHING_MARKED = "(nothing marked)"
-# One coder's work on a document, which an import replaces as a whole.
+# The columns that identify a submission: one coder's work on a document, which an import replaces as a whole.
 SUBMISSION = ["round", "question", "coder", "document"]
 
-# `row` is `round` for items that are known only by their position.
+# Where an id means the same item. `row` acts like `round`, for items that have no id but their row's position.
 ItemScope = Literal["campaign", "round", "row"]
 
 # One row per answer, or per member of a set. No row means not assigned. A null label is a skip when
@@ -48,11 +48,11 @@ JUDGMENTS = pl.Schema(
     }
 )
 
-# With more undeclared labels than this, a question that allows it carries a transcript, not categories.
+# With more undeclared labels than this, the labels of segments are taken to be a transcript, not categories.
 MOST_CATEGORIES = 30
-# A further column, where a tool says how long a coder took over an item or a document.
+# An optional column of the judgments, for tools that say how long a coder took over an item or a document.
 SECONDS_SPENT = "seconds_spent"
-# What an adjudicator settled: one answer for one point of a round. Item and place may be "".
+# The columns that identify the point of a round that an adjudicator decided. Item and place may be "".
 DECIDED = ["round", "question", "document", "item", "place"]
 DECISIONS = pl.Schema(dict.fromkeys((*DECIDED, "answer"), pl.String))
 # The declared labels in their order, by round and question.
@@ -60,7 +60,7 @@ LabelSets = dict[tuple[str | None, str], tuple[str, ...]]
 
 
 def with_tool_ids(rows: pl.DataFrame) -> pl.DataFrame:
-    """Of a document's spans, only the document's own row has the tool's id. This gives it to all."""
+    """Copy the tool's id from the row that represents a document to the rows of its spans, which have none."""
     if "span" not in rows:
         return rows
     return rows.with_columns(
@@ -72,7 +72,7 @@ def with_tool_ids(rows: pl.DataFrame) -> pl.DataFrame:
 class Question:
     name: str
     task: str = DEFAULT_TASK
-    # Only labels have one.
+    # Empty unless the task is labels.
     scale: str = ""
 
 
@@ -90,13 +90,13 @@ class Round:
     guideline: str | None = None
     training: bool = False
     item_scope: ItemScope = "campaign"
-    # Stale annotations done again. They were picked by their labels, so they settle the data and enter no verdict.
+    # Whether it redoes stale annotations. Those were picked by label, so they enter the final data but no verdict.
     redo: bool = False
 
 
 @dataclass(frozen=True)
 class LabelNote:
-    """What a guideline version says of one label: that it has it, `touches` it, or makes it `new_label`."""
+    """What a guideline version says of a label: that it exists, that its rules changed, or that it is `new_label`."""
 
     # None stands for every question.
     question: str | None
@@ -131,7 +131,7 @@ class Study:
     decisions: pl.DataFrame = field(default_factory=DECISIONS.to_frame)
     # What the labels of each (round, question) were renamed to for a comparison.
     relabelled: Mapping[tuple[str, str], Mapping[str, str]] = field(default_factory=dict)
-    # The rounds whose scores rest on earlier annotations that all their coders edited.
+    # The rounds that mostly consist of earlier annotations, which their coders edited or were asked for again.
     second_passes: frozenset[str] = frozenset()
     checksums: Mapping[str, str] = field(default_factory=dict)
     notices: tuple[Notice, ...] = ()
@@ -146,14 +146,14 @@ class Study:
 
     @cached_property
     def round_dates(self) -> dict[str, dt.date]:
-        """A round's own date, else the day of its median timestamp."""
+        """Each round's date: the one that was set, or else the day of its median timestamp."""
         timed = self.judgments.select("round", "time").drop_nulls()
         medians = timed.group_by("round").agg(pl.col("time").median().dt.date())
         return dict(medians.iter_rows()) | {name: round_.date for name, round_ in self.rounds.items() if round_.date}
 
     @cached_property
     def round_order(self) -> list[str]:
-        """By name, and then the dated rounds change places to stand in the order of their dates."""
+        """The rounds sorted by name, except that those with dates are sorted by date among their positions."""
         by_name = sorted(self.rounds, key=natural_key)
         dates = self.round_dates
         by_date = iter(sorted((name for name in by_name if name in dates), key=dates.__getitem__))
@@ -173,7 +173,7 @@ class Study:
         return parts(self.judgments, "round", "question")
 
     def with_judgments(self, judgments: pl.DataFrame) -> "Study":
-        """The study of only these judgments."""
+        """Return the study with only these judgments, and the rounds, questions, coders and decisions they involve."""
         rounds, questions, coders = (set(judgments[name].unique()) for name in ("round", "question", "coder"))
         return replace(
             self,
@@ -187,7 +187,7 @@ class Study:
         )
 
     def selecting(self, round_name: str | None = None, questions: Sequence[str] = ()) -> "Study":
-        """One round, with the answers that have no round, and some questions. Nothing named means all."""
+        """Return the study cut down to a round and some questions, if named. Judgments with no round are kept."""
         rows = self.judgments
         if round_name:
             rows = rows.filter(
@@ -213,6 +213,7 @@ class Study:
         return sorted(coder.name for coder in self.coders.values() if coder.role == role)
 
     def chosen_questions(self, names: Iterable[str]) -> list[Question]:
+        """Return the named questions, or all if none is named. Letter case and word separators may differ."""
         by_key = {name_key(name): name for name in self.questions}
         wanted = [name if name in self.questions else by_key.get(name_key(name), name) for name in names]
         chosen = {require("question", name, self.questions) for name in wanted} or set(self.questions)
@@ -220,7 +221,7 @@ class Study:
 
 
 def require(kind: str, name: str, present: Iterable[str]) -> str:
-    """Refuse an unknown name with a list of those present."""
+    """Return the name if it is present, and else refuse it with a list of those that are."""
     if name not in present:
         names = quoted(sorted(present, key=natural_key))
         raise AgreeError(f"There is no {kind} {quote(name)}. The {kind}s are: {names}.")

@@ -33,7 +33,7 @@ def storable(text: str) -> str:
 
 
 def tidy(text: str) -> str:
-    """Give text that looks the same one spelling. `columns.tidy` does this for a whole column."""
+    """Trim and normalise text, so that lookalikes become equal. `columns.tidy` does this for a whole column."""
     return unicodedata.normalize("NFC", storable(text)).translate(_TO_PLAIN).strip().strip(INVISIBLE)
 
 
@@ -51,13 +51,13 @@ def set_name(members: Iterable[str]) -> str:
 
 def set_members(name: str) -> list[str]:
     """Return the labels in a name that `set_name` made."""
-    return [whole or plain for whole, plain in re.findall(r'(?:"([^"]* \+ [^"]*)"|(.+?))(?: \+ |$)', name, re.DOTALL)]
+    return [inside or plain for inside, plain in re.findall(r'(?:"([^"]* \+ [^"]*)"|(.+?))(?: \+ |$)', name, re.DOTALL)]
 
 
 def quote(text: str) -> str:
     """Put a user's text in straight quotation marks for a message, on one line and cut short if it is long."""
-    shown = text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + "…"
-    return "'" + shown.replace("\n", "\\n") + "'"
+    excerpt = text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 1] + "…"
+    return "'" + excerpt.replace("\n", "\\n") + "'"
 
 
 def named(text: str | None) -> str:
@@ -86,7 +86,7 @@ def quoted(names: Iterable[str], most: int = 40) -> str:
 
 
 def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:] if text[:1].isascii() else text
+    return text[:1].upper() + text[1:] if text[:1].isascii() else text  # α and κ stay small.
 
 
 def number_text(number: float) -> str:
@@ -97,7 +97,7 @@ def number_text(number: float) -> str:
 def as_number(label: str) -> float | None:
     """Return the number that a label spells, or None.
 
-    A decimal comma and a typographic minus are understood. `1,234` is ambiguous, so it is no number.
+    A decimal comma and a typographic minus are understood. `1,234` is ambiguous, so it gives None.
     """
     plain = label if label.isascii() else unicodedata.normalize("NFKC", label).replace("−", "-")
     if "," in plain and not _COULD_BE_THOUSANDS.fullmatch(plain):

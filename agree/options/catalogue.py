@@ -1,7 +1,4 @@
-"""Which options there are, with those of the registered tasks, and which of them each call takes.
-
-The help of the commands reads this, so it must load no data library.
-"""
+"""All options, including the tasks', and which of them each call takes. `--help` reads this: load no data library."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -88,7 +85,7 @@ def flags_of(call: str) -> list[Option]:
 def taken_by(call: str) -> set[str]:
     """Return the names of the options that a public function takes. Any other has no effect there."""
     if call == "read":
-        # Some readers go by `step` and `tolerance` to tell seconds from positions.
+        # Some readers use `step` and `tolerance` to tell seconds from positions.
         return {*_READING, *_names(TimeOptions), "questions"}
     names = {option.name for option in flags_of(call)}
     if call == "import_files":

@@ -13,7 +13,7 @@ from agree.options.validation import validated
 
 
 def load(flags: Mapping[str, object], file: Path | None = None) -> Settings:
-    """Lay the flags over the file. A flag that is `None` was not given."""
+    """Return the settings in the file, overridden by the flags. A flag that is `None` was not given."""
     given = validated({name: value for name, value in flags.items() if value is not None})
     stored = validated(_read_file(file), file) if file else {}
     if file and stored.get("logo"):

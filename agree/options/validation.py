@@ -58,7 +58,7 @@ def _annotation(option: Option) -> Any:
 
 def _single_value(value_type: Any, option: Option) -> Any:
     if value_type == Name:
-        return Annotated[str, BeforeValidator(_truth_as_text), AfterValidator(tidy)]
+        return Annotated[str, BeforeValidator(_bool_as_text), AfterValidator(tidy)]
     if value_type == FileName:
         return Annotated[str, BeforeValidator(str)]
     if option.least is None and option.most is None:
@@ -71,7 +71,7 @@ def _single_value(value_type: Any, option: Option) -> Any:
     return Annotated[value_type, Field(**bounds)]
 
 
-def _truth_as_text(value: object) -> object:
+def _bool_as_text(value: object) -> object:
     return str(value).lower() if isinstance(value, bool) else value
 
 

@@ -23,7 +23,7 @@ class Clusters:
     kind: Literal["unit", "document", "block"]
     group_of: Ints
     sizes: Ints
-    # False when the rows are mere stretches of a continuum, which are never resampled one by one.
+    # False when the units are stretches of a document, which are never resampled one by one.
     of_items: bool = True
 
     @property
@@ -40,7 +40,7 @@ class Clusters:
 def clusters(counts: Counts, document_of: Ints | None, lengths: Ints | None = None) -> Clusters:
     """Choose the clusters: single units if no document is named, else documents, or blocks if those are few.
 
-    With `lengths`, the units are stretches that long, and blocks are cut to be equally long.
+    With `lengths`, the units are stretches of those lengths, and the blocks get equal lengths, not equal counts.
     """
     scored = counts.scored_rows
     if document_of is None:
@@ -50,6 +50,7 @@ def clusters(counts: Counts, document_of: Ints | None, lengths: Ints | None = No
     sizes = _sizes(documents, weights)
     if len(sizes) >= ENOUGH_DOCUMENTS:
         return Clusters("document", documents, sizes, lengths is None)
+    # Lay the units end to end, cut the whole into equal blocks, and put each unit in the block that holds its middle.
     middles = np.maximum(np.cumsum(weights) - 1 - weights // 2, 0)
     blocks = middles * BLOCKS // max(int(weights.sum()), 1)
     return Clusters("block", blocks, _sizes(blocks, weights), lengths is None)
@@ -61,9 +62,9 @@ def _sizes(group_of: Ints, weights: Ints) -> Ints:
 
 
 def aligned_blocks(first: Ints, second: Ints, blocks: int, rng: np.random.Generator | None = None) -> Ints:
-    """Cut two sets of units into about `blocks` each, so that shared units share their blocks.
+    """Return a block for each unit number, such that each of two sets of units falls into about `blocks` blocks.
 
-    Blocks are contiguous, or drawn at random if `rng` is given. Returns a block for each unit number.
+    Units that both sets have get separate blocks from the rest. Blocks are contiguous, or random if `rng` is given.
     """
     shared = np.intersect1d(first, second)
     block_of = np.zeros(max(first.max(), second.max()) + 1, np.intp)

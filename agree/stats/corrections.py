@@ -6,7 +6,7 @@ import numpy as np
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Returns the adjusted p-values, in the order given."""
+    """Return the adjusted p-values, in the order given."""
     # Written out for the weekly commands: statsmodels takes a second to import, and collects garbage in each call.
     order = np.argsort(p_values, kind="stable")
     adjusted = np.empty(len(order))
@@ -15,7 +15,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def statsmodels_holm(p_values: Sequence[float]) -> list[float]:
-    """Returns the same as `holm`, from statsmodels. This is for `compare`, which can afford the import."""
+    """Return the same as `holm`, from statsmodels. This is for `compare`, which can afford the import."""
     if len(p_values) < 2:
         return list(p_values)
     from statsmodels.stats.multitest import multipletests

@@ -13,9 +13,9 @@ from agree.stats.resampling import Statistic, bootstrap, jackknife
 from agree.stats.transforms import scaled
 
 DEFAULT_RESAMPLES = 2_000
-_UPPER = 0.975
-NORMAL_QUANTILE = float(ndtri(_UPPER))
-_TIE = 1e-12
+_UPPER_QUANTILE = 0.975
+NORMAL_QUANTILE = float(ndtri(_UPPER_QUANTILE))
+_TOLERANCE = 1e-12
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def intervals(
     resamples: int | None,
     seed: int,
 ) -> list[Interval]:
-    """Return an interval for each statistic: by bootstrap for a few thousand single units, else by jackknife.
+    """Return an interval for each statistic: by bootstrap for up to `LARGE` single units, else by jackknife.
 
     `counts` has one row for each unit, and every statistic must be defined on its total. Giving `resamples` forces the
     bootstrap.
@@ -51,33 +51,29 @@ def intervals(
             _bca(value, draws, spread.acceleration)
             for value, draws, spread in zip(values, resampled, by_unit, strict=True)
         ]
-    by_group = (
-        by_unit if groups.kind == "unit" or not groups.of_items else jackknife(groups.pool(counts), statistics, seed)
-    )
+    rows_are_clusters = groups.kind == "unit" or not groups.of_items
+    by_group = by_unit if rows_are_clusters else jackknife(groups.pool(counts), statistics, seed)
     estimated = []
     for value, transform, unit_spread, group_spread in zip(values, transforms, by_unit, by_group, strict=True):
         on_scale = scaled(value, transform)
         freedom = min(groups.degrees_of_freedom, max(1, group_spread.groups - 1))
-        half_width = (
-            float(stdtrit(freedom, _UPPER))
-            * on_scale.slope
-            * math.sqrt(max(unit_spread.variance, group_spread.variance))
-        )
-        estimated.append(
-            Interval(on_scale.back(on_scale.z - half_width), on_scale.back(on_scale.z + half_width), "jackknife")
-        )
+        # Student's t interval on the transformed scale. Clustering may widen it, but never narrows it.
+        error = math.sqrt(max(unit_spread.variance, group_spread.variance))
+        half_width = float(stdtrit(freedom, _UPPER_QUANTILE)) * on_scale.slope * error
+        low, high = on_scale.back(on_scale.z - half_width), on_scale.back(on_scale.z + half_width)
+        estimated.append(Interval(low, high, "jackknife"))
     return [interval.including(value) for interval, value in zip(estimated, values, strict=True)]
 
 
 def _bca(value: float, draws: Floats, acceleration: float) -> Interval:
-    """Efron's bias-corrected and accelerated interval. Draws equal to the value count half."""
+    """Return Efron's bias-corrected and accelerated interval. A draw that equals the value counts as half below it."""
     draws = draws[np.isfinite(draws)]
     if not len(draws):
         return Interval(value, value, "bca")
-    below = (np.sum(draws < value - _TIE) + np.sum(draws <= value + _TIE)) / (2 * len(draws))
+    below = (np.sum(draws < value - _TOLERANCE) + np.sum(draws <= value + _TOLERANCE)) / (2 * len(draws))
     bias = ndtri(np.clip(below, 0.5 / len(draws), 1 - 0.5 / len(draws)))
     shifted = bias + np.array([-NORMAL_QUANTILE, NORMAL_QUANTILE])
-    low, high = np.quantile(draws, ndtr(bias + shifted / np.maximum(1 - acceleration * shifted, _TIE)))
+    low, high = np.quantile(draws, ndtr(bias + shifted / np.maximum(1 - acceleration * shifted, _TOLERANCE)))
     return Interval(float(low), float(high), "bca").including(value)
 
 

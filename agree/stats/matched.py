@@ -22,22 +22,21 @@ def mcnemar_p(only_first: int, only_second: int) -> float:
 def clustered_p(total: float, squares: float, clusters: int) -> float:
     """Return the p of Student's t on one side's excess in each cluster, given their sum and sum of squares."""
     spread = (squares - total**2 / clusters) * clusters / max(clusters - 1, 1)
-    if spread < 1e-9:
+    if spread < 1e-9:  # All clusters have the same excess, so t is undefined. Use the sign test.
         return 2.0 ** (1 - clusters) if total else 1.0
     return float(2 * stdtr(clusters - 1, -abs(total) / spread**0.5))
 
 
 def stuart_maxwell(table: Floats, design_effect: float = 1.0, clusters: int | None = None) -> tuple[float, int, float]:
-    """Test whether a square table's margins are equal. Returns chi-squared, its degrees of freedom, and p.
+    """Test whether a square table's margins are equal. Return chi-squared, its degrees of freedom, and p.
 
-    Answers that are never confused with one another make the usual matrix singular, so each such family is tested on
-    its own and the statistics add up. A design effect that was estimated from `clusters` makes it an F-test.
+    Answers that are never confused with one another make the usual matrix singular, so each family of confused answers
+    is tested apart and the statistics add up. A design effect estimated from `clusters` makes it an F-test.
     """
     families, family_of = sparse.csgraph.connected_components(table, directed=False)
     members = (np.flatnonzero(family_of == family) for family in range(families))
-    statistic = (
-        sum(_homogeneity(table[np.ix_(answers, answers)]) for answers in members if len(answers) > 1) / design_effect
-    )
+    chi_squared = sum(_homogeneity(table[np.ix_(answers, answers)]) for answers in members if len(answers) > 1)
+    statistic = chi_squared / design_effect
     freedom = len(table) - families
     if not freedom or clusters == 1:
         return statistic, freedom, 1.0

@@ -69,7 +69,7 @@ def normal_tail(z: float, alternative: str) -> Outcome:
 
 def all_swaps(start: int, stop: int, units: int) -> Ints:
     """Return rows `start` to `stop` of the table of every way to swap (1) or keep (0) each unit."""
-    return (np.arange(start, stop)[:, None] >> np.arange(units)) & 1
+    return (np.arange(start, stop)[:, None] >> np.arange(units)) & 1  # Row i holds the binary digits of i.
 
 
 def random_swaps(frequencies: Ints, draws: int, rng: np.random.Generator) -> Ints:
@@ -77,6 +77,7 @@ def random_swaps(frequencies: Ints, draws: int, rng: np.random.Generator) -> Int
     units = int(frequencies.sum())
     if DRAW_COST * len(frequencies) <= units:
         return rng.binomial(frequencies, 0.5, size=(draws, len(frequencies)))
+    # With many patterns, it is cheaper to flip a coin for each unit, and sum the flips by pattern.
     flips = rng.integers(2, size=(draws, units), dtype=np.uint8)
     return np.add.reduceat(flips, np.cumsum(frequencies) - frequencies, axis=1, dtype=np.intp)
 
@@ -112,6 +113,7 @@ def swap_test(both: Counts, value: Statistic, design: Design) -> Outcome:
     shifts = both.patterns[discordant][:, half:] - both.patterns[discordant][:, :half]
 
     def after_shifting(moved: Floats) -> Floats:
+        """Return the statistic after `moved` has gone from the second coder's sums to the first's."""
         return statistic(both.total + np.hstack([moved, -moved]))
 
     exact = units <= math.log2(design.draws)
@@ -133,7 +135,7 @@ def swap_test(both: Counts, value: Statistic, design: Design) -> Outcome:
 def _mcnemar(shifts: Floats, after_shifting: Statistic) -> Outcome | None:
     """Return McNemar's exact test if that is what trying every swap amounts to, and else None.
 
-    It is, when each swap moves the difference up or down by one and the same step, as it does for accuracy.
+    That is so when each swap moves the difference up or down by one and the same step, as it does for accuracy.
     """
     step = shifts[0]
     forward, backward = (int((shifts == sign * step).all(axis=1).sum()) for sign in (1, -1))
@@ -148,5 +150,5 @@ def _mcnemar(shifts: Floats, after_shifting: Statistic) -> Outcome | None:
 
     p = float(mcnemar([[0, forward], [backward, 0]], exact=True).pvalue)
     reassignments = 2 ** len(shifts)
-    # p is a whole number of reassignments. A rounding error would show where 0.0625 is printed to three places.
+    # Round p to an exact multiple of 1 / reassignments: a tiny error would change how 0.0625 prints to three places.
     return Outcome(round(p * reassignments) / reassignments, "exact", reassignments)

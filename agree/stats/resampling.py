@@ -24,13 +24,13 @@ def chunks(total: int, width: int) -> Iterator[tuple[int, int]]:
 
 
 def too_wide(counts: Counts) -> bool:
-    """Whether leaving out each unit in turn would cost far more than counting did."""
+    """Say whether leaving out each unit in turn would cost far more than counting did."""
     patterns = counts.patterns.shape[0]
     return patterns > RANDOM_GROUPS and patterns * counts.width > max(_JACKKNIFE_CELLS, 10 * counts.patterns.nnz)
 
 
 def leave_one_out(counts: Counts, statistics: Sequence[Statistic]) -> Floats:
-    """Return each statistic (rows) as it is without one unit of each pattern (columns)."""
+    """Return the value of each statistic (rows) when one unit of each pattern (columns) is left out."""
     values = np.empty((len(statistics), counts.patterns.shape[0]))
     for start, stop in chunks(values.shape[1], counts.width):
         sums = counts.total - counts.dense(start, stop)
@@ -83,5 +83,6 @@ def _resampled_frequencies(counts: Counts, resamples: int, rng: np.random.Genera
     if DRAW_COST * patterns < units:
         return rng.multinomial(units, counts.frequencies / units, size=resamples)
     drawn = counts.pattern_of[rng.integers(units, size=(resamples, units))]
+    # Give each resample a separate range of numbers, so that one `bincount` counts them all.
     drawn += np.arange(resamples)[:, None] * patterns
     return np.bincount(drawn.ravel(), minlength=resamples * patterns).reshape(resamples, patterns)

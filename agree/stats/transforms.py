@@ -17,7 +17,7 @@ class Scaled:
     slope: float
 
     def back(self, z: float) -> float:
-        """Return the value that `z` stands for on the original scale."""
+        """Transform `z` back to the original scale."""
         if self.transform == "atanh":
             return math.tanh(z)
         return (1 + math.tanh(z / 2)) / 2 if self.transform == "logit" else z

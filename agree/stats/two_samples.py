@@ -25,7 +25,7 @@ class PseudoValues:
 
 
 def pseudo_values(counts: Counts, statistic: Statistic, transform: Transform) -> PseudoValues | None:
-    """Return jackknife pseudo-values on the transformed scale, or None if the value hangs on a single unit."""
+    """Return jackknife pseudo-values on the transformed scale, or None if leaving a unit out makes one undefined."""
     without = leave_one_out(counts, [statistic])[0][counts.pattern_of]
     if len(counts) < 2 or not np.isfinite(without).all():
         return None
@@ -36,7 +36,7 @@ def pseudo_values(counts: Counts, statistic: Statistic, transform: Transform) ->
 class TwoSamples:
     """Compares the mean pseudo-values of two rounds, called `a` and `b` in the formulas.
 
-    A reassignment swaps the two values of each shared unit or not, and deals the unshared units out anew. The statistic
+    A reassignment swaps the two values of each shared unit or not, and redistributes the unshared units. The statistic
     depends only on three sums over the first round (see `_terms`), so a reassignment is a matrix product.
     """
 
@@ -49,28 +49,29 @@ class TwoSamples:
         self.unshared = np.concatenate([np.delete(a, in_a), np.delete(b, in_b)])
         # How many of the unshared units belong to the first round.
         self.only_first = len(a) - len(in_a)
+        # The three sums over the first round's shared units, over all its units, and over both rounds.
         self.shared_first = _terms(a[in_a], shared=True).sum(axis=0)
         self.observed = self.shared_first + _terms(self.unshared[: self.only_first], shared=False).sum(axis=0)
         self.total = _terms(self.shared.ravel(), shared=True).sum(axis=0)
         self.total += _terms(self.unshared, shared=False).sum(axis=0)
         self.products = float(a[in_a] @ b[in_b])
 
-    def _moments(self, first: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    def _moments(self, first_sums: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """Return the difference of the means, the variance of each mean, and their covariance."""
         n_a, n_b = self.sizes
-        second = self.total - first
-        mean_a, mean_b = first[..., 0] / n_a, second[..., 0] / n_b
+        second_sums = self.total - first_sums
+        mean_a, mean_b = first_sums[..., 0] / n_a, second_sums[..., 0] / n_b
         scale_a, scale_b = n_a * (n_a - 1), n_b * (n_b - 1)
-        cross = self.products - mean_b * first[..., 2] - mean_a * second[..., 2]
+        cross = self.products - mean_b * first_sums[..., 2] - mean_a * second_sums[..., 2]
         return (
             mean_b - mean_a,
-            (first[..., 1] - n_a * mean_a**2) / scale_a,
-            (second[..., 1] - n_b * mean_b**2) / scale_b,
+            (first_sums[..., 1] - n_a * mean_a**2) / scale_a,
+            (second_sums[..., 1] - n_b * mean_b**2) / scale_b,
             (cross + len(self.shared) * mean_a * mean_b) / math.sqrt(scale_a * scale_b),
         )
 
-    def _statistic(self, first: Floats) -> Floats:
-        change, variance_a, variance_b, covariance = self._moments(first)
+    def _statistic(self, first_sums: Floats) -> Floats:
+        change, variance_a, variance_b, covariance = self._moments(first_sums)
         error = np.sqrt(np.maximum(variance_a + variance_b - 2 * covariance, _ZERO))
         return np.where(np.abs(change) > _ZERO, change / error, 0.0)
 
@@ -90,11 +91,13 @@ class TwoSamples:
         return tail_share(observed, map(self._statistic, sums), design, exact)
 
     def _reassignments_at_most(self, limit: int) -> bool:
+        # Past 30 there are over a billion reassignments, so the huge exact number isn't worked out.
         if len(self.shared) > 30 or min(self.only_first, len(self.unshared) - self.only_first) > 30:
             return False
         return bool(2 ** len(self.shared) * math.comb(len(self.unshared), self.only_first) <= limit)
 
     def _enumerated(self) -> Iterator[Floats]:
+        """Yield the first round's three sums under every reassignment, in batches."""
         swaps = all_swaps(0, 2 ** len(self.shared), len(self.shared))
         swapped = self.shared_first + swaps @ _swap_shift(self.shared)
         terms = _terms(self.unshared, shared=False)
@@ -102,6 +105,7 @@ class TwoSamples:
             yield swapped + terms[list(chosen)].sum(axis=0)
 
     def _sampled(self, design: Design) -> Iterator[Floats]:
+        """Yield the first round's three sums under random reassignments, in batches."""
         rng = np.random.default_rng(design.seed)
         pairs, pair_counts = np.unique(self.shared, axis=0, return_counts=True)
         unshared_values, unshared_counts = np.unique(self.unshared, return_counts=True)
@@ -132,7 +136,7 @@ def _swap_shift(pairs: Floats) -> Floats:
 def mix_change(first: Floats, first_units: int, second: Floats, second_units: int) -> tuple[float, float]:
     """Return the share that moved between two distributions, and a chi-squared p.
 
-    Each unit counts once, however many coders rated it, which errs towards no change.
+    Each unit counts once, however many coders rated it, which makes the test conservative.
     """
     used = (first + second) > 0
     first, second = first[used] / first.sum(), second[used] / second.sum()
