@@ -18,30 +18,30 @@ FILE_COLUMNS |= {"team": pl.Categorical(), "date": pl.Categorical()}
 
 @dataclass(eq=False)
 class FileJudgments:
-    """The judgments of one task in one file. `rows` has the columns of `FILE_COLUMNS`, and the task's own."""
+    """The judgments of one task in one file. `rows` has the `FILE_COLUMNS`, and those that the task adds."""
 
     name: str
     rows: pl.DataFrame
     notices: list[Notice] = field(default_factory=list)
-    # Questions whose name says nothing, as `label` does, so that they may join another file's.
+    # Questions with a generic name, such as `label`. They may be merged with a question that another file names.
     generic_questions: frozenset[str] = frozenset()
-    # Whether its items are known only by their row.
+    # Whether its items are known only by their row number.
     by_position: bool = False
     # Whether the coder is known only by the file's name.
     named_after_file: bool = False
-    # The columns or tiers, of a file that doesn't show its task.
+    # Its columns or tiers, if it is a file that doesn't show its task, and the patterns of --wide that matched them.
     header: Sequence[str] = ()
     wide_patterns: Sequence[str] = ()
     task: str = "labels"
-    # The name of the document, should the file turn out to hold one of its own.
+    # The file's name without its ending. It names the document, if the file turns out to be a separate document.
     stem: str | None = None
     # When `start` and `end` are whole numbers, which may be positions: whether ends are `included` or `excluded`.
     whole_ends: str | None = None
-    # If both ways fit this file: reads it again, with ends included or not.
+    # Reads the file again, with ends included (True) or excluded. It is set only if the file can be read both ways.
     with_ends: Callable[[bool], "FileJudgments"] | None = None
-    # Whether it is a list of stale annotations that came back.
+    # Whether it is a list of stale annotations that the coders have done again.
     redo: bool = False
-    # What a tool's export says of its coders, where they are no plain coders, and of its questions.
+    # From a tool's export: the role of each person who is not an ordinary coder, and the scale of each question.
     roles: Mapping[str, str] = field(default_factory=dict)
     scales: Mapping[str, str] = field(default_factory=dict)
 
@@ -49,9 +49,9 @@ class FileJudgments:
 def file_judgments(
     rows: pl.DataFrame, task: str, name: str, stem: str | None, fields: Mapping[str, str], notices: list[Notice]
 ) -> FileJudgments:
-    """A file's judgments, from rows that have only the columns that the file gives.
+    """Return a file's judgments, filling in the columns that its `rows` lack.
 
-    The `fields` of --pattern win over the rows. A coder whom neither names is called `stem`, after the file.
+    The `fields` of --pattern win over the rows. If neither names the coder, the file's `stem` does.
     """
     rows = rows.with_columns(_as_column(rows, column, kind) for column, kind in FILE_COLUMNS.items())
     for role in ("coder", "document"):
@@ -77,7 +77,7 @@ def _as_column(rows: pl.DataFrame, name: str, kind: pl.DataType) -> pl.Series:
 
 @dataclass
 class FileContents:
-    """What the files hold, before rounds, questions and labels are settled."""
+    """What the files hold, before rounds and questions are named and labels are checked."""
 
     # One for each file and task.
     tables: list[FileJudgments] = field(default_factory=list)

@@ -20,12 +20,12 @@ if TYPE_CHECKING:
     from agree.formats.tools.annotations import ToolAnnotations
 
 _HEAD_BYTES = 500_000
-# A remembered format must not take a table that is imported later.
+# A format that is remembered in the settings file must not claim an ordinary table that is imported later.
 _COMMON_TABLE_ENDINGS = (".csv", ".tsv", ".jsonl", ".json")
 
 
 class Certainty(IntEnum):
-    """Why a format would take a file, from the weakest reason to the strongest. Only --format outranks them all."""
+    """How sure a format is that a file belongs to it, from least to most. Only --format outranks them all."""
 
     NONE = 0
     # The file has a table's ending, or the user picked it.
@@ -65,7 +65,7 @@ class Joining:
     """A step that needs all the files of some tasks together. It returns them in the order in which it got them."""
 
     tasks: tuple[str, ...]
-    # Also gets the campaign that the files are to join, which is empty when there is none.
+    # Gets the files' judgments and the campaign that they are imported into, which is empty when there is none.
     join: Callable[[Sequence[FileJudgments], Study], Sequence[FileJudgments]]
 
 
@@ -86,18 +86,18 @@ class Format:
     # Under --format, the formats that are still tried on the files that this one doesn't take.
     beside: tuple[str, ...] = ()
     joining: Joining | None = None
-    # Where to find its task, for someone who gave a table instead. By default the formats' names are listed.
+    # Advice for someone who gave a table for this format's task. By default the task's formats are listed.
     advice: str = ""
 
     def has_ending(self, source: SourceFile) -> bool:
         return source.ending in self.endings or source.ending in self.shared_endings
 
     def takes_when_flagged(self, source: SourceFile) -> bool:
-        """Whether --format with this format's name applies to the file."""
+        """Return whether --format with this format's name applies to the file."""
         return source.picked_by_user or self.has_ending(source)
 
     def certainty(self, candidate: Candidate, in_settings: bool) -> Certainty:
-        """How sure the format is of a file. `in_settings` says whether the settings name this format."""
+        """Return how sure the format is of a file. `in_settings` says whether the settings name this format."""
         source, settings = candidate.source, candidate.settings
         if source.ending in self.endings:
             return Certainty.SIGNATURE
@@ -121,5 +121,5 @@ class Format:
 
 
 def flagged_task(settings: Settings) -> str | None:
-    """The task that --task names in this call. A remembered one doesn't count."""
+    """Return the task that --task names in this call, ignoring one that is remembered in the settings file."""
     return settings.task if "task" in settings.flags else None

@@ -14,7 +14,7 @@ from agree.core.text import tidy
 from agree.formats.files.decoding import decode
 from agree.formats.files.sources import ZIP_FAULTS, check_unpacked_size, file_source
 
-_UNREAD = (".doc", ".pdf", ".odt", ".rtf", ".pages", ".xlsx")
+_UNSUPPORTED_ENDINGS = (".doc", ".pdf", ".odt", ".rtf", ".pages", ".xlsx")
 _LONGEST_HEADING = 60
 _LOWEST_LEVEL = 9
 
@@ -30,12 +30,12 @@ class _Heading(NamedTuple):
 class Section:
     # From the top level down; empty for what precedes the first heading.
     headings: tuple[str, ...]
-    # Line breaks and emphasis don't change what a guideline says.
+    # Without line breaks and bold marks, which don't change what a guideline says.
     sentences: tuple[str, ...]
 
 
 def read_guideline(file: Path) -> str:
-    if file.suffix.lower() in _UNREAD:
+    if file.suffix.lower() in _UNSUPPORTED_ENDINGS:
         raise AgreeError(f"{file}: a guideline is read as Markdown, plain text or .docx. Save it as one of those.")
     data = file_source(file).read()
     name = str(file)
@@ -82,10 +82,11 @@ def sections(text: str) -> list[Section]:
     headings = _markdown_headings(text) or _plain_headings(lines)
     stops = [*(heading.first_line for heading in headings), len(lines)]
     parts = [Section((), _sentences(lines[: stops[0]]))]
-    path: list[_Heading] = []
+    open_headings: list[_Heading] = []
     for heading, stop in zip(headings, stops[1:], strict=True):
-        path = [*(outer for outer in path if outer.level < heading.level), heading]
-        parts.append(Section(tuple(tidy(outer.title) for outer in path), _sentences(lines[heading.next_line : stop])))
+        open_headings = [*(outer for outer in open_headings if outer.level < heading.level), heading]
+        titles = tuple(tidy(outer.title) for outer in open_headings)
+        parts.append(Section(titles, _sentences(lines[heading.next_line : stop])))
     return [section for section in parts if section.headings or section.sentences]
 
 
@@ -100,11 +101,11 @@ def _markdown_headings(text: str) -> list[_Heading]:
 
 
 def _plain_headings(lines: list[str]) -> list[_Heading]:
-    """Find the short lines that open a paragraph and are no sentence. Numbers and capitals outrank the others."""
+    """Find short lines that open a paragraph and aren't sentences. Numbered or upper-case ones rank higher."""
     headings = []
     for index, line in enumerate(map(str.strip, lines)):
-        opens = index == 0 or not lines[index - 1].strip()
-        if opens and 0 < len(line) <= _LONGEST_HEADING and line[-1] not in '.,;!?"”' and line[0] not in "-*•":
+        after_gap = index == 0 or not lines[index - 1].strip()
+        if after_gap and 0 < len(line) <= _LONGEST_HEADING and line[-1] not in '.,;!?"”' and line[0] not in "-*•":
             number = re.match(r"[0-9]+(\.[0-9]+)*", line)
             unnumbered_level = 1 if line.isupper() else _LOWEST_LEVEL
             level = number[0].count(".") + 1 if number else unnumbered_level

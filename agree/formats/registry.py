@@ -46,7 +46,7 @@ FORMATS = {
 }
 
 # Of formats that are equally sure of a file, the earlier gets it, and is read first. A format that isn't named here
-# comes before all of these. An INCEpTION project leads, as it holds files of other formats.
+# comes before all of these. An INCEpTION project is first here, as it holds files of other formats.
 _PRECEDENCE = (
     *("inception", "webanno-tsv", "cas", "brat", "label-studio", "prodigy", "doccano", "bio", "pygamma"),
     *("conllu", "conllx", "malt-tab"),
@@ -65,17 +65,17 @@ USUAL_TABLE_TASK = "labels"
 
 
 def all_formats() -> dict[str, "Format"]:
-    """Every format by its name, in order of precedence."""
+    """Return every format by its name, in order of precedence."""
     names = sorted(FORMATS, key=lambda name: _PRECEDENCE.index(name) if name in _PRECEDENCE else -1)
     return {name: getattr(import_module(FORMATS[name].module), FORMATS[name].attribute) for name in names}
 
 
 def table_for(task: str | None) -> "TaskTable":
-    """How a table of this task is read. Without a task that has tables, it is the usual one."""
+    """Return the reader for tables of this task, or that of `USUAL_TABLE_TASK` if the task has none."""
     table: TaskTable = import_module(TABLES.get(task or "", TABLES[USUAL_TABLE_TASK])).TABLE
     return table
 
 
 def unnamed_question(task: str) -> str:
-    """What a question of this task is called when its file gives it no name."""
+    """Return what a question of this task is called when its file gives it no name."""
     return table_for(task).finder.unnamed_question if task in TABLES else task

@@ -23,7 +23,7 @@ from agree.formats.files.sources import SourceFile
 from agree.formats.format import Format, flagged_task
 from agree.tasks.registry import task_named
 
-# One judgment, by column: some of `JUDGMENTS`, and the task's own. `file_judgments` fills in the rest.
+# One judgment, with some columns of `JUDGMENTS` and any that the task adds. `file_judgments` fills in the rest.
 Row = Mapping[str, object]
 
 

@@ -19,7 +19,7 @@ from agree.tasks.common.judgments import stacked
 
 
 def assemble(tables: Sequence[FileJudgments], settings: Settings, stored: Study) -> Study:
-    """The study of these tables. `stored` is the campaign that they are to join; it is empty when there is none."""
+    """Return the study of these tables. `stored` is the campaign that they are imported into, or an empty study."""
     references = {*stored.with_role("reference"), settings.reference or ""}
     roles = {name: role for table in tables for name, role in table.roles.items()}
     _check_wide_patterns(tables, settings)
@@ -83,7 +83,7 @@ def check_sizes(frames: Sequence[pl.DataFrame], stored: Study) -> None:
 
 
 def _questions(tables: Sequence[FileJudgments], stored: Study) -> dict[str, Question]:
-    """The tables' questions by name. A stored one stays as it is, except that a nominal one can become a set."""
+    """Return the tables' questions by name. A stored one is unchanged, except that a nominal one can become a set."""
     questions: dict[str, Question] = {}
     for table in tables:
         for name in distinct(table.rows["question"]):
@@ -100,7 +100,7 @@ def _questions(tables: Sequence[FileJudgments], stored: Study) -> dict[str, Ques
 
 
 def _with_common_questions(tables: Sequence[FileJudgments], stored: Study, references: set[str]) -> list[FileJudgments]:
-    """Give each question one spelling. A column called `label` or `value` answers the only question named."""
+    """Give each question one spelling. If just one question is named, generic columns such as `label` join it."""
     questions = [distinct(table.rows["question"]) for table in tables]
     pairs = list(zip(tables, questions, strict=True))
     named = sorted({name for table, names in pairs for name in names if name not in table.generic_questions})
@@ -111,7 +111,7 @@ def _with_common_questions(tables: Sequence[FileJudgments], stored: Study, refer
     generic = sorted({name for table in tables for name in table.generic_questions})
     candidates = {renames.get(name, name) for name in named}
     if not candidates and all(references.issuperset(distinct(table.rows["coder"])) for table in tables):
-        # Only a reference may join a stored question unasked: a coder's file would replace its answers.
+        # Only a reference joins a stored question by default. A coder's file would replace the stored answers.
         candidates = {name for name, question in stored.questions.items() if question.task == tables[0].task}
     if not candidates and len(generic) > 1:
         candidates = {unnamed_question(tables[0].task)}
@@ -134,7 +134,7 @@ def _coders_answer_one_question(tables: Sequence[FileJudgments]) -> bool:
 def _with_rounds(
     rows: pl.DataFrame, settings: Settings, references: list[str], positional: list[str], has_rounds: bool
 ) -> pl.DataFrame:
-    """Put rows without a round in `--round`, or else in the first. A reference's keep none, and so hold for all."""
+    """Put rows without a round in --round, or else the first. A reference's rows may keep none, to count in all."""
     if not rows["round"].has_nulls():
         return rows
     if settings.round:
@@ -162,19 +162,19 @@ def _with_rounds(
 
 
 def _item_scopes(rows: pl.DataFrame, positional: list[str], settings: Settings) -> dict[str, ItemScope]:
-    """For each round, how far its items' ids hold. `positional` names the files whose items are only rows."""
+    """Return for each round where its item ids are valid. `positional` names the files that have no item column."""
     scopes: dict[str, ItemScope] = dict.fromkeys(distinct(rows["round"]), settings.item_scope or "campaign")
     if not positional:
         return scopes
     for name, files in rows.drop_nulls("round").group_by("round").agg(pl.col("file").unique()).iter_rows():
-        without = sorted(set(files) & set(positional))
+        without_ids = sorted(set(files) & set(positional))
         with_ids = sorted(set(files) - set(positional))
-        if without and with_ids:
+        if without_ids and with_ids:
             raise AgreeError(
-                f"{with_ids[0]} has an item column and {without[0]} has none, so their rows can't be matched. "
+                f"{with_ids[0]} has an item column and {without_ids[0]} has none, so their rows can't be matched. "
                 "Give both the same id column, or name it with --item-col."
             )
-        if without:
+        if without_ids:
             scopes[name] = "row"
     return scopes
 
@@ -184,11 +184,8 @@ def _position_notices(rows: pl.DataFrame, positional: list[str]) -> list[Notice]
         return []
     reason = "Files with no item column, whose rows are lined up by position (if they have ids, add --item-col)"
     notices = [Notice(reason, name) for name in positional]
-    lengths = (
-        rows.filter(pl.col("file").is_in(positional))
-        .group_by("round", "document", "file")
-        .agg(pl.col("item").n_unique())
-    )
+    positional_rows = rows.filter(pl.col("file").is_in(positional))
+    lengths = positional_rows.group_by("round", "document", "file").agg(pl.col("item").n_unique())
     for part in lengths.sort("item", pl.col("file").cast(pl.String)).partition_by("round", "document"):
         if part["item"].n_unique() > 1:
             place = " and ".join(f"{part['file'][end]} has {part['item'][end]:,} rows" for end in (0, -1))
@@ -198,7 +195,7 @@ def _position_notices(rows: pl.DataFrame, positional: list[str]) -> list[Notice]
 
 
 def _teams(rows: pl.DataFrame, settings: Settings) -> tuple[dict[str, str], list[Notice]]:
-    """Each coder's team, which is the one in their last round."""
+    """Return each coder's team in their last round, and notices of changed or unusable teams."""
     if rows["team"].null_count() == rows.height:
         return {}, []
     members = rows.select("round", "coder", "team").drop_nulls("team").unique()
@@ -210,13 +207,13 @@ def _teams(rows: pl.DataFrame, settings: Settings) -> tuple[dict[str, str], list
         if settings.team_col or "{team}" in (settings.pattern or ""):
             raise AgreeError(f"{fault}. If these are different people, give them different names.")
         return {}, [Notice(f"The team column is not used, as it doesn't describe coders ({fault}).")]
-    history: dict[str, list[str]] = {}
+    teams_by_coder: dict[str, list[str]] = {}
     for _, coder, team in sorted(members.iter_rows(), key=lambda row: natural_key(row[0] or "")):
-        history.setdefault(coder, []).append(team)
+        teams_by_coder.setdefault(coder, []).append(team)
     reason = "Coders who changed teams, and count in their last"
-    moved = [
+    notices = [
         Notice(reason, place=f"{quote(coder)} in {listing(dict.fromkeys(teams))}")
-        for coder, teams in history.items()
+        for coder, teams in teams_by_coder.items()
         if len(set(teams)) > 1
     ]
-    return {coder: teams[-1] for coder, teams in history.items()}, moved
+    return {coder: teams[-1] for coder, teams in teams_by_coder.items()}, notices

@@ -44,9 +44,8 @@ def read_files(paths: Sequence[Path], settings: Settings) -> FileContents:
         all_files = FoundFiles(present, settings.encoding, open_zips)
         contents = _read_together(recognised, formats, all_files, settings)
         contents.notices[:0] = [notice for notice in passed_over if notice.place not in all_files.claimed]
-        unclaimed = [
-            (source, formats.get(name or "")) for source, name in recognised if source.name not in all_files.claimed
-        ]
+        claimed = all_files.claimed
+        unclaimed = [(source, formats.get(name or "")) for source, name in recognised if source.name not in claimed]
         _read_each(unclaimed, settings, contents)
     if not contents.checksums:
         unknown = sorted({notice.place for notice in contents.notices if notice.kind == NoticeKind.UNKNOWN_FORMAT})
@@ -64,7 +63,7 @@ def read_frame(frame: object, settings: Settings) -> FileContents:
     index = getattr(getattr(frame, "index", None), "name", None)
     if index is not None and settings.wide and not settings.item_col:
         settings = settings.overridden(item_col=(str(index),))
-    add_grid(contents, frame_grid(frame), _FRAME, None, {}, with_table_task(settings))
+    add_grid(contents, frame_grid(frame), _FRAME, stem=None, fields={}, settings=with_table_task(settings))
     return contents
 
 
@@ -93,7 +92,7 @@ def _read_each(
     recognised: Sequence[tuple[SourceFile, Format | None]], settings: Settings, contents: FileContents
 ) -> None:
     """Add the files that are read one at a time to `contents`."""
-    unasked_exports: list[Study] = []
+    exports_not_named: list[Study] = []
     by_file_name: dict[tuple[str, ...], SourceFile] = {}
     for source, file_format in recognised:
         if file_format is None:
@@ -106,12 +105,12 @@ def _read_each(
         tables_before, exports_before = len(contents.tables), len(contents.exports)
         file_format.read(source, data, settings, contents)
         if not source.named:
-            unasked_exports += contents.exports[exports_before:]
+            exports_not_named += contents.exports[exports_before:]
         for table in contents.tables[tables_before:]:
             if table.named_after_file:
                 _check_namesakes(table, source, by_file_name)
     # An export that lies among coders' files is an old copy of them.
-    for export in unasked_exports if contents.tables else ():
+    for export in exports_not_named if contents.tables else ():
         contents.exports.remove(export)
         reason = "Exports passed over because they lie among other tables"
         contents.notices += [Notice(reason, place=name) for name in export.judgments["file"].head(1)]
@@ -122,6 +121,7 @@ def _check_namesakes(table: FileJudgments, source: SourceFile, seen: dict[tuple[
     for key in table.rows.select("coder", "round", "document").unique().sort(pl.all()).iter_rows():
         other = seen.setdefault(key, source)
         if other.path.parent != source.path.parent:
+            # Find how many levels above the files their folders first differ, to suggest patterns that fit.
             pairs = zip(reversed(source.path.parts), reversed(other.path.parts), strict=False)
             depth = next((index for index, parts in enumerate(pairs) if index and parts[0] != parts[1]), 1)
             middle = "*/" * (depth - 1)
@@ -134,7 +134,7 @@ def _check_namesakes(table: FileJudgments, source: SourceFile, seen: dict[tuple[
 
 
 def to_study(contents: FileContents, settings: Settings, stored: Study | None = None) -> Study:
-    """Settle what the contents mean, in the light of the campaign that they are to join, if any."""
+    """Turn the contents into a checked study. `stored` is the campaign that they are imported into, if any."""
     stored = stored or Study()
     frames = [*(table.rows for table in contents.tables), *(export.judgments for export in contents.exports)]
     if frames:
@@ -165,7 +165,7 @@ def _skips(study: Study) -> list[Notice]:
 
 
 def _joined(tables: Sequence[FileJudgments], stored: Study) -> list[FileJudgments]:
-    """The tables after each format's step that needs all the files of a task together."""
+    """Return the tables after each format's step that needs all the files of a task together."""
     joined = list(tables)
     for joining in dict.fromkeys(entry.joining for entry in all_formats().values() if entry.joining):
         positions = [index for index, table in enumerate(joined) if table.task in joining.tasks]
@@ -176,7 +176,7 @@ def _joined(tables: Sequence[FileJudgments], stored: Study) -> list[FileJudgment
 
 
 def _merged(studies: Sequence[Study], contents: FileContents, stored: Study) -> Study:
-    """The studies as one. An export knows more about its coders, rounds and questions, so the first wins."""
+    """Merge the studies. Where they differ, the first wins: exports come first, as they record more details."""
     label_sets = {key: labels for key, labels in stored.label_sets.items() if key[0] is not None}
     return Study(
         judgments=stacked(study.judgments for study in studies),

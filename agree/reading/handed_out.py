@@ -10,25 +10,25 @@ from agree.formats.files.sources import file_source
 from agree.formats.tables.grid import Grid
 from agree.formats.tables.opening import open_grids
 
-# The column to fill in, and others of its sheet. People delete and rename columns, so any of those will do.
+# Each column to fill in, with others that identify its sheet. People delete and rename columns, so one is enough.
 _TO_FILL = {"decision": {"round", "suggested"}, "label": {"earlieranswer"}}
 _PLACES = {"item", "document", "place"}
 _HEADER_ROWS = 50
 
 
 def count_typed_answers(file: Path) -> int:
-    """How many answers or decisions were typed into the file's sheets. Refuses a file that can't be opened."""
+    """Count the answers or decisions that were typed into the file's sheets. Refuse a file that can't be opened."""
     source = file_source(file)
     data = source.read()
     return sum(map(_answers_in, open_grids(source, data, Settings()))) if data.strip() else 0
 
 
 def _answers_in(grid: Grid) -> int:
-    """How many cells of the column to fill in hold anything, or 0 for a sheet that agree didn't hand out."""
+    """Count the non-empty cells in the column to fill in. Return 0 for a sheet that agree didn't hand out."""
     headers = [(0, grid.header)] if grid.header else enumerate(grid.cells.head(_HEADER_ROWS).rows(), 1)
     for start, header in headers:
         keys = [name_key(cell or "") for cell in header]
-        # The report's own list only shows stored decisions.
+        # This is the report's list of disagreements, whose decisions are stored already.
         if "answers" in keys and "round" not in keys:
             continue
         for name, others in _TO_FILL.items():

@@ -8,11 +8,11 @@ from agree.core.study import SUBMISSION, Study
 from agree.core.text import quote
 
 _ITEM = ["document", "item"]
-_SHOWN = 200
+_MOST_LISTED = 200
 
 
 def _wordings(study: Study) -> pl.DataFrame:
-    """Each item's different texts in each round, with the first place of each."""
+    """Return each item's different texts in each round, with the first place of each."""
     rows = study.itemised.select("round", *_ITEM, "text", "file", "line").drop_nulls("text")
     rows = rows.with_columns(pl.col("file").cast(pl.String)).sort("file", "line")
     rows = rows.unique(["round", *_ITEM, "text"], keep="first", maintain_order=True)
@@ -28,11 +28,11 @@ def _both_places(rows: pl.DataFrame) -> str:
 
 def check_across_rounds(study: Study) -> None:
     """Refuse an id that has another text in another round. Weekly sheets often start again at id 1."""
-    lasting = [name for name, round_ in study.rounds.items() if round_.item_scope == "campaign"]
-    if len(lasting) < 2:
+    with_shared_ids = [name for name, round_ in study.rounds.items() if round_.item_scope == "campaign"]
+    if len(with_shared_ids) < 2:
         return
-    wordings = _wordings(study).filter(pl.col("round").is_in(lasting))
-    # A coder's slip leaves some text that all the item's rounds share.
+    wordings = _wordings(study).filter(pl.col("round").is_in(with_shared_ids))
+    # An item clashes only if none of its texts is in all its rounds, so one coder's typo is not refused.
     rounds_sharing = wordings.with_columns(sharing=pl.len().over(*_ITEM, "text"))
     clashing = rounds_sharing.filter(pl.col("sharing").max().over(_ITEM) < pl.col("round").n_unique().over(_ITEM))
     if clashing.height:
@@ -45,17 +45,18 @@ def check_across_rounds(study: Study) -> None:
 
 
 def text_notices(study: Study) -> list[Notice]:
-    """Items whose text differs between the files of a round."""
+    """Return notices of the items whose text differs between the rows of a round."""
     if study.itemised["text"].null_count() == study.itemised.height:
         return []
     wordings = _wordings(study)
     differing = wordings.filter(pl.len().over("round", *_ITEM) > 1)
     reason = "Items whose text differs between rows of one round; check that the rows line up"
     keys = differing.select("round", *_ITEM).unique(maintain_order=True)
-    shown = differing.join(keys.head(_SHOWN), on=keys.columns, how="semi", nulls_equal=True, maintain_order="left")
-    notices = [Notice(reason, place=_both_places(part)) for part in shown.partition_by(keys.columns)]
-    if keys.height > _SHOWN:
-        notices.append(Notice(reason, place="further items", count=keys.height - _SHOWN))
+    first_keys = keys.head(_MOST_LISTED)
+    listed = differing.join(first_keys, on=keys.columns, how="semi", nulls_equal=True, maintain_order="left")
+    notices = [Notice(reason, place=_both_places(part)) for part in listed.partition_by(keys.columns)]
+    if keys.height > _MOST_LISTED:
+        notices.append(Notice(reason, place="further items", count=keys.height - _MOST_LISTED))
     return notices
 
 

@@ -24,7 +24,7 @@ _Declared = Mapping[str | None, tuple[str, ...]]
 
 
 def interpret(study: Study, settings: Settings, campaign: Study | None = None) -> Study:
-    """`campaign` is what the study is to join. Its spellings win under `--ignore-case`."""
+    """Return the study with the options applied. Under --ignore-case, the spellings in `campaign` win."""
     campaign = campaign or Study()
     if settings.ignore_case:
         study = _with_one_case_of_coders(study, campaign, settings)
@@ -42,7 +42,7 @@ def interpret(study: Study, settings: Settings, campaign: Study | None = None) -
         if settings.ignore_case:
             rows = _with_one_case_of_labels(rows, declared, campaign.judgments.filter(question=name))
         if rules.has_scale:
-            frames += _on_scale_by_round(study, question, rows, declared, options, notices)
+            frames += _on_scale_by_round(study, question, rows, declared=declared, options=options, notices=notices)
         else:
             _check_labels(question, rows, declared, rules, options)
             frames.append(rows)
@@ -54,9 +54,9 @@ def interpret(study: Study, settings: Settings, campaign: Study | None = None) -
 
 
 def _as_answers(rows: pl.DataFrame, question: Question, options: QuestionSettings) -> pl.DataFrame:
-    """Missing values become skips, and a set gets a row for each member."""
+    """Turn missing values into skips, and give a set one row for each member."""
     if question.scale != "set" and rows["label"].null_count() > rows["skipped"].sum():
-        # Sets that are read on another scale: nothing marked is an answer of its own.
+        # These are sets that are read on another scale, where the empty set becomes a label like any other.
         rows = rows.with_columns(label=pl.when(~pl.col("skipped")).then(pl.col("label").fill_null("[]")))
     rows = _without_missing(rows, options.missing)
     if question.scale == "set":
@@ -79,7 +79,7 @@ def _declared_by_round(study: Study, settings: Settings, question: Question, row
 def _label_set(
     study: Study, settings: Settings, question: Question, round_name: str | None, rows: pl.DataFrame
 ) -> tuple[str, ...]:
-    """A stored round keeps its label set against the settings file, though not against a flag."""
+    """Return a round's declared labels. A stored label set wins over the settings file, but not over --labels."""
     stored = study.label_sets.get((round_name, question.name))
     options = settings.for_question(question.name)
     given = tuple(label for label in options.labels if label not in options.missing)
@@ -106,7 +106,7 @@ def _on_scale_by_round(
     options: QuestionSettings,
     notices: list[Notice],
 ) -> list[pl.DataFrame]:
-    """Rounds with the same label set are checked together."""
+    """Check and respell the labels, and return one frame for each group of rounds with the same label set."""
     frames = []
     if None in declared and (None, question.name) in study.label_sets:
         declared = {round_name: labels for round_name, labels in declared.items() if round_name is not None}
@@ -123,7 +123,7 @@ def _on_scale_by_round(
 
 
 def _respelled(rows: pl.DataFrame, question: Question, declared: _Declared) -> pl.DataFrame:
-    """Stored answers without a round only get their numbers respelled. Each round that uses them checks them."""
+    """Respell the numbers in stored answers that have no round. They are checked by each round that uses them."""
     if question.scale not in ORDERED_SCALES:
         return rows
     numbers = [label for label in distinct(rows["label"]) if as_number(label) is not None]
@@ -145,7 +145,7 @@ def _check_labels(
 
 
 def _with_reference(study: Study, settings: Settings, campaign: Study) -> Study:
-    """A reference from the settings file may be absent from this week's files; one from a flag may not."""
+    """Give the reference its role. It must exist if a flag names it, but not if only the settings file does."""
     name = settings.reference
     if name and "reference" in settings.flags and name not in campaign.coders:
         require("coder", name, study.coders)
@@ -163,13 +163,12 @@ def _with_one_case_of_coders(study: Study, campaign: Study, settings: Settings) 
     renames = _one_case(study.judgments["coder"], [*filter(None, [settings.reference]), *campaign.coders])
     coders = {renames[name]: replace(study.coders[name], name=renames[name]) for name in renames}
     coders |= {name: coder for name, coder in study.coders.items() if name not in renames}
-    return replace(
-        study, judgments=study.judgments.with_columns(rename(study.judgments["coder"], renames)), coders=coders
-    )
+    judgments = study.judgments.with_columns(rename(study.judgments["coder"], renames))
+    return replace(study, judgments=judgments, coders=coders)
 
 
 def _one_case(column: pl.Series, preferred: Iterable[str]) -> dict[str, str]:
-    """Map each spelling to a preferred one, or else to the commonest."""
+    """Map spellings that differ only in letter case to the first preferred one, or else to the commonest."""
     counts = column.drop_nulls().cast(pl.String).value_counts().rows()
     spellings = [name for name, _ in sorted(counts, key=lambda row: (-row[1], row[0]))]
     best = {name.casefold(): name for name in reversed([*preferred, *spellings])}

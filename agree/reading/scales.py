@@ -40,11 +40,11 @@ def on_scale(rows: pl.DataFrame, labels: list[str], question: Question, declared
 def number_spellings(
     rows: pl.DataFrame, labels: Sequence[str], question: Question, declared: Sequence[str]
 ) -> dict[str, str]:
-    """The spelling to give each of these labels that is a number: the declared one, or else the plainest."""
+    """Return the spelling to give each of these labels that is a number: the declared one, or else the plainest."""
     numbers = {label: as_number(label) for label in labels}
     has_decimal_comma = any("," in label and number is not None for label, number in numbers.items())
     if has_decimal_comma and not any("." in label for label in labels):
-        # Beside 3,25 the comma of 2,375 is a decimal one too.
+        # If 3,25 is among the labels, the comma in 2,375 is a decimal comma too.
         numbers = {label: as_number(label.replace(",", ".")) for label in labels}
     negative = [label for label, number in numbers.items() if number is not None and number < 0]
     if question.scale == "ratio" and negative:

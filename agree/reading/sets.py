@@ -16,7 +16,7 @@ _PYTHON_LIST = re.compile(r"\['[^']*'(, ?'[^']*')*\]")
 
 
 def as_members(rows: pl.DataFrame, separator: str | None) -> pl.DataFrame:
-    """A row for each member of a cell that is a JSON list or holds the separator. `[]` is nothing marked."""
+    """Return a row for each member of a cell that is a JSON list or holds the separator. `[]` is the empty set."""
     members: dict[str, list[str | None]] = {}
     for cell in distinct(rows["label"]):
         listed = [] if cell == NOTHING_MARKED else _json_list(cell)
@@ -31,11 +31,11 @@ def as_members(rows: pl.DataFrame, separator: str | None) -> pl.DataFrame:
 
 
 def unsplit_sets(rows: pl.DataFrame, labels: list[str], question: Question, separator: str | None) -> list[Notice]:
-    """A notice of cells that look like several labels, and count as one."""
+    """Return a notice of the cells that look like several labels but count as one, if there are any."""
     if question.scale in ORDERED_SCALES or separator:
         return []
     if question.scale == "set":
-        # A comma is common inside one label, so it is suspect only if its parts stand elsewhere too.
+        # A comma is common inside one label, so it is suspect only if its parts occur in other labels too.
         parts_of = {label: set(map(tidy, label.split(","))) for label in labels}
         uses = Counter(part for parts in parts_of.values() for part in parts)
         suspects = [label for label in labels if "," in label and all(uses[part] > 1 for part in parts_of[label])]
@@ -51,7 +51,7 @@ def unsplit_sets(rows: pl.DataFrame, labels: list[str], question: Question, sepa
 
 
 def _json_list(cell: str) -> list[object] | None:
-    """The members of a JSON list, or of a list of strings as pandas writes it. None for any other cell."""
+    """Return the members of a JSON list, or of a list of strings as pandas writes it. None for any other cell."""
     if _PYTHON_LIST.fullmatch(cell):
         return list(re.findall("'([^']*)'", cell))
     try:

@@ -17,9 +17,9 @@ _TABBED_ENDINGS = (".tab", ".tsv")
 
 @dataclass(frozen=True, kw_only=True)
 class TreeFormat(Format):
-    """Files that the options or their ending call trees are read as such, so that a fault in them is located."""
+    """A format of trees. It also takes a faulty file on its ending or the options, so as to report the bad line."""
 
-    # What `format_of` and `read_conll` call its columns.
+    # The layout of its columns, as `format_of` names it: "conllu" or "malt-tab".
     columns: str
     tasks: tuple[str, ...] = (TASK,)
     endings: tuple[str, ...] = (".conllu", ".conllx", ".conll")
@@ -46,13 +46,13 @@ class TreeFormat(Format):
 
 
 def _is_table(candidate: Candidate) -> bool:
-    """Whether the file is named as a table whose cells tabs don't separate, and indeed starts with no tab."""
+    """Return whether the file has a table's ending other than .tab or .tsv, and no tab near its start."""
     ending = candidate.source.ending
     return ending in (*GRID_READERS, ".json") and ending not in _TABBED_ENDINGS and b"\t" not in candidate.head[:4096]
 
 
 def _options_ask_for_trees(source: SourceFile, settings: Settings) -> bool:
-    """A file with a table's ending needs a flag: remembered settings are not enough."""
+    """Return whether the options imply trees. A table's ending wins, except .tab or .tsv with --task or --columns."""
     is_flagged = source.ending in _TABBED_ENDINGS and settings.flags & {"task", "columns"}
     if source.ending in GRID_READERS and not is_flagged:
         return False

@@ -11,57 +11,59 @@ from agree.core.study import Study
 from agree.formats.conll.parsing import NUMBERED_DOCUMENT
 from agree.formats.contents import FileJudgments
 
-_TREE = ["file", "round", "coder", "document", "sentence"]
-# From the surest to the least sure: a repeated sentence is known by its neighbours.
+_SENTENCE = ["file", "round", "coder", "document", "sentence"]
+# The columns on which sentences are matched, surest first. Neighbours tell repeats of a sentence apart.
 _CLUES = (["before", "key", "after"], ["key", "after"], ["before", "key"], ["key"])
 _NAMELESS = pl.col("document").cast(pl.String).str.contains(f"^({NUMBERED_DOCUMENT.format('[0-9]+')})?$")
 Lookups = list[pl.DataFrame]
 
 
 def with_common_documents(tables: Sequence[FileJudgments], stored: Study) -> list[FileJudgments]:
-    """Give sentences in no named document the one that they have in another file, or in the campaign."""
-    earlier = [stored.judgments.drop_nulls("sentence")] if "sentence" in stored.judgments else []
-    names = {name for rows in (*earlier, *(table.rows for table in tables)) for name in distinct(rows["document"])}
+    """Put sentences that have no named document into the document that another file or the campaign has them in."""
+    stored_rows = [stored.judgments.drop_nulls("sentence")] if "sentence" in stored.judgments else []
+    names = {name for rows in (*stored_rows, *(table.rows for table in tables)) for name in distinct(rows["document"])}
     if len(names) < 2 or pl.DataFrame({"document": list(names)}).filter(_NAMELESS).is_empty():
         return list(tables)
     sentences = [_sentences(table.rows) for table in tables]
-    # What is stored keeps its documents, so it decides. Then names do, then numbers from the longest file.
+    # The lowest rank wins: stored documents, then named ones, then numbered ones from the longest file.
     with_documents = [rows for rows in sentences if distinct(rows["document"]) != [""]]
     with_documents.sort(key=len, reverse=True)
     rank = pl.when(~_NAMELESS).then(1).when(pl.col("document") != "").then("rank").otherwise(len(with_documents) + 2)
-    ranked = [_sentences(rows).with_columns(rank=0) for rows in earlier]
+    ranked = [_sentences(rows).with_columns(rank=0) for rows in stored_rows]
     ranked += [rows.with_columns(rank=index).with_columns(rank=rank) for index, rows in enumerate(with_documents, 2)]
     candidates = pl.concat(ranked).filter(pl.col("rank") == pl.col("rank").min().over("key"))
+    # Stored documents can't change, so even a nameless one is binding for a file that names its documents.
     binding, offered = _lookups(candidates.filter(_NAMELESS, rank=0)), _lookups(candidates)
     return [_with_documents(table, rows, binding, offered) for table, rows in zip(tables, sentences, strict=True)]
 
 
 def _sentences(rows: pl.DataFrame) -> pl.DataFrame:
-    """Return each sentence's text without spaces, those of its neighbours, and how often its file had it before."""
-    sentences = rows.group_by(_TREE).agg(pl.col("line").min(), key=pl.col("text").sort_by("position").str.join(""))
+    """Return each sentence with a hash of its text (`key`), those of its neighbours, and its number among repeats."""
+    sentences = rows.group_by(_SENTENCE).agg(pl.col("line").min(), key=pl.col("text").sort_by("position").str.join(""))
     sentences = sentences.sort(pl.col("file").cast(pl.String), "line")
     sentences = sentences.with_columns(key=pl.col("key").str.replace_all(" ", "", literal=True).hash())
-    source = ["file", "round", "coder"]
+    per_coder = ["file", "round", "coder"]
     return sentences.with_columns(
-        before=pl.col("key").shift(1).over(source),
-        after=pl.col("key").shift(-1).over(source),
-        turn=pl.int_range(pl.len()).over(*source, "key"),
+        before=pl.col("key").shift(1).over(per_coder),
+        after=pl.col("key").shift(-1).over(per_coder),
+        occurrence=pl.int_range(pl.len()).over(*per_coder, "key"),
     )
 
 
 def _lookups(sentences: pl.DataFrame) -> Lookups:
-    """Return for each clue the values that point to one document. Failing those, a sentence's turn decides."""
+    """Return for each clue the values that point to just one document. A last lookup pairs repeats in their order."""
     unambiguous = [sentences.select(*clue, match="document").unique().unique(clue, keep="none") for clue in _CLUES]
-    return [*unambiguous, sentences.select("key", "turn", match="document").unique(["key", "turn"], keep="first")]
+    by_occurrence = sentences.select("key", "occurrence", match="document").unique(["key", "occurrence"], keep="first")
+    return [*unambiguous, by_occurrence]
 
 
 def _look_up(sentences: pl.DataFrame, lookups: Lookups) -> pl.Series:
-    """Return a document for the sentences of each document that is mostly known, and null for the others."""
+    """Return each sentence's match, or else a neighbour's. All are null unless most of the document is matched."""
     joined = (sentences.join(rows, on=rows.columns[:-1], how="left", maintain_order="left") for rows in lookups)
     matches = [rows["match"] for rows in joined]
     match = pl.col("match")
-    spread = pl.when(match.is_not_null().mean() > 0.5).then(match.forward_fill().backward_fill())
-    return sentences.with_columns(match=pl.coalesce(matches)).select(spread.over("document")).to_series()
+    with_gaps_filled = pl.when(match.is_not_null().mean() > 0.5).then(match.forward_fill().backward_fill())
+    return sentences.with_columns(match=pl.coalesce(matches)).select(with_gaps_filled.over("document")).to_series()
 
 
 def _with_documents(table: FileJudgments, sentences: pl.DataFrame, binding: Lookups, offered: Lookups) -> FileJudgments:

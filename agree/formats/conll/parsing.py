@@ -25,6 +25,7 @@ _WRONG_HEAD = (
 
 
 def _numbers(column: pl.Series) -> pl.Series:
+    """Parse whole numbers, with null for anything else. Cells are trimmed only if a number needs it, to save time."""
     numbers = column.cast(pl.Int32, strict=False)
     padded = column.filter(numbers.is_null()).str.contains(r"^\s*[0-9]+\s*$").any()
     return column.str.strip_chars().cast(pl.Int32, strict=False) if padded else numbers
@@ -51,17 +52,16 @@ class LineParser:
         parsed = {"line": cells["line"], "head": _numbers(cells[columns["head"]])}
         if "id" in columns:
             parsed["number"] = _numbers(cells[columns["id"]])
-        odd = cells.filter(parsed["head"].is_null() | parsed.get("number", parsed["head"]).is_null())
-        comments, empty_lines, others = self._sort_odd_lines(odd, columns["head"], has_tabs)
-        # Lines count from 1.
+        unparsed = cells.filter(parsed["head"].is_null() | parsed.get("number", parsed["head"]).is_null())
+        comments, empty_lines, others = self._classify(unparsed, columns["head"], has_tabs)
+        # This is indexed by line number, so its first entry is unused.
         is_word = np.ones(cells.height + 1, bool)
         is_word[np.concatenate([comments["line"], empty_lines])] = False
         self._check_width(cells, pl.Series(is_word[1:]))
         multiword = others.clear()
         if "id" in columns:
-            others = others.select(
-                "line", id=pl.col(columns["id"]).str.strip_chars().fill_null(""), form=columns["form"]
-            )
+            written_id = pl.col(columns["id"]).str.strip_chars().fill_null("")
+            others = others.select("line", id=written_id, form=columns["form"])
             others = others.filter(~pl.col("id").str.contains("^[0-9]{1,9}$"))
             multiword = self._without_empty_nodes(others)
             is_word[others["line"].to_numpy()] = False
@@ -70,29 +70,29 @@ class LineParser:
         rows, first_lines = self._in_sentences(rows, empty_lines)
         rows = rows.with_columns(surface=self._surfaces(rows, multiword))
         rows = self._with_valid_heads(rows, written["head"])
-        facts = self._sentence_facts(first_lines, comments)[rows["tree"]]
+        sentences = self._sentence_names(first_lines, comments)[rows["tree"]]
         rows = self._tidy_columns(rows, [name for name in _OPTIONAL_COLUMNS if name not in without])
-        return rows.hstack(facts).with_columns(file=pl.lit(self.file, pl.Categorical))
+        return rows.hstack(sentences).with_columns(file=pl.lit(self.file, pl.Categorical))
 
-    def _sort_odd_lines(self, odd: pl.DataFrame, head: str, tabs: bool) -> tuple[pl.DataFrame, pl.Series, pl.DataFrame]:
-        """Return the comments, the numbers of the empty lines, and the rest."""
-        odd = odd.with_columns(pl.col(pl.Categorical).cast(pl.String))
-        lead = pl.col("0").str.strip_chars(" \ufeff\x1a").fill_null("")
-        is_empty = (lead == "") & (pl.col("1").str.strip_chars().fill_null("") == "") & pl.col(head).is_null()
-        # Without ids, # may be a word.
+    def _classify(self, lines: pl.DataFrame, head: str, tabs: bool) -> tuple[pl.DataFrame, pl.Series, pl.DataFrame]:
+        """Split the lines without a numeric ID or HEAD into comments, the numbers of empty lines, and the rest."""
+        lines = lines.with_columns(pl.col(pl.Categorical).cast(pl.String))
+        first_cell = pl.col("0").str.strip_chars(" \ufeff\x1a").fill_null("")
+        is_empty = (first_cell == "") & (pl.col("1").str.strip_chars().fill_null("") == "") & pl.col(head).is_null()
+        # Unless the first column is the ID, a line that starts with # may be a word.
         has_last_column = pl.col(str(len(self.names) - 1)).is_not_null()
-        is_full = pl.col(head).eq_missing(EMPTY) | ((lead == "#") & has_last_column & tabs)
-        is_comment = lead.str.starts_with("#") & (~is_full | (self.names[0] == "id"))
-        comments = odd.with_columns(lead.alias("0")).filter(is_comment)
-        return comments, odd.filter(is_empty)["line"], odd.filter(~is_empty & ~is_comment)
+        is_word_like = pl.col(head).eq_missing(EMPTY) | ((first_cell == "#") & has_last_column & tabs)
+        is_comment = first_cell.str.starts_with("#") & (~is_word_like | (self.names[0] == "id"))
+        comments = lines.with_columns(first_cell.alias("0")).filter(is_comment)
+        return comments, lines.filter(is_empty)["line"], lines.filter(~is_empty & ~is_comment)
 
     def _refuse(self, rows: pl.DataFrame, wrong: pl.Expr | pl.Series, fault: str) -> None:
         """Refuse the first row that is `wrong`, if any. `fault` may name its columns in braces."""
         first = rows.select(wrong.fill_null(True).arg_true().head(1))
         if first.height:
             row = rows.row(first.item(), named=True)
-            shown = {key: quote(value or "") if isinstance(value, str | None) else value for key, value in row.items()}
-            raise AgreeError(f"{locate(self.file, row['line'])}: {fault.format(**shown)}")
+            cells = {key: quote(value or "") if isinstance(value, str | None) else value for key, value in row.items()}
+            raise AgreeError(f"{locate(self.file, row['line'])}: {fault.format(**cells)}")
 
     def _check_width(self, cells: pl.DataFrame, is_token: pl.Series) -> None:
         width = len(self.names)
@@ -112,8 +112,9 @@ class LineParser:
         return rows.filter(~is_node)
 
     def _in_sentences(self, rows: pl.DataFrame, empty_lines: pl.Series) -> tuple[pl.DataFrame, pl.Series]:
-        """Give each word its `tree`, its `position` in that and its `length`. Also return each tree's first line."""
+        """Give each word its `tree`, its `position` and the tree's `length`. Also return each tree's first line."""
         lines = rows["line"].to_numpy()
+        # A sentence starts at the first word, and at the next word after each empty line.
         starts = np.unique(np.append(0, np.searchsorted(lines, empty_lines.to_numpy())))
         starts = starts[starts < len(lines)]
         lengths = np.diff(starts, append=len(lines))
@@ -129,6 +130,7 @@ class LineParser:
         surface = pl.repeat(None, words.height, dtype=pl.Categorical, eager=True)
         if not multiword.height:
             return surface
+        # `first` and `last` are the IDs in a range such as 3-4. `start` and `stop` are those words' rows.
         first, last = (pl.col("id").str.split("-").list.get(end).cast(pl.Int32) for end in (0, 1))
         start, stop = pl.col("start"), pl.col("stop")
         tokens = multiword.with_columns(start=words["line"].search_sorted(multiword["line"]).cast(pl.Int32))
@@ -168,7 +170,7 @@ class LineParser:
         )
         return rows.select("line", "position", "head", "text", "surface", "label", *optional)
 
-    def _sentence_facts(self, first_lines: pl.Series, comments: pl.DataFrame) -> pl.DataFrame:
+    def _sentence_names(self, first_lines: pl.Series, comments: pl.DataFrame) -> pl.DataFrame:
         """Return each sentence's document, its number there, and the id that a comment gives it."""
         sentences = first_lines.to_frame().with_row_index("tree")
         text = pl.concat_str(pl.col(map(str, range(len(self.names)))), separator=" ", ignore_nulls=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -17,19 +18,19 @@ from agree.formats.contents import FileJudgments
 from agree.formats.files.decoding import as_utf8, decode
 from agree.formats.files.sources import SourceFile
 
-# Also the name of the only question.
+# The task's name, which is also the name of its only question.
 TASK = "dependencies"
 FORMATS = ("conllu", "conllx", "malt-tab")
 
 _MALT = ("form", "postag", "head", "deprel")
 _FEWEST_COLUMNS = TREE_FIELDS.index("deprel") + 1
 _HEAD_BYTES = 65_536
-_TELLING_LINES = 9
+_SAMPLE_LINES = 9
 _FEW_VALUES = ("cpostag", "postag", "feats", "deprel", "spill")
 
 
 def _first_lines(text: str, malt: bool = False) -> Iterator[str]:
-    """Yield the lines that are no comments. In Malt-TAB a line may start with the word #."""
+    """Yield the lines that are neither empty nor comments. In Malt-TAB a line may start with the word #."""
     lines = (line[0].strip() for line in re.finditer("[^\r\n]+", text))
     return (line for line in lines if line and (not line.startswith("#") or (malt and re.match("#\\S*\t", line))))
 
@@ -39,9 +40,9 @@ def _cells(line: str) -> list[str]:
 
 
 def format_of(data: bytes) -> str | None:
-    """Recognise a file of trees by its first lines. A table has names there, where these have numbers."""
+    """Return the format of a file of trees, or None. Its first line has numbers where a table's header has names."""
     head = data[:_HEAD_BYTES].replace(b"\0", b"").decode("ascii", "replace").lstrip("\ufffd")
-    lines = [_cells(line) for line in islice(_first_lines(head), _TELLING_LINES)]
+    lines = [_cells(line) for line in islice(_first_lines(head), _SAMPLE_LINES)]
     first = next(iter(lines), [])
     starts_sentence = len(first) >= _FEWEST_COLUMNS and re.fullmatch(r"1|1-[0-9]+|0\.1", first[0])
     if starts_sentence and re.fullmatch("[0-9]+|_", first[TREE_FIELDS.index("head")]):
@@ -56,27 +57,18 @@ def read_conll(source: SourceFile, data: bytes, file_format: str, settings: Sett
     fields = source.fields
     if "document" in fields:
         words = words.with_columns(sentence=pl.struct("document", "sentence").rle_id().cast(pl.Int32) + 1)
-    constants = {
-        "round": None,
-        "team": None,
-        "date": None,
-        "coder": source.stem,
-        "question": TASK,
-        "item": "",
-        **fields,
-    }
-    rows = words.with_columns(pl.lit(text, pl.Categorical).alias(role) for role, text in constants.items())
+    defaults = {"round": None, "team": None, "date": None, "coder": source.stem, "question": TASK, "item": ""}
+    rows = words.with_columns(pl.lit(text, pl.Categorical).alias(role) for role, text in (defaults | fields).items())
     rows = rows.with_columns(skipped=False, tool_id=pl.lit(None, JUDGMENTS["tool_id"]))
-    stem, generic = None if "document" in fields else source.stem, frozenset([TASK])
-    return FileJudgments(
-        source.name, rows, notices, generic, named_after_file="coder" not in fields, task=TASK, stem=stem
-    )
+    judgments = FileJudgments(source.name, rows, notices, generic_questions=frozenset([TASK]), task=TASK)
+    stem = None if "document" in fields else source.stem
+    return replace(judgments, named_after_file="coder" not in fields, stem=stem)
 
 
 def read_words(
     data: bytes, name: str, file_format: str | None, settings: Settings, without: Collection[str] = ()
 ) -> tuple[pl.DataFrame, list[Notice]]:
-    """Return a row for each word, with its `document`, `file` and `line` and `TREE_COLUMNS`, `without` some."""
+    """Return a row for each word, with `document`, `file`, `line` and the `TREE_COLUMNS` not listed in `without`."""
     data, notices = as_utf8(data, name, settings.encoding)
     data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
     names = settings.columns or (_MALT if file_format == "malt-tab" else TREE_FIELDS)
@@ -89,19 +81,19 @@ def read_words(
     try:
         cells = _split(data, names, by_spaces)
     except pl.exceptions.ComputeError:
-        # This names the line that isn't UTF-8.
+        # If the cause is a line that isn't UTF-8, this raises an error that names it.
         decode(data, name, "utf-8")
         raise
     return LineParser(name, names, notices).words(cells, without, has_tabs=not by_spaces), notices
 
 
 def _split(data: bytes, names: Sequence[str], by_spaces: bool) -> pl.DataFrame:
-    """Return a row for each line, with one column more than is needed, which shows what spills over."""
+    """Return a row for each line, with one spare column that reveals lines with too many cells."""
     if by_spaces:
         data = b"\n".join(b"\t".join(line.split()) for line in data.split(b"\n"))
     schema = dict.fromkeys(map(str, range(len(names) + 1)), pl.String)
     ragged: dict[str, Any] = {"truncate_ragged_lines": True, "missing_columns": "insert", "extra_columns": "ignore"}
     cells = pl.scan_csv(data, separator="\t", quote_char=None, has_header=False, schema=schema, **ragged)
-    # Columns of few values take a quarter of the memory as categories, and are never held otherwise.
+    # Columns of few values take a quarter of the memory as categories, and streaming never holds them as text.
     few = [str(index) for index, name in enumerate([*names, "spill"]) if index and name in _FEW_VALUES]
     return cells.with_columns(pl.col(few).cast(pl.Categorical)).with_row_index("line", 1).collect(engine="streaming")

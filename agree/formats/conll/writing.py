@@ -26,8 +26,8 @@ def _sentence_text(tree: Words) -> str:
 def _word_lines(tree: Words) -> Iterator[str]:
     for index, word in enumerate(tree):
         if word["surface"] not in (None, CONTINUED):
-            rest = len(list(takewhile(lambda later: later["surface"] == CONTINUED, tree[index + 1 :])))
-            yield f"{index + 1}-{index + 1 + rest}\t{word['surface']}" + f"\t{EMPTY}" * 8
+            further_words = len(list(takewhile(lambda later: later["surface"] == CONTINUED, tree[index + 1 :])))
+            yield f"{index + 1}-{index + 1 + further_words}\t{word['surface']}" + f"\t{EMPTY}" * 8
         others = [entry for entry in word["misc"].split("|") if entry != EMPTY and not entry.startswith("Basis=")]
         misc = "|".join(["Basis=" + word["basis"].split()[0], *others])
         yield "\t".join([*(word[name] or EMPTY for name in _FIELDS), EMPTY, misc])
@@ -41,7 +41,7 @@ def check_only_trees(questions: Sequence[Question]) -> None:
 
 
 def conllu_bytes(words: pl.DataFrame) -> bytes:
-    """Write the trees. An undecided word has neither head nor relation, and MISC says what each arc rests on."""
+    """Write the trees. An undecided word has neither head nor relation, and MISC gives the basis of each decision."""
     lines, document = [], None
     for _, rows in groupby(words.iter_rows(named=True), lambda row: (row["round"], row["document"], row["sentence"])):
         tree = list(rows)

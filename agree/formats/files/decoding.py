@@ -7,12 +7,12 @@ from agree.core.notices import Notice
 from agree.core.text import storable
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-# A first accent can come late in a file. Past this, one that isn't UTF-8 is refused with its line.
+# The sample is large because the first accent can come late. Later bytes that don't fit are refused with their line.
 _SAMPLE_BYTES = 10_000_000
 
 
 def _encoding_of(data: bytes, encoding: str | None) -> str | None:
-    """The given encoding, else the likeliest, or None for bytes that are no text."""
+    """Return the given encoding, or else the likeliest one, or None if the bytes are not text."""
     if encoding:
         return encoding
     guess = chardet.detect(data, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)
@@ -21,12 +21,12 @@ def _encoding_of(data: bytes, encoding: str | None) -> str | None:
 
 
 def ascii_of(head: bytes) -> str:
-    """The ASCII characters among these bytes, even of UTF-16. They are all that recognising a format needs."""
+    """Return the ASCII characters among these bytes, even of UTF-16. They are all that recognising a format needs."""
     return head.replace(b"\0", b"").decode("ascii", "ignore")
 
 
 def as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[Notice]]:
-    """The file as UTF-8, for a parser that checks that itself. This spares a large file two copies."""
+    """Return the file as UTF-8. What looks like UTF-8 is left to the parser to check, which saves two copies."""
     if _encoding_of(data, encoding) == "utf-8" and b"\0" not in data:
         return data, []
     text, notices = decode(data, name, encoding)
@@ -34,7 +34,7 @@ def as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[N
 
 
 def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, list[Notice]]:
-    """The text without a byte-order mark, and notices of a guessed encoding and of NUL characters."""
+    """Return the text without a byte-order mark, and notices of a guessed encoding and of NUL characters."""
     used = _encoding_of(data, encoding)
     if used is None:
         raise AgreeError(

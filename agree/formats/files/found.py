@@ -11,7 +11,7 @@ from agree.formats.files.sources import SourceFile, check_number, file_source, m
 
 
 class FoundFiles:
-    """Looks up and reads files. One that is read or claimed here goes to no other reader, and isn't passed over."""
+    """Finds and reads files. Once read or claimed, a file goes to no other reader and isn't reported as skipped."""
 
     def __init__(self, sources: Iterable[SourceFile], encoding: str | None, open_zips: ExitStack) -> None:
         self._by_path = {source.path: source for source in sources}
@@ -26,14 +26,14 @@ class FoundFiles:
         self.claimed.update(source.name for source in sources)
 
     def read(self, source: SourceFile) -> bytes:
-        """The file's bytes. This claims it, and records its checksum."""
+        """Return the file's bytes. Also claim it, and record its checksum."""
         data = source.read()
         self.claim([source])
         self.checksums[source.name] = hashlib.sha256(data).hexdigest()
         return data
 
     def text(self, source: SourceFile) -> str:
-        """The file's text, without a byte-order mark and with its line ends as they are."""
+        """Return the file's text, without a byte-order mark and with its line ends as they are."""
         if not (data := self.read(source)):
             return ""
         text, notices = decode(data, source.name, self._encoding)
@@ -41,12 +41,12 @@ class FoundFiles:
         return text
 
     def under(self, folder: PurePosixPath) -> list[SourceFile]:
-        """The files anywhere under a folder, in name order, whether or not they match --pattern."""
+        """Return the files anywhere under a folder, in name order, whether or not they match --pattern."""
         inside = (source for source in self._by_path.values() if folder in source.path.parents)
         return sorted(inside, key=lambda source: source.name)
 
     def beside(self, source: SourceFile, name: str, above: int = 0) -> SourceFile | None:
-        """The nearest file of this name in the source's folder, or in one up to `above` levels higher."""
+        """Return the nearest file of this name in the source's folder, or in one up to `above` levels higher."""
         for level, folder in enumerate(source.path.parents[: above + 1]):
             if folder / name in self._by_path:
                 return self._by_path[folder / name]
@@ -57,7 +57,7 @@ class FoundFiles:
         return None
 
     def unzipped(self, source: SourceFile) -> list[SourceFile]:
-        """The files of a zip within an export, which can then be found `beside` one another."""
+        """Claim and return the files of a zip within an export. `under` and `beside` then find them too."""
         inner = list(members(source, self._open_zips, self._unpacked_bytes))
         self._unpacked_bytes += sum(member.size for member in inner)
         self._by_path |= {member.path: member for member in inner}

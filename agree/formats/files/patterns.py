@@ -11,12 +11,12 @@ _TOKEN = re.compile(r"(\{[^{}]*\}|\*)")
 
 
 def compile_pattern(pattern: str, fields: Collection[str], option: str, character: str = ".") -> str:
-    """The pattern as a regular expression. Fields take as little as they can, but a question as much."""
+    """Return the pattern as a regular expression. `{question}` matches greedily, and all other fields lazily."""
     seen: set[str] = set()
     expression = ""
     for index, token in enumerate(_TOKEN.split(tidy(pattern))):
         field = token[1:-1]
-        if index % 2 == 0:
+        if index % 2 == 0:  # The split gives literal text and tokens in turn.
             expression += re.escape(token)
         elif token == "*":
             expression += f"{character}*?"
@@ -32,13 +32,13 @@ def compile_pattern(pattern: str, fields: Collection[str], option: str, characte
 
 
 def path_pattern(pattern: str) -> re.Pattern[str]:
-    """--pattern, compiled to match the end of a path. It ignores letter case, as file systems often do."""
+    """Compile --pattern to match the end of a path. It ignores letter case, as file systems often do."""
     portable = pattern.replace("\\", "/").removeprefix("./").lstrip("/")
     return re.compile(f"(?:^|/){compile_pattern(portable, PATH_FIELDS, '--pattern', '[^/]')}$", re.IGNORECASE)
 
 
 def fields_of(match: re.Match[str]) -> dict[str, str]:
-    """The value of each field that matched more than spaces."""
+    """Return the value of each field that matched more than spaces."""
     return {name: tidy(value) for name, value in match.groupdict().items() if tidy(value)}
 
 
@@ -52,5 +52,5 @@ def check_kept_apart(role: str, present: Collection[str], file: str, fields: Col
 
 
 def literal_part(pattern: str) -> str:
-    """The pattern without its fields, such as `sl_v` for `sl_v_{coder}`."""
+    """Return the pattern without its fields, such as `sl_v` for `sl_v_{coder}`."""
     return " ".join(part.strip(" _-.:()[]") for part in _TOKEN.split(pattern)[::2]).strip()

@@ -23,7 +23,7 @@ from agree.formats.files.patterns import fields_of, path_pattern
 
 # A damaged directory can also give a negative offset, an undecodable name or another compression.
 ZIP_FAULTS = (zipfile.BadZipFile, RuntimeError, EOFError, ValueError, OSError, zlib.error, lzma.LZMAError)
-# What lies beside annotations of recordings, and is never read for them.
+# Recordings and related files that often lie beside annotations. They are read only if the user names them.
 _MEDIA = {".wav", ".mp3", ".flac", ".ogg", ".m4a", ".mp4", ".mov", ".avi", ".pfsx", ".aup3", ".pdf"}
 
 
@@ -31,21 +31,21 @@ _MEDIA = {".wav", ".mp3", ".flac", ".ogg", ".m4a", ".mp4", ".mov", ".avi", ".pfs
 class SourceFile:
     """A file on disk or in a zip, which can be read."""
 
-    # As the user would write it.
+    # The path as the user would write it, for messages.
     name: str
-    # From the root, for patterns. A zip counts as a folder without its ending.
+    # The absolute path, which --pattern is matched against. A zip counts as a folder: `a.zip/b.csv` is `a/b.csv`.
     path: PurePosixPath
     size: int
     open: Callable[[], IO[bytes]]
-    # Whether the user named this very file.
+    # Whether the user gave this file's path, and not a folder, zip or glob that includes it.
     named: bool = False
-    # Whether the user's options say that it holds annotations, whatever its ending.
+    # Broader than `named`: also true if --pattern spells out its ending, or the chosen format takes any ending.
     picked_by_user: bool = False
     # What --pattern found in its path, such as the coder.
     fields: dict[str, str] = field(default_factory=dict)
-    # Its path as it was named, unless it lies in a zip.
+    # Its path on disk, which may be relative. None for a file in a zip.
     on_disk: Path | None = None
-    # The path from the root of the zip in which it lies.
+    # For a file in a zip, the absolute path of the outermost zip.
     archive: PurePosixPath | None = None
 
     @property
@@ -71,7 +71,7 @@ class SourceFile:
 
 
 def find_files(paths: Sequence[Path], settings: Settings, open_zips: ExitStack) -> list[SourceFile]:
-    """Every file that the paths name or hold, in name order."""
+    """Return every file that the paths name or hold, in name order."""
     # A zip in a folder may be a copy of its neighbours, so only a pattern for zips opens it.
     opens_zips = _is_for_zips(settings.pattern)
     by_path: dict[PurePosixPath, SourceFile] = {}
@@ -88,7 +88,7 @@ def find_files(paths: Sequence[Path], settings: Settings, open_zips: ExitStack) 
 def choose_sources(
     present: Sequence[SourceFile], paths: Sequence[Path], settings: Settings, endings: Collection[str], any_ending: bool
 ) -> tuple[list[SourceFile], list[Notice]]:
-    """The files to read, with their fields, and a notice for each that is passed over.
+    """Return the files to read, with their fields, and a notice for each that is passed over.
 
     A file is read if it has one of the `endings`, or if the user picked it: by naming it, by a pattern that spells
     out its ending, or by a format that takes `any_ending`.
@@ -112,7 +112,7 @@ def choose_sources(
         if source.ending in endings or (picked and (source.named or source.ending not in _MEDIA)):
             fields = fields_of(match) if match else {}
             if source.named and "round" in settings.flags and "pattern" not in settings.flags:
-                # A correction may lie anywhere, so a remembered pattern doesn't outrank --round.
+                # A corrected file may be in any folder, so --round beats the round that a remembered pattern finds.
                 fields.pop("round", None)
             sources.append(replace(source, fields=fields, picked_by_user=picked))
         else:
@@ -132,7 +132,7 @@ def _is_for_zips(pattern: str | None) -> bool:
 
 
 def _match(pattern: re.Pattern[str], source: SourceFile) -> re.Match[str] | None:
-    """The pattern's match on the file's path, or else on that of its zip."""
+    """Return the pattern's match on the file's path, or else on that of its zip."""
     matches = (pattern.search(tidy(path.as_posix())) for path in (source.path, source.archive) if path)
     return next(filter(None, matches), None)
 
@@ -158,7 +158,7 @@ def _expand(path: Path, open_zips: ExitStack, named: bool = True) -> Iterator[So
     try:
         if path.is_dir():
             for file in path.rglob("*"):
-                # A linked folder isn't entered, and is listed only to be counted.
+                # A linked folder isn't entered, and is listed only so that a notice can name it.
                 listed = file.is_file() or (file.is_symlink() and file.is_dir())
                 if listed and not _is_litter(file.relative_to(path).parts):
                     yield file_source(file)
@@ -177,7 +177,7 @@ def _expand(path: Path, open_zips: ExitStack, named: bool = True) -> Iterator[So
 
 
 def _is_litter(parts: Sequence[str]) -> bool:
-    """Hidden files, Office's lock files, macOS's resource forks and a campaign's own are nobody's annotations."""
+    """Return whether a path is of a hidden, Office lock or macOS resource file, or agree's database or settings."""
     return any(part.startswith((".", "~$", "agree.db", SETTINGS_FILE)) or part == "__MACOSX" for part in parts)
 
 
@@ -186,16 +186,16 @@ def _absolute(path: Path) -> PurePosixPath:
 
 
 def file_source(path: Path, named: bool = False) -> SourceFile:
-    """The `SourceFile` of a path on disk, which need not exist."""
+    """Return the `SourceFile` of a path on disk, which need not exist."""
     name = str(path).encode(errors="backslashreplace").decode()
     size = path.stat().st_size if path.exists() else 0
-    return SourceFile(name, _absolute(path), size, lambda: path.open("rb"), named, on_disk=path)
+    return SourceFile(name, _absolute(path), size, lambda: path.open("rb"), named=named, on_disk=path)
 
 
 def members(source: SourceFile, open_zips: ExitStack, unpacked: int = 0) -> Iterator[SourceFile]:
-    """The files in a zip. `unpacked` counts the bytes of the export that this zip lies in.
+    """Yield the files in a zip. For a zip inside an export, `unpacked` is the number of bytes unpacked so far.
 
-    They are read in memory. `zipfile` stops at each one's declared size, so the limit holds.
+    They are read in memory. `zipfile` stops at each one's declared size, so a false size can't evade the limit.
     """
     try:
         archive = open_zips.enter_context(zipfile.ZipFile(source.on_disk or io.BytesIO(source.read())))
@@ -207,9 +207,8 @@ def members(source: SourceFile, open_zips: ExitStack, unpacked: int = 0) -> Iter
         if member.filename and not member.is_dir() and not _is_litter([part for part in inner.parts if part != ".."]):
             path = source.path.with_suffix("") / inner
             opener = partial(archive.open, member)
-            yield SourceFile(
-                f"{source.name}/{inner}", path, member.file_size, opener, archive=source.archive or source.path
-            )
+            outermost_zip = source.archive or source.path
+            yield SourceFile(f"{source.name}/{inner}", path, member.file_size, opener, archive=outermost_zip)
 
 
 def check_unpacked_size(archive: zipfile.ZipFile, name: str, unpacked: int = 0) -> None:

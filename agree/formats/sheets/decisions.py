@@ -17,7 +17,7 @@ from agree.formats.tables.writing import table_bytes, unguarded
 _POINT_COLUMNS = ("document", "item", "place", "text", "kind")
 _LAST_COLUMNS = ("suggested", "decision")
 _RESERVED = {"rank", "question", "round", *_POINT_COLUMNS, *_LAST_COLUMNS}
-# With more, most of their cells would be empty.
+# With more coders, most of their cells would be empty, so all answers share one column.
 _MOST_CODER_COLUMNS = 30
 
 
@@ -53,8 +53,8 @@ def sheet_bytes(
             columns[title] = [point.answers.get(coder) for point in points]
     columns["suggested"] = [point.suggestion for point in points]
     columns["decision"] = [point.decision for point in points]
-    how = "Write the answer, or a coder's name for theirs. Delete rows, but no columns. Then: agree import FILE"
-    note = "\n".join([how, *(f"{question}: {form}" for question, form in forms.items())])
+    usage = "Write the answer, or a coder's name for theirs. Delete rows, but no columns. Then: agree import FILE"
+    note = "\n".join([usage, *(f"{question}: {form}" for question, form in forms.items())])
     table = pl.DataFrame(columns, dict.fromkeys(columns, pl.String), strict=False)
     return table_bytes(table, ending, "disagreements", {"decision": note[:2_000]})
 

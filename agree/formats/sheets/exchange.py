@@ -45,7 +45,7 @@ def read_export(body: TableBody) -> Study:
     table = _cells(body)
     is_decision = pl.col("task").eq_missing(DECISION)
     decisions, table = table.filter(is_decision), table.filter(~is_decision)
-    refuse_faulty(decisions, _empty("round", "question", "label"))
+    refuse_faulty(decisions, _empty_faults("round", "question", "label"))
     judgments = _judgments(table)
     label_sets = dict.fromkeys(table.select("round", "question").unique().iter_rows(), ())
     declared = _facts(table.drop_nulls("label_set"), ["round", "question"], ["label_set"], _label_set)
@@ -63,7 +63,7 @@ def read_export(body: TableBody) -> Study:
 
 
 def _cells(body: TableBody) -> pl.DataFrame:
-    """The export's columns as text, with `task`, `file` and `line`, and without empty rows."""
+    """Return the export's columns as text, with `task`, `file` and `line`, and without empty rows."""
     cells = {name_key(name): body.cells[:, index] for index, name in enumerate(body.header)}
     tasks = set(tidy(cells["task"])) & set(TASKS) if "task" in cells else set()
     columns = [*COLUMNS, *task_columns(tasks), *(name for name in ("task", SECONDS_SPENT) if name_key(name) in cells)]
@@ -80,7 +80,7 @@ def _cells(body: TableBody) -> pl.DataFrame:
 
 
 def _judgments(table: pl.DataFrame) -> pl.DataFrame:
-    """Each task checks its own rows. Those of an unknown task are refused later, with their question."""
+    """Return the judgments, as each task checks them. An unknown task is refused later, with its question."""
     tasks = [name for name in TASKS if name in table["task"]]
     on_items = pl.col("task").is_in([name for name in tasks if not task_named(name).storage.whole_documents])
     table = _with_numbers(table).with_columns(
@@ -91,7 +91,7 @@ def _judgments(table: pl.DataFrame) -> pl.DataFrame:
         tool_id="annotation_id",
     )
     is_no_date = pl.col("annotated_at").is_not_null() & pl.col("time").is_null()
-    faults = _empty("item", "coder", "question") | {"annotated_at is not a date with the year first": is_no_date}
+    faults = _empty_faults("item", "coder", "question") | {"annotated_at is not a date with the year first": is_no_date}
     refuse_faulty(table, faults)
     parts = [task_named(name).storage.from_export(table.filter(task=name)) for name in tasks]
     return stacked([table.clear(), *parts]).sort("line")
@@ -109,22 +109,22 @@ def _with_numbers(table: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(**numbers)
 
 
-def _empty(*columns: str) -> dict[str, pl.Expr]:
+def _empty_faults(*columns: str) -> dict[str, pl.Expr]:
     return {f"the {name} is empty": pl.col(name).is_null() for name in columns}
 
 
 def _facts(table: pl.DataFrame, keys: list[str], columns: list[str], build: Callable[..., Fact]) -> dict[Any, Fact]:
-    """One fact for each key, from columns that must not contradict themselves."""
-    facts: dict[Any, Fact] = {}
+    """Build one record, such as a `Round`, for each value of `keys`. Refuse rows whose `columns` contradict it."""
+    records: dict[Any, Fact] = {}
     variants = table.unique(keys + columns, keep="first").sort("line")
     for file, line, *cells in variants.select("file", "line", *keys, *columns).rows():
         try:
-            fact = build(*cells)
-            if facts.setdefault(tuple(cells[: len(keys)]), fact) != fact:
+            record = build(*cells)
+            if records.setdefault(tuple(cells[: len(keys)]), record) != record:
                 raise ValueError(f"an earlier row gives this {keys[-1]} another {' or '.join(columns)}")
         except ValueError as error:
             raise AgreeError(f"{locate(file, line)}: {error}. {EXPORT_REMEDY}") from error
-    return facts
+    return records
 
 
 def _one_of(value: str | None, allowed: Sequence[str]) -> Any:
@@ -145,7 +145,8 @@ def _coder(name: str, role: str | None, team: str | None) -> Coder:
 def _round(name: str, date: str | None, guideline: str | None, training: str | None, scope: str | None) -> Round:
     day = dt.date.fromisoformat(date) if date else None
     kind = _one_of((training or "no").lower(), ("yes", "no", "redo"))
-    return Round(name, day, guideline, kind == "yes", _one_of(scope, get_args(ItemScope)), kind == "redo")
+    item_scope = _one_of(scope, get_args(ItemScope))
+    return Round(name, day, guideline, training=kind == "yes", item_scope=item_scope, redo=kind == "redo")
 
 
 def _label_set(_round: str | None, _question: str, written: str) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ COLUMNS = (
     *("round", "document", "item", "coder", "question", "label", "annotated_at", "text", "annotation_id"),
     *("team", "role", "scale", "label_set", "item_scope", "round_date", "training", "guideline"),
 )
-# Decisions travel as rows of this task, with their place as the text.
+# A decision is exported as a row with this in the column `task`, and with its place in the column `text`.
 DECISION = "decision"
 
 
@@ -29,7 +29,7 @@ def export_bytes(study: Study, ending: str) -> bytes:
 
 
 def task_columns(tasks: Iterable[str | None]) -> list[str]:
-    """The columns that an export of these tasks has beyond `COLUMNS`. One of labels alone has none."""
+    """Return the columns that an export of these tasks has beyond `COLUMNS`. Labels alone need none."""
     others = set(tasks) - {DEFAULT_TASK}
     columns = dict.fromkeys(column for name in TASKS if name in others for column in task_named(name).storage.columns)
     return ["task", *columns] if others else []
@@ -61,7 +61,7 @@ def _as_table(study: Study) -> pl.DataFrame:
 
 
 def _in_order(study: Study) -> pl.DataFrame:
-    """The judgments as each task exports them, by round, question, coder, document and item."""
+    """Return the judgments as each task exports them, by round, question, coder, document and item."""
     rows = study.judgments.with_columns(order=codes(study.judgments["round"], study.round_order or [""]))
     rows = rows.with_columns(pl.col(pl.Categorical).cast(pl.String))
     parts, within_document = [rows.clear()], list[pl.Expr]()
@@ -73,8 +73,8 @@ def _in_order(study: Study) -> pl.DataFrame:
     return pl.concat(parts).sort("order", "round", *by_name, "item", *within_document, "time", "label")
 
 
-def _looked_up(column: str, facts: Mapping[str, object]) -> pl.Expr:
-    cells = {name: None if fact is None else str(fact) for name, fact in facts.items()}
+def _looked_up(column: str, values: Mapping[str, object]) -> pl.Expr:
+    cells = {name: None if value is None else str(value) for name, value in values.items()}
     return pl.col(column).replace_strict(cells, default=None, return_dtype=pl.String)
 
 

@@ -32,7 +32,7 @@ def is_stale_sheet(header: Sequence[str]) -> bool:
 
 
 def read_stale(body: TableBody) -> FileJudgments:
-    """Read the new labels, whatever layout the campaign's files have. A row without one is left out, and no skip."""
+    """Read the new labels, ignoring the campaign's column options. An empty label is dropped, and is not a skip."""
     if "label" not in map(name_key, body.header):
         raise AgreeError(f"{body.name} lists what to redo, and has no column `label`. Import the redone files instead.")
     body = replace(body, cells=unguarded(body.cells)) if body.delimited else body

@@ -11,9 +11,9 @@ from agree.core.settings import Settings
 from agree.core.text import quote
 
 _YEAR_LAST = r"^(\d{1,2})[/-](\d{1,2})[/-](\d{2,4})\b"
-_DAYS = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %B %Y", "%d-%b-%Y", "%B %d %Y")
-_TIMES = ("", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p")
-_ZONED = (" %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S %p%#z")
+_DATE_LAYOUTS = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %B %Y", "%d-%b-%Y", "%B %d %Y")
+_TIME_LAYOUTS = ("", " %H:%M:%S%.f", " %H:%M", " %I:%M:%S %p", " %I:%M %p")
+_ZONED_LAYOUTS = (" %H:%M:%S%.f%#z", " %H:%M%#z", " %I:%M:%S %p%#z")
 _EXCEL_EPOCH_DAYS = 25_569
 
 
@@ -39,7 +39,7 @@ def with_times(rows: pl.DataFrame, settings: Settings) -> tuple[pl.DataFrame, li
 
 
 def days_named(names: Sequence[str], settings: Settings) -> dict[str, dt.date]:
-    """Return the dates of rounds that are all named by one, such as `26.01.2026`. A bare number is no date."""
+    """Return each round's date, if all the rounds have names such as `26.01.2026`. A bare number is not a date."""
     written = pl.DataFrame({"file": "", "date": names}, {"file": pl.String, "date": pl.String})
     if len(names) < 2 or not written["date"].str.contains(r"\d\D+\w+\D+\d").all():
         return {}
@@ -48,7 +48,7 @@ def days_named(names: Sequence[str], settings: Settings) -> dict[str, dt.date]:
 
 
 def _in_iso_order(written: pl.DataFrame, order: str | None) -> pl.Series:
-    """Rewrite 3/14/2026 year first. A day above 12 settles the order for its file, else for all files."""
+    """Put the year first in 3/14/2026. Without `order`, a day above 12 decides: in the same file, or else in any."""
     text = pl.col("date").cast(pl.String)
     first, second = (text.str.extract(_YEAR_LAST, group).cast(pl.Int32, strict=False) for group in (1, 2))
 
@@ -61,6 +61,7 @@ def _in_iso_order(written: pl.DataFrame, order: str | None) -> pl.Series:
         if_unambiguous((first > 12).any(), (second > 12).any()),
         pl.when((first == second).all()).then(True),
     )
+    # Two-digit years are taken to lie between 1970 and 2069.
     day_and_month = r"^(\d{1,2}[/.-](?:\d{1,2}|[A-Za-z]{3})[/.-])"
     full_year = text.str.replace(day_and_month + r"([7-9]\d)\b", "${1}19${2}")
     full_year = full_year.str.replace(day_and_month + r"(\d\d)\b", "${1}20${2}")
@@ -79,7 +80,7 @@ def parse_times(texts: pl.Series) -> pl.Series:
     plain = plain.str.replace(r" ?(?:UTC|GMT)([+-])(\d)\b", "${1}0${2}").str.replace(r" ?(?:UTC|GMT)([+-])", "$1")
     plain = plain.str.replace(r"(\d)(st|nd|rd|th) ", "$1 ")
     times = _from_numbers(plain)
-    for layout in (day + time for day in _DAYS for time in (*_TIMES, *_ZONED)):
+    for layout in (day + time for day in _DATE_LAYOUTS for time in (*_TIME_LAYOUTS, *_ZONED_LAYOUTS)):
         unread = plain.set(times.is_not_null(), None)
         if unread.null_count() == len(unread):
             break
@@ -89,7 +90,7 @@ def parse_times(texts: pl.Series) -> pl.Series:
 
 
 def _from_numbers(texts: pl.Series) -> pl.Series:
-    """Parse Excel's days, YYYYMMDD, and Unix seconds or milliseconds, which differ in size."""
+    """Parse Excel's days, YYYYMMDD, and Unix seconds or milliseconds, which are told apart by their size."""
     number = pl.col("text").cast(pl.Float64, strict=False)
     seconds = pl.coalesce(
         pl.when(number.is_between(20_000, 80_000)).then(((number - _EXCEL_EPOCH_DAYS) * 86_400).round()),

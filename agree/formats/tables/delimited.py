@@ -17,7 +17,7 @@ from agree.formats.tables.grid import Grid, numbered
 _DELIMITERS = [",", ";", "\t", "|"]
 _SAMPLE_ROWS = 60
 _SAMPLE_CHARACTERS = 20_000
-# Small enough that a batch's rows are gone before the garbage collector takes an interest in them.
+# Batches are small so that their rows are freed before the garbage collector spends time on scanning them.
 _BATCH_ROWS = 500
 _LINE = re.compile(r".*\n|.+")
 
@@ -30,19 +30,19 @@ def read_delimited(data: bytes, name: str, settings: Settings) -> list[Grid]:
     # Excel writes and obeys a first line such as `sep=;`.
     first = _LINE.match(text)
     if first and (declared := re.fullmatch(r'"?sep=(.)"?\s*', first[0], re.IGNORECASE)):
-        text = "\n" + text[declared.end() :]
+        text = "\n" + text[declared.end() :]  # An empty line keeps the line numbers right.
         delimiter = delimiter or declared[1]
     delimiter = delimiter or _detect_delimiter(line[0] for line in _LINE.finditer(text))
     if delimiter in _DELIMITERS and '"' not in text and text.strip("\n"):
         return [_split(text, delimiter, notices)]
     suspects: list[int] = []
     records = _records(_LINE.findall(text), delimiter, name, suspects)
-    places = {"line": pl.UInt32, "width": pl.UInt32}
-    parts = [pl.DataFrame(schema=places)]
+    schema = {"line": pl.UInt32, "width": pl.UInt32}
+    parts = [pl.DataFrame(schema=schema)]
     while batch := list(itertools.islice(records, _BATCH_ROWS)):
         starts, rows = zip(*batch, strict=True)
         columns = [pl.Series(str(i), cells, pl.String) for i, cells in enumerate(itertools.zip_longest(*rows))]
-        parts.append(pl.DataFrame({"line": starts, "width": list(map(len, rows))}, places).hstack(columns))
+        parts.append(pl.DataFrame({"line": starts, "width": list(map(len, rows))}, schema).hstack(columns))
     reason = "Quoted cells that hold what look like whole rows; check for a stray quotation mark"
     notices += at_lines(reason, name, suspects)
     table = pl.concat(parts, how="diagonal", rechunk=True)
@@ -74,7 +74,7 @@ def _detect_delimiter(lines: Iterable[str]) -> str:
 
 
 def _records(lines: list[str], delimiter: str, name: str, suspects: list[int]) -> Iterator[tuple[int, list[str]]]:
-    """Yield each row with its first line. A stray quotation mark is text, unless it would swallow other rows."""
+    """Yield each row with its first line. Add to `suspects` those where a quoted cell seems to swallow rows."""
     csv.field_size_limit(limits.FILE_BYTES)
     try:
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter != " ")

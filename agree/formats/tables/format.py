@@ -1,4 +1,4 @@
-"""Tables in any file: choose the sheet, see whether agree wrote it, and else hand it to its task's reader."""
+"""Tables in any file: choose the sheet, and read it as a sheet that agree wrote or as a task's table."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -20,11 +20,12 @@ from agree.formats.tables.opening import GRID_READERS, open_grids
 from agree.formats.tables.rows import TableBody, table_body
 from agree.formats.tables.writing import unguarded
 
+# These columns mark a final data set that agree wrote.
 _FINAL_COLUMNS = {"question", "round", "basis"}
 
 
 class TableFormat(Format):
-    """Whatever no other format takes. An export is a table too, and is known by its header once that is found."""
+    """The format of any file that no other takes. An export is a table too, and is recognised by its header."""
 
     def certainty(self, candidate: Candidate, in_settings: bool) -> Certainty:
         return Certainty.LAST_RESORT if self.takes_when_flagged(candidate.source) else Certainty.NONE
@@ -94,7 +95,7 @@ def _as_ordinary_table(final: TableBody) -> TableBody:
 def _add_grids(contents: FileContents, grids: list[Grid], source: SourceFile, settings: Settings) -> None:
     """Read a file's table, or the sheets that `--sheet` names, or else the one sheet that reads as a table."""
     if grids[0].sheet is None or (len(grids) == 1 and not settings.sheet):
-        add_grid(contents, grids[0], source.name, source.stem, source.fields, settings)
+        add_grid(contents, grids[0], source.name, stem=source.stem, fields=source.fields, settings=settings)
     elif settings.sheet:
         chosen = workbook.named_sheets(grids, settings.sheet, source.name)
         refused = [grid for grid, _ in chosen if len(chosen) > 1 and _refusal(grid, source, settings)]
@@ -104,10 +105,10 @@ def _add_grids(contents: FileContents, grids: list[Grid], source: SourceFile, se
         for grid, fields in chosen:
             name = source.name if len(chosen) == 1 else f"sheet {quote(grid.sheet or '')} of {source.name}"
             contents.checksums[name] = contents.checksums[source.name]
-            add_grid(contents, grid, name, source.stem, source.fields | fields, settings)
+            add_grid(contents, grid, name, stem=source.stem, fields=source.fields | fields, settings=settings)
     else:
         grid = _only_table(grids, source, settings)
-        add_grid(contents, grid, source.name, source.stem, source.fields, settings)
+        add_grid(contents, grid, source.name, stem=source.stem, fields=source.fields, settings=settings)
         contents.notices += workbook.passed_over([other for other in grids if other is not grid], source.name)
 
 
@@ -123,6 +124,7 @@ def _refusal(grid: Grid, source: SourceFile, settings: Settings) -> str | None:
 
 
 def _only_table(grids: list[Grid], source: SourceFile, settings: Settings) -> Grid:
+    """Return the one sheet that reads as a table. If none does, raise the error of the largest candidate."""
     visible = [grid for grid in grids if not grid.hidden] or grids
     # A sheet with ids outranks one without, such as a codebook, even if it needs more options.
     candidates = [grid for grid in visible if names_items(find_header(grid, settings)[1])] or visible

@@ -17,22 +17,22 @@ from agree.formats.files.decoding import decode
 from agree.formats.tables.grid import Grid
 from agree.formats.tables.typed import cell_text
 
-_SHAPE = "The file must hold a {…} object on each line, or one array of them."
+_REMEDY = "The file must hold a {…} object on each line, or one array of them."
 
 
 def json_objects(text: str, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield each object with its line, or its number in the array. One object may also span several lines."""
     records: Iterator[tuple[int, Any]]
     if re.match(r"\s*(\[\s*[{\]]|\{[ \t]*[\r\n])", text):
-        whole = parsed_json(text, name, _SHAPE)
-        records = enumerate(whole if isinstance(whole, list) else [whole], 1)
+        parsed = parsed_json(text, name, _REMEDY)
+        records = enumerate(parsed if isinstance(parsed, list) else [parsed], 1)
     else:
         # Only line feeds and returns end a record: JSON strings may hold the other line separators.
         lines = enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1)
-        records = ((row, parsed_json(line, f"{name}, line {row}", _SHAPE)) for row, line in lines if line.strip())
+        records = ((row, parsed_json(line, f"{name}, line {row}", _REMEDY)) for row, line in lines if line.strip())
     for number, values in records:
         if not isinstance(values, dict):
-            raise AgreeError(f"{locate(name, number)} is not a {{…}} object. {_SHAPE}")
+            raise AgreeError(f"{locate(name, number)} is not a {{…}} object. {_REMEDY}")
         yield number, values
 
 

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import polars as pl
 
@@ -24,12 +25,12 @@ from agree.formats.tables.layout import (
 )
 from agree.formats.tables.rows import TableBody
 
-# Without ids, any wording of the item helps to check that rows line up.
-_WORDINGS = ("response", "prompt", "content", "question")
+# In a table without ids, these columns too are taken as the item's text, which helps to check that rows line up.
+_TEXT_NAMES = ("response", "prompt", "content", "question")
 _RIGHT_ANSWER = re.compile("gold|truth|reference|correct|expected", re.IGNORECASE)
 _EDGES_AS_LABELS = "Files with start and end columns that were read as labels (see --task segments or --task spans)"
 _LONGEST_NAME = 200
-_WIDE_SHOWN = 10
+_MOST_WIDE_FLAGS = 10
 
 
 class LabelLayoutFinder(LayoutFinder):
@@ -44,9 +45,9 @@ class LabelLayoutFinder(LayoutFinder):
         if not self._layout.answers:
             self._find_long()
         if "item" not in roles and "text" not in roles:
-            self._claim("text", [i for name in _WORDINGS for i in self._free() if self._keys[i] == name][:1])
+            self._claim("text", [i for name in _TEXT_NAMES for i in self._free() if self._keys[i] == name][:1])
 
-    def _unnamed(self, key: str) -> str:
+    def _generic_name(self, key: str) -> str:
         return key
 
     def _note_doubts(self) -> None:
@@ -74,12 +75,12 @@ class LabelLayoutFinder(LayoutFinder):
         names = list(map(shlex.quote, short)) or ["NAME"]
         roles = [role for role in ("item", "coder") if role not in self._layout.roles and role not in self._path_fields]
         others = "".join(f", --{role}-col NAME for the {role}s" for role in roles)
-        # A column of right answers would give perfect agreement.
+        # Don't suggest a column of right answers, which would give perfect agreement.
         example = next((name for name in reversed(names) if not _RIGHT_ANSWER.search(name)), "NAME")
         remedy = f"{hint}Add --label-col NAME for each question (such as --label-col {example}){others}"
         if "coder" in roles and len(names) > 1:
-            each = " ".join(f"--wide {name}" for name in names) + " or " if len(names) <= _WIDE_SHOWN else ""
-            return f"{remedy}; or, if each coder has a column, {each}a pattern such as --wide 'label_{{coder}}'."
+            wide_flags = " ".join(f"--wide {name}" for name in names) + " or " if len(names) <= _MOST_WIDE_FLAGS else ""
+            return f"{remedy}; or, if each coder has a column, {wide_flags}a pattern such as --wide 'label_{{coder}}'."
         return f"{remedy}."
 
 
@@ -106,9 +107,8 @@ def read_table(
     rows = rows.with_columns(pl.col("document").fill_null(""), skipped=pl.col("label").is_null())
     questions = [] if "question" in layout.roles else layout.answers
     generic = frozenset(column.question for column in questions if column.generic)
-    return FileJudgments(
-        body.name, rows, notices, generic, by_position, named_after_file, body.header, layout.wide_patterns
-    )
+    judgments = FileJudgments(body.name, rows, notices, generic, header=body.header, wide_patterns=layout.wide_patterns)
+    return replace(judgments, by_position=by_position, named_after_file=named_after_file)
 
 
 def _answer_rows(shared: pl.DataFrame, body: TableBody, layout: Layout, notices: list[Notice]) -> pl.DataFrame:
@@ -170,15 +170,15 @@ def shared_columns(body: TableBody, layout: Layout, fields: Mapping[str, str]) -
 
 
 def _documents_are_items(shared: pl.DataFrame, layout: Layout, settings: Settings) -> bool:
-    """With no other id, a `doc_id` that each coder answers once is the item."""
+    """Return whether, in a table without an item column, a `doc_id` that each coder answers once is the item."""
     if "document" not in layout.roles or settings.document_col:
         return False
     return shared["document"].n_unique() > 1 and not shared.select("round", "coder", "document").is_duplicated().any()
 
 
 def _by_position(shared: pl.DataFrame, body: TableBody) -> pl.DataFrame:
-    run = ["round", "question", "coder", "document"]
-    lengths = shared.group_by(run).len().group_by("round", "question", "document").agg(pl.col("len").n_unique())
+    group = ["round", "question", "coder", "document"]
+    lengths = shared.group_by(group).len().group_by("round", "question", "document").agg(pl.col("len").n_unique())
     if (lengths["len"] > 1).any():
         raise AgreeError(
             f"{body.name} has no item column, and its coders have different numbers of rows, so they can't be "
@@ -186,11 +186,11 @@ def _by_position(shared: pl.DataFrame, body: TableBody) -> pl.DataFrame:
             f"{quoted(filter(None, body.header))}. For rows with a start and an end, add --task spans or "
             "--task segments."
         )
-    return shared.with_columns(item=pl.format("row {}", pl.col("line").cum_count().over(run)).cast(pl.Categorical))
+    return shared.with_columns(item=pl.format("row {}", pl.col("line").cum_count().over(group)).cast(pl.Categorical))
 
 
 def require_role(rows: pl.DataFrame, role: str, body: TableBody, layout: Layout, notices: list[Notice]) -> pl.DataFrame:
-    """Refuse an answer whose coder, question or document is empty, and skip a row that lacks both."""
+    """Refuse an answer whose coder, question or document (the `role`) is empty. Skip such a row if unanswered."""
     lacking = rows.filter(pl.col(role).is_null())
     answered = lacking.drop_nulls("label")
     if answered.height:
@@ -205,18 +205,19 @@ def require_role(rows: pl.DataFrame, role: str, body: TableBody, layout: Layout,
 
 def _check_one_coder(shared: pl.DataFrame, body: TableBody, layout: Layout, settings: Settings) -> None:
     """Refuse a file in which most ids recur: it holds several coders, under a column name that we don't know."""
-    sets = any(settings.for_question(column.question).scale == "set" for column in layout.answers)
-    if not layout.unused or sets or shared.height <= 2:
+    has_sets = any(settings.for_question(column.question).scale == "set" for column in layout.answers)
+    if not layout.unused or has_sets or shared.height <= 2:
         return
     if 2 * shared.select("round", "question", "document", "item").is_duplicated().sum() <= shared.height:
         return
     ids = body.cells[:, (layout.roles.get("item") or layout.unused)[0]]
 
-    def repeats_and_names(index: int) -> tuple[int, int]:
+    def misfit_as_coders(index: int) -> tuple[int, int]:
+        """Rank a column as the coders': by the repeats of ids that it leaves, then by its number of names."""
         coders = body.cells[:, index]
         return len(ids) - pl.DataFrame({"id": ids, "coder": coders}).n_unique(), coders.n_unique()
 
-    likeliest = sorted(layout.unused, key=repeats_and_names)[:3]
+    likeliest = sorted(layout.unused, key=misfit_as_coders)[:3]
     options = " or ".join(f"--coder-col {shlex.quote(body.header[index])}" for index in likeliest)
     columns = quoted(filter(None, body.header))
     raise AgreeError(f"{body.name} has no coder column, yet most ids recur. Its columns are {columns}. Add {options}.")

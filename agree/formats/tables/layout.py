@@ -33,9 +33,9 @@ USUAL_NAMES: dict[str, list[list[str]]] = {
     "annotation_id": [],
 }
 
-_UNITS = ("", "time", "s", "(s)", "sec", "seconds", "ms", "(ms)")
+_TIME_UNITS = ("", "time", "s", "(s)", "sec", "seconds", "ms", "(ms)")
 _UNITS_AFTER_TIME = ("ms", "(s)", "(ms)", "ss.msec", "msec", "hh:mm:ss.ms")
-_TIME_ENDINGS = [*_UNITS, *(f"time{unit}" for unit in _UNITS_AFTER_TIME)]
+_TIME_ENDINGS = [*_TIME_UNITS, *(f"time{unit}" for unit in _UNITS_AFTER_TIME)]
 # For tables whose rows are parts of a text or a recording.
 EDGE_NAMES = {
     "document": [*USUAL_NAMES["document"], ["recording"], ["file", "filename"]],
@@ -59,7 +59,7 @@ _HEADER_ROWS = 30
 class AnswerColumn:
     index: int
     question: str
-    # Whether the question's name says nothing, as `label` does, so that it may join another file's.
+    # Whether the question has a generic name, such as `label`, and so may be merged with another file's question.
     generic: bool = False
     coder: str | None = None
 
@@ -86,30 +86,30 @@ def names_items(header: Sequence[str]) -> bool:
 
 
 def wide_expression(pattern: str, loosely: bool = False, option: str = "--wide") -> str:
-    """Return a pattern as a regular expression. Loosely, `label_{coder}` matches `Label A` too."""
+    """Return a pattern as a regular expression. With `loosely`, `label_{coder}` matches `Label A` too."""
     expression = compile_pattern(pattern, ("coder", "question"), option)
     return "(?i)" + re.sub(r"_|\\[ -]", "[ _-]", expression) if loosely else expression
 
 
 def find_header(grid: Grid, settings: Settings) -> tuple[int, list[str]]:
-    """Return the index and cells of the row with most familiar column names. A given header is row -1."""
+    """Return the index and cells of the row with the most known column names. A separate header is row -1."""
     if grid.header is not None:
         return -1, [tidy(name) for name in grid.header]
     rows = [[tidy(cell or "") for cell in row] for row in grid.cells.head(_HEADER_ROWS).iter_rows()]
     named = {name_key(name) for role in USUAL_NAMES for name in _named_columns(settings, role)}
     wide = [re.compile(wide_expression(pattern, loosely=True)) for pattern in settings.wide]
     usual = flattened(*table_for(settings.task).finder.usual_names.values())
-    fullest = max((sum(map(bool, row)) for row in rows), default=0)
+    most_cells = max((sum(map(bool, row)) for row in rows), default=0)
 
     def fitness(index: int) -> tuple[int, bool, int]:
         cells = set(rows[index]) - {""}
         keys = {name_key(cell) for cell in cells}
         coders = sum(any(pattern.fullmatch(cell) for pattern in wide) for cell in cells)
-        points = 2 * len(keys & named) + len(keys & usual - named) + min(coders, 2)
+        score = 2 * len(keys & named) + len(keys & usual - named) + min(coders, 2)
         # Without this, a row with the label `answer` would outrank the header `utterance_id,act`.
-        if not points and all(as_number(cell) is None for cell in cells):
-            points = int(len(cells) > 1 and names_items(rows[index]))
-        return points, 2 * sum(map(bool, rows[index])) > fullest, -index
+        if not score and all(as_number(cell) is None for cell in cells):
+            score = int(len(cells) > 1 and names_items(rows[index]))
+        return score, 2 * sum(map(bool, rows[index])) > most_cells, -index
 
     best = max(range(len(rows)), key=fitness, default=0)
     return best, rows[best] if rows else []
@@ -127,7 +127,7 @@ class LayoutFinder:
     def __init__(self, body: "TableBody", stem: str | None, path_fields: Mapping[str, str], settings: Settings):
         self._header, self._place = body.header, body.header_place
         self._path_fields, self._settings = path_fields, settings
-        # The reference's file may lack what only coders' files have.
+        # The reference's file may lack columns that the options name for the coders' files.
         self._is_reference = settings.reference is not None and path_fields.get("coder", stem) == settings.reference
         self._keys = [name_key(name) for name in body.header]
         self._layout = Layout()
@@ -136,7 +136,7 @@ class LayoutFinder:
     def find(self) -> Layout:
         settings = self._settings
         for role in USUAL_NAMES:
-            self._claim(role, [index for name in _named_columns(settings, role) for index in self._named(name, role)])
+            self._claim(role, [index for name in _named_columns(settings, role) for index in self._lookup(name, role)])
         self._claim_usual([role for role in self.usual_names if role not in ("coder", "label")])
         self._find_rest()
         self._layout.unused = self._free()
@@ -151,15 +151,15 @@ class LayoutFinder:
         """Add to the layout the choices that could have gone another way."""
 
     def _options_for(self, candidates: Sequence[int]) -> str:
-        """The remedy, when it isn't clear which of these columns holds the answers."""
+        """Return the options to suggest when it isn't clear which of these columns holds the answers."""
         raise NotImplementedError
 
-    def _unnamed(self, key: str) -> str:
-        """The question of a column whose name, `key`, says nothing."""
+    def _generic_name(self, key: str) -> str:
+        """Return the question's name for a column with a generic name, `key`, such as `label`."""
         return self.unnamed_question
 
     def _find_coders(self) -> None:
-        """Find a column for each coder, or else one of coders' names and one of labels."""
+        """Find a column for each coder (a wide table), or else a column of coders and one of labels (a long table)."""
         is_long = all(set(self._keys).intersection(*USUAL_NAMES[role][:1]) for role in ("coder", "label"))
         if "wide" in self._settings.flags or not is_long:
             self._find_wide()
@@ -177,18 +177,15 @@ class LayoutFinder:
     def _refusal(self, fault: str, remedy: str) -> AgreeError:
         return AgreeError(f"{self._place}: {fault}. Its columns are {quoted(filter(None, self._header))}. {remedy}")
 
-    def _named(self, name: str, role: str) -> list[int]:
+    def _lookup(self, name: str, role: str) -> list[int]:
         """Return the column that an option names, in a list that is empty if this file may lack it."""
         columns = [index for index, heading in enumerate(self._header) if heading == name]
         columns = columns or [index for index, key in enumerate(self._keys) if key == name_key(name)]
         option = f"--{role.replace('_', '-')}-col"
         if len(columns) > 1:
             raise self._refusal(f"{len(columns)} columns are called {quote(name)}", "Rename all but one.")
-        if (
-            not columns
-            and not (self._is_reference and role not in ("item", "document"))
-            and role not in self._path_fields
-        ):
+        may_lack_it = (self._is_reference and role not in ("item", "document")) or role in self._path_fields
+        if not columns and not may_lack_it:
             source = "" if f"{role}_col" in self._settings.flags else ", which stands in the settings file"
             raise self._refusal(f"there is no column {quote(name)}", f"Correct {option}{source}.")
         return columns
@@ -208,7 +205,7 @@ class LayoutFinder:
                 self._claim(role, columns[:1])
 
     def _infer_item(self) -> None:
-        """A lone column such as `tweet_id` is the item: lining rows up by position would be a worse guess."""
+        """Take a lone column such as `tweet_id` as the item. Lining rows up by position would be a worse guess."""
         ids = [index for index in self._free() if ID_ENDING.search(self._header[index])]
         if len(ids) > 1:
             options = " or ".join(f"--item-col {shlex.quote(self._header[index])}" for index in ids)
@@ -220,6 +217,7 @@ class LayoutFinder:
         for pattern in self._settings.wide:
             free, expression = self._free(), wide_expression(pattern)
             if expression == re.escape(pattern):
+                # A plain name takes its column even if that already has a role.
                 free += [index for index in self._taken if self._header[index] == pattern]
             else:
                 free = [index for index in free if self._keys[index] not in REMARKS]
@@ -229,10 +227,10 @@ class LayoutFinder:
                     break
             if fields_by_column:
                 self._layout.wide_patterns.append(pattern)
-            stem = literal_part(pattern) if "{coder}" in pattern else ""
-            generic = not stem or name_key(stem) in _ALL_USUAL
+            literal = literal_part(pattern) if "{coder}" in pattern else ""
+            generic = not literal or name_key(literal) in _ALL_USUAL
             for index, fields in fields_by_column.items():
-                question = fields.get("question", self.unnamed_question if generic else stem)
+                question = fields.get("question", self.unnamed_question if generic else literal)
                 coder = fields.get("coder", self._header[index])
                 self._layout.answers.append(AnswerColumn(index, question, generic and "question" not in fields, coder))
                 self._taken.add(index)
@@ -256,7 +254,7 @@ class LayoutFinder:
             key, name = self._keys[index], self._header[index]
             generic = (key in _LABEL_NAMES or self._is_reference) and key not in asked
             spelled = name if name in self._settings.label_col else asked.get(key, name)
-            self._layout.answers.append(AnswerColumn(index, self._unnamed(key) if generic else spelled, generic))
+            self._layout.answers.append(AnswerColumn(index, self._generic_name(key) if generic else spelled, generic))
 
 
 @dataclass(frozen=True)

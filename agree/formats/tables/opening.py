@@ -17,6 +17,6 @@ GRID_READERS: dict[str, Callable[[bytes, str, Settings], list[Grid]]] = {
 
 
 def open_grids(source: SourceFile, data: bytes, settings: Settings) -> list[Grid]:
-    """Return the cells of each sheet. A file that is no workbook has one."""
+    """Return the cells of each sheet. Any file but a workbook counts as one sheet."""
     reader = GRID_READERS.get(source.ending, read_json_lines if source.ending == ".json" else read_delimited)
     return reader(data, source.name, settings)

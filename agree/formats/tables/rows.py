@@ -32,16 +32,17 @@ class TableBody:
     delimited: bool
 
     def without_clutter(self, layout: Layout, keep_empty_rows: bool) -> "TableBody":
-        """Drop empty rows, repeated headers, dashes and totals. Among bare answers an empty row is an item."""
+        """Drop empty rows, repeated headers, dashes and totals. With `keep_empty_rows`, an empty row is an item."""
         has_content = _has_content(self.cells)
         if keep_empty_rows:
+            # Keep everything up to the last row that has content.
             has_content = has_content.reverse().cum_max().reverse()
         body = self._filtered(has_content, None)
         used = [*(column.index for column in layout.answers), *chain(*layout.roles.values())]
         if len(used) > 1:
             is_header = body.cells.select(pl.all_horizontal(pl.nth(i).eq_missing(self.header[i]) for i in used))
             body = body._filtered(~is_header.to_series(), "Rows skipped because they repeat the header")
-        if body.cells.height and not keep_empty_rows and _is_units_row(body.cells.row(0), layout):
+        if body.cells.height and not keep_empty_rows and _is_dashes_row(body.cells.row(0), layout):
             body = body._filtered(body.lines != body.lines[0], "Rows of dashes under the header, skipped")
         while body.cells.height > 1 and _is_totals_row(body.cells, layout):
             body = body._filtered(body.lines != body.lines[-1], "Totals rows skipped")
@@ -56,7 +57,7 @@ class TableBody:
 
 
 def _has_content(cells: pl.DataFrame) -> pl.Series:
-    """Mark the rows that hold anything. The first column usually settles it."""
+    """Mark the rows that hold anything. The first column is usually enough to tell."""
     has_content = pl.repeat(False, cells.height, eager=True)
     for column in cells:
         has_content |= columns.tidy(column).is_not_null()
@@ -65,14 +66,14 @@ def _has_content(cells: pl.DataFrame) -> pl.Series:
     return has_content
 
 
-def _is_units_row(row: Sequence[str | None], layout: Layout) -> bool:
-    """Whether a row has only dashes, and no coder or text: a dash beside those is an answer."""
+def _is_dashes_row(row: Sequence[str | None], layout: Layout) -> bool:
+    """Return whether a row has only dashes, and no coder or text: a dash beside those is an answer."""
     identified = any(row[index] for role in ("coder", "text") for index in layout.roles.get(role, ()))
     return all(set(tidy(cell or "")) <= _DASHES for cell in row) and len(row) > len(layout.answers) and not identified
 
 
 def _is_totals_row(cells: pl.DataFrame, layout: Layout) -> bool:
-    """Whether the last row starts with a word like `Total` and otherwise holds only numbers."""
+    """Return whether the last row starts with a word like `Total` and otherwise holds only numbers."""
     written = [(index, tidy(cell)) for index, cell in enumerate(cells.row(-1)) if cell and tidy(cell)]
     if len(written) < 2 or not _TOTALS.fullmatch(name_key(written[0][1]).rstrip(":")):
         return False
@@ -99,4 +100,4 @@ def table_body(grid: Grid, name: str, settings: Settings) -> TableBody:
                 "marks around text that holds the separator, or name the separator with --delimiter."
             )
     place = locate(name, grid.lines[index]) if index >= 0 else name
-    return TableBody(name, header, place, cells, lines, notices, grid.widths is not None)
+    return TableBody(name, header, place, cells=cells, lines=lines, notices=notices, delimited=grid.widths is not None)

@@ -96,7 +96,7 @@ def _submissions_and_spans(
 def _with_documents(
     rows: pl.DataFrame, body: TableBody, layout: Layout, settings: Settings, notices: list[Notice]
 ) -> pl.DataFrame:
-    """Take an id as the name of the text, unless it only numbers the rows."""
+    """Name each row's document. An id column is used for that, unless it only numbers the spans."""
     if "item" not in layout.roles or ("document" in layout.roles and not settings.item_col):
         return rows.with_columns(pl.col("document").fill_null(""))
     column = body.header[layout.roles["item"][0]]
@@ -114,33 +114,33 @@ def _with_documents(
 
 def _with_edges(spans: pl.DataFrame, body: TableBody, layout: Layout, settings: Settings) -> tuple[pl.DataFrame, str]:
     """Parse the edges, and name their unit. Whole numbers are positions, unless the header or an option says times."""
-    is_whole = pl.col("start", "end").str.contains(r"^[0-9]{1,18}([.,]0)?$").fill_null(False)
-    has_plain_header = name_key(body.header[layout.roles["start"][0]]) in _PLAIN_HEADERS
+    is_integer = pl.col("start", "end").str.contains(r"^[0-9]{1,18}([.,]0)?$").fill_null(False)
+    plain_header = name_key(body.header[layout.roles["start"][0]]) in _PLAIN_HEADERS
     has_time_options = settings.task_options(TimeOptions, UNNAMED_SPANS) != TimeOptions()
-    counted = has_plain_header and not has_time_options and spans.select(pl.all_horizontal(is_whole.all())).item()
-    if counted:
+    are_positions = plain_header and not has_time_options and spans.select(pl.all_horizontal(is_integer.all())).item()
+    if are_positions:
         spans = spans.with_columns(pl.col("start", "end").str.replace(",", ".").cast(pl.Float64))
     else:
         spans = with_seconds(spans, body, layout)
-    longest = limits.POSITIONS if counted else limits.SECONDS
+    longest = limits.POSITIONS if are_positions else limits.SECONDS
     wrong = spans.filter((pl.col("start") < 0) | (pl.col("end") < pl.col("start")) | (pl.col("end") > longest))
     if wrong.height:
         fault = f"this span ends before it starts, or lies outside 0 to {longest:,}"
         raise AgreeError(f"{first_place(wrong)}: {fault}. Correct it.")
-    return spans, "positions" if counted else "seconds"
+    return spans, "positions" if are_positions else "seconds"
 
 
 def _holds_whole_texts(spans: pl.DataFrame, notices: list[Notice]) -> bool:
-    """Whether the text column has each document's whole text, and not the words that each span covers."""
+    """Return whether the text column has each document's whole text, and not the words that each span covers."""
     versions = pl.col("text").drop_nulls().unique().str.replace_all(r"\s", " ").unique()
     texts = spans.group_by("round", "document").agg(pl.col("end").max(), versions)
-    whole = (pl.col("text").list.len() == 1) & (pl.col("text").list.first().str.len_chars() >= pl.col("end"))
-    if spans.height and texts.select(whole.fill_null(False).all()).item():
+    is_whole_text = (pl.col("text").list.len() == 1) & (pl.col("text").list.first().str.len_chars() >= pl.col("end"))
+    if spans.height and texts.select(is_whole_text.fill_null(False).all()).item():
         return True
-    rivals = texts.filter(pl.col("text").list.len() > 1)
-    if rivals.height and (spans["text"].str.len_chars() >= spans["end"]).all():
+    conflicting = texts.filter(pl.col("text").list.len() > 1)
+    if conflicting.height and (spans["text"].str.len_chars() >= spans["end"]).all():
         reason = "Documents whose rows differ in their text; the file's texts are not used, and tokens are positions"
-        notices.append(Notice(reason, spans["file"][0], quoted(rivals["document"].sort(), 3), rivals.height))
+        notices.append(Notice(reason, spans["file"][0], quoted(conflicting["document"].sort(), 3), conflicting.height))
     return False
 
 

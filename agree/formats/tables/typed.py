@@ -30,7 +30,7 @@ def cell_text(value: object) -> str | None:
 
 
 def without_nul(column: pl.Series) -> pl.Series:
-    """Do for a column what `storable` does. A column can't hold half a surrogate pair, so only NUL is left."""
+    """Replace NUL with a space, as `storable` does. Its other case, a lone surrogate, can't occur in a column."""
     has_nul = "\0" in (column.str.join("").item() or "")
     return column.str.replace_all("\0", " ", literal=True) if has_nul else column
 
@@ -64,4 +64,4 @@ def _pandas_text(column: Any) -> pl.Series:
         return pl.Series(cells, dtype=pl.String)
     positions, values = column.factorize()
     texts = pl.Series([*map(cell_text, values.tolist()), None], dtype=pl.String)
-    return texts.gather(np.where(positions < 0, len(values), positions))
+    return texts.gather(np.where(positions < 0, len(values), positions))  # pandas marks a missing value with -1.

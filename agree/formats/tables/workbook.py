@@ -20,7 +20,7 @@ from agree.formats.tables.typed import without_nul
 
 ENDINGS = (".xlsx", ".xlsm", ".xls", ".ods")
 _MIDNIGHT = r"^(\d{4}-\d\d-\d\d) 00:00:00$"
-# An error value, or a formula with no stored result. The reader gives both as empty, without a word.
+# An error value, or a formula with no stored result. The reader gives both as empty, without a warning.
 _NO_VALUE = re.compile(rb'<c r="([A-Z]+[0-9]+)"[^>]*?(?: t="e"|><f>[^<]*</f>(?:<v ?/>|<v></v>)?</c>)')
 
 _CELL_ADDRESS = r' r="([A-Za-z]{1,20}[0-9]{1,20})"'
@@ -91,4 +91,5 @@ def _check_extent(sheet: bytes, name: str) -> None:
 
 
 def _column_number(letters: str) -> int:
+    # In base 36 the letter A is 10, so this makes A 1, Z 26 and AA 27.
     return sum((int(letter, 36) - 9) * 26**place for place, letter in enumerate(reversed(letters)))

@@ -12,7 +12,7 @@ from reports.cells import CELL_CHARACTERS, write_text
 
 ENDINGS = (".csv", ".tsv", ".xlsx", ".jsonl")
 _SHEET_ROWS = 1_048_575
-# A spreadsheet runs a CSV cell that starts like this, unless an apostrophe comes first.
+# A spreadsheet may run a CSV cell that starts like this as a formula, unless an apostrophe comes first.
 _FORMULA = r"[=+\-@'\s]"
 _PLAIN_NUMBER = r"^-[0-9]+(\.[0-9]+)?$"
 _NARROWEST, _WIDEST = 8, 70
@@ -31,6 +31,7 @@ def table_bytes(table: pl.DataFrame, ending: str, title: str, to_fill: Mapping[s
     if ending == ".xlsx":
         return _as_workbook(table, title, to_fill or {})
     risky = pl.all().str.contains(f"^{_FORMULA}") & ~pl.all().str.contains(_PLAIN_NUMBER)
+    # The header becomes a row, so that its cells get apostrophes too.
     table = pl.concat([pl.DataFrame([table.columns], table.schema, orient="row"), table])
     table = table.select(pl.when(risky).then(pl.all().str.replace("^", "'")).otherwise(pl.all()))
     # Excel needs the byte-order mark to recognise UTF-8.
