@@ -18,7 +18,7 @@ class _WordSpans:
         widths = bank.surface.gather(words).str.len_chars().to_numpy().astype(np.intp)
         ends = np.cumsum(widths)
         self.starts = np.maximum.accumulate(np.where(widths > 0, ends - widths, 0))
-        # After the last word stands one that lies beyond every stretch.
+        # A sentinel word at infinity ends every walk.
         self._starts, self._ends = [*self.starts.tolist(), inf], [*ends.tolist(), inf]
         self._multiword = [*bank.rows["surface"].gather(words).is_not_null(), False]
         self.forms = without_spaces(bank.rows["text"].gather(words)).str.to_lowercase().to_list()
@@ -43,13 +43,13 @@ def align(bank: Treebank, first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
     partner = np.full(len(first), ABSENT)
     for a, b in _partners(gold, system):
         partner[a] = b
-    alone = np.setdiff1d(np.arange(len(second)), partner)
+    extra = np.setdiff1d(np.arange(len(second)), partner)
     # A word that only the second side has follows the first side's word that its predecessor is paired with.
     paired = np.flatnonzero(partner != ABSENT)
-    after = np.append(-1, paired)[np.searchsorted(partner[paired], alone)] + 1
-    near = np.searchsorted(gold.starts, system.starts[alone], "right") - 1
+    after = np.append(-1, paired)[np.searchsorted(partner[paired], extra)] + 1
+    nearest = np.searchsorted(gold.starts, system.starts[extra], "right") - 1
     index = np.arange(len(first))
-    return np.insert(index, after, ABSENT), np.insert(partner, after, alone), np.insert(index, after, near)
+    return np.insert(index, after, ABSENT), np.insert(partner, after, extra), np.insert(index, after, nearest)
 
 
 def _partners(gold: _WordSpans, system: _WordSpans) -> Iterator[tuple[int, int]]:
@@ -68,19 +68,19 @@ def _partners(gold: _WordSpans, system: _WordSpans) -> Iterator[tuple[int, int]]
 
 
 def _walk_multiword(gold: _WordSpans, system: _WordSpans) -> tuple[int, int]:
-    """Walk to the end of the overlapping multiword tokens that start here. Returns where each side set out."""
+    """Advance both sides past the overlapping multiword tokens that start here. Return where each began."""
     leader, other = (gold, system) if gold.word[2] else (system, gold)
     start, limit, _ = leader.word
     other_start, _, other_is_multiword = other.word
     if not other_is_multiword and other_start < start:
         other.at += 1
-    set_out = gold.at, system.at
+    start_indices = gold.at, system.at
     while gold.is_inside(limit) or system.is_inside(limit):
         side = gold if gold.word[0] <= system.word[0] else system
         _, end, is_multiword = side.word
         limit = max(limit, end) if is_multiword else limit
         side.at += 1
-    return set_out
+    return start_indices
 
 
 def _common_subsequence(first: Sequence[str], second: Sequence[str]) -> Iterator[tuple[int, int]]:

@@ -46,7 +46,7 @@ def breakdown(view: TreePairs) -> rows.Breakdown:
 
 
 def _scores(view: TreePairs) -> list[rows.ScoreCounts]:
-    """Count the three scores on the scored words; with punctuation excluded, also on it and with it."""
+    """Count the three scores on the scored words. If punctuation is excluded, also on it alone and on both."""
     subsets = {"scored": view.scored}
     if view.corpus.excluded.punctuation is not None:
         gold, system = (in_scope & view.corpus.excluded.punctuation[view.word] for in_scope in view.arcs_in_scope)
@@ -69,7 +69,7 @@ def _count_classes(view: TreePairs, classes: Sequence[Ints], size: int, among: M
 def _by_class(
     row_type: type[ClassRow], view: TreePairs, names: Sequence[str], classes: Sequence[Ints], *more_columns: list[int]
 ) -> list[ClassRow]:
-    """Return a row for each class. A word is correct when both sides put it in one, even under different heads."""
+    """Return a row for each class. A word is correct if both sides put it in the same class, whatever its head."""
     same = view.aligned & (classes[0] == classes[1])
     wrong = np.flatnonzero(view.scored[0] & ~same)
     missed = view.examples(wrong, classes[0][wrong])
@@ -87,9 +87,9 @@ def _by_tag(view: TreePairs, column: str) -> list[rows.TagCounts]:
     names = distinct(bank.rows[column])
     tag = codes(bank.rows[column].gather(view.first.word[places]), names)
     both = tagged(view, column)[0]
-    rights = (view.same_head, view.same_label, view.same_arc, both, both & same_tag(view, column))
+    criteria = (view.same_head, view.same_label, view.same_arc, both, both & same_tag(view, column))
     tokens = np.bincount(tag, minlength=len(names))
-    counts = np.array([tokens, *(np.bincount(tag[right[places]], minlength=len(names)) for right in rights)]).tolist()
+    counts = np.array([tokens, *(np.bincount(tag[right[places]], minlength=len(names)) for right in criteria)]).tolist()
     wrong = ~view.same_arc[places]
     examples = view.examples(places[wrong], tag[wrong])
     order = np.argsort(-tokens, kind="stable")[: np.count_nonzero(tokens)].tolist()
@@ -105,13 +105,13 @@ def _by_feature(view: TreePairs) -> list[rows.FeatureCounts]:
     sets = pl.DataFrame({"first": feats.gather(view.first.word[both]), "second": feats.gather(view.second.word[both])})
     sets = sets.group_by("first", "second").len().with_columns(pl.col("first", "second").cast(pl.String).str.split("|"))
 
-    def per_feature(members: pl.Expr) -> pl.DataFrame:
-        names = members.list.eval(pl.element().str.extract("^([^=]*)")).list.unique()
+    def per_feature(features: pl.Expr) -> pl.DataFrame:
+        names = features.list.eval(pl.element().str.extract("^([^=]*)")).list.unique()
         return sets.select("len", feature=names).explode("feature", empty_as_null=True).group_by("feature").sum()
 
-    given = per_feature(pl.concat_list("first", "second")).filter(~pl.col("feature").is_in(["_", "-"]))
+    uses = per_feature(pl.concat_list("first", "second")).filter(~pl.col("feature").is_in(["_", "-"]))
     differing = per_feature(pl.col("first").list.set_symmetric_difference("second"))
-    counts = given.join(differing, on="feature", how="left").select("feature", "len", pl.col("len_right").fill_null(0))
+    counts = uses.join(differing, on="feature", how="left").select("feature", "len", pl.col("len_right").fill_null(0))
     counts = counts.sort("len_right", "len", "feature", descending=[True, True, False])
     return [rows.FeatureCounts(*row) for row in counts.iter_rows()]
 

@@ -40,7 +40,7 @@ _EXAMPLES = "Errors at (sentence:word)"
 
 
 def evald_text(evaluation: Evaluation) -> bytes:
-    """Return the report in the output encoding. A character that it lacks is written as an escape."""
+    """Return the report in the output encoding. A character outside that encoding is written as an escape."""
     breakdown, settings = evaluation.breakdown, evaluation.settings
     options = settings.task_options(TreeOptions)
     directions = "Where the head lies. Correct means the same direction, even under another head."
@@ -83,12 +83,12 @@ def _preamble(evaluation: Evaluation) -> list[Block]:
     settings = evaluation.settings
     lines = [f"Date:     {dt.datetime.now().astimezone():%Y-%m-%d %H:%M %z}"]
     for file in evaluation.files:
-        size = f"{counted(file.sentences, 'sentence')}, {counted(file.tokens, 'word')}"
-        lines.append(f"{capitalised(file.side) + ':':9} {file.file} ({size})")
+        totals = f"{counted(file.sentences, 'sentence')}, {counted(file.tokens, 'word')}"
+        lines.append(f"{capitalised(file.side) + ':':9} {file.file} ({totals})")
     lines.append("Settings: " + "; ".join(f"{name} = {value}" for name, value in settings.record().items()))
     question = settings.questions.get("dependencies", settings)
-    cited = replace(settings, task_values={**question.task_values, **settings.task_values})
-    lines.append(f"Scored:   {scored_words(cited)}")
+    merged_settings = replace(settings, task_values={**question.task_values, **settings.task_values})
+    lines.append(f"Scored:   {scored_words(merged_settings)}")
     return [Heading(f"evald (agree {VERSION})"), *map(Text, lines)]
 
 
@@ -108,9 +108,9 @@ def _main_scores(evaluation: Evaluation, aligned: bool) -> list[Block]:
     align = "l".ljust(len(header) + 1, "r")
     main = [[*cells(row), intervals.get(row.measure, "-")] for row in counts if row.words == "scored"]
     blocks: list[Block] = [Heading("Scores", 2), Table(["Score", *header, "95% interval"], main, align + "r")]
-    if ranged := next((row for row in evaluation.scores if row.low is not None), None):
-        scope = ", and hold for these documents only" if ranged.holds_for else ""
-        blocks.append(Text(f"The intervals rest on {counted(ranged.n, ranged.unit)}{scope}."))
+    if with_range := next((row for row in evaluation.scores if row.low is not None), None):
+        scope = ", and hold for these documents only" if with_range.holds_for else ""
+        blocks.append(Text(f"The intervals rest on {counted(with_range.n, with_range.unit)}{scope}."))
     for words, title in _SUBSETS.items():
         if rows := [cells(row) for row in counts if row.words == words]:
             blocks += [Text(""), Table([title, *header], rows, align)]
@@ -126,8 +126,8 @@ def _other_scores(evaluation: Evaluation, aligned: bool) -> list[Block]:
     rows = [cells(row) for row in evaluation.scores if row.measure not in _SCORES]
     blocks: list[Block] = [Text(""), Table(["Other scores", "Correct", "Words", "%"], rows, "lrrr")] if rows else []
     if aligned or "clas" in evaluation.titles:
-        reading = "Where a score is F1, as CLAS, MLAS and BLEX always are, Words is the mean of both files' counts."
-        blocks.append(Text(reading))
+        caption = "Where a score is F1, as CLAS, MLAS and BLEX always are, Words is the mean of both files' counts."
+        blocks.append(Text(caption))
     return blocks
 
 
@@ -150,10 +150,10 @@ def _relations(rows: Sequence[RelationCounts]) -> list[Block]:
     return [Heading("Precision and recall per DEPREL", 2), _table(header, cells, "lrrrrrrrr", rows)]
 
 
-def _classes(noun: str, reading: str, rows: Sequence[ClassCounts]) -> list[Block]:
+def _classes(noun: str, caption: str, rows: Sequence[ClassCounts]) -> list[Block]:
     header = [capitalised(noun), "Gold", "System", "Correct", "Recall", "Precision"]
     table = _table(header, list(map(_class_cells, rows)), "lrrrrr", rows)
-    return [Heading(f"Precision and recall per {noun} of the head", 2), Text(reading), table]
+    return [Heading(f"Precision and recall per {noun} of the head", 2), Text(caption), table]
 
 
 def _tags(tags: Sequence[TagCounts]) -> list[Block]:
@@ -195,9 +195,9 @@ def _confusions(breakdown: Breakdown, top: int) -> list[Block]:
         by_label: dict[str, list[RelationConfusion]] = {label: [] for label in totals}
         for row in rows:
             by_label[on_side(row)].append(row)
-        shown = [row for confusions in by_label.values() for row in confusions[:top]]
-        cells = [[on_side(row), on_other(row), row.count, _percent(row.count, totals[on_side(row)])] for row in shown]
-        table = _table([capitalised(side), capitalised(other), "Words", f"% of {side}"], cells, "llrr", shown)
+        listed = [row for confusions in by_label.values() for row in confusions[:top]]
+        cells = [[on_side(row), on_other(row), row.count, _percent(row.count, totals[on_side(row)])] for row in listed]
+        table = _table([capitalised(side), capitalised(other), "Words", f"% of {side}"], cells, "llrr", listed)
         blocks += [Heading(f"For each {side} DEPREL, the top {top} other {other} DEPRELs", 2), table]
     return blocks
 

@@ -105,8 +105,8 @@ def _in_context(bank: Treebank, wanted: int, file_end: int) -> str:
     tree, forms = bank.tree_of[word], bank.rows["text"]
     before = forms[max(bank.edges[tree], word - _CONTEXT_WORDS) : word]
     after = forms[word + 1 : min(bank.edges[tree + 1], word + 1 + _CONTEXT_WORDS)]
-    shown = " ".join([*before, f"[{forms[word]}]" if word == wanted else f"{forms[word]} [the end]", *after])
-    return f"{locate(bank.rows['file'][word], bank.rows['line'][word])} has {quote(shown)}"
+    excerpt = " ".join([*before, f"[{forms[word]}]" if word == wanted else f"{forms[word]} [the end]", *after])
+    return f"{locate(bank.rows['file'][word], bank.rows['line'][word])} has {quote(excerpt)}"
 
 
 def class_scores(breakdown: Breakdown, subject: Subject, sentences: int) -> Iterator[ClassScore]:

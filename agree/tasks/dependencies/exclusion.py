@@ -20,7 +20,7 @@ _COLUMNS = {"FORM": "text", "LEMMA": "lemma", "CPOSTAG": "cpostag", "POSTAG": "p
 
 @dataclass(frozen=True, eq=False)
 class Exclusion:
-    """What is not scored. The reference's word decides for both sides; a head or relation only for its side."""
+    """What is not scored. Excluding a reference's word affects both sides; a head or relation, only its side."""
 
     words: Mask
     # The words that only the punctuation rule excludes, if it applies.
@@ -41,10 +41,10 @@ def sorted_features(feats: pl.Series, only: Sequence[str] | None = None) -> pl.S
     """Give each set of features one spelling, with all its features or `only` some."""
 
     def respelled(sets: pl.Series) -> pl.Series:
-        members = sets.str.split("|").list.eval(pl.element().filter(~pl.element().is_in(["_", "-"])))
+        features = sets.str.split("|").list.eval(pl.element().filter(~pl.element().is_in(["_", "-"])))
         if only is not None:
-            members = members.list.eval(pl.element().filter(pl.element().str.extract("^([^=]*)").is_in(only)))
-        return members.list.sort().list.join("|")
+            features = features.list.eval(pl.element().filter(pl.element().str.extract("^([^=]*)").is_in(only)))
+        return features.list.sort().list.join("|")
 
     return recode(feats, respelled)
 

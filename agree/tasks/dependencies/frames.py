@@ -18,8 +18,8 @@ DEFAULT_MARKER = "*"
 
 
 def frame_confusions(view: TreePairs) -> list[RelationConfusion]:
-    """Return the commonest pairs of a reference's frame and another side's that differ."""
-    options, size = view.corpus.options, len(view.sentence)
+    """Return the commonest pairs of differing frames: the reference's, and the other side's for the same head."""
+    options, place_count = view.corpus.options, len(view.sentence)
     frames = _differing_frames(view)
     if view.symmetric and not options.frame_tokens:
         both = pl.col("gold", "system")
@@ -31,7 +31,7 @@ def frame_confusions(view: TreePairs) -> list[RelationConfusion]:
     head = cases["head"].to_numpy()
     # A virtual root is shown by its sentence's first word.
     first_place = np.searchsorted(np.maximum.accumulate(view.sentence), np.arange(len(view.tree)))
-    places = np.where(head < size, head, first_place[np.maximum(head - size, 0)])
+    places = np.where(head < place_count, head, first_place[np.maximum(head - place_count, 0)])
     examples = view.examples(places, cases["index"].to_numpy())
     return [
         RelationConfusion(gold, system, count, examples[rank])
@@ -41,17 +41,17 @@ def frame_confusions(view: TreePairs) -> list[RelationConfusion]:
 
 def _differing_frames(view: TreePairs) -> pl.DataFrame:
     """Return the `gold` and `system` frames of each `head`. The virtual roots are numbered after the places."""
-    size = len(view.sentence)
-    head_of = [np.where(side.head == ROOT, size + view.sentence, side.head) for side in view.sides]
+    place_count = len(view.sentence)
+    head_of = [np.where(side.head == ROOT, place_count + view.sentence, side.head) for side in view.sides]
     wrong = [scored & ~(view.same_arc & view.scored_on_both) for scored in view.scored]
-    has_wrong_child = np.zeros(size + len(view.tree) + 2, bool)
+    has_wrong_child = np.zeros(place_count + len(view.tree) + 2, bool)
     for side in (0, 1):
         has_wrong_child[head_of[side][wrong[side]]] = True
     children = [_children(view, side, head_of[side], has_wrong_child, wrong[side]) for side in (0, 1)]
     if view.corpus.options.frame_tokens:
         children[1] = _with_wrong_words(*children)
     heads = _heads(view, np.flatnonzero(has_wrong_child))
-    gold, system = (_written(pl.concat([part.select(heads.columns), heads])) for part in children)
+    gold, system = (_frame_texts(pl.concat([part.select(heads.columns), heads])) for part in children)
     frames = gold.join(system, on="head", how="full", coalesce=True).fill_null("")
     return frames.rename({"text": "gold", "text_right": "system"}).filter(pl.col("gold") != pl.col("system"))
 
@@ -64,8 +64,8 @@ def _children(view: TreePairs, side: int, head: Ints, wanted_heads: Mask, wrong:
 
 def _heads(view: TreePairs, heads: Ints) -> pl.DataFrame:
     """Write each head between markers. An excluded word adds nothing to a frame, not even as its head."""
-    options, size = view.corpus.options, len(view.sentence)
-    places, roots = heads[heads < size], heads[heads >= size]
+    options, place_count = view.corpus.options, len(view.sentence)
+    places, roots = heads[heads < place_count], heads[heads >= place_count]
     places = places[np.where(view.first.present, *view.scored)[places]]
     label = np.where(view.first.present, view.first.label, view.second.label)
     labels = pl.Series(view.labels, dtype=pl.String).gather(label[places])
@@ -87,6 +87,6 @@ def _with_wrong_words(gold: pl.DataFrame, system: pl.DataFrame) -> pl.DataFrame:
     return system.with_columns(text=marked)
 
 
-def _written(entries: pl.DataFrame) -> pl.DataFrame:
+def _frame_texts(entries: pl.DataFrame) -> pl.DataFrame:
     frames = entries.sort("head", "order").group_by("head", maintain_order=True).agg("text")
     return frames.with_columns(pl.col("text").list.join(" "))

@@ -9,7 +9,7 @@ Gap = tuple[range, range]
 
 
 def same_text_assignments(submissions: Sequence[range], text: Sequence[int]) -> dict[int, int]:
-    """Give trees of one text one assignment, in any order. A repeated text goes by its neighbours, or by its turn."""
+    """Map trees with the same text to one assignment. Pair repeated texts by their neighbours, else in order."""
     text_counts = (Counter(text[tree] for tree in submission) for submission in submissions)
     repeated = {number for counts in text_counts for number, count in counts.items() if count > 1}
     assignment: dict[int, int] = {}
@@ -20,12 +20,12 @@ def same_text_assignments(submissions: Sequence[range], text: Sequence[int]) -> 
                 assignment[tree] = by_text[text[tree]][0]
         repeats = [tree for tree in submission if text[tree] in repeated]
         for earlier in submissions[:index]:
-            if waiting := [tree for tree in repeats if tree not in assignment]:
-                _by_neighbours(waiting, submission, earlier, text, assignment)
+            if unpaired := [tree for tree in repeats if tree not in assignment]:
+                _by_neighbours(unpaired, submission, earlier, text, assignment)
         taken = {assignment[tree] for tree in submission if tree in assignment}
         rest = [tree for tree in submission if tree not in assignment]
-        wanted = {text[tree] for tree in rest}
-        free = {number: deque(tree for tree in by_text[number] if tree not in taken) for number in wanted}
+        rest_texts = {text[tree] for tree in rest}
+        free = {number: deque(tree for tree in by_text[number] if tree not in taken) for number in rest_texts}
         for tree in rest:
             assignment[tree] = free[text[tree]].popleft() if free[text[tree]] else tree
             if assignment[tree] == tree:
@@ -34,13 +34,13 @@ def same_text_assignments(submissions: Sequence[range], text: Sequence[int]) -> 
 
 
 def _by_neighbours(
-    waiting: list[int], submission: range, earlier: range, text: Sequence[int], assignment: dict[int, int]
+    unpaired: list[int], submission: range, earlier: range, text: Sequence[int], assignment: dict[int, int]
 ) -> None:
-    """Pair each waiting tree with the one of its text that has the same neighbour in the earlier submission."""
+    """Assign each unpaired tree like the earlier submission's tree with the same text and the same neighbour."""
     earlier_tree = {assignment[tree]: tree for tree in earlier}
     taken = {assignment[tree] for tree in submission if tree in assignment}
     for step in (1, -1):
-        for tree in waiting[::step]:
+        for tree in unpaired[::step]:
             neighbour = earlier_tree.get(assignment.get(tree - step, -1))
             if tree in assignment or tree - step not in submission or neighbour is None:
                 continue
@@ -51,7 +51,7 @@ def _by_neighbours(
 
 
 def gaps(first: range, second: range, assignment: Mapping[int, int]) -> Iterator[Gap]:
-    """Yield runs of trees that the other submission lacks, where both have one at the start or after a shared tree."""
+    """Yield pairs of runs of unshared trees that follow the same shared tree, or that both start a submission."""
     shared = {assignment[tree] for tree in first} & {assignment[tree] for tree in second}
     if len(shared) == min(len(first), len(second)):
         return
@@ -80,7 +80,7 @@ def overlapping(gap: Gap, strings: Sequence[str]) -> Iterator[tuple[int, int, bo
 def merged(
     submissions: Sequence[range], assignment: Mapping[int, int], versions: Iterable[tuple[int, int]]
 ) -> list[int]:
-    """Return every tree's assignment once each pair of `versions` has one. A submission's trees stay apart."""
+    """Merge the assignments of each pair of `versions`, unless they share a submission. Return each tree's."""
     members: defaultdict[int, dict[range, int]] = defaultdict(dict)
     for submission in submissions:
         for tree in submission:

@@ -54,11 +54,9 @@ def report_blocks(latest: TaskFigures[TreeTables]) -> list[Block]:
     tables, options = latest.tables, latest.settings.options(TreeOptions)
     blocks: list[Block] = []
     if latest.pooled:
-        reading = (
-            "LAS needs both the head and the relation to be the same, UAS the head, and label accuracy the relation."
-        )
+        text = "LAS needs both the head and the relation to be the same, UAS the head, and label accuracy the relation."
         hidden = () if options.exclude or options.align else ("las_precision",)
-        blocks += [Heading("The measures side by side", 2), Text(reading), pooled_table(latest, hidden)]
+        blocks += [Heading("The measures side by side", 2), Text(text), pooled_table(latest, hidden)]
     for reference, breakdown in tables.breakdowns.items():
         if breakdown.relations:
             where = f"against {named(reference)}" if reference else "among the coders"
@@ -93,14 +91,11 @@ def _relations(rows: Sequence[RelationCounts], reference: str | None) -> list[Bl
         shares = _rates(row, row.correct, row.system_correct, reference)
         shares += _rates(row, row.with_head, row.system_with_head, reference)
         cells.append([row.name, *(f"{count:,}" for count in counts), f"{disputes(row):,}", *shares])
-    counting = "The reference's uses count once for each coder" if reference else "Uses count both coders of every pair"
-    shown = (
-        f"{len(worst)} of {len(rows)} relations with most disputed uses" if len(rows) > _MOST_ROWS else "most disputed"
-    )
-    reading = (
-        f"The {shown} come first. {counting}; a disputed use is one, on either side, with another head or relation"
-    )
-    return [Text(f"{reading} opposite it."), Table(header, cells, "l".ljust(len(header), "r"))]
+    on_uses = "The reference's uses count once for each coder" if reference else "Uses count both coders of every pair"
+    some_relations = f"{len(worst)} of {len(rows)} relations with most disputed uses"
+    on_order = f"The {some_relations if len(rows) > _MOST_ROWS else 'most disputed'} come first."
+    on_disputes = "a disputed use is one, on either side, with another head or relation opposite it."
+    return [Text(f"{on_order} {on_uses}; {on_disputes}"), Table(header, cells, "l".ljust(len(header), "r"))]
 
 
 def _heads(breakdown: Breakdown, reference: str | None) -> list[Block]:
@@ -114,8 +109,8 @@ def _heads(breakdown: Breakdown, reference: str | None) -> list[Block]:
             uses = row.gold if reference else row.gold + row.system
             cells.append([f"Head {name}", f"{uses:,}", *_rates(row, row.correct, row.system_correct, reference)])
     header = ["Attachment", "Uses", *(["Recall", "Precision"] if reference else ["F1"])]
-    reading = "Two sides agree here when they put a word in the same row, even under different heads."
-    return [Text(f"Distances are in words. {reading}"), Table(header, cells, "l".ljust(len(header), "r"))]
+    caption = "Two sides agree here when they put a word in the same row, even under different heads."
+    return [Text(f"Distances are in words. {caption}"), Table(header, cells, "l".ljust(len(header), "r"))]
 
 
 def _frames(rows: Sequence[RelationConfusion], reference: str | None) -> list[Block]:
@@ -123,8 +118,8 @@ def _frames(rows: Sequence[RelationConfusion], reference: str | None) -> list[Bl
         return [Text("No frame differs.")]
     header = [*(["Reference", "Coder"] if reference else ["One coder", "The other"]), "Times", "First at"]
     cells = [[row.gold, row.system, f"{row.count:,}", next(iter(row.examples), figures.DASH)] for row in rows]
-    reading = "Two markers alone stand for the sentence, whose children are its roots. These differ most often."
-    return [Text(f"{FRAME_CREDIT} {reading}"), figures.without_empty_columns(Table(header, cells, "llrl"))]
+    caption = "Two markers alone stand for the sentence, whose children are its roots. These differ most often."
+    return [Text(f"{FRAME_CREDIT} {caption}"), figures.without_empty_columns(Table(header, cells, "llrl"))]
 
 
 def _tags(breakdown: Breakdown, where: str) -> list[Block]:
@@ -134,18 +129,18 @@ def _tags(breakdown: Breakdown, where: str) -> list[Block]:
     features = breakdown.features[:_MOST_FEATURES]
     counts += [(f"Feature {quote(row.feature)}", row.tokens, row.differing) for row in features]
     cells = [[name, f"{words:,}", f"{wrong:,}", _share(words - wrong, words)] for name, words, wrong in counts if wrong]
-    reading = "The tags and features that differ most often. A word counts under the first side's tag."
+    caption = "The tags and features that differ most often. A word counts under the first side's tag."
     table = Table(["Tag or feature", "Words", "Differing", "Agreement"], cells, "lrrr")
-    return [Heading(f"Tags and features {where}", 2), Text(reading), table] if cells else []
+    return [Heading(f"Tags and features {where}", 2), Text(caption), table] if cells else []
 
 
 def _disputes(rows: Sequence[DisputedSentence]) -> list[Block]:
-    reading = (
+    caption = (
         "These have most disagreements. An arrow leads from a head to its word, and carries the word's relation. "
         "Shaded words, with thick arrows, have another head or relation on the other side. Dots stand for words "
         "left out."
     )
-    blocks: list[Block] = [Heading("Most disputed sentences", 2), Text(reading)] if rows else []
+    blocks: list[Block] = [Heading("Most disputed sentences", 2), Text(caption)] if rows else []
     for row in rows:
         text = " ".join(row.words[:_QUOTED_WORDS]) + (" …" if len(row.words) > _QUOTED_WORDS else "")
         first, second = ((named(tree.coder), _arrows(tree, row.disputed)) for tree in row.coders)
@@ -176,12 +171,12 @@ def _left_out(rows: Sequence[LeftOutSentence]) -> list[Block]:
         by_pair.setdefault(listing(row.coders), []).append(row.sentence)
     worst = sorted(by_pair, key=lambda pair: -len(by_pair[pair]))[:_MOST_ROWS]
     cells = [[pair, f"{len(by_pair[pair]):,}", listing(by_pair[pair], 12)] for pair in worst]
-    reading = (
+    caption = (
         "These pairs' words differ in these sentences, which are left out of their scores. The JSON output "
         "has each file and line."
     )
     table = Table(["Pair", "Count", "Sentences"], cells, "lrl")
-    return [Heading("Sentences left out", 2), Text(reading), table] if rows else []
+    return [Heading("Sentences left out", 2), Text(caption), table] if rows else []
 
 
 def score_blocks(rows: Sequence[Estimate], _: TreeTables, titles: Mapping[str, str]) -> list[Block]:

@@ -1,7 +1,4 @@
-"""Which trees annotate the same sentence.
-
-An assignment is a sentence in a round, and a submission is one coder's trees of a document.
-"""
+"""Which trees annotate the same sentence. Here an assignment is a sentence in a round."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -19,7 +16,7 @@ from agree.tasks.dependencies.treebank import Treebank
 
 @dataclass(frozen=True, eq=False)
 class SentencePairing:
-    """The bank's trees are in order of document and round, then coder, then number."""
+    """Matches up the bank's trees, which must be in order of document and round, then coder, then number."""
 
     bank: Treebank
     # For each tree.
@@ -54,24 +51,25 @@ class SentencePairing:
 
     @property
     def assignment(self) -> Ints:
-        """Each tree's assignment, known by its first tree. A submission has at most one tree in an assignment."""
+        """Each tree's assignment, numbered by its first tree. A submission has at most one tree in an assignment."""
         return self._paired[0]
 
     @property
     def counterparts(self) -> Ints:
-        """Two rows: trees of two submissions that stand at the same place with different texts."""
+        """Pairs of trees, as two rows, that are at the same place in two submissions but have different texts."""
         return self._paired[1]
 
     @cached_property
     def _paired(self) -> tuple[Ints, Ints]:
-        """The assignments and counterparts. Most submissions repeat their document's first, and need no lining up."""
+        """The assignments and counterparts. Most submissions have the same sentences, and need no lining up."""
         counts, starts = np.diff(self.edges), self.edges[:-1]
-        leader = np.searchsorted(self.document[starts], self.document[starts])
-        assignment = np.minimum(runs(starts[leader], counts), len(self.bank) - 1)
-        unlike = (counts != counts[leader]) | (np.bincount(self.submission_of, self.text[assignment] != self.text) > 0)
+        # For each submission, the first of its document. Assume that their trees correspond, then fix those that don't.
+        lead = np.searchsorted(self.document[starts], self.document[starts])
+        assignment = np.minimum(runs(starts[lead], counts), len(self.bank) - 1)
+        differs = (counts != counts[lead]) | (np.bincount(self.submission_of, self.text[assignment] != self.text) > 0)
         counterparts: list[tuple[int, int]] = []
-        for first in np.unique(leader[unlike]).tolist():
-            submissions = list(map(self.trees, range(first, int(np.searchsorted(leader, first, "right")))))
+        for first in np.unique(lead[differs]).tolist():
+            submissions = list(map(self.trees, range(first, int(np.searchsorted(lead, first, "right")))))
             by_text = same_text_assignments(submissions, self._text_numbers)
             unmatched = [gap for pair in combinations(submissions, 2) for gap in gaps(*pair, by_text)]
             matches = [match for gap in unmatched for match in self._counterparts_in(gap)]
@@ -92,7 +90,7 @@ class SentencePairing:
         return "".join(self._texts_list[trees.start : trees.stop])
 
     def _counterparts_in(self, gap: Gap) -> Iterator[tuple[int, int, bool]]:
-        """Yield the counterparts between two shared sentences, and whether they are surely versions of one."""
+        """Yield each pair of counterparts in the gap, and whether the two are surely versions of one sentence."""
         first, second = gap
         if self.joined(first) == self.joined(second):
             overlaps = overlapping(gap, self._texts_list)
@@ -130,6 +128,7 @@ class SentencePairing:
                 first_trees += first
                 second_trees += second
                 continue
+            # Take each anchor (a pair with one text), and the trees between two anchors if their joined texts match.
             used = {b for _, b in anchors}
             bounds = [(first.start - 1, second.start - 1), *anchors, (first.stop, second.stop)]
             for (a, b), (next_a, next_b) in pairwise(bounds):

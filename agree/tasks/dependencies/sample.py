@@ -53,15 +53,15 @@ class TreeSample(DocumentSample[TreePairs]):
         _check_words(int(self.corpus.bank.lengths[chosen] @ self.submissions.colleagues(chosen)) // 2)
 
     def group(self, coders: Sequence[str], pairs: Pairs = ()) -> TreePairs:
-        """Compare the coders, and add the trees themselves, which tree α compares whatever their words."""
+        """Compare the coders. The view also lists their trees, since tree α compares those even if words differ."""
         view, trees = super().group(coders), self.submitted_by(coders)
-        _, assignment, size = np.unique(self.pairing.assignment[trees], return_inverse=True, return_counts=True)
+        _, assignment, tree_count = np.unique(self.pairing.assignment[trees], return_inverse=True, return_counts=True)
         too_long = np.bincount(assignment, ~self.corpus.short_enough(trees)) > 0
-        inside = ((size > 1) & ~too_long)[assignment]
-        return replace(view, members=(trees[inside], assignment[inside], self.submissions.first_unit[trees[inside]]))
+        usable = ((tree_count > 1) & ~too_long)[assignment]
+        return replace(view, members=(trees[usable], assignment[usable], self.submissions.first_unit[trees[usable]]))
 
     def pair(self, firsts: Sequence[str], second: str, alongside: str | None = None) -> TreePairs:
-        """Compare the coders. It is not enough that `alongside` has a sentence: that tree must be comparable too."""
+        """Compare the coders. With `alongside`, count only sentences on which that coder is comparable too."""
         view = super().pair(firsts, second)
         if alongside is None:
             return view
@@ -98,10 +98,10 @@ class TreeSample(DocumentSample[TreePairs]):
 
 
 def _disagreement_columns(view: TreePairs) -> tuple[Ints, Floats, Floats]:
-    """Return the units, and for each the words of both sides whose arcs differ, and all of them."""
+    """Return the units, and for each how many words of both sides have differing arcs, and how many there are."""
     view = replace(view, symmetric=True)
-    right, words = np.array(view.hits(view.same_arc), float).reshape(2, 2, len(view.units)).sum(axis=1)
-    return view.units, words - right, words
+    matching, words = np.array(view.hits(view.same_arc), float).reshape(2, 2, len(view.units)).sum(axis=1)
+    return view.units, words - matching, words
 
 
 def _check_words(words: int) -> None:
@@ -129,8 +129,8 @@ def tree_sample(study: Study, question: Question, rounds: Sequence[str], setting
     )
     notices += [*bank.notices(), *_misfiled(pairing)]
     firsts, seconds = sample.incomparable()
-    tokenised = "who tokenised them differently (--align scores them if the text is the same)"
-    cause = "whose texts differ" if options.align else tokenised
+    tokens_differ = "who tokenised them differently (--align scores them if the text is the same)"
+    cause = "whose texts differ" if options.align else tokens_differ
     left_out = bank.trees[seconds[np.unique(pairing.assignment[firsts], return_index=True)[1]]]
     notices += at_rows(f"Sentences of {quote(question.name)} left out for pairs of coders {cause}", left_out)
     return sample
@@ -139,10 +139,10 @@ def tree_sample(study: Study, question: Question, rounds: Sequence[str], setting
 def _misfiled(pairing: SentencePairing) -> list[Notice]:
     """Report submissions whose sentences other coders mostly have in another document. Repeated texts don't count."""
     trees = pairing.bank.trees.with_columns(text=pairing.text, submission=pairing.submission_of)
-    single = trees.filter(pl.len().over("round", "coder", "text") == 1)
+    unrepeated = trees.filter(pl.len().over("round", "coder", "text") == 1)
     elsewhere = pl.col("document").n_unique().over("round", "text") > 1
-    mostly = pl.col("elsewhere").mean().over("submission") > 0.5
-    misfiled = single.with_columns(elsewhere=elsewhere).filter("elsewhere", mostly)
+    mostly_elsewhere = pl.col("elsewhere").mean().over("submission") > 0.5
+    misfiled = unrepeated.with_columns(elsewhere=elsewhere).filter("elsewhere", mostly_elsewhere)
     reason = (
         "Sentences that coders have under different documents, so they are not compared (give the documents the "
         "same names)"
@@ -158,7 +158,7 @@ def _pairing(rows: pl.DataFrame, ignore_subtypes: bool, declared: Sequence[str])
 
 
 def _units(pairing: SentencePairing, study: Study) -> tuple[Units, Ints]:
-    """Number the sentences. One is known in other rounds by its text, and by how often its document had that before."""
+    """Number the sentences. Across rounds, a sentence is the nth occurrence of its text in its document."""
     assignments, assignment_of = np.unique(pairing.assignment, return_inverse=True)
     rows = pairing.bank.trees.select("round", "document", "time", place="sentence")[assignments]
     rows = rows.with_columns(text=pairing.texts.gather(assignments).hash())

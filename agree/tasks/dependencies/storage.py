@@ -37,7 +37,7 @@ def _checked(words: pl.DataFrame) -> pl.DataFrame:
 
 
 def _sentences(words: pl.DataFrame) -> pl.DataFrame:
-    """Name each sentence by its text and how often that came before, since coders may number them differently."""
+    """Name each sentence by its text and which occurrence of that text it is, since coders' numbers may differ."""
     text = pl.col("text").sort_by("position").str.join("").str.replace_all(" ", "", literal=True)
     sentences = words.group_by("round", "document", "coder", "sentence").agg(text)
     occurrence = pl.int_range(pl.len()).over("round", "document", "coder", "text")

@@ -1,4 +1,4 @@
-"""What only the dependencies task can say: where the errors lie, and which sentences were left out."""
+"""The tables that only the dependencies task has: where the errors lie, and which sentences were left out."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -56,7 +56,7 @@ class TreeTables:
     left_out: list[LeftOutSentence]
     # Against each reference, and among the coders under None.
     breakdowns: Mapping[str | None, Breakdown] = field(metadata=NOT_WRITTEN)
-    # The same as they are written: tables of one name are joined, and each row names its reference.
+    # The breakdowns in the form that is written out: tables of one name are joined, and each row names its reference.
     joined: Mapping[str, list[ReferenceRow]] = field(metadata=FLATTEN)
     disputed_sentences: list[DisputedSentence] | None = field(metadata=OMIT_NONE)
 

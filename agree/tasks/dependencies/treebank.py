@@ -36,7 +36,7 @@ class Treebank:
 
     @cached_property
     def edges(self) -> Ints:
-        """The row at which each tree starts, and lastly the number of rows."""
+        """The row at which each tree starts, followed by the number of rows."""
         return np.append(np.flatnonzero(self.position == 1), self.rows.height)
 
     @cached_property
@@ -78,17 +78,17 @@ class Treebank:
         return pl.DataFrame([self.rows[name].gather(self.edges[:-1]) for name in columns]).rechunk()
 
     def has(self, column: str) -> Mask:
-        """Mark the words of coders who use this column in the round. A sentence may rightly have nothing in it."""
+        """Mark all words of the coders who use this column anywhere in the round, even in sentences that lack it."""
         if column not in self._annotated:
             values = self.rows[column]
             has_value = self.by_tree(((values != EMPTY) & (values != "-")).to_numpy()) > 0
-            who = [name for name in ("round", "coder") if name in self.trees]
-            trees = self.trees.with_columns(has_value=has_value).select(pl.col("has_value").any().over(who))
+            coder_columns = [name for name in ("round", "coder") if name in self.trees]
+            trees = self.trees.with_columns(has_value=has_value).select(pl.col("has_value").any().over(coder_columns))
             self._annotated[column] = np.repeat(trees.to_series().to_numpy(), self.lengths)
         return self._annotated[column]
 
-    def by_tree(self, values: Mask) -> Ints:
-        return np.add.reduceat(values, self.edges[:-1], dtype=np.intp)
+    def by_tree(self, is_counted: Mask) -> Ints:
+        return np.add.reduceat(is_counted, self.edges[:-1], dtype=np.intp)
 
     @cached_property
     def surface(self) -> pl.Series:
@@ -106,19 +106,19 @@ class Treebank:
 
     @cached_property
     def depth(self) -> Ints:
-        """Steps to the root, or -1 in or under a cycle. Each pass doubles how far every word has climbed."""
-        above = np.append(self.parent, ROOT).astype(np.int32)
+        """Each word's steps to the root, or -1 in or under a cycle. Each pass doubles how far all have climbed."""
+        ancestor = np.append(self.parent, ROOT).astype(np.int32)
         steps = np.append(np.ones(self.rows.height, np.int32), np.int32(0))
         for _ in range(int(self.lengths.max(initial=1)).bit_length() + 1):
-            if above.max() == ROOT:
+            if ancestor.max() == ROOT:
                 break
-            steps += steps.take(above)
-            above = above.take(above)
-        return np.where(above == ROOT, steps, -1)[:-1].astype(np.intp)
+            steps += steps.take(ancestor)
+            ancestor = ancestor.take(ancestor)
+        return np.where(ancestor == ROOT, steps, -1)[:-1].astype(np.intp)
 
     @cached_property
     def faults(self) -> dict[str, Mask]:
-        """The trees that are ill-formed in each way. One with no root has a cycle."""
+        """For each fault, which trees have it. A tree with no root counts as having a cycle."""
         return {"a cycle": self.by_tree(self.depth < 0) > 0, "several roots": self.by_tree(self.parent == ROOT) > 1}
 
     def ill_formed(self) -> list[IllFormedTree]:

@@ -1,4 +1,8 @@
-"""Two annotations of the same words, in the form that the measures count. A pair, a pool and a group are all this."""
+"""Two annotations of the same words, in the form that the measures count. It serves a pair, a pool and a group.
+
+Each word has a place, which is an index into the view's arrays. A measure marks places with a mask, sums it for each
+unit (a sentence) with `by_unit` or `hits`, and returns `view.counts(*columns)`.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -48,7 +52,7 @@ class ComparedArcs:
 
 @dataclass(frozen=True, eq=False)
 class TreePairs(Comparison):
-    """Sentences compared word by word: each word has a place. The first side serves as the reference."""
+    """Sentences compared word by word. The first side serves as the reference."""
 
     corpus: TreeCorpus
     first: ComparedArcs
@@ -59,9 +63,9 @@ class TreePairs(Comparison):
     # For each comparison of two sentences: the first side's tree, and its unit.
     tree: Ints
     unit: Ints
-    # Each pair of coders counts once, with neither the reference.
+    # True for a group, in which each pair of coders counts once and neither side is the reference.
     symmetric: bool = False
-    # The trees behind a group, with their assignments and units, whatever their words.
+    # For tree α: a group's trees, their assignments and their units, including trees whose words differ.
     members: tuple[Ints, Ints, Ints] | None = None
 
     @property
@@ -101,7 +105,7 @@ class TreePairs(Comparison):
 
     @cached_property
     def arcs_in_scope(self) -> tuple[Mask, Mask]:
-        """Each side's words that neither their sentence's length nor their own head or relation excludes."""
+        """Each side's words that are not excluded by their sentence's length, their head or their relation."""
         first, second = (
             self.active & side.present & ~self.corpus.excluded.by_arc(side.label, partial(self.head_position, side))
             for side in self.sides
@@ -141,7 +145,7 @@ class TreePairs(Comparison):
 
     @cached_property
     def comparisons_per_unit(self) -> float:
-        """How many comparisons the average sentence has. More of them are little more evidence."""
+        """How many comparisons the average sentence has. Evidence is divided by this, as they are not independent."""
         return max(1.0, np.count_nonzero(np.isin(self.unit, self.units)) / max(len(self.units), 1))
 
     def by_unit(self, places: Mask) -> Ints:
@@ -158,7 +162,7 @@ class TreePairs(Comparison):
         return from_rows(side_by_side(*columns), self.units)
 
     def hits(self, right: Mask, among: tuple[Mask, Mask] | None = None) -> list[Ints]:
-        """Count for each unit the right words of each side, and then all the words of each side."""
+        """Return four counts by unit: the `right` words of each side, and then all scored words of each side."""
         among = among or self.scored
         return [self.by_unit(places) for places in (among[0] & right, among[1] & right, *among)]
 
@@ -169,7 +173,7 @@ class TreePairs(Comparison):
 
     @cached_property
     def by_label(self) -> list[sparse.csc_array]:
-        """By unit and label, for each side in turn: the words with the same label, all, and those with the same arc."""
+        """Six matrices of words by unit and label: each side's with the same label, in all, and with the same arc."""
         return [
             self.by_unit_and_label(scored & right, side).tocsc()
             for right in (self.same_label, True, self.same_arc)
@@ -180,13 +184,13 @@ class TreePairs(Comparison):
         return RelationPairs(self, self.labels.index(label))
 
     def confusions(self) -> list[tuple[str, str, int]]:
-        both, size = self.scored_on_both, len(self.labels)
+        both, label_count = self.scored_on_both, len(self.labels)
         first, second = self.first.label[both], self.second.label[both]
         if self.symmetric:
             first, second = np.minimum(first, second), np.maximum(first, second)
-        counts = np.bincount(first * size + second)
+        counts = np.bincount(first * label_count + second)
         return [
-            (self.labels[code // size], self.labels[code % size], int(counts[code]))
+            (self.labels[code // label_count], self.labels[code % label_count], int(counts[code]))
             for code in np.flatnonzero(counts).tolist()
         ]
 
@@ -199,28 +203,28 @@ class TreePairs(Comparison):
 
     def examples(self, places: Ints, kinds: Ints) -> defaultdict[int, list[str]]:
         """Return the first few places of each kind, as `sentence:word`."""
-        bank, most = self.corpus.bank, self.corpus.options.examples
-        if most == 0:
+        bank, limit = self.corpus.bank, self.corpus.options.examples
+        if limit == 0:
             # Polars gives each group a row of nulls for `head(0)`.
             return defaultdict(list)
-        chosen = pl.DataFrame({"word": self.word[places], "kind": kinds}).unique(maintain_order=True)
-        chosen = chosen.group_by("kind", maintain_order=True).head(most or DEFAULT_EXAMPLES)
-        words, by_kind = chosen["word"].to_numpy(), defaultdict(list)
-        for kind, word, name in zip(chosen["kind"], words, bank.names(bank.tree_of[words]), strict=True):
+        first_few = pl.DataFrame({"word": self.word[places], "kind": kinds}).unique(maintain_order=True)
+        first_few = first_few.group_by("kind", maintain_order=True).head(limit or DEFAULT_EXAMPLES)
+        words, by_kind = first_few["word"].to_numpy(), defaultdict(list)
+        for kind, word, name in zip(first_few["kind"], words, bank.names(bank.tree_of[words]), strict=True):
             by_kind[kind].append(f"{name}:{bank.position[word]}")
         return by_kind
 
 
 @dataclass(frozen=True, eq=False)
 class RelationPairs:
-    """A comparison as it bears on one relation."""
+    """The view of one relation."""
 
     pairs: TreePairs
     label: int
 
     @cached_property
     def columns(self) -> Floats:
-        """A row for each matrix of `TreePairs.by_label`."""
+        """This relation's column of each matrix in `TreePairs.by_label`, as six rows with a count for each unit."""
         columns = np.zeros((len(self.pairs.by_label), len(self.pairs.units)))
         for column, matrix in zip(columns, self.pairs.by_label, strict=True):
             entries = slice(*matrix.indptr[self.label : self.label + 2])
@@ -233,17 +237,14 @@ class RelationPairs:
 
 
 def compare_trees(corpus: TreeCorpus, firsts: Ints, seconds: Ints, units: Ints, aligning: bool = False) -> TreePairs:
-    """Compare these trees, whose words are the same; or with `aligning`, whose texts are when laid end to end.
-
-    `units` has one for each of `firsts`.
-    """
+    """Compare trees with the same words or, if `aligning`, the same joined text. `units` has each first tree's."""
     bank = corpus.bank
     first, second = (runs(bank.edges[trees], bank.lengths[trees]) for trees in (firsts, seconds))
     sentence = np.repeat(np.arange(len(firsts)), bank.lengths[firsts])
     if aligning and len(first):
-        first_index, second_index, near = align(bank, first, second)
+        first_index, second_index, nearest_first = align(bank, first, second)
         sides = [_aligned_side(bank, first, first_index), _aligned_side(bank, second, second_index)]
-        sentence = sentence[near]
+        sentence = sentence[nearest_first]
     else:
         sides = [_side(bank, words) for words in (first, second)]
     return TreePairs(corpus, sides[0], sides[1], sentence, corpus.short_enough(firsts)[sentence], firsts, units)
@@ -256,7 +257,7 @@ def _side(bank: Treebank, words: Ints) -> ComparedArcs:
 
 
 def _aligned_side(bank: Treebank, words: Ints, index: Ints) -> ComparedArcs:
-    """Spread one side's arcs over the places. `index` says which of the words stands at each."""
+    """Spread one side's arcs over the places. `index` says which of the words is at each place, if any."""
     arcs, absent = _side(bank, words), index == ABSENT
     head = np.append(np.flatnonzero(~absent), ROOT)[arcs.head]
     return ComparedArcs(

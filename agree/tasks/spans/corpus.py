@@ -1,7 +1,4 @@
-"""Each coder's spans on each document, as arrays.
-
-Each document is scored whole, and each count is then credited to the stretch in which its span starts.
-"""
+"""Each coder's spans on each document, as arrays."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -28,7 +25,7 @@ def starts_group(*keys: Ints) -> Mask:
 
 @dataclass(frozen=True, eq=False)
 class Fragments:
-    """The unbroken parts of spans, each span's together and in order. `span` rises."""
+    """The unbroken parts of spans, in order of span and then position."""
 
     span: Ints
     submission: Ints
@@ -38,14 +35,14 @@ class Fragments:
 
     def trimmed(self, texts: Texts, assignment: Ints, characters: str) -> "Fragments":
         """Strip these characters from both ends of each fragment, unless it consists of nothing else."""
-        solid, origin = np.flatnonzero(~texts.made_of(characters)), texts.offsets[assignment[self.submission]]
-        first, stop = (np.searchsorted(solid, origin + edge) for edge in (self.start, self.end))
-        solid = np.append(solid, 0)
-        start = np.where(first < stop, solid[first] - origin, self.start)
-        return replace(self, start=start, end=np.where(first < stop, solid[stop - 1] + 1 - origin, self.end))
+        unstripped, origin = np.flatnonzero(~texts.made_of(characters)), texts.offsets[assignment[self.submission]]
+        first, stop = (np.searchsorted(unstripped, origin + edge) for edge in (self.start, self.end))
+        unstripped = np.append(unstripped, 0)
+        start = np.where(first < stop, unstripped[first] - origin, self.start)
+        return replace(self, start=start, end=np.where(first < stop, unstripped[stop - 1] + 1 - origin, self.end))
 
     def shapes(self, first: Ints, counts: Ints) -> Ints:
-        """Give spans with the same fragments the same number, whatever their order. An unbroken span gets 0."""
+        """Number each span's set of fragments, independently of the spans' order. An unbroken span gets 0."""
         numbers: dict[bytes, int] = {}
         shape = np.zeros(len(first), np.intp)
         for span in np.flatnonzero(counts > 1).tolist():
@@ -56,14 +53,14 @@ class Fragments:
 
 @dataclass(frozen=True, eq=False)
 class Spans:
-    """Spans by their outer edges, in order of submission, start and end. A submission's identical spans stand once."""
+    """Spans by their outer edges, in order of submission, start and end. A submission's duplicates are dropped."""
 
     fragments: Fragments
     submission: Ints
     start: Ints
     end: Ints
     label: Ints
-    # Equal for the same fragments and label.
+    # A number that is equal for spans with the same fragments and label.
     identity: Ints
     first_fragment: Ints
     fragment_count: Ints

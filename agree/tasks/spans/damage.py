@@ -27,7 +27,7 @@ RELABEL = Damage("relabel", "relabelled", "relabelling {} of the spans")
 
 @dataclass(frozen=True, eq=False)
 class _DamagePlan:
-    """All possible errors of one kind. Each gets, once, the rate from which it is made."""
+    """All possible errors of one kind, each with the rate above which it is made."""
 
     from_rate: Floats
     # The span that each error takes away, if it takes any.
@@ -61,7 +61,7 @@ class SpanTrial(Trial):
         corpus = replace(corpus, coder=np.repeat([0, 1], len(sources)), assignment=assignment, first_unit=repeat)
         self._corpus = replace(corpus, stretches=np.ones_like(repeat), extent=np.ones_like(repeat))
         # In time, an edge moves by whole frames, and just out of the tolerance.
-        self._reach = corpus.tolerance // corpus.texts.step + 1
+        self._least_move = corpus.tolerance // corpus.texts.step + 1
         planners = {DROP: self._drop, ADD: self._add, SHIFT: self._shift, SPLIT: self._split, RELABEL: self._relabel}
         self._plans = {
             damage: planner(np.random.default_rng([seed, number]))
@@ -75,9 +75,9 @@ class SpanTrial(Trial):
 
     def damaged(self, damage: Damage, rate: float) -> Copies:
         plan, originals = self._plans[damage], np.arange(len(self._corpus) // 2)
-        due = plan.from_rate < rate
-        untouched = np.delete(self._original, plan.removed[due[: len(plan.removed)]], axis=1)
-        copy = np.hstack([untouched, plan.added[:, due[plan.error]]])
+        is_made = plan.from_rate < rate
+        untouched = np.delete(self._original, plan.removed[is_made[: len(plan.removed)]], axis=1)
+        copy = np.hstack([untouched, plan.added[:, is_made[plan.error]]])
         copy[0] += len(originals)
         columns = np.hstack([self._original, copy])
         corpus = replace(self._corpus, spans=Spans.of(Fragments(np.arange(columns.shape[1]), *columns)))
@@ -85,7 +85,7 @@ class SpanTrial(Trial):
         return Copies(view, view, min(rate, len(plan.from_rate) / self._original.shape[1]))
 
     def _rates(self, submissions: Ints, rng: np.random.Generator) -> Floats:
-        """Give a repeat's k-th error the rate of about k over its spans. A random start keeps the mean count exact."""
+        """Give a repeat's k-th error the rate k / spans per repeat, plus a random offset that keeps the mean exact."""
         repeat, rates = self._corpus.first_unit[submissions], np.zeros(len(submissions))
         order = np.lexsort((rng.random(len(submissions)), repeat))
         rank = np.arange(len(order)) - np.searchsorted(repeat[order], repeat[order])
@@ -96,9 +96,8 @@ class SpanTrial(Trial):
         """Plan to replace each span, where possible, by its versions, which are each a start, an end and a label."""
         rows, submission = np.flatnonzero(possible), self._original[0]
         added = np.hstack([self._original[:, :0], *(np.array([submission, *version])[:, rows] for version in versions)])
-        return _DamagePlan(
-            self._rates(submission[rows], rng), rows, added, np.tile(np.arange(len(rows)), len(versions))
-        )
+        error = np.tile(np.arange(len(rows)), len(versions))
+        return _DamagePlan(self._rates(submission[rows], rng), removed=rows, added=added, error=error)
 
     @cached_property
     def _tokens(self) -> Ints:
@@ -128,11 +127,11 @@ class SpanTrial(Trial):
         """Plan to move one edge by a token, outwards or inwards, as far as there is room."""
         assignment, first, stop, tokens = self._tokens
         _, start, end, label = self._original
-        reach = self._reach
+        shift = self._least_move
         # The four moves: the start to the left or right, and the end to the left or right.
-        room = np.array([first >= reach, stop - first > reach, stop - first > reach, stop + reach <= tokens])
-        move = (rng.random(room.shape) * room).argmax(axis=0)
-        jump = np.where(move % 2, reach, -reach)
+        can_move = np.array([first >= shift, stop - first > shift, stop - first > shift, stop + shift <= tokens])
+        move = (rng.random(can_move.shape) * can_move).argmax(axis=0)
+        jump = np.where(move % 2, shift, -shift)
         if self._texts.step > 1:
             jump *= self._texts.step
             left, right = np.maximum(start + jump, 0), np.minimum(end + jump, self._texts.lengths[assignment])
@@ -140,15 +139,15 @@ class SpanTrial(Trial):
             left = self._texts.token_edges(assignment, first + jump)[0]
             right = self._texts.token_edges(assignment, stop - 1 + jump)[1]
         left, right = np.where(move < 2, left, start), np.where(move < 2, end, right)
-        return self._replacing(room.any(axis=0) & (left < right), rng, (left, right, label))
+        return self._replacing(can_move.any(axis=0) & (left < right), rng, (left, right, label))
 
     def _split(self, rng: np.random.Generator) -> _DamagePlan:
         assignment, first, stop, _ = self._tokens
         _, start, end, label = self._original
-        cut = rng.integers(first + self._reach, np.maximum(stop - self._reach, first + self._reach) + 1)
+        cut = rng.integers(first + self._least_move, np.maximum(stop - self._least_move, first + self._least_move) + 1)
         first_half = start, self._texts.token_edges(assignment, cut - 1)[1], label
         second_half = self._texts.token_edges(assignment, cut)[0], end, label
-        return self._replacing(stop - first >= 2 * self._reach, rng, first_half, second_half)
+        return self._replacing(stop - first >= 2 * self._least_move, rng, first_half, second_half)
 
     def _relabel(self, rng: np.random.Generator) -> _DamagePlan:
         _, start, end, label = self._original
@@ -158,7 +157,7 @@ class SpanTrial(Trial):
 
 
 def error_kinds(sample: SpanSample, pairs: Pairs, against_reference: bool) -> list[ErrorKind]:
-    """Share out what F1 loses among the kinds of error."""
+    """Divide the spans that have no exact match among the kinds of error."""
     first, second = (np.bincount(side, minlength=4).tolist() for side in sample.pooled(pairs).pairing.outcomes)
     counts = [
         ("wrong_boundary", "spans with other boundaries", first[BOUNDARY] + second[BOUNDARY], "shift"),

@@ -64,13 +64,13 @@ def gather(
     )
     span = np.cumsum(starts_group(submission, span))
     fragments = Fragments(span, submission, start, end, codes(rows["label"], labels))
-    notices += [*_misspelt(rows), *_unlisted(submissions, rows)]
+    notices += [*_misspelt(rows), *_absent_coders(submissions, rows)]
     step = settings.task_options(SpanOptions, question.name).step or DEFAULT_STEP
     return SpanJudgments(submissions, rows, _texts(noun, text_of, submissions, rows, step), labels, fragments)
 
 
 def _noun(submissions: pl.DataFrame) -> str:
-    """Return what the offsets count. Plain positions take on what the other files count."""
+    """Return what the offsets count. Files in plain positions are taken to count what the other files do."""
     kinds = [kind for kind in distinct(submissions["measured_in"]) if kind != "positions"]
     if len(kinds) > 1:
         places = " but ".join(f"in {kind} in {first_place(submissions.filter(measured_in=kind))}" for kind in kinds[:2])
@@ -83,8 +83,8 @@ def _positions(offsets: pl.Expr, noun: str) -> pl.Expr:
     return (offsets * (MICROSECONDS if noun == "second" else 1)).round().cast(pl.Int64)
 
 
-def _plain(text: str) -> str:
-    """Make all white space alike, as some formats keep only where it stood."""
+def _with_plain_spaces(text: str) -> str:
+    """Turn all white space into spaces, since some formats don't keep which kind it was."""
     return re.sub(r"\s", " ", text).rstrip(" ")
 
 
@@ -94,11 +94,11 @@ def _common_texts(submissions: pl.DataFrame, rows: pl.DataFrame) -> tuple[dict[i
     versions = with_text.unique(["assignment", "text"], keep="first", maintain_order=True)
     text_of: dict[int, str] = dict(versions.select("assignment", "text").rows())
     start, end = (rows[name].to_numpy().copy() for name in ("start", "end"))
-    for rivals in versions.filter(pl.len().over("assignment") > 1).partition_by("assignment"):
-        assignment, texts = rivals["assignment"][0], rivals["text"].to_list()
-        if len(set(map(_plain, texts))) > 1:
+    for variants in versions.filter(pl.len().over("assignment") > 1).partition_by("assignment"):
+        assignment, texts = variants["assignment"][0], variants["text"].to_list()
+        if len(set(map(_with_plain_spaces, texts))) > 1:
             texts = [text.replace("\r\n", "\n") for text in texts]
-            _check_same(rivals, list(map(_plain, texts)))
+            _check_same(variants, list(map(_with_plain_spaces, texts)))
             for submission, text in with_text.filter(assignment=assignment).select("submission", "text").rows():
                 returns = [match.start() for match in re.finditer("\r\n", text)]
                 moved = slice(*np.searchsorted(rows["submission"].to_numpy(), [submission, submission + 1]))
@@ -108,13 +108,13 @@ def _common_texts(submissions: pl.DataFrame, rows: pl.DataFrame) -> tuple[dict[i
     return text_of, rows.with_columns(start=start, end=end)
 
 
-def _check_same(rivals: pl.DataFrame, texts: Sequence[str]) -> None:
+def _check_same(variants: pl.DataFrame, texts: Sequence[str]) -> None:
     other = next((index for index, text in enumerate(texts) if text != texts[0]), None)
     if other is None:
         return
     at = next(index for index, (a, b) in enumerate(zip_longest(texts[0], texts[other])) if a != b)
-    sides = (f"{first_place(rivals[i])} has {quote(texts[i][max(at - 15, 0) : at + 25])}" for i in (0, other))
-    document = f" of {quote(rivals['document'][0])}" if rivals["document"][0] else ""
+    sides = (f"{first_place(variants[i])} has {quote(texts[i][max(at - 15, 0) : at + 25])}" for i in (0, other))
+    document = f" of {quote(variants['document'][0])}" if variants["document"][0] else ""
     if tidy(texts[0]) == tidy(texts[other]):
         document += ", which look alike but store accents or spaces in different ways,"
     raise AgreeError(
@@ -155,7 +155,7 @@ def _misspelt(rows: pl.DataFrame) -> list[Notice]:
     return notices
 
 
-def _unlisted(submissions: pl.DataFrame, rows: pl.DataFrame) -> list[Notice]:
+def _absent_coders(submissions: pl.DataFrame, rows: pl.DataFrame) -> list[Notice]:
     """Warn that a table of spans has no row for a coder who read a document and marked nothing."""
     from_tool = submissions["tool_id"].count() or "tokens" in distinct(submissions["measured_in"])
     if from_tool or rows["submission"].n_unique() < submissions.height:

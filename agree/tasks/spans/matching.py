@@ -8,7 +8,7 @@ from scipy import sparse
 from agree.core.counts import Ints, cells, runs
 from agree.tasks.spans.corpus import SpanCorpus, check_spans
 
-# How a span fares: its partner is the same, has other boundaries or has another label, or it has no partner.
+# A span's outcome: its partner is the same, has other boundaries or has another label, or it has no partner.
 SAME, BOUNDARY, LABEL, ALONE = range(4)
 
 
@@ -26,7 +26,7 @@ class SideSpans:
 
 
 def _within(starts: Ints, lows: Ints, highs: Ints) -> Ints:
-    """Return two rows of indices: each range from `lows` up to `highs`, beside each of the rising `starts` in it."""
+    """Find the sorted `starts` in each range from `lows` up to `highs`. Return two rows of indices: range, start."""
     first = np.searchsorted(starts, lows)
     counts = np.searchsorted(starts, highs) - first
     check_spans(int(counts.sum()))
@@ -34,7 +34,7 @@ def _within(starts: Ints, lows: Ints, highs: Ints) -> Ints:
 
 
 def overlapping(corpus: SpanCorpus, first: SideSpans, second: SideSpans) -> Ints:
-    """Return the spans that overlap, as a row of indices for each side. One of no length overlaps what it lies in."""
+    """Return the spans that overlap, as a row of indices for each side. An empty span counts as one position long."""
     spans = corpus.spans
     starts = [side.origin + spans.start[side.span] for side in (first, second)]
     ends = [side.origin + np.maximum(spans.end[side.span], spans.start[side.span] + 1) for side in (first, second)]
@@ -72,7 +72,7 @@ def same_spans(corpus: SpanCorpus, first: SideSpans, second: SideSpans) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class Pairing:
-    # For each side, how each of its spans fared.
+    # For each side, the outcome of each of its spans.
     outcomes: tuple[Ints, Ints]
     # The partners, as a row of indices for each side.
     pairs: Ints
@@ -81,17 +81,17 @@ class Pairing:
 def pair_up(corpus: SpanCorpus, first: SideSpans, second: SideSpans, same: Ints) -> Pairing:
     """Pair the spans that are not the `same`. Each step pairs as many as it can of those that earlier steps left."""
     spans, paired = corpus.spans, [same]
-    of_first, of_second = np.full(len(first.span), ALONE), np.full(len(second.span), ALONE)
-    of_first[same[0]] = of_second[same[1]] = SAME
-    left = np.flatnonzero(of_first == ALONE), np.flatnonzero(of_second == ALONE)
-    candidates = overlapping(corpus, first.take(left[0]), second.take(left[1]))
-    candidates = np.array([left[0][candidates[0]], left[1][candidates[1]]])
+    first_outcomes, second_outcomes = np.full(len(first.span), ALONE), np.full(len(second.span), ALONE)
+    first_outcomes[same[0]] = second_outcomes[same[1]] = SAME
+    unmatched = np.flatnonzero(first_outcomes == ALONE), np.flatnonzero(second_outcomes == ALONE)
+    candidates = overlapping(corpus, first.take(unmatched[0]), second.take(unmatched[1]))
+    candidates = np.array([unmatched[0][candidates[0]], unmatched[1][candidates[1]]])
     firsts, seconds = first.span[candidates[0]], second.span[candidates[1]]
     same_label = spans.label[firsts] == spans.label[seconds]
     same_edges = spans.edges_within(firsts, seconds, corpus.tolerance)
-    for outcome, fitting in ((BOUNDARY, same_label), (LABEL, same_edges), (LABEL, True)):
-        unpaired = (of_first[candidates[0]] == ALONE) & (of_second[candidates[1]] == ALONE)
-        pairs = _most_pairs(candidates[:, unpaired & fitting])
-        of_first[pairs[0]] = of_second[pairs[1]] = outcome
+    for outcome, qualifies in ((BOUNDARY, same_label), (LABEL, same_edges), (LABEL, True)):
+        unpaired = (first_outcomes[candidates[0]] == ALONE) & (second_outcomes[candidates[1]] == ALONE)
+        pairs = _most_pairs(candidates[:, unpaired & qualifies])
+        first_outcomes[pairs[0]] = second_outcomes[pairs[1]] = outcome
         paired.append(pairs)
-    return Pairing((of_first, of_second), np.hstack(paired))
+    return Pairing((first_outcomes, second_outcomes), np.hstack(paired))

@@ -18,8 +18,8 @@ _HOW_TO_READ = (
     "no allowance for chance, which rarely hits a span."
 )
 _MOST_ROWS = 20
-_MOST_LANES = 8
-_KINDS = (
+_MOST_DRAWN_CODERS = 8
+_ERROR_KINDS_NOTE = (
     "A wrong boundary is a span that overlaps one of the same label, and a wrong label one that overlaps only another "
     "label. Each span pairs with one other at most. Both kinds leave a span of each coder unmatched, so in "
     "shares of the disagreement they count twice."
@@ -44,17 +44,17 @@ def _method(latest: TaskFigures[SpanTables]) -> str:
 def _report_blocks(latest: TaskFigures[SpanTables]) -> list[Block]:
     if not latest.pooled:
         return []
-    reading = (
+    caption = (
         "Overlap F1 forgives boundaries, so its lead over span F1 is what they cost. Token κ counts each token, "
         "so long spans weigh more."
     )
     return [
         Heading("Missed spans, wrong boundaries and wrong labels", 2),
-        Text(reading),
+        Text(caption),
         pages.pooled_table(latest, hidden=() if latest.reference_pairs else ("precision", "recall")),
         *_by_coder(latest.tables.span_errors),
         *_by_label(latest.tables.span_errors_by_label),
-        Text(_KINDS, quiet=True),
+        Text(_ERROR_KINDS_NOTE, quiet=True),
         *_passages(latest.tables),
     ]
 
@@ -71,12 +71,12 @@ def _by_coder(errors: Sequence[CoderErrors]) -> list[Block]:
     blocks: list[Block] = []
     for reference in dict.fromkeys(row.reference for row in errors):
         rows = sorted((row for row in errors if row.reference == reference), key=lambda row: natural_key(row.coder))
-        reading = f"Each coder's spans against those of {pages.other_side(reference, len(rows))}."
+        caption = f"Each coder's spans against those of {pages.other_side(reference, len(rows))}."
         if len(rows) > _MOST_ROWS:
             rows.sort(key=lambda row: pages.share_of_row(row.matches, _counts(row)))
-            reading += f" Shown are the {_MOST_ROWS} of {len(rows):,} who match least."
+            caption += f" Shown are the {_MOST_ROWS} of {len(rows):,} who match least."
         table = pages.error_counts_table("Coder", {row.coder: _counts(row) for row in rows[:_MOST_ROWS]})
-        blocks += [Text(f"{reading} Missed are those that the coder lacks."), table]
+        blocks += [Text(f"{caption} Missed are those that the coder lacks."), table]
     return blocks
 
 
@@ -90,12 +90,12 @@ def _by_label(errors: Sequence[LabelErrors]) -> list[Block]:
         worst = max(rows, key=lambda row: _counts(row)[column])
         if _counts(worst)[column]:
             commonest.append(f"{column.lower()} for {named(worst.label)}")
-    reading = "The same by label, with most errors first; a span counts once for each coder that it is compared with."
+    caption = "The same by label, with most errors first; a span counts once for each coder that it is compared with."
     if commonest:
-        reading += f" The commonest are {listing(commonest)}."
+        caption += f" The commonest are {listing(commonest)}."
     if len(rows) > _MOST_ROWS:
-        reading += f" Shown are {_MOST_ROWS} of {len(rows):,} labels."
-    return [Text(reading), pages.error_counts_table("Label", {row.label: _counts(row) for row in rows[:_MOST_ROWS]})]
+        caption += f" Shown are {_MOST_ROWS} of {len(rows):,} labels."
+    return [Text(caption), pages.error_counts_table("Label", {row.label: _counts(row) for row in rows[:_MOST_ROWS]})]
 
 
 def _passages(tables: SpanTables) -> list[Block]:
@@ -103,8 +103,8 @@ def _passages(tables: SpanTables) -> list[Block]:
     if not passages:
         return []
     text = "Each row has one coder's spans; the thick ones are those that some other coder lacks or draws differently."
-    if any(len(passage.coders) > _MOST_LANES for passage in passages):
-        text += f" Shown are the first {_MOST_LANES} coders by name."
+    if any(len(passage.coders) > _MOST_DRAWN_CODERS for passage in passages):
+        text += f" Shown are the first {_MOST_DRAWN_CODERS} coders by name."
     return [Heading("Most disputed passages", 2), Text(text), *(_drawn(passage, unit) for passage in passages)]
 
 
@@ -117,7 +117,7 @@ def _drawn(passage: DisputedPassage, unit: str) -> Passage:
         left, right = span.characters if text and span.characters else (span.start, span.end)
         return DrawnSpan(left, right, span.label, span.disputed)
 
-    coders = sorted(passage.coders, key=lambda lane: natural_key(lane.coder))[:_MOST_LANES]
+    coders = sorted(passage.coders, key=lambda lane: natural_key(lane.coder))[:_MOST_DRAWN_CODERS]
     lanes = [(lane.coder, list(map(drawn, lane.spans))) for lane in coders]
     if text:
         return Passage(title, 0, len(text), lanes, text)

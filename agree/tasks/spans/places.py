@@ -56,10 +56,8 @@ class Places(Points):
         """Return these points with their `PLACE` columns. Those that have the same edges are numbered."""
         texts = self.corpus.texts
         rows = pl.DataFrame({"assignment": self.assignment, "start": self.start, "end": self.end})
-        rows = rows.with_columns(turn=pl.int_range(pl.len()).over("assignment", "start", "end"))[points]
-        places = [
-            _offsets(texts, [(start, end)]) + (f" ({turn + 1})" if turn else "") for _, start, end, turn in rows.rows()
-        ]
+        rows = rows.with_columns(occurrence=pl.int_range(pl.len()).over("assignment", "start", "end"))[points]
+        places = [_offsets(texts, [(start, end)]) + (f" ({n + 1})" if n else "") for _, start, end, n in rows.rows()]
         documents = pl.Series(texts.documents, dtype=pl.String).gather(rows["assignment"])
         return rows.with_columns(document=documents, item=pl.lit(""), place="at " + pl.Series(places, dtype=pl.String))
 
@@ -77,17 +75,17 @@ class Places(Points):
         return rows.select("document", "item", "place", text=pl.Series(contexts, dtype=pl.String))
 
     def with_current_places(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """Follow each place that has grown since another coder's wider span joined it."""
+        """Update the `place` of stored decisions whose point has grown because a coder's wider span joined it."""
         if not rows.height:
             return rows
         places, keys = self._named(np.arange(len(self.assignment))), ["document", "place"]
         edges = pl.col("place").str.extract_groups(r"^at ([0-9.]+)-([0-9.]+)").struct
         low, high = ((edges[side].cast(pl.Float64, strict=False) * self.corpus.texts.scale).round() for side in (0, 1))
-        lost = rows.select(keys).unique().join(places, on=keys, how="anti").with_columns(low=low, high=high)
-        around = lost.join(places.join(rows, on=keys, how="anti").rename({"place": "now"}), on="document")
-        around = around.filter(pl.col("start") <= pl.col("low"), pl.col("high") <= pl.col("end"))
-        clear = around.filter(pl.len().over(keys) == 1, pl.len().over("document", "now") == 1).select(*keys, "now")
-        moved = rows.join(clear, on=keys, how="left", maintain_order="left")
+        outdated = rows.select(keys).unique().join(places, on=keys, how="anti").with_columns(low=low, high=high)
+        enclosing = outdated.join(places.join(rows, on=keys, how="anti").rename({"place": "now"}), on="document")
+        enclosing = enclosing.filter(pl.col("start") <= pl.col("low"), pl.col("high") <= pl.col("end"))
+        moves = enclosing.filter(pl.len().over(keys) == 1, pl.len().over("document", "now") == 1).select(*keys, "now")
+        moved = rows.join(moves, on=keys, how="left", maintain_order="left")
         return moved.with_columns(place=pl.coalesce("now", "place")).drop("now")
 
     def _parsed(self, answer: str) -> tuple[Ranges, str] | None:
@@ -104,7 +102,7 @@ class Places(Points):
         return versions.pop() if len(versions) == 1 else None
 
     def _ranges_of_words(self, point: int, words: str) -> Ranges | None:
-        """Find these words in the text, if they overlap the point just once."""
+        """Return the range of these words in the text, if exactly one occurrence overlaps the point."""
         texts = self.corpus.texts
         assignment, start, end = int(self.assignment[point]), int(self.start[point]), int(self.end[point])
         text = texts.texts[assignment]

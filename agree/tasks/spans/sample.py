@@ -105,7 +105,7 @@ def span_sample(study: Study, question: Question, rounds: Sequence[str], setting
 
 
 def _option_notices(question: Question, noun: str, options: SpanOptions) -> list[Notice]:
-    """Say which options had no effect, and which one is wanted."""
+    """Report the options that had no effect, and advise --tolerance where times are compared without it."""
     remarks = []
     if options.trim and noun not in IN_TEXT:
         remarks.append("has no text, so --trim had no effect.")
@@ -121,7 +121,7 @@ def _option_notices(question: Question, noun: str, options: SpanOptions) -> list
 
 
 def _extents(judgments: SpanJudgments, study: Study, question: Question) -> Ints:
-    """Return the lengths to cut into stretches. With no text it is the last end in any round, so that rounds pair."""
+    """Return the lengths to cut into stretches. Without a text, use the last end in any round, so rounds match."""
     texts = judgments.texts
     if texts.noun in IN_TEXT or len(study.rounds) < 2:
         return texts.lengths
@@ -131,12 +131,12 @@ def _extents(judgments: SpanJudgments, study: Study, question: Question) -> Ints
 
 
 def _stretch_units(judgments: SpanJudgments, extent: Ints, stretches: Ints, study: Study) -> tuple[Units, Ints]:
-    """Number the stretches by their document's text and their place, so that a changed text pairs with nothing."""
+    """Number the stretches by document, text and place, so that rounds with different texts share no unit."""
     texts, by_assignment = judgments.texts, judgments.submissions.group_by("assignment", maintain_order=True)
     coder_time = pl.when(pl.col("coder").is_in(study.with_role("coder"))).then("time")
     assignments = by_assignment.agg(pl.col("round", "document").first(), time=coder_time.max())
-    plain = (" ".join((text or "").split()).encode() for text in texts.texts)
-    digests = pl.Series([hashlib.blake2b(text, digest_size=6).hexdigest() for text in plain], dtype=pl.String)
+    normalised = (" ".join((text or "").split()).encode() for text in texts.texts)
+    digests = pl.Series([hashlib.blake2b(text, digest_size=6).hexdigest() for text in normalised], dtype=pl.String)
     assignments = assignments.with_columns(version=pl.format("{}-{}", digests, pl.Series(stretches)))
     assignment, index, *edges = cut(extent, stretches)
     starts, stops = (-(-np.minimum(edge, texts.lengths[assignment]) // texts.scale) for edge in edges)

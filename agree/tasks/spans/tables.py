@@ -1,4 +1,4 @@
-"""What only the spans task can say: how the spans were read, and each coder's and label's errors."""
+"""The tables that only the spans task has: how the spans were read, and each coder's and label's errors."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -80,8 +80,8 @@ def _coder_errors(view: SpanPairs, reference: str | None) -> list[CoderErrors]:
         for side in scored_sides:
             counted = 1 - side if on_other_side else side
             by_side.append(submissions[side][view.sides[counted].pair[view.pairing.outcomes[counted] == outcome]])
-        credited = np.concatenate(by_side)
-        return np.bincount(corpus.coder[credited], 1 / partners[credited], len(corpus.names)).astype(np.float64)
+        scored = np.concatenate(by_side)
+        return np.bincount(corpus.coder[scored], 1 / partners[scored], len(corpus.names)).astype(np.float64)
 
     columns = total(SAME), total(BOUNDARY), total(LABEL), total(ALONE, on_other_side=True), total(ALONE)
     return [

@@ -34,7 +34,7 @@ class Texts:
     documents: Sequence[str]
     texts: Sequence[str | None]
     lengths: Ints
-    # The positions in a token, where the text doesn't say.
+    # How many positions make one token where there are no words: for times, the length of a frame.
     step: int = 1
     _token_starts: dict[int, Ints] = field(default_factory=dict, init=False)
 
@@ -54,7 +54,7 @@ class Texts:
 
     @cached_property
     def _symbols(self) -> tuple[list[str], Ints]:
-        """The distinct characters or tokens, and which of them stands at each position of the line."""
+        """The distinct characters or tokens, and which of them is at each position of the line."""
         if self.noun == "token":
             numbers: dict[str, int] = {}
             words = (word for text in self.texts for word in (*(text.split(" ") if text else ()), "\n"))

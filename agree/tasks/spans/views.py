@@ -1,4 +1,9 @@
-"""Pairs of submissions, in the form that the measures count. They serve a pair, a pool of pairs and a group."""
+"""Pairs of submissions, in the form that the measures count. They serve a pair, a pool of pairs and a group.
+
+Documents are matched whole, and each span then counts in the unit (stretch) in which it starts. `pairs.rows[side]` has
+each span's index into `pairs.units`, and `chosen[side]` picks the view's spans. So a column of counts by unit is
+`np.bincount(pairs.rows[side][chosen[side]], minlength=len(pairs.units))`, and `from_columns` makes the `Counts`.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -53,8 +58,8 @@ class SpanPairs(SubmissionPairs):
         return [self.corpus.spans.label[side.span] for side in self.sides]
 
     @cached_property
-    def depth(self) -> float:
-        """How many pairs the average span is in. More pairs are little more evidence."""
+    def pairs_per_span(self) -> float:
+        """How many pairs the average span is in. Evidence is divided by this, as the pairs are not independent."""
         _, assignment, pairs = np.unique(self.corpus.assignment[self.firsts], return_inverse=True, return_counts=True)
         spans = self.corpus.span_count[self.firsts] + self.corpus.span_count[self.seconds]
         return float(spans.sum() / (spans / pairs[assignment]).sum()) if spans.any() else 1.0
@@ -69,7 +74,7 @@ class SpanPairs(SubmissionPairs):
 
     @cached_property
     def exact(self) -> list[Mask]:
-        """For each side's spans, whether the other side has the same."""
+        """For each side's spans, whether the other side has the same span."""
         return [np.bincount(self.same[side], minlength=len(self.sides[side].span)) > 0 for side in (0, 1)]
 
     @cached_property
@@ -85,7 +90,7 @@ class SpanPairs(SubmissionPairs):
         return SpanLabelPairs(self, self.corpus.labels.index(label))
 
     def confusions(self) -> list[Confusion]:
-        """Spans that overlap and have one label count as agreeing here, whatever their edges."""
+        """Count the labels of paired spans, whatever their edges. An unpaired span counts against `NOTHING_MARKED`."""
         names, pairing, labels = [*self.corpus.labels, NOTHING_MARKED], self.pairing, self.span_labels
         alone = [labels[side][pairing.outcomes[side] == ALONE] for side in (0, 1)]
         nothing = [np.full(len(unpaired), len(names) - 1) for unpaired in alone]

@@ -1,7 +1,4 @@
-"""Spans as votes: a point is a place where any coder has a span, with at most one span of each.
-
-An answer is a span's offsets, words and label.
-"""
+"""Spans as votes. A point is a place with at most one span of each coder; an answer is offsets, words and label."""
 
 from collections.abc import Sequence
 
@@ -21,9 +18,9 @@ _FORM = f"a label, the words and a label, offsets and a label such as 12-20 PLAC
 def span_votes(sample: SpanSample, coders: Sequence[str], prevailing: Sequence[str]) -> Votes:
     corpus, chosen = sample.submissions, sample.submitted_by(coders)
     spans, marks = corpus.spans, corpus.spans_of(chosen)
-    examples, mark_location = _locate(corpus, marks)
+    representatives, mark_location = _locate(corpus, marks)
     voting = DocumentVotes(corpus, chosen, mark_location, spans.submission[marks])
-    answer_span, mark_answer = np.unique(examples, return_inverse=True)
+    answer_span, mark_answer = np.unique(representatives, return_inverse=True)
     first_span = marks[voting.first_mark]
     start, end = spans.start[first_span], spans.end[first_span]
     np.minimum.at(start, mark_location, spans.start[marks])
@@ -55,24 +52,25 @@ def _answers(corpus: SpanCorpus, answer_span: Ints) -> Answers:
 
 
 def _locate(corpus: SpanCorpus, marks: Ints) -> tuple[Ints, Ints]:
-    """Return for each of these spans one that stands for all with the same answer, and the number of its location."""
+    """Return for each marked span the span that represents its answer, and the number of its location."""
     spans, document = corpus.spans, corpus.first_unit[corpus.spans.submission[marks]]
-    _, first_mark, example_of = np.unique(spans.key_within(document, marks), return_index=True, return_inverse=True)
-    examples, document = marks[first_mark], np.unique(document[first_mark], return_inverse=True)[1]
-    line = SideSpans(examples, document, document * (int(corpus.texts.lengths.max(initial=0)) + corpus.tolerance + 2))
+    _, first_mark, distinct_of = np.unique(spans.key_within(document, marks), return_index=True, return_inverse=True)
+    distinct, document = marks[first_mark], np.unique(document[first_mark], return_inverse=True)[1]
+    line = SideSpans(distinct, document, document * (int(corpus.texts.lengths.max(initial=0)) + corpus.tolerance + 2))
     close = near(corpus, line, line) if corpus.tolerance else np.zeros((2, 0), np.intp)
     close, overlaps = (pairs[:, pairs[0] < pairs[1]] for pairs in (close, overlapping(corpus, line, line)))
-    involved = np.isin(example_of, np.hstack([close, overlaps]))
+    involved = np.isin(distinct_of, np.hstack([close, overlaps]))
     marked_by: dict[int, set[int]] = {}
-    for example, submission in np.column_stack([example_of, spans.submission[marks]])[involved].tolist():
-        marked_by.setdefault(example, set()).add(submission)
-    same = _joined(close, marked_by, len(examples), in_chains=False)
+    for span, submission in np.column_stack([distinct_of, spans.submission[marks]])[involved].tolist():
+        marked_by.setdefault(span, set()).add(submission)
+    # Spans within the tolerance become one answer. Then overlapping answers become one location.
+    same = _joined(close, marked_by, len(distinct), in_chains=False)
     # Spans with one label join first, and then those that overlap most.
-    start, end, label = (column[examples[overlaps]] for column in (spans.start, spans.end, spans.label))
-    shared, whole = end.min(axis=0) - start.max(axis=0), end.max(axis=0) - start.min(axis=0)
-    order = np.lexsort((*overlaps[::-1], -shared / np.maximum(whole, 1), label[0] != label[1]))
-    root = _joined(same[overlaps[:, order]], marked_by, len(examples), in_chains=True)[same]
-    return examples[same][example_of], np.unique(root, return_inverse=True)[1][example_of]
+    start, end, label = (column[distinct[overlaps]] for column in (spans.start, spans.end, spans.label))
+    shared, union = end.min(axis=0) - start.max(axis=0), end.max(axis=0) - start.min(axis=0)
+    order = np.lexsort((*overlaps[::-1], -shared / np.maximum(union, 1), label[0] != label[1]))
+    root = _joined(same[overlaps[:, order]], marked_by, len(distinct), in_chains=True)[same]
+    return distinct[same][distinct_of], np.unique(root, return_inverse=True)[1][distinct_of]
 
 
 def _joined(pairs: Ints, marked_by: dict[int, set[int]], size: int, in_chains: bool) -> Ints:

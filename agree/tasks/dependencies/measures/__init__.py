@@ -1,4 +1,4 @@
-"""Which measures apply to which trees. The first of each list leads."""
+"""Which measures apply to which trees. The first of each scope is the one that verdicts rest on."""
 
 from typing import Any
 

@@ -49,8 +49,8 @@ def word_share(
         right, total = counts(view).total.reshape(2, 2) @ np.array(weights(view))
         return WordCounts(_whole_as_int(right), _whole_as_int(total))
 
-    plain = share(name, title, citation, counts, lambda sums, view: ratio(sums, weights(view)), evidence, undefined)
-    return replace(plain, details=details, no_units=_none_short_enough)
+    base = share(name, title, citation, counts, lambda sums, view: ratio(sums, weights(view)), evidence, undefined)
+    return replace(base, details=details, no_units=_none_short_enough)
 
 
 def _none_short_enough(view: TreePairs) -> str | None:
@@ -118,13 +118,13 @@ def _kappa(sums: Floats, _: TreePairs) -> Floats:
 
 
 COHEN = Measure(
-    "cohen_kappa",
-    "Cohen's κ on relations",
-    "Cohen 1960",
-    _kappa_counts,
-    _kappa,
-    LABEL_ACCURACY.evidence,
-    "both sides give every scored word one relation",
+    name="cohen_kappa",
+    title="Cohen's κ on relations",
+    citation="Cohen 1960",
+    counts=_kappa_counts,
+    value=_kappa,
+    evidence=LABEL_ACCURACY.evidence,
+    undefined="both sides give every scored word one relation",
     no_units=_none_short_enough,
 )
 
@@ -135,9 +135,9 @@ def _label_counts(view: RelationPairs) -> Counts:
 
 def _of_label(name: str, with_head: bool) -> Measure[RelationPairs]:
     title, weights = RATIOS[name]
-    whose = {"f1": "neither side", "precision": "the second side never", "recall": "the first side never"}[name]
-    undefined = f"{whose} gave the relation to a scored word"
-    # Of `TreePairs.by_label`: each side's right words, then all its words.
+    who = {"f1": "neither side", "precision": "the second side never", "recall": "the first side never"}[name]
+    undefined = f"{who} gave the relation to a scored word"
+    # Indices into `TreePairs.by_label`: each side's right words, then each side's scored words.
     columns = [4, 5, 2, 3] if with_head else [0, 1, 2, 3]
     if with_head:
         name, title = f"las_{name}", f"LAS {title}"

@@ -9,7 +9,7 @@ from agree.core.counts import Counts, Floats, Ints, from_columns, pairs_within
 from agree.core.errors import AgreeError
 from agree.core.measure import Evidence, Measure, divide, once
 from agree.core.notices import locate
-from agree.tasks.dependencies.measures.tree_distance import Forest, distances, forest, is_compiled
+from agree.tasks.dependencies.measures.tree_distance import Forest, distances, forest, has_numba
 from agree.tasks.dependencies.views import TreePairs
 
 EXACT_TREES = 1_500
@@ -22,7 +22,7 @@ _WORTH_COMPILING = 2_000
 @dataclass(frozen=True, eq=False)
 class _Sums:
     counts: Counts
-    # The mean distance of two trees.
+    # The mean squared distance of two trees, whatever their sentences.
     expected: float
     trees: int
     sampled: int | None
@@ -33,7 +33,7 @@ class _Sums:
 class TreeAlphaDetails:
     trees: int
     sampled_pairs: int | None
-    # Whole trees have no raw agreement, so this takes the place of that of the words.
+    # Whole trees have no raw agreement. This None replaces the words' raw agreement in the result.
     agreement: None = None
 
 
@@ -43,7 +43,7 @@ def _squared_distances(shapes: Forest, firsts: Ints, seconds: Ints) -> Floats:
     size = len(shapes.edges)
     unordered = np.minimum(firsts, seconds) * size + np.maximum(firsts, seconds)
     pairs, pair_of = np.unique(unordered[differ], return_inverse=True)
-    compiled = len(pairs) > _WORTH_COMPILING and is_compiled()
+    compiled = len(pairs) > _WORTH_COMPILING and has_numba()
     if not compiled and len(pairs) > limits.PLAIN_TREE_PAIRS:
         raise AgreeError(
             f"tree_alpha needs {len(pairs):,} distances here, and without numba the limit is "
@@ -60,15 +60,16 @@ def _sums(view: TreePairs) -> _Sums:
     assert view.members is not None
     bank = view.corpus.bank
     trees, assignment, unit = view.members
-    long = trees[bank.lengths[trees] > limits.TREE_WORDS]
-    if len(long):
-        place = locate(*bank.trees.select("file", "line").row(int(long[0])))
+    too_long = trees[bank.lengths[trees] > limits.TREE_WORDS]
+    if len(too_long):
+        place = locate(*bank.trees.select("file", "line").row(int(too_long[0])))
         raise AgreeError(f"{place}: tree_alpha takes sentences of up to {limits.TREE_WORDS} words. Add --shorter-than.")
     progress.say("Measuring distances between trees")
     shapes, shape = forest(bank, trees)
     count, colleagues = len(trees), np.bincount(assignment)[assignment] - 1
     firsts, seconds = pairs_within(assignment)
     within = np.bincount(firsts, 2 * _squared_distances(shapes, shape[firsts], shape[seconds]), count) / colleagues
+    # Chance compares all pairs of trees or, if they are too many, each tree with some random partners.
     partners = None if count <= EXACT_TREES else max(_FEWEST_PARTNERS, _SAMPLED_PAIRS // count)
     if partners is None:
         firsts, seconds = pairs_within(np.zeros(count, np.intp))
@@ -84,7 +85,7 @@ def _sums(view: TreePairs) -> _Sums:
 
 
 def _value(sums: Floats, view: TreePairs) -> Floats:
-    """The chance term is a mean over pairs, so in a resample it moves as the square of the trees' mean distances."""
+    """Return α. Chance is a mean over pairs, so a resample scales it by the square of its trees' mean distance."""
     observed, mean = (divide(sums[..., column], sums[..., 0]) for column in (1, 2))
     expected = _sums(view).expected
     return 1 - divide(observed * expected, mean**2)
@@ -97,21 +98,19 @@ def _evidence(view: TreePairs) -> Evidence:
 
 def _note(view: TreePairs) -> str | None:
     sums = _sums(view)
-    dropped = (
-        f"words in or under a cycle are dropped from {sums.with_cycles:,} of the trees" if sums.with_cycles else ""
-    )
-    sampled = f"chance is estimated from {sums.sampled:,} random pairs of trees" if sums.sampled else ""
-    return "; ".join(filter(None, (dropped, sampled))) or None
+    cycles = f"words in or under a cycle are dropped from {sums.with_cycles:,} of the trees" if sums.with_cycles else ""
+    sampling = f"chance is estimated from {sums.sampled:,} random pairs of trees" if sums.sampled else ""
+    return "; ".join(filter(None, (cycles, sampling))) or None
 
 
 TREE_ALPHA = Measure(
-    "tree_alpha",
-    "tree α",
-    "Skjærholt 2014",
-    lambda view: _sums(view).counts,
-    _value,
-    _evidence,
-    "all the trees are the same",
+    name="tree_alpha",
+    title="tree α",
+    citation="Skjærholt 2014",
+    counts=lambda view: _sums(view).counts,
+    value=_value,
+    evidence=_evidence,
+    undefined="all the trees are the same",
     note=_note,
     details=lambda view: TreeAlphaDetails(_sums(view).trees, _sums(view).sampled),
     costly=True,

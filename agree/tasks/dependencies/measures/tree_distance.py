@@ -64,7 +64,7 @@ def _in_postorder(heads: Sequence[int], labels: Sequence[int]) -> tuple[tuple[in
 
 
 def _kernel(shapes: Any, firsts: Any, seconds: Any, trees: Any, forests: Any, results: Any) -> None:
-    """Fill in `results`, from lists or arrays. `trees` and `forests` are room for the distances of the parts."""
+    """Write each pair's distance to `results`. `trees` and `forests` are scratch tables; all may be lists."""
     # The nodes i and x are of the first tree, and j and y of the second.
     edges, label, leftmost, keyroot_edges, keyroots = shapes
     for pair in range(len(firsts)):
@@ -92,7 +92,7 @@ def _kernel(shapes: Any, firsts: Any, seconds: Any, trees: Any, forests: Any, re
         results[pair] = trees[(edges[a + 1] - a_start - 1) * width + width - 2]
 
 
-def is_compiled() -> bool:
+def has_numba() -> bool:
     return find_spec("numba") is not None
 
 
@@ -105,9 +105,9 @@ def _compiled() -> Callable[..., None]:
 
 
 def distances(shapes: Forest, firsts: Ints, seconds: Ints, compiled: bool) -> Ints:
-    room = (int(np.diff(shapes.edges).max(initial=0)) + 2) ** 2
+    table_size = (int(np.diff(shapes.edges).max(initial=0)) + 2) ** 2
     inputs = [shapes.edges, shapes.label, shapes.leftmost, shapes.keyroot_edges, shapes.keyroots, firsts, seconds]
-    arrays = [*inputs, np.zeros(room, np.intp), np.zeros(room, np.intp), np.zeros(len(firsts), np.intp)]
+    arrays = [*inputs, np.zeros(table_size, np.intp), np.zeros(table_size, np.intp), np.zeros(len(firsts), np.intp)]
     arguments = [np.ascontiguousarray(array, np.intp) if compiled else array.tolist() for array in arrays]
     kernel = _compiled() if compiled else _kernel
     kernel(tuple(arguments[:5]), *arguments[5:])

@@ -30,7 +30,7 @@ def _relations(bank: Treebank) -> list[str]:
 
 
 def _among(bank: Treebank, relations: Collection[str]) -> Mask:
-    """Say for each label, and lastly for no label, whether it is one of these relations."""
+    """Say for each label whether it is one of these relations. A last False serves an absent word's label, -1."""
     return np.array([*(relation in relations for relation in _relations(bank)), False])
 
 

@@ -1,4 +1,4 @@
-"""Which measures apply to spans. The first of each list leads."""
+"""Which measures apply to spans. The first of each scope is the one that verdicts rest on."""
 
 from agree.tasks.common.measures import MeasuresByScope
 from agree.tasks.spans.measures.gamma_and_alpha import GAMMA, GAMMA_DISORDER, UNITIZING_ALPHA

@@ -1,7 +1,7 @@
 """The cheapest partition of spans into groups, on which γ rests (Mathet, Widlöcher and Métivier 2015).
 
 With P pairs of coders, a group costs 1 + Σ (d − 1) / P over the pairs of its spans. Call d − 1 a pair's tension, and
-the sum of a span's tensions in a group its strain. Taking a span out to stand alone changes the cost by
+the sum of a span's tensions in a group its strain. Moving a span to a group of one changes the cost by
 1 − strain / P, so some cheapest partition has every strain under P. No tension is under −1, so each further coder
 relieves a strain by 1 at most. Nothing else is pruned: with three coders or more, a pair with d over 2 may belong.
 """
@@ -45,7 +45,7 @@ class Alignment:
 
 @dataclass(frozen=True, eq=False)
 class _Candidates:
-    """Groups of two spans or more, and what each saves against its spans standing alone."""
+    """Groups of two spans or more, and how much less each costs than its spans would as groups of one."""
 
     members: sparse.csr_array
     saving: Floats
@@ -181,10 +181,10 @@ def _candidates(continua: Continua, spans: Ints, reached: Ints) -> _Candidates:
             if total > MAX_GROUPS:
                 raise _TooManyGroupsError
         groups, strains = np.hstack(grown_groups), np.hstack(grown_strains)
-        sound = strains.max(axis=0) < pairs[groups[0]]
-        members.append(groups[:, sound].T.ravel())
-        sizes.append(np.full(sound.sum(), size))
-        savings.append(size - 1 - strains[:, sound].sum(axis=0) / (2 * pairs[groups[0, sound]]))
+        is_candidate = strains.max(axis=0) < pairs[groups[0]]
+        members.append(groups[:, is_candidate].T.ravel())
+        sizes.append(np.full(is_candidate.sum(), size))
+        savings.append(size - 1 - strains[:, is_candidate].sum(axis=0) / (2 * pairs[groups[0, is_candidate]]))
     columns, saving = np.concatenate(members), np.concatenate(savings)
     layout = np.ones(len(columns)), columns, edges_of(np.concatenate(sizes))
     return _Candidates(sparse.csr_array(layout, shape=(len(saving), len(spans))), saving)
@@ -265,17 +265,17 @@ def _solve(members: sparse.csr_array, saving: Floats, part: Ints) -> Mask:
 
 
 def _relaxed(members: sparse.csr_array, saving: Floats) -> tuple[Floats, Floats]:
-    """Return the best fractional packing and the spans' prices. Groups join in turns until none is worth its price."""
+    """Return the best fractional packing and the spans' prices. Add groups in batches while any beats its price."""
     from scipy.optimize import linprog
 
     sizes = np.diff(members.indptr)
     active, gain = np.zeros(len(saving), bool), saving
     while (gain[~active] > _TOLERANCE / 100).any():
         waiting = np.flatnonzero(~active)
-        # Groups just short of their price come along, or the next prices would call for them one turn at a time.
+        # Add groups just short of their price too, or later passes would add them a few at a time.
         ranked = waiting[np.argsort(-gain[waiting], kind="stable")]
         active[ranked[: _GROUPS_PER_SPAN * members.shape[1]]] = True
-        # Each span's best group too, lest one crowded place take a whole turn.
+        # Add each span's best group too, so that one crowded place can't fill the whole batch.
         favourite = _favourites(members[waiting], gain[waiting] / sizes[waiting])
         active[waiting[favourite[favourite >= 0]]] = True
         result = linprog(
@@ -296,8 +296,8 @@ def _relaxed(members: sparse.csr_array, saving: Floats) -> tuple[Floats, Floats]
 def _integral(members: sparse.csr_array, saving: Floats) -> Mask:
     from scipy.optimize import Bounds, LinearConstraint, milp
 
-    once, whole = LinearConstraint(members.T, ub=1), np.ones(len(saving), np.intp)
-    result = milp(-saving, integrality=whole, bounds=Bounds(0, 1), constraints=once, options={"mip_rel_gap": 0})
+    disjoint, all_int = LinearConstraint(members.T, ub=1), np.ones(len(saving), np.intp)
+    result = milp(-saving, integrality=all_int, bounds=Bounds(0, 1), constraints=disjoint, options={"mip_rel_gap": 0})
     _require(result.success, result.message)
     return np.asarray(result.x) > 0.5
 

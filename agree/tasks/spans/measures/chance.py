@@ -1,8 +1,8 @@
 """The disorder that γ expects of coders who mark spans at random.
 
 Each random coder marks as many spans in a document as the real one did. Lengths and labels are those of real spans,
-drawn from the document and, where it has few, from the documents nearest in length: a short document's own two
-spans would make chance look like agreement. Places are uniform, and overlap only if the real coder's do.
+drawn from the document and, where it has few, from the documents nearest in length: drawing only from a short
+document's two spans would make chance look like agreement. Places are uniform, and overlap only if the coder's do.
 """
 
 from dataclasses import replace
@@ -34,8 +34,8 @@ def expected_disorder(continua: Continua, seed: int) -> Floats:
     copies = _repeated(continua, draws)
     rng = np.random.default_rng(seed)
     drawn = np.concatenate([_drawn_spans(continua, rng) for _ in range(draws)])
-    room = np.tile(_annotated_lengths(continua)[continua.document], draws)
-    alignment = align(_scattered(copies, np.minimum((copies.end - copies.start)[drawn] / room, 1), drawn, rng))
+    annotated = np.tile(_annotated_lengths(continua)[continua.document], draws)
+    alignment = align(_scattered(copies, np.minimum((copies.end - copies.start)[drawn] / annotated, 1), drawn, rng))
     cost = np.bincount(copies.document % documents, alignment.shares, documents) / draws
     return cost * continua.coders / np.maximum(np.bincount(continua.document, minlength=documents), 1)
 
@@ -47,7 +47,7 @@ def _repeated(continua: Continua, times: int) -> Continua:
 
 
 def _drawn_spans(continua: Continua, rng: np.random.Generator) -> Ints:
-    """Draw, for each span, a random one from its document's pool."""
+    """Draw for each span a random one from its document, or if that has few, from those nearest in length too."""
     count = len(continua.start)
     order = np.argsort(continua.lengths[continua.document], kind="stable")
     in_document = np.bincount(continua.document)[continua.document]
@@ -64,23 +64,23 @@ def _annotated_lengths(continua: Continua) -> Floats:
     np.maximum.at(last, continua.document, continua.end)
     # Random places too leave about one step free at each end.
     extent = (last - first) * (1 + 2 / np.maximum(spans, 1))
-    located = (spans >= _SPANS_TO_LOCATE * continua.coders) & (extent > 0)
-    return np.asarray(np.maximum(np.where(located, np.minimum(extent, continua.lengths), continua.lengths), 1.0))
+    is_located = (spans >= _SPANS_TO_LOCATE * continua.coders) & (extent > 0)
+    return np.asarray(np.maximum(np.where(is_located, np.minimum(extent, continua.lengths), continua.lengths), 1.0))
 
 
 def _scattered(real: Continua, length: Floats, drawn: Ints, rng: np.random.Generator) -> Continua:
     """Put spans with these lengths, as shares of their documents, and the `drawn` spans' labels in random places."""
-    opens = starts_group(real.document, real.coder)
-    submission = np.cumsum(opens) - 1
-    overlapping = np.bincount(submission, ~opens & (real.start < np.roll(real.end, 1))) > 0
+    starts_submission = starts_group(real.document, real.coder)
+    submission = np.cumsum(starts_submission) - 1
+    overlapping = np.bincount(submission, ~starts_submission & (real.start < np.roll(real.end, 1))) > 0
     ticks = np.rint(length * _TICKS).astype(np.intp)
     before = edges_of(ticks)[:-1]
-    before -= before[opens][submission]
+    before -= before[starts_submission][submission]
     place = rng.random(len(submission))
     # Sorted uniform places share out the free room as gaps; if there is none, neighbours share the overlap.
-    in_turn = before + place[np.lexsort((place, submission))] * (_TICKS - np.bincount(submission, ticks))[submission]
+    in_order = before + place[np.lexsort((place, submission))] * (_TICKS - np.bincount(submission, ticks))[submission]
     room = _TICKS - ticks
-    start = np.clip(np.where(overlapping[submission], place * room, in_turn), 0, room).astype(np.intp)
+    start = np.clip(np.where(overlapping[submission], place * room, in_order), 0, room).astype(np.intp)
     order = np.lexsort((ticks, start, submission))
     lengths, label = np.full(len(real.lengths), _TICKS), real.label[drawn[order]]
     return replace(real, lengths=lengths, start=start[order], end=(start + ticks)[order], label=label)

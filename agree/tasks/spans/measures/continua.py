@@ -12,8 +12,8 @@ class Continua:
     # For each document: its length, its number of coders (two or more), and a number for that set of coders.
     lengths: Ints
     coders: Ints
-    team: Ints
-    # For each span. A coder is a place among the document's coders, and may have no span.
+    coder_set: Ints
+    # For each span. `coder` counts from 0 among the document's coders, some of whom may have no span.
     document: Ints
     coder: Ints
     start: Ints

@@ -25,24 +25,24 @@ def _spans(view: SpanPairs) -> Ints:
 
 @once
 def _continua(view: SpanPairs) -> Continua:
-    corpus, submissions, rows = view.corpus, view.members, _spans(view)
+    corpus, submissions, spans = view.corpus, view.members, _spans(view)
     assignments, first, document = np.unique(corpus.assignment[submissions], return_index=True, return_inverse=True)
     members = pl.DataFrame({"document": document, "coder": corpus.coder[submissions]}).cast({"coder": pl.String})
-    teams = members.group_by("document", maintain_order=True).agg(pl.col("coder").str.join(" "))["coder"].rank("dense")
+    coder_sets = members.group_by("document", maintain_order=True).agg(pl.col("coder").str.join(" "))["coder"]
     return Continua(
         lengths=corpus.texts.lengths[assignments],
         coders=np.bincount(document),
-        team=teams.to_numpy().astype(np.intp) - 1,
+        coder_set=coder_sets.rank("dense").to_numpy().astype(np.intp) - 1,
         document=np.repeat(document, corpus.span_count[submissions]),
         coder=np.repeat(np.arange(len(submissions)) - first[document], corpus.span_count[submissions]),
-        start=corpus.spans.start[rows],
-        end=corpus.spans.end[rows],
-        label=corpus.spans.label[rows],
+        start=corpus.spans.start[spans],
+        end=corpus.spans.end[spans],
+        label=corpus.spans.label[spans],
     )
 
 
-def _credited(view: SpanPairs, spans: Ints, *columns: Floats) -> Counts:
-    """Sum the spans' values in these columns by their units."""
+def _sum_by_unit(view: SpanPairs, spans: Ints, *columns: Floats) -> Counts:
+    """Return the counts, given columns that have a value for each of these spans."""
     rows = view.rows_of(spans)
     return from_columns(view.units, *(np.bincount(rows, column, len(view.units)) for column in columns))
 
@@ -55,7 +55,7 @@ def _disagreements(view: SpanPairs) -> Floats:
 
 def _alpha_counts(view: SpanView) -> Counts:
     chosen = slice(None) if view.label is None else _continua(view.pairs).label == view.label
-    return _credited(view.pairs, _spans(view.pairs)[chosen], *_disagreements(view.pairs)[:, chosen])
+    return _sum_by_unit(view.pairs, _spans(view.pairs)[chosen], *_disagreements(view.pairs)[:, chosen])
 
 
 @once
@@ -76,7 +76,7 @@ def _gamma_counts(view: SpanPairs) -> Counts:
     cost, share = _disorder_columns(view)
     progress.say("Sampling chance for γ")
     expected = expected_disorder(_continua(view), view.corpus.seed)[_continua(view).document]
-    return _credited(view, _spans(view), cost, share * expected)
+    return _sum_by_unit(view, _spans(view), cost, share * expected)
 
 
 def _alignment_table(view: SpanPairs) -> dict[str, JsonRows]:
@@ -100,29 +100,36 @@ def _alignment_table(view: SpanPairs) -> dict[str, JsonRows]:
     return {"gamma_alignment": groups.agg(pl.col("document", "cost").first(), spans=by_coder).drop("group").to_dicts()}
 
 
-def _corrected(sums: Floats, _: object) -> Floats:
-    return 1 - divide(sums[..., 0], sums[..., 1])
+def _chance_corrected(sums: Floats, _: object) -> Floats:
+    return 1 - divide(sums[..., 0], sums[..., 1])  # The columns are the observed and the expected disagreement.
 
 
 UNITIZING_ALPHA: Measure[SpanView] = Measure(
-    "unitizing_alpha",
-    "unitizing α",
-    "Krippendorff 2004",
-    _alpha_counts,
-    _corrected,
-    SPAN_F1.evidence,
-    f"{NO_SPANS} of any length",
+    name="unitizing_alpha",
+    title="unitizing α",
+    citation="Krippendorff 2004",
+    counts=_alpha_counts,
+    value=_chance_corrected,
+    evidence=SPAN_F1.evidence,
+    undefined=f"{NO_SPANS} of any length",
     bounds=(-np.inf, 1.0),
 )
-_MATHET = "Mathet, Widlöcher and Métivier 2015"
 GAMMA: Measure[SpanPairs] = Measure(
-    "gamma", "γ", _MATHET, _gamma_counts, _corrected, SPAN_F1.evidence, NO_SPANS, costly=True, tables=_alignment_table
+    name="gamma",
+    title="γ",
+    citation="Mathet, Widlöcher and Métivier 2015",
+    counts=_gamma_counts,
+    value=_chance_corrected,
+    evidence=SPAN_F1.evidence,
+    undefined=NO_SPANS,
+    costly=True,
+    tables=_alignment_table,
 )
 GAMMA_DISORDER: Measure[SpanPairs] = replace(
     GAMMA,
     name="gamma_disorder",
     title="γ's observed disorder",
-    counts=lambda view: _credited(view, _spans(view), *_disorder_columns(view)),
+    counts=lambda view: _sum_by_unit(view, _spans(view), *_disorder_columns(view)),
     value=lambda sums, _: divide(sums[..., 0], sums[..., 1]),
     chance_corrected=False,
     bounds=(0.0, np.inf),

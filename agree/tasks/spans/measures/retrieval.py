@@ -13,11 +13,11 @@ from agree.core.records import OMIT_NONE
 from agree.tasks.spans.texts import IN_TEXT
 from agree.tasks.spans.views import SpanPairs, SpanView
 
-# What a mouse picks up by accident. The longer list is tried too, and advised if it does clearly more.
+# Characters that coders select by accident at the edges of a span.
 _FEW_STRAYS = " .,"
 _MANY_STRAYS = " .,;:!?()[]\"'“”‘’«»、。，"
-# Gains in F1.
-_MUCH, _CLEARLY_MORE = 0.05, 0.02
+# The gain in F1 at which trimming is advised, and the further gain at which the longer list is.
+_LARGE_GAIN, _FURTHER_GAIN = 0.05, 0.02
 NO_SPANS = "nobody marked such a span"
 SpanMeasure = Measure[SpanView]
 
@@ -30,7 +30,7 @@ class SpanTotals:
 
 
 def _counts(view: SpanView, is_hit: Sequence[Mask]) -> Counts:
-    """Columns: the hits where each side has them, then all that each side has."""
+    """Count by unit each side's matched spans, and then all spans of each side."""
     units = view.pairs.units
     rows = [view.pairs.rows[side][view.chosen[side]] for side in (0, 1)]
     hits = [rows[side][is_hit[side][view.chosen[side]]] for side in (0, 1)]
@@ -57,7 +57,7 @@ def _measure(name: str, title: str, counts: Callable[[SpanView], Counts], kind: 
     citation = "Hripcsak and Rothschild 2005" if kind == "f1" else "van Rijsbergen 1979"
 
     def evidence(view: SpanView) -> Evidence:
-        return ratio_evidence(counts(view).total, weights, view.pairs.depth)
+        return ratio_evidence(counts(view).total, weights, view.pairs.pairs_per_span)
 
     return share(name, title, citation, counts, lambda sums, _: ratio(sums, weights), evidence, undefined, _totals)
 
@@ -69,13 +69,13 @@ def _f1(view: SpanPairs) -> float:
 @once
 def trimming_hint(view: SpanPairs) -> Note | None:
     """Advise `--trim` if stray spaces and punctuation cost much."""
-    if view.corpus.texts.noun not in IN_TEXT or _f1(view) > 1 - _MUCH:
+    if view.corpus.texts.noun not in IN_TEXT or _f1(view) > 1 - _LARGE_GAIN:
         return None
     before = _f1(view)
     few, many = (_f1(replace(view, corpus=view.corpus.trimmed(strays))) for strays in (_FEW_STRAYS, _MANY_STRAYS))
-    needs_many = many - few >= _CLEARLY_MORE or few - before < _MUCH
+    needs_many = many - few >= _FURTHER_GAIN or few - before < _LARGE_GAIN
     strays, after = (_MANY_STRAYS, many) if needs_many else (_FEW_STRAYS, few)
-    if after - before < _MUCH:
+    if after - before < _LARGE_GAIN:
         return None
     advice = f"with --trim {shlex.quote(strays)}, span F1 is {after:.2f} and not {before:.2f}"
     return Note("many spans differ only in spaces and punctuation at their edges", advice, NoticeKind.UNTRIMMED_SPANS)

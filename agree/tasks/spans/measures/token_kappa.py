@@ -17,7 +17,7 @@ from agree.tasks.spans.views import SpanPairs
 class TokenTotals:
     agreement: float | None
     tokens: int
-    # The length in seconds of a frame, where frames stand for tokens.
+    # The length in seconds of a frame, where frames take the place of tokens.
     step: float | None = field(metadata=OMIT_NONE)
 
 
@@ -45,7 +45,7 @@ def _tags(tokens: Ints, start: Ints, end: Ints, label: Ints) -> Ints:
 
 @once
 def _counts(view: SpanPairs) -> Counts:
-    """Columns: tokens with the same tag; all tokens; each side's tokens by tag."""
+    """Count by unit the tokens with the same tag, all tokens, and then each side's tokens by tag."""
     corpus, texts, firsts = view.corpus, view.corpus.texts, view.firsts
     assignment = corpus.assignment[firsts]
     # The pairs' tokens lie end to end, and are cut wherever a stretch starts or either side's tag changes.

@@ -13,7 +13,7 @@ from agree.tasks.spans.measures.continua import Continua
 class _Sections:
     """Spans that have a length and don't overlap in their coder layer, in order of layer, coder and start.
 
-    A layer is one label on one team's continuum, and a coder layer is one coder's part of a layer.
+    A layer is one label on all documents with the same set of coders. A coder layer is one coder's part of a layer.
     """
 
     span: Ints
@@ -29,7 +29,7 @@ class _Sections:
 def disagreements(continua: Continua) -> tuple[Floats, Floats]:
     """Return each span's share of L² Do and of L² De. Then α = 1 − Σ observed / Σ expected, for all labels or one.
 
-    A team's documents lie end to end. One coder's overlapping spans of one label count as one, credited to the first.
+    Documents with the same coders lie end to end. A coder's overlapping spans of one label are merged into the first.
     """
     observed, expected = np.zeros((2, len(continua.start)))
     if (continua.end > continua.start).any():
@@ -39,29 +39,29 @@ def disagreements(continua: Continua) -> tuple[Floats, Floats]:
 
 
 def _keyed(group: Ints, *values: Ints) -> list[Ints]:
-    """Return integers that order values by group and then by size. Ranks stand in for values, which would overflow."""
+    """Return integers that order values by group and then by size. They use ranks, as the values would overflow."""
     distinct, rank = np.unique(np.concatenate(values), return_inverse=True)
     return [group * len(distinct) + ranks for ranks in np.split(rank, len(values))]
 
 
 def _sections(continua: Continua) -> _Sections:
-    _, team = np.unique(continua.team, return_inverse=True)
-    by_team = np.argsort(team, kind="stable")
-    edges = edges_of(continua.lengths[by_team])
-    team_edges = edges[edges_of(np.bincount(team))]
-    offset = edges[np.argsort(by_team)] - team_edges[team]
-
+    _, coder_set = np.unique(continua.coder_set, return_inverse=True)
+    by_set = np.argsort(coder_set, kind="stable")
+    edges = edges_of(continua.lengths[by_set])
+    set_edges = edges[edges_of(np.bincount(coder_set))]
+    offset = edges[np.argsort(by_set)] - set_edges[coder_set]
+    # With `offset`, positions count from the start of the coder set's first document.
     span = np.flatnonzero(continua.end > continua.start)
-    span = span[np.lexsort((continua.coder[span], continua.label[span], team[continua.document[span]]))]
+    span = span[np.lexsort((continua.coder[span], continua.label[span], coder_set[continua.document[span]]))]
     document = continua.document[span]
     start, end = continua.start[span] + offset[document], continua.end[span] + offset[document]
-    opens_layer = starts_group(team[document], continua.label[span])
+    opens_layer = starts_group(coder_set[document], continua.label[span])
     layer = np.cumsum(opens_layer) - 1
     coder_layer = np.cumsum(starts_group(layer, continua.coder[span])) - 1
-
+    # Merge overlapping spans: a section begins at each span that no earlier one in its coder layer overlaps.
     start_key, end_key = _keyed(coder_layer, start, end)
     first = np.flatnonzero(np.r_[True, start_key[1:] >= np.maximum.accumulate(end_key)[:-1]])
-    lengths, coders = np.diff(team_edges)[team[document[opens_layer]]], continua.coders[document[opens_layer]]
+    lengths, coders = np.diff(set_edges)[coder_set[document[opens_layer]]], continua.coders[document[opens_layer]]
     merged_end = np.maximum.reduceat(end, first)
     return _Sections(span[first], layer[first], coder_layer[first], start[first], merged_end, lengths, coders)
 
@@ -70,15 +70,15 @@ def _observed(sections: _Sections) -> Floats:
     start, end, count = sections.start, sections.end, len(sections.span)
     start_key, end_key = _keyed(sections.layer, start, end)
     order = np.argsort(start_key, kind="stable")
-    later = np.searchsorted(start_key[order], end_key[order]) - np.arange(count) - 1
-    one, other = np.repeat(order, later), order[runs(np.arange(count) + 1, later)]
+    later_overlaps = np.searchsorted(start_key[order], end_key[order]) - np.arange(count) - 1
+    one, other = np.repeat(order, later_overlaps), order[runs(np.arange(count) + 1, later_overlaps)]
     distance = (start[one] - start[other]).astype(float) ** 2 + (end[one] - end[other]).astype(float) ** 2
     shared = (np.bincount(one, distance, count) + np.bincount(other, distance, count)) / 2
-
-    meetings = np.sort(np.r_[one * count + sections.coder_layer[other], other * count + sections.coder_layer[one]])
-    coders_met = np.bincount(meetings[np.diff(meetings, prepend=-1) > 0] // count, minlength=count)
+    # A span also costs its squared length for each other coder who has nothing that overlaps it.
+    overlaps = np.sort(np.r_[one * count + sections.coder_layer[other], other * count + sections.coder_layer[one]])
+    coders_overlapping = np.bincount(overlaps[np.diff(overlaps, prepend=-1) > 0] // count, minlength=count)
     coders = sections.coders[sections.layer]
-    missed = (coders - 1 - coders_met) * (end - start).astype(float) ** 2
+    missed = (coders - 1 - coders_overlapping) * (end - start).astype(float) ** 2
     return np.asarray(2 * (shared + missed) / (coders * (coders - 1)))
 
 
