@@ -8,7 +8,7 @@ from agree.core.measure import Measure, Scope
 from agree.tasks.common.measures import MeasuresByScope
 from agree.tasks.common.views import View
 
-# The highest rate that is tried of a damage that is open-ended.
+# The highest rate at which an open-ended damage is tried.
 MOST_OPEN_RATE = 3
 
 
@@ -29,7 +29,7 @@ class Copies:
 
     group: View
     pair: View
-    # The rate that the data had room for.
+    # The rate that was reached. It is below the one asked for if the data have no room for so many errors.
     rate: float
 
 
@@ -39,7 +39,7 @@ class Trial:
     damages: Sequence[Damage] = ()
     # The names of the measures whose curves a report draws, where they apply.
     charted: Sequence[str] = ()
-    # Under 1 when the annotations are so many that a seeded sample stands for them.
+    # Under 1 when the annotations are so many that only a seeded sample of them is damaged.
     share_used = 1.0
 
     def __init__(self, measures: MeasuresByScope) -> None:
@@ -50,7 +50,7 @@ class Trial:
         return [measure for measure in self._measures.get(scope, ()) if self.has_curve(measure)]
 
     def has_curve(self, measure: Measure[Any]) -> bool:
-        """Say whether the measure's value on an original and its copy can be set beside that of the real coders."""
+        """Say whether the measure's value on an original and its copy is comparable with that of the real coders."""
         return True
 
     def can_read(self, measure: Measure[Any], view: View) -> bool:
@@ -58,13 +58,13 @@ class Trial:
         return True
 
     def damaged(self, damage: Damage, rate: float) -> Copies:
-        """Make one of `damages`. A higher rate makes the same errors and more, which keeps the curves smooth."""
+        """Return copies with this damage. A higher rate makes the same errors and more, so that curves are smooth."""
         raise NotImplementedError(f"{type(self).__name__} can't make the damage {damage.name}")
 
 
 @dataclass(frozen=True)
 class ErrorKind:
-    """A share of the real disagreement, and the name of the damage that is like it, if one is."""
+    """A kind of error, its share of the real disagreement, and the name of the damage that imitates it, if any."""
 
     name: str
     phrase: str

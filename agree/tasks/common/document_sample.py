@@ -25,7 +25,7 @@ class DocumentSample(Sample, Generic[TaskView]):
     """Works out which submissions to compare. A task adds its annotations as fields, and writes `compare`."""
 
     submissions: Submissions
-    # For a part of a sample, the submissions that it has.
+    # The submissions that `split` gave to this part. None for a whole sample.
     part: Ints | None = None
 
     @abstractmethod
@@ -75,17 +75,17 @@ class DocumentSample(Sample, Generic[TaskView]):
         return self.compare(chosen[firsts], chosen[seconds], symmetric=True)
 
     def pair(self, firsts: Sequence[str], second: str, alongside: str | None = None) -> TaskView:
-        both = self.paired([(first, second) for first in firsts])
+        sides = self.paired([(first, second) for first in firsts])
         if alongside is not None:
-            both = both[:, np.isin(both[1], self._shared(second, alongside)[0])]
-        return self.compare(both[0], both[1], symmetric=False)
+            sides = sides[:, np.isin(sides[1], self._shared(second, alongside)[0])]
+        return self.compare(sides[0], sides[1], symmetric=False)
 
     def pooled(self, pairs: Pairs) -> TaskView:
         firsts, seconds = self.paired(pairs)
         return self.compare(firsts, seconds, symmetric=False)
 
     def paired(self, pairs: Pairs) -> Ints:
-        """Return a row for each side, with each pair's submissions of the assignments that both coders have."""
+        """Return the submissions to compare for these pairs, as two rows: the first coders' and the second coders'."""
         return np.hstack([np.zeros((2, 0), np.intp), *(self._shared(*pair) for pair in pairs)])
 
     def _shared(self, first: str, second: str) -> Ints:

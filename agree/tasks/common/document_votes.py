@@ -14,16 +14,16 @@ class DocumentVotes:
     """
 
     def __init__(self, submissions: Submissions, chosen: Ints, mark_location: Ints, mark_submission: Ints) -> None:
-        """The `chosen` submissions vote. Locations are numbered from 0 in reading order, and each has a mark."""
+        """Lay out the `chosen` submissions' votes. Locations count from 0 in reading order, and each has a mark."""
         self._submissions = submissions
         self._chosen = chosen
         document, assignment = submissions.first_unit, submissions.assignment
-        # For each location.
+        # For each location: its first mark, and the range of `by_document` with the submissions of its document.
         self.first_mark = np.unique(mark_location, return_index=True)[1]
         marked_document = document[mark_submission[self.first_mark]]
         by_document = chosen[np.lexsort((chosen, document[chosen]))]
         starts, stops = (np.searchsorted(document[by_document], marked_document, side) for side in ("left", "right"))
-        # For each vote.
+        # For each vote: the submission that casts it, its location and its point.
         self.voter = by_document[runs(starts, stops - starts)]
         voted_on = np.repeat(np.arange(len(marked_document)), stops - starts)
         stride = int(assignment.max(initial=0)) + 1
@@ -32,7 +32,7 @@ class DocumentVotes:
         # For each point.
         self.location, self.assignment = np.divmod(keys, stride)
         self._first_voter = self.voter[first_vote]
-        # For each mark.
+        # For each mark, the vote that it casts.
         count = len(submissions)
         self._vote_of = np.searchsorted(voted_on * count + self.voter, mark_location * count + mark_submission)
 

@@ -17,11 +17,11 @@ class LabelRules:
     allows_transcripts = False
 
     def without_missing(self, rows: pl.DataFrame, missing: Sequence[str]) -> pl.DataFrame:
-        """Apply `--missing`, for a task without a scale."""
+        """Return the rows with `--missing` applied. Only a task without a scale is asked."""
         return rows
 
     def undeclared_elsewhere(self, rows: pl.DataFrame, declared: Sequence[str], separator: str | None) -> pl.DataFrame:
-        """Return the rows with an undeclared label in a further column of the task, with that as their `label`."""
+        """Return the rows that have an undeclared label in another column, with that label copied to `label`."""
         return rows.clear()
 
     def labels_used(self, rows: pl.DataFrame) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from agree.core.counts import Counts, Floats, Ints, from_columns
 from agree.core.measure import Data, Evidence, Measure, Scope, divide, share
 
-# The first of each list leads: for "all" it is the headline. A scope that is left out has no measures.
+# Verdicts rest on the first of each list, which for "all" is the headline. A scope that is left out has no measures.
 MeasuresByScope = Mapping[Scope, Sequence[Measure[Any]]]
 # For each comparison of two coders on a unit: that unit, their agreements, and their chances to agree.
 Shares = tuple[Ints, Floats | Ints, Floats | Ints]
@@ -33,10 +33,10 @@ def proportion(
 
         def evidence(view: Data) -> Evidence:
             unit, agreements, chances = count(view)
-            # More pairs of coders on one unit are little more evidence.
-            depth = len(unit) / len(np.unique(unit)) if len(unit) else 1
-            trials = float(chances.sum()) / depth
-            return Evidence(int(np.ceil(trials)), round(trials - float(agreements.sum()) / depth), trials)
+            # More pairs of coders on one unit add little evidence, so count as if each unit had one pair.
+            pairs_per_unit = len(unit) / len(np.unique(unit)) if len(unit) else 1
+            trials = float(chances.sum()) / pairs_per_unit
+            return Evidence(int(np.ceil(trials)), round(trials - float(agreements.sum()) / pairs_per_unit), trials)
 
         return share(name, title, citation, counts, value, evidence, undefined)
 

@@ -20,8 +20,8 @@ TaskTables = TypeVar("TaskTables", default=Any)
 
 # These are left out for several pairs of coders, since neither side of a pair is the reference.
 _ONE_SIDED = ("precision", "recall")
-# Averages under this need a decimal.
-_FEW = 3
+# A count that is an average is shown with a decimal if it is below this.
+_DECIMAL_BELOW = 3
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Pages(Generic[TaskTables]):
     method: Callable[[TaskFigures[TaskTables]], str] = _method
     # What was done to the annotations before they were scored, for the paragraph that a paper can quote.
     preparation: Callable[[TaskFigures[TaskTables]], str] = lambda _: ""
-    # The task's own pages in the report.
+    # The pages that the task adds to the report.
     report_blocks: Callable[[TaskFigures[TaskTables]], list[Block]] = lambda _: []
     # What `score` adds, from the latest round's estimates, the task's tables, and the measures' titles.
     score_blocks: Callable[[Sequence[Estimate], TaskTables, Mapping[str, str]], list[Block]] = lambda *_: []
@@ -69,17 +69,17 @@ class Pages(Generic[TaskTables]):
     long_tables: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     # What confusions count, if it is not the unit.
     confusion_noun: str | None = None
-    # How many labels are charted, where the task's own pages have more on them.
+    # How many labels are charted, if the task's pages say more about each label.
     most_labels: int | None = None
     # Ends the sentence "The others …", on how the other measures of all coders differ from the headline.
-    # None where the task's own pages have them all.
+    # None if the task's pages already show them all.
     other_measures: str | None = "are for comparison with published figures; they allow for chance in different ways"
     # How many measures' calibration curves are drawn, if not all.
     most_curves: int | None = None
 
 
 def pooled_table(latest: TaskFigures, hidden: Collection[str] = ()) -> Table:
-    """Tabulates each measure over all pairs of coders, and against each reference."""
+    """Tabulate each measure over all pairs of coders, and against each reference."""
     all_higher = all(measure.higher_is_better for measure in latest.pooled_measures)
     rows = []
     for measure in latest.pooled_measures:
@@ -95,11 +95,11 @@ def pooled_table(latest: TaskFigures, hidden: Collection[str] = ()) -> Table:
     return figures.without_empty_columns(Table(header, rows, "l" + "r" * len(latest.pooled) + "ll"))
 
 
-def ranges_table(rows: Sequence[Estimate], titles: Mapping[str, str], shown: Callable[[str], bool]) -> list[Block]:
-    """Tabulates each measure that is `shown`, from its lowest pair to its highest."""
+def ranges_table(rows: Sequence[Estimate], titles: Mapping[str, str], is_shown: Callable[[str], bool]) -> list[Block]:
+    """Tabulate the lowest and highest value among the pairs, for each measure whose name passes `is_shown`."""
     by_measure: dict[str, list[Estimate]] = {}
     for row in rows:
-        if row.label is None and row.value is not None and row.kind in ("pair", "reference") and shown(row.measure):
+        if row.label is None and row.value is not None and row.kind in ("pair", "reference") and is_shown(row.measure):
             by_measure.setdefault(row.measure, []).append(row)
     cells = []
     for measure, estimates in by_measure.items():
@@ -113,9 +113,9 @@ def ranges_table(rows: Sequence[Estimate], titles: Mapping[str, str], shown: Cal
 
 
 def error_counts_table(heading: str, counts_by_row: Mapping[str, Mapping[str, float]]) -> Table:
-    """Tabulates each coder's or label's counts, which are keyed by column title, with their shares of the row."""
+    """Tabulate each coder's or label's counts, which are keyed by column title, with their shares of the row."""
     every_count = [count for counts in counts_by_row.values() for count in counts.values()]
-    decimals = 1 if any(0 < count < _FEW and count % 1 for count in every_count) else 0
+    decimals = 1 if any(0 < count < _DECIMAL_BELOW and count % 1 for count in every_count) else 0
     rows = []
     for name, counts in counts_by_row.items():
         total = sum(counts.values())
@@ -126,12 +126,12 @@ def error_counts_table(heading: str, counts_by_row: Mapping[str, Mapping[str, fl
 
 
 def share_of_row(count: float, counts: Mapping[str, float]) -> float:
-    """Returns one count's share of a row of `error_counts_table`, or 0 if the row is empty."""
+    """Return one count's share of a row of `error_counts_table`, or 0 if the row is empty."""
     return count / max(sum(counts.values()), 1e-9)
 
 
 def other_side(reference: str | None, coders: int) -> str:
-    """Names whom each of so many coders is compared with."""
+    """Return the words for whoever each coder is compared with, given the number of coders."""
     if reference:
         return f"the reference {named(reference)}"
     return "the other coder" if coders == 2 else "their average colleague"

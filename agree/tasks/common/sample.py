@@ -42,7 +42,7 @@ class CoderDisagreement:
 class Sample(ABC):
     """One question's annotations in one or more rounds. An assignment is an item or a document in one round.
 
-    A new task should start from `DocumentSample`, which has all the abstract members here and asks for only one.
+    A new task should start from `DocumentSample`, which implements the abstract members and asks only for `compare`.
     """
 
     study: Study
@@ -100,7 +100,7 @@ class Sample(ABC):
         return np.ones(self.coverage.shape[1], np.intp)
 
     def repeated_answers(self) -> pl.DataFrame | None:
-        """If a coder answered twice in a round: `coder`, `unit`, and whether each later answer is the `same`."""
+        """Return a row for each answer repeated within a round: `coder`, `unit`, and whether it is the `same`."""
         return None
 
     def coder_disagreement(self, coders: Sequence[str]) -> CoderDisagreement:
@@ -109,33 +109,32 @@ class Sample(ABC):
         This counts the votes that differ. A task may count in the terms of its headline instead.
         """
         votes = self.votes(coders)
-        cells, cell_of = np.unique(votes.unit[votes.point] * len(self.coders) + votes.coder, return_inverse=True)
-        unit, coder = np.divmod(cells, len(self.coders))
+        keys, row_of_vote = np.unique(votes.unit[votes.point] * len(self.coders) + votes.coder, return_inverse=True)
+        unit, coder = np.divmod(keys, len(self.coders))
         voters = votes.voters[votes.point]
-        observed = np.bincount(cell_of, voters - votes.equal_votes).astype(np.float64)
-        possible = np.bincount(cell_of, voters - 1).astype(np.float64)
+        observed = np.bincount(row_of_vote, voters - votes.equal_votes).astype(np.float64)
+        possible = np.bincount(row_of_vote, voters - 1).astype(np.float64)
         return CoderDisagreement(unit, coder, observed, possible)
 
     # The other parts of the task, as its `Task` lists them.
 
     @cached_property
     def measures_by_scope(self) -> MeasuresByScope:
-        """All the measures that apply to this sample."""
         return task_named(self.question.task).measures(self)
 
     def measures(self, scope: Scope) -> Sequence[Measure[Any]]:
-        """Return the measures that apply. The first leads: for all coders, it is the headline."""
+        """Return the measures that apply. Verdicts rest on the first, which for all coders is the headline."""
         return self.measures_by_scope.get(scope, ())
 
     def votes(self, coders: Sequence[str], prevailing: Sequence[str] = ()) -> Votes:
-        """Return these coders' answers, point by point. This is not for a part of a sample.
+        """Return these coders' answers, point by point. Don't call this on a part made by `split`.
 
-        Where they differ on what the points are, such as on the tokens, those who are `prevailing` decide.
+        If they differ on a point's tokens or exact time, the version of the `prevailing` ones (adjudicators) is used.
         """
         return task_named(self.question.task).votes(self, coders, prevailing)
 
     def tables(self, coders: Sequence[str], references: Sequence[str], passages: bool = False) -> Any:
-        """Return the task's record of tables, whose type only the task knows. `passages` adds excerpts of them."""
+        """Return the task's record of tables, whose type only the task knows. `passages` adds disputed excerpts."""
         tables = task_named(self.question.task).tables
         return tables(self, coders, references, passages) if tables else {}
 

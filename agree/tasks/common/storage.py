@@ -28,7 +28,7 @@ class JudgmentTable:
     renamed: Mapping[str, str] = field(default_factory=dict)
     # The study's columns that order the rows of one submission.
     order: Sequence[str] = ("line",)
-    # Which rows go here, if the task has several tables.
+    # Selects the rows that go here, if the task has several tables.
     holds: pl.Expr | None = None
 
 
@@ -45,14 +45,14 @@ class Storage:
     export_order: Sequence[str] = ()
     # Changes the task's rows just before they are exported, where a table's cell can't hold them as they are.
     to_export: RowsStep = _unchanged
-    # Undoes that, and refuses rows that were spoilt since.
+    # Undoes that, and refuses rows that were made invalid by editing the export.
     from_export: RowsStep = _unchanged
     # Gives each row the `item` that `agree status` counts, where that is a part of a document.
     with_counted_items: RowsStep = _unchanged
 
 
 def refuse_faulty(rows: pl.DataFrame, faults: Mapping[str, pl.Expr]) -> None:
-    """Refuse an export at the first row that has one of these faults."""
+    """Refuse an export if a row has one of these faults. Each fault is a message and the test that finds it."""
     for fault, has_fault in faults.items():
         faulty = rows.filter(has_fault)
         if faulty.height:

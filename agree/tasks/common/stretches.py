@@ -10,7 +10,7 @@ from agree.core.counts import Ints, edges_of, runs
 from agree.core.study import Study
 from agree.tasks.common.units import Units, number_units
 
-# Twice the blocks of an interval, so that a few documents of unlike length still give even blocks.
+# Twice the number of blocks that an interval resamples, so that a few unequal documents still give even blocks.
 MOST_STRETCHES = 20
 
 

@@ -26,7 +26,7 @@ class Submissions:
     # The document has `stretches` units, numbered from `first_unit`, which is the same for it in every round.
     first_unit: Ints
     stretches: Ints
-    # How many tokens, characters or whatever the units count the document has.
+    # The document's length in `Units.noun`, such as tokens or characters.
     size: Ints
 
     def __len__(self) -> int:

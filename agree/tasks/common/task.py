@@ -30,19 +30,15 @@ class DamageModel(Generic[TaskSample]):
 class Task(Generic[TaskSample, TaskTables]):
     """The parts of a task. The analyses call each part that takes a sample through the `Sample` method of its name."""
 
-    # How its judgments are stored and exported.
     storage: Storage
     # One question's annotations in the named rounds, checked and laid out for comparing.
     sample: Callable[[Study, Question, Names, Settings], TaskSample]
-    # The measures that apply to a sample.
     measures: Callable[[TaskSample], MeasuresByScope]
-    # Each coder's answer at each point, for habits, guideline effects and adjudication.
+    # Each coder's answer at each point, given the coders and those of them who prevail. See `Sample.votes`.
     votes: Callable[[TaskSample, Names, Names], Votes]
-    # How its labels are read and checked.
     label_rules: LabelRules = field(default_factory=LabelRules)
     # Without this there are no calibration curves.
     damage: DamageModel[TaskSample] | None = None
     # What only this task can say about the annotations: a record of tables, which its `pages` get back.
     tables: Callable[[TaskSample, Names, Names, bool], TaskTables] | None = None
-    # What the report and the terminal show of this task alone.
     pages: Pages[TaskTables] = field(default_factory=Pages)

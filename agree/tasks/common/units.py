@@ -20,13 +20,13 @@ class Units:
 
     `table` has `scope` (the round that an id belongs to, or "" for the campaign), `document` and
     `item`, which identify a unit across samples, and `time`, when a coder last annotated it. Where
-    there are no items, a unit is a stretch of a document, and `length` says how many of `noun` it holds. Where ids
-    don't give the reading order, `place` does.
+    there are no items, a unit is a stretch of a document, and `length` says how many of `noun` it holds. If ids
+    don't give the reading order, a `place` column does.
     """
 
     noun: str
     table: pl.DataFrame
-    # How long one of `noun` lasts, where it is a stretch of time.
+    # How long a frame lasts, if `noun` is a frame of time.
     seconds: float | None = None
 
     def __len__(self) -> int:
@@ -91,7 +91,7 @@ def _numbered(noun: str, rows: pl.DataFrame) -> tuple[Units, Ints]:
     """Number the units in the order of their ids, which doesn't depend on the order of files or rows."""
     documents, scopes = [sorted(distinct(rows[name]), key=natural_key) for name in ("document", "scope")]
     items = present(rows["item"]).to_frame()
-    # Only blocks within documents need neighbours side by side; without them any fixed order will do.
+    # Within documents, intervals resample blocks of neighbouring items. Without documents any fixed order will do.
     order = [natural_order("item")] if any(documents) else []
     names = items.sort(*order, pl.col("item").cast(pl.String))["item"]
     number = codes(rows["item"], names)

@@ -1,4 +1,4 @@
-"""Views: some coders' annotations, in the form that a task's measures count."""
+"""Views: some coders' annotations, with the unit of each, so that a task's measures can count them by unit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ Confusion = tuple[str, str, int]
 
 
 class View(Protocol):
-    """What a measure is given. The analyses only pass it on."""
+    """What a measure turns into `Counts`, a row for each unit. Each task's `views.py` says how."""
 
     @property
     def raw_agreement(self) -> float | None:
@@ -38,7 +38,6 @@ class Comparison:
         return []
 
     def label_counts(self) -> dict[str, int]:
-        """Count how often each label was given."""
         return {}
 
 
@@ -67,7 +66,5 @@ class SubmissionPairs(Comparison):
             first, second = np.minimum(first, second), np.maximum(first, second)
         cells, cell_of = np.unique(first * len(labels) + second, return_inverse=True)
         counts = np.bincount(cell_of, weights).astype(np.intp).tolist()
-        return [
-            (labels[cell // len(labels)], labels[cell % len(labels)], count)
-            for cell, count in zip(cells.tolist(), counts, strict=True)
-        ]
+        counted_cells = zip(cells.tolist(), counts, strict=True)
+        return [(labels[cell // len(labels)], labels[cell % len(labels)], count) for cell, count in counted_cells]

@@ -18,7 +18,7 @@ from agree.core.text import quoted
 NONE = -1
 # With the question and the round, these tell a point from all others.
 PLACE = ("document", "item", "place")
-# What a final answer rests on, from the least doubt to the most.
+# The values of the final data's `basis` column, from the least doubtful to the most. A "doubt" is an index into these.
 BASES = ("unanimous", "single coder", "majority", "adjudicated", "tie")
 UNANIMOUS, SINGLE, MAJORITY, ADJUDICATED, TIE = range(len(BASES))
 
@@ -44,7 +44,8 @@ class Points(ABC):
     def final_rows(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
         """Return the final data that has these answers, one for each point and null where undecided.
 
-        Each row has its `point`, and the highest `doubt` among the points that it rests on.
+        `doubts` has each point's basis, as an index into `BASES`. Each row has its `point`, and as its `doubt` the
+        highest among the points that it rests on, which the caller turns into the `basis` column.
         """
         points = np.arange(len(answers))
         return self.described(points).with_columns(label=answers, point=points, doubt=doubts)
@@ -62,11 +63,11 @@ class Answers:
     members: sparse.csr_array
     # How an answer is written, for the message that refuses a decision.
     form: str
-    # What differs between answers of one kind. With none, the labels are all there is, and chance has a model.
+    # The words for a difference within one kind, such as "another type". None if an answer is only its labels.
     detail: str | None = None
     # The answer of a coder who marked nothing where another did.
     unmarked: int = NONE
-    # Between the labels of a scale.
+    # The distance between each two labels of an ordered scale.
     distances: Floats | None = None
     # What a dispute is called when someone marked nothing, when kinds differ, and when only details do.
     faults: tuple[str, str, str] | None = None
@@ -87,7 +88,7 @@ class Votes:
     point: Ints
     coder: Ints
     answer: Ints
-    # The units that these coders annotated, where that can be without any point.
+    # The units that these coders annotated. Needed if an annotated unit may have no point.
     annotated: Ints | None = None
 
     @property
@@ -142,20 +143,20 @@ class Votes:
 
     @cached_property
     def leaders(self) -> tuple[Ints, Ints]:
-        """The commonest answer at each point and the next (or `NONE`) as two rows, and their counts likewise."""
+        """Each point's two commonest answers (or `NONE`), and their counts. Row 0 has the first, row 1 the second."""
         tally = self.tally.tocoo()
         order = np.lexsort((-tally.data, tally.row))
         rank = np.arange(len(order)) - self.tally.indptr[tally.row]
         answers = np.full((2, len(self.unit)), NONE)
         counts = np.zeros((2, len(self.unit)), np.intp)
-        leads = rank < 2
-        where, chosen = (rank[leads], tally.row[leads]), order[leads]
+        is_top_two = rank < 2
+        where, chosen = (rank[is_top_two], tally.row[is_top_two]), order[is_top_two]
         answers[where], counts[where] = tally.col[chosen], tally.data[chosen]
         return answers, counts
 
     @cached_property
     def majority(self) -> Ints:
-        """For each point, the answer with the most votes, or `NONE` on a tie. Whether to mark anything comes first."""
+        """For each point, the answer with the most votes, or `NONE` on a tie. Marked or unmarked is decided first."""
         is_unmarked = self.answer == self.answers.unmarked
         answers, counts = self.among(~is_unmarked).leaders if is_unmarked.any() else self.leaders
         lead_of_marking = self.voters - 2 * np.bincount(self.point[is_unmarked], minlength=len(self.unit))
@@ -164,7 +165,7 @@ class Votes:
 
     @cached_property
     def overruled_by(self) -> Ints:
-        """For each vote, the different answer of over half the others at its point, or `NONE`."""
+        """For each vote, the other answer that more than half of the other voters gave, or `NONE`."""
         answers, counts = self.leaders
         # The rival of the commonest answer is the next, and that of any other is the commonest.
         rival = np.where(answers[0, self.point] == self.answer, 1, 0), self.point
@@ -209,5 +210,6 @@ def one_label_each(kinds: int, labels: int) -> sparse.csr_array:
 def plain_answers(names: Sequence[str], unmarked: int = NONE) -> Answers:
     """Return answers that are each a label, and hold nothing else."""
     form = f"one of {quoted(names, 20)}"
+    kind = np.arange(len(names))
     members = one_label_each(len(names), len(names))
-    return Answers(names, np.arange(len(names)), names, names, members, form, unmarked=unmarked)
+    return Answers(names, kind, kinds=names, labels=names, members=members, form=form, unmarked=unmarked)

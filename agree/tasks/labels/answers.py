@@ -1,4 +1,4 @@
-"""Number the answers to a question, and make the scheme that says what each number stands for."""
+"""Number the answers to a question, and make the scheme that says what each number means."""
 
 from collections.abc import Sequence
 from itertools import compress
@@ -57,10 +57,10 @@ def single_scheme(
     offered = pl.Series(labels, dtype=pl.String).is_in(list(declared or used)).to_numpy()
     scored = np.ones(len(labels), bool)
     if is_ordered and not declared and len(labels) > MOST_NUMERIC_LABELS:
-        # A model's fine values must not cost the coders their labels.
+        # Score only the values that the coders used, if those are few, however many more a model has.
         scored = offered & (len(used) <= MOST_NUMERIC_LABELS)
     members = sparse.eye_array(len(labels), format="csc")[:, np.flatnonzero(scored)]
-    scheme = Scheme(scale, tuple(labels), tuple(compress(labels, scored)), members, values, offered)
+    scheme = Scheme(scale, tuple(labels), tuple(compress(labels, scored)), members, values=values, offered=offered)
     return scheme, codes(rows["label"], labels)
 
 
@@ -82,5 +82,6 @@ def set_scheme(rows: pl.DataFrame, question: Question, declared: Sequence[str]) 
     set_of_member = np.repeat(np.arange(len(sets)), np.array([len(members) for members in sets], np.intp))
     label_of_member = np.array([index for members in sets for index in members], np.intp)
     members = cells(set_of_member, label_of_member, (len(sets), len(labels))).tocsc()
-    scheme = Scheme("set", names, tuple(labels), members, np.arange(len(names), dtype=float), np.ones(len(names), bool))
+    values = np.arange(len(names), dtype=float)
+    scheme = Scheme("set", names, tuple(labels), members, values=values, offered=np.ones(len(names), bool))
     return answers, scheme, answers["answer"].to_numpy().astype(np.intp)

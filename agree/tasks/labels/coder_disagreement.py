@@ -17,15 +17,15 @@ def coder_disagreement(group: Group) -> CoderDisagreement:
         observed, expected = raters - np.bincount(cell)[cell], 1 - shares @ shares
     elif scheme.scale in ("ordinal", "interval"):
         positions = shares.cumsum() - shares / 2 if scheme.scale == "ordinal" else scheme.positions
-        observed = _squared_gaps(group, positions[group.answer], raters)
+        observed = _squared_differences(group, positions[group.answer], raters)
         expected = 2 * shares @ (positions - shares @ positions) ** 2
     else:
         observed, expected = _summed_distances(group), shares @ scheme.distances @ shares
     return CoderDisagreement(group.unit_of[group.assignment], group.coder, observed, raters - 1, float(expected))
 
 
-def _squared_gaps(group: Group, positions: Floats, raters: Floats) -> Floats:
-    """Sum each rating's squared gaps to the others on its item. Going through the item's mean avoids all pairs."""
+def _squared_differences(group: Group, positions: Floats, raters: Floats) -> Floats:
+    """Sum each rating's squared differences from the others on its item, by way of their mean to avoid all pairs."""
     from_mean = (positions - np.bincount(group.assignment, positions)[group.assignment] / raters) ** 2
     return np.asarray(raters * from_mean + np.bincount(group.assignment, from_mean)[group.assignment])
 

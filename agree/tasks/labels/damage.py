@@ -14,13 +14,13 @@ from agree.tasks.labels.sample import LabelSample
 from agree.tasks.labels.views import Group, Pair
 
 _MOST_ANSWERS = 2_000
-# The mean of k ratings, and a mean over pairs, are other things for two coders than for more.
-_NOT_FOR_TWO = ("icc_1_k", "icc_a_k", "icc_c_k", "light_kappa")
-# Standard errors by which a coder must over-use a label. There are many coders and labels to try.
+# These depend on the number of coders, so an original and one copy can't be compared with the real coders.
+_WITHOUT_CURVE = ("icc_1_k", "icc_a_k", "icc_c_k", "light_kappa")
+# The standard errors by which a coder must over-use a label. It is high since many coders and labels are tested.
 _CLEAR_EXCESS = 3.0
 
 
-def _closest_answers(group: Group) -> tuple[int, int] | None:
+def _most_confused(group: Group) -> tuple[int, int] | None:
     """Return the two answers that are confused most often, or else the two commonest, if there are three or more."""
     totals = group.profiles.total
     if np.count_nonzero(totals) < 3 or not group.scheme.labels:
@@ -54,30 +54,30 @@ class LabelTrial(Trial):
         other = rng.integers(len(drawn) - counts[original])
         other += counts[original] * (other >= np.searchsorted(drawn, original))
         self._prepare(Damage("relabel", "random labels", "relabelling {} of the answers at random"), drawn[other], rng)
-        closest = _closest_answers(ratings)
-        if closest and counts[list(closest)].any():
-            first, second = closest
+        confusable = _most_confused(ratings)
+        if confusable and counts[list(confusable)].any():
+            first, second = confusable
             swapped = np.select([original == first, original == second], [second, first], original)
-            phrase = f"swapping {self._name(first)} and {self._name(second)} in {{}} of their uses"
+            phrase = f"swapping {self._escaped_name(first)} and {self._escaped_name(second)} in {{}} of their uses"
             self._prepare(Damage("confuse", "two labels confused", phrase), swapped, rng)
         if ratings.scheme.labels:
             favourite = int(counts.argmax())
-            phrase = f"giving {self._name(favourite)} in place of {{}} of the other answers"
+            phrase = f"giving {self._escaped_name(favourite)} in place of {{}} of the other answers"
             self._prepare(Damage("favour", "one label favoured", phrase), np.full_like(original, favourite), rng)
 
-    def _name(self, answer: int) -> str:
+    def _escaped_name(self, answer: int) -> str:
         return named(self._scheme.answers[answer]).replace("{", "{{").replace("}", "}}")
 
     def _prepare(self, damage: Damage, wrong: Ints, rng: np.random.Generator) -> None:
-        """Give each answer that can go wrong the rate from which it does."""
-        able = np.flatnonzero(wrong != self._original).reshape(self._repeat_of[-1] + 1, -1)
+        """Add a damage that turns the answers into `wrong`, and draw for each the rate above which it changes."""
+        rows = np.flatnonzero(wrong != self._original).reshape(self._repeat_of[-1] + 1, -1)
         from_rate = np.full(len(wrong), np.inf)
-        from_rate[rng.permuted(able, axis=1)] = (np.arange(able.shape[1]) + rng.random((len(able), 1))) / able.shape[1]
+        from_rate[rng.permuted(rows, axis=1)] = (np.arange(rows.shape[1]) + rng.random((len(rows), 1))) / rows.shape[1]
         self._errors[damage] = wrong, from_rate
         self.damages = list(self._errors)
 
     def has_curve(self, measure: Measure[Any]) -> bool:
-        return measure.name not in _NOT_FOR_TWO
+        return measure.name not in _WITHOUT_CURVE
 
     def damaged(self, damage: Damage, rate: float) -> Copies:
         wrong, from_rate = self._errors[damage]
@@ -88,8 +88,8 @@ class LabelTrial(Trial):
 
 
 def error_kinds(sample: LabelSample, pairs: Pairs, against_reference: bool) -> list[ErrorKind]:
-    """Put disagreements down to a favoured label, as far as a coder gives it more than their colleagues do."""
-    scheme, closest = sample.ratings.scheme, _closest_answers(sample.ratings)
+    """Sort the disagreements into a coder's favouring of a label, the most confused two labels, and the rest."""
+    scheme, confusable = sample.ratings.scheme, _most_confused(sample.ratings)
     coders = {name: number for number, name in enumerate(sorted({name for pair in pairs for name in pair}))}
     disagreements = [np.zeros((5, 0), np.intp)]
     for names in dict.fromkeys(pairs):
@@ -100,7 +100,7 @@ def error_kinds(sample: LabelSample, pairs: Pairs, against_reference: bool) -> l
     unit, first_coder, second_coder, first, second = np.hstack(disagreements)
     if not len(unit):
         return []
-    # Each disagreement as each scored coder sees it: the answer they gave counts for, and the other one against.
+    # In each disagreement, a scored coder gave one answer and withheld the other. Both are keyed by coder and answer.
     sides = [(second_coder, second, first), *([] if against_reference else [(first_coder, first, second)])]
     given = np.concatenate([coder * len(scheme) + answer for coder, answer, _ in sides])
     withheld = np.concatenate([coder * len(scheme) + other for coder, _, other in sides])
@@ -112,11 +112,11 @@ def error_kinds(sample: LabelSample, pairs: Pairs, against_reference: bool) -> l
         coder, answer = divmod(int(used[np.bincount(cell, excess).argmax()]), len(scheme))
         phrase += f", above all that of {named(list(coders)[coder])} towards {named(scheme.answers[answer])}"
     kinds = [ErrorKind("favour", phrase, float(favour.mean()), "favour")]
-    if closest:
-        between = (np.minimum(first, second) == closest[0]) & (np.maximum(first, second) == closest[1])
-        phrase = f"{' and '.join(named(scheme.answers[answer]) for answer in closest)} mixed up"
+    if confusable:
+        between = (np.minimum(first, second) == confusable[0]) & (np.maximum(first, second) == confusable[1])
+        phrase = f"{' and '.join(named(scheme.answers[answer]) for answer in confusable)} mixed up"
         kinds.append(ErrorKind("confuse", phrase, float((between * (1 - favour)).mean()), "confuse"))
-    phrase = "scattered confusions" if closest else "slips in both directions"
+    phrase = "scattered confusions" if confusable else "slips in both directions"
     return [*kinds, ErrorKind("scattered", phrase, max(0.0, 1 - sum(kind.share for kind in kinds)), "relabel")]
 
 

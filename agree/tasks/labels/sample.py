@@ -82,7 +82,7 @@ class LabelSample(Sample):
         return rows[np.argsort(self.ratings.assignment[rows], kind="stable")]
 
     def _answers_at(self, wanted: Ints, assignments: Ints, given: Ints) -> Ints:
-        """Return the answer `given` to each wanted assignment, or -1. In a crowd, searching beats laying out all."""
+        """Return the answer `given` to each wanted assignment, or -1. For a few, a search beats a lookup table."""
         if len(assignments) and _SEARCH_COST * len(wanted) < len(self.ratings.unit_of):
             place = np.minimum(np.searchsorted(assignments, wanted), len(assignments) - 1)
             return np.where(assignments[place] == wanted, given[place], -1)
@@ -108,7 +108,7 @@ class LabelSample(Sample):
             same=label == label.shift().over(answers.ANSWER_KEY),
             same_time=(time == time.shift().over(answers.ANSWER_KEY)).fill_null(False),
         )
-        # The same answer at the same time is one row that stands twice.
+        # The same answer at the same time is a duplicate row, not a second answer.
         later = repeats.drop_nulls("same").filter(~(pl.col("same_time") & pl.col("same")))
         return later.select("coder", "same", unit=pl.concat_str("round", "document", "item", separator="\t"))
 
@@ -172,7 +172,7 @@ class _Grid:
 
 
 def _distinct_in_order(cell: Ints, size: int) -> pl.Series:
-    """Return one index for each distinct cell, in order of cell. Where most cells occur, placing them beats sorting."""
+    """Return one index for each distinct cell, in order of cell. If most cells occur, a table beats sorting."""
     if size > 4 * len(cell):
         return pl.Series(np.unique(cell, return_index=True)[1])
     index = np.full(size, -1, np.int32)
@@ -181,7 +181,7 @@ def _distinct_in_order(cell: Ints, size: int) -> pl.Series:
 
 
 def _isolated_coders(ratings: Group, coders: Sequence[str]) -> list[str]:
-    """Return the coders whose labels nobody else gave. Their first answers nearly always clear them, and go first."""
+    """Return the coders whose labels nobody else gave. A look at the first answers nearly always rules that out."""
     edges, scheme = ratings.coder_edges, ratings.scheme
     early = np.minimum(edges[:-1, None] + np.arange(_EARLY_ANSWERS), edges[1:, None] - 1).ravel()
     for rows in (early, slice(None)):

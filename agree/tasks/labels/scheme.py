@@ -10,7 +10,7 @@ from agree.core.counts import Floats, Mask
 
 # Numbers with more distinct values than this are measurements, which nobody expects to match exactly.
 MOST_NUMERIC_CATEGORIES = 200
-# Nor is it any use to score each of more numbers than this on its own, unless they were declared as labels.
+# With more distinct numbers than this, they aren't scored one by one, unless they were declared as labels.
 MOST_NUMERIC_LABELS = 30
 
 
@@ -22,9 +22,9 @@ class Scheme:
     answers: tuple[str, ...]
     # Empty when the answers are too fine to be scored one by one.
     labels: tuple[str, ...]
-    # 1 where an answer (row) holds a label (column). Only a set holds other than one.
+    # 1 where an answer (row) holds a label (column). Only a set can hold several.
     members: sparse.csc_array
-    # Where each answer stands on an ordered scale.
+    # Each answer's numeric value on an ordered scale.
     values: Floats
     # The answers that a coder could choose from: those declared, else those that the coders gave.
     offered: Mask

@@ -1,4 +1,8 @@
-"""A group's or a pair's answers as arrays. An assignment is an item in a round."""
+"""A group's or a pair's answers as arrays. An assignment is an item in a round.
+
+To count by unit, a measure makes a row of counts for each of a group's `profiles` and calls `by_profile`, or for each
+cell of a pair's `table` and calls `by_cell`. Either gives every item the row of its profile or cell.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -31,6 +35,7 @@ class Group(Comparison):
     """Ratings by any number of coders, in order of coder. Assignments are numbered from 0, and each has a rating."""
 
     scheme: Scheme
+    # `unit_of` has an entry for each assignment, and the next three have one for each rating.
     unit_of: Ints
     assignment: Ints
     coder: Ints
@@ -68,6 +73,7 @@ class Group(Comparison):
 
     @cached_property
     def raters(self) -> Floats:
+        """How many ratings each profile has."""
         return np.asarray(self.profiles.patterns.sum(axis=1))
 
     @cached_property
@@ -86,7 +92,7 @@ class Group(Comparison):
 
     @cached_property
     def answer_pairs(self) -> tuple[Ints, Ints, Ints, Floats]:
-        """Each two different answers in a profile: the profile, both answers, and the coder pairs."""
+        """For each two different answers in a profile: the profile, both answers, and the number of coder pairs."""
         profiles = self.profiles.patterns
         profile = np.repeat(np.arange(profiles.shape[0]), np.diff(profiles.indptr))
         first, second = counts.pairs_within(profile)
@@ -112,11 +118,11 @@ class Group(Comparison):
 
     def by_profile(self, rows: sparse.csr_array, singles: bool = False) -> Counts:
         """Build counts from one row per profile. Items with one rating are dropped unless `singles`."""
-        counted = self.paired | singles
-        merged = counts.from_rows(rows[np.flatnonzero(counted)], np.flatnonzero(counted), self.paired[counted])
-        assignments = counted[self.profiles.pattern_of]
-        pattern_of = merged.pattern_of[(np.cumsum(counted) - 1)[self.profiles.pattern_of[assignments]]]
-        return Counts(merged.patterns, pattern_of, self.unit_of[assignments], merged.scored)
+        is_counted = self.paired | singles
+        merged = counts.from_rows(rows[np.flatnonzero(is_counted)], np.flatnonzero(is_counted), self.paired[is_counted])
+        has_row = is_counted[self.profiles.pattern_of]
+        pattern_of = merged.pattern_of[(np.cumsum(is_counted) - 1)[self.profiles.pattern_of[has_row]]]
+        return Counts(merged.patterns, pattern_of, self.unit_of[has_row], merged.scored)
 
     @cached_property
     def raw_agreement(self) -> float | None:
@@ -142,12 +148,10 @@ class Group(Comparison):
             return []
         weighted = self.profiles.patterns * self.profiles.frequencies[:, None]
         coincidences = sparse.triu(weighted.T @ self.profiles.patterns, format="coo")
-        pairs = np.where(
-            coincidences.row == coincidences.col,
-            (coincidences.data - self.profiles.total[coincidences.row]) / 2,
-            coincidences.data,
-        )
-        return _named(self.scheme, coincidences.row, coincidences.col, pairs)
+        # The diagonal pairs each rating with itself, and counts every other pair twice.
+        on_diagonal = (coincidences.data - self.profiles.total[coincidences.row]) / 2
+        pairs = np.where(coincidences.row == coincidences.col, on_diagonal, coincidences.data)
+        return _named_confusions(self.scheme, coincidences.row, coincidences.col, pairs)
 
     def label_counts(self) -> dict[str, int]:
         return _label_counts(self.scheme, self.answer)
@@ -181,12 +185,12 @@ class Pair(Comparison):
 
     @cached_property
     def table(self) -> tuple[Ints, Ints, Ints]:
-        """The distinct pairs of answers, and which of them each assignment has."""
+        """The distinct pairs of answers, or cells: their first answers, their second, and each assignment's cell."""
         where, cell_of = distinct_codes(self.first * len(self.scheme) + self.second)
         return self.first[where], self.second[where], cell_of
 
     def by_cell(self, rows: sparse.csr_array) -> Counts:
-        """Counts from one row per distinct pair of answers."""
+        """Build counts from one row for each distinct pair of answers in `table`."""
         return Counts(rows, self.table[2], self.units)
 
     @cached_property
@@ -207,7 +211,7 @@ class Pair(Comparison):
 
     def confusions(self) -> list[Confusion]:
         first, second, cell_of = self.table
-        return _named(self.scheme, first, second, np.bincount(cell_of)) if self.scheme.labels else []
+        return _named_confusions(self.scheme, first, second, np.bincount(cell_of)) if self.scheme.labels else []
 
     def label_counts(self) -> dict[str, int]:
         return _label_counts(self.scheme, self.second)
@@ -227,11 +231,11 @@ class PairLabel:
 
 
 def support(items: int, unusual: int) -> int:
-    """When one answer dominates, a chance-corrected value rests on the `unusual` items that have another."""
+    """Return how many items bear on a value: all, or only the `unusual` ones if a single answer dominates."""
     return unusual if 4 * unusual < items else items
 
 
-def _named(scheme: Scheme, firsts: Ints, seconds: Ints, times: Floats | Ints) -> list[Confusion]:
+def _named_confusions(scheme: Scheme, firsts: Ints, seconds: Ints, times: Floats | Ints) -> list[Confusion]:
     rows = sorted(zip(firsts.tolist(), seconds.tolist(), times.tolist(), strict=True))
     return [(scheme.answers[first], scheme.answers[second], round(count)) for first, second, count in rows if count]
 

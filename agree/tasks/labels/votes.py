@@ -36,8 +36,8 @@ def _answers_of(scheme: Scheme, given: Ints) -> Answers:
         form = f"some of {quoted(scheme.labels, 20)}, joined by ' + ', or {NOTHING_MARKED}"
     elif _takes_any_number(scheme):
         form = f"a number from {scheme.answers[0]} to {scheme.answers[-1]}"
-    names, members, distances = scheme.answers, scheme.members.tocsr(), _distances(scheme, given)
-    return Answers(names, np.arange(len(names)), names, scheme.labels, members, form, distances=distances)
+    names, kind, members = scheme.answers, np.arange(len(scheme)), scheme.members.tocsr()
+    return Answers(names, kind, names, scheme.labels, members=members, form=form, distances=_distances(scheme, given))
 
 
 def _distances(scheme: Scheme, given: Ints) -> Floats | None:
@@ -77,8 +77,8 @@ class Items(Points):
         if scheme.scale == "nominal" or number is None:
             return spelled(written, labels)
         listed = next((answer for answer in (*scheme.answers, *scheme.labels) if as_number(answer) == number), None)
-        between = _takes_any_number(scheme) and scheme.values.min() <= number <= scheme.values.max()
-        return listed or (number_text(number) if between else spelled(written, labels))
+        is_in_range = _takes_any_number(scheme) and scheme.values.min() <= number <= scheme.values.max()
+        return listed or (number_text(number) if is_in_range else spelled(written, labels))
 
     def final_rows(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
         return super().final_rows(answers, doubts).drop("place")

@@ -1,4 +1,4 @@
-"""Turns checked rows into segmentations: positions, times, types of boundary and labels."""
+"""Turn checked rows into segmentations: positions, times, types of boundary and labels."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -44,7 +44,7 @@ class PlacedSegments:
         return time if self.axis.in_frames and time is not None else self.segmentations.end
 
     def as_reported(self, exact: Ints | Floats, assignment: Ints | int) -> Floats:
-        """Turns values like `exact_ends` into what a reader sees: seconds of the recording, or tokens."""
+        """Turn values like `exact_ends` into what a reader sees: seconds of the recording, or tokens."""
         return exact.astype(np.float64) if self.origins is None else exact / MICROSECONDS + self.origins[assignment]
 
 
@@ -58,15 +58,16 @@ def place_segments(
     rows = np.flatnonzero(ends_segment)
     labels, label = _labels(judgments.rows["label"].gather(rows), question, declared, notices)
     pause = (np.diff(rows, prepend=-1) == 1) & judgments.rows["text"].gather(rows).eq_missing(PAUSE).to_numpy()
-    axis = _axis(judgments, settings.task_options(SegmentOptions, question))
+    axis = _position_axis(judgments, settings.task_options(SegmentOptions, question))
     axis = replace(axis, type_values=type_values, labels=labels, seed=settings.seed)
-    # The rows stand in for the ends, which the last step works out.
-    segmentations = Segmentations(np.searchsorted(rows, judgments.edges), rows, types[rows], pause, label, time=None)
+    # `end` holds row numbers for now. `_in_time` or `_in_tokens` replaces them with positions.
+    edges = np.searchsorted(rows, judgments.edges)
+    segmentations = Segmentations(edges, end=rows, types=types[rows], pause=pause, label=label, time=None)
     placed = PlacedSegments(judgments, axis, segmentations, rows)
     return _in_time(placed) if axis.in_frames else _in_tokens(placed)
 
 
-def _axis(judgments: SegmentJudgments, options: SegmentOptions) -> PositionAxis:
+def _position_axis(judgments: SegmentJudgments, options: SegmentOptions) -> PositionAxis:
     step = round((options.step or DEFAULT_STEP) * MICROSECONDS)
     tolerance = None if options.tolerance is None else round(options.tolerance * MICROSECONDS)
     near_miss = options.near_miss or _DEFAULT_NEAR_MISS
@@ -86,7 +87,7 @@ def _axis(judgments: SegmentJudgments, options: SegmentOptions) -> PositionAxis:
 def _boundary_types(
     marks: pl.Series, question: str, separator: str, declared: Sequence[str], notices: list[Notice]
 ) -> tuple[tuple[int, ...], Ints]:
-    """Returns the types' values, and each row's types as bits. Declared labels stand for 1, 2, 3…; 0 is no boundary."""
+    """Return the types' values, and each row's types as bits. Declared labels count as 1, 2, 3…; 0 is no boundary."""
     written = distinct(marks)
     parts_of = ([mark] if mark in declared else mark.replace(separator, "+").split("+") for mark in written)
     names_of = [{part.strip() for part in parts} for parts in parts_of]
@@ -110,7 +111,7 @@ def _boundary_types(
 def _labels(
     given: pl.Series, question: str, declared: Sequence[str], notices: list[Notice]
 ) -> tuple[tuple[str, ...], Ints]:
-    """Returns the labels, and each segment's. There are none if all segments have the same, or for a transcript."""
+    """Return the labels, and each segment's. There are none if all segments have the same, or for a transcript."""
     used = distinct(given)
     is_transcript = not declared and len(used) > MOST_CATEGORIES
     if is_transcript:
@@ -124,7 +125,7 @@ def _labels(
 
 
 def _in_tokens(placed: PlacedSegments) -> PlacedSegments:
-    """Places each segment by its position. Where tokens have times, the mean of the coders who give them counts."""
+    """Place each segment by its position. If tokens have times, each gets the mean over the coders who give one."""
     judgments = placed.judgments
     segmentations = replace(placed.segmentations, end=judgments.rows["position"].to_numpy()[placed.source_row])
     timed = np.flatnonzero(judgments.has_for_each_token("end"))
@@ -143,19 +144,19 @@ def _in_tokens(placed: PlacedSegments) -> PlacedSegments:
 
 
 def _in_time(placed: PlacedSegments) -> PlacedSegments:
-    """Places each segment by its time. A recording lasts from its coders' earliest start to their latest end."""
+    """Place each segment by its time. A recording lasts from its coders' earliest start to their latest end."""
     judgments, axis, segmentations = placed.judgments, placed.axis, placed.segmentations
     assignment = judgments.assignment
     starts, ends = (_microseconds(judgments.rows[edge].to_numpy()) for edge in ("start", "end"))
     origins = np.minimum.reduceat(starts[judgments.edges[:-1]], judgments.first_of_assignment)
     last_ends = ends[judgments.last_rows] - origins[assignment]
     durations = np.maximum.reduceat(last_ends, judgments.first_of_assignment)
-    is_open = segmentations.types[segmentations.last_rows] > 0
+    may_go_on = segmentations.types[segmentations.last_rows] > 0
     # A list of points doesn't say where the recording ends, so it is taken to end just after the last.
-    is_point = is_open & judgments.rows["boundary"].gather(judgments.last_rows).ne_missing(EDGE).to_numpy()
+    is_point = may_go_on & judgments.rows["boundary"].gather(judgments.last_rows).ne_missing(EDGE).to_numpy()
     np.maximum.at(durations, assignment[is_point], (last_ends[is_point] // axis.step + 1) * axis.step)
     # Nor does a list of intervals. Its last end is a boundary if another coder shows that the recording goes on.
-    goes_on = is_point | (is_open & (durations[assignment] - last_ends > max(axis.step, axis.tolerance or 0)))
+    goes_on = is_point | (may_go_on & (durations[assignment] - last_ends > max(axis.step, axis.tolerance or 0)))
     # Such a submission gets one more segment, which after intervals is a pause.
     copies = np.where(~segmentations.is_boundary & goes_on[segmentations.submission_of], 2, 1)
     rows = np.repeat(np.arange(len(copies)), copies)

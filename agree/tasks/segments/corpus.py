@@ -9,8 +9,8 @@ from agree.core.counts import Floats, Ints, edges_of
 from agree.tasks.common.stretches import cut
 from agree.tasks.segments.segmentations import PositionAxis, Segmentations
 
-# Farther than any move that the generalised Hamming distance would make.
-_APART = 5
+# The extra positions between joined documents: more than any move that the generalised Hamming distance would make.
+_DOCUMENT_SPACING = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class SegmentCorpus:
         return SegmentCorpus(self.axis, self.segmentations.take(submissions), *columns)
 
     def total_gaps(self, submissions: Ints) -> int:
-        """Counts the gaps in these submissions' documents, taking each assignment once."""
+        """Count the gaps in these submissions' documents, taking each assignment once."""
         one_each = submissions[np.unique(self.assignment[submissions], return_index=True)[1]]
         return int((self.segmentations.lengths[one_each] - 1).sum())
 
@@ -44,15 +44,15 @@ class SegmentCorpus:
 class JoinedDocuments:
     """Some submissions' documents laid end to end, too far apart for anything in one to reach the next.
 
-    A key is a position in the whole: the position in its document plus that document's offset.
+    A key is a position in the joined documents: the position in one document plus that document's offset.
     """
 
     def __init__(self, corpus: SegmentCorpus, submissions: Ints) -> None:
         # For each document.
         self.lengths = corpus.segmentations.lengths[submissions]
         self.sizes = corpus.axis.sizes(self.lengths)
-        self.offsets = edges_of(self.lengths + corpus.axis.near_miss + _APART)[:-1]
-        # For each stretch of a document.
+        self.offsets = edges_of(self.lengths + corpus.axis.near_miss + _DOCUMENT_SPACING)[:-1]
+        # For each stretch of a document. `units` has the distinct units, and `unit_row` each stretch's index in them.
         self.document_of, number, self.starts, self.stops = cut(self.sizes, corpus.stretches[submissions])
         self.gaps = np.minimum(self.stops, self.lengths[self.document_of] - 1) - self.starts
         self.start_keys = self.offsets[self.document_of] + self.starts
@@ -60,7 +60,7 @@ class JoinedDocuments:
         self.units, self.unit_row = np.unique(unit, return_inverse=True)
 
     def keys(self, segmentations: Segmentations, positions: Ints) -> Ints:
-        """Turns a position for each segment into a key. The `segmentations` are anyone's of these documents."""
+        """Turn a position for each segment into a key. `segmentations` has one submission, by anyone, per document."""
         return positions + np.repeat(self.offsets, segmentations.counts) if len(self.offsets) != 1 else positions
 
     def boundaries(self, segmentations: Segmentations) -> Ints:

@@ -1,6 +1,6 @@
 """Peshkov and Prévot's damage: add, remove or shift a share of the boundaries.
 
-Each possible error gets, once, the rate from which it is made.
+Each possible error is given a threshold once, and is made at every rate above it. So a higher rate only adds errors.
 """
 
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ _REMOVE = Damage("remove", "removed", "removing {} of the boundaries")
 
 
 def widest_shift(segmentations: Segmentations, axis: PositionAxis) -> int:
-    """Returns half the mean length of a segment."""
+    """Return half the mean length of a segment."""
     return max(1, int(axis.sizes(segmentations.lengths).sum()) // (2 * max(len(segmentations.end), 1)))
 
 
@@ -40,7 +40,7 @@ def distance_phrase(positions: int, axis: PositionAxis, at_most: bool = False) -
 
 @dataclass(frozen=True, eq=False)
 class _DamagePlan:
-    """The segments that a damaged copy may have. From its rate on, a row comes, goes, or moves by `moves`."""
+    """The segments that a damaged copy may have. Above its `from_rate`, a boundary is added, removed or moved."""
 
     segmentations: Segmentations
     from_rate: Floats
@@ -56,23 +56,23 @@ class SegmentTrial(Trial):
         self._seed = seed
         self._placed, self._axis = sample.placed, corpus.axis
         self._total_gaps = corpus.total_gaps(submissions)
-        whole = corpus.segmentations.take(submissions).nonempty
-        chosen, sampled = _sampled(whole, np.random.default_rng(seed))
-        self.share_used = len(sampled.end) / max(len(whole.end), 1)
+        all_segments = corpus.segmentations.take(submissions).nonempty
+        chosen, sampled = _sampled(all_segments, np.random.default_rng(seed))
+        self.share_used = len(sampled.end) / max(len(all_segments.end), 1)
         # For each copy of a submission.
         copies = np.tile(np.arange(len(chosen)), repeats)
         self._repeat = np.repeat(np.arange(repeats), len(chosen))
         self._source = submissions[chosen][copies]
         self._original = self._with_times(sampled.take(copies))
-        # A batch is one coder's copies in one repeat. Each is damaged in turn, so the rate holds for each.
+        # A batch is one coder's copies in one repeat. The rate is met within each batch.
         self._batch = numbered(self._repeat * (corpus.coder.max() + 1) + corpus.coder[self._source])[1]
         self._batch_boundaries = np.bincount(self._batch, self._original.counts - 1)
-        self._shift_sizes = _shifts(widest_shift(whole, corpus.axis), corpus.axis)
+        self._shift_sizes = _shift_damages(widest_shift(all_segments, corpus.axis), corpus.axis)
         self.damages = [_REMOVE, _ADD, *self._shift_sizes] if self._batch_boundaries.any() else []
         self._plans: dict[Damage, _DamagePlan] = {}
 
     def can_read(self, measure: Measure[Any], view: View) -> bool:
-        """The Hamming distance is a total, so its curves hold only for the same documents."""
+        """Say no only for the Hamming distance on other documents, since it is a total and depends on their length."""
         return measure is not GHD or (isinstance(view, SegmentPairs) and view.total_gaps == self._total_gaps)
 
     def damaged(self, damage: Damage, rate: float) -> Copies:
@@ -94,15 +94,15 @@ class SegmentTrial(Trial):
         return Copies(view, view, float(np.minimum(room, rate * boundaries).sum() / boundaries.sum()))
 
     def _beside_original(self, copy: Segmentations) -> SegmentPairs:
-        """Compares the original and its copy as two coders, with each repeat as one unit."""
+        """Compare the original and its copy as two coders, with each repeat as one unit."""
         pairs = np.arange(len(copy))
         segmentations = self._original.followed_by(self._with_times(copy))
         coder, pair = np.repeat([0, 1], len(copy)), np.tile(pairs, 2)
-        corpus = SegmentCorpus(self._axis, segmentations, coder, pair, self._repeat[pair], np.ones_like(pair))
-        return SegmentPairs(pairs, pairs + len(copy), corpus, self._total_gaps)
+        corpus = SegmentCorpus(self._axis, segmentations, coder, pair, self._repeat[pair], stretches=np.ones_like(pair))
+        return SegmentPairs(pairs, pairs + len(copy), corpus, scaled_to_gaps=self._total_gaps)
 
     def _with_times(self, segmentations: Segmentations) -> Segmentations:
-        """Gives each boundary the time of its token's end, or of its frame's start."""
+        """Give each boundary the time of its token's end, or of its frame's start."""
         if self._axis.in_frames:
             return replace(segmentations, time=(segmentations.end - 1) * self._axis.step)
         if self._placed.token_times is None:
@@ -113,13 +113,12 @@ class SegmentTrial(Trial):
     def _plan(self, damage: Damage, rng: Generator) -> _DamagePlan:
         original = self._original
         if damage == _REMOVE:
-            return _DamagePlan(
-                original, self._rates(original, original.is_boundary, rng.random(len(original.end)), rng)
-            )
+            priority = rng.random(len(original.end))
+            return _DamagePlan(original, self._thresholds(original, original.is_boundary, priority, rng))
         return self._additions(rng) if damage == _ADD else self._moves(self._shift_sizes[damage], rng)
 
-    def _rates(self, segmentations: Segmentations, can_change: Mask, priority: Floats, rng: Generator) -> Floats:
-        """A batch's k-th error comes at about k over its boundaries. A random start keeps the mean count exact."""
+    def _thresholds(self, segmentations: Segmentations, can_change: Mask, priority: Floats, rng: Generator) -> Floats:
+        """Return each row's `from_rate`: (k + r) / n for the k-th error in a batch of n boundaries, with r random."""
         rows = np.flatnonzero(can_change)
         batch = self._batch[segmentations.submission_of[rows]]
         order = np.lexsort((priority[rows], batch))
@@ -127,11 +126,12 @@ class SegmentTrial(Trial):
         rank = np.arange(len(rows)) - np.searchsorted(batch, batch)
         boundaries = self._batch_boundaries
         rates = np.full(len(can_change), np.inf)
+        # The random part keeps the mean number of errors exact.
         rates[rows] = (rank + rng.random(len(boundaries))[batch]) / np.maximum(boundaries[batch], 1e-9)
         return rates
 
     def _additions(self, rng: Generator) -> _DamagePlan:
-        """Plans new boundaries, so that each segment is split in two before any is split again."""
+        """Plan new boundaries, so that each segment is split in two before any is split again."""
         split = self._original
         # The pass in which each boundary was added, or 0 for a real one.
         added_in = np.zeros(len(split.end))
@@ -148,10 +148,10 @@ class SegmentTrial(Trial):
                 break
         real_types = self._original.types[self._original.is_boundary]
         split = replace(split, types=np.where(added_in > 0, rng.choice(real_types, len(added_in)), split.types))
-        return _DamagePlan(split, self._rates(split, added_in > 0, added_in + rng.random(len(added_in)), rng))
+        return _DamagePlan(split, self._thresholds(split, added_in > 0, added_in + rng.random(len(added_in)), rng))
 
     def _moves(self, size: int, rng: Generator) -> _DamagePlan:
-        """Plans to move each boundary left or right into a free gap, so that it crosses no other."""
+        """Plan to move each boundary left or right into a free gap, so that it crosses no other."""
         original = self._original
         behind = original.end - original.start
         ahead = np.roll(behind, -1)
@@ -159,17 +159,18 @@ class SegmentTrial(Trial):
         gives_way = priority > np.roll(priority, -1)
         preferred = rng.choice([-size, size], len(behind))
         moves = np.zeros_like(preferred)
+        # A blocked boundary tries the other way, then the first again. Of two that would collide, one gives way.
         for move in (preferred, -preferred, preferred):
             room_ahead = ahead + np.minimum(np.roll(moves, -1), 0)
             room = np.where(move > 0, room_ahead, behind - np.maximum(np.roll(moves, 1), 0))
             tried = np.where(original.is_boundary & (moves == 0) & (room > size), move, 0)
             hits_next = (tried > 0) & (np.roll(tried, -1) < 0) & (ahead <= 2 * size)
             moves += np.where((hits_next & gives_way) | np.roll(hits_next & ~gives_way, 1), 0, tried)
-        return _DamagePlan(original, self._rates(original, moves != 0, priority, rng), moves)
+        return _DamagePlan(original, self._thresholds(original, moves != 0, priority, rng), moves)
 
 
-def _shifts(widest: int, axis: PositionAxis) -> dict[Damage, int]:
-    """Returns a few shifts up to the widest, each with its size."""
+def _shift_damages(widest: int, axis: PositionAxis) -> dict[Damage, int]:
+    """Return a few shifts up to the widest, each with its size."""
     sizes = np.arange(1, widest + 1) if widest <= _MOST_SHIFT_SIZES else np.geomspace(1, widest, _MOST_SHIFT_SIZES)
     phrases = {size: distance_phrase(size, axis) for size in np.round(sizes).astype(int).tolist()}
     return {
@@ -179,7 +180,7 @@ def _shifts(widest: int, axis: PositionAxis) -> dict[Damage, int]:
 
 
 def _sampled(segmentations: Segmentations, rng: Generator) -> tuple[Ints, Segmentations]:
-    """Draws some of the submissions, and of long ones only the start, so that a trial's time has a bound."""
+    """Draw some of the submissions, and of long ones only the start, so that a trial's time has a bound."""
     if len(segmentations.end) <= _MOST_SEGMENTS:
         return np.arange(len(segmentations)), segmentations
     counts = np.minimum(segmentations.counts, max(_MOST_SEGMENTS // len(segmentations), _MOST_SEGMENTS // 10))

@@ -14,7 +14,7 @@ _NOWHERE = np.iinfo(np.int64).max // 2
 
 @dataclass(frozen=True, eq=False)
 class Edits:
-    """The keys of the boundaries of each kind. Near misses have a row for each side."""
+    """The keys (see `JoinedDocuments`) of the boundaries of each kind. `near` has a row for each side."""
 
     matched: Ints
     near: Ints
@@ -26,7 +26,7 @@ class Edits:
 
 
 def split_shared(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
-    """Returns the keys that both sides have, and what is left of each. Each side's keys must ascend."""
+    """Return the keys that both sides have, and what is left of each. Each side's keys must ascend."""
     if not len(first) or not len(second):
         return first[:0], first, second
     place = np.searchsorted(second, first)
@@ -37,7 +37,7 @@ def split_shared(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 def align(keys: Sequence[Ints], types: Sequence[Ints], near_miss: int, type_values: Sequence[int]) -> Edits:
-    """Finds the edits between two sides, given each one's ascending keys and their types."""
+    """Find the edits between two sides, given each one's ascending keys and their types."""
     if len(type_values) == 1:
         matched, first, second = split_shared(*keys)
         near, first, second = _near_misses(first, second, near_miss, None)
@@ -55,11 +55,11 @@ def align(keys: Sequence[Ints], types: Sequence[Ints], near_miss: int, type_valu
 
 
 def _near_misses(first: Ints, second: Ints, near_miss: int, stride: int | None) -> tuple[Ints, Ints, Ints]:
-    """Pairs the nearest first, and from left to right. Returns the pairs, and what is left of each side."""
+    """Pair the nearest first, and from left to right. Return the pairs, and what is left of each side."""
     pairs = [np.zeros((2, 0), np.intp)]
     distance = 0
     while len(first) and len(second) and distance + 1 < near_miss:
-        # For each key, the other side's next that is farther ahead than `distance`.
+        # For each key, find the other side's first key that is more than `distance` ahead.
         next_second = np.searchsorted(second, first + distance, "right")
         next_first = np.searchsorted(first, second + distance, "right")
         ahead = [np.append(second, _NOWHERE)[next_second] - first, np.append(first, _NOWHERE)[next_first] - second]
@@ -76,11 +76,11 @@ def _near_misses(first: Ints, second: Ints, near_miss: int, stride: int | None) 
 
 
 def _taken_by_scan(first: Ints, second: Ints, in_first: Ints, in_second: Ints, stride: int | None) -> Mask:
-    """Says which candidate pairs, given by their index on each side, a scan from the left takes."""
+    """Say which candidate pairs, given by their index on each side, a scan from the left takes."""
     candidates = np.array([first[in_first], second[in_second]])
     lefts = candidates.min(axis=0)
     if stride is None:
-        # Most have no rival, and need no scan.
+        # Most candidates share no boundary with another, and are taken without a scan.
         taken = (np.bincount(in_first)[in_first] == 1) & (np.bincount(in_second)[in_second] == 1)
     else:
         taken = np.zeros(len(in_first), bool)
@@ -105,21 +105,18 @@ def _taken_by_scan(first: Ints, second: Ints, in_first: Ints, in_second: Ints, s
 
 
 def _substitutions(first: Ints, second: Ints, stride: int, values: Sequence[int]) -> tuple[Ints, Ints, Ints, Ints]:
-    """Pairs the sides' leftover types at each gap. Returns those gaps, the types' distances, and each side's rest."""
+    """Pair the sides' leftover types at each gap. Return those gaps, the types' distances, and each side's rest."""
     orders = [np.argsort(keys % stride, kind="stable") for keys in (first, second)]
     first_bits, first_gaps = np.divmod(first[orders[0]], stride)
     second_bits, second_gaps = np.divmod(second[orders[1]], stride)
     first_values, second_values = np.asarray(values)[first_bits], np.asarray(values)[second_bits]
     starts = np.flatnonzero(np.diff(first_gaps, prepend=-1))
     facing = (np.searchsorted(second_gaps, first_gaps[starts], side) for side in ("left", "right"))
-    # For each gap, where its leftovers start and stop on each side. Most gaps have one a side.
+    # For each gap, where its leftovers start and stop on each side. Most gaps have one on each.
     edges = np.array([starts, np.append(starts, len(first))[1:], *facing])
     ways = (edges[1] - edges[0]) * (edges[3] - edges[2])
-    chosen = [
-        pair
-        for bounds in edges[:, ways > 1].T.tolist()
-        for pair in _closest_pairing(range(*bounds[:2]), range(*bounds[2:]), first_values, second_values)
-    ]
+    ambiguous = ((range(*bounds[:2]), range(*bounds[2:])) for bounds in edges[:, ways > 1].T.tolist())
+    chosen = [pair for sides in ambiguous for pair in _closest_pairing(*sides, first_values, second_values)]
     pairs = np.hstack([edges[::2, ways == 1], np.array(chosen, np.intp).reshape(-1, 2).T])
     in_first, in_second = pairs[:, np.argsort(pairs[0])]
     leftovers = np.delete(first, orders[0][in_first]), np.delete(second, orders[1][in_second])
@@ -127,7 +124,7 @@ def _substitutions(first: Ints, second: Ints, stride: int, values: Sequence[int]
 
 
 def _closest_pairing(firsts: range, seconds: range, first_values: Ints, second_values: Ints) -> list[tuple[int, int]]:
-    """Pairs as many of these indices as possible, with the smallest total difference in value."""
+    """Pair as many of these indices as possible, with the smallest total difference in value."""
     count = min(len(firsts), len(seconds))
     ways = (list(zip(a, b, strict=True)) for a in combinations(firsts, count) for b in combinations(seconds, count))
     return min(ways, key=lambda way: sum(abs(first_values[a] - second_values[b]) for a, b in way))

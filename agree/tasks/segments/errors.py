@@ -46,21 +46,21 @@ def boundary_errors(view: SegmentPairs, names: Sequence[str], reference: str | N
 
 
 def error_kinds(sample: SegmentSample, pairs: Pairs, against_reference: bool) -> list[ErrorKind]:
-    """Returns each kind's share of what boundary similarity loses."""
+    """Sort the pairs' disagreements by kind, each with its share of the cost of all edits."""
     view, axis = sample.pooled(pairs), sample.corpus.axis
     widest = widest_shift(view.corpus.segmentations.take(view.members), axis)
     misplaced, leftovers = _misplaced(view, widest)
     if against_reference:
-        missed, extra, split = len(leftovers[0]), len(leftovers[1]), 0
+        missed, extra, tied = len(leftovers[0]), len(leftovers[1]), 0
     else:
         margins = _vote_margins(view, leftovers, misplaced)
-        missed, extra, split = int((margins > 0).sum()), int((margins < 0).sum()), int((margins == 0).sum())
-    split_phrase = "boundaries that exactly half the coders have"
+        missed, extra, tied = int((margins > 0).sum()), int((margins < 0).sum()), int((margins == 0).sum())
+    tied_phrase = "boundaries that exactly half the coders have"
     coders = [named(sample.submissions.names[coder]) for coder in np.unique(view.corpus.coder[view.members])]
     if len(coders) == 2:
-        split_phrase = f"boundaries that only one coder has, {len(leftovers[0]):,} of {coders[0]} and "
-        split_phrase += f"{len(leftovers[1]):,} of {coders[1]}"
-        split_phrase += ", not counting misplaced ones" if misplaced.size else ""
+        tied_phrase = f"boundaries that only one coder has, {len(leftovers[0]):,} of {coders[0]} and "
+        tied_phrase += f"{len(leftovers[1]):,} of {coders[1]}"
+        tied_phrase += ", not counting misplaced ones" if misplaced.size else ""
     have = "the reference has" if against_reference else "most coders have"
     lack = "the reference lacks" if against_reference else "most coders lack"
     near, far = (distance_phrase(size, axis, at_most=True) for size in (axis.near_miss - 1, widest))
@@ -70,30 +70,30 @@ def error_kinds(sample: SegmentSample, pairs: Pairs, against_reference: bool) ->
         ("misplaced", f"boundaries misplaced by {far}", 2 * misplaced.shape[1], "shift"),
         ("missed", f"missed boundaries that {have}", missed, "remove"),
         ("extra", f"extra boundaries that {lack}", extra, "add"),
-        ("split", split_phrase, split, None),
+        ("split", tied_phrase, tied, None),
         ("type", "boundaries of another type", float(other_costs[: len(view.edits.substituted)].sum()), None),
     ]
     return error_shares(kinds)
 
 
 def _misplaced(view: SegmentPairs, widest: int) -> tuple[Ints, list[Ints]]:
-    """Pairs unmatched boundaries that are at most `widest` apart. Returns each side's paired keys, and its others."""
+    """Pair unmatched boundaries that are at most `widest` apart. Return each side's paired keys, and its others."""
     unmatched = [np.sort(view.edits.only_first), np.sort(view.edits.only_second)]
     if widest < view.corpus.axis.near_miss:
         return view.edits.near[:, :0], unmatched
-    # Boundaries in different documents must stay out of each other's reach.
+    # Move the documents further apart, so that no boundary pairs with one in another document.
     first, second = (keys + view.joined.document_at(keys) * widest for keys in unmatched)
     sides = list(zip(unmatched, matching((first, first), (second, second), widest), strict=True))
     return np.array([keys[paired] for keys, paired in sides]), [np.delete(keys, paired) for keys, paired in sides]
 
 
 def _vote_margins(view: SegmentPairs, leftovers: Sequence[Ints], misplaced: Ints) -> Ints:
-    """Returns, for each side's leftover keys, how many more coders have that boundary than lack it."""
+    """Return, for each side's leftover keys, how many more coders have that boundary than lack it."""
     edits, joined = view.edits, view.joined
     stride = int(joined.lengths.max(initial=0)) + 1
 
     def boundary_ids(keys_by_side: Sequence[Ints]) -> Ints:
-        """Numbers boundaries by submission and position, which are the same in each pair that has them."""
+        """Number boundaries by submission and position, which are the same in each pair that has them."""
         ids = []
         for submissions, keys in zip((view.firsts, view.seconds), keys_by_side, strict=True):
             pair = joined.document_at(keys)

@@ -63,7 +63,7 @@ class SegmentJudgments:
         return edges_of(self.lengths[self.first_of_assignment])[self.assignment]
 
     def has_for_each_token(self, column: str) -> Mask:
-        """Says of each submission whether it has a row for each token, with a value in this column."""
+        """Say of each submission whether it has a row for each token, with a value in this column."""
         if self.in_frames or self.rows[column].null_count() == self.rows.height:
             return np.zeros(len(self.assignment), bool)
         values = np.add.reduceat(self.rows[column].is_not_null().to_numpy(), self.edges[:-1], dtype=np.intp)
@@ -72,6 +72,7 @@ class SegmentJudgments:
     @cached_property
     def word_source(self) -> Ints:
         """For each assignment, the first submission that has its words, or -1."""
+        # Reversed, so that the first submission is written last and wins.
         submissions = np.flatnonzero(self.has_for_each_token("text"))[::-1]
         source = np.full(len(self.first_of_assignment), -1)
         source[self.assignment[submissions]] = submissions
@@ -91,7 +92,7 @@ class SegmentJudgments:
 
 
 def gather(study: Study, question: Question, rounds: Sequence[str], notices: list[Notice]) -> SegmentJudgments:
-    """Returns the rounds' rows, and those of references without a round on the documents that each round holds."""
+    """Return the rounds' rows, and those of references without a round on the documents that each round holds."""
     frames = []
     for name in rounds:
         rows = study.rows(name, question.name)
@@ -106,7 +107,7 @@ def gather(study: Study, question: Question, rounds: Sequence[str], notices: lis
 
 
 def _with_same_text(references: pl.DataFrame, rows: pl.DataFrame, notices: list[Notice]) -> pl.DataFrame:
-    """Keeps the references that have the text of this round's `rows`. Rounds may use one name for different texts."""
+    """Keep the references whose text is that of this round's `rows`. Rounds may use one name for different texts."""
     if not _first_fault(_arranged(pl.concat([rows, references]), [])):
         return references
     for (document,), of_document in references.partition_by("document", as_dict=True).items():
@@ -132,7 +133,7 @@ def _arranged(rows: pl.DataFrame, notices: list[Notice]) -> SegmentJudgments:
 
 
 def _without_unshared_pauses(rows: pl.DataFrame, notices: list[Notice]) -> pl.DataFrame:
-    """Drops each pause that not every coder has. The word before it takes its boundary."""
+    """Drop each pause that not every coder has. The word before it takes its boundary."""
     is_token = pl.col("position").is_not_null() & pl.col("end").is_not_null()
     is_pause = is_token & pl.col("text").eq_missing(PAUSE)
     if rows["end"].null_count() == rows.height or not rows.select(is_pause.any()).item():
@@ -150,7 +151,7 @@ def _without_unshared_pauses(rows: pl.DataFrame, notices: list[Notice]) -> pl.Da
 
 
 def _first_fault(judgments: SegmentJudgments) -> str | None:
-    """Says why these submissions can't be compared, if they can't."""
+    """Say why these submissions can't be compared, if they can't."""
     rows = judgments.rows
     if 0 < rows["position"].null_count() < rows.height:
         timed, counted = (rows.filter(pl.col("position").is_null() == is_null)["file"][0] for is_null in (True, False))
@@ -192,7 +193,7 @@ def _different_length(judgments: SegmentJudgments) -> str | None:
 
 
 def _texts_differ(judgments: SegmentJudgments, first: int, second: int, same_tokens: int) -> str:
-    """Words the refusal of two submissions whose texts part after `same_tokens` tokens."""
+    """Return the message that refuses two submissions whose texts differ after `same_tokens` tokens."""
     has_words = judgments.has_for_each_token("text")
 
     def excerpt(submission: int) -> str:
@@ -202,8 +203,8 @@ def _texts_differ(judgments: SegmentJudgments, first: int, second: int, same_tok
             return f"{judgments.quoted_coder(submission)} has {length:,} positions ({place})"
         words = judgments.rows["text"][start : start + length]
         before, after = words[:same_tokens].tail(_CONTEXT_WORDS), words[same_tokens + 1 :].head(_CONTEXT_WORDS)
-        shown = " ".join([*before, f"[{words[same_tokens] if same_tokens < length else 'the end'}]", *after])
-        return f"{judgments.quoted_coder(submission)} has {quote(shown)} ({place}; {length:,} tokens)"
+        context = " ".join([*before, f"[{words[same_tokens] if same_tokens < length else 'the end'}]", *after])
+        return f"{judgments.quoted_coder(submission)} has {quote(context)} ({place}; {length:,} tokens)"
 
     document = judgments.documents[int(judgments.assignment[first])]
     where = f" of {quote(document)}" if document else ""

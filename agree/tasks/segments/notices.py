@@ -19,9 +19,8 @@ _NEARLY_ALL = 0.8
 
 def placing_notices(placed: PlacedSegments, question: str, options: SegmentOptions) -> Iterator[Notice]:
     name = quote(question)
-    unused = [
-        flag for flag, value in (("--step", options.step), ("--tolerance", options.tolerance)) if value is not None
-    ]
+    time_flags = (("--step", options.step), ("--tolerance", options.tolerance))
+    unused = [flag for flag, value in time_flags if value is not None]
     if placed.segmentations.time is None and unused:
         yield Notice(f"{name} has no times, so {' and '.join(unused)} had no effect.")
     if placed.origins is not None:
@@ -37,7 +36,7 @@ def placing_notices(placed: PlacedSegments, question: str, options: SegmentOptio
 
 
 def snapped_boundaries(rows: pl.DataFrame) -> pl.DataFrame | None:
-    """Returns the boundaries that were `moved` to a token's edge, or None if no base tier was read."""
+    """Return the boundaries that were `moved` to a token's edge, or None if no base tier was read."""
     if rows["marked_at"].null_count() == rows.height:
         return None
     moved = (pl.col("marked_at") - pl.col("end")).abs().round(6)
@@ -66,7 +65,7 @@ def _shortfalls(placed: PlacedSegments, origins: Floats, tolerance: float) -> It
 
 
 def _type_notices(placed: PlacedSegments, name: str) -> Iterator[Notice]:
-    """Yields signs of a slip of the finger, or of a mark that was meant as no boundary."""
+    """Yield notices of types that may be typing errors, or marks that were meant as no boundary."""
     judgments, segmentations = placed.judgments, placed.segmentations
     coder = judgments.coder[segmentations.submission_of]
     for bit in range(len(placed.axis.type_values)):

@@ -14,19 +14,18 @@ from agree.tasks.segments.storage import EDGE, MARKED
 from agree.tasks.segments.tables import CoderStatistics, LengthBin, SegmentSettings, SegmentTables
 from reports.document import Bars, Block, DrawnSegment, Heading, Strip, Table, Text
 
-_SCALE = (
+_HOW_TO_READ = (
     "For segments, 1 means the same boundaries, and 0 that none is even near another; a near miss earns "
     "part of the credit."
 )
 _MOST_CODERS = 30
-_MOST_LANES = 15
+_MOST_CODERS_DRAWN = 15
 
 
 def _method(latest: TaskFigures[SegmentTables]) -> str:
     settings = latest.tables.segment_settings
-    units = (
-        f"frames of {settings.step * 1000:g} ms" if settings.step and settings.unit == "frame" else f"{settings.unit}s"
-    )
+    in_frames = settings.unit == "frame"
+    units = f"frames of {settings.step * 1000:g} ms" if settings.step and in_frames else f"{settings.unit}s"
     text = (
         f"{named(latest.question.name)} is a segmentation counted in {units}, and its headline is "
         f"{latest.headline_measure.title} with n_t = {settings.near_miss}, pooled over pairs and documents."
@@ -57,12 +56,12 @@ def _report_blocks(latest: TaskFigures[SegmentTables]) -> list[Block]:
 
 
 def _score_blocks(rows: Sequence[Estimate], tables: SegmentTables, titles: Mapping[str, str]) -> list[Block]:
-    corrected = [
+    chance_corrected = [
         f"{titles[row.measure]} is {figures.with_interval(row)}, and {figures.number(row.shuffled)} when shuffled"
         for row in rows
         if row.kind == "all" and row.label is None and row.value is not None and row.measure != rows[0].measure
     ]
-    blocks: list[Block] = [Text(f"Corrected for chance: {'; '.join(corrected)}.")] if corrected else []
+    blocks: list[Block] = [Text(f"Corrected for chance: {'; '.join(chance_corrected)}.")] if chance_corrected else []
     blocks += pages.ranges_table(rows, titles, lambda name: not name.startswith(("left_", "right_")))
     if tables.boundary_errors:
         blocks += [Text(""), *_errors(tables.boundary_errors), Text(_near_miss_note(tables.segment_settings))]
@@ -83,9 +82,9 @@ def _near_miss_note(settings: SegmentSettings) -> str:
 
 def _side_by_side(latest: TaskFigures[SegmentTables]) -> list[Block]:
     tolerance = latest.tables.segment_settings.tolerance
-    strict = "F1 and κ count" if tolerance is None else f"F1 matches edges within {tolerance:g} s; κ counts"
+    strict_measures = "F1 and κ count" if tolerance is None else f"F1 matches edges within {tolerance:g} s; κ counts"
     text = "The measures don't share a scale, so compare each with itself over time."
-    text += f" {strict} a near miss as two errors, and S is high wherever boundaries are rare."
+    text += f" {strict_measures} a near miss as two errors, and S is high wherever boundaries are rare."
     if len(latest.pairs) == 1:
         text += f" For the pair, {named(latest.pairs[0][0])} serves as the reference."
     elif latest.pairs:
@@ -133,8 +132,8 @@ def _errors_against(reference: str | None, rows: Sequence[BoundaryErrors]) -> li
 
 def _passages(passages: Sequence[DisputedPassage], settings: SegmentSettings) -> list[Block]:
     text = "Disagreements are densest here. Each row is a coder, and each bar one of their boundaries."
-    if any(len(passage.coders) > _MOST_LANES for passage in passages):
-        text += f" Shown are the first {_MOST_LANES} coders by name."
+    if any(len(passage.coders) > _MOST_CODERS_DRAWN for passage in passages):
+        text += f" Shown are the first {_MOST_CODERS_DRAWN} coders by name."
     return [Heading("Most disputed passages", 2), Text(text), *(_strip(passage, settings) for passage in passages)]
 
 
@@ -148,8 +147,8 @@ def _strip(passage: DisputedPassage, settings: SegmentSettings) -> Strip:
         mark = "" if segment.boundary in plain_marks else segment.boundary
         return DrawnSegment(segment.end, mark, segment.label if segment.label and len(labels) > 1 else "")
 
-    shown = sorted(passage.coders, key=lambda row: natural_key(row.coder))[:_MOST_LANES]
-    lanes = [(row.coder, list(map(drawn, row.segments))) for row in shown]
+    drawn_coders = sorted(passage.coders, key=lambda row: natural_key(row.coder))[:_MOST_CODERS_DRAWN]
+    lanes = [(row.coder, list(map(drawn, row.segments))) for row in drawn_coders]
     title = f"Document {named(passage.document)}, {place}" if passage.document else capitalised(place)
     return Strip(title, start, end, lanes, passage.words or (), " s" if in_time else "")
 
@@ -179,22 +178,22 @@ def _statistics(rows: Sequence[CoderStatistics], unit: str) -> list[Block]:
 
 
 def _histogram(bins: Sequence[LengthBin], unit: str) -> list[Block]:
-    def name(row: LengthBin) -> str:
+    def bar_name(row: LengthBin) -> str:
         return f">{row.over:,.10g}" if row.up_to is None else f"{row.up_to:,.10g}"
 
-    is_exact = unit != "frame" and bins[0].up_to == 1
+    one_length_per_bar = unit != "frame" and bins[0].up_to == 1
     unit = "second" if unit == "frame" else unit
     mode = max(bins, key=lambda row: row.segments)
-    size = name(mode) if is_exact or mode.up_to is None else f"{mode.over:,.10g} to {name(mode)}"
+    size = bar_name(mode) if one_length_per_bar or mode.up_to is None else f"{mode.over:,.10g} to {bar_name(mode)}"
     share = figures.percent(mode.segments / sum(row.segments for row in bins))
     noun = unit if size == "1" else f"{unit}s"
     text = f"The coders' segments by length. The commonest length is {size} {noun} ({share})."
-    axis = f"Length in {unit}s" if is_exact else f"Length in {unit}s, up to"
-    return [Text(text), Bars([(name(row), row.segments) for row in bins], axis, "Segments")]
+    axis = f"Length in {unit}s" if one_length_per_bar else f"Length in {unit}s, up to"
+    return [Text(text), Bars([(bar_name(row), row.segments) for row in bins], axis, "Segments")]
 
 
 PAGES = Pages(
-    how_to_read=lambda _: _SCALE,
+    how_to_read=lambda _: _HOW_TO_READ,
     method=_method,
     report_blocks=_report_blocks,
     score_blocks=_score_blocks,

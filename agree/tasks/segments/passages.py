@@ -30,7 +30,7 @@ class CoderSegments:
 
 @dataclass(frozen=True)
 class DisputedPassage:
-    """Its places are in seconds for continuous time, and else in positions from the document's start."""
+    """A passage with each coder's segments. Places are in seconds for continuous time, and else in positions."""
 
     document: str
     start: float
@@ -42,7 +42,7 @@ class DisputedPassage:
 
 
 def disputed_passages(view: SegmentPairs, placed: PlacedSegments) -> list[DisputedPassage]:
-    """Returns the costliest passages, worst first. No two overlap."""
+    """Return the costliest passages, worst first. No two overlap."""
     keys, joined = view.edit_keys, view.joined
     if not len(keys):
         return []
@@ -55,6 +55,7 @@ def disputed_passages(view: SegmentPairs, placed: PlacedSegments) -> list[Disput
     costs = np.bincount(place_of, view.edit_costs / np.bincount(assignment_of)[assignment_of[pair]])
     passages: list[DisputedPassage] = []
     while len(passages) < _MOST_PASSAGES and len(places):
+        # Sum the costs in a window that starts at each edit, and centre a passage on the edits of the costliest.
         running = np.append(0, np.cumsum(costs))
         stops = np.searchsorted(places, places + width - 1 - width // _WIDTH_IN_WORDS)
         totals = running[stops] - running[:-1]
@@ -63,7 +64,7 @@ def disputed_passages(view: SegmentPairs, placed: PlacedSegments) -> list[Disput
         size = int(joined.sizes[assignment_of == assignment][0])
         start = max(0, min(middle + 1 - (width + 1) // 2, size - width))
         passages.append(_passage(placed, assignment, start, min(start + width, size), float(totals[worst])))
-        # What lies this close would be shown twice.
+        # Drop the edits near this passage, so that no later passage overlaps it.
         is_far = np.abs(places - (assignment * stride + start + width / 2)) > width
         places, costs = places[is_far], costs[is_far]
     return passages

@@ -26,7 +26,7 @@ class PositionAxis:
     tolerance: int | None = None
     near_miss: int
     window: int | None = None
-    # The value of the type that each bit of `Segmentations.types` stands for, ascending.
+    # The value of the type that each bit of `Segmentations.types` means, ascending.
     type_values: tuple[int, ...] = (1,)
     labels: tuple[str, ...] = ()
     seed: int = 0
@@ -36,7 +36,7 @@ class PositionAxis:
         return self.noun == "frame"
 
     def sizes(self, positions: Ints) -> Ints:
-        """Returns how many tokens or frames come before the ends at these positions."""
+        """Count the tokens or frames up to these positions. A frame is a gap, so N frames span N + 1 positions."""
         return positions - 1 if self.in_frames else positions
 
 
@@ -87,7 +87,7 @@ class Segmentations:
         return self.starts_of(self.end)
 
     def starts_of(self, ends: Ints) -> Ints:
-        """Returns where each segment starts, given where each ends in positions or in time."""
+        """Return where each segment starts, given where each ends in positions or in time."""
         starts = np.roll(ends, 1)
         starts[self.edges[:-1]] = 0
         return starts
@@ -102,11 +102,11 @@ class Segmentations:
         return self._select(self.rows_of(submissions), edges)
 
     def take_rows(self, rows: Ints) -> "Segmentations":
-        """Returns these rows, which ascend and may repeat. A segment that is left out joins the next."""
+        """Return these rows, which ascend and may repeat. A segment that is left out joins the next."""
         return self._select(rows, np.searchsorted(rows, self.edges))
 
     def beginnings(self, submissions: Ints, counts: Ints) -> "Segmentations":
-        """Returns the first `counts` segments of these submissions."""
+        """Return the first `counts` segments of these submissions."""
         return self._select(runs(self.edges[submissions], counts), edges_of(counts))
 
     def _select(self, rows: Ints | slice, edges: Ints) -> "Segmentations":
@@ -133,7 +133,7 @@ class Segmentations:
         return replace(self.take_rows(rows), types=np.bitwise_or.reduceat(self.types, rows))
 
     def in_frames(self, step: int) -> "Segmentations":
-        """Returns the same segments with positions that count frames."""
+        """Return the same segments with positions that count frames."""
         assert self.time is not None
         end = np.where(self.is_boundary, self.time // step + 1, -(-self.time // step) + 1)
         # Even a document that takes no time has a frame.

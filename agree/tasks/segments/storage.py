@@ -31,7 +31,7 @@ MARKED, UNMARKED = "1", "0"
 PAUSE = "(pause)"
 
 
-def _checked(rows: pl.DataFrame) -> pl.DataFrame:
+def _checked_export(rows: pl.DataFrame) -> pl.DataFrame:
     position, start, end = pl.col("position"), pl.col("start"), pl.col("end")
     has_times = (start <= end) & (start.abs() <= limits.SECONDS) & (end.abs() <= limits.SECONDS)
     has_position = position.is_between(1, limits.POSITIONS) & (has_times | (start.is_null() & end.is_null()))
@@ -48,7 +48,7 @@ STORAGE = Storage(
     tables=[JudgmentTable("segment_judgments", _IN_SECONDS, _ORDER)],
     columns=SEGMENT_COLUMNS,
     export_order=_ORDER,
-    from_export=_checked,
+    from_export=_checked_export,
 )
 
 
@@ -58,7 +58,7 @@ class SegmentRules(LabelRules):
     allows_transcripts = True
 
     def without_missing(self, rows: pl.DataFrame, missing: Sequence[str]) -> pl.DataFrame:
-        """A segment whose label is missing stays a segment. A missing mark is no boundary."""
+        """Drop the missing labels but keep their segments, and turn a missing mark into no boundary."""
         no_boundary = {mark: UNMARKED for mark in missing if mark != EDGE}
         return rows.with_columns(rename(rows["label"], dict.fromkeys(missing)), rename(rows["boundary"], no_boundary))
 

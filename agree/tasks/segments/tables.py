@@ -47,7 +47,7 @@ class CoderStatistics:
 
 @dataclass(frozen=True)
 class LengthBin:
-    """The segments of some lengths: in seconds for continuous time, and else in positions. The last may be open."""
+    """How many segments have a length in a range, in seconds or positions. The last bin may have no upper end."""
 
     over: float
     up_to: float | None
@@ -93,15 +93,15 @@ def _statistics(placed: PlacedSegments) -> Iterator[CoderStatistics]:
     def by_coder(values: Ints | Floats | None) -> list[float]:
         return list(map(float, np.bincount(judgments.coder, values)))
 
-    pauses = np.bincount(segmentations.submission_of, segmentations.pause)
-    columns = map(by_coder, (None, segmentations.counts, pauses, placed.axis.sizes(segmentations.lengths)))
+    pause_counts = np.bincount(segmentations.submission_of, segmentations.pause)
+    columns = map(by_coder, (None, segmentations.counts, pause_counts, placed.axis.sizes(segmentations.lengths)))
     time = segmentations.time
     durations = None if time is None else by_coder(time[segmentations.last_rows] / MICROSECONDS)
     for coder, counts in enumerate(zip(*columns, strict=True)):
-        documents, segments, paused, positions = map(int, counts)
+        documents, segments, pauses, positions = map(int, counts)
         seconds = None if durations is None else durations[coder]
         name, mean_seconds = judgments.coders[coder], seconds and seconds / segments
-        yield CoderStatistics(name, documents, segments, paused, positions, positions / segments, seconds, mean_seconds)
+        yield CoderStatistics(name, documents, segments, pauses, positions, positions / segments, seconds, mean_seconds)
 
 
 def _length_bins(placed: PlacedSegments, submissions: Ints) -> list[LengthBin]:

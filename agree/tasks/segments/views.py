@@ -1,4 +1,8 @@
-"""Pairs of submissions, in the form that the measures count. They serve a pair, a pool of pairs and a group."""
+"""Pairs of submissions, in the form that the measures count.
+
+A boundary is known by its key, its position among the `joined` documents. To count by unit, a measure makes each
+column with `joined.count_by_unit(keys)`, and returns `from_columns(joined.units, *columns)`.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -27,7 +31,7 @@ class LabelRuns:
 @dataclass(frozen=True, eq=False)
 class SegmentPairs(SubmissionPairs):
     corpus: SegmentCorpus
-    # The gaps that a total is scaled to, when they are not those of the documents here.
+    # For damaged copies: the gaps of the real documents, to which the Hamming distance is scaled.
     scaled_to_gaps: int | None = None
 
     @cached_property
@@ -55,7 +59,7 @@ class SegmentPairs(SubmissionPairs):
 
     @cached_property
     def depth(self) -> float:
-        """How many pairs the average gap has. More pairs are little more evidence."""
+        """How many pairs of coders compare the average gap. Evidence is divided by it, as more pairs add little."""
         return max(1.0, float(self.joined.gaps.sum()) / max(self.total_gaps, 1))
 
     @cached_property
@@ -69,7 +73,7 @@ class SegmentPairs(SubmissionPairs):
 
     @cached_property
     def types_used(self) -> Ints:
-        """For each pair, 1 under each type that either side has."""
+        """A row for each pair and a column for each type of boundary, with 1 if either side uses that type."""
         bits = np.zeros(len(self.firsts), np.intp)
         for side in self.sides if len(self.firsts) else ():
             bits |= np.bitwise_or.reduceat(side.types * side.is_boundary, side.edges[:-1])
@@ -89,8 +93,8 @@ class SegmentPairs(SubmissionPairs):
         if len(edits.substituted):
             values = np.array(self.corpus.axis.type_values)
             used = self.types_used[self.joined.document_at(edits.substituted)] > 0
-            spread = np.where(used, values, values[0]).max(axis=1) - np.where(used, values, values[-1]).min(axis=1)
-            costs.append(edits.type_distances / (spread + 1))
+            type_range = np.where(used, values, values[0]).max(axis=1) - np.where(used, values, values[-1]).min(axis=1)
+            costs.append(edits.type_distances / (type_range + 1))
         return np.concatenate([*costs, np.ones(len(edits.only_first) + len(edits.only_second))])
 
     @property

@@ -22,7 +22,7 @@ from agree.tasks.segments.storage import EDGE, MARKED
 from agree.tasks.segments.views import UNLABELLED
 
 _BOUNDARY, _NO_BOUNDARY = "boundary", "no boundary"
-# Stands between the boundary and the label in an answer: "boundary 2 ending question".
+# Separates the boundary from the label in an answer: "boundary 2 ending question".
 _BEFORE_LABEL = " ending "
 _CONTEXT_WORDS = 8
 
@@ -36,29 +36,31 @@ def segment_votes(sample: SegmentSample, coders: Sequence[str], prevailing: Sequ
         rows = rows[segmentations.is_boundary[rows]]
     location_of, submission = _locations(corpus, rows), segmentations.submission_of[rows]
     voting = DocumentVotes(sample.submissions, chosen, location_of, submission)
-    # For each location, the first segment that ends there stands for all.
-    first_row, marker = rows[voting.first_mark], submission[voting.first_mark]
-    ends, sizes = segmentations.end[first_row], sample.submissions.size[marker]
-    unit = corpus.first_unit[marker] + (np.minimum(ends, sizes) - 1) * corpus.stretches[marker] // np.maximum(sizes, 1)
+    # A location takes its position, and so the stretch that is its unit, from the first segment that ends there.
+    first_row, first_submission = rows[voting.first_mark], submission[voting.first_mark]
+    ends, sizes = segmentations.end[first_row], sample.submissions.size[first_submission]
+    stretch = (np.minimum(ends, sizes) - 1) * corpus.stretches[first_submission] // np.maximum(sizes, 1)
+    unit = corpus.first_unit[first_submission] + stretch
     if corpus.axis.in_frames:
-        prevails = np.isin(submission, sample.submitted_by(prevailing))
-        times = pl.DataFrame({"location": location_of, "time": placed.exact_ends[rows], "prevails": prevails})
+        # Its time is the median over the prevailing coders (adjudicators) who marked it, or else over all who did.
+        is_prevailing = np.isin(submission, sample.submitted_by(prevailing))
+        times = pl.DataFrame({"location": location_of, "time": placed.exact_ends[rows], "prevails": is_prevailing})
         times = times.filter(pl.col("prevails") == pl.col("prevails").any().over("location"))
         ends = times.group_by("location").agg(pl.col("time").median()).sort("location")["time"].to_numpy()
     answers, answer_of = _answers(placed, rows)
     place = placed.as_reported(ends[voting.location], voting.assignment)
     is_end = ~segmentations.is_boundary[first_row][voting.location]
-    points = BoundaryPoints(placed, answers, chosen, voting.assignment, place, is_end)
+    points = BoundaryPoints(placed, answers, voters=chosen, assignment=voting.assignment, place=place, is_end=is_end)
     return voting.votes("place", answers, points, answer_of, unit)
 
 
 def _locations(corpus: SegmentCorpus, rows: Ints) -> Ints:
-    """Numbers the locations at which these segments end. In continuous time, near misses share one."""
+    """Number the locations at which these segments end. In continuous time, near misses share one."""
     segmentations, submission = corpus.segmentations, corpus.segmentations.submission_of[rows]
     reach = corpus.axis.near_miss if corpus.axis.in_frames else 1
     stride = int(segmentations.lengths.max()) + 2 * reach + 1
     keys = corpus.first_unit[submission] * stride + segmentations.end[rows]
-    # The document's end is out of any boundary's reach.
+    # Move each document's end further on, so that it never shares a location with a boundary just before it.
     keys[~segmentations.is_boundary[rows]] += reach
     if reach == 1:
         return np.unique(keys, return_inverse=True)[1]
@@ -74,7 +76,7 @@ def _locations(corpus: SegmentCorpus, rows: Ints) -> Ints:
 
 
 def _answers(placed: PlacedSegments, rows: Ints) -> tuple[Answers, Ints]:
-    """Returns the distinct answers, and each row's. The labels are those of the segments, or else the types."""
+    """Return the distinct answers, and each row's. The labels are those of the segments, or else the types."""
     axis, segmentations = placed.axis, placed.segmentations
     marks = placed.judgments.rows["boundary"].gather(placed.source_row[rows]).cast(pl.String).replace(EDGE, MARKED)
     has_type = pl.Series(segmentations.is_boundary[rows] & (len(axis.type_values) > 1))
@@ -93,7 +95,8 @@ def _answers(placed: PlacedSegments, rows: Ints) -> tuple[Answers, Ints]:
     kind = np.array([*map(kinds.index, kind_names), len(kinds) - 1])
     members = one_label_each(len(kinds), len(labels))
     form = f"one of {quoted([_NO_BOUNDARY, *names], 12)}"
-    answers = Answers([*names, _NO_BOUNDARY], kind, kinds, labels, members, form, "another type", len(names))
+    names = [*names, _NO_BOUNDARY]
+    answers = Answers(names, kind, kinds, labels, members, form=form, detail="another type", unmarked=len(names) - 1)
     return answers, given.join(used, on=given.columns, maintain_order="left")["answer"].to_numpy().astype(np.intp)
 
 
@@ -127,7 +130,7 @@ class BoundaryPoints(Points):
         return pl.DataFrame(described, dict.fromkeys(described, pl.String))
 
     def with_current_places(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """A place in time is the coders' median, which moves a little when another coder joins."""
+        """Move stored decisions to the nearest point, since a median time shifts a little when a coder joins."""
         axis, inside = self.placed.axis, np.flatnonzero(~self.is_end)
         if not axis.in_frames or not rows.height:
             return rows
@@ -145,13 +148,11 @@ class BoundaryPoints(Points):
         return written if in_use and mark in marks and label in (*in_use, *labels) else None
 
     def final_rows(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
-        """Returns a row for each segment. An undecided boundary ends one too, with neither type nor label."""
+        """Return a row for each segment. An undecided boundary ends one too, with neither type nor label."""
         rows = self._final_segments(answers, doubts)
         segments = rows.select("assignment", "start", "end").rows()
-        covering = [
-            self._covering_label(*segment) if merged else None
-            for segment, merged in zip(segments, rows["merged"], strict=True)
-        ]
+        with_merged = zip(segments, rows["merged"], strict=True)
+        covering = [self._covering_label(*segment) if merged else None for segment, merged in with_merged]
         parts = pl.col("answer").str.splitn(_BEFORE_LABEL, 2).struct
         mark = parts.field("field_0").str.strip_prefix(_BOUNDARY).str.strip_chars().replace("", EDGE)
         label = parts.field("field_1").replace(UNLABELLED, None)
@@ -167,7 +168,7 @@ class BoundaryPoints(Points):
         )
 
     def _final_segments(self, answers: pl.Series, doubts: Ints) -> pl.DataFrame:
-        """Returns the segments that these answers leave. A `merged` one still needs a label for all its parts."""
+        """Return the segments that these answers leave. A `merged` one joins several, and still needs a label."""
         placed, has_labels = self.placed, bool(self.placed.axis.labels)
         rows = pl.select(assignment=self.assignment, end=self.place, answer=answers, is_end=self.is_end)
         rows = rows.with_columns(point=np.arange(len(answers)), doubt=doubts)
@@ -178,7 +179,8 @@ class BoundaryPoints(Points):
             ends = placed.as_reported(placed.exact_ends[last_rows], assignments)
             closing = pl.select(assignment=assignments, end=ends, doubt=np.where(coders > 1, UNANIMOUS, SINGLE))
             rows = pl.concat([rows, closing.with_columns(is_end=True)], how="diagonal")
-        # A boundary that was voted away still bears on the segment that it would have cut.
+        # A segment's `doubt` (its basis, as an index into `BASES`) is the highest of its end's and of those of the
+        # boundaries that were voted away inside it.
         stays = pl.col("answer").ne_missing(_NO_BOUNDARY) | pl.col("is_end")
         rows = rows.sort("assignment", "end").with_columns(segment=stays.cum_sum() - stays)
         merged = (pl.len().over("segment") > 1) & (pl.col("doubt") < ADJUDICATED) & has_labels
@@ -191,7 +193,7 @@ class BoundaryPoints(Points):
         return None if words is None else " ".join(words)
 
     def _covering_label(self, assignment: int, start: float, end: float) -> str | None:
-        """Returns the label that the coders gave to most of what lies between these places."""
+        """Return the label that the coders gave to most of what lies between these places."""
         placed, segmentations = self.placed, self.placed.segmentations
         rows = segmentations.rows_of(self.voters[placed.judgments.assignment[self.voters] == assignment])
         edges = segmentations.starts_of(placed.exact_ends), placed.exact_ends

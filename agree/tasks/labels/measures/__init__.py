@@ -1,4 +1,4 @@
-"""Which measures apply to which kind of answer. The first of each list leads."""
+"""Which measures apply to which kind of answer. Verdicts rest on the first of each list."""
 
 from typing import Any
 

@@ -44,12 +44,12 @@ def _interval_value(sums: Floats, _: Group) -> Floats:
 
 
 def _ordinal_counts(group: Group) -> Counts:
-    """Ordinal distances depend on the totals, so each pair of answers keeps a column of its own."""
+    """Columns: each answer's ratings, then each pair of answers, whose distance depends on the totals."""
     profile, first, second, pairs = group.answer_pairs
-    met = group.answers_that_met
-    column = np.searchsorted(met, first * len(group.scheme) + second)
+    pair_codes = group.answers_that_met
+    column = np.searchsorted(pair_codes, first * len(group.scheme) + second)
     weights = 2 * pairs / (group.raters[profile] - 1)
-    coincidences = cells(profile, column, (len(group.raters), len(met)), weights)
+    coincidences = cells(profile, column, (len(group.raters), len(pair_codes)), weights)
     return group.by_profile(side_by_side(group.profiles.patterns, coincidences))
 
 
@@ -74,11 +74,11 @@ def _matrix_value(sums: Floats, group: Group) -> Floats:
     return alpha(sums[..., 0], (totals @ group.scheme.distances * totals).sum(axis=-1), totals.sum(axis=-1))
 
 
-def _single_item(group: Group) -> str | None:
+def _single_item_note(group: Group) -> str | None:
     return "with a single item α is always 0" if group.paired_frequencies.sum() == 1 else None
 
 
-_ALPHA = partial(Measure[Group], *ALPHA_NAMES, evidence=Group.evidence, undefined=ONE_ANSWER, note=_single_item)
+_ALPHA = partial(Measure[Group], *ALPHA_NAMES, evidence=Group.evidence, undefined=ONE_ANSWER, note=_single_item_note)
 ALPHA_BY_SCALE = {
     "nominal": _ALPHA(_nominal_counts, _nominal_value, form="nominal distance"),
     "ordinal": _ALPHA(_ordinal_counts, _ordinal_value, form="ordinal distance"),

@@ -14,6 +14,7 @@ from agree.tasks.labels.measures.alpha import ONE_ANSWER
 from agree.tasks.labels.views import Group
 
 AGREEMENT_NAMES = ("agreement", "raw agreement", "Artstein and Poesio 2008")
+_NO_PAIRS = "no item has two ratings"
 _ONE_OPTION = "only one label occurs; declare the others with --labels"
 
 
@@ -41,12 +42,12 @@ def _fleiss(sums: Floats, _: Group) -> Floats:
     return beyond_chance(observed_agreement(sums), _pooled_chance(sums))
 
 
-def _options(group: Group) -> int:
+def _offered_count(group: Group) -> int:
     return int(group.scheme.offered.sum())
 
 
 def _gwet_chance(sums: Floats, group: Group) -> Floats:
-    return divide(1 - _pooled_chance(sums), _options(group) - 1)
+    return divide(1 - _pooled_chance(sums), _offered_count(group) - 1)
 
 
 def _ac1(sums: Floats, group: Group) -> Floats:
@@ -65,7 +66,7 @@ def _quadratic_counts(group: Group) -> Counts:
 
 
 def _ac2(sums: Floats, group: Group) -> Floats:
-    weight_per_option = _options(group) * (1 - 2 * group.scheme.relative_positions[group.scheme.offered].var())
+    weight_per_option = _offered_count(group) * (1 - 2 * group.scheme.relative_positions[group.scheme.offered].var())
     return beyond_chance(observed_agreement(sums), weight_per_option * _gwet_chance(sums, group))
 
 
@@ -83,34 +84,29 @@ def summed_by(group_of: Ints, columns: Floats, groups: int) -> Floats:
 
 
 def _conger(sums: Floats, group: Group) -> Floats:
-    """Chance is Cohen's, averaged over the pairs of coders who have any rating."""
+    """Return Conger's κ, whose chance term is Cohen's averaged over the pairs of coders who have any rating."""
     coders, answers, _ = group.coder_answers
     given = sums[..., 2:]
-    volumes = summed_by(coders, given, coders.max() + 1)
-    shares = given / np.maximum(volumes, 1)[..., coders]
-    active = (volumes > 0).sum(axis=-1)
+    ratings_by_coder = summed_by(coders, given, coders.max() + 1)
+    shares = given / np.maximum(ratings_by_coder, 1)[..., coders]
+    active = (ratings_by_coder > 0).sum(axis=-1)
     between = (summed_by(answers, shares, len(group.scheme)) ** 2).sum(axis=-1) - (shares**2).sum(axis=-1)
     return beyond_chance(observed_agreement(sums), divide(between, active * (active - 1.0)))
 
 
-AGREEMENT = share(
-    *AGREEMENT_NAMES,
-    _agreement_counts,
-    observed_agreement,
-    lambda group: group.evidence(1.0),
-    "no item has two ratings",
-)
+AGREEMENT = share(*AGREEMENT_NAMES, _agreement_counts, observed_agreement, lambda group: group.evidence(1.0), _NO_PAIRS)
 _KAPPA = partial(Measure[Group], evidence=Group.evidence, undefined=ONE_ANSWER)
 FLEISS = _KAPPA("fleiss_kappa", "Fleiss' κ", "Fleiss 1971", _pooled_counts, _fleiss)
 CONGER = _KAPPA("conger_kappa", "Conger's κ", "Conger 1980", _conger_counts, _conger)
 BENNETT = Measure[Group](
-    "bennett_s",
-    "Bennett's S",
-    "Bennett, Alpert and Goldstein 1954",
-    _agreement_counts,
-    lambda sums, group: beyond_chance(observed_agreement(sums), 1 / _options(group)),
-    lambda group: group.evidence(1 - 1 / _options(group)),
-    _ONE_OPTION,
+    name="bennett_s",
+    title="Bennett's S",
+    citation="Bennett, Alpert and Goldstein 1954",
+    counts=_agreement_counts,
+    value=lambda sums, group: beyond_chance(observed_agreement(sums), 1 / _offered_count(group)),
+    evidence=lambda group: group.evidence(1 - 1 / _offered_count(group)),
+    undefined=_ONE_OPTION,
 )
-AC1 = Measure("gwet_ac1", "Gwet's AC1", "Gwet 2008", _pooled_counts, _ac1, _gwet_evidence, _ONE_OPTION)
-AC2 = Measure("gwet_ac2", "Gwet's AC2 (quadratic)", "Gwet 2014", _quadratic_counts, _ac2, _gwet_evidence, _ONE_OPTION)
+_GWET = partial(Measure[Group], evidence=_gwet_evidence, undefined=_ONE_OPTION)
+AC1 = _GWET("gwet_ac1", "Gwet's AC1", "Gwet 2008", _pooled_counts, _ac1)
+AC2 = _GWET("gwet_ac2", "Gwet's AC2 (quadratic)", "Gwet 2014", _quadratic_counts, _ac2)

@@ -21,7 +21,7 @@ def _one_way_counts(group: Group) -> Counts:
 
 
 def _one_way(sums: Floats) -> tuple[Floats, Floats, Floats]:
-    """Return the mean squares between and within items, and the effective number of ratings an item."""
+    """Return the mean squares between and within items, and the effective number of ratings per item."""
     items, ratings, squared_sizes, total, squares, by_item = np.moveaxis(sums, -1, 0)
     between = divide(by_item - divide(total**2, ratings), items - 1)
     within = divide(np.maximum(squares - by_item, 0), ratings - items)
@@ -60,8 +60,8 @@ def _two_way(sums: Floats, _: Group, absolute: bool, single: bool) -> Floats:
     correction = divide(by_coder.sum(axis=-1) ** 2, items * coders)
     of_items = sums[..., 2] / coders - correction
     of_coders = divide((by_coder**2).sum(axis=-1), items) - correction
-    residue = np.maximum(sums[..., 1] - correction - of_items - of_coders, 0)
-    between, error = divide(of_items, items - 1), divide(residue, (items - 1) * (coders - 1))
+    of_error = np.maximum(sums[..., 1] - correction - of_items - of_coders, 0)
+    between, error = divide(of_items, items - 1), divide(of_error, (items - 1) * (coders - 1))
     bias = divide(of_coders / (coders - 1) - error, items) if absolute else 0
     spread = between + ((coders - 1) * error + coders * bias if single else bias)
     return divide(between - error, spread)
@@ -91,7 +91,7 @@ _ONE_WAY = partial(_ICC, citation="Shrout and Fleiss 1979", counts=_one_way_coun
 def _two_way_icc(kind: str, size: str) -> Measure[Group]:
     names = f"icc_{kind}_{size}", f"ICC({kind.upper()},{size})", "McGraw and Wong 1996"
     value = partial(_two_way, absolute=kind == "a", single=size == "1")
-    return _ICC(*names, _two_way_counts, value, _two_way_evidence, no_units=_none_complete, note=_left_out)
+    return _ICC(*names, _two_way_counts, value, evidence=_two_way_evidence, no_units=_none_complete, note=_left_out)
 
 
 ICCS = (

@@ -14,7 +14,7 @@ from agree.tasks.labels.measures.alpha import ONE_ANSWER
 from agree.tasks.labels.measures.group_kappas import summed_by
 from agree.tasks.labels.views import Group, Pair
 
-# Counts per item grow with the square of the coders.
+# Above this there is no interval, as each item's counts grow with the square of the number of coders.
 _MOST_COMPARISONS = 2_000_000
 # A pair with fewer items drops in and out of resamples, which biases them.
 _FEWEST_SHARED = 10
@@ -35,16 +35,16 @@ def _total(group: Group) -> Floats:
 
 
 def _counts(group: Group) -> Counts:
-    paired = group.unit_of[group.paired[group.profiles.pattern_of]]
+    paired_units = group.unit_of[group.paired[group.profiles.pattern_of]]
     totals = group.pair_totals
     if not totals.items.any():
-        return Counts(side_by_side(np.zeros(0)), paired[:0], paired[:0])
+        return Counts(side_by_side(np.zeros(0)), paired_units[:0], paired_units[:0])
     if _why_no_interval(group):
-        # Nothing will be resampled, so every item may stand for an equal share of the total.
-        mean = _total(group) / len(paired)
+        # Nothing will be resampled, so every item can be given an equal share of the total.
+        mean = _total(group) / len(paired_units)
         columns = np.arange(len(mean))
-        return Counts(cells(0 * columns, columns, (1, len(mean)), mean), np.zeros_like(paired), paired)
-    pairs, common = len(totals.items), len(totals.answer)
+        return Counts(cells(0 * columns, columns, (1, len(mean)), mean), np.zeros_like(paired_units), paired_units)
+    pairs, answer_columns = len(totals.items), len(totals.answer)
     # Units with the same answers have the same row, so only the first of them is laid out.
     alike = group.first_alike()
     units, columns_of = [], []
@@ -61,9 +61,9 @@ def _counts(group: Group) -> Counts:
         for side, answers in enumerate((pair.first, pair.second)):
             is_common = column_of[answers] >= 0
             units.append(pair.units[is_common])
-            columns_of.append(2 * pairs + side * common + column_of[answers[is_common]])
+            columns_of.append(2 * pairs + side * answer_columns + column_of[answers[is_common]])
     firsts, row = numbered(np.concatenate(units))
-    rows = from_rows(cells(row, np.concatenate(columns_of), (len(firsts), 2 * (pairs + common))), firsts)
+    rows = from_rows(cells(row, np.concatenate(columns_of), (len(firsts), 2 * (pairs + answer_columns))), firsts)
     rated = np.flatnonzero(np.isin(alike, firsts))
     return Counts(rows.patterns, rows.pattern_of[np.searchsorted(firsts, alike[rated])], rated)
 
@@ -96,6 +96,5 @@ def _note(group: Group) -> str | None:
     return "; ".join(filter(None, [some if defined < possible else None, _why_no_interval(group)])) or None
 
 
-LIGHT = Measure[Group](
-    "light_kappa", "Light's κ", "Light 1971", _counts, _value, _evidence, ONE_ANSWER, no_units=_no_units, note=_note
-)
+_NAMES = ("light_kappa", "Light's κ", "Light 1971")
+LIGHT = Measure[Group](*_NAMES, _counts, _value, _evidence, undefined=ONE_ANSWER, no_units=_no_units, note=_note)

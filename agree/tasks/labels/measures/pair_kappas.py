@@ -44,7 +44,7 @@ def _scott(sums: Floats, _: Pair) -> Floats:
 
 
 def _linear(sums: Floats, pair: Pair) -> Floats:
-    """Two chance ratings are as far apart as the steps that lie between them."""
+    """Return linearly weighted κ. Each step of the scale counts by the chance that two ratings straddle it."""
     first, second = (margin.cumsum(axis=-1)[..., :-1] for margin in _margins(sums))
     expected = (first * (1 - second) + second * (1 - first)) @ np.diff(pair.scheme.positions)
     return 1 - divide(divide(sums[..., 2], sums[..., 0]), expected)

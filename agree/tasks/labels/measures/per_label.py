@@ -8,23 +8,23 @@ from agree.tasks.labels.measures.alpha import ALPHA_NAMES, alpha
 from agree.tasks.labels.views import GroupLabel, PairLabel
 
 _NEVER_OR_ALWAYS = "the label was given never, or always, on items with two ratings"
-# Where each measure's columns stand among the counts that the three share.
+# Which columns of `_group_counts` each of the three measures uses.
 _FOR_ALPHA, _FOR_FLEISS, _FOR_SPECIFIC = slice(0, 3), slice(3, 7), slice(7, 9)
 
 
 def _group_counts(view: GroupLabel) -> Counts:
     group, chose = view.group, view.chose
     raters, paired = group.raters, group.paired
-    split = 2 * chose * (raters - chose) / np.maximum(raters - 1, 1)
-    for_alpha = (split, raters * paired, chose * paired)
-    for_fleiss = (paired, split / raters, np.ones(len(raters)), chose / raters)
+    disagreeing = 2 * chose * (raters - chose) / np.maximum(raters - 1, 1)
+    for_alpha = (disagreeing, raters * paired, chose * paired)
+    for_fleiss = (paired, disagreeing / raters, np.ones(len(raters)), chose / raters)
     for_specific = (chose * (chose - 1), chose * (raters - 1))
     return group.by_profile(side_by_side(*for_alpha, *for_fleiss, *for_specific), singles=True)
 
 
 def _alpha(sums: Floats, _: GroupLabel) -> Floats:
-    split, ratings, chosen = np.moveaxis(sums[..., _FOR_ALPHA], -1, 0)
-    return alpha(split, 2 * chosen * (ratings - chosen), ratings)
+    disagreeing, ratings, chosen = np.moveaxis(sums[..., _FOR_ALPHA], -1, 0)
+    return alpha(disagreeing, 2 * chosen * (ratings - chosen), ratings)
 
 
 def _fleiss(sums: Floats, _: GroupLabel) -> Floats:
@@ -49,13 +49,13 @@ GROUP_LABEL_MEASURES = (
     Measure(*ALPHA_NAMES, _group_counts, _alpha, _chance_evidence, _NEVER_OR_ALWAYS),
     Measure("fleiss_kappa", "Fleiss' κ", "Fleiss 1971", _group_counts, _fleiss, _chance_evidence, _NEVER_OR_ALWAYS),
     share(
-        "specific_agreement",
-        "specific agreement",
-        "Cicchetti and Feinstein 1990",
-        _group_counts,
-        lambda sums, _: divide(*np.moveaxis(sums[..., _FOR_SPECIFIC], -1, 0)),
-        lambda view: _group_evidence(view, view.items_where(view.chose > 0)),
-        "the label was never given on an item with two ratings",
+        name="specific_agreement",
+        title="specific agreement",
+        citation="Cicchetti and Feinstein 1990",
+        counts=_group_counts,
+        value=lambda sums, _: divide(*np.moveaxis(sums[..., _FOR_SPECIFIC], -1, 0)),
+        evidence=lambda view: _group_evidence(view, view.items_where(view.chose > 0)),
+        undefined="the label was never given on an item with two ratings",
     ),
 )
 
@@ -79,7 +79,7 @@ def _against_reference(name: str, undefined: str) -> Measure[PairLabel]:
     def value(sums: Floats, _: PairLabel) -> Floats:
         return divide(sums[..., 0], sums[..., 1:] @ np.array(weights))
 
-    return share(name, title, "van Rijsbergen 1979", _reference_counts, value, evidence, undefined)
+    return share(name, title, "van Rijsbergen 1979", _reference_counts, value, evidence=evidence, undefined=undefined)
 
 
 REFERENCE_LABEL_MEASURES = (

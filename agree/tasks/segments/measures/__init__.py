@@ -1,4 +1,4 @@
-"""Which measures apply to which segmentations. The first of each list leads."""
+"""Which measures apply to which segmentations. Verdicts rest on the first of each list."""
 
 from agree.tasks.common.measures import MeasuresByScope
 from agree.tasks.segments.corpus import SegmentCorpus

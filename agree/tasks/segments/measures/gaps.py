@@ -13,7 +13,7 @@ from agree.tasks.segments.views import SegmentPairs
 # A missing or extra boundary costs this, and moving one costs 1 a gap.
 _MISS_COST = 2
 _LEVELS = 2 * _MISS_COST + 1
-# A move this far costs as much as a missing and an extra boundary.
+# A move this far costs as much as a missing and an extra boundary. A symbol is a side and a distance up to this.
 _FAR = 2 * _MISS_COST
 _SYMBOLS = 2 * _FAR
 
@@ -55,7 +55,7 @@ def _kappa_details(view: SegmentPairs) -> KappaDetails:
 
 @cache
 def _automaton() -> tuple[list[int], Ints]:
-    """Builds the automaton that prices the cheapest edit in one pass over the boundaries that only one side has.
+    """Build the automaton that prices the cheapest edit in one pass over the boundaries that only one side has.
 
     By duality its cost is the largest sum of side × level, where levels lie between -2 and 2 and change by at
     most 1 a gap. The best sums that end on each level, less their maximum, take few different forms: those are
@@ -63,16 +63,17 @@ def _automaton() -> tuple[list[int], Ints]:
     """
     states: list[tuple[int, ...]] = [(0,) * _LEVELS]
     following, gains = [], []
+    # The list grows as new states are found.
     for state in states:
         for side, distance in product((0, 1), range(1, _FAR + 1)):
             best = [
                 max(state[max(level - distance, 0) : level + distance + 1]) + (level - _MISS_COST) * (1 - 2 * side)
                 for level in range(_LEVELS)
             ]
-            form = tuple(total - max(best) for total in best)
-            if form not in states:
-                states.append(form)
-            following.append(states.index(form) * _SYMBOLS)
+            successor = tuple(total - max(best) for total in best)
+            if successor not in states:
+                states.append(successor)
+            following.append(states.index(successor) * _SYMBOLS)
             gains.append(max(best))
     return following, np.array(gains)
 

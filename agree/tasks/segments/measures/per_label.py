@@ -30,7 +30,7 @@ def _kappa(sums: Floats, _: SegmentLabelPairs) -> Floats:
 
 
 def _cover_evidence(view: SegmentLabelPairs, weights: tuple[float, float] = _F1_WEIGHTS) -> Evidence:
-    """A segment is one decision, however many positions it covers."""
+    """Return the evidence in segments, since a segment is one decision however many positions it covers."""
     pairs = view.pairs
     segments = np.array([np.count_nonzero(side.label == view.label) for side in pairs.sides]) @ weights / pairs.depth
     differs = (pairs.label_runs.first == view.label) != (pairs.label_runs.second == view.label)

@@ -13,7 +13,7 @@ from agree.tasks.segments.views import SegmentPairs
 
 VAN_RIJSBERGEN = "van Rijsbergen 1979"
 CONLL_2001 = "Tjong Kim Sang and Déjean 2001"
-# Which of a segment's edges are compared: the first and the last of them.
+# The two edges of a segment that must match, where 0 is the left and 1 the right. A single edge is named twice.
 LEFT_EDGE, RIGHT_EDGE, BOTH_EDGES = (0, 0), (1, 1), (0, 1)
 _WHO_LACKS = {"f1": "neither side has a", "precision": "the second side has no", "recall": "the first side has no"}
 Selection = Callable[[Segmentations], Mask]
@@ -39,7 +39,7 @@ def _tolerance(view: SegmentPairs) -> int | None:
 
 @once
 def _edges_by_side(view: SegmentPairs) -> list[_SegmentEdges]:
-    """With a tolerance, edges are compared as exact times; without one, as positions."""
+    """Return each side's edges: as exact times if there is a tolerance, and else as positions."""
     joined, tolerance = view.joined, _tolerance(view)
     sides = []
     for side in view.sides:
@@ -55,7 +55,7 @@ def _edges_by_side(view: SegmentPairs) -> list[_SegmentEdges]:
 
 
 def matching(first: tuple[Ints, Ints], second: tuple[Ints, Ints], tolerance: int | None) -> Ints:
-    """Returns the most one-to-one pairs whose left and right edges both agree, as a row of indices for each side."""
+    """Pair as many segments as possible whose left and right edges both agree. Return a row of indices per side."""
     if not tolerance:
         place = np.searchsorted(second[0], first[0])
         is_same = (np.append(second[0], -1)[place] == first[0]) & (np.append(second[1], -1)[place] == first[1])
@@ -77,7 +77,7 @@ def matching(first: tuple[Ints, Ints], second: tuple[Ints, Ints], tolerance: int
 
 
 def hit_counts(view: SegmentPairs, selection: Selection, edges: tuple[int, int]) -> Counts:
-    """Counts the selected segments whose `edges` match, where each side has them, and then all that each side has."""
+    """Count the selected segments. Columns: each side's segments whose `edges` match, then each side's total."""
     sides = [(side, np.flatnonzero(selection(side.segmentations))) for side in _edges_by_side(view)]
     first, second = ((side.compared[edges[0]][rows], side.compared[edges[1]][rows]) for side, rows in sides)
     keys = [side.keys[edges[1]][rows] for side, rows in sides]

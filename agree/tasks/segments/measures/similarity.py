@@ -41,7 +41,7 @@ class WithBaseline:
 
 @once
 def edit_columns(view: SegmentPairs) -> tuple[Floats, Floats]:
-    """Returns for each unit the cost of the edits, and the number of edits and matches."""
+    """Return for each unit the cost of the edits, and the number of edits and matches."""
     count, keys = view.joined.count_by_unit, view.edit_keys
     return count(keys, view.edit_costs), count(keys) + count(view.edits.matched)
 
@@ -98,7 +98,7 @@ def _kappa_chance(sums: Floats) -> Floats:
 
 
 def _shuffled(segmentations: Segmentations, rng: np.random.Generator) -> Segmentations:
-    """Moves each submission's boundaries to gaps drawn at random."""
+    """Move each submission's boundaries to gaps drawn at random."""
     end, types = segmentations.end.copy(), segmentations.types.copy()
     bounds = np.column_stack([segmentations.edges[:-1], segmentations.last_rows, segmentations.lengths])
     for start, stop, length in bounds.tolist():
@@ -110,7 +110,7 @@ def _shuffled(segmentations: Segmentations, rng: np.random.Generator) -> Segment
 
 @once
 def _shuffled_similarity(view: SegmentPairs) -> float | None:
-    """Returns B for coders who keep their numbers of boundaries and place them blindly, pooled over all shuffles."""
+    """Return B for coders who keep their numbers of boundaries but place them at random, pooled over shuffles."""
     boundaries = sum(map(len, view.boundaries))
     if not boundaries:
         return None
@@ -122,7 +122,7 @@ def _shuffled_similarity(view: SegmentPairs) -> float | None:
     return SegmentPairs(firsts, seconds, replace(corpus, segmentations=shuffled)).raw_agreement
 
 
-def _corrected(name: str, title: str, chance: Callable[[Floats], Floats]) -> Measure[SegmentPairs]:
+def _chance_corrected_b(name: str, title: str, chance: Callable[[Floats], Floats]) -> Measure[SegmentPairs]:
     def value(sums: Floats, view: SegmentPairs) -> Floats:
         return beyond_chance(_similarity(sums, view), chance(sums))
 
@@ -136,7 +136,7 @@ def _corrected(name: str, title: str, chance: Callable[[Floats], Floats]) -> Mea
         return replace(uncorrected, trials=uncorrected.trials * (1 - float(chance(_chance_counts(view).total))))
 
     undefined = "no coder has a boundary, or every gap has one"
-    measure = Measure(name, title, _FOURNIER, _chance_counts, value, evidence, undefined)
+    measure = Measure(name, title, _FOURNIER, _chance_counts, value=value, evidence=evidence, undefined=undefined)
     return replace(measure, bounds=(-np.inf, 1.0), details=details)
 
 
@@ -154,8 +154,8 @@ PAIR_B = Measure(
     takes_target=True,
 )
 GROUP_B = replace(PAIR_B, details=lambda view: WithBaseline(_edit_details(view), _shuffled_similarity(view)))
-PI_ON_B = _corrected("boundary_pi", "π on B", _pi_chance)
-KAPPA_ON_B = _corrected("boundary_kappa", "κ on B", _kappa_chance)
+PI_ON_B = _chance_corrected_b("boundary_pi", "π on B", _pi_chance)
+KAPPA_ON_B = _chance_corrected_b("boundary_kappa", "κ on B", _kappa_chance)
 SEGMENTATION_SIMILARITY = share(
     name="segmentation_similarity",
     title="segmentation similarity S",

@@ -28,7 +28,7 @@ class WindowDetails:
 
 @once
 def _window_sizes(view: SegmentPairs) -> Ints:
-    """Returns each pair's window: by default half the first side's mean segment length, rounded half to even."""
+    """Return each pair's window: by default half the first side's mean segment length, rounded half to even."""
     if view.corpus.axis.window:
         return np.full(len(view.firsts), view.corpus.axis.window)
     halves = view.joined.sizes / (2 * view.corpus.segmentations.counts[view.firsts])
@@ -36,12 +36,12 @@ def _window_sizes(view: SegmentPairs) -> Ints:
 
 
 def _counts(view: SegmentPairs, boundaries: Sequence[Ints], *errors: Callable[[Ints, Ints], Ints | Mask]) -> Counts:
-    """Counts the windows, and sums each error over them, given how many of these boundaries each side has in one.
+    """Count the windows, and sum each error over them, given how many of these boundaries each side has in one.
 
     Window `i` holds the gaps from `i + 1` to `i + k`. It counts for the stretch at its middle.
     """
     joined, sizes, document = view.joined, _window_sizes(view), view.joined.document_of
-    # The numbers of each document's windows, and of each stretch's first.
+    # A document has the windows numbered from `starts` to `stops`, and `cuts` has each stretch's first window.
     starts, stops = joined.offsets, joined.offsets + np.maximum(joined.lengths - sizes, 0)
     cuts = np.append(np.clip(joined.start_keys - sizes[document] // 2, starts[document], stops[document]), stops[-1:])
     # An event is a window's number with its kind in the low bits, so that one plain sort orders them all.
@@ -85,7 +85,7 @@ def _note(view: SegmentPairs) -> str | None:
 
 def _evidence(view: SegmentPairs, column: int) -> Evidence:
     total, size = _difference_counts(view).total, float(_window_sizes(view).mean())
-    # One boundary spoils a window's length of windows.
+    # One wrong boundary spoils `size` windows, so that many count as one trial.
     trials, disputed = total[[_WINDOWS, _DIFFERING]] / size / view.depth
     windows = max(total[_WINDOWS], 1)
     worst = size * sum(map(len, view.boundaries)) / windows if column == _DIFFERENCE else 1
@@ -112,7 +112,7 @@ def _measure(
 
 
 def _in_time(measure: Measure[SegmentPairs], name: str) -> Measure[SegmentPairs]:
-    """Returns the measure with a window that slides over frames where the annotations count timed tokens."""
+    """Return the measure with a window that slides over frames where the annotations count timed tokens."""
     return replace(
         measure,
         name=name,
