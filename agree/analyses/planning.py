@@ -60,7 +60,7 @@ class Sizes:
 
 @dataclass(frozen=True)
 class ThinPair:
-    """Two coders who share too little. In a crowd most pairs never meet, so it is one coder against all others."""
+    """Two coders who share too little. In a crowd, where most pairs never meet, one coder who shares too little."""
 
     coders: Sequence[str]
     shared: int
@@ -79,7 +79,7 @@ class ThinLabel:
 @dataclass(frozen=True)
 class Plan:
     question: Question
-    # That of the round from which the next is planned.
+    # The headline of the round from which the next is planned.
     headline: Estimate
     labelled: str
     goals: Goals
@@ -109,18 +109,17 @@ def plan(study: Study, settings: Settings) -> Plans:
     for question, rounds in questions_and_rounds(findings.study, settings):
         rounds = until_last_by_people(findings.study, question, rounds)
         latest = RoundSample.of(findings.sample(question, rounds[-1:]), settings)
-        # The results describe only those measures that the choice has seen.
-        findings.choice(latest.sample, "all")
+        # Called for its side effect: the results describe only those measures that were offered here.
+        findings.measure_choice(latest.sample, "all")
         plans.append(plan_from(findings.study, latest, latest.headline(settings.overridden(resamples=None)), settings))
     return findings.analysis(Plans, plans)
 
 
 def plan_from(study: Study, latest: RoundSample, headline: Estimate, settings: Settings) -> Plan:
-    """Plans the next round from the latest."""
     sample, coders = latest.sample, latest.people.coders
     lead = sample.measures("all")[0]
     coverage, overlap_in = sample.coverage, sample.units.noun
-    # A number of tokens or frames says little, so segments overlap by the places that anyone marked.
+    # A number of tokens or frames says little, so count the overlap of segments in places that anyone marked.
     if sample.units.lengths is not None:
         votes = sample.votes(coders)
         coverage = cells(votes.coder, votes.point, (len(sample.coders), len(votes.unit)))
@@ -139,10 +138,12 @@ def plan_from(study: Study, latest: RoundSample, headline: Estimate, settings: S
     )
     pairs = _thin_pairs(coverage[np.flatnonzero(np.isin(sample.coders, coders))], coders, goals.min_overlap)
     labels = _thin_labels(latest, headline.items, study.label_sets.get((latest.round, headline.question), ()))
-    return Plan(sample.question, headline, sample.labelled, goals, _sizes(headline, lead, goals), pairs, labels)
+    sizes = _sizes(headline, lead, goals)
+    return Plan(sample.question, headline, sample.labelled, goals, sizes, thin_pairs=pairs, thin_labels=labels)
 
 
 def _sizes(row: Estimate, lead: Measure[Any], goals: Goals) -> Sizes:
+    """Estimate the spread per unit from the headline's interval, and from that the amount that each goal needs."""
     if row.value is None or row.low is None or row.high is None or row.items < _FEWEST_TO_PLAN:
         few = row.value is not None and (row.items < _FEWEST_TO_PLAN or row.n < 2)
         return Sizes(undefined=row.undefined or ("too little was annotated twice" if few else "there is no interval"))
@@ -150,10 +151,10 @@ def _sizes(row: Estimate, lead: Measure[Any], goals: Goals) -> Sizes:
         return Sizes(undefined="perfect agreement has no spread to plan from")
     clustered = row.unit == "document"
     quantile = float(stdtrit(row.n - 1, 0.975) if row.unit in ("document", "block") else ndtri(0.975))
-    low, centre, high = (_on_scale(value, lead) for value in (row.low, row.value, row.high))
+    low, centre, high = (_transformed(value, lead) for value in (row.low, row.value, row.high))
     # An interval that reaches perfect agreement shows its spread only below the value.
     spread = ((high - low) / 2 if row.high < 1 else centre - low) / quantile * math.sqrt(row.n)
-    drop = centre - _on_scale(max(row.value - goals.change, (lead.bounds[0] + row.value) / 2), lead)
+    drop = centre - _transformed(max(row.value - goals.change, (lead.bounds[0] + row.value) / 2), lead)
     if drop <= 0:
         return Sizes(undefined="agreement this low can't drop any further")
     slope = scaled(row.value, lead.transform).slope
@@ -167,12 +168,12 @@ def _sizes(row: Estimate, lead: Measure[Any], goals: Goals) -> Sizes:
     )
 
 
-def _on_scale(value: float, lead: Measure[Any]) -> float:
+def _transformed(value: float, lead: Measure[Any]) -> float:
     return scaled(min(max(value, lead.bounds[0] + 1e-3), 1 - 1e-9), lead.transform).z
 
 
 def _units_needed(ratio: float, margin: float, clustered: bool) -> float:
-    """Solves √n = ratio × (the 95% quantile + margin) for n. With few documents that quantile is Student's."""
+    """Solve √n = ratio × (the 95% quantile + margin) for n. With few documents that quantile is Student's."""
     units = (ratio * (float(ndtri(0.975)) + margin)) ** 2
     if not clustered:
         return units

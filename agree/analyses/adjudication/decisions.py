@@ -21,7 +21,7 @@ from agree.tasks.common.votes import PLACE
 def checked_decisions(study: Study, sheet: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     """Turn the rows of `read_decisions` into `DECISIONS`, with each answer spelt as the coders' are.
 
-    Each keeps its `file` and `line`, and is `novel` if its label is none that the campaign knows.
+    Each keeps its `file` and `line`, and is `novel` if the campaign doesn't know its label.
     """
     parts = [DECISIONS.to_frame().with_columns(file=pl.lit(""), line=pl.lit(0, pl.UInt32), novel=False)]
     for rows in sheet.partition_by("round", "question"):
@@ -52,11 +52,8 @@ def _with_points(adjudication: Adjudication, rows: pl.DataFrame) -> pl.DataFrame
     keys = {name: f"written_{name}" for name in PLACE}
     places = votes.points.described(points).select(PLACE).with_columns(point=points)
     places = places.with_columns(tidy(places[name]).fill_null("").alias(key) for name, key in keys.items())
-    rows = (
-        votes.points.with_current_places(rows)
-        .rename(keys)
-        .join(places, list(keys.values()), "left", maintain_order="left")
-    )
+    rows = votes.points.with_current_places(rows).rename(keys)
+    rows = rows.join(places, list(keys.values()), "left", maintain_order="left")
     strays = rows.filter(pl.col("point").is_null())
     if strays.height:
         name = " ".join(filter(None, strays.select(keys.values()).row(0)))
@@ -79,9 +76,8 @@ def _with_answers(adjudication: Adjudication, rows: pl.DataFrame, labels: Sequen
                 f"{place}: {quote(written)} could be the label or accept the suggestion. Write {label} or {AGREED}."
             )
         meant = written if label else _expanded(adjudication, point, written, suggested, place)
-        answer = (
-            spelling.get(meant) or spelling.get(meant.casefold()) or votes.points.parse_decision(point, meant, labels)
-        )
+        listed_answer = spelling.get(meant) or spelling.get(meant.casefold())
+        answer = listed_answer or votes.points.parse_decision(point, meant, labels)
         if answer is None:
             raise AgreeError(
                 f"{place}: {quote(written)} is no decision. Write {votes.answers.form}; "
@@ -95,7 +91,7 @@ def _with_answers(adjudication: Adjudication, rows: pl.DataFrame, labels: Sequen
 
 
 def _expanded(adjudication: Adjudication, point: int, written: str, suggested: str, place: str) -> str:
-    """Replace a coder's name by their answer, and `ok` by what the sheet suggested. A number is no name."""
+    """Replace a coder's name by their answer, and `ok` by the suggestion. A number that is a valid answer is kept."""
     votes = adjudication.votes
     if written.casefold() in (OK, AGREED):
         if suggested and not suggested.startswith(TIED):

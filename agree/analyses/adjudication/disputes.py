@@ -23,7 +23,7 @@ from agree.core.text import spelled
 from agree.tasks.common.sample import Sample
 from agree.tasks.common.votes import NONE, PLACE, Answers
 
-# The words that accept a suggestion. The second is for where the first is a label.
+# The words that accept a suggestion. `agreed` is needed where `ok` is a label.
 OK, AGREED = "ok", "agreed"
 _TO_DISCUSS = 6
 
@@ -36,7 +36,7 @@ class DisputeSummary:
     compared: int
     disputed: int
     undecided: int
-    # Of the undecided.
+    # How many of the undecided are ties.
     tied: int
     form: str
     accepting: str
@@ -60,6 +60,7 @@ class Adjudication:
 
     def named(self, answers: Ints) -> pl.Series:
         """Return the names of these answers, and null for `NONE`."""
+        # The modulo turns `NONE`, which is -1, into the index of the final null.
         return self._answer_names.gather(answers % len(self._answer_names))
 
     def decisions(self, points: Ints, described: pl.DataFrame | None = None) -> pl.Series:
@@ -88,7 +89,7 @@ class Adjudication:
         points = np.flatnonzero(runner_up_votes)
         if not len(points):
             return points
-        # A confusion that is common is a matter for the guideline, and a rare one is a slip.
+        # Common confusions rank higher, as they point to the guideline, whereas a rare one is probably a slip.
         rivals = np.sort(votes.answers.kind[leading_answers[:, points]], axis=0)
         pair_codes = rivals[0] * len(votes.answers.kinds) + rivals[1]
         _, confusion, frequency = np.unique(pair_codes, return_inverse=True, return_counts=True)
@@ -103,6 +104,7 @@ class Adjudication:
             distance = (np.bincount(votes.point, votes.dissent, len(votes.unit)) / np.maximum(votes.voters, 1))[points]
         tie_breakers = frequency[confusion], votes.voters[points]
         group_means = [np.bincount(group, key)[group] / np.bincount(group)[group] for key in tie_breakers]
+        # The last key sorts first: distance, then the number of voters, then the confusion's frequency, all falling.
         return points[np.lexsort((points, group, *(-np.round(key, 9) for key in (*group_means, distance))))]
 
     def listed(self, points: Ints) -> list[DisputedPoint]:
@@ -153,7 +155,7 @@ def _kind_of_dispute(answers: Answers, given: Ints) -> str:
 
 
 def _tied(answers: Sequence[str], unmarked: str | None) -> list[str]:
-    """Return the answers that lead. Marking nothing is among them if half of the coders did so."""
+    """Return the answers tied for the most votes. Marking nothing is among them if half of the coders did so."""
     marks = [answer for answer in answers if answer != unmarked]
     most = max(map(marks.count, set(marks)))
     half_marked = 2 * len(marks) == len(answers)

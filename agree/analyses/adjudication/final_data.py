@@ -17,7 +17,7 @@ from agree.core.text import counted, quote, set_members
 from agree.tasks.common.units import UnitSet
 from agree.tasks.common.votes import ADJUDICATED, BASES, MAJORITY, NONE, PLACE, SINGLE, TIE, UNANIMOUS
 
-# What the notices count.
+# The reasons of the notices, each of which comes with a count.
 _UNMATCHED = "Decisions left out because the annotations changed since, so that they fit nothing"
 _SUPERSEDED = "Decisions left out because a later round has the same item (--round gives the earlier one)"
 _WAITING = "Redone {}s left out until a second coder has returned them in the same round"
@@ -32,12 +32,12 @@ class _Coverage:
 
     later: UnitSet = field(default_factory=UnitSet)
     later_by_one_coder: UnitSet = field(default_factory=UnitSet)
-    # In any round that is no redo.
+    # In any round other than a redo.
     by_several_coders: UnitSet = field(default_factory=UnitSet)
 
 
 def final_data(study: Study, settings: Settings) -> tuple[pl.DataFrame, list[str]]:
-    """Return each point's answer from the latest round that has it, leaving out training rounds; and the warnings."""
+    """Return the final data and the warnings. Each answer is from the latest round that has it, training aside."""
     study, notices = (study, []) if settings.round else history.without_edited_training(study)
     tables = []
     for question, rounds in questions_and_rounds(study, settings, with_redone=True):
@@ -62,16 +62,16 @@ def _question_tables(
     mapping = history.label_mapping(study, question.name, rounds, joins_splits=False, to_newest=True)
     mapped = mapping.applied(study)
     joined, rounds = history.joined_rounds(mapped, question.name, rounds)
-    # Answers that joined a colleague's later one are older than their round's version.
+    # Joining moves answers into later rounds, so any round may then have labels that a split has retired.
     retired = [] if joined is mapped else mapping.retired_by_splits
-    # What narrows a score must not narrow the data set.
+    # Options that restrict what is scored must not drop anything from the final data.
     adjudications = {name: adjudication_of(joined, question, name, settings.without_narrowing()) for name in rounds}
     coverage = _Coverage()
     for adjudication in (adjudications[name] for name in rounds if not study.rounds[name].redo):
         coverage.by_several_coders.add(adjudication.sample.units, np.flatnonzero(adjudication.coders_on_unit > 1))
     tables = []
     for name in reversed(rounds):
-        rows, counts = _settled(adjudications[name], coverage, study.rounds[name].redo)
+        rows, counts = _final_rows(adjudications[name], coverage, study.rounds[name].redo)
         where = f"{quote(question.name)}, round {quote(name)}"
         notices += [Notice(reason, place=where, count=int(count)) for reason, count in counts.items() if count]
         notices += adjudications[name].sample.notices
@@ -82,15 +82,16 @@ def _question_tables(
     return tables[::-1]
 
 
-def _settled(adjudication: Adjudication, coverage: _Coverage, redo: bool) -> tuple[pl.DataFrame, dict[str, int]]:
+def _final_rows(adjudication: Adjudication, coverage: _Coverage, redo: bool) -> tuple[pl.DataFrame, dict[str, int]]:
     """Return the round's rows that no later round replaces, and the counts for notices. Add its units to `coverage`."""
     votes, units = adjudication.votes, adjudication.sample.units
     points = np.arange(len(votes.unit))
     described = votes.points.described(points) if adjudication.stored.height else None
     decisions, majority = adjudication.decisions(points, described), adjudication.named(votes.majority)
     is_decided = decisions.is_not_null().to_numpy()
-    is_undisputed = votes.leaders[1][1] == 0
-    # The stretches of a document stand or fall together.
+    _, (_, runner_up_votes) = votes.leaders
+    is_undisputed = runner_up_votes == 0
+    # The stretches of a document are kept or left out together.
     assignment = np.arange(len(units)) if units.lengths is None or units.document_of is None else units.document_of
     has_decision = np.isin(assignment, assignment[votes.unit[is_decided]])
     in_later_round = coverage.later.among(units)
@@ -98,13 +99,13 @@ def _settled(adjudication: Adjudication, coverage: _Coverage, redo: bool) -> tup
     # A redo comes back coder by coder, and the first to return it must not overrule the others.
     is_waiting = by_one_coder & coverage.by_several_coders.among(units) & redo
     is_left_out = in_later_round | is_waiting
-    stands = ~is_left_out[votes.unit]
+    is_kept = ~is_left_out[votes.unit]
     overrules = (decisions != majority).fill_null(False).to_numpy() & is_undisputed & (votes.voters > 1)
     counts = {
         _UNMATCHED: 0 if described is None else adjudication.stored.join(described, on=PLACE, how="anti").height,
-        _SUPERSEDED: np.sum(is_decided & ~stands),
+        _SUPERSEDED: np.sum(is_decided & ~is_kept),
         _WAITING.format(units.assigned): len(np.unique(assignment[is_waiting])),
-        _OVERRULING: np.sum(overrules & stands),
+        _OVERRULING: np.sum(overrules & is_kept),
         _GIVING_WAY: np.sum(coverage.later_by_one_coder.among(units)[votes.unit] & (votes.voters > 1)),
     }
     coverage.later.add(units, adjudication.covered[~is_waiting[adjudication.covered]])
@@ -113,7 +114,7 @@ def _settled(adjudication: Adjudication, coverage: _Coverage, redo: bool) -> tup
     doubts = np.select(cases, [ADJUDICATED, SINGLE, TIE, UNANIMOUS], MAJORITY)
     rows = votes.points.final_rows(decisions.fill_null(majority), doubts)
     # An item that only a reference or a model has is no part of the coders' data.
-    is_final = pl.Series(stands & (is_decided | (votes.voters > 0))).gather(rows["point"])
+    is_final = pl.Series(is_kept & (is_decided | (votes.voters > 0))).gather(rows["point"])
     # A row without a point, such as a document's last segment, goes with its document.
     documents_left_out = units.table["document"].filter(is_left_out).cast(pl.String)
     is_final = is_final.fill_null(~rows["document"].cast(pl.String).is_in(documents_left_out.implode()))

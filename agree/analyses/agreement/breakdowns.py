@@ -34,30 +34,30 @@ def check_available(study: Study, by: str) -> None:
 
 
 def _keys(sample: Sample, by: str) -> pl.Series:
-    """Returns each unit's document or period. That of its last annotation counts, so that its coders stay together."""
+    """Return each unit's document or period. A unit's period is that of its last annotation, for all its coders."""
     table = sample.units.table
     keys = table["document"].cast(pl.String) if by == "document" else table["time"].dt.strftime(_PERIODS[by])
     return keys.fill_null("").cast(pl.Categorical)
 
 
-def parts(whole: RoundSample, by: str, settings: Settings) -> Iterator[tuple[str, RoundSample]]:
-    """Yields each part with its name."""
-    sample, study = whole.sample, whole.sample.study
+def parts(current: RoundSample, by: str, settings: Settings) -> Iterator[tuple[str, RoundSample]]:
+    """Yield each part with its name."""
+    sample, study = current.sample, current.sample.study
     if by == "team":
         teams = {study.coders[name].team or "" for name in sample.coders}
         for team in sorted(teams - {""}, key=natural_key):
             members = [name for name in sample.coders if study.coders[name].team == team]
-            yield team, RoundSample(whole.round, sample, panel(study, sample, settings, members))
+            yield team, RoundSample(current.round, sample, panel(study, sample, settings, members))
         return
     keys = _keys(sample, by)
     names = sorted(distinct(keys), key=natural_key)
     for name, part in zip(names, sample.split(codes(keys, names), len(names)), strict=False):
         if name:
-            yield name, RoundSample(whole.round, part, panel(study, part, settings))
+            yield name, RoundSample(current.round, part, panel(study, part, settings))
 
 
 def left_out(sample: Sample, by: str) -> str | None:
-    """Says how much belongs to no part, if anything does."""
+    """Say how much belongs to no part, if anything does."""
     if by == "team":
         coders = [sample.study.coders[name] for name in sample.coders]
         number, noun = sum(coder.role == "coder" and not coder.team for coder in coders), "coder"

@@ -1,4 +1,4 @@
-"""What a score means on these data: damage the annotations at known rates, and read the curves backwards."""
+"""What a score means on these data: damage the annotations at known rates, and find the rate with the same score."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,7 +11,7 @@ from agree.analyses.common.analysis import Analysis, SideTables
 from agree.analyses.common.estimates import statistic_of, value_of
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.samples import RoundSample
-from agree.analyses.common.selection import Choice, questions_and_rounds
+from agree.analyses.common.selection import ChooseMeasures, questions_and_rounds
 from agree.core import progress
 from agree.core.counts import Floats
 from agree.core.estimates import Row
@@ -40,7 +40,7 @@ class CurvePoint(Row):
 
 @dataclass(frozen=True)
 class Calibration:
-    """One question's curves, and the real scores read from them."""
+    """One question's curves of score against damage, and the rates of damage that match its real scores."""
 
     question: Question
     round: str
@@ -59,8 +59,8 @@ class Calibration:
     def side_tables(self) -> SideTables:
         if not self.damages:
             return
-        whose = {"damaged": self.damaged, "share_used": self.share_used}
-        damages = [to_json(damage) | whose for damage in self.damages]
+        damaged_work = {"damaged": self.damaged, "share_used": self.share_used}
+        damages = [to_json(damage) | damaged_work for damage in self.damages]
         kinds = [{"reference": name} | to_json(kind) for name, kinds in self.error_kinds.items() for kind in kinds]
         yield self.round, {"damages": damages, "readings": self.readings, "error_kinds": kinds}
 
@@ -74,21 +74,21 @@ def calibrate(study: Study, settings: Settings) -> Calibrations:
     calibrations = []
     for question, rounds in questions_and_rounds(findings.study, settings):
         latest = RoundSample.of(findings.sample(question, rounds[-1:]), settings)
-        calibrations.append(calibration(latest, findings.choice, settings))
+        calibrations.append(calibration(latest, findings.measure_choice, settings))
         for note in calibrations[-1].notes:
             findings.note(question.name, latest.round, note)
     return findings.analysis(Calibrations, calibrations)
 
 
-def calibration(latest: RoundSample, choice: Choice | None, settings: Settings) -> Calibration:
-    """Damages the reference, or without one each coder in turn. With no `choice`, scores only what a report draws."""
+def calibration(latest: RoundSample, choose: ChooseMeasures | None, settings: Settings) -> Calibration:
+    """Damage the reference, or else each coder in turn. With no `choose`, score only the curves that a report draws."""
     sample, people, question = latest.sample, latest.people, latest.sample.question
     reference = settings.reference if settings.reference in people.references else next(iter(people.references), None)
     damaged = [reference] if reference else list(people.coders or sample.coders)
     repeats = settings.repeats or DEFAULT_REPEATS
     trial = sample.trial(damaged, repeats, settings.seed)
     pair_scope: Scope = "reference" if reference else "pair"
-    scorer = Scorer(_chosen(sample, trial, choice, "all"), _chosen(sample, trial, choice, pair_scope))
+    scorer = Scorer(_chosen(sample, trial, choose, "all"), _chosen(sample, trial, choose, pair_scope))
     if not (trial.damages or trial.charted):
         return Calibration(question, latest.round, notes=[NO_DAMAGES])
     if not (scorer.measures and trial.damages):
@@ -99,7 +99,7 @@ def calibration(latest: RoundSample, choice: Choice | None, settings: Settings) 
     readings: list[Reading] = []
     for damage in trial.damages:
         progress.say(f"Calibrating: {damage.title}")
-        curve = curve_of(trial, damage, scorer, PERCENTS if choice else KNOTS, real_scores)
+        curve = curve_of(trial, damage, scorer, PERCENTS if choose else KNOTS, real_scores)
         rows += [
             _averaged(replace(template, measure=name, damage=damage.name, rate=percent / 100), values)
             for percent, by_measure in curve.items()
@@ -111,17 +111,17 @@ def calibration(latest: RoundSample, choice: Choice | None, settings: Settings) 
             notes.append(f"the curve of {damage.name} ends at {max(curve)}%, as the data have no room for more")
     kinds = {name: sample.error_kinds(people.pairs_with(name), bool(name)) for name in real_scores}
     titles = {m.name: m.title for m in (*scorer.measures, *sample.measures("reference"), *sample.measures("all"))}
-    curves = Calibration(question, latest.round, rows, trial.damages, readings, kinds)
+    curves = Calibration(question, latest.round, rows, damages=trial.damages, readings=readings, error_kinds=kinds)
     return replace(curves, damaged=damaged, share_used=trial.share_used, titles=titles, notes=notes)
 
 
 def both_ways(pairs: Pairs) -> Pairs:
-    """Returns each pair in both orders: among coders neither is the reference, so each serves as it in turn."""
+    """Return each pair in both orders: among coders neither is the reference, so each serves as it in turn."""
     return [*pairs, *((second, first) for first, second in pairs)]
 
 
-def _chosen(sample: Sample, trial: Trial, choice: Choice | None, scope: Scope) -> list[Measure[Any]]:
-    names = {measure.name for measure in choice(sample, scope)} if choice else trial.charted
+def _chosen(sample: Sample, trial: Trial, choose: ChooseMeasures | None, scope: Scope) -> list[Measure[Any]]:
+    names = {measure.name for measure in choose(sample, scope)} if choose else trial.charted
     return [measure for measure in trial.measures(scope) if measure.name in names]
 
 

@@ -11,13 +11,13 @@ from agree.core.measure import Measure
 from agree.tasks.common.damage import MOST_OPEN_RATE, Copies, Damage, Trial
 
 PERCENTS = range(1, 50)
-# Curves are read between these, so that a report, which scores no others, reads the same as the command.
+# A report scores only these of `PERCENTS`. `calibrate` interpolates between the same ones, so that the two agree.
 KNOTS = range(1, 50, 4)
 _UP_TO_100 = range(55, 101, 5)
-# For the readings alone, since the rate of a row is a share.
+# These are used for readings, but get no `CurvePoint`, whose rate is at most 1.
 _OVER_100 = range(110, 100 * MOST_OPEN_RATE + 1, 10)
-# A curve ends where the data have no room for this share of the damage.
-_ROOM = 0.97
+# A curve ends where less than this share of the requested damage can be made.
+_LEAST_SHARE_MADE = 0.97
 _TOLERANCE = 1e-9
 
 # By percent of damage, then by measure: the value in each repeat.
@@ -62,7 +62,7 @@ class Scorer:
 
 
 def curve_of(trial: Trial, damage: Damage, scorer: Scorer, percents: Sequence[int], real_scores: RealScores) -> Curve:
-    """Scores ever more damage, from none. The curve goes on past 49% until it meets the real scores."""
+    """Score copies with rising damage, from 0% to 49%, and further until they score as badly as the real data."""
     curve: Curve = {}
     for percent in (0, *percents, *_UP_TO_100, *(_OVER_100 if damage.open_ended else ())):
         if percent > PERCENTS[-1] and all(
@@ -71,9 +71,10 @@ def curve_of(trial: Trial, damage: Damage, scorer: Scorer, percents: Sequence[in
             for measure in scorer.measures
         ):
             break
+        # If the data have no room for this much damage, step down to the most that fits.
         for tried in range(percent, max(curve, default=-1), -1):
             copies = trial.damaged(damage, tried / 100)
-            if copies.rate >= _ROOM * tried / 100:
+            if copies.rate >= _LEAST_SHARE_MADE * tried / 100:
                 curve[tried] = scorer.by_repeat(copies)
                 break
         if percent not in curve:
@@ -82,7 +83,7 @@ def curve_of(trial: Trial, damage: Damage, scorer: Scorer, percents: Sequence[in
 
 
 def read(curve: Curve, damage: Damage, scorer: Scorer, real_scores: RealScores) -> Iterator[Reading]:
-    """Yields the reading of each real score."""
+    """Yield for each real score the rate of damage at which the curve reaches it."""
     for reference, scores in real_scores.items():
         for measure in scorer.of_pairs if reference else scorer.measures:
             if (score := scores.get(measure.name)) is not None:
@@ -90,6 +91,7 @@ def read(curve: Curve, damage: Damage, scorer: Scorer, real_scores: RealScores) 
 
 
 def _with_rate(reading: Reading, measure: Measure[Any], curve: Curve) -> Reading:
+    """Fill in the rate by linear interpolation, or the curve's end if it never reaches the score."""
     knots = [percent for percent in curve if percent in (0, *KNOTS, max(curve)) or percent > PERCENTS[-1]]
     means = {percent / 100: defined_mean(curve[percent][measure.name]) for percent in knots}
     points = [(rate, mean) for rate, mean in means.items() if mean is not None]
@@ -108,7 +110,7 @@ def defined_mean(values: Floats) -> float | None:
 
 
 def _has_met(measure: Measure[Any], damaged: float | None, real: float | None) -> bool:
-    """Says whether the damaged score is as bad as the real one. If either is undefined, there is nothing to meet."""
+    """Say whether the damaged score is as bad as the real one. If either is undefined, there is nothing to meet."""
     if damaged is None or real is None:
         return True
     return damaged <= real + _TOLERANCE if measure.higher_is_better else damaged >= real - _TOLERANCE

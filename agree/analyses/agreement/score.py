@@ -9,7 +9,7 @@ from agree.analyses.common.analysis import Analysis, SideTables
 from agree.analyses.common.estimates import estimate
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.samples import RoundSample
-from agree.analyses.common.selection import Choice, questions_and_rounds, sampled
+from agree.analyses.common.selection import ChooseMeasures, questions_and_rounds, sampled
 from agree.core.errors import AgreeError
 from agree.core.estimates import Estimate
 from agree.core.measure import Scope
@@ -21,7 +21,7 @@ from agree.tasks.common.views import Comparison, Confusion
 
 @dataclass(frozen=True)
 class Requirement:
-    """Whether a question's latest headline clears the bar of `--require`."""
+    """Whether the lower bound of a question's latest headline reaches the value of `--require`."""
 
     round: str
     measure: str
@@ -34,11 +34,11 @@ class Requirement:
 
 @dataclass
 class RoundTables:
-    """One round's side tables, which fill as it is scored."""
+    """One round's side tables, which are filled in as it is scored."""
 
-    # How often two answers met, by the kind of row and its coders.
+    # How often each two answers were given to the same item, by scope and coders.
     confusions: dict[tuple[Scope, tuple[str, ...]], list[Confusion]] = field(default_factory=dict)
-    # What `Measure.tables` returned, by the name of the function that made it.
+    # What each `Measure.tables` function returned, by its name, as several measures may share one function.
     of_measures: dict[str, object] = field(default_factory=dict)
     # What `Sample.tables` returned. It is not asked for when `--measure` chooses the rows.
     of_task: Any = None
@@ -70,7 +70,7 @@ class Scores(Analysis[QuestionScores]):
 
 
 def score(study: Study, settings: Settings, require: float | None = None) -> Scores:
-    """Scores each question. With `require`, the table `requirement` says whether each headline clears that bar."""
+    """Score each question. With `require`, the table `requirement` says whether each headline reaches it."""
     if require is not None and settings.resamples == 0:
         raise AgreeError("--require tests the lower end of an interval, so it can't go with --resamples 0.")
     findings = Findings(study, settings)
@@ -81,7 +81,7 @@ def score(study: Study, settings: Settings, require: float | None = None) -> Sco
     return findings.analysis(Scores, questions)
 
 
-def _score_question(findings: Findings, question: Question, rounds: list[str], bar: float | None) -> QuestionScores:
+def _score_question(findings: Findings, question: Question, rounds: list[str], least: float | None) -> QuestionScores:
     settings = findings.settings
     rows: list[Estimate] = []
     tables = {name: RoundTables() for name in rounds}
@@ -89,7 +89,7 @@ def _score_question(findings: Findings, question: Question, rounds: list[str], b
     for name in rounds:
         current = RoundSample.of(findings.sample(question, [name]), settings)
         sample, people = current.sample, current.people
-        estimates = score_round(current, findings.choice, settings, tables[name])
+        estimates = score_round(current, findings.measure_choice, settings, tables[name])
         rows += estimates
         if not settings.measure:
             tables[name].of_task = sample.tables(people.coders, people.references)
@@ -98,15 +98,15 @@ def _score_question(findings: Findings, question: Question, rounds: list[str], b
             findings.note(question.name, name, f"only one {sample.units.noun} has two annotations")
         if settings.by:
             rows += _score_parts(findings, current, settings.by)
-        if bar is not None and name == sampled(findings.study, rounds)[-1]:
+        if least is not None and name == sampled(findings.study, rounds)[-1]:
             row = current.headline(settings)
-            met = row.low is not None and row.low >= bar
-            requirement = Requirement(name, row.measure, row.value, row.low, row.undefined, bar, met)
+            met = row.low is not None and row.low >= least
+            requirement = Requirement(name, row.measure, row.value, row.low, row.undefined, required=least, met=met)
     return QuestionScores(question, rows, tables, requirement)
 
 
 def unmet(analysis: Scores) -> list[str]:
-    """Says, for each question that failed `--require`, why it did."""
+    """Say, for each question that failed `--require`, why it did."""
     failures = []
     for scores in analysis.questions:
         row = scores.requirement
@@ -121,43 +121,44 @@ def unmet(analysis: Scores) -> list[str]:
 
 
 def score_round(
-    current: RoundSample, choice: Choice, settings: Settings, tables: RoundTables | None = None
+    current: RoundSample, choose: ChooseMeasures, settings: Settings, tables: RoundTables | None = None
 ) -> list[Estimate]:
-    """Estimates every chosen measure. The confusions and the measures' tables are added to `tables`."""
+    """Estimate every chosen measure. The confusions and the measures' tables are added to `tables`."""
     sample, people = current.sample, current.people
     rows: list[Estimate] = []
 
-    def add(view: Comparison, kind: Scope, coders: tuple[str, ...], per_label: Scope) -> None:
+    def score_view(view: Comparison, kind: Scope, coders: tuple[str, ...], label_scope: Scope) -> None:
         subject = replace(current.subject, kind=kind, coders=coders)
-        overall, by_label = choice(sample, kind), choice(sample, per_label)
+        overall, by_label = choose(sample, kind), choose(sample, label_scope)
         rows.extend(estimate(overall, view, sample.units, subject, settings))
         for label in sample.labels if by_label else ():
             rows.extend(estimate(by_label, view.of_label(label), sample.units, replace(subject, label=label), settings))
         if tables is not None and (overall or by_label):
             tables.confusions[kind, coders] = view.confusions()
-            for tables_of in dict.fromkeys(measure.tables for measure in overall if measure.tables):
-                tables.of_measures[tables_of.__qualname__] = tables_of(view)
+            for make_tables in dict.fromkeys(measure.tables for measure in overall if measure.tables):
+                tables.of_measures[make_tables.__qualname__] = make_tables(view)
 
-    # Both scopes are asked for, since the choice accepts only those names in `--measure` that it has seen.
-    if [*choice(sample, "all"), *choice(sample, "label")]:
-        add(sample.group(people.coders, people.pairs), "all", (), "label")
-    if choice(sample, "pair") or choice(sample, "pair_label"):
+    # A list, as `or` could skip the second call, and `--measure` refuses the names of measures that no call offered.
+    if [*choose(sample, "all"), *choose(sample, "label")]:
+        score_view(sample.group(people.coders, people.pairs), "all", (), "label")
+    if choose(sample, "pair") or choose(sample, "pair_label"):
         for first, second in people.pairs:
-            add(sample.pair([first], second), "pair", (first, second), "pair_label")
+            score_view(sample.pair([first], second), "pair", (first, second), "pair_label")
     for reference, coder in people.reference_pairs:
-        add(sample.pair([reference], coder), "reference", (reference, coder), "reference_label")
+        score_view(sample.pair([reference], coder), "reference", (reference, coder), "reference_label")
     return rows
 
 
-def _score_parts(findings: Findings, whole: RoundSample, by: str) -> list[Estimate]:
-    question, assigned = whole.sample.question.name, whole.sample.units.assigned
-    findings.note(question, whole.round, breakdowns.left_out(whole.sample, by))
+def _score_parts(findings: Findings, current: RoundSample, by: str) -> list[Estimate]:
+    question, assigned = current.sample.question.name, current.sample.units.assigned
+    findings.note(question, current.round, breakdowns.left_out(current.sample, by))
     if by in ("week", "month"):
         findings.note(question, None, f"each {assigned} counts in the {by} of its last answer, with all its answers")
     rows = []
-    for name, part in breakdowns.parts(whole, by, findings.settings):
+    for name, part in breakdowns.parts(current, by, findings.settings):
         if part.people.coders or part.people.reference_pairs:
-            rows += [replace(row, part={by: name}) for row in score_round(part, findings.choice, findings.settings)]
+            estimates = score_round(part, findings.measure_choice, findings.settings)
+            rows += [replace(row, part={by: name}) for row in estimates]
             if part.people.unlisted:
-                findings.note(question, whole.round, f"{by} {quote(name)}, {part.people.unlisted}")
+                findings.note(question, current.round, f"{by} {quote(name)}, {part.people.unlisted}")
     return rows

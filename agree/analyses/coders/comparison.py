@@ -7,15 +7,7 @@ from typing import Any
 import numpy as np
 
 from agree import history
-from agree.analyses.common import estimates
-from agree.analyses.common.differences import (
-    Comparisons,
-    corrected_comparisons,
-    design_of,
-    difference_of,
-    tested,
-    too_few_to_tell,
-)
+from agree.analyses.common import differences, estimates
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.selection import current_rounds, questions_and_rounds, with_role
 from agree.core import progress
@@ -44,17 +36,17 @@ class CoderDifference(Difference):
     against: str
 
 
-def compare_coders(study: Study, settings: Settings, first: str, second: str) -> Comparisons:
+def compare_coders(study: Study, settings: Settings, first: str, second: str) -> differences.Comparisons:
     for name in (first, second):
         if study.coders[require("coder", name, study.coders)].role == "reference":
             raise AgreeError(f"{quote(name)} is the reference. Name two coders; both are scored against it.")
     findings = Findings(study, settings)
     study = findings.study
-    differences = {}
+    by_question = {}
     for question, rounds in questions_and_rounds(study, settings):
         rounds = rounds if settings.round else current_rounds(study, rounds)
-        joined, with_work = history.joined_rounds(study, question.name, rounds)
-        sample = findings.sample(question, with_work, joined)
+        joined, rounds_with_work = history.joined_rounds(study, question.name, rounds)
+        sample = findings.sample(question, rounds_with_work, joined)
         reference = _reference(study, sample, settings)
         others = [name for name in with_role(study, sample, "coder") if name not in (first, second)]
         against = [reference] if reference else others
@@ -62,15 +54,15 @@ def compare_coders(study: Study, settings: Settings, first: str, second: str) ->
         views = [sample.pair(against, first, second), sample.pair(against, second, first)]
         subject = Subject(question.name, rounds[0] if len(rounds) == 1 else None, "test", (first, second))
         scope: Scope = "reference" if reference else "pair"
-        rows = _compare(findings.choice(sample, scope), views, sample.units, subject, settings)
-        by_label = findings.choice(sample, "reference_label") if reference else []
+        rows = _compare(findings.measure_choice(sample, scope), views, sample.units, subject, settings)
+        by_label = findings.measure_choice(sample, "reference_label") if reference else []
         for label in sample.labels if by_label else ():
             label_views = [view.of_label(label) for view in views]
             rows += _compare(by_label, label_views, sample.units, replace(subject, label=label), settings)
         standard = reference or THE_OTHERS
-        differences[question] = [CoderDifference(**vars(row), rounds=rounds, against=standard) for row in rows]
-        findings.note(question.name, subject.round, too_few_to_tell(rows))
-    return corrected_comparisons(findings, differences)
+        by_question[question] = [CoderDifference(**vars(row), rounds=rounds, against=standard) for row in rows]
+        findings.note(question.name, subject.round, differences.too_few_to_tell(rows))
+    return differences.corrected_comparisons(findings, by_question)
 
 
 def _reference(study: Study, sample: Sample, settings: Settings) -> str | None:
@@ -88,7 +80,7 @@ def _compare(
     sides = [estimates.estimate(measures, view, units, subject, settings) for view in views]
     rows = []
     for measure, first, second in zip(measures, *sides, strict=True):
-        row = difference_of(subject, (subject.coders[0], subject.coders[1]), first, second)
+        row = differences.difference_of(subject, (subject.coders[0], subject.coders[1]), first, second)
         both = measure.counts(views[0]).per_unit().beside(measure.counts(views[1]).per_unit())
         groups = clusters(both, estimates.documents_of(units, settings), units.lengths)
         row = estimates.sized(row, groups, units.noun, units.amount(both.units))
@@ -96,10 +88,11 @@ def _compare(
             reason = f"no {units.assigned} was annotated by both and by the reference or a third coder"
             row = replace(row, undefined=reason)
         elif row.value is not None:
-            outcome = swap_test(groups.pool(both), estimates.statistic_of(measure, views[0]), design_of(settings))
-            row = tested(row, outcome, 2 ** min(row.n, 30), settings)
+            statistic = estimates.statistic_of(measure, views[0])
+            outcome = swap_test(groups.pool(both), statistic, differences.design_of(settings))
+            row = differences.tested(row, outcome, 2 ** min(row.n, 30), settings)
             if settings.resamples != 0 and len(both) > 1:
-                row = _with_interval(row, both, measure, views, units, settings)
+                row = _with_interval(row, both, measure, views=views, units=units, settings=settings)
         rows.append(row)
     return rows
 
@@ -113,9 +106,9 @@ def _with_interval(
     value = row.value or 0.0
     method = interval.method
     if np.sum(both.frequencies[differing(both)]) < estimates.FEW_DISPUTED or interval.low == interval.high:
-        # Resampling can't show differences that happened not to occur.
-        unseen = max(evidence.scale * wilson(0, evidence.trials)[1] for evidence in map(measure.evidence, views))
-        interval = interval.including(value - unseen, value + unseen)
+        # Resampling can't show differences that happened not to occur, so widen by Wilson's bound for zero cases.
+        margin = max(evidence.scale * wilson(0, evidence.trials)[1] for evidence in map(measure.evidence, views))
+        interval = interval.including(value - margin, value + margin)
         method += "+wilson"
     span = measure.bounds[1] - measure.bounds[0]
     interval = interval.including(value)

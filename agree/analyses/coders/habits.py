@@ -18,7 +18,7 @@ from agree.tasks.common.sample import Sample
 from agree.tasks.common.votes import NONE, Votes
 
 OVERUSED, UNDERUSED = "more than colleagues", "less than colleagues"
-# In a large round, differences too small to act on are significant.
+# A verdict needs this ratio too, since in a large round even trivial differences are significant.
 LEAST_RATIO = 1.1
 _MOST_KINDS = 200
 _MOST_PARTNERS = 12
@@ -26,7 +26,7 @@ _MOST_CONFUSIONS = 3
 _MOST_EXAMPLES = 2
 _ROUNDING_ERROR = 5e-10
 
-# A p for each coder and label, by their numbers.
+# The p-values, by the indices of a coder and a label.
 _LabelTests = dict[tuple[int, int], float]
 
 
@@ -72,7 +72,7 @@ class CoderConfusion:
 
 
 def independent_units(sample: Sample, votes: Votes, settings: Settings) -> tuple[Ints, str]:
-    """Returns each point's cluster, and the noun for one: its document if there are enough, and else its unit."""
+    """Return each point's cluster, and the noun for one: its document if there are enough, and else its unit."""
     documents = documents_of(sample.units, settings)
     if documents is not None and len(np.unique(documents[votes.unit[votes.voters > 1]])) >= ENOUGH_DOCUMENTS:
         return documents[votes.unit], "document"
@@ -82,13 +82,14 @@ def independent_units(sample: Sample, votes: Votes, settings: Settings) -> tuple
 def label_habits(
     sample: Sample, votes: Votes, people: Sequence[str], settings: Settings
 ) -> tuple[list[LabelMix], list[LabelUse]]:
-    """Tests each coder's labels against their colleagues', all together and one by one.
+    """Test each coder's labels against their colleagues', all together and one by one.
 
-    Both tests need pairs, so each vote is paired with each other person's at its point, and shared among those pairs.
+    Both tests need pairs, so each vote is paired with each colleague's at its point. Those pairs share a weight of 1.
     """
     if not votes.answers.labels:
         return [], []
     by_person = np.isin(sample.coders, people)[votes.coder]
+    # The votes at points where some other person voted too.
     comparable = np.flatnonzero(votes.among(by_person).voters[votes.point] > by_person)
     cluster, unit = independent_units(sample, votes, settings)
     voter, coder_count = votes.coder[comparable], len(sample.coders)
@@ -115,27 +116,29 @@ def label_habits(
 
 
 def _label_counts(votes: Votes, chosen: Ints, by_person: Mask, coder_count: int) -> tuple[Floats, Floats]:
-    """Returns how often each coder (row) gave each label in the chosen votes, and the average colleague did there."""
+    """Return how often each coder (row) gave each label in the chosen votes, and the average colleague did there."""
     people, coder, point = votes.among(by_person), votes.coder[chosen], votes.point[chosen]
     weight = 1 / (people.voters[point] - by_person[chosen])
     shape = coder_count, len(votes.answers.kinds)
     given = cells(coder, votes.kind[chosen], shape) @ votes.answers.members
     by_self = cells(coder, votes.kind[chosen], shape, weight * by_person[chosen]) @ votes.answers.members
     by_everyone = cells(coder, point, (coder_count, len(votes.unit)), weight) @ people.by_point()
+    # Adding zero turns -0.0 into 0.0.
     return given.toarray(), np.round((by_everyone - by_self).toarray(), 6) + 0.0
 
 
 def _differing_pairs(votes: Votes, chosen: Ints, by_person: Mask, seed: int) -> pl.DataFrame:
-    """Pairs each chosen vote with the other people's that are of another kind; in a large crowd, with a seeded few."""
+    """Pair each chosen vote with colleagues' votes of another kind at its point. In a crowd, sample the colleagues."""
     pool = np.flatnonzero(by_person)
     pool_sizes = np.bincount(votes.point[by_person], minlength=len(votes.unit))
     vote = chosen[votes.dissent[chosen] > 0]
     others = pool_sizes[votes.point[vote]] - by_person[vote]
     partners = np.minimum(others, _MOST_PARTNERS)
-    turn = runs(np.random.default_rng(seed).integers(others), partners) % np.repeat(others, partners)
-    place = np.repeat((np.cumsum(pool_sizes) - pool_sizes)[votes.point[vote]], partners) + turn
+    # Take consecutive colleagues from a random start, wrapping around, and find each one's `place` in `pool`.
+    offset = runs(np.random.default_rng(seed).integers(others), partners) % np.repeat(others, partners)
+    place = np.repeat((np.cumsum(pool_sizes) - pool_sizes)[votes.point[vote]], partners) + offset
     vote, partners = np.repeat(vote, partners), np.repeat(partners.astype(np.uint8), partners)
-    # A person's vote is in the pool too, and is stepped over.
+    # A person's vote is in the pool too, so step over it.
     partner = pool[place + (by_person[vote] & (pool[place] >= vote))]
     differ = votes.kind[vote] != votes.kind[partner]
     vote, partner = vote[differ], partner[differ]
@@ -145,7 +148,7 @@ def _differing_pairs(votes: Votes, chosen: Ints, by_person: Mask, seed: int) -> 
 
 
 def _discordant(votes: Votes, pairs: pl.DataFrame, cluster: Ints) -> pl.DataFrame:
-    """Returns the coder's `excess` for each coder, partner, unit and label that only one of the two gave.
+    """Return the `excess` of a coder's uses over a partner's, for each unit and label that only one of the two gave.
 
     `weight` is the mean of those pairs' weights, and `len` their sum.
     """
@@ -164,16 +167,15 @@ def _discordant(votes: Votes, pairs: pl.DataFrame, cluster: Ints) -> pl.DataFram
 
 
 def _stable_sum(values: pl.Expr) -> pl.Expr:
-    """Sums in sorted order, since groups come in no set order and the last digits of a sum depend on it."""
+    """Sum in sorted order, since groups come in no set order and the last digits of a sum depend on it."""
     return values.round(9).sort().sum()
 
 
 def _label_tests(discordant: pl.DataFrame, document_counts: Ints | None) -> _LabelTests:
-    """Runs McNemar's test on the units where a coder gave a label more often and less, and on the documents too."""
+    """Run McNemar's test for each coder and label. With documents, take the larger of its p and a clustered test's."""
     keys, excess, weight = ("coder", "label"), pl.col("excess"), pl.col("weight")
-    signs = discordant.select(
-        *keys, more=weight * (excess > _ROUNDING_ERROR), less=weight * (excess < -_ROUNDING_ERROR)
-    )
+    gave_more, gave_less = excess > _ROUNDING_ERROR, excess < -_ROUNDING_ERROR
+    signs = discordant.select(*keys, more=weight * gave_more, less=weight * gave_less)
     counts = signs.group_by(keys).sum().with_columns(pl.col("more", "less").round(6).round().cast(int)).sort(keys)
     testable = counts.filter(pl.col("more") + pl.col("less") >= FEWEST_DISCORDANT)
     tests = {(coder, label): mcnemar_p(more, less) for coder, label, more, less in testable.rows()}
@@ -186,15 +188,15 @@ def _label_tests(discordant: pl.DataFrame, document_counts: Ints | None) -> _Lab
 
 
 def _with_several_partners(discordant: pl.DataFrame) -> set[int]:
-    ends = discordant.group_by("coder").agg(first=pl.col("partner").min(), last=pl.col("partner").max())
-    return set(ends.filter(pl.col("first") < pl.col("last"))["coder"])
+    partner_range = discordant.group_by("coder").agg(first=pl.col("partner").min(), last=pl.col("partner").max())
+    return set(partner_range.filter(pl.col("first") < pl.col("last"))["coder"])
 
 
 def _robust_label_tests(discordant: pl.DataFrame, document_counts: Ints | None) -> _LabelTests:
-    """Tests each coder's labels, and each finding again without the colleague who adds most to it.
+    """Test each coder's labels, and each finding again without the colleague who adds most to it.
 
-    One who overuses a label makes all others seem to avoid it. The second test must hold uncorrected for the label's
-    clearest case, and after Holm's correction for any other.
+    A coder who overuses a label makes all others seem to avoid it. The second test must be significant uncorrected
+    for the coder with the label's smallest p, and after Holm's correction for any other coder.
     """
     tests = _label_tests(discordant, document_counts)
     significant = [key for key, p in zip(tests, holm(list(tests.values())), strict=True) if p < SIGNIFICANCE]
@@ -203,8 +205,8 @@ def _robust_label_tests(discordant: pl.DataFrame, document_counts: Ints | None) 
     for coder, label in (key for key in significant if key[0] in retestable):
         rows = discordant.filter(coder=coder, label=label)
         direction = 1 if rows["excess"].to_numpy().sum() > 0 else -1
-        shares = rows.group_by("partner").agg(pl.col("excess").sum().round(6) * direction).sort("excess", "partner")
-        remaining = rows.filter(pl.col("partner") != shares["partner"][-1])
+        by_partner = rows.group_by("partner").agg(pl.col("excess").sum().round(6) * direction).sort("excess", "partner")
+        remaining = rows.filter(pl.col("partner") != by_partner["partner"][-1])
         second_p = _label_tests(remaining, document_counts).get((coder, label), 1.0)
         if coder != clearest[label] or second_p >= SIGNIFICANCE:
             tests[coder, label] = max(tests[coder, label], second_p)
@@ -212,7 +214,7 @@ def _robust_label_tests(discordant: pl.DataFrame, document_counts: Ints | None) 
 
 
 def _design_effects(discordant: pl.DataFrame, cluster_counts: Ints) -> dict[int, tuple[float, int]]:
-    """Returns how much more each coder's excess varies by cluster than independent answers would, and the clusters."""
+    """Return for each coder how much clustering inflates the variance of their excess, and their number of clusters."""
     excess, count = pl.col("excess"), pl.col("clusters").first()
     net = discordant.group_by("coder", "label", "cluster").agg(excess.sum(), pl.col("len").sum())
     net = net.with_columns(clusters=cluster_counts[net["coder"].to_numpy()])
@@ -225,7 +227,7 @@ def _design_effects(discordant: pl.DataFrame, cluster_counts: Ints) -> dict[int,
 def _label_mixes(
     votes: Votes, pairs: pl.DataFrame, discordant: pl.DataFrame, names: Mapping[int, str], cluster_counts: Ints | None
 ) -> list[LabelMix]:
-    """Runs Stuart and Maxwell's test, divided by how much clustering inflates the differences (Rao and Scott).
+    """Run Stuart and Maxwell's test, divided by how much clustering inflates the differences (Rao and Scott).
 
     As with single labels, a finding must also hold without one colleague: the one whose statistic is largest.
     """
@@ -245,20 +247,20 @@ def _label_mixes(
     tests = tested(list(names), pairs)
     ranked = sorted(tests, key=lambda coder: -tests[coder][0])
     retestable = _with_several_partners(discordant)
-    first_p = {coder: p for coder, (_, _, p) in tests.items()}
-    for coder, p_adjusted in zip(names, holm(list(first_p.values())), strict=True):
+    original_p = {coder: p for coder, (_, _, p) in tests.items()}
+    for coder, p_adjusted in zip(names, holm(list(original_p.values())), strict=True):
         if p_adjusted < SIGNIFICANCE and coder in retestable:
             rows = pairs.filter(coder=coder)
             left_out = next(partner for partner in ranked if partner in rows["partner"])
             statistic, freedom, p = tested([coder], rows.filter(pl.col("partner") != left_out))[coder]
-            if p > first_p[coder] and (coder != ranked[0] or p >= SIGNIFICANCE):
+            if p > original_p[coder] and (coder != ranked[0] or p >= SIGNIFICANCE):
                 tests[coder] = statistic, freedom, p
     adjusted = holm([p for _, _, p in tests.values()])
     return [LabelMix(names[coder], *tests[coder], p) for coder, p in zip(names, adjusted, strict=True)]
 
 
 def typical_confusions(sample: Sample, votes: Votes, coders: Sequence[str]) -> list[CoderConfusion]:
-    """Returns a few confusions of each of these coders, commonest first."""
+    """Return a few confusions of each of these coders, commonest first."""
     answers = votes.answers
     overruled = np.flatnonzero((votes.overruled_by != NONE) & np.isin(sample.coders, coders)[votes.coder])
     if not answers.labels or not len(overruled):

@@ -7,13 +7,8 @@ import numpy as np
 import polars as pl
 
 from agree import history
-from agree.analyses.coders.deviation import (
-    CoderDeviation,
-    deviations,
-    excess_disagreement,
-    flagged_or_lapsed,
-    with_latest,
-)
+from agree.analyses.coders import deviation
+from agree.analyses.coders.deviation import CoderDeviation, deviations, excess_disagreement, flagged_or_lapsed
 from agree.analyses.coders.habits import CoderConfusion, LabelMix, LabelUse, label_habits, typical_confusions
 from agree.analyses.coders.repeats import SelfAgreement, self_agreement
 from agree.analyses.coders.scores import CoderSummary, CoderTrend, Trends, coder_summaries, median_seconds
@@ -45,7 +40,7 @@ class CoderTables:
     coder_trends: Sequence[CoderTrend]
 
     def where(self, is_wanted: Callable[[str], bool]) -> "CoderTables":
-        """Returns only the rows of the coders whose names pass this test."""
+        """Return only the rows of the coders whose names pass this test."""
         return CoderTables(*([row for row in table if is_wanted(row.coder)] for table in vars(self).values()))
 
 
@@ -68,8 +63,8 @@ class Profiles:
         return self.deviations
 
     def side_tables(self) -> SideTables:
-        joint = {"coder_groups": self.groups or [], "possible_copies": self.copies, "teams": self.teams.rows}
-        return [(self.round, self.by_coder), (self.round, joint)]
+        other_tables = {"coder_groups": self.groups or [], "possible_copies": self.copies, "teams": self.teams.rows}
+        return [(self.round, self.by_coder), (self.round, other_tables)]
 
 
 class CoderProfiles(Analysis[Profiles]):
@@ -77,7 +72,7 @@ class CoderProfiles(Analysis[Profiles]):
 
 
 def coder_profiles(study: Study, settings: Settings, focus: str | None = None) -> CoderProfiles:
-    """Profiles each question's coders. The one in `focus` gets all figures, even in a crowd."""
+    """Profile each question's coders. The one in `focus` gets all figures, even in a crowd."""
     findings = Findings(study, settings.overridden(measure=(), alternative="two-sided"))
     study = findings.study
     questions = []
@@ -103,30 +98,31 @@ class Profiler:
         self._trends = Trends(findings.study, question.name, findings.settings)
         # These three are by round.
         self._people: dict[str, Sequence[str]] = {}
-        self._gaps: dict[str, pl.DataFrame] = {}
+        self._excess: dict[str, pl.DataFrame] = {}
         self._copies: dict[str, list[PossibleCopy]] = {}
         self._latest: Sample | None = None
         self.has_anyone = False
 
-    def add(self, side: RoundSample, with_intervals: bool = True) -> None:
-        self._teams.add(side)
-        people, sample = side.people.coders, side.sample
-        if side.round in self._current:
-            self._people[side.round] = people
-            self._gaps[side.round] = excess_disagreement(sample, people, self._settings)
+    def add(self, round_sample: RoundSample, with_intervals: bool = True) -> None:
+        self._teams.add(round_sample)
+        people, sample = round_sample.people.coders, round_sample.sample
+        if round_sample.round in self._current:
+            self._people[round_sample.round] = people
+            self._excess[round_sample.round] = excess_disagreement(sample, people, self._settings)
             self._latest = sample
             if len(self._current) > 1:
-                rounds_searched = 1 if side.round == self._current[-1] else len(self._current) - 1
-                self._copies[side.round] = possible_copies(sample, _votes_of_all(sample), rounds_searched)
+                # The latest round is tested alone, and the earlier ones as one family.
+                rounds_searched = 1 if round_sample.round == self._current[-1] else len(self._current) - 1
+                self._copies[round_sample.round] = possible_copies(sample, _votes_of_all(sample), rounds_searched)
             self.has_anyone |= bool(people or with_role(self._study, sample, "model"))
-        self._trends.add(side, with_intervals)
+        self._trends.add(round_sample, with_intervals)
 
     def profiles(self, focus: str | None = None) -> Profiles:
         progress.say("Profiling the coders")
         question, sample = self._question, self._pooled_sample()
         people, votes = with_role(self._study, sample, "coder"), _votes_of_all(sample)
         copies = self._pooled_copies(sample, votes)
-        rows = self._marking_outvoted(self._deviations(people, sample.units.assigned), copies, sample)
+        rows = self._mark_outvoted(self._deviations(people, sample.units.assigned), copies, sample)
         detailed = people
         if len(people) > CROWD:
             detailed = [focus] if focus in people else [row.coders[0] for row in rows if flagged_or_lapsed(row)][:CROWD]
@@ -135,21 +131,21 @@ class Profiler:
         for pair in copies:
             self._findings.note(question.name, pair.round or self._round, pair.warning())
         tables, groups = self._tables(sample, votes, detailed), alike_groups(sample, people, self._settings)
-        return Profiles(question, self._round, rows, tables, groups, copies, self._teams.agreement())
+        return Profiles(question, self._round, rows, tables, groups, copies, teams=self._teams.agreement())
 
     def _pooled_sample(self) -> Sample:
-        """Returns the sample of the current rounds, and redoes the gaps if work on an item is spread over several."""
+        """Return the current rounds as one sample. If an item's work spans several rounds, recompute `_excess` too."""
         question, settings = self._question, self._settings
         joined, rounds = history.joined_rounds(self._study, question.name, self._current)
         if joined is not self._study:
-            # A colleague who gets to an old item makes it comparable, but not recent work of the others.
+            # Compare all answers to an item, but count each coder's excess in the round in which they gave theirs.
             by_round = []
             for name in rounds:
                 sample = sample_of(joined, question, [name], settings)
                 rows = excess_disagreement(sample, with_role(joined, sample, "coder"), settings)
                 by_round.append(rows.with_columns(round=pl.lit(name, pl.Categorical)))
             rows = history.in_original_rounds(self._study, question.name, self._current, pl.concat(by_round))
-            self._gaps = {name: rows.filter(round=name).drop("round") for name in self._gaps}
+            self._excess = {name: rows.filter(round=name).drop("round") for name in self._excess}
         if self._latest and len(self._current) == 1:
             return self._latest
         return sample_of(joined, question, rounds, settings)
@@ -163,13 +159,13 @@ class Profiler:
             with_people = votes.among(np.isin(sample.coders, [*people, *coders])[votes.coder])
             confusions += typical_confusions(sample, with_people, coders)
         mixes, uses = label_habits(sample, votes, people, self._settings)
-        # A model's measurements may be finer than any person's, which is no habit.
-        finer = models if self._question.scale in ("interval", "ratio") else []
+        # On a numeric scale, a model may give finer values than any person, which would look like a habit.
+        left_out = models if self._question.scale in ("interval", "ratio") else []
         pace = median_seconds(self._study, self._question.name, self._current)
         return CoderTables(
             coders=coder_summaries(sample, detailed, votes.noun, pace, self._settings),
-            label_mix=[row for row in mixes if row.coder not in finer],
-            label_use=[row for row in uses if (row.verdict or len(people) <= CROWD) and row.coder not in finer],
+            label_mix=[row for row in mixes if row.coder not in left_out],
+            label_use=[row for row in uses if (row.verdict or len(people) <= CROWD) and row.coder not in left_out],
             coder_confusions=confusions,
             self_agreement=[row for row in self_agreement(sample, votes) if row.coder in profiled],
             coder_trends=self._trends.of(people),
@@ -177,13 +173,13 @@ class Profiler:
 
     def _deviations(self, people: Sequence[str], noun: str) -> list[CoderDeviation]:
         question = self._question.name
-        rows = deviations(self._gaps, people, noun, question)
-        worked = [name for name in reversed(self._gaps) if self._people[name]]
-        by_round = (deviations({name: self._gaps[name]}, self._people[name], noun, question) for name in worked)
-        return with_latest(rows, by_round) if len(worked) > 1 else rows
+        rows = deviations(self._excess, people, noun, question)
+        worked = [name for name in reversed(self._excess) if self._people[name]]
+        by_round = (deviations({name: self._excess[name]}, self._people[name], noun, question) for name in worked)
+        return deviation.with_latest(rows, by_round) if len(worked) > 1 else rows
 
     def _pooled_copies(self, sample: Sample, votes: Votes) -> list[PossibleCopy]:
-        """Returns the pairs that pooling finds, and those that honest rounds hide, with their last suspect round."""
+        """Return the possible copies in the pooled rounds, and those seen only in single rounds, with the last such."""
         pairs: dict[tuple[str, str], PossibleCopy] = {}
         for name, copies in self._copies.items():
             pairs |= {pair.coders: replace(pair, round=name, ongoing=name == self._current[-1]) for pair in copies}
@@ -192,10 +188,10 @@ class Profiler:
             pairs[pair.coders] = replace(pair, ongoing=still_working.issuperset(pair.coders))
         return sorted(pairs.values(), key=lambda pair: not pair.ongoing)
 
-    def _marking_outvoted(
+    def _mark_outvoted(
         self, rows: list[CoderDeviation], copies: Sequence[PossibleCopy], sample: Sample
     ) -> list[CoderDeviation]:
-        """Tests each flag again with each group of copies as one coder, since copies outvote an honest colleague."""
+        """Mark the coders who aren't flagged once copies count as one coder, as copies outvote an honest colleague."""
         people = [row.coders[0] for row in rows]
         pairs = [pair for pair in copies if set(pair.coders) <= set(people) and not pair.may_be_careful(len(people))]
         suspects = {name for pair in pairs for name in pair.coders}
@@ -204,19 +200,18 @@ class Profiler:
             return rows
         counted_once = set(people) - {pair.coders[1] for pair in pairs}
 
-        def flagged(round_gaps: Mapping[str, pl.DataFrame]) -> set[str]:
-            present = [name for name in people if any(name in table["coder"] for table in round_gaps.values())]
-            again = deviations(round_gaps, present, sample.units.assigned, self._question.name)
+        def flagged(excess_by_round: Mapping[str, pl.DataFrame]) -> set[str]:
+            present = [name for name in people if any(name in table["coder"] for table in excess_by_round.values())]
+            again = deviations(excess_by_round, present, sample.units.assigned, self._question.name)
             return {row.coders[0] for row in again if row.flagged}
 
-        def flagged_without_copies(work: Sample) -> set[str]:
-            return flagged(
-                {"": excess_disagreement(work, [name for name in work.coders if name in counted_once], self._settings)}
-            )
+        def flagged_without_copies(part: Sample) -> set[str]:
+            coders = [name for name in part.coders if name in counted_once]
+            return flagged({"": excess_disagreement(part, coders, self._settings)})
 
-        # Where copying shows only in single rounds, the others need no correction.
+        # Where copying shows only in single rounds, a flag from the other rounds holds as it is.
         by_round = self._copies if all(pair.round is not None for pair in pairs) else {}
-        honest = {name: self._gaps[name] for name, round_copies in by_round.items() if not round_copies}
+        honest = {name: self._excess[name] for name, round_copies in by_round.items() if not round_copies}
         last = self._current[-1]
         doubtful -= flagged_without_copies(sample) | (flagged(honest) if honest else set())
         doubtful -= flagged({last: honest[last]}) if last in honest else flagged_without_copies(self._latest or sample)

@@ -23,7 +23,7 @@ class SelfAgreement:
 
 
 def successive_votes(votes: Votes) -> tuple[Ints, Ints]:
-    """Returns each vote that its coder followed with another at the same location in a later round, and that one."""
+    """Return the indices of the earlier and the later vote, wherever a coder answered the same location again."""
     location = votes.location[votes.point]
     recurs = np.flatnonzero((np.bincount(votes.location) > 1)[location])
     order = recurs[np.lexsort((votes.round[votes.point[recurs]], votes.coder[recurs], location[recurs]))]
@@ -35,14 +35,13 @@ def successive_votes(votes: Votes) -> tuple[Ints, Ints]:
 
 
 def self_agreement(sample: Sample, votes: Votes) -> list[SelfAgreement]:
-    """Returns a row for each coder with repeats. The interval counts each unit once, however many points it has."""
+    """Return a row for each coder with repeats. The interval counts each unit once, however many points it has."""
     first, second = successive_votes(votes)
     coders = pl.Series(sample.coders, dtype=pl.String).gather(votes.coder[first])
     same = votes.answer[first] == votes.answer[second]
-    rows = pl.DataFrame({"coder": coders, "same": same, "unit": votes.unit[votes.point[first]]}).cast(
-        {"unit": pl.String}
-    )
+    units = votes.unit[votes.point[first]]
+    rows = pl.DataFrame({"coder": coders, "same": same, "unit": units}).cast({"unit": pl.String})
     if (within_rounds := sample.repeated_answers()) is not None:
         rows = pl.concat([rows, within_rounds.cast({"coder": pl.String})])
     counts = rows.group_by("coder").agg(pl.col("same").mean(), pl.len(), pl.col("unit").n_unique()).sort("coder")
-    return [SelfAgreement(coder, share, *wilson(share, units), count) for coder, share, count, units in counts.rows()]
+    return [SelfAgreement(coder, share, *wilson(share, n), count) for coder, share, count, n in counts.rows()]

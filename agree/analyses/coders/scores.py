@@ -32,7 +32,7 @@ class Figure:
     high: float | None = None
     items: int = 0
     undefined: str | None = None
-    # Set in a trend.
+    # Set only in a `CoderTrend`.
     round: str | None = field(default=None, metadata=OMIT_NONE)
 
 
@@ -86,7 +86,7 @@ class CoderTrend:
 
 def _figure(sample: Sample, scope: Scope, view: View, settings: Settings) -> Figure:
     lead = sample.measures(scope)[0]
-    # A pair's lack of shared items is worded otherwise than a group's.
+    # A placeholder for the coders makes `estimate` word a lack of shared items as for a pair, not a group.
     subject = Subject(sample.question.name, None, scope, () if scope == "all" else ("",))
     [row] = estimate(bare([lead]), view, sample.units, subject, settings)
     return Figure(lead.title, row.measure, row.value, row.low, row.high, row.items, row.undefined)
@@ -95,13 +95,13 @@ def _figure(sample: Sample, scope: Scope, view: View, settings: Settings) -> Fig
 def coder_summaries(
     sample: Sample, detailed: Sequence[str], point_noun: str, pace: Mapping[str, tuple[float, int]], settings: Settings
 ) -> list[CoderSummary]:
-    """Returns a row for each person and model. Of the people, only the `detailed` ones get figures of agreement."""
+    """Return a row for each person and model. Of the people, only the `detailed` ones get figures of agreement."""
     people, models, references = (with_role(sample.study, sample, role) for role in ("coder", "model", "reference"))
     # A model is compared with the people, and is nobody's colleague.
     is_person = np.isin(sample.coders, people)
-    raters, sizes = is_person.astype(float) @ sample.coverage, sample.assignment_sizes
+    voters, sizes = is_person.astype(float) @ sample.coverage, sample.assignment_sizes
     annotated = sample.coverage @ sizes
-    shared = np.where(is_person, sample.coverage @ (sizes * (raters > 1)), sample.coverage @ (sizes * (raters > 0)))
+    shared = np.where(is_person, sample.coverage @ (sizes * (voters > 1)), sample.coverage @ (sizes * (voters > 0)))
     numbers = {name: number for number, name in enumerate(sample.coders)}
     rows = []
     for name in (*people, *models):
@@ -113,20 +113,32 @@ def coder_summaries(
                 team_without = _figure(sample, "all", sample.group(others), settings)
             against = {gold: _figure(sample, "reference", sample.pair([gold], name), settings) for gold in references}
         coder = sample.study.coders[name]
-        work = point_noun, sample.units.noun, int(annotated[numbers[name]]), int(shared[numbers[name]])
         seconds, timed = pace.get(name, (None, 0))
-        agreement = with_colleagues, team_without, against
-        rows.append(CoderSummary(name, coder.role, coder.team, *work, seconds, timed, *agreement))
+        row = CoderSummary(
+            coder=name,
+            role=coder.role,
+            team=coder.team,
+            decides=point_noun,
+            counted=sample.units.noun,
+            annotated=int(annotated[numbers[name]]),
+            shared=int(shared[numbers[name]]),
+            median_seconds=seconds,
+            timed=timed,
+            with_colleagues=with_colleagues,
+            team_without=team_without,
+            against=against,
+        )
+        rows.append(row)
     return rows
 
 
 def median_seconds(study: Study, question: str, rounds: Sequence[str]) -> dict[str, tuple[float, int]]:
-    """Returns each coder's time per item or document, and how many were timed."""
+    """Return each coder's time per item or document, and how many were timed."""
     if SECONDS_SPENT not in study.judgments:
         return {}
     rows = pl.concat(study.rows(name, question) for name in rounds).filter(~pl.col("skipped"))
     timed = rows.drop_nulls(SECONDS_SPENT).unique(["round", "coder", "document", "item"])
-    # The median, as a tool's clock runs on over lunch.
+    # Use the median, since a tool's clock keeps running during breaks.
     medians = timed.group_by("coder").agg(pl.col(SECONDS_SPENT).median(), pl.len())
     return {coder: (seconds, count) for coder, seconds, count in medians.rows()}
 

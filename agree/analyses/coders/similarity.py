@@ -27,11 +27,11 @@ _MOST_GROUPS = 6
 _FOLDS = 10
 _FEWEST_SHARED = 10
 _ENOUGH_FOR_A_RATE = 30
-# A colleague who is closer than this may be a third copier, and so can't clear a pair.
+# The least disagreement assumed of honest coders. A colleague who differs less may be a third copier.
 _BEST_HONEST_RATE = 0.05
 _LOWEST_AGREEMENT = 0.05
-_COPY_LEVEL = 0.001
-_IDENTICAL_ALONE = 50
+_COPY_SIGNIFICANCE = 0.001
+_FEWEST_VARIED_ANSWERS = 50
 _SHARED_MISTAKES = 5
 
 
@@ -63,7 +63,7 @@ class PossibleCopy:
     ongoing: bool = True
 
     def may_be_careful(self, people: int) -> bool:
-        """Says whether they may be two careful coders beside a careless one, who look just like copies."""
+        """Say whether the pair could be two careful coders beside one careless one, which looks just like copying."""
         return people == 3 and self.differing > 0 and not self.shared_mistakes
 
     def warning(self) -> str:
@@ -76,7 +76,7 @@ class PossibleCopy:
 
 
 def alike_groups(sample: Sample, people: Sequence[str], settings: Settings) -> CoderGroups | None:
-    """Looks for groups on half the data and checks them on the other half, since clustering always finds some."""
+    """Look for groups on half the data and check them on the other half, since clustering always finds some."""
     if not FEWEST_FOR_GROUPS <= len(people) <= CROWD:
         return None
     pairs = np.array(list(combinations(range(len(people)), 2)))
@@ -85,8 +85,8 @@ def alike_groups(sample: Sample, people: Sequence[str], settings: Settings) -> C
     if usable.sum() <= len(people):
         return None
     pairs, values, weights = pairs[usable], values[:, usable], weights[usable]
-    whole, first_half, second_half, *without_fold = _affinities(values, pairs, weights, len(people))
-    # No grouping can show a gap wider than the range, and finding that out spares importing scikit-learn.
+    all_data, first_half, second_half, *without_fold = _affinities(values, pairs, weights, len(people))
+    # No grouping can show a gap wider than the range of values. Returning here avoids importing scikit-learn.
     if min(np.ptp(second_half), np.ptp(values[0])) < LEAST_GROUP_GAP:
         return None
 
@@ -98,7 +98,7 @@ def alike_groups(sample: Sample, people: Sequence[str], settings: Settings) -> C
     gap, *jackknife = (-np.diff(within_and_between(part, group))[0] for part in (second_half, *without_fold))
     error = float(np.std(jackknife)) * np.sqrt(_FOLDS - 1)
     p = float(stdtr(_FOLDS - 1, -gap / max(error, 1e-9)))
-    group = _clustered(whole, pairs, len(people))
+    group = _clustered(all_data, pairs, len(people))
     within, between = within_and_between(values[0], group).tolist()
     if not (p < SIGNIFICANCE and min(gap, within - between) >= LEAST_GROUP_GAP):
         return None
@@ -108,11 +108,12 @@ def alike_groups(sample: Sample, people: Sequence[str], settings: Settings) -> C
 
 
 def _pair_values(sample: Sample, pairs: Sequence[tuple[str, str]], settings: Settings) -> tuple[Floats, Floats]:
-    """Returns each pair's (column) value on all data, each half and the second without each fold; and its units."""
+    """Return the agreement of each pair (column) on parts of the data (rows), and how much each pair shares."""
     documents = documents_of(sample.units, settings)
     cluster = documents if documents is not None and documents.max() + 1 >= 2 * _FOLDS else np.arange(len(sample.units))
     fold = (np.random.default_rng(settings.seed).permutation(cluster.max() + 1) % (2 * _FOLDS))[cluster]
     second_half = (np.arange(2 * _FOLDS) >= _FOLDS).astype(float)
+    # The parts, as weights on folds: all data, each half, and the second half without each of its folds in turn.
     parts = np.vstack([np.ones(2 * _FOLDS), 1 - second_half, second_half, second_half - np.eye(2 * _FOLDS)[_FOLDS:]])
     lead = sample.measures("pair")[0]
     values, weights = [], []
@@ -126,19 +127,19 @@ def _pair_values(sample: Sample, pairs: Sequence[tuple[str, str]], settings: Set
 
 
 def _affinities(values: Floats, pairs: Ints, weights: Floats, coders: int) -> Floats:
-    """Returns what is left of each pair's agreement once each coder's care is allowed for.
+    """Return how much more each pair agrees than the accuracies of its two coders predict.
 
     With independent errors, agreement is about the product of two accuracies, so careful coders would form a group.
     """
     logs = np.log(np.maximum(values, _LOWEST_AGREEMENT))
     design = np.eye(coders)[pairs].sum(axis=1)
     roots = np.sqrt(weights)[:, None]
-    care = np.linalg.lstsq(design * roots, logs.T * roots)[0]
-    return np.asarray(values - np.exp(design @ care).T)
+    log_accuracy = np.linalg.lstsq(design * roots, logs.T * roots)[0]
+    return np.asarray(values - np.exp(design @ log_accuracy).T)
 
 
 def _clustered(affinities: Floats, pairs: Ints, coders: int) -> Ints:
-    """Returns each coder's group, by average linkage that is cut where the silhouette is best."""
+    """Return each coder's group, by average linkage that is cut where the silhouette is best."""
     from sklearn.cluster import AgglomerativeClustering
     from sklearn.metrics import silhouette_score
 
@@ -155,38 +156,40 @@ def _clustered(affinities: Floats, pairs: Ints, coders: int) -> Ints:
 
 
 def possible_copies(sample: Sample, votes: Votes, rounds: int = 1) -> list[PossibleCopy]:
-    """Returns pairs of people, or a person and a model, who hardly ever differ although each differs from the others.
+    """Return pairs of people, or a person and a model, who hardly ever differ although each differs from the others.
 
     The tests are corrected for the pairs, and for the `rounds` that are searched.
     """
     is_person = np.isin(sample.coders, with_role(sample.study, sample, "coder"))
     is_reference = np.isin(sample.coders, with_role(sample.study, sample, "reference"))
-    work = votes.among(~is_reference[votes.coder])
-    seen = cells(work.coder, work.point, (len(is_person), work.point.max(initial=0) + 1))
-    gave = cells(work.coder, work.answer_group, (len(is_person), work.answer_group.max(initial=0) + 1))
+    answered = votes.among(~is_reference[votes.coder])
+    # For each coder (row): the points that they saw, and the answers that they gave there.
+    seen = cells(answered.coder, answered.point, (len(is_person), answered.point.max(initial=0) + 1))
+    gave = cells(answered.coder, answered.answer_group, (len(is_person), answered.answer_group.max(initial=0) + 1))
     (first, second, points, differing, usual), compared = _close_pairs(seen, gave, is_person)
     pairs, tests = np.array([first, second], np.intp), compared * rounds
-    closer = np.maximum(_with_closer_colleagues(seen, gave, is_person, pairs), _BEST_HONEST_RATE)
-    unlikely = bdtr(differing, points.astype(np.intp), np.nan_to_num(usual)) * tests < _COPY_LEVEL
-    unlikely &= differing <= COPY_RATIO * closer * points
-    # Where several never differ, each of them had separate chances to slip.
-    twins = np.bincount(pairs[:, differing == 0].ravel(), minlength=len(is_person))[pairs].min(axis=0)
-    chances = points * np.where(differing == 0, (twins + 1) / 2, 1)
-    unlikely &= bdtr(differing, chances.astype(np.intp), closer) * tests < SIGNIFICANCE
+    colleague_rate = np.maximum(_rate_with_close_colleagues(seen, gave, is_person, pairs), _BEST_HONEST_RATE)
+    unlikely = bdtr(differing, points.astype(np.intp), np.nan_to_num(usual)) * tests < _COPY_SIGNIFICANCE
+    unlikely &= differing <= COPY_RATIO * colleague_rate * points
+    # A group of identical coders is stronger evidence than a pair, as each of them had separate chances to slip.
+    identical_partners = np.bincount(pairs[:, differing == 0].ravel(), minlength=len(is_person))[pairs].min(axis=0)
+    chances = points * np.where(differing == 0, (identical_partners + 1) / 2, 1)
+    unlikely &= bdtr(differing, chances.astype(np.intp), colleague_rate) * tests < SIGNIFICANCE
     copies = []
     for index in np.flatnonzero(np.isnan(usual) | unlikely).tolist():
         rate = None if np.isnan(usual[index]) else float(usual[index])
         checked, mistakes, varied = _common_answers(votes, pairs[:, index], is_reference)
+        # A pair is cleared if the reference should have shown many shared mistakes, and shows few.
         cleared = checked * (0.1 if rate is None else rate) >= 2 * _SHARED_MISTAKES and mistakes < _SHARED_MISTAKES
-        if not cleared and (rate is not None or varied >= _IDENTICAL_ALONE):
+        if not cleared and (rate is not None or varied >= _FEWEST_VARIED_ANSWERS):
             names = sample.coders[pairs[0, index]], sample.coders[pairs[1, index]]
             counts = int(points[index]), int(differing[index])
             copies.append(PossibleCopy(names, *counts, rate, mistakes if checked else None, votes.noun))
     return copies
 
 
-def _with_closer_colleagues(seen: sparse.csr_array, gave: sparse.csr_array, is_person: Mask, pairs: Ints) -> Floats:
-    """Returns, for each pair, the lower of the two's lower quartiles of how often they differ from others, or 1.
+def _rate_with_close_colleagues(seen: sparse.csr_array, gave: sparse.csr_array, is_person: Mask, pairs: Ints) -> Floats:
+    """Return for each pair the lower quartile of a member's rates of differing from others: the smaller one, or 1.
 
     One careless coder raises the mean rate so far that any two careful ones would look like copies.
     """
@@ -195,15 +198,15 @@ def _with_closer_colleagues(seen: sparse.csr_array, gave: sparse.csr_array, is_p
         for coder, points, agreed in zip(suspects[start:], shared, same, strict=False):
             others = np.setdiff1d(np.flatnonzero(is_person & (points >= _ENOUGH_FOR_A_RATE)), coder)
             for index in np.flatnonzero((pairs == coder).any(axis=0)):
-                thirds = others[others != pairs[:, index].sum() - coder]
-                if len(thirds):
-                    rate = np.quantile(1 - agreed[thirds] / points[thirds], 0.25, method="lower")
+                third_coders = others[others != pairs[:, index].sum() - coder]
+                if len(third_coders):
+                    rate = np.quantile(1 - agreed[third_coders] / points[third_coders], 0.25, method="lower")
                     lowest[index] = min(lowest[index], rate)
     return lowest
 
 
 def _close_pairs(seen: sparse.csr_array, gave: sparse.csr_array, is_person: Mask) -> tuple[Floats, int]:
-    """Returns the pairs (columns) that differ seldom enough to be suspect, and how many pairs were compared.
+    """Return the pairs (columns) that differ seldom enough to be suspect, and how many pairs were compared.
 
     The rows are both coders, their shared points, those that differ, and the lower of their rates with the others.
     """
@@ -228,11 +231,12 @@ def _close_pairs(seen: sparse.csr_array, gave: sparse.csr_array, is_person: Mask
 
 
 def _common_answers(votes: Votes, pair: Ints, is_reference: Mask) -> tuple[int, int, int]:
-    """Counts the pair's equal answers that a reference checks, that it rejects, and that aren't their commonest."""
+    """Count the pair's equal answers: those a reference checks, those it rejects, and all but the commonest."""
     given = np.full((3, len(votes.unit)), -1)
     voters = votes.coder == pair[0], votes.coder == pair[1], is_reference[votes.coder]
     for row, chosen in zip(given, voters, strict=True):
         row[votes.point[chosen]] = votes.answer[chosen]
+    # Where the two agree, take the first coder's row and the reference's.
     equal, truth = given[::2, (given[0] == given[1]) & (given[0] >= 0)]
     varied = len(equal) - np.bincount(equal).max(initial=0)
     return int((truth >= 0).sum()), int(((truth >= 0) & (truth != equal)).sum()), int(varied)

@@ -19,7 +19,7 @@ from agree.core.measure import Evidence, Measure, divide
 from agree.tasks.common.views import View
 
 WITHIN, BETWEEN = "within", "between"
-# Pairs of answers to one item in a round. Pooling them takes about 60 bytes each.
+# The most pairs of answers to the same item that a round may have. Pooling them takes about 60 bytes each.
 MOST_COMPARISONS = 5_000_000
 
 
@@ -61,7 +61,7 @@ class _Pools:
 
 
 def _averaged(measure: Measure[Any]) -> Measure[_Pools]:
-    """Returns a measure that is the mean of the pools' values, weighted by their rows."""
+    """Return a measure that is the mean of the pools' values, weighted by their rows."""
 
     def counts(pools: _Pools) -> Counts:
         parts = [measure.counts(view) for view in pools.views]
@@ -89,8 +89,8 @@ def _averaged(measure: Measure[Any]) -> Measure[_Pools]:
 
 
 def _pools(side: RoundSample, kind: str) -> _Pools:
-    """Returns the round's pairs `WITHIN` or `BETWEEN` teams."""
-    # Each team's pairs are a pool, so that a habit that it shares is chance to it, and no agreement.
+    """Return the round's pairs `WITHIN` or `BETWEEN` teams."""
+    # Pool each team separately, so that a habit which its members share counts as chance agreement.
     by_team = kind == WITHIN and side.sample.measures("pair")[0].chance_corrected
     pools: dict[str | None, list[tuple[str, str]]] = {}
     for pair, team in _pairs(side, kind).items():
@@ -99,10 +99,10 @@ def _pools(side: RoundSample, kind: str) -> _Pools:
 
 
 def _pairs(side: RoundSample, kind: str) -> dict[tuple[str, str], str | None]:
-    """Returns the round's pairs `WITHIN` or `BETWEEN` teams, each with its first coder's team."""
-    team = {name: side.sample.study.coders[name].team for name in side.people.coders}
-    in_teams = [(first, second) for first, second in side.people.pairs if team[first] and team[second]]
-    return {pair: team[pair[0]] for pair in in_teams if (team[pair[0]] == team[pair[1]]) == (kind == WITHIN)}
+    """Return the round's pairs `WITHIN` or `BETWEEN` teams, each with its first coder's team."""
+    team_of = {name: side.sample.study.coders[name].team for name in side.people.coders}
+    in_teams = [(first, second) for first, second in side.people.pairs if team_of[first] and team_of[second]]
+    return {pair: team_of[pair[0]] for pair in in_teams if (team_of[pair[0]] == team_of[pair[1]]) == (kind == WITHIN)}
 
 
 class Teams:
@@ -117,8 +117,8 @@ class Teams:
     def add(self, side: RoundSample) -> None:
         if not (_pairs(side, WITHIN) and _pairs(side, BETWEEN)):
             return
-        raters = np.isin(side.sample.coders, side.people.coders).astype(float) @ side.sample.coverage
-        if raters @ (raters - 1) > 2 * MOST_COMPARISONS:
+        coder_counts = np.isin(side.sample.coders, side.people.coders).astype(float) @ side.sample.coverage
+        if coder_counts @ (coder_counts - 1) > 2 * MOST_COMPARISONS:
             note = f"teams are not compared on over {MOST_COMPARISONS:,} pairs of answers"
             self._findings.note(self._question, side.round, note)
             return

@@ -11,7 +11,7 @@ from agree.core.results import JsonRows, Result, Results, from_row
 from agree.core.settings import Settings
 from agree.core.study import Question
 
-# A round with its tables, which are the fields of a record or a mapping. A table is a list of rows, or a single row.
+# Pairs of a round's name and its tables, held in a record or a mapping. A table is a list of rows, or a single row.
 SideTables = Iterable[tuple[str | None, object]]
 
 
@@ -51,16 +51,16 @@ PerQuestion = TypeVar("PerQuestion", bound=QuestionFindings, covariant=True)
 
 @dataclass(frozen=True)
 class Analysis(Generic[PerQuestion]):
-    """The outcome of an analysis. Each has a subclass, by which the terminal knows what to print."""
+    """The outcome of an analysis. Each analysis has a subclass, which tells the terminal what to print."""
 
     questions: Sequence[PerQuestion]
     facts: Mapping[str, QuestionFacts]
     measures: Sequence[MeasureFacts]
     notices: Sequence[Notice]
-    # Warnings about the analysis, where notices are about the data.
+    # Notes warn about the analysis, whereas notices warn about the data.
     notes: Sequence[str]
     settings: Settings
-    # What an output cites: the options of reading, and the settings that are not defaults.
+    # What an output cites: the options used to read the files, and the settings that are not defaults.
     cited_settings: Mapping[str, Any]
 
     @property
@@ -77,7 +77,7 @@ def as_result(row: Row) -> Result:
 
 
 def json_tables(questions: Iterable[QuestionFindings]) -> dict[str, JsonRows]:
-    """Joins the questions' side tables by name. Each row starts with its question and round."""
+    """Join the questions' side tables by name. Each row starts with its question and round."""
     tables: dict[str, JsonRows] = {}
     for findings in questions:
         for round_name, group in findings.side_tables():

@@ -17,11 +17,11 @@ from agree.tasks.common.sample import Sample
 
 
 def study_notices(study: Study, settings: Settings) -> list[Notice]:
-    """Returns the notices of reading, and those about the study as a whole."""
+    """Return the notices from reading the files, and those about the study as a whole."""
     notices = [*study.notices, *spelling_notices(study), *text_notices(study)]
     if unanswered := [name for name in study.questions if not study.rounds_of(name)]:
         notices.append(Notice(f"Only the reference answers {quoted(unanswered)}; check the names of its columns."))
-    notices += [*order_notices(study), *_idle_references(study), *history.split_work_notices(study)]
+    notices += [*order_notices(study), *_unmatched_references(study), *history.split_work_notices(study)]
     questions = {name_key(name) for name in study.questions}
     unknown = [name for name in settings.questions if name_key(name) not in questions]
     if unknown and not settings.question:
@@ -30,7 +30,7 @@ def study_notices(study: Study, settings: Settings) -> list[Notice]:
 
 
 def order_notices(study: Study) -> list[Notice]:
-    """Says when the order of rounds is a guess, since the latest decides page one and `--require`."""
+    """Warn if the order of rounds is a guess, since the report's first page and `--require` use the latest round."""
     order = [name for name in study.round_order if not study.rounds[name].redo]
     dates = study.round_dates
     if order != sorted(order, key=natural_key) and not all(study.rounds[name].date for name in dates):
@@ -43,18 +43,18 @@ def order_notices(study: Study) -> list[Notice]:
     return []
 
 
-def _idle_references(study: Study) -> list[Notice]:
+def _unmatched_references(study: Study) -> list[Notice]:
     rows = study.judgments
     if not rows["round"].has_nulls() or not study.rounds:
         return []
     roundless = rows.filter(pl.col("round").is_null())
-    used = roundless.join(rows.drop_nulls("round"), on=["document", "item"], how="semi")
+    matched = roundless.join(rows.drop_nulls("round"), on=["document", "item"], how="semi")
     reason = "Reference answers whose ids match no coder's; check the item and document columns"
-    return at_rows(reason, roundless.join(used, on="coder", how="anti"))
+    return at_rows(reason, roundless.join(matched, on="coder", how="anti"))
 
 
 def spelling_notices(study: Study) -> list[Notice]:
-    """Finds names that may have been split by their spelling."""
+    """Find coders, rounds, questions and labels whose names differ only in case or spelling."""
     rows = study.judgments.lazy()
     notices = _alike(rows, "coder", study.coders, "Coders", "--ignore-case or `agree coder set --same-as` joins them")
     notices += _alike(rows, "round", study.rounds, "Rounds", "correct the files")
@@ -70,9 +70,9 @@ def spelling_notices(study: Study) -> list[Notice]:
 
 
 def _spelling_key(name: str) -> float | str:
-    """Returns what `Very good`, `very_good` and `very good.` have in common, and `1` with `1.0`."""
+    """Return a key that is the same for `Very good`, `very_good` and `very good.`, or for `1` and `1.0`."""
     number = as_number(name)
-    # Long ids lose digits as floats.
+    # A long id is compared as text, since it would lose digits as a float.
     if number is not None and len(name) < 16:
         return number
     return re.sub(r"(?<=\w)[\s_-]+(?=\w)", " ", name.casefold()).rstrip(".,; ")
@@ -95,7 +95,7 @@ def _alike(rows: pl.LazyFrame, column: str, names: Iterable[str], subject: str, 
 
 
 def overlap_notices(sample: Sample, question: str, round_name: str) -> list[Notice]:
-    """Finds work that nobody else shares, which often has just been given another id."""
+    """Find work that nobody else shares, which often has just been given another id."""
     if len(sample.coders) < 2:
         return []
     is_shared = np.ones(len(sample.coders)) @ sample.coverage > 1

@@ -39,7 +39,7 @@ def design_of(settings: Settings) -> Design:
 
 
 def difference_of(subject: Subject, between: tuple[str, str], first: Estimate, second: Estimate) -> Difference:
-    """Returns second minus first, not yet tested, with the figures of each side."""
+    """Return second minus first, not yet tested, with the figures of each side."""
     before, after = (
         ComparedValue(name, side.value, side.low, side.high, side.items)
         for name, side in zip(between, (first, second), strict=True)
@@ -51,23 +51,23 @@ def difference_of(subject: Subject, between: tuple[str, str], first: Estimate, s
     return replace(row, undefined=f"for {quote(name)}, {side.undefined}")
 
 
-def tested(row: AnyDifference, outcome: Outcome, ways: int | None, settings: Settings) -> AnyDifference:
-    """Adds a test's outcome. `ways` is how many reassignments the design allows, where they are few."""
+def tested(row: AnyDifference, outcome: Outcome, possible: int | None, settings: Settings) -> AnyDifference:
+    """Add a test's outcome to the row. `possible` is the number of possible reassignments, if that may limit p."""
     row = replace(row, p=outcome.p, test=outcome.method, reassignments=outcome.reassignments)
     tails = 2 if settings.alternative == "two-sided" else 1
-    if ways and min(outcome.p, tails / ways) >= SIGNIFICANCE:
+    if possible and min(outcome.p, tails / possible) >= SIGNIFICANCE:
         note = f"with only {counted(row.n, row.unit)} to reassign, no difference can reach p < {SIGNIFICANCE}"
         return replace(row, verdict=TOO_FEW, note=Note(note))
     return row
 
 
 def too_few_to_tell(rows: Sequence[Contrast]) -> str | None:
-    """Returns the note of the first test that had too few units to reach significance."""
+    """Return the note of the first test that had too few units to reach significance."""
     return next((str(row.note) for row in rows if row.verdict == TOO_FEW and row.p is not None), None)
 
 
 def corrected(rows: Sequence[AnyContrast], correction: Correction = holm) -> list[AnyContrast]:
-    """Applies Holm's correction within each measure: to overall rows across questions, and to labels across all."""
+    """Add Holm's adjusted p and the verdict. A measure's overall rows are one family, and its label rows another."""
     families: dict[tuple[str, bool], dict[int, float]] = {}
     for index, row in enumerate(rows):
         if row.p is not None:
@@ -84,12 +84,12 @@ def corrected(rows: Sequence[AnyContrast], correction: Correction = holm) -> lis
 def corrected_together(
     groups: Sequence[Sequence[AnyContrast]], correction: Correction = holm
 ) -> list[list[AnyContrast]]:
-    """Corrects the rows of all groups at once, and returns them in their groups."""
+    """Correct the rows of all groups at once, and return them in their groups."""
     rows = iter(corrected([row for group in groups for row in group], correction))
     return [[next(rows) for _ in group] for group in groups]
 
 
 def corrected_comparisons(findings: Findings, differences: Mapping[Question, Sequence[Difference]]) -> Comparisons:
-    """Ends `compare --coders` and `--rounds`, which unlike the weekly commands can afford to import statsmodels."""
+    """Correct the differences and finish `compare`, which unlike the weekly commands has time to import statsmodels."""
     groups = corrected_together(list(differences.values()), statsmodels_holm)
     return findings.analysis(Comparisons, list(map(QuestionDifferences, differences, groups)))

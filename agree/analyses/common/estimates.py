@@ -33,7 +33,7 @@ def statistic_of(measure: Measure[Any], view: View) -> Statistic:
 
 
 def value_of(statistic: Statistic, counts: Counts) -> float | None:
-    """Returns the value, or None where it is undefined. Rounding residue is removed, so that 0 and 1 are exact."""
+    """Return the value, or None where it is undefined. Rounding residue is removed, so that 0 and 1 are exact."""
     value = float(statistic(counts.total)) if counts.scored_rows.any() else math.nan
     if not math.isfinite(value):
         return None
@@ -41,32 +41,32 @@ def value_of(statistic: Statistic, counts: Counts) -> float | None:
 
 
 def documents_of(units: Units, settings: Settings) -> Ints | None:
-    """Returns each unit's document, unless documents are ignored, which for stretches of one they never are."""
+    """Return each unit's document, or None with `--ignore-documents`. That flag doesn't apply to stretches."""
     return None if settings.ignore_documents and units.lengths is None else units.document_of
 
 
 def resampled_clusters(counts: Counts, units: Units, settings: Settings) -> Clusters:
-    """Groups the units that are resampled together. Asking for resamples forces single items, where there are any."""
+    """Group the units that are resampled together. With `--resamples`, items are drawn singly, but not stretches."""
     by_item = settings.resamples and units.lengths is None
     return clusters(counts, None if by_item else documents_of(units, settings), units.lengths)
 
 
 def sized(row: SizedRow, groups: Clusters, noun: str, items: int) -> SizedRow:
-    """Records what was resampled, and how many items that stands for."""
+    """Fill in the number and kind of the resampled units, and the number of items that they hold."""
     unit = noun if groups.kind == "unit" else groups.kind
     holds_for = "these documents only" if groups.kind == "block" else None
     return replace(row, n=len(groups.sizes), unit=unit, items=items, holds_for=holds_for)
 
 
 def bare(measures: Sequence[Measure[Any]]) -> list[Measure[Any]]:
-    """Returns the measures without their details, which can cost more than the value."""
+    """Return the measures without their details, which can cost more than the value."""
     return [replace(measure, details=None) for measure in measures]
 
 
 def estimate(
     measures: Sequence[Measure[Any]], view: View, units: Units, subject: Subject, settings: Settings
 ) -> list[Estimate]:
-    """Returns an estimate for each measure. Measures with the same counts share resamples."""
+    """Return an estimate for each measure. Measures with the same counts share resamples."""
     rows: dict[str, Estimate] = {}
     for count in dict.fromkeys(measure.counts for measure in measures):
         sharing = [measure for measure in measures if measure.counts is count]
@@ -86,7 +86,7 @@ def estimate(
             if row.value is None:
                 row = replace(row, undefined=measure.undefined if items else _why_no_units(measure, view, row, units))
             else:
-                row = _judged(row, row.value, interval_of.get(measure.name), measure, view, settings)
+                row = _with_verdict(row, row.value, interval_of.get(measure.name), measure, view, settings)
             rows[measure.name] = row
     return [rows[measure.name] for measure in measures]
 
@@ -105,7 +105,7 @@ def _intervals(
 
 
 def _with_details(row: Estimate, details: object) -> Estimate:
-    """Attaches a measure's details, and picks out those that are printed for any task."""
+    """Attach a measure's details, and pick out those that are printed for any task."""
     keys = json_fields(details)
     window = None
     if "window_range" in keys:
@@ -125,10 +125,10 @@ def is_thin(evidence: Evidence) -> bool:
     return evidence.disputed < FEW_DISPUTED or evidence.support < SMALL_SUPPORT
 
 
-def _judged(
+def _with_verdict(
     row: Estimate, value: float, interval: Interval | None, measure: Measure[Any], view: View, settings: Settings
 ) -> Estimate:
-    """Adds the note, the support, the interval and the verdict on the target."""
+    """Add the note, the support, the interval and the verdict on the target."""
     if measure.note and (note := measure.note(view)):
         row = replace(row, note=Note(note) if isinstance(note, str) else note)
     if interval is None and row.label is None:

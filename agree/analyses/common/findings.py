@@ -26,10 +26,10 @@ class Findings:
         self.notices = study_notices(self.study, settings)
         self.notes: list[str] = []
         self._facts: dict[str, QuestionFacts] = {}
-        self.choice = MeasureChoice(settings.measure)
+        self.measure_choice = MeasureChoice(settings.measure)
 
     def sample(self, question: Question, rounds: list[str], relabelled: Study | None = None) -> Sample:
-        """Returns the question's sample in these rounds, and keeps its notices."""
+        """Return the question's sample in these rounds, and record its notices."""
         progress.say(f"Scoring {quote(question.name)}, round {listing(rounds, 2)}")
         sample = sample_of(relabelled or self.study, question, rounds, self.settings)
         self.notices += [*sample.notices, *overlap_notices(sample, question.name, ", ".join(rounds))]
@@ -38,19 +38,19 @@ class Findings:
         return sample
 
     def note(self, question: str, round_name: str | None, text: str | None) -> None:
-        """Adds a warning about the analysis, if there is any `text`."""
+        """Add a warning about the analysis, if there is any `text`."""
         if text:
             where = f"{quote(question)}, round {quote(round_name)}" if round_name else quote(question)
             self.notes.append(f"{where}: {text}.")
 
     def analysis(self, kind: type[Outcome], questions: Sequence[QuestionFindings], also: Iterable[str] = ()) -> Outcome:
-        """Ends the analysis. `also` names the measures that it has beside the tasks'."""
-        self.choice.check(also)
+        """Finish the analysis. `also` names any measures that it computes beyond those of the tasks."""
+        self.measure_choice.check(also)
         rows = [row for findings in questions for row in findings.rows]
         return kind(
             questions=questions,
             facts={row.question: self._facts[row.question] for row in rows} or self._facts,
-            measures=self.choice.facts(dict.fromkeys(row.measure for row in rows)),
+            measures=self.measure_choice.facts(dict.fromkeys(row.measure for row in rows)),
             notices=sorted(set(self.notices)),
             notes=list(dict.fromkeys(self.notes)),
             settings=self.settings,

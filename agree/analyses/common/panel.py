@@ -28,29 +28,29 @@ class Panel:
     unlisted: str | None
 
     def pairs_with(self, reference: str | None) -> Pairs:
-        """Returns the pairs of this reference and a coder, or with None the pairs of coders."""
+        """Return the pairs of this reference and a coder, or with None the pairs of coders."""
         return [pair for pair in self.reference_pairs if pair[0] == reference] if reference else self.pairs
 
 
 def panel(study: Study, sample: Sample, settings: Settings, among: Sequence[str] | None = None) -> Panel:
-    """Chooses the pairs to list. Only coders enter agreement; against a reference, models are scored too."""
-    wanted = set(sample.coders if among is None else among)
-    coders = [name for name in with_role(study, sample, "coder") if name in wanted]
-    scored = [name for name in with_role(study, sample, "coder", "model") if name in wanted]
+    """Choose the pairs to list. Only coders enter agreement; against a reference, models are scored too."""
+    included = set(sample.coders if among is None else among)
+    coders = [name for name in with_role(study, sample, "coder") if name in included]
+    coders_and_models = [name for name in with_role(study, sample, "coder", "model") if name in included]
     references = with_role(study, sample, "reference")
     least = settings.min_overlap
     if least is None:
         least = CROWD_OVERLAP if len(coders) > CROWD else 0
     pairs, least_in_pair = _overlapping(sample, coders, coders, least)
-    reference_pairs, _ = _overlapping(sample, references, scored, least)
+    reference_pairs, _ = _overlapping(sample, references, coders_and_models, least)
     omitted = len(coders) * (len(coders) - 1) // 2 - len(pairs)
-    omitted_against = len(references) * len(scored) - len(reference_pairs)
+    omitted_against = len(references) * len(coders_and_models) - len(reference_pairs)
     parts = []
     if omitted and not pairs and least_in_pair > max(least, 1):
         parts.append(f"all {omitted:,} pairs of coders, as more than {MOST_PAIRS:,} share equally much")
     elif omitted:
-        bar = f"fewer than {least_in_pair:,} shared {sample.units.noun}s"
-        parts.append(f"{counted(omitted, 'pair')} of coders with {bar}")
+        too_little = f"fewer than {least_in_pair:,} shared {sample.units.noun}s"
+        parts.append(f"{counted(omitted, 'pair')} of coders with {too_little}")
     if omitted_against:
         parts.append(f"{counted(omitted_against, 'coder')} with fewer than {least:,} in the reference")
     unlisted = f"counted but not listed: {' and '.join(parts)} (see --min-overlap)" if parts else None
@@ -58,19 +58,20 @@ def panel(study: Study, sample: Sample, settings: Settings, among: Sequence[str]
 
 
 def _overlapping(sample: Sample, firsts: Sequence[str], seconds: Sequence[str], least: int) -> tuple[Pairs, int]:
-    """Returns the pairs that share `least` units, and that bar, which rises until at most `MOST_PAIRS` pass."""
+    """Return the pairs that share at least `least` units, and `least`, raised until at most `MOST_PAIRS` remain."""
     within = firsts is seconds
     if least == 0 and len(firsts) * len(seconds) <= (2 if within else 1) * MOST_PAIRS:
         return [(a, b) for a in firsts for b in seconds if not within or a < b], 0
-    number = {name: index for index, name in enumerate(sample.coders)}
-    rows = [sample.coverage[np.array([number[name] for name in side], np.intp)] for side in (firsts, seconds)]
+    index_of = {name: index for index, name in enumerate(sample.coders)}
+    rows = [sample.coverage[np.array([index_of[name] for name in side], np.intp)] for side in (firsts, seconds)]
     least = max(least, 1)
     # A column for each pair: its first coder, its second, and how much they share.
-    passed = np.zeros((3, 0), np.intp)
+    listed = np.zeros((3, 0), np.intp)
     for start, shared in overlaps(sparse.csr_array(rows[0] * sample.assignment_sizes), rows[1]):
+        # Within one list of coders, the upper triangle has each pair once.
         a, b = np.nonzero(np.triu(shared >= least, start + 1) if within else shared >= least)
-        passed = np.hstack([passed, [a + start, b, shared[a, b].astype(np.intp)]])
-        if passed.shape[1] > MOST_PAIRS:
-            least = int(np.sort(passed[2])[-MOST_PAIRS - 1]) + 1
-            passed = passed[:, passed[2] >= least]
-    return sorted((firsts[a], seconds[b]) for a, b in passed[:2].T), least
+        listed = np.hstack([listed, [a + start, b, shared[a, b].astype(np.intp)]])
+        if listed.shape[1] > MOST_PAIRS:
+            least = int(np.sort(listed[2])[-MOST_PAIRS - 1]) + 1
+            listed = listed[:, listed[2] >= least]
+    return sorted((firsts[a], seconds[b]) for a, b in listed[:2].T), least

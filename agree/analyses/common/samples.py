@@ -14,13 +14,13 @@ from agree.tasks.registry import task_named
 
 
 def sample_of(study: Study, question: Question, rounds: Sequence[str], settings: Settings) -> Sample:
-    """Returns one question's judgments in these rounds, arranged by its task for counting."""
+    """Return one question's judgments in these rounds, arranged by its task for counting."""
     return task_named(question.task).sample(study, question, rounds, settings)
 
 
 @dataclass(frozen=True)
 class RoundSample:
-    """A round's sample, or a pool of rounds under one name, with those who take part in it."""
+    """The sample of one round, or of several pooled under one name, with its coders, references and pairs."""
 
     round: str
     sample: Sample
@@ -39,7 +39,7 @@ class RoundSample:
         return self.sample.group(sorted(members), [pair for pair in self.people.pairs if members.issuperset(pair)])
 
     def headline(self, settings: Settings) -> Estimate:
-        """Estimates the leading measure among all coders."""
+        """Estimate the leading measure among all coders."""
         group = self.sample.group(self.people.coders)
         return estimate(self.sample.measures("all")[:1], group, self.sample.units, self.subject, settings)[0]
 

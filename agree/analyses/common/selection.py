@@ -12,14 +12,14 @@ from agree.core.study import Question, Study, require
 from agree.core.text import quote, quoted
 from agree.tasks.common.sample import Sample
 
-# Returns the measures to score on a sample in one scope.
-Choice = Callable[[Sample, Scope], Sequence[Measure[Any]]]
+# A function that returns the measures to score on a sample in one scope.
+ChooseMeasures = Callable[[Sample, Scope], Sequence[Measure[Any]]]
 
 
 def questions_and_rounds(
     study: Study, settings: Settings, with_redone: bool = False
 ) -> list[tuple[Question, list[str]]]:
-    """Returns the chosen questions, each with its rounds in order, or with the one that `--round` selects."""
+    """Return the chosen questions, each with its rounds in order, or with the one that `--round` selects."""
     if not study.rounds:
         raise AgreeError("There are no coders' annotations to analyse. Name their files, or import them first.")
     if settings.round:
@@ -35,19 +35,19 @@ def questions_and_rounds(
 
 
 def sampled(study: Study, rounds: Sequence[str]) -> list[str]:
-    """Leaves out the rounds in which stale annotations were redone, if there are others."""
+    """Leave out the rounds in which stale annotations were redone, if there are others."""
     return [name for name in rounds if not study.rounds[name].redo] or list(rounds)
 
 
 def until_last_by_people(study: Study, question: Question, rounds: list[str]) -> list[str]:
-    """Drops the last rounds if they have only models or references, unless all rounds are so."""
+    """Return the rounds up to the last in which a person worked, or all if only models and references did."""
     coders = set(study.with_role("coder"))
     by_people = [name for name in rounds if coders & set(distinct(study.rows(name, question.name)["coder"]))]
     return rounds[: rounds.index(by_people[-1]) + 1] if by_people else rounds
 
 
 def current_rounds(study: Study, rounds: Sequence[str]) -> list[str]:
-    """Returns the rounds under the latest round's guideline, without training rounds."""
+    """Return the rounds under the latest round's guideline, without training rounds."""
     regular = [name for name in rounds if not study.rounds[name].training]
     if not regular:
         raise AgreeError(f"There are only training rounds ({quoted(rounds)}). Choose one with --round.")
@@ -59,7 +59,7 @@ def with_role(study: Study, sample: Sample, *roles: str) -> list[str]:
 
 
 class MeasureChoice:
-    """Filters measures by `--measure`, and afterwards refuses names that never applied."""
+    """Filters measures by `--measure`, and records all that it is offered, so that `check` can refuse other names."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self._wanted = {name.lower() for name in names}

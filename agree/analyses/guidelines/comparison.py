@@ -12,7 +12,7 @@ from agree.analyses.common.differences import corrected, corrected_together, too
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.panel import panel
 from agree.analyses.common.samples import RoundSample, sample_of
-from agree.analyses.common.selection import Choice, sampled, with_role
+from agree.analyses.common.selection import ChooseMeasures, sampled, with_role
 from agree.analyses.guidelines.effect import EFFECT, GuidelineEffect, Period, guideline_effect
 from agree.analyses.guidelines.moves import Move, moves
 from agree.analyses.guidelines.point_labels import POINT_AGREEMENT, point_labels
@@ -111,9 +111,9 @@ def compare_guidelines(study: Study, settings: Settings, first: str, second: str
             findings.note(question.name, None, f"not compared, as it has no round under {quoted(absent)}")
             continue
         given = GivenRounds(findings.edited, question, settings)
-        review = GuidelineChange(findings, question, rounds, versions).review(findings.choice, given, lists_stale=True)
-        reviews.append(review)
-        for note in (too_few_to_tell(review.rows), *review.facts.caveats):
+        change = GuidelineChange(findings, question, rounds, versions)
+        reviews.append(change.review(findings.measure_choice, given, lists_stale=True))
+        for note in (too_few_to_tell(reviews[-1].rows), *reviews[-1].facts.caveats):
             findings.note(question.name, None, note)
     if not reviews:
         raise AgreeError(
@@ -124,7 +124,7 @@ def compare_guidelines(study: Study, settings: Settings, first: str, second: str
 
 
 def _with_versions_from_rounds(study: Study, first: str, second: str) -> Study:
-    """Give a study from files its versions, without texts. An export names them, or else each round stands for one."""
+    """Add textless guideline versions to a study read from files: those that its rounds name, or one for each round."""
     rounds = study.rounds
     if not any(round_.guideline for round_ in rounds.values()):
         if not {first, second} <= set(rounds):
@@ -144,7 +144,7 @@ def _rounds_under(study: Study, rounds: Sequence[str], version: str) -> list[str
 
 
 def successive_versions(study: Study, rounds: Sequence[str]) -> list[Sequence[Guideline]]:
-    """Return for each change that these rounds saw the versions from the one before it to the one after."""
+    """Return, for each change of guideline in these rounds, the versions from the old one to the new one."""
     used = [version.name for version in study.guidelines if _rounds_under(study, rounds, version.name)]
     return [versions_between(study, *pair) for pair in pairwise(used)]
 
@@ -156,9 +156,8 @@ class GuidelineChange:
         self._study = study = findings.study
         self._findings, self._settings = findings, findings.settings
         self._question, self._versions = question, versions
-        self._with_redos = [
-            name for name in study.rounds_of(question.name) if name in rounds or study.rounds[name].redo
-        ]
+        all_rounds = study.rounds_of(question.name)
+        self._with_redos = [name for name in all_rounds if name in rounds or study.rounds[name].redo]
         self._between = versions[0].name, versions[-1].name
         self._rounds = [_rounds_under(study, rounds, name) for name in self._between]
         self._mapping = history.label_mapping(study, question.name, [*self._rounds[0], *self._rounds[1]])
@@ -169,7 +168,7 @@ class GuidelineChange:
         self._touched_now = {name for label in self._touched.labels for name in self._mapping.every_name(label)}
         self._notes = [note for version in versions[1:] for note in version.notes(question.name, *CHANGES, "touches")]
 
-    def review(self, choice: Choice, given: GivenRounds, lists_stale: bool = False) -> GuidelineReview:
+    def review(self, choose: ChooseMeasures, given: GivenRounds, lists_stale: bool = False) -> GuidelineReview:
         progress.say(f"Testing the change to guideline {quote(self._between[1])}")
         sides = [
             RoundSample(name, sample, panel(self._study, sample, self._settings))
@@ -192,7 +191,7 @@ class GuidelineChange:
         return GuidelineReview(
             question=self._question,
             facts=facts,
-            differences=[*change.rows(choice), *self._unmeasured_labels(change)],
+            differences=[*change.rows(choose), *self._unmeasured_labels(change)],
             effect=self._effect(),
             confusions=confusion_changes(self._before, self._after, self._settings),
             uptake=self._uptake(),
@@ -220,7 +219,7 @@ class GuidelineChange:
         """Compare each label by its votes, if the task has no measure for one."""
         if any(sample.labels or len(votes.answers.labels) < 2 for sample, votes in (self._before, self._after)):
             return []
-        measures = self._findings.choice.among([POINT_AGREEMENT])
+        measures = self._findings.measure_choice.among([POINT_AGREEMENT])
         before, after = point_labels(self._before.votes), point_labels(self._after.votes)
         in_both = [label for label in before if label in after]
         return [row for label in in_both for row in change.compare(measures, [before[label], after[label]], label)]
@@ -237,6 +236,7 @@ class GuidelineChange:
         return caveats
 
     def _effect(self) -> GuidelineEffect:
+        # The last round before the change is left out, for the reason in `_NO_BASELINE`.
         baseline = self._rounds[0][:-1]
         row = GuidelineEffect(
             question=self._question.name,
@@ -251,10 +251,9 @@ class GuidelineChange:
         if all(len(votes.answers.labels) < 2 for _, votes in (self._before, self._after)):
             return replace(row, undefined="there are no labels to set against each other")
         if not self._touched_now:
-            has_texts = all(version.text for version in self._versions)
-            why = (
-                "no section that names a label says anything new" if has_texts else "the versions' texts are not stored"
-            )
+            why = "the versions' texts are not stored"
+            if all(version.text for version in self._versions):
+                why = "no section that names a label says anything new"
             return replace(row, undefined=f"{why}. Name the touched labels with `agree guideline add --touches`")
         if not baseline:
             return replace(row, undefined=f"{named(self._between[0])} has only one round. {_NO_BASELINE}")

@@ -1,4 +1,4 @@
-"""Did the labels that a guideline change touched gain more than the others, which had only practice?"""
+"""Did agreement rise more on the labels that a guideline change touched than on those helped only by practice?"""
 
 import math
 from collections.abc import Collection, Sequence
@@ -21,7 +21,7 @@ from agree.tasks.common.units import Units
 from agree.tasks.common.votes import Votes
 
 EFFECT = "guideline_effect"
-# No disagreement at all has no logarithm.
+# A floor for the observed disagreement, since zero has no logarithm.
 _LEAST_OBSERVED = 0.5
 _ZERO = 1e-12
 
@@ -56,7 +56,7 @@ class Period:
 class _Rates:
     """Observed over expected disagreement in one period, for the touched labels and for the others.
 
-    Chance is reckoned round by round, so each has these columns: the observed disagreement on the touched labels and
+    Chance is computed for each round, which has these columns: the observed disagreement on the touched labels and
     on the others, the number of votes, and each label's uses.
     """
 
@@ -88,7 +88,7 @@ class _Rates:
 def guideline_effect(first: Period, second: Period, row: GuidelineEffect, settings: Settings) -> GuidelineEffect:
     """Fill in the row with a difference in differences and its test.
 
-    Practice may take an amount or a share off each rate, so the effect must hold both ways.
+    Practice may lower each rate by a fixed amount or by a fixed share, so the effect must hold under both models.
     """
     units, (first_numbers, second_numbers) = first.units.united(second.units)
     before = _Rates(first, row.touched, first_numbers, len(units))
@@ -101,6 +101,7 @@ def guideline_effect(first: Period, second: Period, row: GuidelineEffect, settin
     def rates(sums: Floats, least: float = 0.0) -> tuple[Floats, Floats]:
         return before(sums[..., : before.width], least), after(sums[..., before.width :], least)
 
+    # In both, `@ (1, -1)` subtracts the other labels' gain from that of the touched labels.
     def as_amount(sums: Floats) -> Floats:
         return np.asarray(np.subtract(*rates(sums)) @ (1, -1))
 
@@ -121,7 +122,7 @@ def guideline_effect(first: Period, second: Period, row: GuidelineEffect, settin
     if support < TOO_FEW_SUPPORT:
         note = f"the touched or the other labels are on only {support} {first.votes.noun}s before or after"
         return replace(row, verdict=TOO_FEW, note=Note(note))
-    # The larger error counts: from leaving out units, or from leaving out clusters.
+    # Use the larger standard error: that from leaving out units, or that from leaving out clusters.
     groupings = [counts] if unit == units.noun else [counts, counts.grouped(cluster_of[present])]
     jackknives = [jackknife(grouping, (as_amount, as_share), settings.seed) for grouping in groupings]
     error, share_error = (math.sqrt(max(spread.variance for spread in both)) for both in zip(*jackknives, strict=True))
@@ -138,7 +139,7 @@ def _two_sided_p(effect: float, error: float, freedom: float) -> float:
 
 
 def _clusters(units: Units, periods: tuple[Ints, Ints], settings: Settings) -> tuple[str, Ints, float]:
-    """Return what is left out in turn, each unit's cluster, and the smaller period's degrees of freedom."""
+    """Return the noun for a cluster, each unit's cluster, and the lower of the periods' degrees of freedom."""
     documents = documents_of(units, settings)
     if documents is None:
         return units.noun, np.arange(len(units)), max(min(map(len, periods)) - 1, 1)

@@ -81,7 +81,7 @@ def moves(votes: Votes, rounds_before: int, recorded: Collection[tuple[str, str 
 
 
 def _answers_then_and_now(votes: Votes, rounds_before: int) -> tuple[str, Ints, Ints]:
-    """Pair each coder's old and new answers, or the majority's if nobody did anything twice. The basis comes first."""
+    """Return the basis, and the old and new answers: each coder's, or the majority's if nobody did anything twice."""
     first, second = successive_votes(votes)
     is_late = votes.round >= rounds_before
     across = ~is_late[votes.point[first]] & is_late[votes.point[second]]

@@ -59,7 +59,7 @@ def section_changes(old_text: str, new_text: str) -> list[SectionChange]:
 
 
 def _titles(section: Section) -> tuple[str, ...]:
-    """Return the headings without their numbering, which is no change."""
+    """Return the headings without their numbering, so that renumbering doesn't count as a change."""
     return tuple(_NUMBERING.sub("", title).casefold() for title in section.headings)
 
 
@@ -68,7 +68,7 @@ def _last_title(section: Section) -> tuple[str, ...]:
 
 
 def _body(section: Section) -> object:
-    """Return a key that no two empty sections share."""
+    """Return the section's text as a key. An empty section gets a unique key, so that it pairs with no other."""
     return section.sentences or id(section)
 
 
@@ -96,7 +96,7 @@ def labels_named(headings: Sequence[str], labels: Iterable[str]) -> list[str]:
     for heading in reversed(headings):
         title = _plain(heading)
         names = re.findall(rf"(?<!\w)(?<!\w[:-])({words})(?:e?s)?(?!\w|[:-]\w)", title)
-        # A bare number counts steps and chapters too, so it must lead the heading, or be called a label.
+        # A number may be that of a step or chapter, so it must start the heading or follow a word such as "label".
         names += re.findall(rf"{_BEFORE_A_NUMBER}({numbers})(?!\w|[.:-]\w)", title)
         if names:
             return [label for name in dict.fromkeys(names) for label in spellings[name]]

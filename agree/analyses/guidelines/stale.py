@@ -56,7 +56,7 @@ class GivenRounds(dict[str, _GivenRound]):
 
 
 def stale_reasons(touched: Collection[str], notes: Sequence[LabelNote]) -> dict[str, str]:
-    """Say for each label why its answers are stale. One that is only renamed or merged is mapped, and so is not."""
+    """Say for each label why its answers are stale. A label that was only renamed or merged is not stale."""
     stated = {note.label for note in notes if note.kind == "touches"}
     merged = {label for note in notes if note.kind == "merge" for label in (note.label, note.new_label)} - stated
     reasons = {label: f"the rules for {named(label)} changed" for label in touched if label not in merged}
@@ -70,7 +70,7 @@ def stale_reasons(touched: Collection[str], notes: Sequence[LabelNote]) -> dict[
 class StaleAnswers:
     """All answers under older versions at points where anyone gave a stale label, unless they were given again.
 
-    Were only those with the label redone, one coder's new answer would have no other to be compared with.
+    If only the answers with that label were redone, a coder's new answer could have no other to be compared with.
     """
 
     def __init__(self, given: GivenRounds, rounds: Sequence[str], version: str, reasons: Mapping[str, str]) -> None:
@@ -84,8 +84,8 @@ class StaleAnswers:
         self._reasons = {name: why for label, why in reasons.items() for name in self._mapping.every_name(label)}
         # Each round's stale votes, oldest first, with a row for each vote.
         self._by_round: list[tuple[Votes, pl.DataFrame]] = []
-        # An ordinary round clears its items for everyone. A redo comes back, and clears them, coder by coder.
-        self._cleared = UnitSet()
+        # A later ordinary round replaces an item's answers for everyone, but a redo only for those who returned it.
+        self._replaced = UnitSet()
         self._redone_by: dict[str, UnitSet] = {}
         for name in reversed(rounds) if reasons else ():
             sample = given[name].sample
@@ -95,7 +95,7 @@ class StaleAnswers:
                 for coder in distinct(study.rows(name, question)["coder"]):
                     self._redone_by.setdefault(coder, UnitSet()).add(sample.units, sample.votes([coder]).covered)
             else:
-                self._cleared.add(sample.units, given[name].covered_by_coders)
+                self._replaced.add(sample.units, given[name].covered_by_coders)
 
     def counts(self) -> list[StaleCount]:
         if not self._by_round:
@@ -114,9 +114,9 @@ class StaleAnswers:
         labels = [renames.get(label, label) for label in votes.answers.labels]
         reasons = pl.Series([self._reasons.get(label) for label in labels], dtype=pl.String)
         unit = votes.unit[votes.point]
-        holder, label = votes.held.nonzero()
-        is_stale = reasons.is_not_null().to_numpy()[label] & ~self._cleared.among(sample.units)[unit[holder]]
-        points, first = np.unique(votes.point[holder[is_stale]], return_index=True)
+        vote, label = votes.held.nonzero()
+        is_stale = reasons.is_not_null().to_numpy()[label] & ~self._replaced.among(sample.units)[unit[vote]]
+        points, first = np.unique(votes.point[vote[is_stale]], return_index=True)
         to_redo = np.isin(votes.point, points)
         for coder in self._redone_by.keys() & set(sample.coders):
             to_redo &= (votes.coder != sample.coders.index(coder)) | ~self._redone_by[coder].among(sample.units)[unit]

@@ -18,7 +18,7 @@ from agree.tasks.common.sample import Sample
 from agree.tasks.common.votes import Votes
 
 VANISHED, APPEARED = "vanished", "appeared"
-# A confusion has vanished or appeared when its rate changed at least this many times.
+# A confusion has vanished or appeared when its rate changed by at least this factor.
 LEAST_FACTOR = 2
 _FEWEST_CASES = 5
 
@@ -32,7 +32,7 @@ class VersionVotes(NamedTuple):
 
 @dataclass(frozen=True)
 class ConfusionChange:
-    """The share of pairs of answers in which two kinds of answer met, before and after."""
+    """The share of pairs of answers in which two kinds of answer were confused, before and after."""
 
     first: str
     second: str
@@ -48,7 +48,7 @@ class Uptake:
     """Whether a coder follows the new version."""
 
     coder: str
-    # How often they still gave each.
+    # How often they still gave each retired label.
     retired_labels: Mapping[str, int]
     # The test that their deviation on the touched labels rose from `before` to `after`. If it did, the coder `differs`.
     p: float | None
@@ -74,6 +74,7 @@ def confusion_changes(before: VersionVotes, after: VersionVotes, settings: Setti
     share = points_after / (points_before + points_after)
     tested = []
     for first, second, cases_before, spread_before, cases_after, spread_after in both.sort("first", "second").rows():
+        # Divide by the design effect to get the number of independent cases, for a two-sided binomial test.
         clustering = max((spread_before + spread_after) / (cases_before + cases_after), 1 / 3)
         early, late = cases_before / clustering, cases_after / clustering
         if early + late >= _FEWEST_CASES:
@@ -147,19 +148,19 @@ def _deviations(version: VersionVotes, touched: Collection[str], settings: Setti
     voters = votes.voters[votes.point]
     is_touched = np.bincount(votes.point, votes.holding(touched), len(votes.unit)) > 0
     chosen = np.flatnonzero((voters > 2) & is_touched[votes.point])
-    opponents = voters - votes.equal_votes
-    differing_pairs = np.bincount(votes.point, opponents, len(votes.unit))[votes.point] / 2
-    among_colleagues = (differing_pairs - opponents)[chosen] / ((voters - 1) * (voters - 2) / 2)[chosen]
+    dissenters = voters - votes.equal_votes
+    differing_pairs = np.bincount(votes.point, dissenters, len(votes.unit))[votes.point] / 2
+    among_colleagues = (differing_pairs - dissenters)[chosen] / ((voters - 1) * (voters - 2) / 2)[chosen]
     cluster = independent_units(sample, votes, settings)[0][votes.point[chosen]]
-    gaps = {"coder": votes.coder[chosen], "cluster": cluster, "gap": votes.dissent[chosen] - among_colleagues}
-    by_cluster = pl.DataFrame(gaps).group_by("coder", "cluster", maintain_order=True).mean()
-    by_coder = by_cluster.group_by("coder").agg(pl.mean("gap"), variance=pl.var("gap") / pl.len(), units=pl.len())
+    excess = {"coder": votes.coder[chosen], "cluster": cluster, "excess": votes.dissent[chosen] - among_colleagues}
+    by_cluster = pl.DataFrame(excess).group_by("coder", "cluster", maintain_order=True).mean()
+    by_coder = by_cluster.group_by("coder").agg(pl.mean("excess"), variance=pl.var("excess") / pl.len(), units=pl.len())
     by_coder = by_coder.filter(pl.col("units") >= FEWEST_UNITS)
     return {sample.coders[coder]: _Deviation(*figures) for coder, *figures in by_coder.rows()}
 
 
 def _p_of_rise(before: _Deviation, after: _Deviation) -> float:
-    """Return Welch's one-sided p."""
+    """Return Welch's one-sided p. With no spread, assume that a coder is the odd one out on a third of the units."""
     variance = before.variance_of_mean + after.variance_of_mean
     if variance < 1e-18:
         return float(3.0 ** -min(before.units, after.units)) if after.mean > before.mean else 1.0

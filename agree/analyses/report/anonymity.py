@@ -18,7 +18,7 @@ _QUOTED_OR_LOCATED = re.compile(r"(?<!\w)'.*?'(?!\w)|\([^()]*, (line|row|record)
 
 
 def _aliases(nouns: Mapping[str, str], seed: int, unchanged: str | None = None) -> dict[str, str]:
-    """Gives each name its noun and a number, in an order that a reader who knows only some names can't work out."""
+    """Give each name its noun and a number, in an order that a reader who knows only some names can't work out."""
     secret = "\n".join([str(seed), *sorted(nouns)])
     digests = {name: hashlib.sha256(f"{secret}\n{name}".encode()).digest() for name in nouns if name != unchanged}
     taken = {name.casefold() for name in nouns}
@@ -32,7 +32,7 @@ def _aliases(nouns: Mapping[str, str], seed: int, unchanged: str | None = None) 
 
 
 def _without_places(notices: tuple[Notice, ...]) -> tuple[Notice, ...]:
-    """Leaves out the notices' files and cells, also where a reason quotes them."""
+    """Remove file names and cell contents from the notices, even where a reason quotes them."""
     return tuple(
         Notice(_QUOTED_OR_LOCATED.sub("…", reason), place="not shown" if places else "", count=count)
         for reason, count, places in summarise(notices)
@@ -40,7 +40,7 @@ def _without_places(notices: tuple[Notice, ...]) -> tuple[Notice, ...]:
 
 
 def anonymous(study: Study, settings: Settings, except_for: str | None = None) -> tuple[Study, Settings]:
-    """Returns the study and settings with numbers for the names of coders, teams and files, `except_for` one coder."""
+    """Return the study and settings with aliases for all teams, files and coders, `except_for` one coder."""
     rows = study.judgments
     names = _aliases({name: _NOUNS[coder.role] for name, coder in study.coders.items()}, settings.seed, except_for)
     teams = _aliases({coder.team: "Team" for coder in study.coders.values() if coder.team}, settings.seed)

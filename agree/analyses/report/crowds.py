@@ -7,25 +7,24 @@ from agree.analyses.agreement.score import score_round
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.panel import CROWD
 from agree.analyses.common.samples import RoundSample
-from agree.analyses.common.selection import Choice
+from agree.analyses.common.selection import ChooseMeasures
 from agree.core.estimates import Estimate
 from agree.core.settings import Settings
 from agree.tasks.common.sample import Pairs
 
 MOST_WITH_INTERVALS = CROWD * (CROWD - 1) // 2
-# At least as many as a report lists. It ranks them with and without the pairs that share very little.
+# How many of the lowest pairs get an interval. It must be at least as many as a report lists.
 LOWEST = 30
 FEW_SHARED = 10
 
 
-def report_rows(findings: Findings, latest: RoundSample, choice: Choice) -> list[Estimate]:
+def report_rows(findings: Findings, latest: RoundSample, choose: ChooseMeasures) -> list[Estimate]:
     def scored(kind: str, pairs: Pairs, settings: Settings) -> list[Estimate]:
-        """Scores the rows of one kind alone."""
+        """Score the rows of one kind alone."""
         scopes = (kind, "label" if kind == "all" else f"{kind}_label")
-        listed = replace(
-            latest, people=replace(people, pairs=pairs, reference_pairs=pairs if kind == "reference" else ())
-        )
-        return score_round(listed, lambda sample, scope: choice(sample, scope) if scope in scopes else (), settings)
+        reference_pairs = pairs if kind == "reference" else ()
+        listed = replace(latest, people=replace(people, pairs=pairs, reference_pairs=reference_pairs))
+        return score_round(listed, lambda sample, scope: choose(sample, scope) if scope in scopes else (), settings)
 
     settings, people = findings.settings, latest.people
     rows = scored("all", people.pairs, settings)
@@ -34,8 +33,8 @@ def report_rows(findings: Findings, latest: RoundSample, choice: Choice) -> list
             rows += scored(kind, pairs, settings)
             continue
         values = scored(kind, pairs, settings.overridden(resamples=0))
-        full = {_key(row): row for row in scored(kind, _extremes(values), settings)}
-        rows += [full.get(_key(row), row) for row in values]
+        with_intervals = {_key(row): row for row in scored(kind, _extremes(values), settings)}
+        rows += [with_intervals.get(_key(row), row) for row in values]
         many = f"of over {MOST_WITH_INTERVALS} pairs, only the extremes have an interval; `agree score` gives all"
         findings.note(latest.subject.question, latest.round, many)
     return rows
@@ -46,10 +45,11 @@ def _key(row: Estimate) -> tuple[object, ...]:
 
 
 def _extremes(rows: Sequence[Estimate]) -> list[tuple[str, str]]:
-    """Returns the lowest pairs and the highest by the leading measure, for each reference separately."""
+    """Return the lowest pairs and the highest by the leading measure, for each reference separately."""
     rankings: dict[tuple[str | None, bool], list[Estimate]] = {}
     leading = (row for row in rows if row.measure == rows[0].measure and row.label is None and row.value is not None)
     for row in sorted(leading, key=lambda row: row.value or 0):
+        # Rank each pair among all pairs (False), and if it shares enough, among those that do (True).
         for shares_enough in {False, row.items >= FEW_SHARED}:
             rankings.setdefault((row.coders[0] if row.kind == "reference" else None, shares_enough), []).append(row)
     extremes = [row for ranking in rankings.values() for row in (*ranking[:LOWEST], ranking[-1])]

@@ -43,7 +43,7 @@ class OverruledAnswer:
 
 @dataclass(frozen=True)
 class PrivateProfile:
-    """One coder's share of a question's profiles. A model has no deviation, so `rows` has one or none."""
+    """One coder's part of a question's profiles. `rows` has their deviation, or is empty for a model."""
 
     question: Question
     round: str | None
@@ -95,7 +95,7 @@ def feedback(study: Study, settings: Settings, coder: str) -> Feedback:
 def _overruled(
     study: Study, question: Question, round_name: str, settings: Settings, coder: str
 ) -> list[OverruledAnswer]:
-    """Returns the coder's overruled answers in this round, worst first."""
+    """Return the coder's overruled answers in this round, worst first."""
     study = history.as_adjudicated(study, question.name, round_name)
     adjudication = adjudication_of(study, question, round_name, settings)
     votes, disputed = adjudication.votes, adjudication.ranked()

@@ -15,7 +15,7 @@ from agree.analyses.rounds.drift import RECENT, Drift, drift
 from agree.core.estimates import Estimate
 from agree.core.study import Question
 
-# Only so many last rounds give coders' trends an interval: each costs a bootstrap a coder, and reports don't draw them.
+# Coders' trends get intervals in only this many last rounds, as each costs a bootstrap and reports don't draw them.
 _TREND_INTERVALS = 12
 
 
@@ -43,7 +43,7 @@ class History:
 def review_history(
     findings: Findings, question: Question, rounds: Sequence[str], profiler: Profiler
 ) -> tuple[History, RoundSample]:
-    """Returns the history and the latest round's sample. Samples are large, so `profiler` sees each in passing."""
+    """Return the history and the latest round's sample. Samples are too large to keep, so feed each to `profiler`."""
     study, settings = findings.study, findings.settings
     mapping = history.label_mapping(study, question.name, rounds, joins_splits=False)
     mapped = mapping.applied(study)

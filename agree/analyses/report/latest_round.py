@@ -19,10 +19,10 @@ from agree.core.settings import Settings
 from agree.tasks.common.pages import TaskFigures
 from agree.tasks.common.sample import Pairs, Sample
 
-# Two answers, and how often they met.
+# Two answers, and how often they were given to the same item.
 Confusions = Sequence[tuple[str, str, int]]
 # How many of a scope's measures a report always shows, where that is not one. None is all of them.
-_LEADING: Mapping[Scope, int | None] = {"reference": 2, "pair_label": 0, "pooled": None}
+_ALWAYS_SHOWN: Mapping[Scope, int | None] = {"reference": 2, "pair_label": 0, "pooled": None}
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class LatestRound:
     for_task: TaskFigures
 
     def lead(self, scope: Scope) -> Measure[Any]:
-        """Returns the scope's first measure, or the headline if the task has none there."""
+        """Return the scope's first measure, or the headline if the task has none there."""
         return (self.measures[scope] or self.measures["all"])[0]
 
     def select(self, kind: str, per_label: bool = False, measure: str | None = None) -> list[Estimate]:
@@ -55,9 +55,9 @@ class LatestRound:
 
 
 def review_latest_round(findings: Findings, latest: RoundSample) -> LatestRound:
-    def shown(sample: Sample, scope: Scope) -> Sequence[Measure[Any]]:
-        leading = sample.measures(scope)[: _LEADING.get(scope, 1)]
-        chosen = findings.choice(sample, scope)
+    def measures_to_show(sample: Sample, scope: Scope) -> Sequence[Measure[Any]]:
+        leading = sample.measures(scope)[: _ALWAYS_SHOWN.get(scope, 1)]
+        chosen = findings.measure_choice(sample, scope)
         return [*leading, *(measure for measure in chosen if scope == "all" and measure not in leading)]
 
     progress.say("Scoring each label and pair")
@@ -69,12 +69,12 @@ def review_latest_round(findings: Findings, latest: RoundSample) -> LatestRound:
         noun=sample.units.noun,
         labelled=sample.labelled,
         people=people,
-        rows=report_rows(findings, latest, shown),
-        measures={scope: shown(sample, scope) for scope in get_args(Scope)},
+        rows=report_rows(findings, latest, measures_to_show),
+        measures={scope: measures_to_show(sample, scope) for scope in get_args(Scope)},
         volumes=dict(zip(sample.coders, volumes, strict=True)),
         label_counts=group.label_counts(),
         confusions=group.confusions(),
-        reference_confusions={name: _against(sample, name, people) for name in people.references},
+        reference_confusions={name: _reference_confusions(sample, name, people) for name in people.references},
         for_task=_task_figures(latest, findings.settings),
     )
 
@@ -102,7 +102,7 @@ def _task_figures(latest: RoundSample, settings: Settings) -> TaskFigures:
     )
 
 
-def _against(sample: Sample, reference: str, people: Panel) -> Confusions:
-    """Counts the reference's answer against the coders', pooled."""
+def _reference_confusions(sample: Sample, reference: str, people: Panel) -> Confusions:
+    """Count the reference's answer against the coders', pooled."""
     confusions = sample.pair(people.coders, reference).confusions()
     return [(expected, given, count) for given, expected, count in confusions]

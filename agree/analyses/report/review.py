@@ -11,12 +11,8 @@ from agree.analyses.common.analysis import Analysis, SideTables
 from agree.analyses.common.differences import corrected
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.selection import current_rounds, questions_and_rounds, until_last_by_people
-from agree.analyses.guidelines.comparison import (
-    GuidelineChange,
-    GuidelineReview,
-    corrected_reviews,
-    successive_versions,
-)
+from agree.analyses.guidelines import comparison
+from agree.analyses.guidelines.comparison import GuidelineChange, GuidelineReview, successive_versions
 from agree.analyses.guidelines.stale import GivenRounds
 from agree.analyses.planning import Plan, plan_from
 from agree.analyses.report.history import History, review_history
@@ -73,7 +69,7 @@ class Review(Analysis[QuestionReview]):
 
 
 def review(study: Study, settings: Settings, every_dispute: bool = False) -> Review:
-    # Page one reports changes in either direction, so a one-sided test would hide half of them.
+    # The first page reports changes in either direction, so a one-sided test would hide half of them.
     findings = Findings(study, settings.overridden(alternative="two-sided", by=None))
     study = findings.study
     reviews = []
@@ -113,7 +109,7 @@ def _leading(sample: Sample, scope: Scope) -> Sequence[Measure[Any]]:
 
 
 def _with_corrected_changes(reviews: Sequence[QuestionReview]) -> list[QuestionReview]:
-    """Corrects the changes since the last round across questions."""
+    """Correct the changes since the last round across questions."""
     changes = iter(corrected([review.history.change for review in reviews if review.history.change]))
     return [
         replace(review, history=replace(review.history, change=next(changes))) if review.history.change else review
@@ -122,12 +118,12 @@ def _with_corrected_changes(reviews: Sequence[QuestionReview]) -> list[QuestionR
 
 
 def _with_corrected_guidelines(reviews: Sequence[QuestionReview]) -> list[QuestionReview]:
-    """Corrects each change of guideline alone, so that its verdict doesn't depend on how many came after it."""
+    """Correct each change of guideline alone, so that its verdict doesn't depend on how many came after it."""
     families: dict[tuple[str, str], list[GuidelineReview]] = {}
     for review in reviews:
         for change in review.guidelines:
             families.setdefault(change.effect.between, []).append(change)
-    judged = {between: iter(corrected_reviews(changes)) for between, changes in families.items()}
+    judged = {between: iter(comparison.corrected_reviews(changes)) for between, changes in families.items()}
     return [
         replace(review, guidelines=[next(judged[change.effect.between]) for change in review.guidelines])
         for review in reviews

@@ -8,18 +8,11 @@ from typing import Any
 import numpy as np
 
 from agree import history
-from agree.analyses.common.differences import (
-    Comparisons,
-    corrected_comparisons,
-    design_of,
-    difference_of,
-    tested,
-    too_few_to_tell,
-)
+from agree.analyses.common import differences
 from agree.analyses.common.estimates import TOO_FEW, TOO_FEW_SUPPORT, bare, documents_of, estimate, statistic_of
 from agree.analyses.common.findings import Findings
 from agree.analyses.common.samples import RoundSample
-from agree.analyses.common.selection import Choice
+from agree.analyses.common.selection import ChooseMeasures
 from agree.core import progress
 from agree.core.counts import Counts, Floats, Ints
 from agree.core.errors import AgreeError
@@ -58,13 +51,13 @@ class RoundDifference(Difference):
     common_coders: CommonCoders | None = field(default=None, metadata=OMIT_NONE)
 
 
-def compare_rounds(study: Study, settings: Settings, first: str, second: str) -> Comparisons:
+def compare_rounds(study: Study, settings: Settings, first: str, second: str) -> differences.Comparisons:
     if settings.round:
         require("round", settings.round, study.rounds)
     between = [require("round", name, study.rounds) for name in (first, second)]
     findings = Findings(study, settings)
     study = findings.study
-    differences = {}
+    by_question = {}
     for question in study.chosen_questions(settings.question):
         if absent := [name for name in between if name not in study.rounds_of(question.name)]:
             findings.note(question.name, None, f"not compared, as it has no answers in round {quoted(absent)}")
@@ -73,13 +66,13 @@ def compare_rounds(study: Study, settings: Settings, first: str, second: str) ->
         mapped = mapping.applied(study)
         sides = [RoundSample.of(findings.sample(question, [name], mapped), settings) for name in between]
         change = RoundChange(question.name, sides, settings)
-        differences[question] = change.rows(findings.choice)
-        findings.note(question.name, None, too_few_to_tell(differences[question]))
+        by_question[question] = change.rows(findings.measure_choice)
+        findings.note(question.name, None, differences.too_few_to_tell(by_question[question]))
         for caveat in (mapping.caveat, *change.caveats()):
             findings.note(question.name, None, caveat)
-    if not differences:
+    if not by_question:
         raise AgreeError(f"No question has answers in both round {quote(first)} and round {quote(second)}.")
-    return corrected_comparisons(findings, differences)
+    return differences.corrected_comparisons(findings, by_question)
 
 
 class RoundChange:
@@ -97,30 +90,28 @@ class RoundChange:
     def headline(self) -> RoundDifference:
         return self.rows(lambda sample, scope: sample.measures(scope)[:1] if scope == "all" else [])[0]
 
-    def rows(self, choice: Choice) -> list[RoundDifference]:
-        """Tests each chosen measure, overall and on each label that both rounds have."""
+    def rows(self, choose: ChooseMeasures) -> list[RoundDifference]:
+        """Test each chosen measure, overall and on each label that both rounds have."""
         first, second = (side.sample for side in self._sides)
         in_second = {measure.name for measure in second.measures("all")}
-        measures = [measure for measure in choice(first, "all") if measure.name in in_second]
+        measures = [measure for measure in choose(first, "all") if measure.name in in_second]
         rows = self.compare(measures, self._groups)
         stayed = sorted(self._coders_before & self._coders_after)
         if self._coders_before != self._coders_after and len(stayed) > 1:
             among_stayed = self.compare(measures, [side.group(stayed) for side in self._sides])
             common = [CommonCoders(stayed, row.value, row.low, row.high, row.p) for row in among_stayed]
             rows = [replace(row, common_coders=coders) for row, coders in zip(rows, common, strict=True)]
-        by_label = choice(first, "label")
+        by_label = choose(first, "label")
         for label in first.labels if by_label else ():
             if label in second.labels:
                 rows += self.compare(by_label, [group.of_label(label) for group in self._groups], label)
         return rows
 
     def caveats(self, noun: str = "round") -> list[str]:
-        """Says what else changed between the rounds, and could explain a difference."""
+        """Say what else changed between the rounds, and could explain a difference."""
         caveats = []
-        turnover = {
-            "left": self._coders_before - self._coders_after,
-            "joined": self._coders_after - self._coders_before,
-        }
+        left, joined = self._coders_before - self._coders_after, self._coders_after - self._coders_before
+        turnover = {"left": left, "joined": joined}
         if moves := [f"{listing(map(named, sorted(names)), 5)} {verb}" for verb, names in turnover.items() if names]:
             caveats.append(f"the coders changed too: {'; '.join(moves)}")
         first, second = (side.sample for side in self._sides)
@@ -136,15 +127,14 @@ class RoundChange:
             sizes = list(map(_independent_labels, self._sides, mixes))
             moved, p = mix_change(mixes[0], sizes[0], mixes[1], sizes[1])
             if moved >= _NOTABLE_MIX_CHANGE and p < SIGNIFICANCE:
-                caveats.append(
-                    f"the label mix changed too: {moved:.0%} of the {second.labelled}s shifted to other labels"
-                )
+                shift = f"{moved:.0%} of the {second.labelled}s shifted to other labels"
+                caveats.append(f"the label mix changed too: {shift}")
         return caveats
 
     def compare(
         self, measures: Sequence[Measure[Any]], views: Sequence[View], label: str | None = None
     ) -> list[RoundDifference]:
-        """Tests each measure for a change. `views` has one for each round."""
+        """Test each measure for a change. `views` has one for each round."""
         subject = Subject(self._question, None, "test", label=label)
         progress.say(f"Testing {quoted([side.round for side in self._sides])} for a change")
         estimates = [
@@ -153,7 +143,7 @@ class RoundChange:
         ]
         rows = []
         for measure, first, second in zip(measures, *estimates, strict=True):
-            row = difference_of(subject, (self._sides[0].round, self._sides[1].round), first, second)
+            row = differences.difference_of(subject, (self._sides[0].round, self._sides[1].round), first, second)
             rows.append(self._tested(RoundDifference(**vars(row)), measure, views, first, second))
         return rows
 
@@ -163,9 +153,7 @@ class RoundChange:
         if first.value is None or second.value is None:
             return replace(row, items=0)
         per_unit = [measure.counts(view).per_unit() for view in views]
-        per_unit = [
-            replace(side, units=united[side.units]) for side, united in zip(per_unit, self._numbers, strict=True)
-        ]
+        per_unit = [replace(side, units=ids[side.units]) for side, ids in zip(per_unit, self._numbers, strict=True)]
         items = self._units.amount(np.union1d(*(side.units[side.scored_rows] for side in per_unit)))
         unit, counts = self._exchangeable(per_unit)
         scored = [side.units[side.scored_rows] for side in counts]
@@ -173,6 +161,7 @@ class RoundChange:
         row = replace(row, n=len(np.union1d(*scored)), unit=unit, items=items, shared=shared)
         if not all(measure.evidence(view).resamplable for view in views):
             return replace(row, note=Note("no test or interval, as a round's pairs can't be resampled"))
+        # Test on the measure's transformed scale only if both values can be put on it.
         on_scale = all(scaled(v, measure.transform).transform == measure.transform for v in (first.value, second.value))
         before, after = (
             pseudo_values(side, statistic_of(measure, view), measure.transform if on_scale else "none")
@@ -180,9 +169,11 @@ class RoundChange:
         )
         samples = TwoSamples(before, after) if before and after else None
         bounds = ((side.low, side.high) for side in (first, second))
-        around = [Interval(low, high, "") for low, high in bounds if low is not None and high is not None]
-        if len(around) == 2:
-            gap = difference(first.value, around[0], second.value, around[1], samples.correlation if samples else 0)
+        intervals = [Interval(low, high, "") for low, high in bounds if low is not None and high is not None]
+        if len(intervals) == 2:
+            gap = difference(
+                first.value, intervals[0], second.value, intervals[1], samples.correlation if samples else 0
+            )
             row = replace(row, low=gap.low, high=gap.high, interval=gap.method)
         if any(side.support is not None and side.support < TOO_FEW_SUPPORT for side in (first, second)):
             note = Note(f"no test of a label with a support under {TOO_FEW_SUPPORT} on either side")
@@ -191,11 +182,12 @@ class RoundChange:
             return replace(row, note=Note("no test, as a round with perfect agreement has no spread to test against"))
         if samples is None:
             return replace(row, note=Note(f"no test, as a round's value hangs on a single {unit}"))
-        outcome = samples.test(design_of(self._settings))
-        return tested(row, outcome, outcome.reassignments if outcome.method == "exact" else None, self._settings)
+        outcome = samples.test(differences.design_of(self._settings))
+        possible = outcome.reassignments if outcome.method == "exact" else None
+        return differences.tested(row, outcome, possible, self._settings)
 
     def _exchangeable(self, counts: list[Counts]) -> tuple[str, list[Counts]]:
-        """Pools units into what the test may swap, alike in both rounds, and returns the noun for that too."""
+        """Group the units of both rounds into what the test may swap. Return the noun for a group, and the counts."""
         unit = self._units.noun
         documents = documents_of(self._units, self._settings)
         if documents is not None and all(clusters(side, documents).kind == "document" for side in counts):
@@ -213,6 +205,6 @@ def _grouped(counts: Sequence[Counts], group_of: Ints) -> list[Counts]:
 
 
 def _independent_labels(side: RoundSample, label_counts: Floats) -> int:
-    """Returns the n behind a label mix: the units, or if those are stretches of text, one coder's share of labels."""
+    """Return the sample size for testing a label mix: the number of units, or for stretches the labels per coder."""
     units = side.sample.units
     return len(units) if units.lengths is None else math.ceil(label_counts.sum() / len(side.people.coders))

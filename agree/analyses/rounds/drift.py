@@ -46,7 +46,7 @@ class Drift:
 def drift(
     study: Study, question: Question, headlines: Sequence[Estimate], recent: Sequence[RoundSample], settings: Settings
 ) -> Drift | None:
-    """Judges the `recent` rounds, given every round's headline. Returns None until a round precedes them."""
+    """Test the `recent` rounds against the earlier ones, given all headlines. With none earlier, return None."""
     earlier = [row for row in headlines if not study.rounds[str(row.round)].training][:-RECENT]
     if not earlier:
         return None
@@ -67,13 +67,13 @@ def drift(
     undefined = next(filter(None, map(_why_untested, changes)), None)
     judged = [RecentRound(row.between[1], row.value, row.p, _is_low(row), row.sides[1].value) for row in changes]
     alarm = not undefined and all(recent_round.low for recent_round in judged)
-    return Drift(alarm, undefined, pool.sample.rounds, changes[0].sides[0].value, judged, caveats)
+    return Drift(alarm, undefined, pool.sample.rounds, changes[0].sides[0].value, recent=judged, caveats=caveats)
 
 
 def _baseline(study: Study, question: Question, earlier: Sequence[Estimate], settings: Settings) -> RoundSample:
-    """Pools the earlier rounds, dropping the older half for as long as the pool scores well above their mean.
+    """Pool the earlier rounds, dropping the older half for as long as the pool scores well above their mean.
 
-    It does so when their label mixes differ, since pooling then lowers chance agreement.
+    A pool scores too high when the rounds' label mixes differ, since pooling then lowers chance agreement.
     """
     while True:
         sample = sample_of(study, question, [str(row.round) for row in earlier], settings)
