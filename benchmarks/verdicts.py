@@ -14,7 +14,7 @@ from agree.analyses.common.estimates import bare, estimate
 from agree.analyses.common.samples import round_samples
 from agree.analyses.rounds.drift import LEAST_DROP, MOST_POOLING_GAIN, drift
 from agree.core.settings import Settings
-from agree.sections.common.teams import parting
+from agree.sections.common.teams import teams_apart
 from agree.stats.corrections import holm
 from tests.simulation import HEADLINES, LABELS, Week, as_study, campaign, decide
 
@@ -74,7 +74,7 @@ def _coder_findings(study):
 
 def teams_alike(seed, task):
     teams = coder_profiles(campaign(seed, task, [FOUR]), Settings()).questions[0].teams
-    return {"False alarms: teams end apart": parting(teams) is not None}
+    return {"False alarms: teams end apart": teams_apart(teams) is not None}
 
 
 def nothing_differs(seed, task):

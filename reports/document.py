@@ -233,7 +233,7 @@ class LongTable:
 
     title: str
     # The caption, which says how to read the table.
-    reading: str
+    caption: str
     header: Sequence[str]
     rows: Sequence[Sequence[str | float | None]]
 

@@ -55,7 +55,7 @@ def render_xlsx(document: ReportDocument) -> bytes:
 def _long_table(book: Any, sheet: LongTable, title: str, rows: Sequence[Sequence[str | float | None]]) -> None:
     worksheet = book.add_worksheet(title)
     decimals = book.add_format({"num_format": "0.000"})
-    write_text(worksheet, 0, 0, sheet.reading, book.add_format({"font_color": QUIET}))
+    write_text(worksheet, 0, 0, sheet.caption, book.add_format({"font_color": QUIET}))
     worksheet.freeze_panes(2, 0)
     worksheet.autofilter(1, 0, len(rows) + 1, len(sheet.header) - 1)
     for column, name in enumerate(sheet.header):

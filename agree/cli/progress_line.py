@@ -11,7 +11,7 @@ _DELAY_SECONDS = 1.0
 _REFRESH_SECONDS = 0.2
 
 
-class Waiting:
+class ProgressLine:
     """The progress line. It shows nothing for the first second, and nothing at all in a pipe or a log."""
 
     def __init__(self) -> None:
@@ -50,4 +50,4 @@ class Waiting:
             print(f"\r{' ' * len(on_screen)}\r", end="", file=sys.stderr, flush=True)
 
 
-indicator = Waiting()
+indicator = ProgressLine()

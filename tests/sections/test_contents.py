@@ -15,7 +15,7 @@ from PIL import Image
 from pypdf import PdfReader
 
 import agree
-from agree.cli.progress_line import Waiting
+from agree.cli.progress_line import ProgressLine
 from agree.core import progress
 from reports.document import ReportDocument, Table
 from reports.xlsx import render_xlsx
@@ -151,7 +151,7 @@ def test_a_terminal_shows_the_step_and_is_wiped_afterwards(monkeypatch):
     reader, writer = os.openpty()
     with os.fdopen(writer, "w", encoding="utf-8") as terminal:
         monkeypatch.setattr(sys, "stderr", terminal)
-        line, seen = Waiting(), b""
+        line, seen = ProgressLine(), b""
         line.start()
         progress.say("Counting \x1b[31m")
         while b"Counting" not in seen:

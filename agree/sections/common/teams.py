@@ -36,7 +36,7 @@ def _peak(rows: Sequence[TeamEstimate]) -> str:
     return f" In between, within teams it climbed to {figures.value(best)} in {round_name(best.round)}."
 
 
-def parting(agreement: TeamAgreement) -> str | None:
+def teams_apart(agreement: TeamAgreement) -> str | None:
     """Tell page one if agreement ends clearly higher within teams than between them, and how the gap opened."""
     latest = {row.teams: row for row in agreement.estimates}
     within, between = latest.get(WITHIN), latest.get(BETWEEN)

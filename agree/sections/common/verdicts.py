@@ -50,7 +50,7 @@ def card(review: QuestionReview, latest_round: str, detail: int) -> Card:
         "Did it change?": changed,
         "Drift alarm": drift.alarm(review.history.drift),
         "Weakest labels?": labels,
-        "Teams apart?": teams.parting(review.profiles.teams),
+        "Teams apart?": teams.teams_apart(review.profiles.teams),
         "Who differs?": coders.flagged(review.profiles.deviations),
         "Too alike?": habits.too_alike(review.profiles.copies),
         "Did the guideline change help?": guidelines.in_brief(review.guidelines if in_full else review.guidelines[-1:]),

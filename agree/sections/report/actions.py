@@ -180,7 +180,7 @@ def _on_coders(review: QuestionReview, anonymous: bool) -> Iterator[_Action]:
                 why += f", most often with {named(commonest.given)} where those have {by_colleagues}"
         why += "." if anonymous else f". `agree report --coder {shlex.quote(farthest)}` writes a private sheet."
         yield _Action(Urgency.CODER, f"Go through some examples with {_names(names)}", why, "coders")
-    if teams.parting(profiles.teams):
+    if teams.teams_apart(profiles.teams):
         why = "coders agree clearly more within their team than across teams."
         yield _Action(Urgency.TEAMS, "Have the teams discuss the same items together", why, "teams")
 

@@ -94,7 +94,7 @@ def _in_brief(review: QuestionReview) -> str:
         verdicts.movement(review) if review.history.change else None,
         f"Weakest: {labels}." if weakest else None,
         drift.alarm(review.history.drift),
-        teams.parting(review.profiles.teams),
+        teams.teams_apart(review.profiles.teams),
         coders.flagged(review.profiles.deviations),
         f"Guideline {effect.between[1]}: {guidelines.brief(effect)}." if effect else None,
         "Two coders are so alike that one may have copied." if review.profiles.copies else None,

@@ -19,7 +19,7 @@ from agree.tasks.labels.scheme import MOST_NUMERIC_LABELS, Scheme
 ANSWER_KEY = ["round", "coder", "document", "item"]
 
 
-def declared_labels(study: Study, question: Question, rounds: Sequence[str]) -> tuple[str, ...]:
+def label_order(study: Study, question: Question, rounds: Sequence[str]) -> tuple[str, ...]:
     """Return the label set of these rounds. On an ordered scale, pooled rounds must agree on the order."""
     label_sets = [study.label_sets.get((name, question.name), ()) for name in rounds]
     widest = max(label_sets, key=len)

@@ -121,7 +121,7 @@ class LabelSample(Sample):
 
 def label_sample(study: Study, question: Question, rounds: Sequence[str], _: Settings) -> LabelSample:
     judgments, notices = history.item_judgments(study, question, rounds)
-    declared = answers.declared_labels(study, question, rounds)
+    declared = answers.label_order(study, question, rounds)
     rows = judgments
     if question.scale == "set":
         rows, scheme, answer = answers.set_scheme(rows, question, declared)
