@@ -120,16 +120,16 @@ def write_trees(folder, tokens):
 
 def write_campaign(folder, shape):
     """With several rounds, each quarter of them has its own guideline version."""
-    import campaigns
     import numpy as np
     import polars as pl
 
     import agree
     from agree.core.study import Coder
     from agree.formats.sheets.exporting import export_bytes
+    from tests import simulation
 
-    campaigns.LABELS = tuple(map(str, range(1, shape.labels + 1)))
-    study = campaigns.campaign(0, shape.task, [campaigns.Week(0.1, shape.decisions, shape.each)] * shape.rounds)
+    simulation.LABELS = tuple(map(str, range(1, shape.labels + 1)))
+    study = simulation.campaign(0, shape.task, [simulation.Week(0.1, shape.decisions, shape.each)] * shape.rounds)
     rows = study.judgments
     if shape.coders > shape.each:
         # Distinct coders for each item or document: a random start, and random steps that stay under one lap.
