@@ -12,6 +12,8 @@ CODERS = 10_000
 QUESTIONS = 1_000
 ROUNDS = 1_000
 RESAMPLES = 1_000_000
+# For any other option that is a count, such as how many examples to list.
+COUNT = 1_000_000
 REPEATS = 1_000
 # The length of a segmented document. Offsets of many documents must add up within 64 bits.
 POSITIONS = 1_000_000_000

@@ -179,7 +179,7 @@ class AnalysisOptions:
         "X",
         "How many confusions to list for each relation, when there are 10 or more (5).",
         least=1,
-        most=limits.RESAMPLES,
+        most=limits.COUNT,
     )
     list_errors: bool = switch("List each sentence with its errors.")
     evalb: FileName | None = option("FILE", "Write a row for each sentence, for Bikel's comparator.")

@@ -93,7 +93,7 @@ def test_a_guideline_is_not_said_to_move_labels_the_way_they_did_not_go(touched,
     effect = compare_guidelines(study, Settings(resamples=50, permutations=99), "a", "b").questions[0].effect
     assert (effect.touched_labels.after < effect.touched_labels.before) == (effect.verdict == "higher")
     assert f"{in_full} the other labels" in guidelines.verdict(effect)
-    assert guidelines.brief(effect) == in_brief
+    assert guidelines.short_verdict(effect) == in_brief
 
 
 def test_suggested_flags_can_be_pasted(write, run):

@@ -29,7 +29,7 @@ class RoundReview:
 @dataclass(frozen=True)
 class History:
     rounds: Sequence[RoundReview]
-    # Since the round before, if there is one, and what else changed then.
+    # The headline's change since the previous round, if any. `caveats` say what else differed between the two.
     change: RoundDifference | None
     caveats: Sequence[str]
     drift: Drift | None
@@ -43,7 +43,7 @@ class History:
 def review_history(
     findings: Findings, question: Question, rounds: Sequence[str], profiler: Profiler
 ) -> tuple[History, RoundSample]:
-    """Return the history and the latest round's sample. Samples are too large to keep, so feed each to `profiler`."""
+    """Return the history and the latest round's sample. `profiler` gets each sample, as most aren't kept."""
     study, settings = findings.study, findings.settings
     mapping = history.label_mapping(study, question.name, rounds, joins_splits=False)
     mapped = mapping.applied(study)

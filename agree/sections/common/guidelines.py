@@ -1,4 +1,4 @@
-"""Guideline changes and their verdicts, in the terminal and in the report."""
+"""Guideline changes and their verdicts, in words. The touched labels are those that a change concerns."""
 
 import shlex
 from collections import Counter
@@ -49,7 +49,7 @@ def _wording(effect: GuidelineEffect) -> tuple[str, str]:
     return "touched labels held up better", "held up better than the other labels"
 
 
-def brief(effect: GuidelineEffect) -> str:
+def short_verdict(effect: GuidelineEffect) -> str:
     return _wording(effect)[0] if effect.verdict in (HIGHER, LOWER, UNCLEAR) else "no verdict"
 
 
@@ -64,11 +64,13 @@ def verdict(effect: GuidelineEffect) -> str:
 
 
 def in_brief(changes: Sequence[GuidelineReview]) -> str | None:
-    """Sum up the latest change for page one."""
+    """Sum up the latest change for page one, with the short verdicts of the two before it."""
     if not changes:
         return None
     last = changes[-1]
-    earlier = "; ".join(f"{named(change.effect.between[1])}: {brief(change.effect)}" for change in changes[-3:-1])
+    earlier = "; ".join(
+        f"{named(change.effect.between[1])}: {short_verdict(change.effect)}" for change in changes[-3:-1]
+    )
     before_that = f"Before that, {earlier}." if earlier else None
     return _joined(verdict(last.effect), _worse_labels(last), _lagging_coders(last.uptake), before_that)
 

@@ -96,7 +96,7 @@ def _in_brief(review: QuestionReview) -> str:
         drift.alarm(review.history.drift),
         teams.teams_apart(review.profiles.teams),
         coders.flagged(review.profiles.deviations),
-        f"Guideline {effect.between[1]}: {guidelines.brief(effect)}." if effect else None,
+        f"Guideline {effect.between[1]}: {guidelines.short_verdict(effect)}." if effect else None,
         "Two coders are so alike that one may have copied." if review.profiles.copies else None,
     ]
     return " ".join(filter(None, sentences))

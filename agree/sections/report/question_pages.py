@@ -73,7 +73,9 @@ def _trend_chart(review: QuestionReview, study: Study) -> list[Block]:
         caption += " Hollow points are training rounds."
     versions = [round_.guideline for round_ in rounds]
     effects = {versions.index(change.effect.between[1]): change.effect for change in review.guidelines}
-    events = [MarkerLine(index, f"{versions[index]}: {guidelines.brief(effects[index])}") for index in sorted(effects)]
+    events = [
+        MarkerLine(index, f"{versions[index]}: {guidelines.short_verdict(effects[index])}") for index in sorted(effects)
+    ]
     if events:
         caption += " An upright line is a new guideline version."
     if review.history.relabelled:

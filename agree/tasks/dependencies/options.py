@@ -48,14 +48,15 @@ class TreeOptions:
         "1,2,5",
         "The upper edges of the bins of distance to the head.",
         least=0,
-        most=limits.RESAMPLES,
+        most=limits.COUNT,
         parse=lambda value: as_list(split_if_text(value)),
         check=_check_bins,
     )
     examples: int | None = option(
-        "I", "How many places to list for each kind of error (3).", least=0, most=limits.RESAMPLES
+        "I", "How many places to list for each kind of error (3).", least=0, most=limits.COUNT
     )
-    top_frames: int | None = option("Y", "How many frame confusions to list (10).", least=1, most=limits.RESAMPLES)
+    # A frame is a head with the relations of its children, in word order.
+    top_frames: int | None = option("Y", "How many frame confusions to list (10).", least=1, most=limits.COUNT)
     head_marker: str | None = option("TEXT", "What stands on both sides of a frame's head (*).", least=1, most=5)
     frame_tag: Literal["cpostag", "postag"] | None = option(
         "COLUMN", "Add the head's CPOSTAG or POSTAG to frames.", parse=tree_field

@@ -10,12 +10,14 @@ from agree.core.records import json_key
 
 @dataclass(frozen=True)
 class ScoreCounts:
-    """The counts behind LAS, UAS or label accuracy on some `words`: those that are scored, or punctuation."""
+    """The counts behind LAS, UAS or label accuracy on one subset of the words."""
 
+    # The subset's name: the scored words, or punctuation.
     words: str
     measure: str
     gold: int
     system: int
+    # Matches among the gold words, for recall, and among the system's, for precision. So in all the rows below.
     correct: int
     system_correct: int
 
@@ -60,6 +62,7 @@ class TagCounts:
     head_right: int
     label_right: int
     both_right: int
+    # The words that both sides tagged in `column`. `tag_right` is counted among these.
     tagged_by_both: int
     tag_right: int
     examples: list[str]
